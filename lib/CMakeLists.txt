@@ -1,0 +1,38 @@
+# The layers, from the bottom up. A folder includes only those before it.
+set(layers base sphere comm plan grid weights ncio offline)
+set(EKMAN_LAYERS ${layers} PARENT_SCOPE)
+
+list(TRANSFORM layers APPEND "/*.c" OUTPUT_VARIABLE patterns)
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" ${patterns})
+
+# The objects are kept apart from the library so that tests can reach what it does not export.
+add_library(ekman_objects OBJECT)
+set_target_properties(ekman_objects PROPERTIES
+  POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+target_include_directories(ekman_objects PUBLIC . include)
+target_include_directories(ekman_objects SYSTEM PUBLIC ${HDF5_C_INCLUDE_DIRS})
+target_compile_options(ekman_objects PRIVATE ${EKMAN_TYPE_WARNINGS})
+target_compile_definitions(ekman_objects PUBLIC EKMAN_VERSION="${PROJECT_VERSION}")
+target_link_libraries(ekman_objects PUBLIC
+  NetCDF::NetCDF ${HDF5_C_LIBRARIES} MPI::MPI_C OpenMP::OpenMP_C PkgConfig::Deflate m)
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set_source_files_properties(plan/kernel_avx2.c PROPERTIES COMPILE_OPTIONS -mavx2)
+  set_source_files_properties(plan/kernel_avx512.c PROPERTIES COMPILE_OPTIONS -mavx512f)
+  target_compile_definitions(ekman_objects PUBLIC EKMAN_HAVE_X86_KERNELS)
+  if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    target_compile_definitions(ekman_objects PRIVATE EKMAN_HAVE_CLONES)
+  endif()
+else()
+  list(REMOVE_ITEM sources plan/kernel_avx2.c plan/kernel_avx512.c)
+endif()
+target_sources(ekman_objects PRIVATE ${sources})
+
+add_library(ekman SHARED)
+target_link_libraries(ekman PRIVATE ekman_objects PUBLIC MPI::MPI_C)
+target_include_directories(ekman PUBLIC include)
+set_target_properties(ekman PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
+install(TARGETS ekman)
+install(DIRECTORY include/ekman TYPE INCLUDE)

@@ -1,0 +1,96 @@
+/* Runs of indices. */
+#include "base/runs.h"
+
+#include "base/numbers.h"
+#include "base/sort.h"
+
+ekman_status runs_append(struct arena *arena, run_list *runs, struct run run)
+{
+    if (runs->count > 0) {
+        struct run *last = &runs->items[runs->count - 1];
+        if (run_end(*last) == run.first && last->value + last->count == run.value) {
+            last->count += run.count;
+            return EKMAN_OK;
+        }
+    }
+    return run.count > 0 ? LIST_ADD(arena, *runs, run) : EKMAN_OK;
+}
+
+/* Stretches `run` over `next`, if they touch and the result can be counted. */
+static bool absorb(struct run *run, struct run next)
+{
+    const int64_t end = MAX(run_end(*run), run_end(next));
+    if (next.first < run->first || next.first > run_end(*run) || end - run->first > INT32_MAX) {
+        return false;
+    }
+    run->count = (int32_t)(end - run->first);
+    return true;
+}
+
+ekman_status runs_include(struct arena *arena, run_list *set, int64_t first, int32_t count)
+{
+    /* Links hop between two or three grid rows, so one of the last few runs usually fits. */
+    const size_t recent = MIN(set->count, 4);
+    const struct run run = {.first = first, .count = count};
+    for (size_t back = 1; back <= recent; back++) {
+        if (absorb(&set->items[set->count - back], run)) {
+            return EKMAN_OK;
+        }
+    }
+    return LIST_ADD(arena, *set, run);
+}
+
+ekman_status runs_merge(struct arena *scratch, run_list *set)
+{
+    TRY(SORT(scratch, set->items, set->count));
+
+    size_t kept = 0;
+    for (size_t i = 0; i < set->count; i++) {
+        struct run run = set->items[i];
+        if (kept > 0 && run.first < run_end(set->items[kept - 1])) {
+            const int64_t known = MIN(run.count, run_end(set->items[kept - 1]) - run.first);
+            run.first += known;
+            run.count -= (int32_t)known;
+        }
+        if (run.count > 0 && (kept == 0 || !absorb(&set->items[kept - 1], run))) {
+            set->items[kept++] = run;
+        }
+    }
+    set->count = kept;
+    return EKMAN_OK;
+}
+
+size_t runs_search(const run_list *table, int64_t index)
+{
+    size_t low = 0;
+    size_t high = table->count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (run_end(table->items[middle]) > index) {
+            high = middle;
+        } else {
+            low = middle + 1;
+        }
+    }
+    return low;
+}
+
+struct run_walk runs_walk(const run_list *table, struct run range)
+{
+    return (struct run_walk){.table = table,
+                             .next = runs_search(table, range.first),
+                             .first = range.first,
+                             .end = run_end(range)};
+}
+
+bool runs_step(struct run_walk *walk)
+{
+    if (walk->next == walk->table->count || walk->table->items[walk->next].first >= walk->end) {
+        return false;
+    }
+    const struct run run = walk->table->items[walk->next++];
+    const int64_t first = MAX(run.first, walk->first);
+    walk->part = (struct run){first, (int32_t)(MIN(run_end(run), walk->end) - first), run.value};
+    walk->skipped = (int32_t)(first - run.first);
+    return true;
+}

@@ -1,0 +1,79 @@
+/* Exact sums, as one long fixed-point number. */
+#include "base/sum.h"
+
+#include <math.h>
+#include <stdbool.h>
+#include <string.h>
+
+static const int64_t BASE = (int64_t)1 << 32;
+
+/* A term adds less than 2^33 to a digit, so this many cannot overflow it. */
+static const int64_t MOST_UNCARRIED = (int64_t)1 << 29;
+
+void sum_carry(struct sum *sum)
+{
+    for (int k = 0; k + 1 < SUM_DIGITS; k++) {
+        const int64_t kept = sum->digits[k] & (BASE - 1);
+        sum->digits[k + 1] += (sum->digits[k] - kept) / BASE;
+        sum->digits[k] = kept;
+    }
+    sum->uncarried = 0;
+}
+
+void sum_add(struct sum *sum, double term)
+{
+    if (!isfinite(term)) {
+        sum->not_finite++;
+        return;
+    }
+
+    uint64_t bits;
+    memcpy(&bits, &term, sizeof bits);
+    const int exponent = (int)(bits >> 52) & 0x7ff;
+    const uint64_t leading_one = (uint64_t)1 << 52;
+    const uint64_t mantissa = (bits & (leading_one - 1)) | (exponent > 0 ? leading_one : 0);
+    const int position = exponent > 0 ? exponent - 1 : 0;
+
+    const int64_t sign = term < 0 ? -1 : 1;
+    const int64_t low = (int64_t)((mantissa & UINT32_MAX) << position % 32);
+    const int64_t high = (int64_t)((mantissa >> 32) << position % 32);
+    int64_t *digit = &sum->digits[position / 32];
+    digit[0] += sign * (low % BASE);
+    digit[1] += sign * (low / BASE + high % BASE);
+    digit[2] += sign * (high / BASE);
+
+    if (++sum->uncarried == MOST_UNCARRIED) {
+        sum_carry(sum);
+    }
+}
+
+void sum_merge(struct sum *sum, struct sum other)
+{
+    for (int k = 0; k < SUM_DIGITS; k++) {
+        sum->digits[k] += other.digits[k];
+    }
+    sum->not_finite += other.not_finite;
+    sum_carry(sum);
+}
+
+double sum_value(struct sum sum)
+{
+    if (sum.not_finite > 0) {
+        return (double)NAN;
+    }
+
+    sum_carry(&sum);
+    const bool negative = sum.digits[SUM_DIGITS - 1] < 0;
+    if (negative) {
+        for (int k = 0; k < SUM_DIGITS; k++) {
+            sum.digits[k] = -sum.digits[k];
+        }
+        sum_carry(&sum);
+    }
+
+    double magnitude = 0;
+    for (int k = 0; k < SUM_DIGITS; k++) {
+        magnitude += ldexp((double)sum.digits[k], 32 * k - 1074);
+    }
+    return negative ? -magnitude : magnitude;
+}

@@ -1,0 +1,134 @@
+/* Building and comparing text. */
+#include "base/text.h"
+
+#include <ctype.h>
+#include <locale.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/numbers.h"
+
+ekman_status text_append_list(struct arena *arena, char **text, const char *format,
+                              va_list arguments)
+{
+    va_list again;
+    va_copy(again, arguments);
+    const int measured = vsnprintf(NULL, 0, format, again);
+    va_end(again);
+
+    const size_t added = (size_t)MAX(measured, 0);
+    const size_t length = *text != NULL ? strlen(*text) : 0;
+    char *longer;
+    TRY(ALLOCATE(arena, longer, length + added + 1));
+    memcpy(longer, *text != NULL ? *text : "", length + 1);
+    (void)vsnprintf(longer + length, added + 1, format, arguments);
+
+    arena_free(*text);
+    *text = longer;
+    return EKMAN_OK;
+}
+
+ekman_status text_append(struct arena *arena, char **text, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const ekman_status status = text_append_list(arena, text, format, arguments);
+    va_end(arguments);
+    return status;
+}
+
+ekman_status text_split(struct arena *arena, const char *text, const char *separators,
+                        word_list *words)
+{
+    if (text == NULL) {
+        return EKMAN_OK;
+    }
+    char *copy;
+    TRY(DUPLICATE(arena, copy, text, strlen(text) + 1));
+
+    char *rest = NULL;
+    for (const char *word = strtok_r(copy, separators, &rest); word != NULL;
+         word = strtok_r(NULL, separators, &rest)) {
+        TRY(LIST_ADD(arena, *words, word));
+    }
+    return EKMAN_OK;
+}
+
+bool text_is_one_of(const char *word, const char *choices)
+{
+    while (word != NULL && *choices != '\0') {
+        const size_t length = strcspn(choices, " ");
+        if (strlen(word) == length && strncasecmp(word, choices, length) == 0) {
+            return true;
+        }
+        choices += length + strspn(choices + length, " ");
+    }
+    return false;
+}
+
+bool text_to_number(const char *text, double *number)
+{
+    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (plain == (locale_t)0) {
+        return false;
+    }
+    char *end = NULL;
+    *number = strtod_l(text, &end, plain);
+    freelocale(plain);
+    return end != text && *end == '\0' && isfinite(*number);
+}
+
+enum {
+    LONGEST_GUESS = 64
+};
+
+/* The fewest insertions, deletions and changes of a letter that turn one word into the other. */
+static size_t edit_distance(const char *a, const char *b)
+{
+    const size_t length = strlen(b);
+    size_t row[LONGEST_GUESS + 1];
+    for (size_t j = 0; j <= length; j++) {
+        row[j] = j;
+    }
+
+    for (; *a != '\0'; a++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= length; j++) {
+            const bool same = tolower((unsigned char)*a) == tolower((unsigned char)b[j - 1]);
+            const size_t changed = diagonal + (same ? 0 : 1);
+            diagonal = row[j];
+            row[j] = MIN(changed, MIN(row[j], row[j - 1]) + 1);
+        }
+    }
+    return row[length];
+}
+
+void text_offer(struct guess *guess, const char *candidate)
+{
+    if (strlen(candidate) > LONGEST_GUESS) {
+        return;
+    }
+    const size_t distance = edit_distance(guess->word, candidate);
+    const bool close = distance <= 1 + strlen(guess->word) / 4;
+    if (close && (guess->best == NULL || distance < guess->distance)) {
+        guess->best = candidate;
+        guess->distance = distance;
+    }
+}
+
+const char *text_hint(struct guess *guess)
+{
+    guess->hint[0] = '\0';
+    if (guess->best != NULL) {
+        (void)snprintf(guess->hint, sizeof guess->hint, " (did you mean '%s'?)", guess->best);
+    }
+    return guess->hint;
+}
+
+const char *text_plural(long long count)
+{
+    return count == 1 ? "" : "s";
+}

@@ -1,0 +1,43 @@
+/* Building and comparing text. */
+#ifndef BASE_TEXT_H
+#define BASE_TEXT_H
+
+#include <stdarg.h>
+
+#include "base/arena.h"
+
+typedef LIST(const char *) word_list;
+
+/* Appends to `*text`, which starts as null. */
+ekman_status text_append(struct arena *arena, char **text, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+ekman_status text_append_list(struct arena *arena, char **text, const char *format,
+                              va_list arguments) __attribute__((format(printf, 3, 0)));
+
+/* Appends the words of `text`, which may be null, between any of the `separators`. */
+ekman_status text_split(struct arena *arena, const char *text, const char *separators,
+                        word_list *words);
+
+/* Whether `word`, which may be null, is one of the space-separated `choices`, in either case. */
+bool text_is_one_of(const char *word, const char *choices);
+
+/* Whether the whole of `text` is a finite number. The decimal mark is a point in every locale. */
+bool text_to_number(const char *text, double *number);
+
+/* Finds what a misspelt word was meant to be: offer it every valid one, then ask for the hint. */
+struct guess {
+    const char *word;
+    const char *best;
+    size_t distance;
+    char hint[128];
+};
+
+void text_offer(struct guess *guess, const char *candidate);
+
+/* " (did you mean 'best'?)", or "" if none came close. */
+const char *text_hint(struct guess *guess);
+
+/* "s" unless `count` is 1. */
+const char *text_plural(long long count);
+
+#endif

@@ -1,0 +1,197 @@
+/* The root handle, and agreement on failure. */
+#include "comm/runtime.h"
+
+#include <omp.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/numbers.h"
+
+enum {
+    MOST_THREADS = 1024,
+    WORK_PER_THREAD = 50000,     /* operations that take about as long as waking a thread */
+    MOST_GATHERED_PEERS = 32768, /* 512 kB of lists on every rank */
+};
+
+static ekman_runtime *create_alone(void)
+{
+    ekman_runtime *runtime = malloc(sizeof *runtime);
+    if (runtime == NULL) {
+        return NULL;
+    }
+    *runtime = (ekman_runtime){.comm = MPI_COMM_NULL,
+                               .size = 1,
+                               .threads = MIN(omp_get_max_threads(), MOST_THREADS),
+                               .next_tag = RUNTIME_FIRST_FREE_TAG,
+                               .most_gathered_peers = MOST_GATHERED_PEERS,
+                               .handles = arena_create_root(&runtime->fault),
+                               .scratch = arena_create_root(&runtime->fault)};
+    if (runtime->handles == NULL || runtime->scratch == NULL) {
+        ekman_runtime_destroy(&runtime);
+    }
+    return runtime;
+}
+
+ekman_status ekman_runtime_create_serial(ekman_runtime **runtime)
+{
+    if (runtime == NULL) {
+        return EKMAN_ERROR_ARGUMENT;
+    }
+    *runtime = create_alone();
+    return ARENA_STATUS(*runtime);
+}
+
+static ekman_status join(ekman_runtime *runtime, MPI_Comm comm)
+{
+    TRY(runtime_check_mpi(runtime, MPI_Comm_dup(comm, &runtime->comm)));
+    MPI_Comm_set_errhandler(runtime->comm, MPI_ERRORS_RETURN);
+    MPI_Comm_rank(runtime->comm, &runtime->rank);
+    MPI_Comm_size(runtime->comm, &runtime->size);
+
+    MPI_Comm node;
+    int ranks_on_node = 1;
+    TRY(runtime_check_mpi(runtime, MPI_Comm_split_type(runtime->comm, MPI_COMM_TYPE_SHARED, 0,
+                                                       MPI_INFO_NULL, &node)));
+    MPI_Comm_size(node, &ranks_on_node);
+    MPI_Comm_free(&node);
+
+    const int cores = (int)sysconf(_SC_NPROCESSORS_ONLN);
+    runtime->threads = CLAMP(cores / ranks_on_node, 1, runtime->threads);
+    return EKMAN_OK;
+}
+
+static bool mpi_is_running(void)
+{
+    int initialised = 0;
+    int finalised = 0;
+    MPI_Initialized(&initialised);
+    MPI_Finalized(&finalised);
+    return initialised && !finalised;
+}
+
+ekman_status ekman_runtime_create(MPI_Comm comm, ekman_runtime **runtime)
+{
+    if (runtime == NULL) {
+        return EKMAN_ERROR_ARGUMENT;
+    }
+    *runtime = NULL;
+    if (!mpi_is_running()) {
+        return EKMAN_ERROR_MPI;
+    }
+    int between_groups = 0;
+    if (comm == MPI_COMM_NULL || MPI_Comm_test_inter(comm, &between_groups) != MPI_SUCCESS ||
+        between_groups) {
+        return EKMAN_ERROR_ARGUMENT;
+    }
+
+    *runtime = create_alone();
+    int all_created = *runtime != NULL;
+    MPI_Allreduce(MPI_IN_PLACE, &all_created, 1, MPI_INT, MPI_MIN, comm);
+
+    const ekman_status status =
+        all_created && *runtime != NULL ? join(*runtime, comm) : EKMAN_ERROR_MEMORY;
+    if (status != EKMAN_OK) {
+        ekman_runtime_destroy(runtime);
+    }
+    return status;
+}
+
+void ekman_runtime_destroy(ekman_runtime **runtime)
+{
+    if (runtime == NULL || *runtime == NULL) {
+        return;
+    }
+    arena_destroy((*runtime)->scratch);
+    arena_destroy((*runtime)->handles);
+    if ((*runtime)->comm != MPI_COMM_NULL && mpi_is_running()) {
+        MPI_Comm_free(&(*runtime)->comm);
+    }
+    free(*runtime);
+    *runtime = NULL;
+}
+
+ekman_status ekman_runtime_set_threads(ekman_runtime *runtime, int threads)
+{
+    if (runtime == NULL) {
+        return EKMAN_ERROR_ARGUMENT;
+    }
+    if (threads < 1 || threads > MOST_THREADS) {
+        return FAIL(runtime_local_fault(runtime), EKMAN_ERROR_ARGUMENT,
+                    "the number of threads must be from 1 to %d, not %d", MOST_THREADS, threads);
+    }
+    runtime->threads = threads;
+    return EKMAN_OK;
+}
+
+const char *ekman_runtime_message(const ekman_runtime *runtime)
+{
+    return runtime != NULL ? runtime->fault.message : "there is no runtime";
+}
+
+struct fault *runtime_local_fault(ekman_runtime *runtime)
+{
+    runtime_enter(runtime);
+    return &runtime->fault;
+}
+
+void runtime_enter(ekman_runtime *runtime)
+{
+    /* A shared failure has been reported everywhere, and is over. A local one is still to share. */
+    if (runtime->fault.shared) {
+        runtime->fault.status = EKMAN_OK;
+        runtime->fault.shared = false;
+    }
+}
+
+ekman_status runtime_leave(ekman_runtime *runtime, ekman_status status, struct arena *result)
+{
+    if (status != EKMAN_OK) {
+        fault_record(&runtime->fault, status, "%s", ekman_status_text(status));
+    }
+    status = runtime_agree(runtime);
+    if (status == EKMAN_OK) {
+        arena_adopt(runtime->handles, result);
+    }
+    arena_clear(runtime->scratch);
+    return status;
+}
+
+ekman_status runtime_agree(ekman_runtime *runtime)
+{
+    struct fault *fault = &runtime->fault;
+    if (runtime->size > 1 && !fault->shared) {
+        int first_failed = fault->status != EKMAN_OK ? runtime->rank : runtime->size;
+        TRY(runtime_check_mpi(runtime, MPI_Allreduce(MPI_IN_PLACE, &first_failed, 1, MPI_INT,
+                                                     MPI_MIN, runtime->comm)));
+        if (first_failed < runtime->size) {
+            TRY(runtime_check_mpi(
+                runtime, MPI_Bcast(fault, sizeof *fault, MPI_BYTE, first_failed, runtime->comm)));
+        }
+    }
+    fault->shared = fault->status != EKMAN_OK;
+    return fault->status;
+}
+
+ekman_status runtime_check_mpi(ekman_runtime *runtime, int result)
+{
+    if (result == MPI_SUCCESS) {
+        return EKMAN_OK;
+    }
+    char reason[MPI_MAX_ERROR_STRING] = "";
+    int length = 0;
+    MPI_Error_string(result, reason, &length);
+    return FAIL(&runtime->fault, EKMAN_ERROR_MPI, "MPI failed on rank %d: %s", runtime->rank,
+                reason);
+}
+
+int runtime_take_tag(ekman_runtime *runtime)
+{
+    const int tag = runtime->next_tag;
+    runtime->next_tag = tag == RUNTIME_LAST_TAG ? RUNTIME_FIRST_FREE_TAG : tag + 1;
+    return tag;
+}
+
+int runtime_threads_for(const ekman_runtime *runtime, int64_t work)
+{
+    return (int)CLAMP(work / WORK_PER_THREAD, 1, runtime->threads);
+}

@@ -1,0 +1,97 @@
+/* A group of ranks, and how they agree on a failure.
+ *
+ * Every collective operation begins with runtime_agree, and does nothing that can fail between
+ * that and its messages. So a rank that fails simply returns, all the way to the public call,
+ * whose runtime_leave meets the runtime_agree of whatever the others were about to do. They fail
+ * with its message, and from then on nobody communicates.
+ */
+#ifndef COMM_RUNTIME_H
+#define COMM_RUNTIME_H
+
+#include <stdint.h>
+
+#include "base/arena.h"
+#include "ekman/runtime.h"
+
+enum {
+    RUNTIME_TAG_CONNECT = 1,
+    RUNTIME_TAG_MAIL = 2,
+    RUNTIME_FIRST_FREE_TAG = 16,
+    RUNTIME_LAST_TAG = 32767, /* the most that MPI promises */
+};
+
+struct ekman_runtime {
+    struct fault fault;
+    MPI_Comm comm; /* MPI_COMM_NULL if serial. With one rank, nothing is ever sent on it */
+    int rank;
+    int size;
+    int threads;
+    int next_tag;
+    int64_t most_gathered_peers; /* see comm/mail.c */
+    struct arena *handles;       /* the objects that callers hold */
+    struct arena *scratch;       /* emptied whenever a collective public call ends */
+};
+
+/* Bracket a collective public call, which builds its result in the scratch arena. On success the
+ * arena `result`, if not null, is kept for the caller. Returns the status that all ranks share. */
+void runtime_enter(ekman_runtime *runtime);
+ekman_status runtime_leave(ekman_runtime *runtime, ekman_status status, struct arena *result);
+
+/* Begins a local public call that may fail. */
+struct fault *runtime_local_fault(ekman_runtime *runtime);
+
+/* Collective. Fails on every rank if any has recorded a fault. */
+ekman_status runtime_agree(ekman_runtime *runtime);
+
+/* Turns the result of an MPI call into a status. */
+ekman_status runtime_check_mpi(ekman_runtime *runtime, int result);
+
+/* A tag for one long-lived conversation. All ranks ask in the same order. */
+int runtime_take_tag(ekman_runtime *runtime);
+
+/* The threads worth waking for about `work` simple operations. */
+int runtime_threads_for(const ekman_runtime *runtime, int64_t work);
+
+/* Fails, naming the parameter, if `pointer` is null. */
+#define REQUIRE(fault, pointer)                                                                    \
+    ((pointer) != NULL ? EKMAN_OK : FAIL(fault, EKMAN_ERROR_ARGUMENT, "'%s' is null", #pointer))
+
+/* Fails unless two handles, neither of them null, belong to one runtime. */
+#define REQUIRE_SAME_RUNTIME(known, other)                                                         \
+    ((other) != NULL && (other)->runtime == (known)->runtime                                       \
+         ? EKMAN_OK                                                                                \
+         : FAIL(&(known)->runtime->fault, EKMAN_ERROR_ARGUMENT,                                    \
+                "'%s' is null or belongs to another runtime", #other))
+
+#define RUNTIME_OF(handle) ((handle) != NULL ? (handle)->runtime : NULL)
+
+/* The body of a public call that makes a handle. `build` stores it in `*handle`, in an arena of
+ * its own (the member `memory`) under the scratch arena. */
+#define RETURN_NEW_HANDLE(its_runtime, handle, build)                                              \
+    do {                                                                                           \
+        ekman_runtime *const entered = (its_runtime);                                              \
+        if ((handle) != NULL) {                                                                    \
+            *(handle) = NULL;                                                                      \
+        }                                                                                          \
+        if (entered == NULL) {                                                                     \
+            return EKMAN_ERROR_ARGUMENT;                                                           \
+        }                                                                                          \
+        runtime_enter(entered);                                                                    \
+        if ((handle) == NULL) {                                                                    \
+            return runtime_leave(entered, REQUIRE(&entered->fault, handle), NULL);                 \
+        }                                                                                          \
+        ekman_status built = (build);                                                              \
+        built = runtime_leave(entered, built, built == EKMAN_OK ? (*(handle))->memory : NULL);     \
+        *(handle) = built == EKMAN_OK ? *(handle) : NULL;                                          \
+        return built;                                                                              \
+    } while (0)
+
+#define DESTROY_HANDLE(handle)                                                                     \
+    do {                                                                                           \
+        if ((handle) != NULL && *(handle) != NULL) {                                               \
+            arena_destroy((*(handle))->memory);                                                    \
+            *(handle) = NULL;                                                                      \
+        }                                                                                          \
+    } while (0)
+
+#endif

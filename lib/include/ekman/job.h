@@ -1,0 +1,36 @@
+/* Whole jobs on files: what the `ekman` program does, for any program to call. */
+#ifndef EKMAN_JOB_H
+#define EKMAN_JOB_H
+
+#include "runtime.h"
+
+typedef struct ekman_job ekman_job;
+
+typedef enum ekman_event {
+    EKMAN_EVENT_SUMMARY = 0,   /* `text` is a line of the summary */
+    EKMAN_EVENT_WARNING = 1,   /* `text` is something that the user should know */
+    EKMAN_EVENT_PROGRESS = 2,  /* the step named by `text` is done to `fraction` */
+    EKMAN_EVENT_TEMPORARY = 3, /* `text` is the file to remove if the process is interrupted */
+} ekman_event;
+
+typedef void ekman_listener(void *context, ekman_event event, const char *text, double fraction);
+
+/* Collective. `command` is "regrid" or "weights". */
+EKMAN_API ekman_status ekman_job_create(ekman_runtime *runtime, const char *command,
+                                        ekman_job **job);
+
+EKMAN_API void ekman_job_destroy(ekman_job **job);
+
+/* Collective; all ranks pass the same text. Options are the command line's long flags without the
+ * dashes, and "input". A switch has a null value. "history" is the text for the output's history,
+ * in place of one made from the options. An option that the command lacks is refused. */
+EKMAN_API ekman_status ekman_job_set(ekman_job *job, const char *option, const char *value);
+
+/* Local. While the job runs, `listener` is called with `context` on the first rank. */
+EKMAN_API ekman_status ekman_job_set_listener(ekman_job *job, ekman_listener *listener,
+                                              void *context);
+
+/* Collective. Output appears whole or not at all, and never replaces an input. */
+EKMAN_API ekman_status ekman_job_run(ekman_job *job);
+
+#endif

@@ -1,0 +1,29 @@
+/* The root handle: a group of ranks, their threads, and the last message. */
+#ifndef EKMAN_RUNTIME_H
+#define EKMAN_RUNTIME_H
+
+#include <mpi.h>
+
+#include "status.h"
+
+typedef struct ekman_runtime ekman_runtime;
+
+/* Collective over `comm`, of which the runtime keeps a private duplicate. Two models on separate
+ * ranks share one runtime that spans both. Only the calling thread makes MPI calls, so
+ * MPI_THREAD_FUNNELED is enough. */
+EKMAN_API ekman_status ekman_runtime_create(MPI_Comm comm, ekman_runtime **runtime);
+
+/* A runtime of one rank that makes no MPI call, so MPI need not be initialised. */
+EKMAN_API ekman_status ekman_runtime_create_serial(ekman_runtime **runtime);
+
+/* Collective; call it before MPI_Finalize. Frees the runtime's remaining handles too. */
+EKMAN_API void ekman_runtime_destroy(ekman_runtime **runtime);
+
+/* Local. Sets the number of OpenMP threads on this rank, from 1 to 1024. It starts as OpenMP's
+ * own default or this rank's share of the node's cores, whichever is smaller. */
+EKMAN_API ekman_status ekman_runtime_set_threads(ekman_runtime *runtime, int threads);
+
+/* Local. Why the last failed call failed: one line, valid until the next failure. */
+EKMAN_API const char *ekman_runtime_message(const ekman_runtime *runtime);
+
+#endif

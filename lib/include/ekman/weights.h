@@ -1,0 +1,51 @@
+/* Weights: links (target index, source index, weight), held by whichever ranks made or read them.
+ * They know nothing of masks or distributions, so one set serves any number of plans. */
+#ifndef EKMAN_WEIGHTS_H
+#define EKMAN_WEIGHTS_H
+
+#include <stdint.h>
+
+#include "grid.h"
+
+typedef struct ekman_weights ekman_weights;
+
+/* How the links of one target, its row, make its value. Links from masked or missing sources are
+ * left out, and a row with none left is missing under every rule. The weight that remains is the
+ * row's *coverage*. */
+typedef enum ekman_rule {
+    EKMAN_RULE_SUM = 0,       /* the sum of weight x value */
+    EKMAN_RULE_MEAN = 1,      /* that sum divided by the coverage */
+    EKMAN_RULE_HALF_MEAN = 2, /* that mean, where at least half of the row's weight remains */
+    EKMAN_RULE_VOTE = 3,      /* the value with the most weight; of equals, the lowest */
+} ekman_rule;
+
+/* Collective. `method` is one of
+ *
+ *   "conservative"  the area shared with each source cell, as a fraction of the target; MEAN
+ *   "bilinear"      from the source centres around the target's centre; HALF_MEAN
+ *   "nearest"       the nearest source centre; HALF_MEAN
+ *
+ * The result has the same bits for any number of ranks and threads. */
+EKMAN_API ekman_status ekman_weights_compute(const ekman_grid *source, const ekman_grid *target,
+                                             const char *method, ekman_weights **weights);
+
+/* Collective. Takes `count` links from this rank; any rank may pass any of them. */
+EKMAN_API ekman_status ekman_weights_create(ekman_runtime *runtime, int64_t source_size,
+                                            int64_t target_size, int64_t count,
+                                            const int64_t *sources, const int64_t *targets,
+                                            const double *values, ekman_rule rule,
+                                            ekman_weights **weights);
+
+/* Collective. Reads a weight file, and refuses it unless it was made for these two grids. */
+EKMAN_API ekman_status ekman_weights_read(const ekman_grid *source, const ekman_grid *target,
+                                          const char *path, ekman_weights **weights);
+
+/* Collective. Writes the weights and both grids, in the `layout` "esmf". The file appears whole or
+ * not at all. */
+EKMAN_API ekman_status ekman_weights_write(const ekman_weights *weights, const ekman_grid *source,
+                                           const ekman_grid *target, const char *layout,
+                                           const char *path);
+
+EKMAN_API void ekman_weights_destroy(ekman_weights **weights);
+
+#endif
