@@ -1,0 +1,408 @@
+/* Running a plan: pack, start, compute the inner rows, wait, compute the outer ones. */
+#include "plan/exchange.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <omp.h>
+
+#include "comm/collective.h"
+
+enum {
+    MOST_LEVELS = 1 << 24, /* so that a cell's bytes can be counted in an int */
+    LINKS_PER_TILE = 8192, /* a tile of the matrix stays in cache while the levels pass over it */
+};
+
+/* The part of a buffer that holds one message. Rows read whole cells, so they want the levels
+ * together; a copy keeps the caller's layout, so that packing is a plain memcpy. */
+static struct field message_field(const ekman_exchange *exchange, void *buffer,
+                                  const struct message *message)
+{
+    const struct field *shape = &exchange->task.source;
+    const size_t cell_size = (size_t)shape->levels * field_value_size(shape->type);
+    return field_view(
+        (char *)buffer + (size_t)message->first_slot * cell_size, shape->type, shape->levels,
+        exchange->plan->is_copy ? exchange->layout : EKMAN_LEVELS_FASTEST, message->slot_count);
+}
+
+static void free_requests(void *subject)
+{
+    ekman_exchange *exchange = subject;
+    int finalised = 0;
+    MPI_Finalized(&finalised);
+    if (finalised) {
+        return;
+    }
+    if (exchange->under_way) {
+        /* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): they are persistent */
+        MPI_Waitall(exchange->request_count, exchange->requests, MPI_STATUSES_IGNORE);
+    }
+    for (int i = 0; i < exchange->request_count; i++) {
+        MPI_Request_free(&exchange->requests[i]);
+    }
+}
+
+static ekman_status make_requests(ekman_exchange *exchange, size_t cell_size, int tag)
+{
+    ekman_runtime *runtime = exchange->runtime;
+    const struct messages *receives = &exchange->plan->traffic.receives;
+    const struct messages *sends = &exchange->plan->traffic.sends;
+    MPI_Datatype cell;
+    TRY(collective_item_type(runtime, exchange->memory, cell_size, &cell));
+    exchange->requests = arena_allocate(exchange->memory, receives->list.count + sends->list.count,
+                                        sizeof(MPI_Request));
+    TRY(ARENA_STATUS(exchange->requests));
+    TRY(arena_defer(exchange->memory, free_requests, exchange));
+
+    for (size_t i = 0; i < receives->list.count; i++) {
+        const struct message *message = &receives->list.items[i];
+        if (message->rank != runtime->rank) {
+            void *place = message_field(exchange, exchange->receive_buffer, message).values;
+            TRY(runtime_check_mpi(runtime,
+                                  MPI_Recv_init(place, message->slot_count, cell, message->rank,
+                                                tag, runtime->comm,
+                                                &exchange->requests[exchange->request_count])));
+            exchange->request_count++;
+        }
+    }
+    for (size_t i = 0; i < sends->list.count; i++) {
+        const struct message *message = &sends->list.items[i];
+        if (message->rank != runtime->rank) {
+            void *place = message_field(exchange, exchange->send_buffer, message).values;
+            TRY(runtime_check_mpi(runtime,
+                                  MPI_Send_init(place, message->slot_count, cell, message->rank,
+                                                tag, runtime->comm,
+                                                &exchange->requests[exchange->request_count])));
+            exchange->request_count++;
+        }
+    }
+    return EKMAN_OK;
+}
+
+static ekman_status use_rule(ekman_exchange *exchange, ekman_rule rule)
+{
+    if (rule == EKMAN_RULE_VOTE && exchange->plan->matrix.form != LINKS_PLAIN) {
+        return FAIL(&exchange->runtime->fault, EKMAN_ERROR_ARGUMENT,
+                    "weights of higher order cannot be used for a vote");
+    }
+    if (rule == EKMAN_RULE_VOTE && exchange->tallies == NULL) {
+        exchange->tally_threads = exchange->runtime->threads;
+        TRY(ALLOCATE(exchange->memory, exchange->tallies,
+                     (size_t)exchange->tally_threads *
+                         kernel_tallies_for(exchange->plan->longest_row)));
+    }
+    exchange->task.rule = rule;
+    return EKMAN_OK;
+}
+
+ekman_status exchange_create(const ekman_plan *plan, ekman_type type, int levels,
+                             ekman_layout layout, struct arena *owner, ekman_exchange **exchange)
+{
+    ekman_runtime *runtime = plan->runtime;
+    if ((unsigned)type > EKMAN_DOUBLE || (unsigned)layout > EKMAN_LEVELS_FASTEST) {
+        return FAIL(&runtime->fault, EKMAN_ERROR_ARGUMENT, "unknown value type or layout");
+    }
+    if (levels < 1 || levels > MOST_LEVELS) {
+        return FAIL(&runtime->fault, levels < 1 ? EKMAN_ERROR_ARGUMENT : EKMAN_ERROR_LIMIT,
+                    "an exchange has from 1 to %d levels, not %d", MOST_LEVELS, levels);
+    }
+    TRY(collective_check_same(runtime, ((int64_t)levels * 2 + type) * 2 + layout,
+                              "the type, levels or layout of an exchange"));
+    const int tag = runtime_take_tag(runtime);
+
+    struct arena *memory;
+    ekman_exchange *made;
+    TRY(arena_create(owner, &memory));
+    TRY(ALLOCATE(memory, made, 1));
+    *made = (ekman_exchange){
+        .memory = memory,
+        .runtime = runtime,
+        .plan = plan,
+        .layout = layout,
+        .task = {.matrix = plan->matrix,
+                 .missing = (double)NAN,
+                 .least_coverage = -1,
+                 .source = field_view(NULL, type, levels, layout, plan->source_count),
+                 .target = field_view(NULL, type, levels, layout, plan->target_count)}};
+    TRY(use_rule(made, plan->rule));
+    if (plan->gradients != NULL) {
+        TRY(exchange_create(plan->gradients, type, levels, layout, memory, &made->gradients));
+        TRY(ALLOCATE(memory, made->slopes, 3 * (int64_t)levels * plan->source_count));
+        made->task.source =
+            field_view(NULL, EKMAN_DOUBLE, 3 * levels, EKMAN_LEVELS_FASTEST, plan->source_count);
+        made->gradients->task.target = made->task.source;
+    }
+
+    const size_t cell_size =
+        (size_t)made->task.source.levels * field_value_size(made->task.source.type);
+    made->send_buffer = arena_allocate(memory, (size_t)plan->traffic.sends.slot_count, cell_size);
+    made->receive_buffer =
+        arena_allocate(memory, (size_t)plan->traffic.receives.slot_count, cell_size);
+    TRY(runtime->fault.status);
+    if (runtime->size > 1) {
+        TRY(make_requests(made, cell_size, tag));
+    }
+    *exchange = made;
+    return runtime_agree(runtime);
+}
+
+static ekman_status create_for_caller(const ekman_plan *plan, ekman_type type, int levels,
+                                      ekman_layout layout, ekman_exchange **exchange)
+{
+    TRY(exchange_create(plan, type, levels, layout, plan->runtime->scratch, exchange));
+    return arena_keep((*exchange)->memory, plan->memory);
+}
+
+ekman_status ekman_exchange_create(const ekman_plan *plan, ekman_type type, int levels,
+                                   ekman_layout layout, ekman_exchange **exchange)
+{
+    RETURN_NEW_HANDLE(RUNTIME_OF(plan), exchange,
+                      create_for_caller(plan, type, levels, layout, exchange));
+}
+
+void ekman_exchange_destroy(ekman_exchange **exchange)
+{
+    DESTROY_HANDLE(exchange);
+}
+
+static ekman_status check_settable(const ekman_exchange *exchange, bool needs_weights)
+{
+    if (exchange == NULL) {
+        return EKMAN_ERROR_ARGUMENT;
+    }
+    if (exchange->under_way) {
+        return FAIL(runtime_local_fault(exchange->runtime), EKMAN_ERROR_ARGUMENT,
+                    "an exchange cannot be changed between its begin and its end");
+    }
+    if (needs_weights && exchange->plan->is_copy) {
+        return FAIL(runtime_local_fault(exchange->runtime), EKMAN_ERROR_ARGUMENT,
+                    "a copy plan has no weights, so no rule and no coverage");
+    }
+    return EKMAN_OK;
+}
+
+ekman_status ekman_exchange_set_missing(ekman_exchange *exchange, double missing)
+{
+    TRY(check_settable(exchange, false));
+    exchange->task.missing =
+        exchange->task.target.type == EKMAN_FLOAT ? (double)(float)missing : missing;
+    if (exchange->gradients != NULL) {
+        exchange->gradients->task.missing = exchange->task.missing;
+    }
+    return EKMAN_OK;
+}
+
+ekman_status ekman_exchange_set_rule(ekman_exchange *exchange, ekman_rule rule)
+{
+    TRY(check_settable(exchange, true));
+    TRY(links_check_rule(runtime_local_fault(exchange->runtime), rule));
+    return use_rule(exchange, rule);
+}
+
+ekman_status ekman_exchange_set_min_coverage(ekman_exchange *exchange, double fraction)
+{
+    TRY(check_settable(exchange, true));
+    if (!(fraction >= 0 && fraction <= 1)) {
+        return FAIL(runtime_local_fault(exchange->runtime), EKMAN_ERROR_ARGUMENT,
+                    "the least coverage must be from 0 to 1, not %g", fraction);
+    }
+    exchange->task.least_coverage = fraction;
+    return EKMAN_OK;
+}
+
+ekman_status ekman_exchange_set_coverage(ekman_exchange *exchange, void *coverage)
+{
+    TRY(check_settable(exchange, coverage != NULL));
+    exchange->task.coverage = coverage;
+    return EKMAN_OK;
+}
+
+/* Computes the rows from `first` to `end` in the plan's order. */
+static void compute_rows(const ekman_exchange *exchange, struct field source, int32_t first,
+                         int32_t end)
+{
+    const ekman_plan *plan = exchange->plan;
+    if (first == end) {
+        return;
+    }
+    struct kernel_task task = exchange->task;
+    task.source = source;
+    kernel_function *const kernel = kernel_choose(task.matrix.form, source.levels);
+    const bool votes = task.rule == EKMAN_RULE_VOTE;
+
+    const int64_t row_length = 1 + plan->matrix.starts[plan->target_count] / plan->target_count;
+    const int64_t tile = 1 + LINKS_PER_TILE / row_length;
+    int threads = runtime_threads_for(plan->runtime, row_length * (end - first) * source.levels);
+    threads = votes ? MIN(threads, exchange->tally_threads) : threads;
+
+#pragma omp parallel for schedule(guided) num_threads(threads) if (threads > 1)
+    for (int64_t start = first; start < end; start += tile) {
+        const int32_t count = (int32_t)MIN(tile, end - start);
+        if (votes) {
+            const size_t own = (size_t)omp_get_thread_num() * kernel_tallies_for(plan->longest_row);
+            kernel_vote(&task, plan->row_order + start, count, exchange->tallies + own);
+        } else {
+            kernel(&task, plan->row_order + start, count);
+        }
+    }
+}
+
+/* Without a source, the messages are filled with missing values. */
+static void pack(const ekman_exchange *exchange, const struct field *source)
+{
+    const struct traffic *traffic = &exchange->plan->traffic;
+    for (size_t i = 0; i < traffic->sends.list.count; i++) {
+        const struct message *message = &traffic->sends.list.items[i];
+        struct field packed = message_field(exchange, exchange->send_buffer, message);
+        if (message->rank == exchange->runtime->rank) {
+            const struct message *own = traffic->receives.list.items;
+            while (own->rank != message->rank) {
+                own++;
+            }
+            packed = message_field(exchange, exchange->receive_buffer, own);
+        }
+
+        if (source->values == NULL) {
+            field_fill(&packed, 0, message->slot_count, exchange->task.missing);
+        } else {
+            field_move(source, &packed, traffic->sends.moves.items + message->first_move,
+                       message->move_count);
+        }
+    }
+}
+
+static void unpack(const ekman_exchange *exchange)
+{
+    const ekman_plan *plan = exchange->plan;
+    const struct messages *receives = &plan->traffic.receives;
+    for (size_t i = 0; i < receives->list.count; i++) {
+        const struct message *message = &receives->list.items[i];
+        const struct field packed = message_field(exchange, exchange->receive_buffer, message);
+        field_move(&packed, &exchange->task.target, receives->moves.items + message->first_move,
+                   message->move_count);
+    }
+    for (size_t i = 0; i < plan->gaps.count; i++) {
+        field_fill(&exchange->task.target, plan->gaps.items[i].to, plan->gaps.items[i].count,
+                   exchange->task.missing);
+    }
+}
+
+static ekman_status check_arrays(const ekman_plan *plan, const void *source, const void *target)
+{
+    if ((source == NULL && plan->source_count > 0) || (target == NULL && plan->target_count > 0)) {
+        return FAIL(runtime_local_fault(plan->runtime), EKMAN_ERROR_ARGUMENT,
+                    "rank %d holds cells but gave an exchange no array for them",
+                    plan->runtime->rank);
+    }
+    if (source == target && !plan->is_copy && plan->source_count > 0 && plan->target_count > 0) {
+        return FAIL(runtime_local_fault(plan->runtime), EKMAN_ERROR_ARGUMENT,
+                    "weights cannot be applied in place");
+    }
+    return EKMAN_OK;
+}
+
+ekman_status ekman_exchange_begin(ekman_exchange *exchange, const void *source, void *target)
+{
+    if (exchange == NULL) {
+        return EKMAN_ERROR_ARGUMENT;
+    }
+    ekman_runtime *runtime = exchange->runtime;
+    if (exchange->under_way) {
+        return FAIL(runtime_local_fault(runtime), EKMAN_ERROR_ARGUMENT,
+                    "an exchange was begun twice without an end");
+    }
+
+    const ekman_plan *plan = exchange->plan;
+    const ekman_status status = check_arrays(plan, source, target);
+    exchange->task.target.values = status == EKMAN_OK ? target : NULL;
+    struct field given = exchange->task.source;
+    given.values = (void *)source;
+    if (exchange->gradients != NULL) {
+        given.values = exchange->slopes;
+        if (ekman_exchange_run(exchange->gradients, source, exchange->slopes) != EKMAN_OK) {
+            field_fill(&given, 0, plan->source_count, (double)NAN);
+        }
+    }
+
+    pack(exchange, &given);
+    if (exchange->request_count > 0) {
+        TRY(runtime_check_mpi(runtime, MPI_Startall(exchange->request_count, exchange->requests)));
+    }
+    exchange->under_way = true;
+
+    if (status != EKMAN_OK) {
+        (void)ekman_exchange_end(exchange); /* the caller will not, and the peers need it */
+    } else if (!plan->is_copy) {
+        compute_rows(exchange, given, 0, plan->inner_count);
+    }
+    return status;
+}
+
+ekman_status ekman_exchange_end(ekman_exchange *exchange)
+{
+    if (exchange == NULL) {
+        return EKMAN_ERROR_ARGUMENT;
+    }
+    ekman_runtime *runtime = exchange->runtime;
+    if (!exchange->under_way) {
+        return FAIL(runtime_local_fault(runtime), EKMAN_ERROR_ARGUMENT,
+                    "an exchange was ended without having begun");
+    }
+    exchange->under_way = false;
+    if (exchange->request_count > 0) {
+        /* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): they are persistent */
+        TRY(runtime_check_mpi(runtime, MPI_Waitall(exchange->request_count, exchange->requests,
+                                                   MPI_STATUSES_IGNORE)));
+    }
+
+    const ekman_plan *plan = exchange->plan;
+    const struct field *result = &exchange->task.target;
+    if (result->values != NULL && plan->is_copy) {
+        unpack(exchange);
+    } else if (result->values != NULL) {
+        const struct field received = field_view(
+            exchange->receive_buffer, exchange->task.source.type, exchange->task.source.levels,
+            EKMAN_LEVELS_FASTEST, plan->traffic.receives.slot_count);
+        compute_rows(exchange, received, plan->inner_count, plan->target_count);
+    }
+    return EKMAN_OK;
+}
+
+ekman_status ekman_exchange_run(ekman_exchange *exchange, const void *source, void *target)
+{
+    TRY(ekman_exchange_begin(exchange, source, target));
+    return ekman_exchange_end(exchange);
+}
+
+ekman_status exchange_once(const ekman_plan *plan, ekman_type type, int levels, ekman_layout layout,
+                           const void *source, void *target)
+{
+    ekman_exchange *exchange;
+    TRY(exchange_create(plan, type, levels, layout, plan->runtime->scratch, &exchange));
+    TRY(ekman_exchange_run(exchange, source, target));
+    arena_destroy(exchange->memory);
+    return EKMAN_OK;
+}
+
+ekman_status exchange_fetch(const ekman_distribution *distribution, const double *values, int width,
+                            const int64_t *indices, int64_t count, double *fetched)
+{
+    ekman_runtime *runtime = distribution->runtime;
+    if (count > INT32_MAX) {
+        return FAIL(&runtime->fault, EKMAN_ERROR_LIMIT,
+                    "%" PRId64 " values are too many for one rank to look up", count);
+    }
+    struct arena *scratch;
+    TRY(arena_create(runtime->scratch, &scratch));
+    run_list wanted = {0};
+    for (int32_t i = 0; i < count; i++) {
+        if (indices[i] >= 0) {
+            TRY(runs_append(scratch, &wanted, (struct run){indices[i], 1, i}));
+        }
+    }
+
+    ekman_plan *plan;
+    TRY(plan_create_copy(distribution, &wanted, (int32_t)count, scratch, &plan));
+    TRY(exchange_once(plan, EKMAN_DOUBLE, width, EKMAN_LEVELS_FASTEST, values, fetched));
+    arena_destroy(scratch);
+    return EKMAN_OK;
+}

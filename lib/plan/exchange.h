@@ -1,0 +1,40 @@
+/* Exchanges, for the layers above; they are run through the public calls. */
+#ifndef PLAN_EXCHANGE_H
+#define PLAN_EXCHANGE_H
+
+#include "ekman/exchange.h"
+#include "plan/plan.h"
+
+struct ekman_exchange {
+    struct arena *memory;
+    ekman_runtime *runtime;
+    const ekman_plan *plan;
+    ekman_layout layout;
+    struct kernel_task task; /* the settings, the shapes of both sides and, in a run, the target */
+    ekman_exchange *gradients; /* if the plan has them: fills `slopes`, which are then the source */
+    double *slopes;
+
+    void *send_buffer;
+    void *receive_buffer;
+    MPI_Request *requests; /* persistent */
+    int request_count;
+    bool under_way;
+
+    struct tally *tallies; /* for votes: enough for the longest row, for each thread */
+    int tally_threads;
+};
+
+/* Collective. */
+ekman_status exchange_create(const ekman_plan *plan, ekman_type type, int levels,
+                             ekman_layout layout, struct arena *owner, ekman_exchange **exchange);
+
+/* Collective. Makes an exchange, runs it once, and destroys it. */
+ekman_status exchange_once(const ekman_plan *plan, ekman_type type, int levels, ekman_layout layout,
+                           const void *source, void *target);
+
+/* Collective. Looks up `count` global indices in an array of `width` doubles a cell. An index that
+ * is negative, masked or without an owner gives NaN. */
+ekman_status exchange_fetch(const ekman_distribution *distribution, const double *values, int width,
+                            const int64_t *indices, int64_t count, double *fetched);
+
+#endif

@@ -1,0 +1,94 @@
+/* The kernels that apply a matrix to a field. Every one sums a row link by link, in double
+ * precision and without fused operations, so all give the same bits. */
+#ifndef PLAN_KERNEL_H
+#define PLAN_KERNEL_H
+
+#include "plan/field.h"
+#include "plan/links.h"
+
+/* Compressed rows. */
+struct matrix {
+    enum link_form form;
+    int terms;
+    int64_t *starts;
+    int32_t *columns;
+    double *weights;  /* `terms` for each link */
+    double *totals;   /* each row's weight before masked links were dropped */
+    bool *lost_links; /* whether any were, by row */
+};
+
+/* One class in a vote. */
+struct tally {
+    double value;
+    double weight;
+};
+
+struct kernel_task {
+    struct matrix matrix;
+    ekman_rule rule;
+    double missing;        /* as the field's type holds it */
+    double least_coverage; /* negative for the rule's own */
+    struct field source;
+    struct field target;
+    void *coverage; /* shaped as the target, or null */
+};
+
+typedef void kernel_function(const struct kernel_task *task, const int32_t *rows, int32_t count);
+
+/* The kernels for sums and means. The vector ones have a level in each lane. */
+kernel_function kernel_portable;
+kernel_function kernel_avx2;
+kernel_function kernel_avx512;
+
+/* The kernels for the other forms of links. Slopes travel as doubles, each level as three: the
+ * value or NaN, and its slopes to the east and the north. */
+kernel_function kernel_smooth;
+kernel_function kernel_gradient; /* makes those */
+kernel_function kernel_sloped;   /* reads them */
+
+/* Inverts the symmetric matrix of a fit of slopes, to (xx, xy, yy). If the neighbours lie on a
+ * line, the inverse gives the slope along that line alone. */
+void kernel_invert_fit(double xx, double xy, double yy, double inverse[3]);
+
+/* The fastest kernel for this processor, form and number of levels. */
+kernel_function *kernel_choose(enum link_form form, int levels);
+
+/* The kernel for votes, and the number of tallies that it needs for rows of some length. */
+void kernel_vote(const struct kernel_task *task, const int32_t *rows, int32_t count,
+                 struct tally *tallies);
+size_t kernel_tallies_for(int64_t row_length);
+
+/* The coverage that a row needs to have a value. */
+static inline double kernel_threshold(const struct kernel_task *task, int32_t row)
+{
+    /* Other tools leave links of about 1e-16 where cells merely touch. */
+    const double noise = 1e-13;
+    /* A whole cell's weights sum to 1 only to about 1e-16 over its width in radians. */
+    const double rounding = 1e-9;
+
+    if (task->rule == EKMAN_RULE_SUM && task->least_coverage <= 0) {
+        return -__builtin_inf();
+    }
+    const bool of_row = task->rule == EKMAN_RULE_HALF_MEAN;
+    const double least = task->least_coverage >= 0 ? task->least_coverage : of_row ? 0.5 : 0;
+    const double threshold = least * (of_row ? task->matrix.totals[row] : 1) - rounding;
+    return MAX(threshold, noise);
+}
+
+ALWAYS_INLINE bool kernel_is_valid(double value, double missing)
+{
+    return !__builtin_isnan(value) && value != missing;
+}
+
+/* Stores a row's result at one level: `value` if it has one, else the missing value. */
+ALWAYS_INLINE void kernel_store(const struct kernel_task *task, ekman_type type, int32_t row,
+                                int level, bool has_value, double value, double coverage)
+{
+    const size_t at = field_offset(&task->target, row, level);
+    field_store(task->target.values, type, at, has_value ? value : task->missing);
+    if (task->coverage != NULL) {
+        field_store(task->coverage, type, at, has_value ? coverage : 0);
+    }
+}
+
+#endif

@@ -1,0 +1,193 @@
+/* Weighted plans: the planner's steps in order, ending with Cache. */
+#include "plan/plan.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "plan/rows.h"
+
+enum {
+    DROPPED = -1 /* the column of a link whose source is masked or absent */
+};
+
+ekman_status plan_allocate(const ekman_distribution *source, int32_t target_count,
+                           struct arena *owner, ekman_plan **plan)
+{
+    struct arena *memory;
+    TRY(arena_create(owner, &memory));
+    TRY(ALLOCATE(memory, *plan, 1));
+    **plan = (ekman_plan){.memory = memory,
+                          .runtime = source->runtime,
+                          .source_count = source->count,
+                          .target_count = target_count};
+    return EKMAN_OK;
+}
+
+/* Gives a row its columns among this rank's sources, unless it needs a cell from elsewhere. */
+static bool resolve_locally(const ekman_distribution *source, const struct rows *rows, int32_t row,
+                            int32_t *columns, size_t *hint)
+{
+    for (int64_t link = rows->starts[row]; link < rows->starts[row + 1]; link++) {
+        columns[link] = runs_position(&source->readable, rows->sources[link], hint);
+        size_t no_hint = 0;
+        if (columns[link] == DROPPED &&
+            runs_find(&source->holders.owners, rows->sources[link], &no_hint) == NULL) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Sums each row's weight, resolves the inner rows, and lists them before the outer ones. */
+static ekman_status sort_out_rows(ekman_plan *plan, const ekman_distribution *source,
+                                  const struct rows *rows, struct arena *scratch)
+{
+    bool *is_inner;
+    TRY(ALLOCATE(scratch, is_inner, rows->count));
+    int32_t inner_count = 0;
+    int64_t longest_row = 0;
+    size_t hint = 0;
+
+#pragma omp parallel for num_threads(runtime_threads_for(plan->runtime, rows->starts[rows->count])) \
+    firstprivate(hint) reduction(+ : inner_count) reduction(max : longest_row)
+    for (int32_t row = 0; row < rows->count; row++) {
+        double total = 0;
+        for (int64_t link = rows->starts[row]; link < rows->starts[row + 1]; link++) {
+            total += rows->weights[link * rows->terms];
+        }
+        plan->matrix.totals[row] = total;
+        is_inner[row] = resolve_locally(source, rows, row, plan->matrix.columns, &hint);
+        inner_count += is_inner[row];
+        longest_row = MAX(longest_row, rows->starts[row + 1] - rows->starts[row]);
+    }
+
+    plan->inner_count = inner_count;
+    plan->longest_row = longest_row;
+    int32_t next_inner = 0;
+    int32_t next_outer = inner_count;
+    for (int32_t row = 0; row < rows->count; row++) {
+        plan->row_order[is_inner[row] ? next_inner++ : next_outer++] = row;
+    }
+    return EKMAN_OK;
+}
+
+/* Asks for each source of the outer rows once, and gives those rows their slots as columns. */
+static ekman_status resolve_outer_rows(ekman_plan *plan, const ekman_distribution *source,
+                                       const struct rows *rows, struct arena *scratch)
+{
+    run_list wanted = {0};
+    for (int32_t i = plan->inner_count; i < rows->count; i++) {
+        const int32_t row = plan->row_order[i];
+        for (int64_t link = rows->starts[row]; link < rows->starts[row + 1]; link++) {
+            TRY(runs_include(scratch, &wanted, rows->sources[link], 1));
+        }
+    }
+    TRY(runs_merge(scratch, &wanted));
+
+    run_list slots;
+    TRY(traffic_arrange(source, &wanted, plan->memory, &plan->traffic, scratch, &slots));
+
+    size_t hint = 0;
+    for (int32_t i = plan->inner_count; i < rows->count; i++) {
+        const int32_t row = plan->row_order[i];
+        for (int64_t link = rows->starts[row]; link < rows->starts[row + 1]; link++) {
+            plan->matrix.columns[link] = runs_position(&slots, rows->sources[link], &hint);
+        }
+    }
+    return EKMAN_OK;
+}
+
+static void close_up_dropped_links(struct matrix *matrix, int32_t row_count)
+{
+    int64_t kept = 0;
+    int64_t link = 0;
+    for (int32_t row = 0; row < row_count; row++) {
+        matrix->lost_links[row] = false;
+        for (; link < matrix->starts[row + 1]; link++) {
+            if (matrix->columns[link] == DROPPED) {
+                matrix->lost_links[row] = true;
+                continue;
+            }
+            if (kept < link) {
+                matrix->columns[kept] = matrix->columns[link];
+                memcpy(&matrix->weights[kept * matrix->terms],
+                       &matrix->weights[link * matrix->terms],
+                       (size_t)matrix->terms * sizeof(double));
+            }
+            kept++;
+        }
+        matrix->starts[row + 1] = kept;
+    }
+}
+
+ekman_status plan_create(const ekman_weights *weights, const ekman_distribution *source,
+                         const ekman_distribution *target, struct arena *owner, ekman_plan **plan)
+{
+    ekman_runtime *runtime = weights->runtime;
+    TRY(REQUIRE_SAME_RUNTIME(weights, source));
+    TRY(REQUIRE_SAME_RUNTIME(weights, target));
+    if (weights->source_size != source->global_size ||
+        weights->target_size != target->global_size) {
+        return FAIL(&runtime->fault, EKMAN_ERROR_ARGUMENT,
+                    "the weights lead from %" PRId64 " cells to %" PRId64
+                    ", but the distributions have %" PRId64 " and %" PRId64,
+                    weights->source_size, weights->target_size, source->global_size,
+                    target->global_size);
+    }
+
+    ekman_plan *made;
+    struct arena *scratch;
+    struct rows rows;
+    TRY(plan_allocate(source, target->count, owner, &made));
+    TRY(arena_create(runtime->scratch, &scratch));
+    TRY(rows_collect(weights, target, made->memory, &rows));
+    arena_adopt(scratch, rows.sources);
+
+    made->rule = weights->rule;
+    made->matrix = (struct matrix){
+        .form = weights->form, .terms = rows.terms, .starts = rows.starts, .weights = rows.weights};
+    TRY(ALLOCATE(made->memory, made->matrix.columns, rows.starts[rows.count]));
+    TRY(ALLOCATE(made->memory, made->matrix.totals, rows.count));
+    TRY(ALLOCATE(made->memory, made->matrix.lost_links, rows.count));
+    TRY(ALLOCATE(made->memory, made->row_order, rows.count));
+    TRY(sort_out_rows(made, source, &rows, scratch));
+    TRY(resolve_outer_rows(made, source, &rows, scratch));
+    close_up_dropped_links(&made->matrix, rows.count);
+
+    arena_destroy(scratch);
+    *plan = made;
+    return weights->gradients != NULL
+               ? plan_create(weights->gradients, source, source, made->memory, &made->gradients)
+               : EKMAN_OK;
+}
+
+ekman_status ekman_plan_create(const ekman_weights *weights, const ekman_distribution *source,
+                               const ekman_distribution *target, ekman_plan **plan)
+{
+    RETURN_NEW_HANDLE(RUNTIME_OF(weights), plan,
+                      plan_create(weights, source, target, weights->runtime->scratch, plan));
+}
+
+void ekman_plan_destroy(ekman_plan **plan)
+{
+    DESTROY_HANDLE(plan);
+}
+
+ekman_status ekman_plan_reached(const ekman_plan *plan, uint8_t *reached)
+{
+    if (plan == NULL) {
+        return EKMAN_ERROR_ARGUMENT;
+    }
+    if (plan->target_count == 0) {
+        return EKMAN_OK;
+    }
+    TRY(REQUIRE(runtime_local_fault(plan->runtime), reached));
+    for (int32_t row = 0; row < plan->target_count; row++) {
+        reached[row] = plan->is_copy || plan->matrix.starts[row + 1] > plan->matrix.starts[row];
+    }
+    for (size_t i = 0; i < plan->gaps.count; i++) {
+        memset(reached + plan->gaps.items[i].to, 0, (size_t)plan->gaps.items[i].count);
+    }
+    return EKMAN_OK;
+}

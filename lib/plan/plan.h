@@ -1,0 +1,45 @@
+/* Plans, as docs/architecture.md describes them. */
+#ifndef PLAN_PLAN_H
+#define PLAN_PLAN_H
+
+#include "ekman/plan.h"
+#include "plan/kernel.h"
+#include "plan/links.h"
+#include "plan/traffic.h"
+
+struct ekman_plan {
+    struct arena *memory;
+    ekman_runtime *runtime;
+    int32_t source_count;
+    int32_t target_count;
+    struct traffic traffic;
+    bool is_copy;
+
+    /* A copy plan gives its receives moves from slots to target positions. */
+    move_list gaps; /* the targets, at `to`, that nothing reaches */
+
+    /* A weighted plan has a row for each target. An *inner* row needs only this rank's sources,
+     * and its columns are their positions. An *outer* row's columns are slots: its local sources
+     * are sent to the rank itself, so that no row reads from two arrays. */
+    ekman_rule rule;
+    struct matrix matrix;
+    int32_t *row_order; /* the inner rows, then the outer ones */
+    int32_t inner_count;
+    int64_t longest_row;
+    ekman_plan *gradients; /* for sloped links: the plan that runs first, among the sources */
+};
+
+/* Collective. */
+ekman_status plan_create(const ekman_weights *weights, const ekman_distribution *source,
+                         const ekman_distribution *target, struct arena *owner, ekman_plan **plan);
+
+/* Collective. A copy plan to `count` targets, of which those that `wanted` lists (global source
+ * indices, with target positions as values, in ascending position) are filled. */
+ekman_status plan_create_copy(const ekman_distribution *source, const run_list *wanted,
+                              int32_t count, struct arena *owner, ekman_plan **plan);
+
+/* The part that both kinds share. */
+ekman_status plan_allocate(const ekman_distribution *source, int32_t target_count,
+                           struct arena *owner, ekman_plan **plan);
+
+#endif

@@ -1,0 +1,90 @@
+/* Asking the owners for source cells, and their answers. */
+#include "plan/traffic.h"
+
+#include "base/sort.h"
+#include "comm/mail.h"
+
+static ekman_status ask(const ekman_distribution *source, const run_list *wanted,
+                        struct arena *scratch, struct inbox *questions)
+{
+    struct holders ranks;
+    TRY(directory_find(&source->directory, scratch, wanted, &ranks));
+
+    struct outbox outbox;
+    TRY(mail_open(source->runtime, sizeof(struct run), &outbox));
+    for (size_t i = 0; i < ranks.owners.count; i++) {
+        TRY(mail_post(&outbox, ranks.owners.items[i].value, &ranks.owners.items[i]));
+    }
+    return mail_deliver(&outbox, scratch, questions);
+}
+
+static ekman_status add_slots(struct fault *fault, struct messages *messages,
+                              struct message *message, int32_t count)
+{
+    if (count > INT32_MAX - messages->slot_count) {
+        return FAIL(fault, EKMAN_ERROR_LIMIT,
+                    "a rank would trade 2^31 cells or more; spread the cells over more ranks");
+    }
+    messages->slot_count += count;
+    message->slot_count += count;
+    return EKMAN_OK;
+}
+
+/* Promises one rank the cells that it asked for, less the masked ones. */
+static ekman_status answer(const ekman_distribution *source, const struct run *questions,
+                           const struct mail_sender *asker, struct outbox *answers,
+                           struct arena *arena, struct messages *sends)
+{
+    struct message message = {
+        .rank = asker->rank, .first_slot = sends->slot_count, .first_move = sends->moves.count};
+    for (size_t i = asker->first; i < asker->first + asker->count; i++) {
+        for (struct run_walk walk = runs_walk(&source->readable, questions[i]); runs_step(&walk);) {
+            const struct move move = {walk.part.value + walk.skipped, message.slot_count,
+                                      walk.part.count};
+            TRY(LIST_ADD(arena, sends->moves, move));
+            TRY(add_slots(arena_fault(arena), sends, &message, move.count));
+            TRY(mail_post(answers, asker->rank, &walk.part));
+        }
+    }
+    message.move_count = sends->moves.count - message.first_move;
+    return message.slot_count > 0 ? LIST_ADD(arena, sends->list, message) : EKMAN_OK;
+}
+
+/* Gives the promised cells their slots, in the order in which they will arrive. */
+static ekman_status accept(const struct inbox *answers, struct arena *arena,
+                           struct messages *receives)
+{
+    struct run *promised = answers->items;
+    for (size_t s = 0; s < answers->senders.count; s++) {
+        const struct mail_sender *owner = &answers->senders.items[s];
+        struct message message = {.rank = owner->rank, .first_slot = receives->slot_count};
+        for (size_t i = owner->first; i < owner->first + owner->count; i++) {
+            promised[i].value = receives->slot_count;
+            TRY(add_slots(arena_fault(arena), receives, &message, promised[i].count));
+        }
+        TRY(LIST_ADD(arena, receives->list, message));
+    }
+    return EKMAN_OK;
+}
+
+ekman_status traffic_arrange(const ekman_distribution *source, const run_list *wanted,
+                             struct arena *arena, struct traffic *traffic, struct arena *scratch,
+                             run_list *slots)
+{
+    *traffic = (struct traffic){0};
+    struct inbox questions;
+    TRY(ask(source, wanted, scratch, &questions));
+
+    struct outbox outbox;
+    TRY(mail_open(source->runtime, sizeof(struct run), &outbox));
+    for (size_t i = 0; i < questions.senders.count; i++) {
+        TRY(answer(source, questions.items, &questions.senders.items[i], &outbox, arena,
+                   &traffic->sends));
+    }
+    struct inbox answers;
+    TRY(mail_deliver(&outbox, scratch, &answers));
+
+    TRY(accept(&answers, arena, &traffic->receives));
+    *slots = (run_list){answers.items, answers.count, answers.count};
+    return SORT(scratch, slots->items, slots->count);
+}
