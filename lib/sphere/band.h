@@ -1,0 +1,13 @@
+/* Parts of the sphere between two parallels and two meridians. */
+#ifndef SPHERE_BAND_H
+#define SPHERE_BAND_H
+
+#include "sphere/polygon.h"
+
+/* The area between two latitudes, per degree of longitude. */
+double band_area(double south, double north);
+
+/* The integral of the position over a part of a band. Angles are in degrees. */
+vector band_moment(double west, double east, double south, double north);
+
+#endif

@@ -1,0 +1,81 @@
+/* Boxes in space around parts of the sphere. They need no special case at a pole or a seam. */
+#ifndef SPHERE_BOX_H
+#define SPHERE_BOX_H
+
+#include <stdbool.h>
+
+#include "base/numbers.h"
+#include "sphere/vector.h"
+
+struct box {
+    float low[3];
+    float high[3];
+};
+
+/* Meets nothing, and adds nothing to a union. */
+#define BOX_EMPTY ((struct box){{9, 9, 9}, {-9, -9, -9}})
+
+/* Two units in the last place of a float near 1, which covers the rounding of a side. */
+#define BOX_ROUNDING 2.4e-7
+
+static inline struct box box_between(vector low, vector high, double margin)
+{
+    const double m = margin + BOX_ROUNDING;
+    return (struct box){{(float)(low.x - m), (float)(low.y - m), (float)(low.z - m)},
+                        {(float)(high.x + m), (float)(high.y + m), (float)(high.z + m)}};
+}
+
+static inline struct box box_around(vector point, double radius)
+{
+    return box_between(point, point, radius);
+}
+
+static inline bool box_is_empty(const struct box *box)
+{
+    return box->low[0] > box->high[0];
+}
+
+static inline bool box_meets(const struct box *a, const struct box *b)
+{
+    return (a->low[0] <= b->high[0]) & (b->low[0] <= a->high[0]) & (a->low[1] <= b->high[1]) &
+           (b->low[1] <= a->high[1]) & (a->low[2] <= b->high[2]) & (b->low[2] <= a->high[2]);
+}
+
+static inline bool box_holds(const struct box *outer, const struct box *inner)
+{
+    bool holds = true;
+    for (int k = 0; k < 3; k++) {
+        holds &= (outer->low[k] <= inner->low[k]) & (inner->high[k] <= outer->high[k]);
+    }
+    return holds;
+}
+
+static inline void box_include(struct box *box, const struct box *other)
+{
+    for (int k = 0; k < 3; k++) {
+        box->low[k] = MIN(box->low[k], other->low[k]);
+        box->high[k] = MAX(box->high[k], other->high[k]);
+    }
+}
+
+static inline struct box box_widened(struct box box, double margin)
+{
+    for (int k = 0; k < 3; k++) {
+        box.low[k] -= (float)margin;
+        box.high[k] += (float)margin;
+    }
+    return box;
+}
+
+static inline double box_diagonal(const struct box *box)
+{
+    return vector_length((vector){(double)(box->high[0] - box->low[0]),
+                                  (double)(box->high[1] - box->low[1]),
+                                  (double)(box->high[2] - box->low[2])});
+}
+
+/* Interleaves the coordinates of the box's middle within `bounds`, `bits` of each and at most 21.
+ * Boxes whose keys share a prefix lie in the same eighth, of an eighth, and so on. */
+uint64_t box_key(const struct box *box, const struct box *bounds, int bits);
+
+#endif

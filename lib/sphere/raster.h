@@ -1,0 +1,47 @@
+/* The exact overlaps of a polygon with cells that are bounded by parallels and meridians. */
+#ifndef SPHERE_RASTER_H
+#define SPHERE_RASTER_H
+
+#include "base/arena.h"
+#include "sphere/polygon.h"
+#include "sphere/ruler.h"
+
+/* A parallel, seen from one pole. Its *depth* is 1 - z: the area of its cap, per radian. */
+struct parallel {
+    double lat;
+    double z;
+    double radius;
+    double depth;
+};
+
+/* Rows of cells. Each row may have its own columns. */
+struct raster {
+    struct ruler rows;
+    const struct ruler *columns; /* by row's cell if `ragged`, else one for all */
+    bool ragged;
+    const struct parallel *parallels[2]; /* from the north and the south pole, outward */
+};
+
+/* Completes a raster whose rulers are set. */
+ekman_status raster_prepare(struct arena *arena, struct raster *raster);
+
+struct raster_overlap {
+    int32_t row; /* cells of the rulers */
+    int32_t column;
+    struct extent extent;
+};
+
+/* One thread's work; it starts as {raster, scratch, with_moments}. */
+struct raster_scan {
+    const struct raster *raster;
+    struct arena *scratch;
+    bool with_moments;
+    LIST(struct extent) sums;
+    LIST(struct raster_overlap) overlaps; /* valid until the next scan */
+};
+
+/* Finds every overlap above rounding noise. The polygon may be concave, and may touch or hold a
+ * pole. */
+ekman_status raster_scan(struct raster_scan *scan, struct polygon polygon);
+
+#endif
