@@ -1,0 +1,308 @@
+/* Moving cells by where they lie. */
+#include "grid/near.h"
+
+#include <string.h>
+
+#include "base/sort.h"
+#include "comm/collective.h"
+#include "comm/mail.h"
+
+enum {
+    ATLAS_BUCKETS = 1 << 16, /* over all ranks; a sphere's surface passes through a third of them */
+    MOST_BUCKET_BITS = 3,    /* per axis */
+    CURVE_BITS = 20,         /* per axis */
+    SAMPLES_PER_RANK = 32,   /* of the curve, which balances the ranks to about a fifth */
+    HEADER = 4,              /* doubles before a cell's corners in the mail */
+};
+
+/* If cells would on average be sent to more ranks than this, beyond a rim of some cells for each
+ * rank, the cells that want them are scattered, and are regrouped first. */
+static const double MOST_COPIES = 1.5;
+static const double RIM_CELLS = 2000;
+
+static const struct box WHOLE_SPHERE = {{-1, -1, -1}, {1, 1, 1}};
+
+ekman_status near_boxes(ekman_runtime *runtime, struct arena *arena, const struct selection *cells,
+                        struct box **boxes)
+{
+    const struct mesh *mesh = &cells->mesh;
+    TRY(ALLOCATE(arena, *boxes, mesh->count));
+#pragma omp parallel for num_threads(runtime_threads_for(runtime, 20 * (int64_t)mesh->count))
+    for (int32_t cell = 0; cell < mesh->count; cell++) {
+        struct box *box = &(*boxes)[cell];
+        *box = mesh->roles[cell] & cells->role ? box_around(mesh_centre(mesh, cell), 0) : BOX_EMPTY;
+        if (!box_is_empty(box) && cells->role != MESH_SITE && mesh->corner_counts[cell] > 0) {
+            vector corners[POLYGON_MOST_CORNERS];
+            const struct box around = polygon_box(mesh_polygon(mesh, cell, corners));
+            box_include(box, &around);
+        }
+    }
+    return EKMAN_OK;
+}
+
+ekman_status near_atlas(ekman_runtime *runtime, struct arena *arena, const struct box *boxes,
+                        int32_t count, struct atlas *atlas)
+{
+    int bits = MOST_BUCKET_BITS;
+    while (bits > 1 && (int64_t)runtime->size << 3 * bits > ATLAS_BUCKETS) {
+        bits--;
+    }
+    struct box bounds = BOX_EMPTY;
+    for (int32_t i = 0; i < count; i++) {
+        box_include(&bounds, &boxes[i]);
+    }
+
+    struct box buckets[1 << 3 * MOST_BUCKET_BITS];
+    for (size_t b = 0; b < COUNT_OF(buckets); b++) {
+        buckets[b] = BOX_EMPTY;
+    }
+    for (int32_t i = 0; i < count; i++) {
+        if (!box_is_empty(&boxes[i])) {
+            box_include(&buckets[box_key(&boxes[i], &bounds, bits)], &boxes[i]);
+        }
+    }
+    size_t used = 0;
+    for (size_t b = 0; b < COUNT_OF(buckets); b++) {
+        buckets[used] = buckets[b];
+        used += !box_is_empty(&buckets[b]);
+    }
+
+    struct gathered all;
+    TRY(collective_gather(runtime, arena, buckets, used, sizeof *buckets, &all));
+    *atlas = (struct atlas){.boxes = all.items, .count = all.starts[runtime->size]};
+    TRY(ALLOCATE(arena, atlas->ranks, atlas->count));
+    for (int rank = 0; rank < runtime->size; rank++) {
+        for (int b = all.starts[rank]; b < all.starts[rank + 1]; b++) {
+            atlas->ranks[b] = rank;
+        }
+    }
+    return tree_build(arena, atlas->boxes, atlas->count, &atlas->tree);
+}
+
+ekman_status near_find_ranks(const struct atlas *atlas, struct tree_search *search,
+                             const struct box *box)
+{
+    TRY(tree_find(search, box));
+    int32_t *found = search->found.items;
+    size_t distinct = 0;
+    for (size_t i = 0; i < search->found.count; i++) {
+        found[distinct] = atlas->ranks[found[i]];
+        size_t earlier = 0;
+        while (found[earlier] != found[distinct]) {
+            earlier++;
+        }
+        distinct += earlier == distinct;
+    }
+    search->found.count = distinct;
+    return EKMAN_OK;
+}
+
+/* A cell travels as doubles: its index, its number of corners, its centre, and its corners. */
+static ekman_status post_cell(struct outbox *outbox, int rank, const struct selection *cells,
+                              int32_t cell)
+{
+    const struct mesh *mesh = &cells->mesh;
+    const size_t count = cells->role != MESH_SITE ? mesh->corner_counts[cell] : 0;
+    double *record = mail_append(outbox, rank, HEADER + 2 * count);
+    TRY(ARENA_STATUS(record));
+    record[0] = (double)mesh->indices[cell];
+    record[1] = (double)count;
+    record[2] = mesh->lon[cell];
+    record[3] = mesh->lat[cell];
+    for (size_t k = 0; k < count; k++) {
+        record[HEADER + k] = mesh->corner_lon[mesh_start(mesh, cell) + (int64_t)k];
+        record[HEADER + count + k] = mesh->corner_lat[mesh_start(mesh, cell) + (int64_t)k];
+    }
+    return EKMAN_OK;
+}
+
+static ekman_status receive_cells(struct outbox *outbox, struct arena *arena, enum mesh_role role,
+                                  struct selection *cells)
+{
+    struct inbox inbox;
+    TRY(mail_deliver(outbox, arena, &inbox));
+    const double *records = inbox.items;
+
+    LIST(int64_t) starts = {0};
+    TRY(LIST_ADD(arena, starts, 0));
+    for (size_t at = 0; at < inbox.count; at += HEADER + 2 * (size_t)records[at + 1]) {
+        const int64_t end = starts.items[starts.count - 1] + (int64_t)records[at + 1];
+        TRY(LIST_ADD(arena, starts, end));
+    }
+    if (starts.count > INT32_MAX) {
+        return FAIL(arena_fault(arena), EKMAN_ERROR_LIMIT, "too many cells meet on one rank");
+    }
+
+    struct mesh mesh;
+    TRY(mesh_allocate_ragged(arena, (int32_t)starts.count - 1, starts.items, &mesh));
+    TRY(mesh_allocate_labels(arena, &mesh));
+    for (int32_t cell = 0; cell < mesh.count; cell++) {
+        const size_t count = (size_t)records[1];
+        mesh.indices[cell] = (int64_t)records[0];
+        mesh.corner_counts[cell] = (uint16_t)count;
+        mesh.roles[cell] = (uint8_t)role;
+        mesh.lon[cell] = records[2];
+        mesh.lat[cell] = records[3];
+        memcpy(mesh.corner_lon + mesh.starts[cell], records + HEADER, count * sizeof(double));
+        memcpy(mesh.corner_lat + mesh.starts[cell], records + HEADER + count,
+               count * sizeof(double));
+        records += HEADER + 2 * count;
+    }
+    arena_free(inbox.items);
+    *cells = (struct selection){mesh, role};
+    return EKMAN_OK;
+}
+
+/* Which ranks want each of some cells. */
+struct demand {
+    struct arena *scratch;
+    const struct selection *cells;
+    const struct box *boxes;
+    struct atlas atlas;
+};
+
+/* Posts each cell to the ranks that want it or, without an outbox, only counts the copies. */
+static ekman_status meet_demand(const struct demand *demand, struct outbox *outbox, int64_t *copies)
+{
+    struct tree_search search = {.tree = &demand->atlas.tree, .scratch = demand->scratch};
+    for (int32_t cell = 0; cell < demand->cells->mesh.count; cell++) {
+        if (box_is_empty(&demand->boxes[cell])) {
+            continue;
+        }
+        TRY(near_find_ranks(&demand->atlas, &search, &demand->boxes[cell]));
+        *copies += (int64_t)search.found.count;
+        for (size_t i = 0; i < search.found.count && outbox != NULL; i++) {
+            TRY(post_cell(outbox, search.found.items[i], demand->cells, cell));
+        }
+    }
+    return EKMAN_OK;
+}
+
+static ekman_status deliver(ekman_runtime *runtime, struct arena *arena,
+                            const struct demand *demand, struct selection *fetched)
+{
+    struct outbox outbox;
+    int64_t copies = 0;
+    TRY(mail_open(runtime, sizeof(double), &outbox));
+    TRY(meet_demand(demand, &outbox, &copies));
+    return receive_cells(&outbox, arena, demand->cells->role, fetched);
+}
+
+static ekman_status start_demand(ekman_runtime *runtime, const struct selection *cells,
+                                 struct demand *demand)
+{
+    struct box *boxes;
+    *demand = (struct demand){.cells = cells};
+    TRY(arena_create(runtime->scratch, &demand->scratch));
+    TRY(near_boxes(runtime, demand->scratch, cells, &boxes));
+    demand->boxes = boxes;
+    return EKMAN_OK;
+}
+
+ekman_status near_fetch(ekman_runtime *runtime, struct arena *arena, const struct selection *cells,
+                        const struct box *wanted, int32_t wanted_count, struct selection *fetched)
+{
+    if (runtime->size == 1) {
+        *fetched = *cells;
+        return EKMAN_OK;
+    }
+    struct demand demand;
+    TRY(start_demand(runtime, cells, &demand));
+    TRY(near_atlas(runtime, demand.scratch, wanted, wanted_count, &demand.atlas));
+    TRY(deliver(runtime, arena, &demand, fetched));
+    arena_destroy(demand.scratch);
+    return EKMAN_OK;
+}
+
+/* Samples the keys of all ranks in proportion to their cells, and sorts them. */
+static ekman_status sample_curve(ekman_runtime *runtime, struct arena *scratch,
+                                 const struct box *boxes, int32_t count, struct gathered *samples)
+{
+    int64_t total = count;
+    TRY(collective_add(runtime, &total, 1));
+    const int64_t stride = MAX(1, total / ((int64_t)SAMPLES_PER_RANK * runtime->size));
+    LIST(uint64_t) mine = {0};
+    for (int64_t i = 0; i < count; i += stride) {
+        if (!box_is_empty(&boxes[i])) {
+            TRY(LIST_ADD(scratch, mine, box_key(&boxes[i], &WHOLE_SPHERE, CURVE_BITS)));
+        }
+    }
+    TRY(collective_gather(runtime, scratch, mine.items, mine.count, sizeof(uint64_t), samples));
+    return sort_by_key(scratch, samples->items, (size_t)samples->starts[runtime->size],
+                       sizeof(uint64_t));
+}
+
+/* Deals the cells out along a space-filling curve. */
+static ekman_status regroup(ekman_runtime *runtime, struct arena *arena, struct arena *scratch,
+                            struct selection *cells)
+{
+    struct box *boxes;
+    struct gathered samples;
+    TRY(near_boxes(runtime, scratch, cells, &boxes));
+    TRY(sample_curve(runtime, scratch, boxes, cells->mesh.count, &samples));
+    const uint64_t *keys = samples.items;
+    const int sample_count = MAX(samples.starts[runtime->size], 1);
+
+    struct outbox outbox;
+    TRY(mail_open(runtime, sizeof(double), &outbox));
+    for (int32_t cell = 0; cell < cells->mesh.count; cell++) {
+        if (!box_is_empty(&boxes[cell])) {
+            const uint64_t key = box_key(&boxes[cell], &WHOLE_SPHERE, CURVE_BITS);
+            int64_t place = 0;
+            for (int count = sample_count; count > 1; count -= count / 2) {
+                place += keys[place + count / 2] <= key ? count / 2 : 0;
+            }
+            TRY(post_cell(&outbox, (int)(place * runtime->size / sample_count), cells, cell));
+        }
+    }
+    arena_free(boxes);
+    return receive_cells(&outbox, arena, cells->role, cells);
+}
+
+/* Makes the demand that of the ranks for what meets their `cells`, widened by `reach`. */
+static ekman_status want_near(ekman_runtime *runtime, struct demand *demand,
+                              const struct selection *cells, double reach)
+{
+    struct box *boxes;
+    TRY(near_boxes(runtime, demand->scratch, cells, &boxes));
+    for (int32_t i = 0; i < cells->mesh.count && reach > 0; i++) {
+        boxes[i] =
+            box_widened(boxes[i], box_is_empty(&boxes[i]) ? 0 : reach * box_diagonal(&boxes[i]));
+    }
+    TRY(near_atlas(runtime, demand->scratch, boxes, cells->mesh.count, &demand->atlas));
+    arena_free(boxes);
+    return EKMAN_OK;
+}
+
+ekman_status near_pair(ekman_runtime *runtime, struct arena *arena, struct selection *staying,
+                       struct selection *moving, double reach)
+{
+    if (runtime->size == 1) {
+        return EKMAN_OK;
+    }
+    struct demand demand;
+    int64_t counts[] = {0, moving->mesh.count};
+    TRY(start_demand(runtime, moving, &demand));
+    TRY(want_near(runtime, &demand, staying, 0));
+    TRY(meet_demand(&demand, NULL, &counts[0]));
+    TRY(collective_add(runtime, counts, 2));
+
+    /* Where some ranks hold none of the staying cells, regrouping also shares out the work. */
+    int64_t idle = staying->mesh.count == 0;
+    TRY(collective_max(runtime, &idle, 1));
+    if (idle || (double)counts[0] > MOST_COPIES * (double)counts[1] + RIM_CELLS * runtime->size) {
+        TRY(regroup(runtime, arena, demand.scratch, staying));
+        TRY(want_near(runtime, &demand, staying, 0));
+    }
+
+    struct selection fetched;
+    TRY(deliver(runtime, arena, &demand, &fetched));
+    if (reach > 0) {
+        TRY(want_near(runtime, &demand, &fetched, reach));
+        mesh_free(&fetched.mesh);
+        TRY(deliver(runtime, arena, &demand, &fetched));
+    }
+    arena_destroy(demand.scratch);
+    *moving = fetched;
+    return EKMAN_OK;
+}

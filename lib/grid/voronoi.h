@@ -1,0 +1,11 @@
+/* Cells for bare points, so that they can be searched like any others. */
+#ifndef GRID_VORONOI_H
+#define GRID_VORONOI_H
+
+#include "grid/grid.h"
+
+/* Collective. Gives each source point the part of the sphere that is nearer to it than to any
+ * other, out to 1.5 local spacings. `cells` shares all but its corners with the grid's mesh. */
+ekman_status voronoi_cells(const ekman_grid *grid, struct arena *arena, struct mesh *cells);
+
+#endif
