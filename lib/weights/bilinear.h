@@ -1,0 +1,27 @@
+/* The linear stencils, on which the cubic ones build. */
+#ifndef WEIGHTS_BILINEAR_H
+#define WEIGHTS_BILINEAR_H
+
+#include "weights/probe.h"
+
+enum {
+    BILINEAR_MOST_CELLS = 12
+};
+
+/* The centres around a point in a mesh, anticlockwise. */
+struct stencil {
+    int count;
+    int32_t cells[BILINEAR_MOST_CELLS];
+    double weights[BILINEAR_MOST_CELLS];
+};
+
+/* `probe->nearby` must have been found, with a reach of at least 0. */
+ekman_status bilinear_stencil(struct probe *probe, struct stencil *stencil);
+
+/* The weights of the middle two of four ticks; all of it for one, if the other does not exist. */
+void bilinear_between(const struct tick ticks[4], double place, double weights[4]);
+
+/* On a pole that no row lies on, adds the mean of the row around it, and returns true. */
+bool bilinear_at_pole(struct probe *probe);
+
+#endif

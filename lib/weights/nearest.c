@@ -1,0 +1,166 @@
+/* The methods that go by distance: the nearest centre, or the four nearest by inverse distance. */
+#include "weights/probe.h"
+
+enum {
+    IDW_NEIGHBOURS = 4
+};
+
+/* The share of the distance to the next centre within which a target lies on a centre. */
+static const double ON_CENTRE = 1e-10;
+
+struct neighbour {
+    float separation;
+    int64_t index;
+    vector centre;
+};
+
+/* The nearest so far, in order. */
+struct closest {
+    int wanted;
+    int count;
+    struct neighbour list[IDW_NEIGHBOURS + 1];
+};
+
+static void offer(struct closest *closest, vector point, int64_t index, vector centre)
+{
+    const struct neighbour offered = {vector_separation(centre, point), index, centre};
+    for (int k = 0; k < closest->count; k++) {
+        if (closest->list[k].index == index) {
+            return;
+        }
+    }
+
+    int place = closest->count;
+    for (; place > 0; place--) {
+        const struct neighbour *before = &closest->list[place - 1];
+        if (before->separation < offered.separation ||
+            (before->separation == offered.separation && before->index < index)) {
+            break;
+        }
+        closest->list[place] = *before;
+    }
+    closest->list[place] = offered;
+    closest->count = MIN(closest->count + 1, closest->wanted);
+}
+
+static bool could_improve(const struct closest *closest, float separation)
+{
+    return closest->count < closest->wanted ||
+           separation <= closest->list[closest->count - 1].separation;
+}
+
+static void add_links(struct probe *probe, const struct closest *closest)
+{
+    double distances[IDW_NEIGHBOURS] = {0};
+    for (int k = 0; k < closest->count && closest->count > 1; k++) {
+        distances[k] = vector_distance(closest->list[k].centre, probe->point);
+    }
+    if (distances[0] <= ON_CENTRE * distances[1]) {
+        links_add(&probe->sweeper->writer, probe->target, closest->list[0].index, 1);
+        return;
+    }
+
+    double total = 0;
+    for (int k = 0; k < closest->count; k++) {
+        total += 1 / distances[k];
+    }
+    for (int k = 0; k < closest->count; k++) {
+        links_add(&probe->sweeper->writer, probe->target, closest->list[k].index,
+                  1 / distances[k] / total);
+    }
+}
+
+static void offer_row(const struct probe *probe, struct closest *closest, struct tick row)
+{
+    struct tick columns[4];
+    ticks_around_lon(probe->zonal, row.cell, probe->lon, closest->wanted > 1 ? 2 : 1, columns);
+    for (int k = 0; k < 4; k++) {
+        /* On a pole all of a row's centres are one, and the target's own column stands for them. */
+        const bool counts = fabs(row.place) < 90 ||
+                            columns[k].cell == tick_at_lon(probe->zonal, row.cell, probe->lon).cell;
+        if (columns[k].exists && counts) {
+            offer(closest, probe->point, zonal_index(probe->zonal, row.cell, columns[k].cell),
+                  trig_point(columns[k].place, row.place));
+        }
+    }
+}
+
+/* Goes out from the target's row until the latitude alone is too far. */
+static ekman_status search_zonal(struct probe *probe, int wanted)
+{
+    struct closest closest = {.wanted = wanted};
+    offer_row(probe, &closest, probe->row);
+    for (int direction = -1; direction <= 1; direction += 2) {
+        struct tick row = tick_next_lat(probe->zonal, probe->row, direction);
+        while (row.exists && fabs(row.place) <= 90 &&
+               could_improve(&closest,
+                             vector_separation(trig_point(probe->lon, row.place), probe->point))) {
+            offer_row(probe, &closest, row);
+            row = tick_next_lat(probe->zonal, row, direction);
+        }
+    }
+    add_links(probe, &closest);
+    return EKMAN_OK;
+}
+
+static ekman_status search_within(struct probe *probe, struct closest *closest, double radius)
+{
+    const struct patch *patch = probe->patch;
+    const struct box box = box_around(probe->point, radius);
+    TRY(tree_find(&probe->searching, &box));
+    for (size_t i = 0; i < probe->searching.found.count; i++) {
+        const int32_t cell = probe->searching.found.items[i];
+        if (vector_squared_distance(patch->centres[cell], probe->point) <= radius * radius) {
+            offer(closest, probe->point, patch->mesh.indices[cell], patch->centres[cell]);
+        }
+    }
+    return EKMAN_OK;
+}
+
+static ekman_status nearest_on_zonal(struct probe *probe)
+{
+    return search_zonal(probe, 1);
+}
+
+/* No centre can be nearer that is not within the distance of the located cell's own. */
+static ekman_status nearest_on_mesh(struct probe *probe)
+{
+    const vector centre = probe->patch->centres[probe->cell];
+    struct closest closest = {.wanted = 1};
+    offer(&closest, probe->point, probe->patch->mesh.indices[probe->cell], centre);
+    TRY(search_within(probe, &closest, (1 + 1e-6) * vector_distance(centre, probe->point)));
+    add_links(probe, &closest);
+    return EKMAN_OK;
+}
+
+static ekman_status idw_on_zonal(struct probe *probe)
+{
+    return search_zonal(probe, IDW_NEIGHBOURS);
+}
+
+static const double IDW_REACH = 2;
+
+static ekman_status idw_on_mesh(struct probe *probe)
+{
+    const double size = box_diagonal(&probe->patch->boxes[probe->cell]);
+    struct closest closest = {.wanted = IDW_NEIGHBOURS};
+    TRY(search_within(probe, &closest, size));
+    if (closest.count < closest.wanted) {
+        TRY(search_within(probe, &closest, IDW_REACH * size));
+    }
+    add_links(probe, &closest);
+    return EKMAN_OK;
+}
+
+ekman_status nearest_compute(const ekman_grid *source, const ekman_grid *target,
+                             ekman_weights *weights)
+{
+    const struct probe_method method = {nearest_on_zonal, nearest_on_mesh, 1};
+    return probe_targets(source, target, &method, weights);
+}
+
+ekman_status idw_compute(const ekman_grid *source, const ekman_grid *target, ekman_weights *weights)
+{
+    const struct probe_method method = {idw_on_zonal, idw_on_mesh, IDW_REACH};
+    return probe_targets(source, target, &method, weights);
+}

@@ -1,0 +1,48 @@
+/* What the methods that interpolate to a point have in common: each target's centre is located in
+ * the source, and only one that lies in a cell gets links. */
+#ifndef WEIGHTS_PROBE_H
+#define WEIGHTS_PROBE_H
+
+#include "grid/patch.h"
+#include "weights/method.h"
+#include "weights/sweep.h"
+#include "weights/ticks.h"
+
+/* One thread's current target, and where in the source it lies. */
+struct probe {
+    struct sweeper *sweeper;
+    int64_t target;
+    double lon;
+    double lat;
+    vector point;
+
+    /* For a zonal source. */
+    const struct zonal *zonal;
+    struct tick row;
+
+    /* For a mesh. */
+    const struct patch *patch;
+    int32_t cell;
+    struct tree_search locating;
+    struct tree_search searching;
+    int32_t nearby_of; /* the cell that `nearby` is for */
+    id_list nearby;
+    id_list fan;
+};
+
+typedef ekman_status probe_function(struct probe *probe);
+
+struct probe_method {
+    probe_function *on_zonal;
+    probe_function *on_mesh;
+    double reach; /* how far around the located cell `on_mesh` looks, in its diagonals */
+};
+
+/* Collective. */
+ekman_status probe_targets(const ekman_grid *source, const ekman_grid *target,
+                           const struct probe_method *method, ekman_weights *weights);
+
+/* Makes `probe->nearby` the cells near the located one. */
+ekman_status probe_find_nearby(struct probe *probe, double reach);
+
+#endif

@@ -1,0 +1,36 @@
+/* The one parallel loop of the methods. */
+#include "weights/sweep.h"
+
+#include "base/numbers.h"
+
+enum {
+    /* Long turns keep a thread's searches near each other; several even out the load. */
+    TURNS_PER_THREAD = 16,
+    CACHE_LINE = 128,
+};
+
+ekman_status sweep_cells(ekman_weights *weights, int32_t count, int64_t work, sweep_step *step,
+                         const void *shared, size_t own_size)
+{
+    ekman_runtime *runtime = weights->runtime;
+    const int threads = runtime_threads_for(runtime, work);
+    const int32_t turn = 1 + count / (TURNS_PER_THREAD * threads);
+    struct arena *scratch;
+    TRY(arena_create(runtime->scratch, &scratch));
+
+#pragma omp parallel num_threads(threads)
+    {
+        struct sweeper sweeper = {.shared = shared,
+                                  .own = arena_allocate_zeroed(scratch, 1, own_size + CACHE_LINE),
+                                  .scratch = scratch,
+                                  .writer = {.weights = weights}};
+        ekman_status status = ARENA_STATUS(sweeper.own);
+#pragma omp for schedule(dynamic, turn)
+        for (int32_t cell = 0; cell < count; cell++) {
+            status = status == EKMAN_OK ? step(&sweeper, cell) : status;
+        }
+        links_flush(&sweeper.writer, false);
+    }
+    arena_destroy(scratch);
+    return runtime->fault.status;
+}

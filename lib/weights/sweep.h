@@ -1,0 +1,21 @@
+/* Running one step for each of many cells on all threads, each with its own links and state. */
+#ifndef WEIGHTS_SWEEP_H
+#define WEIGHTS_SWEEP_H
+
+#include "plan/links.h"
+
+struct sweeper {
+    const void *shared;
+    void *own; /* this thread's state, zeroed at first */
+    struct arena *scratch;
+    struct link_writer writer;
+};
+
+typedef ekman_status sweep_step(struct sweeper *sweeper, int32_t cell);
+
+/* Calls `step` for the cells from 0 to `count`. `work` is about how many simple operations all of
+ * that takes. */
+ekman_status sweep_cells(ekman_weights *weights, int32_t count, int64_t work, sweep_step *step,
+                         const void *shared, size_t own_size);
+
+#endif
