@@ -4,6 +4,8 @@ project(Ekman VERSION 0.1.0 LANGUAGES C
 
 option(EKMAN_STRICT "Make compiler warnings errors" OFF)
 option(EKMAN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(EKMAN_WITH_PROJ "Use PROJ, if found, for grids that are given only by a projection" ON)
+option(EKMAN_WITH_PNG "Use libpng, if found, for plots" ON)
 option(BUILD_TESTING "Build the tests, which need CUnit" ON)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -13,10 +15,10 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
-set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
-list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(GNUInstallDirs)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR}")
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 
 find_package(MPI REQUIRED COMPONENTS C)
 find_package(OpenMP REQUIRED COMPONENTS C)
@@ -25,6 +27,9 @@ set(HDF5_PREFER_PARALLEL ${NetCDF_IS_PARALLEL}) # it must be the HDF5 that NetCD
 find_package(HDF5 1.10.5 REQUIRED COMPONENTS C)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(Deflate REQUIRED IMPORTED_TARGET libdeflate)
+pkg_check_modules(xxHash REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(PROJ IMPORTED_TARGET proj>=7)
+find_package(PNG)
 
 # The same bits everywhere: no operation may be fused. The maths functions need not set errno,
 # which lets a square root be one instruction.

@@ -5,6 +5,16 @@ set(EKMAN_LAYERS ${layers} PARENT_SCOPE)
 list(TRANSFORM layers APPEND "/*.c" OUTPUT_VARIABLE patterns)
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" ${patterns})
 
+# Named grids are found relative to the library, in the build folder as in a prefix.
+file(RELATIVE_PATH grids_from_library
+     "${CMAKE_INSTALL_FULL_LIBDIR}" "${CMAKE_INSTALL_FULL_DATADIR}/ekman/grids")
+file(GLOB grids CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/grids/*.txt")
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_DATADIR}/ekman/grids")
+foreach(grid IN LISTS grids)
+  configure_file("${grid}" "${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_DATADIR}/ekman/grids/" COPYONLY)
+endforeach()
+install(FILES ${grids} DESTINATION "${CMAKE_INSTALL_DATADIR}/ekman/grids")
+
 # The objects are kept apart from the library so that tests can reach what it does not export.
 add_library(ekman_objects OBJECT)
 set_target_properties(ekman_objects PROPERTIES
@@ -13,8 +23,19 @@ target_include_directories(ekman_objects PUBLIC . include)
 target_include_directories(ekman_objects SYSTEM PUBLIC ${HDF5_C_INCLUDE_DIRS})
 target_compile_options(ekman_objects PRIVATE ${EKMAN_TYPE_WARNINGS})
 target_compile_definitions(ekman_objects PUBLIC EKMAN_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(ekman_objects PRIVATE EKMAN_GRIDS_FROM_LIBRARY="${grids_from_library}")
 target_link_libraries(ekman_objects PUBLIC
-  NetCDF::NetCDF ${HDF5_C_LIBRARIES} MPI::MPI_C OpenMP::OpenMP_C PkgConfig::Deflate m)
+  NetCDF::NetCDF ${HDF5_C_LIBRARIES} MPI::MPI_C OpenMP::OpenMP_C PkgConfig::Deflate
+  PkgConfig::xxHash ${CMAKE_DL_LIBS} m)
+
+if(EKMAN_WITH_PROJ AND PROJ_FOUND)
+  target_link_libraries(ekman_objects PUBLIC PkgConfig::PROJ)
+  target_compile_definitions(ekman_objects PUBLIC EKMAN_HAVE_PROJ)
+endif()
+if(EKMAN_WITH_PNG AND PNG_FOUND)
+  target_link_libraries(ekman_objects PUBLIC PNG::PNG)
+  target_compile_definitions(ekman_objects PUBLIC EKMAN_HAVE_PNG)
+endif()
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_source_files_properties(plan/kernel_avx2.c PROPERTIES COMPILE_OPTIONS -mavx2)

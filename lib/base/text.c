@@ -57,6 +57,17 @@ ekman_status text_split(struct arena *arena, const char *text, const char *separ
     return EKMAN_OK;
 }
 
+char *text_trim(char *text)
+{
+    while (isspace((unsigned char)*text)) {
+        text++;
+    }
+    for (size_t length = strlen(text); length > 0 && isspace((unsigned char)text[length - 1]);) {
+        text[--length] = '\0';
+    }
+    return text;
+}
+
 bool text_is_one_of(const char *word, const char *choices)
 {
     while (word != NULL && *choices != '\0') {

@@ -18,6 +18,9 @@ ekman_status text_append_list(struct arena *arena, char **text, const char *form
 ekman_status text_split(struct arena *arena, const char *text, const char *separators,
                         word_list *words);
 
+/* Cuts the blanks off the end, and returns what follows those at the start. */
+char *text_trim(char *text);
+
 /* Whether `word`, which may be null, is one of the space-separated `choices`, in either case. */
 bool text_is_one_of(const char *word, const char *choices);
 

@@ -139,10 +139,9 @@ ekman_status ekman_grid_areas(const ekman_grid *grid, double *areas)
     if (grid == NULL) {
         return EKMAN_ERROR_ARGUMENT;
     }
-    for (int32_t position = 0; position < grid->distribution->count; position++) {
-        TRY(REQUIRE(runtime_local_fault(grid->runtime), areas));
-        areas[position] = grid_area(grid, position);
-    }
+    TRY(grid->distribution->count > 0 ? REQUIRE(runtime_local_fault(grid->runtime), areas)
+                                      : EKMAN_OK);
+    grid_areas(grid, areas);
     return EKMAN_OK;
 }
 

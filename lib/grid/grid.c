@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "comm/collective.h"
+#include "grid/healpix.h"
 #include "grid/recognise.h"
 #include "grid/repair.h"
 #include "grid/twins.h"
@@ -64,17 +65,24 @@ ekman_status grid_begin(ekman_runtime *runtime, struct arena *owner, struct grid
 
 struct run grid_block(const ekman_grid *grid)
 {
-    const run_list *order = &grid->distribution->order;
-    return order->count > 0 ? order->items[0] : (struct run){0};
+    return distribution_block(grid->distribution);
 }
 
-ekman_status grid_set_mask(ekman_grid *grid, const uint8_t *masked)
+ekman_status grid_set_mask(ekman_grid *grid, const double *mask, bool zero_masks)
 {
     const ekman_distribution *old = grid->distribution;
+    uint8_t *masked;
+    TRY(ALLOCATE(grid->runtime->scratch, masked, old->count));
+    for (int32_t position = 0; position < old->count; position++) {
+        masked[position] =
+            isnan(mask[position]) || (mask[position] == 0) == zero_masks ? EKMAN_CELL_MASKED : 0;
+    }
+
     ekman_distribution *with_mask;
     TRY(distribution_create(grid->runtime, grid->memory, old->global_size, &old->order, masked,
                             &with_mask));
     grid->distribution = with_mask;
+    arena_free(masked);
     return EKMAN_OK;
 }
 
@@ -127,8 +135,15 @@ ekman_status grid_finish_mesh(ekman_grid *grid)
     TRY(collective_max(grid->runtime, &width, 1));
     grid->mesh.width = (int)width;
 
+    bool is_healpix = false;
+    TRY(healpix_recognise(grid, &is_healpix));
+    if (is_healpix) {
+        return EKMAN_OK;
+    }
+
+    /* A kind is set by whoever made the cells, and knows their edges. */
     struct zonal *zonal = NULL;
-    TRY(recognise_zonal(grid, &zonal));
+    TRY(grid->kind == NULL ? recognise_zonal(grid, &zonal) : EKMAN_OK);
     if (zonal != NULL) {
         mesh_free(&grid->mesh);
         return grid_finish_zonal(grid, zonal);
@@ -170,6 +185,24 @@ ekman_status grid_create_on_axes(ekman_runtime *runtime, struct arena *owner,
     return grid_finish_zonal(*grid, zonal);
 }
 
+ekman_status grid_create_reduced(ekman_runtime *runtime, struct arena *owner, struct given_axis lat,
+                                 const double *lengths, ekman_grid **grid)
+{
+    int64_t *whole_lengths;
+    int64_t size = 0;
+    TRY(ALLOCATE(runtime->scratch, whole_lengths, lat.count));
+    for (int64_t row = 0; row < lat.count; row++) {
+        whole_lengths[row] =
+            lengths[row] >= 1 && lengths[row] <= AXIS_MOST_CELLS ? (int64_t)lengths[row] : 0;
+        size += whole_lengths[row];
+    }
+
+    struct zonal *zonal;
+    TRY(grid_begin(runtime, owner, (struct grid_shape){1, {size}}, NULL, grid));
+    TRY(zonal_create_reduced((*grid)->memory, lat, whole_lengths, NULL, &zonal));
+    return grid_finish_zonal(*grid, zonal);
+}
+
 static struct zonal_cell zonal_cell_of(const ekman_grid *grid, int32_t position)
 {
     return zonal_cell_at(grid->zonal, distribution_index(grid->distribution, position));
@@ -198,6 +231,28 @@ double grid_area(const ekman_grid *grid, int32_t position)
     return polygon.count > 0 ? polygon_area(polygon) : 0;
 }
 
+void grid_areas(const ekman_grid *grid, double *areas)
+{
+    const int32_t count = grid->distribution->count;
+#pragma omp parallel for num_threads(runtime_threads_for(grid->runtime, 20 * (int64_t)count))
+    for (int32_t position = 0; position < count; position++) {
+        areas[position] = grid_area(grid, position);
+    }
+}
+
+bool grid_is_source(const ekman_grid *grid, int32_t position)
+{
+    if (distribution_flags(grid->distribution, position) != 0) {
+        return false;
+    }
+    if (grid->zonal == NULL) {
+        return grid->mesh.roles[position] & MESH_SOURCE;
+    }
+    const struct axis *lon = &grid->zonal->lon;
+    const int32_t column = lon->twin_count > 0 ? zonal_cell_of(grid, position).column : 0;
+    return lon->twin_count == 0 || ruler_cell(&lon->ruler, lon->intervals[column]) == column;
+}
+
 void grid_corners(const ekman_grid *grid, int32_t position, double *lon, double *lat)
 {
     if (grid->zonal != NULL) {
@@ -212,8 +267,9 @@ void grid_corners(const ekman_grid *grid, int32_t position, double *lon, double 
     /* A cell that was left out is described as a point. */
     const struct mesh *mesh = &grid->mesh;
     const int count = mesh->corner_counts[position];
-    for (int k = 0; k < mesh->width; k++) {
-        const int64_t at = mesh_start(mesh, position) + MIN(k, count - 1);
+    for (int k = 0, corner = 0; k < grid_corner_count(grid); k++) {
+        const int64_t at = mesh_start(mesh, position) + MIN(corner, count - 1);
+        corner += grid->has_curved_edges ? grid->edge_steps[4 * (size_t)position + (size_t)k] : 1;
         lon[k] = count > 0 ? mesh->corner_lon[at] : mesh->lon[position];
         lat[k] = count > 0 ? mesh->corner_lat[at] : mesh->lat[position];
     }

@@ -2,6 +2,7 @@
 #ifndef GRID_GRID_H
 #define GRID_GRID_H
 
+#include "base/attributes.h"
 #include "ekman/grid.h"
 #include "grid/mesh.h"
 #include "grid/repairs.h"
@@ -24,6 +25,14 @@ struct twin {
     int64_t position; /* of the cell that is the source for both */
 };
 
+/* The CF grid mapping that a grid was made from, kept so that output can say so. */
+struct grid_mapping {
+    attribute_list attributes; /* empty if there is none */
+    const double *x;           /* the whole axes, if it is a projection */
+    const double *y;
+    const char *units;
+};
+
 /* Its geometry is either `zonal` or `mesh`. */
 struct ekman_grid {
     struct arena *memory;
@@ -31,10 +40,13 @@ struct ekman_grid {
     const ekman_distribution *distribution;
     struct grid_shape shape;
     const char *kind;
+    struct grid_mapping mapping;
 
     const struct zonal *zonal;
-    bool on_axes;     /* it is written as two 1-D axes */
-    struct mesh mesh; /* by position; its width is the same on all ranks */
+    bool on_axes;          /* it is written as two 1-D axes */
+    struct mesh mesh;      /* by position; its width is the same on all ranks */
+    bool has_curved_edges; /* its cells have four corners, and more to follow their edges */
+    uint8_t *edge_steps;   /* if so: for each cell and edge, how many corners follow it */
 
     LIST(struct twin) twins;       /* in ascending index */
     int64_t repairs[REPAIR_KINDS]; /* over all ranks */
@@ -59,7 +71,7 @@ static inline bool grid_shape_is_structured(struct grid_shape shape)
 /* The most corners that a cell is described with; 0 for bare points. */
 static inline int grid_corner_count(const ekman_grid *grid)
 {
-    return grid->zonal != NULL ? 4 : grid->mesh.width;
+    return grid->zonal != NULL || grid->has_curved_edges ? 4 : grid->mesh.width;
 }
 
 /* A grid is made in two steps, both collective. The first gives it its cells: those of
@@ -67,8 +79,9 @@ static inline int grid_corner_count(const ekman_grid *grid)
 ekman_status grid_begin(ekman_runtime *runtime, struct arena *owner, struct grid_shape shape,
                         const ekman_distribution *distribution, ekman_grid **grid);
 
-/* Collective. Masks the cells of a block for which `masked` is not 0. */
-ekman_status grid_set_mask(ekman_grid *grid, const uint8_t *masked);
+/* Collective. Masks the cells of a block: those where `mask` is 0 if `zero_masks`, else the others.
+ */
+ekman_status grid_set_mask(ekman_grid *grid, const double *mask, bool zero_masks);
 
 /* This rank's block, for a grid that was begun without a distribution. */
 struct run grid_block(const ekman_grid *grid);
@@ -84,9 +97,18 @@ ekman_status grid_create_on_axes(ekman_runtime *runtime, struct arena *owner,
                                  const ekman_distribution *distribution, struct given_axis lon,
                                  struct given_axis lat, ekman_grid **grid);
 
+/* Both steps for rows of `lengths` equal cells, each beginning at longitude 0. */
+ekman_status grid_create_reduced(ekman_runtime *runtime, struct arena *owner, struct given_axis lat,
+                                 const double *lengths, ekman_grid **grid);
+
 /* A cell by its position: its centre, its area, and grid_corner_count() anticlockwise corners. */
 void grid_centre(const ekman_grid *grid, int32_t position, double *lon, double *lat);
 double grid_area(const ekman_grid *grid, int32_t position);
 void grid_corners(const ekman_grid *grid, int32_t position, double *lon, double *lat);
+
+void grid_areas(const ekman_grid *grid, double *areas);
+
+/* Whether a cell's value is ever read: it is owned, unmasked, usable and no duplicate. */
+bool grid_is_source(const ekman_grid *grid, int32_t position);
 
 #endif

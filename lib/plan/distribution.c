@@ -146,6 +146,15 @@ ekman_status distribution_share(ekman_runtime *runtime, int64_t global_size, int
     return EKMAN_OK;
 }
 
+ekman_status distribution_create_even(ekman_runtime *runtime, struct arena *owner,
+                                      int64_t global_size, ekman_distribution **distribution)
+{
+    struct run share;
+    TRY(distribution_share(runtime, global_size, 0, &share));
+    return distribution_create_block(runtime, owner, global_size, share.first, share.count, NULL,
+                                     distribution);
+}
+
 int64_t distribution_index(const ekman_distribution *distribution, int32_t position)
 {
     const struct run *run = distribution->order.items;

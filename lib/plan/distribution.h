@@ -39,6 +39,16 @@ ekman_status distribution_without_mask(const ekman_distribution *distribution, s
 ekman_status distribution_share(ekman_runtime *runtime, int64_t global_size, int64_t row_length,
                                 struct run *share);
 
+/* Collective. Those blocks as a distribution. */
+ekman_status distribution_create_even(ekman_runtime *runtime, struct arena *owner,
+                                      int64_t global_size, ekman_distribution **distribution);
+
+/* The cells of a distribution that is made of blocks. */
+static inline struct run distribution_block(const ekman_distribution *distribution)
+{
+    return distribution->order.count > 0 ? distribution->order.items[0] : (struct run){0};
+}
+
 /* The global index of the cell at `position`. */
 int64_t distribution_index(const ekman_distribution *distribution, int32_t position);
 

@@ -17,8 +17,10 @@
 #ifndef EKMAN_EKMAN_H
 #define EKMAN_EKMAN_H
 
+#include "basis.h"
 #include "distribution.h"
 #include "exchange.h"
+#include "fill.h"
 #include "grid.h"
 #include "job.h"
 #include "plan.h"

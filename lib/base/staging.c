@@ -1,0 +1,105 @@
+/* Temporary files, and their renaming. */
+#include "base/staging.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+static ekman_status refuse(const struct staging *staging, const char *reason)
+{
+    return FAIL(staging->fault, EKMAN_ERROR_FILE, "%s: cannot write it: %s", staging->path, reason);
+}
+
+/* An existing file is replaced where it really is, so that a link to it stays a link. */
+static ekman_status resolve(struct arena *arena, struct staging *staging)
+{
+    char real[PATH_MAX];
+    struct stat existing;
+    if (stat(staging->path, &existing) == 0) {
+        if (!S_ISREG(existing.st_mode)) {
+            return refuse(staging, "it is not a regular file");
+        }
+        if (realpath(staging->path, real) == NULL || access(real, W_OK) != 0) {
+            return refuse(staging, strerror(errno));
+        }
+        return text_append(arena, &staging->final, "%s", real);
+    }
+
+    const char *slash = strrchr(staging->path, '/');
+    const char *name = slash != NULL ? slash + 1 : staging->path;
+    char *folder = NULL;
+    TRY(text_append(arena, &folder, "%.*s.", (int)(name - staging->path), staging->path));
+    if (name[0] == '\0' || realpath(folder, real) == NULL) {
+        return refuse(staging, name[0] == '\0' ? "it has no name" : strerror(errno));
+    }
+    return text_append(arena, &staging->final, "%s/%s", real, name);
+}
+
+static void remove_temporary(void *staging)
+{
+    (void)unlink(((struct staging *)staging)->temporary);
+}
+
+ekman_status staging_begin(struct arena *arena, const char *path, struct staging **staging)
+{
+    struct staging *made;
+    TRY(ALLOCATE_ZEROED(arena, made, 1));
+    made->fault = arena_fault(arena);
+    TRY(DUPLICATE(arena, made->path, path, strlen(path) + 1));
+    TRY(resolve(arena, made));
+
+    const char *name = strrchr(made->final, '/') + 1;
+    TRY(text_append(arena, &made->folder, "%.*s", (int)(name - made->final), made->final));
+    if (access(made->folder, W_OK | X_OK) != 0) {
+        return refuse(made, strerror(errno));
+    }
+
+    /* Processes on other nodes may have the same number, but hardly at the same nanosecond. */
+    struct timespec now = {0};
+    (void)timespec_get(&now, TIME_UTC);
+    TRY(text_append(arena, &made->temporary, "%s.ekman-%ld-%ld.part", made->folder, (long)getpid(),
+                    now.tv_nsec));
+    *staging = made;
+    return arena_defer(arena, remove_temporary, made);
+}
+
+ekman_status staging_protect(const struct staging *staging, const char *input)
+{
+    struct stat output_file;
+    struct stat input_file;
+    if (input != NULL && stat(staging->final, &output_file) == 0 && stat(input, &input_file) == 0 &&
+        output_file.st_dev == input_file.st_dev && output_file.st_ino == input_file.st_ino) {
+        return FAIL(staging->fault, EKMAN_ERROR_FILE, "%s: the output would replace the input %s",
+                    staging->path, input);
+    }
+    return EKMAN_OK;
+}
+
+ekman_status staging_check_room(const struct staging *staging, double bytes)
+{
+    struct statvfs disk;
+    if (statvfs(staging->folder, &disk) != 0 || disk.f_blocks == 0) {
+        return EKMAN_OK;
+    }
+    const double room = (double)disk.f_bfree * (double)disk.f_frsize;
+    if (bytes > room) {
+        return FAIL(staging->fault, EKMAN_ERROR_FILE,
+                    "%s: no space on the disk: it would take %.3g GB, and %.3g GB are free",
+                    staging->path, bytes / 1e9, room / 1e9);
+    }
+    return EKMAN_OK;
+}
+
+ekman_status staging_commit(const struct staging *staging)
+{
+    return rename(staging->temporary, staging->final) == 0 ? EKMAN_OK
+                                                           : refuse(staging, strerror(errno));
+}

@@ -1,0 +1,116 @@
+/* Parsing `key = value` lines. */
+#include "grid/entries.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/text.h"
+
+enum {
+    MOST_ENTRIES = 256
+};
+
+static const char BLANKS[] = " \t\r\n\f\v";
+
+/* Blanks a line's comment, and returns its first `=`, or null. Both may stand in quotes. */
+static char *scan_line(char *line, const char *end)
+{
+    char *equals = NULL;
+    bool quoted = false;
+    for (char *at = line; at < end; at++) {
+        quoted ^= *at == '"';
+        if (!quoted && *at == '#') {
+            memset(at, ' ', (size_t)(end - at));
+        }
+        equals = equals == NULL && !quoted && *at == '=' ? at : equals;
+    }
+    return equals;
+}
+
+/* CDO marks floats with a final f. */
+static bool parse_number(char *word, double *number)
+{
+    const size_t length = strlen(word);
+    if (length > 1 && word[length - 1] == 'f') {
+        word[length - 1] = '\0';
+    }
+    return text_to_number(word, number);
+}
+
+static ekman_status finish_entry(struct arena *arena, struct attribute *entry, char *value)
+{
+    value = text_trim(value);
+    const size_t length = strlen(value);
+    if (length >= 2 && value[0] == '"' && value[length - 1] == '"') {
+        value[length - 1] = '\0';
+        value = text_trim(value + 1);
+    }
+    entry->text = value;
+
+    word_list words = {0};
+    double *numbers;
+    TRY(text_split(arena, value, " \t\r\n\f\v,", &words));
+    TRY(ALLOCATE(arena, numbers, words.count));
+    entry->numbers = numbers;
+    entry->count = words.count;
+    for (size_t i = 0; i < words.count && entry->count > 0; i++) {
+        entry->count = parse_number((char *)words.items[i], &numbers[i]) ? entry->count : 0;
+    }
+    return EKMAN_OK;
+}
+
+static ekman_status begin_entry(struct arena *arena, char *key, int line, attribute_list *entries)
+{
+    key = text_trim(key);
+    if (key[0] == '\0' || key[strcspn(key, BLANKS)] != '\0') {
+        return FAIL(arena_fault(arena), EKMAN_ERROR_INPUT, "line %d: '%.40s' is not a key", line,
+                    key);
+    }
+    for (char *at = key; *at != '\0'; at++) {
+        *at = (char)tolower((unsigned char)*at);
+    }
+
+    const struct attribute *earlier = attributes_find(entries, key);
+    if (earlier != NULL) {
+        return FAIL(arena_fault(arena), EKMAN_ERROR_INPUT,
+                    "line %d: %s was already given on line %d; a file describes one grid", line,
+                    key, earlier->type);
+    }
+    if (entries->count == MOST_ENTRIES) {
+        return FAIL(arena_fault(arena), EKMAN_ERROR_LIMIT, "it has more than %d keys",
+                    MOST_ENTRIES);
+    }
+    return LIST_ADD(arena, *entries, (struct attribute){.name = key, .type = line});
+}
+
+ekman_status entries_parse(struct arena *arena, char *text, attribute_list *entries)
+{
+    static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
+    text += strncmp(text, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
+
+    char *value = NULL;
+    for (int number = 1; *text != '\0'; number++) {
+        char *line = text;
+        char *end = line + strcspn(line, "\r\n");
+        text = end + (end[0] == '\r' && end[1] == '\n' ? 2 : end[0] != '\0');
+        char *equals = scan_line(line, end);
+        if (equals == NULL && value == NULL && strspn(line, BLANKS) < (size_t)(end - line)) {
+            return FAIL(arena_fault(arena), EKMAN_ERROR_INPUT,
+                        "it is neither NetCDF nor a grid description: line %d is not 'key = value'",
+                        number);
+        }
+        if (equals == NULL) {
+            continue;
+        }
+
+        if (value != NULL) {
+            line[-1] = '\0';
+            TRY(finish_entry(arena, &entries->items[entries->count - 1], value));
+        }
+        *equals = '\0';
+        TRY(begin_entry(arena, line, number, entries));
+        value = equals + 1;
+    }
+    return value != NULL ? finish_entry(arena, &entries->items[entries->count - 1], value)
+                         : EKMAN_OK;
+}

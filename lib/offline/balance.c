@@ -1,0 +1,118 @@
+/* Integrals before and after, as exact sums. */
+#include "offline/balance.h"
+
+#include <inttypes.h>
+
+#include "comm/collective.h"
+
+enum {
+    SOURCE_INTEGRAL,
+    SOURCE_MAGNITUDE,
+    SOURCE_AREA,
+    TARGET_INTEGRAL,
+    TARGET_AREA,
+    SUM_COUNT
+};
+
+/* The share by which the areas on the two sides may differ, coverage being a float. */
+static const double SAME_AREA = 1e-6;
+
+ekman_status balance_prepare(struct remap *remap)
+{
+    const ekman_grid *grid = remap->source;
+    const int32_t count = grid->distribution->count;
+    TRY(ALLOCATE(remap->memory, remap->areas, count));
+    grid_areas(grid, remap->areas);
+    const bool all_are_read =
+        grid->distribution->flags == NULL && grid->repairs[REPAIR_DUPLICATE] == 0;
+    for (int32_t position = 0; position < count && !all_are_read; position++) {
+        remap->areas[position] = grid_is_source(grid, position) ? remap->areas[position] : 0;
+    }
+    return EKMAN_OK;
+}
+
+/* Exact sums are slow, so each takes the plain sum of a few cells. They are the same few on any
+ * number of threads, and their rounding is far below what is worth telling. */
+static void sum_source(const struct remap *remap, const struct field *source, struct sum *sums)
+{
+    enum {
+        FEW = 16
+    };
+    const int32_t count = remap->source->distribution->count;
+#pragma omp parallel num_threads(runtime_threads_for(remap->source->runtime, count))
+    {
+        struct sum own[SOURCE_AREA + 1] = {0};
+#pragma omp for
+        for (int64_t first = 0; first < count; first += FEW) {
+            double plain[SOURCE_AREA + 1] = {0};
+            for (int64_t cell = first; cell < MIN(first + FEW, count); cell++) {
+                const double value = field_get(source, cell, 0);
+                if (!isnan(value)) {
+                    plain[SOURCE_INTEGRAL] += value * remap->areas[cell];
+                    plain[SOURCE_MAGNITUDE] += fabs(value) * remap->areas[cell];
+                    plain[SOURCE_AREA] += remap->areas[cell];
+                }
+            }
+            for (int k = 0; k <= SOURCE_AREA; k++) {
+                sum_add(&own[k], plain[k]);
+            }
+        }
+#pragma omp critical(balance)
+        for (int k = 0; k <= SOURCE_AREA; k++) {
+            sum_merge(&sums[k], own[k]);
+        }
+    }
+}
+
+static ekman_status tell_conservation(const ekman_job *job, const struct remap *remap,
+                                      const ekman_grid *target, const struct first_slice *slice)
+{
+    struct sum sums[SUM_COUNT] = {0};
+    sum_source(remap, slice->source, sums);
+    for (int32_t cell = 0; cell < target->distribution->count; cell++) {
+        const double coverage = field_get(slice->coverage, cell, 0);
+        if (coverage > 0 && grid_is_source(target, cell)) {
+            const double area = grid_area(target, cell);
+            sum_add(&sums[TARGET_INTEGRAL], field_get(slice->target, cell, 0) * area *
+                                                (remap->settings.sums ? 1 : coverage));
+            sum_add(&sums[TARGET_AREA], area * coverage);
+        }
+    }
+    TRY(collective_sum(job->runtime, sums, SUM_COUNT));
+
+    const double source_area = sum_value(sums[SOURCE_AREA]);
+    const double magnitude = sum_value(sums[SOURCE_MAGNITUDE]);
+    const double share = source_area > 0 ? sum_value(sums[TARGET_AREA]) / source_area : 1;
+    const double change = fabs(sum_value(sums[TARGET_INTEGRAL]) - sum_value(sums[SOURCE_INTEGRAL]));
+    if (fabs(share - 1) > SAME_AREA) {
+        job_tell(
+            job, EKMAN_EVENT_SUMMARY,
+            "conserved: not comparable, as the result covers %.6g%% of the source's valid area",
+            100 * share);
+    } else {
+        job_tell(job, EKMAN_EVENT_SUMMARY,
+                 "conserved: the integral of that slice to %.1e, relative",
+                 magnitude > 0 ? change / magnitude : 0);
+    }
+    return EKMAN_OK;
+}
+
+ekman_status balance_tell(const ekman_job *job, const struct remap *remap, const ekman_grid *target,
+                          const struct first_slice *slice)
+{
+    int64_t missing = 0;
+    for (int32_t cell = 0; cell < target->distribution->count; cell++) {
+        missing += isnan(field_get(slice->target, cell, 0)) != 0;
+    }
+    TRY(collective_add(job->runtime, &missing, 1));
+    job_tell(job, EKMAN_EVENT_SUMMARY,
+             "missing:   %" PRId64 " of %" PRId64 " cells in the first slice of %s", missing,
+             target->distribution->global_size, slice->name);
+    if (missing == target->distribution->global_size) {
+        job_tell(job, EKMAN_EVENT_WARNING, "the first slice of %s has no value on the new grid",
+                 slice->name);
+    }
+    return remap->areas != NULL && slice->source != NULL
+               ? tell_conservation(job, remap, target, slice)
+               : EKMAN_OK;
+}

@@ -1,0 +1,23 @@
+/* What the summary says of a result: the cells left missing, and how well it conserves. */
+#ifndef OFFLINE_BALANCE_H
+#define OFFLINE_BALANCE_H
+
+#include "offline/job.h"
+#include "offline/remap.h"
+
+/* The first level of a field before and after, with the coverage of each target. */
+struct first_slice {
+    const char *name;
+    const struct field *source;
+    const struct field *target;
+    const struct field *coverage;
+};
+
+/* Collective. Keeps the source's areas in `remap`, before its geometry goes. */
+ekman_status balance_prepare(struct remap *remap);
+
+/* Collective. Conservation is told only if it was prepared for. */
+ekman_status balance_tell(const ekman_job *job, const struct remap *remap, const ekman_grid *target,
+                          const struct first_slice *slice);
+
+#endif

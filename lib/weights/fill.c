@@ -1,0 +1,298 @@
+/* The nearest value may lie on any rank. Each gap asks the ranks whose part of the atlas could be
+ * nearer than the far side of the nearest box, and takes the best of their answers. */
+#include "weights/fill.h"
+
+#include <xxhash.h>
+
+#include "comm/collective.h"
+#include "comm/mail.h"
+#include "grid/near.h"
+
+struct question {
+    vector point;
+    int64_t gap;
+};
+
+struct answer {
+    int64_t index;
+    int32_t gap;
+    float separation;
+};
+
+static ekman_status prepare_side(struct arena *arena, const ekman_grid *grid, bool is_source,
+                                 struct fill_side *side)
+{
+    side->distribution = grid->distribution;
+    TRY(ALLOCATE(arena, side->centres, grid->distribution->count));
+    TRY(ALLOCATE(arena, side->values, grid->distribution->count));
+    for (int32_t position = 0; position < grid->distribution->count; position++) {
+        double lon;
+        double lat;
+        grid_centre(grid, position, &lon, &lat);
+        const bool is_masked = distribution_flags(grid->distribution, position) & EKMAN_CELL_MASKED;
+        const bool takes_part =
+            is_source ? grid_is_source(grid, position) : !is_masked && mesh_is_place(lon, lat);
+        side->centres[position] = takes_part ? trig_point(lon, lat) : (vector){(double)NAN, 0, 0};
+    }
+    return EKMAN_OK;
+}
+
+ekman_status fill_create(const ekman_grid *source, const ekman_grid *target, struct arena *owner,
+                         ekman_fill **fill)
+{
+    struct arena *memory;
+    ekman_fill *made;
+    TRY(REQUIRE_SAME_RUNTIME(source, target));
+    TRY(arena_create(owner, &memory));
+    TRY(ALLOCATE_ZEROED(memory, made, 1));
+    made->memory = memory;
+    made->runtime = source->runtime;
+    TRY(prepare_side(memory, source, true, &made->source));
+    TRY(prepare_side(memory, target, false, &made->target));
+    TRY(ALLOCATE(memory, made->flags,
+                 (int64_t)source->distribution->count + target->distribution->count));
+    *fill = made;
+    return EKMAN_OK;
+}
+
+static const uint8_t *gap_flags(const ekman_fill *fill)
+{
+    return fill->flags + fill->source.distribution->count;
+}
+
+static ekman_status ask(const ekman_fill *fill, struct arena *scratch, const struct atlas *atlas,
+                        struct inbox *questions, int32_t *gap_count)
+{
+    vector *middles;
+    int64_t *precedence;
+    TRY(ALLOCATE(scratch, middles, atlas->count));
+    TRY(ALLOCATE_ZEROED(scratch, precedence, atlas->count));
+    for (int i = 0; i < atlas->count; i++) {
+        const struct box *box = &atlas->boxes[i];
+        middles[i] = (vector){(double)(box->low[0] + box->high[0]) / 2,
+                              (double)(box->low[1] + box->high[1]) / 2,
+                              (double)(box->low[2] + box->high[2]) / 2};
+    }
+
+    struct outbox outbox;
+    struct tree_search search = {.tree = &atlas->tree, .scratch = scratch};
+    TRY(mail_open(fill->runtime, sizeof(struct question), &outbox));
+    *gap_count = 0;
+    for (int32_t cell = 0; cell < fill->target.distribution->count; cell++) {
+        if (!gap_flags(fill)[cell]) {
+            continue;
+        }
+        const struct question question = {fill->target.centres[cell], (*gap_count)++};
+        const int32_t nearest = tree_nearest(&atlas->tree, middles, precedence, question.point);
+        if (nearest >= 0) {
+            const struct box reach =
+                box_around(question.point, vector_distance(middles[nearest], question.point) +
+                                               box_diagonal(&atlas->boxes[nearest]) / 2);
+            TRY(near_find_ranks(atlas, &search, &reach));
+        }
+        for (size_t i = 0; i < search.found.count; i++) {
+            TRY(mail_post(&outbox, search.found.items[i], &question));
+        }
+    }
+    return mail_deliver(&outbox, scratch, questions);
+}
+
+static ekman_status answer(const ekman_fill *fill, struct arena *scratch, const struct box *boxes,
+                           const struct inbox *questions, struct inbox *answers)
+{
+    const struct fill_side *source = &fill->source;
+    struct tree tree;
+    int64_t *indices;
+    struct outbox outbox;
+    TRY(tree_build(scratch, boxes, source->distribution->count, &tree));
+    TRY(ALLOCATE(scratch, indices, source->distribution->count));
+    TRY(ekman_distribution_indices(source->distribution, indices));
+    TRY(mail_open(fill->runtime, sizeof(struct answer), &outbox));
+
+    for (size_t s = 0; s < questions->senders.count; s++) {
+        const struct mail_sender *sender = &questions->senders.items[s];
+        const struct question *asked = (const struct question *)questions->items + sender->first;
+        struct answer *replies = mail_append(&outbox, sender->rank, sender->count);
+        TRY(ARENA_STATUS(replies));
+#pragma omp parallel for schedule(dynamic, 64)                                                     \
+    num_threads(runtime_threads_for(fill->runtime, 500 * (int64_t)sender->count))
+        for (size_t i = 0; i < sender->count; i++) {
+            const int32_t cell = tree_nearest(&tree, source->centres, indices, asked[i].point);
+            replies[i] = (struct answer){indices[cell], (int32_t)asked[i].gap,
+                                         vector_separation(source->centres[cell], asked[i].point)};
+        }
+    }
+    return mail_deliver(&outbox, scratch, answers);
+}
+
+static ekman_status choose(struct arena *scratch, const struct inbox *answers, int32_t gap_count,
+                           run_list *wanted)
+{
+    struct answer *best;
+    TRY(ALLOCATE(scratch, best, gap_count));
+    for (int32_t gap = 0; gap < gap_count; gap++) {
+        best[gap] = (struct answer){-1, gap, INFINITY};
+    }
+    for (size_t i = 0; i < answers->count; i++) {
+        const struct answer offered = ((const struct answer *)answers->items)[i];
+        struct answer *held = &best[offered.gap];
+        if (offered.separation < held->separation ||
+            (offered.separation == held->separation && offered.index < held->index)) {
+            *held = offered;
+        }
+    }
+    for (int32_t gap = 0; gap < gap_count; gap++) {
+        TRY(best[gap].index >= 0
+                ? runs_append(scratch, wanted, (struct run){best[gap].index, 1, gap})
+                : EKMAN_OK);
+    }
+    return EKMAN_OK;
+}
+
+static ekman_status make_plan(const ekman_fill *fill, ekman_plan **plan)
+{
+    const int32_t count = fill->source.distribution->count;
+    struct arena *scratch;
+    struct box *boxes;
+    TRY(arena_create(fill->runtime->scratch, &scratch));
+    TRY(ALLOCATE(scratch, boxes, count));
+    for (int32_t cell = 0; cell < count; cell++) {
+        boxes[cell] = fill->flags[cell] ? box_around(fill->source.centres[cell], 0) : BOX_EMPTY;
+    }
+
+    struct atlas atlas;
+    struct inbox questions;
+    struct inbox answers;
+    int32_t gap_count;
+    run_list wanted = {0};
+    TRY(near_atlas(fill->runtime, scratch, boxes, count, &atlas));
+    TRY(ask(fill, scratch, &atlas, &questions, &gap_count));
+    TRY(answer(fill, scratch, boxes, &questions, &answers));
+    TRY(choose(scratch, &answers, gap_count, &wanted));
+    TRY(plan_create_copy(fill->source.distribution, &wanted, gap_count, fill->memory, plan));
+    arena_destroy(scratch);
+    return EKMAN_OK;
+}
+
+/* `*plan` is null if no rank has a gap. */
+static ekman_status find_plan(ekman_fill *fill, int64_t gap_count, const ekman_plan **plan)
+{
+    const size_t size =
+        (size_t)fill->source.distribution->count + (size_t)fill->target.distribution->count;
+    const XXH128_hash_t hash =
+        XXH3_128bits_withSeed(fill->flags, size, (XXH64_hash_t)fill->runtime->rank);
+
+    /* The sums of 44 bits from each rank cannot overflow. */
+    int64_t sums[] = {(int64_t)(hash.low64 >> 20), (int64_t)(hash.high64 >> 20), gap_count};
+    TRY(collective_add(fill->runtime, sums, 3));
+    *plan = NULL;
+    for (size_t i = 0; i < MIN(fill->made_count, FILL_PATTERNS); i++) {
+        const struct fill_pattern *known = &fill->patterns[i];
+        *plan = known->fingerprint[0] == sums[0] && known->fingerprint[1] == sums[1] ? known->plan
+                                                                                     : *plan;
+    }
+    if (*plan != NULL || sums[2] == 0) {
+        return EKMAN_OK;
+    }
+
+    ekman_plan *made;
+    TRY(make_plan(fill, &made));
+    TRY(runtime_agree(fill->runtime));
+    struct fill_pattern *oldest = &fill->patterns[fill->made_count++ % FILL_PATTERNS];
+    ekman_plan_destroy(&oldest->plan);
+    *oldest = (struct fill_pattern){{sums[0], sums[1]}, made};
+    *plan = made;
+    return EKMAN_OK;
+}
+
+static ekman_status fill_level(ekman_fill *fill, const struct field *source,
+                               const struct field *target, int level, double missing)
+{
+    const int32_t source_count = fill->source.distribution->count;
+    const int32_t target_count = fill->target.distribution->count;
+    for (int32_t cell = 0; cell < source_count; cell++) {
+        fill->source.values[cell] = field_get(source, cell, level);
+        fill->flags[cell] = kernel_is_valid(fill->source.values[cell], missing) &&
+                            !isnan(fill->source.centres[cell].x);
+    }
+    int64_t gap_count = 0;
+    for (int32_t cell = 0; cell < target_count; cell++) {
+        const bool is_gap = !kernel_is_valid(field_get(target, cell, level), missing) &&
+                            !isnan(fill->target.centres[cell].x);
+        fill->flags[source_count + cell] = is_gap;
+        gap_count += is_gap;
+    }
+
+    const ekman_plan *plan;
+    TRY(find_plan(fill, gap_count, &plan));
+    if (plan == NULL) {
+        return EKMAN_OK;
+    }
+    TRY(exchange_once(plan, EKMAN_DOUBLE, 1, EKMAN_LEVELS_SLOWEST, fill->source.values,
+                      fill->target.values));
+    const double *value = fill->target.values;
+    for (int32_t cell = 0; cell < target_count; cell++) {
+        if (gap_flags(fill)[cell]) {
+            field_set(target, cell, level, isnan(*value) ? missing : *value);
+            value++;
+        }
+    }
+    return EKMAN_OK;
+}
+
+ekman_status fill_run(ekman_fill *fill, const struct field *source, const struct field *target,
+                      double missing)
+{
+    for (int level = 0; level < target->levels; level++) {
+        TRY(fill_level(fill, source, target, level, missing));
+    }
+    return EKMAN_OK;
+}
+
+static ekman_status create_for_caller(const ekman_grid *source, const ekman_grid *target,
+                                      ekman_fill **fill)
+{
+    TRY(fill_create(source, target, source->runtime->scratch, fill));
+    TRY(arena_keep((*fill)->memory, source->memory));
+    return arena_keep((*fill)->memory, target->memory);
+}
+
+ekman_status ekman_fill_create(const ekman_grid *source, const ekman_grid *target,
+                               ekman_fill **fill)
+{
+    RETURN_NEW_HANDLE(RUNTIME_OF(source), fill, create_for_caller(source, target, fill));
+}
+
+static ekman_status run_for_caller(ekman_fill *fill, const ekman_exchange *exchange,
+                                   const void *source, void *target)
+{
+    TRY(REQUIRE_SAME_RUNTIME(fill, exchange));
+    const ekman_plan *plan = exchange->plan;
+    if (plan->source_count != fill->source.distribution->count ||
+        plan->target_count != fill->target.distribution->count ||
+        (source == NULL && plan->source_count > 0) || (target == NULL && plan->target_count > 0)) {
+        return FAIL(&fill->runtime->fault, EKMAN_ERROR_ARGUMENT,
+                    "filling needs an exchange between its own grids, and both of its arrays");
+    }
+    const struct field *shape = &exchange->task.target;
+    const struct field from =
+        field_view(source, shape->type, shape->levels, exchange->layout, plan->source_count);
+    const struct field to =
+        field_view(target, shape->type, shape->levels, exchange->layout, plan->target_count);
+    return fill_run(fill, &from, &to, exchange->task.missing);
+}
+
+ekman_status ekman_fill_run(ekman_fill *fill, const ekman_exchange *exchange, const void *source,
+                            void *target)
+{
+    if (fill == NULL) {
+        return EKMAN_ERROR_ARGUMENT;
+    }
+    runtime_enter(fill->runtime);
+    return runtime_leave(fill->runtime, run_for_caller(fill, exchange, source, target), NULL);
+}
+
+void ekman_fill_destroy(ekman_fill **fill)
+{
+    DESTROY_HANDLE(fill);
+}

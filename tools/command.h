@@ -1,0 +1,38 @@
+/* A subcommand: its help, and how its words become the options of a job. */
+#ifndef TOOLS_COMMAND_H
+#define TOOLS_COMMAND_H
+
+#include <stdbool.h>
+
+struct command {
+    const char *name;
+    const char *purpose;
+    const char *help;
+    const char *operands[3]; /* the options that the words without a flag set; then null */
+    bool reports;            /* its summary is its result, and goes to standard output */
+};
+
+extern const struct command REGRID_COMMAND;
+extern const struct command WEIGHTS_COMMAND;
+
+/* What the help of several commands says. */
+#define HELP_ON_GRIDS                                                                              \
+    "A GRID is a NetCDF file (FILE:NAME picks one of several grids in it), a description\n"        \
+    "file as `cdo griddes` prints, or a name:\n"                                                   \
+    "  r360x180, global_0.25     lon-lat, from longitude 0 or from -180\n"                         \
+    "  n80, F80, t63grid, O96    Gaussian; O is reduced octahedral\n"                              \
+    "  hpz6, hp64, hp64_ring     HEALPix\n"                                                        \
+    "  c48, ico5, tripolar360x200, lon=10_lat=50\n"                                                \
+    "  cmip-1deg, era5, eur-11, nsidc-north-25km and the other installed descriptions\n"
+
+#define HELP_ON_METHODS                                                                            \
+    "  --method M          conservative (default), conservative2, bilinear, bicubic,\n"            \
+    "                      nearest, idw or dominant\n"
+
+#define HELP_ON_CRS "  --crs CRS           the projection of a source on a map, as EPSG:3413\n"
+
+#define HELP_ON_RUNNING                                                                            \
+    "  --threads N         threads on each rank (default: its share of the cores)\n"               \
+    "  -q, --quiet         print only warnings and errors\n"
+
+#endif

@@ -1,0 +1,223 @@
+/* The ekman program: turns its arguments into a job, and runs that alone or under mpirun. */
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <ekman/ekman.h>
+
+#include "command.h"
+#include "console.h"
+
+enum {
+    EXIT_USAGE = 2
+};
+
+static const struct command *const COMMANDS[] = {&REGRID_COMMAND, &WEIGHTS_COMMAND, NULL};
+
+struct invocation {
+    int count;
+    char **words;
+    bool speaks; /* it is the first rank */
+    ekman_runtime *runtime;
+    const struct command *command;
+    ekman_job *job;
+    bool quiet;
+};
+
+static bool is_one_of(const char *word, const char *first, const char *second)
+{
+    return strcmp(word, first) == 0 || strcmp(word, second) == 0;
+}
+
+static void print_overview(FILE *stream)
+{
+    (void)fputs("usage: ekman COMMAND [arguments]\n\n", stream);
+    for (const struct command *const *command = COMMANDS; *command != NULL; command++) {
+        (void)fprintf(stream, "  %-9s %s\n", (*command)->name, (*command)->purpose);
+    }
+    (void)fputs(
+        "\n`ekman COMMAND --help` tells more. Exit status: 0 done, 1 failed, 2 wrong usage.\n",
+        stream);
+}
+
+/* Prints one message, and returns the exit status. */
+__attribute__((format(printf, 3, 4))) static int complain(const struct invocation *invocation,
+                                                          int status, const char *format, ...)
+{
+    if (invocation->speaks) {
+        va_list arguments;
+        va_start(arguments, format);
+        (void)fputs("ekman: ", stderr);
+        (void)vfprintf(stderr, format, arguments);
+        va_end(arguments);
+        const struct command *command = invocation->command;
+        if (status == EXIT_USAGE) {
+            (void)fprintf(stderr, "; see `ekman %s%s--help`", command != NULL ? command->name : "",
+                          command != NULL ? " " : "");
+        }
+        (void)fputs("\n", stderr);
+    }
+    return status;
+}
+
+static int exit_status(const struct invocation *invocation, ekman_status status)
+{
+    return status == EKMAN_OK
+               ? EXIT_SUCCESS
+               : complain(invocation, status == EKMAN_ERROR_ARGUMENT ? EXIT_USAGE : EXIT_FAILURE,
+                          "%s", ekman_runtime_message(invocation->runtime));
+}
+
+static int set_threads(const struct invocation *invocation, const char *text)
+{
+    char *end = NULL;
+    const long threads = text != NULL ? strtol(text, &end, 10) : 0;
+    if (text == NULL || end == text || *end != '\0' || threads != (int)threads) {
+        return complain(invocation, EXIT_USAGE, "--threads needs a whole number");
+    }
+    return exit_status(invocation, ekman_runtime_set_threads(invocation->runtime, (int)threads));
+}
+
+/* Reads "--name value", "--name=value" or a switch at `*at`, and steps past it. */
+static int read_flag(struct invocation *invocation, int *at)
+{
+    const char *word = invocation->words[(*at)++];
+    const char *value = strchr(word, '=');
+    char name[64];
+    if (strcmp(word, "-o") != 0 && word[1] != '-') {
+        return complain(invocation, EXIT_USAGE, "unknown option %s", word);
+    }
+    (void)snprintf(name, sizeof name, "%.*s",
+                   (int)(word[1] == '-' ? strcspn(word + 2, "=") : sizeof name),
+                   word[1] == '-' ? word + 2 : "output");
+
+    const char *next = *at < invocation->count ? invocation->words[*at] : NULL;
+    if (value != NULL) {
+        value++;
+    } else if (strcmp(name, "write-coverage") != 0 && next != NULL && strncmp(next, "--", 2) != 0 &&
+               strcmp(next, "-o") != 0) {
+        value = invocation->words[(*at)++];
+    }
+    return strcmp(name, "threads") == 0
+               ? set_threads(invocation, value)
+               : exit_status(invocation, ekman_job_set(invocation->job, name, value));
+}
+
+static int read_arguments(struct invocation *invocation)
+{
+    const char *const *operand = invocation->command->operands;
+    bool flags_ended = false;
+    int status = EXIT_SUCCESS;
+    for (int at = 2; at < invocation->count && status == EXIT_SUCCESS;) {
+        const char *word = invocation->words[at];
+        if (flags_ended || word[0] != '-' || word[1] == '\0') {
+            status = *operand != NULL
+                         ? exit_status(invocation, ekman_job_set(invocation->job, *operand++, word))
+                         : complain(invocation, EXIT_USAGE, "'%s' is one argument too many", word);
+            at++;
+        } else if (is_one_of(word, "-q", "--quiet") || strcmp(word, "--") == 0) {
+            flags_ended = strcmp(word, "--") == 0;
+            invocation->quiet |= !flags_ended;
+            at++;
+        } else {
+            status = read_flag(invocation, &at);
+        }
+    }
+    return status;
+}
+
+/* The command as it was typed, with quotes where a shell would need them. Null if out of memory. */
+static char *typed_command(const struct invocation *invocation)
+{
+    char *line = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&line, &size);
+    for (int at = 0; at < invocation->count && stream != NULL; at++) {
+        const char *word = at == 0 ? "ekman" : invocation->words[at];
+        const char *quote = word[strcspn(word, " \t*?$&|;<>()")] != '\0' ? "'" : "";
+        (void)fprintf(stream, "%s%s%s%s", at > 0 ? " " : "", quote, word, quote);
+    }
+    return stream != NULL && fclose(stream) == 0 ? line : NULL;
+}
+
+static int run_job(struct invocation *invocation)
+{
+    int status = exit_status(
+        invocation, ekman_job_create(invocation->runtime, invocation->words[1], &invocation->job));
+    status = status == EXIT_SUCCESS ? read_arguments(invocation) : status;
+    if (status != EXIT_SUCCESS) {
+        return status;
+    }
+
+    char *history = typed_command(invocation);
+    struct console console = console_open(invocation->quiet, invocation->command->reports);
+    ekman_status result = ekman_job_set(invocation->job, "history", history);
+    free(history);
+    result = result == EKMAN_OK ? ekman_job_set_listener(invocation->job, console_listen, &console)
+                                : result;
+    result = result == EKMAN_OK ? ekman_job_run(invocation->job) : result;
+    console_clear(&console);
+    return exit_status(invocation, result);
+}
+
+static int run(struct invocation *invocation)
+{
+    const char *first = invocation->count > 1 ? invocation->words[1] : "";
+    const bool helps = is_one_of(first, "-h", "--help") || strcmp(first, "help") == 0;
+    const char *name = helps && invocation->count > 2 ? invocation->words[2] : first;
+    for (const struct command *const *command = COMMANDS; *command != NULL; command++) {
+        invocation->command = strcmp((*command)->name, name) == 0 ? *command : invocation->command;
+    }
+    bool asks_for_help = helps;
+    for (int at = 2; at < invocation->count; at++) {
+        asks_for_help |= is_one_of(invocation->words[at], "-h", "--help");
+    }
+
+    if (invocation->count > 1 && !asks_for_help && strcmp(first, "--version") != 0) {
+        return run_job(invocation);
+    }
+    if (invocation->speaks && strcmp(first, "--version") == 0) {
+        (void)printf("ekman %s\n", ekman_version());
+    } else if (invocation->speaks && invocation->command != NULL) {
+        (void)fputs(invocation->command->help, stdout);
+    } else if (invocation->speaks) {
+        print_overview(asks_for_help ? stdout : stderr);
+    }
+    return invocation->count > 1 ? EXIT_SUCCESS : EXIT_USAGE;
+}
+
+/* Starting MPI costs more than a small job, so it is done only under a launcher. */
+static bool was_launched(void)
+{
+    static const char *const SIGNS[] = {"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "PMI_ID"};
+    bool launched = false;
+    for (size_t i = 0; i < sizeof SIGNS / sizeof *SIGNS; i++) {
+        launched |= getenv(SIGNS[i]) != NULL;
+    }
+    return launched;
+}
+
+int main(int count, char **words)
+{
+    const bool launched = was_launched();
+    int rank = 0;
+    if (launched) {
+        int provided = 0;
+        MPI_Init_thread(&count, &words, MPI_THREAD_FUNNELED, &provided);
+        MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    }
+
+    struct invocation invocation = {.count = count, .words = words, .speaks = rank == 0};
+    const ekman_status created = launched
+                                     ? ekman_runtime_create(MPI_COMM_WORLD, &invocation.runtime)
+                                     : ekman_runtime_create_serial(&invocation.runtime);
+    const int status = created == EKMAN_OK
+                           ? run(&invocation)
+                           : complain(&invocation, EXIT_FAILURE, "%s", ekman_status_text(created));
+
+    ekman_runtime_destroy(&invocation.runtime);
+    if (launched) {
+        MPI_Finalize();
+    }
+    return status;
+}
