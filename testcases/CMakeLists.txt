@@ -1,0 +1,68 @@
+pkg_check_modules(CUnit REQUIRED IMPORTED_TARGET cunit)
+
+# Open MPI must start as root, without ssh, and with more ranks than cores, whose waits then yield.
+# Subfolders use this too.
+set(EKMAN_TEST_ENVIRONMENT
+  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+  OMPI_MCA_plm=isolated OMPI_MCA_ess_singleton_isolated=1
+  OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_btl_vader_single_copy_mechanism=none
+  OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none
+  OMPI_MCA_mpi_yield_when_idle=1 OMP_WAIT_POLICY=passive)
+set(EKMAN_TEST_TIMEOUT 120)
+if(EKMAN_SANITIZE)
+  list(APPEND EKMAN_TEST_ENVIRONMENT
+    ASAN_OPTIONS=allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1
+    "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp:print_suppressions=0")
+  set(EKMAN_TEST_TIMEOUT 600)
+endif()
+
+function(ekman_add_test name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT "${EKMAN_TEST_ENVIRONMENT}" TIMEOUT ${EKMAN_TEST_TIMEOUT})
+endfunction()
+
+# The archive holds the library's objects too, so tests reach what the library does not export.
+file(GLOB support CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support})
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC ekman_objects PkgConfig::CUnit)
+
+# Builds unit/base/sort.c as unit_base_sort. Sets `program` to that, and `name` to unit/base/sort.
+macro(add_test_program source)
+  string(REGEX REPLACE "\\.c$" "" name ${source})
+  string(REPLACE "/" "_" program ${name})
+  add_executable(${program} ${source})
+  target_link_libraries(${program} PRIVATE test_support)
+  set_target_properties(${program} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+endmacro()
+
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" unit/*/*.c)
+foreach(source IN LISTS sources)
+  add_test_program(${source})
+  ekman_add_test(${name} ${program})
+endforeach()
+
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" parallel/*.c)
+foreach(source IN LISTS sources)
+  add_test_program(${source})
+  foreach(ranks 1 2 3 7)
+    ekman_add_test(${name}/${ranks} ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}
+      ${MPIEXEC_PREFLAGS} $<TARGET_FILE:${program}> ${MPIEXEC_POSTFLAGS} --mpi)
+    set_tests_properties(${name}/${ranks} PROPERTIES PROCESSORS ${ranks})
+  endforeach()
+endforeach()
+
+target_link_options(parallel_allocation PRIVATE
+  LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
+
+ekman_add_test(structure/layers
+  "${CMAKE_CURRENT_SOURCE_DIR}/structure/layers.sh" "${PROJECT_SOURCE_DIR}/lib" ${EKMAN_LAYERS})
+ekman_add_test(structure/exports
+  "${CMAKE_CURRENT_SOURCE_DIR}/structure/exports.sh" $<TARGET_FILE:ekman>
+  "${PROJECT_SOURCE_DIR}/lib/include/ekman")
+
+if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/cli/CMakeLists.txt")
+  add_subdirectory(cli)
+endif()

@@ -1,0 +1,207 @@
+/* Weighted plans give the bits of a serial loop, however links and cells are spread. */
+#include "support/trial.h"
+
+enum {
+    RULE_COUNT = EKMAN_RULE_VOTE + 1
+};
+
+static struct trial trial_between(struct deal from, struct deal to, ekman_rule rule)
+{
+    const struct hand source = deal_cells(test_runtime, 40 + random_below(60), from);
+    const struct hand target = deal_cells(test_runtime, 40 + random_below(60), to);
+    return trial_of_weights(source, target, 7, rule);
+}
+
+static struct trial any_trial(ekman_rule rule)
+{
+    const struct deal from = deal_at_random();
+    return trial_between(from, deal_at_random(), rule);
+}
+
+static struct trial untidy_trial(ekman_rule rule)
+{
+    const struct deal deal = {.left_out = 0.1, .masked = 0.1, .copied = 0.3};
+    return trial_between(deal, deal, rule);
+}
+
+static void any_distributions_give_the_serial_bits(void)
+{
+    for (int round = 0; round < 40; round++) {
+        harness_case("round %d", round);
+        const struct trial trial = any_trial((ekman_rule)(round % RULE_COUNT));
+        const struct passage passage = passage_at_random(&trial);
+        passage_run_and_check(&passage);
+    }
+}
+
+static void sides_may_lie_on_the_same_overlapping_or_disjoint_groups(void)
+{
+    for (enum group from = GROUP_ALL; from < GROUP_KINDS; from++) {
+        for (enum group to = GROUP_ALL; to < GROUP_KINDS; to++) {
+            harness_case("group %d to group %d", from, to);
+            const struct trial trial = trial_between((struct deal){.group = from},
+                                                     (struct deal){.group = to}, EKMAN_RULE_MEAN);
+            const struct passage passage = passage_at_random(&trial);
+            passage_run_and_check(&passage);
+        }
+    }
+}
+
+static void spaces_may_be_empty_or_smaller_than_the_group(void)
+{
+    for (int sizes = 0; sizes < 9; sizes++) {
+        harness_case("%d cells to %d", sizes / 3, sizes % 3);
+        const struct hand source = deal_blocks(sizes / 3, NULL);
+        const struct hand target = deal_blocks(sizes % 3, NULL);
+        const struct trial trial = trial_of_weights(source, target, 3, EKMAN_RULE_SUM);
+        const struct passage passage = passage_at_random(&trial);
+        passage_run_and_check(&passage);
+    }
+}
+
+static void every_type_layout_and_number_of_levels_gives_the_serial_bits(void)
+{
+    const struct trial trial = untidy_trial(EKMAN_RULE_MEAN);
+    for (int levels = 1; levels <= 19; levels++) {
+        for (int form = 0; form < 4; form++) {
+            harness_case("%d levels, type %d, layout %d", levels, form / 2, form % 2);
+            struct passage passage =
+                passage_create(&trial, (ekman_type)(form / 2), levels, (ekman_layout)(form % 2));
+            passage_ask_for_coverage(&passage);
+            passage_run_and_check(&passage);
+        }
+    }
+}
+
+static void rule_and_least_coverage_may_change_between_runs(void)
+{
+    const double fractions[] = {-1, 0, 0.3, 0.8};
+    const struct trial trial = untidy_trial(EKMAN_RULE_MEAN);
+    struct passage passage = passage_create(&trial, EKMAN_DOUBLE, 5, EKMAN_LEVELS_SLOWEST);
+    passage_ask_for_coverage(&passage);
+    for (size_t i = 0; i < COUNT_OF(fractions); i++) {
+        passage.least_coverage = fractions[i];
+        if (fractions[i] >= 0) {
+            MUST(ekman_exchange_set_min_coverage(passage.exchange, fractions[i]));
+        }
+        for (int rule = 0; rule < RULE_COUNT; rule++) {
+            harness_case("rule %d, least coverage %g", rule, fractions[i]);
+            passage.rule = (ekman_rule)rule;
+            MUST(ekman_exchange_set_rule(passage.exchange, passage.rule));
+            passage_draw(&passage);
+            passage_run_and_check(&passage);
+        }
+    }
+}
+
+static void missing_values_are_left_out_level_by_level(void)
+{
+    const double markers[] = {1e20, -999, 0}; /* a float holds the first only roughly */
+    for (int round = 0; round < 12; round++) {
+        harness_case("round %d", round);
+        const struct trial trial = any_trial((ekman_rule)(round % RULE_COUNT));
+        struct passage passage = passage_at_random(&trial);
+        passage.missing = markers[round % 3];
+        MUST(ekman_exchange_set_missing(passage.exchange, passage.missing));
+        passage_ask_for_coverage(&passage);
+        passage_draw(&passage);
+        passage_run_and_check(&passage);
+    }
+}
+
+static void several_exchanges_may_be_under_way_in_any_order(void)
+{
+    enum {
+        COUNT = 5
+    };
+    const struct trial trials[] = {untidy_trial(EKMAN_RULE_SUM), untidy_trial(EKMAN_RULE_VOTE)};
+    struct passage passages[COUNT];
+    for (int i = 0; i < COUNT; i++) {
+        passages[i] = passage_at_random(&trials[i % 2]);
+    }
+
+    for (int round = 0; round < 3; round++) {
+        for (int i = 0; i < COUNT; i++) {
+            passage_draw(&passages[i]);
+        }
+        for (int i = 0; i < COUNT; i++) {
+            const struct passage *passage = &passages[(i + test_runtime->rank) % COUNT];
+            MUST(ekman_exchange_begin(passage->exchange, passage->source, passage->target));
+            arena_free(passage->source); /* it is the caller's again */
+        }
+        for (int i = COUNT - 1; i >= 0; i--) {
+            struct passage *passage = &passages[i];
+            MUST(ekman_exchange_end(passage->exchange));
+            passage_check(passage);
+            passage->source = NEW(double, passage->trial->source.count * passage->levels);
+        }
+    }
+}
+
+static void threads_and_large_messages_give_the_serial_bits(void)
+{
+    MUST(ekman_runtime_set_threads(test_runtime, 3));
+    const ekman_rule rules[] = {EKMAN_RULE_MEAN, EKMAN_RULE_VOTE};
+    for (size_t i = 0; i < COUNT_OF(rules); i++) {
+        const struct hand source = deal_cells(test_runtime, 9000, (struct deal){.masked = 0.1});
+        const struct hand target =
+            deal_cells(test_runtime, 32000, (struct deal){.group = GROUP_LAST, .copied = 0.1});
+        const struct trial trial = trial_of_weights(source, target, 9, rules[i]);
+        const struct passage passage = passage_create(&trial, EKMAN_FLOAT, 4, EKMAN_LEVELS_SLOWEST);
+        passage_run_and_check(&passage);
+    }
+}
+
+static void a_target_is_reached_if_an_unmasked_source_links_to_it(void)
+{
+    const struct trial trial = untidy_trial(EKMAN_RULE_SUM);
+    uint8_t *reached = NEW(uint8_t, trial.target.count);
+    MUST(ekman_plan_reached(trial.plan, reached));
+    for (int cell = 0; cell < trial.target.count; cell++) {
+        const int64_t row = trial.target.indices[cell];
+        bool linked = false;
+        for (int i = trial.row_starts[row]; i < trial.row_starts[row + 1]; i++) {
+            linked |= trial.source.readable[trial.links[i].source];
+        }
+        CU_ASSERT_EQUAL(reached[cell], linked && !(trial.target.flags[cell] & EKMAN_CELL_MASKED));
+    }
+}
+
+static void indices_may_exceed_32_bits(void)
+{
+    const int64_t stride = (int64_t)1 << 40;
+    const int64_t size = stride * test_runtime->size;
+    const int next_rank = (test_runtime->rank + 1) % test_runtime->size;
+    const int64_t mine = stride * test_runtime->rank + 5;
+    const int64_t next = stride * next_rank + 5;
+    const double weight = 2;
+
+    ekman_distribution *cells;
+    ekman_weights *weights;
+    ekman_plan *plan;
+    ekman_exchange *exchange;
+    MUST(ekman_distribution_create(test_runtime, size, 1, &mine, NULL, &cells));
+    MUST(ekman_weights_create(test_runtime, size, size, 1, &next, &mine, &weight, EKMAN_RULE_SUM,
+                              &weights));
+    MUST(ekman_plan_create(weights, cells, cells, &plan));
+    MUST(ekman_exchange_create(plan, EKMAN_DOUBLE, 1, EKMAN_LEVELS_SLOWEST, &exchange));
+
+    const double value = (double)mine;
+    double result = 0;
+    MUST(ekman_exchange_run(exchange, &value, &result));
+    ASSERT_SAME_BITS(result, weight * (double)next);
+}
+
+const struct test TESTS[] = {
+    TEST(any_distributions_give_the_serial_bits),
+    TEST(sides_may_lie_on_the_same_overlapping_or_disjoint_groups),
+    TEST(spaces_may_be_empty_or_smaller_than_the_group),
+    TEST(every_type_layout_and_number_of_levels_gives_the_serial_bits),
+    TEST(rule_and_least_coverage_may_change_between_runs),
+    TEST(missing_values_are_left_out_level_by_level),
+    TEST(several_exchanges_may_be_under_way_in_any_order),
+    TEST(threads_and_large_messages_give_the_serial_bits),
+    TEST(a_target_is_reached_if_an_unmasked_source_links_to_it),
+    TEST(indices_may_exceed_32_bits),
+    {0},
+};
