@@ -69,15 +69,17 @@ ekman_status raster_prepare(struct arena *arena, struct raster *raster)
     return EKMAN_OK;
 }
 
-/* The z component of the cross product, with its digits kept on a short edge. */
-static double sweep(vector a, vector b)
-{
-    return a.x * (b.y - a.y) - a.y * (b.x - a.x);
-}
-
 static double flat_dot(vector a, vector b)
 {
     return a.x * b.x + a.y * b.y;
+}
+
+/* The z component of the cross product. Crossing the edge with its end nearer the pole keeps the
+ * digits both on a short edge and on one that ends next to the pole. */
+static double sweep(vector a, vector b)
+{
+    const vector nearer = flat_dot(a, a) <= flat_dot(b, b) ? a : b;
+    return nearer.x * (b.y - a.y) - nearer.y * (b.x - a.x);
 }
 
 /* Degrees of longitude from a to b. */
