@@ -33,6 +33,10 @@ target_link_libraries(ekman PRIVATE ekman_objects PUBLIC MPI::MPI_C)
 target_include_directories(ekman PUBLIC include)
 set_target_properties(ekman PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+if(NOT APPLE)
+  target_link_options(ekman PRIVATE
+    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+endif()
 
 install(TARGETS ekman)
 install(DIRECTORY include/ekman TYPE INCLUDE)
