@@ -152,14 +152,12 @@ static void add_suite(const char *name, CU_SetUpFunc prepare)
     }
 }
 
-/* Open MPI unloads its plug-ins before it exits, so no suppression could name their leaks. Nothing
- * of Ekman's is allocated while MPI starts or stops. */
-static void watch_for_leaks(bool watches)
+/* Finalising unloads Open MPI's plug-ins, after which no suppression could name their leaks. */
+static void check_for_leaks_early(void)
 {
 #ifdef __SANITIZE_ADDRESS__
-    (watches ? __lsan_enable : __lsan_disable)();
+    __lsan_do_leak_check();
 #endif
-    (void)watches;
 }
 
 int main(int argc, char **argv)
@@ -168,9 +166,7 @@ int main(int argc, char **argv)
     int size = 1;
     if (uses_mpi) {
         int provided;
-        watch_for_leaks(false);
         MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
-        watch_for_leaks(true);
         MPI_Comm_size(MPI_COMM_WORLD, &size);
     }
 
@@ -186,9 +182,8 @@ int main(int argc, char **argv)
     CU_cleanup_registry();
 
     if (uses_mpi) {
-        watch_for_leaks(false);
+        check_for_leaks_early();
         MPI_Finalize();
-        watch_for_leaks(true);
     }
     return passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }

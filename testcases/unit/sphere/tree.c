@@ -1,0 +1,101 @@
+/* Searches in a tree, against looking at every box. */
+#include "sphere/tree.h"
+#include "support/shapes.h"
+
+static const int COUNTS[] = {0, 1, 2, 9, 100, 3000};
+
+/* Some points are crowded, and some are the same. */
+static vector *random_points(int count)
+{
+    vector *points = NEW(vector, count);
+    for (int i = 0; i < count; i++) {
+        points[i] = random_point();
+        if (i > 0 && random_chance(0.4)) {
+            const vector other = points[random_below(i)];
+            points[i] = random_chance(0.5) ? other : shape_point_near(other, 1e-5, i);
+        }
+    }
+    return points;
+}
+
+static void assert_finds(struct tree_search *search, const struct box *boxes, int count,
+                         struct box wanted)
+{
+    MUST(tree_find(search, &wanted));
+    uint8_t *times_found = NEW(uint8_t, count);
+    for (size_t i = 0; i < search->found.count; i++) {
+        times_found[search->found.items[i]]++;
+    }
+    int wrong = 0;
+    for (int id = 0; id < count; id++) {
+        wrong += times_found[id] != box_meets(&boxes[id], &wanted);
+    }
+    CU_ASSERT_EQUAL(wrong, 0);
+}
+
+static void a_search_finds_each_box_that_meets_it_once(void)
+{
+    for (size_t i = 0; i < COUNT_OF(COUNTS); i++) {
+        const vector *points = random_points(COUNTS[i]);
+        struct box *boxes = NEW(struct box, COUNTS[i]);
+        for (int id = 0; id < COUNTS[i]; id++) {
+            boxes[id] = id % 10 == 1 ? BOX_EMPTY
+                                     : box_around(points[id], pow(10, random_between(-4, -0.5)));
+        }
+        struct tree tree;
+        MUST(tree_build(test_arena, boxes, COUNTS[i], &tree));
+
+        /* Mostly small steps, so that searches are answered from what the last one fetched. */
+        struct tree_search search = {.tree = &tree, .scratch = test_arena};
+        vector point = random_point();
+        for (int step = 0; step < 500; step++) {
+            point = random_chance(0.1) ? random_point() : shape_point_near(point, 0.02, 0);
+            const double radius = random_chance(0.05) ? 2 : random_between(0, 0.05);
+            assert_finds(&search, boxes, COUNTS[i], box_around(point, radius));
+        }
+    }
+}
+
+static int nearest_of_all(const vector *points, const int64_t *precedence, int count, vector point)
+{
+    int nearest = -1;
+    float least = INFINITY;
+    for (int id = 0; id < count; id++) {
+        const float separation = vector_separation(points[id], point);
+        if (nearest < 0 || separation < least ||
+            (separation == least && precedence[id] < precedence[nearest])) {
+            nearest = id;
+            least = separation;
+        }
+    }
+    return nearest;
+}
+
+static void the_nearest_point_is_found_and_ties_go_by_precedence(void)
+{
+    for (size_t i = 0; i < COUNT_OF(COUNTS); i++) {
+        const int count = COUNTS[i];
+        const vector *points = random_points(count);
+        const int *order = random_order(count);
+        struct box *boxes = NEW(struct box, count);
+        int64_t *precedence = NEW(int64_t, count);
+        for (int id = 0; id < count; id++) {
+            boxes[id] = box_around(points[id], 0);
+            precedence[id] = order[id];
+        }
+        struct tree tree;
+        MUST(tree_build(test_arena, boxes, count, &tree));
+
+        for (int query = 0; query < 400; query++) {
+            const vector point = query < count / 20 ? points[query] : random_point();
+            CU_ASSERT_EQUAL(tree_nearest(&tree, points, precedence, point),
+                            nearest_of_all(points, precedence, count, point));
+        }
+    }
+}
+
+const struct test TESTS[] = {
+    TEST(a_search_finds_each_box_that_meets_it_once),
+    TEST(the_nearest_point_is_found_and_ties_go_by_precedence),
+    {0},
+};
