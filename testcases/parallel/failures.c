@@ -81,7 +81,7 @@ static void an_index_out_of_range_on_one_rank_is_refused(void)
 static void ranks_that_disagree_are_refused(void)
 {
     if (test_runtime->size == 1) {
-        return;
+        return; /* it takes two */
     }
     const int odd = is_last_rank();
     const struct trial trial = plain_trial();
