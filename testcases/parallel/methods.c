@@ -44,6 +44,9 @@ static void assert_serial_bits(const char *pairing, struct cells from, struct de
         }
         harness_case("%s, %s", pairing, METHODS[i]);
         const struct remapped actual = cells_remap(&source, &target, METHODS[i], field);
+        if (target.hand.count == 0) {
+            continue;
+        }
         const struct remapped expected =
             cells_remap(&whole_source, &whole_target, METHODS[i], field);
         for (int cell = 0; cell < target.hand.count; cell++) {

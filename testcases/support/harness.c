@@ -152,6 +152,19 @@ static void add_suite(const char *name, CU_SetUpFunc prepare)
     }
 }
 
+/* Some of what MPI leaks as it starts shows only the C library in its stack. */
+static void start_mpi(void)
+{
+    int provided;
+#ifdef __SANITIZE_ADDRESS__
+    __lsan_disable();
+#endif
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+#ifdef __SANITIZE_ADDRESS__
+    __lsan_enable();
+#endif
+}
+
 /* Finalising unloads Open MPI's plug-ins, after which no suppression could name their leaks. */
 static void check_for_leaks_early(void)
 {
@@ -165,8 +178,7 @@ int main(int argc, char **argv)
     uses_mpi = argc > 1 && strcmp(argv[1], "--mpi") == 0;
     int size = 1;
     if (uses_mpi) {
-        int provided;
-        MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+        start_mpi();
         MPI_Comm_size(MPI_COMM_WORLD, &size);
     }
 
