@@ -238,12 +238,12 @@ static ekman_status check_outcome(const ekman_job *job, const struct inventory *
         return FAIL(fault, EKMAN_ERROR_INPUT, "%s: %s cannot be regridded: %s", dataset->path,
                     skipped->variable->path, skipped->reason);
     }
+    if (!any && inventory->grids.count == 0 && inventory->sources.count == 0) {
+        return file_grids_refuse_none(dataset, "; name its grid, or a file that has it, in --from");
+    }
     if (!any) {
-        return inventory->grids.count == 0 && inventory->sources.count == 0
-                   ? file_grids_refuse_none(dataset,
-                                            "; name its grid, or a file that has it, in --from")
-                   : FAIL(fault, EKMAN_ERROR_INPUT,
-                          "%s: none of the variables asked for lies on a grid", dataset->path);
+        return FAIL(fault, EKMAN_ERROR_INPUT, "%s: none of the variables asked for lies on a grid",
+                    dataset->path);
     }
     return job->options[OPTION_CRS] != NULL && !uses_crs ? open_refuse_crs(fault) : EKMAN_OK;
 }
