@@ -225,6 +225,20 @@ static bool replace_corners(const struct mesh *mesh, int32_t position, vector ce
     return !plausible;
 }
 
+/* Corners that lie around a junk centre were made from it, and go with it. */
+static void erase_centre(const struct mesh *mesh, int32_t position)
+{
+    double *lon = mesh->corner_lon + mesh_start(mesh, position);
+    vector corners[4];
+    trig_points(lon, mesh->corner_lat + mesh_start(mesh, position), 4, corners);
+    const struct box around = polygon_box((struct polygon){corners, 4});
+    const struct box centre = box_around(mesh_centre(mesh, position), 0);
+    if (mesh_is_place(mesh->lon[position], mesh->lat[position]) && box_meets(&around, &centre)) {
+        lon[0] = (double)NAN;
+    }
+    mesh->lon[position] = mesh->lat[position] = (double)NAN;
+}
+
 static unsigned rebuild_cell(const struct mesh *mesh, const struct lattice *lattice,
                              int32_t position)
 {
@@ -235,7 +249,7 @@ static unsigned rebuild_cell(const struct mesh *mesh, const struct lattice *latt
     unsigned outcome = 0;
     if (!has(&around, MIDDLE, MIDDLE) || is_outlier(&around)) {
         if (!place_between_neighbours(&around, mesh->indices[position])) {
-            mesh->lon[position] = mesh->lat[position] = (double)NAN;
+            erase_centre(mesh, position);
             return 0;
         }
         mesh_set_centre(mesh, position, around.centres[MIDDLE][MIDDLE]);

@@ -6,9 +6,9 @@
 #include "grid/corners.h"
 #include "grid/twins.h"
 
-/* How much further from the centre the farthest corner may be than the middle one by distance:
- * beyond the first the neighbours are asked, and beyond the second the cell cannot be right. */
-static const double DOUBTFUL_STRETCH = 2.5;
+/* How much further from the centre the farthest corner may be: than any other, before the
+ * neighbours are asked, and than half of the corners, before the cell cannot be right. */
+static const double DOUBTFUL_STRETCH = 3;
 static const double IMPOSSIBLE_STRETCH = 20;
 
 /* Radians within which two corners are one. */
@@ -125,8 +125,8 @@ static bool measure(struct cell *cell)
     return squared_radius < 1.99 && cell->area > 4 * POLYGON_NOISE * cell->radius;
 }
 
-/* Whether the farthest corner is `stretch` times as far from the centre as half of them are. */
-static bool is_stretched(const struct cell *cell, vector centre, double stretch)
+/* The corners that are more than `stretch` times nearer to the centre than the farthest is. */
+static int count_near(const struct cell *cell, vector centre, double stretch)
 {
     double farthest = 0;
     for (int k = 0; k < cell->count; k++) {
@@ -136,7 +136,7 @@ static bool is_stretched(const struct cell *cell, vector centre, double stretch)
     for (int k = 0; k < cell->count; k++) {
         near += stretch * stretch * vector_squared_distance(cell->corners[k], centre) < farthest;
     }
-    return 2 * near >= cell->count;
+    return near;
 }
 
 static void write_corners(const struct mesh *mesh, int32_t position, const struct cell *cell)
@@ -180,8 +180,10 @@ static unsigned judge(const struct mesh *mesh, int32_t position, bool may_doubt,
     vector centre = has_centre ? mesh_centre(mesh, position) : (vector){0};
     const bool strays =
         sound && (!has_centre || vector_distance(centre, cell.middle) > 2 * cell.radius);
-    const double stretch = may_doubt ? DOUBTFUL_STRETCH : IMPOSSIBLE_STRETCH;
-    sound = sound && (strays || !is_stretched(&cell, centre, stretch));
+    if (sound && !strays) {
+        sound = may_doubt ? count_near(&cell, centre, DOUBTFUL_STRETCH) == 0
+                          : 2 * count_near(&cell, centre, IMPOSSIBLE_STRETCH) < cell.count;
+    }
     if (may_doubt && (!sound || (strays && has_centre) || cell.has_junk)) {
         return DOUBTFUL;
     }

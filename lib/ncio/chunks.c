@@ -35,6 +35,14 @@ static hid_t find_open_file(const char *real_path)
     return H5I_INVALID_HID;
 }
 
+int64_t chunks_open_dataset(const char *real_path, const char *variable_path)
+{
+    const hid_t file = find_open_file(real_path);
+    return file >= 0 && H5Lexists(file, variable_path, H5P_DEFAULT) > 0
+               ? H5Dopen2(file, variable_path, H5P_DEFAULT)
+               : H5I_INVALID_HID;
+}
+
 static bool read_storage(struct chunks *chunks)
 {
     const hid_t properties = H5Dget_create_plist(chunks->dataset);
@@ -83,13 +91,9 @@ ekman_status chunks_open(ekman_runtime *runtime, struct arena *owner, const char
     *made = (struct chunks){.runtime = runtime, .memory = memory, .thread_count = runtime->threads};
     TRY(ALLOCATE_ZEROED(memory, made->coders, made->thread_count));
 
-    *chunks = NULL;
-    const hid_t file = find_open_file(real_path);
-    if (file >= 0 && H5Lexists(file, variable_path, H5P_DEFAULT) > 0) {
-        made->dataset = H5Dopen2(file, variable_path, H5P_DEFAULT);
-        TRY(made->dataset >= 0 ? arena_defer(memory, close_chunks, made) : EKMAN_OK);
-        *chunks = made->dataset >= 0 && read_storage(made) ? made : NULL;
-    }
+    made->dataset = chunks_open_dataset(real_path, variable_path);
+    TRY(made->dataset >= 0 ? arena_defer(memory, close_chunks, made) : EKMAN_OK);
+    *chunks = made->dataset >= 0 && read_storage(made) ? made : NULL;
     return EKMAN_OK;
 }
 

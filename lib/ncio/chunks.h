@@ -18,7 +18,10 @@ struct chunks {
     int thread_count;
 };
 
-/* Opens a variable of a file that NetCDF has open. `*chunks` is null unless it is deflated, with
+/* The HDF5 dataset of a variable in a file that NetCDF has open; negative if there is none. */
+int64_t chunks_open_dataset(const char *real_path, const char *variable_path);
+
+/* Opens such a variable. `*chunks` is null unless it is deflated, with
  * at most a shuffle before, and in this machine's byte order. */
 ekman_status chunks_open(ekman_runtime *runtime, struct arena *owner, const char *real_path,
                          const char *variable_path, struct chunks **chunks);

@@ -91,6 +91,9 @@ int variable_position(const struct variable *variable, const struct dimension *d
 bool variable_is_numeric(const struct variable *variable);
 bool variable_is_integer(const struct variable *variable);
 
+/* NetCDF-4 stores a variable under another name if a dimension has its own. */
+bool variable_is_renamed(const struct variable *variable);
+
 /* The deflate level of a variable, or 0. */
 int variable_deflate_level(const struct variable *variable);
 

@@ -44,6 +44,7 @@ struct file_grid {
     bool marks_absent_nodes; /* with the number after the last */
     int64_t first_node;      /* the number of the first in the connectivity */
     const struct dimension *face_dimension;
+    int64_t record; /* the time at which to read coordinates that have one */
 };
 
 typedef LIST(struct file_grid) file_grid_list;
@@ -68,6 +69,10 @@ bool file_grid_is_described_by(const struct file_grid *described, const struct v
 
 /* Whether it has cells, as far as can be told without reading it. */
 bool file_grid_may_have_cells(const struct file_grid *described);
+
+/* The time dimension along which the grid moves, as a nest that follows a storm does; else null. */
+ekman_status file_grid_find_movement(const struct file_grid *described,
+                                     const struct dimension **time);
 
 /* Collective. */
 ekman_status file_grid_read(const struct file_grid *described, const char *crs, struct arena *owner,

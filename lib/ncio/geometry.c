@@ -36,28 +36,42 @@ static void to_degrees(const struct file_grid *described, enum part part, double
     }
 }
 
-/* Coordinates with a time dimension are read at the first time, and must be the same at the last.
- */
-static ekman_status check_still(const struct reader *reader, struct hyperslab part, int time,
-                                struct run cells, const struct field *first)
+static bool counts_records(const struct dimension *dimension)
 {
-    struct field last = *first;
-    const size_t count = (size_t)cells.count * (size_t)first->levels;
-    TRY(ARENA_STATUS(last.values = arena_allocate(reader->memory, count, sizeof(double))));
-    part.start[time] = reader->levels.count[time] - 1;
-    TRY(reader_read(reader, &part, cells, &last));
-    if (count > 0 && memcmp(first->values, last.values, count * sizeof(double)) != 0) {
-        return FAIL(
-            arena_fault(reader->memory), EKMAN_ERROR_INPUT,
-            "%s changes with time, and a moving grid cannot be used; split the file by time",
-            reader->variable->path);
+    return dimension_is_time(dimension) || dimension->unlimited;
+}
+
+/* Follows the first cell through time. */
+ekman_status file_grid_find_movement(const struct file_grid *described,
+                                     const struct dimension **time)
+{
+    const struct horizontal *horizontal = &described->horizontal;
+    *time = NULL;
+    for (int part = PART_LON; part <= PART_LAT; part++) {
+        const struct variable *variable = described->parts[part];
+        if (variable == NULL || variable->rank != horizontal->rank + 1 ||
+            horizontal_count_in(horizontal, variable) != horizontal->rank) {
+            continue;
+        }
+        const struct dimension *const *other = variable->dimensions;
+        while (horizontal_includes(horizontal, *other)) {
+            other++;
+        }
+        double *track;
+        TRY(ALLOCATE(described->dataset->memory, track, (*other)->length));
+        TRY(reader_read_cells(variable, horizontal, (struct run){0, 1, 0}, track));
+        for (int64_t record = 1; record < (*other)->length && counts_records(*other); record++) {
+            *time = track[record] != track[0] && !isnan(track[record]) ? *other : *time;
+        }
+        arena_free(track);
     }
     return EKMAN_OK;
 }
 
 /* Reads `width` values a cell or, if `component` is not negative, that one of several. */
-static ekman_status read_part(const struct variable *variable, const struct horizontal *horizontal,
-                              struct run cells, int width, int component, double *values)
+static ekman_status read_part(const struct file_grid *described, const struct variable *variable,
+                              const struct horizontal *horizontal, struct run cells, int width,
+                              int component, double *values)
 {
     ekman_runtime *runtime = variable->dataset->runtime;
     if (horizontal_count_in(horizontal, variable) != horizontal->rank) {
@@ -68,14 +82,14 @@ static ekman_status read_part(const struct variable *variable, const struct hori
     TRY(reader_open(variable, horizontal, DECODE_COORDINATES, runtime->scratch, &reader));
 
     struct hyperslab part = reader.levels;
-    int time = -1;
     for (int k = 0, level = 0; k < variable->rank; k++) {
         const struct dimension *dimension = variable->dimensions[k];
         if (horizontal_includes(horizontal, dimension)) {
             continue;
         }
-        if (dimension_is_time(dimension) || dimension->unlimited) {
-            time = dimension->length > 1 ? level : time;
+        if (counts_records(dimension)) {
+            part.start[level] =
+                (size_t)(described->record < dimension->length ? described->record : 0);
             part.count[level] = MIN(part.count[level], 1);
         } else if (component >= 0 && dimension->length > 1) {
             part.start[level] = (size_t)component;
@@ -92,7 +106,6 @@ static ekman_status read_part(const struct variable *variable, const struct hori
     const struct field field =
         field_view(values, EKMAN_DOUBLE, width, EKMAN_LEVELS_FASTEST, cells.count);
     TRY(reader_read(&reader, &part, cells, &field));
-    TRY(time >= 0 ? check_still(&reader, part, time, cells, &field) : EKMAN_OK);
     arena_destroy(reader.memory);
     return EKMAN_OK;
 }
@@ -103,8 +116,10 @@ ekman_status geometry_read_places(const struct file_grid *described, const char 
 {
     const struct variable *const *parts = &described->parts[lon_part];
     const int64_t count = (int64_t)cells.count * width;
-    TRY(read_part(parts[0], horizontal, cells, width, parts[0] == parts[1] ? 0 : -1, lon));
-    TRY(read_part(parts[1], horizontal, cells, width, parts[0] == parts[1] ? 1 : -1, lat));
+    TRY(read_part(described, parts[0], horizontal, cells, width, parts[0] == parts[1] ? 0 : -1,
+                  lon));
+    TRY(read_part(described, parts[1], horizontal, cells, width, parts[0] == parts[1] ? 1 : -1,
+                  lat));
     if (!described->on_map) {
         to_degrees(described, lon_part, lon, count);
         to_degrees(described, lon_part + 1, lat, count);
@@ -131,8 +146,8 @@ ekman_status geometry_begin(const struct file_grid *described, struct arena *own
     }
     double *mask;
     TRY(ALLOCATE(runtime->scratch, mask, grid_block(*grid).count));
-    TRY(read_part(described->parts[PART_MASK], &described->horizontal, grid_block(*grid), 1, -1,
-                  mask));
+    TRY(read_part(described, described->parts[PART_MASK], &described->horizontal, grid_block(*grid),
+                  1, -1, mask));
     TRY(grid_set_mask(*grid, mask, !described->one_masks));
     arena_free(mask);
     return EKMAN_OK;
@@ -264,7 +279,7 @@ ekman_status geometry_read_healpix(const struct file_grid *described, const char
     }
     double *values;
     TRY(ALLOCATE(runtime->scratch, values, grid_block(*grid).count));
-    TRY(read_part(numbers, &described->horizontal, grid_block(*grid), 1, -1, values));
+    TRY(read_part(described, numbers, &described->horizontal, grid_block(*grid), 1, -1, values));
     return healpix_finish_part(*grid, healpix, values);
 }
 

@@ -171,7 +171,16 @@ ekman_status open_chosen(struct grid_origin *origin, const char *crs, struct are
     if (crs != NULL && (chosen == NULL || !chosen->on_map)) {
         return open_refuse_crs(arena_fault(owner));
     }
-    return chosen != NULL ? file_grid_read(chosen, crs, owner, &origin->grid) : EKMAN_OK;
+    if (chosen == NULL) {
+        return EKMAN_OK;
+    }
+
+    const struct dimension *time;
+    TRY(file_grid_read(chosen, crs, owner, &origin->grid));
+    TRY(file_grid_find_movement(chosen, &time));
+    return time != NULL ? text_append(origin->grid->memory, &origin->grid->summary,
+                                      "; it moves, and this is its first place")
+                        : EKMAN_OK;
 }
 
 ekman_status open_refuse_crs(struct fault *fault)

@@ -49,7 +49,7 @@ static ekman_status inspect_storage(struct reader *reader, size_t *extents, bool
                           variable->path));
     }
     if (storage != NC_CHUNKED) {
-        return EKMAN_OK;
+        return plain_storage_open(variable, reader->memory, &reader->plain);
     }
     TRY(dataset_check(dataset,
                       nc_inq_var_filter_ids(variable->group->id, variable->id, &filter_count, NULL),
@@ -58,11 +58,13 @@ static ekman_status inspect_storage(struct reader *reader, size_t *extents, bool
 
     if (*filtered) {
         TRY(arena_defer(reader->memory, drop_cache, (void *)variable));
-        return chunks_open(dataset->runtime, reader->memory, dataset->real_path, variable->path,
-                           &reader->chunks);
+        return variable_is_renamed(variable)
+                   ? EKMAN_OK
+                   : chunks_open(dataset->runtime, reader->memory, dataset->real_path,
+                                 variable->path, &reader->chunks);
     }
     drop_cache((void *)variable);
-    return EKMAN_OK;
+    return plain_storage_open(variable, reader->memory, &reader->plain);
 }
 
 ekman_status reader_open(const struct variable *variable, const struct horizontal *horizontal,
@@ -155,9 +157,12 @@ static void decode_piece(const struct reader *reader, const struct request *requ
     }
 }
 
-static ekman_status fetch(const struct variable *variable, const struct hyperslab *piece,
-                          void *stored)
+static ekman_status fetch(const struct reader *reader, const struct hyperslab *piece, void *stored)
 {
+    const struct variable *variable = reader->variable;
+    if (reader->plain != NULL && plain_storage_read(reader->plain, piece, stored)) {
+        return EKMAN_OK;
+    }
     int result;
 #pragma omp critical(hdf5)
     {
@@ -165,6 +170,42 @@ static ekman_status fetch(const struct variable *variable, const struct hypersla
         result = nc_get_vara(variable->group->id, variable->id, piece->start, piece->count, stored);
     }
     return dataset_check(variable->dataset, result, variable->path);
+}
+
+/* Where a piece goes, if its values can be fetched to there and decoded in place; else null. */
+static void *place_of(const struct reader *reader, const struct request *request,
+                      const struct hyperslab *piece)
+{
+    size_t inner = 1;
+    size_t offset = 0;
+    for (int k = piece->rank - 1; k >= 0; k--) {
+        if (piece->count[k] > 1 && request->strides[k] != inner) {
+            return NULL;
+        }
+        inner *= piece->count[k];
+        offset += (piece->start[k] - request->slab.start[k]) * request->strides[k];
+    }
+    const size_t size = field_value_size(request->type);
+    return reader->decoding.size == size ? request->first + offset * size : NULL;
+}
+
+static ekman_status read_piece(const struct reader *reader, const struct request *request,
+                               const struct hyperslab *piece, bool is_chunk)
+{
+    const unsigned char *inflated = is_chunk ? chunks_inflate(reader->chunks, piece) : NULL;
+    if (inflated != NULL) {
+        decode_piece(reader, request, piece, inflated, true);
+        return EKMAN_OK;
+    }
+    void *stored = place_of(reader, request, piece);
+    if (stored == NULL) {
+        byte_list *buffer = &reader->buffers[omp_get_thread_num()];
+        TRY(LIST_RESERVE(reader->memory, *buffer, hyperslab_size(piece) * reader->decoding.size));
+        stored = buffer->items;
+    }
+    TRY(fetch(reader, piece, stored));
+    decode_piece(reader, request, piece, stored, false);
+    return EKMAN_OK;
 }
 
 /* While one thread fetches a piece, the others decode theirs. */
@@ -186,15 +227,7 @@ static ekman_status read_request(const struct reader *reader, const struct reque
 #pragma omp parallel for schedule(dynamic) num_threads((int)MIN((size_t)threads, piece_count))
     for (size_t number = 0; number < piece_count; number++) {
         const struct hyperslab piece = hyperslab_tile(&request->slab, extents, number);
-        const unsigned char *inflated = direct ? chunks_inflate(reader->chunks, &piece) : NULL;
-        byte_list *buffer = &reader->buffers[omp_get_thread_num()];
-        if (inflated != NULL) {
-            decode_piece(reader, request, &piece, inflated, true);
-        } else if (LIST_RESERVE(reader->memory, *buffer,
-                                hyperslab_size(&piece) * reader->decoding.size) == EKMAN_OK &&
-                   fetch(reader->variable, &piece, buffer->items) == EKMAN_OK) {
-            decode_piece(reader, request, &piece, buffer->items, false);
-        }
+        (void)read_piece(reader, request, &piece, direct); /* the fault keeps a failure */
     }
     return runtime->fault.status;
 }

@@ -5,6 +5,7 @@
 #include "grid/grid.h"
 #include "ncio/chunks.h"
 #include "ncio/decode.h"
+#include "ncio/plain_storage.h"
 
 /* The dimensions of a file along which a grid's global index runs, the slowest first. */
 struct horizontal {
@@ -24,6 +25,7 @@ struct reader {
     struct horizontal horizontal;
     struct arena *memory;
     struct decoding decoding;
+    struct plain_storage *plain;                   /* null unless the file can be read directly */
     struct chunks *chunks;                         /* null unless they can be inflated here */
     size_t piece_extents[DATASET_MOST_DIMENSIONS]; /* of its chunks if it is compressed, else 1 */
     byte_list *buffers;                            /* one for each thread */

@@ -104,6 +104,11 @@ bool variable_is_integer(const struct variable *variable)
            variable->type != NC_DOUBLE;
 }
 
+bool variable_is_renamed(const struct variable *variable)
+{
+    return dataset_dimension(variable->dataset, variable->name) != NULL;
+}
+
 int variable_deflate_level(const struct variable *variable)
 {
     int deflated = 0;

@@ -287,7 +287,12 @@ ekman_status inventory_take(const ekman_job *job, const word_list *names, bool n
 
 ekman_status inventory_read_grid(const ekman_job *job, struct source_grid *source)
 {
-    return source->grid != NULL ? EKMAN_OK
-                                : file_grid_read(source->described, job->options[OPTION_CRS],
-                                                 job->runtime->scratch, &source->grid);
+    if (source->grid != NULL) {
+        return EKMAN_OK;
+    }
+    struct file_grid described = *source->described;
+    described.record = source->record;
+    TRY(file_grid_find_movement(&described, &source->time));
+    return file_grid_read(&described, job->options[OPTION_CRS], job->runtime->scratch,
+                          &source->grid);
 }

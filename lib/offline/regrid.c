@@ -118,10 +118,6 @@ static ekman_status prepare_source(const struct regridding *regridding, struct s
     const ekman_job *job = regridding->job;
     const struct method *method = regridding->method;
     struct arena *scratch = job->runtime->scratch;
-    const struct file_grid *described = source->described;
-    job_tell(job, EKMAN_EVENT_SUMMARY, "source:    %s%s%s%s", source->grid->summary,
-             described != NULL ? " (" : "", described != NULL ? described->convention : "",
-             described != NULL ? ")" : "");
 
     ekman_weights *weights;
     TRY(regridding->file.dataset != NULL
@@ -158,9 +154,38 @@ static ekman_status prepare_sources(const struct regridding *regridding)
     for (size_t i = 0; i < inventory->count; i++) {
         struct source_grid *source = inventory->items[i].source;
         if (inventory->items[i].fate == FATE_REGRID && source->remap == NULL) {
+            job_tell(regridding->job, EKMAN_EVENT_SUMMARY, "source:    %s%s%s%s",
+                     source->described != NULL ? source->described->convention : "",
+                     source->described != NULL ? ", " : "", source->grid->summary,
+                     source->time != NULL ? "; it moves with time" : "");
             TRY(prepare_source(regridding, source, is_first));
             is_first = false;
         }
+    }
+    return EKMAN_OK;
+}
+
+/* Takes the grids that move to their next place, and tells whether any had one. */
+static ekman_status move_sources(const struct regridding *regridding, int64_t record, bool *moved)
+{
+    const ekman_job *job = regridding->job;
+    *moved = false;
+    for (size_t i = 0; i < regridding->inventory.sources.count; i++) {
+        struct source_grid *source = regridding->inventory.sources.items[i];
+        if (source->time == NULL || record >= source->time->length) {
+            continue;
+        }
+        if (source->described->dataset != regridding->inventory.dataset) {
+            return FAIL(&job->runtime->fault, EKMAN_ERROR_INPUT,
+                        "%s: its grid moves with time, so it describes no other file's fields",
+                        source->described->dataset->path);
+        }
+        arena_destroy(source->remap->memory);
+        ekman_grid_destroy(&source->grid);
+        source->record = record;
+        TRY(inventory_read_grid(job, source));
+        TRY(prepare_source(regridding, source, false));
+        *moved = true;
     }
     return EKMAN_OK;
 }
@@ -202,7 +227,11 @@ ekman_status regrid_run(const ekman_job *job)
                               .method = regridding.method};
     TRY(output_create(job->runtime, job->runtime->scratch, staging, &product.output));
     TRY(metadata_write(&product));
-    TRY(stream_fields(&product, regridding.measures));
+    bool moved = true;
+    for (int64_t record = 0; moved; record++) {
+        TRY(stream_fields(&product, record, regridding.measures && record == 0));
+        TRY(move_sources(&regridding, record + 1, &moved));
+    }
     TRY(output_commit(product.output));
 
     size_t fields = 0;

@@ -224,15 +224,30 @@ static ekman_status open_item(struct stream *stream, const struct item *item)
                : EKMAN_OK;
 }
 
-static ekman_status stream_item(struct stream *stream, const struct item *item)
+/* Which of an item's other dimensions is the time along which its grid moves, or -1. */
+static int moving_level(const struct item *item)
+{
+    const int position = variable_position(item->variable, item->source->time);
+    int level = position;
+    for (int k = 0; k < position; k++) {
+        level -= horizontal_includes(&item->horizontal, item->variable->dimensions[k]);
+    }
+    return level;
+}
+
+static ekman_status stream_item(struct stream *stream, const struct item *item, int64_t record)
 {
     size_t extents[DATASET_MOST_DIMENSIONS];
     TRY(open_item(stream, item));
     choose_batch(stream, extents);
 
-    const struct hyperslab *levels = &stream->readers[0].levels;
-    for (size_t i = 0; i < hyperslab_tile_count(levels, extents); i++) {
-        const struct hyperslab batch = hyperslab_tile(levels, extents, i);
+    struct hyperslab levels = stream->readers[0].levels;
+    if (moving_level(item) >= 0) {
+        levels.start[moving_level(item)] = (size_t)record;
+        levels.count[moving_level(item)] = 1;
+    }
+    for (size_t i = 0; i < hyperslab_tile_count(&levels, extents); i++) {
+        const struct hyperslab batch = hyperslab_tile(&levels, extents, i);
         job_progress(stream->product->job, item->variable->path,
                      stream->slices_done / stream->slices);
         TRY(stream->count == 2 ? regrid_vectors(stream, &batch) : regrid_scalars(stream, &batch));
@@ -247,19 +262,27 @@ static ekman_status stream_item(struct stream *stream, const struct item *item)
     return EKMAN_OK;
 }
 
-ekman_status stream_fields(const struct product *product, bool measures)
+ekman_status stream_fields(const struct product *product, int64_t record, bool measures)
 {
     const struct inventory *inventory = product->inventory;
     struct stream stream = {.product = product, .measures = measures};
     TRY(arena_create(product->job->runtime->scratch, &stream.memory));
     for (size_t i = 0; i < inventory->count; i++) {
         if (inventory->items[i].fate == FATE_REGRID) {
-            stream.slices += (double)hyperslab_size(&product->forms[i].values.leading);
+            const double slices = (double)hyperslab_size(&product->forms[i].values.leading);
+            const struct item *item = &inventory->items[i];
+            stream.slices += slices;
+            stream.slices_done += moving_level(item) >= 0
+                                      ? slices * (double)record / (double)item->source->time->length
+                                  : record > 0 ? slices
+                                               : 0;
         }
     }
     for (size_t i = 0; i < inventory->count; i++) {
-        if (inventory->items[i].fate == FATE_REGRID && !inventory->items[i].is_second) {
-            TRY(stream_item(&stream, &inventory->items[i]));
+        const struct item *item = &inventory->items[i];
+        if (item->fate == FATE_REGRID && !item->is_second && item->source->record == record &&
+            (record == 0 || moving_level(item) >= 0)) {
+            TRY(stream_item(&stream, item, record));
         }
     }
     arena_destroy(stream.memory);

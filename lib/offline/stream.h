@@ -4,7 +4,8 @@
 
 #include "offline/metadata.h"
 
-/* Collective. With `measures`, the summary tells of the first slice. */
-ekman_status stream_fields(const struct product *product, bool measures);
+/* Collective. Of a field on a moving grid it takes just the `record` that the grid is at; all else
+ * it takes whole, with record 0. With `measures`, the summary tells of the first slice. */
+ekman_status stream_fields(const struct product *product, int64_t record, bool measures);
 
 #endif

@@ -8,6 +8,10 @@
 
 #include "plan/kernel.h"
 
+enum {
+    AHEAD = 256 /* bytes */
+};
+
 typedef double lanes __attribute__((vector_size(LANES * sizeof(double))));
 typedef float float_lanes __attribute__((vector_size(LANES * sizeof(float))));
 typedef int64_t lane_mask __attribute__((vector_size(LANES * sizeof(int64_t))));
@@ -47,6 +51,16 @@ ALWAYS_INLINE void sum_rows_in_lanes(struct kernel_task task, ekman_type type, s
             load_lanes(task.source.values, type,
                        field_offset(&task.source, matrix->columns[link], first_level), level_stride,
                        &value);
+            if (level_stride > 1) {
+                /* Levels far apart make more streams than the processor follows by itself. Each
+                 * link fetches ahead for one of them. */
+                const size_t at = field_offset(&task.source, matrix->columns[link],
+                                               first_level + (int)(link & (LANES - 1)));
+                __builtin_prefetch((const void *)((uintptr_t)task.source.values +
+                                                  at * field_value_size(type) +
+                                                  AHEAD)); /* NOLINT(performance-no-int-to-ptr): it
+                                                              may lie past the array */
+            }
             const lanes weight = matrix->weights[link] - zero;
             /* NOLINTNEXTLINE(misc-redundant-expression): only NaN differs from itself */
             const lane_mask valid = (value == value) & (value != task.missing);
