@@ -63,6 +63,7 @@ ekman_add_test(structure/exports
   "${CMAKE_CURRENT_SOURCE_DIR}/structure/exports.sh" $<TARGET_FILE:ekman>
   "${PROJECT_SOURCE_DIR}/lib/include/ekman")
 
+add_subdirectory(bench)
 if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/cli/CMakeLists.txt")
   add_subdirectory(cli)
 endif()

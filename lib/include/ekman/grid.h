@@ -28,7 +28,8 @@ EKMAN_API ekman_status ekman_grid_create_rectilinear(const ekman_distribution *d
 
 /* Collective. Quadrilaterals bounded by great circles, where global index j * x_count + i is the
  * cell in column i of row j. The arrays describe this rank's cells in the distribution's order:
- * one centre and four consecutive corners each. Null centres are computed from the corners. */
+ * one centre and four consecutive corners each. Null centres are computed from the corners, and
+ * null corners from the centres. */
 EKMAN_API ekman_status ekman_grid_create_curvilinear(const ekman_distribution *distribution,
                                                      int64_t x_count, int64_t y_count,
                                                      const double *lon, const double *lat,
@@ -37,7 +38,7 @@ EKMAN_API ekman_status ekman_grid_create_curvilinear(const ekman_distribution *d
 
 /* Collective. Polygons bounded by great circles, with `corner_count` consecutive corners for each
  * of this rank's cells, at most 256. A cell with fewer repeats one, or ends in NaN. Null centres
- * are computed from the corners. */
+ * are computed from the corners; null corners make bare points, which have no areas. */
 EKMAN_API ekman_status ekman_grid_create_unstructured(const ekman_distribution *distribution,
                                                       int corner_count, const double *lon,
                                                       const double *lat, const double *corner_lon,

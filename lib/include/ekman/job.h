@@ -15,15 +15,16 @@ typedef enum ekman_event {
 
 typedef void ekman_listener(void *context, ekman_event event, const char *text, double fraction);
 
-/* Collective. `command` is "regrid" or "weights". */
+/* Collective. `command` is "regrid", "weights", "grid", "check" or "plot". */
 EKMAN_API ekman_status ekman_job_create(ekman_runtime *runtime, const char *command,
                                         ekman_job **job);
 
 EKMAN_API void ekman_job_destroy(ekman_job **job);
 
 /* Collective; all ranks pass the same text. Options are the command line's long flags without the
- * dashes, and "input". A switch has a null value. "history" is the text for the output's history,
- * in place of one made from the options. An option that the command lacks is refused. */
+ * dashes, and its operands, "input" and "variable". A switch has a null value. "history" is the
+ * text for the output's history, in place of one made from the options. An option that the command
+ * lacks is refused. Threads are set on the runtime, and a job without a listener is quiet. */
 EKMAN_API ekman_status ekman_job_set(ekman_job *job, const char *option, const char *value);
 
 /* Local. While the job runs, `listener` is called with `context` on the first rank. */

@@ -19,11 +19,15 @@ typedef enum ekman_rule {
     EKMAN_RULE_VOTE = 3,      /* the value with the most weight; of equals, the lowest */
 } ekman_rule;
 
-/* Collective. `method` is one of
+/* Collective. `method` is one of these, which docs/methods.md compares; each comes with a rule.
  *
- *   "conservative"  the area shared with each source cell, as a fraction of the target; MEAN
- *   "bilinear"      from the source centres around the target's centre; HALF_MEAN
- *   "nearest"       the nearest source centre; HALF_MEAN
+ *   "conservative"   the area shared with each source cell, as a fraction of the target   MEAN
+ *   "conservative2"  the same, with a slope in each source cell                           MEAN
+ *   "dominant"       the same areas, counted by class                                     VOTE
+ *   "bilinear"       from the source centres around the target's centre                   HALF_MEAN
+ *   "bicubic"        from sixteen of them, on a source with rows and columns              HALF_MEAN
+ *   "nearest"        the nearest source centre                                            HALF_MEAN
+ *   "idw"            the four nearest, by inverse distance                                HALF_MEAN
  *
  * The result has the same bits for any number of ranks and threads. */
 EKMAN_API ekman_status ekman_weights_compute(const ekman_grid *source, const ekman_grid *target,
@@ -36,12 +40,13 @@ EKMAN_API ekman_status ekman_weights_create(ekman_runtime *runtime, int64_t sour
                                             const double *values, ekman_rule rule,
                                             ekman_weights **weights);
 
-/* Collective. Reads a weight file, and refuses it unless it was made for these two grids. */
+/* Collective. Reads a weight file in the ESMF, SCRIP, xESMF or XIOS layout, and refuses it if it
+ * shows that it was made for other grids than these. */
 EKMAN_API ekman_status ekman_weights_read(const ekman_grid *source, const ekman_grid *target,
                                           const char *path, ekman_weights **weights);
 
-/* Collective. Writes the weights and both grids, in the `layout` "esmf". The file appears whole or
- * not at all. */
+/* Collective. Writes the weights and both grids, in the `layout` "esmf" or "scrip", with the grids'
+ * masks applied. The file appears whole or not at all. */
 EKMAN_API ekman_status ekman_weights_write(const ekman_weights *weights, const ekman_grid *source,
                                            const ekman_grid *target, const char *layout,
                                            const char *path);

@@ -1,0 +1,3 @@
+# Benchmarks measure and report. They are built with the tests, and run by hand.
+add_executable(bench_accuracy accuracy.c)
+target_link_libraries(bench_accuracy PRIVATE ekman m)
