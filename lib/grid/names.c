@@ -111,27 +111,12 @@ static ekman_status gaussian(const struct request *request)
     return create_gaussian(request, 4 * whole(request, 0), 2 * whole(request, 0));
 }
 
-static bool has_only_small_factors(int64_t number)
-{
-    for (int64_t factor = 2; factor <= 5; factor++) {
-        while (number > 1 && number % factor == 0) {
-            number /= factor;
-        }
-    }
-    return number <= 1;
-}
-
-/* The grid on which a spectral model multiplies `order` - 1 fields without aliasing. Its rows have
- * a length that a fast Fourier transform can take. */
+/* The grid on which a spectral model multiplies `order` - 1 fields without aliasing. */
 static ekman_status create_spectral(const struct request *request, int order)
 {
     const int64_t least_rows = (order * MIN(whole(request, 0), GAUSS_MOST_ROWS + 1) + 2) / 2;
     const int64_t rows = least_rows + least_rows % 2;
-    int64_t columns = 2 * rows;
-    while (!has_only_small_factors(columns)) {
-        columns += 2;
-    }
-    return create_gaussian(request, columns, rows);
+    return create_gaussian(request, 2 * rows, rows);
 }
 
 static ekman_status quadratic(const struct request *request)
