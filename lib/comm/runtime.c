@@ -9,7 +9,7 @@
 
 enum {
     MOST_THREADS = 1024,
-    WORK_PER_THREAD = 50000,     /* operations that take about as long as waking a thread */
+    WORK_PER_THREAD = 250000,    /* operations that take well longer than waking a thread */
     MOST_GATHERED_PEERS = 32768, /* 512 kB of lists on every rank */
 };
 

@@ -11,7 +11,8 @@
 #include "base/numbers.h"
 
 enum {
-    MOST_OPEN_FILES = 256
+    MOST_OPEN_FILES = 256,
+    DEFLATE_WORK = 20, /* simple operations a value */
 };
 
 struct chunk_coder {
@@ -227,7 +228,10 @@ bool chunks_write(const struct chunks *chunks, const struct hyperslab *slab, con
     int error = errno;
     const size_t tile_count = hyperslab_tile_count(slab, chunks->extents);
 
-#pragma omp parallel for ordered schedule(static, 1) num_threads(chunks->thread_count)
+    const int threads =
+        runtime_threads_for(chunks->runtime, DEFLATE_WORK * (int64_t)hyperslab_size(slab));
+
+#pragma omp parallel for ordered schedule(static, 1) num_threads(MIN(threads, chunks->thread_count))
     for (size_t tile = 0; tile < tile_count; tile++) {
         const struct hyperslab part = hyperslab_tile(slab, chunks->extents, tile);
         size_t first = 0;

@@ -221,7 +221,7 @@ static ekman_status read_request(const struct reader *reader, const struct reque
         hyperslab_grow_tile(&request->slab, PIECE_BYTES / reader->decoding.size, extents);
     }
     const size_t piece_count = hyperslab_tile_count(&request->slab, extents);
-    const int64_t work = (int64_t)hyperslab_size(&request->slab) / (direct ? 1 : 4);
+    const int64_t work = (int64_t)hyperslab_size(&request->slab) * (direct ? 4 : 1);
     const int threads = MIN(runtime_threads_for(runtime, work), reader->thread_count);
 
 #pragma omp parallel for schedule(dynamic) num_threads((int)MIN((size_t)threads, piece_count))
