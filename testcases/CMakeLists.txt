@@ -54,6 +54,8 @@ foreach(source IN LISTS sources)
   endforeach()
 endforeach()
 
+target_compile_definitions(parallel_weight_files PRIVATE
+  STORED_FILES="${CMAKE_CURRENT_SOURCE_DIR}/stored")
 target_link_options(parallel_allocation PRIVATE
   LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
 
