@@ -48,6 +48,7 @@ endif()
 
 add_subdirectory(lib)
 add_subdirectory(tools)
+add_subdirectory(testcases/demo)
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(testcases)
