@@ -14,6 +14,7 @@ struct command {
 
 extern const struct command REGRID_COMMAND;
 extern const struct command WEIGHTS_COMMAND;
+extern const struct command PLOT_COMMAND;
 
 /* What the help of several commands says. */
 #define HELP_ON_GRIDS                                                                              \

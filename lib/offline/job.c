@@ -23,6 +23,8 @@ static const struct command COMMANDS[] = {
      NULL},
     {"weights", weights_run, BIT(FROM) | BIT(TO) | BIT(OUTPUT),
      BIT(CRS) | BIT(METHOD) | BIT(LAYOUT), "esmf scrip"},
+    {"plot", plot_run, BIT(INPUT) | BIT(VARIABLE) | BIT(OUTPUT),
+     BIT(FROM) | BIT(CRS) | BIT(AT) | BIT(RANGE) | BIT(WIDTH), NULL},
 };
 
 enum value {
