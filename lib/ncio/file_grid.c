@@ -48,6 +48,7 @@ ekman_status finder_add(struct finder *finder, struct file_grid grid)
         const struct file_grid *other = &finder->grids->items[i];
         is_new &= !lies_within(&grid.horizontal, &other->horizontal) ||
                   (i >= finder->earlier && other->parts[PART_LON] != lon);
+        is_new &= lon == NULL || other->parts[PART_CORNER_LON] != lon;
     }
     if (!is_new) {
         return EKMAN_OK;
