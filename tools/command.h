@@ -14,6 +14,8 @@ struct command {
 
 extern const struct command REGRID_COMMAND;
 extern const struct command WEIGHTS_COMMAND;
+extern const struct command GRID_COMMAND;
+extern const struct command CHECK_COMMAND;
 
 /* What the help of several commands says. */
 #define HELP_ON_GRIDS                                                                              \

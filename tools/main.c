@@ -12,7 +12,8 @@ enum {
     EXIT_USAGE = 2
 };
 
-static const struct command *const COMMANDS[] = {&REGRID_COMMAND, &WEIGHTS_COMMAND, NULL};
+static const struct command *const COMMANDS[] = {&REGRID_COMMAND, &WEIGHTS_COMMAND, &GRID_COMMAND,
+                                                 &CHECK_COMMAND, NULL};
 
 struct invocation {
     int count;

@@ -23,6 +23,8 @@ static const struct command COMMANDS[] = {
      NULL},
     {"weights", weights_run, BIT(FROM) | BIT(TO) | BIT(OUTPUT),
      BIT(CRS) | BIT(METHOD) | BIT(LAYOUT), "esmf scrip"},
+    {"grid", describe_run, BIT(INPUT), BIT(OUTPUT) | BIT(CRS) | BIT(LAYOUT), "cf scrip"},
+    {"check", check_run, BIT(INPUT), 0, NULL},
 };
 
 enum value {

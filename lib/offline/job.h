@@ -48,6 +48,8 @@ struct ekman_job {
 /* The commands. Each is collective, and allocates in the runtime's scratch arena. */
 ekman_status regrid_run(const ekman_job *job);
 ekman_status weights_run(const ekman_job *job);
+ekman_status describe_run(const ekman_job *job);
+ekman_status check_run(const ekman_job *job);
 
 /* A numeric option, or `otherwise`. */
 double job_number(const ekman_job *job, enum option option, double otherwise);
