@@ -81,7 +81,8 @@ int runtime_threads_for(const ekman_runtime *runtime, int64_t work);
             return runtime_leave(entered, REQUIRE(&entered->fault, handle), NULL);                 \
         }                                                                                          \
         ekman_status built = (build);                                                              \
-        built = runtime_leave(entered, built, built == EKMAN_OK ? (*(handle))->memory : NULL);     \
+        built = runtime_leave(                                                                     \
+            entered, built, built == EKMAN_OK && *(handle) != NULL ? (*(handle))->memory : NULL);  \
         *(handle) = built == EKMAN_OK ? *(handle) : NULL;                                          \
         return built;                                                                              \
     } while (0)

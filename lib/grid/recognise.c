@@ -4,6 +4,7 @@
 
 #include "base/sort.h"
 #include "comm/collective.h"
+#include "grid/boxes.h"
 
 /* Degrees within which coordinates are the same, short of a tenth of the cell: floats near 360
  * degrees are 3e-5 apart. */
@@ -32,39 +33,6 @@ static bool same(double a, double b, double tolerance)
     return fabs(a - b) <= tolerance || (isnan(a) && isnan(b));
 }
 
-/* Whether the corners are the four of a box. One on a pole stands for both there. */
-static bool find_sides(const double *lon, const double *lat, int count, struct zonal_sides *sides)
-{
-    *sides = (struct zonal_sides){INFINITY, -INFINITY, INFINITY, -INFINITY};
-    double near = (double)NAN;
-    int places = 0;
-    for (; places < count && mesh_is_place(lon[places], lat[places]); places++) {
-        sides->south = MIN(sides->south, lat[places]);
-        sides->north = MAX(sides->north, lat[places]);
-        if (fabs(lat[places]) < 90) {
-            near = isnan(near) ? lon[places] : near;
-            sides->west = MIN(sides->west, trig_unwrap(lon[places], near));
-            sides->east = MAX(sides->east, trig_unwrap(lon[places], near));
-        }
-    }
-
-    const double lon_tolerance = MIN(SAME, (sides->east - sides->west) / 1000);
-    const double lat_tolerance = MIN(SAME, (sides->north - sides->south) / 1000);
-    unsigned seen = 0;
-    for (int k = 0; k < places; k++) {
-        const unsigned columns = fabs(lat[k]) >= 90                                            ? 3U
-                                 : same(trig_unwrap(lon[k], near), sides->west, lon_tolerance) ? 1U
-                                 : same(trig_unwrap(lon[k], near), sides->east, lon_tolerance) ? 2U
-                                                                                               : 0U;
-        const bool north = same(lat[k], sides->north, lat_tolerance);
-        if (columns == 0 || (!north && !same(lat[k], sides->south, lat_tolerance))) {
-            return false;
-        }
-        seen |= columns << (north ? 2 : 0);
-    }
-    return seen == 15 && sides->west < sides->east;
-}
-
 static bool read_box(const ekman_grid *grid, int32_t position, struct box_cell *cell)
 {
     const struct mesh *mesh = &grid->mesh;
@@ -81,8 +49,8 @@ static bool read_box(const ekman_grid *grid, int32_t position, struct box_cell *
 
     const int64_t start = mesh_start(mesh, position);
     struct zonal_sides *sides = &cell->sides;
-    if (!find_sides(mesh->corner_lon + start, mesh->corner_lat + start, mesh_room(mesh, position),
-                    sides)) {
+    if (!boxes_find_sides(mesh->corner_lon + start, mesh->corner_lat + start,
+                          mesh_room(mesh, position), sides)) {
         return false;
     }
     cell->lon = mesh_is_place(cell->lon, 0) ? cell->lon : (sides->west + sides->east) / 2;
@@ -127,11 +95,11 @@ static ekman_status sort_by_index(struct arena *scratch, box_list *cells)
 /* Adds cells to the last row if they are on its latitude, and else begins another. */
 static void add_to_rows(box_list *rows, struct box_cell cells)
 {
-    struct box_cell *last = rows->count > 0 ? &rows->items[rows->count - 1] : NULL;
-    if (last == NULL || last->key != cells.key) {
+    if (rows->count == 0 || rows->items[rows->count - 1].key != cells.key) {
         rows->items[rows->count++] = cells;
         return;
     }
+    struct box_cell *last = &rows->items[rows->count - 1];
     const int64_t count = last->count + cells.count;
     *last = cells.index < last->index ? cells : *last;
     last->count = count;

@@ -2,7 +2,10 @@
  * second opinion from the centres around them. */
 #include "grid/repair.h"
 
+#include <string.h>
+
 #include "comm/collective.h"
+#include "grid/boxes.h"
 #include "grid/corners.h"
 #include "grid/twins.h"
 
@@ -144,12 +147,12 @@ static void write_corners(const struct mesh *mesh, int32_t position, const struc
     double *const arrays[] = {mesh->corner_lon, mesh->corner_lat};
     for (size_t a = 0; a < COUNT_OF(arrays); a++) {
         double *degrees = arrays[a] + mesh_start(mesh, position);
-        double ordered[POLYGON_MOST_CORNERS];
-        for (int k = 0; k < cell->count; k++) {
-            ordered[k] = degrees[cell->slots[k]];
-        }
-        for (int k = 0; k < mesh_room(mesh, position); k++) {
-            degrees[k] = ordered[MIN(k, cell->count - 1)];
+        const int room = mesh_room(mesh, position);
+        double given[POLYGON_MOST_CORNERS];
+        memcpy(given, degrees, (size_t)room * sizeof *given);
+        for (int k = 0, corner = 0; k < room; k++) {
+            degrees[k] = given[cell->slots[corner]];
+            corner += corner + 1 < cell->count;
         }
     }
 }
@@ -173,8 +176,12 @@ static unsigned judge(const struct mesh *mesh, int32_t position, bool may_doubt,
 {
     struct cell cell;
     read_corners(mesh, position, &cell);
-    const bool turned = cell.count >= 3 && turn_anticlockwise(&cell);
-    bool sound = cell.count >= 3 && cell.junk_is_padding && measure(&cell);
+    bool turned = false;
+    bool sound = false;
+    if (cell.count >= 3) {
+        turned = turn_anticlockwise(&cell);
+        sound = cell.junk_is_padding && measure(&cell);
+    }
 
     const bool has_centre = mesh_is_place(mesh->lon[position], mesh->lat[position]);
     vector centre = has_centre ? mesh_centre(mesh, position) : (vector){0};
@@ -209,7 +216,7 @@ static unsigned judge(const struct mesh *mesh, int32_t position, bool may_doubt,
     /* The wedges around a pole may all have their centres on it, and are not duplicates. */
     *spot = spot_at(fabs(mesh->lat[position]) > 89.999 ? cell.middle : centre,
                     cell.area / (2 * cell.radius));
-    return (unsigned)turned << REPAIR_TURNED | (unsigned)strays << REPAIR_CENTRES;
+    return (turned ? 1U << REPAIR_TURNED : 0) | (strays ? 1U << REPAIR_CENTRES : 0);
 }
 
 static void judge_all(const ekman_grid *grid, bool may_doubt, struct spot *spots, uint8_t *outcomes)
@@ -255,10 +262,12 @@ static ekman_status settle_doubts(const ekman_grid *grid, struct arena *scratch,
     return EKMAN_OK;
 }
 
-/* Gives a structured grid of bare centres room for corners, all of them unknown. */
+/* Gives a structured grid room for corners, all of them unknown. */
 static ekman_status add_unknown_corners(ekman_grid *grid)
 {
     struct mesh *mesh = &grid->mesh;
+    arena_free(mesh->corner_lon);
+    arena_free(mesh->corner_lat);
     mesh->width = 4;
     const int64_t count = mesh_start(mesh, mesh->count);
     TRY(ALLOCATE(grid->memory, mesh->corner_lon, count));
@@ -304,7 +313,9 @@ ekman_status repair_mesh(ekman_grid *grid)
     struct mesh *mesh = &grid->mesh;
     const bool structured = grid_shape_is_structured(grid->shape);
     const bool inferred = structured && mesh->width == 0;
-    if (inferred) {
+    bool has_false_corners = false;
+    TRY(structured && mesh->width == 4 ? boxes_are_false(grid, &has_false_corners) : EKMAN_OK);
+    if (inferred || has_false_corners) {
         TRY(add_unknown_corners(grid));
     }
     TRY(mesh_allocate_labels(grid->memory, mesh));

@@ -101,7 +101,8 @@ static ekman_status try_cell(struct builder *builder, const struct mesh *cells, 
                              double limit)
 {
     const vector point = mesh_centre(cells, cell);
-    for (double radius = MIN(builder->radius, limit);; radius = MIN(2 * radius, limit)) {
+    for (int doublings = 0;; doublings++) {
+        const double radius = MIN(ldexp(builder->radius, doublings), limit);
         TRY(find_neighbours(builder, point, radius));
         double spacing = local_spacing(builder, point);
         if (isinf(spacing) && radius >= WHOLE_SPHERE && builder->neighbours.count > 0) {
@@ -175,8 +176,9 @@ ekman_status voronoi_cells(const ekman_grid *grid, struct arena *arena, struct m
 
     /* The first limit suits points that cover the globe evenly, and any that lie closer. */
     double limit = 16 / sqrt((double)grid->distribution->global_size);
-    for (int64_t left = 1; left > 0; limit *= 4) {
+    for (int64_t left = 1; left > 0;) {
         TRY(run_round(grid, cells, MIN(limit, WHOLE_SPHERE), &left));
+        limit *= 4;
     }
     return EKMAN_OK;
 }

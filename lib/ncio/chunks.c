@@ -137,14 +137,15 @@ const unsigned char *chunks_inflate(const struct chunks *chunks, const struct hy
     hsize_t origin[DATASET_MOST_DIMENSIONS];
     find_origin(chunks, part, origin);
 
-    hsize_t size = 0;
+    hsize_t stored_bytes = 0;
     uint32_t skipped_filters = 0;
     bool read;
 #pragma omp critical(hdf5)
     {
         chunks_silence_thread();
-        read = H5Dget_chunk_storage_size(chunks->dataset, origin, &size) >= 0 && size > 0 &&
-               LIST_RESERVE(chunks->memory, coder->stored, size) == EKMAN_OK &&
+        read = H5Dget_chunk_storage_size(chunks->dataset, origin, &stored_bytes) >= 0 &&
+               stored_bytes > 0 &&
+               LIST_RESERVE(chunks->memory, coder->stored, stored_bytes) == EKMAN_OK &&
                H5Dread_chunk(chunks->dataset, H5P_DEFAULT, origin, &skipped_filters,
                              coder->stored.items) >= 0;
     }
@@ -154,8 +155,8 @@ const unsigned char *chunks_inflate(const struct chunks *chunks, const struct hy
     const bool inflated =
         read && skipped_filters == 0 && coder->inflater != NULL &&
         LIST_RESERVE(chunks->memory, coder->plain, bytes) == EKMAN_OK &&
-        libdeflate_zlib_decompress(coder->inflater, coder->stored.items, size, coder->plain.items,
-                                   bytes, NULL) == LIBDEFLATE_SUCCESS;
+        libdeflate_zlib_decompress(coder->inflater, coder->stored.items, stored_bytes,
+                                   coder->plain.items, bytes, NULL) == LIBDEFLATE_SUCCESS;
     return inflated ? coder->plain.items : NULL;
 }
 

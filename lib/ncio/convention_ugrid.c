@@ -29,11 +29,11 @@ static const struct variable *find_mapping(const struct variable *mesh,
     return mapping;
 }
 
-static ekman_status add_location(struct finder *finder, struct file_grid grid, const char *location)
+static ekman_status add_location(struct finder *finder, struct file_grid grid,
+                                 const struct variable *mesh, const char *location)
 {
     char *name = NULL;
-    TRY(text_append(finder->dataset->memory, &name, "%s_%s", grid.parts[PART_OTHER]->path,
-                    location));
+    TRY(text_append(finder->dataset->memory, &name, "%s_%s", mesh->path, location));
     grid.name = name;
     return finder_add(finder, grid);
 }
@@ -63,18 +63,18 @@ static ekman_status add_mesh(struct finder *finder, const struct variable *mesh)
     on_faces.read = geometry_read_faces;
     on_faces.horizontal = (struct horizontal){1, {grid.face_dimension}};
     take_pair(mesh, "face_coordinates", PART_LON, &on_faces);
-    TRY(add_location(finder, on_faces, "face"));
+    TRY(add_location(finder, on_faces, mesh, "face"));
 
     grid.secondary = true;
     struct file_grid on_nodes = grid;
     on_nodes.read = geometry_read_nodes;
     on_nodes.horizontal = (struct horizontal){1, {node_x->dimensions[0]}};
-    TRY(add_location(finder, on_nodes, "node"));
+    TRY(add_location(finder, on_nodes, mesh, "node"));
 
     grid.read = geometry_read_cells;
     grid.parts[PART_NODE_LON] = grid.parts[PART_NODE_LAT] = NULL;
     take_pair(mesh, "edge_coordinates", PART_LON, &grid);
-    return add_location(finder, grid, "edge");
+    return add_location(finder, grid, mesh, "edge");
 }
 
 ekman_status ugrid_find(struct finder *finder)

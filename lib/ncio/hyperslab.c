@@ -57,12 +57,12 @@ void hyperslab_grow_tile(const struct hyperslab *slab, size_t most, size_t *exte
     }
     for (int k = slab->rank - 1; k >= 0; k--) {
         const size_t count = MAX(slab->count[k], 1);
-        const size_t others = size / MIN(extents[k], count);
+        const size_t others = MAX(size / CLAMP(extents[k], 1, count), 1);
         if (count <= most / others) {
             extents[k] = MAX(extents[k], slab->start[k] + count);
             size = others * count;
         } else {
-            extents[k] *= MAX(most / size, 1);
+            extents[k] *= MAX(most / MAX(size, 1), 1);
             return;
         }
     }

@@ -14,7 +14,7 @@ ekman_status sweep_cells(ekman_weights *weights, int32_t count, int64_t work, sw
 {
     ekman_runtime *runtime = weights->runtime;
     const int threads = runtime_threads_for(runtime, work);
-    const int32_t turn = 1 + count / (TURNS_PER_THREAD * threads);
+
     struct arena *scratch;
     TRY(arena_create(runtime->scratch, &scratch));
 
@@ -25,7 +25,7 @@ ekman_status sweep_cells(ekman_weights *weights, int32_t count, int64_t work, sw
                                   .scratch = scratch,
                                   .writer = {.weights = weights}};
         ekman_status status = ARENA_STATUS(sweeper.own);
-#pragma omp for schedule(dynamic, turn)
+#pragma omp for schedule(dynamic, 1 + count / (TURNS_PER_THREAD * threads))
         for (int32_t cell = 0; cell < count; cell++) {
             status = status == EKMAN_OK ? step(&sweeper, cell) : status;
         }

@@ -103,6 +103,25 @@ static void boxes_given_cell_by_cell_are_bounded_by_parallels(void)
                     "curvilinear");
 }
 
+static void boxes_around_the_centres_of_a_turned_grid_give_way_to_inferred_corners(void)
+{
+    const struct cells cells = cells_of_turned_boxes(48, 24);
+    for (int i = 0; i < 4 * cells.count; i++) {
+        const double lat = cells.lat[i / 4] + (i % 4 < 2 ? -1 : 1);
+        cells.corner_lon[i] = cells.lon[i / 4] + (i % 4 == 0 || i % 4 == 3 ? -1 : 1);
+        cells.corner_lat[i] = CLAMP(lat, -90, 90);
+    }
+    const struct dealt_grid repaired = cells_grid(cells);
+    ASSERT_CONTAINS(ekman_grid_summary(repaired.grid), "1152 with corners rebuilt");
+
+    const double *areas = cells_areas(&repaired);
+    double total = 0;
+    for (int cell = 0; cell < cells.count; cell++) {
+        total += areas[cell];
+    }
+    ASSERT_NEAR(total, 4 * M_PI, 1e-10);
+}
+
 const struct test TESTS[] = {
     TEST(corners_may_run_clockwise_or_crosswise),
     TEST(corners_may_repeat_or_end_in_nan),
@@ -110,5 +129,6 @@ const struct test TESTS[] = {
     TEST(absent_or_junk_centres_come_from_the_corners),
     TEST(a_cell_beyond_repair_is_left_out_and_a_grid_of_them_refused),
     TEST(boxes_given_cell_by_cell_are_bounded_by_parallels),
+    TEST(boxes_around_the_centres_of_a_turned_grid_give_way_to_inferred_corners),
     {0},
 };
