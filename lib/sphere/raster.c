@@ -186,6 +186,13 @@ static struct node cross_parallel(const struct node *a, const struct node *b,
         const bool at_a = fabs(a->depth - parallel->depth) < fabs(b->depth - parallel->depth);
         return at_a ? *a : *b;
     }
+    /* Where the step is very short or very flat, rounding can put the crossing beyond its ends. */
+    const double length = vector_squared_distance(a->point, b->point);
+    const double from_a = vector_squared_distance(point, a->point);
+    const double from_b = vector_squared_distance(point, b->point);
+    if (MAX(from_a, from_b) > length) {
+        return from_a < from_b ? *a : *b;
+    }
     const struct node *far = a->depth > b->depth ? a : b;
     return (struct node){point, parallel->depth, far->lon + lon_between(far->point, point)};
 }

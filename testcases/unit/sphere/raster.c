@@ -124,6 +124,31 @@ static void the_cells_of_a_cube_add_up_to_each_box(void)
     }
 }
 
+/* The middle lines of a cube's faces hold the tops of its edges, which then lie on grid lines to
+ * within the last bits of a file's coordinates. */
+static void edges_that_graze_a_parallel_at_a_corner_lose_nothing(void)
+{
+    struct raster_scan scan = scan_of(180, 360, 0, 0);
+    for (int trial = 0; trial < 4000; trial++) {
+        const double south = 3 * random_below(25);
+        const double lons[] = {357, 360, 360, 357};
+        vector corners[4];
+        for (int k = 0; k < 4; k++) {
+            const double top = TRIG_RADIANS * (south + (k < 2 ? 0 : 3));
+            const double lat = TRIG_DEGREES * atan(tan(top) * cos(TRIG_RADIANS * lons[k]));
+            corners[k] = trig_point(lons[k], lat + random_between(-1e-14, 1e-14));
+        }
+        const struct polygon polygon = {corners, 4};
+        MUST(raster_scan(&scan, polygon));
+
+        double total = 0;
+        for (size_t i = 0; i < scan.overlaps.count; i++) {
+            total += scan.overlaps.items[i].extent.area;
+        }
+        ASSERT_NEAR(total / polygon_area(polygon), 1, 1e-12);
+    }
+}
+
 static void a_cell_that_is_only_touched_is_not_reported(void)
 {
     struct raster_scan scan = scan_of(2, 12, 0, 0);
@@ -140,6 +165,7 @@ const struct test TESTS[] = {
     TEST(overlaps_with_ragged_rows_add_up_to_the_polygon),
     TEST(overlaps_with_half_lunes_are_those_that_clipping_finds),
     TEST(the_cells_of_a_cube_add_up_to_each_box),
+    TEST(edges_that_graze_a_parallel_at_a_corner_lose_nothing),
     TEST(a_cell_that_is_only_touched_is_not_reported),
     {0},
 };
