@@ -136,6 +136,7 @@ ekman_status dual_finish(ekman_grid *grid, const struct mesh *faces, const int64
 
     struct mesh places = grid->mesh;
     LIST(vector) points = {0};
+    TRY(LIST_RESERVE(scratch, points, POLYGON_MOST_CORNERS));
     int64_t *starts;
     TRY(ALLOCATE_ZEROED(grid->memory, starts, (int64_t)places.count + 1));
     struct wedge *wedges = inbox.items;

@@ -70,6 +70,10 @@ bool file_grid_is_described_by(const struct file_grid *described, const struct v
 /* Whether it has cells, as far as can be told without reading it. */
 bool file_grid_may_have_cells(const struct file_grid *described);
 
+/* The centre that the file stores for one cell; NaN if it stores none in degrees or radians. */
+ekman_status file_grid_centre(const struct file_grid *described, int64_t index, double *lon,
+                              double *lat);
+
 /* The time dimension along which the grid moves, as a nest that follows a storm does; else null. */
 ekman_status file_grid_find_movement(const struct file_grid *described,
                                      const struct dimension **time);

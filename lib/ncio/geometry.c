@@ -136,6 +136,31 @@ ekman_status geometry_read_places(const struct file_grid *described, const char 
     return EKMAN_OK;
 }
 
+ekman_status file_grid_centre(const struct file_grid *described, int64_t index, double *lon,
+                              double *lat)
+{
+    *lon = *lat = (double)NAN;
+    if (described->on_map || described->parts[PART_LON] == NULL ||
+        described->parts[PART_LAT] == NULL) {
+        return EKMAN_OK;
+    }
+    if (described->read != geometry_read_axes) {
+        return geometry_read_places(described, NULL, PART_LON, &described->horizontal,
+                                    (struct run){index, 1, 0}, 1, lon, lat);
+    }
+
+    const int64_t places[] = {index % described->shape.lengths[1],
+                              index / described->shape.lengths[1]};
+    for (enum part part = PART_LON; part <= PART_LAT; part++) {
+        const struct variable *axis = described->parts[part];
+        double *value = part == PART_LON ? lon : lat;
+        TRY(reader_read_cells(axis, &(struct horizontal){1, {axis->dimensions[0]}},
+                              (struct run){places[part], 1, 0}, value));
+        to_degrees(described, part, value, 1);
+    }
+    return EKMAN_OK;
+}
+
 ekman_status geometry_begin(const struct file_grid *described, struct arena *owner,
                             ekman_grid **grid)
 {

@@ -14,6 +14,9 @@ enum {
     SUM_COUNT
 };
 
+/* A coverage beyond this is not rounding, even of corners that were floats. */
+static const double OVERLAPPING = 1.05;
+
 /* The share by which the areas on the two sides may differ, coverage being a float. */
 static const double SAME_AREA = 1e-6;
 
@@ -68,9 +71,11 @@ static ekman_status tell_conservation(const ekman_job *job, const struct remap *
                                       const ekman_grid *target, const struct first_slice *slice)
 {
     struct sum sums[SUM_COUNT] = {0};
+    int64_t overlapped = 0;
     sum_source(remap, slice->source, sums);
     for (int32_t cell = 0; cell < target->distribution->count; cell++) {
         const double coverage = field_get(slice->coverage, cell, 0);
+        overlapped += coverage > OVERLAPPING;
         if (coverage > 0 && grid_is_source(target, cell)) {
             const double area = grid_area(target, cell);
             sum_add(&sums[TARGET_INTEGRAL], field_get(slice->target, cell, 0) * area *
@@ -79,6 +84,13 @@ static ekman_status tell_conservation(const ekman_job *job, const struct remap *
         }
     }
     TRY(collective_sum(job->runtime, sums, SUM_COUNT));
+    TRY(collective_add(job->runtime, &overlapped, 1));
+    if (overlapped > 0) {
+        job_tell(job, EKMAN_EVENT_WARNING,
+                 "valid source cells overlap one another in %" PRId64
+                 " target cell%s, where they count twice; --write-coverage shows where",
+                 overlapped, text_plural(overlapped));
+    }
 
     const double source_area = sum_value(sums[SOURCE_AREA]);
     const double magnitude = sum_value(sums[SOURCE_MAGNITUDE]);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "comm/collective.h"
 #include "ncio/copying.h"
 #include "offline/matching.h"
 
@@ -98,6 +99,10 @@ static ekman_status open_from(const ekman_job *job, const struct inventory *inve
     TRY(open_origin(runtime, runtime->scratch, job->options[OPTION_FROM], from));
     if (from->dataset == NULL) {
         return EKMAN_OK;
+    }
+    if (strcmp(from->dataset->real_path, inventory->dataset->real_path) == 0) {
+        from->grids = inventory->grids;
+        from->dataset = (struct dataset *)inventory->dataset;
     }
     if (from->choice != NULL || from->grids.count == 0) {
         const struct file_grid *chosen;
@@ -215,11 +220,13 @@ static ekman_status check_outcome(const ekman_job *job, const struct inventory *
     const struct dataset *dataset = inventory->dataset;
     const struct item *skipped = NULL;
     bool any = false;
+    bool any_named = false;
     bool uses_crs = false;
     for (size_t i = 0; i < inventory->count; i++) {
         const struct item *item = &inventory->items[i];
         const bool regridded = item->fate == FATE_REGRID;
         any |= regridded;
+        any_named |= item->named;
         uses_crs |= regridded && item->source->described != NULL && item->source->described->on_map;
         if (item->fate == FATE_SKIP && (item->named || skipped == NULL)) {
             skipped = item;
@@ -242,8 +249,9 @@ static ekman_status check_outcome(const ekman_job *job, const struct inventory *
         return file_grids_refuse_none(dataset, "; name its grid, or a file that has it, in --from");
     }
     if (!any) {
-        return FAIL(fault, EKMAN_ERROR_INPUT, "%s: none of the variables asked for lies on a grid",
-                    dataset->path);
+        return FAIL(fault, EKMAN_ERROR_INPUT, "%s: %s", dataset->path,
+                    any_named ? "none of the variables asked for lies on a grid"
+                              : "it describes a grid, but has no field on it");
     }
     return job->options[OPTION_CRS] != NULL && !uses_crs ? open_refuse_crs(fault) : EKMAN_OK;
 }
@@ -283,6 +291,44 @@ ekman_status inventory_take(const ekman_job *job, const word_list *names, bool n
         }
     }
     return check_outcome(job, inventory, &from);
+}
+
+ekman_status inventory_compare_with_own(const ekman_job *job, const struct inventory *inventory,
+                                        const struct item *item)
+{
+    bool ambiguous = false;
+    const struct file_grid *own = file_grids_of(&inventory->grids, item->variable, &ambiguous);
+    const ekman_grid *grid = item->source->grid;
+    if (own == NULL || own == item->source->described) {
+        return EKMAN_OK;
+    }
+
+    /* The two ends and a cell between them show a flip, a shift or a swap. */
+    const struct run block = grid_block(grid);
+    const int64_t last = grid->distribution->global_size - 1;
+    const int64_t samples[] = {0, last / 3, last};
+    int64_t elsewhere = 0;
+    for (size_t i = 0; i < COUNT_OF(samples); i++) {
+        if (samples[i] < block.first || samples[i] >= run_end(block)) {
+            continue;
+        }
+        const int32_t position = (int32_t)(samples[i] - block.first);
+        double lon[2];
+        double lat[2];
+        grid_centre(grid, position, &lon[0], &lat[0]);
+        TRY(file_grid_centre(own, samples[i], &lon[1], &lat[1]));
+        elsewhere += mesh_is_place(lon[0], lat[0]) && mesh_is_place(lon[1], lat[1]) &&
+                     vector_distance(trig_point(lon[0], lat[0]), trig_point(lon[1], lat[1])) >
+                         MAX(sqrt(grid_area(grid, position)) / 4, 1e-5);
+    }
+    TRY(collective_add(job->runtime, &elsewhere, 1));
+    if (elsewhere > 0) {
+        job_tell(job, EKMAN_EVENT_WARNING,
+                 "%s puts the cells of %s elsewhere than its own coordinates do; is it flipped or "
+                 "shifted?",
+                 job->options[OPTION_FROM], item->variable->path);
+    }
+    return EKMAN_OK;
 }
 
 ekman_status inventory_read_grid(const ekman_job *job, struct source_grid *source)

@@ -57,6 +57,11 @@ ekman_status inventory_find(const struct inventory *inventory, const char *name,
 
 struct item *inventory_item(const struct inventory *inventory, const struct variable *variable);
 
+/* Collective. Warns if the grid in --from, once read, contradicts the coordinates that a variable
+ * has. */
+ekman_status inventory_compare_with_own(const ekman_job *job, const struct inventory *inventory,
+                                        const struct item *item);
+
 /* Collective. Makes sure that a source's grid has been read. */
 ekman_status inventory_read_grid(const ekman_job *job, struct source_grid *source);
 

@@ -14,10 +14,13 @@ static const char OUTDATED[] =
     "grid_mapping cell_measures mesh location associate stagger MemoryOrder grid grid_type "
     "number_of_grid_in_reference esri_pe_string";
 
-/* Of a file: which grid it had. */
+/* Of a file: which grid it had, in the words of CMIP, ICON, GEOS, ESMF and WRF. */
 static const char OUTDATED_GLOBALS[] =
-    "history Conventions grid grid_label nominal_resolution uuidOfHGrid "
-    "number_of_grid_used grid_file_uri ICON_grid_file_uri";
+    "history Conventions grid grid_label nominal_resolution geospatial_bounds uuidOfHGrid "
+    "number_of_grid_used grid_file_uri ICON_grid_file_uri CDI_grid_type grid_type "
+    "grid_mapping_name "
+    "gridspec_file gridType MAP_PROJ MAP_PROJ_CHAR DX DY CEN_LAT CEN_LON MOAD_CEN_LAT TRUELAT1 "
+    "TRUELAT2 STAND_LON POLE_LAT POLE_LON corner_lats corner_lons";
 
 /* The largest whole number up to which doubles hold them all. */
 static const double LARGEST_EXACT = 0x1p53;
@@ -43,7 +46,7 @@ static bool is_outdated_global(const void *context, const char *name)
 {
     (void)context;
     return text_is_one_of(name, OUTDATED_GLOBALS) || fnmatch("geospatial_l*", name, 0) == 0 ||
-           strcmp(name, "geospatial_bounds") == 0;
+           fnmatch("WEST-EAST_*", name, 0) == 0 || fnmatch("SOUTH-NORTH_*", name, 0) == 0;
 }
 
 static bool is_outdated_in_copy(const void *context, const char *name)
@@ -156,6 +159,14 @@ static ekman_status choose_form(const struct product *product, const struct item
     form->least = keeps_range ? decoding.least : -(double)INFINITY;
     form->most = keeps_range ? decoding.most : (double)INFINITY;
 
+    if (text_is_one_of(variable_text(variable, "standard_name"), "cell_area") ||
+        text_is_one_of(variable->name,
+                       "area cell_area areacella areacello areaCell grid_area elementArea")) {
+        job_tell(product->job, EKMAN_EVENT_WARNING,
+                 "%s holds the areas of the old cells, and the result is not those of the new; "
+                 "`ekman grid -o` writes these",
+                 variable->path);
+    }
     if (variable_text(variable, "flag_meanings") != NULL &&
         (method == NULL || !method->keeps_values)) {
         job_tell(product->job, EKMAN_EVENT_WARNING,

@@ -84,13 +84,28 @@ static void skip_other_grids(const struct regridding *regridding)
     }
 }
 
+static ekman_status read_grid_of(const struct regridding *regridding, const struct item *item)
+{
+    const ekman_job *job = regridding->job;
+    TRY(inventory_read_grid(job, item->source));
+    if (item->source->time != NULL &&
+        item->source->described->dataset != regridding->inventory.dataset) {
+        return FAIL(&job->runtime->fault, EKMAN_ERROR_INPUT,
+                    "%s: its grid moves with time, so it describes no other file's fields",
+                    job->options[OPTION_FROM]);
+    }
+    return inventory_compare_with_own(job, &regridding->inventory, item);
+}
+
 static ekman_status read_grids(const struct regridding *regridding)
 {
     const struct inventory *inventory = &regridding->inventory;
+    const struct source_grid *last = NULL;
     for (size_t i = 0; i < inventory->count; i++) {
         const struct item *item = &inventory->items[i];
-        if (item->fate == FATE_REGRID) {
-            TRY(inventory_read_grid(regridding->job, item->source));
+        if (item->fate == FATE_REGRID && item->source != last) {
+            TRY(read_grid_of(regridding, item));
+            last = item->source;
         } else if (item->fate == FATE_SKIP) {
             job_tell(regridding->job, EKMAN_EVENT_WARNING, "skipped %s: %s", item->variable->path,
                      item->reason);
@@ -174,11 +189,6 @@ static ekman_status move_sources(const struct regridding *regridding, int64_t re
         struct source_grid *source = regridding->inventory.sources.items[i];
         if (source->time == NULL || record >= source->time->length) {
             continue;
-        }
-        if (source->described->dataset != regridding->inventory.dataset) {
-            return FAIL(&job->runtime->fault, EKMAN_ERROR_INPUT,
-                        "%s: its grid moves with time, so it describes no other file's fields",
-                        source->described->dataset->path);
         }
         arena_destroy(source->remap->memory);
         ekman_grid_destroy(&source->grid);

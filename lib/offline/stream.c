@@ -78,9 +78,13 @@ static void choose_batch(const struct stream *stream, size_t *extents)
 ALWAYS_INLINE void mark_missing(void *values, ekman_type type, size_t count, double fill,
                                 double least, double most)
 {
+    /* A result that happens to be the fill value gives way by its last bit. */
+    const double beside_fill =
+        type == EKMAN_FLOAT ? (double)nextafterf((float)fill, INFINITY) : nextafter(fill, INFINITY);
     for (size_t i = 0; i < count; i++) {
         const double value = field_load(values, type, i);
-        field_store(values, type, i, isnan(value) ? fill : CLAMP(value, least, most));
+        const double stored = value == fill ? beside_fill : CLAMP(value, least, most);
+        field_store(values, type, i, isnan(value) ? fill : stored);
     }
 }
 
@@ -211,8 +215,10 @@ static ekman_status open_item(struct stream *stream, const struct item *item)
     const struct product *product = stream->product;
     stream->count = item->partner != NULL ? 2 : 1;
     stream->type = EKMAN_FLOAT;
-    for (int component = 0; component < stream->count; component++) {
-        const struct item *own = stream->items[component] = component == 0 ? item : item->partner;
+    stream->items[0] = item;
+    stream->items[1] = item->partner;
+    for (int component = 0; component < 2 && stream->items[component] != NULL; component++) {
+        const struct item *own = stream->items[component];
         stream->forms[component] = &product->forms[own - product->inventory->items];
         stream->type = stream->forms[component]->work == EKMAN_DOUBLE ? EKMAN_DOUBLE : stream->type;
         TRY(reader_open(own->variable, &own->horizontal, DECODE_DATA, stream->memory,
