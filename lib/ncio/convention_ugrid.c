@@ -29,6 +29,29 @@ static const struct variable *find_mapping(const struct variable *mesh,
     return mapping;
 }
 
+/* Faces may come second without the attribute that says so. They are then the longer dimension,
+ * and the one that data lie on. */
+static const struct dimension *find_face_dimension(const struct variable *mesh,
+                                                   const struct variable *faces)
+{
+    const struct dataset *dataset = mesh->dataset;
+    const struct dimension *named =
+        dataset_dimension(dataset, variable_text(mesh, "face_dimension"));
+    if (variable_position(faces, named) >= 0) {
+        return named;
+    }
+    const struct dimension *first = faces->dimensions[0];
+    const struct dimension *second = faces->dimensions[1];
+    bool transposed = second->length > POLYGON_MOST_CORNERS;
+    for (size_t i = 0; i < dataset->variables.count && second->length > first->length; i++) {
+        const struct variable *variable = &dataset->variables.items[i];
+        transposed |= variable_position(variable, second) >= 0 &&
+                      variable_position(variable, first) < 0 &&
+                      variable_named_in(variable, "mesh") == mesh;
+    }
+    return transposed ? second : first;
+}
+
 static ekman_status add_location(struct finder *finder, struct file_grid grid, const char *location)
 {
     char *name = NULL;
@@ -54,10 +77,7 @@ static ekman_status add_mesh(struct finder *finder, const struct variable *mesh)
                   !text_is_one_of(variable_text(node_x, "units"), "degree degrees radian radians");
     const double first_node = attributes_number(&faces->attributes, "start_index", 0);
     grid.first_node = first_node == 1;
-
-    const struct dimension *named =
-        dataset_dimension(finder->dataset, variable_text(mesh, "face_dimension"));
-    grid.face_dimension = variable_position(faces, named) >= 0 ? named : faces->dimensions[0];
+    grid.face_dimension = find_face_dimension(mesh, faces);
 
     struct file_grid on_faces = grid;
     on_faces.read = geometry_read_faces;
