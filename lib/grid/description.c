@@ -288,7 +288,8 @@ static ekman_status finish(const struct description *description, ekman_grid *gr
     TRY(get_numbers(description, "", "gridsize", 1, &stated));
     if (stated != NULL && *stated != (double)size) {
         return FAIL(&description->runtime->fault, EKMAN_ERROR_INPUT,
-                    "gridsize is %.0f, but the grid has %" PRId64 " cells", *stated, size);
+                    "line %d: gridsize is %.0f, but the grid has %" PRId64 " cells",
+                    entry_of(description, "", "gridsize")->type, *stated, size);
     }
 
     const double *mask;
@@ -312,9 +313,12 @@ ekman_status description_create(ekman_runtime *runtime, struct arena *owner, cha
     TRY(entries_parse(description.scratch, text, &description.entries));
     TRY(sort_keys(&description));
 
-    const char *type = attributes_text(&description.entries, "gridtype");
+    const struct attribute *type = entry_of(&description, "", "gridtype");
+    if (type == NULL) {
+        return FAIL(&runtime->fault, EKMAN_ERROR_INPUT, "it lacks gridtype");
+    }
     for (size_t i = 0; i < COUNT_OF(TYPES); i++) {
-        if (text_is_one_of(type, TYPES[i].names)) {
+        if (text_is_one_of(type->text, TYPES[i].names)) {
             TRY(TYPES[i].create(&description, grid));
             TRY(finish(&description, *grid));
             arena_destroy(description.scratch);
@@ -322,7 +326,8 @@ ekman_status description_create(ekman_runtime *runtime, struct arena *owner, cha
         }
     }
     return FAIL(&runtime->fault, EKMAN_ERROR_INPUT,
-                "gridtype must be lonlat, gaussian, gaussian_reduced, curvilinear, unstructured or "
+                "line %d: gridtype must be lonlat, gaussian, gaussian_reduced, curvilinear, "
+                "unstructured or "
                 "projection, and is %.40s",
-                type != NULL ? type : "not given");
+                type->type, type->text);
 }

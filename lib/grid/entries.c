@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/text.h"
 
@@ -35,6 +36,16 @@ static bool parse_number(char *word, double *number)
         word[length - 1] = '\0';
     }
     return text_to_number(word, number);
+}
+
+/* A line that goes on from a list of numbers cannot begin with a letter, unless it is nan or inf.
+ */
+static bool lacks_equals(const char *value, const char *line, const char *end)
+{
+    line += strspn(line, BLANKS);
+    return line < end && isdigit((unsigned char)value[strspn(value, " \t\r\n+-.")]) &&
+           isalpha((unsigned char)*line) && strncasecmp(line, "nan", 3) != 0 &&
+           strncasecmp(line, "inf", 3) != 0;
 }
 
 static ekman_status finish_entry(struct arena *arena, struct attribute *entry, char *value)
@@ -97,6 +108,10 @@ ekman_status entries_parse(struct arena *arena, char *text, attribute_list *entr
         if (equals == NULL && value == NULL && strspn(line, BLANKS) < (size_t)(end - line)) {
             return FAIL(arena_fault(arena), EKMAN_ERROR_INPUT,
                         "it is neither NetCDF nor a grid description: line %d is not 'key = value'",
+                        number);
+        }
+        if (equals == NULL && value != NULL && lacks_equals(value, line, end)) {
+            return FAIL(arena_fault(arena), EKMAN_ERROR_INPUT, "line %d is not 'key = value'",
                         number);
         }
         if (equals == NULL) {
