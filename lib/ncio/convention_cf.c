@@ -146,6 +146,7 @@ static ekman_status put_latitude_first(struct file_grid *grid)
                 : EKMAN_OK);
     }
     if (grid->parts[PART_LAT]->rank == 2 && lons[0] == lons[1] && lats[0] != lats[1] &&
+        mesh_is_place(lons[0], lats[0]) && mesh_is_place(lons[1], lats[1]) &&
         grid->parts[PART_NODE_LON] == NULL) {
         grid->horizontal = (struct horizontal){2, {lon->dimensions[1], lon->dimensions[0]}};
     }
