@@ -14,8 +14,10 @@ enum {
 };
 
 /* The share of a cell's area that one edge may get wrong. Opposite edges err in opposite ways, so
- * areas come out equal to within 1e-4. */
+ * areas come out equal to within 1e-4. On the equator, and where a polar cap begins, the edges
+ * turn, so all four may err the same way. */
 static const double EDGE_ERROR = 4e-5;
+static const double EDGE_ERROR_AT_TURN = 2e-5;
 
 /* A place on a face, in cells from its southern corner: x to the north-east, y to the north-west.
  */
@@ -115,6 +117,12 @@ static struct place along_edge(struct place corner, int edge, double share)
     return (struct place){corner.face, corner.x + x[edge], corner.y + y[edge]};
 }
 
+static bool is_at_turn(struct place place, int64_t nside)
+{
+    const int64_t ring = face_ring(place.face) * nside - (int64_t)(place.x + place.y);
+    return ring == nside || ring == 2 * nside || ring == 3 * nside;
+}
+
 /* The area between an edge and its chords falls with the square of their number. An edge may bend
  * both ways, so each half is measured. */
 static int steps_for_edge(struct place corner, int edge, int64_t nside)
@@ -126,7 +134,10 @@ static int steps_for_edge(struct place corner, int edge, int64_t nside)
     const double halves = fabs(polygon_area((struct polygon){points, 3})) +
                           fabs(polygon_area((struct polygon){points + 2, 3}));
     const double cell_area = TRIG_PI / (3 * (double)(nside * nside));
-    const double steps = ceil(sqrt(4 * (4.0 / 3) * halves / (EDGE_ERROR * cell_area)));
+    const bool turns = is_at_turn(along_edge(corner, edge, 0), nside) ||
+                       is_at_turn(along_edge(corner, edge, 1), nside);
+    const double error = turns ? EDGE_ERROR_AT_TURN : EDGE_ERROR;
+    const double steps = ceil(sqrt(4 * (4.0 / 3) * halves / (error * cell_area)));
     return (int)CLAMP(steps, 1, MOST_STEPS);
 }
 
