@@ -1,5 +1,6 @@
 /* UGRID: a mesh variable that names the nodes and the faces. Data lie on either, or on edges. */
 #include "base/text.h"
+#include "grid/crs.h"
 #include "ncio/conventions.h"
 
 /* Longitude comes first in UGRID, but not in every file. */
@@ -73,8 +74,11 @@ static ekman_status add_mesh(struct finder *finder, const struct variable *mesh)
     grid.parts[PART_FACES] = faces;
     grid.parts[PART_OTHER] = mesh;
     grid.parts[PART_MAPPING] = find_mapping(mesh, node_x);
+    const struct variable *mapping = grid.parts[PART_MAPPING];
+    const bool in_angles =
+        text_is_one_of(variable_text(node_x, "units"), "degree degrees radian radians");
     grid.on_map = finder_coordinate(node_x) != COORDINATE_LON &&
-                  !text_is_one_of(variable_text(node_x, "units"), "degree degrees radian radians");
+                  (!in_angles || (mapping != NULL && crs_is_rotated_pole(&mapping->attributes)));
     const double first_node = attributes_number(&faces->attributes, "start_index", 0);
     grid.first_node = first_node == 1;
     grid.face_dimension = find_face_dimension(mesh, faces);
