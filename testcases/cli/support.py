@@ -52,12 +52,12 @@ def noise(*shape, seed=1):
     return np.random.default_rng(seed).uniform(1, 2, shape)
 
 
-def _store(dataset, path, variable):
+def _store(dataset, path, variable, unlimited):
     folder, _, name = path.rpartition("/")
     group = dataset.createGroup(folder) if folder else dataset
     for dimension, length in zip(variable.dimensions, variable.values.shape):
         if dimension not in group.dimensions and dimension not in dataset.dimensions:
-            group.createDimension(dimension, None if dimension.lower() == "time" else length)
+            group.createDimension(dimension, None if dimension.lower() == unlimited else length)
     attributes = dict(variable.attributes)
     kind = str if variable.values.dtype == object else variable.values.dtype
     stored = group.createVariable(name, kind, variable.dimensions,
@@ -100,14 +100,14 @@ class Case(unittest.TestCase):
     def new_path(self, suffix=".nc"):
         return self.folder / f"file{next(self._numbers)}{suffix}"
 
-    def write(self, *parts, attributes=None, format="NETCDF4", **variables):
-        """Writes dictionaries of variables. The dimension `time` is unlimited."""
+    def write(self, *parts, attributes=None, format="NETCDF4", unlimited="time", **variables):
+        """Writes dictionaries of variables to a new file, and returns its path."""
         path = self.new_path()
         merged = {name: one for part in (*parts, variables) for name, one in part.items()}
         with netCDF4.Dataset(path, "w", format=format) as dataset:
             dataset.setncatts(attributes or {})
             for name, variable in merged.items():
-                _store(dataset, name, variable)
+                _store(dataset, name, variable, unlimited)
         return path
 
     def write_text(self, text):
