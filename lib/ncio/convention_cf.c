@@ -153,16 +153,6 @@ static ekman_status put_latitude_first(struct file_grid *grid)
     return EKMAN_OK;
 }
 
-/* SCRIP's grid_corner_lon, say, is named like a longitude, and no attribute calls it bounds. */
-static bool holds_known_corners(const struct finder *finder, const struct variable *lon)
-{
-    bool known = false;
-    for (size_t i = 0; i < finder->earlier; i++) {
-        known |= finder->grids->items[i].parts[PART_CORNER_LON] == lon;
-    }
-    return known;
-}
-
 ekman_status cf_find_cells(struct finder *finder)
 {
     variable_list lons = {0};
@@ -173,7 +163,7 @@ ekman_status cf_find_cells(struct finder *finder)
         struct file_grid grid = {.read = geometry_read_cells,
                                  .horizontal = finder_dimensions(lons.items[i]),
                                  .parts = {lons.items[i], partner_of(lons.items[i], &lats)}};
-        if (grid.parts[PART_LAT] != NULL && !holds_known_corners(finder, lons.items[i])) {
+        if (grid.parts[PART_LAT] != NULL) {
             find_corners(&lons, &lats, &grid);
             grid.parts[PART_MAPPING] = mapping_on(finder->dataset, &grid.horizontal);
             TRY(put_latitude_first(&grid));
