@@ -1,5 +1,6 @@
 /* UGRID: a mesh variable that names the nodes and the faces. Data lie on either, or on edges. */
 #include "base/text.h"
+#include "grid/crs.h"
 #include "ncio/conventions.h"
 
 /* Longitude comes first in UGRID, but not in every file. */
@@ -29,6 +30,29 @@ static const struct variable *find_mapping(const struct variable *mesh,
     return mapping;
 }
 
+/* Faces may come second without the attribute that says so. They are then the longer dimension,
+ * and the one that data lie on. */
+static const struct dimension *find_face_dimension(const struct variable *mesh,
+                                                   const struct variable *faces)
+{
+    const struct dataset *dataset = mesh->dataset;
+    const struct dimension *named =
+        dataset_dimension(dataset, variable_text(mesh, "face_dimension"));
+    if (variable_position(faces, named) >= 0) {
+        return named;
+    }
+    const struct dimension *first = faces->dimensions[0];
+    const struct dimension *second = faces->dimensions[1];
+    bool transposed = second->length > POLYGON_MOST_CORNERS;
+    for (size_t i = 0; i < dataset->variables.count && second->length > first->length; i++) {
+        const struct variable *variable = &dataset->variables.items[i];
+        transposed |= variable_position(variable, second) >= 0 &&
+                      variable_position(variable, first) < 0 &&
+                      variable_named_in(variable, "mesh") == mesh;
+    }
+    return transposed ? second : first;
+}
+
 static ekman_status add_location(struct finder *finder, struct file_grid grid,
                                  const struct variable *mesh, const char *location)
 {
@@ -50,14 +74,14 @@ static ekman_status add_mesh(struct finder *finder, const struct variable *mesh)
     grid.parts[PART_FACES] = faces;
     grid.parts[PART_OTHER] = mesh;
     grid.parts[PART_MAPPING] = find_mapping(mesh, node_x);
+    const struct variable *mapping = grid.parts[PART_MAPPING];
+    const bool in_angles =
+        text_is_one_of(variable_text(node_x, "units"), "degree degrees radian radians");
     grid.on_map = finder_coordinate(node_x) != COORDINATE_LON &&
-                  !text_is_one_of(variable_text(node_x, "units"), "degree degrees radian radians");
+                  (!in_angles || (mapping != NULL && crs_is_rotated_pole(&mapping->attributes)));
     const double first_node = attributes_number(&faces->attributes, "start_index", 0);
     grid.first_node = first_node == 1;
-
-    const struct dimension *named =
-        dataset_dimension(finder->dataset, variable_text(mesh, "face_dimension"));
-    grid.face_dimension = variable_position(faces, named) >= 0 ? named : faces->dimensions[0];
+    grid.face_dimension = find_face_dimension(mesh, faces);
 
     struct file_grid on_faces = grid;
     on_faces.read = geometry_read_faces;
