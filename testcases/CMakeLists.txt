@@ -66,6 +66,4 @@ ekman_add_test(structure/exports
   "${PROJECT_SOURCE_DIR}/lib/include/ekman")
 
 add_subdirectory(bench)
-if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/cli/CMakeLists.txt")
-  add_subdirectory(cli)
-endif()
+add_subdirectory(cli)

@@ -21,6 +21,22 @@ static const char LABEL_KEYS[] =
     "xname yname xlongname ylongname xstdname ystdname xdimname ydimname vdimname datatype numlpe "
     "np uuid number position path uri area grid_mapping scanningmode";
 
+/* CF's attributes of a grid mapping, and those that common tools add. */
+static const char MAPPING_KEYS[] =
+    "grid_mapping_name grid_north_pole_latitude grid_north_pole_longitude "
+    "north_pole_grid_longitude "
+    "standard_parallel latitude_of_projection_origin longitude_of_projection_origin "
+    "longitude_of_central_meridian straight_vertical_longitude_from_pole false_easting "
+    "false_northing "
+    "scale_factor_at_projection_origin scale_factor_at_central_meridian perspective_point_height "
+    "sweep_angle_axis fixed_angle_axis earth_radius semi_major_axis semi_minor_axis "
+    "inverse_flattening "
+    "longitude_of_prime_meridian towgs84 crs_wkt spatial_ref proj_params proj4 proj4text "
+    "proj4string "
+    "proj4_params epsg_code geographic_crs_name projected_crs_name horizontal_datum_name "
+    "reference_ellipsoid_name prime_meridian_name geotransform long_name units comment "
+    "healpix_nside healpix_order refinement_level indexing_scheme";
+
 struct description {
     ekman_runtime *runtime;
     struct arena *owner;
@@ -114,6 +130,10 @@ static ekman_status get_gaussian_rows(const struct description *description, str
 {
     if (entry_of(description, "y", "vals") != NULL) {
         return get_axis(description, "y", lat);
+    }
+    if (entry_of(description, "y", "inc") != NULL || entry_of(description, "y", "bounds") != NULL) {
+        return FAIL(&description->runtime->fault, EKMAN_ERROR_INPUT,
+                    "Gaussian rows take no yinc, and ybounds only with yvals");
     }
     TRY(get_size(description, "y", "size", &lat->count));
     TRY(names_gaussian_axis(description->scratch, lat->count, lat));
@@ -244,29 +264,35 @@ static ekman_status create_unstructured(const struct description *description, e
     return create_cells(description, shape, width, grid);
 }
 
-/* Keys that Ekman doesn't know belong to the grid mapping, if one has begun. */
+static ekman_status refuse_key(const struct description *description, const struct attribute *entry)
+{
+    word_list keys = {0};
+    struct guess guess = {.word = entry->name};
+    TRY(text_split(description->scratch, GEOMETRY_KEYS, " ", &keys));
+    TRY(text_split(description->scratch, MAPPING_KEYS, " ", &keys));
+    for (size_t k = 0; k < keys.count; k++) {
+        text_offer(&guess, keys.items[k]);
+    }
+    return FAIL(&description->runtime->fault, EKMAN_ERROR_INPUT, "line %d: unknown key '%.40s'%s",
+                entry->type, entry->name,
+                text_is_one_of(entry->name, MAPPING_KEYS) ? " without a grid_mapping_name"
+                                                          : text_hint(&guess));
+}
+
+/* Picks out the attributes of the grid mapping. */
 static ekman_status sort_keys(struct description *description)
 {
-    bool has_mapping = false;
-    for (size_t i = 0; i < description->entries.count; i++) {
-        has_mapping |=
-            text_is_one_of(description->entries.items[i].name, "grid_mapping_name proj_params");
-    }
+    const bool has_mapping = entry_of(description, "", "grid_mapping_name") != NULL ||
+                             entry_of(description, "", "proj_params") != NULL ||
+                             entry_of(description, "", "crs_wkt") != NULL;
     for (size_t i = 0; i < description->entries.count; i++) {
         struct attribute entry = description->entries.items[i];
-        if (text_is_one_of(entry.name, GEOMETRY_KEYS) || text_is_one_of(entry.name, LABEL_KEYS)) {
+        if (text_is_one_of(entry.name, GEOMETRY_KEYS) || text_is_one_of(entry.name, LABEL_KEYS) ||
+            entry.name[0] == '_') {
             continue;
         }
-        if (!has_mapping) {
-            word_list keys = {0};
-            struct guess guess = {.word = entry.name};
-            TRY(text_split(description->scratch, GEOMETRY_KEYS, " ", &keys));
-            for (size_t k = 0; k < keys.count; k++) {
-                text_offer(&guess, keys.items[k]);
-            }
-            return FAIL(&description->runtime->fault, EKMAN_ERROR_INPUT,
-                        "line %d: unknown key '%.40s'%s", entry.type, entry.name,
-                        text_hint(&guess));
+        if (!has_mapping || !text_is_one_of(entry.name, MAPPING_KEYS)) {
+            return refuse_key(description, &entry);
         }
         if (entry.count > 1 && strcmp(entry.name, "standard_parallel") != 0 &&
             strcmp(entry.name, "towgs84") != 0) {
@@ -276,6 +302,23 @@ static ekman_status sort_keys(struct description *description)
         entry.text = entry.count > 0 ? NULL : entry.text;
         entry.type = 0;
         TRY(LIST_ADD(description->scratch, description->mapping, entry));
+    }
+    return EKMAN_OK;
+}
+
+/* Only lists of cells may be in radians, and only a map's axes in lengths. */
+static ekman_status check_units(const struct description *description, const char *type)
+{
+    const bool on_map =
+        crs_is_projection(&description->mapping) && !crs_is_rotated_pole(&description->mapping);
+    const bool is_list = text_is_one_of(type, "curvilinear unstructured cell");
+    for (int k = 0; k < 2 && !on_map; k++) {
+        const struct attribute *units = entry_of(description, k == 0 ? "x" : "y", "units");
+        if (units != NULL && !is_list && text_is_one_of(units->text, "rad radian radians m km")) {
+            return FAIL(&description->runtime->fault, EKMAN_ERROR_INPUT,
+                        "line %d: the axes of this grid must be in degrees, not %s", units->type,
+                        units->text);
+        }
     }
     return EKMAN_OK;
 }
@@ -317,6 +360,7 @@ ekman_status description_create(ekman_runtime *runtime, struct arena *owner, cha
     if (type == NULL) {
         return FAIL(&runtime->fault, EKMAN_ERROR_INPUT, "it lacks gridtype");
     }
+    TRY(check_units(&description, type->text));
     for (size_t i = 0; i < COUNT_OF(TYPES); i++) {
         if (text_is_one_of(type->text, TYPES[i].names)) {
             TRY(TYPES[i].create(&description, grid));

@@ -126,7 +126,23 @@ static const struct variable *mapping_on(const struct dataset *dataset,
     return NULL;
 }
 
-/* A rectilinear grid that is stored as (x, y) is recognised only if it is read as (y, x). */
+/* Whether a dimension is the x axis of a map or, with `letter` 'y', its y axis. */
+static bool is_map_axis(const struct dimension *dimension, char letter)
+{
+    const struct variable *axis = dimension->coordinate;
+    const char *attribute = variable_text(axis, "axis");
+    const bool is_x = letter == 'x';
+    return axis != NULL &&
+           (text_is_one_of(
+                variable_text(axis, "standard_name"),
+                is_x ? "projection_x_coordinate projection_x_angular_coordinate grid_longitude"
+                     : "projection_y_coordinate projection_y_angular_coordinate grid_latitude") ||
+            (attribute != NULL && tolower((unsigned char)attribute[0]) == letter) ||
+            text_is_one_of(axis->name, is_x ? "x xc rlon easting" : "y yc rlat northing"));
+}
+
+/* A grid that is stored as (x, y) is read as (y, x), so that its rows run along x, as vectors
+ * assume, and a rectilinear one is recognised. */
 static ekman_status put_latitude_first(struct file_grid *grid)
 {
     const struct variable *lon = grid->parts[PART_LON];
@@ -145,9 +161,14 @@ static ekman_status put_latitude_first(struct file_grid *grid)
                 ? reader_read_cells(grid->parts[PART_LAT], &grid->horizontal, cell, &lats[end])
                 : EKMAN_OK);
     }
-    if (grid->parts[PART_LAT]->rank == 2 && lons[0] == lons[1] && lats[0] != lats[1] &&
-        mesh_is_place(lons[0], lats[0]) && mesh_is_place(lons[1], lats[1]) &&
-        grid->parts[PART_NODE_LON] == NULL) {
+    const bool along_meridian = grid->parts[PART_LAT]->rank == 2 && lons[0] == lons[1] &&
+                                lats[0] != lats[1] && mesh_is_place(lons[0], lats[0]) &&
+                                mesh_is_place(lons[1], lats[1]);
+    const bool named_so =
+        (is_map_axis(lon->dimensions[0], 'x') && is_map_axis(lon->dimensions[1], 'y')) ||
+        (text_is_one_of(lon->dimensions[0]->name, "x rlon") &&
+         text_is_one_of(lon->dimensions[1]->name, "y rlat"));
+    if ((along_meridian || named_so) && grid->parts[PART_NODE_LON] == NULL) {
         grid->horizontal = (struct horizontal){2, {lon->dimensions[1], lon->dimensions[0]}};
     }
     return EKMAN_OK;
@@ -205,21 +226,6 @@ ekman_status cf_find_healpix(struct finder *finder)
         TRY(finder_add(finder, grid));
     }
     return EKMAN_OK;
-}
-
-/* Whether a dimension is the x axis of a map or, with `letter` 'y', its y axis. */
-static bool is_map_axis(const struct dimension *dimension, char letter)
-{
-    const struct variable *axis = dimension->coordinate;
-    const char *attribute = variable_text(axis, "axis");
-    const bool is_x = letter == 'x';
-    return axis != NULL &&
-           (text_is_one_of(
-                variable_text(axis, "standard_name"),
-                is_x ? "projection_x_coordinate projection_x_angular_coordinate grid_longitude"
-                     : "projection_y_coordinate projection_y_angular_coordinate grid_latitude") ||
-            (attribute != NULL && tolower((unsigned char)attribute[0]) == letter) ||
-            text_is_one_of(axis->name, is_x ? "x xc rlon easting" : "y yc rlat northing"));
 }
 
 static struct file_grid on_axes(const struct variable *x, const struct variable *y,

@@ -179,6 +179,14 @@ static void decide(const struct inventory *inventory, struct item *item, bool ne
     }
 }
 
+static void want_terms(const struct inventory *inventory, const struct variable *axis)
+{
+    for (int n = 0; variable_listed(axis, "formula_terms", n) != NULL; n++) {
+        struct item *term = inventory_item(inventory, variable_listed(axis, "formula_terms", n));
+        term->fate = term->fate == FATE_UNWANTED && term->reason == NULL ? FATE_REGRID : term->fate;
+    }
+}
+
 /* The areas of the old cells mean nothing on the new ones, and a vertical coordinate is no use
  * without the fields that it is made from. */
 static void follow_references(const struct inventory *inventory, const struct item *item)
@@ -193,12 +201,8 @@ static void follow_references(const struct inventory *inventory, const struct it
     }
     for (int k = 0; k < variable->rank; k++) {
         const struct variable *axis = variable->dimensions[k]->coordinate;
-        for (int n = 0; variable_listed(axis, "formula_terms", n) != NULL; n++) {
-            struct item *term =
-                inventory_item(inventory, variable_listed(axis, "formula_terms", n));
-            term->fate =
-                term->fate == FATE_UNWANTED && term->reason == NULL ? FATE_REGRID : term->fate;
-        }
+        want_terms(inventory, axis);
+        want_terms(inventory, variable_named_in(axis, "bounds"));
     }
 }
 

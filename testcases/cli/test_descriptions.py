@@ -94,6 +94,8 @@ class Descriptions(Case):
                 ("= -75", "=", "line 6"), ("= -75", "= nan", "line 6"), ("yinc", "xinc", "line 7"),
                 ("xfirst = 0", "xvals = 1 2 3", "line 4"), ("xfirst =", "x first =", "line 4"),
                 ("lonlat", "lonlot", "line 1.*lonlot"), ("ysize = 6\n", "", "lacks ysize"),
+                ("xfirst", "xunits = radians\nxfirst", "line 4.*degrees"),
+                ("xfirst", "grid_mapping_name = x\nfalse_eastng = 1\nxfirst", "line 5.*easting"),
                 ("ysize = 6", "ysize 6", "line 3"), ("xfirst", "gridsize = 7\nxfirst", "line 4")):
             for end in "\n", "\r\n":
                 with self.subTest(wrong=wrong, end=end):

@@ -49,6 +49,11 @@ class Vectors(Case):
             with self.subTest(method):
                 self.assert_turned(source, "u,v:grid", method, 2e-3 if "bi" in method else 0.02)
 
+    def test_a_grid_stored_with_x_first_keeps_its_directions(self):
+        (lon, lat), (u, v) = along_grid(X, Y)
+        source = self.write(centres("x y", lon.T, lat.T), u=var("x y", u.T), v=var("x y", v.T))
+        self.assert_turned(source, "u,v:grid")
+
     def test_standard_names_say_which_way_and_are_renewed(self):
         source = self.rotated(names=[{"standard_name": f"sea_water_{c}_velocity"} for c in "xy"])
         out = self.assert_turned(source, "u,v")

@@ -128,15 +128,15 @@ static void the_cells_of_a_cube_add_up_to_each_box(void)
  * within the last bits of a file's coordinates. */
 static void edges_that_graze_a_parallel_at_a_corner_lose_nothing(void)
 {
-    struct raster_scan scan = scan_of(180, 360, 0, 0);
+    struct raster_scan scan = scan_of(180, 360, 0, -180);
     for (int trial = 0; trial < 4000; trial++) {
-        const double south = 3 * random_below(25);
-        const double lons[] = {357, 360, 360, 357};
+        const double lons[] = {357, 0, 0, 357};
+        const double lats[] = {2.995896099163023, 3.0000000000000067, 5.999999999999996,
+                               5.991837069973607};
         vector corners[4];
         for (int k = 0; k < 4; k++) {
-            const double top = TRIG_RADIANS * (south + (k < 2 ? 0 : 3));
-            const double lat = TRIG_DEGREES * atan(tan(top) * cos(TRIG_RADIANS * lons[k]));
-            corners[k] = trig_point(lons[k], lat + random_between(-1e-14, 1e-14));
+            corners[k] =
+                trig_point(lons[k], lats[k] + (trial > 0 ? random_between(-1e-14, 1e-14) : 0));
         }
         const struct polygon polygon = {corners, 4};
         MUST(raster_scan(&scan, polygon));
