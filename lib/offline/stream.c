@@ -1,10 +1,11 @@
 /* Read a batch, remap it, write it. The buffers are sized by the grids and never by the file. */
 #include "offline/stream.h"
 
+#include "comm/collective.h"
 #include "offline/balance.h"
 
 enum {
-    LEAST_BATCH = 8, /* levels that share each pass over the matrix, and fill the widest lanes */
+    LEAST_BATCH = 4, /* levels that share each pass over the matrix */
     MOST_BATCH = 4096,
     SMALL_BATCH_BYTES = 4 << 20, /* small slices come in batches of about this much */
     LARGE_BATCH_BYTES =
@@ -28,7 +29,8 @@ struct stream {
     struct arena *memory;
     byte_list buffers[BUFFER_COUNT];
     ekman_basis *target_basis;
-    bool measures; /* the next batch */
+    int64_t least_batch; /* enough for the lanes and the threads of every rank */
+    bool measures;       /* the next batch */
     double slices;
     double slices_done;
 
@@ -71,16 +73,26 @@ static void choose_batch(const struct stream *stream, size_t *extents)
         extents[k] = MIN(reader->level_extents[k], room);
         room /= extents[k];
     }
-    hyperslab_grow_tile(&reader->levels,
-                        MIN(MAX(SMALL_BATCH_BYTES / slice_bytes, LEAST_BATCH), most), extents);
+    hyperslab_grow_tile(
+        &reader->levels,
+        MIN(MAX(SMALL_BATCH_BYTES / slice_bytes, (size_t)stream->least_batch), most), extents);
 }
 
-ALWAYS_INLINE void mark_missing(void *values, ekman_type type, size_t count, double fill,
-                                double least, double most)
+/* A mean can leave the valid range by its last bit, and would then be read as missing. */
+static void mark_missing(const struct field *result, size_t count, const struct form *form,
+                         int threads)
 {
+    void *values = result->values;
+    const ekman_type type = result->type;
+    const double fill = form->fill;
+    const double least = form->least;
+    const double most = form->most;
+
     /* A result that happens to be the fill value gives way by its last bit. */
     const double beside_fill =
         type == EKMAN_FLOAT ? (double)nextafterf((float)fill, INFINITY) : nextafter(fill, INFINITY);
+
+#pragma omp parallel for num_threads(threads)
     for (size_t i = 0; i < count; i++) {
         const double value = field_load(values, type, i);
         const double stored = value == fill ? beside_fill : CLAMP(value, least, most);
@@ -103,12 +115,8 @@ static ekman_status write_batch(const struct stream *stream, int component,
         }
     }
 
-    /* A mean can leave the valid range by its last bit, and would then be read as missing. */
-    if (result->type == EKMAN_FLOAT) {
-        mark_missing(result->values, EKMAN_FLOAT, count, form->fill, form->least, form->most);
-    } else {
-        mark_missing(result->values, EKMAN_DOUBLE, count, form->fill, form->least, form->most);
-    }
+    mark_missing(result, count, form,
+                 runtime_threads_for(stream->product->job->runtime, 2 * (int64_t)count));
     TRY(sink_write(stream->product->sink, &form->values, batch, result->type, result->values));
     return form->coverage.name != NULL ? sink_write(stream->product->sink, &form->coverage, batch,
                                                     result->type, coverage->values)
@@ -272,6 +280,9 @@ ekman_status stream_fields(const struct product *product, int64_t record, bool m
 {
     const struct inventory *inventory = product->inventory;
     struct stream stream = {.product = product, .measures = measures};
+    stream.least_batch =
+        MAX(LEAST_BATCH, MAX(kernel_widest_lanes(), product->job->runtime->threads));
+    TRY(collective_max(product->job->runtime, &stream.least_batch, 1));
     TRY(arena_create(product->job->runtime->scratch, &stream.memory));
     for (size_t i = 0; i < inventory->count; i++) {
         if (inventory->items[i].fate == FATE_REGRID) {

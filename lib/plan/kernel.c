@@ -40,6 +40,15 @@ void kernel_portable(const struct kernel_task *task, const int32_t *rows, int32_
     }
 }
 
+int kernel_widest_lanes(void)
+{
+#ifdef EKMAN_HAVE_X86_KERNELS
+    return __builtin_cpu_supports("avx512f") ? 8 : __builtin_cpu_supports("avx2") ? 4 : 1;
+#else
+    return 1;
+#endif
+}
+
 kernel_function *kernel_choose(enum link_form form, int levels)
 {
     if (form != LINKS_PLAIN) {
@@ -48,11 +57,9 @@ kernel_function *kernel_choose(enum link_form form, int levels)
                                       : kernel_gradient;
     }
 #ifdef EKMAN_HAVE_X86_KERNELS
-    if (levels >= 8 && __builtin_cpu_supports("avx512f")) {
-        return kernel_avx512;
-    }
-    if (levels >= 4 && __builtin_cpu_supports("avx2")) {
-        return kernel_avx2;
+    const int lanes = MIN(levels, kernel_widest_lanes());
+    if (lanes >= 4) {
+        return lanes >= 8 ? kernel_avx512 : kernel_avx2;
     }
 #endif
     (void)levels;

@@ -50,6 +50,9 @@ kernel_function kernel_sloped;   /* reads them */
  * line, the inverse gives the slope along that line alone. */
 void kernel_invert_fit(double xx, double xy, double yy, double inverse[3]);
 
+/* The number of levels from which this processor's fastest kernel is used. */
+int kernel_widest_lanes(void);
+
 /* The fastest kernel for this processor, form and number of levels. */
 kernel_function *kernel_choose(enum link_form form, int levels);
 

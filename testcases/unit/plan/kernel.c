@@ -22,7 +22,8 @@ static struct matrix random_matrix(void)
                                   .starts = NEW(int64_t, ROWS + 1),
                                   .columns = NEW(int32_t, ROWS * LONGEST_ROW),
                                   .weights = NEW(double, ROWS *LONGEST_ROW),
-                                  .totals = NEW(double, ROWS)};
+                                  .totals = NEW(double, ROWS),
+                                  .lost_links = NEW(bool, ROWS)};
     for (int row = 0; row < ROWS; row++) {
         matrix.starts[row + 1] = matrix.starts[row] + random_below(LONGEST_ROW + 1);
         for (int64_t link = matrix.starts[row]; link < matrix.starts[row + 1]; link++) {
@@ -50,10 +51,11 @@ static struct kernel_task random_task(ekman_type type, int levels, ekman_rule ru
     task.target = new_field(type, levels, ROWS);
     task.coverage = new_field(type, levels, ROWS).values;
 
+    const double awkward_share = random_chance(0.5) ? 0.3 : 0.005; /* few leave whole rows valid */
     const double awkward[] = {task.missing, task.missing, NAN, -0.0, 1e-42};
     for (int i = 0; i < COLUMNS * levels; i++) {
-        const double value =
-            random_chance(0.3) ? awkward[random_below(COUNT_OF(awkward))] : random_between(-9, 9);
+        const double value = random_chance(awkward_share) ? awkward[random_below(COUNT_OF(awkward))]
+                                                          : random_between(-9, 9);
         field_store(task.source.values, type, (size_t)i, value);
     }
     return task;
