@@ -21,7 +21,7 @@ measure() {
     shift
     for ((round = 0; round < rounds; round++)); do
         rm -f out.nc
-        env time -f '%e %M' -o usage.txt "$@"
+        env time -f '%e %M' -o usage.txt "$@" 2>messages.txt || { cat messages.txt >&2 && exit 1; }
         cat usage.txt
     done | sort -n | head -n 1
 }
