@@ -6,6 +6,7 @@
 enum {
     KEY_BITS = 14, /* per axis: tells 800 m cells apart on a globe, in four passes of the sort */
     LEAF_SIZE = 8,
+    STEPS_AHEAD = 5,
 };
 
 /* Puts two zeros after each of the low 21 bits. */
@@ -131,13 +132,35 @@ static ekman_status fetch_region(struct tree_search *search)
     return LIST_RESERVE(search->scratch, search->found, search->nearby.count + 1);
 }
 
+/* While searches go along a row, in small and steady steps, the region reaches some steps ahead. */
+static struct box choose_region(const struct tree_search *search, const struct box *box)
+{
+    struct box ahead = *box;
+    float length = 0;
+    float change = 0;
+    for (int k = 0; k < 3; k++) {
+        const float step = box->low[k] - search->earlier[0][k];
+        length += fabsf(step);
+        change += fabsf(step - (search->earlier[0][k] - search->earlier[1][k]));
+        ahead.low[k] += MIN(STEPS_AHEAD * step, 0);
+        ahead.high[k] += MAX(STEPS_AHEAD * step, 0);
+    }
+    const bool steady = change < length / 4 && (double)length < 4 * search->margin;
+    return steady ? box_widened(ahead, search->margin / 2) : box_widened(*box, search->margin);
+}
+
 ekman_status tree_find(struct tree_search *search, const struct box *box)
 {
     search->found.count = 0;
     const bool fetches = search->found.items == NULL || !box_holds(&search->region, box);
     if (fetches) {
-        search->region = box_widened(*box, search->margin);
+        search->region = choose_region(search, box);
         TRY(fetch_region(search));
+    }
+
+    for (int k = 0; k < 3; k++) {
+        search->earlier[1][k] = search->earlier[0][k];
+        search->earlier[0][k] = box->low[k];
     }
 
     const struct box wanted = *box;

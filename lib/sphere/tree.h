@@ -34,6 +34,7 @@ struct tree_search {
     const struct tree *tree;
     struct arena *scratch;
     struct box region;
+    float earlier[2][3]; /* the low corners of the last two boxes that were searched for */
     double margin;
     LIST(struct tree_item) nearby;
     id_list found; /* in no particular order; valid until the next search */
