@@ -6,7 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
+
+#include "base/numbers.h"
 
 /* Precedes every block. */
 struct header {
@@ -209,11 +212,15 @@ struct fault *arena_fault(const struct arena *arena)
 
 ekman_status arena_check_size(struct fault *fault, double bytes, const char *purpose)
 {
-    const double installed = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    if (bytes > installed) {
+    double available = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
+        available = MIN(available, (double)limit.rlim_cur);
+    }
+    if (bytes > available) {
         return FAIL(fault, EKMAN_ERROR_LIMIT,
-                    "%s would need %.0f GB of memory on one rank, and this machine has %.0f GB",
-                    purpose, bytes / 1e9, installed / 1e9);
+                    "%s would need %.0f GB of memory on one rank, which can have %.0f GB at most",
+                    purpose, bytes / 1e9, available / 1e9);
     }
     return EKMAN_OK;
 }

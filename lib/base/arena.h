@@ -45,7 +45,7 @@ void *arena_grow(struct arena *arena, void *items, size_t *capacity, size_t coun
 /* Frees one block early. Accepts null. */
 void arena_free(void *block);
 
-/* Refuses a need for more memory than the machine has, before any of it is allocated. */
+/* Refuses a need for more memory than the process can have, before any of it is allocated. */
 ekman_status arena_check_size(struct fault *fault, double bytes, const char *purpose);
 
 #define ARENA_STATUS(pointer) ((pointer) != NULL ? EKMAN_OK : EKMAN_ERROR_MEMORY)

@@ -294,6 +294,26 @@ static ekman_status list_taken(const struct product *product, word_list *taken)
     return EKMAN_OK;
 }
 
+/* The fewest bytes that a variable can take in the output. */
+static double least_bytes(const struct product *product, const struct item *item,
+                          const struct form *form)
+{
+    const bool regridded = item->fate == FATE_REGRID;
+    double bytes = regridded ? (double)product->sink->size : 1;
+    bytes *= regridded && !form->is_integer ? (double)field_value_size(form->work) : 1;
+    for (int k = 0; k < item->variable->rank; k++) {
+        const struct dimension *dimension = item->variable->dimensions[k];
+        bytes *= regridded && horizontal_includes(&item->horizontal, dimension)
+                     ? 1
+                     : (double)dimension->length;
+    }
+
+    /* Deflate shrinks nothing by more than about a thousand. */
+    return job_number(product->job, OPTION_DEFLATE, variable_deflate_level(item->variable)) > 0
+               ? bytes / 1000
+               : bytes;
+}
+
 /* Collective. Chooses the forms, and refuses an output for which the disk has no room. */
 static ekman_status choose_forms(struct product *product)
 {
@@ -302,26 +322,13 @@ static ekman_status choose_forms(struct product *product)
     double bytes = 0;
     for (size_t i = 0; i < inventory->count; i++) {
         const struct item *item = &inventory->items[i];
-        if (item->fate != FATE_REGRID) {
-            continue;
+        TRY(item->fate == FATE_REGRID ? choose_form(product, item, &product->forms[i]) : EKMAN_OK);
+        if (item->fate == FATE_REGRID || item->fate == FATE_COPY) {
+            bytes += least_bytes(product, item, &product->forms[i]);
         }
-        TRY(choose_form(product, item, &product->forms[i]));
-        double size =
-            product->forms[i].is_integer ? 1 : (double)field_value_size(product->forms[i].work);
-        for (int k = 0; k < item->variable->rank; k++) {
-            const struct dimension *dimension = item->variable->dimensions[k];
-            size *=
-                horizontal_includes(&item->horizontal, dimension) ? 1 : (double)dimension->length;
-        }
-        /* Deflate shrinks nothing by more than about a thousand. */
-        bytes +=
-            job_number(product->job, OPTION_DEFLATE, variable_deflate_level(item->variable)) > 0
-                ? size / 1000
-                : size;
     }
     const struct staging *staging = product->output->staging;
-    return staging != NULL ? staging_check_room(staging, bytes * (double)product->sink->size)
-                           : EKMAN_OK;
+    return staging != NULL ? staging_check_room(staging, bytes) : EKMAN_OK;
 }
 
 ekman_status metadata_write(struct product *product)
