@@ -1,7 +1,6 @@
 """ekman plot, judged by the pixels that it writes. $EKMAN is the program."""
 
 import os
-import shutil
 import struct
 import subprocess
 import tempfile
@@ -10,6 +9,8 @@ import zlib
 
 import netCDF4
 import numpy as np
+
+from support import MPIEXEC
 
 GREY = (176, 176, 176)
 INK = (32, 32, 32)
@@ -213,10 +214,11 @@ class PlotTest(unittest.TestCase):
         self.assertEqual(titles[0], titles[1])
         self.assertNotEqual(titles[0], titles[2])
 
-    @unittest.skipUnless(shutil.which("mpirun"), "needs mpirun")
     def test_ranks_do_not_change_a_byte(self):
         self.write_polar_cap()
-        self.assertEqual(self.plot().data, self.plot(launcher=("mpirun", "-n", "3")).data)
+        # MPI leaks as it starts, from modules that are gone before they can be suppressed.
+        launcher = ("env", "ASAN_OPTIONS=detect_leaks=0", MPIEXEC, "-n", "3")
+        self.assertEqual(self.plot().data, self.plot(launcher=launcher).data)
 
     def test_bad_input_gets_a_message_and_no_file(self):
         self.write(1, times=2)
