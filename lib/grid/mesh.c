@@ -41,22 +41,13 @@ ekman_status mesh_allocate_labels(struct arena *arena, struct mesh *mesh)
     return ALLOCATE(arena, mesh->indices, mesh->count);
 }
 
-void mesh_adopt(struct arena *arena, const struct mesh *mesh)
+void mesh_free(struct mesh *mesh)
 {
     void *const arrays[] = {mesh->lon,    mesh->lat,           mesh->corner_lon, mesh->corner_lat,
                             mesh->starts, mesh->corner_counts, mesh->roles,      mesh->indices};
     for (size_t i = 0; i < COUNT_OF(arrays); i++) {
-        if (arena != NULL) {
-            arena_adopt(arena, arrays[i]);
-        } else {
-            arena_free(arrays[i]);
-        }
+        arena_free(arrays[i]);
     }
-}
-
-void mesh_free(struct mesh *mesh)
-{
-    mesh_adopt(NULL, mesh);
     *mesh = (struct mesh){0};
 }
 

@@ -42,7 +42,6 @@ ekman_status mesh_allocate_ragged(struct arena *arena, int32_t count, int64_t *s
 /* Allocates the counts, roles and indices. */
 ekman_status mesh_allocate_labels(struct arena *arena, struct mesh *mesh);
 
-void mesh_adopt(struct arena *arena, const struct mesh *mesh);
 void mesh_free(struct mesh *mesh);
 
 static inline int64_t mesh_start(const struct mesh *mesh, int32_t cell)

@@ -137,26 +137,25 @@ const unsigned char *chunks_inflate(const struct chunks *chunks, const struct hy
     hsize_t origin[DATASET_MOST_DIMENSIONS];
     find_origin(chunks, part, origin);
 
-    hsize_t stored_bytes = 0;
+    hsize_t in_bytes = 0;
     uint32_t skipped_filters = 0;
     bool read;
 #pragma omp critical(hdf5)
     {
         chunks_silence_thread();
-        read = H5Dget_chunk_storage_size(chunks->dataset, origin, &stored_bytes) >= 0 &&
-               stored_bytes > 0 &&
-               LIST_RESERVE(chunks->memory, coder->stored, stored_bytes) == EKMAN_OK &&
+        read = H5Dget_chunk_storage_size(chunks->dataset, origin, &in_bytes) >= 0 && in_bytes > 0 &&
+               LIST_RESERVE(chunks->memory, coder->stored, in_bytes) == EKMAN_OK &&
                H5Dread_chunk(chunks->dataset, H5P_DEFAULT, origin, &skipped_filters,
                              coder->stored.items) >= 0;
     }
 
-    const size_t bytes = chunks->value_count * chunks->value_size;
+    const size_t out_bytes = chunks->value_count * chunks->value_size;
     coder->inflater = coder->inflater != NULL ? coder->inflater : libdeflate_alloc_decompressor();
     const bool inflated =
         read && skipped_filters == 0 && coder->inflater != NULL &&
-        LIST_RESERVE(chunks->memory, coder->plain, bytes) == EKMAN_OK &&
-        libdeflate_zlib_decompress(coder->inflater, coder->stored.items, stored_bytes,
-                                   coder->plain.items, bytes, NULL) == LIBDEFLATE_SUCCESS;
+        LIST_RESERVE(chunks->memory, coder->plain, out_bytes) == EKMAN_OK &&
+        libdeflate_zlib_decompress(coder->inflater, coder->stored.items, in_bytes,
+                                   coder->plain.items, out_bytes, NULL) == LIBDEFLATE_SUCCESS;
     return inflated ? coder->plain.items : NULL;
 }
 

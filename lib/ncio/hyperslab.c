@@ -40,7 +40,8 @@ struct hyperslab hyperslab_tile(const struct hyperslab *slab, const size_t *exte
 {
     struct hyperslab part = {.rank = slab->rank};
     for (int k = slab->rank - 1; k >= 0; k--) {
-        const size_t tiles = MAX(tiles_along(slab, extents, k), 1);
+        const size_t along = tiles_along(slab, extents, k);
+        const size_t tiles = MAX(along, 1);
         const size_t origin = (slab->start[k] / extents[k] + number % tiles) * extents[k];
         number /= tiles;
         part.start[k] = MAX(origin, slab->start[k]);

@@ -2,8 +2,8 @@
 #ifndef OFFLINE_FIGURE_H
 #define OFFLINE_FIGURE_H
 
-#include "offline/region.h"
 #include "offline/palette.h"
+#include "offline/region.h"
 
 struct layout {
     struct region region;
