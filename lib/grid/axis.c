@@ -16,6 +16,9 @@ static const double WILDEST_LON = 1080;
 /* The gap between the last cell and the first, in local spacings, below which the circle closes. */
 static const double CLOSING_GAP = 1.5;
 
+/* A step this many times as long as both of those beside it is a gap between two subsets. */
+static const double GAP_STEP = 5;
+
 /* The distance from the outer row to the pole, in local spacings, below which it reaches there.
  * Evenly spaced rows that leave out the pole's own have 1; Gaussian ones have 0.77. */
 static const double POLAR_REACH = 0.9;
@@ -228,6 +231,21 @@ static double inferred_edge(const struct layout *layout, int32_t k, bool round)
     return reaches_pole ? pole : outer + outward / 2;
 }
 
+/* The edge of span k on one side, 0 or 1. Beside a gap it is as at the end of the axis. */
+static double inferred_side(const struct layout *layout, int32_t k, int side, bool round)
+{
+    const struct span *spans = layout->spans;
+    const int32_t edge = k + side;
+    if (edge >= 2 && edge + 1 < layout->span_count) {
+        const double beside[] = {spans[edge - 1].centre - spans[edge - 2].centre,
+                                 spans[edge + 1].centre - spans[edge].centre};
+        if (spans[edge].centre - spans[edge - 1].centre > GAP_STEP * MAX(beside[0], beside[1])) {
+            return spans[k].centre + (side == 1 ? beside[0] : -beside[1]) / 2;
+        }
+    }
+    return inferred_edge(layout, edge, round);
+}
+
 static ekman_status infer_bounds(struct arena *arena, struct layout *layout, bool round)
 {
     const int32_t count = layout->span_count;
@@ -247,9 +265,9 @@ static ekman_status infer_bounds(struct arena *arena, struct layout *layout, boo
                         "a single %s needs bounds to make a cell",
                         layout->is_lon ? "longitude" : "latitude");
         }
-        span->low = gaussian != NULL ? gaussian[count - k] : inferred_edge(layout, k, round);
+        span->low = gaussian != NULL ? gaussian[count - k] : inferred_side(layout, k, 0, round);
         span->high =
-            gaussian != NULL ? gaussian[count - k - 1] : inferred_edge(layout, k + 1, round);
+            gaussian != NULL ? gaussian[count - k - 1] : inferred_side(layout, k, 1, round);
     }
     arena_free(gaussian);
     return EKMAN_OK;

@@ -148,6 +148,11 @@ static ekman_status find_scale(struct fault *fault, const attribute_list *mappin
 ekman_status crs_define(struct arena *arena, const attribute_list *mapping, const char *given,
                         const char *units, char **definition, double *scale)
 {
+    if (given == NULL && mapping->count == 0 && text_is_one_of(units, "degree degrees")) {
+        return FAIL(arena_fault(arena), EKMAN_ERROR_INPUT,
+                    "the axes are rotated, but the grid mapping that says where the pole is has "
+                    "been lost; name the grid, or a file that has it, in --from");
+    }
     TRY(find_scale(arena_fault(arena), mapping, units, scale));
     const char *name = attributes_text(mapping, "grid_mapping_name");
     for (size_t i = 0; i < COUNT_OF(PROJECTIONS) && given == NULL; i++) {

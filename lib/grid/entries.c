@@ -94,6 +94,15 @@ static ekman_status begin_entry(struct arena *arena, char *key, int line, attrib
     return LIST_ADD(arena, *entries, (struct attribute){.name = key, .type = line});
 }
 
+/* After the cells of a curvilinear grid, CDO prints the projection that they were made from. */
+static bool begins_appendix(const attribute_list *entries, char *key, const char *value)
+{
+    static const char PROJECTION[] = "projection";
+    return text_is_one_of(attributes_text(entries, "gridtype"), "curvilinear") &&
+           text_is_one_of(text_trim(key), "gridtype") &&
+           strncasecmp(value + strspn(value, BLANKS), PROJECTION, sizeof PROJECTION - 1) == 0;
+}
+
 ekman_status entries_parse(struct arena *arena, char *text, attribute_list *entries)
 {
     static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
@@ -123,6 +132,9 @@ ekman_status entries_parse(struct arena *arena, char *text, attribute_list *entr
             TRY(finish_entry(arena, &entries->items[entries->count - 1], value));
         }
         *equals = '\0';
+        if (begins_appendix(entries, line, equals + 1)) {
+            return EKMAN_OK;
+        }
         TRY(begin_entry(arena, line, number, entries));
         value = equals + 1;
     }

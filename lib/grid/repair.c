@@ -231,9 +231,10 @@ static void judge_all(const ekman_grid *grid, bool may_doubt, struct spot *spots
     }
 }
 
-/* Has the neighbours rebuild what they can of the doubtful cells, and judges those again. */
+/* Has the neighbours rebuild what they can of the doubtful cells, and judges those again. Counts,
+ * over all ranks, the cells that got new corners. */
 static ekman_status settle_doubts(const ekman_grid *grid, struct arena *scratch, struct spot *spots,
-                                  uint8_t *outcomes)
+                                  uint8_t *outcomes, int64_t *renewed)
 {
     const struct mesh *mesh = &grid->mesh;
     LIST(int32_t) doubtful = {0};
@@ -242,6 +243,7 @@ static ekman_status settle_doubts(const ekman_grid *grid, struct arena *scratch,
             TRY(LIST_ADD(scratch, doubtful, position));
         }
     }
+    *renewed = 0;
     int64_t total = (int64_t)doubtful.count;
     TRY(collective_add(grid->runtime, &total, 1));
     if (total == 0) {
@@ -249,6 +251,13 @@ static ekman_status settle_doubts(const ekman_grid *grid, struct arena *scratch,
     }
 
     TRY(corners_rebuild(grid, doubtful.items, doubtful.count, outcomes));
+    for (size_t i = 0; i < doubtful.count; i++) {
+        const bool is_copy =
+            distribution_flags(grid->distribution, doubtful.items[i]) & EKMAN_CELL_COPY;
+        *renewed += !is_copy && (outcomes[doubtful.items[i]] & 1 << REPAIR_CORNERS);
+    }
+    TRY(collective_add(grid->runtime, renewed, 1));
+
 #pragma omp parallel for num_threads(                                                              \
     runtime_threads_for(grid->runtime, 20 * (int64_t)doubtful.count))
     for (size_t i = 0; i < doubtful.count; i++) {
@@ -329,9 +338,16 @@ ekman_status repair_mesh(ekman_grid *grid)
     TRY(ALLOCATE(scratch, outcomes, mesh->count));
 
     const bool has_neighbours = structured && mesh->width == 4;
+    int64_t renewed = 0;
     judge_all(grid, has_neighbours, spots, outcomes);
-    if (has_neighbours) {
-        TRY(settle_doubts(grid, scratch, spots, outcomes));
+    TRY(has_neighbours ? settle_doubts(grid, scratch, spots, outcomes, &renewed) : EKMAN_OK);
+
+    /* If most of the corners belong elsewhere, as after a flip of the centres alone, so do the
+     * rest. */
+    if (!inferred && !has_false_corners && 2 * renewed > grid->distribution->global_size) {
+        TRY(add_unknown_corners(grid));
+        judge_all(grid, true, spots, outcomes);
+        TRY(settle_doubts(grid, scratch, spots, outcomes, &renewed));
     }
     TRY(count_repairs(grid, outcomes, inferred));
     TRY(twins_find(grid, spots));

@@ -13,6 +13,7 @@ enum {
     NEIGHBOURS_FOR_SPACING = 3, /* as many as a point on the edge of a square lattice has */
 };
 
+static const double THINNEST = 8; /* how much further than those the next row may lie */
 static const double DISC_IN_SPACINGS = 1.5;
 static const double WIDEST_DISC = 1;    /* the tangent of its radius */
 static const double WHOLE_SPHERE = 2.1; /* a distance that no two points exceed */
@@ -48,22 +49,26 @@ static ekman_status find_neighbours(struct builder *builder, vector point, doubl
 }
 
 /* The distance within which there are three neighbours, and one well off the line to the nearest.
- * That is the longer side of a lattice's cells, however thin they are. Infinite if there is none.
- */
-static double local_spacing(const struct builder *builder, vector point)
+ * That is the longer side of a lattice's cells. If none is near, the points lie along a line, and
+ * it is the distance to the nearest. Infinite if the neighbours within `radius` do not tell. */
+static double local_spacing(const struct builder *builder, vector point, double radius)
 {
     bool off_line = false;
-    vector line = {0};
+    vector nearest = {0};
+    double reach = INFINITY;
     for (size_t i = 0; i < builder->neighbours.count; i++) {
         const vector offset =
             vector_subtract(builder->patch->centres[builder->neighbours.items[i].value], point);
-        line = i == 0 ? vector_unit(offset) : line;
-        off_line |= fabs(vector_dot(line, offset)) < 0.75 * vector_length(offset);
-        if (off_line && i + 1 >= NEIGHBOURS_FOR_SPACING) {
-            return vector_length(offset);
+        const double distance = vector_length(offset);
+        nearest = i == 0 ? offset : nearest;
+        reach = i + 1 == NEIGHBOURS_FOR_SPACING ? THINNEST * distance : reach;
+        off_line |= fabs(vector_dot(vector_unit(nearest), offset)) < 0.75 * distance;
+        if (off_line && i + 1 >= NEIGHBOURS_FOR_SPACING && distance <= reach) {
+            return distance;
         }
     }
-    return INFINITY;
+    const bool seen_all = radius >= MIN(reach, WHOLE_SPHERE) && builder->neighbours.count > 0;
+    return seen_all ? vector_length(nearest) : (double)INFINITY;
 }
 
 static void cut_cell(const struct builder *builder, const struct mesh *cells, int32_t cell,
@@ -104,12 +109,7 @@ static ekman_status try_cell(struct builder *builder, const struct mesh *cells, 
     for (int doublings = 0;; doublings++) {
         const double radius = MIN(ldexp(builder->radius, doublings), limit);
         TRY(find_neighbours(builder, point, radius));
-        double spacing = local_spacing(builder, point);
-        if (isinf(spacing) && radius >= WHOLE_SPHERE && builder->neighbours.count > 0) {
-            spacing =
-                vector_distance(builder->patch->centres[builder->neighbours.items[0].value], point);
-        }
-
+        const double spacing = local_spacing(builder, point, radius);
         const double disc = MIN(DISC_IN_SPACINGS * spacing, WIDEST_DISC);
         if (2 * disc <= radius && (!isinf(spacing) || radius >= WHOLE_SPHERE)) {
             cut_cell(builder, cells, cell, disc);

@@ -285,6 +285,11 @@ static double link_limit(const struct audit *audit, struct disc source, struct d
                               : STENCIL_REACH * sides[WEIGHT_TARGET].spacing);
 }
 
+static bool is_bilinear(const struct audit *audit)
+{
+    return strcmp(audit->map.file.method->name, "bilinear") == 0;
+}
+
 /* Scrambled indices leave the sums of an interpolation as they were, but not its distances. */
 static ekman_status check_distances(struct audit *audit)
 {
@@ -315,7 +320,7 @@ static ekman_status check_distances(struct audit *audit)
 
     job_tell(audit->job, EKMAN_EVENT_SUMMARY, "far links:     at %" PRId64 " target%s", far.count,
              text_plural(far.count));
-    const bool is_strict = map->file.is_own || audit->by_area;
+    const bool is_strict = audit->by_area || (map->file.is_own && is_bilinear(audit));
     return is_strict || (double)far.count > MOST_FAR_SHARE * (double)audit->mapped
                ? condemn(audit, "links join cells that are far apart", WEIGHT_TARGET, far)
                : EKMAN_OK;
@@ -347,8 +352,11 @@ static ekman_status check_geometry(struct audit *audit)
     }
     if (map->file.method == NULL) {
         tell_unchecked(audit, "far links", "method");
-    } else if (audit->by_area || strcmp(map->file.method->name, "bilinear") == 0) {
+    } else if (audit->by_area || map->file.is_own || is_bilinear(audit)) {
         TRY(check_distances(audit));
+    } else {
+        job_tell(audit->job, EKMAN_EVENT_SUMMARY,
+                 "not checked:   far links, as other tools extrapolate with this method");
     }
     return check_accuracy(audit);
 }

@@ -1,4 +1,6 @@
 /* ekman regrid: from a file on its own grids to a file on the target. */
+#include <string.h>
+
 #include "ncio/weight_file.h"
 #include "offline/balance.h"
 #include "offline/stream.h"
@@ -84,6 +86,27 @@ static void skip_other_grids(const struct regridding *regridding)
     }
 }
 
+/* Some models write nominal axes beside their true coordinates, and a subset may keep only those.
+ */
+static ekman_status warn_of_lost_coordinates(const ekman_job *job, const struct item *item)
+{
+    const struct variable *variable = item->variable;
+    word_list names = {0};
+    TRY(text_split(job->runtime->scratch, variable_text(variable, "coordinates"), " ,", &names));
+    for (size_t i = 0;
+         i < names.count && item->source->grid->on_axes && job->options[OPTION_FROM] == NULL; i++) {
+        if (strcasestr(names.items[i], "lon") != NULL &&
+            dataset_variable(variable->dataset, variable->group, names.items[i]) == NULL) {
+            job_tell(
+                job, EKMAN_EVENT_WARNING,
+                "%s names the coordinate %s, which is not in the file, so its axes are used; if "
+                "those are only nominal, give the true grid in --from",
+                variable->path, names.items[i]);
+        }
+    }
+    return EKMAN_OK;
+}
+
 static ekman_status read_grid_of(const struct regridding *regridding, const struct item *item)
 {
     const ekman_job *job = regridding->job;
@@ -94,6 +117,7 @@ static ekman_status read_grid_of(const struct regridding *regridding, const stru
                     "%s: its grid moves with time, so it describes no other file's fields",
                     job->options[OPTION_FROM]);
     }
+    TRY(warn_of_lost_coordinates(job, item));
     return inventory_compare_with_own(job, &regridding->inventory, item);
 }
 

@@ -9,13 +9,17 @@ enum {
 
 static const double REACH = 2;
 
+/* A slope is not carried across an interval more than this many times as wide as its own. */
+static const double MOST_UNEVEN = 4;
+
 static void cubic_between(const struct tick ticks[4], double place, double linear[4],
                           double cubic[4])
 {
     bilinear_between(ticks, place, linear);
     const bool on_centre = linear[1] == 0 || linear[2] == 0;
-    if (!on_centre && ticks[0].exists && ticks[3].exists) {
-        const double places[] = {ticks[0].place, ticks[1].place, ticks[2].place, ticks[3].place};
+    const double places[] = {ticks[0].place, ticks[1].place, ticks[2].place, ticks[3].place};
+    if (!on_centre && ticks[0].exists && ticks[3].exists &&
+        places[2] - places[1] <= MOST_UNEVEN * MIN(places[1] - places[0], places[3] - places[2])) {
         blend_cubic(places, place, cubic);
     } else {
         bilinear_between(ticks, place, cubic);

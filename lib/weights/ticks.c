@@ -63,9 +63,11 @@ struct tick tick_next_lat(const struct zonal *zonal, struct tick tick, int direc
     bool beyond = fabs(tick.place) > 90;
     int64_t interval = tick.interval + (beyond ? -direction : direction);
     if (!beyond && (interval < 0 || interval >= ruler->count) && reaches_pole(zonal, direction)) {
-        /* The outer row comes again, unless it lies on the pole itself. */
+        /* The outer row comes again, unless it lies on the pole or too near to tell from its image.
+         */
+        const double height = ruler->edges[tick.interval + 1] - ruler->edges[tick.interval];
         beyond = true;
-        interval = fabs(tick.place) == 90 ? tick.interval - direction : tick.interval;
+        interval = 90 - fabs(tick.place) < height / 4 ? tick.interval - direction : tick.interval;
     }
     if (!tick.exists || interval < 0 || interval >= ruler->count) {
         return NO_TICK;

@@ -50,6 +50,12 @@ class Descriptions(Case):
             self.assert_cells(describe(gridtype, **sizes, xvals=grid.lon, yvals=grid.lat,
                                        xbounds=grid.corner_lon, ybounds=grid.corner_lat), grid)
 
+    def test_the_projection_that_cdo_prints_after_curvilinear_cells_is_passed_over(self):
+        grid = shapes.region()
+        text = describe("curvilinear", xsize=12, ysize=10, xvals=grid.lon, yvals=grid.lat,
+                        xbounds=grid.corner_lon, ybounds=grid.corner_lat)
+        self.assert_cells(text + "\ngridtype  = projection\nxsize = 12\n", grid)
+
     def test_rotated_pole(self):
         self.assert_cells(describe(
             "projection", xsize=12, ysize=10, xfirst=-22, xinc=4, yfirst=-18, yinc=4,

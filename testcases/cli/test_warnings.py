@@ -33,3 +33,8 @@ class Warnings(Case):
         source = self.write(axes(np.arange(12) * 30.0 - 165, np.arange(6) * 30.0 - 75),
                             f=var("lat lon", signs, _FillValue=0.0))
         self.assert_close(self.regrid(source, "global_60")["f"], 0, 1e-15)
+
+    def test_lost_coordinates_are_pointed_out(self):
+        source = self.write(axes(*shapes.regular_axes(12, 6)),
+                            f=var("lat lon", noise(6, 12), coordinates="lons lats"))
+        self.assertIn("coordinate lons", self.regrid(source, "r4x2").messages)
