@@ -23,6 +23,12 @@ struct axis {
     bool gaussian;
 };
 
+/* Whether `cell` lies a whole turn from another, which stands for both. */
+static inline bool axis_is_twin(const struct axis *axis, int32_t cell)
+{
+    return ruler_cell(&axis->ruler, axis->intervals[cell]) != cell;
+}
+
 /* Both refuse an impossible axis. `bounds` may be null; junk ones are replaced. */
 ekman_status axis_create_lon(struct arena *arena, int64_t count, const double *centres,
                              const double *bounds, struct axis *axis);

@@ -249,8 +249,7 @@ bool grid_is_source(const ekman_grid *grid, int32_t position)
         return grid->mesh.roles[position] & MESH_SOURCE;
     }
     const struct axis *lon = &grid->zonal->lon;
-    const int32_t column = lon->twin_count > 0 ? zonal_cell_of(grid, position).column : 0;
-    return lon->twin_count == 0 || ruler_cell(&lon->ruler, lon->intervals[column]) == column;
+    return lon->twin_count == 0 || !axis_is_twin(lon, zonal_cell_of(grid, position).column);
 }
 
 void grid_corners(const ekman_grid *grid, int32_t position, double *lon, double *lat)

@@ -289,7 +289,7 @@ ekman_status twins_list_zonal(ekman_grid *grid)
          position++) {
         const struct zonal_cell cell =
             zonal_cell_at(zonal, distribution_index(grid->distribution, position));
-        if (ruler_cell(&lon->ruler, lon->intervals[cell.column]) != cell.column) {
+        if (axis_is_twin(lon, cell.column)) {
             continue;
         }
         for (int32_t twin = lon->next_twin[cell.column]; twin >= 0; twin = lon->next_twin[twin]) {

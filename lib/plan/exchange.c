@@ -41,6 +41,37 @@ static void free_requests(void *subject)
     }
 }
 
+enum direction {
+    RECEIVING,
+    SENDING
+};
+
+/* One persistent request for each message from, or to, another rank. */
+static ekman_status add_requests(ekman_exchange *exchange, enum direction direction,
+                                 MPI_Datatype cell, int tag)
+{
+    ekman_runtime *runtime = exchange->runtime;
+    const bool sending = direction == SENDING;
+    const struct messages *messages =
+        sending ? &exchange->plan->traffic.sends : &exchange->plan->traffic.receives;
+    void *buffer = sending ? exchange->send_buffer : exchange->receive_buffer;
+    for (size_t i = 0; i < messages->list.count; i++) {
+        const struct message *message = &messages->list.items[i];
+        if (message->rank == runtime->rank) {
+            continue;
+        }
+        void *place = message_field(exchange, buffer, message).values;
+        MPI_Request *request = &exchange->requests[exchange->request_count];
+        const int code = sending ? MPI_Send_init(place, message->slot_count, cell, message->rank,
+                                                 tag, runtime->comm, request)
+                                 : MPI_Recv_init(place, message->slot_count, cell, message->rank,
+                                                 tag, runtime->comm, request);
+        TRY(runtime_check_mpi(runtime, code));
+        exchange->request_count++;
+    }
+    return EKMAN_OK;
+}
+
 static ekman_status make_requests(ekman_exchange *exchange, size_t cell_size, int tag)
 {
     ekman_runtime *runtime = exchange->runtime;
@@ -53,29 +84,8 @@ static ekman_status make_requests(ekman_exchange *exchange, size_t cell_size, in
     TRY(ARENA_STATUS(exchange->requests));
     TRY(arena_defer(exchange->memory, free_requests, exchange));
 
-    for (size_t i = 0; i < receives->list.count; i++) {
-        const struct message *message = &receives->list.items[i];
-        if (message->rank != runtime->rank) {
-            void *place = message_field(exchange, exchange->receive_buffer, message).values;
-            TRY(runtime_check_mpi(runtime,
-                                  MPI_Recv_init(place, message->slot_count, cell, message->rank,
-                                                tag, runtime->comm,
-                                                &exchange->requests[exchange->request_count])));
-            exchange->request_count++;
-        }
-    }
-    for (size_t i = 0; i < sends->list.count; i++) {
-        const struct message *message = &sends->list.items[i];
-        if (message->rank != runtime->rank) {
-            void *place = message_field(exchange, exchange->send_buffer, message).values;
-            TRY(runtime_check_mpi(runtime,
-                                  MPI_Send_init(place, message->slot_count, cell, message->rank,
-                                                tag, runtime->comm,
-                                                &exchange->requests[exchange->request_count])));
-            exchange->request_count++;
-        }
-    }
-    return EKMAN_OK;
+    TRY(add_requests(exchange, RECEIVING, cell, tag));
+    return add_requests(exchange, SENDING, cell, tag);
 }
 
 static ekman_status use_rule(ekman_exchange *exchange, ekman_rule rule)
