@@ -28,6 +28,7 @@ find_package(HDF5 1.10.5 REQUIRED COMPONENTS C)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(Deflate REQUIRED IMPORTED_TARGET libdeflate)
 pkg_check_modules(xxHash REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(XML REQUIRED IMPORTED_TARGET libxml-2.0)
 pkg_check_modules(PROJ IMPORTED_TARGET proj>=7)
 find_package(PNG)
 

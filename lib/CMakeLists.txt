@@ -1,5 +1,5 @@
 # The layers, from the bottom up. A folder includes only those before it.
-set(layers base sphere comm plan grid weights ncio offline)
+set(layers base sphere calendar comm plan grid weights ncio config flow server model offline)
 set(EKMAN_LAYERS ${layers} PARENT_SCOPE)
 
 list(TRANSFORM layers APPEND "/*.c" OUTPUT_VARIABLE patterns)
@@ -26,7 +26,7 @@ target_compile_definitions(ekman_objects PUBLIC EKMAN_VERSION="${PROJECT_VERSION
 target_compile_definitions(ekman_objects PRIVATE EKMAN_GRIDS_FROM_LIBRARY="${grids_from_library}")
 target_link_libraries(ekman_objects PUBLIC
   NetCDF::NetCDF ${HDF5_C_LIBRARIES} MPI::MPI_C OpenMP::OpenMP_C PkgConfig::Deflate
-  PkgConfig::xxHash ${CMAKE_DL_LIBS} m)
+  PkgConfig::xxHash PkgConfig::XML ${CMAKE_DL_LIBS} m)
 
 if(EKMAN_WITH_PROJ AND PROJ_FOUND)
   target_link_libraries(ekman_objects PUBLIC PkgConfig::PROJ)

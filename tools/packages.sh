@@ -3,7 +3,7 @@
 
 # shellcheck disable=SC2034 # the scripts that source this one use them
 BUILD_PACKAGES=(build-essential cmake pkg-config libopenmpi-dev openmpi-bin libnetcdf-mpi-dev
-    libhdf5-openmpi-dev libdeflate-dev libxxhash-dev libpng-dev libproj-dev)
+    libhdf5-openmpi-dev libdeflate-dev libxxhash-dev libpng-dev libproj-dev libxml2-dev gfortran)
 # shellcheck disable=SC2034
 TEST_PACKAGES=(libcunit1-dev netcdf-bin python3-netcdf4 time)
 

@@ -9,9 +9,9 @@
 
 #include "base/text.h"
 
-_Static_assert(OUTPUT_GROUP == NC_GLOBAL && OUTPUT_SHORT == NC_SHORT && OUTPUT_INT == NC_INT &&
-                   OUTPUT_FLOAT == NC_FLOAT && OUTPUT_DOUBLE == NC_DOUBLE &&
-                   OUTPUT_INT64 == NC_INT64,
+_Static_assert(OUTPUT_GROUP == NC_GLOBAL && OUTPUT_BYTE == NC_BYTE && OUTPUT_CHAR == NC_CHAR &&
+                   OUTPUT_SHORT == NC_SHORT && OUTPUT_INT == NC_INT && OUTPUT_FLOAT == NC_FLOAT &&
+                   OUTPUT_DOUBLE == NC_DOUBLE && OUTPUT_INT64 == NC_INT64,
                "these are NetCDF's own numbers");
 
 bool output_is_live(const struct output *output)

@@ -29,6 +29,8 @@ enum {
 
 /* NetCDF's numbers for the types that the layers above name. */
 enum output_type {
+    OUTPUT_BYTE = 1,
+    OUTPUT_CHAR = 2,
     OUTPUT_SHORT = 3,
     OUTPUT_INT = 4,
     OUTPUT_FLOAT = 5,

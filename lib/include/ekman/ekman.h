@@ -18,14 +18,17 @@
 #define EKMAN_EKMAN_H
 
 #include "basis.h"
+#include "context.h"
 #include "distribution.h"
 #include "exchange.h"
 #include "fill.h"
 #include "grid.h"
 #include "job.h"
+#include "listener.h"
 #include "plan.h"
 #include "runtime.h"
 #include "status.h"
 #include "weights.h"
+#include "world.h"
 
 #endif

@@ -1,0 +1,143 @@
+/* The configuration: a tree of elements whose attributes are typed by one table (config/table.h).
+ * Nothing here communicates. */
+#ifndef CONFIG_TREE_H
+#define CONFIG_TREE_H
+
+#include "base/text.h"
+#include "calendar/duration.h"
+
+/* Where something was written. The file is null for what the model set. */
+struct config_place {
+    const char *file;
+    int line;
+};
+
+enum {
+    CONFIG_MOST_DIMENSIONS = 7
+};
+
+/* An attribute's value, checked against its type when it was set. */
+struct config_value {
+    const char *name;
+    const char *text; /* without blanks at either end; null for an array that the model set */
+    struct config_place place;
+    bool is_reset; /* it was "_reset_"; no lookup returns such a value */
+
+    /* A number or a boolean has one number, and an array `count`, the first dimension fastest. */
+    const double *numbers;
+    int64_t count;
+    int rank;
+    int64_t shape[CONFIG_MOST_DIMENSIONS]; /* the fastest first */
+    word_list words;                       /* of an array of labels */
+    struct duration duration;
+};
+
+typedef LIST(struct config_node *) config_nodes;
+
+struct config_node {
+    struct config *config;
+    const char *kind; /* "field" for <field>, <field_group> and <field_definition> alike */
+    bool is_group;
+    const char *id; /* null if it has none */
+    struct config_place place;
+    struct config_node *parent;
+    struct config_node *context;
+    config_nodes children;
+    LIST(struct config_value) values; /* its own */
+
+    /* A field's text is its attribute "expr", and a variable's its attribute "value". */
+};
+
+/* Gives the bytes of a file, in `arena`, so that one rank can read for all. */
+typedef ekman_status config_reader(void *subject, struct arena *arena, const char *path,
+                                   const char **bytes, size_t *size);
+
+/* The reader for a rank on its own. Its subject is unused. */
+config_reader config_read_file;
+
+/* Loads a file and all that it includes. Failures go to the arena's fault. */
+ekman_status config_load(struct arena *arena, const char *path, config_reader *read, void *subject,
+                         struct config **config);
+
+/* The contexts, in order; and lines on harmless faults that were let pass. */
+const config_nodes *config_contexts(const struct config *config);
+const word_list *config_remarks(const struct config *config);
+
+/* A copy of one context, as the root of a configuration of its own whose failures go to the fault
+ * of `arena`. */
+ekman_status config_copy_context(struct arena *arena, const struct config_node *context,
+                                 struct config_node **copy);
+
+/* Records "file:line: message", or the message alone for a place without a file. */
+void config_record(const struct config *config, struct config_place place, ekman_status status,
+                   const char *format, ...) __attribute__((format(printf, 4, 5)));
+#define CONFIG_FAIL(node, place, ...)                                                              \
+    (config_record((node)->config, place, EKMAN_ERROR_INPUT, __VA_ARGS__), EKMAN_ERROR_INPUT)
+
+struct config_label {
+    char text[200];
+};
+
+/* For messages: "field 'tas'", by its id, else its name, else what it refers to. */
+struct config_label config_label(const struct config_node *node);
+
+/* Finding. `element` is as in the XML: "field", "field_group", "field_definition", "calendar",
+ * "context". The last three need no id. */
+
+/* Null if there is none. Takes constant time. */
+struct config_node *config_find(const struct config_node *context, const char *element,
+                                const char *id);
+
+/* The same, but fails at `place` with the nearest id that exists. */
+ekman_status config_require(const struct config_node *context, const char *element, const char *id,
+                            struct config_place place, struct config_node **node);
+
+/* Appends the elements of a kind, but not groups, that lie in `parent` or in its groups. */
+ekman_status config_list(struct arena *arena, const struct config_node *parent, const char *kind,
+                         config_nodes *nodes);
+
+/* Changing. An id that exists is reopened. A null text unsets an attribute. */
+ekman_status config_add(struct config_node *parent, const char *element, const char *id,
+                        struct config_place place, struct config_node **child);
+ekman_status config_set(struct config_node *node, const char *name, const char *text,
+                        struct config_place place);
+ekman_status config_set_numbers(struct config_node *node, const char *name, int rank,
+                                const int64_t *shape, const double *numbers);
+
+/* Ends the changes: each group with a `group_ref` gets a reference to every field of that group.
+ * One whose group does not exist stays empty, and config_use refuses it. */
+ekman_status config_close(struct config_node *context);
+
+/* Reading. A value comes from the element, else from its groups, else along its own reference
+ * (`field_ref`, `domain_ref`...). A name that the table lacks for that kind records a fault. */
+
+/* The element that a node refers to; null if it names none, or one that does not exist. */
+struct config_node *config_referent(const struct config_node *node);
+
+/* Checks an element that an enabled output depends on: its references exist and form no cycle,
+ * and no attribute that it has or inherits is one that Ekman has not built. */
+ekman_status config_use(const struct config_node *node);
+
+/* Null if it is not set. The second does not follow references. */
+const struct config_value *config_get(const struct config_node *node, const char *name);
+const struct config_value *config_get_near(const struct config_node *node, const char *name);
+
+/* Fails, with the nearest name, unless the table has the attribute for this node. */
+ekman_status config_check_name(const struct config_node *node, const char *name,
+                               struct config_place place);
+
+const char *config_text(const struct config_node *node, const char *name);
+double config_number(const struct config_node *node, const char *name, double otherwise);
+int64_t config_integer(const struct config_node *node, const char *name, int64_t otherwise);
+bool config_flag(const struct config_node *node, const char *name, bool otherwise);
+
+/* Whether an enumeration is set to one of the space-separated `choices`. */
+bool config_is(const struct config_node *node, const char *name, const char *choices);
+
+/* Where an attribute was written, or else the node. */
+struct config_place config_place_of(const struct config_node *node, const char *name);
+
+/* A variable's value as a number, read as its `type` says; a boolean is 0 or 1. */
+ekman_status config_variable_number(const struct config_node *variable, double *number);
+
+#endif

@@ -1,0 +1,25 @@
+/* One step from a space to another: a remapping, a subset, a reduction... */
+#ifndef FLOW_TRANSFORM_H
+#define FLOW_TRANSFORM_H
+
+#include "flow/space.h"
+
+struct transform {
+    const struct config_node *node; /* <zoom_domain> and its like */
+    const struct space *from;
+    const struct space *to;
+    const char *coordinate; /* the id of a field on `from` that it needs too, or null */
+
+    /* Once it is bound: */
+    bool communicates;    /* the same on all ranks */
+    uint64_t fingerprint; /* of what it does, whatever the ranks */
+};
+
+typedef LIST(struct transform *) transform_list;
+
+/* Applies it to a field in Ekman's own form (flow/view.h). If it communicates it is collective,
+ * and the caller has just agreed that no rank has failed. */
+ekman_status transform_run(struct transform *transform, const double *source,
+                           const double *coordinate, double *target);
+
+#endif

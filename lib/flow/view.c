@@ -1,0 +1,125 @@
+/* From a model's array to tiles of doubles. */
+#include "flow/view.h"
+
+#include <math.h>
+#include <string.h>
+
+struct view view_of(const double *values, int32_t cells, int levels)
+{
+    return (struct view){values, EKMAN_DOUBLE, cells, levels, NULL, (double)NAN};
+}
+
+bool view_is_plain(const struct view *view)
+{
+    return view->values != NULL && view->type == EKMAN_DOUBLE && view->arrangement == NULL &&
+           isnan(view->missing);
+}
+
+static void blank(double *tile, int32_t count)
+{
+    for (int32_t i = 0; i < count; i++) {
+        tile[i] = (double)NAN;
+    }
+}
+
+ALWAYS_INLINE void convert_as(const void *values, ekman_type type, size_t at, size_t stride,
+                              double missing, int32_t count, double *restrict tile)
+{
+    for (size_t i = 0; i < (size_t)count; i++) {
+        const double value = field_load(values, type, at + i * stride);
+        tile[i] = value == missing ? (double)NAN : value;
+    }
+}
+
+/* A float is compared with the marker as a float holds it. */
+ALSO_FOR_AVX2 static void convert(const struct view *view, size_t at, size_t stride, int32_t count,
+                                  double *tile)
+{
+    if (view->type == EKMAN_FLOAT && stride == 1) {
+        convert_as(view->values, EKMAN_FLOAT, at, 1, (double)(float)view->missing, count, tile);
+    } else if (view->type == EKMAN_FLOAT) {
+        convert_as(view->values, EKMAN_FLOAT, at, stride, (double)(float)view->missing, count,
+                   tile);
+    } else if (stride == 1) {
+        convert_as(view->values, EKMAN_DOUBLE, at, 1, view->missing, count, tile);
+    } else {
+        convert_as(view->values, EKMAN_DOUBLE, at, stride, view->missing, count, tile);
+    }
+}
+
+/* The first move that ends after `cell`. */
+static size_t find_move(const move_list *moves, int32_t cell)
+{
+    size_t low = 0;
+    for (size_t high = moves->count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (moves->items[middle].to + moves->items[middle].count <= cell) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+static void read_arranged(const struct view *view, int level, int32_t first, int32_t count,
+                          double *tile)
+{
+    const struct arrangement *array = view->arrangement;
+    const size_t inner = (size_t)array->inner_levels;
+    const size_t origin =
+        (size_t)level / inner * inner * (size_t)array->array_cells + (size_t)level % inner;
+    const int32_t end = first + count;
+
+    int32_t done = first;
+    for (size_t m = find_move(&array->moves, first);
+         m < array->moves.count && array->moves.items[m].to < end; m++) {
+        const struct move move = array->moves.items[m];
+        const int32_t begin = MAX(move.to, first);
+        blank(tile + (done - first), begin - done);
+        done = MIN(move.to + move.count, end);
+        convert(view, origin + (size_t)(move.from + (begin - move.to)) * inner, inner, done - begin,
+                tile + (begin - first));
+    }
+    blank(tile + (done - first), end - done);
+
+    if (array->mask != NULL) {
+        const uint8_t *mask = array->mask + (size_t)level * (size_t)view->cells + (size_t)first;
+        for (int32_t i = 0; i < count; i++) {
+            tile[i] = mask[i] ? tile[i] : (double)NAN;
+        }
+    }
+}
+
+const double *view_read(const struct view *view, int level, int32_t first, int32_t count,
+                        double *tile)
+{
+    const size_t at = (size_t)level * (size_t)view->cells + (size_t)first;
+    if (view_is_plain(view)) {
+        return (const double *)view->values + at;
+    }
+    if (view->values == NULL) {
+        blank(tile, count);
+    } else if (view->arrangement == NULL) {
+        convert(view, at, 1, count, tile);
+    } else {
+        read_arranged(view, level, first, count, tile);
+    }
+    return tile;
+}
+
+void view_copy(const ekman_runtime *runtime, const struct view *view, double *values)
+{
+    const int64_t size = (int64_t)view->cells * view->levels;
+#pragma omp parallel for collapse(2) num_threads(runtime_threads_for(runtime, size))
+    for (int level = 0; level < view->levels; level++) {
+        for (int64_t first = 0; first < view->cells; first += VIEW_TILE) {
+            const int32_t count = (int32_t)MIN(VIEW_TILE, view->cells - first);
+            double *place = values + (int64_t)level * view->cells + first;
+            const double *read = view_read(view, level, (int32_t)first, count, place);
+            if (read != place) {
+                memcpy(place, read, (size_t)count * sizeof *place);
+            }
+        }
+    }
+}

@@ -1,0 +1,44 @@
+/* Reading a field wherever it lies. Within Ekman a field is doubles, level after level, each level
+ * with this rank's cells in the order of their distribution, and NaN for what is missing. A view
+ * makes a model's own array look like that, a tile at a time, so that it is never copied whole. */
+#ifndef FLOW_VIEW_H
+#define FLOW_VIEW_H
+
+#include "plan/field.h"
+
+enum {
+    VIEW_TILE = 1024 /* values: a few tiles fit the first cache */
+};
+
+/* How a model's array holds a field: as [outer level][array cell][inner level], where level
+ * number = outer x inner_levels + inner. */
+struct arrangement {
+    int32_t array_cells; /* with halos; or fewer than the cells, if it holds some only */
+    int inner_levels;
+    move_list moves;     /* from array cells to cells, by ascending `to`; other cells are missing */
+    const uint8_t *mask; /* by level and cell, 0 where there is no value; or null */
+};
+
+struct view {
+    const void *values; /* null if all are missing */
+    ekman_type type;
+    int32_t cells;
+    int levels;
+    const struct arrangement *arrangement; /* null if the array is in Ekman's own order */
+    double missing;                        /* a value that stands for missing, besides NaN */
+};
+
+/* A view of a field in Ekman's own form. */
+struct view view_of(const double *values, int32_t cells, int levels);
+
+/* Whether its values are in that form. */
+bool view_is_plain(const struct view *view);
+
+/* Returns `count` values of a level, at most VIEW_TILE: where they lie, or copied to `tile`. */
+const double *view_read(const struct view *view, int level, int32_t first, int32_t count,
+                        double *tile);
+
+/* Copies all of it. */
+void view_copy(const ekman_runtime *runtime, const struct view *view, double *values);
+
+#endif

@@ -1,0 +1,61 @@
+/* How one context's records reach their files: through servers if there are any, and else through
+ * some of the context's own ranks. Both run the same writer.
+ *
+ * Unless it says otherwise, a call is made by all the context's ranks in the same order, after they
+ * have agreed that none has failed. It waits only for room in the budget. What goes wrong at the
+ * writer comes back from outlet_settle or outlet_finish, once, and names the file. Nothing more is
+ * written to that file, and the others go on. */
+#ifndef SERVER_OUTLET_H
+#define SERVER_OUTLET_H
+
+#include "flow/view.h"
+#include "server/schema.h"
+#include "server/site.h"
+
+struct outlet;
+
+/* A series is the files that have one schema: one, or one for each split period. */
+struct outlet_series {
+    const struct schema *schema; /* borrowed */
+    double volume;               /* bytes for each model day, by which writers are chosen */
+};
+
+/* Collective. Chooses writers, and plans the gathers. `name` is the context's. */
+ekman_status outlet_create(struct site *site, ekman_runtime *runtime, struct arena *owner,
+                           const char *name, const struct outlet_series *series, int series_count,
+                           struct outlet **outlet);
+
+/* Begins a file of a series, and gives it a number. Several of one series may be open. With
+ * `append`, a file that exists is continued if it fits the schema, and refused if not. Records
+ * then count from the first that is not earlier than the first one written now. */
+ekman_status outlet_open(struct outlet *outlet, int series, const char *path, bool append,
+                         int *file);
+
+/* The values of a record's SCHEMA_TIME variables, in their order. It comes before the record's
+ * spread variables, and records come in order from 0. */
+ekman_status outlet_write_times(struct outlet *outlet, int file, int64_t record,
+                                const double *times);
+
+/* Local. Packs the next write of a variable now, if that saves a copy and the budget has room, so
+ * that the values need not be kept. */
+ekman_status outlet_prepare(struct outlet *outlet, int series, int variable,
+                            const struct view *values, bool *prepared);
+
+/* Writes a spread variable; `record` is ignored if it has none. `values` is null on a rank that has
+ * prepared them. */
+ekman_status outlet_write(struct outlet *outlet, int file, int variable, int64_t record,
+                          const struct view *values);
+
+/* What has been written survives the death of the job, once the writer gets here. */
+ekman_status outlet_sync(struct outlet *outlet, int file);
+ekman_status outlet_close(struct outlet *outlet, int file);
+
+/* Collective; ends each step. Without servers, all that was asked for is done when it returns. With
+ * them it waits only if `thorough`, and otherwise brings what news there is. */
+ekman_status outlet_settle(struct outlet *outlet, bool thorough);
+
+/* Collective. Closes what is open, waits for the writers, and tells the closing report, in which
+ * the model has spent `seconds_inside` of `seconds_running` in Ekman. */
+ekman_status outlet_finish(struct outlet *outlet, double seconds_inside, double seconds_running);
+
+#endif
