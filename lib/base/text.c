@@ -2,6 +2,7 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <float.h>
 #include <locale.h>
 #include <math.h>
 #include <stdio.h>
@@ -90,6 +91,49 @@ bool text_to_number(const char *text, double *number)
     *number = strtod_l(text, &end, plain);
     freelocale(plain);
     return end != text && *end == '\0' && isfinite(*number);
+}
+
+size_t text_scan_number(const char *text, const char *exponents, double *number)
+{
+    static const char DIGITS[] = "0123456789";
+    size_t length = *text == '+' || *text == '-';
+    length += strspn(text + length, DIGITS);
+    if (text[length] == '.') {
+        length += 1 + strspn(text + length + 1, DIGITS);
+    }
+
+    const size_t letter = length;
+    if (text[letter] != '\0' && strchr(exponents, text[letter]) != NULL) {
+        const size_t first = letter + 1 + (text[letter + 1] == '+' || text[letter + 1] == '-');
+        const size_t digits = strspn(text + first, DIGITS);
+        length = digits > 0 ? first + digits : letter;
+    }
+
+    char plain[128];
+    if (length >= sizeof plain) {
+        return 0;
+    }
+    memcpy(plain, text, length);
+    plain[letter] = 'e';
+    plain[length] = '\0';
+    return text_to_number(plain, number) ? length : 0;
+}
+
+struct number_text text_of_number(double number)
+{
+    struct number_text written;
+    for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
+        (void)snprintf(written.text, sizeof written.text, "%.*g", digits, number);
+        char *comma = strchr(written.text, ',');
+        if (comma != NULL) {
+            *comma = '.';
+        }
+        double again;
+        if (text_to_number(written.text, &again) && again == number) {
+            break;
+        }
+    }
+    return written;
 }
 
 enum {

@@ -27,6 +27,17 @@ bool text_is_one_of(const char *word, const char *choices);
 /* Whether the whole of `text` is a finite number. The decimal mark is a point in every locale. */
 bool text_to_number(const char *text, double *number);
 
+/* Reads the finite decimal number that `text` begins with, and returns its length, or 0. Its
+ * exponent may follow any of the letters in `exponents`. */
+size_t text_scan_number(const char *text, const char *exponents, double *number);
+
+struct number_text {
+    char text[32];
+};
+
+/* A number in the fewest digits that give it back. */
+struct number_text text_of_number(double number);
+
 /* Finds what a misspelt word was meant to be: offer it every valid one, then ask for the hint. */
 struct guess {
     const char *word;
