@@ -20,6 +20,9 @@ typedef int64_t moment;
 #define MOMENT_SECOND ((moment)1000000)
 #define MOMENT_DAY (86400 * MOMENT_SECOND)
 
+/* Where dates saturate, either side of year 0: in about 140,000 years. */
+#define MOMENT_MOST (51000000 * MOMENT_DAY)
+
 enum {
     CALENDAR_MOST_YEARS = 100000 /* either side of year 0, so that differences fit a moment */
 };
@@ -54,7 +57,7 @@ struct date_text {
 /* "2000-01-31 06:00:00", with a fraction if there is one. */
 struct date_text calendar_text(enum calendar calendar, moment when);
 
-/* Appends `format` with %y %mo %d %h %mi %s, and XIOS's other codes, replaced. */
+/* Appends `format` with %y %mo %d %h %mi %s replaced. Refuses any other code. */
 ekman_status calendar_format(struct arena *arena, char **text, const char *format,
                              enum calendar calendar, moment when);
 
