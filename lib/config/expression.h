@@ -11,7 +11,7 @@ enum {
 
 /* Grouped by how many operands they take: none, one, two, three. */
 enum term_kind {
-    TERM_NUMBER,
+    TERM_NUMBER,    /* NaN for $missing_value */
     TERM_VARIABLE,  /* $name */
     TERM_FIELD,     /* name; null for `this` */
     TERM_OVER_TIME, /* @name; null for `@this` */

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "calendar/duration.h"
+#include "config/table.h"
 
 /* Where something was written. The file is null for what the model set. */
 struct config_place {
@@ -13,13 +14,21 @@ struct config_place {
 };
 
 enum {
-    CONFIG_MOST_DIMENSIONS = 7
+    CONFIG_MOST_DIMENSIONS = 7,
+    CONFIG_MOST_BYTES = 64 << 20,   /* of all files together */
+    CONFIG_MOST_FILES = 4096,       /* counting each time that one is included */
+    CONFIG_MOST_INCLUDE_DEPTH = 16, /* of files within files */
+    CONFIG_MOST_DEPTH = 64,         /* of elements within elements */
+    CONFIG_MOST_ELEMENTS = 1000000,
+    CONFIG_MOST_ROUTES = 256,     /* to one group, through the groups that list it */
+    CONFIG_MOST_REFERENCES = 256, /* in a chain */
 };
 
 /* An attribute's value, checked against its type when it was set. */
 struct config_value {
     const char *name;
-    const char *text; /* without blanks at either end; null for an array that the model set */
+    const char *text; /* without blanks at either end; null for an array that the model set.
+                       * An enumeration is spelt as in the table. */
     struct config_place place;
     bool is_reset; /* it was "_reset_"; no lookup returns such a value */
 
@@ -40,12 +49,27 @@ struct config_node {
     bool is_group;
     const char *id; /* null if it has none */
     struct config_place place;
-    struct config_node *parent;
+    struct config_node *parent; /* the first of `parents` */
     struct config_node *context;
     config_nodes children;
     LIST(struct config_value) values; /* its own */
 
     /* A field's text is its attribute "expr", and a variable's its attribute "value". */
+
+    /* The rest is for this folder. */
+    struct config_element element;
+    size_t number;        /* among all nodes of the configuration */
+    config_nodes parents; /* an id may be listed under several; those in a definition come first */
+    int depth;
+    int routes;      /* from the top, for a group */
+    bool is_implied; /* nothing has opened it yet */
+    enum {
+        CONFIG_OPEN,
+        CONFIG_CLOSING,
+        CONFIG_CLOSED
+    } state;
+    struct config_node *original;     /* the field that a `group_ref` made this one for */
+    const struct config_node *broken; /* a group in it whose `group_ref` could not be followed */
 };
 
 /* Gives the bytes of a file, in `arena`, so that one rank can read for all. */
@@ -62,6 +86,9 @@ ekman_status config_load(struct arena *arena, const char *path, config_reader *r
 /* The contexts, in order; and lines on harmless faults that were let pass. */
 const config_nodes *config_contexts(const struct config *config);
 const word_list *config_remarks(const struct config *config);
+
+/* Every <coupling>, in order, without the groups. */
+const config_nodes *config_couplings(const struct config *config);
 
 /* A copy of one context, as the root of a configuration of its own whose failures go to the fault
  * of `arena`. */
@@ -105,7 +132,10 @@ ekman_status config_set_numbers(struct config_node *node, const char *name, int 
                                 const int64_t *shape, const double *numbers);
 
 /* Ends the changes: each group with a `group_ref` gets a reference to every field of that group.
- * One whose group does not exist stays empty, and config_use refuses it. */
+ * One whose group does not exist stays empty, and config_use refuses it and its file. A field
+ * without an id is referred to as well, so ask config_referent rather than for `field_ref`.
+ * Refuses what is not built in the context itself: its attributes, its calendar, XIOS's couplers.
+ */
 ekman_status config_close(struct config_node *context);
 
 /* Reading. A value comes from the element, else from its groups, else along its own reference
@@ -115,7 +145,8 @@ ekman_status config_close(struct config_node *context);
 struct config_node *config_referent(const struct config_node *node);
 
 /* Checks an element that an enabled output depends on: its references exist and form no cycle,
- * and no attribute that it has or inherits is one that Ekman has not built. */
+ * and no attribute that it has or inherits is one that Ekman has not built. References to other
+ * kinds, such as a field's `grid_ref`, are left to config_require. */
 ekman_status config_use(const struct config_node *node);
 
 /* Null if it is not set. The second does not follow references. */

@@ -1,0 +1,249 @@
+/* Builds a configuration from a file and those that it includes. */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "config/markup.h"
+#include "config/store.h"
+
+/* A file that is being read. */
+struct source {
+    const char *path;
+    const char *bytes;
+    size_t size;
+    int depth;
+    const struct source *includer;
+};
+
+struct loading {
+    struct config *config;
+    config_reader *read;
+    void *subject;
+    size_t bytes;
+    int files;
+};
+
+ekman_status config_read_file(void *subject, struct arena *arena, const char *path,
+                              const char **bytes, size_t *size)
+{
+    (void)subject;
+    struct fault *fault = arena_fault(arena);
+    struct stat about;
+    if (stat(path, &about) != 0) {
+        return FAIL(fault, EKMAN_ERROR_FILE, "cannot read %s: %s", path, strerror(errno));
+    }
+    if (!S_ISREG(about.st_mode)) {
+        return FAIL(fault, EKMAN_ERROR_FILE, "cannot read %s: it is not a regular file", path);
+    }
+    if (about.st_size > CONFIG_MOST_BYTES) {
+        return FAIL(fault, EKMAN_ERROR_LIMIT, "%s is larger than %d MB", path,
+                    CONFIG_MOST_BYTES >> 20);
+    }
+
+    char *contents;
+    TRY(ALLOCATE(arena, contents, about.st_size));
+    FILE *file = fopen(path, "rb");
+    if (file == NULL) {
+        return FAIL(fault, EKMAN_ERROR_FILE, "cannot read %s: %s", path, strerror(errno));
+    }
+    *size = fread(contents, 1, (size_t)about.st_size, file);
+    *bytes = contents;
+    const int error = ferror(file) ? errno : 0;
+    (void)fclose(file);
+    return error == 0 ? EKMAN_OK
+                      : FAIL(fault, EKMAN_ERROR_FILE, "cannot read %s: %s", path, strerror(error));
+}
+
+static const char *base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash != NULL ? slash + 1 : path;
+}
+
+/* Paths to one file can differ without end, and only the reader may look at the disk. */
+static bool is_same_file(const struct source *a, const struct source *b)
+{
+    return a->size == b->size && strcmp(base_name(a->path), base_name(b->path)) == 0 &&
+           memcmp(a->bytes, b->bytes, a->size) == 0;
+}
+
+static ekman_status append_chain(struct arena *arena, char **text, const struct source *first,
+                                 const struct source *last)
+{
+    TRY(last != first ? append_chain(arena, text, first, last->includer) : EKMAN_OK);
+    return text_append(arena, text, "%s%s", last != first ? " -> " : "", last->path);
+}
+
+/* Its messages lack the place of the `src`. */
+static ekman_status read_source(struct loading *loading, struct arena *scratch,
+                                struct source *source)
+{
+    struct fault *fault = arena_fault(scratch);
+    if (source->depth > CONFIG_MOST_INCLUDE_DEPTH) {
+        return FAIL(fault, EKMAN_ERROR_LIMIT, "includes are nested more than %d deep",
+                    CONFIG_MOST_INCLUDE_DEPTH);
+    }
+    if (++loading->files > CONFIG_MOST_FILES) {
+        return FAIL(fault, EKMAN_ERROR_LIMIT, "files are included more than %d times",
+                    CONFIG_MOST_FILES);
+    }
+
+    TRY(loading->read(loading->subject, scratch, source->path, &source->bytes, &source->size));
+    loading->bytes += source->size;
+    if (loading->bytes > CONFIG_MOST_BYTES) {
+        return FAIL(fault, EKMAN_ERROR_LIMIT, "with %s, the XML is larger than %d MB", source->path,
+                    CONFIG_MOST_BYTES >> 20);
+    }
+
+    for (const struct source *outer = source->includer; outer != NULL; outer = outer->includer) {
+        if (is_same_file(outer, source)) {
+            char *chain = NULL;
+            TRY(append_chain(scratch, &chain, outer, source));
+            return FAIL(fault, EKMAN_ERROR_INPUT, "the includes run in a cycle: %s", chain);
+        }
+    }
+    return EKMAN_OK;
+}
+
+static ekman_status fill(struct loading *loading, const struct source *source,
+                         const struct markup *markup, struct config_node *node);
+
+/* Merges the root of a file into `node`. A group may take in a definition, and the reverse. */
+static ekman_status merge_file(struct loading *loading, struct arena *scratch,
+                               struct source *source, struct config_place place,
+                               struct config_node *node)
+{
+    TRY(config_blame(loading->config, place, read_source(loading, scratch, source)));
+    struct markup *root;
+    TRY(markup_parse(scratch, source->path, source->bytes, source->size, &root));
+
+    const struct config_element element = config_element_named(root->name);
+    if (element.kind != node->element.kind || (element.form != CONFIG_PLAIN) != node->is_group) {
+        const struct config_place start = {source->path, root->line};
+        return CONFIG_FAIL(node, start, "the file must hold a <%s>, not a <%.80s>",
+                           config_element_name(node->element).text, root->name);
+    }
+    return fill(loading, source, root, node);
+}
+
+/* The first file has no includer. */
+static ekman_status include(struct loading *loading, const struct source *includer, const char *src,
+                            struct config_place place, struct config_node *node)
+{
+    struct arena *arena = loading->config->arena;
+    const char *beside = includer != NULL && *src != '/' ? includer->path : "";
+    while (includer != NULL && strncmp(src, "./", 2) == 0 && src[2] != '/') {
+        src += 2;
+    }
+    char *path = NULL;
+    TRY(text_append(arena, &path, "%.*s%s", (int)(base_name(beside) - beside), beside, src));
+
+    struct source source = {
+        .path = path, .depth = includer != NULL ? includer->depth + 1 : 0, .includer = includer};
+    struct arena *scratch;
+    TRY(arena_create(arena, &scratch));
+    const ekman_status status = merge_file(loading, scratch, &source, place, node);
+    arena_destroy(scratch);
+    return status;
+}
+
+static const struct markup_attribute *attribute_of(const struct markup *markup, const char *name)
+{
+    for (int i = 0; i < markup->attribute_count; i++) {
+        if (strcmp(markup->attributes[i].name, name) == 0) {
+            return &markup->attributes[i];
+        }
+    }
+    return NULL;
+}
+
+/* One id under two parents is one element. Fields are reopened so on purpose, but two variables or
+ * transformations with different values were meant to be two. */
+static ekman_status set(struct config_node *node, const char *name, const char *text,
+                        struct config_place place)
+{
+    const bool is_shared = node->parents.count > 1 && (node->element.kind->is_transformation ||
+                                                       strcmp(node->kind, "variable") == 0);
+    const struct config_value *old = is_shared ? config_own_value(node, name) : NULL;
+    const struct config_value before = old != NULL ? *old : (struct config_value){0};
+    TRY(config_set(node, name, text, place));
+
+    if (before.text != NULL && strcmp(before.text, config_own_value(node, name)->text) != 0) {
+        return config_remark(node->config, place,
+                             "this also changes the %s that %s has at %s:%d, as they share an id",
+                             name, config_label(node).text, before.place.file, before.place.line);
+    }
+    return EKMAN_OK;
+}
+
+static ekman_status set_text(const struct source *source, const struct markup *markup,
+                             struct config_node *node)
+{
+    const struct config_place place = {source->path, markup->text_line};
+    const char *text = markup->text.items;
+    const char *content = node->is_group ? NULL : node->element.kind->content;
+    if (text == NULL) {
+        return EKMAN_OK;
+    }
+    if (content != NULL) {
+        return set(node, content, text, place);
+    }
+    const size_t length = strcspn(text, "\n");
+    return config_remark(node->config, place, "the text '%.*s' in <%s> means nothing",
+                         length < 60 ? (int)length : 60, text, markup->name);
+}
+
+static ekman_status add_child(struct loading *loading, const struct source *source,
+                              const struct markup *markup, struct config_node *parent)
+{
+    const struct config_place place = {source->path, markup->line};
+    const struct config_kind *kind = config_element_named(markup->name).kind;
+    if (kind != NULL && kind->is_transformation &&
+        (parent->is_group || parent == parent->context)) {
+        return config_remark(loading->config, place,
+                             "<%s> does nothing, because it is in no domain, axis or scalar",
+                             markup->name);
+    }
+
+    const struct markup_attribute *id = attribute_of(markup, "id");
+    struct config_node *child;
+    TRY(config_add(parent, markup->name, id != NULL ? id->value : NULL, place, &child));
+    return fill(loading, source, markup, child);
+}
+
+/* What is included comes first, so that the element's own attributes win. */
+static ekman_status fill(struct loading *loading, const struct source *source,
+                         const struct markup *markup, struct config_node *node)
+{
+    const struct markup_attribute *src = attribute_of(markup, "src");
+    if (src != NULL) {
+        TRY(include(loading, source, src->value, (struct config_place){source->path, src->line},
+                    node));
+    }
+
+    for (int i = 0; i < markup->attribute_count; i++) {
+        const struct markup_attribute *attribute = &markup->attributes[i];
+        const bool is_for_editors = strncmp(attribute->name, "xsi:", 4) == 0;
+        if (attribute != src && strcmp(attribute->name, "id") != 0 && !is_for_editors) {
+            TRY(set(node, attribute->name, attribute->value,
+                    (struct config_place){source->path, attribute->line}));
+        }
+    }
+    TRY(set_text(source, markup, node));
+
+    for (const struct markup *child = markup->first_child; child != NULL; child = child->next) {
+        TRY(add_child(loading, source, child, node));
+    }
+    return EKMAN_OK;
+}
+
+ekman_status config_load(struct arena *arena, const char *path, config_reader *read, void *subject,
+                         struct config **config)
+{
+    TRY(config_create(arena, config));
+    struct config_node *simulation = (*config)->simulation;
+    struct loading loading = {.config = *config, .read = read, .subject = subject};
+    TRY(include(&loading, NULL, path, (struct config_place){0}, simulation));
+    return config_list(arena, simulation, "coupling", &(*config)->couplings);
+}
