@@ -128,6 +128,15 @@ const char *ekman_runtime_message(const ekman_runtime *runtime)
     return runtime != NULL ? runtime->fault.message : "there is no runtime";
 }
 
+ekman_status ekman_runtime_fail(ekman_runtime *runtime, ekman_status status, const char *message)
+{
+    if (runtime == NULL || status == EKMAN_OK) {
+        return status;
+    }
+    return FAIL(runtime_local_fault(runtime), status, "%s",
+                message != NULL ? message : ekman_status_text(status));
+}
+
 struct fault *runtime_local_fault(ekman_runtime *runtime)
 {
     runtime_enter(runtime);

@@ -26,4 +26,9 @@ EKMAN_API ekman_status ekman_runtime_set_threads(ekman_runtime *runtime, int thr
 /* Local. Why the last failed call failed: one line, valid until the next failure. */
 EKMAN_API const char *ekman_runtime_message(const ekman_runtime *runtime);
 
+/* Local. Records a failure of the caller's own as that of a local call, so that the next collective
+ * call fails on every rank with `message`. Returns `status`. */
+EKMAN_API ekman_status ekman_runtime_fail(ekman_runtime *runtime, ekman_status status,
+                                          const char *message);
+
 #endif
