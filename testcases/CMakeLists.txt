@@ -60,7 +60,8 @@ target_link_options(parallel_allocation PRIVATE
   LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
 
 ekman_add_test(structure/layers
-  "${CMAKE_CURRENT_SOURCE_DIR}/structure/layers.sh" "${PROJECT_SOURCE_DIR}/lib" ${EKMAN_LAYERS})
+  "${CMAKE_CURRENT_SOURCE_DIR}/structure/layers.sh" "${PROJECT_SOURCE_DIR}/lib" ${EKMAN_LAYERS}
+  fortran)
 ekman_add_test(structure/exports
   "${CMAKE_CURRENT_SOURCE_DIR}/structure/exports.sh" $<TARGET_FILE:ekman>
   "${PROJECT_SOURCE_DIR}/lib/include/ekman")

@@ -1,0 +1,20 @@
+# The Fortran module, in a library of its own so that C programs need no Fortran run-time library.
+file(GLOB sources CONFIGURE_DEPENDS *.f90)
+add_library(ekman_fortran SHARED ${sources} shim.c)
+set(modules "${CMAKE_CURRENT_BINARY_DIR}/modules")
+set_target_properties(ekman_fortran PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH "$ORIGIN"
+  Fortran_MODULE_DIRECTORY "${modules}" C_VISIBILITY_PRESET hidden)
+target_include_directories(ekman_fortran PRIVATE .. INTERFACE "${modules}")
+target_link_libraries(ekman_fortran PUBLIC ekman MPI::MPI_Fortran)
+
+# Array descriptors are laid out as the Fortran compiler has them, whichever compiles the C. Its
+# folder may hold other headers that would mislead the C compiler, so this one is copied out.
+find_file(EKMAN_FORTRAN_BINDING_HEADER ISO_Fortran_binding.h REQUIRED
+  HINTS ${CMAKE_Fortran_IMPLICIT_INCLUDE_DIRECTORIES} ${CMAKE_C_IMPLICIT_INCLUDE_DIRECTORIES})
+configure_file("${EKMAN_FORTRAN_BINDING_HEADER}" binding/ISO_Fortran_binding.h COPYONLY)
+set_source_files_properties(shim.c PROPERTIES
+  COMPILE_OPTIONS "${EKMAN_TYPE_WARNINGS};-isystem${CMAKE_CURRENT_BINARY_DIR}/binding")
+
+install(TARGETS ekman_fortran)
+install(DIRECTORY "${modules}/" TYPE INCLUDE FILES_MATCHING PATTERN "*.mod")

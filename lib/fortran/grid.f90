@@ -1,0 +1,238 @@
+! Grids: ekman/grid.h. Coordinates may be flat or in their natural shapes, such as lon(ni, nj) and
+! corner_lon(4, ni, nj).
+module ekman_grid_module
+    use, intrinsic :: iso_c_binding
+    use, intrinsic :: iso_fortran_env, only: int64, real64
+    use ekman_array_module
+    use ekman_distribution_module
+    use ekman_handle_module
+    use ekman_runtime_module
+    use ekman_status_module
+    use ekman_text_module
+    implicit none
+    private
+    public :: ekman_grid, ekman_grid_open, ekman_grid_create_rectilinear, &
+              ekman_grid_create_curvilinear, ekman_grid_create_unstructured, ekman_grid_destroy, &
+              ekman_grid_distribution, ekman_grid_centres, ekman_grid_areas, ekman_grid_summary
+
+    type, extends(handle) :: ekman_grid
+        private
+        type(ekman_distribution) :: original ! only what it knows of its shape is still used
+    end type
+
+contains
+
+    subroutine ekman_grid_open(runtime, name, grid, stat, errmsg)
+        type(ekman_runtime), intent(in) :: runtime
+        character(len=*), intent(in) :: name
+        type(ekman_grid), intent(out) :: grid
+        integer, intent(out), optional :: stat
+        character(len=*), intent(inout), optional :: errmsg
+        interface
+            integer(c_int) function c_open(runtime, name, grid) bind(C, name="ekman_grid_open")
+                import
+                type(c_ptr), value :: runtime
+                character(kind=c_char), intent(in) :: name(*)
+                type(c_ptr), intent(out) :: grid
+            end function
+        end interface
+        type(c_ptr) :: made
+        integer :: status
+
+        status = c_open(object_of(runtime), c_text(name), made)
+        call make_child(grid, made, runtime)
+        call report(runtime, status, stat, errmsg)
+    end subroutine
+
+    ! The axes are whole on every rank, and their bounds have the shape (2, n).
+    subroutine ekman_grid_create_rectilinear(distribution, grid, lon, lat, lon_bounds, lat_bounds, &
+                                             stat, errmsg)
+        type(ekman_distribution), intent(in) :: distribution
+        type(ekman_grid), intent(out) :: grid
+        real(real64), intent(in), contiguous, target :: lon(:), lat(:)
+        real(real64), intent(in), contiguous, target, optional :: lon_bounds(..), lat_bounds(..)
+        integer, intent(out), optional :: stat
+        character(len=*), intent(inout), optional :: errmsg
+        interface
+            integer(c_int) function c_rectilinear(distribution, lon_count, lat_count, lon, lat, &
+                                                  lon_bounds, lat_bounds, grid) &
+                bind(C, name="ekman_grid_create_rectilinear")
+                import
+                type(c_ptr), value :: distribution, lon, lat, lon_bounds, lat_bounds
+                integer(c_int64_t), value :: lon_count, lat_count
+                type(c_ptr), intent(out) :: grid
+            end function
+        end interface
+        type(cell_shape) :: columns, rows
+        type(c_ptr) :: made
+        integer :: status
+
+        columns%count = size(lon)
+        rows%count = size(lat)
+        status = ekman_ok
+        call check_row_length(distribution, columns%count, status)
+        call check_cells(distribution, "lon_bounds", lon_bounds, columns, status, width=2)
+        call check_cells(distribution, "lat_bounds", lat_bounds, rows, status, width=2)
+        status = c_rectilinear(object_of(distribution), columns%count, rows%count, &
+                               address_of(lon, status), address_of(lat, status), &
+                               address_of(lon_bounds, status), address_of(lat_bounds, status), made)
+        call keep(grid, made, distribution)
+        call report(distribution, status, stat, errmsg)
+    end subroutine
+
+    subroutine ekman_grid_create_curvilinear(distribution, ni_glo, nj_glo, grid, lon, lat, &
+                                             corner_lon, corner_lat, stat, errmsg)
+        type(ekman_distribution), intent(in) :: distribution
+        integer, intent(in) :: ni_glo, nj_glo
+        type(ekman_grid), intent(out) :: grid
+        real(real64), intent(in), contiguous, target, optional :: lon(..), lat(..)
+        real(real64), intent(in), contiguous, target, optional :: corner_lon(..), corner_lat(..)
+        integer, intent(out), optional :: stat
+        character(len=*), intent(inout), optional :: errmsg
+        interface
+            integer(c_int) function c_curvilinear(distribution, x_count, y_count, lon, lat, &
+                                                  corner_lon, corner_lat, grid) &
+                bind(C, name="ekman_grid_create_curvilinear")
+                import
+                type(c_ptr), value :: distribution, lon, lat, corner_lon, corner_lat
+                integer(c_int64_t), value :: x_count, y_count
+                type(c_ptr), intent(out) :: grid
+            end function
+        end interface
+        type(c_ptr) :: made
+        integer :: status
+
+        status = ekman_ok
+        call check_row_length(distribution, int(ni_glo, int64), status)
+        call check_mesh(distribution, 4, lon, lat, corner_lon, corner_lat, status)
+        status = c_curvilinear(object_of(distribution), int(ni_glo, int64), int(nj_glo, int64), &
+                               address_of(lon, status), address_of(lat, status), &
+                               address_of(corner_lon, status), address_of(corner_lat, status), made)
+        call keep(grid, made, distribution)
+        call report(distribution, status, stat, errmsg)
+    end subroutine
+
+    subroutine ekman_grid_create_unstructured(distribution, grid, lon, lat, corner_lon, &
+                                              corner_lat, stat, errmsg)
+        type(ekman_distribution), intent(in) :: distribution
+        type(ekman_grid), intent(out) :: grid
+        real(real64), intent(in), contiguous, target, optional :: lon(..), lat(..)
+        real(real64), intent(in), contiguous, target, optional :: corner_lon(..), corner_lat(..)
+        integer, intent(out), optional :: stat
+        character(len=*), intent(inout), optional :: errmsg
+        interface
+            integer(c_int) function c_unstructured(distribution, corner_count, lon, lat, &
+                                                   corner_lon, corner_lat, grid) &
+                bind(C, name="ekman_grid_create_unstructured")
+                import
+                type(c_ptr), value :: distribution, lon, lat, corner_lon, corner_lat
+                integer(c_int), value :: corner_count
+                type(c_ptr), intent(out) :: grid
+            end function
+        end interface
+        type(c_ptr) :: made
+        integer :: status, corners
+
+        corners = 0
+        if (present(corner_lon)) then
+            corners = size(corner_lon)/max(ekman_distribution_count(distribution), 1)
+        end if
+        status = ekman_ok
+        call check_mesh(distribution, corners, lon, lat, corner_lon, corner_lat, status)
+        status = c_unstructured(object_of(distribution), corners, &
+                                address_of(lon, status), address_of(lat, status), &
+                                address_of(corner_lon, status), address_of(corner_lat, status), &
+                                made)
+        call keep(grid, made, distribution)
+        call report(distribution, status, stat, errmsg)
+    end subroutine
+
+    subroutine check_mesh(distribution, corners, lon, lat, corner_lon, corner_lat, status)
+        type(ekman_distribution), intent(in) :: distribution
+        integer, intent(in) :: corners
+        real(real64), intent(in), optional :: lon(..), lat(..), corner_lon(..), corner_lat(..)
+        integer, intent(inout) :: status
+        type(cell_shape) :: cells
+
+        cells = cells_of(distribution)
+        call check_cells(distribution, "lon", lon, cells, status)
+        call check_cells(distribution, "lat", lat, cells, status)
+        call check_cells(distribution, "corner_lon", corner_lon, cells, status, max(corners, 3))
+        call check_cells(distribution, "corner_lat", corner_lat, cells, status, max(corners, 3))
+    end subroutine
+
+    subroutine keep(grid, made, distribution)
+        type(ekman_grid), intent(inout) :: grid
+        type(c_ptr), intent(in) :: made
+        type(ekman_distribution), intent(in) :: distribution
+
+        call make_child(grid, made, distribution)
+        grid%original = distribution
+    end subroutine
+
+    subroutine ekman_grid_destroy(grid)
+        type(ekman_grid), intent(inout) :: grid
+        procedure(c_destructor), bind(C, name="ekman_grid_destroy") :: c_destroy
+
+        call release(grid, c_destroy)
+    end subroutine
+
+    ! It lasts as long as the grid, and destroying it does nothing to the grid.
+    type(ekman_distribution) function ekman_grid_distribution(grid) result(distribution)
+        type(ekman_grid), intent(in) :: grid
+        procedure(c_description), bind(C, name="ekman_grid_distribution") :: c_distribution
+
+        distribution = grid%original
+        call borrow(distribution, c_distribution(object_of(grid)), grid)
+    end function
+
+    subroutine ekman_grid_centres(grid, lon, lat, stat, errmsg)
+        type(ekman_grid), intent(in) :: grid
+        real(real64), intent(out), contiguous, target :: lon(..), lat(..)
+        integer, intent(out), optional :: stat
+        character(len=*), intent(inout), optional :: errmsg
+        interface
+            integer(c_int) function c_centres(grid, lon, lat) bind(C, name="ekman_grid_centres")
+                import
+                type(c_ptr), value :: grid, lon, lat
+            end function
+        end interface
+        integer :: status
+
+        status = ekman_ok
+        call check_cells(grid, "lon", lon, cells_of(ekman_grid_distribution(grid)), status)
+        call check_cells(grid, "lat", lat, cells_of(ekman_grid_distribution(grid)), status)
+        if (status == ekman_ok) then
+            status = c_centres(object_of(grid), address_of(lon), address_of(lat))
+        end if
+        call report(grid, status, stat, errmsg)
+    end subroutine
+
+    subroutine ekman_grid_areas(grid, areas, stat, errmsg)
+        type(ekman_grid), intent(in) :: grid
+        real(real64), intent(out), contiguous, target :: areas(..)
+        integer, intent(out), optional :: stat
+        character(len=*), intent(inout), optional :: errmsg
+        interface
+            integer(c_int) function c_areas(grid, areas) bind(C, name="ekman_grid_areas")
+                import
+                type(c_ptr), value :: grid, areas
+            end function
+        end interface
+        integer :: status
+
+        status = ekman_ok
+        call check_cells(grid, "areas", areas, cells_of(ekman_grid_distribution(grid)), status)
+        if (status == ekman_ok) status = c_areas(object_of(grid), address_of(areas))
+        call report(grid, status, stat, errmsg)
+    end subroutine
+
+    function ekman_grid_summary(grid) result(text)
+        type(ekman_grid), intent(in) :: grid
+        character(len=:), allocatable :: text
+        procedure(c_description), bind(C, name="ekman_grid_summary") :: c_summary
+
+        text = text_from_c(c_summary(object_of(grid)))
+    end function
+
+end module

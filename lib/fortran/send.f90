@@ -1,0 +1,85 @@
+! A model's fields, step by step: the part of ekman/context.h that takes arrays.
+module ekman_send_module
+    use, intrinsic :: iso_c_binding
+    use, intrinsic :: iso_fortran_env, only: int64, real32, real64
+    use ekman_array_module
+    use ekman_context_module
+    use ekman_handle_module
+    use ekman_status_module
+    use ekman_text_module
+    implicit none
+    private
+    public :: ekman_send
+
+    interface ekman_send
+        module procedure send_real32, send_real64
+    end interface
+
+contains
+
+    subroutine send_real32(context, field, values, stat, errmsg)
+        type(ekman_context), intent(in) :: context
+        character(len=*), intent(in) :: field
+        real(real32), intent(in), target :: values(..)
+        integer, intent(out), optional :: stat
+        character(len=*), intent(inout), optional :: errmsg
+
+        call report(context, send(context, field, ekman_float, values), stat, errmsg)
+    end subroutine
+
+    subroutine send_real64(context, field, values, stat, errmsg)
+        type(ekman_context), intent(in) :: context
+        character(len=*), intent(in) :: field
+        real(real64), intent(in), target :: values(..)
+        integer, intent(out), optional :: stat
+        character(len=*), intent(inout), optional :: errmsg
+
+        call report(context, send(context, field, ekman_double, values), stat, errmsg)
+    end subroutine
+
+    ! `values` is not declared contiguous, or the compiler would copy a section that nobody wants.
+    integer function send(context, field, type, values) result(status)
+        type(ekman_context), intent(in) :: context
+        character(len=*), intent(in) :: field
+        integer, intent(in) :: type
+        type(*), intent(in), target :: values(..)
+        interface
+            integer(c_int) function c_send(context, field, type, rank, shape, values) &
+                bind(C, name="ekman_send")
+                import
+                type(c_ptr), value :: context, values
+                character(kind=c_char), intent(in) :: field(*)
+                integer(c_int), value :: type, rank
+                integer(c_int64_t), intent(in) :: shape(*)
+            end function
+            subroutine shim_pack(array, packed) bind(C)
+                import
+                type(*), intent(in) :: array(..)
+                type(c_ptr), value :: packed
+            end subroutine
+        end interface
+        character(len=len_trim(field) + 1) :: name
+        integer(int64) :: extents(most_dimensions)
+        real(real64), allocatable, target :: packed(:) ! room for either kind
+        type(c_ptr) :: address
+
+        address = c_null_ptr
+        if (is_dense(values)) then
+            address = address_of(values)
+        else if (ekman_context_wants(context, field, status)) then
+            allocate (packed(size(values, kind=int64)), stat=status)
+            if (status /= 0) then
+                status = c_fail(object_of(ekman_context_runtime(context)), ekman_error_memory, &
+                                c_text("no memory to copy a section of '"//trim(field)//"'"))
+                return
+            end if
+            address = address_of(packed)
+            call shim_pack(values, address)
+        end if
+
+        call put_c_text(field, name)
+        call get_extents(values, extents)
+        status = c_send(object_of(context), name, type, rank(values), extents, address)
+    end function
+
+end module

@@ -1,0 +1,107 @@
+/* Fortran's communicators and array descriptors, in C. */
+#include "fortran/shim.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    SECONDS_TO_ABORT = 5 /* Open MPI takes up to two to end the other ranks */
+};
+
+static bool mpi_is_running(void)
+{
+    int initialised = 0;
+    int finalised = 0;
+    MPI_Initialized(&initialised);
+    MPI_Finalized(&finalised);
+    return initialised && !finalised;
+}
+
+/* MPI would end a program that converted a handle too early, where Ekman gives a status. */
+static MPI_Comm from_fortran(MPI_Fint comm)
+{
+    return mpi_is_running() ? MPI_Comm_f2c(comm) : MPI_COMM_NULL;
+}
+
+ekman_status shim_runtime_create(MPI_Fint comm, ekman_runtime **runtime)
+{
+    return ekman_runtime_create(from_fortran(comm), runtime);
+}
+
+ekman_status shim_world_create(MPI_Fint comm, const char *model, const char *path,
+                               ekman_world **world, MPI_Fint *model_comm)
+{
+    MPI_Comm made = MPI_COMM_NULL;
+    const ekman_status status = ekman_world_create(from_fortran(comm), model, path, world, &made);
+    if (mpi_is_running()) {
+        *model_comm = MPI_Comm_c2f(made);
+    }
+    return status;
+}
+
+ekman_status shim_context_create(ekman_world *world, const char *id, MPI_Fint comm,
+                                 ekman_context **context)
+{
+    return ekman_context_create(world, id, from_fortran(comm), context);
+}
+
+bool shim_is_first_rank(MPI_Fint comm)
+{
+    int rank = 0;
+    if (from_fortran(comm) != MPI_COMM_NULL) {
+        MPI_Comm_rank(from_fortran(comm), &rank);
+    }
+    return rank == 0;
+}
+
+void shim_abort_if_parallel(void)
+{
+    if (mpi_is_running()) {
+        ekman_abort(NULL, EXIT_FAILURE);
+    }
+}
+
+void shim_wait_for_abort(void)
+{
+    /* The launcher's first signal may cut a sleep short. */
+    for (int second = 0; second < SECONDS_TO_ABORT; second++) {
+        sleep(1);
+    }
+}
+
+bool shim_is_dense(const CFI_cdesc_t *array)
+{
+    CFI_index_t bytes = (CFI_index_t)array->elem_len;
+    bool dense = true;
+    for (int dimension = 0; dimension < array->rank; dimension++) {
+        dense = dense && (array->dim[dimension].extent == 1 || array->dim[dimension].sm == bytes);
+        bytes *= array->dim[dimension].extent;
+    }
+    return dense || bytes == 0;
+}
+
+/* Copies the part at `from` that spans the first `rank` dimensions. Returns the end of the copy. */
+/* NOLINTNEXTLINE(misc-no-recursion): once for each of at most 15 dimensions */
+static char *pack_part(const CFI_cdesc_t *array, int rank, const char *from, char *to)
+{
+    if (rank == 0) {
+        memcpy(to, from, array->elem_len);
+        return to + array->elem_len;
+    }
+    const CFI_dim_t *last = &array->dim[rank - 1];
+    if (rank == 1 && last->sm == (CFI_index_t)array->elem_len) {
+        const size_t bytes = (size_t)last->extent * array->elem_len;
+        memcpy(to, from, bytes);
+        return to + bytes;
+    }
+    for (CFI_index_t i = 0; i < last->extent; i++) {
+        to = pack_part(array, rank - 1, from + i * last->sm, to);
+    }
+    return to;
+}
+
+void shim_pack(const CFI_cdesc_t *array, char *packed)
+{
+    pack_part(array, array->rank, array->base_addr, packed);
+}

@@ -1,0 +1,32 @@
+/* What the Fortran module cannot do in Fortran. Only the module calls these. */
+#ifndef FORTRAN_SHIM_H
+#define FORTRAN_SHIM_H
+
+#include <ISO_Fortran_binding.h>
+
+#include "ekman/ekman.h"
+
+/* The public calls that take a communicator, for Fortran's integer handles. */
+ekman_status shim_runtime_create(MPI_Fint comm, ekman_runtime **runtime);
+ekman_status shim_world_create(MPI_Fint comm, const char *model, const char *path,
+                               ekman_world **world, MPI_Fint *model_comm);
+ekman_status shim_context_create(ekman_world *world, const char *id, MPI_Fint comm,
+                                 ekman_context **context);
+
+/* Whether this is the first rank of `comm`, or there is no such communicator. */
+bool shim_is_first_rank(MPI_Fint comm);
+
+/* Ends the whole job with a status that is not 0. Returns if MPI is not running. */
+void shim_abort_if_parallel(void);
+
+/* Gives the first rank the time to end the job. */
+void shim_wait_for_abort(void);
+
+/* Whether the elements follow one another in memory. Unlike is_contiguous in gfortran 12, it sees
+ * the gaps in a pointer to a component of an array. */
+bool shim_is_dense(const CFI_cdesc_t *array);
+
+/* Copies the elements, in their order, to `packed`. */
+void shim_pack(const CFI_cdesc_t *array, char *packed);
+
+#endif
