@@ -48,6 +48,8 @@ const char *ekman_status_text(ekman_status status)
         return "out of memory";
     case EKMAN_ERROR_MPI:
         return "MPI failed or is not initialised";
+    case EKMAN_ERROR_TIMEOUT:
+        return "another rank does not answer";
     }
     return "unknown status";
 }

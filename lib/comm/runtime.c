@@ -1,4 +1,4 @@
-/* The root handle, and agreement on failure. */
+/* The root handle. */
 #include "comm/runtime.h"
 
 #include <omp.h>
@@ -21,6 +21,7 @@ static ekman_runtime *create_alone(void)
     }
     *runtime = (ekman_runtime){.comm = MPI_COMM_NULL,
                                .size = 1,
+                               .voting = MPI_REQUEST_NULL,
                                .threads = MIN(omp_get_max_threads(), MOST_THREADS),
                                .next_tag = RUNTIME_FIRST_FREE_TAG,
                                .most_gathered_peers = MOST_GATHERED_PEERS,
@@ -60,7 +61,7 @@ static ekman_status join(ekman_runtime *runtime, MPI_Comm comm)
     return EKMAN_OK;
 }
 
-static bool mpi_is_running(void)
+bool runtime_mpi_is_running(void)
 {
     int initialised = 0;
     int finalised = 0;
@@ -75,7 +76,7 @@ ekman_status ekman_runtime_create(MPI_Comm comm, ekman_runtime **runtime)
         return EKMAN_ERROR_ARGUMENT;
     }
     *runtime = NULL;
-    if (!mpi_is_running()) {
+    if (!runtime_mpi_is_running()) {
         return EKMAN_ERROR_MPI;
     }
     int between_groups = 0;
@@ -103,10 +104,16 @@ void ekman_runtime_destroy(ekman_runtime **runtime)
     }
     arena_destroy((*runtime)->scratch);
     arena_destroy((*runtime)->handles);
-    if ((*runtime)->comm != MPI_COMM_NULL && mpi_is_running()) {
+
+    /* A dead runtime's communicator has messages that nobody took, and MPI may yet count a ballot
+     * that was given up. So both stay. */
+    if ((*runtime)->comm != MPI_COMM_NULL && !runtime_is_dead(*runtime) &&
+        runtime_mpi_is_running()) {
         MPI_Comm_free(&(*runtime)->comm);
     }
-    free(*runtime);
+    if ((*runtime)->voting == MPI_REQUEST_NULL) {
+        free(*runtime);
+    }
     *runtime = NULL;
 }
 
@@ -165,20 +172,45 @@ ekman_status runtime_leave(ekman_runtime *runtime, ekman_status status, struct a
     return status;
 }
 
-ekman_status runtime_agree(ekman_runtime *runtime)
+struct last_call {
+    void (*action)(void *); /* null once it is made or cancelled */
+    void *subject;
+    int key;
+};
+
+static int make_last_call(MPI_Comm comm, int key, void *value, void *state)
 {
-    struct fault *fault = &runtime->fault;
-    if (runtime->size > 1 && !fault->shared) {
-        int first_failed = fault->status != EKMAN_OK ? runtime->rank : runtime->size;
-        TRY(runtime_check_mpi(runtime, MPI_Allreduce(MPI_IN_PLACE, &first_failed, 1, MPI_INT,
-                                                     MPI_MIN, runtime->comm)));
-        if (first_failed < runtime->size) {
-            TRY(runtime_check_mpi(
-                runtime, MPI_Bcast(fault, sizeof *fault, MPI_BYTE, first_failed, runtime->comm)));
-        }
+    (void)comm;
+    (void)key;
+    (void)state;
+    struct last_call *call = value;
+    void (*action)(void *) = call->action;
+    call->action = NULL;
+    if (action != NULL) {
+        action(call->subject);
     }
-    fault->shared = fault->status != EKMAN_OK;
-    return fault->status;
+    return MPI_SUCCESS;
+}
+
+static void cancel_last_call(void *subject)
+{
+    struct last_call *call = subject;
+    if (call->action != NULL) {
+        call->action = NULL;
+        MPI_Comm_delete_attr(MPI_COMM_SELF, call->key);
+        MPI_Comm_free_keyval(&call->key);
+    }
+}
+
+/* MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF. */
+ekman_status runtime_at_finalize(struct arena *arena, void (*action)(void *), void *subject)
+{
+    struct last_call *call;
+    TRY(ALLOCATE(arena, call, 1));
+    *call = (struct last_call){.action = action, .subject = subject};
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, make_last_call, &call->key, NULL);
+    MPI_Comm_set_attr(MPI_COMM_SELF, call->key, call);
+    return arena_defer(arena, cancel_last_call, call);
 }
 
 ekman_status runtime_check_mpi(ekman_runtime *runtime, int result)

@@ -4,6 +4,9 @@
  * that and its messages. So a rank that fails simply returns, all the way to the public call,
  * whose runtime_leave meets the runtime_agree of whatever the others were about to do. They fail
  * with its message, and from then on nobody communicates.
+ *
+ * Under a time limit, an agreement that a rank does not come to fails, and the runtime is *dead*:
+ * every later one fails at once. A shared EKMAN_ERROR_TIMEOUT from elsewhere has the same effect.
  */
 #ifndef COMM_RUNTIME_H
 #define COMM_RUNTIME_H
@@ -16,8 +19,23 @@
 enum {
     RUNTIME_TAG_CONNECT = 1,
     RUNTIME_TAG_MAIL = 2,
+    RUNTIME_TAG_ROLL_CALL = 3,
     RUNTIME_FIRST_FREE_TAG = 16,
     RUNTIME_LAST_TAG = 32767, /* the most that MPI promises */
+};
+
+/* An agreement finds the first rank of each kind. */
+enum {
+    BALLOT_FAILED,
+    BALLOT_LEAVES,
+    BALLOT_STAYS,
+    BALLOT_SIZE
+};
+
+/* What a rank does while it waits. It never waits itself, and returns whether it got anywhere. */
+struct chore {
+    bool (*call)(void *subject);
+    void *subject;
 };
 
 struct ekman_runtime {
@@ -30,6 +48,14 @@ struct ekman_runtime {
     int64_t most_gathered_peers; /* see comm/mail.c */
     struct arena *handles;       /* the objects that callers hold */
     struct arena *scratch;       /* emptied whenever a collective public call ends */
+
+    double time_limit; /* seconds; 0, on all ranks or none, for no limit */
+    char group[80];    /* what messages call these ranks, such as "model 'ocean'" */
+    char task[160];
+    struct chore chore;
+    struct fault death;
+    int ballot[BALLOT_SIZE];
+    MPI_Request voting;
 };
 
 /* Bracket a collective public call, which builds its result in the scratch arena. On success the
@@ -42,6 +68,26 @@ struct fault *runtime_local_fault(ekman_runtime *runtime);
 
 /* Collective. Fails on every rank if any has recorded a fault. */
 ekman_status runtime_agree(ekman_runtime *runtime);
+
+/* Says where the ranks are, for the message of a time-out: "step 7 of context 'ocean'". */
+void runtime_set_task(ekman_runtime *runtime, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+static inline bool runtime_is_dead(const ekman_runtime *runtime)
+{
+    return runtime->death.status != EKMAN_OK;
+}
+
+/* The two halves of a rank's last agreement, under a time limit. If it meets an ordinary one, the
+ * runtime dies with a message that names this rank. Returns the status of its death, if any. */
+void runtime_begin_leaving(ekman_runtime *runtime);
+ekman_status runtime_end_leaving(ekman_runtime *runtime);
+
+bool runtime_mpi_is_running(void);
+
+/* Calls `action(subject)` if MPI_Finalize begins while `arena` exists: the newest such first, and
+ * while MPI still works. */
+ekman_status runtime_at_finalize(struct arena *arena, void (*action)(void *), void *subject);
 
 /* Turns the result of an MPI call into a status. */
 ekman_status runtime_check_mpi(ekman_runtime *runtime, int result);

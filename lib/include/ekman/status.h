@@ -22,6 +22,7 @@ typedef enum ekman_status {
     EKMAN_ERROR_LIMIT = 4,    /* a size past one of the documented limits */
     EKMAN_ERROR_MEMORY = 5,
     EKMAN_ERROR_MPI = 6,
+    EKMAN_ERROR_TIMEOUT = 7, /* another rank ended or stayed silent: call ekman_abort */
 } ekman_status;
 
 /* A few words on a status, for when there is no runtime to ask. Local. */

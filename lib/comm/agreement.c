@@ -1,0 +1,171 @@
+/* Agreement on failure, and what happens when a rank does not come to it. */
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "comm/patience.h"
+#include "comm/runtime.h"
+
+enum {
+    MOST_CALLED = 512, /* ranks in a roll call, in which each writes to all */
+    MOST_NAMED = 4,
+};
+
+/* Both in seconds. */
+static const double PROMPT = 1e-3;         /* an agreement that nobody is late for takes less */
+static const double ROLL_CALL_TIME = 0.25; /* many times the longest pause of a rank that waits */
+
+void runtime_set_task(ekman_runtime *runtime, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(runtime->task, sizeof runtime->task, format, arguments);
+    va_end(arguments);
+}
+
+static const char *group_of(const ekman_runtime *runtime)
+{
+    return runtime->group[0] != '\0' ? runtime->group : "the job";
+}
+
+static const char *at_task(const ekman_runtime *runtime)
+{
+    return runtime->task[0] != '\0' ? ", at " : "";
+}
+
+static bool is_called(const ekman_runtime *runtime, int rank)
+{
+    int called = 0;
+    MPI_Iprobe(rank, RUNTIME_TAG_ROLL_CALL, runtime->comm, &called, MPI_STATUS_IGNORE);
+    return called;
+}
+
+/* Each rank that waits tells all the others so. Lists those that stay silent, and counts them. */
+static int call_roll(const ekman_runtime *runtime, char *list, size_t size)
+{
+    for (int rank = 0; rank < runtime->size; rank++) {
+        MPI_Request request;
+        if (rank != runtime->rank && MPI_Isend(NULL, 0, MPI_BYTE, rank, RUNTIME_TAG_ROLL_CALL,
+                                               runtime->comm, &request) == MPI_SUCCESS) {
+            MPI_Request_free(&request);
+        }
+    } /* NOLINT(clang-analyzer-optin.mpi.MPI-Checker): the requests are freed */
+    for (const double start = patience_clock(); patience_clock() - start < ROLL_CALL_TIME;) {
+        (void)is_called(runtime, MPI_ANY_SOURCE);
+        patience_pause(ROLL_CALL_TIME, PACE_EAGER);
+    }
+
+    int silent = 0;
+    for (int rank = 0; rank < runtime->size; rank++) {
+        if (rank != runtime->rank && !is_called(runtime, rank) && silent++ <= MOST_NAMED) {
+            const size_t used = strlen(list);
+            (void)(silent > MOST_NAMED
+                       ? snprintf(list + used, size - used, " and more")
+                       : snprintf(list + used, size - used, "%s%d", used > 0 ? ", " : "", rank));
+        }
+    }
+    return silent;
+}
+
+static void give_up(ekman_runtime *runtime, double waited)
+{
+    char list[80] = "";
+    const int silent = runtime->size <= MOST_CALLED ? call_roll(runtime, list, sizeof list) : -1;
+    if (silent == 0) {
+        fault_record(&runtime->death, EKMAN_ERROR_TIMEOUT,
+                     "the ranks of %s gave up waiting for each other%s%s", group_of(runtime),
+                     at_task(runtime), runtime->task);
+        return;
+    }
+    const char *whom = silent == 1 ? "its rank " : "its ranks ";
+    fault_record(&runtime->death, EKMAN_ERROR_TIMEOUT, "rank %d of %s waited %.3g s for %s%s%s%s",
+                 runtime->rank, group_of(runtime), waited, silent > 0 ? whom : "the other ranks",
+                 list, at_task(runtime), runtime->task);
+}
+
+static ekman_status cast_ballot(ekman_runtime *runtime, bool leaves)
+{
+    const int rank = runtime->rank;
+    const int nobody = runtime->size;
+    runtime->ballot[BALLOT_FAILED] = !leaves && runtime->fault.status != EKMAN_OK ? rank : nobody;
+    runtime->ballot[BALLOT_LEAVES] = leaves ? rank : nobody;
+    runtime->ballot[BALLOT_STAYS] = leaves ? nobody : rank;
+
+    /* The two forms do not match each other, so all ranks have a limit or none has. */
+    return runtime_check_mpi(runtime,
+                             runtime->time_limit > 0
+                                 ? MPI_Iallreduce(MPI_IN_PLACE, runtime->ballot, BALLOT_SIZE,
+                                                  MPI_INT, MPI_MIN, runtime->comm, &runtime->voting)
+                                 : MPI_Allreduce(MPI_IN_PLACE, runtime->ballot, BALLOT_SIZE,
+                                                 MPI_INT, MPI_MIN, runtime->comm));
+}
+
+/* Afterwards the ballot holds the result, or the runtime is dead. */
+static ekman_status count_ballots(ekman_runtime *runtime)
+{
+    const double start = runtime->voting != MPI_REQUEST_NULL ? patience_clock() : 0;
+    double waited = 0;
+    while (runtime->voting != MPI_REQUEST_NULL) {
+        int counted = 0;
+        TRY(runtime_check_mpi(runtime, MPI_Test(&runtime->voting, &counted, MPI_STATUS_IGNORE)));
+        waited = patience_clock() - start;
+
+        /* Whoever comes after the others gave up must not go on to a call that blocks. */
+        const bool late = waited > PROMPT;
+        if (((counted || late) && is_called(runtime, MPI_ANY_SOURCE)) ||
+            (!counted && waited > runtime->time_limit)) {
+            give_up(runtime, waited);
+            return EKMAN_OK;
+        }
+        if (!counted && !(late && runtime->chore.call != NULL &&
+                          runtime->chore.call(runtime->chore.subject))) {
+            patience_pause(waited, PACE_EAGER);
+        }
+    }
+
+    const int *ballot = runtime->ballot;
+    if (ballot[BALLOT_LEAVES] < runtime->size && ballot[BALLOT_STAYS] < runtime->size) {
+        fault_record(&runtime->death, EKMAN_ERROR_TIMEOUT,
+                     "rank %d of %s ended while its rank %d waited for it%s%s",
+                     ballot[BALLOT_LEAVES], group_of(runtime), ballot[BALLOT_STAYS],
+                     at_task(runtime), runtime->task);
+    }
+    return EKMAN_OK;
+}
+
+ekman_status runtime_agree(ekman_runtime *runtime)
+{
+    struct fault *fault = &runtime->fault;
+    if (runtime->size > 1 && !fault->shared && !runtime_is_dead(runtime)) {
+        TRY(cast_ballot(runtime, false));
+        TRY(count_ballots(runtime));
+        const int first_failed = runtime->ballot[BALLOT_FAILED];
+        if (!runtime_is_dead(runtime) && first_failed < runtime->size) {
+            TRY(runtime_check_mpi(
+                runtime, MPI_Bcast(fault, sizeof *fault, MPI_BYTE, first_failed, runtime->comm)));
+        }
+    }
+
+    if (runtime_is_dead(runtime)) {
+        fault_record(fault, runtime->death.status, "%s", runtime->death.message);
+    } else if (fault->status == EKMAN_ERROR_TIMEOUT) {
+        runtime->death = *fault;
+    }
+    fault->shared = fault->status != EKMAN_OK;
+    return fault->status;
+}
+
+void runtime_begin_leaving(ekman_runtime *runtime)
+{
+    if (runtime->size > 1 && !runtime_is_dead(runtime)) {
+        (void)cast_ballot(runtime, true);
+    }
+}
+
+ekman_status runtime_end_leaving(ekman_runtime *runtime)
+{
+    if (runtime->size > 1 && !runtime_is_dead(runtime)) {
+        TRY(count_ballots(runtime));
+    }
+    return runtime->death.status;
+}

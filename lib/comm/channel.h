@@ -1,0 +1,169 @@
+/* Messages between ranks that do not keep step with each other, within a budget of memory.
+ *
+ * A message has a heading and any number of bytes. Those from one peer on one *stream* arrive in
+ * order. All that is sent is with MPI when the call returns, and keeps its buffer until the
+ * receiver asks for it. So a slow receiver slows the sender, and no queue grows.
+ *
+ * Every call but the first is local. A failure is recorded in the channel, and channel_pass hands
+ * it on. After a time-out or a failure of MPI, all that would wait or send fails at once. */
+#ifndef COMM_CHANNEL_H
+#define COMM_CHANNEL_H
+
+#include "comm/pool.h"
+#include "comm/runtime.h"
+
+enum {
+    CHANNEL_ANY = MPI_ANY_SOURCE,
+    CHANNEL_STREAMS = 24000, /* they count from 0 */
+};
+
+struct rank_name {
+    char text[96];
+};
+
+struct channel {
+    /* The owner may set these. */
+    double time_limit; /* seconds in which nothing moves */
+    struct chore chore;
+    struct rank_name (*name)(const void *subject, int rank); /* given the chore's subject */
+    int crowd; /* how many ranks like this one send to each receiver, or 0; see has_room */
+
+    /* Anyone may read these. */
+    int rank;
+    int size;
+    size_t largest; /* bytes in one packet */
+    struct pool pool;
+    int64_t moves; /* packets that have come or gone */
+    double seconds_waited;
+
+    struct arena *memory;
+    struct fault fault;
+    struct fault breakage;
+    MPI_Comm comm;
+    LIST(struct packet *) flying;
+    LIST(MPI_Request) requests; /* one for each of those */
+    LIST(int) completed;
+    struct packet *first_own; /* the queue from this rank to itself */
+    struct packet *last_own;
+    int64_t awaited;  /* packets sent, and neither taken nor forgotten */
+    int64_t backlog;  /* what those may cost their receivers, in bytes */
+    int64_t reserved; /* bytes */
+    int *farewells;   /* by rank: 0, or its parting word */
+    int32_t last_id;
+    double last_reaped;
+    bool in_chore;
+    bool finishing;
+};
+
+/* Collective. The channel lasts as `owner`, and starts with the runtime's time limit. */
+ekman_status channel_create(ekman_runtime *runtime, struct arena *owner, int64_t budget,
+                            struct channel **channel);
+
+/* Before anything is sent. The budget holds at least `least_packets` of the largest size. */
+void channel_set_budget(struct channel *channel, int64_t budget, int least_packets);
+
+/* Moves the channel's message to `fault` if `status` is its failure. Returns `status`. */
+ekman_status channel_pass(struct channel *channel, ekman_status status, struct fault *fault);
+
+struct rank_name channel_name(const struct channel *channel, int rank);
+
+/* Sending. Where a call may wait, `what` ends the sentence "A waited 9 s for B ...". */
+
+struct address {
+    int peer;
+    int stream;
+};
+
+/* Sends a copy of any number of bytes, and waits for room as need be. */
+ekman_status channel_send(struct channel *channel, struct address to, struct heading heading,
+                          const void *bytes, size_t size, const char *what);
+
+/* The same for a small message that cannot wait: it may overdraw the budget. To a peer that has
+ * left, it sends nothing. */
+ekman_status channel_notify(struct channel *channel, struct address to, struct heading heading,
+                            const void *bytes, size_t size);
+
+/* Whether packets of that total pool_cost can be taken without waiting. */
+bool channel_has_room(struct channel *channel, int64_t cost);
+
+/* Sending without a copy: takes a packet of at most `largest` bytes, waiting for room; and posts it
+ * once it is filled. One that is not posted goes back with pool_give_back. */
+ekman_status channel_take(struct channel *channel, size_t size, const char *what,
+                          struct packet **packet);
+ekman_status channel_post(struct channel *channel, struct address to, struct heading heading,
+                          struct packet *packet);
+
+/* Whoever will keep packets for long, unposted or untaken, first reserves their cost, and later
+ * releases it. It is granted if there is room now, and a quarter of the budget stays unreserved. */
+bool channel_reserve(struct channel *channel, int64_t cost);
+void channel_unreserve(struct channel *channel, int64_t cost);
+
+/* Stops waiting for what was sent on a stream whose receivers have gone. */
+void channel_forget(struct channel *channel, int stream);
+
+/* Receiving. A letter holds one message at a time. */
+
+struct letter {
+    int peer;
+    struct heading heading;
+    const void *bytes; /* aligned for any number */
+    size_t size;
+
+    struct channel *channel;
+    struct packet *packet;
+    MPI_Request request;
+    bool begun; /* a message is partly here */
+    LIST(unsigned char) joined;
+};
+
+/* The letter lasts as `owner`, which the channel must outlast. */
+ekman_status channel_create_letter(struct channel *channel, struct arena *owner,
+                                   struct letter **letter);
+
+/* Never waits. Drops the letter's last message and looks for the next, from one peer or from
+ * CHANNEL_ANY. Once a message has begun to arrive, calls go on with that one. */
+ekman_status channel_receive(struct letter *letter, struct address from, bool *arrived);
+
+/* Drops the message early, and frees its buffer for other uses. */
+void channel_release(struct letter *letter);
+
+/* Waiting: `for (struct vigil v = {peer, what}; !done;) TRY(channel_wait(channel, &v));` */
+
+struct vigil {
+    int peer; /* or CHANNEL_ANY, for whoever has yet to take the oldest packet */
+    const char *what;
+    double since;
+    int64_t moves;
+};
+
+/* Makes progress, does the chore, and pauses. Fails past the time limit, or if the peer has left. */
+ekman_status channel_wait(struct channel *channel, struct vigil *vigil);
+
+/* Never waits. Takes back the buffers that have been received, and hears farewells. */
+ekman_status channel_progress(struct channel *channel);
+
+/* Waits for a message. */
+ekman_status channel_await(struct letter *letter, struct address from, const char *what);
+
+/* Requests. Their replies may be awaited in any order, each at the address that asking gave. */
+
+ekman_status channel_ask(struct channel *channel, struct address to, struct heading heading,
+                         const void *bytes, size_t size, const char *what, struct address *reply);
+
+/* Never waits. `id` is that of the request's heading. */
+ekman_status channel_reply(struct channel *channel, int peer, int32_t id, const void *bytes,
+                           size_t size);
+
+/* Finishing. */
+
+/* Waits until all that was sent has been taken, and then until `peers` have heard the parting
+ * `word`, which is not 0. What arrives meanwhile is dropped, and sending afterwards is an error. */
+ekman_status channel_finish(struct channel *channel, const int *peers, size_t peer_count, int word);
+
+/* A peer's parting word, or 0 if none has been heard. Nothing more will come from one that left. */
+static inline int channel_farewell(const struct channel *channel, int peer)
+{
+    return channel->farewells[peer];
+}
+
+#endif

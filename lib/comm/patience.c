@@ -1,0 +1,43 @@
+/* Backing off. */
+#include "comm/patience.h"
+
+#include <sched.h>
+#include <time.h>
+
+#include "base/numbers.h"
+
+/* All in seconds. */
+static const double SPIN = 20e-6;           /* a few messages' latency */
+static const double SHORTEST_SLEEP = 50e-6; /* the timer's own slack */
+static const double LONGEST_SLEEP = 2e-3;   /* waking so often takes about 1% of a core */
+
+double patience_clock(void)
+{
+    struct timespec now = {0};
+    (void)clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+void patience_pause(double seconds_waited, enum pace pace)
+{
+    const double pause = MIN(seconds_waited / pace, LONGEST_SLEEP);
+    if (pause >= SHORTEST_SLEEP) {
+        (void)nanosleep(&(struct timespec){.tv_nsec = (long)(1e9 * pause)}, NULL);
+    } else if (seconds_waited > SPIN) {
+        (void)sched_yield();
+    }
+}
+
+bool patience_meet(MPI_Comm comm, double limit)
+{
+    MPI_Request request;
+    int met = 0;
+    const double start = patience_clock();
+    int result = MPI_Ibarrier(comm, &request);
+    for (double waited = 0; result == MPI_SUCCESS && !met && waited <= limit;) {
+        patience_pause(waited, PACE_RELAXED);
+        waited = patience_clock() - start;
+        result = MPI_Test(&request, &met, MPI_STATUS_IGNORE);
+    }
+    return met;
+}

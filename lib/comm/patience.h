@@ -1,0 +1,23 @@
+/* The clock, and how a rank that polls leaves the core to others. */
+#ifndef COMM_PATIENCE_H
+#define COMM_PATIENCE_H
+
+#include <mpi.h>
+#include <stdbool.h>
+
+/* A pause is at most the time already waited divided by this, so a short wait ends promptly. */
+enum pace {
+    PACE_RELAXED = 8,
+    PACE_EAGER = 256, /* for a collective, each of whose rounds may meet a sleeping rank */
+};
+
+/* Seconds since some moment in the past. */
+double patience_clock(void);
+
+/* Comes between two polls. At first it returns at once, then it yields, and then it sleeps. */
+void patience_pause(double seconds_waited, enum pace pace);
+
+/* A barrier that gives up after `limit` seconds. Returns whether all ranks came. */
+bool patience_meet(MPI_Comm comm, double limit);
+
+#endif

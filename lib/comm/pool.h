@@ -1,0 +1,56 @@
+/* The buffers of a channel. They are allocated when first needed and then reused, because the first
+ * touch of memory costs more than filling it. */
+#ifndef COMM_POOL_H
+#define COMM_POOL_H
+
+#include <stdalign.h>
+#include <stdint.h>
+
+#include "base/arena.h"
+
+enum {
+    POOL_LARGEST = 1 << 20, /* bytes in a packet: large enough to move at full speed, and cached */
+    POOL_CLASSES = 49,      /* of size: four to each doubling, from 256 bytes to the largest */
+};
+
+/* What a message says besides its bytes. */
+struct heading {
+    int32_t type;
+    int32_t id; /* of a request and its reply; the channel sets it */
+    int64_t numbers[4];
+};
+
+struct packet {
+    struct packet *next; /* for whoever has it */
+    size_t size;         /* of its bytes */
+    int size_class;
+    int peer;
+    int stream;
+    bool forgotten; /* it is with MPI still, but nobody waits for it */
+
+    /* What travels begins here. */
+    alignas(16) struct heading heading;
+    int64_t remaining; /* bytes of the same message in later packets */
+    unsigned char bytes[];
+};
+
+struct pool {
+    struct arena *memory;
+    int64_t budget; /* bytes, as are the others */
+    int64_t allocated;
+    int64_t used;
+    int64_t peak;
+    struct packet *idle[POOL_CLASSES];
+};
+
+/* What a packet of `size` bytes takes from the budget. */
+int64_t pool_cost(size_t size);
+
+bool pool_has_idle(const struct pool *pool, size_t size);
+
+/* Makes room by freeing idle packets, but overdraws the budget rather than fail. */
+ekman_status pool_take(struct pool *pool, size_t size, struct packet **packet);
+
+void pool_give_back(struct pool *pool, struct packet *packet);
+
+#endif
