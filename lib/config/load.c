@@ -4,8 +4,13 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/numbers.h"
 #include "config/markup.h"
 #include "config/store.h"
+
+enum {
+    MOST_QUOTED = 60 /* characters of stray text, in a message */
+};
 
 /* A file that is being read. */
 struct source {
@@ -190,8 +195,12 @@ static ekman_status set_text(const struct source *source, const struct markup *m
         return set(node, content, text, place);
     }
     const size_t length = strcspn(text, "\n");
+    if (strstr(text, "=\"") != NULL && strstr(text, "/>") != NULL) {
+        return CONFIG_FAIL(node, place, "the text '%.*s' looks like an element that lacks its '<'",
+                           (int)MIN(length, MOST_QUOTED), text);
+    }
     return config_remark(node->config, place, "the text '%.*s' in <%s> means nothing",
-                         length < 60 ? (int)length : 60, text, markup->name);
+                         (int)MIN(length, MOST_QUOTED), text, markup->name);
 }
 
 static ekman_status add_child(struct loading *loading, const struct source *source,

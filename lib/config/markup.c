@@ -163,7 +163,7 @@ static struct reading *reading_of(void *parser)
     return ((xmlParserCtxt *)parser)->_private;
 }
 
-/* NOLINTBEGIN(misc-unused-parameters, readability-non-const-parameter): libxml2 sets them. */
+/* NOLINTBEGIN(misc-unused-parameters): libxml2 sets them. */
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
@@ -182,16 +182,20 @@ static void on_end(void *parser, const xmlChar *name, const xmlChar *prefix, con
     reading->depth--;
 }
 
-static void on_entity(void *parser, const xmlChar *name, int type, const xmlChar *public_id,
-                      const xmlChar *system_id, xmlChar *content)
+/* Stops before the declarations in a DOCTYPE are read, so no entity is ever defined. */
+static void on_doctype(void *parser, const xmlChar *name, const xmlChar *public_id,
+                       const xmlChar *system_id)
 {
     struct reading *reading = reading_of(parser);
-    stop_unless_ok(reading, refuse(reading, EKMAN_ERROR_INPUT, current_line(reading),
-                                   "Ekman reads no entities; include a file with src=\"...\""));
+    if (*reading->parser->input->cur == '[') {
+        stop_unless_ok(reading, refuse(reading, EKMAN_ERROR_INPUT, current_line(reading),
+                                       "Ekman reads no entities or other declarations in a "
+                                       "DOCTYPE; include a file with src=\"...\""));
+    }
 }
 
 #pragma GCC diagnostic pop
-/* NOLINTEND(misc-unused-parameters, readability-non-const-parameter) */
+/* NOLINTEND(misc-unused-parameters) */
 
 static void on_text(void *parser, const xmlChar *text, int length)
 {
@@ -235,9 +239,11 @@ static void run_parser(struct reading *reading, const struct mended_xml *mended)
                                             .characters = on_text,
                                             .ignorableWhitespace = on_text,
                                             .cdataBlock = on_text,
-                                            .entityDecl = on_entity};
-    const int options =
-        XML_PARSE_NONET | XML_PARSE_NOENT | (mended->is_utf8 ? XML_PARSE_IGNORE_ENC : 0);
+                                            .internalSubset = on_doctype};
+
+    /* The limits are ours, and the only entities to replace are those that XML predefines. */
+    const int options = XML_PARSE_NONET | XML_PARSE_NOENT | XML_PARSE_HUGE |
+                        (mended->is_utf8 ? XML_PARSE_IGNORE_ENC : 0);
 
     const xmlStructuredErrorFunc handler = xmlStructuredError;
     void *handler_subject = xmlStructuredErrorContext;

@@ -207,7 +207,8 @@ static ekman_status add_routes(struct config_node *group, int routes, int depth,
 static ekman_status attach(struct config_node *parent, struct config_node *child,
                            struct config_place place)
 {
-    if (includes(&child->parents, 0, parent)) {
+    if (child->parents.count < parent->children.count ? includes(&child->parents, 0, parent)
+                                                      : includes(&parent->children, 0, child)) {
         return EKMAN_OK;
     }
     if (child->is_group) {

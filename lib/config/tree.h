@@ -19,7 +19,7 @@ enum {
     CONFIG_MOST_FILES = 4096,       /* counting each time that one is included */
     CONFIG_MOST_INCLUDE_DEPTH = 16, /* of files within files */
     CONFIG_MOST_DEPTH = 64,         /* of elements within elements */
-    CONFIG_MOST_ELEMENTS = 1000000,
+    CONFIG_MOST_ELEMENTS = 500000,
     CONFIG_MOST_ROUTES = 256,     /* to one group, through the groups that list it */
     CONFIG_MOST_REFERENCES = 256, /* in a chain */
 };
