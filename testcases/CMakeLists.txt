@@ -68,3 +68,6 @@ ekman_add_test(structure/exports
 
 add_subdirectory(bench)
 add_subdirectory(cli)
+if(EKMAN_HAVE_FORTRAN)
+  add_subdirectory(fortran)
+endif()

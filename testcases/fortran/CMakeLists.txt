@@ -1,0 +1,34 @@
+# The reference model is built by the top folder, also where tests are not.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+add_library(fortran_checks STATIC checks.f90)
+target_link_libraries(fortran_checks PUBLIC ekman_fortran)
+target_include_directories(fortran_checks PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
+
+set(checking_themselves remapping mistakes jobs configuration)
+foreach(name IN LISTS checking_themselves ITEMS output stopping)
+  add_executable(fortran_${name} ${name}.f90)
+  target_link_libraries(fortran_${name} PRIVATE fortran_checks)
+endforeach()
+
+foreach(name IN LISTS checking_themselves)
+  foreach(ranks 1 3)
+    set(folder "${CMAKE_CURRENT_BINARY_DIR}/${name}-${ranks}")
+    configure_file(iodef.xml "${folder}/iodef.xml" COPYONLY)
+    ekman_add_test(fortran/${name}/${ranks} ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}
+      ${MPIEXEC_PREFLAGS} $<TARGET_FILE:fortran_${name}> ${MPIEXEC_POSTFLAGS})
+    set_tests_properties(fortran/${name}/${ranks} PROPERTIES
+      PROCESSORS ${ranks} WORKING_DIRECTORY "${folder}")
+  endforeach()
+endforeach()
+
+ekman_add_test(structure/bindings "${PROJECT_SOURCE_DIR}/testcases/structure/bindings.sh"
+  $<TARGET_FILE:ekman_fortran> "${PROJECT_SOURCE_DIR}/lib")
+
+if(EKMAN_PYTHON)
+  list(APPEND EKMAN_TEST_ENVIRONMENT PYTHONDONTWRITEBYTECODE=1 "MPIEXEC=${MPIEXEC_EXECUTABLE}"
+    "PROGRAMS=${CMAKE_CURRENT_BINARY_DIR}" "MODEL=$<TARGET_FILE:reference_model>")
+  ekman_add_test(fortran/programs "${EKMAN_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/test_programs.py")
+endif()
+
+get_directory_property(tests TESTS)
+set_tests_properties(${tests} PROPERTIES LABELS fortran)

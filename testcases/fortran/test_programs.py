@@ -1,0 +1,103 @@
+"""Runs Fortran programs, and judges how they end and the files that they write."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+import netCDF4
+import numpy as np
+from numpy.testing import assert_allclose, assert_array_equal
+
+PROGRAMS = Path(os.environ["PROGRAMS"])
+SECONDS_TO_RUN = 100
+
+MODEL_XML = """<simulation><context id="model">
+  <calendar type="Gregorian" start_date="2000-01-01" timestep="1h"/>
+  <domain_definition><domain id="rect"/><domain id="curv"/><domain id="unst"/></domain_definition>
+  <field_definition prec="8" operation="instant" default_value="1e20">
+    <field id="pr" domain_ref="rect"/>
+    <field id="sst" domain_ref="curv"/>
+    <field id="wind" domain_ref="unst"/>
+  </field_definition>
+  <file_definition><file id="out" output_freq="2h">
+    <field field_ref="pr"/><field field_ref="sst"/><field field_ref="wind"/>
+  </file></file_definition>
+</context></simulation>"""
+
+
+class InFolder(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(tempfile.mkdtemp())
+        self.addCleanup(shutil.rmtree, self.folder)
+
+    def launch(self, ranks, *command):
+        launcher = [os.environ["MPIEXEC"], "-n", str(ranks)] if ranks else []
+        return subprocess.run([*launcher, *command], cwd=self.folder, capture_output=True,
+                              text=True, timeout=SECONDS_TO_RUN, check=False)
+
+    def succeed(self, ranks, *command):
+        result = self.launch(ranks, *command)
+        self.assertEqual(result.returncode, 0, result.stderr)
+
+
+class Stopping(InFolder):
+    def expect_one_message(self, ranks, how, words):
+        result = self.launch(ranks, PROGRAMS / "fortran_stopping", how)
+        self.assertEqual(result.returncode, 1, result.stderr)
+        self.assertNotIn("went on", result.stdout)
+        messages = [line for line in result.stderr.splitlines() if line.startswith("ekman: ")]
+        self.assertEqual(len(messages), 1, result.stderr)
+        self.assertIn(words, messages[0])
+
+    def test_without_mpi(self):
+        self.expect_one_message(0, "serial", "no such grid")
+
+    def test_a_collective_failure_is_printed_once(self):
+        self.expect_one_message(1, "collective", "no such grid")
+        self.expect_one_message(3, "collective", "no such grid")
+
+    def test_one_rank_ends_those_that_wait_for_it(self):
+        self.expect_one_message(3, "last-rank", "not -5")
+
+
+class Output(InFolder):
+    def expect_step(self, name, step):
+        level, row, column = np.ogrid[1:4, 1:3, 1:5]
+        values = column + 10 * row + 100 * level + 1000 * step
+        with netCDF4.Dataset(self.folder / name) as file:
+            file.set_auto_mask(False)
+            assert_array_equal(file["with_halo"][:], [values[0]])
+            assert_array_equal(file["on_land"][:], np.where(column % 3 == 1, values[0], -99))
+            assert_array_equal(file["single"][:], [values])
+            assert_array_equal(file["strided"][:], [values])
+            assert_array_equal(file["number"][:].ravel(), [step])
+            assert_array_equal(file["depth"][:], [5, 15, 30])
+            assert_array_equal(file[file["depth"].bounds][:], [[0, 10], [10, 20], [20, 40]])
+
+    def test_halos_land_points_sections_and_scalars_reach_the_file(self):
+        shutil.copy(Path(__file__).with_name("iodef.xml"), self.folder)
+        for ranks in 1, 3:
+            with self.subTest(ranks=ranks):
+                self.succeed(ranks, PROGRAMS / "fortran_output")
+                self.expect_step("fields.nc", 2)
+                self.expect_step("continued.nc", 4)
+
+    def test_the_reference_model_runs_with_more_ranks_than_rows_or_columns(self):
+        (self.folder / "iodef.xml").write_text(MODEL_XML)
+        self.succeed(9, os.environ["MODEL"], "2")
+        with netCDF4.Dataset(self.folder / "out.nc") as file:
+            file.set_auto_mask(False)
+            j, i = np.ogrid[:6, :12]
+            assert_array_equal(file["pr"][0], 1 + (3 * i + 5 * j + 4) % 11)
+            j, i = np.ogrid[:5, :8]
+            sst = 15 + 0.5 * i - j + 3 * np.sin(0.3 * i * j + 1.2)
+            assert_allclose(file["sst"][0], np.where((i + 3 * j) % 7 == 2, 1e20, sst), 1e-14)
+            cell = np.arange(20)
+            assert_allclose(file["wind"][0], 8 + 0.3 * cell + 4 * np.cos(1.1 * cell + 1.6), 1e-14)
+
+
+if __name__ == "__main__":
+    unittest.main()
