@@ -1,6 +1,10 @@
 ! Fortran's arrays on their way to C, which sees only an address and so cannot check them.
 !
 ! The checks do nothing if `status` is a failure already, or if the array is absent.
+!
+! A required argument is declared contiguous, and the compiler copies a section. An optional one is
+! not, and goes through a c_array: with gfortran 12, a caller that passed on an absent argument of
+! its own would crash while making the copy.
 module ekman_array_module
     use, intrinsic :: iso_c_binding
     use, intrinsic :: iso_fortran_env, only: int64, real32, real64
@@ -10,8 +14,9 @@ module ekman_array_module
     implicit none
     private
     public :: ekman_levels_slowest, ekman_levels_fastest, ekman_float, ekman_double
-    public :: cell_shape, field_shape, most_dimensions
-    public :: address_of, get_extents, flat, is_dense, check_cells, check_field
+    public :: cell_shape, field_shape, c_array, most_dimensions
+    public :: address_of, size_of, get_extents, flat, is_dense, expose, put_back
+    public :: check_cells, check_field
 
     integer, parameter :: most_dimensions = 15 ! of any Fortran array
 
@@ -37,6 +42,12 @@ module ekman_array_module
         integer :: layout = ekman_levels_slowest
     end type
 
+    ! An array as C needs it. A variable of this type must be a target.
+    type :: c_array
+        type(c_ptr) :: address = c_null_ptr     ! null if the array is absent, empty or refused
+        real(real64), allocatable :: packed(:) ! if it is not contiguous; room for any kind
+    end type
+
     ! A view in one dimension of an array that is a contiguous target.
     interface flat
         module procedure flat_logical, flat_integer, flat_int64, flat_real32
@@ -47,6 +58,16 @@ module ekman_array_module
             import
             type(*), intent(in) :: array(..)
         end function
+        subroutine shim_pack(array, packed) bind(C)
+            import
+            type(*), intent(in) :: array(..)
+            type(c_ptr), value :: packed
+        end subroutine
+        subroutine shim_unpack(array, packed) bind(C)
+            import
+            type(*), intent(inout) :: array(..)
+            type(c_ptr), value :: packed
+        end subroutine
     end interface
 
 contains
@@ -62,17 +83,55 @@ contains
         if (present(status)) then
             if (status /= ekman_ok) return
         end if
-        if (size(array, kind=int64) > 0) address_of = c_loc(array)
+        if (size_of(array) > 0) address_of = c_loc(array)
     end function
 
-    ! Unlike shape(), it needs no temporary.
+    subroutine expose(owner, name, array, exposed, status)
+        class(handle), intent(in) :: owner
+        character(len=*), intent(in) :: name
+        type(*), intent(in), target :: array(..)
+        type(c_array), intent(out), target :: exposed
+        integer, intent(inout) :: status
+        integer :: failure
+
+        if (is_dense(array)) then
+            exposed%address = address_of(array)
+            return
+        end if
+        allocate (exposed%packed(size_of(array)), stat=failure)
+        if (failure == 0) then
+            exposed%address = c_loc(exposed%packed)
+            call shim_pack(array, exposed%address)
+        else
+            call refuse(owner, "no memory to copy '"//trim(name)//"', which is not contiguous", &
+                        status, as=ekman_error_memory)
+        end if
+    end subroutine
+
+    ! Follows a call in which C has written to an exposed array.
+    subroutine put_back(exposed, array)
+        type(c_array), intent(in) :: exposed
+        type(*), intent(inout), optional :: array(..)
+
+        if (allocated(exposed%packed)) call shim_unpack(array, exposed%address)
+    end subroutine
+
+    ! With gfortran 12, size and shape of an empty array of assumed rank may be negative.
+    pure integer(int64) function size_of(array)
+        type(*), intent(in) :: array(..)
+        integer(int64) :: extents(most_dimensions)
+
+        call get_extents(array, extents)
+        size_of = product(extents(:rank(array)))
+    end function
+
     pure subroutine get_extents(array, extents)
         type(*), intent(in) :: array(..)
         integer(int64), intent(out) :: extents(most_dimensions)
         integer :: dimension
 
         do dimension = 1, rank(array)
-            extents(dimension) = size(array, dimension, int64)
+            extents(dimension) = max(size(array, dimension, int64), 0_int64)
         end do
     end subroutine
 
@@ -82,7 +141,7 @@ contains
         logical, target, save :: nothing(0)
 
         view => nothing
-        if (size(array) > 0) call c_f_pointer(c_loc(array), view, [size(array)])
+        if (size_of(array) > 0) call c_f_pointer(c_loc(array), view, [size_of(array)])
     end function
 
     function flat_integer(array) result(view)
@@ -91,7 +150,7 @@ contains
         integer, target, save :: nothing(0)
 
         view => nothing
-        if (size(array) > 0) call c_f_pointer(c_loc(array), view, [size(array)])
+        if (size_of(array) > 0) call c_f_pointer(c_loc(array), view, [size_of(array)])
     end function
 
     function flat_int64(array) result(view)
@@ -100,7 +159,7 @@ contains
         integer(int64), target, save :: nothing(0)
 
         view => nothing
-        if (size(array) > 0) call c_f_pointer(c_loc(array), view, [size(array)])
+        if (size_of(array) > 0) call c_f_pointer(c_loc(array), view, [size_of(array)])
     end function
 
     function flat_real32(array) result(view)
@@ -109,37 +168,42 @@ contains
         real(real32), target, save :: nothing(0)
 
         view => nothing
-        if (size(array) > 0) call c_f_pointer(c_loc(array), view, [size(array)])
+        if (size_of(array) > 0) call c_f_pointer(c_loc(array), view, [size_of(array)])
     end function
 
     ! Refuses an array unless it has one value for each cell, or `width` consecutive ones.
-    subroutine check_cells(owner, name, array, cells, status, width)
+    subroutine check_cells(owner, name, array, cells, status, exposed, width)
         class(handle), intent(in) :: owner
         character(len=*), intent(in) :: name
-        type(*), intent(in), optional :: array(..)
+        type(*), intent(in), target, optional :: array(..)
         type(cell_shape), intent(in) :: cells
         integer, intent(inout) :: status
+        type(c_array), intent(inout), target, optional :: exposed
         integer, intent(in), optional :: width
         type(field_shape) :: field
 
         field = field_shape(cells, layout=ekman_levels_fastest)
         if (present(width)) field%levels = width
-        call check_field(owner, name, array, field, status)
+        call check_field(owner, name, array, field, status, exposed)
     end subroutine
 
-    subroutine check_field(owner, name, array, field, status)
+    subroutine check_field(owner, name, array, field, status, exposed)
         class(handle), intent(in) :: owner
         character(len=*), intent(in) :: name
-        type(*), intent(in), optional :: array(..)
+        type(*), intent(in), target, optional :: array(..)
         type(field_shape), intent(in) :: field
         integer, intent(inout) :: status
+        type(c_array), intent(inout), target, optional :: exposed
         integer(int64) :: extents(most_dimensions)
 
         if (status /= ekman_ok .or. .not. present(array)) return
         call get_extents(array, extents)
-        if (fits(extents(:rank(array)), field)) return
-        call refuse(owner, "'"//name//"' has the shape "//shape_text(extents(:rank(array)))// &
-                    ", where "//shape_text(natural_shape(field))//" is needed", status)
+        if (.not. fits(extents(:rank(array)), field)) then
+            call refuse(owner, "'"//name//"' has the shape "//shape_text(extents(:rank(array)))// &
+                        ", where "//shape_text(natural_shape(field))//" is needed", status)
+        else if (present(exposed)) then
+            call expose(owner, name, array, exposed, status)
+        end if
     end subroutine
 
     ! An array fits if it is flat and of the right size, or if each of its dimensions belongs either

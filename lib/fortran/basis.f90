@@ -78,7 +78,7 @@ contains
 
     subroutine to_cartesian_real32(basis, u, v, xyz, missing, layout, stat, errmsg)
         type(ekman_basis), intent(in) :: basis
-        real(real32), intent(in), contiguous, target, optional :: u(..), v(..)
+        real(real32), intent(in), target, optional :: u(..), v(..)
         real(real32), intent(inout), contiguous, target :: xyz(..)
         real(real32), intent(in), optional :: missing
         integer, intent(in), optional :: layout
@@ -91,7 +91,7 @@ contains
 
     subroutine to_cartesian_real64(basis, u, v, xyz, missing, layout, stat, errmsg)
         type(ekman_basis), intent(in) :: basis
-        real(real64), intent(in), contiguous, target, optional :: u(..), v(..)
+        real(real64), intent(in), target, optional :: u(..), v(..)
         real(real64), intent(inout), contiguous, target :: xyz(..)
         real(real64), intent(in), optional :: missing
         integer, intent(in), optional :: layout
@@ -105,7 +105,7 @@ contains
     subroutine from_cartesian_real32(basis, xyz, u, v, missing, layout, stat, errmsg)
         type(ekman_basis), intent(in) :: basis
         real(real32), intent(in), contiguous, target :: xyz(..)
-        real(real32), intent(inout), contiguous, target, optional :: u(..), v(..)
+        real(real32), intent(inout), target, optional :: u(..), v(..)
         real(real32), intent(in), optional :: missing
         integer, intent(in), optional :: layout
         integer, intent(out), optional :: stat
@@ -118,7 +118,7 @@ contains
     subroutine from_cartesian_real64(basis, xyz, u, v, missing, layout, stat, errmsg)
         type(ekman_basis), intent(in) :: basis
         real(real64), intent(in), contiguous, target :: xyz(..)
-        real(real64), intent(inout), contiguous, target, optional :: u(..), v(..)
+        real(real64), intent(inout), target, optional :: u(..), v(..)
         real(real64), intent(in), optional :: missing
         integer, intent(in), optional :: layout
         integer, intent(out), optional :: stat
@@ -146,27 +146,30 @@ contains
         procedure(c_conversion), bind(C, name="ekman_basis_to_cartesian") :: c_to_cartesian
         procedure(c_conversion), bind(C, name="ekman_basis_from_cartesian") :: c_from_cartesian
         type(field_shape) :: field
+        type(c_array), target :: c_u, c_v
         real(real64) :: gap
 
         gap = ieee_value(gap, ieee_quiet_nan)
         if (present(missing)) gap = missing
         field%cells = basis%cells
-        field%levels = max(int(size(xyz, kind=int64)/max(3*basis%cells%count, 1_int64)), 1)
+        field%levels = max(int(size_of(xyz)/max(3*basis%cells%count, 1_int64)), 1)
         if (present(layout)) field%layout = layout
 
         status = ekman_ok
         call check_field(basis, "xyz", xyz, field_shape(field%cells, 3*field%levels, &
                                                         field%layout), status)
-        call check_field(basis, "u", u, field, status)
-        call check_field(basis, "v", v, field, status)
+        call check_field(basis, "u", u, field, status, c_u)
+        call check_field(basis, "v", v, field, status, c_v)
         if (status /= ekman_ok) return
 
         if (to_cartesian) then
             status = c_to_cartesian(object_of(basis), type, field%levels, field%layout, gap, &
-                                    address_of(u), address_of(v), address_of(xyz))
+                                    c_u%address, c_v%address, address_of(xyz))
         else
             status = c_from_cartesian(object_of(basis), type, field%levels, field%layout, gap, &
-                                      address_of(xyz), address_of(u), address_of(v))
+                                      address_of(xyz), c_u%address, c_v%address)
+            call put_back(c_u, u)
+            call put_back(c_v, v)
         end if
     end function
 

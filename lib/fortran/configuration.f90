@@ -160,7 +160,7 @@ contains
 
         call convert_id(id, c_id)
         call report(context, c_set_numbers(object_of(context), c_text(element), c_id, &
-                                           c_text(name), size(extents), extents, &
+                                           c_text(name), size(extents), max(extents, 0_int64), &
                                            address_of(numbers)), stat, errmsg)
     end subroutine
 

@@ -181,7 +181,7 @@ contains
     subroutine ekman_context_set_axis(context, id, values, bounds, count, stat, errmsg)
         type(ekman_context), intent(in) :: context
         character(len=*), intent(in) :: id
-        real(real64), intent(in), contiguous, target, optional :: values(..), bounds(..)
+        real(real64), intent(in), target, optional :: values(..), bounds(..)
         integer, intent(in), optional :: count
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
@@ -195,18 +195,19 @@ contains
             end function
         end interface
         type(cell_shape) :: axis
+        type(c_array), target :: c_values, c_bounds
         integer :: status
 
-        if (present(bounds)) axis%count = size(bounds)/2
-        if (present(values)) axis%count = size(values)
+        if (present(bounds)) axis%count = size_of(bounds)/2
+        if (present(values)) axis%count = size_of(values)
         if (present(count)) axis%count = count
 
         status = ekman_ok
-        call check_cells(context, "values", values, axis, status)
-        call check_cells(context, "bounds", bounds, axis, status, width=2)
+        call check_cells(context, "values", values, axis, status, c_values)
+        call check_cells(context, "bounds", bounds, axis, status, c_bounds, width=2)
         if (status == ekman_ok) then
-            status = c_set_axis(object_of(context), c_text(id), axis%count, address_of(values), &
-                                address_of(bounds))
+            status = c_set_axis(object_of(context), c_text(id), axis%count, c_values%address, &
+                                c_bounds%address)
         end if
         call report(context, status, stat, errmsg)
     end subroutine

@@ -45,7 +45,7 @@ contains
         integer(int64), intent(in) :: global_size
         integer(int64), intent(in), contiguous, target :: indices(..)
         type(ekman_distribution), intent(out) :: distribution
-        logical, intent(in), contiguous, optional :: mask(..), copy(..)
+        logical, intent(in), optional :: mask(..), copy(..)
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
 
@@ -59,7 +59,7 @@ contains
         integer, intent(in) :: global_size
         integer, intent(in), contiguous, target :: indices(..)
         type(ekman_distribution), intent(out) :: distribution
-        logical, intent(in), contiguous, optional :: mask(..), copy(..)
+        logical, intent(in), optional :: mask(..), copy(..)
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
 
@@ -73,7 +73,7 @@ contains
         type(ekman_runtime), intent(in) :: runtime
         integer, intent(in) :: ni_glo, nj_glo, first_i, first_j, ni, nj
         type(ekman_distribution), intent(out) :: distribution
-        logical, intent(in), contiguous, optional :: mask(..), copy(..)
+        logical, intent(in), optional :: mask(..), copy(..)
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
         integer(int64), allocatable :: indices(:)
@@ -134,7 +134,7 @@ contains
         type(ekman_runtime), intent(in) :: runtime
         integer(int64), intent(in) :: global_size, first, count
         type(ekman_distribution), intent(out) :: distribution
-        logical, intent(in), contiguous, optional :: mask(..), copy(..)
+        logical, intent(in), optional :: mask(..), copy(..)
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
         interface
@@ -166,7 +166,7 @@ contains
         type(ekman_runtime), intent(in) :: runtime
         integer, intent(in) :: global_size, first, count
         type(ekman_distribution), intent(out) :: distribution
-        logical, intent(in), contiguous, optional :: mask(..), copy(..)
+        logical, intent(in), optional :: mask(..), copy(..)
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
 
@@ -247,7 +247,7 @@ contains
             call refuse(distribution, "the indices of this distribution need int64", status)
         end if
         if (status == ekman_ok) then
-            allocate (wide(size(indices)))
+            allocate (wide(size_of(indices)))
             call indices_int64(distribution, wide, status)
         end if
         if (status == ekman_ok) then
@@ -310,21 +310,29 @@ contains
         if (size(extents) == 2) row_length = extents(1)
     end function
 
-    ! Leaves `flags` unallocated if there are none. The arrays are contiguous.
+    ! Leaves `flags` unallocated if there are none.
     subroutine make_flags(runtime, cells, mask, copy, flags, status)
         type(ekman_runtime), intent(in) :: runtime
         type(cell_shape), intent(in) :: cells
         logical, intent(in), target, optional :: mask(..), copy(..)
         integer(c_int8_t), allocatable, intent(out) :: flags(:)
         integer, intent(inout) :: status
+        type(c_array), target :: c_mask, c_copy
+        logical, pointer :: values(:)
 
-        call check_cells(runtime, "mask", mask, cells, status)
-        call check_cells(runtime, "copy", copy, cells, status)
+        call check_cells(runtime, "mask", mask, cells, status, c_mask)
+        call check_cells(runtime, "copy", copy, cells, status, c_copy)
         if (status /= ekman_ok .or. .not. (present(mask) .or. present(copy))) return
 
         allocate (flags(cells%count), source=0_c_int8_t)
-        if (present(mask)) where (.not. flat(mask)) flags = int(ekman_cell_masked, c_int8_t)
-        if (present(copy)) where (flat(copy)) flags = flags + int(ekman_cell_copy, c_int8_t)
+        if (c_associated(c_mask%address)) then
+            call c_f_pointer(c_mask%address, values, [cells%count])
+            where (.not. values) flags = int(ekman_cell_masked, c_int8_t)
+        end if
+        if (c_associated(c_copy%address)) then
+            call c_f_pointer(c_copy%address, values, [cells%count])
+            where (values) flags = flags + int(ekman_cell_copy, c_int8_t)
+        end if
     end subroutine
 
 end module

@@ -1,7 +1,8 @@
 ! Exchanges: ekman/exchange.h. A rank without cells on one side passes an empty array for it.
 !
 ! An array that C borrows is a pointer argument. So the caller's must be a target or a pointer, and
-! the compiler never passes a copy in its place.
+! the compiler never passes a copy in its place. Only that pointer itself shows all its gaps, so
+! is_dense is asked before it is passed on.
 module ekman_exchange_module
     use, intrinsic :: iso_c_binding
     use, intrinsic :: iso_fortran_env, only: int64, real32, real64
@@ -149,7 +150,8 @@ contains
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
 
-        call report(exchange, set_coverage(exchange, real32, coverage), stat, errmsg)
+        call report(exchange, set_coverage(exchange, real32, is_dense(coverage), coverage), stat, &
+                    errmsg)
     end subroutine
 
     subroutine set_coverage_real64(exchange, coverage, stat, errmsg)
@@ -158,7 +160,8 @@ contains
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
 
-        call report(exchange, set_coverage(exchange, real64, coverage), stat, errmsg)
+        call report(exchange, set_coverage(exchange, real64, is_dense(coverage), coverage), stat, &
+                    errmsg)
     end subroutine
 
     subroutine set_no_coverage(exchange, stat, errmsg)
@@ -166,12 +169,13 @@ contains
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
 
-        call report(exchange, set_coverage(exchange, exchange%kind), stat, errmsg)
+        call report(exchange, set_coverage(exchange, exchange%kind, .true._c_bool), stat, errmsg)
     end subroutine
 
-    integer function set_coverage(exchange, kind, coverage) result(status)
+    integer function set_coverage(exchange, kind, dense, coverage) result(status)
         type(ekman_exchange), intent(in) :: exchange
         integer, intent(in) :: kind
+        logical(c_bool), intent(in) :: dense
         type(*), intent(in), target, optional :: coverage(..)
         interface
             integer(c_int) function c_set_coverage(exchange, coverage) &
@@ -184,7 +188,7 @@ contains
         status = ekman_ok
         call check_kind(exchange, kind, status)
         call check_field(exchange, "coverage", coverage, exchange%target, status)
-        if (present(coverage)) call check_dense(exchange, "coverage", coverage, status)
+        call check_dense(exchange, "coverage", dense, status)
         if (status == ekman_ok) status = c_set_coverage(object_of(exchange), address_of(coverage))
     end function
 
@@ -246,7 +250,8 @@ contains
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
 
-        call report(exchange, begin(exchange, real32, source, target), stat, errmsg)
+        call report(exchange, begin(exchange, real32, is_dense(target), source, target), stat, &
+                    errmsg)
     end subroutine
 
     subroutine begin_real64(exchange, source, target, stat, errmsg)
@@ -256,7 +261,8 @@ contains
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
 
-        call report(exchange, begin(exchange, real64, source, target), stat, errmsg)
+        call report(exchange, begin(exchange, real64, is_dense(target), source, target), stat, &
+                    errmsg)
     end subroutine
 
     subroutine begin_in_place_real32(exchange, field, stat, errmsg)
@@ -265,7 +271,7 @@ contains
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
 
-        call report(exchange, begin(exchange, real32, field, field), stat, errmsg)
+        call report(exchange, begin(exchange, real32, is_dense(field), field, field), stat, errmsg)
     end subroutine
 
     subroutine begin_in_place_real64(exchange, field, stat, errmsg)
@@ -274,20 +280,21 @@ contains
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
 
-        call report(exchange, begin(exchange, real64, field, field), stat, errmsg)
+        call report(exchange, begin(exchange, real64, is_dense(field), field, field), stat, errmsg)
     end subroutine
 
     ! The arrays are absent if the caller's pointer points nowhere.
-    integer function begin(exchange, kind, source, target) result(status)
+    integer function begin(exchange, kind, dense, source, target) result(status)
         type(ekman_exchange), intent(in) :: exchange
         integer, intent(in) :: kind
+        logical(c_bool), intent(in) :: dense
         type(*), target, optional :: source(..), target(..)
         procedure(c_transfer), bind(C, name="ekman_exchange_begin") :: c_begin
         procedure(c_transfer), bind(C, name="ekman_exchange_run") :: c_run
         integer :: ran
 
         call check_exchange_arrays(exchange, kind, source, target, status)
-        if (present(target)) call check_dense(exchange, "target", target, status)
+        call check_dense(exchange, "target", dense, status)
         if (status == ekman_ok) then
             status = c_begin(object_of(exchange), address_of(source), address_of(target))
         else
@@ -326,13 +333,13 @@ contains
                     //" was given "//merge("real32", "real64", kind == real32), status)
     end subroutine
 
-    subroutine check_dense(exchange, name, array, status)
+    subroutine check_dense(exchange, name, dense, status)
         type(ekman_exchange), intent(in) :: exchange
         character(len=*), intent(in) :: name
-        type(*), intent(in) :: array(..)
+        logical(c_bool), intent(in) :: dense
         integer, intent(inout) :: status
 
-        if (is_dense(array)) return
+        if (dense) return
         call refuse(exchange, "'"//name//"' is used after the call, so it must be contiguous", &
                     status)
     end subroutine

@@ -20,6 +20,10 @@ module ekman_grid_module
         type(ekman_distribution) :: original ! only what it knows of its shape is still used
     end type
 
+    type :: c_mesh
+        type(c_array) :: lon, lat, corner_lon, corner_lat
+    end type
+
 contains
 
     subroutine ekman_grid_open(runtime, name, grid, stat, errmsg)
@@ -50,7 +54,7 @@ contains
         type(ekman_distribution), intent(in) :: distribution
         type(ekman_grid), intent(out) :: grid
         real(real64), intent(in), contiguous, target :: lon(:), lat(:)
-        real(real64), intent(in), contiguous, target, optional :: lon_bounds(..), lat_bounds(..)
+        real(real64), intent(in), target, optional :: lon_bounds(..), lat_bounds(..)
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
         interface
@@ -64,6 +68,7 @@ contains
             end function
         end interface
         type(cell_shape) :: columns, rows
+        type(c_array), target :: c_lon_bounds, c_lat_bounds
         type(c_ptr) :: made
         integer :: status
 
@@ -71,11 +76,11 @@ contains
         rows%count = size(lat)
         status = ekman_ok
         call check_row_length(distribution, columns%count, status)
-        call check_cells(distribution, "lon_bounds", lon_bounds, columns, status, width=2)
-        call check_cells(distribution, "lat_bounds", lat_bounds, rows, status, width=2)
+        call check_cells(distribution, "lon_bounds", lon_bounds, columns, status, c_lon_bounds, 2)
+        call check_cells(distribution, "lat_bounds", lat_bounds, rows, status, c_lat_bounds, 2)
         status = c_rectilinear(object_of(distribution), columns%count, rows%count, &
-                               address_of(lon, status), address_of(lat, status), &
-                               address_of(lon_bounds, status), address_of(lat_bounds, status), made)
+                               address_of(lon), address_of(lat), c_lon_bounds%address, &
+                               c_lat_bounds%address, made)
         call keep(grid, made, distribution)
         call report(distribution, status, stat, errmsg)
     end subroutine
@@ -85,8 +90,8 @@ contains
         type(ekman_distribution), intent(in) :: distribution
         integer, intent(in) :: ni_glo, nj_glo
         type(ekman_grid), intent(out) :: grid
-        real(real64), intent(in), contiguous, target, optional :: lon(..), lat(..)
-        real(real64), intent(in), contiguous, target, optional :: corner_lon(..), corner_lat(..)
+        real(real64), intent(in), target, optional :: lon(..), lat(..)
+        real(real64), intent(in), target, optional :: corner_lon(..), corner_lat(..)
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
         interface
@@ -99,15 +104,16 @@ contains
                 type(c_ptr), intent(out) :: grid
             end function
         end interface
+        type(c_mesh), target :: mesh
         type(c_ptr) :: made
         integer :: status
 
         status = ekman_ok
         call check_row_length(distribution, int(ni_glo, int64), status)
-        call check_mesh(distribution, 4, lon, lat, corner_lon, corner_lat, status)
+        call check_mesh(distribution, 4, lon, lat, corner_lon, corner_lat, mesh, status)
         status = c_curvilinear(object_of(distribution), int(ni_glo, int64), int(nj_glo, int64), &
-                               address_of(lon, status), address_of(lat, status), &
-                               address_of(corner_lon, status), address_of(corner_lat, status), made)
+                               mesh%lon%address, mesh%lat%address, mesh%corner_lon%address, &
+                               mesh%corner_lat%address, made)
         call keep(grid, made, distribution)
         call report(distribution, status, stat, errmsg)
     end subroutine
@@ -116,8 +122,8 @@ contains
                                               corner_lat, stat, errmsg)
         type(ekman_distribution), intent(in) :: distribution
         type(ekman_grid), intent(out) :: grid
-        real(real64), intent(in), contiguous, target, optional :: lon(..), lat(..)
-        real(real64), intent(in), contiguous, target, optional :: corner_lon(..), corner_lat(..)
+        real(real64), intent(in), target, optional :: lon(..), lat(..)
+        real(real64), intent(in), target, optional :: corner_lon(..), corner_lat(..)
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
         interface
@@ -130,35 +136,40 @@ contains
                 type(c_ptr), intent(out) :: grid
             end function
         end interface
+        type(c_mesh), target :: mesh
         type(c_ptr) :: made
         integer :: status, corners
 
         corners = 0
         if (present(corner_lon)) then
-            corners = size(corner_lon)/max(ekman_distribution_count(distribution), 1)
+            corners = int(size_of(corner_lon)/max(ekman_distribution_count(distribution), 1))
+            corners = max(corners, 3)
         end if
         status = ekman_ok
-        call check_mesh(distribution, corners, lon, lat, corner_lon, corner_lat, status)
-        status = c_unstructured(object_of(distribution), corners, &
-                                address_of(lon, status), address_of(lat, status), &
-                                address_of(corner_lon, status), address_of(corner_lat, status), &
-                                made)
+        call check_mesh(distribution, corners, lon, lat, corner_lon, corner_lat, mesh, status)
+        status = c_unstructured(object_of(distribution), corners, mesh%lon%address, &
+                                mesh%lat%address, mesh%corner_lon%address, &
+                                mesh%corner_lat%address, made)
         call keep(grid, made, distribution)
         call report(distribution, status, stat, errmsg)
     end subroutine
 
-    subroutine check_mesh(distribution, corners, lon, lat, corner_lon, corner_lat, status)
+    subroutine check_mesh(distribution, corners, lon, lat, corner_lon, corner_lat, mesh, status)
         type(ekman_distribution), intent(in) :: distribution
         integer, intent(in) :: corners
-        real(real64), intent(in), optional :: lon(..), lat(..), corner_lon(..), corner_lat(..)
+        real(real64), intent(in), target, optional :: lon(..), lat(..)
+        real(real64), intent(in), target, optional :: corner_lon(..), corner_lat(..)
+        type(c_mesh), intent(out), target :: mesh
         integer, intent(inout) :: status
         type(cell_shape) :: cells
 
         cells = cells_of(distribution)
-        call check_cells(distribution, "lon", lon, cells, status)
-        call check_cells(distribution, "lat", lat, cells, status)
-        call check_cells(distribution, "corner_lon", corner_lon, cells, status, max(corners, 3))
-        call check_cells(distribution, "corner_lat", corner_lat, cells, status, max(corners, 3))
+        call check_cells(distribution, "lon", lon, cells, status, mesh%lon)
+        call check_cells(distribution, "lat", lat, cells, status, mesh%lat)
+        call check_cells(distribution, "corner_lon", corner_lon, cells, status, mesh%corner_lon, &
+                         corners)
+        call check_cells(distribution, "corner_lat", corner_lat, cells, status, mesh%corner_lat, &
+                         corners)
     end subroutine
 
     subroutine keep(grid, made, distribution)

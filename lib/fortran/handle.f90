@@ -109,12 +109,15 @@ contains
 
     ! Fails for a reason that C cannot see. The runtime treats it as the failure of a local call, so
     ! a collective call must still be made: it then fails on every rank, with this message.
-    subroutine refuse(this, message, status)
+    subroutine refuse(this, message, status, as)
         class(handle), intent(in) :: this
         character(len=*), intent(in) :: message
         integer, intent(out) :: status
+        integer, intent(in), optional :: as
 
-        status = c_fail(this%runtime, ekman_error_argument, c_text(message))
+        status = ekman_error_argument
+        if (present(as)) status = as
+        status = c_fail(this%runtime, status, c_text(message))
     end subroutine
 
     ! Ends a public call on a handle.

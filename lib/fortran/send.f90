@@ -52,34 +52,21 @@ contains
                 integer(c_int), value :: type, rank
                 integer(c_int64_t), intent(in) :: shape(*)
             end function
-            subroutine shim_pack(array, packed) bind(C)
-                import
-                type(*), intent(in) :: array(..)
-                type(c_ptr), value :: packed
-            end subroutine
         end interface
         character(len=len_trim(field) + 1) :: name
         integer(int64) :: extents(most_dimensions)
-        real(real64), allocatable, target :: packed(:) ! room for either kind
-        type(c_ptr) :: address
+        type(c_array), target :: exposed
+        logical :: readable
 
-        address = c_null_ptr
-        if (is_dense(values)) then
-            address = address_of(values)
-        else if (ekman_context_wants(context, field, status)) then
-            allocate (packed(size(values, kind=int64)), stat=status)
-            if (status /= 0) then
-                status = c_fail(object_of(ekman_context_runtime(context)), ekman_error_memory, &
-                                c_text("no memory to copy a section of '"//trim(field)//"'"))
-                return
-            end if
-            address = address_of(packed)
-            call shim_pack(values, address)
-        end if
+        status = ekman_ok
+        readable = is_dense(values)
+        if (.not. readable) readable = ekman_context_wants(context, field, status)
+        if (readable) call expose(context, field, values, exposed, status)
+        if (status /= ekman_ok) return
 
         call put_c_text(field, name)
         call get_extents(values, extents)
-        status = c_send(object_of(context), name, type, rank(values), extents, address)
+        status = c_send(object_of(context), name, type, rank(values), extents, exposed%address)
     end function
 
 end module

@@ -72,36 +72,46 @@ void shim_wait_for_abort(void)
 
 bool shim_is_dense(const CFI_cdesc_t *array)
 {
+    if (array->base_addr == NULL) {
+        return true;
+    }
     CFI_index_t bytes = (CFI_index_t)array->elem_len;
     bool dense = true;
     for (int dimension = 0; dimension < array->rank; dimension++) {
-        dense = dense && (array->dim[dimension].extent == 1 || array->dim[dimension].sm == bytes);
-        bytes *= array->dim[dimension].extent;
+        const CFI_dim_t *along = &array->dim[dimension];
+        if (along->extent <= 0) {
+            return true;
+        }
+        dense = dense && (along->extent == 1 || along->sm == bytes);
+        bytes *= along->extent;
     }
-    return dense || bytes == 0;
+    return dense;
 }
 
-/* Copies the part at `from` that spans the first `rank` dimensions. Returns the end of the copy. */
+/* Copies the part at `spread` that spans the first `rank` dimensions, in either direction. Returns
+ * the end of its packed form. */
 /* NOLINTNEXTLINE(misc-no-recursion): once for each of at most 15 dimensions */
-static char *pack_part(const CFI_cdesc_t *array, int rank, const char *from, char *to)
+static char *copy_part(const CFI_cdesc_t *array, int rank, char *spread, char *packed, bool packing)
 {
-    if (rank == 0) {
-        memcpy(to, from, array->elem_len);
-        return to + array->elem_len;
+    const bool is_row = rank == 1 && array->dim[0].sm == (CFI_index_t)array->elem_len;
+    if (rank == 0 || is_row) {
+        const size_t bytes = array->elem_len * (is_row ? (size_t)array->dim[0].extent : 1);
+        memcpy(packing ? packed : spread, packing ? spread : packed, bytes);
+        return packed + bytes;
     }
-    const CFI_dim_t *last = &array->dim[rank - 1];
-    if (rank == 1 && last->sm == (CFI_index_t)array->elem_len) {
-        const size_t bytes = (size_t)last->extent * array->elem_len;
-        memcpy(to, from, bytes);
-        return to + bytes;
+    const CFI_dim_t *slowest = &array->dim[rank - 1];
+    for (CFI_index_t i = 0; i < slowest->extent; i++) {
+        packed = copy_part(array, rank - 1, spread + i * slowest->sm, packed, packing);
     }
-    for (CFI_index_t i = 0; i < last->extent; i++) {
-        to = pack_part(array, rank - 1, from + i * last->sm, to);
-    }
-    return to;
+    return packed;
 }
 
 void shim_pack(const CFI_cdesc_t *array, char *packed)
 {
-    pack_part(array, array->rank, array->base_addr, packed);
+    copy_part(array, array->rank, array->base_addr, packed, true);
+}
+
+void shim_unpack(const CFI_cdesc_t *array, char *packed)
+{
+    copy_part(array, array->rank, array->base_addr, packed, false);
 }

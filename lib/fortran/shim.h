@@ -26,7 +26,8 @@ void shim_wait_for_abort(void);
  * the gaps in a pointer to a component of an array. */
 bool shim_is_dense(const CFI_cdesc_t *array);
 
-/* Copies the elements, in their order, to `packed`. */
+/* Copy the elements, in their order, to `packed` and back. */
 void shim_pack(const CFI_cdesc_t *array, char *packed);
+void shim_unpack(const CFI_cdesc_t *array, char *packed);
 
 #endif

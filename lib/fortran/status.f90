@@ -6,7 +6,7 @@ module ekman_status_module
     implicit none
     private
     public :: ekman_ok, ekman_error_argument, ekman_error_input, ekman_error_file, &
-              ekman_error_limit, ekman_error_memory, ekman_error_mpi
+              ekman_error_limit, ekman_error_memory, ekman_error_mpi, ekman_error_timeout
     public :: ekman_status_text, ekman_version
     public :: conclude, is_first_rank
 
@@ -18,6 +18,7 @@ module ekman_status_module
         enumerator :: ekman_error_limit = 4
         enumerator :: ekman_error_memory = 5
         enumerator :: ekman_error_mpi = 6
+        enumerator :: ekman_error_timeout = 7
     end enum
 
 contains

@@ -202,6 +202,13 @@ contains
         end type
         type(state), target :: states(24)
         real(real64), target :: room(48)
+        real(real64), pointer :: field(:)
+
+        field => room(:24)
+        if (excess > 0) field => null()
+        call ekman_exchange_begin(exchange, counting(24), field, stat, errmsg)
+        if (stat == ekman_ok) call ekman_exchange_end(exchange)
+        call expect_local_failure("gave an exchange no array")
 
         call ekman_exchange_begin(exchange, counting(24), room(:24*(1 + excess):1 + excess), stat, &
                                   errmsg)

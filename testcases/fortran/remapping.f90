@@ -130,10 +130,11 @@ contains
         type(ekman_plan) :: from_masked
         type(ekman_exchange) :: exchange
         type(ekman_fill) :: fill
-        logical :: reached(4, nj)
+        logical :: reached(4, nj), haloed(0:9, nj)
         real(real32) :: values(8, nj), found(4, nj)
 
-        call make_grid(8, masked, mask=spread([(i > 3, i=1, 8)], 2, nj))
+        haloed = spread([(i > 3, i=0, 9)], 2, nj)
+        call make_grid(8, masked, mask=haloed(1:8, :))
         call make_plan(masked, from_masked)
         call ekman_plan_reached(from_masked, reached)
         call expect(all(reached .eqv. spread([(i > 1, i=1, 4)], 2, nj)), "column 1 out of reach")
@@ -237,19 +238,21 @@ contains
 
     subroutine vectors_go_through_cartesian_components()
         type(ekman_basis) :: basis
-        real(real64), dimension(4, nj) :: lon, lat, u, v
-        real(real64) :: xyz(4, nj, 3)
+        real(real64), dimension(4, nj) :: lon, lat, u
+        real(real64) :: xyz(4, nj, 3), uv(2, 4, nj)
         real(real32) :: single(3, 4, nj), northward(4, nj)
 
         call ekman_grid_centres(coarse, lon, lat)
         call ekman_basis_create(coarse, ekman_east_north, basis)
         u = 2
+        uv = missing
         call ekman_basis_to_cartesian(basis, u, xyz=xyz)
         call expect(all(near(xyz(:, :, 1), -2*sin(lon*pi/180)) .and. &
                         near(xyz(:, :, 2), 2*cos(lon*pi/180)) .and. &
                         near(xyz(:, :, 3), 0.0_real64)), "an eastward vector")
-        call ekman_basis_from_cartesian(basis, xyz, v, u)
-        call expect(all(near(v, 2.0_real64) .and. near(u, 0.0_real64)), "the vector back")
+        call ekman_basis_from_cartesian(basis, xyz, uv(1, :, :), uv(2, :, :))
+        call expect(all(near(uv(1, :, :), u) .and. near(uv(2, :, :), 0.0_real64)), &
+                    "the vector back, in two sections")
 
         northward = 1
         northward(1, :) = real(missing, real32)
