@@ -54,6 +54,8 @@ foreach(source IN LISTS sources)
   endforeach()
 endforeach()
 
+target_compile_definitions(unit_config_table PRIVATE
+  XML_REFERENCE="${PROJECT_SOURCE_DIR}/docs/xml.md")
 target_compile_definitions(parallel_weight_files PRIVATE
   STORED_FILES="${CMAKE_CURRENT_SOURCE_DIR}/stored")
 target_link_options(parallel_allocation PRIVATE

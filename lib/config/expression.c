@@ -2,6 +2,7 @@
  * comparisons, sums, products, signs, and powers, which alone group from the right. */
 #include "config/expression.h"
 
+#include <limits.h>
 #include <math.h>
 #include <string.h>
 
@@ -72,8 +73,12 @@ static ekman_status fail_for_want_of(const struct parser *parser, const char *wa
         return FAIL(fault, EKMAN_ERROR_INPUT, "the expression '%.200s' needs %s at its end",
                     parser->text, wanted);
     }
-    return FAIL(fault, EKMAN_ERROR_INPUT, "the expression '%.200s' needs %s before '%.20s'",
-                parser->text, wanted, parser->next);
+
+    /* A pasted dash or no-break space looks just like the plain one. */
+    const bool is_foreign = (unsigned char)*parser->next > SCHAR_MAX;
+    return FAIL(fault, EKMAN_ERROR_INPUT, "the expression '%.200s' needs %s before '%.20s'%s",
+                parser->text, wanted, parser->next,
+                is_foreign ? ", whose first character is not ASCII" : "");
 }
 
 static ekman_status fail_as_too_deep(const struct parser *parser)

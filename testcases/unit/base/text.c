@@ -66,7 +66,18 @@ static void the_first_fault_is_kept_and_gains_its_subject_once(void)
     CU_ASSERT_STRING_EQUAL(fault.message, "sst.nc: cannot read");
 }
 
+static void a_number_is_scanned_up_to_what_follows_it(void)
+{
+    double number = 0;
+    CU_ASSERT(text_scan_number("-1.d2)", "eEdD", &number) == 5 && number == -100);
+    CU_ASSERT(text_scan_number("1d2h", "eE", &number) == 1 && number == 1);
+    CU_ASSERT(text_scan_number("3e+x", "eE", &number) == 1 && number == 3);
+    CU_ASSERT_EQUAL(text_scan_number(".e5", "eE", &number), 0);
+    CU_ASSERT_EQUAL(text_scan_number("1e999", "eE", &number), 0);
+}
+
 const struct test TESTS[] = {
+    TEST(a_number_is_scanned_up_to_what_follows_it),
     TEST(appended_text_may_have_any_length),
     TEST(splitting_yields_no_empty_words),
     TEST(a_choice_matches_whole_words_in_either_case),

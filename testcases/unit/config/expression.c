@@ -73,6 +73,7 @@ static void a_mistake_is_located(void)
         {"a ? b", "needs ':'"},
         {"@(a)", "needs a name before '(a)'"},
         {"sqr(a)", "calls 'sqr', which is not a function (did you mean 'sqrt'?)"},
+        {"a \xE2\x80\x93 1", "whose first character is not ASCII"},
         {"a %s%n", "before '%s%n'"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
