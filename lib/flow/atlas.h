@@ -10,6 +10,10 @@ struct atlas;
 ekman_status atlas_create(ekman_runtime *runtime, struct arena *owner, struct config_node *context,
                           struct atlas **atlas);
 
+/* From now on, what only a model can supply is listed as a need, not refused. Such an atlas is
+ * never bound. */
+void atlas_expect_model(struct atlas *atlas);
+
 /* What a model says of a domain besides its attributes; ekman/context.h explains them. */
 ekman_status atlas_set_grid(struct atlas *atlas, struct config_node *domain,
                             const ekman_grid *grid);
@@ -23,7 +27,8 @@ ekman_status atlas_space(struct atlas *atlas, const struct config_node *field,
                          const struct space **space);
 
 /* Outlines the steps that lead from a space to the one that a field names; none if that is where
- * `from` already is, or if it names none. Fails if nothing leads there. */
+ * `from` already is, or if it names none. Fails if nothing leads there. The list grows in the
+ * atlas's arena. */
 ekman_status atlas_route(struct atlas *atlas, const struct space *from,
                          const struct config_node *field, transform_list *steps);
 

@@ -4,6 +4,7 @@
 #define FLOW_ELEMENT_H
 
 #include "config/tree.h"
+#include "flow/holding.h"
 #include "grid/grid.h"
 
 enum element_kind {
@@ -43,9 +44,31 @@ struct element {
     const ekman_distribution *distribution; /* null if every rank holds the whole of it */
     uint64_t fingerprint;                   /* of its geometry and mask, whatever the ranks */
     struct domain domain;
-    const double *values; /* of a whole axis or a scalar, or null */
+    const double *values; /* all those of an axis, spread or not, or of a scalar; or null */
     const double *bounds; /* two a value, or null */
     word_list labels;     /* one a value, or none */
+
+    /* The rest is the atlas's own. Until it is bound, sizes that are not yet known are 0. */
+    size_t number;                        /* in the atlas's list */
+    const struct config_node *definition; /* null if it is only an id */
+    bool is_unknown;                      /* it is, or refers to, an id that does not exist yet */
+
+    /* An element is described by its definition, or else *cut* from another by a transformation. */
+    const struct element *source;
+    const struct config_node *cut;
+    move_list picks; /* from the source's local items to its own */
+
+    struct holding holding;    /* how the model's arrays hold its local items */
+    const uint8_t *mask;       /* of a whole axis or a scalar: 0 where it has no value; or null */
+    const double *edges[2];    /* a rectilinear domain's bounds, written or not; or null */
+    const ekman_grid *grid;    /* null until it is needed */
+    uint64_t grid_fingerprint; /* 0 until it is needed */
 };
+
+/* How many of its cells or values this rank holds. */
+static inline int32_t element_count(const struct element *element)
+{
+    return element->distribution != NULL ? element->distribution->count : (int32_t)element->length;
+}
 
 #endif

@@ -12,7 +12,7 @@ enum {
 
 struct space {
     const char *label; /* for messages: "grid 'air'", "domain 'rect' and axis 'lev'" */
-    int element_count;
+    int element_count; /* a bare <scalar/> is left out, so there may be none */
     const struct element *elements[SPACE_MOST_ELEMENTS]; /* the fastest first */
 
     /* Once it is bound. Without a spread element there is one cell, which the first rank owns and
@@ -25,10 +25,18 @@ struct space {
 
     /* How the model's arrays hold it; null if that is Ekman's own order. */
     const struct arrangement *arrangement;
+
+    /* The rest is the atlas's own. */
+    struct atlas *atlas;
+    const char *unknown_id;            /* of a grid that does not exist yet, or null */
+    const struct config_node *grid;    /* the one that its label names, or null */
+    const struct config_node *masking; /* the grid whose mask it has, or null */
+    const struct element *spread;      /* once it is bound; null if there is none */
+    int64_t array_size;
 };
 
-/* Whether arithmetic can combine fields on the two: they have the same elements, bare scalars
- * aside. The spaces need not be bound. */
+/* Whether arithmetic can combine fields on the two: they have the same cells and levels. It is
+ * asked before binding, which refuses two that were taken to match and turn out not to. */
 bool space_matches(const struct space *space, const struct space *other);
 
 /* Local and quick. Refuses a model's array, its extents given the fastest first, that does not fit

@@ -13,6 +13,13 @@ struct transform {
     /* Once it is bound: */
     bool communicates;    /* the same on all ranks */
     uint64_t fingerprint; /* of what it does, whatever the ranks */
+
+    /* The rest is the atlas's own. */
+    const struct transformation *kind;
+    const struct element *source; /* the element that it changes; null if it adds one */
+    int slot;                     /* where the new one is in `to` */
+    struct detour *detour;        /* for spaces whose spread element is an axis */
+    void *state;                  /* of its kind */
 };
 
 typedef LIST(struct transform *) transform_list;

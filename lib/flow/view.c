@@ -68,7 +68,9 @@ static void read_arranged(const struct view *view, int level, int32_t first, int
     const struct arrangement *array = view->arrangement;
     const size_t inner = (size_t)array->inner_levels;
     const size_t origin =
-        (size_t)level / inner * inner * (size_t)array->array_cells + (size_t)level % inner;
+        array->origins != NULL
+            ? array->origins[level]
+            : (size_t)level / inner * inner * (size_t)array->array_cells + (size_t)level % inner;
     const int32_t end = first + count;
 
     int32_t done = first;

@@ -17,6 +17,9 @@ struct arrangement {
     int inner_levels;
     move_list moves;     /* from array cells to cells, by ascending `to`; other cells are missing */
     const uint8_t *mask; /* by level and cell, 0 where there is no value; or null */
+
+    /* If an axis has a halo: where each level begins. Cells are still `inner_levels` apart. */
+    const size_t *origins;
 };
 
 struct view {

@@ -1,0 +1,226 @@
+/* The atlas: what a model tells it, what it still needs, and the order in which it is bound. */
+#include "flow/outline.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "comm/collective.h"
+#include "flow/axis.h"
+#include "flow/domain.h"
+#include "flow/transformation.h"
+#include "grid/fingerprint.h"
+
+ekman_status atlas_create(ekman_runtime *runtime, struct arena *owner, struct config_node *context,
+                          struct atlas **atlas)
+{
+    TRY(ALLOCATE(owner, *atlas, 1));
+    **atlas = (struct atlas){.runtime = runtime, .memory = owner, .context = context};
+    return EKMAN_OK;
+}
+
+void atlas_expect_model(struct atlas *atlas)
+{
+    atlas->lenient = true;
+}
+
+const struct supplement *atlas_supplement(const struct atlas *atlas,
+                                          const struct config_node *domain)
+{
+    for (size_t i = 0; i < atlas->supplements.count; i++) {
+        if (atlas->supplements.items[i].domain == domain) {
+            return &atlas->supplements.items[i];
+        }
+    }
+    return NULL;
+}
+
+static ekman_status open_supplement(struct atlas *atlas, const struct config_node *domain,
+                                    struct supplement **supplement)
+{
+    const struct supplement *known = atlas_supplement(atlas, domain);
+    const size_t at =
+        known != NULL ? (size_t)(known - atlas->supplements.items) : atlas->supplements.count;
+    if (known == NULL) {
+        TRY(LIST_ADD(atlas->memory, atlas->supplements, (struct supplement){.domain = domain}));
+    }
+    *supplement = &atlas->supplements.items[at];
+    return EKMAN_OK;
+}
+
+ekman_status atlas_set_grid(struct atlas *atlas, struct config_node *domain, const ekman_grid *grid)
+{
+    if (grid == NULL || grid->runtime != atlas->runtime) {
+        return FAIL(&atlas->runtime->fault, EKMAN_ERROR_ARGUMENT,
+                    "the grid for %s is null, or was not made on the context's runtime",
+                    config_label(domain).text);
+    }
+    struct supplement *supplement;
+    TRY(open_supplement(atlas, domain, &supplement));
+    TRY(arena_keep(atlas->memory, grid->memory));
+    supplement->grid = grid;
+    return EKMAN_OK;
+}
+
+static ekman_status refuse_both(struct atlas *atlas, const struct config_node *domain)
+{
+    return FAIL(&atlas->runtime->fault, EKMAN_ERROR_ARGUMENT,
+                "%s cannot have both a halo and a list of points; list halo points as no cell",
+                config_label(domain).text);
+}
+
+ekman_status atlas_set_halo(struct atlas *atlas, struct config_node *domain, const int widths[4])
+{
+    for (int side = 0; side < 4; side++) {
+        if (widths[side] < 0) {
+            return FAIL(&atlas->runtime->fault, EKMAN_ERROR_ARGUMENT,
+                        "the halo of %s cannot be %d cells wide", config_label(domain).text,
+                        widths[side]);
+        }
+    }
+    struct supplement *supplement;
+    TRY(open_supplement(atlas, domain, &supplement));
+    TRY(supplement->points != NULL ? refuse_both(atlas, domain) : EKMAN_OK);
+    supplement->has_halo = true;
+    memcpy(supplement->halo, widths, sizeof supplement->halo);
+    return EKMAN_OK;
+}
+
+ekman_status atlas_set_points(struct atlas *atlas, struct config_node *domain, int64_t count,
+                              const int64_t *positions)
+{
+    if (count < 0 || count > INT32_MAX || (count > 0 && positions == NULL)) {
+        return FAIL(&atlas->runtime->fault, EKMAN_ERROR_ARGUMENT,
+                    "the points of %s are null, or their count is not from 0 to 2^31 - 1",
+                    config_label(domain).text);
+    }
+    struct supplement *supplement;
+    TRY(open_supplement(atlas, domain, &supplement));
+    TRY(supplement->has_halo ? refuse_both(atlas, domain) : EKMAN_OK);
+    supplement->point_count = count;
+    return DUPLICATE(atlas->memory, supplement->points, positions, count);
+}
+
+static ekman_status list_need(struct atlas *atlas, struct config_place place, const char *need)
+{
+    for (size_t i = 0; i < atlas->bare_needs.count; i++) {
+        if (strcmp(atlas->bare_needs.items[i], need) == 0) {
+            return EKMAN_OK;
+        }
+    }
+    char *line = NULL;
+    TRY(place.file != NULL ? text_append(atlas->memory, &line, "%s:%d: ", place.file, place.line)
+                           : EKMAN_OK);
+    TRY(text_append(atlas->memory, &line, "%s", need));
+    TRY(LIST_ADD(atlas->memory, atlas->bare_needs, need));
+    return LIST_ADD(atlas->memory, atlas->needs, line);
+}
+
+ekman_status atlas_need(struct atlas *atlas, struct config_place place, const char *format, ...)
+{
+    char *need = NULL;
+    TRY(text_append(atlas->memory, &need, "the model must "));
+    va_list arguments;
+    va_start(arguments, format);
+    const ekman_status status = text_append_list(atlas->memory, &need, format, arguments);
+    va_end(arguments);
+    TRY(status);
+    if (!atlas->lenient) {
+        return CONFIG_FAIL(atlas->context, place, "%s", need);
+    }
+    return list_need(atlas, place, need);
+}
+
+ekman_status atlas_list_needs(const struct atlas *atlas, struct arena *arena, word_list *needs)
+{
+    for (size_t i = 0; i < atlas->needs.count; i++) {
+        TRY(LIST_ADD(arena, *needs, atlas->needs.items[i]));
+    }
+    return EKMAN_OK;
+}
+
+ekman_status atlas_blame(const struct atlas *atlas, const struct config_node *node,
+                         ekman_status status)
+{
+    struct fault *fault = &atlas->runtime->fault;
+    const struct config_label label = config_label(node);
+    if (status == EKMAN_OK || strstr(fault->message, label.text) != NULL) {
+        return status;
+    }
+    char subject[FAULT_MESSAGE_SIZE];
+    if (node->place.file == NULL) {
+        return fault_about(fault, status, label.text);
+    }
+    (void)snprintf(subject, sizeof subject, "%s:%d: %s", node->place.file, node->place.line,
+                   label.text);
+    return fault_about(fault, status, subject);
+}
+
+static ekman_status bind_element(struct atlas *atlas, struct element *element)
+{
+    if (element->source != NULL) {
+        const struct transformation *kind = transformation_of(element->cut);
+        TRY(kind->measure(element));
+        TRY(kind->cut(atlas, element));
+    } else {
+        TRY(element->kind == ELEMENT_DOMAIN ? domain_bind(atlas, element)
+                                            : axis_bind(atlas, element));
+    }
+    TRY(element->kind == ELEMENT_DOMAIN ? domain_take_fingerprint(element)
+                                        : axis_take_fingerprint(element));
+    return collective_check_same(atlas->runtime, (int64_t)(element->fingerprint >> 1),
+                                 "its size, its coordinates or its mask");
+}
+
+/* Ranks whose outlines differ would meet in different collective calls. */
+static ekman_status check_same_outlines(const struct atlas *atlas)
+{
+    uint64_t digest = fingerprint_integer(0, atlas->likenesses.count);
+    digest = fingerprint_integer(digest, atlas->spaces.count);
+    for (size_t i = 0; i < atlas->elements.count; i++) {
+        digest = fingerprint_text(digest, outline_label(atlas->elements.items[i]).text);
+    }
+    for (size_t i = 0; i < atlas->transforms.count; i++) {
+        digest = fingerprint_text(digest, atlas->transforms.items[i]->kind->name);
+    }
+    return collective_check_same(
+        atlas->runtime, (int64_t)(digest >> 1),
+        "the grids that are used, their transformations, or which of them have masks");
+}
+
+ekman_status atlas_bind(struct atlas *atlas)
+{
+    if (atlas->lenient) {
+        return FAIL(&atlas->runtime->fault, EKMAN_ERROR_ARGUMENT,
+                    "grids that wait for a model cannot be bound");
+    }
+    TRY(check_same_outlines(atlas));
+    for (; atlas->bound_elements < atlas->elements.count; atlas->bound_elements++) {
+        struct element *element = atlas->elements.items[atlas->bound_elements];
+        TRY(atlas_blame(atlas, element->definition, bind_element(atlas, element)));
+    }
+    for (size_t i = 0; i < atlas->likenesses.count; i++) {
+        TRY(likeness_check(atlas, &atlas->likenesses.items[i]));
+    }
+    atlas->likenesses.count = 0;
+    for (; atlas->bound_spaces < atlas->spaces.count; atlas->bound_spaces++) {
+        TRY(space_bind(atlas, atlas->spaces.items[atlas->bound_spaces]));
+    }
+    for (; atlas->bound_transforms < atlas->transforms.count; atlas->bound_transforms++) {
+        struct transform *transform = atlas->transforms.items[atlas->bound_transforms];
+        TRY(transform_bind(atlas, transform));
+    }
+    return runtime_agree(atlas->runtime);
+}
+
+ekman_status atlas_grid(struct atlas *atlas, const struct element *domain, const ekman_grid **grid)
+{
+    struct element *element = atlas->elements.items[domain->number];
+    if (element->grid == NULL) {
+        TRY(atlas_blame(atlas, element->definition, domain_make_grid(atlas, element)));
+    }
+    if (element->grid_fingerprint == 0) {
+        TRY(fingerprint_grid(element->grid, &element->grid_fingerprint));
+    }
+    *grid = element->grid;
+    return EKMAN_OK;
+}

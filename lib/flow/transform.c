@@ -1,0 +1,306 @@
+/* The table of transformations, and what is done alike for all of them. */
+#include <ctype.h>
+#include <string.h>
+
+#include "comm/collective.h"
+#include "flow/axis.h"
+#include "flow/transformation.h"
+#include "grid/fingerprint.h"
+
+#define CUTS(family)                                                                               \
+    .keeps_items = true, .measure = family##_measure, .cut = family##_cut, .bind = pick_bind,      \
+    .run = pick_run
+
+static const struct transformation TRANSFORMATIONS[] = {
+    {"interpolate_domain", ELEMENT_DOMAIN, ELEMENT_DOMAIN,
+     "order method renormalize detect_missing_value quantity", .check = horizontal_check,
+     .bind = horizontal_bind, .run = horizontal_run},
+    {"zoom_domain", ELEMENT_DOMAIN, ELEMENT_DOMAIN, "ibegin ni jbegin nj", .needs_options = true,
+     CUTS(window)},
+    {"extract_domain", ELEMENT_DOMAIN, ELEMENT_DOMAIN, "ibegin ni jbegin nj", .needs_options = true,
+     CUTS(window)},
+    {"reorder_domain", ELEMENT_DOMAIN, ELEMENT_DOMAIN, "invert_lat shift_lon_fraction",
+     CUTS(reorder)},
+    {"extract_domain", ELEMENT_DOMAIN, ELEMENT_AXIS, "direction position",
+     .measure = profile_measure, .cut = profile_cut, .check = row_check, .bind = row_bind,
+     .run = row_run},
+    {"reduce_domain", ELEMENT_DOMAIN, ELEMENT_AXIS, "operation direction",
+     .measure = profile_measure, .cut = profile_cut, .check = reduce_domain_check,
+     .bind = reduce_domain_bind, .run = reduce_cells_run},
+    {"reduce_domain", ELEMENT_DOMAIN, ELEMENT_SCALAR, "operation", .check = reduce_domain_check,
+     .bind = reduce_domain_bind, .run = reduce_cells_run},
+    {"interpolate_axis", ELEMENT_AXIS, ELEMENT_AXIS, "order coordinate coordinate_src extrapolate",
+     .check = vertical_check, .bind = vertical_bind, .run = vertical_run},
+    {"zoom_axis", ELEMENT_AXIS, ELEMENT_AXIS, "begin n index", .needs_options = true, CUTS(levels)},
+    {"extract_axis", ELEMENT_AXIS, ELEMENT_AXIS, "begin n index", .needs_options = true,
+     CUTS(levels)},
+    {"inverse_axis", ELEMENT_AXIS, ELEMENT_AXIS, "", CUTS(inverse)},
+    {"reduce_axis", ELEMENT_AXIS, ELEMENT_AXIS, "operation", .is_over_ranks = true,
+     .check = reduce_ranks_check, .bind = reduce_ranks_bind, .run = reduce_cells_run},
+    {"extract_axis", ELEMENT_AXIS, ELEMENT_SCALAR, "position", .check = position_check,
+     .bind = position_bind, .run = pick_run},
+    {"reduce_axis", ELEMENT_AXIS, ELEMENT_SCALAR, "operation", .check = reduce_check,
+     .bind = reduce_axis_bind, .run = reduce_axis_run},
+    {"duplicate_scalar", ELEMENT_SCALAR, ELEMENT_AXIS, "", .bind = duplicate_bind, .run = pick_run},
+    {"reduce_scalar", ELEMENT_SCALAR, ELEMENT_SCALAR, "operation", .is_over_ranks = true,
+     .check = reduce_ranks_check, .bind = reduce_ranks_bind, .run = reduce_cells_run},
+};
+
+const struct transformation TRANSFORMATION_RENAMING = {
+    .name = "renaming", .options = "", .bind = renaming_bind, .run = renaming_run};
+
+const struct transformation *transformation_of(const struct config_node *node)
+{
+    for (size_t i = 0; i < COUNT_OF(TRANSFORMATIONS); i++) {
+        if (strcmp(TRANSFORMATIONS[i].name, node->kind) == 0 &&
+            TRANSFORMATIONS[i].to == outline_kind_of(node->parent)) {
+            return &TRANSFORMATIONS[i];
+        }
+    }
+    return NULL;
+}
+
+bool transformation_cuts(const struct transformation *kind, const struct config_node *node)
+{
+    return kind->keeps_items || (kind->cut != NULL && !axis_has_length(node));
+}
+
+const char *transformation_coordinate(const struct config_node *node)
+{
+    if (transformation_of(node)->run != vertical_run) {
+        return NULL;
+    }
+    const char *id = config_text(node, "coordinate");
+    return id != NULL ? id : config_text(node, "coordinate_src");
+}
+
+/* Some transformations share a name, and with it attributes of which each can use only some. */
+static ekman_status refuse_strays(const struct transform *transform)
+{
+    static const char AMBIGUOUS[] = "ibegin ni jbegin nj begin n index direction position";
+    const struct config_node *node = transform->node;
+    for (size_t i = 0; i < node->values.count; i++) {
+        const struct config_value *value = &node->values.items[i];
+        if (!value->is_reset && text_is_one_of(value->name, AMBIGUOUS) &&
+            !text_is_one_of(value->name, transform->kind->options)) {
+            return CONFIG_FAIL(node, value->place, "'%s' means nothing to <%s> in <%s>",
+                               value->name, node->kind, node->parent->kind);
+        }
+    }
+    return EKMAN_OK;
+}
+
+ekman_status transform_outline(struct atlas *atlas, const struct transform *draft,
+                               transform_list *steps)
+{
+    const bool renames = draft->kind == &TRANSFORMATION_RENAMING;
+    for (size_t i = 0; i < atlas->transforms.count; i++) {
+        struct transform *known = atlas->transforms.items[i];
+        if (known->from == draft->from && known->to == draft->to && known->kind == draft->kind &&
+            known->slot == draft->slot && (renames || known->node == draft->node)) {
+            return LIST_ADD(atlas->memory, *steps, known);
+        }
+    }
+
+    struct transform *made;
+    TRY(DUPLICATE(atlas->memory, made, draft, 1));
+    TRY(renames ? EKMAN_OK : refuse_strays(made));
+    TRY(made->kind->check != NULL ? made->kind->check(atlas, made) : EKMAN_OK);
+    TRY(LIST_ADD(atlas->memory, atlas->transforms, made));
+    return LIST_ADD(atlas->memory, *steps, made);
+}
+
+struct extents extents_around(const struct space *space, int slot)
+{
+    struct extents extents = {1, 1, 1};
+    for (int k = 0; k < space->element_count; k++) {
+        const struct element *element = space->elements[k];
+        if (k != slot && element->kind == ELEMENT_DOMAIN) {
+            extents.cells = (size_t)element_count(element);
+        } else if (k != slot) {
+            *(k < slot ? &extents.before : &extents.after) *= (size_t)element->length;
+        }
+    }
+    return extents;
+}
+
+struct gathering {
+    ekman_exchange *exchange;
+    double *by_level; /* null if no axis comes before, so that the order is right already */
+    size_t count;
+    struct extents extents;
+};
+
+ekman_status gathering_create(struct arena *arena, const ekman_distribution *cells,
+                              const run_list *wanted, int32_t count, struct extents extents,
+                              struct gathering **gathering)
+{
+    const size_t levels = extents.before * extents.after;
+    ekman_plan *plan;
+    TRY(DUPLICATE(arena, *gathering,
+                  (&(struct gathering){.count = (size_t)count, .extents = extents}), 1));
+    TRY(extents.before > 1 ? ALLOCATE(arena, (*gathering)->by_level, levels * (size_t)count)
+                           : EKMAN_OK);
+    TRY(plan_create_copy(cells, wanted, count, arena, &plan));
+    return exchange_create(plan, EKMAN_DOUBLE, (int)levels, EKMAN_LEVELS_SLOWEST, arena,
+                           &(*gathering)->exchange);
+}
+
+ekman_status gathering_run(const struct gathering *gathering, const double *source, double *target)
+{
+    const double *by_level = gathering->by_level;
+    const size_t before = gathering->extents.before;
+    const size_t count = gathering->count;
+    TRY(ekman_exchange_run(gathering->exchange, source,
+                           by_level != NULL ? gathering->by_level : target));
+    for (size_t level = 0; level < before * gathering->extents.after && by_level != NULL; level++) {
+        for (size_t item = 0; item < count; item++) {
+            target[(level / before * count + item) * before + level % before] =
+                by_level[level * count + item];
+        }
+    }
+    return EKMAN_OK;
+}
+
+/* A spread axis is made whole before a transformation, and spread again after it. */
+struct detour {
+    struct gathering *gathering; /* null unless the source has one */
+    double *source;
+    double *coordinate;
+    double *target; /* null unless the target has one */
+};
+
+/* The slot of a space's spread axis, or -1. */
+static int find_spread_axis(const struct space *space)
+{
+    for (int k = 0; k < space->element_count; k++) {
+        if (space->elements[k] == space->spread && space->spread->kind == ELEMENT_AXIS) {
+            return k;
+        }
+    }
+    return -1;
+}
+
+static ekman_status allocate_whole(struct arena *arena, const struct space *space, double **values)
+{
+    const double size = (double)space->levels * (double)space->spread->length;
+    TRY(arena_check_size(arena_fault(arena), size * sizeof(double), space->label));
+    return ALLOCATE(arena, *values, size);
+}
+
+static ekman_status bind_detour(struct arena *arena, struct transform *transform)
+{
+    const struct space *from = transform->from;
+    const int slot = find_spread_axis(from);
+    if (slot < 0 && find_spread_axis(transform->to) < 0) {
+        return EKMAN_OK;
+    }
+    struct detour *detour;
+    TRY(ALLOCATE_ZEROED(arena, detour, 1));
+    transform->detour = detour;
+    TRY(find_spread_axis(transform->to) >= 0 ? allocate_whole(arena, transform->to, &detour->target)
+                                             : EKMAN_OK);
+    if (slot < 0) {
+        return EKMAN_OK;
+    }
+
+    struct run all = {0, (int32_t)from->spread->length, 0};
+    transform->communicates = true;
+    TRY(allocate_whole(arena, from, &detour->source));
+    TRY(transform->coordinate != NULL ? allocate_whole(arena, from, &detour->coordinate)
+                                      : EKMAN_OK);
+    return gathering_create(arena, from->distribution, &(run_list){.items = &all, .count = 1},
+                            all.count, extents_around(from, slot), &detour->gathering);
+}
+
+/* To its spaces' fingerprints are added its name, and each option's name and numbers or else its
+ * text in lower case. */
+static ekman_status take_fingerprint(struct arena *scratch, struct transform *transform)
+{
+    uint64_t fingerprint =
+        fingerprint_integer(transform->from->fingerprint, transform->to->fingerprint);
+    fingerprint = fingerprint_text(fingerprint, transform->kind->name);
+    word_list names = {0};
+    TRY(text_split(scratch, transform->kind->options, " ", &names));
+    for (size_t i = 0; i < names.count; i++) {
+        const struct config_value *value = config_get(transform->node, names.items[i]);
+        if (value == NULL) {
+            continue;
+        }
+        fingerprint = fingerprint_text(fingerprint, value->name);
+        fingerprint = fingerprint_numbers(fingerprint, value->numbers, value->count);
+        for (const char *c = value->text; value->numbers == NULL && c != NULL && *c != '\0'; c++) {
+            fingerprint = fingerprint_integer(fingerprint, (uint64_t)tolower((unsigned char)*c));
+        }
+    }
+    transform->fingerprint = fingerprint;
+    return EKMAN_OK;
+}
+
+static ekman_status bind(struct atlas *atlas, struct transform *transform)
+{
+    TRY(take_fingerprint(atlas->runtime->scratch, transform));
+    TRY(collective_check_same(atlas->runtime, (int64_t)(transform->fingerprint >> 1),
+                              "its transformation"));
+    TRY(transform->kind->check != NULL ? transform->kind->check(atlas, transform) : EKMAN_OK);
+    TRY(bind_detour(atlas->memory, transform));
+    return transform->kind->bind(atlas, transform);
+}
+
+ekman_status transform_bind(struct atlas *atlas, struct transform *transform)
+{
+    const bool renames = transform->kind == &TRANSFORMATION_RENAMING;
+    return atlas_blame(atlas, renames ? transform->node : transform->node->parent,
+                       bind(atlas, transform));
+}
+
+static void spread_again(const struct space *space, const double *whole, double *target)
+{
+    const size_t before = (size_t)space->inner_levels;
+    const size_t length = (size_t)space->spread->length;
+    const run_list *order = &space->distribution->order;
+    for (size_t level = 0; level < (size_t)space->levels; level++) {
+        const double *items = whole + level / before * length * before + level % before;
+        double *cells = target + level * (size_t)space->cells;
+        for (size_t i = 0; i < order->count; i++) {
+            const struct run run = order->items[i];
+            for (int32_t k = 0; k < run.count; k++) {
+                cells[run.value + k] = items[(size_t)(run.first + k) * before];
+            }
+        }
+    }
+}
+
+static ekman_status run_by_detour(struct transform *transform, const double *source,
+                                  const double *coordinate, double *target)
+{
+    const struct detour *detour = transform->detour;
+    if (detour->gathering != NULL) {
+        TRY(gathering_run(detour->gathering, source, detour->source));
+        TRY(detour->coordinate != NULL
+                ? gathering_run(detour->gathering, coordinate, detour->coordinate)
+                : EKMAN_OK);
+        source = detour->source;
+        coordinate = detour->coordinate;
+    }
+    TRY(transform->kind->run(transform, source, coordinate,
+                             detour->target != NULL ? detour->target : target));
+    if (detour->target != NULL) {
+        spread_again(transform->to, detour->target, target);
+    }
+    return EKMAN_OK;
+}
+
+ekman_status transform_run(struct transform *transform, const double *source,
+                           const double *coordinate, double *target)
+{
+    TRY(transform->detour != NULL ? run_by_detour(transform, source, coordinate, target)
+                                  : transform->kind->run(transform, source, coordinate, target));
+
+    const struct space *to = transform->to;
+    const uint8_t *mask = to->arrangement != NULL ? to->arrangement->mask : NULL;
+    for (size_t i = 0; i < (size_t)to->cells * (size_t)to->levels && mask != NULL; i++) {
+        target[i] = mask[i] ? target[i] : (double)NAN;
+    }
+    return EKMAN_OK;
+}
