@@ -462,6 +462,7 @@ static ekman_status hear_farewell(struct channel *channel, struct packet *packet
     /* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): fetch began it */
     TRY(check_mpi(channel, MPI_Wait(request, MPI_STATUS_IGNORE)));
     channel->farewells[packet->peer] = packet->heading.type;
+    channel->departures++;
     for (size_t i = 0; i < channel->flying.count; i++) {
         if (channel->flying.items[i]->peer == packet->peer) {
             stop_awaiting(channel, channel->flying.items[i]);

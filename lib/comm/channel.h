@@ -34,6 +34,7 @@ struct channel {
     size_t largest; /* bytes in one packet */
     struct pool pool;
     int64_t moves; /* packets that have come or gone */
+    int64_t departures; /* farewells that have been heard */
     double seconds_waited;
 
     struct arena *memory;

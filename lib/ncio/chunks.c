@@ -6,18 +6,19 @@
 #include <libdeflate.h>
 #include <limits.h>
 #include <omp.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/numbers.h"
 
 enum {
-    MOST_OPEN_FILES = 256,
     DEFLATE_WORK = 20, /* simple operations a value */
 };
 
 struct chunk_coder {
     struct libdeflate_decompressor *inflater;
     struct libdeflate_compressor *deflater;
+    int level; /* the deflater's */
     LIST(unsigned char) stored;
     LIST(unsigned char) plain;
 };
@@ -25,15 +26,19 @@ struct chunk_coder {
 /* NetCDF's own identifier of a file, which it does not give out. */
 static hid_t find_open_file(const char *real_path)
 {
-    hid_t files[MOST_OPEN_FILES];
-    const ssize_t count = H5Fget_obj_ids((hid_t)H5F_OBJ_ALL, H5F_OBJ_FILE, MOST_OPEN_FILES, files);
-    for (ssize_t i = 0; i < count; i++) {
+    const ssize_t count = H5Fget_obj_count((hid_t)H5F_OBJ_ALL, H5F_OBJ_FILE);
+    hid_t *files = count > 0 ? malloc((size_t)count * sizeof *files) : NULL;
+    const ssize_t listed =
+        files != NULL ? H5Fget_obj_ids((hid_t)H5F_OBJ_ALL, H5F_OBJ_FILE, (size_t)count, files) : 0;
+    hid_t found = H5I_INVALID_HID;
+    for (ssize_t i = 0; i < listed && found < 0; i++) {
         char name[PATH_MAX];
         if (H5Fget_name(files[i], name, sizeof name) > 0 && strcmp(name, real_path) == 0) {
-            return files[i];
+            found = files[i];
         }
     }
-    return H5I_INVALID_HID;
+    free(files);
+    return found;
 }
 
 int64_t chunks_open_dataset(const char *real_path, const char *variable_path)
@@ -44,8 +49,9 @@ int64_t chunks_open_dataset(const char *real_path, const char *variable_path)
                : H5I_INVALID_HID;
 }
 
-static bool read_storage(struct chunks *chunks)
+bool chunks_select(struct chunks *chunks, int64_t dataset)
 {
+    chunks->dataset = dataset;
     const hid_t properties = H5Dget_create_plist(chunks->dataset);
     const hid_t type = H5Dget_type(chunks->dataset);
     const int filter_count = H5Pget_nfilters(properties);
@@ -72,18 +78,16 @@ static bool read_storage(struct chunks *chunks)
     return chunks->rank > 0;
 }
 
-static void close_chunks(void *subject)
+static void free_coders(void *subject)
 {
     struct chunks *chunks = subject;
     for (int i = 0; i < chunks->thread_count; i++) {
         libdeflate_free_decompressor(chunks->coders[i].inflater);
         libdeflate_free_compressor(chunks->coders[i].deflater);
     }
-    H5Dclose(chunks->dataset);
 }
 
-ekman_status chunks_open(ekman_runtime *runtime, struct arena *owner, const char *real_path,
-                         const char *variable_path, struct chunks **chunks)
+ekman_status chunks_create(ekman_runtime *runtime, struct arena *owner, struct chunks **chunks)
 {
     struct arena *memory;
     struct chunks *made;
@@ -91,10 +95,23 @@ ekman_status chunks_open(ekman_runtime *runtime, struct arena *owner, const char
     TRY(ALLOCATE(memory, made, 1));
     *made = (struct chunks){.runtime = runtime, .memory = memory, .thread_count = runtime->threads};
     TRY(ALLOCATE_ZEROED(memory, made->coders, made->thread_count));
+    *chunks = made;
+    return arena_defer(memory, free_coders, made);
+}
 
+static void close_dataset(void *chunks)
+{
+    H5Dclose(((struct chunks *)chunks)->dataset);
+}
+
+ekman_status chunks_open(ekman_runtime *runtime, struct arena *owner, const char *real_path,
+                         const char *variable_path, struct chunks **chunks)
+{
+    struct chunks *made;
+    TRY(chunks_create(runtime, owner, &made));
     made->dataset = chunks_open_dataset(real_path, variable_path);
-    TRY(made->dataset >= 0 ? arena_defer(memory, close_chunks, made) : EKMAN_OK);
-    *chunks = made->dataset >= 0 && read_storage(made) ? made : NULL;
+    TRY(made->dataset >= 0 ? arena_defer(made->memory, close_dataset, made) : EKMAN_OK);
+    *chunks = made->dataset >= 0 && chunks_select(made, made->dataset) ? made : NULL;
     return EKMAN_OK;
 }
 
@@ -202,15 +219,22 @@ static size_t deflate_chunk(const struct chunks *chunks, struct chunk_coder *cod
                             const unsigned char *values, size_t count, int level)
 {
     const size_t bytes = chunks->value_count * chunks->value_size;
-    coder->deflater =
-        coder->deflater != NULL ? coder->deflater : libdeflate_alloc_compressor(level);
+    if (coder->deflater == NULL || coder->level != level) {
+        libdeflate_free_compressor(coder->deflater);
+        coder->deflater = libdeflate_alloc_compressor(level);
+        coder->level = level;
+    }
     if (coder->deflater == NULL || LIST_RESERVE(chunks->memory, coder->plain, bytes) != EKMAN_OK ||
         LIST_RESERVE(chunks->memory, coder->stored,
                      libdeflate_zlib_compress_bound(coder->deflater, bytes)) != EKMAN_OK) {
         fault_record(&chunks->runtime->fault, EKMAN_ERROR_MEMORY, "out of memory for compressing");
         return 0;
     }
-    if (chunks->value_size == 4) {
+    if (!chunks->shuffled || chunks->value_size == 1) {
+        separate(values, count * chunks->value_size, 1, coder->plain.items, bytes);
+    } else if (chunks->value_size == 2) {
+        separate(values, count, 2, coder->plain.items, chunks->value_count);
+    } else if (chunks->value_size == 4) {
         separate(values, count, 4, coder->plain.items, chunks->value_count);
     } else {
         separate(values, count, 8, coder->plain.items, chunks->value_count);
@@ -219,32 +243,22 @@ static size_t deflate_chunk(const struct chunks *chunks, struct chunk_coder *cod
                                     coder->stored.capacity);
 }
 
-bool chunks_write(const struct chunks *chunks, const struct hyperslab *slab, const void *values,
-                  int level)
+bool chunks_write_each(const struct chunks *chunks, const struct hyperslab *parts,
+                       const void *const *values, size_t count, int level)
 {
-    hsize_t lengths[DATASET_MOST_DIMENSIONS] = {0};
-    bool written =
-        lengths_for(chunks, slab, lengths) || H5Dset_extent(chunks->dataset, lengths) >= 0;
+    bool written = true;
     int error = errno;
-    const size_t tile_count = hyperslab_tile_count(slab, chunks->extents);
-
-    const int threads =
-        runtime_threads_for(chunks->runtime, DEFLATE_WORK * (int64_t)hyperslab_size(slab));
+    const int threads = runtime_threads_for(
+        chunks->runtime, DEFLATE_WORK * (int64_t)(count * chunks->value_count));
 
 #pragma omp parallel for ordered schedule(static, 1) num_threads(MIN(threads, chunks->thread_count))
-    for (size_t tile = 0; tile < tile_count; tile++) {
-        const struct hyperslab part = hyperslab_tile(slab, chunks->extents, tile);
-        size_t first = 0;
-        for (int k = 0; k < slab->rank; k++) {
-            first = first * slab->count[k] + part.start[k] - slab->start[k];
-        }
+    for (size_t i = 0; i < count; i++) {
         struct chunk_coder *coder = &chunks->coders[omp_get_thread_num()];
         const size_t size =
-            deflate_chunk(chunks, coder, (const unsigned char *)values + first * chunks->value_size,
-                          hyperslab_size(&part), level);
+            deflate_chunk(chunks, coder, values[i], hyperslab_size(&parts[i]), level);
 
         hsize_t origin[DATASET_MOST_DIMENSIONS];
-        find_origin(chunks, &part, origin);
+        find_origin(chunks, &parts[i], origin);
 #pragma omp ordered
         if (written) {
             chunks_silence_thread();
@@ -254,5 +268,30 @@ bool chunks_write(const struct chunks *chunks, const struct hyperslab *slab, con
         }
     }
     errno = error; /* each thread has its own */
+    return written;
+}
+
+bool chunks_write(const struct chunks *chunks, const struct hyperslab *slab, const void *values,
+                  int level)
+{
+    hsize_t lengths[DATASET_MOST_DIMENSIONS] = {0};
+    const size_t count = hyperslab_tile_count(slab, chunks->extents);
+    struct hyperslab *parts = arena_allocate(chunks->memory, count, sizeof *parts);
+    const void **starts = arena_allocate(chunks->memory, count, sizeof *starts);
+    bool written =
+        parts != NULL && starts != NULL &&
+        (lengths_for(chunks, slab, lengths) || H5Dset_extent(chunks->dataset, lengths) >= 0);
+
+    for (size_t tile = 0; tile < count && written; tile++) {
+        parts[tile] = hyperslab_tile(slab, chunks->extents, tile);
+        size_t first = 0;
+        for (int k = 0; k < slab->rank; k++) {
+            first = first * slab->count[k] + parts[tile].start[k] - slab->start[k];
+        }
+        starts[tile] = (const unsigned char *)values + first * chunks->value_size;
+    }
+    written = written && chunks_write_each(chunks, parts, starts, count, level);
+    arena_free(parts);
+    arena_free(starts);
     return written;
 }

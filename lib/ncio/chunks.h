@@ -26,6 +26,11 @@ int64_t chunks_open_dataset(const char *real_path, const char *variable_path);
 ekman_status chunks_open(ekman_runtime *runtime, struct arena *owner, const char *real_path,
                          const char *variable_path, struct chunks **chunks);
 
+/* Coders alone, for a writer of many variables. They serve whichever HDF5 dataset was selected
+ * last, which stays the caller's. Selecting tells whether it is stored as chunks_open requires. */
+ekman_status chunks_create(ekman_runtime *runtime, struct arena *owner, struct chunks **chunks);
+bool chunks_select(struct chunks *chunks, int64_t dataset);
+
 /* Whether the stored array reaches to the end of a slab. Along an unlimited dimension it may not.
  */
 bool chunks_cover(const struct chunks *chunks, const struct hyperslab *slab);
@@ -45,5 +50,9 @@ void chunks_extract(const struct chunks *chunks, const unsigned char *inflated, 
  * whether HDF5 took them; a lack of memory is recorded as the runtime's fault. */
 bool chunks_write(const struct chunks *chunks, const struct hyperslab *slab, const void *values,
                   int level);
+
+/* The same for `count` chunks within the stored array: `parts[i]`, whose values are `values[i]`. */
+bool chunks_write_each(const struct chunks *chunks, const struct hyperslab *parts,
+                       const void *const *values, size_t count, int level);
 
 #endif

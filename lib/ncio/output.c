@@ -4,10 +4,17 @@
 #include <errno.h>
 #include <hdf5.h>
 #include <netcdf.h>
+#include <netcdf_meta.h>
 #include <string.h>
 #include <time.h>
 
 #include "base/text.h"
+
+#if NC_HAS_PARALLEL4
+#include <netcdf_par.h>
+#else
+#define nc_create_par(path, mode, comm, info, id) ((void)(path), (void)(id), NC_ENOPAR)
+#endif
 
 _Static_assert(OUTPUT_GROUP == NC_GLOBAL && OUTPUT_BYTE == NC_BYTE && OUTPUT_CHAR == NC_CHAR &&
                    OUTPUT_SHORT == NC_SHORT && OUTPUT_INT == NC_INT && OUTPUT_FLOAT == NC_FLOAT &&
@@ -40,8 +47,26 @@ static void abandon(void *subject)
     }
 }
 
-ekman_status output_create(ekman_runtime *runtime, struct arena *arena,
-                           const struct staging *staging, struct output **output)
+void output_start_library(void)
+{
+    /* After a failed write, HDF5's exit handler crashes the process. This turns it off, unless the
+     * program has used HDF5 before and may rely on it. */
+    H5dont_atexit();
+    H5open();
+}
+
+/* A model that links a serial NetCDF puts that in the place of ours, so the library is asked: a
+ * parallel one objects to a mode with two formats, and a serial one to the call itself. */
+bool output_can_be_shared(void)
+{
+    int id;
+    output_start_library();
+    return nc_create_par("", NC_NETCDF4 | NC_64BIT_OFFSET, MPI_COMM_SELF, MPI_INFO_NULL, &id) !=
+           NC_ENOPAR;
+}
+
+static ekman_status create(ekman_runtime *runtime, struct arena *arena,
+                           const struct staging *staging, bool shared, struct output **output)
 {
     struct output *made;
     TRY(ALLOCATE(arena, made, 1));
@@ -51,11 +76,13 @@ ekman_status output_create(ekman_runtime *runtime, struct arena *arena,
         return EKMAN_OK;
     }
 
-    /* After a failed write, HDF5's exit handler crashes the process. This turns it off, unless the
-     * program has used HDF5 before and may rely on it. */
-    H5dont_atexit();
+    output_start_library();
     errno = 0;
-    TRY(output_check(made, nc_create(staging->temporary, NC_NETCDF4 | NC_NOCLOBBER, &made->root),
+    const int mode = NC_NETCDF4 | NC_NOCLOBBER;
+    TRY(output_check(made,
+                     shared ? nc_create_par(staging->temporary, mode, MPI_COMM_SELF, MPI_INFO_NULL,
+                                            &made->root)
+                            : nc_create(staging->temporary, mode, &made->root),
                      "it"));
     made->open = true;
     TRY(arena_defer(arena, abandon, made));
@@ -65,12 +92,32 @@ ekman_status output_create(ekman_runtime *runtime, struct arena *arena,
     return output_check(made, nc_set_fill(made->root, NC_NOFILL, &previous), "it");
 }
 
+ekman_status output_create(ekman_runtime *runtime, struct arena *arena,
+                           const struct staging *staging, struct output **output)
+{
+    return create(runtime, arena, staging, false, output);
+}
+
+ekman_status output_create_shared(ekman_runtime *runtime, struct arena *arena,
+                                  const struct staging *staging, struct output **output)
+{
+    return create(runtime, arena, staging, true, output);
+}
+
+ekman_status output_close(struct output *output)
+{
+    if (!output_is_live(output)) {
+        return output->runtime->fault.status;
+    }
+    output->open = false;
+    return output_check(output, nc_close(output->root), "it");
+}
+
 ekman_status output_commit(struct output *output)
 {
     TRY(runtime_agree(output->runtime));
     if (output_is_live(output)) {
-        output->open = false;
-        TRY(output_check(output, nc_close(output->root), "it"));
+        TRY(output_close(output));
         TRY(staging_commit(output->staging));
     }
     return runtime_agree(output->runtime);

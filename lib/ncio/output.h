@@ -42,6 +42,20 @@ enum output_type {
 ekman_status output_create(ekman_runtime *runtime, struct arena *arena,
                            const struct staging *staging, struct output **output);
 
+/* Makes HDF5 safe to use. A caller that needs MPI_Finalize to call it before HDF5 closes all files
+ * there calls this before it registers. */
+void output_start_library(void);
+
+/* Whether this program's NetCDF can make files for several ranks to write together. */
+bool output_can_be_shared(void);
+
+/* Like output_create, for such a file. */
+ekman_status output_create_shared(ekman_runtime *runtime, struct arena *arena,
+                                  const struct staging *staging, struct output **output);
+
+/* Closes the file under its temporary name. */
+ekman_status output_close(struct output *output);
+
 /* Collective. Closes the file and gives it its name. */
 ekman_status output_commit(struct output *output);
 

@@ -16,7 +16,7 @@ struct outlet;
 
 /* A series is the files that have one schema: one, or one for each split period. */
 struct outlet_series {
-    const struct schema *schema; /* borrowed */
+    const struct schema *schema; /* borrowed: it outlasts the outlet */
     double volume;               /* bytes for each model day, by which writers are chosen */
 };
 

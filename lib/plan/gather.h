@@ -1,0 +1,26 @@
+/* Gathering to a writer, one window of the global index at a time.
+ *
+ * Each sender tells the writer its runs of cells once. From then on it sends, for each window, the
+ * values of its cells there in ascending order, and both sides know where they belong. */
+#ifndef PLAN_GATHER_H
+#define PLAN_GATHER_H
+
+#include "base/runs.h"
+
+/* The writer's side: a table of the cells of each sender. */
+struct gather {
+    LIST(run_list) senders;
+};
+
+/* Enters the next sender, from its table, whose runs are joined where they meet. */
+ekman_status gather_add(struct arena *arena, struct gather *gather, const struct run *runs,
+                        size_t count);
+
+/* How many cells of a table lie in a window. */
+int32_t gather_count(const run_list *table, struct run window);
+
+/* Puts what a sender sent into `rows` rows of the window's cells, each of `cell_size` bytes. */
+void gather_place(const run_list *table, struct run window, int32_t rows, size_t cell_size,
+                  const void *sent, void *gathered);
+
+#endif

@@ -1,0 +1,43 @@
+/* Who writes which series of files. The first server decides for all contexts, as they start. */
+#ifndef SERVER_PLACEMENT_H
+#define SERVER_PLACEMENT_H
+
+#include "server/site.h"
+
+enum {
+    PLACEMENT_MOST_SHARERS = 16
+};
+
+struct demand {
+    double volume;
+    int64_t record_bytes; /* of its largest variable */
+};
+
+/* Several writers share each file of a series. None is in two such crews at one time, so the
+ * collective writes of different crews cannot get in each other's way. */
+struct assignment {
+    double volume;
+    int64_t slab_bytes; /* the most that the writers should be sent at once */
+    int count;
+    int writers[PLACEMENT_MOST_SHARERS]; /* places in the list of writers */
+};
+
+struct placement {
+    int writer_count;
+    double *loads;
+    int *series; /* how many each writer has */
+    bool *in_crew;
+};
+
+ekman_status placement_create(struct arena *arena, int writer_count, struct placement **placement);
+
+/* The largest series goes to the least loaded writer, and so on. If `may_share`, writers that are
+ * left with nothing then join those whose records are many slabs. */
+ekman_status placement_assign(struct placement *placement, struct arena *scratch,
+                              const struct demand *demands, size_t count, size_t slab_bytes,
+                              bool may_share, struct assignment *assignments);
+
+void placement_vacate(struct placement *placement, const struct assignment *assignments,
+                      size_t count);
+
+#endif

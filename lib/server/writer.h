@@ -1,0 +1,93 @@
+/* The task that writes one context's files on one rank, a server or one of the context's own.
+ *
+ * It takes an order, gathers a batch of slabs if it is one to write, *prepares* what may fail
+ * locally, votes if the file is shared, and *acts*. A file that fails is closed, and later orders
+ * for it are taken and dropped. If the context breaks off or contradicts itself, the writer closes
+ * all files and drops whatever else comes. */
+#ifndef SERVER_WRITER_H
+#define SERVER_WRITER_H
+
+#include "ncio/records.h"
+#include "plan/gather.h"
+#include "server/crew.h"
+
+enum writer_stage {
+    WRITER_CHARTER,
+    WRITER_RUNS,
+    WRITER_ORDERS,
+    WRITER_GATHERING,
+    WRITER_VOTING,
+    WRITER_STOPPING,
+    WRITER_STOPPED,
+};
+
+struct writer_file {
+    int number;
+    int series;
+    int sharers;
+    int place; /* this writer's among them */
+    struct arena *memory;
+    const char *path;
+    struct records *records;
+    bool failed;       /* here; the crew may have yet to hear of it */
+    bool lost;         /* it is closed because of a failure */
+    int64_t synced_at; /* on the clock of the pulses */
+};
+
+struct writer {
+    struct task task;
+    ekman_runtime *runtime; /* serial; it has the threads, and the failure of a file */
+    struct arena *memory;
+    struct channel *channel;
+    struct address leader;
+    struct letter *letter;
+    const struct charter *charter;
+    struct gather *gathers;
+    struct crew *crew; /* null unless it shares a series */
+    struct chunks *coders;
+    LIST(struct writer_file) files;
+    struct account *account;
+
+    enum writer_stage stage;
+    int64_t orders_done;
+    int64_t clock;
+    struct heading order;
+    enum order action;        /* the order's type, or ORDER_SYNC for a sync that comes first */
+    struct writer_file *file; /* the action's */
+    bool broken;
+    bool owes_account;
+
+    /* Where gathering has got to; in set-up, `gather` and `member` tell whose runs come next. */
+    int gather;
+    size_t member;
+    struct slabs slabs;
+    size_t first_slab; /* of the batch, among those of all sharers */
+    size_t slot;       /* in the batch */
+    struct slab_batch batch;
+    size_t most_slots;
+    int32_t *counts; /* by member: its cells in the slab */
+    LIST(unsigned char) buffer;
+};
+
+/* Local. Adds the writer to the site's tasks. It lasts as `owner`, and then closes its files. */
+ekman_status writer_create(struct site *site, struct arena *owner, struct address leader,
+                           struct writer **writer);
+
+/* Between orders, on a writer without a crew: does at once what an ORDER_PULSE would. */
+ekman_status writer_pulse(struct writer *writer, int64_t milliseconds);
+
+/* Between the files that implement this. */
+
+struct writer_file *writer_find_file(const struct writer *writer, int64_t number);
+ekman_status writer_add_file(struct writer *writer);
+struct writer_file *writer_find_unsynced(const struct writer *writer);
+
+/* Failures of the file are sent as news, and are not those of the calls. */
+ekman_status writer_prepare(struct writer *writer);
+ekman_status writer_act(struct writer *writer, int verdict);
+ekman_status writer_close_all(struct writer *writer);
+
+/* Sends the fault of the writer's runtime to the leader, and clears it. */
+ekman_status writer_send_news(struct writer *writer, int file);
+
+#endif
