@@ -117,8 +117,8 @@ static ekman_status count_ballots(ekman_runtime *runtime)
             give_up(runtime, waited);
             return EKMAN_OK;
         }
-        if (!counted && !(late && runtime->chore.call != NULL &&
-                          runtime->chore.call(runtime->chore.subject))) {
+        if (!counted &&
+            !(late && runtime->chore.call != NULL && runtime->chore.call(runtime->chore.subject))) {
             patience_pause(waited, PACE_EAGER);
         }
     }

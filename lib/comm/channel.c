@@ -85,8 +85,9 @@ static ekman_status reap(struct channel *channel)
     int count = 0;
     channel->last_reaped = patience_clock();
     if (channel->flying.count > 0) {
-        TRY(check_mpi(channel, MPI_Testsome((int)channel->requests.count, channel->requests.items,
-                                            &count, channel->completed.items, MPI_STATUSES_IGNORE)));
+        TRY(check_mpi(channel,
+                      MPI_Testsome((int)channel->requests.count, channel->requests.items, &count,
+                                   channel->completed.items, MPI_STATUSES_IGNORE)));
     }
     if (count <= 0) {
         return EKMAN_OK;
@@ -211,9 +212,9 @@ ekman_status channel_post(struct channel *channel, struct address to, struct hea
  * fill a receiver with those, each of its ranks keeps to a share of one budget. */
 static bool has_room(const struct channel *channel, int64_t cost)
 {
-    const bool crowds = channel->crowd > 0 &&
-                        (channel->awaited >= MOST_AWAITED ||
-                         channel->backlog * channel->crowd > channel->pool.budget);
+    const bool crowds =
+        channel->crowd > 0 && (channel->awaited >= MOST_AWAITED ||
+                               channel->backlog * channel->crowd > channel->pool.budget);
     return channel->pool.used + cost <= channel->pool.budget && !crowds;
 }
 

@@ -33,7 +33,7 @@ struct channel {
     int size;
     size_t largest; /* bytes in one packet */
     struct pool pool;
-    int64_t moves; /* packets that have come or gone */
+    int64_t moves;      /* packets that have come or gone */
     int64_t departures; /* farewells that have been heard */
     double seconds_waited;
 
@@ -137,7 +137,8 @@ struct vigil {
     int64_t moves;
 };
 
-/* Makes progress, does the chore, and pauses. Fails past the time limit, or if the peer has left. */
+/* Makes progress, does the chore, and pauses. Fails past the time limit, or if the peer has left.
+ */
 ekman_status channel_wait(struct channel *channel, struct vigil *vigil);
 
 /* Never waits. Takes back the buffers that have been received, and hears farewells. */

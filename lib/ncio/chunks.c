@@ -248,8 +248,8 @@ bool chunks_write_each(const struct chunks *chunks, const struct hyperslab *part
 {
     bool written = true;
     int error = errno;
-    const int threads = runtime_threads_for(
-        chunks->runtime, DEFLATE_WORK * (int64_t)(count * chunks->value_count));
+    const int threads =
+        runtime_threads_for(chunks->runtime, DEFLATE_WORK * (int64_t)(count * chunks->value_count));
 
 #pragma omp parallel for ordered schedule(static, 1) num_threads(MIN(threads, chunks->thread_count))
     for (size_t i = 0; i < count; i++) {

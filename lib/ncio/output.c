@@ -79,11 +79,11 @@ static ekman_status create(ekman_runtime *runtime, struct arena *arena,
     output_start_library();
     errno = 0;
     const int mode = NC_NETCDF4 | NC_NOCLOBBER;
-    TRY(output_check(made,
-                     shared ? nc_create_par(staging->temporary, mode, MPI_COMM_SELF, MPI_INFO_NULL,
-                                            &made->root)
-                            : nc_create(staging->temporary, mode, &made->root),
-                     "it"));
+    TRY(output_check(
+        made,
+        shared ? nc_create_par(staging->temporary, mode, MPI_COMM_SELF, MPI_INFO_NULL, &made->root)
+               : nc_create(staging->temporary, mode, &made->root),
+        "it"));
     made->open = true;
     TRY(arena_defer(arena, abandon, made));
 

@@ -19,7 +19,7 @@ enum {
     MOST_UNSYNCED_WRITES = 2048,
 
     /* The rest are in bytes. */
-    CHUNK_OVERHEAD = 512,     /* for its entry, and for what deflate may add to a small one */
+    CHUNK_OVERHEAD = 512,      /* for its entry, and for what deflate may add to a small one */
     INDEX_OVERHEAD = 24 << 10, /* for a node of an index that splits on every level */
     SMALL_CHUNK = 4096,
     MOST_AHEAD = 64 << 20,
@@ -421,7 +421,8 @@ static bool put(const struct records *records, hid_t dataset, hid_t type,
 static int64_t find_record(const struct records *records, double time)
 {
     const bool single = records->schema->variables.items[records->clock].type == OUTPUT_FLOAT;
-    const double earliest = time - fabs(time) * (single ? (double)FLT_EPSILON / 2 : 4 * DBL_EPSILON);
+    const double earliest =
+        time - fabs(time) * (single ? (double)FLT_EPSILON / 2 : 4 * DBL_EPSILON);
     size_t record = 0;
     while (record < records->clock_times.count && records->clock_times.items[record] < earliest) {
         record++;
@@ -535,7 +536,8 @@ ekman_status records_close(struct records *records, int64_t *bytes)
     if (records->file < 0) {
         return EKMAN_OK;
     }
-    ekman_status status = records->spoilt || records->sharers > 0 ? EKMAN_OK : records_sync(records);
+    ekman_status status =
+        records->spoilt || records->sharers > 0 ? EKMAN_OK : records_sync(records);
     status = status == EKMAN_OK && !records->spoilt ? check_still_there(records) : status;
 
     /* Gives back what was reserved and, after a failure, what came after the last sync. */

@@ -146,9 +146,9 @@ ekman_status records_define(struct records *records, bool shared)
     struct arena *scratch;
     TRY(arena_create(records->memory, &scratch));
     struct output *output;
-    ekman_status status = shared
-                              ? output_create_shared(records->runtime, scratch, records->staging, &output)
-                              : output_create(records->runtime, scratch, records->staging, &output);
+    ekman_status status =
+        shared ? output_create_shared(records->runtime, scratch, records->staging, &output)
+               : output_create(records->runtime, scratch, records->staging, &output);
     status = status == EKMAN_OK ? define_all(records, output) : status;
     arena_destroy(scratch);
     return status;

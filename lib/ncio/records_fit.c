@@ -101,12 +101,13 @@ static ekman_status compare_fingerprint(const struct fitting *fitting,
     char *text;
     TRY(read_text(fitting, id, NAME, &text));
     const double number = attributes_number(attributes, NAME, 0);
-    const bool same = wanted == NULL || (wanted->text != NULL
-                                             ? text == NULL || strcmp(text, wanted->text) == 0
-                                             : read_number(fitting, id, NAME, number) == number);
-    return same ? EKMAN_OK
-                : refuse(fitting, "'%s' was written for another grid or definition (its %s differs)",
-                         owner, NAME);
+    const bool same =
+        wanted == NULL || (wanted->text != NULL ? text == NULL || strcmp(text, wanted->text) == 0
+                                                : read_number(fitting, id, NAME, number) == number);
+    return same
+               ? EKMAN_OK
+               : refuse(fitting, "'%s' was written for another grid or definition (its %s differs)",
+                        owner, NAME);
 }
 
 static bool is_unlimited(const struct fitting *fitting, int dimension)

@@ -15,7 +15,8 @@ bool charter_needs_gather(const struct charter *charter, int writer, int gather)
 {
     for (size_t s = 0; s < charter->series.count; s++) {
         const struct charter_series *series = &charter->series.items[s];
-        const size_t count = charter_place(series, writer) >= 0 ? series->schema->variables.count : 0;
+        const size_t count =
+            charter_place(series, writer) >= 0 ? series->schema->variables.count : 0;
         for (size_t v = 0; v < count; v++) {
             if (series->gathers[v] == gather) {
                 return true;

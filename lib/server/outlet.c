@@ -62,8 +62,8 @@ static ekman_status find_file(const struct outlet *outlet, int number, struct ou
             return EKMAN_OK;
         }
     }
-    return FAIL(&outlet->runtime->fault, EKMAN_ERROR_ARGUMENT, "file %d of context '%s' is not open",
-                number, outlet->charter.context);
+    return FAIL(&outlet->runtime->fault, EKMAN_ERROR_ARGUMENT,
+                "file %d of context '%s' is not open", number, outlet->charter.context);
 }
 
 /* Every rank counts an order, and the leader sends it. */
@@ -104,10 +104,10 @@ ekman_status outlet_open(struct outlet *outlet, int series, const char *path, bo
                          int *file)
 {
     TRY(check_usable(outlet));
-    struct outlet_file opened = {.number = outlet->next_file++,
-                                 .series = series,
-                                 .sharers =
-                                     charter_sharers(&outlet->charter.series.items[series], append)};
+    struct outlet_file opened = {
+        .number = outlet->next_file++,
+        .series = series,
+        .sharers = charter_sharers(&outlet->charter.series.items[series], append)};
     TRY(DUPLICATE(outlet->memory, opened.path, path, strlen(path) + 1));
     TRY(LIST_ADD(outlet->memory, outlet->files, opened));
     *file = opened.number;
@@ -160,10 +160,10 @@ static ekman_status begin_shipment(const struct outlet *outlet, int series, int 
                                   .slabs = schema_cut(schema, shipped, outlet->charter.slab_bytes),
                                   .prepared = &outlet->prepared[series][variable]};
     const int64_t levels = (int64_t)hyperslab_size(&shipment->slabs.shape) / shipment->slabs.cells;
-    const bool fits = shipped->role == SCHEMA_SPREAD &&
-                      (values != NULL ? values->cells == shipped->distribution->count &&
-                                            values->levels == levels
-                                      : shipment->prepared->ready);
+    const bool fits =
+        shipped->role == SCHEMA_SPREAD &&
+        (values != NULL ? values->cells == shipped->distribution->count && values->levels == levels
+                        : shipment->prepared->ready);
     return fits ? EKMAN_OK
                 : FAIL(&outlet->runtime->fault, EKMAN_ERROR_ARGUMENT,
                        "%s: the values for '%s' are lacking, or not of its shape", schema->label,
@@ -246,8 +246,9 @@ static ekman_status post_piece(struct outlet *outlet, const struct outlet_file *
     return EKMAN_OK;
 }
 
-static ekman_status ship(struct outlet *outlet, const struct outlet_file *file, struct heading order,
-                         const struct shipment *shipment, const struct view *values)
+static ekman_status ship(struct outlet *outlet, const struct outlet_file *file,
+                         struct heading order, const struct shipment *shipment,
+                         const struct view *values)
 {
     struct prepared *prepared = shipment->prepared;
     TRY(give_order(outlet, file, order, NULL, 0));
@@ -304,11 +305,13 @@ ekman_status outlet_write(struct outlet *outlet, int file, int variable, int64_t
     const ekman_status status = ship(outlet, found, order, &shipment, values);
 
     if (shipment.prepared->misfit.found) {
-        fault_record(&outlet->misfit, EKMAN_ERROR_INPUT,
-                     "%s: the value %.9g of '%s' does not fit the variable's type, and is stored as "
-                     "missing; raise its prec, or change its scale_factor and add_offset",
-                     found->path, shipment.prepared->misfit.value, shipment.variable->name);
+        fault_record(
+            &outlet->misfit, EKMAN_ERROR_INPUT,
+            "%s: the value %.9g of '%s' does not fit the variable's type, and is stored as "
+            "missing; raise its prec, or change its scale_factor and add_offset",
+            found->path, shipment.prepared->misfit.value, shipment.variable->name);
     }
     outlet_unprepare(outlet, shipment.prepared);
-    return conclude(outlet, status, before, most_cost(outlet, &shipment, series->gathers[variable]));
+    return conclude(outlet, status, before,
+                    most_cost(outlet, &shipment, series->gathers[variable]));
 }

@@ -23,7 +23,8 @@ static ekman_status enter_series(struct outlet *outlet, const struct schema *sch
     for (size_t v = 0; v < schema->variables.count; v++) {
         const struct schema_variable *variable = &schema->variables.items[v];
         size_t known = 0;
-        while (known < distributions->count && distributions->items[known] != variable->distribution) {
+        while (known < distributions->count &&
+               distributions->items[known] != variable->distribution) {
             known++;
         }
         series.gathers[v] = variable->role == SCHEMA_SPREAD ? (int)known : -1;
@@ -38,7 +39,8 @@ static ekman_status enter_series(struct outlet *outlet, const struct schema *sch
 /* All the servers; or as many of the context's ranks as there are series, far apart. */
 static ekman_status list_writers(struct outlet *outlet)
 {
-    const rank_list *ranks = outlet->attached ? &outlet->charter.members : site_servers(outlet->site);
+    const rank_list *ranks =
+        outlet->attached ? &outlet->charter.members : site_servers(outlet->site);
     const size_t count =
         outlet->attached ? MIN(ranks->count, outlet->charter.series.count) : ranks->count;
     for (size_t i = 0; i < count; i++) {
@@ -137,12 +139,13 @@ static ekman_status send_charter(const struct outlet *outlet, int writer, struct
     TRY(parcel.status);
 
     const struct heading call = {.type = SITE_CALL_WRITE, .numbers = {outlet->stream}};
-    TRY(outlet->attached ? EKMAN_OK
-                         : channel_send(outlet->channel, (struct address){writer, SITE_STREAM_CALLS},
-                                        call, NULL, 0, STARTING));
+    TRY(outlet->attached
+            ? EKMAN_OK
+            : channel_send(outlet->channel, (struct address){writer, SITE_STREAM_CALLS}, call, NULL,
+                           0, STARTING));
     TRY(channel_send(outlet->channel, (struct address){writer, outlet->stream},
-                     (struct heading){.type = ORDER_CHARTER}, parcel.bytes.items, parcel.bytes.count,
-                     STARTING));
+                     (struct heading){.type = ORDER_CHARTER}, parcel.bytes.items,
+                     parcel.bytes.count, STARTING));
     arena_clear(scratch);
     return EKMAN_OK;
 }
@@ -188,12 +191,13 @@ void outlet_abandon(void *subject)
         channel_forget(channel, outlet->stream + ORDERS_NEWS);
     }
 
-    const bool tells = outlet->announced && outlet->leads && !outlet->attached && !channel->finishing;
+    const bool tells =
+        outlet->announced && outlet->leads && !outlet->attached && !channel->finishing;
     for (size_t w = 0; w < outlet->writers.count && tells; w++) {
         const struct address to = {outlet->writers.items[w].rank, outlet->stream};
-        (void)channel_pass(channel,
-                           channel_notify(channel, to, (struct heading){.type = ORDER_ABANDON}, NULL, 0),
-                           &(struct fault){0});
+        (void)channel_pass(
+            channel, channel_notify(channel, to, (struct heading){.type = ORDER_ABANDON}, NULL, 0),
+            &(struct fault){0});
     }
     outlet->announced = false;
     outlet->finished = true;

@@ -11,8 +11,8 @@ static const double UNDER_HALF = 0.49999999999999994;
 /* An integer type holds from -limit to limit - 1. */
 ALWAYS_INLINE double limit_of(enum output_type type)
 {
-    return type == OUTPUT_SHORT ? 0x1p15
-           : type == OUTPUT_INT ? 0x1p31
+    return type == OUTPUT_SHORT   ? 0x1p15
+           : type == OUTPUT_INT   ? 0x1p31
            : type == OUTPUT_INT64 ? 0x1p63
                                   : 0x1p7;
 }

@@ -26,10 +26,10 @@ static void book(struct placement *placement, const struct assignment *assignmen
     for (int i = 0; i < assignment->count; i++) {
         const int writer = assignment->writers[i];
         placement->series[writer] += sign;
-        placement->loads[writer] = placement->series[writer] > 0
-                                       ? placement->loads[writer] +
-                                             sign * assignment->volume / assignment->count
-                                       : 0;
+        placement->loads[writer] =
+            placement->series[writer] > 0
+                ? placement->loads[writer] + sign * assignment->volume / assignment->count
+                : 0;
         placement->in_crew[writer] = assignment->count > 1 ? sign > 0 : placement->in_crew[writer];
     }
 }
@@ -83,8 +83,9 @@ ekman_status placement_assign(struct placement *placement, struct arena *scratch
     arena_free(order);
 
     for (int writer = 0; writer < placement->writer_count && may_share; writer++) {
-        struct assignment *joined =
-            placement->series[writer] == 0 ? neediest(placement, demands, count, assignments) : NULL;
+        struct assignment *joined = placement->series[writer] == 0
+                                        ? neediest(placement, demands, count, assignments)
+                                        : NULL;
         if (joined != NULL) {
             book(placement, joined, -1);
             joined->writers[joined->count++] = writer;

@@ -83,10 +83,11 @@ static ekman_status check_patience(struct service *service, double now)
     }
 
     struct fault fault = {0};
-    fault_record(&fault, EKMAN_ERROR_TIMEOUT, "%s waited %.3g s for %s %s",
-                 channel_name(channel, channel->rank).text, limit,
-                 channel_name(channel, held_up ? awaited : service->first_present % channel->size).text,
-                 held_up ? what : "to take a step or to finish");
+    fault_record(
+        &fault, EKMAN_ERROR_TIMEOUT, "%s waited %.3g s for %s %s",
+        channel_name(channel, channel->rank).text, limit,
+        channel_name(channel, held_up ? awaited : service->first_present % channel->size).text,
+        held_up ? what : "to take a step or to finish");
     if (held_up || site->limit_was_set || service->first_early >= 0) {
         channel->breakage = fault;
         return FAIL(&site->runtime->fault, fault.status, "%s", fault.message);

@@ -262,7 +262,8 @@ static ekman_status meet(struct site *site, MPI_Comm comm, const char *model)
 
     const bool usable = runtime_mpi_is_running() && comm != MPI_COMM_NULL;
     const bool met = !usable || patience_meet(comm, limit);
-    const ekman_status status = met ? ekman_runtime_create(comm, &site->runtime) : EKMAN_ERROR_TIMEOUT;
+    const ekman_status status =
+        met ? ekman_runtime_create(comm, &site->runtime) : EKMAN_ERROR_TIMEOUT;
     if (status == EKMAN_OK) {
         site->runtime->time_limit = limit;
         runtime_set_task(site->runtime, "the creation of the world");
@@ -286,9 +287,8 @@ ekman_status site_create(MPI_Comm comm, const char *model, struct site **site)
 {
     struct site *made = *site = malloc(sizeof *made);
     TRY(ARENA_STATUS(made));
-    *made = (struct site){.model_comm = MPI_COMM_NULL,
-                          .listener = print_line,
-                          .next_stream = SITE_FIRST_FREE_STREAM};
+    *made = (struct site){
+        .model_comm = MPI_COMM_NULL, .listener = print_line, .next_stream = SITE_FIRST_FREE_STREAM};
     const ekman_status status = meet(made, comm, model);
     if (made->runtime == NULL) {
         free(made);

@@ -35,7 +35,7 @@ struct site_group {
 
 /* Something that a rank does bit by bit: a server all the time, and others while they wait. */
 struct task {
-    struct arena *memory; /* its own; a server destroys it when the task is done */
+    struct arena *memory;      /* its own; a server destroys it when the task is done */
     const struct fault *fault; /* where it fails, if neither in that arena nor in the channel */
 
     /* Never waits, and does about a slab's work at most. A failure ends the task, and a server. */

@@ -95,10 +95,11 @@ static ekman_status refuse_letter(struct writer *writer)
     if (letter->heading.type == ORDER_ABANDON) {
         return break_off_unfinished(writer, letter->peer);
     }
-    fault_record(&writer->runtime->fault, EKMAN_ERROR_ARGUMENT,
-                 "the ranks of context '%s' disagree about what is to be written: %s is out of step",
-                 writer->charter != NULL ? writer->charter->context : "",
-                 channel_name(writer->channel, letter->peer).text);
+    fault_record(
+        &writer->runtime->fault, EKMAN_ERROR_ARGUMENT,
+        "the ranks of context '%s' disagree about what is to be written: %s is out of step",
+        writer->charter != NULL ? writer->charter->context : "",
+        channel_name(writer->channel, letter->peer).text);
     TRY(break_off(writer));
     return take_regardless(writer);
 }
@@ -108,7 +109,8 @@ static ekman_status pull(struct writer *writer, bool *arrived)
 {
     const int rank = awaited_rank(writer);
     TRY(channel_receive(writer->letter, (struct address){rank, writer->leader.stream}, arrived));
-    const bool never = !*arrived && !writer->letter->begun && channel_farewell(writer->channel, rank);
+    const bool never =
+        !*arrived && !writer->letter->begun && channel_farewell(writer->channel, rank);
     return never ? break_off_unfinished(writer, rank) : EKMAN_OK;
 }
 
@@ -193,7 +195,8 @@ static void begin_slab(struct writer *writer)
     const struct gather *gather = gather_of(writer);
     int64_t covered = 0;
     for (size_t member = 0; member < gather->senders.count; member++) {
-        covered += writer->counts[member] = gather_count(&gather->senders.items[member], slab.cells);
+        covered += writer->counts[member] =
+            gather_count(&gather->senders.items[member], slab.cells);
     }
     if (covered < slab.cells.count) {
         packing_fill(variable_of(writer), hyperslab_size(&slab.part), slot_buffer(writer));
@@ -375,7 +378,8 @@ static ekman_status vote_and_act(struct writer *writer, bool *moved)
 
 static bool all_have_left(const struct writer *writer)
 {
-    const rank_list *members = writer->charter != NULL ? &writer->charter->members : &(rank_list){0};
+    const rank_list *members =
+        writer->charter != NULL ? &writer->charter->members : &(rank_list){0};
     for (size_t i = 0; i < members->count; i++) {
         if (!channel_farewell(writer->channel, members->items[i])) {
             return false;

@@ -36,8 +36,8 @@ static void any_distributions_give_the_serial_bits(void)
 
 static void sides_may_lie_on_the_same_overlapping_or_disjoint_groups(void)
 {
-    for (enum group from = GROUP_ALL; from < GROUP_KINDS; from++) {
-        for (enum group to = GROUP_ALL; to < GROUP_KINDS; to++) {
+    for (enum rank_group from = GROUP_ALL; from < GROUP_KINDS; from++) {
+        for (enum rank_group to = GROUP_ALL; to < GROUP_KINDS; to++) {
             harness_case("group %d to group %d", from, to);
             const struct trial trial = trial_between((struct deal){.group = from},
                                                      (struct deal){.group = to}, EKMAN_RULE_MEAN);

@@ -10,7 +10,7 @@ struct ranks {
     int count;
 };
 
-static struct ranks ranks_of(enum group group, int size)
+static struct ranks ranks_of(enum rank_group group, int size)
 {
     switch (group) {
     case GROUP_LOWER_HALF:
@@ -29,7 +29,7 @@ static struct ranks ranks_of(enum group group, int size)
 struct deal deal_at_random(void)
 {
     struct deal deal = {0};
-    deal.group = random_chance(0.4) ? GROUP_ALL : (enum group)random_below(GROUP_KINDS);
+    deal.group = random_chance(0.4) ? GROUP_ALL : (enum rank_group)random_below(GROUP_KINDS);
     deal.scattered = random_chance(0.5);
     deal.left_out = random_chance(0.5) ? 0.2 : 0;
     deal.masked = random_chance(0.5) ? 0.2 : 0;

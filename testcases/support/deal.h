@@ -5,7 +5,7 @@
 #include "support/harness.h"
 
 /* With one rank, each of these is that rank. */
-enum group {
+enum rank_group {
     GROUP_ALL,
     GROUP_LOWER_HALF,
     GROUP_UPPER_HALF,
@@ -16,7 +16,7 @@ enum group {
 
 /* All zeros is blocks on all ranks. */
 struct deal {
-    enum group group;
+    enum rank_group group;
     bool scattered;
     double left_out; /* the chance that a cell has no owner */
     double masked;   /* the chance that a cell or a copy is masked */
