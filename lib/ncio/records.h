@@ -18,6 +18,7 @@ struct records {
     const struct schema *schema;
     size_t slab_bytes;
     struct staging *staging;
+    attribute_list stamps; /* global attributes of a new file, where the schema has none such */
 
     /* A file that is continued. */
     bool continued;

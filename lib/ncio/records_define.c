@@ -33,6 +33,7 @@ static ekman_status try_disk(const struct records *records, bool shared)
 {
     const struct schema *schema = records->schema;
     size_t size = FILE_OVERHEAD + attributes_size(&schema->attributes) +
+                  attributes_size(&records->stamps) +
                   OBJECT_OVERHEAD * (schema->dimensions.count + schema->variables.count);
     for (size_t v = 0; v < schema->variables.count; v++) {
         const struct schema_variable *variable = &schema->variables.items[v];
@@ -131,7 +132,11 @@ static ekman_status define_all(const struct records *records, struct output *out
         choose_storage(records, output, variable, item);
         put_attributes(output, item, &variable->attributes);
     }
-    put_attributes(output, (struct output_item){output->root, OUTPUT_GROUP}, &schema->attributes);
+
+    /* An attribute that is put again takes the later value. */
+    const struct output_item whole = {output->root, OUTPUT_GROUP};
+    put_attributes(output, whole, &records->stamps);
+    put_attributes(output, whole, &schema->attributes);
 
     for (size_t v = 0; v < schema->variables.count; v++) {
         TRY(put_given(records, output, &schema->variables.items[v],

@@ -1,4 +1,4 @@
-/* Charters. */
+/* Charters and openings. */
 #include "server/orders.h"
 
 int charter_place(const struct charter_series *series, int rank)
@@ -39,4 +39,11 @@ void charter_pass(struct parcel *parcel, const struct charter **charter)
         PARCEL_ARRAY(parcel, series->gathers,
                      series->schema != NULL ? series->schema->variables.count : 0);
     }
+}
+
+void opening_pass(struct parcel *parcel, const struct opening **opening)
+{
+    PARCEL_ARRAY(parcel, *opening, 1);
+    parcel_text(parcel, &(*opening)->path);
+    schema_pass_attributes(parcel, &(*opening)->stamps);
 }

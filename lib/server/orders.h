@@ -17,7 +17,7 @@ enum order {
     ORDER_CHARTER = 1,
     ORDER_RUNS,
     ORDER_PIECE,  /* the numbers of its ORDER_WRITE, and the slab */
-    ORDER_OPEN,   /* file, series, whether to append; with the path */
+    ORDER_OPEN,   /* file, series, whether to append; with the opening */
     ORDER_TIMES,  /* file, 0, record; with the times */
     ORDER_WRITE,  /* file, variable, record */
     ORDER_SYNC,   /* file */
@@ -68,6 +68,13 @@ int charter_place(const struct charter_series *series, int rank);
 bool charter_needs_gather(const struct charter *charter, int writer, int gather);
 
 void charter_pass(struct parcel *parcel, const struct charter **charter);
+
+struct opening {
+    const char *path;
+    attribute_list stamps;
+};
+
+void opening_pass(struct parcel *parcel, const struct opening **opening);
 
 struct tally {
     int64_t files;

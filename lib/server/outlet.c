@@ -7,7 +7,7 @@
 #include "server/outlet_state.h"
 
 enum {
-    ORDER_BYTES = 8192, /* more than an order takes from the budget, with its path or times */
+    ORDER_BYTES = 12288, /* more than an order takes from the budget, with its opening or times */
     WHAT_SIZE = 512,
 };
 
@@ -101,7 +101,7 @@ static ekman_status order_alone(struct outlet *outlet, const struct outlet_file 
 }
 
 ekman_status outlet_open(struct outlet *outlet, int series, const char *path, bool append,
-                         int *file)
+                         const attribute_list *stamps, int *file)
 {
     TRY(check_usable(outlet));
     struct outlet_file opened = {
@@ -112,7 +112,17 @@ ekman_status outlet_open(struct outlet *outlet, int series, const char *path, bo
     TRY(LIST_ADD(outlet->memory, outlet->files, opened));
     *file = opened.number;
     const struct heading order = {.type = ORDER_OPEN, .numbers = {opened.number, series, append}};
-    return order_alone(outlet, &opened, order, path, strlen(path) + 1);
+
+    const struct opening *opening =
+        &(struct opening){.path = path, .stamps = stamps != NULL ? *stamps : (attribute_list){0}};
+    struct parcel parcel = {.arena = outlet->memory};
+    opening_pass(&parcel, &opening);
+    const ekman_status status =
+        parcel.status == EKMAN_OK
+            ? order_alone(outlet, &opened, order, parcel.bytes.items, parcel.bytes.count)
+            : parcel.status;
+    arena_free(parcel.bytes.items);
+    return status;
 }
 
 ekman_status outlet_write_times(struct outlet *outlet, int file, int64_t record,

@@ -27,9 +27,12 @@ ekman_status outlet_create(struct site *site, ekman_runtime *runtime, struct are
 
 /* Begins a file of a series, and gives it a number. Several of one series may be open. With
  * `append`, a file that exists is continued if it fits the schema, and refused if not. Records
- * then count from the first that is not earlier than the first one written now. */
+ * then count from the first that is not earlier than the first one written now.
+ *
+ * `stamps`, which may be null, are global attributes of this file alone. The first rank's are
+ * written if the file is created, except those that the schema has too. */
 ekman_status outlet_open(struct outlet *outlet, int series, const char *path, bool append,
-                         int *file);
+                         const attribute_list *stamps, int *file);
 
 /* The values of a record's SCHEMA_TIME variables, in their order. It comes before the record's
  * spread variables, and records come in order from 0. */

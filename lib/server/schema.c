@@ -6,7 +6,7 @@
 
 #include "server/packing.h"
 
-static void pass_attributes(struct parcel *parcel, const attribute_list *attributes)
+void schema_pass_attributes(struct parcel *parcel, const attribute_list *attributes)
 {
     PARCEL_ARRAY(parcel, attributes->items, attributes->count);
     for (size_t i = 0; i < attributes->count; i++) {
@@ -25,7 +25,7 @@ void schema_pass(struct parcel *parcel, const struct schema **schema)
         return;
     }
     parcel_text(parcel, &passed->label);
-    pass_attributes(parcel, &passed->attributes);
+    schema_pass_attributes(parcel, &passed->attributes);
     PARCEL_ARRAY(parcel, passed->dimensions.items, passed->dimensions.count);
     for (size_t d = 0; d < passed->dimensions.count; d++) {
         parcel_text(parcel, &passed->dimensions.items[d].name);
@@ -36,7 +36,7 @@ void schema_pass(struct parcel *parcel, const struct schema **schema)
         const struct schema_variable *variable = &passed->variables.items[v];
         const struct hyperslab shape = schema_shape(passed, variable);
         parcel_text(parcel, &variable->name);
-        pass_attributes(parcel, &variable->attributes);
+        schema_pass_attributes(parcel, &variable->attributes);
         parcel_leave_out(parcel, &variable->distribution);
         PARCEL_ARRAY(parcel, variable->values, hyperslab_size(&shape));
         PARCEL_ARRAY(parcel, variable->labels.items, variable->labels.count);

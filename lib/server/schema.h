@@ -8,6 +8,9 @@
 /* Packs or unpacks a schema, which may be null. Unpacked, its variables have no distributions. */
 void schema_pass(struct parcel *parcel, const struct schema **schema);
 
+/* The list itself has been passed. */
+void schema_pass_attributes(struct parcel *parcel, const attribute_list *attributes);
+
 /* Refuses a schema that cannot be written as it stands. */
 ekman_status schema_check(const struct schema *schema, struct fault *fault);
 

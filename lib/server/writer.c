@@ -39,7 +39,7 @@ static int awaits(const struct task *task, char *what, size_t size)
         return awaited_rank(writer);
     case WRITER_GATHERING:
         (void)snprintf(what, size, "to send its part of '%s' for %s", variable_of(writer)->name,
-                       writer->file->path);
+                       writer->file->opening->path);
         return awaited_rank(writer);
     case WRITER_VOTING:
     case WRITER_STOPPING:

@@ -27,7 +27,7 @@ struct writer_file {
     int sharers;
     int place; /* this writer's among them */
     struct arena *memory;
-    const char *path;
+    const struct opening *opening;
     struct records *records;
     bool failed;       /* here; the crew may have yet to hear of it */
     bool lost;         /* it is closed because of a failure */

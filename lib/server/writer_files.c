@@ -39,7 +39,9 @@ ekman_status writer_add_file(struct writer *writer)
                                .place = charter_place(series, writer->channel->rank),
                                .synced_at = writer->clock};
     TRY(arena_create(writer->memory, &file.memory));
-    TRY(DUPLICATE(file.memory, file.path, writer->letter->bytes, writer->letter->size));
+    struct parcel parcel;
+    TRY(parcel_open(file.memory, writer->letter->bytes, writer->letter->size, &parcel));
+    opening_pass(&parcel, &file.opening);
     return LIST_ADD(writer->memory, writer->files, file);
 }
 
@@ -70,7 +72,7 @@ static ekman_status note(struct writer *writer, struct writer_file *file, ekman_
         return EKMAN_OK;
     }
     file->failed = true;
-    (void)fault_about(&writer->runtime->fault, status, file->path);
+    (void)fault_about(&writer->runtime->fault, status, file->opening->path);
     return writer_send_news(writer, file->number);
 }
 
@@ -78,7 +80,8 @@ static ekman_status begin_file(const struct writer *writer, struct writer_file *
 {
     const struct charter *charter = writer->charter;
     TRY(records_create(writer->runtime, file->memory, charter->series.items[file->series].schema,
-                       charter->slab_bytes, file->path, &file->records));
+                       charter->slab_bytes, file->opening->path, &file->records));
+    file->records->stamps = file->opening->stamps;
     if (file->sharers == 1) {
         return records_begin(file->records, writer->order.numbers[ORDER_RECORD] != 0);
     }

@@ -28,7 +28,7 @@ static void write_series(struct stage *stage, struct script *script, int series_
     int files[4];
     for (int s = 0; s < series_count; s++) {
         (void)snprintf(paths[s], sizeof paths[s], "model%d-%d.nc", stage->model, s);
-        PLAY(stage, outlet_open(outlet, s, paths[s], false, &files[s]));
+        PLAY(stage, outlet_open(outlet, s, paths[s], false, NULL, &files[s]));
     }
     for (int step = 1; step <= steps; step++) {
         for (int s = 0; s < series_count; s++) {
@@ -130,7 +130,7 @@ static void prepared_values_need_not_be_kept(void)
             arena_free((void *)floats.values);
 
             int file;
-            PLAY(stage, outlet_open(outlet, 0, "out.nc", false, &file));
+            PLAY(stage, outlet_open(outlet, 0, "out.nc", false, NULL, &file));
             PLAY(stage, stage_write(outlet, script, file, 0, 1, STAGE_FLOATS));
             PLAY(stage, outlet_write(outlet, file, STAGE_FLOATS, 0, NULL));
             PLAY(stage, outlet_finish(outlet, 0, 0));
@@ -151,7 +151,7 @@ static void a_record_that_a_variable_never_got_reads_as_fill(void)
             struct outlet *outlet = stage_outlet(stage, script, 1);
             const int left_out[] = {STAGE_FLOATS, STAGE_SCALAR, STAGE_SHORTS};
             int file;
-            PLAY(stage, outlet_open(outlet, 0, "out.nc", false, &file));
+            PLAY(stage, outlet_open(outlet, 0, "out.nc", false, NULL, &file));
             for (int record = 0; record < 3; record++) {
                 PLAY(stage, stage_write(outlet, script, file, record, record, left_out[record]));
             }
@@ -173,7 +173,7 @@ static ekman_status append_steps(struct stage *stage, struct script *script, int
 {
     struct outlet *outlet = stage_outlet(stage, script, 1);
     int file;
-    PLAY(stage, outlet_open(outlet, 0, "out.nc", first > 1, &file));
+    PLAY(stage, outlet_open(outlet, 0, "out.nc", first > 1, NULL, &file));
     for (int step = first; step <= last; step++) {
         PLAY(stage, stage_write(outlet, script, file, step - first, step, -1));
     }
