@@ -41,6 +41,17 @@ ekman_status text_append(struct arena *arena, char **text, const char *format, .
     return status;
 }
 
+ekman_status text_add_line(struct arena *arena, word_list *lines, const char *format, ...)
+{
+    char *line = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    const ekman_status status = text_append_list(arena, &line, format, arguments);
+    va_end(arguments);
+    TRY(status);
+    return LIST_ADD(arena, *lines, line);
+}
+
 ekman_status text_split(struct arena *arena, const char *text, const char *separators,
                         word_list *words)
 {

@@ -14,6 +14,10 @@ ekman_status text_append(struct arena *arena, char **text, const char *format, .
 ekman_status text_append_list(struct arena *arena, char **text, const char *format,
                               va_list arguments) __attribute__((format(printf, 3, 0)));
 
+/* Adds a new text to a list. */
+ekman_status text_add_line(struct arena *arena, word_list *lines, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
 /* Appends the words of `text`, which may be null, between any of the `separators`. */
 ekman_status text_split(struct arena *arena, const char *text, const char *separators,
                         word_list *words);

@@ -30,10 +30,6 @@ ekman_status config_create_node(struct config_node *scope, struct config_element
 struct config_node *config_look_up(const struct config_node *scope, struct config_element element,
                                    const char *id);
 
-/* Puts `place` before the message that is recorded, if `status` is a failure. Returns `status`. */
-ekman_status config_blame(const struct config *config, struct config_place place,
-                          ekman_status status);
-
 /* Adds "file:line: text" to the remarks. */
 ekman_status config_remark(struct config *config, struct config_place place, const char *format,
                            ...) __attribute__((format(printf, 3, 4)));

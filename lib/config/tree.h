@@ -56,10 +56,12 @@ struct config_node {
 
     /* A field's text is its attribute "expr", and a variable's its attribute "value". */
 
-    /* The rest is for this folder. */
-    struct config_element element;
     size_t number;        /* among all nodes of the configuration */
     config_nodes parents; /* an id may be listed under several; those in a definition come first */
+    const struct config_node *broken; /* a group in it whose `group_ref` could not be followed */
+
+    /* The rest is for this folder. */
+    struct config_element element;
     int depth;
     int routes;      /* from the top, for a group */
     bool is_implied; /* nothing has opened it yet */
@@ -68,8 +70,7 @@ struct config_node {
         CONFIG_CLOSING,
         CONFIG_CLOSED
     } state;
-    struct config_node *original;     /* the field that a `group_ref` made this one for */
-    const struct config_node *broken; /* a group in it whose `group_ref` could not be followed */
+    struct config_node *original; /* the field that a `group_ref` made this one for */
 };
 
 /* Gives the bytes of a file, in `arena`, so that one rank can read for all. */
@@ -100,6 +101,10 @@ void config_record(const struct config *config, struct config_place place, ekman
                    const char *format, ...) __attribute__((format(printf, 4, 5)));
 #define CONFIG_FAIL(node, place, ...)                                                              \
     (config_record((node)->config, place, EKMAN_ERROR_INPUT, __VA_ARGS__), EKMAN_ERROR_INPUT)
+
+/* Puts `place` before the message that is recorded, if `status` is a failure. Returns `status`. */
+ekman_status config_blame(const struct config *config, struct config_place place,
+                          ekman_status status);
 
 struct config_label {
     char text[200];

@@ -1,0 +1,364 @@
+/* Planning a step, and passing values through the graph. */
+#include "flow/step.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+#include "comm/collective.h"
+
+static moment now(const struct graph *graph)
+{
+    return clock_time(graph->clock, graph->step);
+}
+
+/* Whether a node reads its inputs in this step. */
+static bool reads(const struct node *node)
+{
+    return node->active && (node->kind != NODE_OPERATION || node->schedule.takes);
+}
+
+static void find_available(const struct graph *graph, struct node *node)
+{
+    node->available = true;
+    for (size_t i = 0; i < node->inputs.count; i++) {
+        node->available &= node->inputs.items[i]->available;
+    }
+    if (node->kind == NODE_OPERATION) {
+        schedule_plan(&node->schedule, now(graph), node->available,
+                      node->inputs.items[0]->pace == NULL);
+        node->available = node->schedule.gives;
+    }
+}
+
+/* Forward for what can be had, given the sources; and backward for what is needed. */
+static void plan(struct graph *graph)
+{
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        struct node *node = graph->nodes.items[i];
+        node->readers = 0;
+        if (node->kind != NODE_SOURCE) {
+            find_available(graph, node);
+        }
+    }
+    for (size_t i = graph->nodes.count; i-- > 0;) {
+        struct node *node = graph->nodes.items[i];
+        node->active = node->kind == NODE_OPERATION ? node->schedule.takes || node->schedule.gives
+                       : node->kind == NODE_SINK    ? node->available
+                                                    : node->readers > 0;
+        for (size_t k = 0; reads(node) && k < node->inputs.count; k++) {
+            node->inputs.items[k]->readers++;
+        }
+    }
+}
+
+void step_begin(struct graph *graph, int64_t step, bool opening)
+{
+    graph->step = step;
+    graph->opening = opening;
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        struct node *node = graph->nodes.items[i];
+        node->available = true;
+        node->done = node->spoiled = node->kept = false;
+    }
+    plan(graph);
+}
+
+static void set_value(struct node *node, struct loan *loan)
+{
+    node->loan = loan;
+    node->spoiled = loan == NULL;
+    node->value =
+        view_of(loan != NULL ? loan->values : NULL, node->space->cells, node->space->levels);
+}
+
+static void share_value(struct node *node, const struct node *input)
+{
+    node->loan = stock_share(input->loan);
+    node->spoiled = input->spoiled;
+    node->value = input->value;
+}
+
+/* Puts a node's value into Ekman's own form and memory, unless it is there. */
+static ekman_status hold(struct graph *graph, struct node *node)
+{
+    if (node->spoiled || (node->loan != NULL && view_is_plain(&node->value))) {
+        return EKMAN_OK;
+    }
+    struct loan *copy = NULL;
+    const ekman_status status = stock_take(&graph->stock, node_size(node), &copy);
+    if (status == EKMAN_OK) {
+        view_copy(graph->runtime, &node->value, copy->values);
+    }
+    stock_return(&node->loan);
+    set_value(node, copy);
+    return status;
+}
+
+static bool has_spoiled_input(const struct node *node)
+{
+    bool spoiled = false;
+    for (size_t i = 0; i < node->inputs.count; i++) {
+        spoiled |= node->inputs.items[i]->spoiled;
+    }
+    return spoiled;
+}
+
+static ekman_status run_detect(struct graph *graph, struct node *node)
+{
+    /* A view has room for one marker. */
+    struct node *input = node->inputs.items[0];
+    TRY(isnan(input->value.missing) ? EKMAN_OK : hold(graph, input));
+    share_value(node, input);
+    node->value.missing = node->marker;
+    return EKMAN_OK;
+}
+
+static ekman_status run_formula(struct graph *graph, struct node *node)
+{
+    if (has_spoiled_input(node)) {
+        return EKMAN_OK;
+    }
+    for (size_t i = 0; i < node->inputs.count; i++) {
+        node->operands[i] = node->inputs.items[i]->value;
+    }
+    struct loan *result;
+    TRY(stock_take(&graph->stock, node_size(node), &result));
+    formula_evaluate(graph->runtime, &node->instructions, node->operands, node->space->cells,
+                     node->space->levels, result->values);
+    set_value(node, result);
+    return EKMAN_OK;
+}
+
+static ekman_status run_transform(struct graph *graph, struct node *node)
+{
+    const double *inputs[2] = {NULL, NULL};
+    for (size_t i = 0; i < node->inputs.count; i++) {
+        TRY(hold(graph, node->inputs.items[i]));
+        inputs[i] = node->inputs.items[i]->value.values;
+    }
+    struct loan *result;
+    TRY(stock_take(&graph->stock, node_size(node), &result));
+
+    int64_t spoiled = has_spoiled_input(node);
+    TRY(node->transform->communicates ? collective_max(graph->runtime, &spoiled, 1) : EKMAN_OK);
+    if (spoiled) {
+        stock_return(&result);
+        return EKMAN_OK;
+    }
+    set_value(node, result);
+    return transform_run(node->transform, inputs[0], inputs[1], result->values);
+}
+
+static ekman_status take_sample(struct graph *graph, struct node *node)
+{
+    const struct node *input = node->inputs.items[0];
+    const bool replaces = node->running.operation == OPERATION_INSTANT;
+    const bool lacked = node->lacks_sample && !replaces;
+    node->lacks_sample = true;
+    if (!input->spoiled && !lacked) {
+        TRY(graph_equip(graph, node));
+        running_add(graph->runtime, &node->running, &input->value);
+        node->lacks_sample = false;
+    }
+    return EKMAN_OK;
+}
+
+static ekman_status run_operation(struct graph *graph, struct node *node)
+{
+    const struct schedule *schedule = &node->schedule;
+    struct running *running = &node->running;
+    const bool once = running->operation == OPERATION_ONCE;
+
+    /* A period's only sample is its result. */
+    if (schedule->takes && schedule->gives && running->taken == 0 && !node->lacks_sample && !once) {
+        share_value(node, node->inputs.items[0]);
+        return EKMAN_OK;
+    }
+    const ekman_status status = schedule->takes ? take_sample(graph, node) : EKMAN_OK;
+    if (!schedule->gives) {
+        return status;
+    }
+
+    if (running->taken > 0 && !node->lacks_sample) {
+        running_finish(graph->runtime, running, node_size(node));
+        set_value(node, stock_share(node->held));
+    }
+    if (!once) {
+        stock_return(&node->held);
+        running->taken = 0;
+        node->lacks_sample = false;
+    }
+    return status;
+}
+
+static void let_go_of_inputs(const struct node *node)
+{
+    for (size_t i = 0; reads(node) && i < node->inputs.count; i++) {
+        struct node *input = node->inputs.items[i];
+        if (--input->readers == 0) {
+            stock_return(&input->loan);
+        }
+    }
+}
+
+static bool is_ready(const struct node *node)
+{
+    bool ready = reads(node) && !node->done && !node->kept &&
+                 (node->kind != NODE_TRANSFORM || !node->transform->communicates);
+    for (size_t i = 0; ready && i < node->inputs.count; i++) {
+        ready = node->inputs.items[i]->done;
+    }
+    return ready;
+}
+
+static ekman_status run(struct graph *graph, struct node *node);
+
+static ekman_status offer(struct node *sink)
+{
+    TRY(sink->calls->offer(sink->subject, &sink->inputs.items[0]->value, &sink->kept));
+    if (sink->kept) {
+        let_go_of_inputs(sink);
+    }
+    return EKMAN_OK;
+}
+
+/* Passes a new value on. A failure is left in the runtime and it goes on, so that no view outlives
+ * the model's array. */
+static void spread(struct graph *graph, struct node *node)
+{
+    node->done = true;
+    node->readers++;
+    for (size_t i = 0; i < node->users.count; i++) {
+        struct node *user = node->users.items[i];
+        if (is_ready(user)) {
+            (void)(user->kind == NODE_SINK ? offer(user) : run(graph, user));
+        }
+    }
+    if (--node->readers == 0) {
+        stock_return(&node->loan);
+    } else if (node->loan == NULL) {
+        (void)hold(graph, node);
+    }
+}
+
+/* A node that fails, or has nothing to work on, is left spoiled. */
+static ekman_status run(struct graph *graph, struct node *node)
+{
+    set_value(node, NULL);
+    const ekman_status status = node->kind == NODE_DETECT      ? run_detect(graph, node)
+                                : node->kind == NODE_FORMULA   ? run_formula(graph, node)
+                                : node->kind == NODE_TRANSFORM ? run_transform(graph, node)
+                                                               : run_operation(graph, node);
+    let_go_of_inputs(node);
+    spread(graph, node);
+    return status;
+}
+
+ekman_status step_feed(struct graph *graph, struct node *source, const struct view *values)
+{
+    source->value = *values;
+    source->done = true;
+    if (graph->opening) {
+        return hold(graph, source);
+    }
+    spread(graph, source);
+    return graph->runtime->fault.status;
+}
+
+/* Before the first step, what all ranks have sent is used, and the rest can come in that step. */
+static ekman_status plan_opening(struct graph *graph)
+{
+    int64_t *unsent;
+    TRY(ALLOCATE(graph->runtime->scratch, unsent, graph->nodes.count));
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        unsent[i] = !graph->nodes.items[i]->done;
+    }
+    TRY(collective_max(graph->runtime, unsent, (int)graph->nodes.count));
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        graph->nodes.items[i]->available = !unsent[i];
+        graph->nodes.items[i]->done = false;
+    }
+    plan(graph);
+
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        struct node *node = graph->nodes.items[i];
+        if (node->kind == NODE_SOURCE && node->active) {
+            spread(graph, node);
+        } else if (node->kind == NODE_SOURCE) {
+            stock_return(&node->loan);
+        }
+    }
+    return EKMAN_OK;
+}
+
+/* The operation that is waiting for a node. */
+static const struct node *find_waiting(const struct node *node)
+{
+    for (size_t i = 0; node->kind != NODE_OPERATION && i < node->users.count; i++) {
+        if (reads(node->users.items[i])) {
+            return find_waiting(node->users.items[i]);
+        }
+    }
+    return node;
+}
+
+static void note_unsent(const struct graph *graph, const struct node *source, struct fault *mistake)
+{
+    const struct node *waiting = find_waiting(source);
+    const struct timing *timing = &waiting->schedule.timing;
+    const struct config_place place = waiting->field->place;
+    char rank[32] = "";
+    char where[FAULT_MESSAGE_SIZE / 2] = "";
+    char need[FAULT_MESSAGE_SIZE / 2] = "once";
+    if (graph->runtime->size > 1) {
+        (void)snprintf(rank, sizeof rank, " by rank %d", graph->runtime->rank);
+    }
+    if (place.file != NULL) {
+        (void)snprintf(where, sizeof where, "%s:%d: ", place.file, place.line);
+    }
+    if (timing->operation != OPERATION_ONCE) {
+        (void)snprintf(need, sizeof need, "every %s (its freq_op), so this period of %s is missing",
+                       duration_text(timing->every).text, duration_text(timing->period).text);
+    }
+    fault_record(mistake, EKMAN_ERROR_ARGUMENT,
+                 "%sfield '%s' was not sent%s in step %" PRId64 " (%s), and %s needs it %s", where,
+                 source->field->id, rank, graph->step,
+                 calendar_text(graph->clock->calendar, now(graph)).text,
+                 config_label(waiting->field).text, need);
+}
+
+static ekman_status deliver(struct graph *graph, struct node *sink)
+{
+    TRY(runtime_agree(graph->runtime));
+    TRY(sink->calls->deliver(sink->subject, sink->kept ? NULL : &sink->inputs.items[0]->value));
+    if (!sink->kept) {
+        let_go_of_inputs(sink);
+    }
+    return EKMAN_OK;
+}
+
+ekman_status step_end(struct graph *graph, struct fault *mistake)
+{
+    TRY(graph->opening ? plan_opening(graph) : EKMAN_OK);
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        struct node *node = graph->nodes.items[i];
+        if (!node->active || node->done) {
+            continue;
+        }
+        if (node->kind == NODE_SOURCE) {
+            note_unsent(graph, node, mistake);
+            set_value(node, NULL);
+            spread(graph, node);
+        } else {
+            TRY(node->kind == NODE_SINK ? deliver(graph, node) : run(graph, node));
+        }
+    }
+
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        if (graph->nodes.items[i]->kind == NODE_OPERATION) {
+            schedule_advance(&graph->nodes.items[i]->schedule, now(graph));
+        }
+    }
+    return graph->runtime->fault.status;
+}

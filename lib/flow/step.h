@@ -1,0 +1,22 @@
+/* Running the graph through one step.
+ *
+ * Whatever a rank can do alone is done as soon as its inputs are there, so a sample goes from the
+ * model's array into a mean without a copy. Whatever needs other ranks waits for the end of the
+ * step, where all ranks do it in the order of the graph. So sends never wait, and their order does
+ * not matter. */
+#ifndef FLOW_STEP_H
+#define FLOW_STEP_H
+
+#include "flow/graph.h"
+
+/* Local. Works out what is needed in a step. A source is needed if it is then `active`. */
+void step_begin(struct graph *graph, int64_t step, bool opening);
+
+/* Local. Gives an active source its values, which are borrowed for the call. */
+ekman_status step_feed(struct graph *graph, struct node *source, const struct view *values);
+
+/* Collective. Does the rest of the step. An active source that was not fed is the `mistake`, unless
+ * that has one already; the periods that needed it get missing values, and all else goes on. */
+ekman_status step_end(struct graph *graph, struct fault *mistake);
+
+#endif
