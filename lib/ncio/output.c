@@ -1,6 +1,7 @@
 /* Creating a file and defining what is in it. */
 #include "ncio/output.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <hdf5.h>
 #include <netcdf.h>
@@ -20,6 +21,19 @@ _Static_assert(OUTPUT_GROUP == NC_GLOBAL && OUTPUT_BYTE == NC_BYTE && OUTPUT_CHA
                    OUTPUT_SHORT == NC_SHORT && OUTPUT_INT == NC_INT && OUTPUT_FLOAT == NC_FLOAT &&
                    OUTPUT_DOUBLE == NC_DOUBLE && OUTPUT_INT64 == NC_INT64,
                "these are NetCDF's own numbers");
+
+bool output_is_name(const char *name)
+{
+    const size_t length = strlen(name);
+    const unsigned char first = (unsigned char)name[0];
+    bool allowed = length > 0 && length <= NC_MAX_NAME && name[length - 1] != ' ' &&
+                   (!isascii(first) || isalnum(first) || first == '_');
+    for (size_t i = 0; i < length; i++) {
+        const unsigned char letter = (unsigned char)name[i];
+        allowed &= letter != '/' && !(isascii(letter) && iscntrl(letter));
+    }
+    return allowed;
+}
 
 bool output_is_live(const struct output *output)
 {

@@ -38,6 +38,9 @@ enum output_type {
     OUTPUT_INT64 = 10,
 };
 
+/* Whether NetCDF allows it as the name of a variable, a dimension or an attribute. */
+bool output_is_name(const char *name);
+
 /* `staging` is needed on the first rank only. */
 ekman_status output_create(ekman_runtime *runtime, struct arena *arena,
                            const struct staging *staging, struct output **output);

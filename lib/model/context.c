@@ -1,0 +1,142 @@
+/* Creating and destroying contexts, and the brackets of their calls. */
+#include "model/context.h"
+
+#include <string.h>
+
+static ekman_status find_context(const ekman_world *world, struct fault *fault, const char *id,
+                                 const struct config_node **found)
+{
+    const config_nodes *contexts = config_contexts(world->config);
+    struct guess guess = {.word = id};
+    for (size_t i = 0; i < contexts->count; i++) {
+        *found = contexts->items[i];
+        if (strcmp((*found)->id, id) == 0) {
+            return EKMAN_OK;
+        }
+        text_offer(&guess, (*found)->id);
+    }
+    return FAIL(fault, EKMAN_ERROR_INPUT, "the configuration has no context '%s'%s", id,
+                text_hint(&guess));
+}
+
+static void unlink_context(void *subject)
+{
+    ekman_context *context = subject;
+    ekman_context **link = &context->world->contexts;
+    while (*link != context) {
+        link = &(*link)->next;
+    }
+    *link = context->next;
+}
+
+static ekman_status create(ekman_world *world, ekman_runtime *runtime, const char *id,
+                           ekman_context **context)
+{
+    const struct config_node *original;
+    TRY(REQUIRE(&runtime->fault, id));
+    TRY(find_context(world, &runtime->fault, id, &original));
+    for (const ekman_context *other = world->contexts; other != NULL; other = other->next) {
+        if (other->phase != PHASE_OVER && strcmp(other->config->id, id) == 0) {
+            return FAIL(&runtime->fault, EKMAN_ERROR_ARGUMENT, "context '%s' exists already", id);
+        }
+    }
+
+    struct arena *memory;
+    ekman_context *made;
+    TRY(arena_create(runtime->scratch, &memory));
+    TRY(ALLOCATE(memory, made, 1));
+    *made = (ekman_context){
+        .memory = memory, .runtime = runtime, .world = world, .next = world->contexts};
+    TRY(config_copy_context(memory, original, &made->config));
+    TRY(graph_create(runtime, memory, made->config, &made->graph));
+    world->contexts = *context = made;
+    return arena_defer(memory, unlink_context, made);
+}
+
+static ekman_status create_on(ekman_world *world, ekman_runtime *runtime, const char *id,
+                              ekman_context **context)
+{
+    RETURN_NEW_HANDLE(runtime, context, create(world, runtime, id, context));
+}
+
+ekman_status ekman_context_create(ekman_world *world, const char *id, MPI_Comm comm,
+                                  ekman_context **context)
+{
+    if (context != NULL) {
+        *context = NULL;
+    }
+    TRY(world_check(world));
+    if (world->config == NULL) {
+        return WORLD_FAIL(world, "a server has no contexts");
+    }
+    ekman_runtime *runtime;
+    TRY(world_note(world, world->site->runtime, site_runtime(world->site, comm, &runtime)));
+    return world_note(world, runtime, create_on(world, runtime, id, context));
+}
+
+void ekman_context_destroy(ekman_context **context)
+{
+    DESTROY_HANDLE(context);
+}
+
+ekman_runtime *ekman_context_runtime(const ekman_context *context)
+{
+    return RUNTIME_OF(context);
+}
+
+const char *ekman_context_message(const ekman_context *context)
+{
+    return context != NULL ? ekman_runtime_message(context->runtime) : "there is no context";
+}
+
+ekman_status context_require_step(const ekman_context *context, const char *what)
+{
+    static const char *const REASONS[] = {
+        [PHASE_DEFINING] = "has not started",
+        [PHASE_BETWEEN] = "has ended its step by saving, and not begun the next",
+        [PHASE_BROKEN] = "has failed, and can only finish",
+        [PHASE_OVER] = "has finished, or failed to start"};
+    if (context->phase != PHASE_IN_STEP) {
+        return FAIL(&context->runtime->fault, EKMAN_ERROR_ARGUMENT, "cannot %s: context '%s' %s",
+                    what, context->config->id, REASONS[context->phase]);
+    }
+    return EKMAN_OK;
+}
+
+void context_enter(const ekman_context *context, struct visit *visit)
+{
+    struct fault *fault = runtime_local_fault(context->runtime);
+    visit->earlier.status = EKMAN_OK;
+    if (fault->status != EKMAN_OK) {
+        visit->earlier = *fault;
+        fault->status = EKMAN_OK;
+    }
+}
+
+ekman_status context_leave(const ekman_context *context, const struct visit *visit,
+                           ekman_status status)
+{
+    if (status == EKMAN_OK && visit->earlier.status != EKMAN_OK) {
+        context->runtime->fault = visit->earlier;
+    }
+    return status;
+}
+
+/* Missing values are NaN and halos may hold anything, and many models trap on those. Other threads
+ * have the traps that they were born with, so they then stay idle. */
+void context_begin_work(ekman_context *context, struct visit *visit)
+{
+    visit->entered_at = MPI_Wtime();
+    visit->threads = context->runtime->threads;
+    if (fegetexcept() != 0) {
+        context->runtime->threads = 1;
+    }
+    (void)feholdexcept(&visit->environment);
+}
+
+void context_end_work(ekman_context *context, const struct visit *visit)
+{
+    (void)fesetenv(&visit->environment);
+    context->runtime->threads = visit->threads;
+    context->seconds_inside += MPI_Wtime() - visit->entered_at;
+}

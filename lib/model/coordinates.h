@@ -1,0 +1,14 @@
+/* Domains, axes and scalars as dimensions and coordinates of a file, under XIOS's names. */
+#ifndef MODEL_COORDINATES_H
+#define MODEL_COORDINATES_H
+
+#include "model/draft.h"
+#include "model/outputs.h"
+
+/* Collective. Adds the elements of all the file's fields. */
+ekman_status coordinates_draft(struct draft *draft, const struct output_file *file);
+
+/* Where one of those went; null for a scalar that leaves no trace. */
+const struct placed *coordinates_find(const struct draft *draft, const struct element *element);
+
+#endif

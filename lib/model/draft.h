@@ -1,0 +1,81 @@
+/* Drawing up a file's schema. Most of these calls return no status: the runtime records the first
+ * failure, and after that they do no harm. */
+#ifndef MODEL_DRAFT_H
+#define MODEL_DRAFT_H
+
+#include "flow/space.h"
+#include "server/schema.h"
+
+/* A variable that is spread over the ranks and written when a file begins. */
+struct fixture {
+    int variable;
+    struct view values;
+};
+
+/* An element as a file has it. */
+struct placed {
+    const struct element *element;
+    const char *name;
+    int rank;
+    int dimensions[2];       /* the slowest first */
+    const char *coordinates; /* what it adds to a field's `coordinates`, or null */
+};
+
+/* The cells of a domain without its mask, which all the files of a context share. */
+struct unmasked {
+    const struct element *domain;
+    ekman_distribution *cells;
+};
+
+typedef LIST(struct unmasked) unmasked_list;
+
+struct draft {
+    ekman_runtime *runtime;
+    struct arena *memory;
+    unmasked_list *unmasked;
+    const struct config_node *file;
+    struct schema schema;
+    LIST(struct fixture) fixtures;
+    LIST(struct placed) placed;
+};
+
+bool draft_is_sound(const struct draft *draft);
+
+/* Text that lasts as long as the draft. */
+const char *draft_print(struct draft *draft, const char *format, ...)
+    __attribute__((format(printf, 2, 3), returns_nonnull));
+
+/* Two lists of words as one. Either may be null. */
+const char *draft_join(struct draft *draft, const char *first, const char *second);
+
+/* Adds a dimension, or finds the one of that name, which must be as long. */
+int draft_dimension(struct draft *draft, const char *name, int64_t length);
+
+/* Adds a variable for the sake of `cause`, and returns its number. Its name must be new. */
+int draft_variable(struct draft *draft, const struct config_node *cause,
+                   struct schema_variable variable);
+
+enum {
+    DRAFT_FILE = -1 /* in place of a variable's number */
+};
+
+/* Each replaces an attribute of the same name. A null text adds nothing. */
+void draft_text(struct draft *draft, int variable, const char *name, const char *text);
+void draft_number(struct draft *draft, int variable, const char *name, enum output_type type,
+                  double number);
+
+/* Adds the standard name, long name and units of a node. */
+void draft_names(struct draft *draft, int variable, const struct config_node *node);
+
+/* Gives a spread variable `width` consecutive values for each of this rank's cells. */
+void draft_fixture(struct draft *draft, int variable, int32_t cells, int width,
+                   const double *values);
+
+/* Collective. The cells of a domain, with none masked. */
+ekman_status draft_all_cells(struct draft *draft, const struct element *domain,
+                             const ekman_distribution **cells);
+
+/* The type that a node's `prec` asks for. */
+enum output_type draft_type(const struct config_node *node, enum output_type otherwise);
+
+#endif

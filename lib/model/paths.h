@@ -1,0 +1,11 @@
+/* The paths of files, with the dates of their split periods. */
+#ifndef MODEL_PATHS_H
+#define MODEL_PATHS_H
+
+#include "model/outputs.h"
+
+/* The path of the file for one split period. The file has its clock. */
+ekman_status paths_make(struct arena *arena, const struct output_file *file, int64_t split,
+                        char **path);
+
+#endif

@@ -1,0 +1,175 @@
+/* The public calls on the world. */
+#include "model/world.h"
+
+#include <stdlib.h>
+
+#include "comm/collective.h"
+#include "model/context.h"
+
+ekman_status world_note(ekman_world *world, const ekman_runtime *runtime, ekman_status status)
+{
+    if (status != EKMAN_OK) {
+        world->fault = runtime->fault;
+    }
+    return status;
+}
+
+ekman_status world_check(ekman_world *world)
+{
+    if (world == NULL || !world->is_sound) {
+        return EKMAN_ERROR_ARGUMENT;
+    }
+    return world->has_finished ? WORLD_FAIL(world, "the world has finished") : EKMAN_OK;
+}
+
+/* Thousands of ranks that each open dozens of files would swamp a shared file system. */
+static ekman_status read_for_all(void *subject, struct arena *arena, const char *path,
+                                 const char **bytes, size_t *size)
+{
+    ekman_runtime *model = subject;
+    TRY(model->rank == 0 ? config_read_file(NULL, arena, path, bytes, size) : EKMAN_OK);
+    TRY(collective_broadcast(model, size, sizeof *size));
+    TRY(model->rank > 0 ? ALLOCATE_ZEROED(arena, *bytes, *size + 1) : EKMAN_OK);
+    return collective_broadcast(model, (void *)*bytes, *size);
+}
+
+static ekman_status load(ekman_world *world, const char *path, MPI_Comm *model_comm)
+{
+    ekman_runtime *model = world->model;
+    TRY(REQUIRE(&model->fault, path));
+    TRY(REQUIRE(&model->fault, model_comm));
+    TRY(config_load(model->handles, path, read_for_all, model, &world->config));
+    *model_comm = world->site->model_comm;
+
+    const word_list *remarks = config_remarks(world->config);
+    for (size_t i = 0; model->rank == 0 && i < remarks->count; i++) {
+        site_tell(world->site, EKMAN_EVENT_WARNING, "%s", remarks->items[i]);
+    }
+    return EKMAN_OK;
+}
+
+/* One model's faulty XML fails the other models and the servers too, who would else wait for it. */
+static ekman_status join(ekman_world *world, const char *path, MPI_Comm *model_comm)
+{
+    struct site *site = world->site;
+    if (site->model == NULL) {
+        return EKMAN_OK;
+    }
+    TRY(site_runtime(site, site->model_comm, &world->model));
+    const ekman_status status = runtime_leave(world->model, load(world, path, model_comm), NULL);
+    return status == EKMAN_OK
+               ? EKMAN_OK
+               : FAIL(&site->runtime->fault, status, "%s", world->model->fault.message);
+}
+
+static ekman_status check_handle(struct fault *fault, ekman_world **world, const ekman_world *kept)
+{
+    TRY(REQUIRE(fault, world));
+    return kept != NULL ? EKMAN_OK : FAIL(fault, EKMAN_ERROR_MEMORY, "out of memory");
+}
+
+ekman_status ekman_world_create(MPI_Comm comm, const char *model, const char *path,
+                                ekman_world **world, MPI_Comm *model_comm)
+{
+    ekman_world made = {0};
+    ekman_status status = site_create(comm, model, &made.site);
+    ekman_runtime *runtime = made.site != NULL ? made.site->runtime : NULL;
+    ekman_world *kept = world != NULL ? malloc(sizeof *kept) : NULL;
+    if (status == EKMAN_OK && runtime != NULL) {
+        runtime_enter(runtime);
+        status = join(&made, path, model_comm);
+        status = status == EKMAN_OK ? check_handle(&runtime->fault, world, kept) : status;
+        status = runtime_leave(runtime, status, NULL);
+    }
+
+    made.is_sound = status == EKMAN_OK;
+    if (runtime != NULL) {
+        world_note(&made, runtime, status);
+    } else {
+        fault_record(&made.fault, status, "%s", ekman_status_text(status));
+    }
+    if (kept != NULL) {
+        *kept = made;
+    } else {
+        site_destroy(made.site);
+    }
+    if (world != NULL) {
+        *world = kept;
+    }
+    return status;
+}
+
+const char *ekman_world_message(const ekman_world *world)
+{
+    return world != NULL ? world->fault.message : "there is no world";
+}
+
+ekman_status ekman_world_set_memory(ekman_world *world, int64_t bytes)
+{
+    TRY(world_check(world));
+    return world_note(world, world->site->runtime, site_set_memory(world->site, bytes));
+}
+
+ekman_status ekman_world_set_time_limit(ekman_world *world, double seconds)
+{
+    TRY(world_check(world));
+    return world_note(world, world->site->runtime, site_set_time_limit(world->site, seconds));
+}
+
+ekman_status ekman_world_set_listener(ekman_world *world, ekman_listener *listener, void *context)
+{
+    TRY(world_check(world));
+    world->site->listener = listener;
+    world->site->listener_subject = context;
+    return EKMAN_OK;
+}
+
+ekman_status ekman_world_serve(ekman_world *world)
+{
+    TRY(world_check(world));
+    if (world->site->model != NULL) {
+        return WORLD_FAIL(world, "this rank belongs to model '%s', so it cannot serve",
+                          world->site->model);
+    }
+    world->has_finished = true;
+    return world_note(world, world->site->runtime, site_serve(world->site));
+}
+
+ekman_status ekman_world_finish(ekman_world *world)
+{
+    if (world != NULL && world->has_finished) {
+        return EKMAN_OK;
+    }
+    TRY(world_check(world));
+    if (world->site->model == NULL) {
+        return WORLD_FAIL(world, "a server ends by serving");
+    }
+    for (const ekman_context *context = world->contexts; context != NULL; context = context->next) {
+        if (context_is_running(context)) {
+            return WORLD_FAIL(world, "context '%s' was started and has not finished",
+                              context->config->id);
+        }
+    }
+    world->has_finished = true;
+    return world_note(world, world->site->runtime, site_finish(world->site));
+}
+
+void ekman_world_destroy(ekman_world **world)
+{
+    if (world == NULL || *world == NULL) {
+        return;
+    }
+    while ((*world)->contexts != NULL) {
+        ekman_context *context = (*world)->contexts;
+        ekman_context_destroy(&context);
+    }
+    site_destroy((*world)->site);
+    free(*world);
+    *world = NULL;
+}
+
+void ekman_abort(ekman_world *world, int status)
+{
+    (void)world; /* the whole job ends, whatever part of it the world spans */
+    MPI_Abort(MPI_COMM_WORLD, status % 256 != 0 ? status : EXIT_FAILURE);
+}
