@@ -1,9 +1,27 @@
 /* ekman check: hands a file to the judge of its kind. */
-#include "offline/job.h"
+#include <stdio.h>
+#include <string.h>
+
+#include "ncio/dataset.h"
+#include "offline/config_check.h"
 #include "offline/map_check.h"
+
+/* By its name too, so that a damaged weight file is not called bad XML. */
+static bool is_netcdf(const char *path)
+{
+    char start[8];
+    size_t count = 0;
+    FILE *stream = fopen(path, "rb");
+    if (stream != NULL) {
+        count = fread(start, 1, sizeof start, stream);
+        (void)fclose(stream);
+    }
+    return dataset_has_signature(start, count) || text_is_one_of(strrchr(path, '.'), ".nc .nc4");
+}
 
 ekman_status check_run(const ekman_job *job)
 {
     const char *path = job->options[OPTION_INPUT];
-    return fault_about(&job->runtime->fault, map_check(job, path), path);
+    return is_netcdf(path) ? fault_about(&job->runtime->fault, map_check(job, path), path)
+                           : config_check(job, path);
 }

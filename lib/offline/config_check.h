@@ -1,0 +1,10 @@
+/* Judging a configuration without a model. */
+#ifndef OFFLINE_CONFIG_CHECK_H
+#define OFFLINE_CONFIG_CHECK_H
+
+#include "offline/job.h"
+
+/* Local. Tells what each context will write, and what is left for its model to supply. */
+ekman_status config_check(const ekman_job *job, const char *path);
+
+#endif
