@@ -70,7 +70,7 @@ struct extents {
 /* Around the element in `slot`. With a slot of -1, all axes come after. */
 struct extents extents_around(const struct space *space, int slot);
 
-/* Brings some cells to every rank, and makes them the items of an axis. */
+/* Brings some cells to every rank, and makes them the items of an axis (flow/gathering.c). */
 struct gathering;
 
 /* Collective. */
@@ -78,6 +78,10 @@ ekman_status gathering_create(struct arena *arena, const ekman_distribution *cel
                               const run_list *wanted, int32_t count, struct extents extents,
                               struct gathering **gathering);
 ekman_status gathering_run(const struct gathering *gathering, const double *source, double *target);
+
+/* Collective. Gives a transform a detour, if either of its spaces has a spread axis. */
+ekman_status detour_bind(struct arena *arena, struct transform *transform);
+run_function detour_run;
 
 /* flow/cut.c. A *profile* is the axis that remains of a domain. */
 measure_function window_measure, reorder_measure, levels_measure, inverse_measure, profile_measure;
