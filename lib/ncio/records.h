@@ -39,6 +39,7 @@ struct records {
     int64_t latest; /* the last that was begun */
     int64_t unsynced_writes;
     int64_t synced_size; /* bytes, as are the others */
+    int64_t most_in_use; /* of a shared file */
     int64_t reserved;
 };
 
@@ -81,7 +82,21 @@ bool records_needs_sync(const struct records *records, int64_t record);
 ekman_status records_close(struct records *records, int64_t *bytes);
 
 /* Between the files that implement this. */
+
+enum {
+    RECORDS_SMALL_CHUNK = 4096 /* bytes; records that are smaller share a chunk */
+};
+
 ekman_status records_define(struct records *records, bool shared);
 ekman_status records_check_fit(struct records *records);
+
+/* Unless `done`, spoils the file. HDF5 leaves its reason in errno, which the caller has cleared. */
+ekman_status records_require(struct records *records, bool done, const char *subject);
+
+/* The extents of a dataset's chunks, or a rank of 0 if it has none. */
+struct hyperslab records_chunk_of(int64_t dataset, bool *filtered);
+
+/* When the file has just been opened or synced. */
+void records_note_size(struct records *records);
 
 #endif

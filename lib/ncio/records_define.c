@@ -9,9 +9,8 @@
 #include "ncio/records.h"
 #include "ncio/room.h"
 
-/* All in bytes. The last three are more than HDF5 takes. */
+/* Bytes, and more than HDF5 takes. */
 enum {
-    SMALL_CHUNK = 4096, /* records that are smaller share a chunk */
     FILE_OVERHEAD = 8192,
     OBJECT_OVERHEAD = 2048,
     ATTRIBUTE_OVERHEAD = 256,
@@ -81,7 +80,8 @@ static void choose_storage(const struct records *records, const struct output *o
 
     /* A deflated chunk moves when it is rewritten, which would put synced records at risk. */
     if (schema_has_records(records->schema, variable) && variable->deflate == 0) {
-        slabs.extents[0] = MAX(SMALL_CHUNK / (hyperslab_size(&slabs.shape) * slabs.value_size), 1);
+        slabs.extents[0] =
+            MAX(RECORDS_SMALL_CHUNK / (hyperslab_size(&slabs.shape) * slabs.value_size), 1);
     }
     output_check(output, nc_def_var_chunking(item.group, item.id, NC_CHUNKED, slabs.extents),
                  variable->name);
