@@ -40,6 +40,14 @@ static bool is_called(const ekman_runtime *runtime, int rank)
     return called;
 }
 
+static bool calls_by(const ekman_runtime *runtime, int rank, double deadline)
+{
+    while (!is_called(runtime, rank) && patience_clock() < deadline) {
+        patience_pause(ROLL_CALL_TIME, PACE_EAGER);
+    }
+    return is_called(runtime, rank);
+}
+
 /* Each rank that waits tells all the others so. Lists those that stay silent, and counts them. */
 static int call_roll(const ekman_runtime *runtime, char *list, size_t size)
 {
@@ -50,14 +58,11 @@ static int call_roll(const ekman_runtime *runtime, char *list, size_t size)
             MPI_Request_free(&request);
         }
     } /* NOLINT(clang-analyzer-optin.mpi.MPI-Checker): the requests are freed */
-    for (const double start = patience_clock(); patience_clock() - start < ROLL_CALL_TIME;) {
-        (void)is_called(runtime, MPI_ANY_SOURCE);
-        patience_pause(ROLL_CALL_TIME, PACE_EAGER);
-    }
 
+    const double deadline = patience_clock() + ROLL_CALL_TIME;
     int silent = 0;
     for (int rank = 0; rank < runtime->size; rank++) {
-        if (rank != runtime->rank && !is_called(runtime, rank) && silent++ <= MOST_NAMED) {
+        if (rank != runtime->rank && !calls_by(runtime, rank, deadline) && silent++ <= MOST_NAMED) {
             const size_t used = strlen(list);
             (void)(silent > MOST_NAMED
                        ? snprintf(list + used, size - used, " and more")
@@ -148,6 +153,7 @@ ekman_status runtime_agree(ekman_runtime *runtime)
 
     if (runtime_is_dead(runtime)) {
         fault_record(fault, runtime->death.status, "%s", runtime->death.message);
+        fault->status = runtime->death.status;
     } else if (fault->status == EKMAN_ERROR_TIMEOUT) {
         runtime->death = *fault;
     }

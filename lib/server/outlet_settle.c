@@ -96,9 +96,7 @@ static ekman_status pulse(struct outlet *outlet)
     }
     outlet->last_pulse = now;
     const struct heading order = {.type = ORDER_PULSE, .numbers = {(int64_t)(1e3 * now)}};
-    if (outlet->hosted != NULL) {
-        return writer_pulse(outlet->hosted, order.numbers[0]);
-    }
+    TRY(outlet->hosted != NULL ? writer_pulse(outlet->hosted, order.numbers[0]) : EKMAN_OK);
     for (size_t w = 0; w < outlet->writers.count && outlet->leads && !outlet->attached; w++) {
         TRY(channel_send(outlet->channel,
                          (struct address){outlet->writers.items[w].rank, outlet->stream}, order,

@@ -14,6 +14,7 @@
 
 enum {
     LEAST_PACKETS = 16, /* in a budget: a writer holds several slabs at once */
+    MOST_TOLD = 2048,   /* ranks that may each write to all */
     PROTOCOL = 1,       /* changes when what ranks send to each other does */
 };
 
@@ -194,10 +195,12 @@ static ekman_status leave(struct site *site, int word)
         runtime_begin_leaving(site->runtimes.items[i]);
     }
 
+    /* Models and servers tell each other. A rank that ends early tells all who may wait for it. */
+    const bool tells_all = word == SITE_ENDED_EARLY && channel->size <= MOST_TOLD;
     rank_list peers = {0};
     ekman_status status = EKMAN_OK;
     for (int rank = 0; rank < channel->size && status == EKMAN_OK; rank++) {
-        if ((site->group_of[rank] == 0) != (site->model == NULL)) {
+        if (tells_all || (site->group_of[rank] == 0) != (site->model == NULL)) {
             status = LIST_ADD(site->memory, peers, rank);
         }
     }

@@ -4,23 +4,6 @@
 
 #include "support/stage.h"
 
-/* Attached, one server, and all ranks but one or two as servers. 0 ends the list. */
-static int next_servers(int servers)
-{
-    const int size = test_runtime->size;
-    const int most = size > 3 ? size - 3 : size - 1;
-    return servers < most ? (servers == 0 ? 1 : most) : 0;
-}
-
-#define FOR_EACH_LAYOUT(servers)                                                                   \
-    for (int servers = 0, round = 0; (servers) > 0 || round++ == 0;                                \
-         (servers) = next_servers(servers))
-
-static bool checks(const struct stage *stage)
-{
-    return stage->runtime->rank == 0;
-}
-
 static void write_series(struct stage *stage, struct script *script, int series_count, int steps)
 {
     struct outlet *outlet = stage_outlet(stage, script, series_count);
@@ -38,7 +21,7 @@ static void write_series(struct stage *stage, struct script *script, int series_
         PLAY(stage, outlet_settle(outlet, step == 2));
     }
     PLAY(stage, outlet_finish(outlet, 1, 10));
-    for (int s = 0; s < series_count && checks(stage); s++) {
+    for (int s = 0; s < series_count && stage_leads(stage); s++) {
         CU_ASSERT_EQUAL(stage_check(script, paths[s], 1, steps), steps);
     }
 }
@@ -46,8 +29,7 @@ static void write_series(struct stage *stage, struct script *script, int series_
 static void any_distribution_is_written_by_any_writers(void)
 {
     stage_enter_folder();
-    FOR_EACH_LAYOUT(servers)
-    {
+    for (int servers = 0; servers >= 0; servers = stage_next_servers(servers)) {
         for (int kind = 0; kind < 3; kind++) {
             struct stage *stage =
                 stage_open((struct cast){servers, .memory = kind > 0 ? STAGE_MEMORY : 0});
@@ -64,8 +46,7 @@ static void any_distribution_is_written_by_any_writers(void)
 static void a_field_larger_than_the_budget_is_written_within_it(void)
 {
     stage_enter_folder();
-    FOR_EACH_LAYOUT(servers)
-    {
+    for (int servers = 0; servers >= 0; servers = stage_next_servers(servers)) {
         struct stage *stage = stage_open((struct cast){servers, .memory = STAGE_MEMORY});
         if (stage->runtime != NULL) {
             write_series(stage, stage_script(stage, 1201, 7, 0, (struct deal){0}), 4, 1);
@@ -85,7 +66,7 @@ static void servers_that_outnumber_the_files_share_them(void)
         if (stage->runtime != NULL) {
             const struct deal deal = {.scattered = true, .masked = 0.1};
             write_series(stage, stage_script(stage, 41, 29, deflate, deal), 1, 3);
-            if (checks(stage) && servers > 1 && output_can_be_shared()) {
+            if (stage_leads(stage) && servers > 1 && output_can_be_shared()) {
                 ASSERT_CONTAINS(stage->told, servers == 2 ? "(2 servers)" : "(4 servers)");
             }
         }
@@ -97,8 +78,7 @@ static void servers_that_outnumber_the_files_share_them(void)
 static void models_share_the_servers(void)
 {
     stage_enter_folder();
-    FOR_EACH_LAYOUT(servers)
-    {
+    for (int servers = 0; servers >= 0; servers = stage_next_servers(servers)) {
         struct stage *stage = stage_open((struct cast){servers, 2, .memory = STAGE_MEMORY});
         if (stage->runtime != NULL) {
             struct script *script = stage_script(stage, 30 + stage->model, 20, 0, (struct deal){0});
@@ -113,8 +93,7 @@ static void models_share_the_servers(void)
 static void prepared_values_need_not_be_kept(void)
 {
     stage_enter_folder();
-    FOR_EACH_LAYOUT(servers)
-    {
+    for (int servers = 0; servers >= 0; servers = stage_next_servers(servers)) {
         struct stage *stage = stage_open((struct cast){servers, .memory = STAGE_MEMORY});
         if (stage->runtime != NULL) {
             struct script *script =
@@ -134,7 +113,7 @@ static void prepared_values_need_not_be_kept(void)
             PLAY(stage, stage_write(outlet, script, file, 0, 1, STAGE_FLOATS));
             PLAY(stage, outlet_write(outlet, file, STAGE_FLOATS, 0, NULL));
             PLAY(stage, outlet_finish(outlet, 0, 0));
-            CU_ASSERT(!checks(stage) || stage_check(script, "out.nc", 1, 1) == 1);
+            CU_ASSERT(!stage_leads(stage) || stage_check(script, "out.nc", 1, 1) == 1);
         }
         MUST(stage_close(stage));
     }
@@ -143,8 +122,7 @@ static void prepared_values_need_not_be_kept(void)
 static void a_record_that_a_variable_never_got_reads_as_fill(void)
 {
     stage_enter_folder();
-    FOR_EACH_LAYOUT(servers)
-    {
+    for (int servers = 0; servers >= 0; servers = stage_next_servers(servers)) {
         struct stage *stage = stage_open((struct cast){servers, .memory = STAGE_MEMORY});
         if (stage->runtime != NULL) {
             struct script *script = stage_script(stage, 40, 20, 0, (struct deal){0});
@@ -157,7 +135,7 @@ static void a_record_that_a_variable_never_got_reads_as_fill(void)
             }
             PLAY(stage, outlet_finish(outlet, 0, 0));
 
-            for (int record = 0; record < 3 && checks(stage); record++) {
+            for (int record = 0; record < 3 && stage_leads(stage); record++) {
                 size_t count;
                 const char *name = script->schema.variables.items[left_out[record]].name;
                 const double *values = stage_read("out.nc", name, record, &count);
@@ -183,8 +161,7 @@ static ekman_status append_steps(struct stage *stage, struct script *script, int
 static void appending_continues_from_the_first_record_that_is_not_earlier(void)
 {
     stage_enter_folder();
-    FOR_EACH_LAYOUT(servers)
-    {
+    for (int servers = 0; servers >= 0; servers = stage_next_servers(servers)) {
         /* The second run has other slabs than the file has chunks. */
         for (int run = 0; run < 2; run++) {
             struct stage *stage = stage_open((struct cast){servers, .memory = STAGE_MEMORY << run});
@@ -192,7 +169,7 @@ static void appending_continues_from_the_first_record_that_is_not_earlier(void)
                 struct script *script = stage_script(stage, 40, 20, servers % 2, (struct deal){0});
                 PLAY(stage, append_steps(stage, script, 1 + 4 * run, 3 + 3 * run));
                 PLAY(stage, run == 0 ? append_steps(stage, script, 2, 4) : EKMAN_OK);
-                CU_ASSERT(!checks(stage) ||
+                CU_ASSERT(!stage_leads(stage) ||
                           stage_check(script, "out.nc", 1, 4 + 2 * run) == 4 + 2 * run);
             }
             MUST(stage_close(stage));
@@ -271,9 +248,9 @@ static void the_report_tells_time_files_and_buffers(void)
     struct stage *stage = stage_open((struct cast){.servers = test_runtime->size > 1});
     if (stage->runtime != NULL) {
         write_series(stage, stage_script(stage, 10, 10, 0, (struct deal){0}), 1, 1);
-        CU_ASSERT_EQUAL(stage->told[0] != '\0', checks(stage));
+        CU_ASSERT_EQUAL(stage->told[0] != '\0', stage_leads(stage));
     }
-    if (stage->runtime != NULL && checks(stage)) {
+    if (stage->runtime != NULL && stage_leads(stage)) {
         size_t size;
         char line[64];
         (void)contents_of("model0-0.nc", &size);

@@ -50,6 +50,13 @@ void stage_enter_folder(void)
     CU_ASSERT_EQUAL(chdir(path), 0);
 }
 
+int stage_next_servers(int servers)
+{
+    const int size = test_runtime->size;
+    const int most = size > 3 ? size - 3 : size - 1;
+    return servers >= most ? -1 : servers == 0 ? 1 : most;
+}
+
 void stage_sleep(double seconds)
 {
     const struct timespec pause = {(time_t)seconds, (long)(1e9 * fmod(seconds, 1))};
@@ -86,7 +93,7 @@ struct stage *stage_open(struct cast cast)
     site->listener_subject = stage;
     site->runtime->threads = 2;
     MUST(cast.memory > 0 ? site_set_memory(site, cast.memory) : EKMAN_OK);
-    MUST(site_set_time_limit(site, cast.time_limit > 0 ? cast.time_limit : 60));
+    MUST(site_set_time_limit(site, cast.time_limit > 0 ? cast.time_limit : 30));
     MUST(serves ? EKMAN_OK : site_runtime(site, site->model_comm, &stage->runtime));
     return stage;
 }

@@ -51,6 +51,14 @@ struct script {
 /* Collective over all ranks. Enters a fresh folder, which goes when the test ends. */
 void stage_enter_folder(void);
 
+/* Steps through the numbers of servers worth trying: 0, 1 and many; and then gives -1. */
+int stage_next_servers(int servers);
+
+static inline bool stage_leads(const struct stage *stage)
+{
+    return stage->runtime != NULL && stage->runtime->rank == 0;
+}
+
 /* Collective over all ranks. */
 struct stage *stage_open(struct cast cast);
 
