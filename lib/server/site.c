@@ -1,30 +1,18 @@
 /* Joining the job, and leaving it. */
 #include "server/site.h"
 
-#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/numbers.h"
-#include "base/text.h"
 #include "comm/collective.h"
 #include "comm/patience.h"
 
 enum {
-    LEAST_PACKETS = 16, /* in a budget: a writer holds several slabs at once */
-    MOST_TOLD = 2048,   /* ranks that may each write to all */
-    PROTOCOL = 1,       /* changes when what ranks send to each other does */
+    MOST_TOLD = 2048, /* ranks that may each write to all */
+    PROTOCOL = 1,     /* changes when what ranks send to each other does */
 };
-
-/* Bytes. The default holds two steps of three large fields, and is allocated only as needed. */
-static const double DEFAULT_MEMORY = 320e6;
-static const double LEAST_MEMORY = 64e3;
-static const double MOST_MEMORY = 1e15;
-
-/* Seconds. One rank may well read input for some minutes while the others wait. */
-static const double DEFAULT_TIME_LIMIT = 1800;
 
 static void print_line(void *subject, ekman_event event, const char *text, double fraction)
 {
@@ -63,81 +51,6 @@ static struct rank_name name_rank(const void *subject, int rank)
     return name;
 }
 
-ekman_status site_set_memory(struct site *site, int64_t bytes)
-{
-    if ((double)bytes < LEAST_MEMORY) {
-        return FAIL(runtime_local_fault(site->runtime), EKMAN_ERROR_ARGUMENT,
-                    "the memory for buffers must be at least %.0f kB, not %lld bytes",
-                    LEAST_MEMORY / 1e3, (long long)bytes);
-    }
-    if (site->channel == NULL || site->next_stream != SITE_FIRST_FREE_STREAM) {
-        return FAIL(runtime_local_fault(site->runtime), EKMAN_ERROR_ARGUMENT,
-                    "the memory for buffers must be set before the first context starts");
-    }
-    channel_set_budget(site->channel, bytes, LEAST_PACKETS);
-    return EKMAN_OK;
-}
-
-ekman_status site_set_time_limit(struct site *site, double seconds)
-{
-    if (!(seconds > 0)) {
-        return FAIL(runtime_local_fault(site->runtime), EKMAN_ERROR_ARGUMENT,
-                    "the time limit must be more than 0 seconds, not %g", seconds);
-    }
-    site->limit_was_set = true;
-    site->runtime->time_limit = seconds;
-    if (site->channel != NULL) {
-        site->channel->time_limit = seconds;
-    }
-    for (size_t i = 0; i < site->runtimes.count; i++) {
-        site->runtimes.items[i]->time_limit = seconds;
-    }
-    return EKMAN_OK;
-}
-
-/* A number of bytes with an optional unit, such as 500MB or 1.5G. NaN if it is none. */
-static double read_size(const char *text)
-{
-    static const char *const UNITS[] = {"B", "k kB", "M MB", "G GB"};
-    const size_t digits = strspn(text, "0123456789.e+");
-    const char *unit = text + digits + strspn(text + digits, " ");
-    char first[32];
-    double number;
-    (void)snprintf(first, sizeof first, "%.*s", (int)digits, text);
-    for (size_t i = 0; i < COUNT_OF(UNITS) && text_to_number(first, &number); i++) {
-        if (*unit == '\0' || text_is_one_of(unit, UNITS[i])) {
-            return number * pow(1000, (double)i);
-        }
-    }
-    return (double)NAN;
-}
-
-static const char *setting(const char *name)
-{
-    const char *text = getenv(name);
-    return text != NULL && text[0] != '\0' ? text : NULL;
-}
-
-static ekman_status take_settings(struct site *site, double *memory)
-{
-    struct fault *fault = &site->runtime->fault;
-    const char *size = setting("EKMAN_MEMORY");
-    const char *limit = setting("EKMAN_TIME_LIMIT");
-    *memory = size != NULL ? read_size(size) : DEFAULT_MEMORY;
-    if (!(*memory >= LEAST_MEMORY && *memory <= MOST_MEMORY)) {
-        return FAIL(fault, EKMAN_ERROR_ARGUMENT,
-                    "the memory for buffers (EKMAN_MEMORY) must be a size such as 500MB, and at "
-                    "least %.0fkB, not '%s'",
-                    LEAST_MEMORY / 1e3, size);
-    }
-    if (limit != NULL && !site->limit_was_set) {
-        return FAIL(fault, EKMAN_ERROR_ARGUMENT,
-                    "the time limit (EKMAN_TIME_LIMIT) must be a number of seconds, not '%s'",
-                    limit);
-    }
-    return EKMAN_OK;
-}
-
 /* A server's name is no bytes, and a model's ends with its null. */
 static ekman_status find_groups(struct site *site, const char *model)
 {
@@ -168,21 +81,6 @@ static ekman_status find_groups(struct site *site, const char *model)
                     "`mpirun -n 8 ./model : -n 2 ekman server`");
     }
     return EKMAN_OK;
-}
-
-static bool advance_tasks(void *site)
-{
-    bool moved = false;
-    (void)site_advance(site, &moved);
-    return moved;
-}
-
-static bool keep_channel_going(void *subject)
-{
-    struct site *site = subject;
-    struct channel *channel = site->channel;
-    (void)channel_pass(channel, channel_progress(channel), &site->failure);
-    return advance_tasks(site);
 }
 
 static ekman_status leave(struct site *site, int word)
@@ -233,16 +131,16 @@ static void leave_early(void *subject)
 static ekman_status connect(struct site *site, const char *model)
 {
     ekman_runtime *runtime = site->runtime;
-    double memory;
-    TRY(take_settings(site, &memory));
+    int64_t memory;
+    TRY(site_read_settings(site, &memory));
     TRY(collective_check_same(runtime, PROTOCOL, "the version of Ekman"));
     TRY(find_groups(site, model));
 
     struct channel *channel;
-    TRY(channel_create(runtime, site->memory, (int64_t)memory, &channel));
+    TRY(channel_create(runtime, site->memory, memory, &channel));
     const int servers = (int)site_servers(site)->count;
-    channel_set_budget(channel, (int64_t)memory, LEAST_PACKETS);
-    channel->chore = (struct chore){advance_tasks, site};
+    channel_set_budget(channel, memory, SITE_LEAST_PACKETS);
+    channel->chore = (struct chore){site_do_tasks, site};
     channel->name = name_rank;
     channel->crowd = servers > 0 && model != NULL ? (runtime->size - 1) / servers : 0;
 
@@ -258,11 +156,7 @@ static ekman_status connect(struct site *site, const char *model)
 /* Gives the site a runtime that spans `comm` or, to hold the message of a failure, a serial one. */
 static ekman_status meet(struct site *site, MPI_Comm comm, const char *model)
 {
-    double limit = DEFAULT_TIME_LIMIT;
-    const char *text = setting("EKMAN_TIME_LIMIT");
-    site->limit_was_set = text != NULL && text_to_number(text, &limit) && limit > 0;
-    limit = site->limit_was_set ? limit : DEFAULT_TIME_LIMIT;
-
+    const double limit = site_read_time_limit(site);
     const bool usable = runtime_mpi_is_running() && comm != MPI_COMM_NULL;
     const bool met = !usable || patience_meet(comm, limit);
     const ekman_status status =
@@ -304,126 +198,6 @@ ekman_status site_create(MPI_Comm comm, const char *model, struct site **site)
     ekman_status connected = arena_create(runtime->handles, &made->memory);
     connected = connected == EKMAN_OK ? connect(made, model) : connected;
     return runtime_leave(runtime, connected, NULL);
-}
-
-static void destroy_runtime(void *subject)
-{
-    ekman_runtime *runtime = subject;
-    ekman_runtime_destroy(&runtime);
-}
-
-ekman_status site_runtime(struct site *site, MPI_Comm comm, ekman_runtime **runtime)
-{
-    struct fault *fault = runtime_local_fault(site->runtime);
-    if (comm == MPI_COMM_NULL || site->model == NULL || site->shared == NULL) {
-        return FAIL(fault, EKMAN_ERROR_ARGUMENT, "a context needs a model, and a communicator");
-    }
-    for (size_t i = 0; i < site->runtimes.count; i++) {
-        int likeness = MPI_UNEQUAL;
-        MPI_Comm_compare(comm, site->runtimes.items[i]->comm, &likeness);
-        if (likeness == MPI_CONGRUENT || likeness == MPI_IDENT) {
-            *runtime = site->runtimes.items[i];
-            return EKMAN_OK;
-        }
-    }
-
-    const double limit = site->runtime->time_limit;
-    if (!patience_meet(comm, limit)) {
-        return FAIL(fault, EKMAN_ERROR_TIMEOUT, "%s waited %.3g s for the other ranks of a context",
-                    name_rank(site, site->runtime->rank).text, limit);
-    }
-    ekman_runtime *made;
-    const ekman_status status = ekman_runtime_create(comm, &made);
-    if (status != EKMAN_OK) {
-        return FAIL(fault, status, "cannot use the communicator: %s", ekman_status_text(status));
-    }
-    TRY(arena_defer(site->shared, destroy_runtime, made));
-    made->threads = site->runtime->threads;
-    made->time_limit = limit;
-    made->chore = (struct chore){keep_channel_going, site};
-    (void)snprintf(made->group, sizeof made->group, "%smodel '%s'",
-                   site->runtimes.count > 0 ? "a part of " : "", site->model);
-    *runtime = made;
-    return LIST_ADD(site->memory, site->runtimes, made);
-}
-
-ekman_status site_ranks_of(const struct site *site, const ekman_runtime *runtime,
-                           struct arena *arena, rank_list *ranks)
-{
-    int *own;
-    TRY(ALLOCATE(arena, own, runtime->size));
-    TRY(LIST_RESERVE(arena, *ranks, runtime->size));
-    ranks->count = (size_t)runtime->size;
-    for (int rank = 0; rank < runtime->size; rank++) {
-        own[rank] = rank;
-    }
-
-    MPI_Group part;
-    MPI_Group whole;
-    MPI_Comm_group(runtime->comm, &part);
-    MPI_Comm_group(site->runtime->comm, &whole);
-    MPI_Group_translate_ranks(part, runtime->size, own, whole, ranks->items);
-    MPI_Group_free(&part);
-    MPI_Group_free(&whole);
-    arena_free(own);
-
-    for (size_t i = 0; i < ranks->count; i++) {
-        if (ranks->items[i] == MPI_UNDEFINED) {
-            return FAIL(arena_fault(arena), EKMAN_ERROR_ARGUMENT,
-                        "rank %zu of a context is not in the world's communicator", i);
-        }
-    }
-    return EKMAN_OK;
-}
-
-ekman_status site_take_streams(struct site *site, ekman_runtime *runtime, int count, int *first)
-{
-    int64_t next = site->next_stream;
-    TRY(collective_max(runtime, &next, 1));
-    if (next + count > CHANNEL_STREAMS) {
-        return FAIL(&runtime->fault, EKMAN_ERROR_LIMIT,
-                    "one job has started more contexts than the limit of about %d",
-                    CHANNEL_STREAMS / 4);
-    }
-    *first = (int)next;
-    site->next_stream = *first + count;
-    return EKMAN_OK;
-}
-
-static void remove_task(void *subject)
-{
-    const struct task *task = subject;
-    struct task **link = &task->site->tasks;
-    while (*link != task) {
-        link = &(*link)->next;
-    }
-    *link = task->next;
-}
-
-ekman_status site_add_task(struct site *site, struct task *task)
-{
-    task->site = site;
-    task->last_moved = patience_clock();
-    task->next = site->tasks;
-    site->tasks = task;
-    return arena_defer(task->memory, remove_task, task);
-}
-
-ekman_status site_advance(struct site *site, bool *moved)
-{
-    for (struct task *task = site->tasks; task != NULL; task = task->next) {
-        bool went_on = false;
-        const ekman_status status = task->done ? EKMAN_OK : task->advance(task, &went_on);
-        if (status != EKMAN_OK) {
-            const struct fault *own = task->fault != NULL ? task->fault : arena_fault(task->memory);
-            (void)channel_pass(site->channel, status, &site->failure);
-            task->done = true;
-            return FAIL(&site->failure, status, "%s", own->message);
-        }
-        task->last_moved = went_on ? patience_clock() : task->last_moved;
-        *moved |= went_on;
-    }
-    return EKMAN_OK;
 }
 
 ekman_status site_finish(struct site *site)

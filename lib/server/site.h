@@ -115,4 +115,17 @@ ekman_status site_finish(struct site *site);
  * Outlets are destroyed before their site, unless its arena or one of its runtimes owns them. */
 void site_destroy(struct site *site);
 
+/* Between the files that implement this. */
+
+enum {
+    SITE_LEAST_PACKETS = 16 /* in a budget: a writer holds several slabs at once */
+};
+
+/* The limit is needed before there is a runtime to fail in, so the second call checks it too. */
+double site_read_time_limit(struct site *site);
+ekman_status site_read_settings(struct site *site, int64_t *bytes);
+
+/* site_advance, as a chore. */
+bool site_do_tasks(void *site);
+
 #endif

@@ -78,6 +78,24 @@ ekman_status writer_pulse(struct writer *writer, int64_t milliseconds);
 
 /* Between the files that implement this. */
 
+/* Each of these sets the next stage. The first four deal with the letter that has arrived. */
+ekman_status writer_take_charter(struct writer *writer);
+ekman_status writer_take_runs(struct writer *writer);
+ekman_status writer_take_piece(struct writer *writer);
+ekman_status writer_refuse_letter(struct writer *writer);
+ekman_status writer_begin_batch(struct writer *writer);
+ekman_status writer_begin_vote(struct writer *writer, enum order action);
+ekman_status writer_break_off_unfinished(struct writer *writer, int rank);
+ekman_status writer_end_stopping(struct writer *writer);
+
+/* What a writer does from WRITER_STOPPING on. */
+ekman_status writer_wind_down(struct writer *writer, bool *moved);
+
+ekman_status writer_send_account(struct writer *writer, int32_t id);
+
+/* That of an order to write. */
+const struct schema_variable *writer_variable(const struct writer *writer);
+
 struct writer_file *writer_find_file(const struct writer *writer, int64_t number);
 ekman_status writer_add_file(struct writer *writer);
 struct writer_file *writer_find_unsynced(const struct writer *writer);

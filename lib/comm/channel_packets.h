@@ -1,0 +1,33 @@
+/* Single packets, for the files that implement comm/channel.h. */
+#ifndef COMM_CHANNEL_PACKETS_H
+#define COMM_CHANNEL_PACKETS_H
+
+#include "comm/channel.h"
+
+enum {
+    STREAM_FAREWELL = CHANNEL_STREAMS,
+    FIRST_REPLY_STREAM,
+    REPLY_STREAMS = RUNTIME_LAST_TAG - FIRST_REPLY_STREAM,
+};
+
+/* Fails if the channel has broken down; and breaks it if a call of MPI has failed. */
+ekman_status channel_check_whole(struct channel *channel);
+ekman_status channel_check_mpi(struct channel *channel, int result);
+
+/* Hands a packet that has its address to MPI, or queues it if it is for this rank. */
+ekman_status channel_launch(struct channel *channel, struct packet *packet);
+
+/* Takes back the packets that MPI has done with, and keeps the others in the order of posting. */
+ekman_status channel_reap(struct channel *channel);
+
+void channel_stop_awaiting(struct channel *channel, struct packet *packet);
+
+/* Begins to receive the next packet, if there is one. That never waits for room: a rank whose own
+ * sends fill its budget must still take those of others. */
+ekman_status channel_fetch(struct channel *channel, struct address from, struct packet **packet,
+                           MPI_Request *request);
+
+/* Leaves a packet to MPI until it has arrived. */
+ekman_status channel_drop(struct channel *channel, struct packet *packet, MPI_Request request);
+
+#endif
