@@ -17,6 +17,15 @@ extern const struct command WEIGHTS_COMMAND;
 extern const struct command GRID_COMMAND;
 extern const struct command CHECK_COMMAND;
 extern const struct command PLOT_COMMAND;
+extern const struct command SERVER_COMMAND;
+
+enum {
+    EXIT_USAGE = 2
+};
+
+/* The server is no job: it joins the world of the models that it was `launched` with. `argument` is
+ * the first that it was given, or null. Returns the exit status. */
+int server_run(bool launched, const char *argument);
 
 /* What the help of several commands says. */
 #define HELP_ON_GRIDS                                                                              \

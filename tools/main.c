@@ -8,12 +8,9 @@
 #include "command.h"
 #include "console.h"
 
-enum {
-    EXIT_USAGE = 2
-};
-
-static const struct command *const COMMANDS[] = {&REGRID_COMMAND, &WEIGHTS_COMMAND, &GRID_COMMAND,
-                                                 &CHECK_COMMAND,  &PLOT_COMMAND,    NULL};
+static const struct command *const COMMANDS[] = {
+    &REGRID_COMMAND, &WEIGHTS_COMMAND, &GRID_COMMAND, &CHECK_COMMAND,
+    &PLOT_COMMAND,   &SERVER_COMMAND,  NULL};
 
 struct invocation {
     int count;
@@ -201,6 +198,11 @@ static bool was_launched(void)
 int main(int count, char **words)
 {
     const bool launched = was_launched();
+    if (count > 1 && strcmp(words[1], SERVER_COMMAND.name) == 0 &&
+        (count == 2 || !is_one_of(words[2], "-h", "--help"))) {
+        return server_run(launched, words[2]);
+    }
+
     int rank = 0;
     if (launched) {
         int provided = 0;
