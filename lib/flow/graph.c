@@ -38,6 +38,8 @@ static bool does_the_same(const struct node *node, const struct node *draft,
 ekman_status graph_link(struct graph *graph, struct node *node, struct node *input)
 {
     node->pace = node->pace != NULL ? node->pace : input->pace;
+    node->lasts &= input->lasts;
+    node->is_prompt &= input->is_prompt;
     TRY(LIST_ADD(graph->memory, node->inputs, input));
     return LIST_ADD(graph->memory, input->users, node);
 }
@@ -56,6 +58,10 @@ ekman_status graph_add(struct graph *graph, struct node draft, struct node *inpu
     struct node *made;
     TRY(DUPLICATE(graph->memory, made, &draft, 1));
     made->pace = made->kind == NODE_OPERATION ? made : NULL;
+    made->lasts = made->kind == NODE_SOURCE
+                      ? made->supplier != NULL
+                      : made->kind != NODE_OPERATION && made->kind != NODE_SINK;
+    made->is_prompt = made->lasts && (made->supplier == NULL || made->supplier->is_prompt);
     TRY(input != NULL ? graph_link(graph, made, input) : EKMAN_OK);
     TRY(second != NULL ? graph_link(graph, made, second) : EKMAN_OK);
     *node = made;

@@ -28,6 +28,34 @@ struct sink_calls {
     ekman_status (*deliver)(void *subject, const struct view *values);
 };
 
+enum supply {
+    SUPPLY_NOT_YET, /* outputs get missing values, and a receive is refused */
+    SUPPLY_SAME,    /* the last value is still in force */
+    SUPPLY_NEW,
+    SUPPLY_OVER, /* the same as not yet, but it is a mistake for an output to need it */
+};
+
+/* What feeds a source in place of the model: a file, or another model. The graph keeps the value in
+ * force, and what it has computed from that, until the next is new. */
+struct supplier_calls {
+    /* Local and quick, with the same answer on all ranks. */
+    enum supply (*foresee)(void *subject, int64_t step);
+
+    /* Local. Appends why there is no value in a step: "'sst.nc' has only 12 records". */
+    ekman_status (*explain)(void *subject, int64_t step, struct arena *arena, char **text);
+
+    /* Collective, when any step begins, that of the start too. It may be null. */
+    ekman_status (*begin)(void *subject, int64_t step);
+
+    /* Local, and it may wait. Gives the value in force, in Ekman's own form. It is called once for
+     * a new value: when the model first asks, or at the end of a step in which an output needs it.
+     * So that may be in a later step than it arrived in, or never, and not alike on all ranks. */
+    ekman_status (*fetch)(void *subject, int64_t step, double *values);
+
+    /* Its fetch never waits for a model, and may be called as soon as the step has begun. */
+    bool is_prompt;
+};
+
 typedef LIST(struct node *) node_list;
 
 struct node {
@@ -44,6 +72,11 @@ struct node {
     /* Of how it is computed, and the same in every run and release: restarts store it. */
     uint64_t key;
 
+    bool is_receivable;
+    bool lasts;            /* it is made of supplied fields only, so its value stays in force */
+    bool is_prompt;        /* and so are all their suppliers */
+    struct loan *standing; /* the value in force, if that is known and will be of use */
+
     /* By kind: */
     formula instructions;
     const char *expression;
@@ -54,12 +87,17 @@ struct node {
     struct loan *held; /* has the running values, or the value of `once` for good */
     bool lacks_sample; /* so the open period gets missing values */
     const struct sink_calls *calls;
+    const struct supplier_calls *supplier; /* null if the model sends it */
     void *subject;
     bool kept;
 
     /* In the current step: */
-    bool available; /* it can have a value */
-    bool active;    /* it has work to do */
+    bool available;             /* it can have a value */
+    bool active;                /* it has work to do, if only for a model that may ask */
+    bool needed;                /* whether or not the model asks */
+    bool renewed;               /* its value is not that of the last step */
+    bool stands;                /* its standing value will do */
+    const struct node *lacking; /* a source of it whose supplier has no value, or null */
     bool done;
     bool spoiled; /* for want of a send; its values are all missing */
     int readers;  /* active users that have yet to read it */
@@ -81,7 +119,8 @@ struct graph {
 
     const struct clock *clock;
     int64_t step;
-    bool opening; /* before the first step, when a model may send what is written once */
+    bool opening;   /* before the first step, when a model may send what is written once */
+    bool deferring; /* in that step, until its end: values are held, and not passed on */
 };
 
 ekman_status graph_create(ekman_runtime *runtime, struct arena *owner, struct config_node *context,

@@ -108,8 +108,7 @@ static ekman_status own_space(struct graph *graph, const struct config_node *fie
 static ekman_status make_source(struct graph *graph, struct config_node *field, struct node **node)
 {
     struct recipe *recipe = graph->recipes.items[field->number];
-    const struct config_node *file = recipe_file_of(field);
-    if (field->id == NULL && (file == NULL || !config_is(file, "mode", "read"))) {
+    if (field->id == NULL && recipe->source == NULL) {
         return CONFIG_FAIL(field, field->place,
                            "%s has no id, field_ref or expression, so nothing gives it values",
                            config_label(field).text);
@@ -127,7 +126,8 @@ static ekman_status make_source(struct graph *graph, struct config_node *field, 
 static ekman_status make_this(struct graph *graph, struct config_node *field,
                               const struct chain *chain, struct node **node)
 {
-    struct config_node *referent = config_referent(field);
+    const bool is_supplied = graph->recipes.items[field->number]->source != NULL;
+    struct config_node *referent = is_supplied ? NULL : config_referent(field);
     TRY(referent != NULL ? make_value(graph, referent, chain, node)
                          : make_source(graph, field, node));
     return detect_missing(graph, field, node);
@@ -349,6 +349,58 @@ static ekman_status make_value(struct graph *graph, struct config_node *field,
 ekman_status recipe_value(struct graph *graph, struct config_node *field, struct node **node)
 {
     return make_value(graph, field, NULL, node);
+}
+
+ekman_status recipe_supply(struct graph *graph, struct config_node *field,
+                           const struct supplier_calls *calls, void *subject, struct node **source)
+{
+    struct recipe *recipe;
+    TRY(recipe_of(graph, field, &recipe));
+    if (recipe->source != NULL || recipe->value != NULL) {
+        return CONFIG_FAIL(field, field->place, "%s gets its values from two files or couplings",
+                           config_label(field).text);
+    }
+    struct node draft = {.kind = NODE_SOURCE,
+                         .field = field,
+                         .marker = (double)NAN,
+                         .supplier = calls,
+                         .subject = subject};
+    TRY(config_use(field));
+    TRY(own_space(graph, field, &draft.space));
+    TRY(graph_add(graph, draft, NULL, NULL, &recipe->source));
+    *source = recipe->source;
+    return EKMAN_OK;
+}
+
+ekman_status recipe_open_to_model(struct graph *graph)
+{
+    config_nodes fields = {0};
+    TRY(config_list(graph->memory, config_find(graph->context, "field_definition", NULL), "field",
+                    &fields));
+    config_nodes files = {0};
+    TRY(config_list(graph->memory, config_find(graph->context, "file_definition", NULL), "file",
+                    &files));
+    for (size_t i = 0; i < files.count; i++) {
+        TRY(config_flag(files.items[i], "enabled", true)
+                ? config_list(graph->memory, files.items[i], "field", &fields)
+                : EKMAN_OK);
+    }
+
+    for (size_t i = 0; i < fields.count; i++) {
+        struct config_node *field = fields.items[i];
+        struct recipe *recipe;
+        struct node *node;
+        TRY(recipe_of(graph, field, &recipe));
+        const bool is_supplied = recipe->source != NULL && recipe->source->supplier != NULL;
+        if (field->id != NULL && (is_supplied || (config_flag(field, "read_access", false) &&
+                                                  config_flag(field, "enabled", true)))) {
+            TRY(make_value(graph, field, NULL, &node));
+            recipe->is_receivable = node->is_receivable = true;
+        }
+    }
+    arena_free(fields.items);
+    arena_free(files.items);
+    return EKMAN_OK;
 }
 
 ekman_status recipe_over_time(struct graph *graph, struct config_node *field,

@@ -13,6 +13,7 @@ enum {
 struct recipe {
     struct node *source; /* where its own values come in; null if they do not */
     struct node *value;  /* null unless it is in use */
+    bool is_receivable;
     bool under_way;
     int64_t sent_in; /* the step of the model's last send, plus 1 */
 };
@@ -22,6 +23,14 @@ ekman_status recipe_of(struct graph *graph, struct config_node *field, struct re
 
 /* The node with a field's value at a step: after its expression and its transformations. */
 ekman_status recipe_value(struct graph *graph, struct config_node *field, struct node **node);
+
+/* Has a field's own values come from a supplier, whatever its field_ref. They arise on the field's
+ * own space. This comes before any use of the field. */
+ekman_status recipe_supply(struct graph *graph, struct config_node *field,
+                           const struct supplier_calls *calls, void *subject, struct node **source);
+
+/* After all suppliers: makes the fields that are supplied or have read_access receivable. */
+ekman_status recipe_open_to_model(struct graph *graph);
 
 /* The node with that value under a time operation. */
 ekman_status recipe_over_time(struct graph *graph, struct config_node *field,

@@ -15,19 +15,49 @@ static moment now(const struct graph *graph)
 /* Whether a node reads its inputs in this step. */
 static bool reads(const struct node *node)
 {
-    return node->active && (node->kind != NODE_OPERATION || node->schedule.takes);
+    return node->active && !node->stands && (node->kind != NODE_OPERATION || node->schedule.takes);
 }
 
 static void find_available(const struct graph *graph, struct node *node)
 {
     node->available = true;
+    node->renewed = graph->opening;
+    node->lacking = NULL;
     for (size_t i = 0; i < node->inputs.count; i++) {
-        node->available &= node->inputs.items[i]->available;
+        const struct node *input = node->inputs.items[i];
+        node->available &= input->available;
+        node->renewed |= input->renewed;
+        node->lacking = node->lacking != NULL ? node->lacking : input->lacking;
     }
     if (node->kind == NODE_OPERATION) {
-        schedule_plan(&node->schedule, now(graph), node->available,
+        const bool waits = node->lacking != NULL && node->running.operation == OPERATION_ONCE;
+        schedule_plan(&node->schedule, now(graph), node->available && !waits,
                       node->inputs.items[0]->pace == NULL);
-        node->available = node->schedule.gives;
+        node->available = node->renewed = node->schedule.gives;
+        node->lacking = NULL;
+    }
+}
+
+static void foresee(const struct graph *graph, struct node *source)
+{
+    const enum supply supply = source->supplier != NULL
+                                   ? source->supplier->foresee(source->subject, graph->step)
+                                   : SUPPLY_NEW;
+    source->lacking = supply == SUPPLY_NOT_YET || supply == SUPPLY_OVER ? source : NULL;
+    source->renewed = supply != SUPPLY_SAME || graph->opening;
+}
+
+static void find_demand(struct node *node)
+{
+    const bool may_be_asked = node->is_receivable && node->available && node->lacking == NULL;
+    node->needed |= node->kind == NODE_OPERATION ? node->schedule.takes || node->schedule.gives
+                    : node->kind == NODE_SINK    ? node->available
+                                                 : may_be_asked && node->pace != NULL;
+    node->readers += may_be_asked;
+    node->active = node->needed || node->readers > 0;
+    for (size_t k = 0; reads(node) && k < node->inputs.count; k++) {
+        node->inputs.items[k]->readers++;
+        node->inputs.items[k]->needed |= node->needed;
     }
 }
 
@@ -37,29 +67,32 @@ static void plan(struct graph *graph)
     for (size_t i = 0; i < graph->nodes.count; i++) {
         struct node *node = graph->nodes.items[i];
         node->readers = 0;
+        node->needed = false;
         if (node->kind != NODE_SOURCE) {
             find_available(graph, node);
         }
+        if (node->renewed && node->available && !graph->opening) {
+            stock_return(&node->standing);
+        }
+        node->stands = node->lasts && node->standing != NULL;
     }
     for (size_t i = graph->nodes.count; i-- > 0;) {
-        struct node *node = graph->nodes.items[i];
-        node->active = node->kind == NODE_OPERATION ? node->schedule.takes || node->schedule.gives
-                       : node->kind == NODE_SINK    ? node->available
-                                                    : node->readers > 0;
-        for (size_t k = 0; reads(node) && k < node->inputs.count; k++) {
-            node->inputs.items[k]->readers++;
-        }
+        find_demand(graph->nodes.items[i]);
     }
 }
 
 void step_begin(struct graph *graph, int64_t step, bool opening)
 {
     graph->step = step;
-    graph->opening = opening;
+    graph->opening = graph->deferring = opening;
     for (size_t i = 0; i < graph->nodes.count; i++) {
         struct node *node = graph->nodes.items[i];
         node->available = true;
         node->done = node->spoiled = node->kept = false;
+        stock_return(&node->loan);
+        if (node->kind == NODE_SOURCE) {
+            foresee(graph, node);
+        }
     }
     plan(graph);
 }
@@ -204,7 +237,7 @@ static void let_go_of_inputs(const struct node *node)
 
 static bool is_ready(const struct node *node)
 {
-    bool ready = reads(node) && !node->done && !node->kept &&
+    bool ready = reads(node) && node->needed && !node->done && !node->kept &&
                  (node->kind != NODE_TRANSFORM || !node->transform->communicates);
     for (size_t i = 0; ready && i < node->inputs.count; i++) {
         ready = node->inputs.items[i]->done;
@@ -228,6 +261,16 @@ static ekman_status offer(struct node *sink)
 static void spread(struct graph *graph, struct node *node)
 {
     node->done = true;
+    if (node->lasts || (node->is_receivable && node->pace != NULL)) {
+        (void)hold(graph, node);
+        stock_return(&node->standing);
+        node->standing = stock_share(node->loan);
+    }
+    if (graph->deferring) {
+        (void)hold(graph, node);
+        return;
+    }
+
     node->readers++;
     for (size_t i = 0; i < node->users.count; i++) {
         struct node *user = node->users.items[i];
@@ -242,15 +285,34 @@ static void spread(struct graph *graph, struct node *node)
     }
 }
 
+static ekman_status run_source(struct graph *graph, struct node *node)
+{
+    if (node->supplier == NULL || node->lacking != NULL) {
+        return EKMAN_OK;
+    }
+    struct loan *result;
+    TRY(stock_take(&graph->stock, node_size(node), &result));
+    const ekman_status status = node->supplier->fetch(node->subject, graph->step, result->values);
+    if (status != EKMAN_OK) {
+        stock_return(&result);
+    }
+    set_value(node, result);
+    return status;
+}
+
 /* A node that fails, or has nothing to work on, is left spoiled. */
 static ekman_status run(struct graph *graph, struct node *node)
 {
-    set_value(node, NULL);
-    const ekman_status status = node->kind == NODE_DETECT      ? run_detect(graph, node)
+    set_value(node, node->stands ? stock_share(node->standing) : NULL);
+    const ekman_status status = node->stands                   ? EKMAN_OK
+                                : node->kind == NODE_SOURCE    ? run_source(graph, node)
+                                : node->kind == NODE_DETECT    ? run_detect(graph, node)
                                 : node->kind == NODE_FORMULA   ? run_formula(graph, node)
                                 : node->kind == NODE_TRANSFORM ? run_transform(graph, node)
                                                                : run_operation(graph, node);
-    let_go_of_inputs(node);
+    if (!graph->deferring) {
+        let_go_of_inputs(node);
+    }
     spread(graph, node);
     return status;
 }
@@ -258,12 +320,89 @@ static ekman_status run(struct graph *graph, struct node *node)
 ekman_status step_feed(struct graph *graph, struct node *source, const struct view *values)
 {
     source->value = *values;
-    source->done = true;
-    if (graph->opening) {
-        return hold(graph, source);
-    }
     spread(graph, source);
     return graph->runtime->fault.status;
+}
+
+/* Runs a node now, after what it needs. A failure is left in the runtime and it goes on, so that
+ * all ranks come to the same transforms. */
+static void obtain(struct graph *graph, struct node *node)
+{
+    for (size_t i = 0; !node->done && reads(node) && i < node->inputs.count; i++) {
+        obtain(graph, node->inputs.items[i]);
+    }
+    if (node->done) {
+        return;
+    }
+    if (node->kind == NODE_SOURCE && node->supplier == NULL) {
+        config_record(node->field->config, node->field->place, EKMAN_ERROR_ARGUMENT,
+                      "field '%s' cannot be received in step %" PRId64
+                      ", nor can what is made of it: the model has not sent it, and no file or "
+                      "coupling supplies it",
+                      node->field->id, graph->step);
+    }
+    (void)run(graph, node);
+}
+
+ekman_status step_supply(struct graph *graph)
+{
+    bool has_worked = false;
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        const struct node *node = graph->nodes.items[i];
+        if (node->supplier != NULL && node->supplier->begin != NULL) {
+            TRY(node->supplier->begin(node->subject, graph->step));
+            has_worked = true;
+        }
+    }
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        struct node *node = graph->nodes.items[i];
+        if (node->kind == NODE_TRANSFORM && node->transform->communicates && node->is_prompt &&
+            node->lacking == NULL && reads(node)) {
+            obtain(graph, node);
+            has_worked = true;
+        }
+    }
+    return has_worked ? runtime_agree(graph->runtime) : EKMAN_OK;
+}
+
+static void note_lack(const struct graph *graph, const struct node *source, struct fault *mistake)
+{
+    char *reason = NULL;
+    if (source->supplier->explain(source->subject, graph->step, graph->memory, &reason) ==
+        EKMAN_OK) {
+        fault_record(mistake, EKMAN_ERROR_INPUT, "%s has no value in step %" PRId64 " (%s): %s",
+                     config_label(source->field).text, graph->step,
+                     calendar_text(graph->clock->calendar, now(graph)).text, reason);
+    }
+    arena_free(reason);
+}
+
+bool step_offers(const struct node *node)
+{
+    return node->lacking == NULL && (node->available || node->standing != NULL);
+}
+
+ekman_status step_receive(struct graph *graph, struct node *node, struct view *values)
+{
+    struct fault *fault = &graph->runtime->fault;
+    if (node->lacking != NULL) {
+        note_lack(graph, node->lacking, fault);
+        return fault->status;
+    }
+    if (node->available) {
+        obtain(graph, node);
+        TRY(fault->status);
+    }
+    if (node->available ? node->spoiled : node->standing == NULL) {
+        return FAIL(fault, EKMAN_ERROR_ARGUMENT, "%s has no value in step %" PRId64 ": %s",
+                    config_label(node->field).text, graph->step,
+                    node->available ? "it was lost to an earlier failure"
+                                    : "no period of the '@' in its expression has ended");
+    }
+    *values = node->available
+                  ? node->value
+                  : view_of(node->standing->values, node->space->cells, node->space->levels);
+    return EKMAN_OK;
 }
 
 /* Before the first step, what all ranks have sent is used, and the rest can come in that step. */
@@ -272,7 +411,8 @@ static ekman_status plan_opening(struct graph *graph)
     int64_t *unsent;
     TRY(ALLOCATE(graph->runtime->scratch, unsent, graph->nodes.count));
     for (size_t i = 0; i < graph->nodes.count; i++) {
-        unsent[i] = !graph->nodes.items[i]->done;
+        const struct node *node = graph->nodes.items[i];
+        unsent[i] = node->supplier != NULL ? node->lacking != NULL : !node->done || node->spoiled;
     }
     TRY(collective_max(graph->runtime, unsent, (int)graph->nodes.count));
     for (size_t i = 0; i < graph->nodes.count; i++) {
@@ -280,13 +420,18 @@ static ekman_status plan_opening(struct graph *graph)
         graph->nodes.items[i]->done = false;
     }
     plan(graph);
+    graph->deferring = false;
 
     for (size_t i = 0; i < graph->nodes.count; i++) {
         struct node *node = graph->nodes.items[i];
-        if (node->kind == NODE_SOURCE && node->active) {
-            spread(graph, node);
-        } else if (node->kind == NODE_SOURCE) {
+        if (node->kind != NODE_SOURCE || node->supplier != NULL || !node->needed) {
             stock_return(&node->loan);
+        }
+    }
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        struct node *node = graph->nodes.items[i];
+        if (node->kind == NODE_SOURCE && node->supplier == NULL && node->needed) {
+            spread(graph, node);
         }
     }
     return EKMAN_OK;
@@ -296,7 +441,7 @@ static ekman_status plan_opening(struct graph *graph)
 static const struct node *find_waiting(const struct node *node)
 {
     for (size_t i = 0; node->kind != NODE_OPERATION && i < node->users.count; i++) {
-        if (reads(node->users.items[i])) {
+        if (node->users.items[i]->needed && reads(node->users.items[i])) {
             return find_waiting(node->users.items[i]);
         }
     }
@@ -343,16 +488,16 @@ ekman_status step_end(struct graph *graph, struct fault *mistake)
     TRY(graph->opening ? plan_opening(graph) : EKMAN_OK);
     for (size_t i = 0; i < graph->nodes.count; i++) {
         struct node *node = graph->nodes.items[i];
-        if (!node->active || node->done) {
+        if (!node->needed || node->done) {
             continue;
         }
-        if (node->kind == NODE_SOURCE) {
+        if (node->kind == NODE_SOURCE && node->supplier == NULL) {
             note_unsent(graph, node, mistake);
-            set_value(node, NULL);
-            spread(graph, node);
-        } else {
-            TRY(node->kind == NODE_SINK ? deliver(graph, node) : run(graph, node));
+        } else if (node->kind == NODE_SOURCE &&
+                   node->supplier->foresee(node->subject, graph->step) == SUPPLY_OVER) {
+            note_lack(graph, node, mistake);
         }
+        TRY(node->kind == NODE_SINK ? deliver(graph, node) : run(graph, node));
     }
 
     for (size_t i = 0; i < graph->nodes.count; i++) {

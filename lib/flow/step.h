@@ -12,6 +12,17 @@
 /* Local. Works out what is needed in a step. A source is needed if it is then `active`. */
 void step_begin(struct graph *graph, int64_t step, bool opening);
 
+/* Collective, after that. Lets the suppliers begin the step, and runs the transforms that need
+ * other ranks and have only prompt suppliers, so that receiving their results is local. */
+ekman_status step_supply(struct graph *graph);
+
+/* Local. Whether a receivable node has a value in force. */
+bool step_offers(const struct node *node);
+
+/* Gives that value, until the step ends. It is local unless a transform that communicates has yet
+ * to run for it. */
+ekman_status step_receive(struct graph *graph, struct node *node, struct view *values);
+
 /* Local. Gives an active source its values, which are borrowed for the call. */
 ekman_status step_feed(struct graph *graph, struct node *source, const struct view *values);
 

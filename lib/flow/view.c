@@ -62,15 +62,20 @@ static size_t find_move(const move_list *moves, int32_t cell)
     return low;
 }
 
+static size_t origin_of(const struct arrangement *array, int level)
+{
+    const size_t inner = (size_t)array->inner_levels;
+    return array->origins != NULL
+               ? array->origins[level]
+               : (size_t)level / inner * inner * (size_t)array->array_cells + (size_t)level % inner;
+}
+
 static void read_arranged(const struct view *view, int level, int32_t first, int32_t count,
                           double *tile)
 {
     const struct arrangement *array = view->arrangement;
     const size_t inner = (size_t)array->inner_levels;
-    const size_t origin =
-        array->origins != NULL
-            ? array->origins[level]
-            : (size_t)level / inner * inner * (size_t)array->array_cells + (size_t)level % inner;
+    const size_t origin = origin_of(array, level);
     const int32_t end = first + count;
 
     int32_t done = first;
@@ -121,6 +126,75 @@ void view_copy(const ekman_runtime *runtime, const struct view *view, double *va
             const double *read = view_read(view, level, (int32_t)first, count, place);
             if (read != place) {
                 memcpy(place, read, (size_t)count * sizeof *place);
+            }
+        }
+    }
+}
+
+/* Where a model's array takes a tile. */
+struct outflow {
+    void *array;
+    ekman_type type;
+    double filler;
+};
+
+ALWAYS_INLINE void store_as(void *array, ekman_type type, size_t at, size_t stride, double filler,
+                            int32_t count, const double *restrict tile)
+{
+    for (size_t i = 0; i < (size_t)count; i++) {
+        field_store(array, type, at + i * stride, isnan(tile[i]) ? filler : tile[i]);
+    }
+}
+
+ALSO_FOR_AVX2 static void store(const struct outflow *to, size_t at, size_t stride, int32_t count,
+                                const double *tile)
+{
+    if (stride != 1) {
+        store_as(to->array, to->type, at, stride, to->filler, count, tile);
+    } else if (to->type == EKMAN_FLOAT) {
+        store_as(to->array, EKMAN_FLOAT, at, 1, to->filler, count, tile);
+    } else {
+        store_as(to->array, EKMAN_DOUBLE, at, 1, to->filler, count, tile);
+    }
+}
+
+static void write_arranged(const struct outflow *to, const struct arrangement *array,
+                           const uint8_t *mask, int level, int32_t first, int32_t count,
+                           const double *tile)
+{
+    const size_t inner = (size_t)array->inner_levels;
+    const size_t origin = origin_of(array, level);
+    for (size_t m = find_move(&array->moves, first);
+         m < array->moves.count && array->moves.items[m].to < first + count; m++) {
+        const struct move move = array->moves.items[m];
+        const int32_t end = MIN(move.to + move.count, first + count);
+        const int32_t length = mask != NULL ? 1 : end - MAX(move.to, first);
+        for (int32_t cell = MAX(move.to, first); cell < end; cell += length) {
+            if (mask == NULL || mask[cell]) {
+                store(to, origin + (size_t)(move.from + (cell - move.to)) * inner, inner, length,
+                      tile + (cell - first));
+            }
+        }
+    }
+}
+
+void view_write(const ekman_runtime *runtime, const struct view *view,
+                const struct arrangement *arrangement, ekman_type type, double filler, void *array)
+{
+    const struct outflow to = {array, type, filler};
+    const int64_t size = (int64_t)view->cells * view->levels;
+#pragma omp parallel for collapse(2) num_threads(runtime_threads_for(runtime, size))
+    for (int level = 0; level < view->levels; level++) {
+        for (int64_t first = 0; first < view->cells; first += VIEW_TILE) {
+            double tile[VIEW_TILE];
+            const size_t before = (size_t)level * (size_t)view->cells;
+            const int32_t count = (int32_t)MIN(VIEW_TILE, view->cells - first);
+            const double *read = view_read(view, level, (int32_t)first, count, tile);
+            if (arrangement == NULL) {
+                store(&to, before + (size_t)first, 1, count, read);
+            } else {
+                const uint8_t *mask = arrangement->mask != NULL ? arrangement->mask + before : NULL;
+                write_arranged(&to, arrangement, mask, level, (int32_t)first, count, read);
             }
         }
     }

@@ -44,4 +44,9 @@ const double *view_read(const struct view *view, int level, int32_t first, int32
 /* Copies all of it. */
 void view_copy(const ekman_runtime *runtime, const struct view *view, double *values);
 
+/* Writes all of it into a model's array, with `filler` for what is missing. What the arrangement
+ * leaves out or masks is not touched. */
+void view_write(const ekman_runtime *runtime, const struct view *view,
+                const struct arrangement *arrangement, ekman_type type, double filler, void *array);
+
 #endif

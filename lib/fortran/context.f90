@@ -17,7 +17,7 @@ module ekman_context_module
               ekman_context_set_points, ekman_context_set_axis, ekman_context_set_restart, &
               ekman_context_start, ekman_context_step, ekman_context_current_step, &
               ekman_context_date, ekman_context_wants, ekman_context_uses, ekman_context_save, &
-              ekman_context_finish
+              ekman_context_finish, ekman_context_offers, ekman_context_renews
 
     type, extends(handle) :: ekman_context
     end type
@@ -299,6 +299,26 @@ contains
         procedure(c_question), bind(C, name="ekman_context_uses") :: c_uses
 
         ekman_context_uses = ask(c_uses, context, field, stat, errmsg)
+    end function
+
+    logical function ekman_context_offers(context, field, stat, errmsg)
+        type(ekman_context), intent(in) :: context
+        character(len=*), intent(in) :: field
+        integer, intent(out), optional :: stat
+        character(len=*), intent(inout), optional :: errmsg
+        procedure(c_question), bind(C, name="ekman_context_offers") :: c_offers
+
+        ekman_context_offers = ask(c_offers, context, field, stat, errmsg)
+    end function
+
+    logical function ekman_context_renews(context, field, stat, errmsg)
+        type(ekman_context), intent(in) :: context
+        character(len=*), intent(in) :: field
+        integer, intent(out), optional :: stat
+        character(len=*), intent(inout), optional :: errmsg
+        procedure(c_question), bind(C, name="ekman_context_renews") :: c_renews
+
+        ekman_context_renews = ask(c_renews, context, field, stat, errmsg)
     end function
 
     logical function ask(question, context, field, stat, errmsg)

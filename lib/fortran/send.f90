@@ -9,10 +9,14 @@ module ekman_send_module
     use ekman_text_module
     implicit none
     private
-    public :: ekman_send
+    public :: ekman_send, ekman_recv
 
     interface ekman_send
         module procedure send_real32, send_real64
+    end interface
+
+    interface ekman_recv
+        module procedure recv_real32, recv_real64
     end interface
 
 contains
@@ -67,6 +71,55 @@ contains
         call put_c_text(field, name)
         call get_extents(values, extents)
         status = c_send(object_of(context), name, type, rank(values), extents, exposed%address)
+    end function
+
+    subroutine recv_real32(context, field, values, stat, errmsg)
+        type(ekman_context), intent(in) :: context
+        character(len=*), intent(in) :: field
+        real(real32), intent(inout), target :: values(..)
+        integer, intent(out), optional :: stat
+        character(len=*), intent(inout), optional :: errmsg
+
+        call report(context, recv(context, field, ekman_float, values), stat, errmsg)
+    end subroutine
+
+    subroutine recv_real64(context, field, values, stat, errmsg)
+        type(ekman_context), intent(in) :: context
+        character(len=*), intent(in) :: field
+        real(real64), intent(inout), target :: values(..)
+        integer, intent(out), optional :: stat
+        character(len=*), intent(inout), optional :: errmsg
+
+        call report(context, recv(context, field, ekman_double, values), stat, errmsg)
+    end subroutine
+
+    integer function recv(context, field, type, values) result(status)
+        type(ekman_context), intent(in) :: context
+        character(len=*), intent(in) :: field
+        integer, intent(in) :: type
+        type(*), intent(inout), target :: values(..)
+        interface
+            integer(c_int) function c_recv(context, field, type, rank, shape, values) &
+                bind(C, name="ekman_recv")
+                import
+                type(c_ptr), value :: context, values
+                character(kind=c_char), intent(in) :: field(*)
+                integer(c_int), value :: type, rank
+                integer(c_int64_t), intent(in) :: shape(*)
+            end function
+        end interface
+        character(len=len_trim(field) + 1) :: name
+        integer(int64) :: extents(most_dimensions)
+        type(c_array), target :: exposed
+
+        status = ekman_ok
+        call expose(context, field, values, exposed, status)
+        if (status /= ekman_ok) return
+
+        call put_c_text(field, name)
+        call get_extents(values, extents)
+        status = c_recv(object_of(context), name, type, rank(values), extents, exposed%address)
+        call put_back(exposed, values)
     end function
 
 end module

@@ -5,12 +5,14 @@
 #include <xxhash.h>
 
 #include "comm/collective.h"
+#include "flow/recipe.h"
 #include "model/contents.h"
 
 ekman_status blueprint_create(struct graph *graph, output_files *files)
 {
     TRY(config_close(graph->context));
     TRY(outputs_outline(graph, files));
+    TRY(recipe_open_to_model(graph));
     for (size_t i = 0; i < files->count; i++) {
         TRY(contents_check(&files->items[i]));
     }

@@ -1,5 +1,6 @@
 /* The public calls that a model makes within a step. */
 #include <inttypes.h>
+#include <math.h>
 
 #include "flow/recipe.h"
 #include "flow/step.h"
@@ -13,7 +14,15 @@ static ekman_status find_field(const ekman_context *context, const char *field,
     return recipe_of(context->graph, *node, recipe);
 }
 
-static ekman_status ask(const ekman_context *context, const char *field, bool now, bool *answer)
+enum question {
+    IS_USED,
+    IS_WANTED,
+    IS_OFFERED,
+    IS_RENEWED,
+};
+
+static ekman_status ask(const ekman_context *context, const char *field, enum question question,
+                        bool *answer)
 {
     struct config_node *node;
     struct recipe *recipe;
@@ -22,19 +31,35 @@ static ekman_status ask(const ekman_context *context, const char *field, bool no
     TRY(context->phase != PHASE_BETWEEN ? context_require_step(context, "ask about a field")
                                         : EKMAN_OK);
     TRY(find_field(context, field, &node, &recipe));
-    *answer = recipe->source != NULL &&
-              (!now || (context->phase == PHASE_IN_STEP && recipe->source->active));
+    const bool in_step = context->phase == PHASE_IN_STEP;
+    if (question == IS_USED || question == IS_WANTED) {
+        *answer = recipe->source != NULL && recipe->source->supplier == NULL &&
+                  (question == IS_USED || (in_step && recipe->source->active));
+    } else {
+        *answer = in_step && recipe->is_receivable && step_offers(recipe->value) &&
+                  (question == IS_OFFERED || (recipe->value->available && recipe->value->renewed));
+    }
     return EKMAN_OK;
 }
 
 ekman_status ekman_context_wants(const ekman_context *context, const char *field, bool *wanted)
 {
-    RETURN_VISIT(context, ask(context, field, true, wanted));
+    RETURN_VISIT(context, ask(context, field, IS_WANTED, wanted));
 }
 
 ekman_status ekman_context_uses(const ekman_context *context, const char *field, bool *used)
 {
-    RETURN_VISIT(context, ask(context, field, false, used));
+    RETURN_VISIT(context, ask(context, field, IS_USED, used));
+}
+
+ekman_status ekman_context_offers(const ekman_context *context, const char *field, bool *offered)
+{
+    RETURN_VISIT(context, ask(context, field, IS_OFFERED, offered));
+}
+
+ekman_status ekman_context_renews(const ekman_context *context, const char *field, bool *renewed)
+{
+    RETURN_VISIT(context, ask(context, field, IS_RENEWED, renewed));
 }
 
 /* A model's array. */
@@ -86,13 +111,18 @@ static ekman_status send(ekman_context *context, struct visit *visit, const char
                            "field '%s' is computed from other fields, so the model cannot send it",
                            field);
     }
+    if (source != NULL && source->supplier != NULL) {
+        return CONFIG_FAIL(
+            node, node->place,
+            "field '%s' comes from a file or a coupling, so the model cannot send it", field);
+    }
     if (recipe->sent_in == graph->step + 1) {
         return FAIL(&context->runtime->fault, EKMAN_ERROR_ARGUMENT,
                     "field '%s' was sent twice in step %" PRId64 "; the first values stand", field,
                     graph->step);
     }
 
-    const bool wanted = source != NULL && source->active;
+    const bool wanted = source != NULL && source->active && !source->done;
     TRY(source != NULL ? check_array(context, field, source->space, array, wanted) : EKMAN_OK);
     recipe->sent_in = graph->step + 1;
     if (!wanted) {
@@ -111,6 +141,44 @@ ekman_status ekman_send(ekman_context *context, const char *field, ekman_type ty
 {
     const struct given_array array = {type, rank, shape, values};
     RETURN_VISIT(context, send(context, &visit, field, array));
+}
+
+static ekman_status hand_over(ekman_context *context, const struct config_node *field,
+                              struct node *node, struct given_array array, void *values)
+{
+    /* Other ranks may be waiting in a transform, so the array is checked afterwards. */
+    struct view view;
+    TRY(step_receive(context->graph, node, &view));
+    TRY(check_array(context, field->id, node->space, array, true));
+    view_write(context->runtime, &view, node->space->arrangement, array.type,
+               config_number(field, "default_value", (double)NAN), values);
+    return EKMAN_OK;
+}
+
+static ekman_status receive(ekman_context *context, struct visit *visit, const char *field,
+                            struct given_array array, void *values)
+{
+    struct config_node *node;
+    struct recipe *recipe;
+    TRY(context_require_step(context, "receive a field"));
+    TRY(find_field(context, field, &node, &recipe));
+    if (!recipe->is_receivable) {
+        return CONFIG_FAIL(node, node->place,
+                           "field '%s' cannot be received: no enabled file or coupling supplies "
+                           "it, and it does not have read_access=\"true\"",
+                           field);
+    }
+    context_begin_work(context, visit);
+    const ekman_status status = hand_over(context, node, recipe->value, array, values);
+    context_end_work(context, visit);
+    return status;
+}
+
+ekman_status ekman_recv(ekman_context *context, const char *field, ekman_type type, int rank,
+                        const int64_t *shape, void *values)
+{
+    const struct given_array array = {type, rank, shape, values};
+    RETURN_VISIT(context, receive(context, &visit, field, array, values));
 }
 
 int64_t ekman_context_current_step(const ekman_context *context)

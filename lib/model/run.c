@@ -43,7 +43,7 @@ static ekman_status start(ekman_context *context)
     }
     context->saved_step = graph->step;
     step_begin(graph, graph->step, true);
-    return EKMAN_OK;
+    return step_supply(graph);
 }
 
 ekman_status ekman_context_start(ekman_context *context)
@@ -135,6 +135,8 @@ static ekman_status advance(ekman_context *context, int64_t step, struct fault *
     while (graph->step < step) {
         TRY(end_step(context, false, mistake));
         step_begin(graph, graph->step + 1, false);
+        context->phase = PHASE_BROKEN;
+        TRY(step_supply(graph));
         context->phase = PHASE_IN_STEP;
     }
     return outlet_settle(context->recorder.outlet, false);

@@ -110,6 +110,21 @@ EKMAN_API ekman_status ekman_context_uses(const ekman_context *context, const ch
 EKMAN_API ekman_status ekman_send(ekman_context *context, const char *field, ekman_type type,
                                   int rank, const int64_t *shape, const void *values);
 
+/* Local. Whether a field can be received in this step, and whether its value is new in it. */
+EKMAN_API ekman_status ekman_context_offers(const ekman_context *context, const char *field,
+                                            bool *offered);
+EKMAN_API ekman_status ekman_context_renews(const ekman_context *context, const char *field,
+                                            bool *renewed);
+
+/* Local, though it may wait for another model. Gives this rank's part of the value in force of a
+ * field that a file or a coupling supplies, or that has read_access; in any step, and as often as
+ * it is asked. Missing values come as the field's default_value, or else as NaN. Halos and what the
+ * model has masked are not touched.
+ *
+ * One case is collective: a transformation across ranks of a field that is sent or coupled. */
+EKMAN_API ekman_status ekman_recv(ekman_context *context, const char *field, ekman_type type,
+                                  int rank, const int64_t *shape, void *values);
+
 /* Collective. Ends the current step, syncs the files, and saves the unfinished periods. The restart
  * file appears whole or not at all. The run may go on. */
 EKMAN_API ekman_status ekman_context_save(ekman_context *context, const char *path);
