@@ -26,6 +26,10 @@ ekman_status atlas_set_points(struct atlas *atlas, struct config_node *domain, i
 ekman_status atlas_space(struct atlas *atlas, const struct config_node *field,
                          const struct space **space);
 
+/* The same, but null too if the space has transformations, which lead there from another. */
+ekman_status atlas_plain_space(struct atlas *atlas, const struct config_node *field,
+                               const struct space **space);
+
 /* Outlines the steps that lead from a space to the one that a field names; none if that is where
  * `from` already is, or if it names none. Fails if nothing leads there. The list grows in the
  * atlas's arena. */

@@ -241,6 +241,9 @@ static ekman_status make_formula(struct graph *graph, struct config_node *field,
         TRY(translate(graph, field, &terms.items[i], chain, &operands, &instruction));
         TRY(LIST_ADD(graph->memory, draft.instructions, instruction));
     }
+    /* As in XIOS, the result simply lies on the field's own grid, unless something leads there. */
+    TRY(config_referent(field) == NULL ? atlas_plain_space(graph->atlas, field, &draft.space)
+                                       : EKMAN_OK);
     for (size_t i = 0; i < operands.count && draft.space == NULL; i++) {
         draft.space = operands.items[i]->space;
     }

@@ -26,6 +26,19 @@ static const struct config_node *first_step(const struct config_node *node)
     return outline_next_step(outline_root(node), &next);
 }
 
+ekman_status atlas_plain_space(struct atlas *atlas, const struct config_node *field,
+                               const struct space **space)
+{
+    struct naming naming;
+    *space = NULL;
+    TRY(naming_read(atlas, field, &naming));
+    bool is_plain = naming.is_given;
+    for (int k = 0; k < naming.count; k++) {
+        is_plain &= naming.slots[k].node == NULL || first_step(naming.slots[k].node) == NULL;
+    }
+    return is_plain ? naming_outline(atlas, &naming, space) : EKMAN_OK;
+}
+
 /* A node that begins by cutting what it refers to is reached through that one's transformations.
  * Any other only borrows attributes from it. */
 static const struct config_node *waypoint_of(const struct config_node *node)

@@ -282,3 +282,11 @@ ekman_status space_check_array(struct fault *fault, const struct space *space, c
                 show(rank, shape).text, space->atlas->runtime->rank, space->label,
                 show(count, wanted).text);
 }
+
+void space_apply_mask(const struct space *space, double *values)
+{
+    const uint8_t *mask = space->arrangement != NULL ? space->arrangement->mask : NULL;
+    for (size_t i = 0; i < (size_t)space->cells * (size_t)space->levels && mask != NULL; i++) {
+        values[i] = mask[i] ? values[i] : (double)NAN;
+    }
+}

@@ -39,6 +39,9 @@ struct space {
  * asked before binding, which refuses two that were taken to match and turn out not to. */
 bool space_matches(const struct space *space, const struct space *other);
 
+/* Makes missing the values that its grid's own mask excludes. */
+void space_apply_mask(const struct space *space, double *values);
+
 /* Local and quick. Refuses a model's array, its extents given the fastest first, that does not fit
  * the space. The message begins with `field`'s id and gives both shapes. */
 ekman_status space_check_array(struct fault *fault, const struct space *space, const char *field,

@@ -159,6 +159,7 @@ static ekman_status run_formula(struct graph *graph, struct node *node)
     TRY(stock_take(&graph->stock, node_size(node), &result));
     formula_evaluate(graph->runtime, &node->instructions, node->operands, node->space->cells,
                      node->space->levels, result->values);
+    space_apply_mask(node->space, result->values);
     set_value(node, result);
     return EKMAN_OK;
 }

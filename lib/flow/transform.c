@@ -171,10 +171,6 @@ ekman_status transform_run(struct transform *transform, const double *source,
     TRY(transform->detour != NULL ? detour_run(transform, source, coordinate, target)
                                   : transform->kind->run(transform, source, coordinate, target));
 
-    const struct space *to = transform->to;
-    const uint8_t *mask = to->arrangement != NULL ? to->arrangement->mask : NULL;
-    for (size_t i = 0; i < (size_t)to->cells * (size_t)to->levels && mask != NULL; i++) {
-        target[i] = mask[i] ? target[i] : (double)NAN;
-    }
+    space_apply_mask(transform->to, target);
     return EKMAN_OK;
 }

@@ -11,10 +11,6 @@
 static ekman_status check_field(const struct output_field *output)
 {
     const struct config_node *field = output->field;
-    if (config_get(field, "prec") != NULL && draft_type(field, OUTPUT_CHAR) == OUTPUT_CHAR) {
-        return CONFIG_FAIL(field, config_place_of(field, "prec"), "prec is 2, 4 or 8, not %s",
-                           config_text(field, "prec"));
-    }
     if (config_number(field, "scale_factor", 1) == 0) {
         return CONFIG_FAIL(field, config_place_of(field, "scale_factor"),
                            "a scale_factor cannot be 0");
