@@ -56,8 +56,7 @@ endforeach()
 
 target_compile_definitions(unit_config_table PRIVATE
   XML_REFERENCE="${PROJECT_SOURCE_DIR}/docs/xml.md")
-target_compile_definitions(parallel_weight_files PRIVATE
-  STORED_FILES="${CMAKE_CURRENT_SOURCE_DIR}/stored")
+target_compile_definitions(test_support PUBLIC STORED_FILES="${CMAKE_CURRENT_SOURCE_DIR}/stored")
 target_link_options(parallel_allocation PRIVATE
   LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
 

@@ -248,7 +248,9 @@ static double *read_record(int file, const char *variable, int record, size_t *c
 {
     int id;
     int rank;
+    int records;
     int dimensions[SCHEMA_MOST_DIMENSIONS];
+    must_read(nc_inq_unlimdim(file, &records), variable);
     must_read(nc_inq_varid(file, variable, &id), variable);
     must_read(nc_inq_var(file, id, NULL, NULL, &rank, dimensions, NULL), variable);
     size_t start[SCHEMA_MOST_DIMENSIONS] = {0};
@@ -256,8 +258,8 @@ static double *read_record(int file, const char *variable, int record, size_t *c
     *count = 1;
     for (int k = 0; k < rank; k++) {
         must_read(nc_inq_dimlen(file, dimensions[k], &lengths[k]), variable);
-        start[k] = dimensions[k] == 0 ? (size_t)record : 0;
-        lengths[k] = dimensions[k] == 0 ? 1 : lengths[k];
+        start[k] = dimensions[k] == records ? (size_t)record : 0;
+        lengths[k] = dimensions[k] == records ? 1 : lengths[k];
         *count *= lengths[k];
     }
     double *values = NEW(double, *count);

@@ -1,0 +1,77 @@
+"""ekman check on a model's XML."""
+from support import Case
+
+CALENDAR = '<calendar type="NoLeap" start_date="2000-03-01" timestep="30mi"/>'
+XML = """<simulation>
+  <context id="xios"><variable_definition><variable id="info_level">1</variable>
+  </variable_definition></context>
+  <context id="ocean">{calendar}
+    <domain_definition><domain id="grid_T"/></domain_definition>
+    <field_definition src="fields.xml"/>
+    <file_definition>
+      <file id="daily" output_freq="1d" split_freq="1mo">
+        <field field_ref="sst"/>
+        <field field_ref="sst" name="sst_max" operation="maximum" freq_op="3h"/>{more}
+      </file>
+      <file id="mesh" output_freq="1y"><field field_ref="area" operation="once"/></file>
+      <file id="unused" output_freq="1d" enabled="false"><field field_ref="nothing"/></file>
+    </file_definition>
+  </context>
+</simulation>"""
+FIELDS = """<field_definition domain_ref="grid_T" operation="average">
+  <field id="sst"/> <field id="area"/>
+  <field id="idle" indexed_output="true">undefined + 1</field>
+</field_definition>"""
+
+
+class ConfigCheck(Case):
+    def set_up(self, calendar=CALENDAR, more="", encoding="utf-8"):
+        (self.folder / "fields.xml").write_text(FIELDS)
+        path = self.folder / "iodef.xml"
+        path.write_text(XML.format(calendar=calendar, more=more), encoding=encoding)
+        return path
+
+    def report(self, **changes):
+        done = self.launch("check", self.set_up(**changes).name)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return done.stdout
+
+    def test_files_variables_and_frequencies_are_listed(self):
+        self.assertEqual(self.report().splitlines(), [
+            "context ocean: steps of 30mi from 2000-03-01 00:00:00, NoLeap calendar",
+            "  writes daily_200003-200003.nc, every 1d, and a new file every 1mo",
+            "    sst      average, on domain 'grid_T'",
+            "    sst_max  maximum, sampled every 3h, on domain 'grid_T'",
+            "  writes mesh.nc, once",
+            "    area  once, on domain 'grid_T'",
+            "  note: iodef.xml:5: the model must give domain 'grid_T' a grid, or its type, "
+            "ni_glo and nj_glo",
+            "no fault found"])
+
+    def test_it_is_the_same_in_other_encodings(self):
+        for encoding in ("utf-8-sig", "utf-16"):
+            self.assertEqual(self.report(encoding=encoding), self.report())
+
+    def test_what_a_model_can_supply_is_a_note(self):
+        report = self.report(calendar="", more='<field field_ref="ssst"/>')
+        self.assertIn("note: the model must give the calendar its type and timestep", report)
+        self.assertIn("note: iodef.xml:10: there is no field with the id 'ssst' "
+                      "(did you mean 'sst'?)", report)
+        self.assertIn("daily_<dates>.nc", report)
+
+    def test_faults_are_named_with_their_line(self):
+        for more, message in [
+                ('<field field_ref="sst" opration="instant"/>', "iodef.xml:10: .*'operation'"),
+                ('<field field_ref="area" freq_op="2d"/>', "iodef.xml:10: .*without a value"),
+                ('<field field_ref="area" freq_op="1s"/>', "iodef.xml:10: .*shorter than"),
+                ('<field field_ref="area" prec="3"/>', "iodef.xml:10: prec cannot be 3"),
+                ('<field field_ref="area" name="a/b"/>', "iodef.xml:10: NetCDF does not allow"),
+                ('<field field_ref="idle"/>', "fields.xml:3: .*indexed_output")]:
+            with self.subTest(more):
+                self.assert_fails(("check", self.set_up(more=more)), message)
+
+    def test_other_files_are_refused(self):
+        path = self.folder / "other.xml"
+        self.assert_fails(("check", path), "other.xml")
+        path.write_text("<simulation/>")
+        self.assert_fails(("check", path), "no context")
