@@ -160,6 +160,27 @@ static ekman_status gather_list(struct atlas *atlas, struct arena *scratch,
     return exchange_once(plan, EKMAN_DOUBLE, width, EKMAN_LEVELS_FASTEST, mine, all);
 }
 
+/* Which values some rank holds unmasked; it stays null if all are. */
+static ekman_status gather_mask(struct atlas *atlas, struct arena *scratch, struct element *axis)
+{
+    const run_list *readable = &axis->distribution->readable;
+    int64_t *held;
+    uint8_t *mask;
+    TRY(ALLOCATE_ZEROED(scratch, held, axis->length));
+    TRY(ALLOCATE(atlas->memory, mask, axis->length));
+    for (size_t i = 0; i < readable->count; i++) {
+        for (int64_t k = readable->items[i].first; k < run_end(readable->items[i]); k++) {
+            held[k] = 1;
+        }
+    }
+    TRY(collective_max(atlas->runtime, held, (int)axis->length));
+    for (int64_t k = 0; k < axis->length; k++) {
+        mask[k] = held[k] != 0;
+        axis->mask = mask[k] ? axis->mask : mask;
+    }
+    return EKMAN_OK;
+}
+
 static ekman_status bind_spread(struct atlas *atlas, struct arena *scratch, struct element *axis,
                                 struct share *share)
 {
@@ -167,6 +188,7 @@ static ekman_status bind_spread(struct atlas *atlas, struct arena *scratch, stru
         return FAIL(&atlas->runtime->fault, EKMAN_ERROR_INPUT, "every rank needs all its labels");
     }
     TRY(share_distribute(atlas->runtime, atlas->memory, axis->length, share, &axis->distribution));
+    TRY(gather_mask(atlas, scratch, axis));
     TRY(gather_list(atlas, scratch, axis, "value", 1, &axis->values));
     return gather_list(atlas, scratch, axis, "bounds", 2, &axis->bounds);
 }
@@ -214,7 +236,7 @@ ekman_status axis_bind(struct atlas *atlas, struct element *axis)
     TRY(arena_create(atlas->runtime->scratch, &scratch));
     TRY(read_share(scratch, axis, &share));
     TRY(read_holding(atlas->memory, scratch, axis, share.count));
-    TRY(share_mask(scratch, &share, node, config_get(node, "mask")));
+    TRY(share_mask(scratch, &share, axis->length, node, config_get(node, "mask")));
     TRY(share_mask_absent(scratch, &share, &axis->holding));
 
     int64_t is_spread = share.order.count != 1 || share.count != axis->length;
@@ -230,11 +252,6 @@ ekman_status axis_take_fingerprint(struct element *axis)
 {
     uint64_t fingerprint = fingerprint_numbers(0, axis->values, axis->length);
     fingerprint = fingerprint_numbers(fingerprint, axis->bounds, 2 * axis->length);
-    if (axis->distribution != NULL) {
-        TRY(fingerprint_distribution(axis->distribution, &fingerprint));
-    } else {
-        fingerprint = fingerprint_mask(fingerprint, axis->mask, axis->length);
-    }
-    axis->fingerprint = fingerprint;
+    axis->fingerprint = fingerprint_mask(fingerprint, axis->mask, axis->length);
     return EKMAN_OK;
 }

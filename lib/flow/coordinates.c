@@ -19,12 +19,14 @@ enum reach {
     EACH_CELL,
     EACH_LOCAL_LINE, /* column or row, of a rectilinear domain */
     EACH_LINE,
+    REACHES
 };
 
 struct list {
     const double *numbers; /* null if there are none */
     int width;             /* numbers an item */
     enum reach reach;
+    unsigned fits; /* a bit for each reach that its length allows */
 };
 
 /* The coordinates of this rank's cells, as they were given. */
@@ -76,10 +78,11 @@ static ekman_status find_list(const struct given *given, enum side side, bool of
     const int64_t width =
         of_corners ? config_integer(node, "nvertex", value->rank > 1 ? value->shape[0] : 0) : 1;
     const bool has_lines = element->domain.type == DOMAIN_RECTILINEAR;
-    if (of_corners && (width < (has_lines ? 2 : 3) || width > POLYGON_MOST_CORNERS)) {
+    const int least = element->domain.type == DOMAIN_UNSTRUCTURED ? 1 : has_lines ? 2 : 3;
+    if (of_corners && (width < least || width > POLYGON_MOST_CORNERS)) {
         return CONFIG_FAIL(node, value->place,
                            "%s has corners, so it needs an nvertex from %d to %d",
-                           config_label(node).text, has_lines ? 2 : 3, POLYGON_MOST_CORNERS);
+                           config_label(node).text, least, POLYGON_MOST_CORNERS);
     }
     const int64_t row = given->row_length;
     const int64_t local_lines = row == 0 ? -1 : side == LON ? row : cells / row;
@@ -87,11 +90,12 @@ static ekman_status find_list(const struct given *given, enum side side, bool of
                               has_lines ? line_count(&element->domain, side) : -1};
     const bool is_transposed = value == plane && value->rank == 2 + of_corners && row > 0 &&
                                value->count == width * cells && value->shape[of_corners] != row;
-    for (size_t reach = 0; reach < COUNT_OF(counts) && !is_transposed; reach++) {
-        if (value->count == width * counts[reach]) {
-            *list = (struct list){value->numbers, (int)width, (enum reach)reach};
-            return EKMAN_OK;
-        }
+    *list = (struct list){.numbers = value->numbers, .width = (int)width};
+    for (enum reach reach = 0; reach < REACHES; reach++) {
+        list->fits |= (unsigned)(value->count == width * counts[reach]) << reach;
+    }
+    if (list->fits != 0 && !is_transposed) {
+        return EKMAN_OK;
     }
     return CONFIG_FAIL(node, value->place,
                        "the %s of %s has %" PRId64
@@ -99,6 +103,41 @@ static ekman_status find_list(const struct given *given, enum side side, bool of
                        value->name, config_label(node).text, value->count,
                        is_transposed ? " in rows of another length" : "", row > 0 ? row : cells,
                        row > 0 ? cells / row : 1);
+}
+
+/* Whether a list, read cell by cell, gives the cells of each column or row one value. */
+static ekman_status keeps_to_lines(struct arena *scratch, const struct element *element,
+                                   const struct list *list, enum side side, bool *keeps)
+{
+    const double **seen;
+    TRY(ALLOCATE_ZEROED(scratch, seen, line_count(&element->domain, side)));
+    for (int32_t cell = 0; cell < element_count(element) && *keeps; cell++) {
+        const int64_t index = distribution_index(element->distribution, cell);
+        const double **first = &seen[line_of(&element->domain, side, index)];
+        const double *value = list->numbers + (int64_t)cell * list->width;
+        *first = *first != NULL ? *first : value;
+        *keeps = fabs(*value - **first) <= SAME_LINE;
+    }
+    arena_free(seen);
+    return EKMAN_OK;
+}
+
+/* A rank may have as many cells as an axis has lines. Longitudes and latitudes are then read in the
+ * same way if they can be, and as axes if they make no sense by cell. */
+static ekman_status choose_reaches(struct arena *scratch, const struct element *element,
+                                   struct list lists[2])
+{
+    unsigned common = lists[LON].fits & lists[LAT].fits;
+    if ((common >> EACH_LOCAL_CELL & 1) && (common >> EACH_LINE & 1)) {
+        bool keeps = true;
+        TRY(keeps_to_lines(scratch, element, &lists[LON], LON, &keeps));
+        TRY(keeps_to_lines(scratch, element, &lists[LAT], LAT, &keeps));
+        common = keeps ? common : 1U << EACH_LINE;
+    }
+    for (enum side side = LON; side <= LAT && lists[side].fits != 0; side++) {
+        lists[side].reach = (enum reach)__builtin_ctz(common != 0 ? common : lists[side].fits);
+    }
+    return EKMAN_OK;
 }
 
 /* The width of a pair of lists, which all ranks with cells must share; 0 if there are none. */
@@ -277,6 +316,8 @@ ekman_status coordinates_read(struct atlas *atlas, struct element *domain, int32
         TRY(find_list(&given, side, false, &given.centres[side]));
         TRY(find_list(&given, side, true, &given.corners[side]));
     }
+    TRY(choose_reaches(atlas->runtime->scratch, domain, given.centres));
+    TRY(choose_reaches(atlas->runtime->scratch, domain, given.corners));
     return keep(atlas, &given);
 }
 
@@ -323,9 +364,9 @@ ekman_status coordinates_take(struct atlas *atlas, struct element *domain, const
 
     struct given given = {.element = domain};
     for (enum side side = LON; side <= LAT; side++) {
-        given.centres[side] = (struct list){centres[side], 1, EACH_LOCAL_CELL};
+        given.centres[side] = (struct list){.numbers = centres[side], .width = 1};
         given.corners[side] =
-            (struct list){width > 0 ? corners[side] : NULL, width, EACH_LOCAL_CELL};
+            (struct list){.numbers = width > 0 ? corners[side] : NULL, .width = width};
     }
     return keep(atlas, &given);
 }
@@ -341,7 +382,8 @@ ekman_status domain_make_grid(struct atlas *atlas, struct element *domain)
 {
     const struct domain *cells = &domain->domain;
     ekman_grid *grid;
-    if (!cells->has_centres && cells->corner_count == 0) {
+    const int width = cells->corner_count > 2 ? cells->corner_count : 0; /* fewer make no cell */
+    if (!cells->has_centres && width == 0) {
         return FAIL(&atlas->runtime->fault, EKMAN_ERROR_INPUT,
                     "it has no longitudes and latitudes, which remapping needs");
     }
@@ -359,11 +401,11 @@ ekman_status domain_make_grid(struct atlas *atlas, struct element *domain)
                                         : (struct grid_shape){1, {cells->ni}};
     const int64_t count = element_count(domain);
     TRY(grid_begin(atlas->runtime, atlas->memory, shape, domain->distribution, &grid));
-    TRY(mesh_allocate(grid->memory, (int32_t)count, cells->corner_count, &grid->mesh));
+    TRY(mesh_allocate(grid->memory, (int32_t)count, width, &grid->mesh));
     copy_or_blank(grid->mesh.lon, cells->lon, count);
     copy_or_blank(grid->mesh.lat, cells->lat, count);
-    copy_or_blank(grid->mesh.corner_lon, cells->corner_lon, count * cells->corner_count);
-    copy_or_blank(grid->mesh.corner_lat, cells->corner_lat, count * cells->corner_count);
+    copy_or_blank(grid->mesh.corner_lon, cells->corner_lon, count * width);
+    copy_or_blank(grid->mesh.corner_lat, cells->corner_lat, count * width);
     TRY(grid_finish_mesh(grid));
     domain->grid = grid;
     return EKMAN_OK;

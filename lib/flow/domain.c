@@ -75,7 +75,7 @@ static ekman_status measure_stated(struct atlas *atlas, const struct origin *ori
         return atlas_need(atlas, node->place, "give %s a grid, or its type, ni_glo and nj_glo",
                           config_label(node).text);
     }
-    if (origin_get(origin, "type") == NULL && origin->generator == NULL) {
+    if (origin_get(origin, "type") == NULL && origin->giver == NULL) {
         TRY(atlas_need(atlas, node->place, "give %s its type", config_label(node).text));
     }
 
@@ -95,9 +95,35 @@ static ekman_status measure_stated(struct atlas *atlas, const struct origin *ori
     return origin->generator != NULL ? generate_axes(atlas, element, origin->generator) : EKMAN_OK;
 }
 
+/* A grid says which cells each rank holds and where they lie; a generator says the latter. */
+static ekman_status refuse_strays(const struct origin *origin)
+{
+    const bool has_grid = origin->grid != NULL || origin->grid_name != NULL;
+    const struct config_value *stray = has_grid ? origin_find_share(origin) : NULL;
+    if (stray == NULL && (has_grid || origin->generator != NULL)) {
+        stray = origin_find_coordinates(origin);
+    }
+    if (stray != NULL) {
+        return CONFIG_FAIL(origin->node, stray->place, "%s has %s, so it cannot also have %s",
+                           config_label(origin->node).text,
+                           has_grid ? "a grid" : "<generate_rectilinear_domain>", stray->name);
+    }
+
+    const struct config_node *generator =
+        origin->giver != NULL ? outline_generator(origin->giver) : NULL;
+    if (generator != NULL && origin->generator == NULL && generator->values.count > 0) {
+        return CONFIG_FAIL(generator, generator->place,
+                           "%s %s, so <generate_rectilinear_domain> cannot place its cells",
+                           config_label(origin->node).text,
+                           has_grid ? "has a grid" : "is not rectilinear");
+    }
+    return EKMAN_OK;
+}
+
 ekman_status domain_outline(struct atlas *atlas, struct element *domain)
 {
     const struct origin origin = origin_of(atlas, domain->definition);
+    TRY(refuse_strays(&origin));
     if (origin.grid != NULL) {
         domain->grid = origin.grid;
         return measure_grid(&origin, origin.grid, domain);
@@ -106,13 +132,6 @@ ekman_status domain_outline(struct atlas *atlas, struct element *domain)
         return measure_stated(atlas, &origin, domain);
     }
 
-    const struct config_value *stray = origin_find_share(&origin);
-    if (stray != NULL || outline_generator(origin.giver) != NULL) {
-        return CONFIG_FAIL(origin.node, origin.grid_name->place,
-                           "%s names a grid, so it cannot also have %s",
-                           config_label(origin.node).text,
-                           stray != NULL ? stray->name : "<generate_rectilinear_domain>");
-    }
     /* Opening is collective, so it waits for binding unless there will be none. */
     return atlas->lenient && atlas->runtime->size == 1
                ? atlas_blame(atlas, origin.giver, open_named(atlas, &origin, domain))

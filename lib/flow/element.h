@@ -59,7 +59,7 @@ struct element {
     move_list picks; /* from the source's local items to its own */
 
     struct holding holding;    /* how the model's arrays hold its local items */
-    const uint8_t *mask;       /* of a whole axis or a scalar: 0 where it has no value; or null */
+    const uint8_t *mask;       /* of all of an axis: 0 where it has no value; or null */
     const double *edges[2];    /* a rectilinear domain's bounds, written or not; or null */
     const ekman_grid *grid;    /* null until it is needed */
     uint64_t grid_fingerprint; /* 0 until it is needed */

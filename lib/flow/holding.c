@@ -53,17 +53,25 @@ ekman_status share_flag(struct arena *arena, struct share *share, int32_t first,
     return EKMAN_OK;
 }
 
-ekman_status share_mask(struct arena *arena, struct share *share, const struct config_node *node,
-                        const struct config_value *mask)
+ekman_status share_mask(struct arena *arena, struct share *share, int64_t global_size,
+                        const struct config_node *node, const struct config_value *mask)
 {
-    if (mask != NULL && mask->count != share->count) {
-        return CONFIG_FAIL(node, mask->place,
-                           "the %s of %s has %" PRId64 " values, but this rank holds %" PRId32,
-                           mask->name, config_label(node).text, mask->count, share->count);
+    if (mask == NULL) {
+        return EKMAN_OK;
     }
-    for (int32_t position = 0; position < share->count && mask != NULL; position++) {
-        if (mask->numbers[position] == 0) {
-            TRY(share_flag(arena, share, position, 1, EKMAN_CELL_MASKED));
+    if (mask->count != share->count && mask->count != global_size) {
+        return CONFIG_FAIL(
+            node, mask->place,
+            "the %s of %s has %" PRId64 " values, but this rank holds %" PRId32 " of %" PRId64,
+            mask->name, config_label(node).text, mask->count, share->count, global_size);
+    }
+    for (size_t i = 0; i < share->order.count; i++) {
+        const struct run run = share->order.items[i];
+        const double *values =
+            mask->numbers + (mask->count == share->count ? run.value : run.first);
+        for (int32_t k = 0; k < run.count; k++) {
+            TRY(values[k] == 0 ? share_flag(arena, share, run.value + k, 1, EKMAN_CELL_MASKED)
+                               : EKMAN_OK);
         }
     }
     return EKMAN_OK;

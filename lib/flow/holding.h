@@ -29,9 +29,10 @@ ekman_status share_add(struct arena *arena, struct share *share, int64_t first, 
 ekman_status share_flag(struct arena *arena, struct share *share, int32_t first, int32_t count,
                         uint8_t flag);
 
-/* Masks the items for which `mask`, which may be null, is 0. */
-ekman_status share_mask(struct arena *arena, struct share *share, const struct config_node *node,
-                        const struct config_value *mask);
+/* Masks the items for which `mask`, which may be null, is 0. It is by the rank's item, or else
+ * by global index. */
+ekman_status share_mask(struct arena *arena, struct share *share, int64_t global_size,
+                        const struct config_node *node, const struct config_value *mask);
 
 /* Masks the items that the arrays lack. */
 ekman_status share_mask_absent(struct arena *arena, struct share *share,

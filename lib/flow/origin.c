@@ -19,6 +19,12 @@ struct origin origin_of(const struct atlas *atlas, const struct config_node *nod
         }
         origin.giver = node;
     }
+
+    /* As in XIOS, a generator that says nothing only fills in what the model leaves open. */
+    if (origin.generator != NULL && origin.generator->values.count == 0 &&
+        origin_find_coordinates(&origin) != NULL) {
+        origin.generator = NULL;
+    }
     return origin;
 }
 

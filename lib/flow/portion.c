@@ -202,13 +202,15 @@ ekman_status portion_read_masks(struct arena *scratch, const struct origin *orig
                                 const struct element *element, struct share *share)
 {
     const struct config_value *mask = origin_get(origin, "mask_2d");
-    if (mask != NULL && mask->rank == 2 && mask->count == share->count && share->row_length > 0 &&
-        mask->shape[0] != share->row_length) {
+    const int64_t row_length =
+        mask != NULL && mask->count == share->count ? share->row_length : element->domain.ni;
+    if (mask != NULL && mask->rank == 2 && row_length > 0 && mask->shape[0] != row_length &&
+        (mask->count == share->count || mask->count == element->length)) {
         return CONFIG_FAIL(origin->node, mask->place,
-                           "the mask_2d of %s has rows of %" PRId64 " cells, not %" PRId32,
-                           config_label(origin->node).text, mask->shape[0], share->row_length);
+                           "the mask_2d of %s has rows of %" PRId64 " cells, not %" PRId64,
+                           config_label(origin->node).text, mask->shape[0], row_length);
     }
-    TRY(share_mask(scratch, share, origin->node, mask));
-    TRY(share_mask(scratch, share, origin->node, origin_get(origin, "mask_1d")));
+    TRY(share_mask(scratch, share, element->length, origin->node, mask));
+    TRY(share_mask(scratch, share, element->length, origin->node, origin_get(origin, "mask_1d")));
     return share_mask_absent(scratch, share, &element->holding);
 }
