@@ -198,24 +198,27 @@ static ekman_status draft_field(struct contents *contents, const struct output_f
         draft_number(draft, variable, "missing_value", type, made.fill);
     }
     draft_text(draft, variable, "coordinates", coordinates);
+    coordinates_name_mesh(draft, variable, space);
     return draft_all_given(draft, file, field, variable, variable);
 }
 
 ekman_status contents_draft(struct graph *graph, const struct output_file *file,
-                            unmasked_list *unmasked, struct contents *contents)
+                            struct commons *commons, struct contents *contents)
 {
     *contents = (struct contents){.draft = {.runtime = graph->runtime,
                                             .memory = graph->memory,
-                                            .unmasked = unmasked,
+                                            .commons = commons,
                                             .file = file->file,
                                             .schema.label = file->name}};
     struct draft *draft = &contents->draft;
     const char *description = config_text(file->file, "description");
     const char *conventions = config_text(file->file, "convention_str");
+    const char *usual =
+        config_is(file->file, "convention", "UGRID") ? "CF-1.6 UGRID-1.0" : "CF-1.6";
     description = description != NULL ? description : "Created by Ekman";
     draft_text(draft, DRAFT_FILE, "description", description);
     draft_text(draft, DRAFT_FILE, "title", description);
-    draft_text(draft, DRAFT_FILE, "Conventions", conventions != NULL ? conventions : "CF-1.6");
+    draft_text(draft, DRAFT_FILE, "Conventions", conventions != NULL ? conventions : usual);
 
     TRY(coordinates_draft(draft, file));
     time_axis_draft(draft, file, &contents->time);

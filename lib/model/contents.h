@@ -16,6 +16,6 @@ ekman_status contents_check(const struct output_file *file);
 
 /* Collective. */
 ekman_status contents_draft(struct graph *graph, const struct output_file *file,
-                            unmasked_list *unmasked, struct contents *contents);
+                            struct commons *commons, struct contents *contents);
 
 #endif

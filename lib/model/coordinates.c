@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "model/ugrid.h"
 #include "ncio/decode.h"
 
 static const char *text_or(const struct element *element, const char *name, const char *otherwise)
@@ -12,7 +13,7 @@ static const char *text_or(const struct element *element, const char *name, cons
     return text != NULL ? text : otherwise;
 }
 
-static const char *own_name(const struct element *element)
+const char *coordinates_own_name(const struct element *element)
 {
     static const char *const UNNAMED[] = {"domain", "axis", "scalar"};
     return text_or(element, "name", element->id != NULL ? element->id : UNNAMED[element->kind]);
@@ -23,11 +24,20 @@ const struct placed *coordinates_find(const struct draft *draft, const struct el
     for (size_t i = 0; i < draft->placed.count; i++) {
         const struct element *known = draft->placed.items[i].element;
         if (known->kind == element->kind && known->fingerprint == element->fingerprint &&
-            strcmp(own_name(known), own_name(element)) == 0) {
+            strcmp(coordinates_own_name(known), coordinates_own_name(element)) == 0) {
             return &draft->placed.items[i];
         }
     }
     return NULL;
+}
+
+void coordinates_name_mesh(struct draft *draft, int variable, const struct space *space)
+{
+    if (space->spread != NULL) {
+        const struct placed *placed = coordinates_find(draft, space->spread);
+        draft_text(draft, variable, "mesh", placed->mesh);
+        draft_text(draft, variable, "location", placed->location);
+    }
 }
 
 static bool is_taken(const struct draft *draft, enum element_kind kind, const char *name)
@@ -50,10 +60,10 @@ static ekman_status place(struct draft *draft, const struct element *element)
     if (!shows || coordinates_find(draft, element) != NULL) {
         return EKMAN_OK;
     }
-    const char *name = own_name(element);
+    const char *name = coordinates_own_name(element);
     name = is_taken(draft, element->kind, name) && element->id != NULL ? element->id : name;
     for (int copy = 2; is_taken(draft, element->kind, name) && draft_is_sound(draft); copy++) {
-        name = draft_print(draft, "%s_%d", own_name(element), copy);
+        name = draft_print(draft, "%s_%d", coordinates_own_name(element), copy);
     }
     return LIST_ADD(draft->memory, draft->placed,
                     (struct placed){.element = element, .name = name});
@@ -138,7 +148,7 @@ static void draft_axis_or_scalar(struct draft *draft, struct placed *placed)
     const struct element *element = placed->element;
     const char *dimension = "";
     if (element->kind == ELEMENT_AXIS) {
-        const bool renamed = strcmp(placed->name, own_name(element)) != 0;
+        const bool renamed = strcmp(placed->name, coordinates_own_name(element)) != 0;
         dimension = renamed ? placed->name : text_or(element, "dim_name", placed->name);
         placed->dimensions[placed->rank++] = draft_dimension(draft, dimension, element->length);
     }
@@ -284,7 +294,9 @@ ekman_status coordinates_draft(struct draft *draft, const struct output_file *fi
 
     for (size_t i = 0; i < draft->placed.count; i++) {
         struct placed *placed = &draft->placed.items[i];
-        if (placed->element->kind == ELEMENT_DOMAIN) {
+        if (ugrid_takes(draft, placed->element)) {
+            TRY(ugrid_draft(draft, placed));
+        } else if (placed->element->kind == ELEMENT_DOMAIN) {
             TRY(draft_domain(draft, placed, domain_count == 1));
         } else {
             draft_axis_or_scalar(draft, placed);

@@ -123,16 +123,16 @@ void draft_fixture(struct draft *draft, int variable, int32_t cells, int width,
 ekman_status draft_all_cells(struct draft *draft, const struct element *domain,
                              const ekman_distribution **cells)
 {
-    for (size_t i = 0; i < draft->unmasked->count; i++) {
-        if (draft->unmasked->items[i].domain == domain) {
-            *cells = draft->unmasked->items[i].cells;
+    for (size_t i = 0; i < draft->commons->unmasked.count; i++) {
+        if (draft->commons->unmasked.items[i].domain == domain) {
+            *cells = draft->commons->unmasked.items[i].cells;
             return EKMAN_OK;
         }
     }
     struct unmasked made = {domain, NULL};
     TRY(distribution_without_mask(domain->distribution, draft->memory, &made.cells));
     *cells = made.cells;
-    return LIST_ADD(draft->memory, *draft->unmasked, made);
+    return LIST_ADD(draft->memory, draft->commons->unmasked, made);
 }
 
 enum output_type draft_type(const struct config_node *node, enum output_type otherwise)

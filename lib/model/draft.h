@@ -4,6 +4,7 @@
 #define MODEL_DRAFT_H
 
 #include "flow/space.h"
+#include "grid/topology.h"
 #include "server/schema.h"
 
 /* A variable that is spread over the ranks and written when a file begins. */
@@ -19,20 +20,31 @@ struct placed {
     int rank;
     int dimensions[2];       /* the slowest first */
     const char *coordinates; /* what it adds to a field's `coordinates`, or null */
+    const char *mesh;        /* the UGRID mesh that it is part of, or null */
+    const char *location;    /* in that mesh */
 };
 
-/* The cells of a domain without its mask, which all the files of a context share. */
+/* The cells of a domain without its mask. */
 struct unmasked {
     const struct element *domain;
     ekman_distribution *cells;
 };
 
-typedef LIST(struct unmasked) unmasked_list;
+struct known_mesh {
+    const struct element *domains[LOCATIONS];
+    struct topology *topology;
+};
+
+/* What all the files of a context share. */
+struct commons {
+    LIST(struct unmasked) unmasked;
+    LIST(struct known_mesh) meshes;
+};
 
 struct draft {
     ekman_runtime *runtime;
     struct arena *memory;
-    unmasked_list *unmasked;
+    struct commons *commons;
     const struct config_node *file;
     struct schema schema;
     LIST(struct fixture) fixtures;

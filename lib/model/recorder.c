@@ -191,12 +191,12 @@ static ekman_status check_path(const struct series *series)
     return staging_begin(runtime->scratch, path, &unused);
 }
 
-static ekman_status create_series(struct series *series, unmasked_list *unmasked)
+static ekman_status create_series(struct series *series, struct commons *commons)
 {
     static const struct sink_calls CALLS = {offer, deliver};
     struct graph *graph = series->recorder->graph;
     const struct output_file *file = series->file;
-    TRY(contents_draft(graph, file, unmasked, &series->contents));
+    TRY(contents_draft(graph, file, commons, &series->contents));
     TRY(ALLOCATE(graph->memory, series->columns, file->fields.count));
     for (size_t i = 0; i < file->fields.count; i++) {
         const struct output_field *field = &file->fields.items[i];
@@ -215,13 +215,13 @@ ekman_status recorder_create(struct site *site, struct graph *graph, const outpu
 {
     *recorder = (struct recorder){.graph = graph, .site = site, .series_count = files->count};
     struct outlet_series *volumes;
-    unmasked_list unmasked = {0};
+    struct commons commons = {0};
     TRY(ALLOCATE(graph->memory, recorder->series, files->count));
     TRY(ALLOCATE(graph->memory, volumes, files->count));
     for (size_t i = 0; i < files->count; i++) {
         struct series *series = &recorder->series[i];
         *series = (struct series){.recorder = recorder, .file = &files->items[i], .number = (int)i};
-        TRY(create_series(series, &unmasked));
+        TRY(create_series(series, &commons));
 
         const struct cadence *periods = &series->file->periods;
         const double days =
