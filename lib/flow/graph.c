@@ -208,12 +208,27 @@ static ekman_status describe(struct arena *arena, char **text, const struct node
     }
 }
 
+/* Sums and extremes hold their memory for the whole run, so a lack of it should show at the start.
+ * That takes a first touch, which would else slow the first step. */
+static ekman_status claim_memory(struct graph *graph, struct node *node)
+{
+    const enum operation operation = node->running.operation;
+    const struct schedule *schedule = &node->schedule;
+    if (operation != OPERATION_INSTANT && operation != OPERATION_ONCE &&
+        clock_is_longer(graph->clock, schedule->periods.every, schedule->samples.every)) {
+        TRY(graph_equip(graph, node));
+        memset(node->running.values, 0, (size_t)node_size(node) * sizeof(double));
+    }
+    return EKMAN_OK;
+}
+
 ekman_status graph_bind(struct graph *graph)
 {
     TRY(atlas_bind(graph->atlas));
     for (size_t i = 0; i < graph->nodes.count; i++) {
         struct node *node = graph->nodes.items[i];
         TRY(node->kind == NODE_FORMULA ? bind_formula(graph, node) : EKMAN_OK);
+        TRY(node->kind == NODE_OPERATION ? claim_memory(graph, node) : EKMAN_OK);
 
         char *text = NULL;
         TRY(describe(graph->runtime->scratch, &text, node));

@@ -168,8 +168,9 @@ static ekman_status run_transform(struct graph *graph, struct node *node)
 {
     const double *inputs[2] = {NULL, NULL};
     for (size_t i = 0; i < node->inputs.count; i++) {
-        TRY(hold(graph, node->inputs.items[i]));
-        inputs[i] = node->inputs.items[i]->value.values;
+        struct node *input = node->inputs.items[i];
+        TRY(view_is_plain(&input->value) ? EKMAN_OK : hold(graph, input));
+        inputs[i] = input->value.values;
     }
     struct loan *result;
     TRY(stock_take(&graph->stock, node_size(node), &result));

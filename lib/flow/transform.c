@@ -155,7 +155,9 @@ static ekman_status bind(struct atlas *atlas, struct transform *transform)
                               "its transformation"));
     TRY(transform->kind->check != NULL ? transform->kind->check(atlas, transform) : EKMAN_OK);
     TRY(detour_bind(atlas->memory, transform));
-    return transform->kind->bind(atlas, transform);
+    TRY(transform->kind->bind(atlas, transform));
+    transform->communicates &= atlas->runtime->size > 1;
+    return EKMAN_OK;
 }
 
 ekman_status transform_bind(struct atlas *atlas, struct transform *transform)
