@@ -133,7 +133,7 @@ static const struct config_attribute OUTPUT_FILE[] = {
     {"uuid_name", TEXT},
     {"uuid_format", TEXT},
     {"compression_level", BETWEEN(0, 9)},
-    {"format", ONE_OF("netcdf4 netcdf4_classic")},
+    {"format", ONE_OF("netcdf4 netcdf4_classic"), .unbuilt_choices = "netcdf4_classic"},
     {"record_offset", INTEGER},
     {"cyclic", BOOLEAN},
     {"type", ONE_OF("one_file multiple_file"), HINT},

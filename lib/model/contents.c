@@ -218,6 +218,7 @@ ekman_status contents_draft(struct graph *graph, const struct output_file *file,
     description = description != NULL ? description : "Created by Ekman";
     draft_text(draft, DRAFT_FILE, "description", description);
     draft_text(draft, DRAFT_FILE, "title", description);
+    draft_text(draft, DRAFT_FILE, "comment", config_text(file->file, "comment"));
     draft_text(draft, DRAFT_FILE, "Conventions", conventions != NULL ? conventions : usual);
 
     TRY(coordinates_draft(draft, file));

@@ -105,6 +105,7 @@ void draft_names(struct draft *draft, int variable, const struct config_node *no
     draft_text(draft, variable, "standard_name", config_text(node, "standard_name"));
     draft_text(draft, variable, "long_name", config_text(node, "long_name"));
     draft_text(draft, variable, "units", config_text(node, "unit"));
+    draft_text(draft, variable, "comment", config_text(node, "comment"));
 }
 
 void draft_fixture(struct draft *draft, int variable, int32_t cells, int width,

@@ -76,7 +76,7 @@ void draft_text(struct draft *draft, int variable, const char *name, const char 
 void draft_number(struct draft *draft, int variable, const char *name, enum output_type type,
                   double number);
 
-/* Adds the standard name, long name and units of a node. */
+/* Adds the standard name, long name, units and comment of a node. */
 void draft_names(struct draft *draft, int variable, const struct config_node *node);
 
 /* Gives a spread variable `width` consecutive values for each of this rank's cells. */
