@@ -4,9 +4,9 @@
 #include "comm/collective.h"
 #include "offline/figure.h"
 #include "offline/inventory.h"
-#include "offline/remap.h"
 #include "offline/slice.h"
 #include "plan/exchange.h"
+#include "weights/remap.h"
 
 enum {
     DEFAULT_WIDTH = 1000

@@ -1,5 +1,5 @@
-/* Plans and exchanges for the jobs on files. */
-#include "offline/remap.h"
+/* Plans and exchanges for the fields of files. */
+#include "weights/remap.h"
 
 static ekman_status plan_twins(struct remap *remap)
 {

@@ -1,6 +1,6 @@
 /* All that takes slices from one source grid to the target. NaN is the missing value throughout. */
-#ifndef OFFLINE_REMAP_H
-#define OFFLINE_REMAP_H
+#ifndef WEIGHTS_REMAP_H
+#define WEIGHTS_REMAP_H
 
 #include "grid/basis.h"
 #include "weights/fill.h"
