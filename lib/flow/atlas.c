@@ -1,7 +1,6 @@
 /* The atlas: what a model tells it, what it still needs, and the order in which it is bound. */
 #include "flow/outline.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "comm/collective.h"
@@ -138,21 +137,27 @@ ekman_status atlas_list_needs(const struct atlas *atlas, struct arena *arena, wo
     return EKMAN_OK;
 }
 
+static bool names_a_line(const char *message)
+{
+    for (const char *at = strchr(message, ':'); at != NULL; at = strchr(at + 1, ':')) {
+        const size_t digits = strspn(at + 1, "0123456789");
+        if (digits > 0 && at[1 + digits] == ':') {
+            return true;
+        }
+    }
+    return false;
+}
+
 ekman_status atlas_blame(const struct atlas *atlas, const struct config_node *node,
                          ekman_status status)
 {
     struct fault *fault = &atlas->runtime->fault;
     const struct config_label label = config_label(node);
-    if (status == EKMAN_OK || strstr(fault->message, label.text) != NULL) {
+    if (status == EKMAN_OK ||
+        (names_a_line(fault->message) && strstr(fault->message, label.text) != NULL)) {
         return status;
     }
-    char subject[FAULT_MESSAGE_SIZE];
-    if (node->place.file == NULL) {
-        return fault_about(fault, status, label.text);
-    }
-    (void)snprintf(subject, sizeof subject, "%s:%d: %s", node->place.file, node->place.line,
-                   label.text);
-    return fault_about(fault, status, subject);
+    return config_blame(node->config, node->place, fault_about(fault, status, label.text));
 }
 
 static ekman_status bind_element(struct atlas *atlas, struct element *element)

@@ -52,7 +52,7 @@ ekman_status atlas_need(struct atlas *atlas, struct config_place place, const ch
 const struct supplement *atlas_supplement(const struct atlas *atlas,
                                           const struct config_node *domain);
 
-/* Puts the place and the name of a node before a message that has no place. Returns `status`. */
+/* Puts the place and the name of a node before a message that lacks them. Returns `status`. */
 ekman_status atlas_blame(const struct atlas *atlas, const struct config_node *node,
                          ekman_status status);
 

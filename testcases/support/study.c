@@ -8,11 +8,12 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "support/stage.h"
 
 const double STUDY_PRESSURES[STUDY_LEVELS] = {1000, 850, 600, 400, 150};
 
 static const char *const FILE_NAMES[SPLITS] = {"alone", "tiles", "scattered"};
+
+static enum split last_split;
 
 bool study_is_land(int cell)
 {
@@ -96,8 +97,8 @@ void study_set_list(const struct study *study, const char *element, const char *
                     const char *name, int width, int count, const double *numbers)
 {
     const int64_t shape[] = {width, count};
-    study_must(study, ekman_context_set_numbers(study->context, element, id, name, 1 + (width > 0),
-                                                shape + (width == 0), numbers));
+    study_must(study, ekman_context_set_numbers(study->context, element, id, name, 1 + (width >= 0),
+                                                shape + (width < 0), numbers));
 }
 
 void study_share(const struct study *study, const char *id, const char *type, int ni, int nj,
@@ -120,8 +121,8 @@ void study_share(const struct study *study, const char *id, const char *type, in
         columns[k] = plot->indices[k] % ni;
         rows[k] = row;
     }
-    study_set_list(study, "domain", id, "i_index", 0, plot->count, columns);
-    study_set_list(study, "domain", id, "j_index", 0, plot->count, rows);
+    study_set_list(study, "domain", id, "i_index", STUDY_FLAT, plot->count, columns);
+    study_set_list(study, "domain", id, "j_index", STUDY_FLAT, plot->count, rows);
 }
 
 void study_locate(const struct study *study, const char *id, const struct cells *cells,
@@ -130,7 +131,7 @@ void study_locate(const struct study *study, const char *id, const struct cells 
     const char *const names[] = {"lonvalue_1d", "latvalue_1d", "bounds_lon_1d", "bounds_lat_1d"};
     const double *const lists[] = {cells->lon, cells->lat, cells->corner_lon, cells->corner_lat};
     for (int k = 0; k < 4; k++) {
-        const int width = k < 2 ? 0 : cells->width;
+        const int width = k < 2 ? STUDY_FLAT : cells->width;
         if (lists[k] != NULL) {
             study_set_list(study, "domain", id, names[k], width, plot->count,
                            study_pick(plot, lists[k], MAX(width, 1)));
@@ -151,13 +152,13 @@ static void describe_spread(const struct study *study)
     }
     study_set(study, "axis", "spread", "n_glo", STUDY_SPREAD);
     if (study->split == SPLIT_SCATTERED) {
-        study_set_list(study, "axis", "spread", "index", 0, plot->count, indices);
+        study_set_list(study, "axis", "spread", "index", STUDY_FLAT, plot->count, indices);
     } else {
         study_set(study, "axis", "spread", "begin", plot->first[0]);
         study_set(study, "axis", "spread", "n", plot->count);
     }
-    study_set_list(study, "axis", "spread", "value", 0, plot->count, values);
-    study_set_list(study, "axis", "spread", "mask", 0, plot->count, mask);
+    study_set_list(study, "axis", "spread", "value", STUDY_FLAT, plot->count, values);
+    study_set_list(study, "axis", "spread", "mask", STUDY_FLAT, plot->count, mask);
 }
 
 static void describe_usual(struct study *study)
@@ -179,7 +180,7 @@ static void describe_usual(struct study *study)
     for (int k = 0; k < study->boxes.count; k++) {
         mask[k] = !study_is_land(study->boxes.indices[k]);
     }
-    study_set_list(study, "domain", "ocean", "mask_1d", 0, study->boxes.count, mask);
+    study_set_list(study, "domain", "ocean", "mask_1d", STUDY_FLAT, study->boxes.count, mask);
     study_must(study, ekman_context_set_axis(study->context, "levels", STUDY_LEVELS,
                                              STUDY_PRESSURES, NULL));
     describe_spread(study);
@@ -259,6 +260,7 @@ static const char *run_model(const struct plan_of_study *plan, struct study *stu
 const char *study_try(const struct plan_of_study *plan, enum split split)
 {
     const char *message = "";
+    last_split = split;
     random_restart();
     if (test_runtime->rank == 0) {
         write_xml(plan, split);
@@ -374,18 +376,35 @@ bool study_run(const struct plan_of_study *plan)
     return test_runtime->rank == 0;
 }
 
-void study_refuse(const struct plan_of_study *plan, const char *words)
+static const char *expect_refusal(const struct plan_of_study *plan, const char *words)
 {
     stage_enter_folder();
     const char *message = study_try(plan, SPLIT_TILES);
     const char *place = strstr(message, "iodef.xml:");
+    harness_case("%s", message);
     ASSERT_CONTAINS(message, words);
-    CU_ASSERT(place == NULL || strstr(place + 1, "iodef.xml:") == NULL);
+    ASSERT_NEAR(place != NULL && strstr(place + 1, "iodef.xml:") != NULL, false, 0);
+    return message;
+}
+
+void study_refuse(const struct plan_of_study *plan, const char *words)
+{
+    (void)expect_refusal(plan, words);
+}
+
+void study_refuse_grid(const char *on, const char *elements, const char *words)
+{
+    char *grid = NULL;
+    MUST(text_append(test_arena, &grid,
+                     "<grid_definition><grid id='target'>%s</grid></grid_definition>", elements));
+    const struct plan_of_study plan = {grid, "<field field_ref='source' grid_ref='target'/>",
+                                       .sent = {{"source", on, study_rough}}};
+    ASSERT_CONTAINS(expect_refusal(&plan, words), "iodef.xml:");
 }
 
 double *study_read(const char *variable, int count)
 {
-    const int file = open_file(SPLIT_ALONE);
+    const int file = open_file(last_split);
     const struct shape shape = shape_of(file, variable);
     double *values = NEW(double, MAX(shape.size, (size_t)count));
     double fill = NC_FILL_DOUBLE;
@@ -402,7 +421,7 @@ double *study_read(const char *variable, int count)
 
 bool study_has(const char *variable)
 {
-    const int file = open_file(SPLIT_ALONE);
+    const int file = open_file(last_split);
     int id;
     const bool has = nc_inq_varid(file, variable, &id) == NC_NOERR;
     must_read(nc_close(file), variable);
@@ -411,7 +430,7 @@ bool study_has(const char *variable)
 
 const char *study_dimensions(const char *variable)
 {
-    const int file = open_file(SPLIT_ALONE);
+    const int file = open_file(last_split);
     const char *names = shape_of(file, variable).names;
     must_read(nc_close(file), variable);
     return names;
@@ -419,7 +438,7 @@ const char *study_dimensions(const char *variable)
 
 const char *study_attribute(const char *variable, const char *name)
 {
-    const int file = open_file(SPLIT_ALONE);
+    const int file = open_file(last_split);
     const int owner = variable != NULL ? shape_of(file, variable).variable : NC_GLOBAL;
     nc_type type = NC_NAT;
     size_t length = 0;

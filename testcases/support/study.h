@@ -12,6 +12,7 @@
 #define SUPPORT_STUDY_H
 
 #include "support/cells.h"
+#include "support/stage.h"
 
 enum {
     STUDY_NI = 12,
@@ -22,6 +23,7 @@ enum {
     STUDY_CUBE_CELLS = 6 * STUDY_CUBE_SIDE * STUDY_CUBE_SIDE,
     STUDY_SPREAD = 9,
     STUDY_MOST_SENT = 8,
+    STUDY_FLAT = -1, /* as the width of a list that has one dimension */
 };
 
 extern const double STUDY_PRESSURES[STUDY_LEVELS];
@@ -79,6 +81,10 @@ const char *study_try(const struct plan_of_study *plan, enum split split);
 /* Collective. Asserts that the start fails on all ranks, with these words. */
 void study_refuse(const struct plan_of_study *plan, const char *words);
 
+/* The same for a field `source` that is `on` something, and is written on a grid of these elements.
+ * The message must also name a line. */
+void study_refuse_grid(const char *on, const char *elements, const char *words);
+
 /* For the callbacks. Each ends the program if the call fails. */
 void study_must(const struct study *study, ekman_status status);
 struct plot study_plot(const struct study *study, int ni, int nj);
@@ -102,7 +108,8 @@ bool study_is_land(int cell);
  */
 study_formula study_rough, study_gappy;
 
-/* Reading the file. The variable must have `count` values; its fill value comes as NaN. */
+/* Reading the file of the last study. The variable must have `count` values; its fill value comes
+ * as NaN. */
 double *study_read(const char *variable, int count);
 bool study_has(const char *variable);
 

@@ -1,0 +1,497 @@
+/* However a model describes its domains and lays out its arrays, the file is the same. */
+#include <math.h>
+
+#include "support/study.h"
+
+enum {
+    NI = STUDY_NI,
+    NJ = STUDY_NJ,
+    CELLS = STUDY_CELLS,
+    LEVELS = STUDY_LEVELS
+};
+
+static const double JUNK = 777;
+
+/* A test describes the domain `own` in its own way, and sends the field `heat` on it. */
+#define OWN(attributes, grid)                                                                      \
+    "<domain_definition><domain id='own' " attributes "/></domain_definition>"                     \
+    "<grid_definition><grid id='own' " grid "</grid><grid id='total'><scalar><reduce_domain "      \
+    "operation='sum'/></scalar><axis axis_ref='levels'/></grid></grid_definition>"                 \
+    "<field_definition><field id='heat' grid_ref='own' operation='instant' prec='8'/>"             \
+    "</field_definition>"
+#define DOMAIN_FIRST "><domain domain_ref='own'/><axis axis_ref='levels'/>"
+#define LEVELS_FIRST "><axis axis_ref='levels'/><domain domain_ref='own'/>"
+
+static const char OUTPUTS[] =
+    "<field field_ref='heat'/><field field_ref='heat' name='total' grid_ref='total'/>";
+
+static struct plot own;
+
+/* Tiles whatever the split, since a halo needs a block. */
+static void share_tiles(const struct study *study, const char *type)
+{
+    struct study tiled = *study;
+    tiled.split = SPLIT_TILES;
+    own = study_plot(&tiled, NI, NJ);
+    study_share(&tiled, "own", type, NI, NJ, &own);
+}
+
+static void share_any(struct study *study)
+{
+    own = study->boxes;
+    study_share(study, "own", "curvilinear", NI, NJ, &own);
+}
+
+/* Sends an array whose point k is this rank's cell `positions[k]`, or junk if that is negative. */
+static void send_points(const struct study *study, const int *positions, const int64_t extents[2],
+                        bool levels_first)
+{
+    const int count = (int)(extents[0] * extents[1]);
+    double *values = NEW(double, (size_t)count *LEVELS);
+    for (int k = 0; k < count * LEVELS; k++) {
+        const int position = positions[levels_first ? k / LEVELS : k % count];
+        values[k] = position < 0
+                        ? JUNK
+                        : study_rough(own.indices[position], levels_first ? k % LEVELS : k / count);
+    }
+    const int64_t shape[] = {LEVELS, extents[0], extents[1], LEVELS};
+    study_must(study,
+               ekman_send(study->context, "heat", EKMAN_DOUBLE, 3, shape + !levels_first, values));
+}
+
+static void send_plain(struct study *study)
+{
+    int *positions = NEW(int, own.count);
+    for (int k = 0; k < own.count; k++) {
+        positions[k] = k;
+    }
+    send_points(study, positions, (int64_t[]){own.count, 1}, false);
+}
+
+static bool nothing_lacks(int cell, int level)
+{
+    return cell < 0 || level < 0;
+}
+
+static bool land_lacks(int cell, int level)
+{
+    (void)level;
+    return study_is_land(cell);
+}
+
+static void run_and_check(const char *definitions, void (*describe)(struct study *),
+                          void (*send)(struct study *), bool (*lacks)(int, int), bool levels_first)
+{
+    if (!study_run(
+            &(struct plan_of_study){definitions, OUTPUTS, .describe = describe, .send = send})) {
+        return;
+    }
+    const double *heat = study_read("heat", CELLS * LEVELS);
+    const double *totals = study_read("total", LEVELS);
+    for (int level = 0; level < LEVELS; level++) {
+        double total = (double)NAN;
+        for (int cell = 0; cell < CELLS; cell++) {
+            const double value = lacks(cell, level) ? (double)NAN : study_rough(cell, level);
+            ASSERT_SAME_BITS(heat[levels_first ? cell * LEVELS + level : level * CELLS + cell],
+                             value);
+            total = isnan(total) ? value : isnan(value) ? total : total + value;
+        }
+        CU_ASSERT(isnan(total) ? isnan(totals[level]) : fabs(totals[level] - total) < 1e-9);
+    }
+}
+
+/* One cell before and two after along i, and three before along j. */
+static void send_with_halo_as(struct study *study, bool levels_first)
+{
+    const int64_t extents[] = {own.extents[0] + 3, own.extents[1] + 3};
+    int *positions = NEW(int, extents[0] * extents[1]);
+    for (int k = 0; k < extents[0] * extents[1]; k++) {
+        const int i = k % (int)extents[0] - 1;
+        const int j = k / (int)extents[0] - 3;
+        positions[k] = i >= 0 && i < own.extents[0] && j >= 0 ? j * own.extents[0] + i : -1;
+    }
+    send_points(study, positions, extents, levels_first);
+}
+
+static void send_with_halo(struct study *study)
+{
+    send_with_halo_as(study, false);
+}
+
+static void send_columns_with_halo(struct study *study)
+{
+    send_with_halo_as(study, true);
+}
+
+static void call_for_halo(struct study *study)
+{
+    share_tiles(study, "curvilinear");
+    study_must(study, ekman_context_set_halo(study->context, "own", 1, 2, 3, 0));
+}
+
+static void set_window(struct study *study)
+{
+    share_tiles(study, "rectilinear");
+    study_set(study, "domain", "own", "data_ni", own.extents[0] + 3);
+    study_set(study, "domain", "own", "data_nj", own.extents[1] + 3);
+}
+
+static void halos_are_passed_over(void)
+{
+    run_and_check(OWN("", DOMAIN_FIRST), call_for_halo, send_with_halo, nothing_lacks, false);
+    run_and_check(OWN("data_dim='2' data_ibegin='-1' data_jbegin='-3'", LEVELS_FIRST), set_window,
+                  send_columns_with_halo, nothing_lacks, true);
+}
+
+/* The sea points, the last first, and one that is no cell. */
+static int list_sea(int *positions)
+{
+    int count = 0;
+    for (int k = own.count - 1; k >= 0; k--) {
+        positions[count] = k;
+        count += !study_is_land(own.indices[k]);
+    }
+    positions[count] = -1;
+    return count + 1;
+}
+
+static void send_sea(struct study *study)
+{
+    int positions[CELLS + 1];
+    send_points(study, positions, (int64_t[]){list_sea(positions), 1}, false);
+}
+
+static void call_for_points(struct study *study)
+{
+    int positions[CELLS + 1];
+    int64_t wide[CELLS + 1];
+    share_any(study);
+    const int count = list_sea(positions);
+    for (int k = 0; k < count; k++) {
+        wide[k] = positions[k];
+    }
+    study_must(study, ekman_context_set_points(study->context, "own", count, wide));
+}
+
+/* Counted from 1, as a Fortran model would with data_ibegin = -1. */
+static void set_point_list(struct study *study)
+{
+    int positions[CELLS + 1];
+    double indices[CELLS + 1];
+    share_any(study);
+    const int count = list_sea(positions);
+    for (int k = 0; k < count; k++) {
+        indices[k] = positions[k] + 1;
+    }
+    study_set_list(study, "domain", "own", "data_i_index", STUDY_FLAT, count, indices);
+}
+
+static void set_point_pairs(struct study *study)
+{
+    int positions[CELLS + 1];
+    double indices[2][CELLS + 1];
+    share_tiles(study, "curvilinear");
+    const int count = list_sea(positions);
+    for (int k = 0; k < count; k++) {
+        const int row = positions[k] < 0 ? -1 : positions[k] / own.extents[0];
+        indices[0][k] = positions[k] - row * own.extents[0];
+        indices[1][k] = row;
+    }
+    study_set_list(study, "domain", "own", "data_i_index", STUDY_FLAT, count, indices[0]);
+    study_set_list(study, "domain", "own", "data_j_index", STUDY_FLAT, count, indices[1]);
+}
+
+static void arrays_may_hold_some_points_only(void)
+{
+    run_and_check(OWN("", DOMAIN_FIRST), call_for_points, send_sea, land_lacks, false);
+    run_and_check(OWN("data_dim='1' data_ibegin='-1'", DOMAIN_FIRST), set_point_list, send_sea,
+                  land_lacks, false);
+    run_and_check(OWN("data_dim='2'", DOMAIN_FIRST), set_point_pairs, send_sea, land_lacks, false);
+}
+
+static void leave_land_out(struct study *study)
+{
+    struct study listed = *study;
+    own = (struct plot){.indices = NEW(int, CELLS)};
+    for (int k = 0; k < study->boxes.count; k++) {
+        own.indices[own.count] = study->boxes.indices[k];
+        own.count += !study_is_land(study->boxes.indices[k]);
+    }
+    listed.split = SPLIT_SCATTERED;
+    study_share(&listed, "own", "curvilinear", NI, NJ, &own);
+}
+
+static void set_whole_mask(struct study *study)
+{
+    double mask[CELLS];
+    share_tiles(study, "curvilinear");
+    for (int cell = 0; cell < CELLS; cell++) {
+        mask[cell] = !study_is_land(cell);
+    }
+    study_set_list(study, "domain", "own", "mask_2d", NI, NJ, mask);
+}
+
+static bool floor_lacks(int cell, int level)
+{
+    return level > cell % 6 || level == 1;
+}
+
+static void set_floor(struct study *study)
+{
+    share_any(study);
+    double *mask = NEW(double, (size_t)own.count *LEVELS);
+    for (int k = 0; k < own.count * LEVELS; k++) {
+        mask[k] = k / own.count <= own.indices[k % own.count] % 6;
+    }
+    study_set_list(study, "grid", "own", "mask_2d", own.count, LEVELS, mask);
+    study_set_list(study, "axis", "levels", "mask", STUDY_FLAT, LEVELS, (double[]){1, 0, 1, 1, 1});
+}
+
+static void masks_of_domains_axes_and_grids_apply(void)
+{
+    run_and_check(OWN("", DOMAIN_FIRST), leave_land_out, send_plain, land_lacks, false);
+    run_and_check(OWN("", DOMAIN_FIRST), set_whole_mask, send_plain, land_lacks, false);
+    run_and_check(OWN("", DOMAIN_FIRST), set_floor, send_plain, floor_lacks, false);
+}
+
+static void set_level_halo(struct study *study)
+{
+    share_any(study);
+    study_set(study, "axis", "levels", "data_begin", -2);
+    study_set(study, "axis", "levels", "data_n", LEVELS + 1);
+}
+
+static void send_with_level_halo(struct study *study)
+{
+    float *values = NEW(float, (size_t)own.count *(LEVELS + 1));
+    for (int k = 0; k < own.count * (LEVELS + 1); k++) {
+        values[k] = (float)(100 * own.indices[k / (LEVELS + 1)] + k % (LEVELS + 1) - 2);
+    }
+    study_must(study, ekman_send(study->context, "heat", EKMAN_FLOAT, 2,
+                                 (int64_t[]){LEVELS + 1, own.count}, values));
+}
+
+static void an_axis_may_have_a_halo_and_lack_levels(void)
+{
+    if (study_run(&(struct plan_of_study){OWN("", LEVELS_FIRST), OUTPUTS,
+                                          .describe = set_level_halo,
+                                          .send = send_with_level_halo})) {
+        const double *heat = study_read("heat", CELLS * LEVELS);
+        for (int k = 0; k < CELLS * LEVELS; k++) {
+            const int cell = k / LEVELS;
+            ASSERT_SAME_BITS(heat[k], k % LEVELS < 4 ? 100 * cell + k % LEVELS : (double)NAN);
+        }
+        CU_ASSERT_STRING_EQUAL(study_dimensions("heat"), "time_counter y x levels");
+    }
+}
+
+static void set_grid_and_points(struct study *study)
+{
+    const struct cells ocean = cells_of_turned_boxes(NI, NJ);
+    struct study tiled = *study;
+    int64_t indices[CELLS];
+    int64_t wide[CELLS + 1];
+    int positions[CELLS + 1];
+    ekman_distribution *cells;
+    ekman_grid *grid;
+    tiled.split = SPLIT_TILES;
+    own = study_plot(&tiled, NI, NJ);
+    for (int k = 0; k < own.count; k++) {
+        indices[k] = own.indices[k];
+    }
+    study_must(study, ekman_distribution_create(ekman_context_runtime(study->context), CELLS,
+                                                own.count, indices, NULL, &cells));
+    study_must(study,
+               ekman_grid_create_curvilinear(cells, NI, NJ, study_pick(&own, ocean.lon, 1),
+                                             study_pick(&own, ocean.lat, 1), NULL, NULL, &grid));
+    study_must(study, ekman_context_set_domain(study->context, "own", grid));
+    ekman_grid_destroy(&grid);
+    ekman_distribution_destroy(&cells);
+
+    const int count = list_sea(positions);
+    for (int k = 0; k < count; k++) {
+        wide[k] = positions[k];
+    }
+    study_must(study, ekman_context_set_points(study->context, "own", count, wide));
+}
+
+static void a_grid_describes_a_domain(void)
+{
+    run_and_check(OWN("", DOMAIN_FIRST), set_grid_and_points, send_sea, land_lacks, false);
+    if (test_runtime->rank == 0) {
+        const double *lat = study_read("nav_lat", CELLS);
+        for (int cell = 0; cell < CELLS; cell++) {
+            ASSERT_SAME_BITS(lat[cell], cells_of_turned_boxes(NI, NJ).lat[cell]);
+        }
+        CU_ASSERT_FALSE(study_has("bounds_nav_lat"));
+    }
+}
+
+static void set_local_axes(struct study *study)
+{
+    const struct cells boxes = cells_of_boxes(NI, NJ);
+    share_tiles(study, "rectilinear");
+    study_set_list(study, "domain", "own", "lonvalue_1d", STUDY_FLAT, own.extents[0],
+                   boxes.lon_axis + own.first[0]);
+    study_set_list(study, "domain", "own", "latvalue_1d", STUDY_FLAT, own.extents[1],
+                   boxes.lat_axis + own.first[1]);
+}
+
+/* All but the last rank have half a row, and so as many cells as there are rows; or a whole row. */
+static void set_whole_axes(struct study *study)
+{
+    const struct cells boxes = cells_of_boxes(NI, NJ);
+    struct study listed = *study;
+    const int each = study->split == SPLIT_TILES ? NJ : NI;
+    const int first = MIN(study->rank * each, CELLS);
+    own = (struct plot){
+        .count = (study->rank + 1 < study->size ? MIN(first + each, CELLS) : CELLS) - first,
+        .indices = NEW(int, CELLS)};
+    for (int k = 0; k < own.count; k++) {
+        own.indices[k] = each == NJ ? first + k : (first + k) % NJ * NI + (first + k) / NJ;
+    }
+    listed.split = SPLIT_SCATTERED;
+    study_share(&listed, "own", "rectilinear", NI, NJ, &own);
+    study_set_list(study, "domain", "own", "lonvalue_1d", STUDY_FLAT, NI, boxes.lon_axis);
+    study_set_list(study, "domain", "own", "latvalue_1d", STUDY_FLAT, NJ, boxes.lat_axis);
+}
+
+static void rectilinear_axes_may_be_local_or_whole(void)
+{
+    void (*const ways[])(struct study *) = {set_local_axes, set_whole_axes};
+    for (size_t way = 0; way < COUNT_OF(ways); way++) {
+        run_and_check(OWN("", DOMAIN_FIRST), ways[way], send_plain, nothing_lacks, false);
+        for (int k = 0; k < NJ && test_runtime->rank == 0; k++) {
+            ASSERT_SAME_BITS(study_read("lon", NI)[k + NJ], 195 + 30 * k);
+            ASSERT_SAME_BITS(study_read("lat", NJ)[k], 30 * k - 75);
+        }
+    }
+}
+
+/* On three ranks each is dealt three cells, which is also the length of both axes. */
+static void axes_in_the_xml_fit_any_ranks(void)
+{
+    if (study_run(&(struct plan_of_study){
+            "<domain_definition><domain id='few' type='rectilinear' ni_glo='3' nj_glo='3' "
+            "lonvalue_1d='[15 45 105]' latvalue_1d='[-75 -45 45]' mask_1d='[1 1 1 1 0 1 1 1 1]'>"
+            "<generate_rectilinear_domain/><interpolate_domain method='bilinear'/></domain>"
+            "</domain_definition>",
+            "<field field_ref='rain' domain_ref='few'/>",
+            .sent = {{"rain", "boxes", study_rough}}})) {
+        const double *rain = study_read("rain", 9);
+        ASSERT_NEAR(rain[1], study_rough(1, 0), 1e-10);
+        ASSERT_SAME_BITS(rain[4], (double)NAN);
+        ASSERT_NEAR(rain[8], study_rough(4 * NI + 3, 0), 1e-10);
+    }
+}
+
+static void share_tiles_only(struct study *study)
+{
+    share_tiles(study, "curvilinear");
+}
+
+static void a_domain_without_the_halo_is_the_same_domain(void)
+{
+    static const char INNER[] =
+        OWN("", DOMAIN_FIRST) "<domain_definition><domain id='inner' "
+                              "domain_ref='boxes' name='inner'/></domain_definition>";
+    if (study_run(&(struct plan_of_study){
+            INNER, "<field field_ref='heat' name='moved' domain_ref='inner'/>",
+            .describe = call_for_halo, .send = send_with_halo})) {
+        const double *moved = study_read("moved", CELLS * LEVELS);
+        for (int k = 0; k < CELLS * LEVELS; k++) {
+            ASSERT_SAME_BITS(moved[k], study_rough(k % CELLS, k / CELLS));
+        }
+        CU_ASSERT_STRING_EQUAL(study_dimensions("moved"), "time_counter levels lat lon");
+    }
+}
+
+static void scatter_with_halo(struct study *study)
+{
+    struct study scattered = *study;
+    scattered.split = SPLIT_SCATTERED;
+    own = study_plot(&scattered, NI, NJ);
+    study_share(&scattered, "own", "curvilinear", NI, NJ, &own);
+    study_must(study, ekman_context_set_halo(study->context, "own", 1, 1, 1, 1));
+}
+
+static void disagree_on_size(struct study *study)
+{
+    share_tiles(study, "curvilinear");
+    study_set(study, "domain", "own", "nj_glo", NJ + study->rank);
+}
+
+static void spread_the_levels(struct study *study)
+{
+    share_tiles(study, "curvilinear");
+    study_set(study, "axis", "levels", "n", study->rank == 0 ? 2 : 1);
+}
+
+static void bend_the_rows(struct study *study)
+{
+    const struct cells ocean = cells_of_turned_boxes(NI, NJ);
+    share_tiles(study, "rectilinear");
+    study_locate(study, "own", &ocean, &own);
+}
+
+static void transpose_the_mask(struct study *study)
+{
+    share_tiles(study, "curvilinear");
+    study_set_list(study, "domain", "own", "mask_2d", NJ, NI, NEW(double, CELLS));
+}
+
+#define SIZED(attributes) OWN("type='curvilinear' ni_glo='4' nj_glo='2' " attributes, DOMAIN_FIRST)
+
+static void wrong_descriptions_are_refused(void)
+{
+    static const struct {
+        const char *definitions;
+        void (*describe)(struct study *);
+        const char *words;
+    } CASES[] = {
+        {OWN("", DOMAIN_FIRST), NULL, "iodef.xml:3: the model must give domain 'own' a grid"},
+        {OWN("ni_glo='4' nj_glo='2'", DOMAIN_FIRST), NULL, "give domain 'own' its type"},
+        {SIZED("ibegin='3' ni='2'"), NULL, "ibegin = 3 and ni = 2 do not lie within the 4"},
+        {SIZED("i_index='[0 1]'"), NULL, "needs i_index and j_index"},
+        {SIZED("i_index='[4]' j_index='[0]'"), NULL, "the cell (4, 0) is not among the 4 x 2"},
+        {SIZED("ni='4' mask_1d='[1 1 0]'"), NULL, "has 3 values, but this rank holds 8"},
+        {SIZED("ni='4' lonvalue_1d='[1 2 3]'"), NULL, "do not fit this rank's 4 x 2 cells"},
+        {SIZED("ni='1' nj='1' lonvalue_1d='[1]'"), NULL, "both longitudes and latitudes"},
+        {SIZED("ni='4' data_i_index='[1 1]'"), NULL, "are the same cell"},
+        {SIZED("area='(0,0)x(0,0)[1]'"), NULL, "area"},
+        {SIZED("grid='r8x4'"), NULL, "are not those of its grid"},
+        {OWN("grid='r8x4' ibegin='0'", DOMAIN_FIRST), NULL,
+         "has a grid, so it cannot also have ibegin"},
+        {OWN("lonvalue_1d='[1]'", DOMAIN_FIRST), set_grid_and_points,
+         "cannot also have lonvalue_1d"},
+        {OWN("", DOMAIN_FIRST "<domain domain_ref='cube'/>"), share_tiles_only, "has two domains"},
+        {OWN("", DOMAIN_FIRST "<axis id='bare'/>"), share_tiles_only, "its values, or n_glo"},
+        {OWN("", DOMAIN_FIRST "<axis n_glo='3' value='[1 2]'/>"), share_tiles_only, "has 2 items"},
+        {OWN("", DOMAIN_FIRST), scatter_with_halo, "are not a block of rows and columns"},
+        {OWN("", DOMAIN_FIRST), spread_the_levels, "are both spread over the ranks"},
+        {OWN("", DOMAIN_FIRST), bend_the_rows, "it is rectilinear, but its column 0 has"},
+        {OWN("", DOMAIN_FIRST), transpose_the_mask, "has rows of 6 cells, not 12"}};
+    for (size_t k = 0; k < COUNT_OF(CASES); k++) {
+        study_refuse(&(struct plan_of_study){CASES[k].definitions, "<field field_ref='heat'/>",
+                                             .describe = CASES[k].describe},
+                     CASES[k].words);
+    }
+    if (test_runtime->size > 1) {
+        study_refuse(
+            &(struct plan_of_study){OWN("", DOMAIN_FIRST), OUTPUTS, .describe = disagree_on_size},
+            "its nj_glo");
+    }
+}
+
+const struct test TESTS[] = {
+    TEST(halos_are_passed_over),
+    TEST(arrays_may_hold_some_points_only),
+    TEST(masks_of_domains_axes_and_grids_apply),
+    TEST(an_axis_may_have_a_halo_and_lack_levels),
+    TEST(a_grid_describes_a_domain),
+    TEST(rectilinear_axes_may_be_local_or_whole),
+    TEST(axes_in_the_xml_fit_any_ranks),
+    TEST(a_domain_without_the_halo_is_the_same_domain),
+    TEST(wrong_descriptions_are_refused),
+    {0},
+};
