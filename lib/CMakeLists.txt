@@ -51,7 +51,8 @@ target_sources(ekman_objects PRIVATE ${sources})
 
 add_library(ekman SHARED)
 target_link_libraries(ekman PRIVATE ekman_objects PUBLIC MPI::MPI_C)
-target_include_directories(ekman PUBLIC include)
+target_include_directories(ekman PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>"
+  "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 set_target_properties(ekman PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 if(NOT APPLE)
@@ -59,5 +60,5 @@ if(NOT APPLE)
     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 endif()
 
-install(TARGETS ekman)
+install(TARGETS ekman EXPORT EkmanTargets)
 install(DIRECTORY include/ekman TYPE INCLUDE)

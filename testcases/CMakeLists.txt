@@ -69,6 +69,7 @@ ekman_add_test(structure/exports
 
 add_subdirectory(bench)
 add_subdirectory(cli)
+add_subdirectory(install)
 if(EKMAN_HAVE_FORTRAN)
   add_subdirectory(fortran)
 endif()

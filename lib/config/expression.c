@@ -76,7 +76,7 @@ static ekman_status fail_for_want_of(const struct parser *parser, const char *wa
 
     /* A pasted dash or no-break space looks just like the plain one. */
     const bool is_foreign = (unsigned char)*parser->next > SCHAR_MAX;
-    return FAIL(fault, EKMAN_ERROR_INPUT, "the expression '%.200s' needs %s before '%.20s'%s",
+    return FAIL(fault, EKMAN_ERROR_INPUT, "the expression '%.200s' needs %s before '%.200s'%s",
                 parser->text, wanted, parser->next,
                 is_foreign ? ", whose first character is not ASCII" : "");
 }

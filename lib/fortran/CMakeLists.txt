@@ -4,8 +4,9 @@ add_library(ekman_fortran SHARED ${sources} shim.c)
 set(modules "${CMAKE_CURRENT_BINARY_DIR}/modules")
 set_target_properties(ekman_fortran PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH "$ORIGIN"
-  Fortran_MODULE_DIRECTORY "${modules}" C_VISIBILITY_PRESET hidden)
-target_include_directories(ekman_fortran PRIVATE .. INTERFACE "${modules}")
+  Fortran_MODULE_DIRECTORY "${modules}" C_VISIBILITY_PRESET hidden EXPORT_NAME fortran)
+target_include_directories(ekman_fortran PRIVATE ..
+  INTERFACE "$<BUILD_INTERFACE:${modules}>" "$<INSTALL_INTERFACE:${EKMAN_MODULE_FOLDER}>")
 target_link_libraries(ekman_fortran PUBLIC ekman MPI::MPI_Fortran)
 
 # Array descriptors are laid out as the Fortran compiler has them, whichever compiles the C. Its
@@ -16,5 +17,5 @@ configure_file("${EKMAN_FORTRAN_BINDING_HEADER}" binding/ISO_Fortran_binding.h C
 set_source_files_properties(shim.c PROPERTIES
   COMPILE_OPTIONS "${EKMAN_TYPE_WARNINGS};-isystem${CMAKE_CURRENT_BINARY_DIR}/binding")
 
-install(TARGETS ekman_fortran)
-install(DIRECTORY "${modules}/" TYPE INCLUDE FILES_MATCHING PATTERN "*.mod")
+install(TARGETS ekman_fortran EXPORT EkmanFortranTargets)
+install(DIRECTORY "${modules}/" DESTINATION "${EKMAN_MODULE_FOLDER}" FILES_MATCHING PATTERN "*.mod")

@@ -1,0 +1,111 @@
+"""Installs Ekman, moves the prefix, and uses it from outside as the manual says."""
+import os
+import re
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+import netCDF4
+import numpy as np
+
+BUILD = os.environ["BUILD"]
+CMAKE = os.environ["CMAKE"]
+MPIEXEC = os.environ["MPIEXEC"]
+COMPILERS = {"c": os.environ["MPICC"], "f90": os.environ["MPIFORT"]}
+LANGUAGES = {"c": "c", "f90": "fortran"} if COMPILERS["f90"] else {"c": "c"}
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def block(page, language):
+    return re.search(f"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL).group(1)
+
+
+class Installed(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        root = tempfile.TemporaryDirectory(prefix="ekman-install-")
+        cls.addClassCleanup(root.cleanup)
+        cls.root = Path(root.name)
+        subprocess.run([CMAKE, "--install", BUILD, "--prefix", cls.root / "first"], check=True,
+                       stdout=subprocess.DEVNULL)
+        cls.prefix = (cls.root / "first").rename(cls.root / "moved")
+        cls.environment = dict(
+            os.environ, PATH=f"{cls.prefix}/bin:{os.environ['PATH']}",
+            CMAKE_PREFIX_PATH=str(cls.prefix),
+            PKG_CONFIG_PATH=str(next(cls.prefix.glob("**/pkgconfig"))))
+
+    def setUp(self):
+        self.folder = Path(tempfile.mkdtemp(dir=self.root))
+
+    def shell(self, line):
+        done = subprocess.run(["bash", "-euc", line], cwd=self.folder, env=self.environment,
+                              stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=100)
+        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+        return done.stdout
+
+    def compile(self, page, suffix):
+        (self.folder / f"model.{suffix}").write_text(block(page, LANGUAGES[suffix]))
+        self.shell(f"{COMPILERS[suffix]} model.{suffix} $(pkg-config --cflags --libs ekman) "
+                   "-o model")
+
+    def run_the_guide(self, launch, start):
+        """The model of the guide warms by 0.01 in each step."""
+        (self.folder / "iodef.xml").write_text(block("model.md", "xml"))
+        self.shell(f"rm -f daily*.nc; {MPIEXEC} {launch}")
+        for name in ("daily.nc", "daily_coarse.nc"):
+            with netCDF4.Dataset(self.folder / name) as file:
+                means = file["sst"][...].mean(axis=(1, 2))
+                np.testing.assert_allclose(means, start + np.array([0.125, 0.365]), rtol=1e-6)
+
+    def test_the_program_finds_its_library_and_grids(self):
+        self.assertNotIn(BUILD, self.shell("ldd $(command -v ekman)"))
+        self.shell("ekman grid r36x18 -o in.nc")
+        with netCDF4.Dataset(self.folder / "in.nc", "a") as file:
+            file.createVariable("f", "f8", ("lat", "lon"))[...] = 3
+        self.shell("ekman regrid in.nc -o out.nc --to cmip-1deg --vars f")
+        with netCDF4.Dataset(self.folder / "out.nc") as file:
+            np.testing.assert_allclose(file["f"][...], np.full((180, 360), 3))
+
+    def test_the_models_of_the_guide_build_with_cmake(self):
+        project = block("installing.md", "cmake")
+        if "f90" not in LANGUAGES:
+            project = re.sub(" Fortran|.*fortran_model.*", "", project)
+        (self.folder / "CMakeLists.txt").write_text(project)
+        for suffix, language in LANGUAGES.items():
+            (self.folder / f"model.{suffix}").write_text(block("model.md", language))
+        self.shell(f"{CMAKE} -S . -B build -DMPI_C_COMPILER={COMPILERS['c']} "
+                   f"-DMPI_Fortran_COMPILER={COMPILERS['f90']} && {CMAKE} --build build")
+        for language in LANGUAGES.values():
+            self.run_the_guide(f"-n 3 build/{language}_model", 15 * (language == "fortran"))
+
+    def test_they_build_with_pkg_config_and_run_with_a_server(self):
+        for suffix in LANGUAGES:
+            self.compile("model.md", suffix)
+            self.run_the_guide("-n 3 ./model : -n 1 ekman server", 15 * (suffix == "f90"))
+
+    def test_the_examples_of_remapping_run(self):
+        for suffix in LANGUAGES:
+            self.compile({"c": "library.md", "f90": "fortran.md"}[suffix], suffix)
+            self.assertRegex(self.shell(f"{MPIEXEC} -n 2 ./model"), r"\d")
+
+    def test_the_man_page_has_every_command(self):
+        page = (self.prefix / "share/man/man1/ekman.1").read_text()
+        for command in ("regrid", "weights", "grid", "check", "plot", "server"):
+            self.assertIn(f"EKMAN {command.upper()}", page)
+        self.assertIn(r"\-\-min\-coverage", page)
+
+    def test_bash_completes_commands_flags_and_methods(self):
+        def complete(*words):
+            return self.shell(
+                f"source {self.prefix}/share/bash-completion/completions/ekman; "
+                f"COMP_WORDS=({' '.join(words)}); COMP_CWORD={len(words) - 1}; "
+                f"_ekman ekman {words[-1]} {words[-2]}; echo ${{COMPREPLY[*]}}").split()
+
+        self.assertEqual(complete("ekman", "re"), ["regrid"])
+        self.assertEqual(complete("ekman", "regrid", "--m"), ["--method", "--min-coverage"])
+        self.assertEqual(complete("ekman", "weights", "--method", "bi"), ["bilinear", "bicubic"])
+
+
+if __name__ == "__main__":
+    unittest.main()
