@@ -7,6 +7,7 @@ option(EKMAN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitize
 option(EKMAN_WITH_PROJ "Use PROJ, if found, for grids that are given only by a projection" ON)
 option(EKMAN_WITH_PNG "Use libpng, if found, for plots" ON)
 option(EKMAN_WITH_FORTRAN "Build the Fortran module, if there is a compiler" ON)
+option(NetCDF_PREFER_PARALLEL "Use a parallel NetCDF, if there is one beside the serial" ON)
 option(BUILD_TESTING "Build the tests, which need CUnit" ON)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -39,6 +40,10 @@ find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(NetCDF REQUIRED)
 set(HDF5_PREFER_PARALLEL ${NetCDF_IS_PARALLEL}) # it must be the HDF5 that NetCDF uses
 find_package(HDF5 1.10.5 REQUIRED COMPONENTS C)
+if(HDF5_C_LIBRARIES MATCHES "openmpi" AND MPI_C_LIBRARIES MATCHES "mpich")
+  message(FATAL_ERROR "This NetCDF was built with Open MPI, so it cannot work with MPICH. Set "
+    "NetCDF_ROOT to another, or -DNetCDF_PREFER_PARALLEL=OFF, in a fresh build folder.")
+endif()
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(Deflate REQUIRED IMPORTED_TARGET libdeflate)
 pkg_check_modules(xxHash REQUIRED IMPORTED_TARGET libxxhash)

@@ -1,11 +1,14 @@
-# Finds NetCDF-C, a parallel build before a serial one, and defines NetCDF::NetCDF and
-# NetCDF_IS_PARALLEL. NetCDF_ROOT, or the cache variables below, choose another.
+# Finds NetCDF-C, with NetCDF_PREFER_PARALLEL a parallel build before a serial one, and defines
+# NetCDF::NetCDF and NetCDF_IS_PARALLEL. NetCDF_ROOT, or the cache variables below, choose another.
 #
 # Debian's parallel build names the serial headers in its own pkg-config and CMake files, so the
 # files are searched for directly.
 
 set(_debian_parallel "lib/${CMAKE_LIBRARY_ARCHITECTURE}/netcdf/mpi/include")
-find_library(NetCDF_LIBRARY NAMES netcdf_mpi netcdf NAMES_PER_DIR)
+if(NetCDF_PREFER_PARALLEL)
+  find_library(NetCDF_LIBRARY NAMES netcdf_mpi netcdf NAMES_PER_DIR)
+endif()
+find_library(NetCDF_LIBRARY netcdf)
 if(NetCDF_LIBRARY MATCHES "netcdf_mpi")
   find_path(NetCDF_INCLUDE_DIR netcdf_par.h PATHS "/usr/${_debian_parallel}" NO_DEFAULT_PATH)
 endif()
