@@ -85,7 +85,12 @@ ekman_status channel_reap(struct channel *channel)
         struct packet *packet = channel->flying.items[i];
         if (channel->requests.items[i] == MPI_REQUEST_NULL) {
             channel_stop_awaiting(channel, packet);
-            pool_give_back(&channel->pool, packet);
+            if (packet->arriving) {
+                packet->arriving = false;
+                channel->arriving--;
+            } else {
+                pool_give_back(&channel->pool, packet);
+            }
             channel->moves++;
         } else {
             channel->flying.items[kept] = packet;
@@ -150,10 +155,8 @@ static ekman_status make_room_to_fly(struct channel *channel)
 
 ekman_status channel_launch(struct channel *channel, struct packet *packet)
 {
-    packet->next = NULL;
     if (packet->peer == channel->rank) {
-        *(channel->first_own != NULL ? &channel->last_own->next : &channel->first_own) = packet;
-        channel->last_own = packet;
+        queue_add(&channel->own, packet);
     } else {
         TRY(make_room_to_fly(channel));
         TRY(channel_check_mpi(channel,
@@ -171,15 +174,8 @@ ekman_status channel_launch(struct channel *channel, struct packet *packet)
 /* The oldest packet on a stream, or on any, that this rank has sent to itself; or null. */
 static struct packet *take_own(struct channel *channel, int stream)
 {
-    struct packet *before = NULL;
-    struct packet *packet = channel->first_own;
-    for (; packet != NULL && stream != MPI_ANY_TAG && packet->stream != stream;
-         packet = packet->next) {
-        before = packet;
-    }
+    struct packet *packet = queue_take(&channel->own, stream);
     if (packet != NULL) {
-        *(before != NULL ? &before->next : &channel->first_own) = packet->next;
-        channel->last_own = packet == channel->last_own ? before : channel->last_own;
         channel_stop_awaiting(channel, packet);
     }
     return packet;
@@ -208,19 +204,21 @@ ekman_status channel_fetch(struct channel *channel, struct address from, struct 
         TRY(channel_check_mpi(channel,
                               MPI_Iprobe(from.peer, from.stream, channel->comm, &found, &status)));
     }
-    if (!found) {
-        return EKMAN_OK;
-    }
+    return found ? channel_begin_receive(channel, &status, packet, request) : EKMAN_OK;
+}
 
+ekman_status channel_begin_receive(struct channel *channel, const MPI_Status *found,
+                                   struct packet **packet, MPI_Request *request)
+{
     int count = 0;
-    MPI_Get_count(&status, MPI_BYTE, &count);
+    MPI_Get_count(found, MPI_BYTE, &count);
     TRY(pool_take(&channel->pool, (size_t)count - ENVELOPE, packet));
-    (*packet)->peer = status.MPI_SOURCE;
-    (*packet)->stream = status.MPI_TAG;
+    (*packet)->peer = found->MPI_SOURCE;
+    (*packet)->stream = found->MPI_TAG;
     (*packet)->forgotten = true;
     return channel_check_mpi(channel,
-                             MPI_Irecv(&(*packet)->heading, count, MPI_BYTE, status.MPI_SOURCE,
-                                       status.MPI_TAG, channel->comm, request));
+                             MPI_Irecv(&(*packet)->heading, count, MPI_BYTE, found->MPI_SOURCE,
+                                       found->MPI_TAG, channel->comm, request));
 }
 
 ekman_status channel_drop(struct channel *channel, struct packet *packet, MPI_Request request)

@@ -2,7 +2,7 @@
  *
  * A message has a heading and any number of bytes. Those from one peer on one *stream* arrive in
  * order. All that is sent is with MPI when the call returns, and keeps its buffer until the
- * receiver asks for it. So a slow receiver slows the sender, and no queue grows.
+ * receiver asks for it or takes it in. So a slow receiver slows the sender, and no queue grows.
  *
  * Every call but the first is local. A failure is recorded in the channel, and channel_pass hands
  * it on. After a time-out or a failure of MPI, all that would wait or send fails at once. */
@@ -19,6 +19,12 @@ enum {
 
 struct rank_name {
     char text[96];
+};
+
+struct packet_queue {
+    struct packet *first;
+    struct packet *last;
+    int count;
 };
 
 struct channel {
@@ -44,12 +50,13 @@ struct channel {
     LIST(struct packet *) flying;
     LIST(MPI_Request) requests; /* one for each of those */
     LIST(int) completed;
-    struct packet *first_own; /* the queue from this rank to itself */
-    struct packet *last_own;
-    int64_t awaited;  /* packets sent, and neither taken nor forgotten */
-    int64_t backlog;  /* what those may cost their receivers, in bytes */
-    int64_t reserved; /* bytes */
-    int *farewells;   /* by rank: 0, or its parting word */
+    struct packet_queue own;    /* from this rank to itself */
+    struct packet_queue *early; /* by peer: what has been taken in; null until something is */
+    int64_t arriving;           /* packets */
+    int64_t awaited;            /* packets sent, and neither taken nor forgotten */
+    int64_t backlog;            /* what those may cost their receivers, in bytes */
+    int64_t reserved;           /* bytes */
+    int *farewells;             /* by rank: 0, or its parting word */
     int32_t last_id;
     double last_reaped;
     bool in_chore;
@@ -97,6 +104,10 @@ ekman_status channel_post(struct channel *channel, struct address to, struct hea
 /* Whoever will keep packets for long, unposted or untaken, first reserves their cost, and later
  * releases it. It is granted if there is room now, and a quarter of the budget stays unreserved. */
 bool channel_reserve(struct channel *channel, int64_t cost);
+
+/* The same for one who can wait for the room, in channel_take. */
+bool channel_reserve_later(struct channel *channel, int64_t cost);
+
 void channel_unreserve(struct channel *channel, int64_t cost);
 
 /* Stops waiting for what was sent on a stream whose receivers have gone. */
@@ -124,6 +135,14 @@ ekman_status channel_create_letter(struct channel *channel, struct arena *owner,
 /* Never waits. Drops the letter's last message and looks for the next, from one peer or from
  * CHANNEL_ANY. Once a message has begun to arrive, calls go on with that one. */
 ekman_status channel_receive(struct letter *letter, struct address from, bool *arrived);
+
+/* Takes in what has been sent on a stream before it is asked for, as far as half of the budget
+ * allows, and goes on while it flows. That frees the senders at the speed of the network, in
+ * whatever order they are ready. Such a stream is then received from named peers only. */
+ekman_status channel_take_in(struct channel *channel, int stream);
+
+/* Drops what has been taken in from a peer on a stream, or on MPI_ANY_TAG. */
+void channel_discard(struct channel *channel, struct address from);
 
 /* Drops the message early, and frees its buffer for other uses. */
 void channel_release(struct letter *letter);

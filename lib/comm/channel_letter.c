@@ -51,9 +51,25 @@ static ekman_status open_packet(struct letter *letter)
     return EKMAN_OK;
 }
 
-ekman_status channel_receive(struct letter *letter, struct address from, bool *arrived)
+/* What has been taken in comes before what MPI still has. */
+static ekman_status find_packet(struct letter *letter, struct address from)
 {
     struct channel *channel = letter->channel;
+    struct packet_queue *queue =
+        channel->early != NULL && from.peer != CHANNEL_ANY ? &channel->early[from.peer] : NULL;
+    const struct packet *early = queue != NULL ? queue_find(queue, from.stream) : NULL;
+    if (early == NULL) {
+        return channel_fetch(channel, from, &letter->packet, &letter->request);
+    }
+    TRY(early->arriving ? channel_reap(channel) : EKMAN_OK);
+    letter->begun = true;
+    letter->peer = from.peer;
+    letter->packet = early->arriving ? NULL : queue_take(queue, from.stream);
+    return EKMAN_OK;
+}
+
+ekman_status channel_receive(struct letter *letter, struct address from, bool *arrived)
+{
     *arrived = false;
     if (!letter->begun) {
         channel_release(letter);
@@ -61,7 +77,7 @@ ekman_status channel_receive(struct letter *letter, struct address from, bool *a
     while (!*arrived) {
         if (letter->packet == NULL) {
             from.peer = letter->begun ? letter->peer : from.peer;
-            TRY(channel_fetch(channel, from, &letter->packet, &letter->request));
+            TRY(find_packet(letter, from));
         }
         if (letter->packet == NULL) {
             return EKMAN_OK;
@@ -70,7 +86,7 @@ ekman_status channel_receive(struct letter *letter, struct address from, bool *a
         letter->begun = true;
         int whole = letter->request == MPI_REQUEST_NULL;
         TRY(whole ? EKMAN_OK
-                  : channel_check_mpi(channel,
+                  : channel_check_mpi(letter->channel,
                                       MPI_Test(&letter->request, &whole, MPI_STATUS_IGNORE)));
         if (!whole) {
             return EKMAN_OK;

@@ -22,10 +22,20 @@ ekman_status channel_reap(struct channel *channel);
 
 void channel_stop_awaiting(struct channel *channel, struct packet *packet);
 
+void queue_add(struct packet_queue *queue, struct packet *packet);
+
+/* The oldest packet on a stream, or on MPI_ANY_TAG; or null. The second takes it out. */
+struct packet *queue_find(const struct packet_queue *queue, int stream);
+struct packet *queue_take(struct packet_queue *queue, int stream);
+
 /* Begins to receive the next packet, if there is one. That never waits for room: a rank whose own
  * sends fill its budget must still take those of others. */
 ekman_status channel_fetch(struct channel *channel, struct address from, struct packet **packet,
                            MPI_Request *request);
+
+/* The same, for a packet that a probe has found. */
+ekman_status channel_begin_receive(struct channel *channel, const MPI_Status *found,
+                                   struct packet **packet, MPI_Request *request);
 
 /* Leaves a packet to MPI until it has arrived. */
 ekman_status channel_drop(struct channel *channel, struct packet *packet, MPI_Request request);

@@ -55,12 +55,16 @@ bool channel_has_room(struct channel *channel, int64_t cost)
     return channel_reap(channel) == EKMAN_OK && has_room(channel, cost);
 }
 
-bool channel_reserve(struct channel *channel, int64_t cost)
+bool channel_reserve_later(struct channel *channel, int64_t cost)
 {
-    const bool granted =
-        channel->reserved + cost <= channel->pool.budget / 4 * 3 && channel_has_room(channel, cost);
+    const bool granted = channel->reserved + cost <= channel->pool.budget / 4 * 3;
     channel->reserved += granted ? cost : 0;
     return granted;
+}
+
+bool channel_reserve(struct channel *channel, int64_t cost)
+{
+    return channel_has_room(channel, cost) && channel_reserve_later(channel, cost);
 }
 
 void channel_unreserve(struct channel *channel, int64_t cost)

@@ -27,6 +27,7 @@ struct packet {
     int peer;
     int stream;
     bool forgotten; /* it is with MPI still, but nobody waits for it */
+    bool arriving;  /* it has been taken in early, and is not whole yet */
 
     /* What travels begins here. */
     alignas(16) struct heading heading;

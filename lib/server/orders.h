@@ -85,7 +85,8 @@ struct account {
     int64_t news_count; /* all that have been sent */
     int64_t peak_bytes;
     double seconds_writing;
-    struct tally series[]; /* of closed files */
+    double seconds_for_others; /* that its rank wrote for other contexts meanwhile */
+    struct tally series[];     /* of closed files */
 };
 
 #endif

@@ -202,12 +202,16 @@ void outlet_unprepare(struct outlet *outlet, struct prepared *prepared)
 static ekman_status pack_all(struct outlet *outlet, const struct shipment *shipment,
                              const struct view *values)
 {
+    char what[WHAT_SIZE];
+    (void)snprintf(what, sizeof what, "to take earlier records, and make room for '%s'",
+                   shipment->variable->name);
     struct packet **end = &shipment->prepared->first;
     for (size_t number = 0; number < shipment->slabs.count; number++) {
         const struct slab slab = schema_slab(&shipment->slabs, number);
         const size_t size = piece_size(shipment, &slab);
         if (size > 0) {
-            TRY(pool_take(&outlet->channel->pool, size, end));
+            TRY(outlet->attached ? pool_take(&outlet->channel->pool, size, end)
+                                 : channel_take(outlet->channel, size, what, end));
             packing_pack(shipment->variable, &shipment->slabs, &slab, values, (*end)->bytes,
                          &shipment->prepared->misfit);
             (*end)->heading.numbers[ORDER_SLAB] = (int64_t)number;
@@ -232,11 +236,18 @@ ekman_status outlet_prepare(struct outlet *outlet, int series, int variable,
         const size_t size = piece_size(&shipment, &slab);
         cost += size > 0 ? pool_cost(size) : 0;
     }
-    if (!channel_reserve(outlet->channel, cost)) {
+
+    /* What fills the budget is of earlier steps, so servers need nothing more to take it. */
+    struct channel *channel = outlet->channel;
+    if (!(outlet->attached ? channel_reserve(channel, cost)
+                           : channel_reserve_later(channel, cost))) {
         return EKMAN_OK;
     }
     shipment.prepared->cost = cost;
-    TRY(outlet_pass(outlet, pack_all(outlet, &shipment, values)));
+    const double before = channel->seconds_waited;
+    const ekman_status status = pack_all(outlet, &shipment, values);
+    outlet->seconds_waited += channel->seconds_waited - before;
+    TRY(outlet_pass(outlet, status));
     *prepared = shipment.prepared->ready = true;
     return EKMAN_OK;
 }

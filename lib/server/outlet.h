@@ -39,8 +39,8 @@ ekman_status outlet_open(struct outlet *outlet, int series, const char *path, bo
 ekman_status outlet_write_times(struct outlet *outlet, int file, int64_t record,
                                 const double *times);
 
-/* Local. Packs the next write of a variable now, if that saves a copy and the budget has room, so
- * that the values need not be kept. */
+/* Local. Packs the next write of a variable now, if the budget can hold it, so that the values
+ * need not be kept. It may wait for servers to take the records of earlier steps. */
 ekman_status outlet_prepare(struct outlet *outlet, int series, int variable,
                             const struct view *values, bool *prepared);
 

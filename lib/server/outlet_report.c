@@ -68,8 +68,11 @@ static const char *advice(const struct outlet *outlet, double lost, double runni
     if (outlet->attached) {
         return "servers would help";
     }
-    if (outlet->seconds_writing < lost / 2) {
-        return "the servers were seldom writing these files, so more memory for buffers may help";
+    if (outlet->seconds_writing + outlet->seconds_for_others < lost / 2) {
+        return "more servers would not help, as the time went in sending and not in writing";
+    }
+    if (outlet->seconds_for_others > outlet->seconds_writing) {
+        return "more servers would help, as these were busy with other contexts";
     }
     size_t busy = 0;
     for (size_t s = 0; s < outlet->charter.series.count; s++) {

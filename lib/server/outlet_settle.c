@@ -51,6 +51,7 @@ static ekman_status take_account(struct outlet *outlet, struct outlet_writer *wr
     const struct account *account = outlet->letter->bytes;
     const int64_t news_count = account->news_count;
     outlet->seconds_writing = MAX(outlet->seconds_writing, account->seconds_writing);
+    outlet->seconds_for_others = MAX(outlet->seconds_for_others, account->seconds_for_others);
     outlet->writer_peak = MAX(outlet->writer_peak, account->peak_bytes);
     for (size_t s = 0; s < outlet->charter.series.count && request == ORDER_FINISH; s++) {
         outlet->tallies[s].files += account->series[s].files;

@@ -66,6 +66,7 @@ struct outlet {
     /* On the leader, when the writers have finished. */
     struct tally *tallies;
     double seconds_writing; /* of the busiest */
+    double seconds_for_others;
     int64_t writer_peak;
 };
 

@@ -103,6 +103,11 @@ static ekman_status serve_once(struct service *service)
 {
     struct site *site = service->site;
     struct channel *channel = site->channel;
+    if (site->interrupted) {
+        return FAIL(&site->runtime->fault, EKMAN_ERROR_TIMEOUT, "%s was interrupted",
+                    channel_name(channel, channel->rank).text);
+    }
+    const int64_t moves = channel->moves;
     const int64_t departures = channel->departures;
     TRY(channel_progress(channel));
     bool moved = channel->departures != departures;
@@ -123,7 +128,7 @@ static ekman_status serve_once(struct service *service)
     }
 
     const double now = patience_clock();
-    service->last_moved = moved || called ? now : service->last_moved;
+    service->last_moved = moved || channel->moves != moves ? now : service->last_moved;
     patience_pause(now - service->last_moved, PACE_RELAXED);
     return check_patience(service, now);
 }

@@ -2,6 +2,8 @@
 #ifndef SERVER_SITE_H
 #define SERVER_SITE_H
 
+#include <signal.h>
+
 #include "comm/channel.h"
 #include "ekman/listener.h"
 
@@ -69,6 +71,8 @@ struct site {
     struct task *tasks;
     struct fault failure; /* the first of a task, or of a file on a server */
     struct placement *placement;
+    double seconds_writing; /* of all writers on this rank */
+    volatile sig_atomic_t interrupted;
 };
 
 static inline const rank_list *site_servers(const struct site *site)

@@ -13,7 +13,12 @@ static int awaited_rank(const struct writer *writer)
 static int awaits(const struct task *task, char *what, size_t size)
 {
     const struct writer *writer = (const struct writer *)task;
-    const char *context = writer->charter != NULL ? writer->charter->context : "";
+    const char *context = writer->charter->context;
+
+    /* On some transports, the rest of a message comes only when its sender next calls MPI. */
+    if (task->site->model == NULL && writer->letter->begun) {
+        return -1;
+    }
     switch (writer->stage) {
     case WRITER_CHARTER:
     case WRITER_RUNS:
@@ -153,6 +158,8 @@ static ekman_status vote_and_act(struct writer *writer, bool *moved)
 static ekman_status advance(struct task *task, bool *moved)
 {
     struct writer *writer = (struct writer *)task;
+    const bool takes_in = task->site->model == NULL && writer->stage < WRITER_STOPPING;
+    TRY(takes_in ? channel_take_in(writer->channel, writer->leader.stream) : EKMAN_OK);
     for (bool arrived = true; arrived && writer->stage < WRITER_VOTING; *moved |= arrived) {
         TRY(pull(writer, &arrived));
         TRY(arrived ? take_letter(writer) : EKMAN_OK);
@@ -186,19 +193,23 @@ static void destroy_runtime(void *subject)
 ekman_status writer_create(struct site *site, struct arena *owner, struct address leader,
                            struct writer **writer)
 {
+    static const struct charter BLANK = {.context = ""};
     struct arena *memory;
     struct writer *made;
     TRY(arena_create(owner, &memory));
     TRY(ALLOCATE(memory, made, 1));
     *made = (struct writer){.task = {.memory = memory, .advance = advance, .awaits = awaits},
                             .channel = site->channel,
-                            .leader = leader};
+                            .leader = leader,
+                            .charter = &BLANK,
+                            .seconds_before = site->seconds_writing};
     TRY(ekman_runtime_create_serial(&made->runtime));
     TRY(arena_defer(memory, destroy_runtime, made->runtime));
     made->runtime->threads = site->runtime->threads;
     made->memory = made->runtime->handles;
     made->task.fault = &made->runtime->fault;
 
+    TRY(ALLOCATE_ZEROED(made->memory, made->account, 1));
     TRY(channel_create_letter(site->channel, made->memory, &made->letter));
     TRY(chunks_create(made->runtime, made->memory, &made->coders));
     *writer = made;

@@ -41,12 +41,13 @@ struct writer {
     struct channel *channel;
     struct address leader;
     struct letter *letter;
-    const struct charter *charter;
+    const struct charter *charter; /* blank until it has come */
     struct gather *gathers;
     struct crew *crew; /* null unless it shares a series */
     struct chunks *coders;
     LIST(struct writer_file) files;
     struct account *account;
+    double seconds_before; /* that its rank had written when it was created */
 
     enum writer_stage stage;
     int64_t orders_done;

@@ -58,9 +58,7 @@ ekman_status writer_send_news(struct writer *writer, int file)
     if (writer->channel->finishing) {
         return EKMAN_OK;
     }
-    if (writer->account != NULL) {
-        writer->account->news_count++;
-    }
+    writer->account->news_count++;
     return channel_notify(writer->channel, to, heading, fault->message, strlen(fault->message) + 1);
 }
 
@@ -88,6 +86,13 @@ static ekman_status begin_file(const struct writer *writer, struct writer_file *
     return file->place == 0 ? records_define_shared(file->records) : EKMAN_OK;
 }
 
+static void count_time(const struct writer *writer, double start)
+{
+    const double seconds = patience_clock() - start;
+    writer->account->seconds_writing += seconds;
+    writer->task.site->seconds_writing += seconds;
+}
+
 ekman_status writer_prepare(struct writer *writer)
 {
     struct writer_file *file = writer->file;
@@ -107,7 +112,7 @@ ekman_status writer_prepare(struct writer *writer)
         status = records_reserve(file->records, batch->variable, record,
                                  batch->count * (size_t)file->sharers);
     }
-    writer->account->seconds_writing += patience_clock() - start;
+    count_time(writer, start);
     return note(writer, file, status);
 }
 
@@ -160,7 +165,7 @@ ekman_status writer_act(struct writer *writer, int verdict)
     if (closes) {
         remove_file(writer, file);
     }
-    writer->account->seconds_writing += patience_clock() - start;
+    count_time(writer, start);
     return EKMAN_OK;
 }
 

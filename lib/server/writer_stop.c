@@ -4,6 +4,8 @@
 ekman_status writer_send_account(struct writer *writer, int32_t id)
 {
     writer->account->peak_bytes = writer->channel->pool.peak + (int64_t)writer->buffer.capacity;
+    writer->account->seconds_for_others = writer->task.site->seconds_writing -
+                                          writer->seconds_before - writer->account->seconds_writing;
     return channel_reply(writer->channel, writer->leader.peer, id, writer->account,
                          sizeof *writer->account +
                              writer->charter->series.count * sizeof(struct tally));
@@ -21,8 +23,7 @@ ekman_status writer_break_off_unfinished(struct writer *writer, int rank)
 {
     fault_record(&writer->runtime->fault, EKMAN_ERROR_ARGUMENT,
                  "%s ended without finishing context '%s'; its files have what was written so far",
-                 channel_name(writer->channel, rank).text,
-                 writer->charter != NULL ? writer->charter->context : "");
+                 channel_name(writer->channel, rank).text, writer->charter->context);
     return break_off(writer);
 }
 
@@ -47,8 +48,7 @@ ekman_status writer_refuse_letter(struct writer *writer)
     fault_record(
         &writer->runtime->fault, EKMAN_ERROR_ARGUMENT,
         "the ranks of context '%s' disagree about what is to be written: %s is out of step",
-        writer->charter != NULL ? writer->charter->context : "",
-        channel_name(writer->channel, letter->peer).text);
+        writer->charter->context, channel_name(writer->channel, letter->peer).text);
     TRY(break_off(writer));
     return take_regardless(writer);
 }
@@ -61,8 +61,7 @@ ekman_status writer_end_stopping(struct writer *writer)
 
 static bool all_have_left(const struct writer *writer)
 {
-    const rank_list *members =
-        writer->charter != NULL ? &writer->charter->members : &(rank_list){0};
+    const rank_list *members = &writer->charter->members;
     for (size_t i = 0; i < members->count; i++) {
         if (!channel_farewell(writer->channel, members->items[i])) {
             return false;
@@ -74,7 +73,7 @@ static bool all_have_left(const struct writer *writer)
 ekman_status writer_wind_down(struct writer *writer, bool *moved)
 {
     /* Another context may have the same stream, so each rank is asked by name. */
-    const size_t count = writer->charter != NULL ? writer->charter->members.count : 0;
+    const size_t count = writer->charter->members.count;
     for (size_t i = 0; i < count && writer->broken; i++) {
         const struct address from = {writer->charter->members.items[i], writer->leader.stream};
         bool arrived;
@@ -93,6 +92,10 @@ ekman_status writer_wind_down(struct writer *writer, bool *moved)
 
     writer->orders_done = INT64_MAX;
     writer->task.done = !writer->broken || all_have_left(writer);
+    for (size_t i = 0; i < count && writer->task.done; i++) {
+        channel_discard(writer->channel,
+                        (struct address){writer->charter->members.items[i], writer->leader.stream});
+    }
     const bool answers = writer->owes_account;
     writer->owes_account = false;
     return answers ? writer_send_account(writer, writer->order.id) : EKMAN_OK;

@@ -11,6 +11,12 @@ enum {
     MESSAGES = 60, /* from each rank */
 };
 
+enum manner {
+    PROMPT,
+    SOME_SLOW,
+    TAKING_IN,
+};
+
 struct planned {
     int to;
     int stream;
@@ -25,6 +31,8 @@ struct traffic_plan {
     int *next; /* by sender and stream: the number after the last that came */
     int lacking;
     bool slow;
+    bool takes_in;
+    int turn; /* of the peers, who are then asked by name */
 };
 
 static unsigned char byte_of(int sender, int number, size_t at)
@@ -79,8 +87,10 @@ static bool take_some(void *subject)
     bool moved = false;
     for (int stream = 0; stream < STREAMS; stream++) {
         bool arrived;
-        must(plan->channel, channel_receive(plan->letters[stream],
-                                            (struct address){CHANNEL_ANY, stream}, &arrived));
+        const int peer = plan->takes_in ? plan->turn % test_runtime->size : CHANNEL_ANY;
+        must(plan->channel, plan->takes_in ? channel_take_in(plan->channel, stream) : EKMAN_OK);
+        must(plan->channel,
+             channel_receive(plan->letters[stream], (struct address){peer, stream}, &arrived));
         if (arrived) {
             check_letter(plan, stream);
             channel_release(plan->letters[stream]);
@@ -88,10 +98,11 @@ static bool take_some(void *subject)
         }
         moved |= arrived;
     }
+    plan->turn++;
     return moved;
 }
 
-static void exchange_at_random(int64_t budget, size_t largest_message, bool some_are_slow)
+static void exchange_at_random(int64_t budget, size_t largest_message, enum manner manner)
 {
     const int rank = test_runtime->rank;
     const int size = test_runtime->size;
@@ -99,7 +110,8 @@ static void exchange_at_random(int64_t budget, size_t largest_message, bool some
     struct traffic_plan plan = {.channel = channel,
                                 .messages = NEW(struct planned, size * MESSAGES),
                                 .next = NEW(int, size *STREAMS),
-                                .slow = some_are_slow && rank % 2 == 1};
+                                .slow = manner == SOME_SLOW && rank % 2 == 1,
+                                .takes_in = manner == TAKING_IN};
     for (int i = 0; i < size * MESSAGES; i++) {
         plan.messages[i].to = random_below(size);
         plan.messages[i].stream = random_below(STREAMS);
@@ -133,22 +145,58 @@ static void exchange_at_random(int64_t budget, size_t largest_message, bool some
 
 static void random_traffic_arrives_whole_and_in_order(void)
 {
-    exchange_at_random(1 << 26, 100000, false);
+    exchange_at_random(1 << 26, 100000, PROMPT);
 }
 
 static void a_pool_of_two_buffers_is_enough(void)
 {
-    exchange_at_random(2 * (int64_t)PACKET, PACKET, false);
+    exchange_at_random(2 * (int64_t)PACKET, PACKET, PROMPT);
 }
 
 static void messages_may_be_larger_than_the_pool(void)
 {
-    exchange_at_random(2 * (int64_t)PACKET, (size_t)8 * PACKET, false);
+    exchange_at_random(2 * (int64_t)PACKET, (size_t)8 * PACKET, PROMPT);
 }
 
 static void slow_peers_hold_the_senders_back(void)
 {
-    exchange_at_random(4 * (int64_t)PACKET, (size_t)2 * PACKET, true);
+    exchange_at_random(4 * (int64_t)PACKET, (size_t)2 * PACKET, SOME_SLOW);
+}
+
+static void what_is_taken_in_early_keeps_its_order(void)
+{
+    exchange_at_random(1 << 22, 100000, TAKING_IN);
+}
+
+static void taking_in_frees_the_sender_up_to_half_of_the_budget(void)
+{
+    struct channel *channel = open_channel(16 * (int64_t)PACKET, 60);
+    channel_set_budget(channel, channel->pool.budget, 16);
+    const char *bytes = NEW(char, PACKET);
+    for (int sent = 0; sent < 12 && test_runtime->rank == 1; sent++) {
+        must(channel, channel_send(channel, (struct address){0}, (struct heading){0}, bytes, PACKET,
+                                   "for room"));
+    }
+    for (struct vigil vigil = {.peer = CHANNEL_ANY, .what = "to take in"}; channel->awaited > 4;) {
+        must(channel, channel_wait(channel, &vigil));
+    }
+    const bool receives = test_runtime->rank == 0 && test_runtime->size > 1;
+    while (receives && (channel->pool.used < 8 * (int64_t)PACKET || channel->arriving > 0)) {
+        must(channel, channel_take_in(channel, 0));
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+
+    if (receives) {
+        must(channel, channel_take_in(channel, 0));
+        CU_ASSERT_EQUAL(channel->pool.used, 8 * (int64_t)PACKET);
+        channel_discard(channel, (struct address){1, 0});
+        CU_ASSERT_EQUAL(channel->pool.used, 0);
+    }
+    struct letter *letter = open_letter(channel);
+    for (int taken = 0; taken < 4 && receives; taken++) {
+        must(channel, channel_await(letter, (struct address){1, 0}, "to send the rest"));
+    }
+    must(channel, channel_finish(channel, NULL, 0, 1));
 }
 
 static void replies_find_their_requests_in_any_order(void)
@@ -176,7 +224,7 @@ static void replies_find_their_requests_in_any_order(void)
     for (int i = 0; i < 4; i++) {
         const int asked = (i + 2) % 4;
         must(channel, channel_await(letter, replies[asked], "to reply"));
-        CU_ASSERT_EQUAL(*(const int64_t *)letter->bytes, asked * asked);
+        CU_ASSERT_EQUAL(*(const int64_t *)letter->bytes, (int64_t)asked * asked);
     }
     must(channel, channel_finish(channel, NULL, 0, 1));
 }
@@ -249,6 +297,8 @@ const struct test TESTS[] = {
     TEST(a_pool_of_two_buffers_is_enough),
     TEST(messages_may_be_larger_than_the_pool),
     TEST(slow_peers_hold_the_senders_back),
+    TEST(what_is_taken_in_early_keeps_its_order),
+    TEST(taking_in_frees_the_sender_up_to_half_of_the_budget),
     TEST(replies_find_their_requests_in_any_order),
     TEST(a_silent_peer_is_named),
     TEST(a_sender_that_nobody_reads_stops_at_its_budget),

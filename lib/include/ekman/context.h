@@ -104,9 +104,9 @@ EKMAN_API ekman_status ekman_context_wants(const ekman_context *context, const c
 EKMAN_API ekman_status ekman_context_uses(const ekman_context *context, const char *field,
                                           bool *used);
 
-/* Local: it waits for no other rank, and ranks may send their fields in any order. Hands over this
- * rank's part of a field, once in a step, on every rank, those without cells too. The shape may
- * have the domain, or the whole field, as one dimension. A single number has a `rank` of 0. */
+/* Local: it waits only for servers that are behind, and ranks may send in any order. Hands over
+ * this rank's part of a field, once in a step, on every rank, those without cells too. The shape
+ * may have the domain, or the whole field, as one dimension. A single number has a `rank` of 0. */
 EKMAN_API ekman_status ekman_send(ekman_context *context, const char *field, ekman_type type,
                                   int rank, const int64_t *shape, const void *values);
 
