@@ -23,13 +23,37 @@ const struct command SERVER_COMMAND = {
             "  EKMAN_TIME_LIMIT    seconds that a rank waits for another (default: 1800)\n",
 };
 
+static ekman_world *world;
+static volatile sig_atomic_t caught;
+
+static void interrupt(int number)
+{
+    caught = number;
+    (void)ekman_world_interrupt(world);
+}
+
+/* A launcher or a batch system sends SIGTERM before SIGKILL, which leaves time to close the files.
+ * The signal then has its usual effect. */
+static ekman_status serve_until_terminated(void)
+{
+    const struct sigaction once = {.sa_handler = interrupt,
+                                   .sa_flags = (int)(SA_RESTART | SA_RESETHAND)};
+    struct sigaction before;
+    (void)sigaction(SIGTERM, &once, &before);
+    const ekman_status status = ekman_world_serve(world);
+    (void)sigaction(SIGTERM, &before, NULL);
+    if (caught != 0) {
+        (void)raise(caught);
+    }
+    return status;
+}
+
 static int serve(void)
 {
     int rank = 0;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    ekman_world *world = NULL;
     const ekman_status created = ekman_world_create(MPI_COMM_WORLD, NULL, NULL, &world, NULL);
-    const ekman_status status = created == EKMAN_OK ? ekman_world_serve(world) : created;
+    const ekman_status status = created == EKMAN_OK ? serve_until_terminated() : created;
 
     /* All ranks of the job share a failure to create the world, so one telling is enough. */
     const bool is_stuck = status == EKMAN_ERROR_TIMEOUT || status == EKMAN_ERROR_MPI;

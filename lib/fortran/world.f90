@@ -11,6 +11,7 @@ module ekman_world_module
     private
     public :: ekman_world, ekman_world_create, ekman_world_message, ekman_world_set_memory, &
               ekman_world_set_time_limit, ekman_world_set_listener, ekman_world_serve, &
+              ekman_world_interrupt, &
               ekman_world_finish, ekman_world_destroy, ekman_abort
 
     type, extends(handle) :: ekman_world
@@ -127,6 +128,15 @@ contains
         procedure(c_action), bind(C, name="ekman_world_serve") :: c_serve
 
         call report_world(world, c_serve(object_of(world)), stat, errmsg)
+    end subroutine
+
+    subroutine ekman_world_interrupt(world, stat, errmsg)
+        type(ekman_world), intent(in) :: world
+        integer, intent(out), optional :: stat
+        character(len=*), intent(inout), optional :: errmsg
+        procedure(c_action), bind(C, name="ekman_world_interrupt") :: c_interrupt
+
+        call report_world(world, c_interrupt(object_of(world)), stat, errmsg)
     end subroutine
 
     subroutine ekman_world_finish(world, stat, errmsg)

@@ -135,6 +135,15 @@ ekman_status ekman_world_serve(ekman_world *world)
     return world_note(world, world->site->runtime, site_serve(world->site));
 }
 
+ekman_status ekman_world_interrupt(ekman_world *world)
+{
+    if (world == NULL || !world->is_sound) {
+        return EKMAN_ERROR_ARGUMENT;
+    }
+    world->site->interrupted = 1;
+    return EKMAN_OK;
+}
+
 ekman_status ekman_world_finish(ekman_world *world)
 {
     if (world != NULL && world->has_finished) {

@@ -40,6 +40,10 @@ EKMAN_API ekman_status ekman_world_set_listener(ekman_world *world, ekman_listen
  * finished, and fails if a file could not be written. */
 EKMAN_API ekman_status ekman_world_serve(ekman_world *world);
 
+/* Local, and safe in a signal handler. Makes ekman_world_serve close its files as they are, and
+ * fail with EKMAN_ERROR_TIMEOUT. */
+EKMAN_API ekman_status ekman_world_interrupt(ekman_world *world);
+
 /* Collective over a model's ranks, after their contexts have finished. Lets the servers go. It
  * fails if a context that was started has not finished. */
 EKMAN_API ekman_status ekman_world_finish(ekman_world *world);
