@@ -70,6 +70,7 @@ ekman_add_test(structure/exports
 add_subdirectory(bench)
 add_subdirectory(cli)
 add_subdirectory(install)
+add_subdirectory(servers)
 if(EKMAN_HAVE_FORTRAN)
   add_subdirectory(fortran)
 endif()
