@@ -2,7 +2,6 @@
  * every cube within its reach, so a question goes to one cube only. */
 #include "grid/places.h"
 
-#include "base/sort.h"
 #include "comm/mail.h"
 #include "grid/fingerprint.h"
 
@@ -10,7 +9,7 @@
 static const double CUBE_SIDE = 64;
 
 struct entry {
-    uint64_t cube;
+    uint64_t link; /* its cube in the mail; then the next entry of its chain, counted from 1 */
     int64_t number;
     vector point;
 };
@@ -28,8 +27,9 @@ struct answer {
 struct places {
     ekman_runtime *runtime;
     double tolerance;
-    const struct entry *entries; /* by cube, and then by number */
-    size_t count;
+    const struct entry *entries;
+    const size_t *chains; /* the first entry of each, counted from 1; numbers rise along them */
+    size_t chain_count;
 };
 
 static int64_t layer_of(double coordinate, double tolerance)
@@ -40,7 +40,7 @@ static int64_t layer_of(double coordinate, double tolerance)
 /* Cubes that share a hash only cost comparisons. */
 static uint64_t hash_of(int64_t x, int64_t y, int64_t z)
 {
-    return fingerprint_integer(fingerprint_integer((uint64_t)x, (uint64_t)y), (uint64_t)z) >> 1;
+    return fingerprint_integer(fingerprint_integer((uint64_t)x, (uint64_t)y), (uint64_t)z);
 }
 
 static uint64_t cube_of(vector point, double tolerance)
@@ -54,6 +54,11 @@ static int home_of(const ekman_runtime *runtime, uint64_t cube)
     return (int)(cube % (uint64_t)runtime->size);
 }
 
+static size_t chain_of(const struct places *places, uint64_t cube)
+{
+    return (size_t)(cube / (uint64_t)places->runtime->size % places->chain_count);
+}
+
 static ekman_status post_entries(struct outbox *outbox, vector point, int64_t number, double reach)
 {
     for (int64_t x = layer_of(point.x - reach, reach); x <= layer_of(point.x + reach, reach); x++) {
@@ -62,14 +67,14 @@ static ekman_status post_entries(struct outbox *outbox, vector point, int64_t nu
             for (int64_t z = layer_of(point.z - reach, reach);
                  z <= layer_of(point.z + reach, reach); z++) {
                 const struct entry entry = {hash_of(x, y, z), number, point};
-                TRY(mail_post(outbox, home_of(outbox->runtime, entry.cube), &entry));
+                TRY(mail_post(outbox, home_of(outbox->runtime, entry.link), &entry));
             }
         }
     }
     return EKMAN_OK;
 }
 
-/* Numbers rise with the ranks, so mail arrives in their order, which the sort keeps. */
+/* Numbers rise with the ranks, so mail arrives in their order. */
 ekman_status places_create(ekman_runtime *runtime, struct arena *arena, struct point_list known,
                            double tolerance, struct places **places)
 {
@@ -84,28 +89,28 @@ ekman_status places_create(ekman_runtime *runtime, struct arena *arena, struct p
     TRY(mail_deliver(&outbox, arena, &inbox));
 
     struct entry *entries = inbox.items;
-    TRY(SORT(runtime->scratch, entries, inbox.count));
-    return DUPLICATE(arena, *places, (&(struct places){runtime, tolerance, entries, inbox.count}),
-                     1);
+    size_t *chains;
+    TRY(ALLOCATE_ZEROED(arena, chains, inbox.count + 1));
+    TRY(DUPLICATE(arena, *places,
+                  (&(struct places){runtime, tolerance, entries, chains, inbox.count + 1}), 1));
+    for (size_t k = inbox.count; k > 0; k--) {
+        size_t *first = &chains[chain_of(*places, entries[k - 1].link)];
+        entries[k - 1].link = *first;
+        *first = k;
+    }
+    return EKMAN_OK;
 }
 
-/* Null if nothing is there. */
+/* Null if nothing is there. All that is near enough has been entered in the point's own cube. */
 static const struct entry *look_up(const struct places *places, vector point)
 {
-    const uint64_t cube = cube_of(point, places->tolerance);
-    size_t at = 0;
-    for (size_t end = places->count; at < end;) {
-        const size_t middle = at + (end - at) / 2;
-        if (places->entries[middle].cube < cube) {
-            at = middle + 1;
-        } else {
-            end = middle;
+    size_t next = places->chains[chain_of(places, cube_of(point, places->tolerance))];
+    while (next != 0) {
+        const struct entry *entry = &places->entries[next - 1];
+        if (vector_distance(entry->point, point) <= places->tolerance) {
+            return entry;
         }
-    }
-    for (; at < places->count && places->entries[at].cube == cube; at++) {
-        if (vector_distance(places->entries[at].point, point) <= places->tolerance) {
-            return &places->entries[at];
-        }
+        next = (size_t)entry->link;
     }
     return NULL;
 }

@@ -265,7 +265,8 @@ static void send_with_level_halo(struct study *study)
 {
     float *values = NEW(float, (size_t)own.count *(LEVELS + 1));
     for (int k = 0; k < own.count * (LEVELS + 1); k++) {
-        values[k] = (float)(100 * own.indices[k / (LEVELS + 1)] + k % (LEVELS + 1) - 2);
+        const int cell = own.indices[k / (LEVELS + 1)];
+        values[k] = (float)(100 * cell + k % (LEVELS + 1) - 2);
     }
     study_must(study, ekman_send(study->context, "heat", EKMAN_FLOAT, 2,
                                  (int64_t[]){LEVELS + 1, own.count}, values));
