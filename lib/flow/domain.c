@@ -163,7 +163,13 @@ static ekman_status bind_to_grid(struct atlas *atlas, struct arena *scratch,
         element->grid = grid;
     }
     element->distribution = element->grid->distribution;
-    return coordinates_take(atlas, element, element->grid);
+    TRY(coordinates_take(atlas, element, element->grid));
+
+    /* Which of two duplicates is the source depends on the mask, so that grid is made anew. */
+    if (masks_more && element->grid->repairs[REPAIR_DUPLICATE] > 0) {
+        element->grid = NULL;
+    }
+    return EKMAN_OK;
 }
 
 static ekman_status bind_to_attributes(struct atlas *atlas, struct arena *scratch,

@@ -36,17 +36,17 @@ bool likeness_is_plausible(const struct atlas *atlas, const struct element *a,
 }
 
 void likeness_note(struct atlas *atlas, const struct element *a, const struct element *b,
-                   bool are_combined)
+                   enum demand demand)
 {
     for (size_t i = 0; i < atlas->likenesses.count; i++) {
         struct likeness *known = &atlas->likenesses.items[i];
         if (known->elements[0] == a && known->elements[1] == b) {
-            known->are_combined |= are_combined;
+            known->demand = MAX(demand, known->demand);
             return;
         }
     }
     if (a != b) {
-        (void)LIST_ADD(atlas->memory, atlas->likenesses, (struct likeness){{a, b}, are_combined});
+        (void)LIST_ADD(atlas->memory, atlas->likenesses, (struct likeness){{a, b}, demand});
     }
 }
 
@@ -125,7 +125,7 @@ static ekman_status refuse(const struct likeness *likeness, const char *differen
     const struct config_node *node = likeness->elements[1]->definition;
     const struct config_label a = outline_label(likeness->elements[0]);
     const struct config_label b = outline_label(likeness->elements[1]);
-    return likeness->are_combined
+    return likeness->demand == SAME_SHARES
                ? CONFIG_FAIL(node, node->place, "fields on %s and %s are combined, but %s", a.text,
                              b.text, difference)
                : CONFIG_FAIL(node, node->place, "no transformation leads from %s to %s, and %s",
@@ -140,14 +140,16 @@ ekman_status likeness_check(const struct atlas *atlas, const struct likeness *li
         return refuse(likeness, "their sizes differ");
     }
     bool same = true;
-    TRY(share_root(a, b) ? EKMAN_OK : compare_coordinates(atlas->runtime, a, b, &same));
+    TRY(likeness->demand == SAME_SIZE || share_root(a, b)
+            ? EKMAN_OK
+            : compare_coordinates(atlas->runtime, a, b, &same));
     if (!same) {
         return refuse(likeness, "their coordinates differ");
     }
 
-    if (likeness->are_combined && a->distribution != NULL && b->distribution != NULL) {
+    if (likeness->demand == SAME_SHARES && a->distribution != NULL && b->distribution != NULL) {
         TRY(likeness_of_shares(a->distribution, b->distribution, &same));
-    } else if (likeness->are_combined) {
+    } else if (likeness->demand == SAME_SHARES) {
         same = a->distribution == b->distribution;
     }
     return same ? EKMAN_OK

@@ -15,10 +15,17 @@ struct supplement {
     int64_t point_count;
 };
 
+/* How alike two elements must be. Each demands what those before it do. */
+enum demand {
+    SAME_SIZE,   /* an expression's result is put from one on the other */
+    SAME_PLACES, /* a field is */
+    SAME_SHARES, /* they are combined by arithmetic, so each rank holds the same part of both */
+};
+
 /* Two elements that have been taken for the same, which binding checks. */
 struct likeness {
     const struct element *elements[2];
-    bool are_combined; /* by arithmetic, so that each rank must hold the same part of both */
+    enum demand demand;
 };
 
 struct atlas {
@@ -109,7 +116,7 @@ bool likeness_is_plausible(const struct atlas *atlas, const struct element *a,
 
 /* Has binding check that. A failure to remember it is left in the runtime's fault. */
 void likeness_note(struct atlas *atlas, const struct element *a, const struct element *b,
-                   bool are_combined);
+                   enum demand demand);
 
 /* Collective. Whether every rank holds the same cells of both, in the same order and roles. */
 ekman_status likeness_of_shares(const ekman_distribution *a, const ekman_distribution *b,

@@ -178,6 +178,16 @@ static ekman_status add_legs(struct route *route, int slot, const struct config_
     return EKMAN_OK;
 }
 
+/* Axes pair up in order, so two that have changed places would get each other's names. */
+static bool is_transposed(const struct route *route, const struct slot *slot)
+{
+    bool is_elsewhere = false;
+    for (int k = 0; k < route->from->element_count; k++) {
+        is_elsewhere |= route->from->elements[k] == slot->final;
+    }
+    return is_elsewhere && slot->final != slot->current;
+}
+
 /* Finds a slot's final element, and the legs on the way. */
 static ekman_status lead(struct route *route, int k)
 {
@@ -197,8 +207,10 @@ static ekman_status lead(struct route *route, int k)
     }
     if (slot->kind == ELEMENT_SCALAR) {
         slot->current = slot->final;
-    } else if (likeness_is_plausible(atlas, source, slot->final)) {
-        likeness_note(atlas, source, slot->final, false);
+    } else if (likeness_is_plausible(atlas, source, slot->final) && !is_transposed(route, slot)) {
+        const char *expression = config_text(route->field, "expr");
+        likeness_note(atlas, source, slot->final,
+                      expression != NULL && expression[0] != '\0' ? SAME_SIZE : SAME_PLACES);
     } else {
         return CONFIG_FAIL(route->field, route->field->place,
                            "no transformation leads %s from %s to %s",

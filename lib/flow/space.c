@@ -142,7 +142,7 @@ bool space_matches(const struct space *space, const struct space *other)
         matches = likeness_is_plausible(space->atlas, mine[k], theirs[k]);
     }
     for (int k = 0; k < count && matches; k++) {
-        likeness_note(space->atlas, mine[k], theirs[k], true);
+        likeness_note(space->atlas, mine[k], theirs[k], SAME_SHARES);
     }
     return matches;
 }

@@ -254,6 +254,41 @@ static void masks_of_domains_axes_and_grids_apply(void)
     run_and_check(OWN("", DOMAIN_FIRST), set_floor, send_plain, floor_lacks, false);
 }
 
+/* Every rank holds every cell, and the first masks the land. */
+static void hold_everything(struct study *study)
+{
+    double mask[CELLS];
+    struct study alone = {.context = study->context, .size = 1};
+    share_tiles(&alone, "curvilinear");
+    for (int cell = 0; cell < CELLS; cell++) {
+        mask[cell] = study->rank > 0 || !study_is_land(cell);
+    }
+    study_set_list(study, "domain", "own", "mask_1d", STUDY_FLAT, CELLS, mask);
+}
+
+static void send_rank(struct study *study)
+{
+    double values[CELLS * LEVELS];
+    for (int k = 0; k < CELLS * LEVELS; k++) {
+        values[k] = study->rank;
+    }
+    study_must(study, ekman_send(study->context, "heat", EKMAN_DOUBLE, 3,
+                                 (int64_t[]){NI, NJ, LEVELS}, values));
+}
+
+static void the_lowest_rank_that_has_a_cell_unmasked_is_read(void)
+{
+    const struct plan_of_study plan = {OWN("", DOMAIN_FIRST), OUTPUTS, .describe = hold_everything,
+                                       .send = send_rank};
+    stage_enter_folder();
+    CU_ASSERT_STRING_EQUAL(study_try(&plan, SPLIT_TILES), "");
+    const double *heat = study_read("heat", CELLS * LEVELS);
+    const double on_land = test_runtime->size > 1 ? 1 : (double)NAN;
+    for (int cell = 0; cell < CELLS; cell++) {
+        ASSERT_SAME_BITS(heat[cell], study_is_land(cell) ? on_land : 0);
+    }
+}
+
 static void set_level_halo(struct study *study)
 {
     share_any(study);
@@ -407,6 +442,55 @@ static void a_domain_without_the_halo_is_the_same_domain(void)
     }
 }
 
+static void an_expression_may_move_to_another_domain_of_its_size(void)
+{
+    if (study_run(&(struct plan_of_study){
+            .outputs = "<field field_ref='rain' domain_ref='ocean'>this</field>",
+            .sent = {{"rain", "boxes", study_rough}}})) {
+        const double *rain = study_read("rain", CELLS);
+        for (int cell = 0; cell < CELLS; cell++) {
+            ASSERT_SAME_BITS(rain[cell], study_is_land(cell) ? (double)NAN : study_rough(cell, 0));
+        }
+    }
+}
+
+/* The last column repeats the first, which the domain's mask then leaves out. */
+static void set_grid_with_seam(struct study *study)
+{
+    const struct cells ocean = cells_of_turned_boxes(NI - 1, NJ);
+    struct plot turned = {.count = CELLS, .indices = NEW(int, CELLS)};
+    double mask[CELLS];
+    for (int cell = 0; cell < CELLS; cell++) {
+        turned.indices[cell] = cell / NI * (NI - 1) + cell % NI % (NI - 1);
+        mask[cell] = cell % NI > 0;
+    }
+    own = (struct plot){.count = study->rank == 0 ? CELLS : 0, .indices = turned.indices};
+    ekman_distribution *cells;
+    ekman_grid *grid;
+    study_must(study, ekman_distribution_create_block(ekman_context_runtime(study->context), CELLS,
+                                                      0, own.count, NULL, &cells));
+    study_must(study, ekman_grid_create_curvilinear(cells, NI, NJ, NULL, NULL,
+                                                    study_pick(&own, ocean.corner_lon, 4),
+                                                    study_pick(&own, ocean.corner_lat, 4), &grid));
+    study_must(study, ekman_context_set_domain(study->context, "own", grid));
+    study_set_list(study, "domain", "own", "mask_1d", STUDY_FLAT, CELLS, mask);
+}
+
+static void a_duplicate_stands_in_for_a_masked_cell(void)
+{
+    if (study_run(&(struct plan_of_study){
+            OWN("", DOMAIN_FIRST) "<domain_definition><domain id='globe' grid='r4x2'>"
+                                  "<interpolate_domain order='1'/></domain></domain_definition>",
+            "<field field_ref='heat' id='one'>this * 0 + 1</field>"
+            "<field id='ones' field_ref='one' domain_ref='globe'/>",
+            .describe = set_grid_with_seam, .send = send_plain})) {
+        const double *ones = study_read("ones", 8 * LEVELS);
+        for (int cell = 0; cell < 8; cell++) {
+            ASSERT_NEAR(ones[cell], 1, 1e-12);
+        }
+    }
+}
+
 static void scatter_with_halo(struct study *study)
 {
     struct study scattered = *study;
@@ -477,6 +561,14 @@ static void wrong_descriptions_are_refused(void)
                                              .describe = CASES[k].describe},
                      CASES[k].words);
     }
+    study_refuse(
+        &(struct plan_of_study){
+            "<grid_definition><grid id='ab'><axis id='a' n_glo='2'/><axis id='b' n_glo='2'/>"
+            "</grid><grid id='ba'><axis id='b'/><axis id='a'/></grid></grid_definition>"
+            "<field_definition><field id='heat' grid_ref='ab' operation='once'/>"
+            "</field_definition>",
+            .outputs = "<field field_ref='heat' grid_ref='ba'/>"},
+        "from axis 'a' to axis 'b'");
     if (test_runtime->size > 1) {
         study_refuse(
             &(struct plan_of_study){OWN("", DOMAIN_FIRST), OUTPUTS, .describe = disagree_on_size},
@@ -488,11 +580,14 @@ const struct test TESTS[] = {
     TEST(halos_are_passed_over),
     TEST(arrays_may_hold_some_points_only),
     TEST(masks_of_domains_axes_and_grids_apply),
+    TEST(the_lowest_rank_that_has_a_cell_unmasked_is_read),
     TEST(an_axis_may_have_a_halo_and_lack_levels),
     TEST(a_grid_describes_a_domain),
     TEST(rectilinear_axes_may_be_local_or_whole),
     TEST(axes_in_the_xml_fit_any_ranks),
     TEST(a_domain_without_the_halo_is_the_same_domain),
+    TEST(an_expression_may_move_to_another_domain_of_its_size),
+    TEST(a_duplicate_stands_in_for_a_masked_cell),
     TEST(wrong_descriptions_are_refused),
     {0},
 };

@@ -119,6 +119,26 @@ static void levels_are_chosen_and_inverted(void)
     CU_ASSERT_STRING_EQUAL(study_dimensions("e"), "time_counter lat lon");
 }
 
+static void bounds_and_masks_go_along_with_levels(void)
+{
+    if (!study_run(&(struct plan_of_study){
+            "<axis_definition><axis id='levels' mask='[1 1 1 0 1]'/><axis id='layers' n_glo='5' "
+            "value='[1000 850 600 400 150]' bounds='(0,1)x(0,4)[1050 900 900 700 700 500 500 300 "
+            "300 0]'/><axis id='top' axis_ref='layers'><zoom_axis begin='2'/><inverse_axis/></axis>"
+            "</axis_definition>",
+            "<field id='layered' field_ref='profile' axis_ref='layers'/>"
+            "<field field_ref='layered' name='high' axis_ref='top'/>",
+            .sent = {{"profile", "levels", study_rough}}})) {
+        return;
+    }
+    const double *bounds = study_read("top_bounds", 6);
+    const double *high = study_read("high", 3);
+    for (int k = 0; k < 6; k++) {
+        ASSERT_SAME_BITS(bounds[k], ((double[]){0, 300, 300, 500, 500, 700})[k]);
+        ASSERT_SAME_BITS(high[k % 3], k % 3 == 1 ? (double)NAN : study_rough(0, 4 - k % 3));
+    }
+}
+
 static void a_row_or_a_column_becomes_an_axis(void)
 {
     if (!study_run(&(struct plan_of_study){
@@ -227,6 +247,7 @@ const struct test TESTS[] = {
     TEST(a_window_keeps_values_masks_and_coordinates),
     TEST(a_reordering_turns_rows_and_columns),
     TEST(levels_are_chosen_and_inverted),
+    TEST(bounds_and_masks_go_along_with_levels),
     TEST(a_row_or_a_column_becomes_an_axis),
     TEST(a_scalar_is_duplicated_along_an_axis),
     TEST(a_spread_axis_is_cut_like_a_whole_one),
