@@ -60,7 +60,13 @@ set(gfortran_options -ffp-contract=off -std=f2018 -ffree-line-length-100 -fimpli
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:${c_options}>"
   "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:${gfortran_options}>")
 add_compile_definitions(_GNU_SOURCE)
-set(EKMAN_TYPE_WARNINGS -Wconversion -Wdouble-promotion -Wmissing-prototypes -Wundef)
+set(EKMAN_TYPE_WARNINGS -Wconversion -Wmissing-prototypes -Wundef)
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
+  list(APPEND EKMAN_TYPE_WARNINGS -Wdouble-promotion) # clang's objects even to NAN as a double
+  if(MPI_C_LIBRARIES MATCHES "mpich") # whose MPI_STATUSES_IGNORE looks like an array of size 0
+    add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wno-stringop-overflow>")
+  endif()
+endif()
 if(EKMAN_STRICT)
   add_compile_options(-Werror)
 endif()

@@ -20,7 +20,7 @@ double patience_clock(void)
 
 void patience_pause(double seconds_waited, enum pace pace)
 {
-    const double pause = MIN(seconds_waited / pace, LONGEST_SLEEP);
+    const double pause = MIN(seconds_waited / (double)pace, LONGEST_SLEEP);
     if (pause >= SHORTEST_SLEEP) {
         (void)nanosleep(&(struct timespec){.tv_nsec = (long)(1e9 * pause)}, NULL);
     } else if (seconds_waited > SPIN) {
