@@ -1,11 +1,11 @@
 # The Fortran module, in a library of its own so that C programs need no Fortran run-time library.
 file(GLOB sources CONFIGURE_DEPENDS *.f90)
-add_library(ekman_fortran SHARED ${sources} shim.c)
+add_library(ekman_fortran SHARED ${sources} $<TARGET_OBJECTS:ekman_shim>)
 set(modules "${CMAKE_CURRENT_BINARY_DIR}/modules")
 set_target_properties(ekman_fortran PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH "$ORIGIN"
-  Fortran_MODULE_DIRECTORY "${modules}" C_VISIBILITY_PRESET hidden EXPORT_NAME fortran)
-target_include_directories(ekman_fortran PRIVATE ..
+  Fortran_MODULE_DIRECTORY "${modules}" EXPORT_NAME fortran)
+target_include_directories(ekman_fortran
   INTERFACE "$<BUILD_INTERFACE:${modules}>" "$<INSTALL_INTERFACE:${EKMAN_MODULE_FOLDER}>")
 target_link_libraries(ekman_fortran PUBLIC ekman MPI::MPI_Fortran)
 
@@ -14,8 +14,14 @@ target_link_libraries(ekman_fortran PUBLIC ekman MPI::MPI_Fortran)
 find_file(EKMAN_FORTRAN_BINDING_HEADER ISO_Fortran_binding.h REQUIRED
   HINTS ${CMAKE_Fortran_IMPLICIT_INCLUDE_DIRECTORIES} ${CMAKE_C_IMPLICIT_INCLUDE_DIRECTORIES})
 configure_file("${EKMAN_FORTRAN_BINDING_HEADER}" binding/ISO_Fortran_binding.h COPYONLY)
-set_source_files_properties(shim.c PROPERTIES
-  COMPILE_OPTIONS "${EKMAN_TYPE_WARNINGS};-isystem${CMAKE_CURRENT_BINARY_DIR}/binding")
+
+# The C part is a target of its own, because MPICH's flags for Fortran would reach it otherwise.
+add_library(ekman_shim OBJECT shim.c)
+set_target_properties(ekman_shim PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+target_include_directories(ekman_shim PRIVATE .. ../include)
+target_include_directories(ekman_shim SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/binding")
+target_compile_options(ekman_shim PRIVATE ${EKMAN_TYPE_WARNINGS})
+target_link_libraries(ekman_shim PRIVATE MPI::MPI_C)
 
 install(TARGETS ekman_fortran EXPORT EkmanFortranTargets)
 install(DIRECTORY "${modules}/" DESTINATION "${EKMAN_MODULE_FOLDER}" FILES_MATCHING PATTERN "*.mod")

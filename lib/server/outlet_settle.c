@@ -75,7 +75,7 @@ static ekman_status call_to_account(struct outlet *outlet, enum order request)
         outlet->orders_due += writer->has_orders && writer->rank == outlet->channel->rank;
         if (writer->has_orders && outlet->leads) {
             TRY(channel_ask(outlet->channel, (struct address){writer->rank, outlet->stream},
-                            (struct heading){.type = request}, NULL, 0,
+                            (struct heading){.type = (int32_t)request}, NULL, 0,
                             "to take the records that were sent to it", &writer->reply));
         }
     }

@@ -26,7 +26,8 @@ ALWAYS_INLINE bool holds(enum output_type type, double number)
     if (type == OUTPUT_FLOAT) {
         return (fabs(number) <= (double)FLT_MAX) | (fabs(number) == (double)INFINITY);
     }
-    return (number > -limit_of(type) - 0.5) & (number < limit_of(type) - 0.5);
+    const double limit = limit_of(type);
+    return (number > -limit - 0.5) & (number < limit - 0.5);
 }
 
 bool packing_holds(enum output_type type, double number)

@@ -66,7 +66,7 @@ static void end_order(struct writer *writer)
 /* Begins the order's own action, or a sync that is due before it. */
 static ekman_status begin_action(struct writer *writer)
 {
-    const enum order type = writer->order.type;
+    const enum order type = (enum order)writer->order.type;
     if (type == ORDER_PULSE) {
         writer->file = writer_find_unsynced(writer);
         if (writer->file == NULL) {
@@ -109,7 +109,7 @@ static ekman_status take_order(struct writer *writer)
 
 static ekman_status take_letter(struct writer *writer)
 {
-    const enum order type = writer->letter->heading.type;
+    const enum order type = (enum order)writer->letter->heading.type;
     switch (writer->stage) {
     case WRITER_CHARTER:
         return type == ORDER_CHARTER ? writer_take_charter(writer) : writer_refuse_letter(writer);
