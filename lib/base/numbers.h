@@ -30,12 +30,14 @@ static inline int64_t numbers_part_start(int64_t total, int64_t part, int64_t pa
     return total / parts * part + MIN(part, total % parts);
 }
 
-/* Compiles a function for AVX2 as well, and lets the loader choose. The results are the same,
- * because no path fuses or reorders arithmetic. */
+/* These compile a function for AVX2 as well, or for both that and AVX-512, and let the loader
+ * choose. The results are the same, because no path fuses or reorders arithmetic. */
 #ifdef EKMAN_HAVE_CLONES
 #define ALSO_FOR_AVX2 __attribute__((target_clones("avx2", "default")))
+#define ALSO_FOR_AVX512 __attribute__((target_clones("avx512f", "avx2", "default")))
 #else
 #define ALSO_FOR_AVX2
+#define ALSO_FOR_AVX512
 #endif
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
