@@ -2,6 +2,7 @@
 #include "grid/grid.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "comm/collective.h"
@@ -231,12 +232,52 @@ double grid_area(const ekman_grid *grid, int32_t position)
     return polygon.count > 0 ? polygon_area(polygon) : 0;
 }
 
+/* Walks along the rows, so that only the first cell of a run is looked up. */
+static void zonal_areas(const ekman_grid *grid, int32_t first, int count, double *areas)
+{
+    const struct zonal *zonal = grid->zonal;
+    int64_t row_start = 0;
+    int64_t row_end = 0;
+    int32_t row = 0;
+    const bool is_block = grid->distribution->order.count == 1;
+    for (int k = 0; k < count; k++) {
+        const int64_t index = is_block ? grid_block(grid).first + first + k
+                                       : distribution_index(grid->distribution, first + k);
+        if (index < row_start || index >= row_end) {
+            row = zonal_cell_at(zonal, index).row;
+            row_start = zonal_index(zonal, row, 0);
+            row_end = zonal_index(zonal, row + 1, 0);
+        }
+        areas[k] = zonal_area(zonal, row, (int32_t)(index - row_start));
+    }
+}
+
+int grid_batch_areas(const ekman_grid *grid, int32_t first, double areas[BATCH_SIZE])
+{
+    const int count = MIN(BATCH_SIZE, grid->distribution->count - first);
+    if (grid->zonal != NULL) {
+        zonal_areas(grid, first, count, areas);
+        return count;
+    }
+    struct batch batch;
+    mesh_load_batch(&grid->mesh, first, &batch);
+    batch_areas(&batch, areas);
+    for (int lane = 0; lane < count; lane++) {
+        if (isnan(areas[lane]) || !mesh_fits_batch(&grid->mesh, first + lane)) {
+            areas[lane] = grid_area(grid, first + lane);
+        }
+    }
+    return count;
+}
+
 void grid_areas(const ekman_grid *grid, double *areas)
 {
     const int32_t count = grid->distribution->count;
 #pragma omp parallel for num_threads(runtime_threads_for(grid->runtime, 20 * (int64_t)count))
-    for (int32_t position = 0; position < count; position++) {
-        areas[position] = grid_area(grid, position);
+    for (int64_t first = 0; first < count; first += BATCH_SIZE) {
+        double found[BATCH_SIZE];
+        const int length = grid_batch_areas(grid, (int32_t)first, found);
+        memcpy(areas + first, found, (size_t)length * sizeof *found);
     }
 }
 

@@ -106,6 +106,8 @@ void grid_centre(const ekman_grid *grid, int32_t position, double *lon, double *
 double grid_area(const ekman_grid *grid, int32_t position);
 void grid_corners(const ekman_grid *grid, int32_t position, double *lon, double *lat);
 
+/* The areas of the cells from `first` on, a batch of them at most. Returns how many there are. */
+int grid_batch_areas(const ekman_grid *grid, int32_t first, double areas[BATCH_SIZE]);
 void grid_areas(const ekman_grid *grid, double *areas);
 
 /* Whether a cell's value is ever read: it is owned, unmasked, usable and no duplicate. */

@@ -7,7 +7,7 @@
 #define GRID_MESH_H
 
 #include "base/arena.h"
-#include "sphere/polygon.h"
+#include "sphere/batch.h"
 #include "sphere/trig.h"
 
 /* What a cell takes part in. A halo copy takes part in nothing: its owner stands for it. */
@@ -68,13 +68,37 @@ static inline struct polygon mesh_polygon(const struct mesh *mesh, int32_t cell,
     return (struct polygon){corners, mesh->corner_counts[cell]};
 }
 
+/* The batches that a mesh's cells fill. */
+static inline int32_t mesh_batch_count(const struct mesh *mesh)
+{
+    return (int32_t)numbers_divide_up(mesh->count, BATCH_SIZE);
+}
+
+/* Fills a batch with the polygons of the repaired cells from `first` on. Lanes past the last cell,
+ * and those of cells that do not fit, hold a point. */
+void mesh_load_batch(const struct mesh *mesh, int32_t first, struct batch *batch);
+
+/* The same for any cells; -1 is none. */
+void mesh_gather_batch(const struct mesh *mesh, const int32_t cells[BATCH_SIZE],
+                       struct batch *batch);
+
+static inline bool mesh_fits_batch(const struct mesh *mesh, int32_t cell)
+{
+    return mesh->corner_counts[cell] > 0 && mesh->corner_counts[cell] <= BATCH_MOST_CORNERS;
+}
+
+/* Fills a batch with the degrees, as they are, of BATCH_SIZE cells that have room for `width`. */
+void mesh_load_rooms(const struct mesh *mesh, int32_t first, int width, struct batch *batch);
+
 void mesh_set_centre(const struct mesh *mesh, int32_t cell, vector centre);
 void mesh_set_corner(const struct mesh *mesh, int32_t cell, int corner, vector point);
+
+#define MESH_FURTHEST_LON 900
 
 /* Whether a longitude and a latitude are a place, rather than a fill value or other junk. */
 static inline bool mesh_is_place(double lon, double lat)
 {
-    return fabs(lon) <= 900 && fabs(lat) <= 90.001;
+    return fabs(lon) <= MESH_FURTHEST_LON && fabs(lat) <= 90.001;
 }
 
 #endif

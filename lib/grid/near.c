@@ -22,21 +22,63 @@ static const double RIM_CELLS = 2000;
 
 static const struct box WHOLE_SPHERE = {{-1, -1, -1}, {1, 1, 1}};
 
+static void measure_batch(const struct selection *cells, int32_t first, struct box *boxes,
+                          vector *centres)
+{
+    const struct mesh *mesh = &cells->mesh;
+    const int count = MIN(BATCH_SIZE, mesh->count - first);
+    struct batch_places middles;
+    for (int lane = 0; lane < BATCH_SIZE; lane++) {
+        const bool selected = lane < count && (mesh->roles[first + lane] & cells->role);
+        middles.lon[lane] = selected ? mesh->lon[first + lane] : 0;
+        middles.lat[lane] = selected ? mesh->lat[first + lane] : 0;
+    }
+    batch_convert(&middles);
+
+    struct batch batch;
+    batch.width = 0;
+    if (cells->role != MESH_SITE && mesh->width > 0) {
+        mesh_load_batch(mesh, first, &batch);
+    }
+    struct box found[BATCH_SIZE];
+    batch_boxes(&batch, &middles, found);
+
+    for (int lane = 0; lane < count; lane++) {
+        const int32_t cell = first + lane;
+        const vector centre = batch_point(&middles, lane);
+        if (centres != NULL) {
+            centres[cell] = centre;
+        }
+        if (!(mesh->roles[cell] & cells->role)) {
+            boxes[cell] = BOX_EMPTY;
+        } else if (batch.width == 0 || mesh_fits_batch(mesh, cell)) {
+            boxes[cell] = found[lane];
+        } else {
+            vector corners[POLYGON_MOST_CORNERS];
+            const struct polygon polygon = mesh_polygon(mesh, cell, corners);
+            const struct box around = polygon.count > 0 ? polygon_box(polygon) : BOX_EMPTY;
+            boxes[cell] = box_around(centre, 0);
+            box_include(&boxes[cell], &around);
+        }
+    }
+}
+
+void near_measure(const ekman_runtime *runtime, const struct selection *cells, struct box *boxes,
+                  vector *centres)
+{
+    const struct mesh *mesh = &cells->mesh;
+#pragma omp parallel for schedule(dynamic, 256)                                                    \
+    num_threads(runtime_threads_for(runtime, 20 * (int64_t)mesh->count))
+    for (int32_t batch = 0; batch < mesh_batch_count(mesh); batch++) {
+        measure_batch(cells, batch * BATCH_SIZE, boxes, centres);
+    }
+}
+
 ekman_status near_boxes(ekman_runtime *runtime, struct arena *arena, const struct selection *cells,
                         struct box **boxes)
 {
-    const struct mesh *mesh = &cells->mesh;
-    TRY(ALLOCATE(arena, *boxes, mesh->count));
-#pragma omp parallel for num_threads(runtime_threads_for(runtime, 20 * (int64_t)mesh->count))
-    for (int32_t cell = 0; cell < mesh->count; cell++) {
-        struct box *box = &(*boxes)[cell];
-        *box = mesh->roles[cell] & cells->role ? box_around(mesh_centre(mesh, cell), 0) : BOX_EMPTY;
-        if (!box_is_empty(box) && cells->role != MESH_SITE && mesh->corner_counts[cell] > 0) {
-            vector corners[POLYGON_MOST_CORNERS];
-            const struct box around = polygon_box(mesh_polygon(mesh, cell, corners));
-            box_include(box, &around);
-        }
-    }
+    TRY(ALLOCATE(arena, *boxes, cells->mesh.count));
+    near_measure(runtime, cells, *boxes, NULL);
     return EKMAN_OK;
 }
 

@@ -18,6 +18,10 @@ struct selection {
 ekman_status near_boxes(ekman_runtime *runtime, struct arena *arena, const struct selection *cells,
                         struct box **boxes);
 
+/* The same into given arrays, with the centres too unless that is null. */
+void near_measure(const ekman_runtime *runtime, const struct selection *cells, struct box *boxes,
+                  vector *centres);
+
 /* The few boxes that cover what each rank holds or wants. */
 struct atlas {
     struct box *boxes;

@@ -6,6 +6,10 @@
 #include "comm/collective.h"
 #include "grid/boxes.h"
 
+enum {
+    SAMPLES = 1009
+};
+
 /* Degrees within which coordinates are the same, short of a tenth of the cell: floats near 360
  * degrees are 3e-5 apart. */
 static const double SAME = 7e-5;
@@ -116,13 +120,27 @@ static ekman_status merge_rows(struct arena *scratch, box_list *rows)
     return EKMAN_OK;
 }
 
+/* A grid may be boxes for most of its rows, as a tripolar one is. A few cells from all over it
+ * usually tell that it is not zonal. */
+static bool samples_are_boxes(const ekman_grid *grid)
+{
+    const int64_t stride = grid->mesh.count / SAMPLES + 1;
+    bool are_boxes = true;
+    for (int64_t position = 0; position < grid->mesh.count && are_boxes; position += stride) {
+        struct box_cell cell;
+        are_boxes = !is_owned(grid, (int32_t)position) || read_box(grid, (int32_t)position, &cell);
+    }
+    return are_boxes;
+}
+
 /* Leaves `rows` empty unless all cells are boxes, on few latitudes, one row after the other. */
 static ekman_status find_rows(const ekman_grid *grid, struct arena *scratch, box_list *rows)
 {
     const int64_t size = grid->distribution->global_size;
     const size_t most = (size_t)(16 * sqrt((double)size));
     TRY(LIST_RESERVE(scratch, *rows, 2 * most));
-    bool possible = true;
+    bool possible = samples_are_boxes(grid);
+    TRY(all_agree(grid->runtime, &possible));
     for (int32_t position = 0; position < grid->mesh.count && possible; position++) {
         struct box_cell cell;
         if (is_owned(grid, position) && (possible = read_box(grid, position, &cell))) {

@@ -7,15 +7,12 @@
 #include "comm/collective.h"
 #include "grid/boxes.h"
 #include "grid/corners.h"
-#include "grid/twins.h"
+#include "grid/screen.h"
 
 /* How much further from the centre the farthest corner may be: than any other, before the
  * neighbours are asked, and than half of the corners, before the cell cannot be right. */
 static const double DOUBTFUL_STRETCH = 3;
 static const double IMPOSSIBLE_STRETCH = 20;
-
-/* Radians within which two corners are one. */
-static const double SAME_CORNER = 1e-13;
 
 /* What became of a cell: a bit for each kind of repair, and this one. */
 enum {
@@ -36,7 +33,7 @@ struct cell {
 
 static bool is_same_corner(vector a, vector b)
 {
-    return vector_squared_distance(a, b) < SAME_CORNER * SAME_CORNER;
+    return vector_squared_distance(a, b) < SCREEN_SAME_CORNER * SCREEN_SAME_CORNER;
 }
 
 /* Lists are padded with fill values, by repeating a corner, or by going round again. */
@@ -85,10 +82,8 @@ static void swap_corners(struct cell *cell, int a, int b)
 
 static bool turns_left(const struct cell *cell, int k)
 {
-    const vector here = cell->corners[k];
-    const vector after = vector_subtract(cell->corners[(k + 1) % 4], here);
-    const vector before = vector_subtract(cell->corners[(k + 3) % 4], here);
-    return vector_dot(here, vector_cross(after, before)) > 0;
+    return polygon_turn(cell->corners[(k + 3) % 4], cell->corners[k], cell->corners[(k + 1) % 4]) >
+           0;
 }
 
 /* Four corners that turn left twice and right twice are listed crosswise. */
@@ -157,17 +152,12 @@ static void write_corners(const struct mesh *mesh, int32_t position, const struc
     }
 }
 
-static struct spot spot_at(vector point, double width)
-{
-    return (struct spot){{(float)point.x, (float)point.y, (float)point.z}, (float)width};
-}
-
 static unsigned judge_point(const struct mesh *mesh, int32_t position, struct spot *spot)
 {
     const bool usable = mesh_is_place(mesh->lon[position], mesh->lat[position]);
     mesh->corner_counts[position] = 0;
     mesh->roles[position] = usable ? MESH_SOURCE | MESH_SITE : 0;
-    *spot = usable ? spot_at(mesh_centre(mesh, position), 1) : (struct spot){0};
+    *spot = usable ? twins_spot(mesh_centre(mesh, position), 1) : (struct spot){0};
     return usable ? 0 : 1 << REPAIR_DROPPED;
 }
 
@@ -214,20 +204,38 @@ static unsigned judge(const struct mesh *mesh, int32_t position, bool may_doubt,
     mesh->roles[position] = MESH_SOURCE | MESH_TARGET | MESH_SITE;
 
     /* The wedges around a pole may all have their centres on it, and are not duplicates. */
-    *spot = spot_at(fabs(mesh->lat[position]) > 89.999 ? cell.middle : centre,
-                    cell.area / (2 * cell.radius));
+    *spot = twins_spot(fabs(mesh->lat[position]) > SCREEN_POLAR ? cell.middle : centre,
+                       cell.area / (2 * cell.radius));
     return (turned ? 1U << REPAIR_TURNED : 0) | (strays ? 1U << REPAIR_CENTRES : 0);
+}
+
+static void judge_batch(const struct mesh *mesh, int32_t first, bool may_doubt, struct spot *spots,
+                        uint8_t *outcomes)
+{
+    bool sound[BATCH_SIZE];
+    screen_cells(mesh, first, may_doubt ? DOUBTFUL_STRETCH : IMPOSSIBLE_STRETCH, sound,
+                 spots + first);
+    for (int lane = 0; lane < MIN(BATCH_SIZE, mesh->count - first); lane++) {
+        const int32_t position = first + lane;
+        if (sound[lane]) {
+            mesh->corner_counts[position] = (uint16_t)mesh->width;
+            mesh->roles[position] = MESH_SOURCE | MESH_TARGET | MESH_SITE;
+            outcomes[position] = 0;
+        } else {
+            outcomes[position] =
+                (uint8_t)(mesh->width == 0 ? judge_point(mesh, position, &spots[position])
+                                           : judge(mesh, position, may_doubt, &spots[position]));
+        }
+    }
 }
 
 static void judge_all(const ekman_grid *grid, bool may_doubt, struct spot *spots, uint8_t *outcomes)
 {
     const struct mesh *mesh = &grid->mesh;
-#pragma omp parallel for schedule(dynamic, 4096)                                                   \
+#pragma omp parallel for schedule(dynamic, 256)                                                    \
     num_threads(runtime_threads_for(grid->runtime, 20 * (int64_t)mesh->count))
-    for (int32_t position = 0; position < mesh->count; position++) {
-        outcomes[position] =
-            (uint8_t)(mesh->width == 0 ? judge_point(mesh, position, &spots[position])
-                                       : judge(mesh, position, may_doubt, &spots[position]));
+    for (int32_t batch = 0; batch < mesh_batch_count(mesh); batch++) {
+        judge_batch(mesh, batch * BATCH_SIZE, may_doubt, spots, outcomes);
     }
 }
 

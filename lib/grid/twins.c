@@ -21,7 +21,8 @@ static const double CUBE_SIDE = 32;
 
 enum {
     MOST_CUBES = 8,
-    BITS_PER_HASH = 32, /* in the filter, so that one lone cell in 32 passes it by chance */
+    AHEAD = 32,         /* hashes whose words are on their way from memory */
+    BITS_PER_HASH = 10, /* in the filter, which about one lone cell in 100 passes by chance */
 };
 
 struct search {
@@ -93,13 +94,16 @@ static int home_of(const struct search *search, uint64_t cube)
 static ekman_status choose_tolerance(struct search *search)
 {
     const struct mesh *mesh = &search->grid->mesh;
-    int64_t sums[] = {0, 0};
+    int64_t exponents = 0;
+    int64_t count = 0;
+#pragma omp parallel for num_threads(runtime_threads_for(search->grid->runtime, mesh->count)) reduction(+ : exponents, count)
     for (int32_t position = 0; position < mesh->count; position++) {
         if (mesh->roles[position] & MESH_SOURCE) {
-            sums[0] += (int64_t)(sort_key_of((double)search->spots[position].width) >> 52 & 0x7ff);
-            sums[1]++;
+            exponents += (int64_t)(trig_bits((double)search->spots[position].width) >> 52 & 0x7ff);
+            count++;
         }
     }
+    int64_t sums[] = {exponents, count};
     TRY(collective_add(search->grid->runtime, sums, 2));
     const double typical_width = ldexp(1, (int)(sums[0] / MAX(sums[1], 1)) - 1023);
     search->tolerance = CLAMP(SHARE_OF_WIDTH * typical_width, SHARE_OF_WIDTH * (double)NARROWEST,
@@ -107,36 +111,44 @@ static ekman_status choose_tolerance(struct search *search)
     return EKMAN_OK;
 }
 
-/* Sends back the positions whose hash came more than once. */
+/* A hash is three bits of one word in the filter, which is then small enough to stay in cache. */
+static uint64_t bits_of(uint32_t hash)
+{
+    const uint64_t mixed = hash * 0x9e3779b97f4a7c15U;
+    return (uint64_t)1 << (mixed >> 58) | (uint64_t)1 << (mixed >> 52 & 63) |
+           (uint64_t)1 << (mixed >> 46 & 63);
+}
+
+/* Sends back the positions whose hash came more than once, and a few others. */
 static ekman_status return_repeats(const struct search *search, const struct inbox *inbox,
                                    struct outbox *repeats)
 {
-    size_t words = 1;
-    while (64 * words < BITS_PER_HASH * inbox->count) {
-        words *= 2;
-    }
-    struct {
-        uint64_t once;
-        uint64_t twice;
-    } * seen;
-    TRY(ALLOCATE_ZEROED(search->scratch, seen, words));
+    const size_t words = BITS_PER_HASH * inbox->count / 64 + 1;
+    uint64_t *once;
+    TRY(ALLOCATE_ZEROED(search->scratch, once, 2 * words));
+    uint64_t *twice = once + words;
 
     const struct hashed *hashes = inbox->items;
     for (size_t i = 0; i < inbox->count; i++) {
-        const size_t word = hashes[i].hash / 64 & (words - 1);
-        const uint64_t bit = (uint64_t)1 << hashes[i].hash % 64;
-        seen[word].twice |= seen[word].once & bit;
-        seen[word].once |= bit;
+        __builtin_prefetch(&once[hashes[MIN(i + AHEAD, inbox->count - 1)].hash * words >> 32]);
+        const size_t word = hashes[i].hash * words >> 32;
+        const uint64_t bits = bits_of(hashes[i].hash);
+        if ((once[word] & bits) == bits) {
+            twice[word] |= bits;
+        }
+        once[word] |= bits;
     }
     for (size_t s = 0; s < inbox->senders.count; s++) {
-        const struct mail_sender *sender = &inbox->senders.items[s];
-        for (size_t i = sender->first; i < sender->first + sender->count; i++) {
-            if (seen[hashes[i].hash / 64 & (words - 1)].twice >> hashes[i].hash % 64 & 1) {
-                TRY(mail_post(repeats, sender->rank, &hashes[i]));
+        const struct mail_sender sender = inbox->senders.items[s];
+        for (size_t i = sender.first; i < sender.first + sender.count; i++) {
+            __builtin_prefetch(&twice[hashes[MIN(i + AHEAD, inbox->count - 1)].hash * words >> 32]);
+            const uint64_t bits = bits_of(hashes[i].hash);
+            if ((twice[hashes[i].hash * words >> 32] & bits) == bits) {
+                TRY(mail_post(repeats, sender.rank, &hashes[i]));
             }
         }
     }
-    arena_free(seen);
+    arena_free(once);
     return EKMAN_OK;
 }
 

@@ -10,6 +10,11 @@ struct spot {
     float width;
 };
 
+static inline struct spot twins_spot(vector point, double width)
+{
+    return (struct spot){{(float)point.x, (float)point.y, (float)point.z}, (float)width};
+}
+
 /* Collective. Of the sources in one place, leaves that role to the unmasked one with the lowest
  * index, and lists the others as its twins. */
 ekman_status twins_find(ekman_grid *grid, const struct spot *spots);

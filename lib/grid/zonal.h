@@ -87,6 +87,9 @@ static inline double zonal_area(const struct zonal *zonal, int32_t row, int32_t 
 {
     const struct ruler *columns = zonal_columns(zonal, row);
     const int32_t interval = zonal_interval(zonal, column);
+    if (columns->edges != NULL) {
+        return zonal->row_areas[row] * (columns->edges[interval + 1] - columns->edges[interval]);
+    }
     return zonal->row_areas[row] *
            (ruler_edge(columns, interval + 1) - ruler_edge(columns, interval));
 }

@@ -18,30 +18,30 @@ struct box {
 /* Two units in the last place of a float near 1, which covers the rounding of a side. */
 #define BOX_ROUNDING 2.4e-7
 
-static inline struct box box_between(vector low, vector high, double margin)
+ALWAYS_INLINE struct box box_between(vector low, vector high, double margin)
 {
     const double m = margin + BOX_ROUNDING;
     return (struct box){{(float)(low.x - m), (float)(low.y - m), (float)(low.z - m)},
                         {(float)(high.x + m), (float)(high.y + m), (float)(high.z + m)}};
 }
 
-static inline struct box box_around(vector point, double radius)
+ALWAYS_INLINE struct box box_around(vector point, double radius)
 {
     return box_between(point, point, radius);
 }
 
-static inline bool box_is_empty(const struct box *box)
+ALWAYS_INLINE bool box_is_empty(const struct box *box)
 {
     return box->low[0] > box->high[0];
 }
 
-static inline bool box_meets(const struct box *a, const struct box *b)
+ALWAYS_INLINE bool box_meets(const struct box *a, const struct box *b)
 {
     return (a->low[0] <= b->high[0]) & (b->low[0] <= a->high[0]) & (a->low[1] <= b->high[1]) &
            (b->low[1] <= a->high[1]) & (a->low[2] <= b->high[2]) & (b->low[2] <= a->high[2]);
 }
 
-static inline bool box_holds(const struct box *outer, const struct box *inner)
+ALWAYS_INLINE bool box_holds(const struct box *outer, const struct box *inner)
 {
     bool holds = true;
     for (int k = 0; k < 3; k++) {
@@ -50,7 +50,7 @@ static inline bool box_holds(const struct box *outer, const struct box *inner)
     return holds;
 }
 
-static inline void box_include(struct box *box, const struct box *other)
+ALWAYS_INLINE void box_include(struct box *box, const struct box *other)
 {
     for (int k = 0; k < 3; k++) {
         box->low[k] = MIN(box->low[k], other->low[k]);
@@ -58,7 +58,7 @@ static inline void box_include(struct box *box, const struct box *other)
     }
 }
 
-static inline struct box box_widened(struct box box, double margin)
+ALWAYS_INLINE struct box box_widened(struct box box, double margin)
 {
     for (int k = 0; k < 3; k++) {
         box.low[k] -= (float)margin;
@@ -67,7 +67,7 @@ static inline struct box box_widened(struct box box, double margin)
     return box;
 }
 
-static inline double box_diagonal(const struct box *box)
+ALWAYS_INLINE double box_diagonal(const struct box *box)
 {
     return vector_length((vector){(double)(box->high[0] - box->low[0]),
                                   (double)(box->high[1] - box->low[1]),

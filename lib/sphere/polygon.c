@@ -5,16 +5,11 @@
 
 double polygon_area(struct polygon polygon)
 {
-    /* A fan of triangles, each with tan(area / 2) = a . (b x c) / (1 + a.b + b.c + c.a). Taking
-     * differences first keeps the digits of a small one. */
-    const vector a = polygon.corners[0];
     double half_area = 0;
     for (int k = 2; k < polygon.count; k++) {
-        const vector b = polygon.corners[k - 1];
-        const vector c = polygon.corners[k];
-        const double volume =
-            vector_dot(a, vector_cross(vector_subtract(b, a), vector_subtract(c, a)));
-        half_area += trig_atan2(volume, 1 + vector_dot(a, b) + vector_dot(b, c) + vector_dot(c, a));
+        const struct tangent half =
+            polygon_half_triangle(polygon.corners[0], polygon.corners[k - 1], polygon.corners[k]);
+        half_area += trig_atan2(half.rise, half.run);
     }
     return 2 * half_area;
 }
@@ -55,10 +50,7 @@ struct box polygon_box(struct polygon polygon)
         low = (vector){MIN(low.x, p.x), MIN(low.y, p.y), MIN(low.z, p.z)};
         high = (vector){MAX(high.x, p.x), MAX(high.y, p.y), MAX(high.z, p.z)};
     }
-
-    /* Above corners within a ball of radius r, the sphere rises by less than r squared. */
-    const double diagonal = vector_distance(low, high);
-    return box_between(low, high, diagonal * (diagonal / 4 + POLYGON_SLACK));
+    return polygon_box_over(low, high);
 }
 
 bool polygon_is_convex(struct polygon polygon)
@@ -75,8 +67,22 @@ bool polygon_is_convex(struct polygon polygon)
     return true;
 }
 
+static bool is_left_of_all_edges(struct polygon polygon, vector point)
+{
+    bool left = true;
+    for (int from = polygon.count - 1, to = 0; to < polygon.count; from = to++) {
+        left &= polygon_turn(polygon.corners[to], point, polygon.corners[from]) > 0;
+    }
+    return left;
+}
+
 bool polygon_contains(struct polygon polygon, vector point)
 {
+    /* The usual case, which has no branch to mispredict. */
+    if (is_left_of_all_edges(polygon, point)) {
+        return true;
+    }
+
     /* Counts the edges that cross half a great circle from the point to its antipode. */
     const vector across =
         fabs(point.z) < 0.5 ? (vector){-point.y, point.x, 0} : (vector){0, -point.z, point.y};

@@ -28,6 +28,26 @@ struct extent {
     vector moment;
 };
 
+struct tangent {
+    double rise;
+    double run;
+};
+
+/* The tangent of half a triangle's area: a . (b x c) / (1 + a.b + b.c + c.a). Taking differences
+ * first keeps the digits of a small one. */
+ALWAYS_INLINE struct tangent polygon_half_triangle(vector a, vector b, vector c)
+{
+    return (struct tangent){
+        vector_dot(a, vector_cross(vector_subtract(b, a), vector_subtract(c, a))),
+        1 + vector_dot(a, b) + vector_dot(b, c) + vector_dot(c, a)};
+}
+
+/* Positive if a path turns left at `here`. */
+ALWAYS_INLINE double polygon_turn(vector before, vector here, vector after)
+{
+    return polygon_half_triangle(here, after, before).rise;
+}
+
 /* Negative if the corners run clockwise. */
 double polygon_area(struct polygon polygon);
 
@@ -42,6 +62,14 @@ vector polygon_middle(struct polygon polygon);
 
 /* Holds the whole polygon, its bulge and its slack. */
 struct box polygon_box(struct polygon polygon);
+
+/* The same from the least and the greatest coordinates of the corners. Above corners within a ball
+ * of radius r, the sphere rises by less than r squared. */
+ALWAYS_INLINE struct box polygon_box_over(vector low, vector high)
+{
+    const double diagonal = vector_distance(low, high);
+    return box_between(low, high, diagonal * (diagonal / 4 + POLYGON_SLACK));
+}
 
 bool polygon_is_convex(struct polygon polygon);
 

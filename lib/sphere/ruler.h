@@ -22,26 +22,33 @@ struct ruler {
     double start;         /* the first edge */
 };
 
+/* Brings an interval of longitude into the first turn, and returns the turns that it lay beyond.
+ * Nearly all lie in that turn or the one before, and need no division. */
+static inline int64_t ruler_unwind(const struct ruler *ruler, int64_t *interval)
+{
+    const int64_t before = *interval < 0;
+    *interval += before * ruler->count;
+    if (*interval >= 0 && *interval < ruler->count) {
+        return -before;
+    }
+    const int64_t wrapped = numbers_wrap(*interval, ruler->count);
+    const int64_t turns = (*interval - wrapped) / ruler->count;
+    *interval = wrapped;
+    return turns - before;
+}
+
 /* The lower edge of an interval. */
 static inline double ruler_edge(const struct ruler *ruler, int64_t interval)
 {
-    double turns = 0;
-    if (interval < 0 || interval > ruler->count) {
-        const int64_t wrapped = numbers_wrap(interval, ruler->count);
-        const int64_t whole_turns = (interval - wrapped) / ruler->count;
-        turns = (double)whole_turns;
-        interval = wrapped;
-    }
-    return 360 * turns + (ruler->edges != NULL
-                              ? ruler->edges[interval]
-                              : ruler->start + 360.0 * (double)interval / ruler->count);
+    const int64_t turns = interval != ruler->count ? ruler_unwind(ruler, &interval) : 0;
+    return 360 * (double)turns + (ruler->edges != NULL
+                                      ? ruler->edges[interval]
+                                      : ruler->start + 360.0 * (double)interval / ruler->count);
 }
 
 static inline int32_t ruler_cell(const struct ruler *ruler, int64_t interval)
 {
-    if (interval < 0 || interval >= ruler->count) {
-        interval = numbers_wrap(interval, ruler->count);
-    }
+    (void)ruler_unwind(ruler, &interval);
     return ruler->cells != NULL ? ruler->cells[interval] : (int32_t)interval;
 }
 

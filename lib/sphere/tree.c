@@ -1,13 +1,20 @@
 /* The tree is built by sorting the boxes along a space-filling curve, and halving space. */
 #include "sphere/tree.h"
 
+#include <string.h>
+
 #include "base/sort.h"
 
 enum {
     KEY_BITS = 14, /* per axis: tells 800 m cells apart on a globe, in four passes of the sort */
-    LEAF_SIZE = 8,
+    RUN_LENGTH = 8,
+    LEAF_SIZE = 4, /* runs */
     STEPS_AHEAD = 5,
+    FEW_HITS = 4,
 };
+
+/* A focus wider than this many margins holds more boxes than are worth scanning. */
+static const double WIDEST_FOCUS = 32;
 
 /* Puts two zeros after each of the low 21 bits. */
 static uint64_t spread(uint64_t bits)
@@ -64,7 +71,7 @@ static ekman_status add_node(struct arena *arena, struct tree *tree, const struc
 
     if (end - first <= LEAF_SIZE) {
         for (int32_t i = first; i < end; i++) {
-            box_include(&node.box, &tree->items[i].box);
+            box_include(&node.box, &tree->runs[i].box);
         }
     } else {
         const int32_t split = split_point(order, first, end);
@@ -79,62 +86,205 @@ static ekman_status add_node(struct arena *arena, struct tree *tree, const struc
     return EKMAN_OK;
 }
 
+static float sum_of_sides(const struct box *box)
+{
+    return box->high[0] - box->low[0] + (box->high[1] - box->low[1]) + (box->high[2] - box->low[2]);
+}
+
+/* The run that begins with a box. It ends before one that would make it longer than its boxes
+ * could be if they touched. */
+static struct tree_run run_from(const struct box *boxes, int32_t first, int32_t count)
+{
+    struct tree_run run = {boxes[first], first, 1};
+    const float longest = 1.5F * RUN_LENGTH * sum_of_sides(&run.box);
+    for (; run.count < MIN(RUN_LENGTH, count - first); run.count++) {
+        struct box longer = run.box;
+        box_include(&longer, &boxes[first + run.count]);
+        if (sum_of_sides(&longer) > longest || box_is_empty(&boxes[first + run.count])) {
+            break;
+        }
+        run.box = longer;
+    }
+    return run;
+}
+
 ekman_status tree_build(struct arena *arena, const struct box *boxes, int32_t count,
                         struct tree *tree)
 {
+    LIST(struct tree_run) runs = {0};
     struct box bounds = BOX_EMPTY;
-    for (int32_t i = 0; i < count; i++) {
-        box_include(&bounds, &boxes[i]);
+    TRY(LIST_RESERVE(arena, runs, count / (RUN_LENGTH - 1)));
+    for (int32_t first = 0; first < count;) {
+        if (box_is_empty(&boxes[first])) {
+            first++;
+            continue;
+        }
+        const struct tree_run run = run_from(boxes, first, count);
+        TRY(LIST_ADD(arena, runs, run));
+        box_include(&bounds, &run.box);
+        first += run.count;
     }
 
     struct keyed *order;
-    TRY(ALLOCATE(arena, order, count));
-    int32_t kept = 0;
-    for (int32_t i = 0; i < count; i++) {
-        if (!box_is_empty(&boxes[i])) {
-            order[kept++] = (struct keyed){box_key(&boxes[i], &bounds, KEY_BITS), i};
-        }
+    const int32_t run_count = (int32_t)runs.count;
+    TRY(ALLOCATE(arena, order, run_count));
+    for (int32_t i = 0; i < run_count; i++) {
+        order[i] = (struct keyed){box_key(&runs.items[i].box, &bounds, KEY_BITS), i};
     }
-    TRY(SORT(arena, order, kept));
+    TRY(SORT(arena, order, run_count));
 
-    *tree = (struct tree){0};
-    TRY(ALLOCATE(arena, tree->items, kept));
-    for (int32_t i = 0; i < kept; i++) {
-        tree->items[i] = (struct tree_item){boxes[order[i].value], (int32_t)order[i].value};
+    *tree = (struct tree){.boxes = boxes};
+    TRY(ALLOCATE(arena, tree->runs, run_count));
+    for (int32_t i = 0; i < run_count; i++) {
+        tree->runs[i] = runs.items[order[i].value];
     }
-    if (kept > 0) {
-        TRY(LIST_RESERVE(arena, tree->nodes, kept / 2));
-        TRY(add_node(arena, tree, order, 0, kept));
+    arena_free(runs.items);
+    if (run_count > 0) {
+        TRY(LIST_RESERVE(arena, tree->nodes, run_count));
+        TRY(add_node(arena, tree, order, 0, run_count));
     }
     arena_free(order);
+    return EKMAN_OK;
+}
+
+/* A region that is tested against many boxes, in two comparisons each: the first four floats of a
+ * box may not lie above `most`, nor its last four below `least`. */
+typedef float four_floats __attribute__((vector_size(4 * sizeof(float))));
+typedef int64_t two_masks __attribute__((vector_size(2 * sizeof(int64_t))));
+struct limits {
+    four_floats most;
+    four_floats least;
+};
+
+static struct limits limits_of(const struct box *region)
+{
+    return (struct limits){{region->high[0], region->high[1], region->high[2], INFINITY},
+                           {-INFINITY, region->low[0], region->low[1], region->low[2]}};
+}
+
+ALWAYS_INLINE bool is_within(const struct box *box, struct limits limits)
+{
+    four_floats first;
+    four_floats last;
+    memcpy(&first, box, sizeof first);
+    memcpy(&last, (const char *)(box + 1) - sizeof last, sizeof last);
+    const two_masks outside = (two_masks)((first > limits.most) | (last < limits.least));
+    return (outside[0] | outside[1]) == 0;
+}
+
+/* Lists the runs that meet the region, and has their boxes brought from memory meanwhile. */
+static ekman_status fetch_runs(struct tree_search *search, struct limits limits)
+{
+    const struct tree *tree = search->tree;
+    id_list *runs = &search->found;
+    runs->count = 0;
+    for (size_t at = 0; at < tree->nodes.count;) {
+        const struct tree_node *node = &tree->nodes.items[at];
+        const bool meets = is_within(&node->box, limits);
+        at = meets || node->skip < 0 ? at + 1 : (size_t)node->skip;
+        if (!meets || node->skip >= 0) {
+            continue;
+        }
+        TRY(LIST_RESERVE(search->scratch, *runs, runs->count + LEAF_SIZE));
+        for (int32_t i = node->first; i < node->first - node->skip; i++) {
+            const struct tree_run *run = &tree->runs[i];
+            runs->items[runs->count] = i;
+            runs->count += is_within(&run->box, limits);
+            __builtin_prefetch(&tree->boxes[run->first]);
+            __builtin_prefetch(&tree->boxes[run->first + run->count / 2]);
+            __builtin_prefetch(&tree->boxes[run->first + run->count - 1]);
+        }
+    }
     return EKMAN_OK;
 }
 
 static ekman_status fetch_region(struct tree_search *search)
 {
     const struct tree *tree = search->tree;
-    const struct box region = search->region;
-    search->nearby.count = 0;
-    for (size_t at = 0; at < tree->nodes.count;) {
-        const struct tree_node *node = &tree->nodes.items[at];
-        const bool meets = box_meets(&node->box, &region);
-        at = meets || node->skip < 0 ? at + 1 : (size_t)node->skip;
-        if (meets && node->skip < 0) {
-            TRY(LIST_RESERVE(search->scratch, search->nearby, search->nearby.count + LEAF_SIZE));
-            size_t count = search->nearby.count;
-            for (int32_t i = node->first; i < node->first - node->skip; i++) {
-                search->nearby.items[count] = tree->items[i];
-                count += box_meets(&tree->items[i].box, &region);
-            }
-            search->nearby.count = count;
+    const struct limits limits = limits_of(&search->region);
+    TRY(fetch_runs(search, limits));
+    while (search->nearby.count * TREE_BLOCK < search->found.count * RUN_LENGTH) {
+        TRY(LIST_ADD(search->scratch, search->nearby, (struct tree_block){0}));
+    }
+
+    /* Each id is written down, and stays if its box is wanted: a branch would be mispredicted. */
+    struct tree_block *blocks = search->nearby.items;
+    size_t count = 0;
+    for (size_t i = 0; i < search->found.count; i++) {
+        const struct tree_run run = tree->runs[search->found.items[i]];
+        for (int32_t id = run.first; id < run.first + run.count; id++) {
+            blocks[count / TREE_BLOCK].ids[count % TREE_BLOCK] = id;
+            count += is_within(&tree->boxes[id], limits);
         }
     }
-    return LIST_RESERVE(search->scratch, search->found, search->nearby.count + 1);
+    for (size_t first = 0; first < count; first += TREE_BLOCK) {
+        struct tree_block *block = &blocks[first / TREE_BLOCK];
+        for (size_t lane = 0; lane < MIN(count - first, TREE_BLOCK); lane++) {
+            const struct box *box = &tree->boxes[block->ids[lane]];
+            for (int k = 0; k < 3; k++) {
+                block->low[k][lane] = box->low[k];
+                block->high[k][lane] = box->high[k];
+            }
+        }
+    }
+    search->nearby_count = count;
+
+    /* A margin of one box holds few enough to scan, and lasts for a few searches. */
+    search->margin = search->nearby_count > 0
+                         ? box_diagonal(&tree->boxes[search->nearby.items[0].ids[0]]) / 2
+                         : 0;
+    return LIST_RESERVE(search->scratch, search->found, search->nearby_count + FEW_HITS);
+}
+
+/* A bit for each of 32 boxes in a block, from `first` on, that meets `box`. */
+ALWAYS_INLINE uint64_t hits_among(const struct tree_block *block, uint32_t first, struct box box)
+{
+    uint32_t hits = 0;
+    for (uint32_t lane = 0; lane < 32; lane++) {
+        const size_t at = (size_t)first + lane;
+        const struct box own = {{block->low[0][at], block->low[1][at], block->low[2][at]},
+                                {block->high[0][at], block->high[1][at], block->high[2][at]}};
+        hits |= (uint32_t)box_meets(&own, &box) << lane;
+    }
+    return (uint64_t)hits << first;
+}
+
+ALSO_FOR_AVX512 static size_t scan_nearby(const struct tree_block *blocks, size_t box_count,
+                                          const struct box *box, int32_t *found)
+{
+    const struct box wanted = *box;
+    size_t count = 0;
+    for (size_t first = 0; first < box_count; first += TREE_BLOCK) {
+        const struct tree_block *block = &blocks[first / TREE_BLOCK];
+        uint64_t hits = hits_among(block, 0, wanted) | hits_among(block, 32, wanted);
+        hits &= UINT64_MAX >> (TREE_BLOCK - MIN(box_count - first, TREE_BLOCK));
+
+        /* Writing a few ids whether or not there are so many saves a mispredicted branch. */
+        int32_t *next = found + count;
+        count += (size_t)__builtin_popcountll(hits);
+        do {
+            for (int k = 0; k < FEW_HITS; k++) {
+                *next++ = block->ids[__builtin_ctzll(hits | (uint64_t)1 << 63)];
+                hits &= hits - 1;
+            }
+        } while (hits != 0);
+    }
+    return count;
 }
 
 /* While searches go along a row, in small and steady steps, the region reaches some steps ahead. */
 static struct box choose_region(const struct tree_search *search, const struct box *box)
 {
+    if (search->has_focus && box_meets(&search->focus, box)) {
+        struct box region = box_widened(search->focus, search->margin);
+        if (!box_holds(&region, box)) {
+            const struct box wider = box_widened(*box, search->margin / 2);
+            region = box_widened(region, search->margin / 2);
+            box_include(&region, &wider);
+        }
+        return region;
+    }
+
     struct box ahead = *box;
     float length = 0;
     float change = 0;
@@ -149,11 +299,17 @@ static struct box choose_region(const struct tree_search *search, const struct b
     return steady ? box_widened(ahead, search->margin / 2) : box_widened(*box, search->margin);
 }
 
+bool tree_focus(struct tree_search *search, struct box focus)
+{
+    search->focus = focus;
+    search->has_focus = box_diagonal(&focus) < WIDEST_FOCUS * search->margin;
+    return search->has_focus;
+}
+
 ekman_status tree_find(struct tree_search *search, const struct box *box)
 {
     search->found.count = 0;
-    const bool fetches = search->found.items == NULL || !box_holds(&search->region, box);
-    if (fetches) {
+    if (search->found.items == NULL || !box_holds(&search->region, box)) {
         search->region = choose_region(search, box);
         TRY(fetch_region(search));
     }
@@ -163,19 +319,8 @@ ekman_status tree_find(struct tree_search *search, const struct box *box)
         search->earlier[0][k] = box->low[k];
     }
 
-    const struct box wanted = *box;
-    size_t count = 0;
-    for (size_t i = 0; i < search->nearby.count; i++) {
-        search->found.items[count] = search->nearby.items[i].id;
-        count += box_meets(&search->nearby.items[i].box, &wanted);
-    }
-    search->found.count = count;
-
-    /* A margin of one box holds few enough to scan, and lasts for a few searches. */
-    if (fetches) {
-        search->margin =
-            search->nearby.count > 0 ? box_diagonal(&search->nearby.items[0].box) / 2 : 0;
-    }
+    search->found.count =
+        scan_nearby(search->nearby.items, search->nearby_count, box, search->found.items);
     return EKMAN_OK;
 }
 
@@ -199,11 +344,9 @@ static double squared_distance_to_box(const struct box *box, vector point)
     return squared;
 }
 
-static void search_nearest(struct nearest *nearest, int32_t at)
+static void offer_run(struct nearest *nearest, const struct tree_run *run)
 {
-    const struct tree_node *nodes = nearest->tree->nodes.items;
-    for (int32_t i = nodes[at].first; i < nodes[at].first - MIN(nodes[at].skip, 0); i++) {
-        const int32_t id = nearest->tree->items[i].id;
+    for (int32_t id = run->first; id < run->first + run->count; id++) {
         const float separation = vector_separation(nearest->points[id], nearest->point);
         if (nearest->id < 0 || separation < nearest->separation ||
             (separation == nearest->separation &&
@@ -211,6 +354,14 @@ static void search_nearest(struct nearest *nearest, int32_t at)
             nearest->id = id;
             nearest->separation = separation;
         }
+    }
+}
+
+static void search_nearest(struct nearest *nearest, int32_t at)
+{
+    const struct tree_node *nodes = nearest->tree->nodes.items;
+    for (int32_t i = nodes[at].first; i < nodes[at].first - MIN(nodes[at].skip, 0); i++) {
+        offer_run(nearest, &nearest->tree->runs[i]);
     }
     if (nodes[at].skip < 0) {
         return;

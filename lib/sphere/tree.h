@@ -5,28 +5,44 @@
 #include "base/arena.h"
 #include "sphere/box.h"
 
-struct tree_item {
+/* Boxes that follow one another, and lie together. Most grids list their cells so, which leaves
+ * the tree a fraction of them to sort and to hold. */
+struct tree_run {
     struct box box;
-    int32_t id; /* its position among the boxes that the tree was built from */
+    int32_t first;
+    int32_t count;
 };
 
 struct tree_node {
     struct box box;
-    int32_t first; /* a leaf's first item */
-    int32_t skip;  /* the next node outside this one; a leaf's negated count of items */
+    int32_t first; /* a leaf's first run */
+    int32_t skip;  /* the next node outside this one; a leaf's negated count of runs */
 };
 
 /* Nodes lie in depth-first order, so a search needs no stack. */
 struct tree {
     LIST(struct tree_node) nodes;
-    struct tree_item *items;
+    struct tree_run *runs;
+    const struct box *boxes;
 };
 
-/* Empty boxes are left out. */
+/* A box's id is its position in `boxes`, which must last as long as the tree. Empty ones are left
+ * out. */
 ekman_status tree_build(struct arena *arena, const struct box *boxes, int32_t count,
                         struct tree *tree);
 
 typedef LIST(int32_t) id_list;
+
+enum {
+    TREE_BLOCK = 64
+};
+
+/* Boxes side by side, to be tested in vector lanes. */
+struct tree_block {
+    float low[3][TREE_BLOCK];
+    float high[3][TREE_BLOCK];
+    int32_t ids[TREE_BLOCK];
+};
 
 /* One thread's searches; it starts as {tree, scratch}. Successive searches are usually close to one
  * another, so it fetches a wider region from the tree and answers from that while it can. */
@@ -36,9 +52,16 @@ struct tree_search {
     struct box region;
     float earlier[2][3]; /* the low corners of the last two boxes that were searched for */
     double margin;
-    LIST(struct tree_item) nearby;
-    id_list found; /* in no particular order; valid until the next search */
+    bool has_focus;
+    struct box focus;
+    LIST(struct tree_block) nearby;
+    size_t nearby_count; /* of boxes */
+    id_list found;       /* in no particular order; valid until the next search */
 };
+
+/* Says where the next searches will be, so that one fetch can serve them all. Tells whether that is
+ * a small enough place, judging by the boxes that were last seen. */
+bool tree_focus(struct tree_search *search, struct box focus);
 
 /* Finds the boxes that meet `box`. */
 ekman_status tree_find(struct tree_search *search, const struct box *box);

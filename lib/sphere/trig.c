@@ -1,96 +1,38 @@
 /* Sines, cosines and arctangents, each within about a unit in the last place. */
 #include "sphere/trig.h"
 
-#include <stdint.h>
-
-#include "base/numbers.h"
-
 enum {
-    LANES = 4
+    LANES = 4 /* most polygons have no more corners */
 };
-
-typedef double lanes __attribute__((vector_size(LANES * sizeof(double))));
-typedef uint64_t lane_bits __attribute__((vector_size(LANES * sizeof(double))));
-
-/* Taylor's coefficients after the first, highest first. Up to 45 degrees, the next is below 1e-17.
- */
-static const double SINE[] = {
-    1.0 / 355687428096000, -1.0 / 1307674368000, 1.0 / 6227020800, -1.0 / 39916800,
-    1.0 / 362880,          -1.0 / 5040,          1.0 / 120,        -1.0 / 6};
-static const double COSINE[] = {
-    1.0 / 20922789888000, -1.0 / 87178291200, 1.0 / 479001600, -1.0 / 3628800,
-    1.0 / 40320,          -1.0 / 720,         1.0 / 24,        -1.0 / 2};
-
-/* Everything goes through these lanes, a single angle too, so there is no tail to differ. */
-ALWAYS_INLINE void turn_lanes(const lanes *degrees, lanes *cos, lanes *sin)
-{
-    /* Adding 1.5 * 2^52 rounds to a whole number, and leaves that in the low bits. */
-    const double rounder = 0x1.8p52;
-    const lanes shifted = *degrees * (1.0 / 90) + rounder;
-    const lane_bits quadrant = (lane_bits)shifted;
-    const lanes x = (*degrees - 90 * (shifted - rounder)) * TRIG_RADIANS;
-
-    const lanes square = x * x;
-    lanes odd = square * SINE[0] + SINE[1];
-    lanes even = square * COSINE[0] + COSINE[1];
-    for (size_t k = 2; k < COUNT_OF(SINE); k++) {
-        odd = odd * square + SINE[k];
-        even = even * square + COSINE[k];
-    }
-    const lane_bits near_sin = (lane_bits)(x + x * square * odd);
-    const lane_bits near_cos = (lane_bits)(1 + square * even);
-
-    /* A quarter turn swaps the two, and bit 1 of the quadrant gives the sign. */
-    const lane_bits swap = (near_sin ^ near_cos) & -(quadrant & 1);
-    *sin = (lanes)(near_sin ^ swap ^ (quadrant & 2) << 62);
-    *cos = (lanes)(near_cos ^ swap ^ ((quadrant + 1) & 2) << 62);
-}
-
-ALSO_FOR_AVX2 static struct turn turn_of(double degrees)
-{
-    const lanes angle = {degrees};
-    lanes cos;
-    lanes sin;
-    turn_lanes(&angle, &cos, &sin);
-    return (struct turn){cos[0], sin[0]};
-}
 
 ALSO_FOR_AVX2 static void points_at(const double *lon, const double *lat, int count, vector *points)
 {
     for (int first = 0; first < count; first += LANES) {
         const int at[LANES] = {first, MIN(first + 1, count - 1), MIN(first + 2, count - 1),
                                MIN(first + 3, count - 1)};
-        const lanes lons = {lon[at[0]], lon[at[1]], lon[at[2]], lon[at[3]]};
-        const lanes lats = {lat[at[0]], lat[at[1]], lat[at[2]], lat[at[3]]};
-        lanes x;
-        lanes y;
-        lanes z;
-        lanes radius;
-        turn_lanes(&lons, &x, &y);
-        turn_lanes(&lats, &radius, &z);
-        x *= radius;
-        y *= radius;
+        const double lons[] = {lon[at[0]], lon[at[1]], lon[at[2]], lon[at[3]]};
+        const double lats[] = {lat[at[0]], lat[at[1]], lat[at[2]], lat[at[3]]};
+        double x[LANES];
+        double y[LANES];
+        double z[LANES];
+        for (int lane = 0; lane < LANES; lane++) {
+            const vector point = trig_point_inline(lons[lane], lats[lane]);
+            x[lane] = point.x;
+            y[lane] = point.y;
+            z[lane] = point.z;
+        }
         for (int lane = 0; lane < LANES; lane++) {
             points[at[lane]] = (vector){x[lane], y[lane], z[lane]};
         }
     }
 }
 
-ALSO_FOR_AVX2 static vector point_at(double lon, double lat)
+struct turn trig_turn(double degrees)
 {
-    const lanes angles = {lon, lat};
-    lanes cos;
-    lanes sin;
-    turn_lanes(&angles, &cos, &sin);
-    return (vector){cos[0] * cos[1], sin[0] * cos[1], sin[1]};
+    return trig_turn_inline(degrees);
 }
 
 /* The clones are static because GCC would export them from the library. */
-struct turn trig_turn(double degrees)
-{
-    return turn_of(degrees);
-}
-
 void trig_points(const double *lon, const double *lat, int count, vector *points)
 {
     points_at(lon, lat, count, points);
@@ -98,7 +40,7 @@ void trig_points(const double *lon, const double *lat, int count, vector *points
 
 vector trig_point(double lon, double lat)
 {
-    return point_at(lon, lat);
+    return trig_point_inline(lon, lat);
 }
 
 double trig_atan2_anywhere(double y, double x)

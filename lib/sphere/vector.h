@@ -4,74 +4,76 @@
 
 #include <math.h>
 
+#include "base/numbers.h"
+
 typedef struct vector {
     double x;
     double y;
     double z;
 } vector;
 
-static inline vector vector_add(vector a, vector b)
+ALWAYS_INLINE vector vector_add(vector a, vector b)
 {
     return (vector){a.x + b.x, a.y + b.y, a.z + b.z};
 }
 
-static inline vector vector_subtract(vector a, vector b)
+ALWAYS_INLINE vector vector_subtract(vector a, vector b)
 {
     return (vector){a.x - b.x, a.y - b.y, a.z - b.z};
 }
 
-static inline vector vector_scale(double factor, vector a)
+ALWAYS_INLINE vector vector_scale(double factor, vector a)
 {
     return (vector){factor * a.x, factor * a.y, factor * a.z};
 }
 
-static inline double vector_dot(vector a, vector b)
+ALWAYS_INLINE double vector_dot(vector a, vector b)
 {
     return a.x * b.x + a.y * b.y + a.z * b.z;
 }
 
-static inline vector vector_cross(vector a, vector b)
+ALWAYS_INLINE vector vector_cross(vector a, vector b)
 {
     return (vector){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
 }
 
-static inline double vector_length(vector a)
+ALWAYS_INLINE double vector_length(vector a)
 {
     return sqrt(vector_dot(a, a));
 }
 
-static inline vector vector_unit(vector a)
+ALWAYS_INLINE vector vector_unit(vector a)
 {
     return vector_scale(1 / vector_length(a), a);
 }
 
-static inline double vector_squared_distance(vector a, vector b)
+ALWAYS_INLINE double vector_squared_distance(vector a, vector b)
 {
     const vector between = vector_subtract(a, b);
     return vector_dot(between, between);
 }
 
 /* Along the chord, as all distances here are. */
-static inline double vector_distance(vector a, vector b)
+ALWAYS_INLINE double vector_distance(vector a, vector b)
 {
     return sqrt(vector_squared_distance(a, b));
 }
 
 /* Orders points by distance. It is a float, so that rounding does not break a tie. */
-static inline float vector_separation(vector a, vector b)
+ALWAYS_INLINE float vector_separation(vector a, vector b)
 {
     return (float)vector_squared_distance(a, b);
 }
 
 /* a + share * (b - a) */
-static inline vector vector_between(vector a, vector b, double share)
+ALWAYS_INLINE vector vector_between(vector a, vector b, double share)
 {
     return vector_add(a, vector_scale(share, vector_subtract(b, a)));
 }
 
 /* Twice the cross product of two points, which points to the left of the edge from a to b. In this
  * form it keeps its digits on a short edge, and is exactly opposite for the reverse edge. */
-static inline vector vector_edge_normal(vector a, vector b)
+ALWAYS_INLINE vector vector_edge_normal(vector a, vector b)
 {
     return vector_cross(vector_add(a, b), vector_subtract(b, a));
 }
@@ -83,7 +85,7 @@ struct frame {
 };
 
 /* At a pole, the directions are those of longitude 0. */
-static inline struct frame vector_frame(vector point)
+ALWAYS_INLINE struct frame vector_frame(vector point)
 {
     const double radius = sqrt(point.x * point.x + point.y * point.y);
     const vector east =

@@ -80,25 +80,40 @@ static double bearing(struct frame frame, vector corner, vector point)
     return y >= 0 ? 1 - ratio : 3 + ratio;
 }
 
-/* Makes `probe->fan` the nearby cells that touch a corner, anticlockwise about it. */
-static void find_fan(struct probe *probe, vector corner, double tolerance, bool or_edge)
+static bool comes_after(const struct patch *patch, struct spoke a, struct spoke b)
+{
+    return a.bearing > b.bearing ||
+           (a.bearing == b.bearing && patch->mesh.indices[a.cell] > patch->mesh.indices[b.cell]);
+}
+
+/* Makes `probe->fan` the cells that touch a corner of the located one, anticlockwise about it. */
+static ekman_status find_fan(struct probe *probe, int corner, double tolerance, bool or_edge)
 {
     const struct patch *patch = probe->patch;
-    const struct frame frame = vector_frame(corner);
-    int32_t *fan = probe->fan.items;
-    probe->fan.count = 0;
-    for (size_t i = 0; i < probe->nearby.count; i++) {
-        const int32_t cell = probe->nearby.items[i];
-        if (!patch_touches(patch, cell, corner, tolerance, or_edge)) {
-            continue;
+    const vector point = probe->cell.corners[corner];
+    const struct frame frame = vector_frame(point);
+    const struct box box = box_around(point, tolerance);
+    TRY(tree_find(&probe->search, &box));
+    TRY(LIST_RESERVE(probe->sweeper->scratch, probe->fan, probe->search.found.count));
+
+    struct spoke *fan = probe->fan.items;
+    size_t count = 0;
+    for (size_t i = 0; i < probe->search.found.count; i++) {
+        const int32_t cell = probe->search.found.items[i];
+        if (patch_touches(patch, cell, &probe->cell, corner, tolerance, or_edge)) {
+            fan[count++] = (struct spoke){bearing(frame, point, patch->centres[cell]), cell};
         }
-        const double own = bearing(frame, corner, patch->centres[cell]);
-        size_t place = probe->fan.count++;
-        for (; place > 0 && bearing(frame, corner, patch->centres[fan[place - 1]]) > own; place--) {
+    }
+    for (size_t i = 1; i < count; i++) {
+        const struct spoke spoke = fan[i];
+        size_t place = i;
+        for (; place > 0 && comes_after(patch, fan[place - 1], spoke); place--) {
             fan[place] = fan[place - 1];
         }
-        fan[place] = cell;
+        fan[place] = spoke;
     }
+    probe->fan.count = count;
+    return EKMAN_OK;
 }
 
 /* Around a pole there may be thousands. Two on either side of the point and the two opposite make
@@ -109,27 +124,24 @@ static void thin_out_fan(const struct probe *probe, vector corner, struct stenci
     const double own = bearing(frame, corner, probe->point);
     const size_t count = probe->fan.count;
     size_t after = 0;
-    while (after < count &&
-           bearing(frame, corner, probe->patch->centres[probe->fan.items[after]]) <= own) {
+    while (after < count && probe->fan.items[after].bearing <= own) {
         after++;
     }
     const size_t picks[] = {after + count - 1, after, after + count / 2 - 1,
                             after + count / 2 + count % 2};
     stencil->count = 4;
     for (int k = 0; k < 4; k++) {
-        stencil->cells[k] = probe->fan.items[picks[k] % count];
+        stencil->cells[k] = probe->fan.items[picks[k] % count].cell;
     }
 }
 
-static bool try_corner(struct probe *probe, vector corner, double tolerance, bool or_edge,
-                       struct stencil *stencil)
+static bool blend_fan(const struct probe *probe, vector corner, struct stencil *stencil)
 {
-    find_fan(probe, corner, tolerance, or_edge);
     if (probe->fan.count > BILINEAR_MOST_CELLS) {
         thin_out_fan(probe, corner, stencil);
     } else {
         for (stencil->count = 0; (size_t)stencil->count < probe->fan.count; stencil->count++) {
-            stencil->cells[stencil->count] = probe->fan.items[stencil->count];
+            stencil->cells[stencil->count] = probe->fan.items[stencil->count].cell;
         }
     }
 
@@ -141,34 +153,23 @@ static bool try_corner(struct probe *probe, vector corner, double tolerance, boo
            blend_polygon((struct polygon){centres, stencil->count}, probe->point, stencil->weights);
 }
 
-/* Tries each corner of a cell, beginning with the one nearest to the point. */
-static bool try_corners(struct probe *probe, int32_t cell, bool or_edge, struct stencil *stencil)
+static int nearest_corner(const struct patch_cell *cell, vector point)
 {
-    const struct polygon polygon = patch_polygon(probe->patch, cell);
     int nearest = 0;
-    for (int k = 1; k < polygon.count; k++) {
-        if (vector_squared_distance(polygon.corners[k], probe->point) <
-            vector_squared_distance(polygon.corners[nearest], probe->point)) {
-            nearest = k;
-        }
+    double least = INFINITY;
+    for (int k = 0; k < cell->count; k++) {
+        const double squared = vector_squared_distance(cell->corners[k], point);
+        nearest += (k - nearest) & -(squared < least); /* a branch would be mispredicted */
+        least = MIN(squared, least);
     }
-
-    const double tolerance = patch_tolerance(probe->patch, cell);
-    for (int k = 0; k < polygon.count; k++) {
-        if (try_corner(probe, polygon.corners[(nearest + k) % polygon.count], tolerance, or_edge,
-                       stencil)) {
-            return true;
-        }
-    }
-    return false;
+    return nearest;
 }
 
 static bool touches_located_cell(const struct probe *probe, int32_t other)
 {
-    const struct polygon polygon = patch_polygon(probe->patch, probe->cell);
-    const double tolerance = patch_tolerance(probe->patch, probe->cell);
-    for (int k = 0; k < polygon.count; k++) {
-        if (patch_touches(probe->patch, other, polygon.corners[k], tolerance, true)) {
+    const double tolerance = patch_tolerance(probe->patch, &probe->cell);
+    for (int k = 0; k < probe->cell.count; k++) {
+        if (patch_touches(probe->patch, other, &probe->cell, k, tolerance, true)) {
             return true;
         }
     }
@@ -177,11 +178,12 @@ static bool touches_located_cell(const struct probe *probe, int32_t other)
 
 /* Outside the outermost centres, the value is that of the nearest point on the line through them.
  */
-static void hold_edge(const struct probe *probe, struct stencil *stencil)
+static ekman_status hold_edge(struct probe *probe, struct stencil *stencil)
 {
-    const vector centre = probe->patch->centres[probe->cell];
+    const vector centre = probe->patch->centres[probe->cell.id];
     double least = vector_squared_distance(centre, probe->point);
-    *stencil = (struct stencil){1, {probe->cell}, {1}};
+    *stencil = (struct stencil){1, {probe->cell.id}, {1}};
+    TRY(probe_find_nearby(probe, 0));
     for (size_t i = 0; i < probe->nearby.count; i++) {
         const int32_t other = probe->nearby.items[i];
         const double share = blend_segment(centre, probe->patch->centres[other], probe->point);
@@ -189,27 +191,32 @@ static void hold_edge(const struct probe *probe, struct stencil *stencil)
             vector_between(centre, probe->patch->centres[other], share), probe->point);
         if (squared < least && touches_located_cell(probe, other)) {
             least = squared;
-            *stencil = (struct stencil){2, {probe->cell, other}, {1 - share, share}};
+            *stencil = (struct stencil){2, {probe->cell.id, other}, {1 - share, share}};
         }
     }
+    return EKMAN_OK;
 }
 
+/* Tries each corner of the located cell, beginning with the one nearest to the point. */
 ekman_status bilinear_stencil(struct probe *probe, struct stencil *stencil)
 {
-    TRY(LIST_RESERVE(probe->sweeper->scratch, probe->fan, probe->nearby.count));
-
-    /* A corner may also lie on a neighbour's edge, where a mesh is refined. */
-    if (!try_corners(probe, probe->cell, false, stencil) &&
-        !try_corners(probe, probe->cell, true, stencil)) {
-        hold_edge(probe, stencil);
+    const struct patch_cell *cell = &probe->cell;
+    const double tolerance = patch_tolerance(probe->patch, cell);
+    int corner = nearest_corner(cell, probe->point);
+    for (int attempt = 0; attempt < 2 * cell->count; attempt++) {
+        /* A corner may also lie on a neighbour's edge, where a mesh is refined. */
+        TRY(find_fan(probe, corner, tolerance, attempt >= cell->count));
+        if (blend_fan(probe, cell->corners[corner], stencil)) {
+            return EKMAN_OK;
+        }
+        corner = (corner + 1) % cell->count;
     }
-    return EKMAN_OK;
+    return hold_edge(probe, stencil);
 }
 
 static ekman_status on_mesh(struct probe *probe)
 {
     struct stencil stencil;
-    TRY(probe_find_nearby(probe, 0));
     TRY(bilinear_stencil(probe, &stencil));
     for (int k = 0; k < stencil.count; k++) {
         if (stencil.weights[k] != 0) {

@@ -15,7 +15,6 @@ struct stencil {
     double weights[BILINEAR_MOST_CELLS];
 };
 
-/* `probe->nearby` must have been found, with a reach of at least 0. */
 ekman_status bilinear_stencil(struct probe *probe, struct stencil *stencil);
 
 /* The weights of the middle two of four ticks; all of it for one, if the other does not exist. */

@@ -6,6 +6,7 @@
 #include "grid/patch.h"
 #include "sphere/band.h"
 #include "sphere/clip.h"
+#include "sphere/quarters.h"
 #include "weights/centroid.h"
 #include "weights/method.h"
 #include "weights/sweep.h"
@@ -21,13 +22,14 @@ struct pairing {
 
     /* Where there are two: the other, prepared for clipping. */
     struct patch patch;
+    vector *corners;
     vector *normals;
     bool *convex;
     double *areas;
 };
 
 /* `source_centroid` is needed only for sloped links. */
-static inline void add_overlap(struct sweeper *sweeper, int64_t source, int64_t target,
+ALWAYS_INLINE void add_overlap(struct sweeper *sweeper, int64_t source, int64_t target,
                                const struct extent *overlap, double target_area,
                                const vector *source_centroid)
 {
@@ -136,67 +138,102 @@ static ekman_status overlap_zonal_cell(struct sweeper *sweeper, int32_t position
 }
 
 /* A mesh and a zonal grid, whichever is the source. */
+static const struct zonal *zonal_side(const struct pairing *pairing)
+{
+    return (pairing->walks_source ? pairing->target : pairing->source)->zonal;
+}
+
+/* `centroid` is the cell's own, and is needed only for sloped links. */
+ALWAYS_INLINE void add_raster_overlaps(struct sweeper *sweeper, int32_t cell, double own_area,
+                                       const vector *centroid,
+                                       const struct raster_overlap *overlaps, size_t count)
+{
+    const struct pairing *pairing = sweeper->shared;
+    const struct zonal *zonal = zonal_side(pairing);
+    const int64_t index = pairing->walked.mesh.indices[cell];
+    for (size_t i = 0; i < count; i++) {
+        const struct zonal_cell other = {overlaps[i].row, overlaps[i].column};
+        if (pairing->walks_source) {
+            for (int32_t twin = other.column; twin >= 0; twin = zonal_next_twin(zonal, twin)) {
+                add_overlap(sweeper, index, zonal_index(zonal, other.row, twin),
+                            &overlaps[i].extent, zonal_area(zonal, other.row, twin), centroid);
+            }
+        } else {
+            const vector others = centroid != NULL ? centroid_of_zonal(zonal, other) : (vector){0};
+            add_overlap(sweeper, zonal_index(zonal, other.row, other.column), index,
+                        &overlaps[i].extent, own_area, centroid != NULL ? &others : NULL);
+        }
+    }
+}
+
 static ekman_status scan_cell(struct sweeper *sweeper, int32_t cell)
 {
     const struct pairing *pairing = sweeper->shared;
-    const struct mesh *mesh = &pairing->walked.mesh;
-    if (!(mesh->roles[cell] & pairing->walked.role)) {
-        return EKMAN_OK;
-    }
-    const struct zonal *zonal = (pairing->walks_source ? pairing->target : pairing->source)->zonal;
     struct raster_scan *scan = sweeper->own;
-    scan->raster = &zonal->raster;
+    scan->raster = &zonal_side(pairing)->raster;
     scan->scratch = sweeper->scratch;
     scan->with_moments = pairing->sloped;
 
     vector corners[POLYGON_MOST_CORNERS];
-    const struct polygon polygon = mesh_polygon(mesh, cell, corners);
+    const struct polygon polygon = mesh_polygon(&pairing->walked.mesh, cell, corners);
     TRY(raster_scan(scan, polygon));
 
-    const double own_area = pairing->walks_source ? 0 : polygon_area(polygon);
-    vector centroid = pairing->sloped ? centroid_of_polygon(polygon) : (vector){0};
-    const vector *slopes_about = pairing->sloped ? &centroid : NULL;
-    for (size_t i = 0; i < scan->overlaps.count; i++) {
-        const struct raster_overlap *overlap = &scan->overlaps.items[i];
-        const struct zonal_cell other = {overlap->row, overlap->column};
-        if (pairing->walks_source) {
-            for (int32_t twin = other.column; twin >= 0; twin = zonal_next_twin(zonal, twin)) {
-                add_overlap(sweeper, mesh->indices[cell], zonal_index(zonal, other.row, twin),
-                            &overlap->extent, zonal_area(zonal, other.row, twin), slopes_about);
-            }
+    const vector centroid = pairing->sloped ? centroid_of_polygon(polygon) : (vector){0};
+    add_raster_overlaps(sweeper, cell, pairing->walks_source ? 0 : polygon_area(polygon),
+                        pairing->sloped ? &centroid : NULL, scan->overlaps.items,
+                        scan->overlaps.count);
+    return EKMAN_OK;
+}
+
+/* Small cells are quartered together, and the others scanned one by one. */
+static ekman_status scan_batch(struct sweeper *sweeper, int32_t number)
+{
+    const struct pairing *pairing = sweeper->shared;
+    const struct mesh *mesh = &pairing->walked.mesh;
+    const int32_t first = number * BATCH_SIZE;
+    struct quarters quarters;
+    double areas[BATCH_SIZE] = {0};
+    if (!pairing->sloped) {
+        struct batch batch;
+        mesh_load_batch(mesh, first, &batch);
+        if (!pairing->walks_source) {
+            batch_areas(&batch, areas);
+        }
+        quarters_find(&zonal_side(pairing)->raster, &batch, &quarters);
+    }
+
+    for (int lane = 0; lane < MIN(BATCH_SIZE, mesh->count - first); lane++) {
+        const int32_t cell = first + lane;
+        if (!(mesh->roles[cell] & pairing->walked.role)) {
+            continue;
+        }
+        if (!pairing->sloped && quarters.found[lane] && mesh_fits_batch(mesh, cell)) {
+            struct raster_overlap overlaps[4];
+            const size_t count = quarters_list(&quarters, lane, overlaps);
+            add_raster_overlaps(sweeper, cell, areas[lane], NULL, overlaps, count);
         } else {
-            centroid = pairing->sloped ? centroid_of_zonal(zonal, other) : centroid;
-            add_overlap(sweeper, zonal_index(zonal, other.row, other.column), mesh->indices[cell],
-                        &overlap->extent, own_area, slopes_about);
+            TRY(scan_cell(sweeper, cell));
         }
     }
     return EKMAN_OK;
 }
 
 /* Two meshes. */
-static ekman_status clip_cell(struct sweeper *sweeper, int32_t cell)
+static ekman_status clip_cell(struct sweeper *sweeper, int32_t cell, struct polygon polygon,
+                              struct box box, double own_area)
 {
     const struct pairing *pairing = sweeper->shared;
     const struct mesh *mesh = &pairing->walked.mesh;
     const struct patch *patch = &pairing->patch;
-    if (!(mesh->roles[cell] & pairing->walked.role)) {
-        return EKMAN_OK;
-    }
-    vector corners[POLYGON_MOST_CORNERS];
-    const struct polygon polygon = mesh_polygon(mesh, cell, corners);
-    const struct box box = polygon_box(polygon);
     struct tree_search *search = sweeper->own;
-    search->tree = &patch->tree;
-    search->scratch = sweeper->scratch;
     TRY(tree_find(search, &box));
 
-    const double own_area = pairing->walks_source ? 0 : polygon_area(polygon);
     const double own_size = box_diagonal(&box);
     for (size_t i = 0; i < search->found.count; i++) {
         const int32_t other = search->found.items[i];
-        const vector *normals = pairing->normals + mesh_start(&patch->mesh, other);
-        const struct window window = {patch_polygon(patch, other),
-                                      pairing->convex[other] ? normals : NULL};
+        const int64_t start = mesh_start(&patch->mesh, other);
+        const struct window window = {{pairing->corners + start, patch->mesh.corner_counts[other]},
+                                      pairing->convex[other] ? pairing->normals + start : NULL};
         const struct extent overlap = clip_overlap(polygon, window, pairing->sloped);
         if (isnan(overlap.area)) {
             return FAIL(arena_fault(sweeper->scratch), EKMAN_ERROR_LIMIT,
@@ -220,12 +257,47 @@ static ekman_status clip_cell(struct sweeper *sweeper, int32_t cell)
     return EKMAN_OK;
 }
 
+static ekman_status clip_batch(struct sweeper *sweeper, int32_t number)
+{
+    const struct pairing *pairing = sweeper->shared;
+    const struct mesh *mesh = &pairing->walked.mesh;
+    const int32_t first = number * BATCH_SIZE;
+    const int count = MIN(BATCH_SIZE, mesh->count - first);
+    struct batch batch;
+    struct box boxes[BATCH_SIZE];
+    mesh_load_batch(mesh, first, &batch);
+    batch_boxes(&batch, &batch.corners[0], boxes);
+
+    struct box focus = BOX_EMPTY;
+    for (int lane = 0; lane < count; lane++) {
+        box_include(&focus, &boxes[lane]);
+    }
+    struct tree_search *search = sweeper->own;
+    search->tree = &pairing->patch.tree;
+    search->scratch = sweeper->scratch;
+    tree_focus(search, focus);
+
+    for (int lane = 0; lane < count; lane++) {
+        const int32_t cell = first + lane;
+        if (mesh->roles[cell] & pairing->walked.role) {
+            vector corners[POLYGON_MOST_CORNERS];
+            const bool fits = mesh_fits_batch(mesh, cell);
+            const struct polygon polygon =
+                fits ? batch_polygon(&batch, lane, mesh->corner_counts[cell], corners)
+                     : mesh_polygon(mesh, cell, corners);
+            TRY(clip_cell(sweeper, cell, polygon, fits ? boxes[lane] : polygon_box(polygon),
+                          pairing->walks_source ? 0 : polygon_area(polygon)));
+        }
+    }
+    return EKMAN_OK;
+}
+
 static ekman_status prepare_windows(ekman_runtime *runtime, struct arena *scratch,
                                     struct pairing *pairing, const struct selection *cells)
 {
-    const struct patch *patch = &pairing->patch;
     const int32_t count = cells->mesh.count;
     TRY(patch_create(runtime, scratch, cells, &pairing->patch));
+    TRY(ALLOCATE(scratch, pairing->corners, mesh_start(&cells->mesh, count)));
     TRY(ALLOCATE(scratch, pairing->normals, mesh_start(&cells->mesh, count)));
     TRY(ALLOCATE(scratch, pairing->convex, count));
     TRY(ALLOCATE(scratch, pairing->areas, count));
@@ -233,9 +305,10 @@ static ekman_status prepare_windows(ekman_runtime *runtime, struct arena *scratc
 #pragma omp parallel for num_threads(runtime_threads_for(runtime, 30 * (int64_t)count))
     for (int32_t cell = 0; cell < count; cell++) {
         if (cells->mesh.roles[cell] & cells->role) {
-            const struct polygon polygon = patch_polygon(patch, cell);
-            pairing->convex[cell] =
-                clip_prepare(polygon, pairing->normals + mesh_start(&cells->mesh, cell));
+            const int64_t start = mesh_start(&cells->mesh, cell);
+            const struct polygon polygon =
+                mesh_polygon(&cells->mesh, cell, pairing->corners + start);
+            pairing->convex[cell] = clip_prepare(polygon, pairing->normals + start);
             pairing->areas[cell] = polygon_area(polygon);
         }
     }
@@ -258,8 +331,8 @@ ekman_status conservative_compute(const ekman_grid *source, const ekman_grid *ta
     if (source->zonal != NULL || target->zonal != NULL) {
         pairing.walks_source = target->zonal != NULL;
         pairing.walked = sides[pairing.walks_source];
-        return sweep_cells(weights, pairing.walked.mesh.count, work, scan_cell, &pairing,
-                           sizeof(struct raster_scan));
+        return sweep_cells(weights, mesh_batch_count(&pairing.walked.mesh), work, scan_batch,
+                           &pairing, sizeof(struct raster_scan));
     }
 
     pairing.walks_source = weights->source_size >= weights->target_size;
@@ -269,7 +342,7 @@ ekman_status conservative_compute(const ekman_grid *source, const ekman_grid *ta
     TRY(arena_create(runtime->scratch, &scratch));
     TRY(near_pair(runtime, scratch, &pairing.walked, &coarser, 0));
     TRY(prepare_windows(runtime, scratch, &pairing, &coarser));
-    TRY(sweep_cells(weights, pairing.walked.mesh.count, work, clip_cell, &pairing,
+    TRY(sweep_cells(weights, mesh_batch_count(&pairing.walked.mesh), work, clip_batch, &pairing,
                     sizeof(struct tree_search)));
     arena_destroy(scratch);
     return EKMAN_OK;

@@ -82,13 +82,13 @@ static ekman_status link_zonal_cell(struct sweeper *sweeper, int32_t position)
 }
 
 /* Marks the nearby cells that touch a corner, unless there are too many. */
-static void mark_touching(const struct patch *patch, struct neighbour_search *own, vector corner,
-                          double tolerance)
+static void mark_touching(const struct patch *patch, struct neighbour_search *own,
+                          const struct patch_cell *cell, int corner, double tolerance)
 {
     size_t touching[CROWDED_CORNER];
     size_t count = 0;
     for (size_t i = 0; i < own->nearby.count; i++) {
-        if (patch_touches(patch, own->nearby.items[i], corner, tolerance, true)) {
+        if (patch_touches(patch, own->nearby.items[i], cell, corner, tolerance, true)) {
             if (count == CROWDED_CORNER) {
                 return;
             }
@@ -118,15 +118,18 @@ static ekman_status link_mesh_cell(struct sweeper *sweeper, int32_t cell)
         self++;
     }
 
-    const struct polygon polygon = patch_polygon(patch, *self);
-    const double tolerance = patch_tolerance(patch, *self);
+    struct patch_cell opened;
+    opened.id = -1;
+    patch_open(patch, *self, &opened);
+    const struct polygon polygon = patch_polygon(&opened);
+    const double tolerance = patch_tolerance(patch, &opened);
     TRY(patch_nearby(patch, &own->search, *self, 0, &own->nearby));
     TRY(LIST_RESERVE(sweeper->scratch, own->touches, own->nearby.count));
     for (size_t i = 0; i < own->nearby.count; i++) {
         own->touches.items[i] = false;
     }
     for (int k = 0; k < polygon.count; k++) {
-        mark_touching(patch, own, polygon.corners[k], tolerance);
+        mark_touching(patch, own, &opened, k, tolerance);
     }
 
     const vector centroid = centroid_of_polygon(polygon);
@@ -134,8 +137,9 @@ static ekman_status link_mesh_cell(struct sweeper *sweeper, int32_t cell)
     for (size_t i = 0; i < own->nearby.count; i++) {
         const int32_t other = own->nearby.items[i];
         if (own->touches.items[i]) {
+            patch_open(patch, other, &opened);
             add_neighbour(sweeper, index, centroid, patch->mesh.indices[other],
-                          centroid_of_polygon(patch_polygon(patch, other)));
+                          centroid_of_polygon(patch_polygon(&opened)));
         }
     }
     return EKMAN_OK;

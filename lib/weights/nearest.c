@@ -107,9 +107,9 @@ static ekman_status search_within(struct probe *probe, struct closest *closest, 
 {
     const struct patch *patch = probe->patch;
     const struct box box = box_around(probe->point, radius);
-    TRY(tree_find(&probe->searching, &box));
-    for (size_t i = 0; i < probe->searching.found.count; i++) {
-        const int32_t cell = probe->searching.found.items[i];
+    TRY(tree_find(&probe->search, &box));
+    for (size_t i = 0; i < probe->search.found.count; i++) {
+        const int32_t cell = probe->search.found.items[i];
         if (vector_squared_distance(patch->centres[cell], probe->point) <= radius * radius) {
             offer(closest, probe->point, patch->mesh.indices[cell], patch->centres[cell]);
         }
@@ -125,11 +125,17 @@ static ekman_status nearest_on_zonal(struct probe *probe)
 /* No centre can be nearer that is not within the distance of the located cell's own. */
 static ekman_status nearest_on_mesh(struct probe *probe)
 {
-    const vector centre = probe->patch->centres[probe->cell];
-    struct closest closest = {.wanted = 1};
-    offer(&closest, probe->point, probe->patch->mesh.indices[probe->cell], centre);
-    TRY(search_within(probe, &closest, (1 + 1e-6) * vector_distance(centre, probe->point)));
-    add_links(probe, &closest);
+    const struct patch *patch = probe->patch;
+    int32_t nearest = probe->cell.id;
+    if (!probe->cell_is_nearest) {
+        const double radius = (1 + 1e-6) * vector_distance(patch->centres[nearest], probe->point);
+        const struct box box = box_around(probe->point, radius);
+        const id_list *found = &probe->search.found;
+        TRY(tree_find(&probe->search, &box));
+        patch_bring_nearest(patch, probe->point, found->items, found->count);
+        nearest = found->items[0];
+    }
+    links_add(&probe->sweeper->writer, probe->target, patch->mesh.indices[nearest], 1);
     return EKMAN_OK;
 }
 
@@ -142,7 +148,7 @@ static const double IDW_REACH = 2;
 
 static ekman_status idw_on_mesh(struct probe *probe)
 {
-    const double size = box_diagonal(&probe->patch->boxes[probe->cell]);
+    const double size = box_diagonal(&probe->patch->boxes[probe->cell.id]);
     struct closest closest = {.wanted = IDW_NEIGHBOURS};
     TRY(search_within(probe, &closest, size));
     if (closest.count < closest.wanted) {

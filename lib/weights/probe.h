@@ -8,6 +8,12 @@
 #include "weights/sweep.h"
 #include "weights/ticks.h"
 
+/* A cell that touches a corner, and in which direction from there its centre lies. */
+struct spoke {
+    double bearing;
+    int32_t cell;
+};
+
 /* One thread's current target, and where in the source it lies. */
 struct probe {
     struct sweeper *sweeper;
@@ -22,12 +28,12 @@ struct probe {
 
     /* For a mesh. */
     const struct patch *patch;
-    int32_t cell;
-    struct tree_search locating;
-    struct tree_search searching;
+    struct patch_cell cell; /* the located one */
+    bool cell_is_nearest;   /* it is known that no other has a nearer centre */
+    struct tree_search search;
     int32_t nearby_of; /* the cell that `nearby` is for */
     id_list nearby;
-    id_list fan;
+    LIST(struct spoke) fan;
 };
 
 typedef ekman_status probe_function(struct probe *probe);

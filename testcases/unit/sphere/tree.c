@@ -56,6 +56,35 @@ static void a_search_finds_each_box_that_meets_it_once(void)
     }
 }
 
+/* Boxes along a path make runs, and a focus may or may not hold the searches that follow it. */
+static void a_focus_changes_nothing_that_is_found(void)
+{
+    enum {
+        COUNT = 3000
+    };
+    struct box *boxes = NEW(struct box, COUNT);
+    vector point = random_point();
+    for (int id = 0; id < COUNT; id++) {
+        point = shape_point_near(point, 0.03, random_between(0, 3));
+        boxes[id] = random_chance(0.05) ? BOX_EMPTY : box_around(point, random_between(0.01, 0.05));
+    }
+    struct tree tree;
+    MUST(tree_build(test_arena, boxes, COUNT, &tree));
+
+    struct tree_search search = {.tree = &tree, .scratch = test_arena};
+    int focused = 0;
+    for (int round = 0; round < 100; round++) {
+        const struct box *box = &boxes[random_below(COUNT)];
+        point = vector_unit((vector){box->low[0], box->low[1], box->low[2]});
+        focused += tree_focus(&search, box_around(point, random_between(0, 0.3)));
+        for (int step = 0; step < 8; step++) {
+            const vector near = shape_point_near(point, random_between(0, 0.3), step);
+            assert_finds(&search, boxes, COUNT, box_around(near, random_between(0, 0.1)));
+        }
+    }
+    CU_ASSERT(focused > 20);
+}
+
 static int nearest_of_all(const vector *points, const int64_t *precedence, int count, vector point)
 {
     int nearest = -1;
@@ -96,6 +125,7 @@ static void the_nearest_point_is_found_and_ties_go_by_precedence(void)
 
 const struct test TESTS[] = {
     TEST(a_search_finds_each_box_that_meets_it_once),
+    TEST(a_focus_changes_nothing_that_is_found),
     TEST(the_nearest_point_is_found_and_ties_go_by_precedence),
     {0},
 };

@@ -1,0 +1,101 @@
+/* Measuring a batch of polygons. */
+#include "sphere/batch.h"
+
+ALSO_FOR_AVX512 static void convert(struct batch_places *places)
+{
+    for (int lane = 0; lane < BATCH_SIZE; lane++) {
+        const vector point = trig_point_inline(places->lon[lane], places->lat[lane]);
+        places->x[lane] = point.x;
+        places->y[lane] = point.y;
+        places->z[lane] = point.z;
+    }
+}
+
+ALSO_FOR_AVX512 static void find_areas(const struct batch *restrict batch, double *restrict areas)
+{
+    for (int lane = 0; lane < BATCH_SIZE; lane++) {
+        areas[lane] = 0;
+    }
+    for (int k = 2; k < batch->width; k++) {
+        for (int lane = 0; lane < BATCH_SIZE; lane++) {
+            const struct tangent half = polygon_half_triangle(
+                batch_point(&batch->corners[0], lane), batch_point(&batch->corners[k - 1], lane),
+                batch_point(&batch->corners[k], lane));
+            const bool is_small = (16 * fabs(half.rise) < half.run) & (half.run > 1);
+            const double angle = trig_atan_small(half.rise / batch_choose(is_small, half.run, 1));
+            areas[lane] += batch_choose(is_small, 2 * angle, (double)NAN);
+        }
+    }
+}
+
+/* The low sides of the boxes, and then the high ones. */
+typedef float batch_sides[6][BATCH_SIZE];
+
+ALWAYS_INLINE void include_polygons(const struct batch *restrict batch, batch_sides sides)
+{
+    double low[3][BATCH_SIZE];
+    double high[3][BATCH_SIZE];
+    for (int lane = 0; lane < BATCH_SIZE; lane++) {
+        low[0][lane] = high[0][lane] = batch->corners[0].x[lane];
+        low[1][lane] = high[1][lane] = batch->corners[0].y[lane];
+        low[2][lane] = high[2][lane] = batch->corners[0].z[lane];
+    }
+    for (int k = 1; k < batch->width; k++) {
+        const struct batch_places *corner = &batch->corners[k];
+        for (int lane = 0; lane < BATCH_SIZE; lane++) {
+            low[0][lane] = MIN(low[0][lane], corner->x[lane]);
+            low[1][lane] = MIN(low[1][lane], corner->y[lane]);
+            low[2][lane] = MIN(low[2][lane], corner->z[lane]);
+            high[0][lane] = MAX(high[0][lane], corner->x[lane]);
+            high[1][lane] = MAX(high[1][lane], corner->y[lane]);
+            high[2][lane] = MAX(high[2][lane], corner->z[lane]);
+        }
+    }
+    for (int lane = 0; lane < BATCH_SIZE; lane++) {
+        const struct box box =
+            polygon_box_over((vector){low[0][lane], low[1][lane], low[2][lane]},
+                             (vector){high[0][lane], high[1][lane], high[2][lane]});
+        for (int k = 0; k < 3; k++) {
+            sides[k][lane] = MIN(sides[k][lane], box.low[k]);
+            sides[3 + k][lane] = MAX(sides[3 + k][lane], box.high[k]);
+        }
+    }
+}
+
+ALSO_FOR_AVX512 static void find_boxes(const struct batch *restrict batch,
+                                       const struct batch_places *restrict points,
+                                       struct box *restrict boxes)
+{
+    batch_sides sides;
+    for (int lane = 0; lane < BATCH_SIZE; lane++) {
+        const struct box box = box_around(batch_point(points, lane), 0);
+        for (int k = 0; k < 3; k++) {
+            sides[k][lane] = box.low[k];
+            sides[3 + k][lane] = box.high[k];
+        }
+    }
+    if (batch->width > 0) {
+        include_polygons(batch, sides);
+    }
+    for (int lane = 0; lane < BATCH_SIZE; lane++) {
+        boxes[lane] = (struct box){{sides[0][lane], sides[1][lane], sides[2][lane]},
+                                   {sides[3][lane], sides[4][lane], sides[5][lane]}};
+    }
+}
+
+/* The clones are static because GCC would export them from the library. */
+void batch_convert(struct batch_places *places)
+{
+    convert(places);
+}
+
+void batch_areas(const struct batch *batch, double areas[BATCH_SIZE])
+{
+    find_areas(batch, areas);
+}
+
+void batch_boxes(const struct batch *batch, const struct batch_places *points,
+                 struct box boxes[BATCH_SIZE])
+{
+    find_boxes(batch, points, boxes);
+}

@@ -1,0 +1,272 @@
+/* The integral of raster.c, for a polygon that one parallel and one meridian divide.
+ *
+ * With depth measured from that parallel, neither line adds to the integral. So a quarter's area is
+ * the integral along the parts of the edges that lie in it, and an edge has at most three parts.
+ */
+#include "sphere/quarters.h"
+
+/* Degrees. Within these, every angle takes the short arctangent, and no polygon is near a pole. */
+static const double WIDEST = 3.5;
+static const double TALLEST = 2;
+static const double HIGHEST = 89;
+
+/* Stands for a parallel where the rows have ended. */
+static const double BEYOND = 2;
+
+/* The degrees that each polygon's corners span. */
+struct spans {
+    double west[BATCH_SIZE];
+    double east[BATCH_SIZE];
+    double south[BATCH_SIZE];
+    double north[BATCH_SIZE];
+};
+
+/* The lines around and through each polygon. A southern one is mirrored. */
+struct lines {
+    double mirror[BATCH_SIZE]; /* 1 or -1 */
+    double top[BATCH_SIZE];    /* z of the three parallels */
+    double middle[BATCH_SIZE];
+    double bottom[BATCH_SIZE];
+    double depth[BATCH_SIZE];     /* that the integral is measured from */
+    double meridian[BATCH_SIZE];  /* degrees */
+    double divides[BATCH_SIZE];   /* 1 if the meridian does, else 0 */
+    double clearance[BATCH_SIZE]; /* of the corners from the parallels, beyond what they need */
+};
+
+ALSO_FOR_AVX512 static void find_spans(const struct batch *restrict batch,
+                                       struct spans *restrict spans)
+{
+    const struct batch_places *first = &batch->corners[0];
+    for (int lane = 0; lane < BATCH_SIZE; lane++) {
+        spans->west[lane] = spans->east[lane] = first->lon[lane];
+        spans->south[lane] = spans->north[lane] = first->lat[lane];
+    }
+    for (int k = 1; k < batch->width; k++) {
+        const struct batch_places *corner = &batch->corners[k];
+        for (int lane = 0; lane < BATCH_SIZE; lane++) {
+            const double turns = (corner->lon[lane] - first->lon[lane]) * (1.0 / 360);
+            const double lon = corner->lon[lane] - 360 * (turns + TRIG_ROUNDER - TRIG_ROUNDER);
+            spans->west[lane] = MIN(spans->west[lane], lon);
+            spans->east[lane] = MAX(spans->east[lane], lon);
+            spans->south[lane] = MIN(spans->south[lane], corner->lat[lane]);
+            spans->north[lane] = MAX(spans->north[lane], corner->lat[lane]);
+        }
+    }
+}
+
+/* The interval that holds a latitude: -1 before the first, and `count` after the last. */
+static int32_t find_row(const struct ruler *rows, double lat, int32_t hint)
+{
+    if (hint >= 0 && hint < rows->count && rows->edges[hint] <= lat &&
+        lat < rows->edges[hint + 1]) {
+        return hint;
+    }
+    return lat < rows->edges[0]              ? -1
+           : lat >= rows->edges[rows->count] ? rows->count
+                                             : ruler_find_lat(rows, lat);
+}
+
+static int32_t row_cell(const struct ruler *rows, int32_t interval)
+{
+    return interval >= 0 && interval < rows->count ? ruler_cell(rows, interval) : RULER_GAP;
+}
+
+static double parallel_z(const struct parallel *parallels, int32_t count, int32_t k)
+{
+    return k < 0 ? BEYOND : k > count ? -BEYOND : parallels[k].z;
+}
+
+/* Chooses a lane's rows, and tells whether they have the same columns. */
+static bool choose_rows(const struct raster *raster, const struct batch *batch,
+                        const struct spans *spans, int lane, int32_t *hint, struct lines *lines,
+                        struct quarters *quarters)
+{
+    const struct ruler *rows = &raster->rows;
+    const bool mirrored = spans->south[lane] + spans->north[lane] < 0;
+    const int32_t interval = *hint =
+        find_row(rows, mirrored ? spans->south[lane] : spans->north[lane], *hint);
+    const int32_t k = mirrored ? interval : rows->count - 1 - interval;
+    const struct parallel *parallels = raster->parallels[mirrored];
+    lines->mirror[lane] = mirrored ? -1 : 1;
+    lines->top[lane] = parallel_z(parallels, rows->count, k);
+    lines->middle[lane] = parallel_z(parallels, rows->count, k + 1);
+    lines->bottom[lane] = parallel_z(parallels, rows->count, k + 2);
+
+    /* Measuring from the polygon's own corner keeps the digits of a small one in a tall row. */
+    const double lowest = mirrored ? -spans->north[lane] : spans->south[lane];
+    const bool divided = k < rows->count && lowest < parallels[k + 1].lat;
+    lines->depth[lane] =
+        divided ? parallels[k + 1].depth : 1 - lines->mirror[lane] * batch->corners[0].z[lane];
+    quarters->rows[0][lane] = row_cell(rows, interval);
+    quarters->rows[1][lane] = divided ? row_cell(rows, interval + (mirrored ? 1 : -1)) : RULER_GAP;
+    return !raster->ragged || (!divided && quarters->rows[0][lane] != RULER_GAP);
+}
+
+/* Chooses a lane's columns, and tells whether two suffice. */
+static bool choose_columns(const struct raster *raster, const struct spans *spans, int lane,
+                           struct lines *lines, struct quarters *quarters)
+{
+    const struct ruler *columns = &raster->columns[raster->ragged ? quarters->rows[0][lane] : 0];
+    const double noise = POLYGON_NOISE * TRIG_DEGREES;
+    const double east = spans->east[lane] - noise;
+    const int64_t column = ruler_find_lon(columns, spans->west[lane] + noise);
+    lines->meridian[lane] = ruler_edge(columns, column + 1);
+    lines->divides[lane] = east > lines->meridian[lane];
+    quarters->columns[0][lane] = ruler_cell(columns, column);
+    quarters->columns[1][lane] = ruler_cell(columns, column + 1);
+    return east <= ruler_edge(columns, column + 2) && columns->count > 1;
+}
+
+/* The share of the chord at which an arc rises `height` to a parallel at `z`. Over the chord at t,
+ * the arc has risen t * rise + t (1 - t) * bulge, in which the bulge hardly depends on t. */
+ALWAYS_INLINE double share_at_parallel(double height, double rise, double z, double squared_length)
+{
+    double share = 0;
+    for (int round = 0; round < 2; round++) {
+        const double bulge = z * squared_length * (0.5 + share * (1 - share) * squared_length / 8);
+        const double slope = rise + bulge;
+        const double root = sqrt(fabs(slope * slope - 4 * bulge * height));
+        share = 2 * fabs(height) / (fabs(slope) + root);
+    }
+    return share;
+}
+
+ALWAYS_INLINE vector point_on_arc(vector a, vector b, double share)
+{
+    const vector point = vector_unit(vector_between(a, b, share));
+    const bool ends = share >= 1;
+    return (vector){batch_choose(ends, b.x, point.x), batch_choose(ends, b.y, point.y),
+                    batch_choose(ends, b.z, point.z)};
+}
+
+/* The arc's triangle with the pole, less the sector of the cap down to `depth`. */
+ALWAYS_INLINE double area_over_arc(vector a, vector b, double depth)
+{
+    const double swept = a.x * (b.y - a.y) - a.y * (b.x - a.x);
+    const double flat = a.x * b.x + a.y * b.y;
+    return 2 * trig_atan_small(swept / ((1 + a.z) * (1 + b.z) + flat)) -
+           depth * trig_atan_small(swept / flat);
+}
+
+ALWAYS_INLINE void add_to_quarter(double (*areas)[2][BATCH_SIZE], int lane, bool below, bool east,
+                                  double area)
+{
+    const double upper = batch_choose(below, 0, area);
+    const double lower = batch_choose(below, area, 0);
+    areas[0][0][lane] += batch_choose(east, 0, upper);
+    areas[0][1][lane] += batch_choose(east, upper, 0);
+    areas[1][0][lane] += batch_choose(east, 0, lower);
+    areas[1][1][lane] += batch_choose(east, lower, 0);
+}
+
+ALWAYS_INLINE double clearance_of(const struct lines *lines, int lane, double z)
+{
+    const double outer = MIN(lines->top[lane] - z, z - lines->bottom[lane]);
+    return MIN(outer, fabs(z - lines->middle[lane]));
+}
+
+/* Adds the edge from a to b, given how far east of the meridian each lies. */
+ALWAYS_INLINE void add_edge(struct lines *lines, int lane, vector a, vector b, double a_east,
+                            double b_east, struct quarters *quarters)
+{
+    /* An edge whose ends are clear of the parallels by more than its bulge crosses once at most. */
+    const double squared_length = vector_squared_distance(a, b);
+    const double ends = MIN(clearance_of(lines, lane, a.z), clearance_of(lines, lane, b.z));
+    lines->clearance[lane] = MIN(lines->clearance[lane], ends - squared_length / 2 - POLYGON_NOISE);
+    quarters->noise[lane] = MAX(quarters->noise[lane], squared_length);
+
+    /* A line that the edge does not cross is met at its end. */
+    const double z = lines->middle[lane];
+    const double a_height = z - a.z;
+    const double b_height = z - b.z;
+    const bool descends = (a_height > 0) != (b_height > 0);
+    const double at_parallel =
+        share_at_parallel(batch_choose(descends, a_height, 1), batch_choose(descends, b.z - a.z, 1),
+                          batch_choose(descends, z, 0), squared_length);
+    const bool passes = (a_east > 0) != (b_east > 0);
+    const double at_meridian =
+        batch_choose(passes, a_east, 1) / batch_choose(passes, a_east - b_east, 1);
+
+    const bool parallel_first = at_parallel < at_meridian;
+    const vector first = point_on_arc(a, b, batch_choose(parallel_first, at_parallel, at_meridian));
+    const vector second =
+        point_on_arc(a, b, batch_choose(parallel_first, at_meridian, at_parallel));
+    const double between_height = batch_choose(parallel_first, b_height, a_height);
+    const double between_east = batch_choose(parallel_first, a_east, b_east);
+    const double depth = lines->depth[lane];
+    const double sign = lines->mirror[lane];
+    add_to_quarter(quarters->areas, lane, a_height > 0, a_east > 0,
+                   sign * area_over_arc(a, first, depth));
+    add_to_quarter(quarters->areas, lane, between_height > 0, between_east > 0,
+                   sign * area_over_arc(first, second, depth));
+    add_to_quarter(quarters->areas, lane, b_height > 0, b_east > 0,
+                   sign * area_over_arc(second, b, depth));
+}
+
+ALSO_FOR_AVX512 static void integrate(const struct batch *restrict batch,
+                                      struct lines *restrict lines,
+                                      struct quarters *restrict quarters)
+{
+    double cos[BATCH_SIZE];
+    double sin[BATCH_SIZE];
+    for (int lane = 0; lane < BATCH_SIZE; lane++) {
+        const struct turn meridian = trig_turn_inline(lines->meridian[lane]);
+        cos[lane] = lines->divides[lane] * meridian.cos;
+        sin[lane] = lines->divides[lane] * meridian.sin;
+        lines->clearance[lane] = 1;
+        quarters->noise[lane] = 0; /* the longest edge, squared, until the end */
+        quarters->areas[0][0][lane] = quarters->areas[0][1][lane] = 0;
+        quarters->areas[1][0][lane] = quarters->areas[1][1][lane] = 0;
+    }
+
+    for (int k = 0; k < batch->width; k++) {
+        const struct batch_places *from = &batch->corners[k];
+        const struct batch_places *to = &batch->corners[k + 1 < batch->width ? k + 1 : 0];
+        for (int lane = 0; lane < BATCH_SIZE; lane++) {
+            const vector a = {from->x[lane], from->y[lane], lines->mirror[lane] * from->z[lane]};
+            const vector b = {to->x[lane], to->y[lane], lines->mirror[lane] * to->z[lane]};
+            add_edge(lines, lane, a, b, cos[lane] * a.y - sin[lane] * a.x,
+                     cos[lane] * b.y - sin[lane] * b.x, quarters);
+        }
+    }
+    for (int lane = 0; lane < BATCH_SIZE; lane++) {
+        quarters->noise[lane] = 2 * POLYGON_NOISE * sqrt(quarters->noise[lane]);
+    }
+}
+
+/* Makes a lane a point, which divides nothing by zero. */
+static void blank(struct batch *batch, int lane, struct lines *lines)
+{
+    for (int k = 0; k < batch->width; k++) {
+        batch->corners[k].x[lane] = 1;
+        batch->corners[k].y[lane] = batch->corners[k].z[lane] = 0;
+    }
+    lines->mirror[lane] = lines->top[lane] = lines->middle[lane] = lines->bottom[lane] = 1;
+    lines->depth[lane] = lines->meridian[lane] = lines->divides[lane] = 0;
+}
+
+void quarters_find(const struct raster *raster, struct batch *batch, struct quarters *quarters)
+{
+    struct spans spans;
+    struct lines lines;
+    int32_t hint = 0;
+    bool any = false;
+    find_spans(batch, &spans);
+    for (int lane = 0; lane < BATCH_SIZE; lane++) {
+        quarters->found[lane] = spans.east[lane] - spans.west[lane] < WIDEST &&
+                                spans.north[lane] - spans.south[lane] < TALLEST &&
+                                MAX(spans.north[lane], -spans.south[lane]) < HIGHEST &&
+                                choose_rows(raster, batch, &spans, lane, &hint, &lines, quarters) &&
+                                choose_columns(raster, &spans, lane, &lines, quarters);
+        if (!quarters->found[lane]) {
+            blank(batch, lane, &lines);
+        }
+        any |= quarters->found[lane];
+    }
+    if (any) {
+        integrate(batch, &lines, quarters);
+        for (int lane = 0; lane < BATCH_SIZE; lane++) {
+            quarters->found[lane] &= lines.clearance[lane] > 0;
+        }
+    }
+}

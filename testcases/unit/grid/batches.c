@@ -1,0 +1,159 @@
+/* Cells and points in batches, against the same ones taken singly. */
+#include "grid/locate.h"
+#include "grid/screen.h"
+#include "support/cells.h"
+#include "support/shapes.h"
+
+/* The same cells with their last corner repeated, so that none passes the screen. */
+static struct cells padded(struct cells cells)
+{
+    struct cells wider = cells;
+    wider.width = cells.width + 1;
+    wider.corner_lon = NEW(double, cells.count *wider.width);
+    wider.corner_lat = NEW(double, cells.count *wider.width);
+    for (int i = 0; i < cells.count * wider.width; i++) {
+        const int from = i / wider.width * cells.width + MIN(i % wider.width, cells.width - 1);
+        wider.corner_lon[i] = cells.corner_lon[from];
+        wider.corner_lat[i] = cells.corner_lat[from];
+    }
+    return wider;
+}
+
+static void swap_corners(const struct cells *cells, int cell, int a, int b)
+{
+    double *const arrays[] = {cells->corner_lon, cells->corner_lat};
+    for (size_t i = 0; i < COUNT_OF(arrays); i++) {
+        const double held = arrays[i][4 * cell + a];
+        arrays[i][4 * cell + a] = arrays[i][4 * cell + b];
+        arrays[i][4 * cell + b] = held;
+    }
+}
+
+/* Gives one cell in four one of seven faults. */
+static void spoil(const struct cells *cells)
+{
+    for (int cell = 1; cell < cells->count; cell += 4) {
+        const int corner = 4 * cell + random_below(4);
+        switch (random_below(7)) {
+        case 0:
+            swap_corners(cells, cell, 1, 3);
+            break;
+        case 1:
+            swap_corners(cells, cell, 2, 1 + 2 * random_below(2));
+            break;
+        case 2:
+            cells->corner_lon[4 * cell + 2] = cells->corner_lon[4 * cell + 1];
+            cells->corner_lat[4 * cell + 2] = cells->corner_lat[4 * cell + 1];
+            break;
+        case 3:
+            cells->corner_lat[corner] = random_chance(0.5) ? 1e20 : (double)NAN;
+            break;
+        case 4:
+            cells->corner_lon[corner] += random_between(-170, 170);
+            break;
+        case 5:
+            cells->lon[cell] += random_between(-20, 20);
+            break;
+        default:
+            cells->lat[cell] = -999;
+        }
+    }
+}
+
+static void the_screen_passes_only_cells_that_need_no_repair(void)
+{
+    const struct cells cells = cells_of_cube(24);
+    spoil(&cells);
+    const ekman_grid *screened = cells_grid(cells).grid;
+    const ekman_grid *judged = cells_grid(padded(cells)).grid;
+    CU_ASSERT_STRING_EQUAL(screened->summary, judged->summary);
+    for (int32_t cell = 0; cell < cells.count; cell++) {
+        harness_case("cell %d", cell);
+        CU_ASSERT_EQUAL(screened->mesh.roles[cell], judged->mesh.roles[cell]);
+        CU_ASSERT_EQUAL(screened->mesh.corner_counts[cell], judged->mesh.corner_counts[cell]);
+        ASSERT_SAME_BITS(screened->mesh.lon[cell], judged->mesh.lon[cell]);
+        ASSERT_SAME_BITS(grid_area(screened, cell), grid_area(judged, cell));
+    }
+}
+
+static void the_screen_passes_sound_cells_with_their_spots(void)
+{
+    const ekman_grid *grid = cells_grid(cells_of_cube(16)).grid;
+    const struct mesh *mesh = &grid->mesh;
+    for (int32_t first = 0; first < mesh->count; first += BATCH_SIZE) {
+        bool sound[BATCH_SIZE];
+        struct spot spots[BATCH_SIZE];
+        screen_cells(mesh, first, 3, sound, spots);
+        for (int lane = 0; lane < BATCH_SIZE; lane++) {
+            vector corners[4];
+            const struct polygon polygon = mesh_polygon(mesh, first + lane, corners);
+            double radius = 0;
+            for (int k = 0; k < 4; k++) {
+                radius = fmax(radius, vector_distance(corners[k], polygon_middle(polygon)));
+            }
+            CU_ASSERT_FATAL(sound[lane]);
+            CU_ASSERT(spots[lane].width == (float)(polygon_area(polygon) / (2 * radius)));
+            CU_ASSERT(spots[lane].point[2] == (float)mesh_centre(mesh, first + lane).z);
+        }
+    }
+}
+
+/* Points around a place, of which some lie on corners, where several centres are equally near. */
+static struct batch_places random_tile(const struct patch *patch)
+{
+    struct batch_places points;
+    const int32_t cell = random_below(patch->mesh.count);
+    for (int lane = 0; lane < BATCH_SIZE; lane++) {
+        const vector point =
+            shape_point_near(mesh_centre(&patch->mesh, cell), random_between(0, 0.2), lane);
+        const int64_t corner = mesh_start(&patch->mesh, cell) + lane;
+        points.lon[lane] = lane < 4 ? patch->mesh.corner_lon[corner] : trig_lon(point);
+        points.lat[lane] = lane < 4 ? patch->mesh.corner_lat[corner] : trig_lat(point);
+    }
+    batch_convert(&points);
+    return points;
+}
+
+static void assert_batches_locate_as_single_points_do(struct cells cells)
+{
+    enum {
+        ROUNDS = 100
+    };
+    struct patch patch;
+    const struct selection sources = {cells_grid(cells).grid->mesh, MESH_SOURCE};
+    MUST(patch_create(test_runtime, test_arena, &sources, &patch));
+    struct tree_search search = {.tree = &patch.tree, .scratch = test_arena};
+    struct patch_cell single = {.id = -1};
+    int found = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        const struct batch_places points = random_tile(&patch);
+        struct located located;
+        MUST(locate_batch(&patch, &search, &points, BATCH_SIZE, &located));
+        for (int lane = 0; lane < BATCH_SIZE; lane++) {
+            const vector point = batch_point(&points, lane);
+            MUST(patch_locate(&patch, &search, point, &single));
+            if (located.cells[lane] >= 0) {
+                CU_ASSERT_EQUAL(located.cells[lane], single.id);
+                CU_ASSERT_EQUAL(located.cells[lane], tree_nearest(&patch.tree, patch.centres,
+                                                                  patch.mesh.indices, point));
+                ASSERT_SAME_BITS(located.areas[lane], polygon_area(patch_polygon(&single)));
+                found++;
+            }
+        }
+    }
+    CU_ASSERT(found > ROUNDS * BATCH_SIZE / 4);
+}
+
+static void a_batch_of_points_lies_in_the_cells_that_single_points_do(void)
+{
+    assert_batches_locate_as_single_points_do(cells_of_cube(24));
+    assert_batches_locate_as_single_points_do(cells_of_turned_boxes(90, 45));
+    assert_batches_locate_as_single_points_do(cells_of_folded_cap(62, 21, 60, 20));
+}
+
+const struct test TESTS[] = {
+    TEST(the_screen_passes_only_cells_that_need_no_repair),
+    TEST(the_screen_passes_sound_cells_with_their_spots),
+    TEST(a_batch_of_points_lies_in_the_cells_that_single_points_do),
+    {0},
+};

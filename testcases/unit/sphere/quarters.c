@@ -1,0 +1,165 @@
+/* Small polygons in batches, against the same polygons one at a time. */
+#include <fenv.h>
+
+#include "sphere/quarters.h"
+#include "support/shapes.h"
+
+/* Rows of equal height between two latitudes, and `columns + row * widening` columns. */
+static struct raster raster_of(int rows, double south, double north, int columns, int widening)
+{
+    double *edges = NEW(double, rows + 1);
+    struct ruler *rulers = NEW(struct ruler, rows + 1);
+    for (int row = 0; row <= rows; row++) {
+        edges[row] = south + (north - south) * row / rows;
+        rulers[row] = (struct ruler){.count = columns + row * widening, .start = -30};
+    }
+    struct raster raster = {.rows = {.count = rows, .edges = edges, .start = south},
+                            .columns = rulers,
+                            .ragged = widening > 0};
+    MUST(raster_prepare(test_arena, &raster));
+    return raster;
+}
+
+/* A star of `count` corners, some of them moved onto whole degrees, in any turn of longitude. */
+static void put_polygon(struct batch *batch, int lane, int count, double radius)
+{
+    const vector centre = random_point();
+    const double first_angle = random_between(0, 7);
+    const bool snaps = radius > 5e-3 && fabs(centre.z) < 0.9 && random_chance(0.3);
+    for (int k = 0; k < batch->width; k++) {
+        struct batch_places *corner = &batch->corners[k];
+        if (k >= count) {
+            corner->lon[lane] = corner[-1].lon[lane];
+            corner->lat[lane] = corner[-1].lat[lane];
+            continue;
+        }
+        const vector point = shape_point_near(centre, radius * random_between(0.5, 1),
+                                              first_angle + 2 * TRIG_PI * k / count);
+        const double lon = trig_lon(point);
+        const double lat = trig_lat(point);
+        corner->lon[lane] =
+            (snaps && fabs(lon - rint(lon)) < 0.05 ? rint(lon) : lon) + 360 * random_below(2);
+        corner->lat[lane] = snaps && fabs(lat - rint(lat)) < 0.05 ? rint(lat) : lat;
+    }
+}
+
+static struct batch random_batch(int counts[BATCH_SIZE], double radius)
+{
+    struct batch batch = {.width = 3 + random_below(BATCH_MOST_CORNERS - 2)};
+    for (int lane = 0; lane < BATCH_SIZE; lane++) {
+        counts[lane] = 3 + random_below(batch.width - 2);
+        put_polygon(&batch, lane, counts[lane], radius);
+    }
+    for (int k = 0; k < batch.width; k++) {
+        batch_convert(&batch.corners[k]);
+    }
+    return batch;
+}
+
+static void a_batch_has_the_bits_of_single_polygons(void)
+{
+    for (int round = 0; round < 50; round++) {
+        int counts[BATCH_SIZE];
+        const struct batch batch = random_batch(counts, pow(10, random_between(-6, -1)));
+        double areas[BATCH_SIZE];
+        struct box boxes[BATCH_SIZE];
+        batch_areas(&batch, areas);
+        batch_boxes(&batch, &batch.corners[0], boxes);
+        for (int lane = 0; lane < BATCH_SIZE; lane++) {
+            vector corners[BATCH_MOST_CORNERS];
+            for (int k = 0; k < counts[lane]; k++) {
+                corners[k] = trig_point(batch.corners[k].lon[lane], batch.corners[k].lat[lane]);
+                CU_ASSERT(vector_distance(corners[k], batch_point(&batch.corners[k], lane)) == 0);
+            }
+            const struct polygon polygon = {corners, counts[lane]};
+            const struct box box = polygon_box(polygon);
+            ASSERT_SAME_BITS(areas[lane], polygon_area(polygon));
+            CU_ASSERT(box_holds(&box, &boxes[lane]) && box_holds(&boxes[lane], &box));
+        }
+    }
+}
+
+static double area_in(const struct raster_overlap *overlaps, size_t count,
+                      struct raster_overlap cell)
+{
+    double area = 0;
+    for (size_t i = 0; i < count; i++) {
+        area += overlaps[i].row == cell.row && overlaps[i].column == cell.column
+                    ? overlaps[i].extent.area
+                    : 0;
+    }
+    return area;
+}
+
+/* Returns the share of the polygons that were quartered. */
+static double assert_quarters_match_scans(struct raster raster, double radius)
+{
+    enum {
+        ROUNDS = 200
+    };
+    struct raster_scan scan = {.raster = &raster, .scratch = test_arena};
+    int found = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        int counts[BATCH_SIZE];
+        const struct batch batch = random_batch(counts, radius);
+        struct batch spoilt = batch;
+        struct quarters quarters;
+        feclearexcept(FE_ALL_EXCEPT);
+        quarters_find(&raster, &spoilt, &quarters);
+        CU_ASSERT_FALSE(fetestexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW));
+
+        for (int lane = 0; lane < BATCH_SIZE; lane++) {
+            if (!quarters.found[lane]) {
+                continue;
+            }
+            harness_case("%d rows, radius %g, round %d, lane %d", raster.rows.count, radius, round,
+                         lane);
+            vector corners[BATCH_MOST_CORNERS];
+            struct raster_overlap overlaps[4];
+            const size_t count = quarters_list(&quarters, lane, overlaps);
+            MUST(raster_scan(&scan, batch_polygon(&batch, lane, counts[lane], corners)));
+            CU_ASSERT_EQUAL(count, scan.overlaps.count);
+            for (size_t i = 0; i < scan.overlaps.count; i++) {
+                const struct raster_overlap expected = scan.overlaps.items[i];
+                ASSERT_NEAR(area_in(overlaps, count, expected), expected.extent.area,
+                            POLYGON_NOISE * radius);
+            }
+            found++;
+        }
+    }
+    return (double)found / (ROUNDS * BATCH_SIZE);
+}
+
+static void quarters_are_the_overlaps_that_a_scan_finds(void)
+{
+    CU_ASSERT(assert_quarters_match_scans(raster_of(180, -90, 90, 360, 0), 6e-3) > 0.7);
+    CU_ASSERT(assert_quarters_match_scans(raster_of(45, -90, 90, 90, 0), 0.016) > 0.6);
+    CU_ASSERT(assert_quarters_match_scans(raster_of(9001, -90, 90, 7000, 0), 1e-4) > 0.9);
+    CU_ASSERT(assert_quarters_match_scans(raster_of(1, -90, 90, 2, 0), 1e-6) > 0.9);
+}
+
+static void quarters_end_where_a_region_does(void)
+{
+    CU_ASSERT(assert_quarters_match_scans(raster_of(50, -10, 40, 360, 0), 6e-3) > 0.7);
+    CU_ASSERT(assert_quarters_match_scans(raster_of(30, -60, -30, 360, 0), 6e-3) > 0.7);
+}
+
+static void quarters_keep_to_one_of_ragged_rows(void)
+{
+    CU_ASSERT(assert_quarters_match_scans(raster_of(90, -90, 90, 100, 2), 6e-3) > 0.5);
+}
+
+static void polygons_across_more_lines_are_left_to_the_scan(void)
+{
+    CU_ASSERT(assert_quarters_match_scans(raster_of(180, -90, 90, 360, 0), 0.015) < 0.7);
+    CU_ASSERT(assert_quarters_match_scans(raster_of(6, -90, 90, 12, 0), 0.5) == 0);
+}
+
+const struct test TESTS[] = {
+    TEST(a_batch_has_the_bits_of_single_polygons),
+    TEST(quarters_are_the_overlaps_that_a_scan_finds),
+    TEST(quarters_end_where_a_region_does),
+    TEST(quarters_keep_to_one_of_ragged_rows),
+    TEST(polygons_across_more_lines_are_left_to_the_scan),
+    {0},
+};
