@@ -83,8 +83,9 @@ static ekman_status use_children(const struct config_node *node)
 ekman_status outline_use(struct atlas *atlas, const struct config_node *node)
 {
     int depth = 0;
-    for (const struct config_node *link = node; link != NULL; link = config_referent(link)) {
-        if (depth++ > MOST_REFERENCES) {
+    TRY(use_children(node));
+    for (const struct config_node *link = node; (link = config_referent(link)) != NULL;) {
+        if (++depth > MOST_REFERENCES) {
             TRY(config_use(node));
             return CONFIG_FAIL(node, node->place, "%s refers through more than %d others",
                                config_label(node).text, MOST_REFERENCES);
@@ -179,6 +180,25 @@ ekman_status outline_described(struct atlas *atlas, const struct config_node *no
                                          : axis_outline(atlas, added);
 }
 
+/* A subset has its source's mask. Its node's own can only be that of an earlier step. */
+static ekman_status refuse_own_mask(const struct element *element)
+{
+    const struct config_node *node = element->definition;
+    const struct element *first = element;
+    while (first->source != NULL) {
+        first = first->source;
+    }
+    for (size_t i = 0; i < node->values.count && first->definition != node; i++) {
+        const struct config_value *value = &node->values.items[i];
+        if (!value->is_reset && text_is_one_of(value->name, "mask mask_1d mask_2d")) {
+            return CONFIG_FAIL(node, value->place,
+                               "%s takes its mask from <%s>, so it cannot also have %s",
+                               config_label(node).text, element->cut->kind, value->name);
+        }
+    }
+    return EKMAN_OK;
+}
+
 ekman_status outline_cut(struct atlas *atlas, const struct config_node *node,
                          const struct element *source, const struct config_node *cut,
                          const struct element **element)
@@ -193,6 +213,7 @@ ekman_status outline_cut(struct atlas *atlas, const struct config_node *node,
         return EKMAN_OK;
     }
     const struct transformation *kind = transformation_of(cut);
+    TRY(refuse_own_mask(added));
     if (kind->needs_options && cut->values.count == 0) {
         return atlas_need(atlas, cut->place, "say what the <%s> of %s keeps", cut->kind,
                           config_label(node).text);

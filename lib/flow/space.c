@@ -185,8 +185,9 @@ ekman_status space_bind(struct atlas *atlas, struct space *space)
     space->inner_levels = 1;
     for (int k = 0; k < space->element_count; k++) {
         const struct element *element = space->elements[k];
-        space->inner_levels = element == space->spread ? (int)levels : space->inner_levels;
-        levels *= element == space->spread ? 1 : element->length;
+        const bool is_spread = element->distribution != NULL;
+        space->inner_levels = is_spread ? (int)levels : space->inner_levels;
+        levels *= is_spread ? 1 : element->length;
         if (levels > MOST_LEVELS) {
             return FAIL(&atlas->runtime->fault, EKMAN_ERROR_LIMIT,
                         "the axes of %s make more than the limit of %d levels", space->label,

@@ -188,11 +188,11 @@ static void draft_connectivity(struct draft *draft, const struct layout *layout,
     for (size_t i = 0; i < COUNT_OF(LINKS) && LINKS[i].table->rows != NULL; i++) {
         const char *from = LOCATION_NAMES[LINKS[i].from];
         const char *to = LOCATION_NAMES[LINKS[i].to];
-        const char *name = draft_print(draft, "%s_%s", layout->name, LINKS[i].ending);
+        const char *listing = draft_print(draft, "%s_%s", layout->name, LINKS[i].ending);
         const char *role = draft_print(draft, "%s_%s_connectivity", from, to);
         const char *columns =
             LINKS[i].from == LOCATION_EDGE ? "Two" : draft_print(draft, "n%s_vertex", layout->name);
-        const int variable = draft_table(draft, layout, name, LINKS[i].table, LINKS[i].from,
+        const int variable = draft_table(draft, layout, listing, LINKS[i].table, LINKS[i].from,
                                          draft_dimension(draft, columns, LINKS[i].table->width));
         draft_text(draft, variable, "cf_role", role);
         draft_text(draft, variable, "long_name",
@@ -201,7 +201,7 @@ static void draft_connectivity(struct draft *draft, const struct layout *layout,
         if (LINKS[i].table != &topology->edge_nodes) {
             draft_number(draft, variable, "_FillValue", OUTPUT_INT, NO_INDEX);
         }
-        draft_text(draft, layout->variable, role, name);
+        draft_text(draft, layout->variable, role, listing);
     }
 }
 

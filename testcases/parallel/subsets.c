@@ -226,6 +226,9 @@ static void impossible_subsets_are_refused(void)
         {AXIS("<zoom_axis begin='4' n='2'/>"), "goes past the 5 of axis 'levels'"},
         {AXIS("<zoom_axis index='(0,1)[0 5]'/>"), "has the index 5"},
         {AXIS("<zoom_axis begin='1' index='(0,0)[0]'/>"), "either some indices, or begin and n"},
+        {"<domain domain_ref='boxes' mask_1d='[0]'><zoom_domain ni='1' nj='1'/></domain>"
+         "<axis axis_ref='levels'/>",
+         "cannot also have mask_1d"},
         {AXIS("<temporal_splitting/>"), "temporal_splitting"},
         {"<domain domain_ref='boxes'/><scalar><extract_axis position='5'/></scalar>",
          "has the position 5, which axis 'levels' lacks"},
