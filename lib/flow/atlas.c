@@ -60,6 +60,20 @@ ekman_status atlas_set_grid(struct atlas *atlas, struct config_node *domain, con
     return EKMAN_OK;
 }
 
+ekman_status atlas_lend_coordinates(struct atlas *atlas, struct config_node *domain,
+                                    const ekman_grid *grid)
+{
+    struct supplement *supplement;
+    TRY(open_supplement(atlas, domain, &supplement));
+    supplement->lender = grid;
+    return arena_keep(atlas->memory, grid->memory);
+}
+
+ekman_status atlas_promise(struct atlas *atlas, const struct config_node *element)
+{
+    return LIST_ADD(atlas->memory, atlas->promised, element->place);
+}
+
 static ekman_status refuse_both(struct atlas *atlas, const struct config_node *domain)
 {
     return FAIL(&atlas->runtime->fault, EKMAN_ERROR_ARGUMENT,
@@ -101,6 +115,12 @@ ekman_status atlas_set_points(struct atlas *atlas, struct config_node *domain, i
 
 static ekman_status list_need(struct atlas *atlas, struct config_place place, const char *need)
 {
+    for (size_t i = 0; i < atlas->promised.count; i++) {
+        const struct config_place promised = atlas->promised.items[i];
+        if (promised.file == place.file && promised.line == place.line) {
+            return EKMAN_OK;
+        }
+    }
     for (size_t i = 0; i < atlas->bare_needs.count; i++) {
         if (strcmp(atlas->bare_needs.items[i], need) == 0) {
             return EKMAN_OK;

@@ -21,6 +21,13 @@ ekman_status atlas_set_halo(struct atlas *atlas, struct config_node *domain, con
 ekman_status atlas_set_points(struct atlas *atlas, struct config_node *domain, int64_t count,
                               const int64_t *positions);
 
+/* Gives a domain that says which cells each rank holds the coordinates of a grid of its shape. */
+ekman_status atlas_lend_coordinates(struct atlas *atlas, struct config_node *domain,
+                                    const ekman_grid *grid);
+
+/* Without a model: what an element lacks is no need, because an input file may give it. */
+ekman_status atlas_promise(struct atlas *atlas, const struct config_node *element);
+
 /* Outlines the space that a field names, itself or by inheritance, for values that arise there:
  * sent by the model or read. `*space` is null if it names none. */
 ekman_status atlas_space(struct atlas *atlas, const struct config_node *field,

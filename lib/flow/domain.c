@@ -181,6 +181,11 @@ static ekman_status bind_to_attributes(struct atlas *atlas, struct arena *scratc
     TRY(portion_read_masks(scratch, origin, element, &share));
     TRY(share_distribute(atlas->runtime, atlas->memory, element->length, &share,
                          &element->distribution));
+    const struct supplement *supplement =
+        atlas_supplement(atlas, outline_describer(atlas, origin->node));
+    if (supplement != NULL && supplement->lender != NULL) {
+        return coordinates_borrow(atlas, element, supplement->lender);
+    }
     return origin->generator != NULL ? EKMAN_OK
                                      : coordinates_read(atlas, element, share.row_length);
 }

@@ -16,6 +16,8 @@ ekman_status domain_take_fingerprint(struct element *domain);
 /* `row_length` is that of the block that this rank's cells form, or 0. */
 ekman_status coordinates_read(struct atlas *atlas, struct element *domain, int32_t row_length);
 ekman_status coordinates_take(struct atlas *atlas, struct element *domain, const ekman_grid *grid);
+ekman_status coordinates_borrow(struct atlas *atlas, struct element *domain,
+                                const ekman_grid *lender);
 ekman_status domain_make_grid(struct atlas *atlas, struct element *domain);
 
 /* Local. The axes that a <generate_rectilinear_domain> describes (flow/generate.c). */

@@ -9,6 +9,7 @@
 struct supplement {
     const struct config_node *domain;
     const ekman_grid *grid;
+    const ekman_grid *lender; /* of coordinates alone */
     bool has_halo;
     int halo[4];
     const int64_t *points; /* null unless it gave some, or a list of none */
@@ -33,6 +34,7 @@ struct atlas {
     struct arena *memory;
     struct config_node *context;
     bool lenient;
+    LIST(struct config_place) promised; /* elements whose needs an input file may meet */
     word_list needs;
     word_list bare_needs; /* the same without their places */
 

@@ -5,6 +5,7 @@
 #include <fenv.h>
 
 #include "model/recorder.h"
+#include "model/supply.h"
 #include "model/world.h"
 
 enum phase {
@@ -26,6 +27,8 @@ struct ekman_context {
     const char *restart;        /* a path, or null */
     struct clock clock;
     struct graph *graph;
+    input_list inputs;
+    struct supply_line *supply; /* null if there are none */
     output_files files;
     struct recorder recorder;
     int64_t saved_step; /* the last whose unfinished periods are in a restart */

@@ -28,15 +28,21 @@ static ekman_status start(ekman_context *context)
     struct dataset *restart = NULL;
     word_list warnings = {0};
     TRY(clock_read(context->config, &context->clock));
-    TRY(blueprint_create(graph, &context->files));
     TRY(context->restart != NULL ? restart_open(graph, runtime->scratch, context->restart,
                                                 &context->clock, &restart, &graph->step)
                                  : EKMAN_OK);
+    TRY(inputs_list(graph, &context->inputs));
+    TRY(inputs_set_clock(&context->inputs, &context->clock));
+    TRY(supply_open(context->world->site, graph, &context->inputs, &context->supply));
+    TRY(blueprint_create(graph, &context->files));
+    TRY(inputs_refuse_strays(graph, &context->inputs, &context->files));
     TRY(blueprint_set_clock(graph, &context->files, &context->clock));
     TRY(blueprint_compare(graph));
 
     TRY(graph_bind(graph));
     TRY(restart_resume(graph, restart, &warnings));
+    TRY(supply_bind(context->supply));
+    TRY(supply_advance(context->supply, graph->step));
     TRY(recorder_create(context->world->site, graph, &context->files, &context->recorder));
     for (size_t i = 0; runtime->rank == 0 && i < warnings.count; i++) {
         site_tell(context->world->site, EKMAN_EVENT_WARNING, "%s", warnings.items[i]);
@@ -134,8 +140,9 @@ static ekman_status advance(ekman_context *context, int64_t step, struct fault *
     }
     while (graph->step < step) {
         TRY(end_step(context, false, mistake));
-        step_begin(graph, graph->step + 1, false);
         context->phase = PHASE_BROKEN;
+        TRY(supply_advance(context->supply, graph->step + 1));
+        step_begin(graph, graph->step + 1, false);
         TRY(step_supply(graph));
         context->phase = PHASE_IN_STEP;
     }
@@ -170,6 +177,7 @@ static ekman_status finish(ekman_context *context, const struct visit *visit, st
         }
     }
     context->phase = PHASE_OVER;
+    supply_finish(context->supply);
     const double now = MPI_Wtime();
     return outlet_finish(context->recorder.outlet,
                          context->seconds_inside + (now - visit->entered_at),

@@ -5,6 +5,7 @@
 
 #include "model/blueprint.h"
 #include "model/paths.h"
+#include "model/supply.h"
 
 /* A context, as far as it is known without its model. */
 struct survey {
@@ -12,6 +13,7 @@ struct survey {
     struct arena *memory;
     struct graph *graph;
     struct clock clock; /* with a step of 0 if the model has yet to give it */
+    input_list inputs;
     output_files files;
     word_list notes;
 };
@@ -21,6 +23,7 @@ static ekman_status set_clock(struct survey *survey)
     const struct config_node *context = survey->graph->context;
     if (clock_is_given(context)) {
         TRY(clock_read(context, &survey->clock));
+        TRY(inputs_set_clock(&survey->inputs, &survey->clock));
         return blueprint_set_clock(survey->graph, &survey->files, &survey->clock);
     }
     const struct config_node *calendar = config_find(context, "calendar", NULL);
@@ -39,7 +42,10 @@ static ekman_status outline(struct survey *survey, const struct config_node *ori
     TRY(graph_create(survey->job->runtime, survey->memory, context, &survey->graph));
     survey->graph->notes = &survey->notes;
     atlas_expect_model(survey->graph->atlas);
+    TRY(inputs_list(survey->graph, &survey->inputs));
+    TRY(supply_outline(survey->graph, &survey->inputs));
     TRY(blueprint_create(survey->graph, &survey->files));
+    TRY(inputs_refuse_strays(survey->graph, &survey->inputs, &survey->files));
     TRY(set_clock(survey));
     return atlas_list_needs(survey->graph->atlas, survey->memory, &survey->notes);
 }
@@ -76,6 +82,22 @@ static ekman_status tell_field(const struct survey *survey, const struct output_
     return EKMAN_OK;
 }
 
+static ekman_status first_path(const struct survey *survey, const struct output_file *file,
+                               char **line)
+{
+    return file->split == NULL || survey->clock.step > 0
+               ? paths_make(survey->memory, file, 0, line)
+               : text_append(survey->memory, line, "%s_<dates>.nc", file->name);
+}
+
+static ekman_status append_split(const struct survey *survey, const struct output_file *file,
+                                 char **line)
+{
+    return file->split != NULL ? text_append(survey->memory, line, ", and a new file every %s",
+                                             duration_text(file->split->duration).text)
+                               : EKMAN_OK;
+}
+
 static ekman_status tell_file(const struct survey *survey, const struct output_file *file)
 {
     int name_width = 0;
@@ -86,19 +108,36 @@ static ekman_status tell_file(const struct survey *survey, const struct output_f
     }
 
     char *line = NULL;
-    TRY(file->split == NULL || survey->clock.step > 0
-            ? paths_make(survey->memory, file, 0, &line)
-            : text_append(survey->memory, &line, "%s_<dates>.nc", file->name));
+    TRY(first_path(survey, file, &line));
     TRY(is_timed
             ? text_append(survey->memory, &line, ", every %s", duration_text(file->period).text)
             : text_append(survey->memory, &line, ", once"));
-    if (file->split != NULL) {
-        TRY(text_append(survey->memory, &line, ", and a new file every %s",
-                        duration_text(file->split->duration).text));
-    }
+    TRY(append_split(survey, file, &line));
     job_tell(survey->job, EKMAN_EVENT_SUMMARY, "  writes %s", line);
     for (size_t i = 0; i < file->fields.count; i++) {
         TRY(tell_field(survey, &file->fields.items[i], name_width));
+    }
+    return EKMAN_OK;
+}
+
+/* The files need not be there yet, so they are not opened. */
+static ekman_status tell_inputs(const struct survey *survey)
+{
+    for (size_t i = 0; i < survey->inputs.count; i++) {
+        const struct input *input = &survey->inputs.items[i];
+        const struct output_file *file = &input->series;
+        const struct space *space = input->source->space;
+        char *line = NULL;
+        if (i == 0 || file->file != survey->inputs.items[i - 1].series.file) {
+            TRY(first_path(survey, file, &line));
+            TRY(append_split(survey, file, &line));
+            job_tell(survey->job, EKMAN_EVENT_SUMMARY, "  reads %s", line);
+            line = NULL;
+        }
+        TRY(inputs_describe(survey->memory, input, &line));
+        job_tell(survey->job, EKMAN_EVENT_SUMMARY, "    %s  as %s, %s%s%s", input->name,
+                 config_label(input->field).text, line, space != NULL ? ", on " : "",
+                 space != NULL ? space->label : "");
     }
     return EKMAN_OK;
 }
@@ -124,6 +163,7 @@ static ekman_status check_context(const ekman_job *job, const struct config_node
     TRY(arena_create(job->runtime->scratch, &survey.memory));
     TRY(outline(&survey, context));
     tell_context(&survey);
+    TRY(tell_inputs(&survey));
     for (size_t i = 0; i < survey.files.count; i++) {
         TRY(tell_file(&survey, &survey.files.items[i]));
     }

@@ -3,6 +3,7 @@
 
 #include "base/numbers.h"
 #include "comm/patience.h"
+#include "server/fetcher.h"
 #include "server/writer.h"
 
 static ekman_status answer_place(struct site *site, const struct letter *call)
@@ -36,11 +37,18 @@ static ekman_status answer_write(struct site *site, const struct letter *call)
     return writer_create(site, site->shared, leader, &writer);
 }
 
+static ekman_status answer_read(struct site *site, const struct letter *call)
+{
+    const struct address leader = {call->peer, (int)call->heading.numbers[0]};
+    return fetcher_create(site, site->shared, leader);
+}
+
 /* None of these waits. Each fails in the channel, or in the site's runtime. */
 static ekman_status (*const ANSWERS[SITE_CALLS])(struct site *, const struct letter *) = {
     [SITE_CALL_PLACE] = answer_place,
     [SITE_CALL_VACATE] = answer_vacate,
     [SITE_CALL_WRITE] = answer_write,
+    [SITE_CALL_READ] = answer_read,
 };
 
 struct service {

@@ -18,6 +18,7 @@ enum site_call {
     SITE_CALL_PLACE,
     SITE_CALL_VACATE,
     SITE_CALL_WRITE,
+    SITE_CALL_READ,
     SITE_CALLS
 };
 

@@ -118,8 +118,8 @@ EKMAN_API ekman_status ekman_context_renews(const ekman_context *context, const 
 
 /* Local, though it may wait for another model. Gives this rank's part of the value in force of a
  * field that a file or a coupling supplies, or that has read_access; in any step, and as often as
- * it is asked. Missing values come as the field's default_value, or else as NaN. Halos and what the
- * model has masked are not touched.
+ * it is asked. Missing values and the domain's masked cells come as the field's default_value, or
+ * else as NaN. Halos, and what the mask of a grid or an axis hides, are not touched.
  *
  * One case is collective: a transformation across ranks of a field that is sent or coupled. */
 EKMAN_API ekman_status ekman_recv(ekman_context *context, const char *field, ekman_type type,

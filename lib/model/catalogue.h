@@ -1,0 +1,37 @@
+/* What the files of one input hold. The first rank looks, and all ranks learn the same. */
+#ifndef MODEL_CATALOGUE_H
+#define MODEL_CATALOGUE_H
+
+#include "model/inputs.h"
+#include "ncio/excerpt.h"
+
+enum {
+    CATALOGUE_VOLUMES = 4 /* so a volume lasts while its neighbours are looked at */
+};
+
+/* The file of one split period. */
+struct volume {
+    struct arena *memory;
+    int64_t split;
+    const char *path;
+    struct fault fault;   /* why it cannot be read; it then has no records */
+    int64_t count;        /* of records */
+    const moment *bounds; /* as in ncio/dates.h; null if it has no dates in the model's calendar */
+    bool has_other_calendar;
+};
+
+struct catalogue {
+    const struct input *input;
+    struct shelf *shelf;
+    struct arena *memory;
+    struct layout layout;
+    bool has_digest; /* of the other coordinates in the first volume, which all must share */
+    uint64_t digest;
+    struct volume volumes[CATALOGUE_VOLUMES];
+};
+
+/* Collective. A file that is missing or unfit is no failure here. */
+ekman_status catalogue_get(struct catalogue *catalogue, int64_t split,
+                           const struct volume **volume);
+
+#endif

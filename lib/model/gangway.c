@@ -1,0 +1,260 @@
+/* Telling whether a file has a domain's cells, and planning the way to them. */
+#include "model/gangway.h"
+
+#include <math.h>
+
+#include "comm/collective.h"
+#include "flow/outline.h"
+#include "grid/fingerprint.h"
+
+/* Degrees by which one place may differ from itself: files often have coordinates as floats. */
+static const double SAME_PLACE = 1e-4;
+
+static bool has_same_shape(const struct file_grid *described, const struct element *domain)
+{
+    const struct grid_shape shape = described->shape;
+    return grid_shape_size(shape) == domain->length &&
+           (shape.rank == 1 || domain->domain.type == DOMAIN_UNSTRUCTURED ||
+            shape.lengths[shape.rank - 1] == domain->domain.ni);
+}
+
+/* Copies to the cells that are not masked. */
+static ekman_status plan_by_index(const ekman_distribution *blocks, const ekman_distribution *cells,
+                                  struct arena *owner, ekman_plan **plan)
+{
+    struct arena *scratch = cells->runtime->scratch;
+    run_list wanted = {0};
+    for (size_t i = 0; i < cells->order.count; i++) {
+        const struct run run = cells->order.items[i];
+        const int32_t length = cells->flags != NULL ? 1 : run.count;
+        for (int32_t k = 0; k < run.count; k += length) {
+            if (!(distribution_flags(cells, run.value + k) & EKMAN_CELL_MASKED)) {
+                TRY(runs_append(scratch, &wanted,
+                                (struct run){run.first + k, length, run.value + k}));
+            }
+        }
+    }
+    TRY(plan_create_copy(blocks, &wanted, cells->count, owner, plan));
+    arena_free(wanted.items);
+    return EKMAN_OK;
+}
+
+static bool lies_elsewhere(const struct element *domain, int32_t cell, const double centre[2])
+{
+    const struct domain *cells = &domain->domain;
+    const bool has_lines = cells->type == DOMAIN_RECTILINEAR;
+    const int64_t index = has_lines ? distribution_index(domain->distribution, cell) : 0;
+    double lon;
+    double lat;
+    if (cells->has_centres) {
+        lon = cells->lon[has_lines ? index % cells->ni : cell];
+        lat = cells->lat[has_lines ? index / cells->ni : cell];
+    } else {
+        grid_centre(domain->grid, cell, &lon, &lat);
+    }
+    return fabs(lat - centre[1]) > SAME_PLACE ||
+           (fabs(remainder(lon - centre[0], 360)) > SAME_PLACE && fabs(lat) < 90 - SAME_PLACE);
+}
+
+/* Centres that the file lacks, or that were repaired in reading it, do not count against it. */
+static ekman_status compare_places(struct atlas *atlas, const ekman_grid *grid,
+                                   const struct element *domain, bool *same)
+{
+    struct arena *scratch;
+    double *centres;
+    double *fetched;
+    ekman_distribution *blocks;
+    ekman_plan *plan;
+    TRY(domain->domain.has_centres ? EKMAN_OK
+                                   : atlas_grid(atlas, domain, &(const ekman_grid *){0}));
+    TRY(arena_create(atlas->runtime->scratch, &scratch));
+    TRY(ALLOCATE(scratch, centres, 2 * (int64_t)grid->distribution->count));
+    TRY(ALLOCATE(scratch, fetched, 2 * (int64_t)element_count(domain)));
+    for (int32_t cell = 0; cell < grid->distribution->count; cell++) {
+        double *centre = centres + 2 * (int64_t)cell;
+        centre[0] = centre[1] = (double)NAN;
+        if (grid_is_source(grid, cell)) {
+            grid_centre(grid, cell, &centre[0], &centre[1]);
+        }
+    }
+    TRY(distribution_without_mask(grid->distribution, scratch, &blocks));
+    TRY(plan_by_index(blocks, domain->distribution, scratch, &plan));
+    TRY(exchange_once(plan, EKMAN_DOUBLE, 2, EKMAN_LEVELS_FASTEST, centres, fetched));
+
+    int64_t strays = 0;
+    for (int32_t cell = 0; cell < element_count(domain); cell++) {
+        strays += distribution_flags(domain->distribution, cell) == 0 &&
+                  lies_elsewhere(domain, cell, fetched + 2 * (int64_t)cell);
+    }
+    arena_destroy(scratch);
+    TRY(collective_add(atlas->runtime, &strays, 1));
+    *same = strays <= grid->repairs[REPAIR_CENTRES];
+    return EKMAN_OK;
+}
+
+/* How a field is to go. */
+struct way {
+    const ekman_grid *grid; /* the file's; null unless it is needed */
+    const struct method *method;
+};
+
+static ekman_status refuse_without_places(const struct input *input, const struct fitting *fitting)
+{
+    const struct element *domain = space_domain(input->source->space);
+    const char *option = input->method != NULL ? "method" : "fill";
+    return CONFIG_FAIL(input->entry, config_place_of(input->entry, option),
+                       "%s has a %s, but there are no longitudes and latitudes %s %s",
+                       config_label(input->entry).text, option,
+                       domain != NULL && fitting->grid == NULL ? "for it in" : "on",
+                       domain != NULL && fitting->grid == NULL ? fitting->variable->dataset->path
+                                                               : input->source->space->label);
+}
+
+static ekman_status choose_way(struct input_survey *survey, const struct input *input,
+                               const struct fitting *fitting, struct way *way)
+{
+    const struct element *domain = space_domain(input->source->space);
+    const bool asks = input->method != NULL || input->fills;
+    if (domain == NULL) {
+        /* A group may give its options to profiles and maps alike. */
+        return asks && input->has_own_remapping ? refuse_without_places(input, fitting) : EKMAN_OK;
+    }
+    const bool fits = fitting->grid == NULL || has_same_shape(fitting->grid, domain);
+    if (fitting->grid == NULL || !(domain->domain.has_centres || domain->domain.corner_count > 0)) {
+        TRY(fits ? EKMAN_OK
+                 : fitting_refuse(fitting, input, ", and no coordinates to remap it to"));
+        return asks ? refuse_without_places(input, fitting) : EKMAN_OK;
+    }
+
+    const struct surveyed_grid *found;
+    TRY(survey_grid(survey, fitting->grid, &found));
+    if (found->grid == NULL && (!fits || asks)) {
+        return FAIL(arena_fault(survey->memory), EKMAN_ERROR_INPUT, "%s", found->fault.message);
+    }
+    if (found->grid == NULL) {
+        return text_add_line(survey->memory, &survey->warnings,
+                             "%s; so it is taken to have the cells of %s", found->fault.message,
+                             outline_label(domain).text);
+    }
+    bool same = found->grid == domain->grid;
+    TRY(fits && !same ? compare_places(survey->graph->atlas, found->grid, domain, &same)
+                      : EKMAN_OK);
+    way->grid = !same || input->fills ? found->grid : NULL;
+    way->method = same                    ? NULL
+                  : input->method != NULL ? input->method
+                                          : method_named("conservative");
+    if (fits && !same && input->method == NULL) {
+        return text_add_line(survey->memory, &survey->warnings,
+                             "%s: its grid has the shape of %s and other coordinates, so it is "
+                             "remapped; name a method if that is meant",
+                             fitting->variable->dataset->path, outline_label(domain).text);
+    }
+    return EKMAN_OK;
+}
+
+static ekman_status build_by_index(struct arena *owner, struct gangway *gangway)
+{
+    const ekman_distribution *cells = gangway->cells;
+    const struct run block = distribution_block(gangway->blocks);
+    const struct run own = distribution_block(cells);
+    int64_t differs = cells->flags != NULL || cells->order.count > 1 || own.count != block.count ||
+                      (own.count > 0 && own.first != block.first) || gangway->fills;
+    TRY(collective_max(cells->runtime, &differs, 1));
+    return differs ? plan_by_index(gangway->blocks, cells, owner, &gangway->plan) : EKMAN_OK;
+}
+
+static ekman_status build(struct graph *graph, const struct space *space, const ekman_grid *grid,
+                          struct gangway *gangway)
+{
+    ekman_distribution *blocks;
+    if (grid == NULL) {
+        const int64_t size = gangway->cells->global_size;
+        const struct element *domain = space_domain(space);
+        struct run block;
+        TRY(distribution_share(graph->runtime, size, domain != NULL ? domain->domain.ni : 0,
+                               &block));
+        TRY(distribution_create_block(graph->runtime, graph->memory, size, block.first, block.count,
+                                      NULL, &blocks));
+        gangway->blocks = blocks;
+        return build_by_index(graph->memory, gangway);
+    }
+
+    const ekman_grid *target;
+    const struct remap_settings settings = {.least_coverage = -1, .fills = gangway->fills};
+    TRY(arena_keep(graph->memory, grid->memory));
+    TRY(atlas_grid(graph->atlas, space_domain(space), &target));
+    TRY(remap_create(grid, target, settings, &gangway->remap));
+    arena_adopt(graph->memory, gangway->remap->memory);
+    TRY(distribution_without_mask(grid->distribution, graph->memory, &blocks));
+    gangway->blocks = blocks;
+    if (gangway->method == NULL) {
+        return build_by_index(graph->memory, gangway);
+    }
+
+    struct arena *scratch;
+    ekman_weights *weights;
+    TRY(arena_create(graph->runtime->scratch, &scratch));
+    TRY(method_compute(gangway->method, grid, target, scratch, &weights));
+    TRY(remap_plan(gangway->remap, weights, target));
+    gangway->plan = gangway->remap->plan;
+    arena_destroy(scratch);
+    return EKMAN_OK;
+}
+
+ekman_status gangway_find(struct input_survey *survey, const struct input *input,
+                          const struct fitting *fitting, gangway_list *gangways,
+                          struct gangway **gangway)
+{
+    struct graph *graph = survey->graph;
+    const struct space *space = input->source->space;
+    struct way way = {0};
+    TRY(choose_way(survey, input, fitting, &way));
+    struct gangway wanted = {.cells = space->distribution,
+                             .method = way.method,
+                             .fills = input->fills && way.grid != NULL};
+    TRY(way.grid != NULL ? fingerprint_grid(way.grid, &wanted.grid_fingerprint) : EKMAN_OK);
+    wanted.domain = way.grid != NULL ? space_domain(space) : NULL;
+
+    for (size_t i = 0; i < gangways->count; i++) {
+        *gangway = gangways->items[i];
+        if ((*gangway)->cells == wanted.cells && (*gangway)->domain == wanted.domain &&
+            (*gangway)->method == wanted.method && (*gangway)->fills == wanted.fills &&
+            (*gangway)->grid_fingerprint == wanted.grid_fingerprint) {
+            return EKMAN_OK;
+        }
+    }
+    TRY(DUPLICATE(graph->memory, *gangway, &wanted, 1));
+    TRY(fault_about(&graph->runtime->fault, build(graph, space, way.grid, *gangway),
+                    fitting->variable->dataset->path));
+    return LIST_ADD(graph->memory, *gangways, *gangway);
+}
+
+static ekman_status find_exchange(struct gangway *gangway, struct arena *owner, int levels,
+                                  ekman_exchange **exchange)
+{
+    for (size_t i = 0; i < gangway->exchanges.count; i++) {
+        *exchange = gangway->exchanges.items[i];
+        if ((*exchange)->task.target.levels == levels) {
+            return EKMAN_OK;
+        }
+    }
+    TRY(exchange_create(gangway->plan, EKMAN_DOUBLE, levels, EKMAN_LEVELS_SLOWEST, owner,
+                        exchange));
+    return LIST_ADD(owner, gangway->exchanges, *exchange);
+}
+
+ekman_status gangway_cross(struct gangway *gangway, struct arena *owner, int levels, double *read,
+                           double *values)
+{
+    const struct field source =
+        field_view(read, EKMAN_DOUBLE, levels, EKMAN_LEVELS_SLOWEST, gangway->blocks->count);
+    const struct field target =
+        field_view(values, EKMAN_DOUBLE, levels, EKMAN_LEVELS_SLOWEST, gangway->cells->count);
+    ekman_exchange *exchange;
+    TRY(find_exchange(gangway, owner, levels, &exchange));
+    TRY(gangway->remap != NULL ? remap_merge_twins(gangway->remap, &source) : EKMAN_OK);
+    TRY(runtime_agree(gangway->cells->runtime));
+    TRY(ekman_exchange_run(exchange, read, values));
+    return gangway->fills ? fill_run(gangway->remap->fill, &source, &target, (double)NAN)
+                          : EKMAN_OK;
+}

@@ -1,0 +1,10 @@
+/* A server's task of reading for one context; server/requests.h says what it is sent. */
+#ifndef SERVER_FETCHER_H
+#define SERVER_FETCHER_H
+
+#include "server/site.h"
+
+/* Local. The task ends when the leader dismisses it, or leaves. */
+ekman_status fetcher_create(struct site *site, struct arena *owner, struct address leader);
+
+#endif

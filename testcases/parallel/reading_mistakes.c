@@ -1,0 +1,185 @@
+/* Each thing that can be wrong with an input reaches every rank as one message. */
+#include <unistd.h>
+
+#include "base/text.h"
+#include "support/forcing.h"
+#include "support/stage.h"
+
+struct mistake {
+    const char *files;
+    const char *message;
+};
+
+#define READ(name, attributes, field)                                                              \
+    "<file mode='read' name='" name "' " attributes "><field id='v' domain_ref='map' " field       \
+    "/></file>"
+
+static struct model *open_with(const char *files, int servers)
+{
+    char *xml = NULL;
+    MUST(text_append(test_arena, &xml, MODEL_XML("", "%s"), files));
+    harness_case("%s", files);
+    return forcing_open(xml, servers, 0, (struct deal){.group = GROUP_LOWER_HALF});
+}
+
+static void check_starts(const struct mistake *mistakes, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct model *model = open_with(mistakes[i].files, test_runtime->size > 1 && i % 2 == 1);
+        if (model->context != NULL) {
+            CU_ASSERT_NOT_EQUAL(ekman_context_start(model->context), EKMAN_OK);
+            ASSERT_CONTAINS(ekman_context_message(model->context), mistakes[i].message);
+        }
+        model_close(model);
+    }
+}
+
+static void a_file_that_does_not_fit_stops_the_start(void)
+{
+    static const struct mistake MISTAKES[] = {
+        {READ("absent", "", ""), "absent.nc: No such file"},
+        {READ("deep", "", "name='leval'"),
+         "deep.nc: it has no variable 'leval' (did you mean 'level'"},
+        {READ("deep", "output_freq='1h'", ""), "deep.nc: v has the dimensions (time = 2, level = "
+                                               "3, lat = 5, lon = 8), but field 'v' is on "
+                                               "domain 'map', which has (5, 8)"},
+        {READ("deep", "", "axis_ref='depth'"),
+         "deep.nc: its level has the values of axis 'depth' in reverse"},
+        {READ("bare.nc", "output_freq='1h'", ""), "the file has no coordinates to remap it by"},
+        {READ("plain", "", ""), "plain.nc: v has no dates along time"},
+        {READ("plain", "output_freq='1h'", "fill='nearest'"), "latitudes for it in plain.nc"},
+        {READ("other", "", ""), "other.nc: its calendar is 360_day, and the model's is noleap"},
+        {READ("means", "", ""), "means.nc: v is over periods, but no time bounds say which"},
+        {READ("months", "", ""), "months.nc: time counts in 'months since 2000-1-1'"},
+        {READ("back", "", ""), "back.nc: time does not rise at record 1"},
+        {READ("packed", "", "operation='once' scale_factor='2'"), "than packed.nc gives it"},
+    };
+    static const char DAYS[] = "days since 2000-1-1";
+    const double times[] = {0, 1, 0};
+    stage_enter_folder();
+    forcing_write("deep.nc", (struct forcing){.levels = 3, .records = 2, .levels_rise = true});
+    forcing_write("bare.nc", (struct forcing){.width = 5, .height = 8, .has_no_places = true});
+    forcing_write("plain.nc", (struct forcing){.has_no_places = true});
+    forcing_write("other.nc",
+                  (struct forcing){.units = DAYS, .calendar = "360_day", .times = times});
+    forcing_write("means.nc",
+                  (struct forcing){
+                      .records = 2, .units = DAYS, .times = times, .cell_methods = "time: mean"});
+    forcing_write("months.nc", (struct forcing){.units = "months since 2000-1-1", .times = times});
+    forcing_write("back.nc", (struct forcing){.records = 2, .units = DAYS, .times = times + 1});
+    forcing_write("packed.nc", (struct forcing){.is_packed = true});
+    check_starts(MISTAKES, COUNT_OF(MISTAKES));
+}
+
+static void options_without_a_meaning_are_refused(void)
+{
+    static const struct mistake MISTAKES[] = {
+        {READ("in", "", "method='bilnear'"), "iodef.xml:4: "},
+        {READ("in", "record_offset='1'", ""), "so record_offset has no meaning"},
+        {READ("in", "output_freq='1h' record_offset='-1'", ""), "cannot be negative"},
+        {READ("in", "cyclic='true' split_freq='1y'", ""), "so cyclic has no meaning"},
+        {READ("in", "", "operation='once' time_interpolation='linear'"),
+         "time_interpolation has no"},
+        {"<file mode='read' name='in'><field name='v' domain_ref='map'/></file>", "has no id"},
+        {"<file mode='read' name='in' output_freq='1h'><field field_ref='flat' name='v'/>"
+         "<field field_ref='flat' name='v'/></file>",
+         "field 'flat' gets its values from two files"},
+        {"<file id='out' output_freq='1h'><field field_ref='flat' method='nearest'/></file>",
+         "is not read from a file, so method has no meaning"},
+        {"<file id='out' output_freq='1h' cyclic='true'><field field_ref='flat'/></file>",
+         "is written, so cyclic has no meaning"},
+    };
+    stage_enter_folder();
+    forcing_write("in.nc", (struct forcing){0});
+    check_starts(MISTAKES, COUNT_OF(MISTAKES));
+}
+
+static void a_field_goes_only_its_own_way(void)
+{
+    stage_enter_folder();
+    forcing_write("in.nc", (struct forcing){0});
+    struct model *model = open_with(READ("in", "", "operation='once'"), 0);
+    ekman_context *context = model->context;
+    MUST(ekman_context_set_attribute(context, "field", "deep", "read_access", "true"));
+    MODEL_MUST(model, ekman_context_start(context));
+    forcing_check_refusal(model, "flat", "field 'flat' cannot be received: no enabled file");
+    forcing_check_refusal(model, "deep", "the model has not sent it");
+
+    CU_ASSERT_NOT_EQUAL(model_send(model, "v", 1), EKMAN_OK);
+    ASSERT_CONTAINS(ekman_context_message(context), "so the model cannot send it");
+    CU_ASSERT_NOT_EQUAL(ekman_context_step(context, 1), EKMAN_OK);
+    CU_ASSERT_NOT_EQUAL(ekman_recv(context, "v", EKMAN_DOUBLE, 1, &(int64_t){41}, NEW(double, 41)),
+                        EKMAN_OK);
+    ASSERT_CONTAINS(ekman_context_message(context), "an array of the shape 41");
+    CU_ASSERT_NOT_EQUAL(ekman_context_step(context, 2), EKMAN_OK);
+    forcing_check(model, "v", 1, 0);
+    model_close(model);
+}
+
+static void an_output_that_outruns_its_input_is_reported_and_missing(void)
+{
+    stage_enter_folder();
+    forcing_write("in.nc", (struct forcing){.records = 3});
+    struct model *model = open_with(
+        READ("in", "output_freq='1h'",
+             "default_value='-999'") "<file id='out' output_freq='2h'>"
+                                     "<field field_ref='v' operation='maximum' prec='8'/></file>",
+        test_runtime->size > 1);
+    if (model->context != NULL) {
+        MODEL_MUST(model, ekman_context_start(model->context));
+        MODEL_MUST(model, ekman_context_step(model->context, 3));
+        CU_ASSERT_NOT_EQUAL(ekman_context_step(model->context, 4), EKMAN_OK);
+        ASSERT_CONTAINS(ekman_context_message(model->context), "in.nc has 3 records of v");
+        CU_ASSERT_NOT_EQUAL(ekman_context_finish(model->context), EKMAN_OK);
+    }
+    model_close(model);
+
+    size_t count;
+    ASSERT_SAME_BITS(stage_read("out.nc", "v", 0, &count)[0],
+                     model_value(2, 0, 0) > model_value(1, 0, 0) ? model_value(2, 0, 0)
+                                                                 : model_value(1, 0, 0));
+    ASSERT_SAME_BITS(stage_read("out.nc", "v", 1, &count)[0], MODEL_FILL);
+}
+
+static void a_later_file_with_other_coordinates_is_refused(void)
+{
+    stage_enter_folder();
+    forcing_write("in_2000010100-2000010100.nc", (struct forcing){0});
+    forcing_write("in_2000010101-2000010101.nc", (struct forcing){.lon_shift = -180});
+    struct model *model =
+        open_with(READ("in", "output_freq='1h' split_freq='1h'", ""), test_runtime->size > 1);
+    if (model->context != NULL) {
+        MODEL_MUST(model, ekman_context_start(model->context));
+        forcing_check(model, "v", 1, 0);
+        MODEL_MUST(model, ekman_context_step(model->context, 1));
+        forcing_check_refusal(model, "v", "in_2000010101-2000010101.nc: v has other coordinates");
+    }
+    model_close(model);
+}
+
+static void a_file_that_is_lost_during_the_run_fails_the_step(void)
+{
+    stage_enter_folder();
+    for (int servers = 0; servers >= 0; servers = stage_next_servers(servers)) {
+        forcing_write("in.nc", (struct forcing){.records = 3, .is_packed = true});
+        struct model *model = open_with(READ("in", "output_freq='1h'", ""), servers);
+        if (model->context != NULL) {
+            MODEL_MUST(model, ekman_context_start(model->context));
+            CU_ASSERT_TRUE(test_runtime->rank > 0 || truncate("in.nc", 100) == 0);
+            MPI_Barrier(model->comm);
+            CU_ASSERT_NOT_EQUAL(ekman_context_step(model->context, 2), EKMAN_OK);
+            ASSERT_CONTAINS(ekman_context_message(model->context), "in.nc: cannot read v");
+        }
+        model_close(model);
+    }
+}
+
+const struct test TESTS[] = {
+    TEST(a_file_that_does_not_fit_stops_the_start),
+    TEST(options_without_a_meaning_are_refused),
+    TEST(a_field_goes_only_its_own_way),
+    TEST(an_output_that_outruns_its_input_is_reported_and_missing),
+    TEST(a_later_file_with_other_coordinates_is_refused),
+    TEST(a_file_that_is_lost_during_the_run_fails_the_step),
+    {0},
+};
