@@ -104,6 +104,48 @@ static ekman_status use_rule(ekman_exchange *exchange, ekman_rule rule)
     return EKMAN_OK;
 }
 
+/* The part that needs no messages. */
+static ekman_status allocate(const ekman_plan *plan, ekman_type type, int levels,
+                             ekman_layout layout, struct arena *owner, ekman_exchange **exchange)
+{
+    struct arena *memory;
+    TRY(arena_create(owner, &memory));
+    TRY(ALLOCATE(memory, *exchange, 1));
+    **exchange = (ekman_exchange){
+        .memory = memory,
+        .runtime = plan->runtime,
+        .plan = plan,
+        .layout = layout,
+        .task = {.matrix = plan->matrix,
+                 .missing = (double)NAN,
+                 .least_coverage = -1,
+                 .source = field_view(NULL, type, levels, layout, plan->source_count),
+                 .target = field_view(NULL, type, levels, layout, plan->target_count)}};
+    return use_rule(*exchange, plan->rule);
+}
+
+/* Makes the results of its gradients the source of an exchange. */
+static ekman_status add_slopes(ekman_exchange *exchange)
+{
+    const int32_t count = exchange->plan->gradients->target_count;
+    const int levels = 3 * exchange->task.target.levels;
+    exchange->task.source = field_view(NULL, EKMAN_DOUBLE, levels, EKMAN_LEVELS_FASTEST, count);
+    exchange->gradients->task.target = exchange->task.source;
+    return ALLOCATE(exchange->memory, exchange->slopes, (int64_t)levels * count);
+}
+
+ekman_status exchange_create_carried(const ekman_plan *plan, int levels, struct arena *owner,
+                                     ekman_exchange **exchange)
+{
+    TRY(allocate(plan, EKMAN_DOUBLE, levels, EKMAN_LEVELS_SLOWEST, owner, exchange));
+    if (plan->gradients == NULL) {
+        return EKMAN_OK;
+    }
+    TRY(exchange_create_carried(plan->gradients, levels, (*exchange)->memory,
+                                &(*exchange)->gradients));
+    return add_slopes(*exchange);
+}
+
 ekman_status exchange_create(const ekman_plan *plan, ekman_type type, int levels,
                              ekman_layout layout, struct arena *owner, ekman_exchange **exchange)
 {
@@ -119,27 +161,12 @@ ekman_status exchange_create(const ekman_plan *plan, ekman_type type, int levels
                               "the type, levels or layout of an exchange"));
     const int tag = runtime_take_tag(runtime);
 
-    struct arena *memory;
     ekman_exchange *made;
-    TRY(arena_create(owner, &memory));
-    TRY(ALLOCATE(memory, made, 1));
-    *made = (ekman_exchange){
-        .memory = memory,
-        .runtime = runtime,
-        .plan = plan,
-        .layout = layout,
-        .task = {.matrix = plan->matrix,
-                 .missing = (double)NAN,
-                 .least_coverage = -1,
-                 .source = field_view(NULL, type, levels, layout, plan->source_count),
-                 .target = field_view(NULL, type, levels, layout, plan->target_count)}};
-    TRY(use_rule(made, plan->rule));
+    TRY(allocate(plan, type, levels, layout, owner, &made));
+    struct arena *memory = made->memory;
     if (plan->gradients != NULL) {
         TRY(exchange_create(plan->gradients, type, levels, layout, memory, &made->gradients));
-        TRY(ALLOCATE(memory, made->slopes, 3 * (int64_t)levels * plan->source_count));
-        made->task.source =
-            field_view(NULL, EKMAN_DOUBLE, 3 * levels, EKMAN_LEVELS_FASTEST, plan->source_count);
-        made->gradients->task.target = made->task.source;
+        TRY(add_slopes(made));
     }
 
     const size_t cell_size =
@@ -293,6 +320,29 @@ static void unpack(const ekman_exchange *exchange)
     for (size_t i = 0; i < plan->gaps.count; i++) {
         field_fill(&exchange->task.target, plan->gaps.items[i].to, plan->gaps.items[i].count,
                    exchange->task.missing);
+    }
+}
+
+void exchange_land(ekman_exchange *exchange, const double *slots, double *target)
+{
+    const ekman_plan *plan = exchange->plan;
+    const struct messages *receives = &plan->traffic.receives;
+    if (exchange->gradients != NULL) {
+        exchange_land(exchange->gradients, slots, exchange->slopes);
+        slots = exchange->slopes;
+    }
+    const int levels = exchange->task.source.levels;
+    exchange->task.target.values = target;
+    if (!plan->is_copy) {
+        compute_rows(exchange, field_view(slots, EKMAN_DOUBLE, levels, EKMAN_LEVELS_FASTEST, 0), 0,
+                     plan->target_count);
+    }
+    for (size_t i = 0; plan->is_copy && i < receives->list.count; i++) {
+        const struct message *message = &receives->list.items[i];
+        const struct field packed = field_view(slots + (int64_t)message->first_slot * levels,
+                                               EKMAN_DOUBLE, levels, EKMAN_LEVELS_FASTEST, 0);
+        field_move(&packed, &exchange->task.target, receives->moves.items + message->first_move,
+                   message->move_count);
     }
 }
 

@@ -28,6 +28,15 @@ struct ekman_exchange {
 ekman_status exchange_create(const ekman_plan *plan, ekman_type type, int levels,
                              ekman_layout layout, struct arena *owner, ekman_exchange **exchange);
 
+/* Local. A *carried* exchange, of doubles with the levels slowest, for a copy plan or one made
+ * apart. It sends nothing itself: its owner carries plan_carried_traffic, whenever that suits. */
+ekman_status exchange_create_carried(const ekman_plan *plan, int levels, struct arena *owner,
+                                     ekman_exchange **exchange);
+
+/* Local. Makes the targets from the slots that have been carried, whose levels are fastest. A copy
+ * plan leaves alone the targets that it does not reach. */
+void exchange_land(ekman_exchange *exchange, const double *slots, double *target);
+
 /* Collective. Makes an exchange, runs it once, and destroys it. */
 ekman_status exchange_once(const ekman_plan *plan, ekman_type type, int levels, ekman_layout layout,
                            const void *source, void *target);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
+#include "base/sort.h"
 #include "plan/rows.h"
 
 enum {
@@ -41,7 +42,7 @@ static bool resolve_locally(const ekman_distribution *source, const struct rows 
 
 /* Sums each row's weight, resolves the inner rows, and lists them before the outer ones. */
 static ekman_status sort_out_rows(ekman_plan *plan, const ekman_distribution *source,
-                                  const struct rows *rows, struct arena *scratch)
+                                  const struct rows *rows, bool apart, struct arena *scratch)
 {
     bool *is_inner;
     TRY(ALLOCATE(scratch, is_inner, rows->count));
@@ -57,7 +58,7 @@ static ekman_status sort_out_rows(ekman_plan *plan, const ekman_distribution *so
             total += rows->weights[link * rows->terms];
         }
         plan->matrix.totals[row] = total;
-        is_inner[row] = resolve_locally(source, rows, row, plan->matrix.columns, &hint);
+        is_inner[row] = !apart && resolve_locally(source, rows, row, plan->matrix.columns, &hint);
         inner_count += is_inner[row];
         longest_row = MAX(longest_row, rows->starts[row + 1] - rows->starts[row]);
     }
@@ -74,7 +75,8 @@ static ekman_status sort_out_rows(ekman_plan *plan, const ekman_distribution *so
 
 /* Asks for each source of the outer rows once, and gives those rows their slots as columns. */
 static ekman_status resolve_outer_rows(ekman_plan *plan, const ekman_distribution *source,
-                                       const struct rows *rows, struct arena *scratch)
+                                       const struct rows *rows, struct arena *scratch,
+                                       run_list *slots)
 {
     run_list wanted = {0};
     for (int32_t i = plan->inner_count; i < rows->count; i++) {
@@ -85,14 +87,13 @@ static ekman_status resolve_outer_rows(ekman_plan *plan, const ekman_distributio
     }
     TRY(runs_merge(scratch, &wanted));
 
-    run_list slots;
-    TRY(traffic_arrange(source, &wanted, plan->memory, &plan->traffic, scratch, &slots));
+    TRY(traffic_arrange(source, &wanted, plan->memory, &plan->traffic, scratch, slots));
 
     size_t hint = 0;
     for (int32_t i = plan->inner_count; i < rows->count; i++) {
         const int32_t row = plan->row_order[i];
         for (int64_t link = rows->starts[row]; link < rows->starts[row + 1]; link++) {
-            plan->matrix.columns[link] = runs_position(&slots, rows->sources[link], &hint);
+            plan->matrix.columns[link] = runs_position(slots, rows->sources[link], &hint);
         }
     }
     return EKMAN_OK;
@@ -121,8 +122,34 @@ static void close_up_dropped_links(struct matrix *matrix, int32_t row_count)
     }
 }
 
-ekman_status plan_create(const ekman_weights *weights, const ekman_distribution *source,
-                         const ekman_distribution *target, struct arena *owner, ekman_plan **plan)
+/* The sources that arrive, as copies in the order of their slots. */
+static ekman_status distribute_slots(const ekman_plan *plan, const run_list *slots,
+                                     int64_t global_size, struct arena *scratch,
+                                     const ekman_distribution **distribution)
+{
+    struct keyed *by_slot;
+    TRY(ALLOCATE(scratch, by_slot, slots->count));
+    for (size_t i = 0; i < slots->count; i++) {
+        by_slot[i] = (struct keyed){(uint64_t)slots->items[i].value, (int64_t)i};
+    }
+    TRY(SORT(scratch, by_slot, slots->count));
+
+    run_list order = {0};
+    for (size_t i = 0; i < slots->count; i++) {
+        TRY(runs_append(scratch, &order, slots->items[by_slot[i].value]));
+    }
+    uint8_t *flags;
+    ekman_distribution *made;
+    TRY(ALLOCATE(scratch, flags, plan->traffic.receives.slot_count));
+    memset(flags, EKMAN_CELL_COPY, (size_t)plan->traffic.receives.slot_count);
+    TRY(distribution_create(plan->runtime, scratch, global_size, &order, flags, &made));
+    *distribution = made;
+    return EKMAN_OK;
+}
+
+static ekman_status create(const ekman_weights *weights, const ekman_distribution *source,
+                           const ekman_distribution *target, bool apart, struct arena *owner,
+                           ekman_plan **plan)
 {
     ekman_runtime *runtime = weights->runtime;
     TRY(REQUIRE_SAME_RUNTIME(weights, source));
@@ -139,6 +166,7 @@ ekman_status plan_create(const ekman_weights *weights, const ekman_distribution 
     ekman_plan *made;
     struct arena *scratch;
     struct rows rows;
+    run_list slots;
     TRY(plan_allocate(source, target->count, owner, &made));
     TRY(arena_create(runtime->scratch, &scratch));
     TRY(rows_collect(weights, target, made->memory, &rows));
@@ -151,15 +179,32 @@ ekman_status plan_create(const ekman_weights *weights, const ekman_distribution 
     TRY(ALLOCATE(made->memory, made->matrix.totals, rows.count));
     TRY(ALLOCATE(made->memory, made->matrix.lost_links, rows.count));
     TRY(ALLOCATE(made->memory, made->row_order, rows.count));
-    TRY(sort_out_rows(made, source, &rows, scratch));
-    TRY(resolve_outer_rows(made, source, &rows, scratch));
+    TRY(sort_out_rows(made, source, &rows, apart, scratch));
+    TRY(resolve_outer_rows(made, source, &rows, scratch, &slots));
     close_up_dropped_links(&made->matrix, rows.count);
 
+    if (weights->gradients != NULL) {
+        const ekman_distribution *fitted = source;
+        TRY(apart ? distribute_slots(made, &slots, source->global_size, scratch, &fitted)
+                  : EKMAN_OK);
+        TRY(create(weights->gradients, source, fitted, apart, made->memory, &made->gradients));
+    }
     arena_destroy(scratch);
     *plan = made;
-    return weights->gradients != NULL
-               ? plan_create(weights->gradients, source, source, made->memory, &made->gradients)
-               : EKMAN_OK;
+    return EKMAN_OK;
+}
+
+ekman_status plan_create(const ekman_weights *weights, const ekman_distribution *source,
+                         const ekman_distribution *target, struct arena *owner, ekman_plan **plan)
+{
+    return create(weights, source, target, false, owner, plan);
+}
+
+ekman_status plan_create_apart(const ekman_weights *weights, const ekman_distribution *source,
+                               const ekman_distribution *target, struct arena *owner,
+                               ekman_plan **plan)
+{
+    return create(weights, source, target, true, owner, plan);
 }
 
 ekman_status ekman_plan_create(const ekman_weights *weights, const ekman_distribution *source,

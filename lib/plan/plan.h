@@ -33,6 +33,19 @@ struct ekman_plan {
 ekman_status plan_create(const ekman_weights *weights, const ekman_distribution *source,
                          const ekman_distribution *target, struct arena *owner, ekman_plan **plan);
 
+/* Collective. The same for two sides that do not keep step, even where they share a rank. All its
+ * rows are outer ones, and slopes are fitted where they are needed, not where the sources are. Only
+ * a carried exchange can run it. */
+ekman_status plan_create_apart(const ekman_weights *weights, const ekman_distribution *source,
+                               const ekman_distribution *target, struct arena *owner,
+                               ekman_plan **plan);
+
+/* What has to be carried for such a plan, or for a copy plan. */
+static inline const struct traffic *plan_carried_traffic(const ekman_plan *plan)
+{
+    return plan->gradients != NULL ? &plan->gradients->traffic : &plan->traffic;
+}
+
 /* Collective. A copy plan to `count` targets, of which those that `wanted` lists (global source
  * indices, with target positions as values, in ascending position) are filled. */
 ekman_status plan_create_copy(const ekman_distribution *source, const run_list *wanted,
