@@ -26,6 +26,12 @@ struct sink_calls {
 
     /* At the end of the step, on all ranks in one order. `values` is null if they were kept. */
     ekman_status (*deliver)(void *subject, const struct view *values);
+
+    /* Says what it is, if a message on a missing send should. It may be null. */
+    void (*name)(const void *subject, char *text, size_t size);
+
+    /* It takes only what comes before the first step, and may be offered that more than once. */
+    bool is_for_opening;
 };
 
 enum supply {

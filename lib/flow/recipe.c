@@ -133,7 +133,7 @@ static ekman_status make_this(struct graph *graph, struct config_node *field,
     return detect_missing(graph, field, node);
 }
 
-static ekman_status add_operation(struct graph *graph, const struct config_node *field,
+ekman_status recipe_add_operation(struct graph *graph, const struct config_node *field,
                                   const struct timing *timing, struct node **node)
 {
     const struct node draft = {
@@ -192,7 +192,7 @@ static ekman_status make_operand(struct graph *graph, struct config_node *field,
                            "%s uses %s with '@', but the operation of that is once",
                            config_label(field).text, config_label(timed).text);
     }
-    return add_operation(graph, timed, &timing, node);
+    return recipe_add_operation(graph, timed, &timing, node);
 }
 
 static ekman_status translate(struct graph *graph, struct config_node *field,
@@ -410,5 +410,5 @@ ekman_status recipe_over_time(struct graph *graph, struct config_node *field,
                               const struct timing *timing, struct node **node)
 {
     TRY(make_value(graph, field, NULL, node));
-    return add_operation(graph, field, timing, node);
+    return recipe_add_operation(graph, field, timing, node);
 }

@@ -36,6 +36,10 @@ ekman_status recipe_open_to_model(struct graph *graph);
 ekman_status recipe_over_time(struct graph *graph, struct config_node *field,
                               const struct timing *timing, struct node **node);
 
+/* Puts `*node`, which is made of that field, under one. */
+ekman_status recipe_add_operation(struct graph *graph, const struct config_node *field,
+                                  const struct timing *timing, struct node **node);
+
 /* Finds an id. Without a model, one that does not exist is noted, and gives null. */
 ekman_status recipe_look_up(struct graph *graph, const char *element, const char *id,
                             struct config_place place, struct config_node **found);

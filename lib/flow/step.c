@@ -47,11 +47,12 @@ static void foresee(const struct graph *graph, struct node *source)
     source->renewed = supply != SUPPLY_SAME || graph->opening;
 }
 
-static void find_demand(struct node *node)
+static void find_demand(const struct graph *graph, struct node *node)
 {
+    const bool is_late = node->kind == NODE_SINK && node->calls->is_for_opening && !graph->opening;
     const bool may_be_asked = node->is_receivable && node->available && node->lacking == NULL;
     node->needed |= node->kind == NODE_OPERATION ? node->schedule.takes || node->schedule.gives
-                    : node->kind == NODE_SINK    ? node->available
+                    : node->kind == NODE_SINK    ? node->available && !is_late
                                                  : may_be_asked && node->pace != NULL;
     node->readers += may_be_asked;
     node->active = node->needed || node->readers > 0;
@@ -77,7 +78,7 @@ static void plan(struct graph *graph)
         node->stands = node->lasts && node->standing != NULL;
     }
     for (size_t i = graph->nodes.count; i-- > 0;) {
-        find_demand(graph->nodes.items[i]);
+        find_demand(graph, graph->nodes.items[i]);
     }
 }
 
@@ -319,10 +320,29 @@ static ekman_status run(struct graph *graph, struct node *node)
     return status;
 }
 
+/* Another model on this rank may need what a sink for the opening takes, before this step ends. */
+static void hasten(struct graph *graph)
+{
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        struct node *node = graph->nodes.items[i];
+        if (node->kind == NODE_SOURCE || node->kind == NODE_OPERATION || !is_ready(node)) {
+            continue;
+        }
+        if (node->kind != NODE_SINK) {
+            (void)run(graph, node);
+        } else if (node->calls->is_for_opening) {
+            (void)node->calls->offer(node->subject, &node->inputs.items[0]->value, &(bool){false});
+        }
+    }
+}
+
 ekman_status step_feed(struct graph *graph, struct node *source, const struct view *values)
 {
     source->value = *values;
     spread(graph, source);
+    if (graph->deferring) {
+        hasten(graph);
+    }
     return graph->runtime->fault.status;
 }
 
@@ -450,6 +470,18 @@ static const struct node *find_waiting(const struct node *node)
     return node;
 }
 
+static struct config_label name_needer(const struct node *operation)
+{
+    struct config_label label = config_label(operation->field);
+    for (size_t i = 0; i < operation->users.count; i++) {
+        const struct node *user = operation->users.items[i];
+        if (user->kind == NODE_SINK && user->calls->name != NULL) {
+            user->calls->name(user->subject, label.text, sizeof label.text);
+        }
+    }
+    return label;
+}
+
 static void note_unsent(const struct graph *graph, const struct node *source, struct fault *mistake)
 {
     const struct node *waiting = find_waiting(source);
@@ -471,8 +503,8 @@ static void note_unsent(const struct graph *graph, const struct node *source, st
     fault_record(mistake, EKMAN_ERROR_ARGUMENT,
                  "%sfield '%s' was not sent%s in step %" PRId64 " (%s), and %s needs it %s", where,
                  source->field->id, rank, graph->step,
-                 calendar_text(graph->clock->calendar, now(graph)).text,
-                 config_label(waiting->field).text, need);
+                 calendar_text(graph->clock->calendar, now(graph)).text, name_needer(waiting).text,
+                 need);
 }
 
 static ekman_status deliver(struct graph *graph, struct node *sink)

@@ -193,7 +193,7 @@ static ekman_status check_path(const struct series *series)
 
 static ekman_status create_series(struct series *series, struct commons *commons)
 {
-    static const struct sink_calls CALLS = {offer, deliver};
+    static const struct sink_calls CALLS = {.offer = offer, .deliver = deliver};
     struct graph *graph = series->recorder->graph;
     const struct output_file *file = series->file;
     TRY(contents_draft(graph, file, commons, &series->contents));
