@@ -1,5 +1,5 @@
 # The layers, from the bottom up. A folder includes only those before it.
-set(layers base sphere calendar comm plan grid weights ncio config flow server model offline)
+set(layers base sphere calendar comm plan grid weights ncio config flow server couple model offline)
 set(EKMAN_LAYERS ${layers} PARENT_SCOPE)
 
 list(TRANSFORM layers APPEND "/*.c" OUTPUT_VARIABLE patterns)

@@ -17,7 +17,8 @@ module ekman_context_module
               ekman_context_set_points, ekman_context_set_axis, ekman_context_set_restart, &
               ekman_context_start, ekman_context_step, ekman_context_current_step, &
               ekman_context_date, ekman_context_wants, ekman_context_uses, ekman_context_save, &
-              ekman_context_finish, ekman_context_offers, ekman_context_renews
+              ekman_context_finish, ekman_context_offers, ekman_context_renews, &
+              ekman_context_set_areas
 
     type, extends(handle) :: ekman_context
     end type
@@ -175,6 +176,26 @@ contains
         character(len=*), intent(inout), optional :: errmsg
 
         call set_points_int64(context, id, int(positions, int64), stat, errmsg)
+    end subroutine
+
+    subroutine ekman_context_set_areas(context, id, areas, stat, errmsg)
+        type(ekman_context), intent(in) :: context
+        character(len=*), intent(in) :: id
+        real(real64), intent(in), contiguous, target :: areas(..)
+        integer, intent(out), optional :: stat
+        character(len=*), intent(inout), optional :: errmsg
+        interface
+            integer(c_int) function c_set_areas(context, id, count, areas) &
+                bind(C, name="ekman_context_set_areas")
+                import
+                type(c_ptr), value :: context, areas
+                character(kind=c_char), intent(in) :: id(*)
+                integer(c_int64_t), value :: count
+            end function
+        end interface
+
+        call report(context, c_set_areas(object_of(context), c_text(id), size_of(areas), &
+                                         address_of(areas)), stat, errmsg)
     end subroutine
 
     ! `bounds` has the shape (2, n). An axis with neither array needs its `count`.

@@ -10,9 +10,9 @@ module ekman_world_module
     implicit none
     private
     public :: ekman_world, ekman_world_create, ekman_world_message, ekman_world_set_memory, &
-              ekman_world_set_time_limit, ekman_world_set_listener, ekman_world_serve, &
-              ekman_world_interrupt, &
-              ekman_world_finish, ekman_world_destroy, ekman_abort
+              ekman_world_set_time_limit, ekman_world_set_listener, ekman_world_connect, &
+              ekman_world_serve, ekman_world_interrupt, ekman_world_finish, ekman_world_destroy, &
+              ekman_abort
 
     type, extends(handle) :: ekman_world
     end type
@@ -119,6 +119,15 @@ contains
 
         call report_world(world, set_listener(c_set_listener, object_of(world), listener), stat, &
                           errmsg)
+    end subroutine
+
+    subroutine ekman_world_connect(world, stat, errmsg)
+        type(ekman_world), intent(in) :: world
+        integer, intent(out), optional :: stat
+        character(len=*), intent(inout), optional :: errmsg
+        procedure(c_action), bind(C, name="ekman_world_connect") :: c_connect
+
+        call report_world(world, c_connect(object_of(world)), stat, errmsg)
     end subroutine
 
     subroutine ekman_world_serve(world, stat, errmsg)

@@ -8,10 +8,12 @@
 #include "flow/recipe.h"
 #include "model/contents.h"
 
-ekman_status blueprint_create(struct graph *graph, output_files *files)
+ekman_status blueprint_create(struct graph *graph, struct ports *ports, output_files *files)
 {
     TRY(config_close(graph->context));
+    TRY(ports_open(ports));
     TRY(outputs_outline(graph, files));
+    TRY(ports_tap(ports));
     TRY(recipe_open_to_model(graph));
     for (size_t i = 0; i < files->count; i++) {
         TRY(contents_check(&files->items[i]));
@@ -19,10 +21,11 @@ ekman_status blueprint_create(struct graph *graph, output_files *files)
     return EKMAN_OK;
 }
 
-ekman_status blueprint_set_clock(struct graph *graph, const output_files *files,
-                                 const struct clock *clock)
+ekman_status blueprint_set_clock(struct graph *graph, struct ports *ports,
+                                 const output_files *files, const struct clock *clock)
 {
     TRY(outputs_set_clock(files, clock));
+    TRY(ports_set_clock(ports, clock));
     return graph_set_clock(graph, clock);
 }
 

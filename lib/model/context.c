@@ -49,6 +49,7 @@ static ekman_status create(ekman_world *world, ekman_runtime *runtime, const cha
         .memory = memory, .runtime = runtime, .world = world, .next = world->contexts};
     TRY(config_copy_context(memory, original, &made->config));
     TRY(graph_create(runtime, memory, made->config, &made->graph));
+    made->ports = (struct ports){.graph = made->graph, .couplings = world->couplings};
     world->contexts = *context = made;
     return arena_defer(memory, unlink_context, made);
 }
@@ -124,19 +125,29 @@ ekman_status context_leave(const ekman_context *context, const struct visit *vis
 
 /* Missing values are NaN and halos may hold anything, and many models trap on those. Other threads
  * have the traps that they were born with, so they then stay idle. */
-void context_begin_work(ekman_context *context, struct visit *visit)
+void context_lift_traps(ekman_runtime *runtime, struct visit *visit)
 {
-    visit->entered_at = MPI_Wtime();
-    visit->threads = context->runtime->threads;
+    visit->threads = runtime->threads;
     if (fegetexcept() != 0) {
-        context->runtime->threads = 1;
+        runtime->threads = 1;
     }
     (void)feholdexcept(&visit->environment);
 }
 
-void context_end_work(ekman_context *context, const struct visit *visit)
+void context_restore_traps(ekman_runtime *runtime, const struct visit *visit)
 {
     (void)fesetenv(&visit->environment);
-    context->runtime->threads = visit->threads;
+    runtime->threads = visit->threads;
+}
+
+void context_begin_work(ekman_context *context, struct visit *visit)
+{
+    visit->entered_at = MPI_Wtime();
+    context_lift_traps(context->runtime, visit);
+}
+
+void context_end_work(ekman_context *context, const struct visit *visit)
+{
+    context_restore_traps(context->runtime, visit);
     context->seconds_inside += MPI_Wtime() - visit->entered_at;
 }

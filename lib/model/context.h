@@ -31,6 +31,7 @@ struct ekman_context {
     struct supply_line *supply; /* null if there are none */
     output_files files;
     struct recorder recorder;
+    struct ports ports;
     int64_t saved_step; /* the last whose unfinished periods are in a restart */
 
     double started_at; /* by MPI_Wtime */
@@ -74,5 +75,9 @@ ekman_status context_leave(const ekman_context *context, const struct visit *vis
 /* Bracket work on fields, within a visit: it is timed, and free of floating-point traps. */
 void context_begin_work(ekman_context *context, struct visit *visit);
 void context_end_work(ekman_context *context, const struct visit *visit);
+
+/* The half of those that needs no context. */
+void context_lift_traps(ekman_runtime *runtime, struct visit *visit);
+void context_restore_traps(ekman_runtime *runtime, const struct visit *visit);
 
 #endif

@@ -34,15 +34,17 @@ static ekman_status start(ekman_context *context)
     TRY(inputs_list(graph, &context->inputs));
     TRY(inputs_set_clock(&context->inputs, &context->clock));
     TRY(supply_open(context->world->site, graph, &context->inputs, &context->supply));
-    TRY(blueprint_create(graph, &context->files));
+    TRY(blueprint_create(graph, &context->ports, &context->files));
     TRY(inputs_refuse_strays(graph, &context->inputs, &context->files));
-    TRY(blueprint_set_clock(graph, &context->files, &context->clock));
+    TRY(blueprint_set_clock(graph, &context->ports, &context->files, &context->clock));
     TRY(blueprint_compare(graph));
 
     TRY(graph_bind(graph));
+    TRY(ports_bind(&context->ports));
     TRY(restart_resume(graph, restart, &warnings));
     TRY(supply_bind(context->supply));
     TRY(supply_advance(context->supply, graph->step));
+    TRY(ports_resume(&context->ports, restart, &warnings));
     TRY(recorder_create(context->world->site, graph, &context->files, &context->recorder));
     for (size_t i = 0; runtime->rank == 0 && i < warnings.count; i++) {
         site_tell(context->world->site, EKMAN_EVENT_WARNING, "%s", warnings.items[i]);
@@ -116,6 +118,7 @@ static ekman_status end_step(ekman_context *context, bool sync, struct fault *mi
     const bool is_open = context->phase == PHASE_IN_STEP;
     context->phase = PHASE_BROKEN;
     TRY(is_open ? step_end(context->graph, mistake) : EKMAN_OK);
+    TRY(is_open ? ports_end_step(&context->ports, mistake) : EKMAN_OK);
     TRY(runtime_agree(context->runtime));
     TRY(recorder_end_step(&context->recorder, sync));
     context->phase = PHASE_BETWEEN;
@@ -138,6 +141,7 @@ static ekman_status advance(ekman_context *context, int64_t step, struct fault *
                     context->config->id, graph->step, step, MOST_SKIPPED_STEPS,
                     CALENDAR_MOST_YEARS);
     }
+    TRY(step > graph->step ? ports_require_connection(&context->ports) : EKMAN_OK);
     while (graph->step < step) {
         TRY(end_step(context, false, mistake));
         context->phase = PHASE_BROKEN;
@@ -159,6 +163,7 @@ static ekman_status save(ekman_context *context, const char *path, struct fault 
     TRY(REQUIRE(&runtime->fault, path));
     TRY(snapshot_create(runtime, runtime->scratch, path, &snapshot));
     TRY(restart_write(context->graph, &snapshot));
+    TRY(ports_save(&context->ports, &snapshot));
     TRY(output_commit(snapshot.output));
     context->saved_step = context->graph->step;
     return EKMAN_OK;
@@ -178,6 +183,7 @@ static ekman_status finish(ekman_context *context, const struct visit *visit, st
     }
     context->phase = PHASE_OVER;
     supply_finish(context->supply);
+    ports_close(&context->ports, context->saved_step == context->graph->step);
     const double now = MPI_Wtime();
     return outlet_finish(context->recorder.outlet,
                          context->seconds_inside + (now - visit->entered_at),
@@ -193,6 +199,7 @@ static ekman_status act(ekman_context *context, struct visit *visit, int64_t pur
         return purpose == TO_FINISH ? EKMAN_OK : context_require_step(context, "go on");
     }
     bool same;
+    TRY(coupler_meet(context->world->coupler, context->runtime));
     TRY(compare_purposes(context, &purpose, &same, mistake));
     if (purpose == TO_FINISH) {
         return finish(context, visit, mistake);

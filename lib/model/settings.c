@@ -227,6 +227,25 @@ ekman_status ekman_context_set_points(ekman_context *context, const char *id, in
     RETURN_VISIT(context, set_points(context, id, count, positions));
 }
 
+static ekman_status set_areas(ekman_context *context, const char *id, int64_t count,
+                              const double *areas)
+{
+    struct config_node *domain;
+    TRY(find_to_change(context, "domain", id, &domain));
+    if (count < 0 || count > INT32_MAX) {
+        return FAIL(&context->runtime->fault, EKMAN_ERROR_ARGUMENT,
+                    "domain '%s' cannot have %" PRId64 " areas on one rank", id, count);
+    }
+    TRY(count != 0 ? REQUIRE(&context->runtime->fault, areas) : EKMAN_OK);
+    return ports_set_areas(&context->ports, (struct own_areas){domain, count, areas});
+}
+
+ekman_status ekman_context_set_areas(ekman_context *context, const char *id, int64_t count,
+                                     const double *areas)
+{
+    RETURN_VISIT(context, set_areas(context, id, count, areas));
+}
+
 static ekman_status set_axis(ekman_context *context, const char *id, int64_t count,
                              const double *values, const double *bounds)
 {

@@ -39,6 +39,8 @@ static ekman_status load(ekman_world *world, const char *path, MPI_Comm *model_c
     TRY(REQUIRE(&model->fault, path));
     TRY(REQUIRE(&model->fault, model_comm));
     TRY(config_load(model->handles, path, read_for_all, model, &world->config));
+    TRY(ALLOCATE_ZEROED(model->handles, world->couplings, 1));
+    TRY(coupling_read_all(model->handles, world->config, world->couplings));
     *model_comm = world->site->model_comm;
 
     const word_list *remarks = config_remarks(world->config);
@@ -53,12 +55,12 @@ static ekman_status join(ekman_world *world, const char *path, MPI_Comm *model_c
 {
     struct site *site = world->site;
     if (site->model == NULL) {
-        return EKMAN_OK;
+        return coupler_create(site, NULL, &(coupling_list){0}, &world->coupler);
     }
     TRY(site_runtime(site, site->model_comm, &world->model));
     const ekman_status status = runtime_leave(world->model, load(world, path, model_comm), NULL);
     return status == EKMAN_OK
-               ? EKMAN_OK
+               ? coupler_create(site, world->model, world->couplings, &world->coupler)
                : FAIL(&site->runtime->fault, status, "%s", world->model->fault.message);
 }
 
@@ -124,6 +126,38 @@ ekman_status ekman_world_set_listener(ekman_world *world, ekman_listener *listen
     return EKMAN_OK;
 }
 
+typedef LIST(struct ports *) ports_list;
+
+/* A failure to list them is left for the coupler's first agreement. */
+static ports_list list_running(const ekman_world *world, ekman_runtime *runtime)
+{
+    ports_list running = {0};
+    runtime_enter(runtime);
+    for (ekman_context *context = world->contexts; context != NULL; context = context->next) {
+        (void)(context_is_running(context) ? LIST_ADD(runtime->scratch, running, &context->ports)
+                                           : EKMAN_OK);
+    }
+    return running;
+}
+
+ekman_status ekman_world_connect(ekman_world *world)
+{
+    TRY(world_check(world));
+    if (world->site->model == NULL) {
+        return WORLD_FAIL(world, "a server has nothing to connect");
+    }
+    if (world->coupler == NULL) {
+        return EKMAN_OK;
+    }
+    ekman_runtime *runtime = world->coupler->runtime;
+    const ports_list running = list_running(world, runtime);
+    struct visit visit;
+    context_lift_traps(runtime, &visit);
+    const ekman_status status = coupler_connect(world->coupler, running.items, running.count);
+    context_restore_traps(runtime, &visit);
+    return world_note(world, runtime, status);
+}
+
 ekman_status ekman_world_serve(ekman_world *world)
 {
     TRY(world_check(world));
@@ -160,7 +194,14 @@ ekman_status ekman_world_finish(ekman_world *world)
         }
     }
     world->has_finished = true;
-    return world_note(world, world->site->runtime, site_finish(world->site));
+    const ekman_status parted =
+        world->coupler != NULL ? world_note(world, world->model, coupler_finish(world->coupler))
+                               : EKMAN_OK;
+
+    /* After a time-out others may still wait for this model, and must hear that it ends early. */
+    TRY(parted == EKMAN_ERROR_TIMEOUT ? parted : EKMAN_OK);
+    const ekman_status status = site_finish(world->site);
+    return parted != EKMAN_OK ? parted : world_note(world, world->site->runtime, status);
 }
 
 void ekman_world_destroy(ekman_world **world)

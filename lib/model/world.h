@@ -3,6 +3,7 @@
 #define MODEL_WORLD_H
 
 #include "config/tree.h"
+#include "couple/coupler.h"
 #include "ekman/context.h"
 #include "server/site.h"
 
@@ -15,6 +16,8 @@ struct ekman_world {
     /* On a model's ranks: */
     ekman_runtime *model;
     struct config *config;
+    coupling_list *couplings;
+    struct coupler *coupler; /* null if there are none */
     ekman_context *contexts; /* linked by `next` */
 };
 

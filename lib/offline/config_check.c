@@ -6,6 +6,7 @@
 #include "model/blueprint.h"
 #include "model/paths.h"
 #include "model/supply.h"
+#include "offline/coupling_check.h"
 
 /* A context, as far as it is known without its model. */
 struct survey {
@@ -15,6 +16,7 @@ struct survey {
     struct clock clock; /* with a step of 0 if the model has yet to give it */
     input_list inputs;
     output_files files;
+    struct ports ports;
     word_list notes;
 };
 
@@ -24,7 +26,7 @@ static ekman_status set_clock(struct survey *survey)
     if (clock_is_given(context)) {
         TRY(clock_read(context, &survey->clock));
         TRY(inputs_set_clock(&survey->inputs, &survey->clock));
-        return blueprint_set_clock(survey->graph, &survey->files, &survey->clock);
+        return blueprint_set_clock(survey->graph, &survey->ports, &survey->files, &survey->clock);
     }
     const struct config_node *calendar = config_find(context, "calendar", NULL);
     const bool has_type = config_get(calendar, "type") != NULL;
@@ -41,10 +43,11 @@ static ekman_status outline(struct survey *survey, const struct config_node *ori
     TRY(config_copy_context(survey->memory, original, &context));
     TRY(graph_create(survey->job->runtime, survey->memory, context, &survey->graph));
     survey->graph->notes = &survey->notes;
+    survey->ports.graph = survey->graph;
     atlas_expect_model(survey->graph->atlas);
     TRY(inputs_list(survey->graph, &survey->inputs));
     TRY(supply_outline(survey->graph, &survey->inputs));
-    TRY(blueprint_create(survey->graph, &survey->files));
+    TRY(blueprint_create(survey->graph, &survey->ports, &survey->files));
     TRY(inputs_refuse_strays(survey->graph, &survey->inputs, &survey->files));
     TRY(set_clock(survey));
     return atlas_list_needs(survey->graph->atlas, survey->memory, &survey->notes);
@@ -157,9 +160,10 @@ static void tell_notes(const struct survey *survey)
     }
 }
 
-static ekman_status check_context(const ekman_job *job, const struct config_node *context)
+static ekman_status check_context(const ekman_job *job, const struct config_node *context,
+                                  const coupling_list *couplings)
 {
-    struct survey survey = {.job = job};
+    struct survey survey = {.job = job, .ports.couplings = couplings};
     TRY(arena_create(job->runtime->scratch, &survey.memory));
     TRY(outline(&survey, context));
     tell_context(&survey);
@@ -184,11 +188,13 @@ ekman_status config_check(const ekman_job *job, const char *path)
         job_tell(job, EKMAN_EVENT_WARNING, "%s", remarks->items[i]);
     }
 
+    coupling_list couplings = {0};
+    TRY(coupling_read_all(job->runtime->scratch, config, &couplings));
     const config_nodes *contexts = config_contexts(config);
     size_t checked = 0;
     for (size_t i = 0; i < contexts->count; i++) {
         if (strcmp(contexts->items[i]->id, "xios") != 0) {
-            TRY(check_context(job, contexts->items[i]));
+            TRY(check_context(job, contexts->items[i], &couplings));
             checked++;
         }
     }
@@ -196,6 +202,7 @@ ekman_status config_check(const ekman_job *job, const char *path)
         return FAIL(&job->runtime->fault, EKMAN_ERROR_INPUT, "%s: it has no context for a model",
                     path);
     }
+    TRY(coupling_check(job, config, &couplings));
     job_tell(job, EKMAN_EVENT_SUMMARY, "no fault found");
     return EKMAN_OK;
 }

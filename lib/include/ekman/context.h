@@ -76,6 +76,12 @@ EKMAN_API ekman_status ekman_context_set_halo(ekman_context *context, const char
 EKMAN_API ekman_status ekman_context_set_points(ekman_context *context, const char *id,
                                                 int64_t count, const int64_t *positions);
 
+/* Gives the model's own areas, in square metres, of this rank's `count` cells of a domain: in the
+ * order of its cells, without a halo, and whatever points the arrays hold. They are copied. The
+ * budgets of couplings use them in place of Ekman's. */
+EKMAN_API ekman_status ekman_context_set_areas(ekman_context *context, const char *id,
+                                               int64_t count, const double *areas);
+
 /* Gives an axis its `count` values, and two bounds for each. Either array may be null. */
 EKMAN_API ekman_status ekman_context_set_axis(ekman_context *context, const char *id, int64_t count,
                                               const double *values, const double *bounds);

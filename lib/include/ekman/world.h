@@ -36,6 +36,11 @@ EKMAN_API ekman_status ekman_world_set_time_limit(ekman_world *world, double sec
 EKMAN_API ekman_status ekman_world_set_listener(ekman_world *world, ekman_listener *listener,
                                                 void *context);
 
+/* Collective over all models whose XML has couplings; in any other it returns at once. A rank calls
+ * it once, when its coupled contexts have started and before they send or step. It makes the
+ * weights and plans between them. docs/coupling.md is the guide. */
+EKMAN_API ekman_status ekman_world_connect(ekman_world *world);
+
 /* What a server does between creating the world and destroying it. Returns when every model has
  * finished, and fails if a file could not be written. */
 EKMAN_API ekman_status ekman_world_serve(ekman_world *world);
@@ -45,7 +50,8 @@ EKMAN_API ekman_status ekman_world_serve(ekman_world *world);
 EKMAN_API ekman_status ekman_world_interrupt(ekman_world *world);
 
 /* Collective over a model's ranks, after their contexts have finished. Lets the servers go. It
- * fails if a context that was started has not finished. */
+ * fails if a context that was started has not finished. It waits until the contexts that are
+ * coupled to this model's have finished too, and fails if they did so at another date. */
 EKMAN_API ekman_status ekman_world_finish(ekman_world *world);
 
 /* Call it before MPI_Finalize. Frees the world's remaining contexts too. */

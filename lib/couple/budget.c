@@ -1,0 +1,155 @@
+/* All sums are exact, so neither the log nor the correction depends on the ranks. */
+#include "couple/budget.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "comm/collective.h"
+#include "couple/coupler.h"
+
+/* Whether only the overlap counts, and that side's values do not have its share in them. */
+static bool counts_share(const struct coupling *coupling, enum side side)
+{
+    return coupling->budget != BUDGET_NONE && !coupling->counts_all &&
+           (side == SENDER || !coupling->by_cell);
+}
+
+bool budget_needs_coverage(const struct coupling *coupling)
+{
+    return counts_share(coupling, RECEIVER) && coupling->method->by_area;
+}
+
+bool budget_needs_shares(const struct coupling *coupling, enum side side)
+{
+    return counts_share(coupling, side) && (side == SENDER || !budget_needs_coverage(coupling));
+}
+
+void budget_sum_sent(const struct port *port, const double *values, struct sum *sums)
+{
+    const struct shore *shore = &port->shores[0];
+    const double *shares = budget_needs_shares(port->coupling, SENDER) ? shore->shares : NULL;
+    const size_t cells = (size_t)shore->space->cells;
+#pragma omp parallel for num_threads(                                                              \
+    runtime_threads_for(port->graph->runtime, 8 * (int64_t)cells * port->levels))
+    for (int level = 0; level < port->levels; level++) {
+        const double *own = values + (size_t)level * cells;
+        sums[level] = (struct sum){0};
+        for (size_t cell = 0; cell < cells; cell++) {
+            const double area = shore->areas[cell] * (shares != NULL ? shares[cell] : 1);
+            if (area > 0 && !isnan(own[cell])) {
+                sum_add(&sums[level], area * own[cell]);
+            }
+        }
+        sum_carry(&sums[level]);
+    }
+}
+
+/* One level's arrays. Those of factors may be null. */
+struct ledger {
+    size_t cells;
+    const double *areas;
+    const double *shares;
+    const double *fractions;
+    double *values;
+};
+
+static void sum_received(const struct ledger *ledger, struct sum *sums)
+{
+    for (size_t cell = 0; cell < ledger->cells; cell++) {
+        const double area = ledger->areas[cell] *
+                            (ledger->shares != NULL ? ledger->shares[cell] : 1) *
+                            (ledger->fractions != NULL ? ledger->fractions[cell] : 1);
+        const double value = ledger->values[cell];
+        if (area > 0 && !isnan(value)) {
+            sum_add(&sums[BUDGET_RECEIVED], area * value);
+            sum_add(&sums[BUDGET_MAGNITUDE], area * fabs(value));
+            sum_add(&sums[BUDGET_AREA], area);
+        }
+    }
+}
+
+/* Zeros stay, and signs do unless the gap is as large as all the values. Only where all are zero
+ * does each get the same. Returns whether there was anywhere to put the gap. */
+static bool correct(const struct ledger *ledger, const struct sum *sums)
+{
+    const double gap = sum_value(sums[BUDGET_SENT]) - sum_value(sums[BUDGET_RECEIVED]);
+    const double magnitude = sum_value(sums[BUDGET_MAGNITUDE]);
+    const double area = sum_value(sums[BUDGET_AREA]);
+    if (gap == 0 || !isfinite(gap) || !(area > 0)) {
+        return gap == 0;
+    }
+    for (size_t cell = 0; cell < ledger->cells; cell++) {
+        double *value = &ledger->values[cell];
+        *value += magnitude > 0 ? gap / magnitude * fabs(*value) : gap / area;
+    }
+    return true;
+}
+
+static struct ledger ledger_of(const struct port *port, int level, const double *fractions,
+                               double *values)
+{
+    const struct coupling *coupling = port->coupling;
+    const struct shore *shore = &port->shores[0];
+    const size_t cells = (size_t)shore->space->cells;
+    const size_t before = (size_t)level * cells;
+    return (struct ledger){
+        .cells = cells,
+        .areas = shore->areas,
+        .shares = budget_needs_coverage(coupling)           ? port->connection->coverage + before
+                  : budget_needs_shares(coupling, RECEIVER) ? shore->shares
+                                                            : NULL,
+        .fractions = fractions != NULL && !coupling->by_cell ? fractions + before : NULL,
+        .values = values + before};
+}
+
+static void tell(const struct port *port, int64_t result, const struct sum *sums, bool is_closed)
+{
+    struct sum totals[BUDGET_SUMS] = {0};
+    for (int i = 0; i < BUDGET_SUMS * port->levels; i++) {
+        sum_merge(&totals[i % BUDGET_SUMS], sums[i]);
+    }
+    const struct coupling *coupling = port->coupling;
+    const double sent = sum_value(totals[BUDGET_SENT]);
+    const double received = sum_value(totals[BUDGET_RECEIVED]);
+    const double scale = MAX(fabs(sent), sum_value(totals[BUDGET_MAGNITUDE]));
+    const bool corrects = coupling->budget == BUDGET_CORRECT;
+    site_tell(port->connection->coupler->site,
+              corrects && !is_closed ? EKMAN_EVENT_WARNING : EKMAN_EVENT_SUMMARY,
+              "budget of '%s' to '%s' for %s: sent %.16e, received %.16e, relative gap %.1e%s",
+              coupling->ends[SENDER].name, coupling->ends[RECEIVER].name,
+              timetable_result_text(&port->times, result).text, sent, received,
+              sent == received ? 0 : (received - sent) / scale,
+              !corrects   ? ""
+              : is_closed ? ", corrected"
+                          : ", which cannot be corrected");
+}
+
+ekman_status budget_close(const struct port *port, int64_t result, const double *slots,
+                          const double *fractions, double *values)
+{
+    const struct connection *connection = port->connection;
+    const size_t levels = (size_t)port->levels;
+    struct sum *sums = connection->sums;
+    memset(sums, 0, BUDGET_SUMS * levels * sizeof *sums);
+    for (size_t slot = 0; slot < (size_t)connection->tally.receives.slot_count; slot++) {
+        struct sum sent;
+        memcpy(&sent, slots + slot * BUDGET_SUM_WIDTH, sizeof sent);
+        sum_merge(&sums[slot % levels * BUDGET_SUMS + BUDGET_SENT], sent);
+    }
+    for (int level = 0; level < port->levels; level++) {
+        const struct ledger ledger = ledger_of(port, level, fractions, values);
+        sum_received(&ledger, &sums[(size_t)level * BUDGET_SUMS]);
+    }
+    TRY(collective_sum(port->graph->runtime, sums, BUDGET_SUMS * port->levels));
+
+    bool is_closed = true;
+    for (int level = 0; port->coupling->budget == BUDGET_CORRECT && level < port->levels; level++) {
+        const struct ledger ledger = ledger_of(port, level, fractions, values);
+        is_closed &= correct(&ledger, &sums[(size_t)level * BUDGET_SUMS]);
+    }
+    if (port->graph->runtime->rank == 0) {
+        tell(port, result, sums, is_closed);
+    }
+    return EKMAN_OK;
+}

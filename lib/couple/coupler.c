@@ -1,0 +1,240 @@
+/* Making the coupler, connecting it, and seeing its last messages home. */
+#include "couple/coupler.h"
+
+#include <stdio.h>
+
+#include "comm/collective.h"
+
+ekman_status coupler_pass(const struct coupler *coupler, ekman_status status, struct fault *fault)
+{
+    struct fault *own = &coupler->runtime->fault;
+    (void)channel_pass(coupler->site->channel, status, fault);
+    if (status != EKMAN_OK && own != fault && own->status != EKMAN_OK) {
+        fault_record(fault, own->status, "%s", own->message);
+        own->status = EKMAN_OK;
+    }
+    return status;
+}
+
+static const char *model_of(const struct site *site, int rank)
+{
+    return site->groups.items[site->group_of[rank]].model;
+}
+
+/* `*any` tells whether a model has couplings. */
+static ekman_status compare_definitions(struct site *site, uint64_t digest, bool *any)
+{
+    ekman_runtime *runtime = site->runtime;
+    struct gathered all;
+    TRY(collective_gather(runtime, runtime->scratch, &digest, 1, sizeof digest, &all));
+    const uint64_t *digests = all.items;
+    int first = -1;
+    for (int rank = 0; rank < runtime->size; rank++) {
+        first = first < 0 && digests[rank] != 0 ? rank : first;
+        if (digests[rank] != 0 && digests[rank] != digests[first]) {
+            return FAIL(&runtime->fault, EKMAN_ERROR_INPUT,
+                        "the models '%s' and '%s' have different couplings; give both the same "
+                        "<coupling_definition>",
+                        model_of(site, first), model_of(site, rank));
+        }
+    }
+    *any = first >= 0;
+    return EKMAN_OK;
+}
+
+ekman_status coupler_create(struct site *site, ekman_runtime *model, const coupling_list *couplings,
+                            struct coupler **coupler)
+{
+    bool any;
+    MPI_Comm comm;
+    *coupler = NULL;
+    TRY(compare_definitions(site, coupling_digest(couplings), &any));
+    if (!any) {
+        return EKMAN_OK;
+    }
+    TRY(runtime_check_mpi(
+        site->runtime,
+        MPI_Comm_split(site->runtime->comm, couplings->count > 0 ? 0 : MPI_UNDEFINED, 0, &comm)));
+    if (comm == MPI_COMM_NULL) {
+        return EKMAN_OK;
+    }
+
+    ekman_runtime *runtime;
+    const ekman_status status = site_runtime(site, comm, &runtime);
+    MPI_Comm_free(&comm);
+    TRY(status);
+    if (runtime != model) {
+        (void)snprintf(runtime->group, sizeof runtime->group, "the coupled models");
+        runtime_set_task(runtime, "ekman_world_connect");
+    }
+    TRY(ALLOCATE(site->memory, *coupler, 1));
+    **coupler = (struct coupler){
+        .site = site, .runtime = runtime, .model = model, .couplings = couplings, .awaited = -1};
+    return EKMAN_OK;
+}
+
+/* Whatever a rank waits for, it takes in what others send, so that their budgets do not fill. */
+static ekman_status advance(struct task *task, bool *moved)
+{
+    struct coupler *coupler = (struct coupler *)task;
+    for (size_t i = 0; i < coupler->couplings->count; i++) {
+        TRY(courier_collect(&coupler->connections[i].courier, INT64_MAX, moved));
+    }
+    return watch_listen(coupler, moved);
+}
+
+static int awaits_nobody(const struct task *task, char *what, size_t size)
+{
+    (void)task;
+    (void)snprintf(what, size, "%s", "");
+    return -1;
+}
+
+static ekman_status make_connections(struct coupler *coupler, struct ports *const *contexts,
+                                     size_t count, struct connection **connections)
+{
+    ekman_runtime *runtime = coupler->runtime;
+    if (coupler->has_tried) {
+        return FAIL(&runtime->fault, EKMAN_ERROR_ARGUMENT, "a world connects only once");
+    }
+    coupler->has_tried = true;
+    coupler->task = (struct task){.advance = advance, .awaits = awaits_nobody};
+    TRY(arena_create(runtime->handles, &coupler->task.memory));
+    TRY(ALLOCATE_ZEROED(coupler->task.memory, *connections, coupler->couplings->count));
+    coupler->connections = *connections;
+    TRY(roll_call(coupler, contexts, count, *connections));
+    TRY(wiring_make(coupler, *connections));
+    return channel_create_letter(coupler->site->channel, coupler->task.memory, &coupler->letter);
+}
+
+/* The runtime knows only the number of a rank that has left. */
+static ekman_status name_deserter(const struct coupler *coupler, ekman_status status)
+{
+    ekman_runtime *runtime = coupler->runtime;
+    const int deserter = runtime->ballot[BALLOT_LEAVES];
+    const struct coupling *coupling = &coupler->couplings->items[0];
+    rank_list ranks = {0};
+    if (runtime_is_dead(runtime) && runtime->voting == MPI_REQUEST_NULL &&
+        deserter < runtime->size &&
+        site_ranks_of(coupler->site, runtime, runtime->scratch, &ranks) == EKMAN_OK) {
+        runtime->fault.status = EKMAN_OK;
+        fault_record(&runtime->fault, status,
+                     "model '%s' ended without calling ekman_world_connect, where model '%s' "
+                     "waited for it",
+                     model_of(coupler->site, ranks.items[deserter]), coupler->site->model);
+    }
+    return runtime_is_dead(runtime) ? coupling_blame(&runtime->fault, coupling, status) : status;
+}
+
+static ekman_status begin(struct coupler *coupler)
+{
+    TRY(site_add_task(coupler->site, &coupler->task));
+    for (size_t i = 0; i < coupler->couplings->count; i++) {
+        struct connection *connection = &coupler->connections[i];
+        for (enum side side = SENDER; side < SIDES; side++) {
+            if (connection->ports[side] != NULL) {
+                connection->ports[side]->connection = connection;
+            }
+        }
+    }
+    for (size_t i = 0; i < coupler->couplings->count; i++) {
+        struct port *port = coupler->connections[i].ports[SENDER];
+        const ekman_status status = port != NULL ? sender_begin(port) : EKMAN_OK;
+        if (status != EKMAN_OK) {
+            return FAIL(&coupler->runtime->fault, status, "%s",
+                        port->graph->runtime->fault.message);
+        }
+    }
+    return EKMAN_OK;
+}
+
+ekman_status coupler_connect(struct coupler *coupler, struct ports *const *contexts, size_t count)
+{
+    ekman_runtime *runtime = coupler->runtime;
+    struct connection *earlier = coupler->connections;
+    struct connection *connections;
+    runtime_enter(runtime);
+    runtime_set_task(runtime, "ekman_world_connect");
+    const ekman_status status =
+        runtime_leave(runtime, make_connections(coupler, contexts, count, &connections), NULL);
+    if (status != EKMAN_OK) {
+        coupler->connections = earlier;
+        return name_deserter(coupler, status);
+    }
+    return runtime_leave(runtime, begin(coupler), NULL);
+}
+
+/* A peer that has not ended, or whose last results are still on their way; or null. */
+static const struct peer *find_straggler(const struct connection *connection, enum side side)
+{
+    const peer_list *peers = &connection->courier.peers[side];
+    for (size_t i = 0; i < peers->count; i++) {
+        const struct peer *peer = &peers->items[i];
+        if (!peer->has_ended || (side == SENDER && peer->next < peer->end)) {
+            return peer;
+        }
+    }
+    return NULL;
+}
+
+static ekman_status await_end(struct connection *connection, enum side side)
+{
+    struct coupler *coupler = connection->coupler;
+    const struct coupling_end *ends = connection->coupling->ends;
+    char what[FAULT_MESSAGE_SIZE / 2];
+    (void)snprintf(what, sizeof what, "to finish context '%s', in the coupling of '%s' to '%s'",
+                   ends[side].context, ends[SENDER].name, ends[RECEIVER].name);
+    for (struct vigil vigil = {.what = what};;) {
+        TRY(advance(&coupler->task, &(bool){false}));
+        const struct peer *peer = find_straggler(connection, side);
+        if (peer == NULL) {
+            return EKMAN_OK;
+        }
+        vigil.peer = peer->rank;
+        TRY(channel_wait(coupler->site->channel, &vigil));
+    }
+}
+
+static ekman_status compare_endings(const struct connection *connection, struct fault *fault)
+{
+    const struct ending *sender = &connection->endings[SENDER];
+    const struct ending *receiver = &connection->endings[RECEIVER];
+    const struct coupling *coupling = connection->coupling;
+    const enum calendar calendar = connection->parties[SENDER].clock.calendar;
+    const moment earlier = MIN(sender->date, receiver->date);
+    const bool will_go_on = sender->has_saved && receiver->has_saved;
+    if (sender->is_known && receiver->is_known &&
+        MAX(sender->date, receiver->date) >
+            (will_go_on ? roll_latest_date(connection, earlier) : earlier)) {
+        return COUPLING_FAIL(
+            fault, coupling,
+            "the models end at different dates: context '%s' at %s, and '%s' at %s",
+            coupling->ends[SENDER].context, calendar_text(calendar, sender->date).text,
+            coupling->ends[RECEIVER].context, calendar_text(calendar, receiver->date).text);
+    }
+    return EKMAN_OK;
+}
+
+static ekman_status finish(struct coupler *coupler, struct fault *fault)
+{
+    const size_t count = coupler->connections != NULL ? coupler->couplings->count : 0;
+    for (size_t i = 0; i < count; i++) {
+        for (enum side side = SENDER; side < SIDES; side++) {
+            TRY(coupler_pass(coupler, await_end(&coupler->connections[i], side), fault));
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        TRY(compare_endings(&coupler->connections[i], fault));
+    }
+    return EKMAN_OK;
+}
+
+ekman_status coupler_finish(struct coupler *coupler)
+{
+    ekman_runtime *model = coupler->model;
+    runtime_enter(model);
+    runtime_set_task(model, "ekman_world_finish");
+    const ekman_status status = runtime_leave(model, finish(coupler, &model->fault), NULL);
+    coupler->task.done = true;
+    return status;
+}

@@ -1,0 +1,255 @@
+/* Where many sources make few targets, a row whose sources all lie on one rank is computed there,
+ * and crosses as one value. Its sum is the same on either side, so no bit depends on this. */
+#include "couple/ferry.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "comm/collective.h"
+#include "comm/mail.h"
+#include "flow/weight_store.h"
+#include "weights/fill.h"
+#include "weights/flatten.h"
+
+struct known_weights {
+    struct weight_request request;
+    const ekman_weights *weights;
+};
+
+struct known_ferry {
+    const ekman_weights *weights;
+    bool fills;
+    bool may_finish;
+    const struct ferry *ferry;
+};
+
+static bool asks_the_same(const struct weight_request *a, const struct weight_request *b)
+{
+    return a->domains[0] == b->domains[0] && a->domains[1] == b->domains[1] &&
+           a->method == b->method && a->takes_any_method == b->takes_any_method &&
+           a->mode == b->mode && (a->writes || !b->writes) &&
+           strcmp(a->path != NULL ? a->path : "", b->path != NULL ? b->path : "") == 0;
+}
+
+static ekman_status find_weights(struct yard *yard, const struct weight_request *request,
+                                 const ekman_weights **weights)
+{
+    for (size_t i = 0; i < yard->weights.count; i++) {
+        *weights = yard->weights.items[i].weights;
+        if (asks_the_same(&yard->weights.items[i].request, request)) {
+            return EKMAN_OK;
+        }
+    }
+    ekman_weights *made;
+    TRY(weight_store_get(request, yard->scratch, &made, &(bool){false}));
+    *weights = made;
+    return LIST_ADD(yard->scratch, yard->weights, (struct known_weights){*request, made});
+}
+
+static struct weight_request request_of(const struct coupling *coupling, const struct bank *source,
+                                        const struct bank *target)
+{
+    const struct config_node *node = coupling->node;
+    const bool reads = config_is(node, "mode", "read");
+    return (struct weight_request){
+        .domains = {&source->domain, &target->domain},
+        .method = coupling->method,
+        .takes_any_method = reads && config_get(node, "method") == NULL &&
+                            coupling->budget == BUDGET_NONE && !coupling->by_cell,
+        .mode = reads                                        ? WEIGHTS_READ
+                : config_is(node, "mode", "read_or_compute") ? WEIGHTS_READ_OR_COMPUTE
+                                                             : WEIGHTS_COMPUTE,
+        .writes = config_flag(node, "write_weight", false),
+        .path = config_text(node, "weight_filename")};
+}
+
+ekman_status ferry_measure_shares(struct yard *yard, const struct bank *own,
+                                  const struct bank *other, double *shares)
+{
+    const struct weight_request request = {.domains = {&other->domain, &own->domain},
+                                           .method = method_named("conservative")};
+    const ekman_weights *weights;
+    struct arena *scratch;
+    struct rows rows;
+    TRY(find_weights(yard, &request, &weights));
+    TRY(arena_create(yard->scratch, &scratch));
+    TRY(flatten_masked(weights, other->cells, own->cells, scratch, &rows));
+    for (int32_t row = 0; row < rows.count; row++) {
+        double share = 0;
+        for (int64_t link = rows.starts[row]; link < rows.starts[row + 1]; link++) {
+            share += rows.weights[link];
+        }
+        shares[row] = MIN(share, 1);
+    }
+    arena_destroy(scratch);
+    return EKMAN_OK;
+}
+
+/* Whether a row has a value when no source is missing. */
+static bool is_reached(const ekman_plan *plan, int32_t row)
+{
+    const struct matrix *matrix = &plan->matrix;
+    const struct kernel_task task = {.matrix = *matrix,
+                                     .rule = plan->rule == EKMAN_RULE_SUM ? EKMAN_RULE_MEAN
+                                                                          : plan->rule,
+                                     .least_coverage = -1};
+    double coverage = 0;
+    for (int64_t link = matrix->starts[row]; link < matrix->starts[row + 1]; link++) {
+        coverage += matrix->weights[link * matrix->terms];
+    }
+    return coverage >= kernel_threshold(&task, row);
+}
+
+/* Filling a field of the sources' indices tells which source is nearest to each gap. */
+static ekman_status plan_filling(const struct yard *yard, struct arena *scratch,
+                                 const struct bank *source, const struct bank *target,
+                                 struct ferry *ferry)
+{
+    const int32_t count = target->cells->count;
+    double *indices;
+    double *nearest;
+    TRY(ALLOCATE(scratch, indices, source->cells->count));
+    TRY(ALLOCATE(scratch, nearest, count));
+    for (int32_t cell = 0; cell < source->cells->count; cell++) {
+        indices[cell] = (double)distribution_index(source->cells, cell);
+    }
+    for (int32_t cell = 0; cell < count; cell++) {
+        nearest[cell] = is_reached(ferry->lanes[LANE_ROWS], cell) ? -1 : (double)NAN;
+    }
+
+    const struct field from = field_view(indices, EKMAN_DOUBLE, 1, EKMAN_LEVELS_FASTEST, 0);
+    const struct field to = field_view(nearest, EKMAN_DOUBLE, 1, EKMAN_LEVELS_FASTEST, 0);
+    ekman_fill *fill;
+    run_list wanted = {0};
+    TRY(fill_create(source->domain.grid, target->domain.grid, scratch, &fill));
+    TRY(fill_run(fill, &from, &to, (double)NAN));
+    for (int32_t cell = 0; cell < count; cell++) {
+        TRY(nearest[cell] >= 0
+                ? runs_append(scratch, &wanted, (struct run){(int64_t)nearest[cell], 1, cell})
+                : EKMAN_OK);
+    }
+    return plan_create_copy(source->cells, &wanted, count, yard->memory,
+                            &ferry->lanes[LANE_COPIES]);
+}
+
+/* The rank that sends all the sources of a row; -1 if none does, or if that would save nothing. */
+static int only_sender(const ekman_plan *plan, int32_t row)
+{
+    const struct matrix *matrix = &plan->matrix;
+    if (matrix->starts[row + 1] - matrix->starts[row] < 2) {
+        return -1;
+    }
+    int32_t lowest = INT32_MAX;
+    int32_t highest = 0;
+    for (int64_t link = matrix->starts[row]; link < matrix->starts[row + 1]; link++) {
+        lowest = MIN(lowest, matrix->columns[link]);
+        highest = MAX(highest, matrix->columns[link]);
+    }
+    const struct message *message = plan->traffic.receives.list.items;
+    for (size_t count = plan->traffic.receives.list.count; count > 1; count -= count / 2) {
+        message += message[count / 2].first_slot <= lowest ? count / 2 : 0;
+    }
+    return highest < message->first_slot + message->slot_count ? message->rank : -1;
+}
+
+/* The targets that senders could finish. */
+struct handover {
+    run_list given;      /* this rank's, with their positions */
+    uint8_t *flags;      /* of its targets, with those masked */
+    struct inbox orders; /* the indices that it would finish as a sender */
+};
+
+static ekman_status hand_over(const ekman_plan *plan, const ekman_distribution *target,
+                              struct arena *scratch, struct handover *handover)
+{
+    struct outbox outbox;
+    TRY(mail_open(plan->runtime, sizeof(int64_t), &outbox));
+    TRY(ALLOCATE(scratch, handover->flags, target->count));
+    for (int32_t row = 0; row < target->count; row++) {
+        const uint8_t flags = distribution_flags(target, row);
+        const int sender = flags == 0 ? only_sender(plan, row) : -1;
+        handover->flags[row] = sender >= 0 ? EKMAN_CELL_MASKED : flags;
+        if (sender >= 0) {
+            const int64_t index = distribution_index(target, row);
+            TRY(mail_post(&outbox, sender, &index));
+            TRY(runs_append(scratch, &handover->given, (struct run){index, 1, row}));
+        }
+    }
+    return mail_deliver(&outbox, scratch, &handover->orders);
+}
+
+static ekman_status plan_finishing(const struct yard *yard, struct arena *scratch,
+                                   const ekman_weights *weights, const ekman_distribution *source,
+                                   const ekman_distribution *target, struct ferry *ferry)
+{
+    ekman_runtime *runtime = yard->runtime;
+    ekman_plan **rows = &ferry->lanes[LANE_ROWS];
+    struct handover handover = {0};
+    TRY(hand_over(*rows, target, scratch, &handover));
+    int64_t counts[] = {(*rows)->traffic.receives.slot_count, (int64_t)handover.orders.count,
+                        target->count};
+    TRY(collective_add(runtime, counts, COUNT_OF(counts)));
+    if (counts[0] < 2 * counts[2] || counts[1] == 0) {
+        return EKMAN_OK;
+    }
+
+    run_list order = {0};
+    const int64_t *ordered = handover.orders.items;
+    for (size_t i = 0; i < handover.orders.count; i++) {
+        TRY(runs_append(scratch, &order, (struct run){ordered[i], 1, (int32_t)i}));
+    }
+    ekman_distribution *finished;
+    ekman_distribution *rest;
+    TRY(distribution_create(runtime, scratch, target->global_size, &order, NULL, &finished));
+    TRY(distribution_create(runtime, scratch, target->global_size, &target->order, handover.flags,
+                            &rest));
+    ekman_plan_destroy(rows);
+    TRY(plan_create(weights, source, finished, yard->memory, &ferry->finishing));
+    TRY(plan_create_copy(finished, &handover.given, target->count, yard->memory,
+                         &ferry->lanes[LANE_FINISHED]));
+    return plan_create_apart(weights, source, rest, yard->memory, rows);
+}
+
+static ekman_status build(const struct yard *yard, const struct known_ferry *wanted,
+                          const struct bank *source, const struct bank *target, struct ferry *ferry)
+{
+    struct arena *scratch;
+    TRY(arena_create(yard->scratch, &scratch));
+    TRY(plan_create_apart(wanted->weights, source->cells, target->cells, yard->memory,
+                          &ferry->lanes[LANE_ROWS]));
+    TRY(wanted->fills ? plan_filling(yard, scratch, source, target, ferry) : EKMAN_OK);
+    TRY(wanted->may_finish
+            ? plan_finishing(yard, scratch, wanted->weights, source->cells, target->cells, ferry)
+            : EKMAN_OK);
+    arena_destroy(scratch);
+    return EKMAN_OK;
+}
+
+ekman_status ferry_find(struct yard *yard, const struct coupling *coupling,
+                        const struct bank *source, const struct bank *target,
+                        const struct ferry **ferry)
+{
+    struct ferry *made;
+    TRY(ALLOCATE_ZEROED(yard->memory, made, 1));
+    *ferry = made;
+    if (coupling->method == NULL || source->domain.grid == NULL) {
+        return plan_create_copy(source->cells, &target->cells->order, target->cells->count,
+                                yard->memory, &made->lanes[LANE_COPIES]);
+    }
+
+    /* A budget needs the rows' coverage at the receiver, and slopes need other ranks' sources. */
+    const struct weight_request request = request_of(coupling, source, target);
+    struct known_ferry wanted = {.fills = coupling->fills, .ferry = made};
+    TRY(find_weights(yard, &request, &wanted.weights));
+    wanted.may_finish = coupling->budget == BUDGET_NONE && wanted.weights->gradients == NULL;
+    for (size_t i = 0; i < yard->ferries.count; i++) {
+        const struct known_ferry *known = &yard->ferries.items[i];
+        if (known->weights == wanted.weights && known->fills == wanted.fills &&
+            known->may_finish == wanted.may_finish) {
+            *ferry = known->ferry;
+            return EKMAN_OK;
+        }
+    }
+    TRY(build(yard, &wanted, source, target, made));
+    return LIST_ADD(yard->scratch, yard->ferries, wanted);
+}

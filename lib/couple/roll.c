@@ -1,0 +1,244 @@
+/* The roll call: who runs each end of each coupling, and whether the two ends go together. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "comm/collective.h"
+#include "couple/coupler.h"
+
+/* A rank's place in a context, which is known by the first end that names it. */
+struct seat {
+    int end;
+    int place;
+};
+
+static int first_end_of(const coupling_list *couplings, const char *context)
+{
+    int end = 0;
+    while (strcmp(couplings->items[end / SIDES].ends[end % SIDES].context, context) != 0) {
+        end++;
+    }
+    return end;
+}
+
+static struct party describe(const struct port *port)
+{
+    struct party party = {.coupling = port->coupling->number,
+                          .side = port->side,
+                          .clock = *port->graph->clock,
+                          .date = port_now(port),
+                          .levels = port->levels,
+                          .has_grid = port->shores[0].grid != NULL,
+                          .shore_count = port->shore_count};
+    for (int i = 0; i < port->shore_count; i++) {
+        const struct space *space = port->shores[i].space;
+        party.shores[i] = (struct party_shore){
+            .element = space->spread != NULL ? (int64_t)space->spread->number : -1,
+            .size = space->distribution->global_size,
+            .fingerprint = party.has_grid ? space->spread->grid_fingerprint : 0};
+    }
+    return party;
+}
+
+static ekman_status answer(const struct coupler *coupler, struct ports *const *contexts,
+                           size_t count, struct connection *connections, struct gathered *seats,
+                           struct gathered *parties)
+{
+    ekman_runtime *runtime = coupler->runtime;
+    LIST(struct seat) own_seats = {0};
+    LIST(struct party) own_parties = {0};
+    for (size_t c = 0; c < count; c++) {
+        const struct graph *graph = contexts[c]->graph;
+        for (size_t i = 0; i < contexts[c]->list.count; i++) {
+            struct port *port = contexts[c]->list.items[i];
+            const struct seat seat = {first_end_of(coupler->couplings, graph->context->id),
+                                      graph->runtime->rank};
+            connections[port->coupling->number].ports[port->side] = port;
+            TRY(i == 0 ? LIST_ADD(runtime->scratch, own_seats, seat) : EKMAN_OK);
+            TRY(seat.place == 0 ? LIST_ADD(runtime->scratch, own_parties, describe(port))
+                                : EKMAN_OK);
+        }
+    }
+    TRY(collective_gather(runtime, runtime->scratch, own_seats.items, own_seats.count,
+                          sizeof(struct seat), seats));
+    return collective_gather(runtime, runtime->scratch, own_parties.items, own_parties.count,
+                             sizeof(struct party), parties);
+}
+
+static ekman_status refuse_absence(const struct coupler *coupler, const struct coupling *coupling,
+                                   enum side side)
+{
+    const struct site *site = coupler->site;
+    char *models = NULL;
+    for (size_t i = 1; i < site->groups.count; i++) {
+        TRY(text_append(coupler->runtime->scratch, &models, "%s'%s'", i > 1 ? ", " : "",
+                        site->groups.items[i].model));
+    }
+    return COUPLING_FAIL(&coupler->runtime->fault, coupling,
+                         "no model has started context '%s' before connecting; was its model "
+                         "launched? The job has only %s",
+                         coupling->ends[side].context, models);
+}
+
+static ekman_status find_ranks(struct connection *connection, enum side side,
+                               const struct gathered *seats)
+{
+    const struct coupler *coupler = connection->coupler;
+    const struct coupling *coupling = connection->coupling;
+    const int end = first_end_of(coupler->couplings, coupling->ends[side].context);
+    const struct seat *all = seats->items;
+    rank_list *ranks = &connection->ranks[side];
+    int firsts = 0;
+    int last_place = 0;
+    for (int i = 0; i < seats->starts[coupler->runtime->size]; i++) {
+        if (all[i].end == end) {
+            TRY(LIST_ADD(coupler->task.memory, *ranks, -1));
+            firsts += all[i].place == 0;
+            last_place = MAX(last_place, all[i].place);
+        }
+    }
+    if (ranks->count == 0) {
+        return refuse_absence(coupler, coupling, side);
+    }
+    if (firsts != 1 || (size_t)last_place + 1 != ranks->count) {
+        return COUPLING_FAIL(&coupler->runtime->fault, coupling,
+                             "context '%s' runs twice, on different ranks",
+                             coupling->ends[side].context);
+    }
+
+    for (int rank = 0; rank < coupler->runtime->size; rank++) {
+        for (int i = seats->starts[rank]; i < seats->starts[rank + 1]; i++) {
+            if (all[i].end == end) {
+                ranks->items[all[i].place] = rank;
+            }
+        }
+    }
+    return EKMAN_OK;
+}
+
+static ekman_status compare_shapes(const struct connection *connection, struct fault *fault)
+{
+    const struct coupling *coupling = connection->coupling;
+    const struct party *sender = &connection->parties[SENDER];
+    const struct party *receiver = &connection->parties[RECEIVER];
+    if (sender->has_grid != receiver->has_grid) {
+        return COUPLING_FAIL(fault, coupling, "only '%s' is on a domain",
+                             coupling->ends[sender->has_grid ? SENDER : RECEIVER].name);
+    }
+    if (sender->levels != receiver->levels) {
+        return COUPLING_FAIL(fault, coupling, "the one has %d level%s, and the other %d",
+                             sender->levels, text_plural(sender->levels), receiver->levels);
+    }
+    if (!sender->has_grid && sender->shores[0].size != receiver->shores[0].size) {
+        return COUPLING_FAIL(fault, coupling,
+                             "a copy needs the same cells, but the one has %" PRId64
+                             " and the other %" PRId64,
+                             sender->shores[0].size, receiver->shores[0].size);
+    }
+    const int most_levels = POOL_LARGEST / (int)sizeof(double) / port_width(coupling, 1);
+    if (sender->levels > most_levels) {
+        return COUPLING_FAIL(fault, coupling, "%d levels are more than the limit of %d",
+                             sender->levels, most_levels);
+    }
+    return EKMAN_OK;
+}
+
+/* Whether the sender of `other` runs ahead in the same time as `connection`. */
+static bool sets_pace(const struct connection *other, const struct connection *connection)
+{
+    const struct clock *clock = connection->times.periods.clock;
+    const struct clock *other_clock = other->times.periods.clock;
+    return other_clock->calendar == clock->calendar && other_clock->epoch == clock->epoch &&
+           timetable_is_sequential(&other->times);
+}
+
+moment roll_latest_date(const struct connection *connection, moment date)
+{
+    const struct coupler *coupler = connection->coupler;
+    moment latest = date;
+    for (size_t i = 0; i < coupler->couplings->count; i++) {
+        const struct cadence *periods = &coupler->connections[i].times.periods;
+        if (sets_pace(&coupler->connections[i], connection)) {
+            latest = MAX(latest, cadence_at(periods, cadence_first(periods, 0, date)));
+        }
+    }
+    return latest;
+}
+
+moment roll_earliest_date(const struct connection *connection, moment date)
+{
+    const struct coupler *coupler = connection->coupler;
+    const struct clock *clock = &connection->parties[RECEIVER].clock;
+    moment earliest = date;
+    for (size_t i = 0; i < coupler->couplings->count && date > clock->epoch; i++) {
+        const struct cadence *periods = &coupler->connections[i].times.periods;
+        if (sets_pace(&coupler->connections[i], connection)) {
+            const moment opened = cadence_at(periods, cadence_first(periods, 0, date) - 1);
+            const int64_t steps = (opened - clock->epoch) / clock->step + 1;
+            earliest = MIN(earliest, clock->epoch + steps * clock->step);
+        }
+    }
+    return earliest;
+}
+
+static ekman_status compare_dates(const struct connection *connection, struct fault *fault)
+{
+    const struct coupling *coupling = connection->coupling;
+    const struct party *sender = &connection->parties[SENDER];
+    const struct party *receiver = &connection->parties[RECEIVER];
+    if (MAX(sender->date, receiver->date) >
+        roll_latest_date(connection, MIN(sender->date, receiver->date))) {
+        return COUPLING_FAIL(fault, coupling,
+                             "the restarts are of different dates: context '%s' goes on from %s, "
+                             "and '%s' from %s",
+                             coupling->ends[SENDER].context,
+                             calendar_text(sender->clock.calendar, sender->date).text,
+                             coupling->ends[RECEIVER].context,
+                             calendar_text(receiver->clock.calendar, receiver->date).text);
+    }
+
+    /* What the receiver needs of the past comes from the restart, or else is sent initially. */
+    const struct port *port = connection->ports[SENDER];
+    const int64_t last = timetable_last_sent(&connection->times, sender->date);
+    const bool is_stored =
+        port != NULL && (port->is_resumed || !coupling_is_lagged(port->coupling));
+    for (int64_t result = connection->next; is_stored && result <= last; result++) {
+        if (sender_find_result(port, result) == NULL) {
+            return COUPLING_FAIL(fault, coupling, "the restart of context '%s' lacks %s",
+                                 coupling->ends[SENDER].context,
+                                 timetable_result_text(&connection->times, result).text);
+        }
+    }
+    return EKMAN_OK;
+}
+
+ekman_status roll_call(struct coupler *coupler, struct ports *const *contexts, size_t count,
+                       struct connection *connections)
+{
+    struct fault *fault = &coupler->runtime->fault;
+    struct gathered seats;
+    struct gathered parties;
+    TRY(answer(coupler, contexts, count, connections, &seats, &parties));
+    for (int i = 0; i < parties.starts[coupler->runtime->size]; i++) {
+        const struct party *party = (const struct party *)parties.items + i;
+        connections[party->coupling].parties[party->side] = *party;
+    }
+
+    for (size_t i = 0; i < coupler->couplings->count; i++) {
+        struct connection *connection = &connections[i];
+        const struct party *receiver = &connection->parties[RECEIVER];
+        connection->coupler = coupler;
+        connection->coupling = &coupler->couplings->items[i];
+        TRY(find_ranks(connection, SENDER, &seats));
+        TRY(find_ranks(connection, RECEIVER, &seats));
+        TRY(timetable_compare(fault, connection->coupling, &connection->parties[SENDER].clock,
+                              &receiver->clock));
+        TRY(compare_shapes(connection, fault));
+        TRY(timetable_create(fault, connection->coupling, RECEIVER, &receiver->clock,
+                             &connection->times));
+        connection->next = timetable_next_in_force(&connection->times, receiver->date);
+    }
+    for (size_t i = 0; i < coupler->couplings->count; i++) {
+        TRY(compare_dates(&connections[i], fault));
+    }
+    return EKMAN_OK;
+}

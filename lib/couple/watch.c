@@ -1,0 +1,246 @@
+/* Waiting for a result, and finding out that it will never come.
+ *
+ * A side that ends tells its peers. A rank that has waited a while sends a *probe* to the rank that
+ * it waits for. If that has not sent the result and is itself waiting, it adds itself and passes
+ * the probe on. A probe that comes round shows that none of those ranks can ever go on. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "comm/patience.h"
+#include "couple/coupler.h"
+
+enum notice {
+    NOTICE_END,
+    NOTICE_PROBE,
+    NOTICE_DEADLOCK,
+};
+
+/* The numbers in the heading of an end. Its bytes are the ending. */
+enum {
+    END_COUPLING,
+    END_SIDE,
+    END_RESULT,
+};
+
+/* Seconds. A wait that is over sooner costs no probe. */
+static const double PROBE_DELAY = 0.02;
+
+static ekman_status notify(const struct coupler *coupler, int rank, enum notice notice,
+                           const struct circle *circle)
+{
+    return channel_notify(coupler->site->channel, (struct address){rank, coupler->stream},
+                          (struct heading){.type = (int32_t)notice}, circle->hops,
+                          circle->count * sizeof *circle->hops);
+}
+
+ekman_status watch_tell_end(struct connection *connection, enum side side, struct ending ending)
+{
+    const struct coupler *coupler = connection->coupler;
+    const peer_list *peers = &connection->courier.peers[side == SENDER ? RECEIVER : SENDER];
+    const struct heading heading = {.type = NOTICE_END,
+                                    .numbers = {[END_COUPLING] = connection->coupling->number,
+                                                [END_SIDE] = side,
+                                                [END_RESULT] = connection->next}};
+    connection->endings[side] = ending;
+    for (size_t i = 0; i < peers->count; i++) {
+        const struct address to = {peers->items[i].rank, coupler->stream};
+        TRY(channel_notify(coupler->site->channel, to, heading, &ending, sizeof ending));
+    }
+    return EKMAN_OK;
+}
+
+static void hear_end(const struct coupler *coupler, const struct letter *letter)
+{
+    const int64_t *numbers = letter->heading.numbers;
+    struct connection *connection = &coupler->connections[numbers[END_COUPLING]];
+    const peer_list *peers = &connection->courier.peers[numbers[END_SIDE]];
+    memcpy(&connection->endings[numbers[END_SIDE]], letter->bytes, sizeof(struct ending));
+    for (size_t i = 0; i < peers->count; i++) {
+        if (peers->items[i].rank == letter->peer) {
+            peers->items[i].has_ended = true;
+            peers->items[i].end = numbers[END_RESULT];
+        }
+    }
+}
+
+static bool is_same_wait(const struct hop *a, const struct hop *b)
+{
+    return a->coupling == b->coupling && a->result == b->result;
+}
+
+static bool circle_has(const struct circle *circle, const struct hop *hop)
+{
+    bool has = false;
+    for (size_t i = 0; i < circle->count; i++) {
+        has |= is_same_wait(&circle->hops[i], hop);
+    }
+    return has;
+}
+
+/* Each rank passes the news on once, so that all of those that wait give the same reason. */
+static ekman_status spread_deadlock(struct coupler *coupler, const struct circle *circle)
+{
+    if (circle_has(&coupler->deadlock, &circle->hops[0])) {
+        return EKMAN_OK;
+    }
+    coupler->deadlock = *circle;
+    for (size_t i = 0; i < coupler->couplings->count; i++) {
+        const struct connection *connection = &coupler->connections[i];
+        for (enum side side = SENDER; side < SIDES; side++) {
+            const peer_list *peers = &connection->courier.peers[side == SENDER ? RECEIVER : SENDER];
+            for (size_t k = 0; connection->ports[side] != NULL && k < peers->count; k++) {
+                TRY(notify(coupler, peers->items[k].rank, NOTICE_DEADLOCK, circle));
+            }
+        }
+    }
+    return EKMAN_OK;
+}
+
+static ekman_status hear_probe(struct coupler *coupler, struct circle *path)
+{
+    const struct hop *asker = &path->hops[path->count - 1];
+    if (coupler->awaited < 0 || coupler->connections[asker->coupling].next > asker->result) {
+        return EKMAN_OK;
+    }
+    for (size_t i = 0; i < path->count; i++) {
+        if (path->hops[i].rank == coupler->waiting.rank &&
+            is_same_wait(&path->hops[i], &coupler->waiting)) {
+            path->count -= i;
+            memmove(path->hops, path->hops + i, path->count * sizeof *path->hops);
+            return spread_deadlock(coupler, path);
+        }
+    }
+    if (path->count == COUPLER_MOST_HOPS) {
+        return EKMAN_OK;
+    }
+    path->hops[path->count++] = coupler->waiting;
+    return notify(coupler, coupler->awaited, NOTICE_PROBE, path);
+}
+
+ekman_status watch_listen(struct coupler *coupler, bool *moved)
+{
+    struct letter *letter = coupler->letter;
+    for (;;) {
+        bool arrived;
+        TRY(channel_receive(letter, (struct address){CHANNEL_ANY, coupler->stream}, &arrived));
+        if (!arrived) {
+            return EKMAN_OK;
+        }
+        *moved = true;
+        if (letter->heading.type == NOTICE_END) {
+            hear_end(coupler, letter);
+            continue;
+        }
+        struct circle circle = {.count = letter->size / sizeof(struct hop)};
+        memcpy(circle.hops, letter->bytes, letter->size);
+        TRY(letter->heading.type == NOTICE_PROBE ? hear_probe(coupler, &circle)
+                                                 : spread_deadlock(coupler, &circle));
+    }
+}
+
+static ekman_status report_deadlock(const struct coupler *coupler, struct fault *fault)
+{
+    struct arena *memory = coupler->task.memory;
+    const struct circle *circle = &coupler->deadlock;
+    char *waits = NULL;
+    for (size_t number = 0; number < coupler->couplings->count; number++) {
+        const struct coupling_end *ends = coupler->couplings->items[number].ends;
+        size_t i = 0;
+        while (i < circle->count && circle->hops[i].coupling != (int)number) {
+            i++;
+        }
+        TRY(i < circle->count
+                ? text_append(memory, &waits, "%scontext '%s' waits in step %" PRId64 " for '%s'",
+                              waits != NULL ? ", and " : "", ends[RECEIVER].context,
+                              circle->hops[i].step, ends[SENDER].name)
+                : EKMAN_OK);
+    }
+    if (circle->count == 1) {
+        fault_record(fault, EKMAN_ERROR_ARGUMENT,
+                     "%s, which the same rank has yet to send; let the sender take its turn first, "
+                     "or give the coupling a longer lag",
+                     waits);
+    } else {
+        fault_record(fault, EKMAN_ERROR_ARGUMENT,
+                     "the models wait for each other: %s; give one of these couplings a longer lag",
+                     waits);
+    }
+    arena_free(waits);
+    return EKMAN_ERROR_ARGUMENT;
+}
+
+static ekman_status report_end(const struct connection *connection, int64_t result, int64_t step,
+                               struct fault *fault)
+{
+    const struct coupling *coupling = connection->coupling;
+    const enum calendar calendar = connection->parties[SENDER].clock.calendar;
+    return COUPLING_FAIL(fault, coupling,
+                         "the models end at different dates: context '%s' ended at %s, but '%s' "
+                         "needs %s in its step %" PRId64,
+                         coupling->ends[SENDER].context,
+                         calendar_text(calendar, connection->endings[SENDER].date).text,
+                         coupling->ends[RECEIVER].context,
+                         timetable_result_text(&connection->times, result).text, step);
+}
+
+static ekman_status report_lack(const struct connection *connection, int64_t result, int64_t step,
+                                struct fault *fault)
+{
+    const struct coupling *coupling = connection->coupling;
+    return COUPLING_FAIL(
+        fault, coupling,
+        "context '%s' needs %s in step %" PRId64 ", but '%s' did not send the field for that",
+        coupling->ends[RECEIVER].context, timetable_result_text(&connection->times, result).text,
+        step, coupling->ends[SENDER].context);
+}
+
+static ekman_status keep_watch(struct connection *connection, int64_t result, int64_t step,
+                               struct fault *fault)
+{
+    struct coupler *coupler = connection->coupler;
+    const struct coupling_end *ends = connection->coupling->ends;
+    char what[FAULT_MESSAGE_SIZE / 2];
+    (void)snprintf(what, sizeof what, "to send '%s', which context '%s' needs in step %" PRId64,
+                   ends[SENDER].name, ends[RECEIVER].context, step);
+
+    const double start = patience_clock();
+    int probed = -1;
+    for (struct vigil vigil = {.what = what};;) {
+        TRY(courier_collect(&connection->courier, result, &(bool){false}));
+        const struct peer *peer = courier_awaited(&connection->courier, result);
+        if (peer == NULL && !courier_delivery(&connection->courier, result).lacks) {
+            return EKMAN_OK;
+        }
+
+        /* A sender may have given up because of a deadlock, which is then the reason to give. */
+        coupler->awaited = vigil.peer = peer != NULL ? peer->rank : -1;
+        TRY(watch_listen(coupler, &(bool){false}));
+        if (circle_has(&coupler->deadlock, &coupler->waiting)) {
+            return report_deadlock(coupler, fault);
+        }
+        if (peer == NULL) {
+            return report_lack(connection, result, step, fault);
+        }
+        if (peer->has_ended && peer->end <= result) {
+            return report_end(connection, result, step, fault);
+        }
+        if (probed != peer->rank && !peer->has_ended && patience_clock() - start > PROBE_DELAY) {
+            probed = peer->rank;
+            TRY(notify(coupler, probed, NOTICE_PROBE, &(struct circle){1, {coupler->waiting}}));
+        }
+        TRY(channel_wait(coupler->site->channel, &vigil));
+    }
+}
+
+ekman_status watch_await(struct connection *connection, int64_t result, int64_t step,
+                         struct fault *fault)
+{
+    struct coupler *coupler = connection->coupler;
+    connection->courier.wanted = result;
+    coupler->waiting =
+        (struct hop){coupler->site->channel->rank, connection->coupling->number, result, step};
+    const ekman_status status = keep_watch(connection, result, step, fault);
+    coupler->awaited = -1;
+    return coupler_pass(coupler, status, fault);
+}
