@@ -44,15 +44,21 @@ foreach(source IN LISTS sources)
   ekman_add_test(${name} ${program})
 endforeach()
 
-file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" parallel/*.c)
-foreach(source IN LISTS sources)
-  add_test_program(${source})
-  foreach(ranks 1 2 3 7)
-    ekman_add_test(${name}/${ranks} ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}
-      ${MPIEXEC_PREFLAGS} $<TARGET_FILE:${program}> ${MPIEXEC_POSTFLAGS} --mpi)
-    set_tests_properties(${name}/${ranks} PROPERTIES PROCESSORS ${ranks})
+# Runs each program of a folder on each of the numbers of ranks that follow the label.
+function(add_parallel_tests folder label)
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" ${folder}/*.c)
+  foreach(source IN LISTS sources)
+    add_test_program(${source})
+    foreach(ranks IN LISTS ARGN)
+      ekman_add_test(${name}/${ranks} ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}
+        ${MPIEXEC_PREFLAGS} $<TARGET_FILE:${program}> ${MPIEXEC_POSTFLAGS} --mpi)
+      set_tests_properties(${name}/${ranks} PROPERTIES PROCESSORS ${ranks} LABELS "${label}")
+    endforeach()
   endforeach()
-endforeach()
+endfunction()
+
+add_parallel_tests(parallel "" 1 2 3 7)
+add_parallel_tests(couple coupled 1 2 4)
 
 target_compile_definitions(unit_config_table PRIVATE
   XML_REFERENCE="${PROJECT_SOURCE_DIR}/docs/xml.md")

@@ -1,0 +1,204 @@
+/* What arrives when, in an unbroken run and in one that is continued. */
+#include "support/troupe.h"
+
+/* The sea has steps of 30 minutes and the air of 20. In its step n, each sends n + 1 everywhere. */
+#define FIELDS                                                                                     \
+    "<field id='out'/><field id='a'/><field id='b'/><field id='c'/><field id='twice'>2 * "         \
+    "out</field>"
+
+enum {
+    SEA,
+    AIR
+};
+
+static struct troupe *open_both(enum layout layout, const char *couplings, bool resumes)
+{
+    const struct role roles[] = {
+        {"sea", "r6x4", .timestep = "30mi", .fields = FIELDS, .restart = resumes ? "sea.nc" : NULL},
+        {"air", "r6x4", .timestep = "20mi", .fields = FIELDS, .restart = resumes ? "air.nc" : NULL},
+        {0}};
+    return troupe_open(layout, roles, couplings);
+}
+
+static double *everywhere(const struct player *player, double value)
+{
+    double *values = NEW(double, player->grounds->size);
+    for (int64_t cell = 0; cell < player->grounds->size; cell++) {
+        values[cell] = value;
+    }
+    return values;
+}
+
+static void send(const struct player *player, double value)
+{
+    player_send(player, "out", 1, everywhere(player, value));
+}
+
+static void expect(const struct player *player, const char *field, double value)
+{
+    player_expect(player, field, 1, everywhere(player, value), 1e-13);
+}
+
+/* The mean of what is sent in an hour, counting from 0; before that, the initial send. */
+static double hourly_mean(int steps_in_hour, int64_t hour)
+{
+    return hour < 0 ? 1 : (double)(hour * steps_in_hour) + (steps_in_hour + 3) / 2.0;
+}
+
+static const char *const MIXED =
+    "<coupling from='air:out' to='sea:a' lag='1h'/>"
+    "<coupling from='air:twice' to='sea:b' lag='150mi' operation='instant'/>"
+    "<coupling from='sea:out' to='air:a'/>"
+    "<coupling from='sea:out' to='air:b' lag='1h' operation='accumulate'/>"
+    "<coupling from='sea:out' to='air:c' lag='2h' period='2h' operation='maximum'/>";
+
+static void run_sea(const struct player *sea, int64_t step)
+{
+    harness_case("step %d of the sea", (int)step);
+    player_step(sea, step);
+    expect(sea, "a", hourly_mean(3, (step - 1) / 2 - 1));
+    expect(sea, "b", step <= 5 ? 2 : 2 * (double)(((step - 6) / 2 + 1) * 3 + 1));
+    send(sea, (double)step + 1);
+}
+
+static void run_air(const struct player *air, int64_t step)
+{
+    const int64_t hour = (step - 1) / 3;
+    harness_case("step %d of the air", (int)step);
+    player_step(air, step);
+    expect(air, "a", hourly_mean(2, hour));
+    expect(air, "b", hour == 0 ? 1 : 2 * hourly_mean(2, hour - 1));
+    if (step % 4 == 0) {
+        expect(air, "c", (double)(hour / 2 * 4 + 1));
+    }
+    send(air, (double)step + 1);
+}
+
+/* The air follows the sea, which is always at the end of the air's hour. */
+static void run_mixed(const struct troupe *troupe, int64_t first, int64_t last)
+{
+    for (int64_t step = first; step <= last; step++) {
+        for (int64_t half = 1; step % 3 == 1 && half <= 2; half++) {
+            run_sea(&troupe->players[SEA], step / 3 * 2 + half);
+        }
+        run_air(&troupe->players[AIR], step);
+    }
+}
+
+static void send_initially(const struct troupe *troupe, double value)
+{
+    send(&troupe->players[SEA], value);
+    send(&troupe->players[AIR], value);
+}
+
+static void save_and_close(struct troupe *troupe)
+{
+    player_save(&troupe->players[SEA], "sea.nc");
+    player_save(&troupe->players[AIR], "air.nc");
+    troupe_close(troupe);
+}
+
+static void results_arrive_after_their_lags(void)
+{
+    for (enum layout layout = 0; layout < LAYOUTS; layout++) {
+        struct troupe *troupe = open_both(layout, MIXED, false);
+        send_initially(troupe, 1);
+        expect(&troupe->players[SEA], "b", 2);
+        run_mixed(troupe, 1, 15);
+        troupe_close(troupe);
+    }
+}
+
+static void a_run_goes_on_from_any_step_in_another_layout(void)
+{
+    static const int64_t STOPS[] = {0, 1, 6, 11, 15};
+    for (size_t i = 0; i < COUNT_OF(STOPS); i++) {
+        struct troupe *troupe = open_both((enum layout)(i % LAYOUTS), MIXED, i > 0);
+        send_initially(troupe, i == 0 ? 1 : -99);
+        run_mixed(troupe, i > 0 ? STOPS[i - 1] + 1 : 1, STOPS[i]);
+        save_and_close(troupe);
+    }
+}
+
+static void both_stop_in_the_middle_of_a_period(void)
+{
+    const char *couplings = "<coupling from='sea:out' to='air:a' period='2h' lag='2h'/>";
+    for (int64_t hour = 0; hour < 6; hour += 3) {
+        struct troupe *troupe =
+            open_both(hour == 0 ? LAYOUT_APART : LAYOUT_TURNS, couplings, hour > 0);
+        send_initially(troupe, 1);
+        for (int64_t step = 2 * hour + 1; step <= 2 * hour + 6; step++) {
+            player_step(&troupe->players[SEA], step);
+            send(&troupe->players[SEA], (double)step + 1);
+        }
+        for (int64_t step = 3 * hour + 1; step <= 3 * hour + 9; step++) {
+            player_step(&troupe->players[AIR], step);
+            expect(&troupe->players[AIR], "a", hourly_mean(4, (step - 1) / 6 - 1));
+        }
+        save_and_close(troupe);
+    }
+}
+
+static void a_continued_run_may_be_newly_coupled(void)
+{
+    struct troupe *troupe = open_both(LAYOUT_APART, "", false);
+    player_step(&troupe->players[SEA], 4);
+    player_step(&troupe->players[AIR], 6);
+    save_and_close(troupe);
+
+    troupe = open_both(LAYOUT_APART, "<coupling from='sea:out' to='air:a' lag='2h'/>", true);
+    send_initially(troupe, 7);
+    for (int64_t hour = 3; hour <= 5; hour++) {
+        for (int64_t step = 2 * hour - 1; step <= 2 * hour; step++) {
+            player_step(&troupe->players[SEA], step);
+            send(&troupe->players[SEA], (double)step + 1);
+        }
+        player_step(&troupe->players[AIR], 3 * hour);
+        expect(&troupe->players[AIR], "a", hour < 5 ? 7 : hourly_mean(2, 2));
+    }
+    troupe_close(troupe);
+    CU_ASSERT_TRUE(troupe_has_heard(troupe->told, "the first values come from an initial send"));
+}
+
+static void assert_not_continued(const char *couplings, const char *sea_grid, const char *reason)
+{
+    const struct role roles[] = {
+        {"sea", sea_grid, .timestep = "30mi", .fields = FIELDS, .restart = "sea.nc"},
+        {"air", "r6x4", .timestep = "20mi", .fields = FIELDS, .restart = "air.nc"},
+        {0}};
+    struct troupe *troupe;
+    if (troupe_start(LAYOUT_TURNS, roles, couplings, &troupe) == EKMAN_OK) {
+        CU_ASSERT_EQUAL(ekman_world_connect(troupe->world), EKMAN_ERROR_INPUT);
+        ASSERT_CONTAINS(ekman_world_message(troupe->world), reason);
+    } else {
+        ASSERT_CONTAINS(troupe->told, reason);
+    }
+    (void)troupe_abandon(troupe);
+}
+
+static void restarts_of_another_date_grid_or_lag_are_refused(void)
+{
+    const char *lagged = "<coupling from='air:out' to='sea:a' lag='1h'/>";
+    struct troupe *troupe = open_both(LAYOUT_TURNS, MIXED, false);
+    send_initially(troupe, 1);
+    run_mixed(troupe, 1, 9);
+    player_save(&troupe->players[AIR], "air.nc");
+    player_save(&troupe->players[SEA], "sea.nc");
+    assert_not_continued(MIXED, "r8x3", "was saved on another grid or mask");
+    assert_not_continued("<coupling from='air:out' to='sea:a' lag='3h'/>", "r6x4",
+                         "the restart of context 'air' lacks the period from 2000-01-01 00:00:00");
+
+    run_mixed(troupe, 10, 12);
+    player_save(&troupe->players[SEA], "sea.nc");
+    troupe_close(troupe);
+    assert_not_continued(lagged, "r6x4",
+                         "the restarts are of different dates: context 'air' goes on from "
+                         "2000-01-01 03:00:00, and 'sea' from 2000-01-01 04:00:00");
+}
+
+const struct test TESTS[] = {TEST(results_arrive_after_their_lags),
+                             TEST(a_run_goes_on_from_any_step_in_another_layout),
+                             TEST(both_stop_in_the_middle_of_a_period),
+                             TEST(a_continued_run_may_be_newly_coupled),
+                             TEST(restarts_of_another_date_grid_or_lag_are_refused),
+                             {0}};
