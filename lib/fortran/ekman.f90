@@ -8,6 +8,7 @@ module ekman
     use ekman_exchange_module
     use ekman_fill_module
     use ekman_grid_module
+    use ekman_handle_module, only: ekman_c_pointer => object_of
     use ekman_job_module
     use ekman_listener_module
     use ekman_plan_module
