@@ -19,6 +19,13 @@ void measure_require(bool done, const char *message)
     }
 }
 
+double *measure_allocate(size_t count)
+{
+    double *values = calloc(count, sizeof *values);
+    measure_require(values != NULL, "out of memory");
+    return values;
+}
+
 void measure_write_file(const char *path, const char *text)
 {
     FILE *file = fopen(path, "w");

@@ -8,6 +8,9 @@
 /* Ends the job with `message` unless `done`. */
 void measure_require(bool done, const char *message);
 
+/* Zeroed, and never null. The caller frees it. */
+double *measure_allocate(size_t count);
+
 void measure_write_file(const char *path, const char *text);
 
 /* Sorts the values. */
