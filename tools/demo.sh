@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Installs what is missing, builds Ekman, regrids a made-up ocean to a 1-degree grid and draws both.
+# Then runs the coupled ocean and atmosphere of testcases/coupled for a year, and draws that.
 #
 # Usage: tools/demo.sh [CMAKE_ARGUMENT...]
 # EKMAN_BUILD_DIR names another folder to build in than build/.
@@ -19,7 +20,7 @@ if [[ ! -f $build/CMakeCache.txt ]] || ! pkg-config --exists cunit; then
     set -- -DBUILD_TESTING=OFF "$@"
 fi
 cmake -S "$root" -B "$build" "$@"
-cmake --build "$build" --parallel "$cores" --target ekman_program demo_input
+cmake --build "$build" --parallel "$cores" --target demo_programs
 
 build=$(cd "$build" && pwd)
 PATH=$build/bin:$PATH
@@ -36,6 +37,31 @@ show_and_run ekman regrid tos_tripolar.nc -o tos_1deg.nc --to r360x180
 show_and_run ekman plot tos_tripolar.nc tos --at time=7 -o tos_tripolar.png
 show_and_run ekman plot tos_1deg.nc tos --at time=7 -o tos_1deg.png
 
+# Open MPI must start as root, without ssh, and with more ranks than cores, whose waits then yield.
+export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_plm=isolated
+export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_btl_vader_single_copy_mechanism=none
+export OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none
+export OMPI_MCA_mpi_yield_when_idle=1 OMP_WAIT_POLICY=passive
+mpiexec=$(sed -n 's/^MPIEXEC_EXECUTABLE:[A-Z]*=//p' "$build/CMakeCache.txt")
+
+run_coupled_example() (
+    mkdir -p coupled
+    cd coupled
+    cp "$root"/testcases/coupled/*.xml .
+    show_and_run "$mpiexec" -n 2 coupled_ocean : -n 1 coupled_atmosphere : -n 1 ekman server
+    show_and_run ekman plot ocean_monthly.nc sst --at time=7 -o sst_august.png
+    show_and_run ekman plot ocean_monthly.nc ice_fraction --at time=8 -o ice_september.png
+    show_and_run ekman plot ocean_monthly.nc heat_flux --at time=11 -o heat_flux_december.png
+    show_and_run ekman plot atmosphere_monthly.nc temperature --at time=11 -o air_december.png
+)
+
+if [[ -x $build/bin/coupled_ocean ]]; then
+    run_coupled_example
+    coupled="The coupled year's monthly means, with maps of them, are in $PWD/coupled."
+else
+    coupled="The coupled example was left out, because this build has no Fortran."
+fi
+
 cat <<END
 
 The input and the result, each with a map of its August:
@@ -43,5 +69,6 @@ The input and the result, each with a map of its August:
   $PWD/tos_tripolar.png
   $PWD/tos_1deg.nc
   $PWD/tos_1deg.png
+$coupled
 The program is $build/bin/ekman.
 END
