@@ -109,22 +109,24 @@ static ekman_status cast_ballot(ekman_runtime *runtime, bool leaves)
 static ekman_status count_ballots(ekman_runtime *runtime)
 {
     const double start = runtime->voting != MPI_REQUEST_NULL ? patience_clock() : 0;
-    double waited = 0;
+    double last_moved = 0; /* the limit counts from when the chore last got anywhere */
     while (runtime->voting != MPI_REQUEST_NULL) {
         int counted = 0;
         TRY(runtime_check_mpi(runtime, MPI_Test(&runtime->voting, &counted, MPI_STATUS_IGNORE)));
-        waited = patience_clock() - start;
+        const double waited = patience_clock() - start;
 
         /* Whoever comes after the others gave up must not go on to a call that blocks. */
         const bool late = waited > PROMPT;
         if (((counted || late) && is_called(runtime, MPI_ANY_SOURCE)) ||
-            (!counted && waited > runtime->time_limit)) {
+            (!counted && waited - last_moved > runtime->time_limit)) {
             give_up(runtime, waited);
             return EKMAN_OK;
         }
-        if (!counted &&
-            !(late && runtime->chore.call != NULL && runtime->chore.call(runtime->chore.subject))) {
-            patience_pause(waited, PACE_EAGER);
+        if (!counted && late && runtime->chore.call != NULL &&
+            runtime->chore.call(runtime->chore.subject)) {
+            last_moved = patience_clock() - start;
+        } else if (!counted) {
+            patience_pause(waited - last_moved, PACE_EAGER);
         }
     }
 

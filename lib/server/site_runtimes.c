@@ -9,8 +9,9 @@ static bool keep_channel_going(void *subject)
 {
     struct site *site = subject;
     struct channel *channel = site->channel;
+    const int64_t moves = channel->moves;
     (void)channel_pass(channel, channel_progress(channel), &site->failure);
-    return site_do_tasks(site);
+    return site_do_tasks(site) || channel->moves != moves;
 }
 
 static void destroy_runtime(void *subject)

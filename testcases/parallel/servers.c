@@ -307,6 +307,22 @@ static void an_agreement_names_the_rank_that_does_not_come(void)
     MPI_Barrier(MPI_COMM_WORLD);
 }
 
+static bool get_somewhere(void *nothing)
+{
+    (void)nothing;
+    stage_sleep(1e-3);
+    return true;
+}
+
+static void an_agreement_outlasts_the_limit_while_records_drain(void)
+{
+    test_runtime->time_limit = SHORT_LIMIT;
+    test_runtime->chore = (struct chore){get_somewhere, NULL};
+    MPI_Barrier(MPI_COMM_WORLD);
+    stage_sleep(test_runtime->rank == 1 ? 1.5 * SHORT_LIMIT : 0);
+    CU_ASSERT_EQUAL(runtime_agree(test_runtime), EKMAN_OK);
+}
+
 static void a_server_that_does_not_serve_is_named(void)
 {
     const int servers = test_runtime->size > 1;
@@ -359,6 +375,7 @@ const struct test TESTS[] = {
     TEST(ranks_with_different_files_are_refused),
     TEST(ranks_that_send_different_records_are_refused),
     TEST(an_agreement_names_the_rank_that_does_not_come),
+    TEST(an_agreement_outlasts_the_limit_while_records_drain),
     TEST(a_server_that_does_not_serve_is_named),
     TEST(a_server_says_whose_part_it_lacks),
     {0},
