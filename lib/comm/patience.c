@@ -9,7 +9,8 @@
 /* All in seconds. */
 static const double SPIN = 20e-6;           /* a few messages' latency */
 static const double SHORTEST_SLEEP = 50e-6; /* the timer's own slack */
-static const double LONGEST_SLEEP = 2e-3;   /* waking so often takes about 1% of a core */
+static const double LONG_SLEEP = 2e-3;      /* waking so often takes about 2% of a core */
+static const double LONGEST_SLEEP = 10e-3;  /* after a wait to which that adds little */
 
 double patience_clock(void)
 {
@@ -20,7 +21,8 @@ double patience_clock(void)
 
 void patience_pause(double seconds_waited, enum pace pace)
 {
-    const double pause = MIN(seconds_waited / (double)pace, LONGEST_SLEEP);
+    const double most = CLAMP(seconds_waited / PACE_EAGER, LONG_SLEEP, LONGEST_SLEEP);
+    const double pause = MIN(seconds_waited / (double)pace, most);
     if (pause >= SHORTEST_SLEEP) {
         (void)nanosleep(&(struct timespec){.tv_nsec = (long)(1e9 * pause)}, NULL);
     } else if (seconds_waited > SPIN) {
