@@ -1,6 +1,5 @@
 /* Sending orders and pieces to the writers. */
 #include <stdio.h>
-#include <string.h>
 #include <xxhash.h>
 
 #include "base/numbers.h"
@@ -108,13 +107,13 @@ ekman_status outlet_open(struct outlet *outlet, int series, const char *path, bo
         .number = outlet->next_file++,
         .series = series,
         .sharers = charter_sharers(&outlet->charter.series.items[series], append)};
-    TRY(DUPLICATE(outlet->memory, opened.path, path, strlen(path) + 1));
+    TRY(site_locate(outlet->site, outlet->memory, path, &opened.path));
     TRY(LIST_ADD(outlet->memory, outlet->files, opened));
     *file = opened.number;
     const struct heading order = {.type = ORDER_OPEN, .numbers = {opened.number, series, append}};
 
-    const struct opening *opening =
-        &(struct opening){.path = path, .stamps = stamps != NULL ? *stamps : (attribute_list){0}};
+    const struct opening *opening = &(struct opening){
+        .path = opened.path, .stamps = stamps != NULL ? *stamps : (attribute_list){0}};
     struct parcel parcel = {.arena = outlet->memory};
     opening_pass(&parcel, &opening);
     const ekman_status status =

@@ -135,6 +135,7 @@ static ekman_status connect(struct site *site, const char *model)
     TRY(site_read_settings(site, &memory));
     TRY(collective_check_same(runtime, PROTOCOL, "the version of Ekman"));
     TRY(find_groups(site, model));
+    TRY(site_compare_folders(site));
 
     struct channel *channel;
     TRY(channel_create(runtime, site->memory, memory, &channel));

@@ -67,6 +67,7 @@ struct site {
     int *group_of;                  /* by rank */
     struct arena *shared;           /* owns the runtimes */
     LIST(ekman_runtime *) runtimes;
+    int64_t folder; /* a hash of the one in which all ranks began, or 0 if they differ */
     bool limit_was_set;
     int next_stream;
     struct task *tasks;
@@ -100,6 +101,10 @@ ekman_status site_ranks_of(const struct site *site, const ekman_runtime *runtime
 /* Collective over such a runtime. `count` streams in a row that none of its ranks uses. */
 ekman_status site_take_streams(struct site *site, ekman_runtime *runtime, int count, int *first);
 
+/* Local. A model's path as its servers must spell it: in full, unless all work in one folder. */
+ekman_status site_locate(const struct site *site, struct arena *arena, const char *path,
+                         char **located);
+
 /* Hands a line to the listener, on the rank that calls it. */
 void site_tell(const struct site *site, ekman_event event, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
@@ -129,6 +134,9 @@ enum {
 /* The limit is needed before there is a runtime to fail in, so the second call checks it too. */
 double site_read_time_limit(struct site *site);
 ekman_status site_read_settings(struct site *site, int64_t *bytes);
+
+/* Collective. */
+ekman_status site_compare_folders(struct site *site);
 
 /* site_advance, as a chore. */
 bool site_do_tasks(void *site);

@@ -22,6 +22,11 @@ class StartUp(Case):
             self.assert_holds(id + ".nc", steps, id)
             self.assert_holds(id + "2.nc", steps, id)
 
+    def test_paths_are_those_of_the_model(self):
+        (self.folder / "elsewhere").mkdir()
+        self.succeed(model(1), ["-wdir", str(self.folder / "elsewhere"), *servers(1)])
+        self.assert_holds("a.nc", 3)
+
     def test_a_context_without_files_lets_the_servers_go(self):
         self.configure(a="")
         self.succeed(model(2), servers(2))

@@ -1,0 +1,35 @@
+/* A path means what it does to the model, wherever the servers were started. */
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "base/text.h"
+#include "comm/collective.h"
+#include "server/site.h"
+
+/* Gives the working folder and its hash, or 0 if there is none. */
+static int64_t find_folder(char folder[PATH_MAX])
+{
+    return getcwd(folder, PATH_MAX) != NULL ? (int64_t)XXH64(folder, strlen(folder), 0) : 0;
+}
+
+ekman_status site_compare_folders(struct site *site)
+{
+    char folder[PATH_MAX];
+    const int64_t own = find_folder(folder);
+    int64_t extremes[] = {own, ~own};
+    TRY(collective_max(site->runtime, extremes, 2));
+    site->folder = extremes[0] == ~extremes[1] ? own : 0;
+    return EKMAN_OK;
+}
+
+ekman_status site_locate(const struct site *site, struct arena *arena, const char *path,
+                         char **located)
+{
+    char folder[PATH_MAX];
+    const int64_t own = site_servers(site)->count > 0 && path[0] != '/' ? find_folder(folder) : 0;
+    *located = NULL;
+    TRY(own != 0 && own != site->folder ? text_append(arena, located, "%s/", folder) : EKMAN_OK);
+    return text_append(arena, located, "%s", path);
+}
