@@ -1,4 +1,5 @@
 /* Outlets write the same values, attached and on any number of servers, within their budget. */
+#include <netcdf.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -242,6 +243,39 @@ static void a_file_that_does_not_fit_is_refused_and_left_as_it_was(void)
     CU_ASSERT_EQUAL(stage_close(stage), stage->runtime != NULL ? EKMAN_OK : EKMAN_ERROR_FILE);
 }
 
+static void expect_attribute(const char *name, const char *expected)
+{
+    int file;
+    char found[16] = "";
+    CU_ASSERT_EQUAL(nc_open("out.nc", NC_NOWRITE, &file), NC_NOERR);
+    CU_ASSERT_EQUAL(nc_get_att_text(file, NC_GLOBAL, name, found), NC_NOERR);
+    CU_ASSERT_STRING_EQUAL(found, expected);
+    CU_ASSERT_EQUAL(nc_close(file), NC_NOERR);
+}
+
+static void stamps_are_written_once_and_yield_to_the_schema(void)
+{
+    stage_enter_folder();
+    struct stage *stage = stage_open((struct cast){.servers = test_runtime->size > 1});
+    for (int run = 0; run < 2 && stage->runtime != NULL; run++) {
+        struct script *script = stage_script(stage, 4, 3, 0, (struct deal){0});
+        struct attribute items[] = {{"uuid", .text = run == 0 ? "first" : "second"},
+                                    {"name", .text = "stamped"}};
+        const attribute_list stamps = {.items = items, .count = COUNT_OF(items)};
+        const struct attribute name = {"name", .text = "given"};
+        MUST(LIST_ADD(test_arena, script->schema.attributes, name));
+
+        struct outlet *outlet = stage_outlet(stage, script, 1);
+        PLAY(stage, outlet_open(outlet, 0, "out.nc", true, &stamps, &(int){0}));
+        PLAY(stage, outlet_finish(outlet, 0, 0));
+        if (stage_leads(stage)) {
+            expect_attribute("uuid", "first");
+            expect_attribute("name", "given");
+        }
+    }
+    MUST(stage_close(stage));
+}
+
 static void the_report_tells_time_files_and_buffers(void)
 {
     stage_enter_folder();
@@ -269,6 +303,7 @@ const struct test TESTS[] = {
     TEST(a_record_that_a_variable_never_got_reads_as_fill),
     TEST(appending_continues_from_the_first_record_that_is_not_earlier),
     TEST(a_file_that_does_not_fit_is_refused_and_left_as_it_was),
+    TEST(stamps_are_written_once_and_yield_to_the_schema),
     TEST(the_report_tells_time_files_and_buffers),
     TEST(servers_that_outnumber_the_files_share_them),
     TEST(models_share_the_servers),
