@@ -227,7 +227,8 @@ ekman_status recorder_create(struct site *site, struct graph *graph, const outpu
         const double days =
             (double)(cadence_at(periods, 1) - cadence_at(periods, 0)) / (double)MOMENT_DAY;
         volumes[i] = (struct outlet_series){&series->contents.draft.schema,
-                                            series->contents.record_bytes / days};
+                                            series->contents.record_bytes / days,
+                                            config_flag(series->file->file, "append", false)};
     }
     TRY(runtime_agree(graph->runtime));
     return outlet_create(site, graph->runtime, graph->memory, graph->context->id, volumes,

@@ -18,6 +18,7 @@ struct outlet;
 struct outlet_series {
     const struct schema *schema; /* borrowed: it outlasts the outlet */
     double volume;               /* bytes for each model day, by which writers are chosen */
+    bool appends;                /* its files will be opened so, and thus have one writer */
 };
 
 /* Collective. Chooses writers, and plans the gathers. `name` is the context's. */

@@ -71,7 +71,8 @@ static ekman_status place(struct outlet *outlet, const struct outlet_series *ser
     struct demand *demands;
     TRY(ALLOCATE(scratch, demands, count));
     for (size_t s = 0; s < count; s++) {
-        demands[s] = (struct demand){series[s].volume, largest_record(series[s].schema)};
+        demands[s] = (struct demand){series[s].volume,
+                                     series[s].appends ? 0 : largest_record(series[s].schema)};
     }
     if (outlet->attached) {
         struct placement *placement;

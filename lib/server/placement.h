@@ -10,7 +10,7 @@ enum {
 
 struct demand {
     double volume;
-    int64_t record_bytes; /* of its largest variable */
+    int64_t record_bytes; /* of its largest variable; 0 if it must not be shared */
 };
 
 /* Several writers share each file of a series. None is in two such crews at one time, so the

@@ -258,7 +258,7 @@ static void ranks_with_different_files_are_refused(void)
     struct outlet *outlet;
     const ekman_status status =
         outlet_create(stage->site, stage->runtime, stage->runtime->handles, "main",
-                      &(struct outlet_series){&script->schema, 1}, 1, &outlet);
+                      &(struct outlet_series){&script->schema, .volume = 1}, 1, &outlet);
     if (test_runtime->size > 1) {
         expect_failure(stage, status, EKMAN_ERROR_ARGUMENT, "the ranks disagree about the files");
     } else {
@@ -329,7 +329,7 @@ static void a_server_that_does_not_serve_is_named(void)
     struct stage *stage = stage_open((struct cast){.servers = servers});
     if (stage->runtime != NULL && servers > 0) {
         struct script *script = stage_script(stage, 4, 3, 0, (struct deal){0});
-        const struct outlet_series series = {&script->schema, 1};
+        const struct outlet_series series = {&script->schema, .volume = 1};
         struct outlet *outlet;
         stage->site->channel->time_limit = SHORT_LIMIT;
         ekman_status status = outlet_create(stage->site, stage->runtime, stage->runtime->handles,

@@ -17,7 +17,8 @@ class Placement(Case):
     def test_a_file_of_a_group_is_continued(self):
         self.succeed(model(2, nx=181, ny=91), servers(3), EKMAN_MEMORY="300kB")
         self.configure(a=file("a", append="true"))
-        self.succeed(model(1, nx=181, ny=91, last=5), servers(2), EKMAN_MEMORY="900kB")
+        said = self.succeed(model(1, nx=181, ny=91, last=5), servers(2), EKMAN_MEMORY="900kB")
+        self.assertNotIn("(2 servers)", said)
         self.assert_holds("a.nc", 5)
 
     def test_files_are_spread_by_volume(self):

@@ -185,7 +185,7 @@ struct outlet *stage_outlet(const struct stage *stage, const struct script *scri
 {
     struct outlet_series *list = NEW(struct outlet_series, series);
     for (int s = 0; s < series; s++) {
-        list[s] = (struct outlet_series){&script->schema, 1000.0 * (s + 1)};
+        list[s] = (struct outlet_series){&script->schema, .volume = 1000.0 * (s + 1)};
     }
     struct outlet *outlet;
     PLAY(stage, outlet_create(stage->site, stage->runtime, stage->runtime->handles, "main", list,
