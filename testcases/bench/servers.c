@@ -11,6 +11,8 @@
 
 #include <ekman/ekman.h>
 
+#include "measure.h"
+
 enum {
     FIELDS = 3,
     LEVELS = 10,
@@ -47,19 +49,11 @@ struct bench {
     double *arrays; /* the fields, and then as many for memcpy to fill */
 };
 
-static void require(bool done, const char *message)
-{
-    if (!done) {
-        (void)fprintf(stderr, "bench_servers: %s\n", message);
-        ekman_abort(NULL, EXIT_FAILURE);
-        exit(EXIT_FAILURE);
-    }
-}
-
 static void check(const struct bench *bench, ekman_status status)
 {
-    require(status == EKMAN_OK, bench->context != NULL ? ekman_context_message(bench->context)
-                                                       : ekman_world_message(bench->world));
+    measure_require(status == EKMAN_OK, bench->context != NULL
+                                            ? ekman_context_message(bench->context)
+                                            : ekman_world_message(bench->world));
 }
 
 /* What a process has gained, now ("VmRSS") or at most ("VmHWM"). */
@@ -68,7 +62,7 @@ static double megabytes(struct process process, const char *key)
     char line[256];
     (void)snprintf(line, sizeof line, "/proc/%ld/status", (long)process.id);
     FILE *file = fopen(line, "r");
-    require(file != NULL, "both ranks must be on one Linux node");
+    measure_require(file != NULL, "both ranks must be on one Linux node");
     while (fgets(line, sizeof line, file) != NULL && strncmp(line, key, strlen(key)) != 0) {
     }
     (void)fclose(file);
@@ -79,21 +73,10 @@ static double core_seconds(struct process process)
 {
     clockid_t clock;
     struct timespec used;
-    require(clock_getcpuclockid(process.id, &clock) == 0 && clock_gettime(clock, &used) == 0,
-            "cannot read the server's clock");
+    measure_require(clock_getcpuclockid(process.id, &clock) == 0 &&
+                        clock_gettime(clock, &used) == 0,
+                    "cannot read the server's clock");
     return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
-}
-
-static int by_size(const void *first, const void *second)
-{
-    return (*(const double *)first > *(const double *)second) -
-           (*(const double *)first < *(const double *)second);
-}
-
-static double median(double *values, size_t count)
-{
-    qsort(values, count, sizeof *values, by_size);
-    return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 
 /* It makes no MPI call, so nothing is sent meanwhile that needs the sender's help. */
@@ -133,8 +116,8 @@ static void run_large(const struct bench *bench, double seconds)
         all_sends += sends[step] = 1e3 * (MPI_Wtime() - copied) / FIELDS;
         all_copies += copies[step] = 1e3 * (copied - start) / FIELDS;
     }
-    const double send = median(sends, LARGE_STEPS);
-    const double copy = median(copies, LARGE_STEPS);
+    const double send = measure_median(sends, LARGE_STEPS);
+    const double copy = measure_median(copies, LARGE_STEPS);
     printf("median send, with a third of the step: %.2f ms; memcpy: %.2f ms; ratio %.2f\n", send,
            copy, send / copy);
     printf("mean send, first touches included: %.2f ms; memcpy: %.2f ms; ratio %.2f\n",
@@ -143,7 +126,7 @@ static void run_large(const struct bench *bench, double seconds)
 
 static void run_long(const struct bench *bench, int steps)
 {
-    require(steps >= LOOKS, "there are too few steps");
+    measure_require(steps >= LOOKS, "there are too few steps");
     for (int step = 1; step <= steps; step++) {
         take_step(bench, step);
         if (step % (steps / LOOKS) == 0) {
@@ -155,8 +138,7 @@ static void run_long(const struct bench *bench, int steps)
 
 static void start_model(struct bench *bench)
 {
-    FILE *file = fopen(XML_PATH, "w");
-    require(file != NULL && fputs(XML, file) >= 0 && fclose(file) == 0, "cannot write the XML");
+    measure_write_file(XML_PATH, XML);
     MPI_Comm comm;
     check(bench, ekman_world_create(MPI_COMM_WORLD, "bench", XML_PATH, &bench->world, &comm));
     check(bench, ekman_context_create(bench->world, "bench", comm, &bench->context));
@@ -177,7 +159,7 @@ static void run_model(struct bench *bench, bool large, const char *number)
     bench->shape[2] = LEVELS;
     bench->count = (size_t)(bench->shape[0] * bench->shape[1] * LEVELS);
     bench->arrays = malloc(bench->count * 2 * FIELDS * sizeof(double));
-    require(bench->arrays != NULL, "out of memory");
+    measure_require(bench->arrays != NULL, "out of memory");
     for (size_t i = 0; i < bench->count * 2 * FIELDS; i++) {
         bench->arrays[i] = (double)(i % 1009);
     }
@@ -200,7 +182,8 @@ static void run_model(struct bench *bench, bool large, const char *number)
            megabytes(bench->server, "VmHWM"));
     bench->context = NULL;
     check(bench, ekman_world_finish(bench->world));
-    require(remove("bench_servers.nc") == 0 && remove(XML_PATH) == 0, "no file was written");
+    measure_require(remove("bench_servers.nc") == 0 && remove(XML_PATH) == 0,
+                    "no file was written");
     free(bench->arrays);
 }
 
@@ -213,8 +196,8 @@ int main(int count, char **words)
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     const bool large = count > 1 && strcmp(words[1], "large") == 0;
-    require(size == 2 && (large || (count > 1 && strcmp(words[1], "long") == 0)),
-            "usage: mpirun -n 2 bench_servers large [SECONDS] | long [STEPS]");
+    measure_require(size == 2 && (large || (count > 1 && strcmp(words[1], "long") == 0)),
+                    "usage: mpirun -n 2 bench_servers large [SECONDS] | long [STEPS]");
 
     struct bench bench = {.model.id = getpid(), .server.id = getpid()};
     MPI_Bcast(&bench.server.id, sizeof bench.server.id, MPI_BYTE, 1, MPI_COMM_WORLD);
