@@ -10,13 +10,11 @@
 
 #include <ekman/ekman.h>
 
-void measure_require(bool done, const char *message)
+void measure_fail(const char *message)
 {
-    if (!done) {
-        (void)fprintf(stderr, "%s\n", message);
-        ekman_abort(NULL, EXIT_FAILURE);
-        exit(EXIT_FAILURE);
-    }
+    (void)fprintf(stderr, "%s\n", message);
+    ekman_abort(NULL, EXIT_FAILURE);
+    exit(EXIT_FAILURE);
 }
 
 double *measure_allocate(size_t count)

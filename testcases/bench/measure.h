@@ -5,8 +5,15 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Ends the job with `message` unless `done`. */
-void measure_require(bool done, const char *message);
+/* Ends the job. */
+_Noreturn void measure_fail(const char *message);
+
+static inline void measure_require(bool done, const char *message)
+{
+    if (!done) {
+        measure_fail(message);
+    }
+}
 
 /* Zeroed, and never null. The caller frees it. */
 double *measure_allocate(size_t count);
