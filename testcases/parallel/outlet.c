@@ -9,7 +9,7 @@ static void write_series(struct stage *stage, struct script *script, int series_
 {
     struct outlet *outlet = stage_outlet(stage, script, series_count);
     char paths[4][32];
-    int files[4];
+    int files[4] = {0};
     for (int s = 0; s < series_count; s++) {
         (void)snprintf(paths[s], sizeof paths[s], "model%d-%d.nc", stage->model, s);
         PLAY(stage, outlet_open(outlet, s, paths[s], false, NULL, &files[s]));
