@@ -13,6 +13,13 @@ void fault_record(struct fault *fault, ekman_status status, const char *format, 
     (void)vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
 
+    /* Users' text is quoted, and may neither break the line nor steer a terminal. */
+    for (char *next = message; *next != '\0'; next++) {
+        if ((unsigned char)*next < ' ' || *next == '\x7F') {
+            *next = strchr("\t\n\r", *next) != NULL ? ' ' : '?';
+        }
+    }
+
 #pragma omp critical(fault)
     if (fault->status == EKMAN_OK) {
         fault->status = status;
