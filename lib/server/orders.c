@@ -15,8 +15,8 @@ bool charter_needs_gather(const struct charter *charter, int writer, int gather)
 {
     for (size_t s = 0; s < charter->series.count; s++) {
         const struct charter_series *series = &charter->series.items[s];
-        const size_t count =
-            charter_place(series, writer) >= 0 ? series->schema->variables.count : 0;
+        const bool writes = series->schema != NULL && charter_place(series, writer) >= 0;
+        const size_t count = writes ? series->schema->variables.count : 0;
         for (size_t v = 0; v < count; v++) {
             if (series->gathers[v] == gather) {
                 return true;
@@ -26,24 +26,36 @@ bool charter_needs_gather(const struct charter *charter, int writer, int gather)
     return false;
 }
 
+static void pass_series(struct parcel *parcel, const struct charter *charter,
+                        struct charter_series *series)
+{
+    parcel_expect(parcel, series->crew_size >= 0 && series->crew_size <= PLACEMENT_MOST_SHARERS);
+    schema_pass(parcel, &series->schema);
+    const size_t count = series->schema != NULL ? series->schema->variables.count : 0;
+    parcel_expect(parcel, PARCEL_ARRAY(parcel, series->gathers, count) || count == 0);
+    for (size_t v = 0; v < count && parcel->status == EKMAN_OK; v++) {
+        parcel_expect(parcel, series->gathers[v] < charter->gather_count);
+    }
+}
+
 void charter_pass(struct parcel *parcel, const struct charter **charter)
 {
-    PARCEL_ARRAY(parcel, *charter, 1);
+    if (!parcel_expect(parcel, PARCEL_ARRAY(parcel, *charter, 1))) {
+        return;
+    }
     const struct charter *passed = *charter;
-    parcel_text(parcel, &passed->context);
-    PARCEL_ARRAY(parcel, passed->members.items, passed->members.count);
-    PARCEL_ARRAY(parcel, passed->series.items, passed->series.count);
-    for (size_t s = 0; s < passed->series.count; s++) {
-        struct charter_series *series = &passed->series.items[s];
-        schema_pass(parcel, &series->schema);
-        PARCEL_ARRAY(parcel, series->gathers,
-                     series->schema != NULL ? series->schema->variables.count : 0);
+    parcel_expect(parcel, parcel_text(parcel, &passed->context) && passed->slab_bytes > 0);
+    parcel_expect(parcel, PARCEL_LIST(parcel, passed->members) > 0);
+    const size_t count = PARCEL_LIST(parcel, passed->series);
+    for (size_t s = 0; s < count; s++) {
+        pass_series(parcel, passed, &passed->series.items[s]);
     }
 }
 
 void opening_pass(struct parcel *parcel, const struct opening **opening)
 {
-    PARCEL_ARRAY(parcel, *opening, 1);
-    parcel_text(parcel, &(*opening)->path);
-    schema_pass_attributes(parcel, &(*opening)->stamps);
+    if (parcel_expect(parcel, PARCEL_ARRAY(parcel, *opening, 1))) {
+        parcel_expect(parcel, parcel_text(parcel, &(*opening)->path));
+        schema_pass_attributes(parcel, &(*opening)->stamps);
+    }
 }

@@ -31,33 +31,74 @@ static void put(struct parcel *parcel, const void *bytes, size_t size)
     }
 }
 
-void parcel_bytes(struct parcel *parcel, const void *pointer, size_t size)
+bool parcel_expect(struct parcel *parcel, bool holds)
 {
-    const void *bytes;
-    int64_t length;
-    if (parcel->unpacks) {
-        memcpy(&length, parcel->bytes.items + parcel->next, sizeof length);
-        parcel->next += sizeof length;
-        bytes = length != ABSENT ? parcel->bytes.items + parcel->next : NULL;
-        parcel->next += length != ABSENT ? padded((size_t)length) : 0;
-        memcpy((void *)pointer, &bytes, sizeof bytes);
-    } else {
-        memcpy(&bytes, pointer, sizeof bytes);
-        length = bytes != NULL ? (int64_t)size : ABSENT;
-        put(parcel, &length, sizeof length);
-        put(parcel, bytes, bytes != NULL ? size : 0);
+    if (!holds && parcel->status == EKMAN_OK) {
+        parcel->status = FAIL(arena_fault(parcel->arena), EKMAN_ERROR_INPUT,
+                              "a message between a model and its server is damaged");
     }
+    return parcel->status == EKMAN_OK;
 }
 
-void parcel_text(struct parcel *parcel, const char *const *text)
+static bool pack(struct parcel *parcel, const void *bytes, size_t size)
 {
-    parcel_bytes(parcel, text, !parcel->unpacks && *text != NULL ? strlen(*text) + 1 : 0);
+    const int64_t length = bytes != NULL ? (int64_t)size : ABSENT;
+    put(parcel, &length, sizeof length);
+    put(parcel, bytes, bytes != NULL ? size : 0);
+    return bytes != NULL;
+}
+
+/* The next array, or null. */
+static const unsigned char *unpack(struct parcel *parcel, size_t *size)
+{
+    int64_t length = ABSENT;
+    if (parcel_expect(parcel, parcel->bytes.count - parcel->next >= sizeof length)) {
+        memcpy(&length, parcel->bytes.items + parcel->next, sizeof length);
+        parcel->next += sizeof length;
+    }
+    *size = (size_t)length;
+    if (length == ABSENT ||
+        !parcel_expect(parcel,
+                       length >= 0 && padded(*size) <= parcel->bytes.count - parcel->next)) {
+        return NULL;
+    }
+    parcel->next += padded(*size);
+    return parcel->bytes.items + parcel->next - padded(*size);
+}
+
+static bool point(const void *pointer, const void *bytes)
+{
+    memcpy((void *)pointer, &bytes, sizeof bytes);
+    return bytes != NULL;
+}
+
+bool parcel_array(struct parcel *parcel, const void *pointer, size_t count, size_t size)
+{
+    const void *items;
+    if (!parcel->unpacks) {
+        memcpy(&items, pointer, sizeof items);
+        return pack(parcel, items, count * size);
+    }
+    size_t length;
+    items = unpack(parcel, &length);
+    const bool fits = items == NULL || (length % size == 0 && length / size == count);
+    return point(pointer, parcel_expect(parcel, fits) ? items : NULL);
+}
+
+bool parcel_text(struct parcel *parcel, const char *const *text)
+{
+    if (!parcel->unpacks) {
+        return pack(parcel, *text, *text != NULL ? strlen(*text) + 1 : 0);
+    }
+    size_t length;
+    const unsigned char *letters = unpack(parcel, &length);
+    const bool ends = letters == NULL || strnlen((const char *)letters, length) + 1 == length;
+    return point(text, parcel_expect(parcel, ends) ? letters : NULL);
 }
 
 void parcel_leave_out(const struct parcel *parcel, const void *pointer)
 {
-    const void *nothing = NULL;
     if (parcel->unpacks) {
-        memcpy((void *)pointer, &nothing, sizeof nothing);
+        (void)point(pointer, NULL);
     }
 }

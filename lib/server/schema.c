@@ -6,43 +6,64 @@
 
 #include "server/packing.h"
 
+static void pass_name(struct parcel *parcel, const char *const *name)
+{
+    parcel_expect(parcel, parcel_text(parcel, name));
+}
+
 void schema_pass_attributes(struct parcel *parcel, const attribute_list *attributes)
 {
-    PARCEL_ARRAY(parcel, attributes->items, attributes->count);
-    for (size_t i = 0; i < attributes->count; i++) {
+    const size_t count = PARCEL_LIST(parcel, *attributes);
+    for (size_t i = 0; i < count; i++) {
         const struct attribute *attribute = &attributes->items[i];
-        parcel_text(parcel, &attribute->name);
+        pass_name(parcel, &attribute->name);
         parcel_text(parcel, &attribute->text);
         PARCEL_ARRAY(parcel, attribute->numbers, attribute->count);
     }
 }
 
-void schema_pass(struct parcel *parcel, const struct schema **schema)
+static bool has_known_dimensions(const struct schema *schema,
+                                 const struct schema_variable *variable)
 {
-    PARCEL_ARRAY(parcel, *schema, 1);
-    const struct schema *passed = *schema;
-    if (passed == NULL) {
+    bool known = variable->rank >= 0 && variable->rank <= SCHEMA_MOST_DIMENSIONS;
+    for (int k = 0; known && k < variable->rank; k++) {
+        known = (size_t)variable->dimensions[k] < schema->dimensions.count;
+    }
+    return known;
+}
+
+static void pass_variable(struct parcel *parcel, const struct schema *schema,
+                          const struct schema_variable *variable)
+{
+    if (!parcel_expect(parcel, has_known_dimensions(schema, variable))) {
         return;
     }
-    parcel_text(parcel, &passed->label);
-    schema_pass_attributes(parcel, &passed->attributes);
-    PARCEL_ARRAY(parcel, passed->dimensions.items, passed->dimensions.count);
-    for (size_t d = 0; d < passed->dimensions.count; d++) {
-        parcel_text(parcel, &passed->dimensions.items[d].name);
+    const struct hyperslab shape = schema_shape(schema, variable);
+    pass_name(parcel, &variable->name);
+    schema_pass_attributes(parcel, &variable->attributes);
+    parcel_leave_out(parcel, &variable->distribution);
+    PARCEL_ARRAY(parcel, variable->values, hyperslab_size(&shape));
+    const size_t labels = PARCEL_LIST(parcel, variable->labels);
+    for (size_t i = 0; i < labels; i++) {
+        pass_name(parcel, &variable->labels.items[i]);
     }
+}
 
-    PARCEL_ARRAY(parcel, passed->variables.items, passed->variables.count);
-    for (size_t v = 0; v < passed->variables.count; v++) {
-        const struct schema_variable *variable = &passed->variables.items[v];
-        const struct hyperslab shape = schema_shape(passed, variable);
-        parcel_text(parcel, &variable->name);
-        schema_pass_attributes(parcel, &variable->attributes);
-        parcel_leave_out(parcel, &variable->distribution);
-        PARCEL_ARRAY(parcel, variable->values, hyperslab_size(&shape));
-        PARCEL_ARRAY(parcel, variable->labels.items, variable->labels.count);
-        for (size_t i = 0; i < variable->labels.count; i++) {
-            parcel_text(parcel, &variable->labels.items[i]);
-        }
+void schema_pass(struct parcel *parcel, const struct schema **schema)
+{
+    if (!PARCEL_ARRAY(parcel, *schema, 1)) {
+        return;
+    }
+    const struct schema *passed = *schema;
+    pass_name(parcel, &passed->label);
+    schema_pass_attributes(parcel, &passed->attributes);
+    const size_t dimensions = PARCEL_LIST(parcel, passed->dimensions);
+    for (size_t d = 0; d < dimensions; d++) {
+        pass_name(parcel, &passed->dimensions.items[d].name);
+    }
+    const size_t variables = PARCEL_LIST(parcel, passed->variables);
+    for (size_t v = 0; v < variables; v++) {
+        pass_variable(parcel, passed, &passed->variables.items[v]);
     }
 }
 

@@ -42,6 +42,7 @@ ekman_status writer_add_file(struct writer *writer)
     struct parcel parcel;
     TRY(parcel_open(file.memory, writer->letter->bytes, writer->letter->size, &parcel));
     opening_pass(&parcel, &file.opening);
+    TRY(parcel.status);
     return LIST_ADD(writer->memory, writer->files, file);
 }
 

@@ -39,8 +39,10 @@ ekman_status writer_take_charter(struct writer *writer)
     struct arena *memory = writer->memory;
     struct parcel parcel;
     TRY(parcel_open(memory, writer->letter->bytes, writer->letter->size, &parcel));
-    charter_pass(&parcel, &writer->charter);
-    const struct charter *charter = writer->charter;
+    const struct charter *charter;
+    charter_pass(&parcel, &charter);
+    TRY(parcel.status);
+    writer->charter = charter;
 
     const size_t affordable = (size_t)writer->channel->pool.budget / 8 / charter->slab_bytes;
     writer->most_slots = CLAMP(affordable, 1, (size_t)writer->runtime->threads);
