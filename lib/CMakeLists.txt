@@ -37,6 +37,10 @@ if(EKMAN_WITH_PNG AND PNG_FOUND)
   target_compile_definitions(ekman_objects PUBLIC EKMAN_HAVE_PNG)
 endif()
 
+if(EKMAN_FUZZ)
+  target_compile_options(ekman_objects PRIVATE -fsanitize=fuzzer-no-link)
+endif()
+
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_source_files_properties(plan/kernel_avx2.c PROPERTIES COMPILE_OPTIONS -mavx2)
   set_source_files_properties(plan/kernel_avx512.c PROPERTIES COMPILE_OPTIONS -mavx512f)

@@ -75,6 +75,7 @@ ekman_add_test(structure/exports
 
 add_subdirectory(bench)
 add_subdirectory(cli)
+add_subdirectory(fuzz)
 add_subdirectory(install)
 add_subdirectory(servers)
 if(EKMAN_HAVE_FORTRAN)

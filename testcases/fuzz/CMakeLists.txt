@@ -1,0 +1,15 @@
+# Each target is run on its seeds, as a test. With EKMAN_FUZZ, libFuzzer drives it instead.
+foreach(target expressions grids headers messages times values xml)
+  add_executable(fuzz_${target} ${target}.c fuzz.c)
+  target_link_libraries(fuzz_${target} PRIVATE test_support)
+  set_target_properties(fuzz_${target} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+  if(EKMAN_FUZZ)
+    target_link_options(fuzz_${target} PRIVATE -fsanitize=fuzzer)
+  else()
+    target_sources(fuzz_${target} PRIVATE replay.c)
+  endif()
+  file(GLOB seeds CONFIGURE_DEPENDS seeds/${target}/*)
+  ekman_add_test(fuzz/${target} fuzz_${target} ${seeds})
+endforeach()
+target_link_options(fuzz_grids PRIVATE LINKER:--wrap=realloc)

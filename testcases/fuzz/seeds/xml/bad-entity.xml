@@ -1,0 +1,1 @@
+<!DOCTYPE simulation [<!ENTITY a "b">]><simulation>&a;<!-- </simulation>

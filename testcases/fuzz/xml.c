@@ -1,0 +1,65 @@
+/* A configuration, from the mending of its XML to the outline of its contexts. Whatever file it
+ * includes is the input again. */
+#include <string.h>
+
+#include "config/mend.h"
+#include "fuzz/fuzz.h"
+#include "model/blueprint.h"
+
+static ekman_status read_input(void *subject, struct arena *arena, const char *path,
+                               const char **bytes, size_t *size)
+{
+    const struct input *input = subject;
+    (void)path;
+    *size = input->size;
+    return DUPLICATE(arena, *bytes, input->text, input->size);
+}
+
+static size_t count_lines(const char *text, size_t size)
+{
+    size_t lines = 1;
+    for (size_t i = 0; i < size; i++) {
+        lines += text[i] == '\n' || (text[i] == '\r' && text[i + 1] != '\n');
+    }
+    return lines;
+}
+
+static ekman_status check_lines_are_kept(const struct input *input)
+{
+    struct mended_xml mended;
+    TRY(mend_xml(input->arena, input->text, input->size, &mended));
+    EXPECT(mended.is_utf8 || count_lines(mended.text.items, mended.text.count) ==
+                                 count_lines(input->text, input->size));
+    return EKMAN_OK;
+}
+
+static ekman_status outline(const struct input *input, const struct config_node *original)
+{
+    struct config_node *context;
+    struct graph *graph;
+    output_files files = {0};
+    word_list notes = {0};
+    TRY(config_copy_context(input->arena, original, &context));
+    TRY(graph_create(input->runtime, input->arena, context, &graph));
+    graph->notes = &notes;
+    atlas_expect_model(graph->atlas);
+    TRY(blueprint_create(graph, &files));
+
+    struct clock clock;
+    if (clock_is_given(context)) {
+        TRY(clock_read(context, &clock));
+        TRY(blueprint_set_clock(graph, &files, &clock));
+    }
+    return atlas_list_needs(graph->atlas, input->arena, &notes);
+}
+
+ekman_status fuzz_target(const struct input *input)
+{
+    struct config *config;
+    TRY(check_lines_are_kept(input));
+    TRY(config_load(input->arena, "iodef.xml", read_input, (void *)input, &config));
+    for (size_t i = 0; i < config_contexts(config)->count; i++) {
+        TRY(outline(input, config_contexts(config)->items[i]));
+    }
+    return EKMAN_OK;
+}
