@@ -1,6 +1,7 @@
 /* Looking into a file for its records and their dates. */
 #include "model/catalogue.h"
 
+#include <netcdf.h>
 #include <string.h>
 
 #include "comm/collective.h"
@@ -13,7 +14,7 @@ struct findings {
     struct fault fault;
     int64_t count;
     bool has_dates;
-    bool has_other_calendar;
+    enum calendar calendar;
     uint64_t digest;
 };
 
@@ -37,6 +38,30 @@ static ekman_status digest_axes(const struct variable *variable, int record, str
     return EKMAN_OK;
 }
 
+/* The first, a middle and the last of a mesh's longitudes and latitudes stand for them all. */
+static ekman_status digest_places(const struct variable *variable, int record, uint64_t *digest)
+{
+    const struct variable *listed;
+    for (int n = 0; (listed = variable_listed(variable, "coordinates", n)) != NULL; n++) {
+        const char *units = variable_text(listed, "units");
+        const bool is_place = units != NULL && strncmp(units, "degree", strlen("degree")) == 0;
+        for (int64_t half = 0; half <= 2 && is_place && variable_is_numeric(listed); half++) {
+            size_t at[DATASET_MOST_DIMENSIONS];
+            for (int k = 0; k < listed->rank; k++) {
+                const struct dimension *dimension = listed->dimensions[k];
+                const bool counts = record >= 0 && dimension == variable->dimensions[record];
+                at[k] = counts ? 0 : (size_t)((dimension->length - 1) * half / 2);
+            }
+            double value;
+            TRY(dataset_check(listed->dataset,
+                              nc_get_var1_double(listed->group->id, listed->id, at, &value),
+                              listed->path));
+            *digest = fingerprint_numbers(*digest, &(double){(double)(float)value}, 1);
+        }
+    }
+    return EKMAN_OK;
+}
+
 /* Means are stamped at the start, the middle or the end of their periods, as their makers please.
  */
 static bool lacks_periods(const struct variable *variable, const struct variable *coordinate,
@@ -49,28 +74,31 @@ static bool lacks_periods(const struct variable *variable, const struct variable
             (time != NULL && strncmp(time, "time: point", strlen("time: point")) != 0));
 }
 
-static ekman_status find_dates(const struct input *input, const struct variable *variable,
-                               const struct dimension *records, struct arena *arena,
-                               struct findings *found, moment **bounds)
+static ekman_status find_dates(const struct catalogue *catalogue, const struct variable *variable,
+                               struct arena *arena, struct findings *found, moment **bounds)
 {
-    static const char REMEDY[] = "give its <file> an output_freq to count records instead";
     struct fault *fault = arena_fault(arena);
     const char *path = variable->dataset->path;
+    const struct dimension *records = variable->dimensions[catalogue->layout.record];
     const struct variable *coordinate = dates_coordinate(variable, records);
-    const enum calendar calendar = input->records.clock->calendar;
-    enum calendar own;
+    struct dates dates;
     if (coordinate == NULL) {
-        return FAIL(fault, EKMAN_ERROR_INPUT, "%s: %s has no dates along %s; %s", path,
-                    variable->path, records->name, REMEDY);
+        return FAIL(fault, EKMAN_ERROR_INPUT, "%s: %s has no dates along %s", path, variable->path,
+                    records->name);
     }
-    found->has_other_calendar = calendar_named(dates_calendar(coordinate), &own) && own != calendar;
-    TRY(dates_read(coordinate, calendar, arena, bounds));
-    if (!input->interpolates && found->count > 1 && lacks_periods(variable, coordinate, *bounds)) {
+    TRY(dates_read(coordinate, arena, &dates));
+    if (catalogue->is_settled && dates.calendar != catalogue->calendar) {
         return FAIL(fault, EKMAN_ERROR_INPUT,
-                    "%s: %s is over periods, but no time bounds say which; %s", path,
-                    variable->path, REMEDY);
+                    "%s: it has another calendar than the first file that was read", path);
+    }
+    found->calendar = dates.calendar;
+    if (!catalogue->input->interpolates && found->count > 1 &&
+        (dates.overlap || lacks_periods(variable, coordinate, dates.bounds))) {
+        return FAIL(fault, EKMAN_ERROR_INPUT, "%s: %s is over periods, but %s", path,
+                    variable->path, dates.overlap ? "those overlap" : "no time bounds say which");
     }
     found->has_dates = true;
+    *bounds = dates.bounds;
     return EKMAN_OK;
 }
 
@@ -83,32 +111,39 @@ static ekman_status look(const struct catalogue *catalogue, const char *path, st
     const struct variable *variable;
     TRY(shelf_take_variable(catalogue->shelf, path, input->name, scratch, &variable));
     TRY(layout_check(&catalogue->layout, variable));
-    TRY(input->series.split != NULL ? digest_axes(variable, record, scratch, &found->digest)
-                                    : EKMAN_OK);
-    if (catalogue->has_digest && found->digest != catalogue->digest) {
-        return FAIL(fault, EKMAN_ERROR_INPUT,
-                    "%s: %s has other coordinates than in the first file that was read", path,
-                    variable->path);
-    }
     found->count = record >= 0 ? variable->dimensions[record]->length : 1;
     if (found->count == 0) {
         return FAIL(fault, EKMAN_ERROR_INPUT, "%s: %s has no records", path, variable->path);
     }
-    if (record < 0 || input->pacing == PACING_ONCE) {
+    if (input->series.split != NULL) {
+        TRY(digest_axes(variable, record, scratch, &found->digest));
+        TRY(digest_places(variable, record, &found->digest));
+    }
+    if (catalogue->is_settled && found->digest != catalogue->digest) {
+        return FAIL(fault, EKMAN_ERROR_INPUT,
+                    "%s: %s has other coordinates than in the first file that was read", path,
+                    variable->path);
+    }
+    if (record < 0 || input->pacing == PACING_ONCE ||
+        find_dates(catalogue, variable, scratch, found, bounds) == EKMAN_OK) {
         return EKMAN_OK;
     }
 
     /* Records that are counted need no dates, and those serve only for warnings. */
-    const ekman_status status =
-        find_dates(input, variable, variable->dimensions[record], scratch, found, bounds);
-    fault->status = input->pacing == PACING_DATES ? status : EKMAN_OK;
-    return fault->status;
+    const struct fault why = *fault;
+    fault->status = EKMAN_OK;
+    return input->pacing == PACING_DATES
+               ? FAIL(fault, why.status, "%s; %s", why.message,
+                      found->count > 1 || input->series.split != NULL
+                          ? "give its <file> an output_freq to count records instead"
+                          : "give the field operation=\"once\"")
+               : EKMAN_OK;
 }
 
 static ekman_status load(struct catalogue *catalogue, struct volume *volume)
 {
     ekman_runtime *runtime = catalogue->shelf->runtime;
-    struct findings found = {0};
+    struct findings found = {.calendar = catalogue->input->records.clock->calendar};
     struct arena *scratch;
     moment *bounds = NULL;
     TRY(arena_create(runtime->scratch, &scratch));
@@ -127,9 +162,11 @@ static ekman_status load(struct catalogue *catalogue, struct volume *volume)
     }
     volume->fault = found.fault;
     volume->count = found.count;
-    volume->has_other_calendar = found.has_other_calendar;
-    catalogue->digest = found.count > 0 ? found.digest : catalogue->digest;
-    catalogue->has_digest |= found.count > 0;
+    if (found.count > 0 && !catalogue->is_settled) {
+        catalogue->is_settled = true;
+        catalogue->digest = found.digest;
+        catalogue->calendar = found.calendar;
+    }
     return EKMAN_OK;
 }
 

@@ -16,8 +16,7 @@ struct volume {
     const char *path;
     struct fault fault;   /* why it cannot be read; it then has no records */
     int64_t count;        /* of records */
-    const moment *bounds; /* as in ncio/dates.h; null if it has no dates in the model's calendar */
-    bool has_other_calendar;
+    const moment *bounds; /* as in ncio/dates.h; null if it has no dates */
 };
 
 struct catalogue {
@@ -25,8 +24,12 @@ struct catalogue {
     struct shelf *shelf;
     struct arena *memory;
     struct layout layout;
-    bool has_digest; /* of the other coordinates in the first volume, which all must share */
-    uint64_t digest;
+
+    /* The first volume that is read settles these for all. */
+    bool is_settled;
+    uint64_t digest;        /* of the coordinates other than time */
+    enum calendar calendar; /* of the dates; the model's if there are none */
+
     struct volume volumes[CATALOGUE_VOLUMES];
 };
 

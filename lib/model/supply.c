@@ -202,20 +202,24 @@ static ekman_status find_packing(const struct input *input, const struct decodin
     return EKMAN_OK;
 }
 
-/* Counting ignores dates, as XIOS does. Two cases of that are seldom meant. */
-static ekman_status doubt_counting(const struct input *input, const struct volume *volume,
-                                   struct input_survey *survey)
+/* Counting ignores dates, as XIOS does, and that is not always meant. */
+static ekman_status doubt_times(const struct input *input, const struct volume *volume,
+                                struct input_survey *survey)
 {
     static const char REMEDY[] = "without an output_freq they are read by their dates";
     const struct cadence *periods = &input->series.periods;
-    if (input->pacing != PACING_INSTANTS && input->pacing != PACING_PERIODS) {
-        return EKMAN_OK;
-    }
-    if (volume->has_other_calendar && periods->every.months == 0 && volume->count > 1) {
-        return text_add_line(survey->memory, &survey->warnings,
-                             "%s: its calendar is not the model's, and its records are counted "
-                             "regardless",
-                             volume->path);
+    const enum calendar own = input->feed->catalogue.calendar;
+    if (own != periods->clock->calendar) {
+        const bool is_dated = input->pacing == PACING_DATES;
+        return is_dated || (periods->every.months == 0 && volume->count > 1)
+                   ? text_add_line(survey->memory, &survey->warnings,
+                                   "%s: its calendar is %s and the model's is %s, %s", volume->path,
+                                   calendar_cf_name(own, MOMENT_MOST),
+                                   calendar_cf_name(periods->clock->calendar, MOMENT_MOST),
+                                   is_dated ? "so days that only the file has are passed over, and "
+                                              "for those that it lacks the day before is read"
+                                            : "and its records are counted regardless")
+                   : EKMAN_OK;
     }
     if (input->pacing == PACING_INSTANTS && volume->bounds != NULL && volume->split == 0 &&
         volume->bounds[1] == cadence_at(periods, 1) && input->record_offset == 0 &&
@@ -246,7 +250,7 @@ static ekman_status bind_feed(struct supply_line *line, const struct input *inpu
     if (volume->count == 0) {
         return FAIL(arena_fault(line->memory), volume->fault.status, "%s", volume->fault.message);
     }
-    TRY(doubt_counting(input, volume, survey));
+    TRY(doubt_times(input, volume, survey));
     TRY(gangway_find(survey, input, &feed->fitting, &line->gangways, &feed->gangway));
 
     /* A later file of a series may be stored more precisely. */

@@ -23,7 +23,7 @@ struct search {
     const struct input *input;
     const struct clock *clock;
     struct choice *choice;
-    moment now;
+    moment now;        /* for dated records, in their calendar */
     bool is_start;     /* of the first run, which takes the period of the first step */
     int64_t index;     /* of a counted record */
     struct span cycle; /* of dated records */
@@ -162,7 +162,7 @@ static moment spacing(const struct volume *volume, bool at_end)
 /* Records that make whole years repeat by the calendar, and others after their own length. */
 static void enter_cycle(struct search *search, const struct volume *volume)
 {
-    const enum calendar calendar = search->clock->calendar;
+    const enum calendar calendar = search->catalogue->calendar;
     const struct stay first = stay_in(volume, 0);
     const struct stay last = stay_in(volume, volume->count - 1);
     const moment length =
@@ -181,73 +181,109 @@ static void enter_cycle(struct search *search, const struct volume *volume)
     } while (!has_begun(search, first));
 }
 
+/* An instant has none in another file if records are lacking between the two. */
 static ekman_status dated_neighbour(const struct search *search, int direction, struct stay *stay,
                                     bool *exists)
 {
-    struct bookmark mark = search->stay.mark;
+    const enum calendar calendar = search->catalogue->calendar;
+    const struct stay own = search->stay;
+    struct bookmark mark = own.mark;
     const struct volume *volume;
+    TRY(catalogue_get(search->catalogue, mark.split, &volume));
+    const moment usual = spacing(volume, direction > 0);
     TRY(timeline_move(search->catalogue, direction, &mark, exists));
     if (!*exists) {
         return EKMAN_OK;
     }
     TRY(catalogue_get(search->catalogue, mark.split, &volume));
     *stay = stay_in(volume, mark.record);
-    if (search->input->is_cyclic && mark.record != search->stay.mark.record + direction) {
-        stay->begin = span_after(search->clock->calendar, stay->begin, search->cycle, direction);
-        stay->end = span_after(search->clock->calendar, stay->end, search->cycle, direction);
+    if (search->input->is_cyclic && mark.record != own.mark.record + direction) {
+        stay->begin = span_after(calendar, stay->begin, search->cycle, direction);
+        stay->end = span_after(calendar, stay->end, search->cycle, direction);
     }
+    *exists = mark.split == own.mark.split || own.begin < own.end || usual == 0 ||
+              llabs(stay->begin - own.begin) < 2 * usual;
     return EKMAN_OK;
 }
 
 static void refuse_date(const struct search *search, const struct volume *volume, const char *lack)
 {
-    const enum calendar calendar = search->clock->calendar;
-    fault_record(&search->choice->why, EKMAN_ERROR_INPUT, "%s has %s from %s to %s, and %s %s",
+    const enum calendar calendar = search->catalogue->calendar;
+    const bool is_alone = volume->count == 1 && search->input->series.split == NULL;
+    fault_record(&search->choice->why, EKMAN_ERROR_INPUT, "%s has %s from %s to %s, and %s %s%s",
                  volume->path, search->input->name, calendar_text(calendar, volume->bounds[0]).text,
                  calendar_text(calendar, volume->bounds[2 * volume->count - 1]).text, lack,
-                 calendar_text(calendar, search->now).text);
+                 calendar_text(calendar, search->now).text,
+                 is_alone ? "; operation=\"once\" would give its one record to every step" : "");
 }
 
 /* A period's record bridges a gap that is shorter than itself: some end a day or a second early.
- * The last instant is in force for as long as the one before it was. */
+ * The last instant is in force for as long as the one before it was, or for its split period. */
 static ekman_status check_reach(const struct search *search, const struct volume *volume)
 {
     const struct stay stay = search->stay;
     struct stay next;
     bool has_next = false;
     TRY(search->now > stay.end ? dated_neighbour(search, 1, &next, &has_next) : EKMAN_OK);
+    const moment last_end = volume->count == 1 && search->input->series.split != NULL
+                                ? span_after(search->catalogue->calendar, stay.end,
+                                             search->input->series.splits.every, 1)
+                                : stay.end + spacing(volume, true);
     const bool reaches = stay.begin < stay.end
                              ? has_next && next.begin - stay.end < stay.end - stay.begin
-                             : has_next || search->now < stay.end + spacing(volume, true);
+                             : has_next || search->now < last_end;
     if (search->now > stay.end && !reaches) {
         refuse_date(search, volume, "no record for");
     }
     return EKMAN_OK;
 }
 
-/* An instant on the border of two split periods may be in either's file. */
+/* To the same date in the files' calendar, or to the last day before it that they have. Midnight
+ * ends a day for periods, and begins one for instants. */
+static void change_calendar(struct search *search, const struct volume *volume)
+{
+    const enum calendar calendar = search->catalogue->calendar;
+    const bool ends_day =
+        !search->is_start && volume->count > 0 && volume->bounds[0] < volume->bounds[1];
+    struct date date = calendar_date(search->clock->calendar, search->now - ends_day);
+    while (date.day > 1 && !calendar_has(calendar, date)) {
+        date.day--;
+    }
+    search->now = calendar_moment(calendar, date) + ends_day;
+}
+
+/* Split periods count from the start date, and files may not: so the record may be a neighbour's.
+ */
+static ekman_status find_volume(const struct search *search, const struct volume **volume)
+{
+    const int64_t split = (*volume)->split;
+    const int64_t count = (*volume)->count;
+    const int64_t begun = count_begun(search, *volume);
+    const struct volume *other;
+    if (begun == 0 ? count == 0 : search->now >= (*volume)->bounds[2 * count - 1]) {
+        TRY(catalogue_get(search->catalogue, split + 1, &other));
+    } else if (begun == 0) {
+        TRY(catalogue_get(search->catalogue, split - 1, &other));
+    } else {
+        return EKMAN_OK;
+    }
+    *volume = count_begun(search, other) > 0 ? other : *volume;
+    return EKMAN_OK;
+}
+
 static ekman_status find_dated(struct search *search)
 {
-    struct catalogue *catalogue = search->catalogue;
     const struct input *input = search->input;
     const struct volume *volume;
-    const struct volume *other = NULL;
     search->now = span_after(search->clock->calendar, search->now, input->records.shift, -1);
-    const int64_t split = split_at(input, search->now);
-    TRY(catalogue_get(catalogue, split, &volume));
+    TRY(catalogue_get(search->catalogue, split_at(input, search->now), &volume));
+    if (search->catalogue->calendar != search->clock->calendar) {
+        change_calendar(search, volume);
+    }
     if (input->is_cyclic && volume->count > 0) {
         enter_cycle(search, volume);
     }
-
-    if (input->series.split != NULL) {
-        const bool is_at_end = search->now == cadence_at(&input->series.splits, split + 1);
-        TRY(is_at_end ? catalogue_get(catalogue, split + 1, &other) : EKMAN_OK);
-        if (!(is_at_end && count_begun(search, other) > 0) && volume->count > 0 &&
-            count_begun(search, volume) == 0) {
-            TRY(catalogue_get(catalogue, split - 1, &other));
-        }
-        volume = other != NULL && count_begun(search, other) > 0 ? other : volume;
-    }
+    TRY(input->series.split != NULL ? find_volume(search, &volume) : EKMAN_OK);
 
     const int64_t begun = count_begun(search, volume);
     if (begun > 0) {

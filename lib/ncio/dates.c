@@ -35,14 +35,14 @@ const struct variable *dates_coordinate(const struct variable *variable,
     return counts_time(records->coordinate, records) ? records->coordinate : NULL;
 }
 
-const char *dates_calendar(const struct variable *coordinate)
+static const char *calendar_of(const struct variable *coordinate)
 {
     const char *name = variable_text(coordinate, "calendar");
     return name != NULL ? name : "standard";
 }
 
-/* Months and years have no one length, and tools disagree about them. */
-static moment unit_named(const char *name)
+/* Only one calendar gives months a length. Elsewhere tools disagree about them. */
+static moment unit_named(const char *name, enum calendar calendar)
 {
     static const struct {
         const char *names;
@@ -58,7 +58,8 @@ static moment unit_named(const char *name)
             return UNITS[i].length;
         }
     }
-    return 0;
+    return calendar == CALENDAR_360_DAY && text_is_one_of(name, "months month") ? 30 * MOMENT_DAY
+                                                                                : 0;
 }
 
 /* Takes up to `most` digits after one of the `marks`, if they come next. */
@@ -112,7 +113,7 @@ static bool find_origin(const struct variable *coordinate, enum calendar calenda
     const moment reform = calendar_moment(calendar, (struct date){1582, 10, 15, 0, 0, 0, 0});
     const moment eve = calendar_moment(CALENDAR_JULIAN, (struct date){1582, 10, 5, 0, 0, 0, 0});
     *origin = calendar_moment(calendar, date);
-    if (text_is_one_of(dates_calendar(coordinate), "standard gregorian") && *origin < reform &&
+    if (text_is_one_of(calendar_of(coordinate), "standard gregorian") && *origin < reform &&
         (double)*origin + first * (double)unit >= (double)reform &&
         variable_text(coordinate, "time_origin") == NULL) {
         *origin = calendar_moment(CALENDAR_JULIAN, date) - eve + reform;
@@ -129,7 +130,7 @@ static ekman_status read_units(const struct variable *coordinate, enum calendar 
     const char *origin = since + strlen(" since ");
     char name[32];
     (void)snprintf(name, sizeof name, "%.*s", (int)strcspn(text, " "), text);
-    units->unit = unit_named(name);
+    units->unit = unit_named(name, calendar);
 
     struct date date;
     moment rest;
@@ -155,35 +156,19 @@ static bool to_moment(const struct variable *variable, struct time_units units, 
     return is_date;
 }
 
-static ekman_status check_calendar(const struct variable *coordinate, enum calendar calendar)
+/* From the coordinate, or from its bounds. */
+static ekman_status read_moments(const struct variable *coordinate, const struct variable *source,
+                                 struct arena *arena, const struct dates *dates)
 {
-    enum calendar own;
-    if (!calendar_named(dates_calendar(coordinate), &own) || own != calendar) {
-        return FAIL(&coordinate->dataset->runtime->fault, EKMAN_ERROR_INPUT,
-                    "%s: its calendar is %.50s, and the model's is %s", coordinate->dataset->path,
-                    dates_calendar(coordinate), calendar_cf_name(calendar, MOMENT_MOST));
-    }
-    return EKMAN_OK;
-}
-
-ekman_status dates_read(const struct variable *coordinate, enum calendar calendar,
-                        struct arena *arena, moment **bounds)
-{
-    const struct dimension *records = coordinate->dimensions[0];
-    const struct variable *ends = variable_named_in(coordinate, "bounds");
-    const bool has_ends = ends != NULL && ends->rank == 2 && ends->dimensions[0] == records &&
-                          ends->dimensions[1]->length == 2;
-    const struct variable *source = has_ends ? ends : coordinate;
+    const int64_t count = coordinate->dimensions[0]->length;
+    moment *read = dates->bounds;
     const double *values;
     struct time_units units;
-    TRY(check_calendar(coordinate, calendar));
     TRY(reader_read_all(source, arena, &values));
-    TRY(read_units(coordinate, calendar, records->length > 0 ? values[0] : 0, &units));
-
-    moment *read;
-    TRY(ALLOCATE(arena, read, 2 * records->length));
-    for (int64_t i = 0; i < 2 * records->length; i++) {
-        const bool is_date = to_moment(source, units, values[has_ends ? i : i / 2], &read[i]);
+    TRY(read_units(coordinate, dates->calendar, count > 0 ? values[0] : 0, &units));
+    for (int64_t i = 0; i < 2 * count; i++) {
+        const double value = values[source == coordinate ? i / 2 : i];
+        const bool is_date = to_moment(source, units, value, &read[i]);
         if (!is_date || (i % 2 == 1 && read[i] < read[i - 1]) ||
             (i >= 2 && read[i] <= read[i - 2])) {
             return FAIL(arena_fault(arena), EKMAN_ERROR_INPUT, "%s: %s %s at record %" PRId64,
@@ -192,6 +177,27 @@ ekman_status dates_read(const struct variable *coordinate, enum calendar calenda
         }
     }
     arena_free((void *)values);
-    *bounds = read;
     return EKMAN_OK;
+}
+
+ekman_status dates_read(const struct variable *coordinate, struct arena *arena, struct dates *dates)
+{
+    const struct dimension *records = coordinate->dimensions[0];
+    const struct variable *ends = variable_named_in(coordinate, "bounds");
+    const bool has_ends = ends != NULL && ends->rank == 2 && ends->dimensions[0] == records &&
+                          ends->dimensions[1]->length == 2;
+    *dates = (struct dates){0};
+    if (!calendar_named(calendar_of(coordinate), &dates->calendar)) {
+        return FAIL(arena_fault(arena), EKMAN_ERROR_INPUT, "%s: its calendar '%.50s' is unknown",
+                    coordinate->dataset->path, calendar_of(coordinate));
+    }
+    TRY(ALLOCATE(arena, dates->bounds, 2 * records->length));
+    TRY(read_moments(coordinate, has_ends ? ends : coordinate, arena, dates));
+
+    /* Some periods end a step late, and that is no overlap. */
+    for (int64_t i = 0; i + 1 < records->length; i++) {
+        const moment *bounds = dates->bounds + 2 * i;
+        dates->overlap |= bounds[1] - bounds[2] >= bounds[2] - bounds[0];
+    }
+    return dates->overlap ? read_moments(coordinate, coordinate, arena, dates) : EKMAN_OK;
 }

@@ -9,12 +9,16 @@
 const struct variable *dates_coordinate(const struct variable *variable,
                                         const struct dimension *records);
 
-/* The name of a coordinate's calendar, which is "standard" unless it says otherwise. */
-const char *dates_calendar(const struct variable *coordinate);
+struct dates {
+    enum calendar calendar;
 
-/* Gives a beginning and an end for each record, rising: the bounds of its period or, twice, its
- * instant. Refuses another calendar. */
-ekman_status dates_read(const struct variable *coordinate, enum calendar calendar,
-                        struct arena *arena, moment **bounds);
+    /* A beginning and an end for each record, rising: those of its period or, twice, its instant.
+     */
+    moment *bounds;
+    bool overlap; /* as a climatology's periods do; the records then have their instants */
+};
+
+ekman_status dates_read(const struct variable *coordinate, struct arena *arena,
+                        struct dates *dates);
 
 #endif

@@ -48,8 +48,10 @@ static void a_file_that_does_not_fit_stops_the_start(void)
         {READ("bare.nc", "output_freq='1h'", ""), "the file has no coordinates to remap it by"},
         {READ("plain", "", ""), "plain.nc: v has no dates along time"},
         {READ("plain", "output_freq='1h'", "fill='nearest'"), "latitudes for it in plain.nc"},
-        {READ("other", "", ""), "other.nc: its calendar is 360_day, and the model's is noleap"},
+        {READ("other", "", ""),
+         "other.nc: its calendar 'martian' is unknown; give the field operation=\"once\""},
         {READ("means", "", ""), "means.nc: v is over periods, but no time bounds say which"},
+        {READ("normals", "cyclic='true'", ""), "those overlap; give its <file> an output_freq"},
         {READ("months", "", ""), "months.nc: time counts in 'months since 2000-1-1'"},
         {READ("back", "", ""), "back.nc: time does not rise at record 1"},
         {READ("packed", "", "operation='once' scale_factor='2'"), "than packed.nc gives it"},
@@ -61,10 +63,14 @@ static void a_file_that_does_not_fit_stops_the_start(void)
     forcing_write("bare.nc", (struct forcing){.width = 5, .height = 8, .has_no_places = true});
     forcing_write("plain.nc", (struct forcing){.has_no_places = true});
     forcing_write("other.nc",
-                  (struct forcing){.units = DAYS, .calendar = "360_day", .times = times});
+                  (struct forcing){.units = DAYS, .calendar = "martian", .times = times});
     forcing_write("means.nc",
                   (struct forcing){
                       .records = 2, .units = DAYS, .times = times, .cell_methods = "time: mean"});
+    forcing_write("normals.nc", (struct forcing){.records = 2,
+                                                 .units = DAYS,
+                                                 .times = times,
+                                                 .bounds = (double[]){0, 3650, 31, 3681}});
     forcing_write("months.nc", (struct forcing){.units = "months since 2000-1-1", .times = times});
     forcing_write("back.nc", (struct forcing){.records = 2, .units = DAYS, .times = times + 1});
     forcing_write("packed.nc", (struct forcing){.is_packed = true});

@@ -1,4 +1,6 @@
 /* Which record a step gets, and what lies between records. The model's steps are hours of 2000. */
+#include <stdio.h>
+
 #include "base/text.h"
 #include "support/forcing.h"
 #include "support/stage.h"
@@ -204,6 +206,65 @@ static void split_files_follow_each_other(void)
     check(READINGS, COUNT_OF(READINGS));
 }
 
+static void files_need_not_begin_where_the_run_does(void)
+{
+    static const char DAILY[] = "name='in_%start_date%' split_freq='1d'";
+    static const struct reading READINGS[] = {
+        {DAILY, NULL, "start_date='2000-01-01 18:00:00' timestep='6h'",
+         .records = {1, 2, 2, 3, 3, NONE, NONE, 4}},
+        {"name='lone_%start_date%' split_freq='1d'", NULL, "timestep='8h'",
+         .records = {0, 0, 0, 1, 1, 1, NONE, NONE}},
+
+        /* The third day's file lacks its first record, and the second day's last cannot stand in.
+         */
+        {DAILY, NULL, "start_date='2000-01-02' timestep='6h'",
+         .records = {2, 2, 3, 3, NONE, NONE, 4, 5}},
+    };
+    const double times[] = {0, 12, 24, 36, 60, 66};
+    stage_enter_folder();
+    for (int day = 0; day < 3; day++) {
+        struct forcing forcing = {.records = 2, .first = 2 * day, .units = HOURS};
+        char path[32];
+        forcing.times = times + forcing.first;
+        (void)snprintf(path, sizeof path, "in_2000010%d.nc", day + 1);
+        forcing_write(path, forcing);
+    }
+    forcing_write("lone_20000101.nc", (struct forcing){.units = HOURS, .times = times});
+    forcing_write("lone_20000102.nc",
+                  (struct forcing){.first = 1, .units = HOURS, .times = times + 2});
+    check(READINGS, COUNT_OF(READINGS));
+}
+
+static void another_calendar_is_read_date_by_date(void)
+{
+    static const char DAYS[] = "days since 2000-02-27";
+    static const char NOLEAP[] = "start_date='2000-02-27' timestep='12h'";
+    static const struct reading READINGS[] = {
+        {"name='instants'", NULL, NOLEAP, .records = {0, 0, 1, 1, 3, 3, 4, 4},
+         .warning = "instants.nc: its calendar is gregorian and the model's is noleap"},
+        {"name='means'", NULL, NOLEAP, .records = {0, 0, 0, 1, 1, 3, 3, 4},
+         .warning = "days that only the file has are passed over"},
+        {"name='instants'", NULL, "type='D360' start_date='2000-02-27' timestep='1d'",
+         .records = {0, 1, 2, 2, 3, 4, NONE, NONE}, .warning = "the day before is read"},
+        {"name='months'", "time_interpolation='linear'",
+         "type='D360' start_date='2000-01-16' timestep='15d'",
+         .records = {0, 0.5, 1, 1.5, 2, 2.5, 3, 3.5}},
+    };
+    struct forcing forcing = {
+        .records = 5, .units = DAYS, .calendar = "gregorian", .times = (double[]){0, 1, 2, 3, 4}};
+    stage_enter_folder();
+    forcing_write("instants.nc", forcing);
+    forcing.bounds = (double[]){0, 1, 1, 2, 2, 3, 3, 4, 4, 5};
+    forcing_write("means.nc", forcing);
+
+    /* A climatology of ten years, whose bounds say nothing of where in the year a record is. */
+    forcing.units = "months since 2000-01-16";
+    forcing.calendar = "360_day";
+    forcing.bounds = (double[]){-60, 60, -59, 61, -58, 62, -57, 63, -56, 64};
+    forcing_write("months.nc", forcing);
+    check(READINGS, COUNT_OF(READINGS));
+}
+
 static void a_continued_run_reads_on_where_it_was(void)
 {
     static const struct reading READING = {"output_freq='2h' record_offset='1' cyclic='true'",
@@ -234,6 +295,8 @@ const struct test TESTS[] = {
     TEST(the_standard_calendar_is_julian_at_the_year_1),
     TEST(a_climatology_repeats_by_the_year_across_leap_days),
     TEST(split_files_follow_each_other),
+    TEST(files_need_not_begin_where_the_run_does),
+    TEST(another_calendar_is_read_date_by_date),
     TEST(a_continued_run_reads_on_where_it_was),
     {0},
 };
