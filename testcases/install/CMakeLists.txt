@@ -4,4 +4,5 @@ if(EKMAN_PYTHON AND NOT EKMAN_SANITIZE)
     "CMAKE=${CMAKE_COMMAND}" "MPIEXEC=${MPIEXEC_EXECUTABLE}" "MPICC=${MPI_C_COMPILER}"
     "MPIFORT=$<$<BOOL:${EKMAN_HAVE_FORTRAN}>:${MPI_Fortran_COMPILER}>")
   ekman_add_test(install/prefix "${EKMAN_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/test_install.py")
+  ekman_add_test(install/guides "${EKMAN_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/test_guides.py")
 endif()

@@ -1,54 +1,14 @@
-"""Installs Ekman, moves the prefix, and uses it from outside as the manual says."""
-import os
+"""Uses an installed Ekman from outside, as the manual says."""
 import re
-import subprocess
-import tempfile
 import unittest
-from pathlib import Path
 
 import netCDF4
 import numpy as np
 
-BUILD = os.environ["BUILD"]
-CMAKE = os.environ["CMAKE"]
-MPIEXEC = os.environ["MPIEXEC"]
-COMPILERS = {"c": os.environ["MPICC"], "f90": os.environ["MPIFORT"]}
-LANGUAGES = {"c": "c", "f90": "fortran"} if COMPILERS["f90"] else {"c": "c"}
-DOCS = Path(__file__).parents[2] / "docs"
+from prefix import BUILD, CMAKE, COMPILERS, LANGUAGES, MPIEXEC, Installed, block
 
 
-def block(page, language):
-    return re.search(f"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL).group(1)
-
-
-class Installed(unittest.TestCase):
-    @classmethod
-    def setUpClass(cls):
-        root = tempfile.TemporaryDirectory(prefix="ekman-install-")
-        cls.addClassCleanup(root.cleanup)
-        cls.root = Path(root.name)
-        subprocess.run([CMAKE, "--install", BUILD, "--prefix", cls.root / "first"], check=True,
-                       stdout=subprocess.DEVNULL)
-        cls.prefix = (cls.root / "first").rename(cls.root / "moved")
-        cls.environment = dict(
-            os.environ, PATH=f"{cls.prefix}/bin:{os.environ['PATH']}",
-            CMAKE_PREFIX_PATH=str(cls.prefix),
-            PKG_CONFIG_PATH=str(next(cls.prefix.glob("**/pkgconfig"))))
-
-    def setUp(self):
-        self.folder = Path(tempfile.mkdtemp(dir=self.root))
-
-    def shell(self, line):
-        done = subprocess.run(["bash", "-euc", line], cwd=self.folder, env=self.environment,
-                              stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=100)
-        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
-        return done.stdout
-
-    def compile(self, page, suffix):
-        (self.folder / f"model.{suffix}").write_text(block(page, LANGUAGES[suffix]))
-        self.shell(f"{COMPILERS[suffix]} model.{suffix} $(pkg-config --cflags --libs ekman) "
-                   "-o model")
-
+class Prefix(Installed):
     def run_the_guide(self, launch, start):
         """The model of the guide warms by 0.01 in each step."""
         (self.folder / "iodef.xml").write_text(block("model.md", "xml"))
@@ -81,12 +41,13 @@ class Installed(unittest.TestCase):
 
     def test_they_build_with_pkg_config_and_run_with_a_server(self):
         for suffix in LANGUAGES:
-            self.compile("model.md", suffix)
+            self.compile(block("model.md", LANGUAGES[suffix]), suffix)
             self.run_the_guide("-n 3 ./model : -n 1 ekman server", 15 * (suffix == "f90"))
 
     def test_the_examples_of_remapping_run(self):
         for suffix in LANGUAGES:
-            self.compile({"c": "library.md", "f90": "fortran.md"}[suffix], suffix)
+            page = {"c": "library.md", "f90": "fortran.md"}[suffix]
+            self.compile(block(page, LANGUAGES[suffix]), suffix)
             self.assertRegex(self.shell(f"{MPIEXEC} -n 2 ./model"), r"\d")
 
     def test_the_man_page_has_every_command(self):
