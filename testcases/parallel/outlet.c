@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "server/outlet_state.h"
 #include "support/stage.h"
 
 static void write_series(struct stage *stage, struct script *script, int series_count, int steps)
@@ -296,6 +297,40 @@ static void the_report_tells_time_files_and_buffers(void)
     MUST(stage_close(stage));
 }
 
+/* The times are made up, and so long that the true ones add nothing to them. */
+static void the_advice_follows_from_where_the_time_went(void)
+{
+    static const struct {
+        double waited;
+        double writing;
+        double for_others;
+        const char *with_servers;
+        const char *without;
+    } RUNS[] = {
+        {1e3, 1e3, 0, "; more servers would not help\n", "; servers would not help\n"},
+        {5e4, 9e4, 0, "; more servers would help\n", "; servers would help\n"},
+        {5e4, 1e3, 0, "would not help, as the time went in sending", "; servers would not help\n"},
+        {5e4, 1e3, 8e4, "would help, as these were busy with other", "; servers would not help\n"},
+    };
+    stage_enter_folder();
+    const int servers = test_runtime->size > 1;
+    for (size_t r = 0; r < COUNT_OF(RUNS); r++) {
+        struct stage *stage = stage_open((struct cast){.servers = servers});
+        if (stage->runtime != NULL) {
+            struct outlet *outlet =
+                stage_outlet(stage, stage_script(stage, 4, 3, 0, (struct deal){0}), 1);
+            outlet->seconds_waited = RUNS[r].waited;
+            outlet->seconds_writing = RUNS[r].writing;
+            outlet->seconds_for_others = RUNS[r].for_others;
+            PLAY(stage, outlet_finish(outlet, 6e4, 1e5));
+        }
+        if (stage->runtime != NULL && stage_leads(stage)) {
+            ASSERT_CONTAINS(stage->told, servers > 0 ? RUNS[r].with_servers : RUNS[r].without);
+        }
+        MUST(stage_close(stage));
+    }
+}
+
 const struct test TESTS[] = {
     TEST(any_distribution_is_written_by_any_writers),
     TEST(a_field_larger_than_the_budget_is_written_within_it),
@@ -305,6 +340,7 @@ const struct test TESTS[] = {
     TEST(a_file_that_does_not_fit_is_refused_and_left_as_it_was),
     TEST(stamps_are_written_once_and_yield_to_the_schema),
     TEST(the_report_tells_time_files_and_buffers),
+    TEST(the_advice_follows_from_where_the_time_went),
     TEST(servers_that_outnumber_the_files_share_them),
     TEST(models_share_the_servers),
     {0},

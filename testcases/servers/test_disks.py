@@ -19,6 +19,11 @@ class Refusals(Case):
                     saying="^ocean 1: a.nc: cannot write .*File too large", EKMAN_MEMORY="300kB")
                 self.assert_holds("a.nc", 4, exactly=False)
 
+    def test_the_model_hears_of_a_full_disk_while_it_runs(self):
+        self.assert_fails(model(2, nx=180, ny=90, last=10**9),
+                          servers(1, ("prlimit", "--fsize=20000000")), EKMAN_MEMORY="300kB",
+                          saying="^ocean 1: a.nc: cannot write .*File too large")
+
     def test_the_job_fails_even_if_the_model_does_not_look(self):
         self.configure(a=file("a") + file("b"))
         job = self.start_and_hold(model(1, careless=1, do="wait", at=1), servers(1))
