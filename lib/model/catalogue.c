@@ -39,7 +39,7 @@ static ekman_status digest_axes(const struct variable *variable, int record, str
 }
 
 /* The first, a middle and the last of a mesh's longitudes and latitudes stand for them all. */
-static ekman_status digest_places(const struct variable *variable, int record, uint64_t *digest)
+static ekman_status digest_places(const struct variable *variable, uint64_t *digest)
 {
     const struct variable *listed;
     for (int n = 0; (listed = variable_listed(variable, "coordinates", n)) != NULL; n++) {
@@ -48,9 +48,7 @@ static ekman_status digest_places(const struct variable *variable, int record, u
         for (int64_t half = 0; half <= 2 && is_place && variable_is_numeric(listed); half++) {
             size_t at[DATASET_MOST_DIMENSIONS];
             for (int k = 0; k < listed->rank; k++) {
-                const struct dimension *dimension = listed->dimensions[k];
-                const bool counts = record >= 0 && dimension == variable->dimensions[record];
-                at[k] = counts ? 0 : (size_t)((dimension->length - 1) * half / 2);
+                at[k] = (size_t)((listed->dimensions[k]->length - 1) * half / 2);
             }
             double value;
             TRY(dataset_check(listed->dataset,
@@ -117,7 +115,7 @@ static ekman_status look(const struct catalogue *catalogue, const char *path, st
     }
     if (input->series.split != NULL) {
         TRY(digest_axes(variable, record, scratch, &found->digest));
-        TRY(digest_places(variable, record, &found->digest));
+        TRY(digest_places(variable, &found->digest));
     }
     if (catalogue->is_settled && found->digest != catalogue->digest) {
         return FAIL(fault, EKMAN_ERROR_INPUT,

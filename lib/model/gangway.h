@@ -7,13 +7,18 @@
 #include "weights/remap.h"
 
 struct gangway {
+    struct arena *memory; /* of the next four */
     const ekman_distribution *blocks;
-    const ekman_distribution *cells;
-    ekman_plan *plan;    /* null if those are the same */
+    ekman_plan *plan;    /* null if the blocks are the cells */
     struct remap *remap; /* null unless the file's grid is needed */
     LIST(ekman_exchange *) exchanges;
 
-    /* What it is found by, besides the cells: */
+    struct graph *graph;
+    const struct space *space; /* the first that it was for */
+    struct file_grid *moving;  /* null unless the grid moves; it has the record that is planned */
+
+    /* What it is found by: */
+    const ekman_distribution *cells;
     const struct element *domain; /* null, as the next is 0, unless the grid is needed */
     uint64_t grid_fingerprint;
     const struct method *method; /* null by index */
@@ -22,13 +27,27 @@ struct gangway {
 
 typedef LIST(struct gangway *) gangway_list;
 
-/* Collective. Finds it among the `gangways`, or adds it. */
-ekman_status gangway_find(struct input_survey *survey, const struct input *input,
-                          const struct fitting *fitting, gangway_list *gangways,
-                          struct gangway **gangway);
+struct gangway_request {
+    const struct input *input;
+    const struct fitting *fitting;
+    const struct space *space; /* the input's, or its partner's */
+    bool turns;                /* so it needs the file's grid, even by index */
+};
 
-/* Collective, for a gangway with a plan. `read` may be changed. Masked cells become missing. */
-ekman_status gangway_cross(struct gangway *gangway, struct arena *owner, int levels, double *read,
-                           double *values);
+/* All these are collective. */
+
+/* Finds it among the `gangways`, or adds it. */
+ekman_status gangway_find(struct input_survey *survey, const struct gangway_request *request,
+                          gangway_list *gangways, struct gangway **gangway);
+
+/* Plans anew if the grid moves. What it gave before is then gone, but the blocks are the same. */
+ekman_status gangway_reach(struct gangway *gangway, int64_t record);
+
+/* Of the file's grid, for one that turns. */
+ekman_status gangway_basis(const struct gangway *gangway, ekman_directions directions,
+                           const ekman_basis **basis);
+
+/* For one with a plan. `read` may be changed. Masked cells become missing. */
+ekman_status gangway_cross(struct gangway *gangway, int levels, double *read, double *values);
 
 #endif

@@ -117,6 +117,73 @@ static ekman_status add_input(struct graph *graph, struct input input, struct co
     return LIST_ADD(graph->memory, *inputs, input);
 }
 
+static struct input *find_input(const input_list *inputs, const char *id)
+{
+    for (size_t i = 0; i < inputs->count; i++) {
+        if (strcmp(inputs->items[i].field->id, id) == 0) {
+            return &inputs->items[i];
+        }
+    }
+    return NULL;
+}
+
+static const char *const DIRECTIONS[] = {"from_directions", "to_directions"};
+
+static const char *fault_of_pair(const struct input *input, struct input *const pair[2])
+{
+    if (pair[0] == NULL || pair[1] == NULL || pair[0] == pair[1]) {
+        return "it must name two fields that are read, as in \"u,v\"";
+    }
+    if (input != pair[0] && input != pair[1]) {
+        return "the field is neither of them";
+    }
+    static const char *const SHARED[] = {"vector", "from_directions", "to_directions"};
+    for (size_t k = 0; k < COUNT_OF(SHARED); k++) {
+        const char *first = config_text(pair[0]->entry, SHARED[k]);
+        const char *second = config_text(pair[1]->entry, SHARED[k]);
+        if (strcmp(first != NULL ? first : "", second != NULL ? second : "") != 0) {
+            return "both need the same vector, from_directions and to_directions";
+        }
+    }
+    return input->method != NULL && input->method->rule == EKMAN_RULE_VOTE
+               ? "its method is for classes"
+               : NULL;
+}
+
+static ekman_status find_partner(struct arena *scratch, const input_list *inputs,
+                                 struct input *input)
+{
+    const struct config_node *entry = input->entry;
+    const char *named = config_text(entry, "vector");
+    for (int side = 0; side < 2; side++) {
+        const bool is_turned = config_is(entry, DIRECTIONS[side], "along_grid");
+        input->directions[side] = is_turned ? EKMAN_ALONG_GRID : EKMAN_EAST_NORTH;
+        if (is_turned && named == NULL) {
+            return CONFIG_FAIL(entry, config_place_of(entry, DIRECTIONS[side]),
+                               "%s has %s, but no vector=\"u,v\" to say what it is part of",
+                               config_label(entry).text, DIRECTIONS[side]);
+        }
+    }
+    if (named == NULL) {
+        return EKMAN_OK;
+    }
+
+    word_list ids = {0};
+    struct input *pair[2] = {0};
+    TRY(text_split(scratch, named, ", ", &ids));
+    for (int k = 0; k < 2 && ids.count == 2; k++) {
+        pair[k] = find_input(inputs, ids.items[k]);
+    }
+    const char *problem = fault_of_pair(input, pair);
+    if (problem != NULL) {
+        return CONFIG_FAIL(entry, config_place_of(entry, "vector"), "%s has vector=\"%s\", but %s",
+                           config_label(entry).text, named, problem);
+    }
+    input->is_second = input == pair[1];
+    input->partner = pair[!input->is_second];
+    return EKMAN_OK;
+}
+
 ekman_status inputs_list(struct graph *graph, input_list *inputs)
 {
     config_nodes files = {0};
@@ -137,10 +204,14 @@ ekman_status inputs_list(struct graph *graph, input_list *inputs)
         }
         struct input input = {
             .series = {.file = file, .name = name, .split = config_get(file, "split_freq")}};
+        input.series.is_named_whole = text_is_one_of(suffix, ".nc4 .nc3 .cdf .netcdf .h5 .hdf5");
         input.series.period = period != NULL ? period->duration : input.series.period;
         for (size_t i = 0; i < fields.count; i++) {
             TRY(add_input(graph, input, fields.items[i], inputs));
         }
+    }
+    for (size_t i = 0; i < inputs->count; i++) {
+        TRY(find_partner(graph->runtime->scratch, inputs, &inputs->items[i]));
     }
     return EKMAN_OK;
 }
@@ -183,7 +254,8 @@ static bool is_heeded(const input_list *inputs, const char *name, const struct c
 
 static ekman_status refuse_stray(const input_list *inputs, const struct config_node *field)
 {
-    static const char *const OPTIONS[] = {"method", "fill", "time_interpolation"};
+    static const char *const OPTIONS[] = {
+        "method", "fill", "time_interpolation", "vector", "from_directions", "to_directions"};
     for (size_t k = 0; k < COUNT_OF(OPTIONS); k++) {
         const struct config_value *value = own_value(field, OPTIONS[k]);
         if (value != NULL && strcmp(value->text, "none") != 0 &&
@@ -191,6 +263,20 @@ static ekman_status refuse_stray(const input_list *inputs, const struct config_n
             return CONFIG_FAIL(field, value->place,
                                "%s is not read from a file, so %s has no meaning for it",
                                config_label(field).text, OPTIONS[k]);
+        }
+    }
+    return EKMAN_OK;
+}
+
+static ekman_status refuse_overwriting(const input_list *inputs, const struct output_file *file)
+{
+    for (size_t i = 0; i < inputs->count; i++) {
+        const struct output_file *read = &inputs->items[i].series;
+        if (strcmp(read->name, file->name) == 0 && !read->is_named_whole &&
+            (read->split == NULL) == (file->split == NULL)) {
+            return CONFIG_FAIL(file->file, file->file->place,
+                               "'%s' would be written over, though the file on line %d reads it",
+                               file->name, read->file->place.line);
         }
     }
     return EKMAN_OK;
@@ -209,6 +295,7 @@ ekman_status inputs_refuse_strays(const struct graph *graph, const input_list *i
                                "%s is written, so cyclic has no meaning for it",
                                config_label(file->file).text);
         }
+        TRY(refuse_overwriting(inputs, file));
         for (size_t i = 0; i < file->fields.count; i++) {
             TRY(refuse_stray(inputs, file->fields.items[i].field));
         }
@@ -229,6 +316,10 @@ ekman_status inputs_describe(struct arena *arena, const struct input *input, cha
     }
     if (offset != NULL) {
         TRY(text_append(arena, text, ", delayed by %s", duration_text(offset->duration).text));
+    }
+    if (input->partner != NULL) {
+        TRY(text_append(arena, text, ", a vector with %s%s", input->partner->name,
+                        input->directions[1] == EKMAN_ALONG_GRID ? " along the grid" : ""));
     }
     return text_append(arena, text, "%s%s%s%s%s", input->is_cyclic ? ", in a cycle" : "",
                        input->interpolates ? ", interpolated in time" : "",

@@ -2,6 +2,7 @@
 #ifndef MODEL_INPUTS_H
 #define MODEL_INPUTS_H
 
+#include "ekman/basis.h"
 #include "model/outputs.h"
 #include "weights/method.h"
 
@@ -26,6 +27,10 @@ struct input {
     bool fills;
     bool has_own_remapping; /* one of those two stands on the entry itself */
 
+    const struct input *partner; /* the other component, if it is one of a vector */
+    bool is_second;
+    ekman_directions directions[2]; /* in the file, and in the model */
+
     /* Once there is a clock: the periods, delayed by the freq_offset. */
     struct cadence records;
 
@@ -40,7 +45,8 @@ ekman_status inputs_list(struct graph *graph, input_list *inputs);
 
 ekman_status inputs_set_clock(const input_list *inputs, const struct clock *clock);
 
-/* Once the graph is made: refuses the options of reading on what is in use and is not read. */
+/* Once the graph is made: refuses the options of reading on what is in use and is not read, and
+ * the writing of what is. */
 ekman_status inputs_refuse_strays(const struct graph *graph, const input_list *inputs,
                                   const output_files *written);
 

@@ -13,7 +13,8 @@ struct output_field {
 /* The files that one <file> makes or, of its time series, one field: one for each split period. */
 struct output_file {
     const struct config_node *file;
-    const char *name; /* without dates and ".nc" */
+    const char *name;    /* without dates and ".nc" */
+    bool is_named_whole; /* a file that is read, and does not end in ".nc" */
     bool is_time_series;
     struct duration period;
     const struct config_value *split; /* null if it is not split */

@@ -47,9 +47,10 @@ ekman_status paths_make(struct arena *arena, const struct output_file *file, int
                         char **path)
 {
     static const char *const MARKS[2] = {"%start_date%", "%end_date%"};
+    const char *extension = file->is_named_whole ? "" : ".nc";
     *path = NULL;
     if (file->split == NULL) {
-        return text_append(arena, path, "%s.nc", file->name);
+        return text_append(arena, path, "%s%s", file->name, extension);
     }
 
     moment dates[2];
@@ -57,8 +58,8 @@ ekman_status paths_make(struct arena *arena, const struct output_file *file, int
     const bool has_marks =
         strstr(file->name, MARKS[0]) != NULL || strstr(file->name, MARKS[1]) != NULL;
     TRY(split_dates(file, split, dates));
-    TRY(text_append(arena, &pattern, "%s%s.nc", file->name,
-                    has_marks ? "" : "_%start_date%-%end_date%"));
+    TRY(text_append(arena, &pattern, "%s%s%s", file->name,
+                    has_marks ? "" : "_%start_date%-%end_date%", extension));
     for (const char *rest = pattern; *rest != '\0';) {
         const int end = strncmp(rest, MARKS[1], strlen(MARKS[1])) == 0;
         if (strncmp(rest, MARKS[end], strlen(MARKS[end])) == 0) {

@@ -4,14 +4,14 @@
 #include <math.h>
 #include <netcdf.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 #include "comm/collective.h"
 #include "flow/outline.h"
 #include "flow/recipe.h"
 #include "grid/fingerprint.h"
-#include "model/gangway.h"
 #include "model/paths.h"
+#include "model/route.h"
 #include "model/timeline.h"
 #include "server/inlet.h"
 
@@ -20,19 +20,20 @@ static const double SAME_PACKING = 1e-6;
 
 struct held {
     struct bookmark mark;
-    struct loan *loan; /* null if none is held */
+    struct loan *shares[2]; /* as in model/route.h; null if none is held */
 };
 
 struct feed {
     struct supply_line *line;
     struct catalogue catalogue;
-    struct gangway *gangway;
+    struct route route;
     int track;
     double scale; /* that the XML gives, and the file does not */
     double offset;
 
     /* While the context starts: */
     int64_t first_split;
+    bool has_floats;
     struct fitting fitting;
     struct config_node *completed; /* the domain, if it took anything from the file */
 
@@ -56,38 +57,62 @@ struct supply_line {
 
 /* The graph's side. */
 
+/* The feed that gives an input's field a share. */
+static struct feed *giver(const struct input *input, int share)
+{
+    return (share == 0 ? input : input->partner)->feed;
+}
+
+/* Of those, the one that lacks a value, or else one whose value is new. */
+static const struct feed *deciding_feed(const struct input *input)
+{
+    const struct feed *own = input->feed;
+    const struct feed *other = giver(input, own->route.share_count - 1);
+    return own->choice.count > 0 && other->supply != SUPPLY_SAME ? other : own;
+}
+
 static enum supply foresee(void *subject, int64_t step)
 {
     (void)step;
-    return ((const struct input *)subject)->feed->supply;
+    return deciding_feed(subject)->supply;
 }
 
 static ekman_status explain(void *subject, int64_t step, struct arena *arena, char **text)
 {
     (void)step;
-    return text_append(arena, text, "%s",
-                       ((const struct input *)subject)->feed->choice.why.message);
+    return text_append(arena, text, "%s", deciding_feed(subject)->choice.why.message);
+}
+
+/* The first share sets the values, and the second adds to them. */
+static void take_share(const struct feed *feed, int share, int64_t size, double *values)
+{
+    const bool blends = feed->choice.count == 2;
+    const double *first = feed->held[0].shares[share]->values;
+    const double *second = feed->held[blends].shares[share]->values;
+    const double weight = feed->choice.weight;
+#pragma omp parallel for simd num_threads(runtime_threads_for(feed->line->graph->runtime, size))
+    for (int64_t i = 0; i < size; i++) {
+        const double value = blends ? first[i] + weight * (second[i] - first[i]) : first[i];
+        values[i] = share == 0 ? value : values[i] + value;
+    }
+}
+
+/* Only such a feed holds its records alike on all ranks, and may use them again. */
+static bool keeps_records(const struct input *input)
+{
+    return input->interpolates || input->feed->route.share_count == 2;
 }
 
 static ekman_status fetch(void *subject, int64_t step, double *values)
 {
     (void)step;
     const struct input *input = subject;
-    struct feed *feed = input->feed;
-    const int64_t size = node_size(input->source);
-    const double *first = feed->held[0].loan->values;
-    if (feed->choice.count == 1) {
-        memcpy(values, first, (size_t)size * sizeof *values);
-    } else {
-        const double *second = feed->held[1].loan->values;
-        const double weight = feed->choice.weight;
-#pragma omp parallel for simd num_threads(runtime_threads_for(feed->line->graph->runtime, size))
-        for (int64_t i = 0; i < size; i++) {
-            values[i] = first[i] + weight * (second[i] - first[i]);
-        }
+    for (int share = 0; share < input->feed->route.share_count; share++) {
+        take_share(giver(input, share), share, node_size(input->source), values);
     }
-    if (!input->interpolates) {
-        stock_return(&feed->held[0].loan); /* the graph keeps it from here on */
+    space_apply_mask(input->source->space, values);
+    if (!keeps_records(input)) {
+        stock_return(&input->feed->held[0].shares[0]); /* the graph has it from here on */
     }
     return EKMAN_OK;
 }
@@ -109,20 +134,35 @@ ekman_status supply_outline(struct graph *graph, const input_list *inputs)
 
 /* Starting. */
 
-/* That of the next step; or of this one, if a run is continued past its last file. */
-static ekman_status find_first_split(const struct graph *graph, const struct input *input,
-                                     int64_t *split)
+/* Collective. */
+static ekman_status is_there(const struct graph *graph, const struct output_file *series,
+                             int64_t split, bool *exists)
 {
-    const int64_t present = timeline_split(input, graph->step);
     char *path;
-    *split = input->pacing == PACING_ONCE ? 0 : timeline_split(input, graph->step + 1);
-    TRY(paths_make(graph->runtime->scratch, &input->series, *split, &path));
-    int64_t is_missing =
-        input->pacing != PACING_ONCE && graph->runtime->rank == 0 && access(path, F_OK) != 0;
-    TRY(paths_make(graph->runtime->scratch, &input->series, present, &path));
-    is_missing = is_missing && access(path, F_OK) == 0;
-    TRY(collective_max(graph->runtime, &is_missing, 1));
-    *split = is_missing ? present : *split;
+    struct stat facts;
+    TRY(paths_make(graph->runtime->scratch, series, split, &path));
+    int64_t found = graph->runtime->rank == 0 && stat(path, &facts) == 0 && S_ISREG(facts.st_mode);
+    TRY(collective_max(graph->runtime, &found, 1));
+    *exists = found;
+    return EKMAN_OK;
+}
+
+/* That of the next step; or of this one, if a run is continued past its last file. Some models name
+ * their files without any extension. */
+static ekman_status find_first_file(const struct graph *graph, struct input *input, int64_t *split)
+{
+    const bool is_once = input->pacing == PACING_ONCE;
+    const int64_t splits[] = {is_once ? 0 : timeline_split(input, graph->step + 1),
+                              is_once ? 0 : timeline_split(input, graph->step)};
+    struct output_file series = input->series;
+    bool exists = false;
+    for (int attempt = 0; attempt < 4 && !exists; attempt++) {
+        series.is_named_whole |= attempt >= 2;
+        *split = splits[attempt % 2];
+        TRY(is_there(graph, &series, *split, &exists));
+    }
+    *split = exists ? *split : splits[0];
+    input->series.is_named_whole |= exists && series.is_named_whole;
     return EKMAN_OK;
 }
 
@@ -135,7 +175,7 @@ static ekman_status open_feed(struct supply_line *line, struct input *input)
                       .catalogue = {.input = input, .shelf = &line->shelf, .memory = line->memory},
                       .hinted.record = -1};
     input->feed = feed;
-    TRY(find_first_split(line->graph, input, &feed->first_split));
+    TRY(find_first_file(line->graph, input, &feed->first_split));
     TRY(survey_variable(&line->survey, input, feed->first_split, &feed->fitting));
     return survey_complete(&line->survey, input, &feed->fitting, &feed->completed);
 }
@@ -174,6 +214,7 @@ ekman_status supply_open(struct site *site, struct graph *graph, const input_lis
                                  .survey = {.graph = graph, .shelf = &made->shelf}};
     TRY(arena_create(memory, &made->shelf.memory));
     TRY(arena_create(memory, &made->survey.memory));
+    TRY(arena_create(memory, &made->survey.lasting));
     for (size_t i = 0; i < inputs->count; i++) {
         TRY(open_feed(made, &inputs->items[i]));
     }
@@ -251,16 +292,31 @@ static ekman_status bind_feed(struct supply_line *line, const struct input *inpu
         return FAIL(arena_fault(line->memory), volume->fault.status, "%s", volume->fault.message);
     }
     TRY(doubt_times(input, volume, survey));
-    TRY(gangway_find(survey, input, &feed->fitting, &line->gangways, &feed->gangway));
 
     /* A later file of a series may be stored more precisely. */
-    const bool has_floats =
-        decoding.type == NC_FLOAT && !decoding.packed && input->series.split == NULL;
+    feed->has_floats = decoding.type == NC_FLOAT && !decoding.packed && input->series.split == NULL;
+    return route_plan(survey, input, &feed->fitting, &line->gangways, &feed->route);
+}
+
+/* A vector's first component plans for both. */
+static ekman_status pair_feed(struct supply_line *line, const struct input *input)
+{
+    if (input->partner == NULL || input->is_second) {
+        return EKMAN_OK;
+    }
+    struct route *pair[] = {&input->feed->route, &input->partner->feed->route};
+    return route_pair(&line->survey, &line->gangways, pair);
+}
+
+static ekman_status add_track(struct supply_line *line, const struct input *input)
+{
+    struct feed *feed = input->feed;
     const struct track track = {.variable = input->name,
                                 .layout = feed->catalogue.layout,
-                                .levels = space->levels,
-                                .type = has_floats ? EKMAN_FLOAT : EKMAN_DOUBLE};
-    return inlet_add(line->inlet, track, distribution_block(feed->gangway->blocks), &feed->track);
+                                .levels = input->source->space->levels,
+                                .type = feed->has_floats ? EKMAN_FLOAT : EKMAN_DOUBLE};
+    return inlet_add(line->inlet, track, distribution_block(feed->route.gangways[0]->blocks),
+                     &feed->track);
 }
 
 /* The fields of one file often earn the same warning. */
@@ -289,7 +345,11 @@ ekman_status supply_bind(struct supply_line *line)
         TRY(bind_feed(line, &inputs->items[i]));
     }
     for (size_t i = 0; i < inputs->count; i++) {
+        TRY(pair_feed(line, &inputs->items[i]));
+    }
+    for (size_t i = 0; i < inputs->count; i++) {
         const struct input *input = &inputs->items[i];
+        TRY(add_track(line, input));
         if (input->feed->completed != NULL) {
             TRY(survey_publish(input->feed->completed, space_domain(input->source->space),
                                line->survey.memory));
@@ -304,6 +364,7 @@ ekman_status supply_bind(struct supply_line *line)
 void supply_finish(struct supply_line *line)
 {
     if (line != NULL) {
+        arena_clear(line->survey.lasting);
         inlet_finish(line->inlet);
     }
 }
@@ -318,45 +379,24 @@ static ekman_status name_record(struct feed *feed, struct bookmark mark, struct 
     return EKMAN_OK;
 }
 
-/* Masks apply as they do to a field that is sent. */
-static void finish_values(const struct input *input, double *values)
-{
-    const struct feed *feed = input->feed;
-    const struct arrangement *arrangement = input->source->space->arrangement;
-    const int64_t size = node_size(input->source);
-    for (int64_t i = 0; (feed->scale != 1 || feed->offset != 0) && i < size; i++) {
-        values[i] = values[i] * feed->scale + feed->offset;
-    }
-    for (int64_t i = 0; arrangement != NULL && arrangement->mask != NULL && i < size; i++) {
-        values[i] = arrangement->mask[i] ? values[i] : (double)NAN;
-    }
-}
-
 static ekman_status read_record(const struct input *input, struct held *held)
 {
     struct feed *feed = input->feed;
-    struct supply_line *line = feed->line;
-    struct stock *stock = &line->graph->stock;
-    const int levels = input->source->space->levels;
+    struct stock *stock = &feed->line->graph->stock;
+    const int64_t size =
+        (int64_t)feed->route.gangways[0]->blocks->count * input->source->space->levels;
     const bool is_last = input->pacing == PACING_ONCE || feed->catalogue.layout.record < 0;
     struct record_name name;
-    struct loan *blocks = NULL;
+    struct loan *block;
     TRY(name_record(feed, held->mark, &name));
-    TRY(stock_take(stock, node_size(input->source), &held->loan));
-    TRY(feed->gangway->plan != NULL
-            ? stock_take(stock, (int64_t)feed->gangway->blocks->count * levels, &blocks)
-            : EKMAN_OK);
+    TRY(stock_take(stock, size, &block));
 
-    double *values = held->loan->values;
     feed->hinted.record = -1;
-    TRY(inlet_read(line->inlet, feed->track, name, is_last,
-                   blocks != NULL ? blocks->values : values));
-    TRY(blocks != NULL
-            ? gangway_cross(feed->gangway, line->graph->memory, levels, blocks->values, values)
-            : EKMAN_OK);
-    stock_return(&blocks);
-    finish_values(input, values);
-    return EKMAN_OK;
+    TRY(inlet_read(feed->line->inlet, feed->track, name, is_last, block->values));
+    for (int64_t i = 0; (feed->scale != 1 || feed->offset != 0) && i < size; i++) {
+        block->values[i] = block->values[i] * feed->scale + feed->offset;
+    }
+    return route_follow(&feed->route, stock, held->mark.record, block, held->shares);
 }
 
 /* Where a choice has a record, or -1. */
@@ -370,7 +410,6 @@ static int place_in(const struct choice *choice, struct bookmark mark)
     return -1;
 }
 
-/* Only a feed that interpolates holds its records alike on all ranks, and may use them again. */
 static ekman_status hold_chosen(const struct input *input)
 {
     struct feed *feed = input->feed;
@@ -378,15 +417,17 @@ static ekman_status hold_chosen(const struct input *input)
     struct held kept[2] = {{.mark = choice->marks[0]}, {.mark = choice->marks[1]}};
     for (int k = 0; k < 2; k++) {
         struct held *held = &feed->held[k];
-        const int place = input->interpolates ? place_in(choice, held->mark) : -1;
-        if (place >= 0 && held->loan != NULL) {
-            kept[place].loan = stock_share(held->loan);
+        const int place = keeps_records(input) ? place_in(choice, held->mark) : -1;
+        for (int share = 0; share < 2; share++) {
+            if (place >= 0 && held->shares[share] != NULL) {
+                kept[place].shares[share] = stock_share(held->shares[share]);
+            }
+            stock_return(&held->shares[share]);
         }
-        stock_return(&held->loan);
     }
     memcpy(feed->held, kept, sizeof kept);
     for (int k = 0; k < choice->count; k++) {
-        TRY(feed->held[k].loan == NULL ? read_record(input, &feed->held[k]) : EKMAN_OK);
+        TRY(feed->held[k].shares[0] == NULL ? read_record(input, &feed->held[k]) : EKMAN_OK);
     }
     return EKMAN_OK;
 }

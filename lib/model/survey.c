@@ -46,13 +46,7 @@ static void let_go(void *arena)
 static ekman_status read_grid(struct input_survey *survey, struct surveyed_grid *found)
 {
     const struct file_grid *described = found->described;
-    const struct dimension *time;
-    TRY(file_grid_find_movement(described, &time));
-    if (time != NULL) {
-        return FAIL(arena_fault(survey->memory), EKMAN_ERROR_INPUT,
-                    "%s: its grid moves with time, which is not built for a model's input",
-                    described->dataset->path);
-    }
+    TRY(file_grid_find_movement(described, &found->time));
 
     /* It goes with the survey, unless something keeps it. */
     TRY(file_grid_read(described, NULL, survey->memory, &found->grid));

@@ -10,6 +10,7 @@ struct surveyed_grid {
     const struct file_grid *described;
     ekman_grid *grid; /* null if it is faulty */
     struct fault fault;
+    const struct dimension *time; /* along which it moves from this, its first place; or null */
 };
 
 struct surveyed_file {
@@ -22,6 +23,7 @@ struct input_survey {
     struct graph *graph;
     struct shelf *shelf;
     struct arena *memory;
+    struct arena *lasting; /* keeps files on the shelf until the context finishes */
     LIST(struct surveyed_file) files;
     LIST(struct surveyed_grid *) grids;
     word_list warnings;

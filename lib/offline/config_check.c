@@ -90,7 +90,9 @@ static ekman_status first_path(const struct survey *survey, const struct output_
 {
     return file->split == NULL || survey->clock.step > 0
                ? paths_make(survey->memory, file, 0, line)
-               : text_append(survey->memory, line, "%s_<dates>.nc", file->name);
+               : text_append(survey->memory, line, "%s%s%s", file->name,
+                             strstr(file->name, "_date%") != NULL ? "" : "_<dates>",
+                             file->is_named_whole ? "" : ".nc");
 }
 
 static ekman_status append_split(const struct survey *survey, const struct output_file *file,

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "comm/collective.h"
-#include "offline/vectors.h"
+#include "ncio/component.h"
 
 /* Of a field: how it was stored, and where it lay. */
 static const char OUTDATED[] =
@@ -259,8 +259,9 @@ static ekman_status define_field(const struct product *product, const struct ite
     char *listed = NULL;
     const char *standard_name = NULL;
     TRY(list_coordinates(product, item, coordinates, &listed));
-    TRY(item->partner != NULL ? vectors_turned_name(output->memory, item, &standard_name)
-                              : EKMAN_OK);
+    TRY(item->partner != NULL
+            ? component_turned_name(output->memory, item->variable, item->is_second, &standard_name)
+            : EKMAN_OK);
     output_numbers(output, defined, "_FillValue", form->values.type, 1, &form->fill);
     output_text(output, defined, "standard_name", standard_name);
     copying_attributes(&product->copying, variable->group, variable, defined, is_outdated,

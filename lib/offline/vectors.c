@@ -4,64 +4,7 @@
 #include <ctype.h>
 #include <string.h>
 
-/* CF's words for the two directions along a grid, and what they become. */
-static const char *const ALONG_GRID[][2] = {{"grid_eastward_", "grid_northward_"}, {"x_", "y_"}};
-static const char *const GEOGRAPHIC[] = {"eastward_", "northward_"};
-
-/* Where a word begins in a standard name, or null. */
-static const char *find_word(const char *name, const char *word)
-{
-    for (const char *at = name; at != NULL && (at = strstr(at, word)) != NULL; at++) {
-        if (at == name || at[-1] == '_') {
-            return at;
-        }
-    }
-    return NULL;
-}
-
-static const char *grid_word_in(const struct item *item, int component)
-{
-    for (size_t i = 0; i < COUNT_OF(ALONG_GRID); i++) {
-        if (find_word(variable_text(item->variable, "standard_name"), ALONG_GRID[i][component]) !=
-            NULL) {
-            return ALONG_GRID[i][component];
-        }
-    }
-    return NULL;
-}
-
-static bool says_geographic(const struct item *item, int component)
-{
-    return grid_word_in(item, component) == NULL &&
-           (find_word(variable_text(item->variable, "standard_name"), GEOGRAPHIC[component]) !=
-                NULL ||
-            strstr(item->variable->name, component == 0 ? "eastward" : "northward") != NULL);
-}
-
-static bool has_turned_lines(const struct item *item)
-{
-    return item->source->grid->zonal == NULL && grid_shape_is_structured(item->source->grid->shape);
-}
-
-ekman_status vectors_turned_name(struct arena *arena, const struct item *item, const char **name)
-{
-    *name = variable_text(item->variable, "standard_name");
-    const char *word = grid_word_in(item, item->is_second);
-    if (word == NULL) {
-        return EKMAN_OK;
-    }
-
-    /* CF has sea_water_x_velocity, but eastward_sea_water_velocity. */
-    const char *at = find_word(*name, word);
-    const char *medium = strstr(*name, "sea_");
-    const char *front =
-        medium != NULL && medium < at && strcmp(at + strlen(word), "velocity") == 0 ? medium : at;
-    char *turned = NULL;
-    TRY(text_append(arena, &turned, "%.*s%s%.*s%s", (int)(front - *name), *name,
-                    GEOGRAPHIC[item->is_second], (int)(at - front), front, at + strlen(word)));
-    *name = turned;
-    return EKMAN_OK;
-}
+#include "ncio/component.h"
 
 /* Splits "u,v" or "u,v:grid" into three words, of which the last may be null. */
 static ekman_status split_pair(const ekman_job *job, const char *text, const char *words[3])
@@ -115,12 +58,10 @@ static ekman_directions choose_directions(const ekman_job *job, const struct ite
     if (asked != NULL) {
         return text_is_one_of(asked, "grid") ? EKMAN_ALONG_GRID : EKMAN_EAST_NORTH;
     }
-    if (!has_turned_lines(u) || says_geographic(u, 0)) {
-        return EKMAN_EAST_NORTH;
-    }
-    if (grid_word_in(u, 0) != NULL ||
-        (u->source->described != NULL && u->source->described->along_grid)) {
-        return EKMAN_ALONG_GRID;
+    ekman_directions directions;
+    if (component_find_directions(u->variable, u->source->described, u->source->grid,
+                                  &directions)) {
+        return directions;
     }
     job_tell(job, EKMAN_EVENT_WARNING,
              "nothing says which way %s and %s point, so they are taken as east and north; if they "
@@ -136,9 +77,8 @@ static ekman_status pair(const ekman_job *job, struct item *u, struct item *v, c
         u->fate != FATE_REGRID || v->fate != FATE_REGRID     ? "they do not both lie on a grid"
         : u == v || u->partner != NULL || v->partner != NULL ? "a variable is named twice"
         : !have_same_levels(u, v)                            ? "their other dimensions differ"
-        : grid_word_in(u, 1) != NULL || says_geographic(u, 1)
-            ? "the eastward or x component comes first"
-            : NULL;
+        : component_is_named(u->variable, 1) ? "the eastward or x component comes first"
+                                             : NULL;
     if (problem != NULL) {
         return FAIL(&job->runtime->fault, EKMAN_ERROR_INPUT, "%s: %s and %s cannot be a vector: %s",
                     u->variable->dataset->path, u->variable->path, v->variable->path, problem);
@@ -189,7 +129,7 @@ static void warn_of_scalars(const ekman_job *job, const struct inventory *invent
     for (size_t i = 0; i < inventory->count; i++) {
         const struct item *u = &inventory->items[i];
         for (size_t k = 0; k < inventory->count && u->fate == FATE_REGRID && u->partner == NULL &&
-                           has_turned_lines(u);
+                           component_may_be_turned(u->source->grid);
              k++) {
             const struct item *v = &inventory->items[k];
             if (is_evident_pair(u, v)) {

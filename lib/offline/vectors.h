@@ -11,7 +11,4 @@ ekman_status vectors_list_names(const ekman_job *job, word_list *names);
  * have been read. */
 ekman_status vectors_pair(const ekman_job *job, const struct inventory *inventory);
 
-/* The standard name of a component once it points east or north; null if it has none. */
-ekman_status vectors_turned_name(struct arena *arena, const struct item *item, const char **name);
-
 #endif

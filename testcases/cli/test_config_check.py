@@ -48,6 +48,24 @@ class ConfigCheck(Case):
             "ni_glo and nj_glo",
             "no fault found"])
 
+    def test_what_is_read_is_listed(self):
+        report = self.report(more="""</file>
+            <file name="era5_%start_date%.nc4" mode="read" split_freq="1y">
+              <field_group vector="u,v" domain_ref="grid_T" method="bilinear">
+                <field id="u" name="u10" time_interpolation="linear"/><field id="v" name="v10"/>
+              </field_group></file>
+            <file name="runoff" mode="read" output_freq="1mo" record_offset="2" cyclic="true">
+              <field id="rivers" domain_ref="grid_T" fill="nearest"/>""")
+        self.assertIn("""
+  reads era5_2000.nc4, and a new file every 1y
+    u10  as field 'u', by the file's dates, a vector with v10, interpolated in time, remapped by \
+bilinear, on domain 'grid_T'
+    v10  as field 'v', by the file's dates, a vector with u10, remapped by bilinear, on domain \
+'grid_T'
+  reads runoff.nc
+    rivers  as field 'rivers', every 1mo from record 2, in a cycle, gaps filled, on domain 'grid_T'
+""", report)
+
     def test_it_is_the_same_in_other_encodings(self):
         for encoding in ("utf-8-sig", "utf-16"):
             self.assertEqual(self.report(encoding=encoding), self.report())

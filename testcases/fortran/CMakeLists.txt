@@ -4,7 +4,7 @@ add_library(fortran_checks STATIC checks.f90)
 target_link_libraries(fortran_checks PUBLIC ekman_fortran)
 target_include_directories(fortran_checks PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
 
-set(checking_themselves remapping mistakes jobs configuration)
+set(checking_themselves remapping mistakes jobs configuration reading)
 foreach(name IN LISTS checking_themselves ITEMS output stopping)
   add_executable(fortran_${name} ${name}.f90)
   target_link_libraries(fortran_${name} PRIVATE fortran_checks)

@@ -86,6 +86,14 @@ static void options_without_a_meaning_are_refused(void)
         {READ("in", "cyclic='true' split_freq='1y'", ""), "so cyclic has no meaning"},
         {READ("in", "", "operation='once' time_interpolation='linear'"),
          "time_interpolation has no"},
+        {READ("in", "", "vector='v,w'"), "it must name two fields that are read"},
+        {READ("in", "", "to_directions='along_grid'"), "has to_directions, but no vector"},
+        {"<file mode='read' name='in'><field field_ref='flat' vector='flat,deep'/>"
+         "<field field_ref='deep'/></file>",
+         "both need the same vector"},
+        {READ("in", "",
+              "operation='once'") "<file id='in' output_freq='1h'><field field_ref='v'/></file>",
+         "'in' would be written over"},
         {"<file mode='read' name='in'><field name='v' domain_ref='map'/></file>", "has no id"},
         {"<file mode='read' name='in' output_freq='1h'><field field_ref='flat' name='v'/>"
          "<field field_ref='flat' name='v'/></file>",

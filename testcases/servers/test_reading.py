@@ -1,0 +1,152 @@
+"""Forcing from files as other programs write them, compared with closed forms."""
+import netCDF4
+import numpy as np
+
+from jobs import CONTEXT, Case, model, servers
+
+SPIN = np.array([3.0, -4.0, 5.0])
+TILT = np.radians(-60)
+ROTATION = np.array([[np.cos(TILT), 0, np.sin(TILT)], [0, 1, 0], [-np.sin(TILT), 0, np.cos(TILT)]])
+
+
+class Frame:
+    """Points on axes, with their directions. If turned, the axes are those of a rotated pole."""
+
+    def __init__(self, x, y, turned=True):
+        self.x, self.y, self.turned = x, y, turned
+        lon, lat = np.radians(np.meshgrid(x, y))
+        turn = ROTATION.T if turned else np.eye(3)
+        self.points = np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon),
+                                np.sin(lat)], -1) @ turn
+        self.along = np.stack([-np.sin(lon), np.cos(lon), 0 * lon], -1) @ turn
+        self.lon = np.degrees(np.arctan2(self.points[..., 1], self.points[..., 0]))
+        self.lat = np.degrees(np.arcsin(self.points[..., 2]))
+
+    def wind(self, component):
+        """Of a solid body that spins."""
+        direction = np.cross(self.points, self.along) if component else self.along
+        return (np.cross(SPIN, self.points) * direction).sum(-1)
+
+    def height(self):
+        return self.points @ SPIN
+
+
+GLOBE = Frame(np.arange(0, 360, 2.0), np.arange(90, -91, -2.0), turned=False)
+CAP = Frame(np.arange(-40, 41, 2.0), np.arange(-10, 61, 2.0))  # it has the North Pole
+U_POINTS = Frame(np.arange(-19, 20, 2.0), np.arange(20, 41, 2.0))
+V_POINTS = Frame(np.arange(-20, 19, 2.0), np.arange(21, 42, 2.0))
+
+
+class Reading(Case):
+    def write(self, name, frames, standard_names=(), **variables):
+        """Each variable has a record for each of its arrays. Several frames are a grid that moves."""
+        first = frames[0]
+        with netCDF4.Dataset(self.folder / name, "w") as dataset:
+            for dimension, length in ("time", None), ("y", first.y.size), ("x", first.x.size):
+                dataset.createDimension(dimension, length)
+            for axis, line, units in ("lon", "x", "degrees_east"), ("lat", "y", "degrees_north"):
+                if first.turned:
+                    lead = ("time",) if len(frames) > 1 else ()
+                    places = dataset.createVariable(axis, "f8", (*lead, "y", "x"))
+                    places[:] = np.squeeze([getattr(frame, axis) for frame in frames])
+                else:
+                    places = dataset.createVariable(line, "f8", (line,))
+                    places[:] = getattr(first, line)
+                places.units = units
+            for number, (key, records) in enumerate(variables.items()):
+                variable = dataset.createVariable(key, "f8", ("time", "y", "x"), fill_value=1e20)
+                variable[:] = np.ma.masked_invalid(records)
+                if first.turned:
+                    variable.coordinates = "lon lat"
+                if standard_names:
+                    variable.standard_name = standard_names[number]
+
+    def describe(self, files, *fields):
+        for name, frame in ("U", U_POINTS), ("V", V_POINTS), ("cap", CAP):
+            self.write(f"{name}.nc", [frame], depth=[frame.lon])
+        entries = "".join(f'<field field_ref="{field}" name="{field}" operation="instant" '
+                          'prec="8"/>' for field in fields)
+        context = CONTEXT.format(id="a", files=f'{files}<file id="out">{entries}</file>')
+        domains = "".join(f'<domain id="{name}" grid="{name}.nc"/>' for name in ("U", "V", "cap"))
+        domains += '<domain id="r" grid="r360x180"/>'
+        context = context.replace("<domain_definition>", f"<domain_definition>{domains}")
+        (self.folder / "iodef.xml").write_text(f"<simulation>{context}</simulation>")
+
+    def read(self, files, *fields, steps=1):
+        """The fields by step, which are the same bits on one rank and on three with servers."""
+        self.describe(files, *fields)
+        runs = []
+        for ranks, serving in (1, 0), (3, 2):
+            self.said = self.succeed(model(ranks, last=steps), servers(serving))
+            with netCDF4.Dataset(self.folder / "out.nc") as dataset:
+                runs.append([dataset[field][:].filled(np.nan) for field in fields])
+        for alone, spread in zip(*runs):
+            self.assertEqual(alone.tobytes(), spread.tobytes())
+        return runs[0]
+
+    def test_a_wind_from_two_files_turns_to_a_staggered_grid_across_the_pole(self):
+        self.write("u.nc4", [GLOBE], u=[GLOBE.wind(0), 3 * GLOBE.wind(0)])
+        self.write("v_2000", [GLOBE], v=[scale * GLOBE.wind(1) for scale in (1, 2, 3)])
+        shared = 'vector="u,v" to_directions="along_grid" method="bilinear"'
+        u, v = self.read(f"""
+            <file mode="read" name="u.nc4" output_freq="2h">
+              <field id="u" domain_ref="U" time_interpolation="linear" {shared}/></file>
+            <file mode="read" name="v_2000"><field id="v" domain_ref="V" {shared}/></file>""",
+                         "u", "v", steps=2)
+        within = np.s_[:, 1:-1]  # at the rim, a row's direction is known less well
+        for step in 1, 2:
+            for values, wind in (u, U_POINTS.wind(0)), (v, V_POINTS.wind(1)):
+                np.testing.assert_allclose(values[step - 1][within], (step + 1) * wind[within],
+                                           atol=0.02)
+
+    def test_standard_names_say_that_a_wind_follows_its_grid(self):
+        files = """<file mode="read" name="in"><field_group vector="u,v" operation="once"
+                     method="bilinear" domain_ref="r"><field id="u"/><field id="v"/>
+                   </field_group></file>"""
+        self.write("in.nc", [CAP], ("x_wind", "y_wind"), u=[CAP.wind(0)], v=[CAP.wind(1)])
+        target = Frame(np.arange(360.0), np.arange(-89.5, 90), turned=False)
+        inside = np.abs(target.lat - 80) < 10
+        for component, values in enumerate(self.read(files, "u", "v")):
+            np.testing.assert_allclose(values.reshape(inside.shape)[inside],
+                                       target.wind(component)[inside], atol=0.01)
+        self.assertNotIn("warning", self.said)
+
+        self.write("in.nc", [CAP], u=[CAP.wind(0)], v=[CAP.wind(1)])
+        self.assertIn("nothing says which way u and v point", self.succeed(model(1)))
+        self.write("in.nc", [CAP], ("y_wind", "x_wind"), u=[CAP.wind(1)], v=[CAP.wind(0)])
+        self.assert_fails(model(1), saying="the eastward or x component comes first")
+
+    def test_a_vector_on_its_own_points_is_copied(self):
+        self.write("u.nc", [U_POINTS], u=[U_POINTS.wind(0)])
+        self.write("v.nc", [V_POINTS], v=[V_POINTS.wind(1)])
+        shared = ('vector="u,v" from_directions="along_grid" to_directions="along_grid" '
+                  'operation="once"')
+        u, v = self.read(f"""
+            <file mode="read" name="u"><field id="u" domain_ref="U" {shared}/></file>
+            <file mode="read" name="v"><field id="v" domain_ref="V" {shared}/></file>""", "u", "v")
+        np.testing.assert_array_equal(u.ravel(), U_POINTS.wind(0).ravel())
+        np.testing.assert_array_equal(v.ravel(), V_POINTS.wind(1).ravel())
+
+    def test_a_grid_that_moves_is_followed(self):
+        nests = [Frame(np.arange(-12, 13.0) + shift, np.arange(10, 35.0)) for shift in (0, -20, 20)]
+        self.write("in.nc", nests, h=[nest.height() for nest in nests])
+        heights, = self.read("""<file mode="read" name="in">
+            <field id="h" domain_ref="cap" method="bilinear"/></file>""", "h", steps=2)
+        x, y = np.meshgrid(CAP.x, CAP.y)
+        for values, shift in zip(heights, (-20, 20)):
+            inside = (np.abs(x - shift) <= 12) & (np.abs(y - 22) <= 12)
+            np.testing.assert_array_equal(np.isfinite(values), inside)
+            np.testing.assert_allclose(values[inside], CAP.height()[inside], atol=0.01)
+
+    def test_a_mask_that_changes_is_left_out_or_filled(self):
+        self.write("in.nc", [GLOBE],
+                   ice=[np.where(GLOBE.lat > edge, edge, np.nan) for edge in (0, 71, 51)])
+        plain, filled = self.read("""<file mode="read" name="in">
+            <field_group name="ice" domain_ref="cap" method="nearest">
+              <field id="plain"/><field id="filled" fill="nearest"/>
+            </field_group></file>""", "plain", "filled", steps=2)
+        for step, edge in enumerate((71, 51)):
+            clear = np.abs(CAP.lat - edge) > 0.1
+            np.testing.assert_array_equal(plain[step][clear],
+                                          np.where(CAP.lat > edge, edge, np.nan)[clear])
+            np.testing.assert_array_equal(filled[step], edge)
