@@ -2,7 +2,10 @@
  *
  * Usage, on one Linux node and in a folder with 3 GB free:
  *     mpirun -n 2 bench_servers large [SECONDS]   computing for so long in each step (0.5)
- *     mpirun -n 2 bench_servers long [STEPS]      small fields, and no computing (10000) */
+ *     mpirun -n 2 bench_servers long [STEPS]      small fields, and no computing (10000)
+ *
+ * The cost of a send depends on whether MPI lets the server fetch records while the model computes;
+ * see docs/servers.md. Open MPI does unless btl_vader_single_copy_mechanism is "none". */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

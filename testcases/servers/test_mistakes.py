@@ -13,6 +13,11 @@ class EarlyEnds(Case):
                                   saying="model 'ocean' ended without finishing context 'a'")
                 self.assert_holds("a.nc", 2)
 
+    def test_a_group_of_servers_closes_the_file_of_a_model_that_ends_early(self):
+        self.assert_fails(model(2, nx=181, ny=91, do="finalize", at=3), servers(3),
+                          saying="ended without finishing context 'a'", EKMAN_MEMORY="300kB")
+        self.assert_holds("a.nc", 2)
+
     def test_a_rank_that_ends_early_is_named(self):
         for count in 0, 1:
             self.assert_fails(model(3, do="finalize", at=2, rank=1), servers(count),
