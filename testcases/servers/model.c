@@ -3,6 +3,7 @@
  *   contexts            one letter for each; with apart=1 the ranks are dealt out among them
  *   nx, ny              of the domain "globe", on which the field "f" has LEVELS levels
  *   first, last         steps
+ *   save                the step after which a restart is written
  *   servers             so many of the job's last ranks serve
  *   memory, file_limit  bytes
  *   careless=1          ignores all failures
@@ -150,12 +151,9 @@ static void wait_for_leave(void)
     }
 }
 
-static void misbehave(const struct part *part, int step)
+static void misbehave(int step)
 {
-    if (does("save-and-wait", step)) {
-        (void)went_well(ekman_context_save(part->context, "restart.nc"), part->context);
-    }
-    if (does("wait", step) || does("save-and-wait", step)) {
+    if (does("wait", step)) {
         wait_for_leave();
     }
     if (does("destroy", step)) {
@@ -185,7 +183,10 @@ static void run(MPI_Comm model)
         for (int c = 0; c < count && well; c++) {
             well = take_step(&parts[c], step);
         }
-        misbehave(parts, step);
+        if (well && step == number("save", "0")) {
+            well = went_well(ekman_context_save(parts->context, "restart.nc"), parts->context);
+        }
+        misbehave(step);
     }
     make_file("finishing");
     for (int c = 0; c < count && parts[c].context != NULL; c++) {
@@ -214,7 +215,7 @@ int main(int count, char **words)
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     arguments = words;
-    misbehave(NULL, -1);
+    misbehave(-1);
 
     MPI_Comm model;
     const bool serves = rank >= size - number("servers", "0");

@@ -57,7 +57,7 @@ class Kills(Case):
         for count in 0, 1, 3:
             with self.subTest(servers=count):
                 self.configure(a=file("a", compression_level=1))
-                job = self.start_and_hold(model(2, nx=180, ny=90, do="save-and-wait", at=3),
+                job = self.start_and_hold(model(2, nx=180, ny=90, save=3, do="wait", at=3),
                                           servers(count), EKMAN_MEMORY="300kB")
                 for process in processes_under(job.pid, "server" if count else "at=3"):
                     with contextlib.suppress(ProcessLookupError):

@@ -63,8 +63,9 @@ class TimeLimit(Case):
                                  "step 2 of context 'a'")
 
     def test_a_model_that_stays_away_is_named_by_the_server(self):
-        # The limit holds while the model starts too, which is slow on a busy machine.
-        self.assert_fails(model(1, nx=8, do="wait", at=3),
+        # Only short messages are sure to leave a model that makes no more MPI calls. The save
+        # delivers the long description of the file, and the second record is short.
+        self.assert_fails(model(1, nx=8, save=1, do="wait", at=3),
                           servers(1, ("env", "EKMAN_TIME_LIMIT=4")),
                           saying="^ekman server: server 0 waited 4 s for rank 0 of model 'ocean' "
                                  "to take a step or to finish")

@@ -24,7 +24,7 @@ class Placement(Case):
     def test_files_are_spread_by_volume(self):
         rare = "".join(file(name, output_freq="3h") for name in "xyz")
         self.configure(a=rare + file("a"))
-        job = self.start_and_hold(model(1, do="save-and-wait", at=3), servers(2))
+        job = self.start_and_hold(model(1, save=3, do="wait", at=3), servers(2))
         held = [sorted(path.resolve().stem for path in Path(f"/proc/{server}/fd").iterdir()
                        if path.resolve().suffix == ".nc")
                 for server in processes_under(job.pid, "server")]
