@@ -65,7 +65,7 @@ static void prefer_huge_pages(void *start, size_t bytes)
 #endif
 }
 
-/* Resizes a block or, given none, makes one. */
+/* Resizes a block or, given none, makes one. A failure leaves the block as it was. */
 static void *resize(struct arena *arena, void *block, size_t count, size_t size)
 {
     struct header *old = block != NULL ? header_of(block) : NULL;
@@ -76,7 +76,9 @@ static void *resize(struct arena *arena, void *block, size_t count, size_t size)
     const bool possible = size == 0 || count <= (PTRDIFF_MAX - sizeof(struct header)) / size;
     struct header *header = possible ? realloc(old, sizeof *header + count * size) : NULL;
     if (header == NULL) {
-        free(old);
+        if (old != NULL) {
+            attach(arena, old);
+        }
         fault_record(arena->fault, EKMAN_ERROR_MEMORY, "out of memory for another %.1f MB",
                      (double)count * (double)size / 1e6);
         return NULL;
@@ -110,8 +112,8 @@ void *arena_grow(struct arena *arena, void *items, size_t *capacity, size_t coun
     const size_t doubled = *capacity < 8 ? 16 : 2 * *capacity;
     const size_t wanted = count > doubled ? count : doubled;
     void *block = resize(arena, items, wanted, size);
-    *capacity = block != NULL ? wanted : 0;
-    return block;
+    *capacity = block != NULL ? wanted : *capacity;
+    return block != NULL ? block : items;
 }
 
 void arena_free(void *block)

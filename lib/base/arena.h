@@ -40,6 +40,8 @@ struct fault *arena_fault(const struct arena *arena);
 void *arena_allocate(struct arena *arena, size_t count, size_t size);
 void *arena_allocate_zeroed(struct arena *arena, size_t count, size_t size);
 void *arena_duplicate(struct arena *arena, const void *items, size_t count, size_t size);
+
+/* After a failure, the items and the capacity are the old ones. */
 void *arena_grow(struct arena *arena, void *items, size_t *capacity, size_t count, size_t size);
 
 /* Frees one block early. Accepts null. */
@@ -58,7 +60,8 @@ ekman_status arena_check_size(struct fault *fault, double bytes, const char *pur
 #define DUPLICATE(arena, pointer, items, count)                                                    \
     ARENA_STATUS((pointer) = arena_duplicate(arena, items, (size_t)(count), sizeof *(pointer)))
 
-/* The one growable array. It starts zeroed, and its items move as it grows. */
+/* The one growable array. It starts zeroed, and its items move as it grows. One that cannot grow
+ * stays whole, since an action may yet go through it. */
 #define LIST(type)                                                                                 \
     struct {                                                                                       \
         type *items;                                                                               \
@@ -66,11 +69,15 @@ ekman_status arena_check_size(struct fault *fault, double bytes, const char *pur
         size_t capacity;                                                                           \
     }
 
+#define LIST_HOLDS(list, wanted) ((list).items != NULL && (size_t)(wanted) <= (list).capacity)
+
 #define LIST_RESERVE(arena, list, wanted)                                                          \
-    ((size_t)(wanted) <= (list).capacity && (list).items != NULL                                   \
+    (LIST_HOLDS(list, wanted) ||                                                                   \
+             ((list).items = arena_grow(arena, (list).items, &(list).capacity, (size_t)(wanted),   \
+                                        sizeof *(list).items),                                     \
+              LIST_HOLDS(list, wanted))                                                            \
          ? EKMAN_OK                                                                                \
-         : ARENA_STATUS((list).items = arena_grow(arena, (list).items, &(list).capacity,           \
-                                                  (size_t)(wanted), sizeof *(list).items)))
+         : EKMAN_ERROR_MEMORY)
 
 #define LIST_ADD(arena, list, ...)                                                                 \
     (LIST_RESERVE(arena, list, (list).count + 1) == EKMAN_OK                                       \

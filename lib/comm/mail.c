@@ -24,10 +24,10 @@ ekman_status mail_open(ekman_runtime *runtime, size_t item_size, struct outbox *
 void *mail_append(struct outbox *outbox, int rank, size_t count)
 {
     struct mail_bag *bag = &outbox->bags[rank];
-    if (bag->items == NULL || bag->count + count > bag->capacity) {
+    if (!LIST_HOLDS(*bag, bag->count + count)) {
         bag->items = arena_grow(outbox->memory, bag->items, &bag->capacity, bag->count + count,
                                 outbox->item_size);
-        if (bag->items == NULL) {
+        if (!LIST_HOLDS(*bag, bag->count + count)) {
             return NULL;
         }
     }

@@ -72,6 +72,15 @@ static void lists_keep_their_items_as_they_grow_on_many_threads(void)
     }
 }
 
+static void a_list_that_cannot_grow_stays_whole(void)
+{
+    LIST(int) list = {0};
+    MUST(LIST_ADD(test_arena, list, 7));
+    CU_ASSERT_EQUAL(LIST_RESERVE(test_arena, list, SIZE_MAX / 2), EKMAN_ERROR_MEMORY);
+    MUST(LIST_ADD(test_arena, list, 8));
+    CU_ASSERT(list.count == 2 && list.items[0] == 7 && list.items[1] == 8);
+}
+
 static void a_size_that_overflows_is_refused_and_nothing_is_not(void)
 {
     CU_ASSERT_PTR_NOT_NULL(arena_allocate(test_arena, 0, 8));
@@ -92,6 +101,7 @@ const struct test TESTS[] = {
     TEST(a_kept_arena_lasts_as_long_as_its_keeper),
     TEST(an_adopted_arena_outlives_its_first_owner),
     TEST(lists_keep_their_items_as_they_grow_on_many_threads),
+    TEST(a_list_that_cannot_grow_stays_whole),
     TEST(a_size_that_overflows_is_refused_and_nothing_is_not),
     TEST(a_need_beyond_the_machine_is_refused_by_name),
     {0},
