@@ -77,7 +77,10 @@ static ekman_status take_commission(struct fetcher *fetcher)
 {
     struct parcel parcel;
     TRY(parcel_open(fetcher->memory, fetcher->letter->bytes, fetcher->letter->size, &parcel));
-    commission_pass(&parcel, &fetcher->commission);
+    const struct commission *commission;
+    commission_pass(&parcel, &commission);
+    TRY(parcel.status);
+    fetcher->commission = commission;
     TRY(ALLOCATE_ZEROED(fetcher->memory, fetcher->errands, fetcher->commission->tracks.count));
     return arena_defer(fetcher->task.memory, drop_all, fetcher);
 }

@@ -43,13 +43,15 @@ struct commission {
 
 static inline void commission_pass(struct parcel *parcel, const struct commission **commission)
 {
-    PARCEL_ARRAY(parcel, *commission, 1);
+    if (!parcel_expect(parcel, PARCEL_ARRAY(parcel, *commission, 1))) {
+        return;
+    }
     const struct commission *passed = *commission;
-    PARCEL_ARRAY(parcel, passed->members.items, passed->members.count);
-    PARCEL_ARRAY(parcel, passed->tracks.items, passed->tracks.count);
-    for (size_t t = 0; t < passed->tracks.count; t++) {
-        parcel_text(parcel, &passed->tracks.items[t].variable);
-        PARCEL_ARRAY(parcel, passed->tracks.items[t].blocks, passed->members.count);
+    const size_t members = PARCEL_LIST(parcel, passed->members);
+    const size_t tracks = PARCEL_LIST(parcel, passed->tracks);
+    for (size_t t = 0; t < tracks; t++) {
+        parcel_expect(parcel, parcel_text(parcel, &passed->tracks.items[t].variable));
+        parcel_expect(parcel, PARCEL_ARRAY(parcel, passed->tracks.items[t].blocks, members));
     }
 }
 

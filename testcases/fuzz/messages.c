@@ -1,10 +1,12 @@
-/* A damaged charter or opening is refused, or else can be followed to every end and sent on. The
- * input damages a sound one: "charter 8=255 /100" sets its byte 8, and cuts it at 100 bytes. */
+/* A damaged charter, opening or commission is refused, or else can be followed to every end and
+ * sent on. The input damages a sound one: "charter 8=255 /100" sets its byte 8, and cuts it at 100
+ * bytes. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "fuzz/fuzz.h"
 #include "server/orders.h"
+#include "server/requests.h"
 
 static struct attribute attributes[] = {
     {.name = "units", .text = "K"},
@@ -30,16 +32,24 @@ static struct charter_series series[] = {
 static const struct charter CHARTER = {"ocean", 4096, {(int[]){0, 1}, 2, 2}, 1, {series, 2, 2}};
 static const struct opening OPENING = {"daily.nc", {attributes, 2, 2}};
 
-struct message {
-    bool is_charter;
+static struct track tracks[] = {
+    {.variable = "t2m", .levels = 1, .blocks = (const struct run[]){{0, 4, 0}, {4, 4, 0}}}};
+
+static const struct commission COMMISSION = {{(int[]){0, 1}, 2, 2}, {tracks, 1, 1}};
+
+struct cargo {
+    char kind; /* the second letter of its name */
+    const struct commission *commission;
     const struct charter *charter;
     const struct opening *opening;
 };
 
-static ekman_status pass(struct parcel *parcel, struct message *message)
+static ekman_status pass(struct parcel *parcel, struct cargo *message)
 {
-    if (message->is_charter) {
+    if (message->kind == 'h') {
         charter_pass(parcel, &message->charter);
+    } else if (message->kind == 'o') {
+        commission_pass(parcel, &message->commission);
     } else {
         opening_pass(parcel, &message->opening);
     }
@@ -75,16 +85,16 @@ static void follow(const struct charter *charter)
 
 ekman_status fuzz_target(const struct input *input)
 {
-    const bool is_charter = input->text[0] == 'c';
+    const char kind = input->text[input->size > 0];
     struct parcel sent = {.arena = input->arena};
-    TRY(pass(&sent, &(struct message){is_charter, &CHARTER, &OPENING}));
+    TRY(pass(&sent, &(struct cargo){kind, &COMMISSION, &CHARTER, &OPENING}));
     damage(&sent, input->text);
 
     struct parcel received;
-    struct message message = {.is_charter = is_charter};
+    struct cargo message = {.kind = kind};
     TRY(parcel_open(input->arena, sent.bytes.items, sent.bytes.count, &received));
     TRY(pass(&received, &message));
-    if (is_charter) {
+    if (kind == 'h') {
         follow(message.charter);
     }
 
