@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "base/text.h"
+
 const struct attribute *attributes_find(const attribute_list *attributes, const char *name)
 {
     for (size_t i = 0; i < attributes->count; i++) {
@@ -23,6 +25,55 @@ double attributes_number(const attribute_list *attributes, const char *name, dou
 {
     const struct attribute *attribute = attributes_find(attributes, name);
     return attribute != NULL && attribute->count > 0 ? attribute->numbers[0] : otherwise;
+}
+
+/* CDO and ncdump mark floats with a final f. */
+static bool parse_number(char *word, double *number)
+{
+    const size_t length = strlen(word);
+    if (length > 1 && word[length - 1] == 'f') {
+        word[length - 1] = '\0';
+    }
+    return text_to_number(word, number);
+}
+
+ekman_status attribute_find_numbers(struct arena *arena, struct attribute *attribute)
+{
+    attribute->count = 0;
+    if (strspn(attribute->text, "0123456789+-.,") == 0) {
+        return EKMAN_OK;
+    }
+
+    word_list words = {0};
+    double *numbers;
+    TRY(text_split(arena, attribute->text, " \t\r\n\f\v,", &words));
+    TRY(ALLOCATE(arena, numbers, words.count));
+    size_t count = 0;
+    while (count < words.count && parse_number((char *)words.items[count], &numbers[count])) {
+        count++;
+    }
+    attribute->numbers = numbers;
+    attribute->count = count == words.count ? count : 0;
+    return EKMAN_OK;
+}
+
+ekman_status attributes_check_numbers(struct fault *fault, const attribute_list *attributes,
+                                      const char *name, size_t least, size_t most)
+{
+    const struct attribute *attribute = attributes_find(attributes, name);
+    if (attribute == NULL || (attribute->count >= least && attribute->count <= most)) {
+        return EKMAN_OK;
+    }
+    if (attribute->count == 0 && attribute->text != NULL) {
+        return FAIL(fault, EKMAN_ERROR_INPUT, "%s is the text '%.60s', where a number is needed",
+                    name, attribute->text);
+    }
+    return FAIL(fault, EKMAN_ERROR_INPUT, "%s holds %zu number%s, and should hold %s%zu", name,
+                attribute->count, attribute->count == 1 ? "" : "s",
+                least == most              ? ""
+                : attribute->count < least ? "at least "
+                                           : "at most ",
+                attribute->count < least ? least : most);
 }
 
 ekman_status attributes_copy(struct arena *arena, const attribute_list *from, attribute_list *to)

@@ -8,7 +8,7 @@ struct attribute {
     const char *name;
     const char *text; /* null if it holds numbers; without blanks at either end */
     const double *numbers;
-    size_t count; /* of numbers; a text that is a number has that one too */
+    size_t count; /* of numbers; a text that is a list of numbers has those too */
     int type;     /* in its file, if it came from one */
 };
 
@@ -20,6 +20,13 @@ const char *attributes_text(const attribute_list *attributes, const char *name);
 
 /* The first number, or `otherwise`. */
 double attributes_number(const attribute_list *attributes, const char *name, double otherwise);
+
+/* Gives a text its numbers, if it is nothing else. Blanks or commas part them. */
+ekman_status attribute_find_numbers(struct arena *arena, struct attribute *attribute);
+
+/* Refuses an attribute that is there, but does not hold from `least` to `most` numbers. */
+ekman_status attributes_check_numbers(struct fault *fault, const attribute_list *attributes,
+                                      const char *name, size_t least, size_t most);
 
 /* Appends copies that live in `arena`. */
 ekman_status attributes_copy(struct arena *arena, const attribute_list *from, attribute_list *to);

@@ -89,6 +89,12 @@ static ekman_status add_parameter(struct arena *arena, char **definition, const 
 static ekman_status add_figure(struct arena *arena, const attribute_list *mapping,
                                char **definition)
 {
+    static const char *const NAMES[] = {"earth_radius", "semi_major_axis", "semi_minor_axis",
+                                        "inverse_flattening"};
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+        TRY(attributes_check_numbers(arena_fault(arena), mapping, NAMES[i], 1, 1));
+    }
+
     const double none = (double)NAN;
     const double radius = attributes_number(mapping, "earth_radius", none);
     const double major = attributes_number(mapping, "semi_major_axis", radius);
@@ -109,13 +115,15 @@ static ekman_status add_parameters(struct arena *arena, const attribute_list *ma
                                    const char *parallel_name, double scale, char **definition)
 {
     for (size_t i = 0; i < COUNT_OF(PARAMETERS); i++) {
+        TRY(attributes_check_numbers(arena_fault(arena), mapping, PARAMETERS[i].cf, 1, 1));
         const double value = attributes_number(mapping, PARAMETERS[i].cf, (double)NAN);
         TRY(add_parameter(arena, definition, PARAMETERS[i].proj,
                           PARAMETERS[i].in_units ? value * scale : value));
     }
 
     const struct attribute *parallels = attributes_find(mapping, "standard_parallel");
-    if (parallels != NULL && parallels->count > 0 && parallel_name != NULL) {
+    if (parallels != NULL && parallel_name != NULL) {
+        TRY(attributes_check_numbers(arena_fault(arena), mapping, parallels->name, 1, 2));
         TRY(add_parameter(arena, definition, parallel_name, parallels->numbers[0]));
         TRY(add_parameter(arena, definition, "lat_2", parallels->numbers[parallels->count - 1]));
     }

@@ -28,16 +28,6 @@ static char *scan_line(char *line, const char *end)
     return equals;
 }
 
-/* CDO marks floats with a final f. */
-static bool parse_number(char *word, double *number)
-{
-    const size_t length = strlen(word);
-    if (length > 1 && word[length - 1] == 'f') {
-        word[length - 1] = '\0';
-    }
-    return text_to_number(word, number);
-}
-
 /* A line that goes on from a list of numbers cannot begin with a letter, unless it is nan or inf.
  */
 static bool lacks_equals(const char *value, const char *line, const char *end)
@@ -57,17 +47,7 @@ static ekman_status finish_entry(struct arena *arena, struct attribute *entry, c
         value = text_trim(value + 1);
     }
     entry->text = value;
-
-    word_list words = {0};
-    double *numbers;
-    TRY(text_split(arena, value, " \t\r\n\f\v,", &words));
-    TRY(ALLOCATE(arena, numbers, words.count));
-    entry->numbers = numbers;
-    entry->count = words.count;
-    for (size_t i = 0; i < words.count && entry->count > 0; i++) {
-        entry->count = parse_number((char *)words.items[i], &numbers[i]) ? entry->count : 0;
-    }
-    return EKMAN_OK;
+    return attribute_find_numbers(arena, entry);
 }
 
 static ekman_status begin_entry(struct arena *arena, char *key, int line, attribute_list *entries)

@@ -22,6 +22,9 @@ struct projection {
 static ekman_status create_rotated(struct fault *fault, const attribute_list *mapping,
                                    struct projection *projection)
 {
+    TRY(attributes_check_numbers(fault, mapping, "grid_north_pole_longitude", 1, 1));
+    TRY(attributes_check_numbers(fault, mapping, "grid_north_pole_latitude", 1, 1));
+    TRY(attributes_check_numbers(fault, mapping, "north_pole_grid_longitude", 1, 1));
     const double lon = attributes_number(mapping, "grid_north_pole_longitude", (double)NAN);
     const double lat = attributes_number(mapping, "grid_north_pole_latitude", (double)NAN);
     if (!mesh_is_place(lon, lat)) {

@@ -56,10 +56,7 @@ static ekman_status read_text(const struct dataset *dataset, int group, int vari
         TRY(status);
     }
     attribute->text = text_trim(text);
-
-    double number;
-    attribute->count = text_to_number(attribute->text, &number);
-    return DUPLICATE(dataset->memory, attribute->numbers, &number, attribute->count);
+    return attribute_find_numbers(dataset->memory, attribute);
 }
 
 static ekman_status read_attributes(const struct dataset *dataset, int group, int variable,

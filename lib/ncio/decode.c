@@ -7,6 +7,7 @@
 #include <netcdf.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/text.h"
 
@@ -107,6 +108,32 @@ static void apply_limit(const struct variable *variable, const char *name, size_
     *(is_upper ? &decoding->most : &decoding->least) = limit;
 }
 
+/* A text without a digit, such as "none" or "NaN", marks no value that is not missing anyway. */
+static ekman_status check_marking(struct fault *fault, const attribute_list *attributes,
+                                  const char *name, size_t least, size_t most)
+{
+    const struct attribute *attribute = attributes_find(attributes, name);
+    const bool marks = attribute != NULL &&
+                       (attribute->text != NULL ? strpbrk(attribute->text, "0123456789") != NULL
+                                                : attribute->count > 0);
+    return marks ? attributes_check_numbers(fault, attributes, name, least, most) : EKMAN_OK;
+}
+
+static ekman_status check_attributes(struct fault *fault, const attribute_list *attributes,
+                                     enum decode_purpose purpose)
+{
+    TRY(attributes_check_numbers(fault, attributes, "scale_factor", 1, 1));
+    TRY(attributes_check_numbers(fault, attributes, "add_offset", 1, 1));
+    TRY(check_marking(fault, attributes, "_FillValue", 1, SIZE_MAX));
+    TRY(check_marking(fault, attributes, "missing_value", 1, SIZE_MAX));
+    if (purpose == DECODE_DATA) {
+        TRY(check_marking(fault, attributes, "valid_min", 1, 1));
+        TRY(check_marking(fault, attributes, "valid_max", 1, 1));
+        TRY(check_marking(fault, attributes, "valid_range", 2, 2));
+    }
+    return EKMAN_OK;
+}
+
 ekman_status decode_prepare(const struct variable *variable, enum decode_purpose purpose,
                             struct decoding *decoding)
 {
@@ -116,16 +143,18 @@ ekman_status decode_prepare(const struct variable *variable, enum decode_purpose
                     variable->dataset->path, variable->path);
     }
     const attribute_list *attributes = &variable->attributes;
+    struct fault flaw = {0};
+    if (check_attributes(&flaw, attributes, purpose) != EKMAN_OK) {
+        return FAIL(fault, flaw.status, "%s: %s:%s", variable->dataset->path, variable->path,
+                    flaw.message);
+    }
+
     const bool is_unsigned = text_is_one_of(variable_text(variable, "_Unsigned"), "true");
     *decoding =
         (struct decoding){.type = is_unsigned ? TYPES[variable->type].as_unsigned : variable->type,
                           .size = TYPES[variable->type].size,
-                          .scale = attributes_find(attributes, "scale_factor") == NULL
-                                       ? 1
-                                       : attributes_number(attributes, "scale_factor", (double)NAN),
-                          .offset = attributes_find(attributes, "add_offset") == NULL
-                                        ? 0
-                                        : attributes_number(attributes, "add_offset", (double)NAN),
+                          .scale = attributes_number(attributes, "scale_factor", 1),
+                          .offset = attributes_number(attributes, "add_offset", 0),
                           .least = -(double)INFINITY,
                           .most = (double)INFINITY};
     decoding->packed = decoding->scale != 1 || decoding->offset != 0;

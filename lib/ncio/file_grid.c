@@ -265,10 +265,28 @@ bool file_grid_may_have_cells(const struct file_grid *described)
            described->shape.rank > 1 || !described->secondary;
 }
 
+/* Coordinates on a map are in metres if they have no units, but not if those cannot be read. */
+static ekman_status check_units(const struct file_grid *described)
+{
+    for (int part = 0; part < PART_KINDS && described->on_map; part++) {
+        const struct variable *variable = described->parts[part];
+        const bool is_x = variable != NULL && (part == PART_LON || part == PART_NODE_LON);
+        const struct attribute *units =
+            is_x ? attributes_find(&variable->attributes, "units") : NULL;
+        if (units != NULL && units->text == NULL) {
+            return FAIL(&described->dataset->runtime->fault, EKMAN_ERROR_INPUT,
+                        "%s: the units of %s are not a text", described->dataset->path,
+                        variable->path);
+        }
+    }
+    return EKMAN_OK;
+}
+
 ekman_status file_grid_read(const struct file_grid *described, const char *crs, struct arena *owner,
                             ekman_grid **grid)
 {
     const struct dataset *dataset = described->dataset;
+    TRY(check_units(described));
     return fault_about(&dataset->runtime->fault, described->read(described, crs, owner, grid),
                        dataset->path);
 }

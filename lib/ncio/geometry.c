@@ -82,6 +82,7 @@ static ekman_status read_part(const struct file_grid *described, const struct va
     TRY(reader_open(variable, horizontal, DECODE_COORDINATES, runtime->scratch, &reader));
 
     struct hyperslab part = reader.levels;
+    bool has_component = component < 0;
     for (int k = 0, level = 0; k < variable->rank; k++) {
         const struct dimension *dimension = variable->dimensions[k];
         if (horizontal_includes(horizontal, dimension)) {
@@ -93,9 +94,14 @@ static ekman_status read_part(const struct file_grid *described, const struct va
             part.count[level] = MIN(part.count[level], 1);
         } else if (component >= 0 && dimension->length > 1) {
             part.start[level] = (size_t)component;
+            has_component = true;
             part.count[level] = 1;
         }
         level++;
+    }
+    if (!has_component) {
+        return FAIL(&runtime->fault, EKMAN_ERROR_INPUT,
+                    "%s does not hold both a longitude and a latitude", variable->path);
     }
     if (hyperslab_size(&part) != (size_t)width) {
         return FAIL(&runtime->fault, EKMAN_ERROR_INPUT,

@@ -154,6 +154,7 @@ static ekman_status read_connectivity(const struct file_grid *described, struct 
     const struct horizontal faces = {1, {described->face_dimension}};
     const struct variable *variable = described->parts[PART_FACES];
     const struct variable *counts = described->parts[PART_COUNTS];
+    TRY(attributes_check_numbers(arena_fault(scratch), &variable->attributes, "start_index", 1, 1));
     if (counts != NULL && counts->rank == 1 && counts->dimensions[0] == described->face_dimension) {
         TRY(ALLOCATE(scratch, stored->counts, stored->faces.count));
         TRY(reader_read_cells(counts, &faces, stored->faces, stored->counts));
