@@ -18,7 +18,7 @@
   </field_definition>
 
   <file_definition>
-    <file id="atmosphere_monthly" output_freq="1mo" time_counter_name="time">
+    <file id="atmosphere_monthly" output_freq="1mo" time_counter="exclusive" time_counter_name="time">
       <field_group domain_ref="lonlat">
         <field field_ref="temperature" name="temperature"/>
         <field name="land_fraction" standard_name="land_area_fraction" unit="1"

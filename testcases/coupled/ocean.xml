@@ -17,7 +17,7 @@
   </field_definition>
 
   <file_definition>
-    <file id="ocean_monthly" output_freq="1mo" time_counter_name="time">
+    <file id="ocean_monthly" output_freq="1mo" time_counter="exclusive" time_counter_name="time">
       <field_group domain_ref="lonlat">
         <field field_ref="sst" name="sst"/>
         <field field_ref="ice_fraction" name="ice_fraction"/>
