@@ -22,6 +22,11 @@ static bool is_netcdf(const char *path)
 ekman_status check_run(const ekman_job *job)
 {
     const char *path = job->options[OPTION_INPUT];
-    return is_netcdf(path) ? fault_about(&job->runtime->fault, map_check(job, path), path)
-                           : config_check(job, path);
+    if (is_netcdf(path)) {
+        return fault_about(&job->runtime->fault, map_check(job, path), path);
+    }
+
+    struct config *config;
+    TRY(config_load(job->runtime->scratch, path, config_read_file, NULL, &config));
+    return config_check(job, config, path);
 }

@@ -181,10 +181,8 @@ static ekman_status check_context(const ekman_job *job, const struct config_node
     return EKMAN_OK;
 }
 
-ekman_status config_check(const ekman_job *job, const char *path)
+ekman_status config_check(const ekman_job *job, struct config *config, const char *path)
 {
-    struct config *config;
-    TRY(config_load(job->runtime->scratch, path, config_read_file, NULL, &config));
     const word_list *remarks = config_remarks(config);
     for (size_t i = 0; i < remarks->count; i++) {
         job_tell(job, EKMAN_EVENT_WARNING, "%s", remarks->items[i]);

@@ -2,9 +2,10 @@
 #ifndef OFFLINE_CONFIG_CHECK_H
 #define OFFLINE_CONFIG_CHECK_H
 
+#include "config/tree.h"
 #include "offline/job.h"
 
 /* Local. Tells what each context will write, and what is left for its model to supply. */
-ekman_status config_check(const ekman_job *job, const char *path);
+ekman_status config_check(const ekman_job *job, struct config *config, const char *path);
 
 #endif

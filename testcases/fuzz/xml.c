@@ -1,10 +1,10 @@
-/* A configuration, from the mending of its XML to the outline of its contexts. Whatever file it
+/* A configuration, from the mending of its XML to all that `ekman check` does. Whatever file it
  * includes is the input again. */
 #include <string.h>
 
 #include "config/mend.h"
 #include "fuzz/fuzz.h"
-#include "model/blueprint.h"
+#include "offline/config_check.h"
 
 static ekman_status read_input(void *subject, struct arena *arena, const char *path,
                                const char **bytes, size_t *size)
@@ -33,33 +33,10 @@ static ekman_status check_lines_are_kept(const struct input *input)
     return EKMAN_OK;
 }
 
-static ekman_status outline(const struct input *input, const struct config_node *original)
-{
-    struct config_node *context;
-    struct graph *graph;
-    output_files files = {0};
-    word_list notes = {0};
-    TRY(config_copy_context(input->arena, original, &context));
-    TRY(graph_create(input->runtime, input->arena, context, &graph));
-    graph->notes = &notes;
-    atlas_expect_model(graph->atlas);
-    TRY(blueprint_create(graph, &files));
-
-    struct clock clock;
-    if (clock_is_given(context)) {
-        TRY(clock_read(context, &clock));
-        TRY(blueprint_set_clock(graph, &files, &clock));
-    }
-    return atlas_list_needs(graph->atlas, input->arena, &notes);
-}
-
 ekman_status fuzz_target(const struct input *input)
 {
     struct config *config;
     TRY(check_lines_are_kept(input));
     TRY(config_load(input->arena, "iodef.xml", read_input, (void *)input, &config));
-    for (size_t i = 0; i < config_contexts(config)->count; i++) {
-        TRY(outline(input, config_contexts(config)->items[i]));
-    }
-    return EKMAN_OK;
+    return config_check(&(ekman_job){.runtime = input->runtime}, config, "iodef.xml");
 }
