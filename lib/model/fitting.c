@@ -168,12 +168,19 @@ ekman_status fitting_pair_space(struct fitting *fitting, const struct input *inp
         return EKMAN_OK;
     }
     const bool has_records = find_records(fitting, NULL) >= 0;
+    if (!has_records && fitting->variable->rank > 0 && pair_all(fitting, 0)) {
+        return fitting_refuse(fitting, input,
+                              "; if the first holds records, name it in time_counter_name");
+    }
+    if (space_domain(space) != NULL && fitting->grid == NULL) {
+        return fitting_refuse(fitting, input,
+                              ", and the file has no coordinates to remap it by; if another has "
+                              "them, read it on a domain with grid=\"FILE:NAME\"");
+    }
     return fitting_refuse(fitting, input,
-                          !has_records && fitting->variable->rank > 0 && pair_all(fitting, 0)
-                              ? "; if the first holds records, name it in time_counter_name"
-                          : space_domain(space) != NULL && fitting->grid == NULL
-                              ? ", and the file has no coordinates to remap it by"
-                              : "");
+                          space->levels > 1 ? "; to change its levels, read it on an axis without "
+                                              "a size, and go on with <interpolate_axis>"
+                                            : "");
 }
 
 static bool is_named_for(const struct element *axis, const struct dimension *dimension)

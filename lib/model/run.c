@@ -182,7 +182,7 @@ static ekman_status finish(ekman_context *context, const struct visit *visit, st
         }
     }
     context->phase = PHASE_OVER;
-    supply_finish(context->supply);
+    supply_finish(context->supply, context->recorder.outlet);
     ports_close(&context->ports, context->saved_step == context->graph->step);
     const double now = MPI_Wtime();
     return outlet_finish(context->recorder.outlet,

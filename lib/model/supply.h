@@ -6,7 +6,7 @@
 #define MODEL_SUPPLY_H
 
 #include "model/inputs.h"
-#include "server/site.h"
+#include "server/outlet.h"
 
 struct supply_line;
 
@@ -26,7 +26,7 @@ ekman_status supply_bind(struct supply_line *line);
 /* Collective, before the graph begins a step. */
 ekman_status supply_advance(struct supply_line *line, int64_t step);
 
-/* Local. */
-void supply_finish(struct supply_line *line);
+/* Local, before the outlet finishes and reports. */
+void supply_finish(struct supply_line *line, struct outlet *outlet);
 
 #endif

@@ -65,7 +65,7 @@ ekman_status component_turned_name(struct arena *arena, const struct variable *v
 {
     *name = variable_text(variable, "standard_name");
     const char *word = grid_word_in(variable, component);
-    if (word == NULL) {
+    if (*name == NULL || word == NULL) {
         return EKMAN_OK;
     }
 

@@ -36,8 +36,9 @@ struct fetcher {
     const struct commission *commission;
     struct errand *errands; /* by track */
     int64_t turns;
-    int demanded; /* a track, or -1 */
-    bool is_last; /* of that track's records */
+    int demanded;   /* a track, or -1 */
+    bool is_last;   /* of that track's records */
+    bool was_ready; /* when it was demanded */
     int64_t moves;
     LIST(char) slab;
 };
@@ -85,6 +86,11 @@ static ekman_status take_commission(struct fetcher *fetcher)
     return arena_defer(fetcher->task.memory, drop_all, fetcher);
 }
 
+static bool is_read(const struct fetcher *fetcher, int number)
+{
+    return fetcher->errands[number].level == fetcher->commission->tracks.items[number].levels;
+}
+
 /* What failed ahead of time is tried again, as the file may have come since. */
 static ekman_status take_request(struct fetcher *fetcher)
 {
@@ -101,6 +107,7 @@ static ekman_status take_request(struct fetcher *fetcher)
     if (letter->heading.type == REQUEST_DEMAND) {
         fetcher->demanded = (int)numbers[0];
         fetcher->is_last = numbers[2] != 0;
+        fetcher->was_ready = is_read(fetcher, fetcher->demanded);
     }
     return EKMAN_OK;
 }
@@ -239,7 +246,7 @@ static ekman_status post_ready(struct fetcher *fetcher, struct errand *errand, b
 static ekman_status conclude(struct fetcher *fetcher, struct errand *errand)
 {
     struct fault *fault = &fetcher->runtime->fault;
-    const struct heading end = {.type = ANSWER_END, .numbers = {fault->status}};
+    const struct heading end = {.type = ANSWER_END, .numbers = {fault->status, fetcher->was_ready}};
     const size_t size = fault->status != EKMAN_OK ? strlen(fault->message) + 1 : 0;
     const rank_list *members = &fetcher->commission->members;
     for (size_t m = 0; m < members->count; m++) {
@@ -254,11 +261,6 @@ static ekman_status conclude(struct fetcher *fetcher, struct errand *errand)
     fault->status = EKMAN_OK;
     fetcher->demanded = -1;
     return EKMAN_OK;
-}
-
-static bool is_read(const struct fetcher *fetcher, int number)
-{
-    return fetcher->errands[number].level == fetcher->commission->tracks.items[number].levels;
 }
 
 /* Any failure to read, of memory too, is the model's to hear of. */

@@ -10,23 +10,28 @@ struct inlet {
     struct arena *memory;
     ekman_runtime *runtime;
     struct site *site;
+    rank_list servers;
     struct shelf *shelf;
     struct commission commission;
     struct excerpt *excerpts; /* by track, if there are no servers */
     struct letter *letter;
     int stream;
     size_t hired; /* how many servers have the commission */
+
+    bool *has_begun; /* by track */
+    double seconds_waited;
+    double seconds_unread; /* of those, for records that had not been read ahead */
 };
 
 static bool has_servers(const struct inlet *inlet)
 {
-    return site_servers(inlet->site)->count > 0;
+    return inlet->servers.count > 0;
 }
 
 /* Writers are dealt out from the first server on, so tracks go from the last. */
 static struct address server_of(const struct inlet *inlet, size_t track)
 {
-    const rank_list *servers = site_servers(inlet->site);
+    const rank_list *servers = &inlet->servers;
     return (struct address){servers->items[servers->count - 1 - track % servers->count],
                             inlet->stream};
 }
@@ -67,8 +72,11 @@ ekman_status inlet_create(struct site *site, struct shelf *shelf, struct arena *
     struct inlet *made;
     TRY(arena_create(owner, &memory));
     TRY(ALLOCATE(memory, made, 1));
-    *made =
-        (struct inlet){.memory = memory, .runtime = shelf->runtime, .site = site, .shelf = shelf};
+    *made = (struct inlet){.memory = memory,
+                           .runtime = shelf->runtime,
+                           .site = site,
+                           .servers = *site_servers(site),
+                           .shelf = shelf};
     TRY(site_ranks_of(site, made->runtime, memory, &made->commission.members));
     TRY(channel_create_letter(site->channel, memory, &made->letter));
     *inlet = made;
@@ -97,7 +105,7 @@ static ekman_status hire(struct inlet *inlet)
     TRY(parcel.status);
 
     const struct heading call = {.type = SITE_CALL_READ, .numbers = {inlet->stream}};
-    while (inlet->hired < MIN(site_servers(inlet->site)->count, inlet->commission.tracks.count)) {
+    while (inlet->hired < inlet->servers.count && inlet->hired < inlet->commission.tracks.count) {
         const struct address to = server_of(inlet, inlet->hired);
         TRY(channel_send(channel, (struct address){to.peer, SITE_STREAM_CALLS}, call, NULL, 0,
                          WHAT));
@@ -110,6 +118,7 @@ static ekman_status hire(struct inlet *inlet)
 
 ekman_status inlet_start(struct inlet *inlet)
 {
+    TRY(ALLOCATE_ZEROED(inlet->memory, inlet->has_begun, inlet->commission.tracks.count));
     if (!has_servers(inlet)) {
         return ALLOCATE_ZEROED(inlet->memory, inlet->excerpts, inlet->commission.tracks.count);
     }
@@ -189,6 +198,7 @@ static ekman_status read_here(struct inlet *inlet, int number, struct record_nam
 ekman_status inlet_read(struct inlet *inlet, int track, struct record_name name, bool is_last,
                         double *values)
 {
+    const double began = MPI_Wtime();
     if (has_servers(inlet)) {
         TRY(runtime_agree(inlet->runtime));
         TRY(pass(inlet, request(inlet, REQUEST_DEMAND, track, name, is_last)));
@@ -196,5 +206,17 @@ ekman_status inlet_read(struct inlet *inlet, int track, struct record_name name,
     } else {
         TRY(read_here(inlet, track, name, is_last, values));
     }
+    const double waited = inlet->has_begun[track] ? MPI_Wtime() - began : 0;
+    const bool was_ready = has_servers(inlet) && inlet->letter->heading.numbers[1] != 0;
+    inlet->seconds_waited += waited;
+    inlet->seconds_unread += was_ready ? 0 : waited;
+    inlet->has_begun[track] = true;
     return runtime_agree(inlet->runtime);
+}
+
+void inlet_report(const struct inlet *inlet, struct outlet *outlet)
+{
+    outlet_note_reading(outlet, inlet->seconds_waited,
+                        inlet->commission.tracks.count > inlet->servers.count &&
+                            inlet->seconds_unread >= inlet->seconds_waited / 2);
 }

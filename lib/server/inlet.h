@@ -5,6 +5,7 @@
 #ifndef SERVER_INLET_H
 #define SERVER_INLET_H
 
+#include "server/outlet.h"
 #include "server/requests.h"
 
 struct inlet;
@@ -30,6 +31,9 @@ ekman_status inlet_hint(struct inlet *inlet, int track, struct record_name name)
 /* Collective. Gives this rank's block at all levels. */
 ekman_status inlet_read(struct inlet *inlet, int track, struct record_name name, bool is_last,
                         double *values);
+
+/* Local. Adds the wait for all but each track's first record to the closing report. */
+void inlet_report(const struct inlet *inlet, struct outlet *outlet);
 
 /* Local. Closes the files, and lets the servers go. Destroying the inlet does that too. */
 void inlet_finish(struct inlet *inlet);

@@ -58,6 +58,10 @@ ekman_status outlet_close(struct outlet *outlet, int file);
  * them it waits only if `thorough`, and otherwise brings what news there is. */
 ekman_status outlet_settle(struct outlet *outlet, bool thorough);
 
+/* Local. For the closing report: how long the model waited for its input, and whether another
+ * server would have shortened that. */
+void outlet_note_reading(struct outlet *outlet, double seconds, bool could_share);
+
 /* Collective. Closes what is open, waits for the writers, and tells the closing report, in which
  * the model has spent `seconds_inside` of `seconds_running` in Ekman. */
 ekman_status outlet_finish(struct outlet *outlet, double seconds_inside, double seconds_running);

@@ -60,9 +60,19 @@ static void tell_files(const struct outlet *outlet)
     tell_tally(outlet, "all others", rest);
 }
 
-static const char *advice(const struct outlet *outlet, double lost, double running)
+void outlet_note_reading(struct outlet *outlet, double seconds, bool could_share)
 {
-    if (lost < MAX(WORTHWHILE_SHARE * running, WORTHWHILE_SECONDS)) {
+    outlet->seconds_reading = seconds;
+    outlet->could_share_reading = could_share;
+}
+
+static const char *advice(const struct outlet *outlet, double lost, double reading, double running)
+{
+    const double worthwhile = MAX(WORTHWHILE_SHARE * running, WORTHWHILE_SECONDS);
+    if (reading >= worthwhile && outlet->could_share_reading) {
+        return outlet->attached ? "servers would help" : "more servers would help";
+    }
+    if (lost < worthwhile) {
         return outlet->attached ? "servers would not help" : "more servers would not help";
     }
     if (outlet->attached) {
@@ -87,7 +97,8 @@ ekman_status outlet_report(struct outlet *outlet, double seconds_inside, double 
 {
     const struct pool *pool = &outlet->channel->pool;
     double most[] = {seconds_inside + seconds_closing, seconds_running + seconds_closing,
-                     outlet->seconds_waited + seconds_closing, (double)pool->peak};
+                     outlet->seconds_waited + seconds_closing, (double)pool->peak,
+                     outlet->seconds_reading};
     TRY(collective_max_real(outlet->runtime, most, COUNT_OF(most)));
     if (!outlet->leads) {
         return EKMAN_OK;
@@ -100,6 +111,10 @@ ekman_status outlet_report(struct outlet *outlet, double seconds_inside, double 
               "context '%s' spent %.2f s of %.2f s in Ekman (%.1f%%), %.2f s of them %s",
               outlet->charter.context, most[0], running, 100 * most[0] / running, lost,
               outlet->attached ? "writing" : "waiting for servers");
+    if (most[4] > 0) {
+        site_tell(site, EKMAN_EVENT_SUMMARY, "  it waited %.2f s for the records that it read",
+                  most[4]);
+    }
     tell_files(outlet);
 
     char on_servers[64] = "";
@@ -109,6 +124,6 @@ ekman_status outlet_report(struct outlet *outlet, double seconds_inside, double 
     }
     site_tell(site, EKMAN_EVENT_SUMMARY, "  buffers took at most %s of %s on a rank%s; %s",
               spell_size(most[3]).text, spell_size((double)pool->budget).text, on_servers,
-              advice(outlet, lost, running));
+              advice(outlet, lost, most[4], running));
     return EKMAN_OK;
 }

@@ -62,6 +62,8 @@ struct outlet {
     double start;
     double last_pulse;
     double seconds_waited;
+    double seconds_reading;
+    bool could_share_reading;
 
     /* On the leader, when the writers have finished. */
     struct tally *tallies;

@@ -19,7 +19,7 @@ enum request {
     REQUEST_DEMAND, /* the same, and whether it is the track's last */
     REQUEST_DISMISS,
     ANSWER_PIECE, /* first level, levels, first cell in the rank's block, cells */
-    ANSWER_END,   /* a status; with the message of a failure */
+    ANSWER_END,   /* a status, whether it had been read ahead; with the message of a failure */
 };
 
 enum {

@@ -39,7 +39,7 @@ V_POINTS = Frame(np.arange(-20, 19, 2.0), np.arange(21, 42, 2.0))
 
 class Reading(Case):
     def write(self, name, frames, standard_names=(), **variables):
-        """Each variable has a record for each of its arrays. Several frames are a grid that moves."""
+        """A variable has a record for each of its arrays. Several frames make the grid move."""
         first = frames[0]
         with netCDF4.Dataset(self.folder / name, "w") as dataset:
             for dimension, length in ("time", None), ("y", first.y.size), ("x", first.x.size):
@@ -145,6 +145,7 @@ class Reading(Case):
             <field_group name="ice" domain_ref="cap" method="nearest">
               <field id="plain"/><field id="filled" fill="nearest"/>
             </field_group></file>""", "plain", "filled", steps=2)
+        self.assertRegex(self.said, r"it waited \d+\.\d\d s for the records that it read")
         for step, edge in enumerate((71, 51)):
             clear = np.abs(CAP.lat - edge) > 0.1
             np.testing.assert_array_equal(plain[step][clear],
