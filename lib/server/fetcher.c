@@ -78,10 +78,11 @@ static ekman_status take_commission(struct fetcher *fetcher)
 {
     struct parcel parcel;
     TRY(parcel_open(fetcher->memory, fetcher->letter->bytes, fetcher->letter->size, &parcel));
-    const struct commission *commission;
-    commission_pass(&parcel, &commission);
-    TRY(parcel.status);
-    fetcher->commission = commission;
+    commission_pass(&parcel, &fetcher->commission);
+    if (parcel.status != EKMAN_OK) {
+        fetcher->commission = NULL;
+        return parcel.status;
+    }
     TRY(ALLOCATE_ZEROED(fetcher->memory, fetcher->errands, fetcher->commission->tracks.count));
     return arena_defer(fetcher->task.memory, drop_all, fetcher);
 }
