@@ -3,7 +3,6 @@
 #include "couple/ferry.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "comm/collective.h"
 #include "comm/mail.h"
@@ -23,12 +22,10 @@ struct known_ferry {
     const struct ferry *ferry;
 };
 
-static bool asks_the_same(const struct weight_request *a, const struct weight_request *b)
+static bool asks_the_same(const struct weight_request *known, const struct weight_request *wanted)
 {
-    return a->domains[0] == b->domains[0] && a->domains[1] == b->domains[1] &&
-           a->method == b->method && a->takes_any_method == b->takes_any_method &&
-           a->mode == b->mode && (a->writes || !b->writes) &&
-           strcmp(a->path != NULL ? a->path : "", b->path != NULL ? b->path : "") == 0;
+    return known->domains[0] == wanted->domains[0] && known->domains[1] == wanted->domains[1] &&
+           weight_request_serves(known, wanted);
 }
 
 static ekman_status find_weights(struct yard *yard, const struct weight_request *request,
@@ -49,18 +46,11 @@ static ekman_status find_weights(struct yard *yard, const struct weight_request 
 static struct weight_request request_of(const struct coupling *coupling, const struct bank *source,
                                         const struct bank *target)
 {
-    const struct config_node *node = coupling->node;
-    const bool reads = config_is(node, "mode", "read");
-    return (struct weight_request){
-        .domains = {&source->domain, &target->domain},
-        .method = coupling->method,
-        .takes_any_method = reads && config_get(node, "method") == NULL &&
-                            coupling->budget == BUDGET_NONE && !coupling->by_cell,
-        .mode = reads                                        ? WEIGHTS_READ
-                : config_is(node, "mode", "read_or_compute") ? WEIGHTS_READ_OR_COMPUTE
-                                                             : WEIGHTS_COMPUTE,
-        .writes = config_flag(node, "write_weight", false),
-        .path = config_text(node, "weight_filename")};
+    struct weight_request request =
+        weight_request_read(coupling->node, &source->domain, &target->domain, coupling->method);
+    request.takes_any_method &=
+        coupling->budget == BUDGET_NONE && !coupling->by_cell && coupling->fraction == NULL;
+    return request;
 }
 
 ekman_status ferry_measure_shares(struct yard *yard, const struct bank *own,
@@ -233,8 +223,8 @@ ekman_status ferry_find(struct yard *yard, const struct coupling *coupling,
     TRY(ALLOCATE_ZEROED(yard->memory, made, 1));
     *ferry = made;
     if (coupling->method == NULL || source->domain.grid == NULL) {
-        return plan_create_copy(source->cells, &target->cells->order, target->cells->count,
-                                yard->memory, &made->lanes[LANE_COPIES]);
+        return plan_create_by_index(source->cells, target->cells, yard->memory,
+                                    &made->lanes[LANE_COPIES]);
     }
 
     /* A budget needs the rows' coverage at the receiver, and slopes need other ranks' sources. */

@@ -48,23 +48,6 @@ static ekman_status land_leg(const struct port *port, const struct shore *shore,
     return shore->fill != NULL ? fill_run(shore->fill, &field, &field, (double)NAN) : EKMAN_OK;
 }
 
-/* Plans know nothing of masks that change with the level, and a copy nothing of any. */
-static void apply_masks(const struct space *space, bool by_cell_too, double *values)
-{
-    const uint8_t *by_level = space->arrangement != NULL ? space->arrangement->mask : NULL;
-    const uint8_t *flags = by_cell_too ? space->distribution->flags : NULL;
-    const size_t cells = (size_t)space->cells;
-    for (size_t level = 0; (by_level != NULL || flags != NULL) && level < (size_t)space->levels;
-         level++) {
-        for (size_t cell = 0; cell < cells; cell++) {
-            const size_t at = level * cells + cell;
-            const bool is_masked = (by_level != NULL && !by_level[at]) ||
-                                   (flags != NULL && (flags[cell] & EKMAN_CELL_MASKED));
-            values[at] = is_masked ? (double)NAN : values[at];
-        }
-    }
-}
-
 static ekman_status make_scalar(struct port *port, int64_t result, const double *slots,
                                 double *values)
 {
@@ -76,7 +59,7 @@ static ekman_status make_scalar(struct port *port, int64_t result, const double 
     if (work != values) {
         memcpy(values, work, size * sizeof *values);
     }
-    apply_masks(shore->space, shore->grid == NULL, values);
+    space_apply_mask(shore->space, values);
     return port->coupling->budget != BUDGET_NONE
                ? budget_close(port, result, slots, work != values ? work + size : NULL, values)
                : EKMAN_OK;
@@ -116,7 +99,7 @@ ekman_status landing_make(struct port *port, int64_t result, const double *slots
         TRY(make_vector(port, to, slots, values));
     }
     for (int i = 0; i < port->coupling->components; i++) {
-        apply_masks(port->spouts[i].source->space, false, values[i]);
+        space_apply_mask(port->spouts[i].source->space, values[i]);
     }
     return EKMAN_OK;
 }

@@ -1,7 +1,5 @@
 /* <interpolate_domain>: one plan for each pair of domains and method, and one exchange for each
  * number of levels, whatever the fields and their rules. */
-#include <string.h>
-
 #include "comm/collective.h"
 #include "flow/transformation.h"
 #include "flow/weight_store.h"
@@ -70,17 +68,10 @@ static ekman_status read_request(struct atlas *atlas, const struct transform *tr
                                  struct weight_request *request)
 {
     const struct config_node *node = transform->node;
-    *request = (struct weight_request){.domains = {transform->source, transform_target(transform)},
-                                       .mode = config_is(node, "mode", "read") ? WEIGHTS_READ
-                                               : config_is(node, "mode", "read_or_compute")
-                                                   ? WEIGHTS_READ_OR_COMPUTE
-                                                   : WEIGHTS_COMPUTE,
-                                       .writes = config_flag(node, "write_weight", false),
-                                       .path = config_text(node, "weight_filename")};
-    request->takes_any_method = request->mode == WEIGHTS_READ &&
-                                config_get(node, "method") == NULL &&
-                                config_get(node, "order") == NULL;
-    TRY(find_method(node, &request->method));
+    const struct method *method;
+    TRY(find_method(node, &method));
+    *request = weight_request_read(node, transform->source, transform_target(transform), method);
+    request->takes_any_method &= config_get(node, "order") == NULL;
 
     const uint64_t digest = fingerprint_text(2 * (uint64_t)request->mode + request->writes,
                                              request->path != NULL ? request->path : "");
@@ -97,11 +88,7 @@ static ekman_status serves(const struct remapping *known, const struct remapping
 {
     const struct weight_request *a = &known->request;
     const struct weight_request *b = &wanted->request;
-    const bool uses_file = b->mode != WEIGHTS_COMPUTE || b->writes;
-    *does =
-        a->method == b->method && known->of_quantity == wanted->of_quantity && a->mode == b->mode &&
-        a->takes_any_method == b->takes_any_method && (a->writes || !b->writes) &&
-        (!uses_file || strcmp(a->path != NULL ? a->path : "", b->path != NULL ? b->path : "") == 0);
+    *does = known->of_quantity == wanted->of_quantity && weight_request_serves(a, b);
     for (int side = 0; side < 2 && *does; side++) {
         *does = a->domains[side]->grid_fingerprint == b->domains[side]->grid_fingerprint;
         if (*does && a->domains[side] != b->domains[side]) {

@@ -1,4 +1,4 @@
-/* Reading, computing and writing the weights of <interpolate_domain>. */
+/* Reading, computing and writing the weights of <interpolate_domain> and <coupling>. */
 #include "flow/weight_store.h"
 
 #include <inttypes.h>
@@ -11,6 +11,32 @@
 
 static const char *const FINGERPRINT_NAMES[] = {"ekman_source_fingerprint",
                                                 "ekman_target_fingerprint"};
+
+struct weight_request weight_request_read(const struct config_node *node,
+                                          const struct element *source,
+                                          const struct element *target, const struct method *method)
+{
+    const bool reads = config_is(node, "mode", "read");
+    return (struct weight_request){.domains = {source, target},
+                                   .method = method,
+                                   .takes_any_method = reads && config_get(node, "method") == NULL,
+                                   .mode = reads ? WEIGHTS_READ
+                                           : config_is(node, "mode", "read_or_compute")
+                                               ? WEIGHTS_READ_OR_COMPUTE
+                                               : WEIGHTS_COMPUTE,
+                                   .writes = config_flag(node, "write_weight", false),
+                                   .path = config_text(node, "weight_filename")};
+}
+
+bool weight_request_serves(const struct weight_request *known, const struct weight_request *wanted)
+{
+    const bool uses_file = wanted->mode != WEIGHTS_COMPUTE || wanted->writes;
+    const char *known_path = known->path != NULL ? known->path : "";
+    return known->method == wanted->method && known->mode == wanted->mode &&
+           known->takes_any_method == wanted->takes_any_method &&
+           (known->writes || !wanted->writes) &&
+           (!uses_file || strcmp(known_path, wanted->path != NULL ? wanted->path : "") == 0);
+}
 
 struct hexadecimal {
     char text[17];

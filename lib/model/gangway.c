@@ -19,27 +19,6 @@ static bool has_same_shape(const struct file_grid *described, const struct eleme
             shape.lengths[shape.rank - 1] == domain->domain.ni);
 }
 
-/* Copies to the cells that are not masked. */
-static ekman_status plan_by_index(const ekman_distribution *blocks, const ekman_distribution *cells,
-                                  struct arena *owner, ekman_plan **plan)
-{
-    struct arena *scratch = cells->runtime->scratch;
-    run_list wanted = {0};
-    for (size_t i = 0; i < cells->order.count; i++) {
-        const struct run run = cells->order.items[i];
-        const int32_t length = cells->flags != NULL ? 1 : run.count;
-        for (int32_t k = 0; k < run.count; k += length) {
-            if (!(distribution_flags(cells, run.value + k) & EKMAN_CELL_MASKED)) {
-                TRY(runs_append(scratch, &wanted,
-                                (struct run){run.first + k, length, run.value + k}));
-            }
-        }
-    }
-    TRY(plan_create_copy(blocks, &wanted, cells->count, owner, plan));
-    arena_free(wanted.items);
-    return EKMAN_OK;
-}
-
 static bool lies_elsewhere(const struct element *domain, int32_t cell, const double centre[2])
 {
     const struct domain *cells = &domain->domain;
@@ -79,7 +58,7 @@ static ekman_status compare_places(struct atlas *atlas, const ekman_grid *grid,
         }
     }
     TRY(distribution_without_mask(grid->distribution, scratch, &blocks));
-    TRY(plan_by_index(blocks, domain->distribution, scratch, &plan));
+    TRY(plan_create_by_index(blocks, domain->distribution, scratch, &plan));
     TRY(exchange_once(plan, EKMAN_DOUBLE, 2, EKMAN_LEVELS_FASTEST, centres, fetched));
 
     int64_t strays = 0;
@@ -183,7 +162,7 @@ static ekman_status build_by_index(struct gangway *gangway)
     int64_t differs = cells->flags != NULL || cells->order.count > 1 || own.count != block.count ||
                       (own.count > 0 && own.first != block.first) || gangway->remap != NULL;
     TRY(collective_max(cells->runtime, &differs, 1));
-    return differs ? plan_by_index(gangway->blocks, cells, gangway->memory, &gangway->plan)
+    return differs ? plan_create_by_index(gangway->blocks, cells, gangway->memory, &gangway->plan)
                    : EKMAN_OK;
 }
 

@@ -84,6 +84,27 @@ ekman_status plan_create_copy(const ekman_distribution *source, const run_list *
     return EKMAN_OK;
 }
 
+ekman_status plan_create_by_index(const ekman_distribution *source,
+                                  const ekman_distribution *target, struct arena *owner,
+                                  ekman_plan **plan)
+{
+    struct arena *scratch = source->runtime->scratch;
+    run_list unmasked = {0};
+    for (size_t i = 0; i < target->order.count; i++) {
+        const struct run run = target->order.items[i];
+        const int32_t length = target->flags != NULL ? 1 : run.count;
+        for (int32_t k = 0; k < run.count; k += length) {
+            if (!(distribution_flags(target, run.value + k) & EKMAN_CELL_MASKED)) {
+                const struct run cells = {run.first + k, length, run.value + k};
+                TRY(runs_append(scratch, &unmasked, cells));
+            }
+        }
+    }
+    TRY(plan_create_copy(source, &unmasked, target->count, owner, plan));
+    arena_free(unmasked.items);
+    return EKMAN_OK;
+}
+
 static ekman_status create_between(const ekman_distribution *source,
                                    const ekman_distribution *target, ekman_plan **plan)
 {
@@ -94,18 +115,7 @@ static ekman_status create_between(const ekman_distribution *source,
                     "a copy needs one index space, but the sizes are %" PRId64 " and %" PRId64,
                     source->global_size, target->global_size);
     }
-
-    run_list unmasked = {0};
-    for (size_t i = 0; i < target->order.count; i++) {
-        const struct run run = target->order.items[i];
-        for (int32_t k = 0; k < run.count; k++) {
-            if (!(distribution_flags(target, run.value + k) & EKMAN_CELL_MASKED)) {
-                const struct run cell = {run.first + k, 1, run.value + k};
-                TRY(runs_append(runtime->scratch, &unmasked, cell));
-            }
-        }
-    }
-    return plan_create_copy(source, &unmasked, target->count, runtime->scratch, plan);
+    return plan_create_by_index(source, target, runtime->scratch, plan);
 }
 
 ekman_status ekman_plan_create_copy(const ekman_distribution *source,

@@ -46,6 +46,11 @@ static inline const struct traffic *plan_carried_traffic(const ekman_plan *plan)
     return plan->gradients != NULL ? &plan->gradients->traffic : &plan->traffic;
 }
 
+/* Collective. A copy plan to each target that is not masked, from the source of its index. */
+ekman_status plan_create_by_index(const ekman_distribution *source,
+                                  const ekman_distribution *target, struct arena *owner,
+                                  ekman_plan **plan);
+
 /* Collective. A copy plan to `count` targets, of which those that `wanted` lists (global source
  * indices, with target positions as values, in ascending position) are filled. */
 ekman_status plan_create_copy(const ekman_distribution *source, const run_list *wanted,
