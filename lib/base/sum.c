@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "base/numbers.h"
+
 static const int64_t BASE = (int64_t)1 << 32;
 
 /* A term adds less than 2^33 to a digit, so this many cannot overflow it. */
@@ -44,6 +46,52 @@ void sum_add(struct sum *sum, double term)
 
     if (++sum->uncarried == MOST_UNCARRIED) {
         sum_carry(sum);
+    }
+}
+
+ALSO_FOR_AVX2 static double magnitude_of(const double *terms, int count)
+{
+    double magnitude = 0;
+#pragma omp simd reduction(+ : magnitude)
+    for (int i = 0; i < count; i++) {
+        magnitude += fabs(terms[i]);
+    }
+    return magnitude;
+}
+
+/* Adding and removing a power of two above all the terms together rounds each to a multiple of one
+ * unit. Those add up without error in any order. Returns their sum, and leaves the exact rests. */
+ALSO_FOR_AVX2 static double skim(double *terms, int count, double pivot)
+{
+    double skimmed = 0;
+#pragma omp simd reduction(+ : skimmed)
+    for (int i = 0; i < count; i++) {
+        const double head = (pivot + terms[i]) - pivot;
+        terms[i] -= head;
+        skimmed += head;
+    }
+    return skimmed;
+}
+
+void sum_add_batch(struct sum *sum, double *terms, int count)
+{
+    /* Of 1,000 terms a round takes about 40 bits, so two or three are the rule. */
+    enum {
+        MOST_ROUNDS = 5
+    };
+
+    for (int round = 0; round < MOST_ROUNDS; round++) {
+        const double magnitude = magnitude_of(terms, count);
+        if (magnitude == 0) {
+            return;
+        }
+        if (!(magnitude > 0x1p-900 && magnitude < 0x1p900)) {
+            break; /* the pivot or its unit might leave the range of doubles */
+        }
+        sum_add(sum, skim(terms, count, ldexp(4, ilogb(magnitude))));
+    }
+    for (int i = 0; i < count; i++) {
+        sum_add(sum, terms[i]);
     }
 }
 

@@ -16,6 +16,10 @@ struct sum {
 };
 
 void sum_add(struct sum *sum, double term);
+
+/* The same sum, several times as fast, for a batch that fits the cache. The terms are used up. */
+void sum_add_batch(struct sum *sum, double *terms, int count);
+
 void sum_merge(struct sum *sum, struct sum other);
 void sum_carry(struct sum *sum);
 

@@ -25,47 +25,71 @@ bool budget_needs_shares(const struct coupling *coupling, enum side side)
     return counts_share(coupling, side) && (side == SENDER || !budget_needs_coverage(coupling));
 }
 
-void budget_sum_sent(const struct port *port, const double *values, struct sum *sums)
-{
-    const struct shore *shore = &port->shores[0];
-    const double *shares = budget_needs_shares(port->coupling, SENDER) ? shore->shares : NULL;
-    const size_t cells = (size_t)shore->space->cells;
-#pragma omp parallel for num_threads(                                                              \
-    runtime_threads_for(port->graph->runtime, 8 * (int64_t)cells * port->levels))
-    for (int level = 0; level < port->levels; level++) {
-        const double *own = values + (size_t)level * cells;
-        sums[level] = (struct sum){0};
-        for (size_t cell = 0; cell < cells; cell++) {
-            const double area = shore->areas[cell] * (shares != NULL ? shares[cell] : 1);
-            if (area > 0 && !isnan(own[cell])) {
-                sum_add(&sums[level], area * own[cell]);
-            }
-        }
-        sum_carry(&sums[level]);
-    }
-}
-
 /* One level's arrays. Those of factors may be null. */
 struct ledger {
     size_t cells;
     const double *areas;
-    const double *shares;
+    const double *coverage;
     const double *fractions;
     double *values;
 };
 
-static void sum_received(const struct ledger *ledger, struct sum *sums)
+/* Gives, for the cells of a tile, the area that counts and that times the value. */
+ALSO_FOR_AVX2 static void weigh_tile(const struct ledger *ledger, size_t first, size_t count,
+                                     double *restrict areas, double *restrict terms)
 {
-    for (size_t cell = 0; cell < ledger->cells; cell++) {
-        const double area = ledger->areas[cell] *
-                            (ledger->shares != NULL ? ledger->shares[cell] : 1) *
-                            (ledger->fractions != NULL ? ledger->fractions[cell] : 1);
-        const double value = ledger->values[cell];
-        if (area > 0 && !isnan(value)) {
-            sum_add(&sums[BUDGET_RECEIVED], area * value);
-            sum_add(&sums[BUDGET_MAGNITUDE], area * fabs(value));
-            sum_add(&sums[BUDGET_AREA], area);
+    const double *const factors[] = {ledger->coverage, ledger->fractions};
+    memcpy(areas, ledger->areas + first, count * sizeof *areas);
+    for (size_t k = 0; k < COUNT_OF(factors); k++) {
+        for (size_t i = 0; factors[k] != NULL && i < count; i++) {
+            areas[i] *= factors[k][first + i];
         }
+    }
+
+    const double *values = ledger->values + first;
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) {
+        const double value = values[i];
+        const double area = areas[i];
+        const bool counts = (area > 0) & !isnan(value);
+        areas[i] = counts ? area : 0;
+        terms[i] = areas[i] * (counts ? value : 0);
+    }
+}
+
+/* Adds to the first of the `sums` of a sender, or to the others of a receiver. */
+static void sum_level(const struct ledger *ledger, enum side side, struct sum *sums)
+{
+    double areas[VIEW_TILE];
+    double terms[VIEW_TILE];
+    double magnitudes[VIEW_TILE];
+    for (size_t first = 0; first < ledger->cells; first += VIEW_TILE) {
+        const int count = (int)MIN(VIEW_TILE, ledger->cells - first);
+        weigh_tile(ledger, first, (size_t)count, areas, terms);
+        if (side == RECEIVER) {
+            for (int i = 0; i < count; i++) {
+                magnitudes[i] = fabs(terms[i]);
+            }
+            sum_add_batch(&sums[BUDGET_MAGNITUDE], magnitudes, count);
+            sum_add_batch(&sums[BUDGET_AREA], areas, count);
+        }
+        sum_add_batch(&sums[side == SENDER ? BUDGET_SENT : BUDGET_RECEIVED], terms, count);
+    }
+}
+
+void budget_sum_sent(const struct port *port, const double *values, struct sum *sums)
+{
+    const struct shore *shore = &port->shores[0];
+    const size_t cells = (size_t)shore->space->cells;
+#pragma omp parallel for num_threads(                                                              \
+    runtime_threads_for(port->graph->runtime, (int64_t)cells * port->levels))
+    for (int level = 0; level < port->levels; level++) {
+        const struct ledger ledger = {.cells = cells,
+                                      .areas = shore->areas,
+                                      .values = (double *)values + (size_t)level * cells};
+        sums[level] = (struct sum){0};
+        sum_level(&ledger, SENDER, &sums[level]);
+        sum_carry(&sums[level]);
     }
 }
 
@@ -96,9 +120,7 @@ static struct ledger ledger_of(const struct port *port, int level, const double 
     return (struct ledger){
         .cells = cells,
         .areas = shore->areas,
-        .shares = budget_needs_coverage(coupling)           ? port->connection->coverage + before
-                  : budget_needs_shares(coupling, RECEIVER) ? shore->shares
-                                                            : NULL,
+        .coverage = budget_needs_coverage(coupling) ? port->connection->coverage + before : NULL,
         .fractions = fractions != NULL && !coupling->by_cell ? fractions + before : NULL,
         .values = values + before};
 }
@@ -139,7 +161,7 @@ ekman_status budget_close(const struct port *port, int64_t result, const double 
     }
     for (int level = 0; level < port->levels; level++) {
         const struct ledger ledger = ledger_of(port, level, fractions, values);
-        sum_received(&ledger, &sums[(size_t)level * BUDGET_SUMS]);
+        sum_level(&ledger, RECEIVER, &sums[(size_t)level * BUDGET_SUMS]);
     }
     TRY(collective_sum(port->graph->runtime, sums, BUDGET_SUMS * port->levels));
 

@@ -35,6 +35,10 @@ struct leg {
     ekman_exchange *exchanges[LANES]; /* on the receiver */
     ekman_exchange *finishing;        /* on the sender */
     double *finished;
+
+    /* If a budget needs it, the coverage of finished targets crosses too. */
+    double *finished_coverage;
+    size_t coverage_part;
 };
 
 struct ending {

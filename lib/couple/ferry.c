@@ -18,7 +18,6 @@ struct known_weights {
 struct known_ferry {
     const ekman_weights *weights;
     bool fills;
-    bool may_finish;
     const struct ferry *ferry;
 };
 
@@ -208,7 +207,9 @@ static ekman_status build(const struct yard *yard, const struct known_ferry *wan
     TRY(plan_create_apart(wanted->weights, source->cells, target->cells, yard->memory,
                           &ferry->lanes[LANE_ROWS]));
     TRY(wanted->fills ? plan_filling(yard, scratch, source, target, ferry) : EKMAN_OK);
-    TRY(wanted->may_finish
+
+    /* Slopes need the sources of other ranks. */
+    TRY(wanted->weights->gradients == NULL
             ? plan_finishing(yard, scratch, wanted->weights, source->cells, target->cells, ferry)
             : EKMAN_OK);
     arena_destroy(scratch);
@@ -227,15 +228,12 @@ ekman_status ferry_find(struct yard *yard, const struct coupling *coupling,
                                     &made->lanes[LANE_COPIES]);
     }
 
-    /* A budget needs the rows' coverage at the receiver, and slopes need other ranks' sources. */
     const struct weight_request request = request_of(coupling, source, target);
     struct known_ferry wanted = {.fills = coupling->fills, .ferry = made};
     TRY(find_weights(yard, &request, &wanted.weights));
-    wanted.may_finish = coupling->budget == BUDGET_NONE && wanted.weights->gradients == NULL;
     for (size_t i = 0; i < yard->ferries.count; i++) {
         const struct known_ferry *known = &yard->ferries.items[i];
-        if (known->weights == wanted.weights && known->fills == wanted.fills &&
-            known->may_finish == wanted.may_finish) {
+        if (known->weights == wanted.weights && known->fills == wanted.fills) {
             *ferry = known->ferry;
             return EKMAN_OK;
         }

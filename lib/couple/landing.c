@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "comm/collective.h"
 #include "couple/budget.h"
 #include "couple/coupler.h"
 
@@ -24,8 +25,38 @@ static void divide_by_fractions(const struct port *port, size_t cells, double *v
     }
 }
 
-static ekman_status land_leg(const struct port *port, const struct shore *shore,
-                             const struct leg *leg, const double *slots, double *values)
+static bool has_gap(const ekman_distribution *cells, int levels, const double *values)
+{
+    for (int level = 0; level < levels; level++) {
+        const double *own = values + (int64_t)level * cells->count;
+        for (int32_t cell = 0; cell < cells->count; cell++) {
+            if (isnan(own[cell]) && !(distribution_flags(cells, cell) & EKMAN_CELL_MASKED)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* The ferry has filled the gaps that masks leave, so as a rule there is nothing to search for. */
+static ekman_status fill_gaps(const struct port *port, struct shore *shore, double *values)
+{
+    const int levels = parts_of(port) * port->levels;
+    int64_t is_needed = has_gap(shore->space->distribution, levels, values);
+    TRY(collective_max(port->graph->runtime, &is_needed, 1));
+    if (!is_needed) {
+        return EKMAN_OK;
+    }
+    TRY(shore->fill == NULL
+            ? fill_create(shore->grid, shore->grid, port->graph->memory, &shore->fill)
+            : EKMAN_OK);
+    const struct field field =
+        field_view(values, EKMAN_DOUBLE, levels, EKMAN_LEVELS_SLOWEST, shore->space->cells);
+    return fill_run(shore->fill, &field, &field, (double)NAN);
+}
+
+static ekman_status land_leg(const struct port *port, struct shore *shore, const struct leg *leg,
+                             const double *slots, double *values)
 {
     const struct coupling *coupling = port->coupling;
     const struct part *parts = port->connection->courier.parts.items;
@@ -40,12 +71,14 @@ static ekman_status land_leg(const struct port *port, const struct shore *shore,
             exchange_land(leg->exchanges[lane], slots + parts[leg->parts[lane]].offset, values);
         }
     }
+    if (leg->finished_coverage != NULL) {
+        exchange_land(leg->exchanges[LANE_FINISHED], slots + parts[leg->coverage_part].offset,
+                      port->connection->coverage);
+    }
     if (coupling->fraction != NULL && !coupling->by_cell) {
         divide_by_fractions(port, (size_t)cells, values);
     }
-    const struct field field = field_view(values, EKMAN_DOUBLE, parts_of(port) * port->levels,
-                                          EKMAN_LEVELS_SLOWEST, cells);
-    return shore->fill != NULL ? fill_run(shore->fill, &field, &field, (double)NAN) : EKMAN_OK;
+    return coupling->fills ? fill_gaps(port, shore, values) : EKMAN_OK;
 }
 
 static ekman_status make_scalar(struct port *port, int64_t result, const double *slots,

@@ -168,9 +168,6 @@ static ekman_status bind_shore(const struct port *port, struct shore *shore)
                            basis_create(shore->grid, coupling->ends[port->side].directions,
                                         graph->memory, &shore->basis)));
     }
-    if (coupling->fills && port->side == RECEIVER) {
-        TRY(fill_create(shore->grid, shore->grid, graph->memory, &shore->fill));
-    }
     return coupling->budget != BUDGET_NONE ? bind_areas(port, shore) : EKMAN_OK;
 }
 

@@ -17,8 +17,8 @@ struct shore {
     const struct space *space;
     const ekman_grid *grid; /* null for a copy */
     ekman_basis *basis;     /* for a vector */
-    ekman_fill *fill;       /* for a receiver that fills */
-    double *areas;          /* for a budget: in square metres, and 0 where a cell does not count */
+    ekman_fill *fill;       /* for a receiver that fills, once it is needed */
+    double *areas;          /* for a budget: the square metres of each cell that count */
     double *shares;         /* that the other side covers, if they are needed */
     double *work[2];        /* each with the port's width, once it is needed */
 };

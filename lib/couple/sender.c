@@ -103,9 +103,13 @@ static ekman_status fill_leg(const struct connection *connection, const struct l
     if (leg->finishing == NULL) {
         return EKMAN_OK;
     }
-    connection->fields[leg->parts[LANE_FINISHED]] =
-        field_view(leg->finished, EKMAN_DOUBLE, cargo.levels, EKMAN_LEVELS_SLOWEST,
-                   leg->ferry->finishing->target_count);
+    struct field finished = field_view(leg->finished, EKMAN_DOUBLE, cargo.levels,
+                                       EKMAN_LEVELS_SLOWEST, leg->ferry->finishing->target_count);
+    connection->fields[leg->parts[LANE_FINISHED]] = finished;
+    if (leg->finished_coverage != NULL) {
+        finished.values = leg->finished_coverage;
+        connection->fields[leg->coverage_part] = finished;
+    }
     return ekman_exchange_run(leg->finishing, cargo.values, leg->finished);
 }
 

@@ -119,7 +119,14 @@ static ekman_status add_leg(const struct wiring *wiring, struct connection *conn
     TRY(exchange_create(finishing, EKMAN_DOUBLE, width, EKMAN_LEVELS_SLOWEST, memory,
                         &leg->finishing));
     TRY(set_rule(coupling, leg->finishing));
-    return ALLOCATE(memory, leg->finished, (int64_t)finishing->target_count * width);
+    TRY(ALLOCATE(memory, leg->finished, (int64_t)finishing->target_count * width));
+    if (!budget_needs_coverage(coupling)) {
+        return EKMAN_OK;
+    }
+    TRY(ALLOCATE(memory, leg->finished_coverage, (int64_t)finishing->target_count * width));
+    TRY(ekman_exchange_set_coverage(leg->finishing, leg->finished_coverage));
+    return courier_add_part(&connection->courier, &leg->ferry->lanes[LANE_FINISHED]->traffic, width,
+                            wiring->site_ranks.items, &leg->coverage_part);
 }
 
 static ekman_status add_legs(struct wiring *wiring, struct connection *connection)
@@ -151,10 +158,17 @@ static ekman_status add_shares(struct wiring *wiring, struct connection *connect
     TRY(find_bank(wiring, connection, side, 0, &own));
     TRY(find_bank(wiring, connection, side == SENDER ? RECEIVER : SENDER, 0, &other));
     TRY(ALLOCATE(wiring->yard.memory, shares, own->cells->count));
-    if (port != NULL) {
-        port->shores[0].shares = shares;
+    TRY(ferry_measure_shares(&wiring->yard, own, other, shares));
+    if (port == NULL) {
+        return EKMAN_OK;
     }
-    return ferry_measure_shares(&wiring->yard, own, other, shares);
+    struct shore *shore = &port->shores[0];
+    shore->shares = shares;
+    for (int32_t cell = 0; budget_needs_shares(coupling, side) && cell < own->cells->count;
+         cell++) {
+        shore->areas[cell] *= shares[cell];
+    }
+    return EKMAN_OK;
 }
 
 /* A receiver may have to take a sender's results in while it waits for one of a longer period. */

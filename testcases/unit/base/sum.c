@@ -56,6 +56,28 @@ static void order_and_grouping_do_not_matter(void)
     ASSERT_NEAR(sum_value(whole), exact, DBL_EPSILON * fabs((double)exact));
 }
 
+static void a_batch_adds_exactly_what_its_terms_do(void)
+{
+    static const int SPREADS[] = {1, 10, 60, 300, 2000};
+    for (int trial = 0; trial < 100; trial++) {
+        const int spread = SPREADS[trial % 5];
+        const int lowest = random_below(2090 - spread) - 1066;
+        const int count = random_below(COUNT);
+        double terms[COUNT];
+        struct sum sum = {0};
+        for (int i = 0; i < count; i++) {
+            terms[i] = ldexp(random_between(trial % 2 - 1, 1), lowest + random_below(spread));
+            sum_add(&sum, -terms[i]);
+        }
+        sum_add_batch(&sum, terms, count);
+        ASSERT_SAME_BITS(sum_value(sum), 0);
+    }
+
+    struct sum spoilt = {0};
+    sum_add_batch(&spoilt, (double[]){1, -(double)INFINITY}, 2);
+    CU_ASSERT(isnan(sum_value(spoilt)));
+}
+
 static void a_term_that_is_not_finite_spoils_the_sum(void)
 {
     struct sum spoilt = {0};
@@ -70,6 +92,7 @@ const struct test TESTS[] = {
     TEST(one_term_comes_back_as_it_was),
     TEST(terms_of_any_size_cancel_exactly),
     TEST(order_and_grouping_do_not_matter),
+    TEST(a_batch_adds_exactly_what_its_terms_do),
     TEST(a_term_that_is_not_finite_spoils_the_sum),
     {0},
 };
