@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "couple/rehearsal.h"
 #include "couple/timetable.h"
 
 /* One end, as far as it is known. */
@@ -129,23 +130,31 @@ static ekman_status tell_remapping(const ekman_job *job, const struct coupling *
 }
 
 /* Whether they hang depends on the order of the models' calls, so this is no fault. */
-static void warn_of_circle(const ekman_job *job, const coupling_list *couplings,
-                           const struct coupling *coupling)
+static ekman_status warn_of_circle(const ekman_job *job, const struct config *config,
+                                   const coupling_list *couplings)
 {
-    const struct coupling_end *ends = coupling->ends;
-    for (int i = 0; i < coupling->number && !coupling_is_lagged(coupling); i++) {
-        const struct coupling *other = &couplings->items[i];
-        if (!coupling_is_lagged(other) &&
-            strcmp(other->ends[SENDER].context, ends[RECEIVER].context) == 0 &&
-            strcmp(other->ends[RECEIVER].context, ends[SENDER].context) == 0) {
-            job_tell(job, EKMAN_EVENT_WARNING,
-                     "%s:%d: neither '%s' nor '%s' has a lag, so the models will wait for each "
-                     "other unless one sends before it receives",
-                     coupling->node->place.file, coupling->node->place.line,
-                     other->ends[SENDER].name, ends[SENDER].name);
-            return;
-        }
+    struct arena *scratch = job->runtime->scratch;
+    struct known_end first;
+    circle_list circle = {0};
+    TRY(read_end(job, config, &couplings->items[0], SENDER, &first));
+    TRY(rehearsal_find_circle(scratch, couplings, first.clock.calendar, first.clock.epoch,
+                              &circle));
+    if (circle.count == 0) {
+        return EKMAN_OK;
     }
+
+    char *waits = NULL;
+    for (size_t i = 0; i < circle.count; i++) {
+        const struct coupling_end *ends = couplings->items[circle.items[i]].ends;
+        TRY(text_append(scratch, &waits, "%s%s for '%s'", i > 0 ? ", and " : "",
+                        ends[RECEIVER].context, ends[SENDER].name));
+    }
+    const struct config_place place = couplings->items[circle.items[0]].node->place;
+    job_tell(job, EKMAN_EVENT_WARNING,
+             "%s:%d: models that receive before they send will wait for each other: %s; give one "
+             "of these couplings a longer lag",
+             place.file, place.line, waits);
+    return EKMAN_OK;
 }
 
 static ekman_status check(const ekman_job *job, const struct config *config,
@@ -176,7 +185,6 @@ ekman_status coupling_check(const ekman_job *job, const struct config *config,
 {
     for (size_t i = 0; i < couplings->count; i++) {
         TRY(check(job, config, &couplings->items[i]));
-        warn_of_circle(job, couplings, &couplings->items[i]);
     }
-    return EKMAN_OK;
+    return couplings->count > 0 ? warn_of_circle(job, config, couplings) : EKMAN_OK;
 }

@@ -1,0 +1,74 @@
+/* Round by round, each sender goes as far as what it has received allows. */
+#include "couple/rehearsal.h"
+
+#include <string.h>
+
+#include "couple/timetable.h"
+
+enum {
+    ROUNDS = 100 /* each takes a circle on by a period at least, or finds it stuck */
+};
+
+static const moment FOR_EVER = INT64_MAX;
+
+struct progress {
+    struct timetable times;
+    moment supplied; /* the date up to which the receiver has its values */
+    size_t awaited;  /* the coupling that holds the sender back */
+    bool is_stuck;
+};
+
+static void advance(const coupling_list *couplings, struct progress *all, size_t number)
+{
+    const char *sender = couplings->items[number].ends[SENDER].context;
+    struct progress *own = &all[number];
+    moment reached = FOR_EVER;
+    for (size_t i = 0; i < couplings->count; i++) {
+        if (all[i].supplied < reached &&
+            strcmp(couplings->items[i].ends[RECEIVER].context, sender) == 0) {
+            reached = all[i].supplied;
+            own->awaited = i;
+        }
+    }
+    const struct clock *clock = own->times.periods.clock;
+    const moment supplied =
+        reached < clock_time(clock, clock_last_step(clock))
+            ? cadence_at(&own->times.windows, timetable_last_sent(&own->times, reached) + 1)
+            : FOR_EVER;
+    own->is_stuck = supplied == own->supplied && supplied != FOR_EVER;
+    own->supplied = supplied;
+}
+
+static ekman_status follow(struct arena *arena, const struct progress *all, size_t count,
+                           size_t first, circle_list *circle)
+{
+    for (size_t at = first; all[at].is_stuck && circle->count < count; at = all[at].awaited) {
+        TRY(LIST_ADD(arena, *circle, at));
+        if (all[at].awaited == first) {
+            return EKMAN_OK;
+        }
+    }
+    circle->count = 0;
+    return EKMAN_OK;
+}
+
+ekman_status rehearsal_find_circle(struct arena *arena, const coupling_list *couplings,
+                                   enum calendar calendar, moment epoch, circle_list *circle)
+{
+    /* Periods and lags are whole steps, so the steps themselves make no difference. */
+    const struct clock clock = {.calendar = calendar, .start = epoch, .epoch = epoch, .step = 1};
+    struct progress *all;
+    TRY(ALLOCATE_ZEROED(arena, all, couplings->count));
+    for (size_t i = 0; i < couplings->count; i++) {
+        TRY(timetable_create(arena_fault(arena), &couplings->items[i], RECEIVER, &clock,
+                             &all[i].times));
+        all[i].supplied = cadence_at(&all[i].times.windows, 0);
+    }
+    for (size_t turn = 0; turn < ROUNDS * couplings->count; turn++) {
+        advance(couplings, all, turn % couplings->count);
+    }
+    for (size_t i = 0; i < couplings->count && circle->count == 0; i++) {
+        TRY(follow(arena, all, couplings->count, i, circle));
+    }
+    return EKMAN_OK;
+}
