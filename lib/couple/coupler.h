@@ -19,6 +19,8 @@ struct party {
     struct clock clock;
     moment date; /* at which this run starts */
     int levels;
+    int axis_count; /* of those that make up the levels and have more than one */
+    int64_t axis_lengths[SPACE_MOST_ELEMENTS];
     bool has_grid;
     int shore_count;
     struct party_shore {

@@ -138,6 +138,7 @@ const char *coupling_need_of_cells(const struct coupling *coupling)
            : coupling->budget != BUDGET_NONE             ? "budget"
            : config_get(node, "coverage") != NULL        ? "coverage"
            : config_get(node, "weight_filename") != NULL ? "weight_filename"
+           : config_is(node, "mode", "read")             ? "mode"
                                                          : NULL;
 }
 
@@ -151,6 +152,9 @@ static const char *find_conflict(const struct coupling *coupling)
     }
     if (coupling->budget != BUDGET_NONE && coupling->components > 1) {
         return "a vector has no budget";
+    }
+    if (coupling->counts_all && config_get(coupling->node, "budget") == NULL) {
+        return "it has budget_over, but no budget";
     }
     if (coupling->budget == BUDGET_CORRECT && !mixes) {
         return "the classes of the method dominant cannot be corrected";
@@ -182,9 +186,11 @@ static ekman_status read_remapping(struct fault *fault, struct coupling *couplin
                        : config_is(node, "budget", "log")   ? BUDGET_LOG
                                                             : BUDGET_NONE;
     if (!text_is_one_of(method, "copy")) {
-        TRY(coupling_blame(
-            fault, coupling,
-            method_find(fault, method != NULL ? method : "conservative", &coupling->method)));
+        struct fault unknown = {0};
+        if (method_find(&unknown, method != NULL ? method : "conservative", &coupling->method) !=
+            EKMAN_OK) {
+            return COUPLING_FAIL(fault, coupling, "%s", unknown.message);
+        }
     } else if (coupling_need_of_cells(coupling) != NULL) {
         return COUPLING_FAIL(fault, coupling, "%s needs another method than copy",
                              coupling_need_of_cells(coupling));

@@ -10,6 +10,10 @@
 #include "weights/fill.h"
 #include "weights/flatten.h"
 
+/* The rounding in a cell's weights, down to cells of about a kilometre. A share so near to 0 or 1
+ * is made exact, so that the open sea has no land, and every cell with a share gets a value. */
+static const double SHARE_ROUNDING = 1e-12;
+
 struct known_weights {
     struct weight_request request;
     const ekman_weights *weights;
@@ -52,11 +56,16 @@ static struct weight_request request_of(const struct coupling *coupling, const s
     return request;
 }
 
-ekman_status ferry_measure_shares(struct yard *yard, const struct bank *own,
-                                  const struct bank *other, double *shares)
+ekman_status ferry_measure_shares(struct yard *yard, const struct coupling *coupling,
+                                  const struct bank *own, const struct bank *other, double *shares)
 {
-    const struct weight_request request = {.domains = {&other->domain, &own->domain},
-                                           .method = method_named("conservative")};
+    struct weight_request request = weight_request_read(coupling->node, &other->domain,
+                                                        &own->domain, method_named("conservative"));
+    if (request.path != NULL || request.mode == WEIGHTS_READ) {
+        /* That file is for the coupling's own weights. */
+        request = (struct weight_request){.domains = {&other->domain, &own->domain},
+                                          .method = request.method};
+    }
     const ekman_weights *weights;
     struct arena *scratch;
     struct rows rows;
@@ -68,7 +77,7 @@ ekman_status ferry_measure_shares(struct yard *yard, const struct bank *own,
         for (int64_t link = rows.starts[row]; link < rows.starts[row + 1]; link++) {
             share += rows.weights[link];
         }
-        shares[row] = MIN(share, 1);
+        shares[row] = share > 1 - SHARE_ROUNDING ? 1 : share < SHARE_ROUNDING ? 0 : share;
     }
     arena_destroy(scratch);
     return EKMAN_OK;

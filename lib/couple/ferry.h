@@ -43,7 +43,7 @@ ekman_status ferry_find(struct yard *yard, const struct coupling *coupling,
 
 /* Collective. The share of each of this rank's cells of `own` that the unmasked ones of `other`
  * cover. Ranks that hold none may pass null. */
-ekman_status ferry_measure_shares(struct yard *yard, const struct bank *own,
-                                  const struct bank *other, double *shares);
+ekman_status ferry_measure_shares(struct yard *yard, const struct coupling *coupling,
+                                  const struct bank *own, const struct bank *other, double *shares);
 
 #endif

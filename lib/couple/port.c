@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "comm/collective.h"
 #include "couple/budget.h"
 #include "couple/coupler.h"
 #include "flow/recipe.h"
@@ -235,6 +236,28 @@ ekman_status ports_end_step(struct ports *ports, struct fault *mistake)
         struct port *port = ports->list.items[i];
         if (port->connection != NULL) {
             TRY(port->side == SENDER ? sender_end_step(port, mistake) : receiver_end_step(port));
+        }
+    }
+    return EKMAN_OK;
+}
+
+ekman_status ports_tell_unused(const struct ports *ports)
+{
+    const struct graph *graph = ports->graph;
+    for (size_t i = 0; i < ports->list.count; i++) {
+        const struct port *port = ports->list.items[i];
+        if (port->side == SENDER || port->connection == NULL ||
+            timetable_in_force(&port->times, port_now(port)) <=
+                timetable_next_in_force(&port->times,
+                                        clock_time(graph->clock, ports->first_step))) {
+            continue; /* a run within one period may well end before it receives */
+        }
+        int64_t was_asked = port->was_asked;
+        TRY(collective_max(graph->runtime, &was_asked, 1));
+        if (!was_asked && graph->runtime->rank == 0) {
+            site_tell(port->connection->coupler->site, EKMAN_EVENT_WARNING,
+                      "'%s' was sent to '%s', but that was never received or written",
+                      port->coupling->ends[SENDER].name, port->coupling->ends[RECEIVER].name);
         }
     }
     return EKMAN_OK;

@@ -68,6 +68,7 @@ struct port {
 
     /* A receiver's: */
     struct spout spouts[COUPLING_MOST_COMPONENTS];
+    bool was_asked;
     int64_t held;         /* the result in the spouts */
     struct fault failure; /* why that has no values, if it has none */
 };
@@ -136,6 +137,9 @@ ekman_status ports_end_step(struct ports *ports, struct fault *mistake);
 
 /* Collective, after that. Adds the results that receivers have yet to use to a restart. */
 ekman_status ports_save(const struct ports *ports, struct snapshot *snapshot);
+
+/* Collective, after the last step. Warns of what has come to no use. */
+ekman_status ports_tell_unused(const struct ports *ports);
 
 /* Local, and it never waits. Tells the other sides that the context has ended. */
 void ports_close(struct ports *ports, bool has_saved);

@@ -120,6 +120,7 @@ static ekman_status fetch(void *subject, int64_t step, double *values)
     const struct spout *spout = subject;
     struct port *port = spout->port;
     TRY(ports_require_connection(port->ports));
+    port->was_asked = true;
     if (port->coupling->components == 1 && !port_is_collective(port)) {
         return make(port, result_in(port, step), &values);
     }

@@ -29,6 +29,12 @@ static struct party describe(const struct port *port)
                           .levels = port->levels,
                           .has_grid = port->shores[0].grid != NULL,
                           .shore_count = port->shore_count};
+    const struct space *first = port->shores[0].space;
+    for (int i = 0; i < first->element_count; i++) {
+        if (first->elements[i] != first->spread && first->elements[i]->length > 1) {
+            party.axis_lengths[party.axis_count++] = first->elements[i]->length;
+        }
+    }
     for (int i = 0; i < port->shore_count; i++) {
         const struct space *space = port->shores[i].space;
         party.shores[i] = (struct party_shore){
@@ -127,6 +133,16 @@ static ekman_status compare_shapes(const struct connection *connection, struct f
     if (sender->levels != receiver->levels) {
         return COUPLING_FAIL(fault, coupling, "the one has %d level%s, and the other %d",
                              sender->levels, text_plural(sender->levels), receiver->levels);
+    }
+    for (int i = 0; i < sender->axis_count && MIN(sender->axis_count, receiver->axis_count) > 1;
+         i++) {
+        if (sender->axis_lengths[i] != receiver->axis_lengths[i]) {
+            return COUPLING_FAIL(
+                fault, coupling,
+                "their axes are in another order, or differ: axis %d of the one has "
+                "%" PRId64 " values, and that of the other %" PRId64,
+                i + 1, sender->axis_lengths[i], receiver->axis_lengths[i]);
+        }
     }
     if (!sender->has_grid && sender->shores[0].size != receiver->shores[0].size) {
         return COUPLING_FAIL(fault, coupling,

@@ -246,6 +246,14 @@ static ekman_status weigh(struct graph *graph, struct node *fraction, struct nod
     return graph_add(graph, draft, *node, fraction, node);
 }
 
+static void mark_awaited(struct node *node)
+{
+    for (size_t i = 0; !node->is_awaited && i < node->inputs.count; i++) {
+        mark_awaited(node->inputs.items[i]);
+    }
+    node->is_awaited = true;
+}
+
 static ekman_status add_taps(struct port *port, int input, const struct config_node *field,
                              struct node *node)
 {
@@ -253,6 +261,7 @@ static ekman_status add_taps(struct port *port, int input, const struct config_n
     static const struct sink_calls INITIAL_CALLS = {
         .offer = offer, .deliver = deliver, .is_for_opening = true};
     const struct coupling *coupling = port->coupling;
+    mark_awaited(node);
     port->initial_taps[input] = (struct tap){port, input, true, node};
     TRY(coupling_is_lagged(coupling)
             ? graph_add_sink(port->graph, node, &INITIAL_CALLS, &port->initial_taps[input])

@@ -175,6 +175,16 @@ static ekman_status report_end(const struct connection *connection, int64_t resu
 {
     const struct coupling *coupling = connection->coupling;
     const enum calendar calendar = connection->parties[SENDER].clock.calendar;
+    if (connection->endings[SENDER].date >= clock_time(connection->times.periods.clock, step)) {
+        return COUPLING_FAIL(
+            fault, coupling,
+            "context '%s' ended at %s, but '%s' needs all of %s in its step %" PRId64
+            "; with a lag of less than a period, the sender has to finish that",
+            coupling->ends[SENDER].context,
+            calendar_text(calendar, connection->endings[SENDER].date).text,
+            coupling->ends[RECEIVER].context,
+            timetable_result_text(&connection->times, result).text, step);
+    }
     return COUPLING_FAIL(fault, coupling,
                          "the models end at different dates: context '%s' ended at %s, but '%s' "
                          "needs %s in its step %" PRId64,

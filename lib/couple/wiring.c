@@ -158,7 +158,7 @@ static ekman_status add_shares(struct wiring *wiring, struct connection *connect
     TRY(find_bank(wiring, connection, side, 0, &own));
     TRY(find_bank(wiring, connection, side == SENDER ? RECEIVER : SENDER, 0, &other));
     TRY(ALLOCATE(wiring->yard.memory, shares, own->cells->count));
-    TRY(ferry_measure_shares(&wiring->yard, own, other, shares));
+    TRY(ferry_measure_shares(&wiring->yard, coupling, own, other, shares));
     if (port == NULL) {
         return EKMAN_OK;
     }

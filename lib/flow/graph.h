@@ -79,6 +79,7 @@ struct node {
     uint64_t key;
 
     bool is_receivable;
+    bool is_awaited;       /* by another model, so it is made as early as it can be */
     bool lasts;            /* it is made of supplied fields only, so its value stays in force */
     bool is_prompt;        /* and so are all their suppliers */
     struct loan *standing; /* the value in force, if that is known and will be of use */

@@ -378,8 +378,10 @@ ekman_status step_supply(struct graph *graph)
     }
     for (size_t i = 0; i < graph->nodes.count; i++) {
         struct node *node = graph->nodes.items[i];
-        if (node->kind == NODE_TRANSFORM && node->transform->communicates && node->is_prompt &&
-            node->lacking == NULL && reads(node)) {
+        const bool is_collective =
+            node->kind == NODE_TRANSFORM && node->transform->communicates && reads(node);
+        const bool is_urgent = node->is_awaited && node->needed && !graph->opening;
+        if (node->is_prompt && node->lacking == NULL && (is_collective || is_urgent)) {
             obtain(graph, node);
             has_worked = true;
         }

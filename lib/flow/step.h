@@ -13,7 +13,8 @@
 void step_begin(struct graph *graph, int64_t step, bool opening);
 
 /* Collective, after that. Lets the suppliers begin the step, and runs the transforms that need
- * other ranks and have only prompt suppliers, so that receiving their results is local. */
+ * other ranks and have only prompt suppliers, so that receiving their results is local. What
+ * another model awaits of such suppliers is made now too. */
 ekman_status step_supply(struct graph *graph);
 
 /* Local. Whether a receivable node has a value in force. */

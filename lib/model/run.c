@@ -169,11 +169,17 @@ static ekman_status save(ekman_context *context, const char *path, struct fault 
     return EKMAN_OK;
 }
 
+static ekman_status end_last_step(ekman_context *context, struct fault *mistake)
+{
+    TRY(end_step(context, false, mistake));
+    return ports_tell_unused(&context->ports);
+}
+
 static ekman_status finish(ekman_context *context, const struct visit *visit, struct fault *mistake)
 {
     ekman_runtime *runtime = context->runtime;
     if (context->phase != PHASE_BROKEN) {
-        const ekman_status status = runtime_leave(runtime, end_step(context, false, mistake), NULL);
+        const ekman_status status = runtime_leave(runtime, end_last_step(context, mistake), NULL);
         if (status != EKMAN_OK) {
             fault_record(mistake, status, "%s", runtime->fault.message);
             runtime_enter(runtime);
