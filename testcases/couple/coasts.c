@@ -39,6 +39,11 @@ static void shares_make_fluxes_add_up_in_both_directions(void)
     const double *covered = player_receive(sea, "share", 1);
     troupe_close(troupe);
 
+    for (int64_t k = 0; k < air->grounds->count; k++) {
+        const int64_t cell = air->grounds->indices[k];
+        CU_ASSERT_EQUAL(share[cell] == 0, isnan(in_air[cell]) != 0);
+        CU_ASSERT_TRUE(share[cell] == 1 || share[cell] < 1 - 1e-9);
+    }
     const double risen = ground_integral(sea->grounds, up, NULL);
     assert_conserved(ground_integral(sea->grounds, in_sea, NULL),
                      ground_integral(air->grounds, down, share));
@@ -143,13 +148,13 @@ static void gaps_get_the_nearest_source_in_whatever_order_ranks_receive(void)
 }
 
 /* Returns the whole of what the sea gets as runoff. */
-static double *correct_budgets(enum layout layout)
+static double *correct_budgets(enum layout layout, bool is_scattered)
 {
     const char *fields =
         "<field id='flux' axis_ref='depth'/><field id='runoff'/><field id='share'/>";
     const struct role roles[] = {
         {"sea", "tripolar24x16", .fields = fields, .has_land = true, .has_areas = true},
-        {"air", "r20x10", .fields = fields, .has_areas = true},
+        {"air", "r20x10", .fields = fields, .has_areas = true, .is_scattered = is_scattered},
         {0}};
     struct troupe *troupe = troupe_open(
         layout, roles,
@@ -193,14 +198,58 @@ static double *correct_budgets(enum layout layout)
 
 static void a_correction_closes_budgets_with_the_same_bits_in_each_layout(void)
 {
-    const double *apart = correct_budgets(LAYOUT_APART);
-    const double *in_turns = correct_budgets(LAYOUT_TURNS);
+    const double *apart = correct_budgets(LAYOUT_APART, false);
+    const double *in_turns = correct_budgets(LAYOUT_TURNS, true);
     for (int cell = 0; cell < 24 * 16; cell++) {
         ASSERT_SAME_BITS(apart[cell], in_turns[cell]);
     }
 }
 
-const struct test TESTS[] = {TEST(shares_make_fluxes_add_up_in_both_directions),
+static double logged_after(const char *told, const char *word)
+{
+    const char *found = strstr(told, word);
+    double value = found != NULL ? strtod(found + strlen(word), NULL) : 0;
+    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    return value;
+}
+
+/* The sea is the finer, so it computes most of the air's cells itself. */
+static void the_log_has_the_integrals_of_a_field_with_gaps(void)
+{
+    const char *fields = "<field id='t'/><field id='whole'/>";
+    for (enum layout layout = 0; layout < LAYOUTS; layout++) {
+        const struct role roles[] = {
+            {"sea", "r96x48", .fields = fields, .has_land = true},
+            {"air", "c3", .fields = fields, .is_scattered = layout == LAYOUT_TURNS},
+            {0}};
+        struct troupe *troupe =
+            troupe_open(layout, roles,
+                        "<coupling from='sea:t' to='air:t' budget='log'/>"
+                        "<coupling from='sea:t' to='air:whole' normalize='cell'/>");
+        const struct player *sea = &troupe->players[0];
+        const struct player *air = &troupe->players[1];
+        double *values = ground_field(sea->grounds, 1, 1);
+        for (int64_t cell = 0; cell < sea->grounds->size; cell += 3) {
+            values[cell] = (double)NAN;
+        }
+        player_step(sea, 1);
+        player_send(sea, "t", 1, values);
+        player_step(air, 1);
+        player_expect(air, "t", 1,
+                      ground_remap(sea->grounds, air->grounds, "conservative", 1, values, false),
+                      0);
+        const double *whole = player_receive(air, "whole", 1);
+        troupe_close(troupe);
+
+        assert_conserved(logged_after(troupe->told, ": sent "),
+                         ground_integral(sea->grounds, values, NULL));
+        assert_conserved(logged_after(troupe->told, ", received "),
+                         ground_integral(air->grounds, whole, NULL));
+    }
+}
+
+const struct test TESTS[] = {TEST(the_log_has_the_integrals_of_a_field_with_gaps),
+                             TEST(shares_make_fluxes_add_up_in_both_directions),
                              TEST(a_fraction_weighs_in_time_and_space),
                              TEST(gaps_get_the_nearest_source_in_whatever_order_ranks_receive),
                              TEST(a_correction_closes_budgets_with_the_same_bits_in_each_layout),

@@ -1,4 +1,5 @@
 /* What arrives through a coupling, beside what the calls for remapping give on one rank. */
+#include <glob.h>
 #include <math.h>
 #include <netcdf.h>
 #include <stdio.h>
@@ -54,6 +55,144 @@ static void every_method_gives_the_bits_of_one_rank(void)
     couple_by_all_methods(LAYOUT_APART, "tripolar36x20", "c3");
     couple_by_all_methods(LAYOUT_TURNS, "r36x18", "O4");
     couple_by_all_methods(LAYOUT_OVERLAPPING, "r12x8", "ico2");
+}
+
+static void scattered_cells_copies_and_empty_ranks_change_no_bit(void)
+{
+    static const char *const PAIRS[][2] = {
+        {"r36x18", "ico1"}, {"ico2", "r12x8"}, {"r9x6", "r24x14"}};
+    const char *fields =
+        "<field_group axis_ref='depth'><field id='t'/><field id='near'/></field_group>";
+    for (enum layout layout = 0; layout < LAYOUTS; layout++) {
+        const struct role roles[] = {
+            {"sea", PAIRS[layout][0], .fields = fields, .has_land = true, .is_scattered = true},
+            {"air", PAIRS[layout][1], .fields = fields, .has_land = true, .is_scattered = true},
+            {0}};
+        struct troupe *troupe =
+            troupe_open(layout, roles,
+                        "<coupling from='sea:t' to='air:t'/>"
+                        "<coupling from='sea:t' to='air:near' fill='nearest'/>");
+        const struct player *sea = &troupe->players[0];
+        const struct player *air = &troupe->players[1];
+        const double *values = ground_field(sea->grounds, 1, TROUPE_LEVELS);
+        player_step(sea, 1);
+        player_send(sea, "t", TROUPE_LEVELS, values);
+        player_step(air, 1);
+        for (int fills = 0; fills < 2; fills++) {
+            harness_case("layout %d, fills %d", layout, fills);
+            player_expect(air, fills ? "near" : "t", TROUPE_LEVELS,
+                          ground_remap(sea->grounds, air->grounds, "conservative", TROUPE_LEVELS,
+                                       values, fills),
+                          0);
+        }
+        troupe_close(troupe);
+    }
+}
+
+/* The last cell comes first, and there is one point that is none of them. */
+static void reverse_points(const struct player *player)
+{
+    const int64_t count = player->grounds->count;
+    int64_t *positions = NEW(int64_t, count + 1);
+    for (int64_t k = 0; k <= count; k++) {
+        positions[k] = count - 1 - k;
+    }
+    MUST(ekman_context_set_points(player->context, "map", count + 1, positions));
+}
+
+static void arrays_may_be_floats_with_markers_in_any_order(void)
+{
+    const char *more = "<grid_definition><grid id='columns'><axis axis_ref='depth'/>"
+                       "<domain domain_ref='map'/></grid></grid_definition>";
+    const struct role roles[] = {
+        {"sea", "r12x6", .more = more, .prepare = reverse_points,
+         .fields = "</field_group><field id='t' grid_ref='columns' default_value='-1' "
+                   "detect_missing_value='true'/><field_group>"},
+        {"air", "r12x6", .fields = "<field id='t' axis_ref='depth' default_value='-2'/>"},
+        {0}};
+    struct troupe *troupe =
+        troupe_open(LAYOUT_APART, roles, "<coupling from='sea:t' to='air:t' method='copy'/>");
+    const struct player *sea = &troupe->players[0];
+    const struct player *air = &troupe->players[1];
+    const int64_t size = sea->grounds->size;
+    double *whole = NEW(double, size *TROUPE_LEVELS);
+    for (int64_t k = 0; k < size * TROUPE_LEVELS; k++) {
+        whole[k] = k % 7 == 0 ? -2 : (double)k;
+    }
+
+    player_step(sea, 1);
+    if (sea->context != NULL) {
+        const int64_t count = sea->grounds->count;
+        float *columns = NEW(float, (count + 1) * TROUPE_LEVELS);
+        for (int64_t k = 0; k < count * TROUPE_LEVELS; k++) {
+            const int64_t cell = sea->grounds->indices[count - 1 - k / TROUPE_LEVELS];
+            columns[k] = (float)MAX(whole[k % TROUPE_LEVELS * size + cell], -1);
+        }
+        MUST(ekman_send(sea->context, "t", EKMAN_FLOAT, 2, (int64_t[]){TROUPE_LEVELS, count + 1},
+                        columns));
+    }
+    player_step(air, 1);
+    player_expect(air, "t", TROUPE_LEVELS, whole, 0);
+    troupe_close(troupe);
+}
+
+/* A field that needs other ranks leaves when its step ends, which the lag allows for. */
+static void a_field_may_be_transformed_before_it_leaves(void)
+{
+    const struct role roles[] = {
+        {"sea", "r24x12", "r8x6",
+         .more = "<grid_definition><grid id='coarse'><domain domain_ref='other'>"
+                 "<interpolate_domain method='bilinear'/></domain></grid></grid_definition>",
+         .fields = "<field id='t'/></field_group><field id='t2' field_ref='t' "
+                   "grid_ref='coarse'/><field_group>"},
+        {"air", "c2", .fields = "<field id='t'/>"},
+        {0}};
+    struct troupe *troupe =
+        troupe_open(LAYOUT_TURNS, roles, "<coupling from='sea:t2' to='air:t' lag='1h'/>");
+    const struct player *sea = &troupe->players[0];
+    const struct player *air = &troupe->players[1];
+    player_send(sea, "t", 1, ground_field(sea->grounds, 0, 1));
+    for (int64_t step = 1; step <= 3; step++) {
+        const double *coarse = ground_remap(&sea->grounds[0], &sea->grounds[1], "bilinear", 1,
+                                            ground_field(sea->grounds, step - 1, 1), false);
+        player_step(sea, step);
+        player_send(sea, "t", 1, ground_field(sea->grounds, step, 1));
+        player_step(air, step);
+        player_expect(
+            air, "t", 1,
+            ground_remap(&sea->grounds[1], air->grounds, "conservative", 1, coarse, false), 0);
+    }
+    troupe_close(troupe);
+}
+
+/* The sea first writes its field, and then only reads it: a data model. */
+static void a_file_may_feed_a_coupling(void)
+{
+    for (int reads = 0; reads < 2; reads++) {
+        const struct role roles[] = {
+            {"sea", "r12x6", .fields = "<field id='t' operation='average'/>", .has_land = true,
+             .files = reads ? "<file name='kept' mode='read' output_freq='1h'><field "
+                              "field_ref='t'/></file>"
+                            : "<file name='kept' output_freq='1h'><field field_ref='t'/></file>"},
+            {"air", "c2", .fields = "<field id='t'/>"},
+            {0}};
+        struct troupe *troupe =
+            troupe_open(LAYOUT_APART, roles, "<coupling from='sea:t' to='air:t'/>");
+        const struct player *sea = &troupe->players[0];
+        const struct player *air = &troupe->players[1];
+        for (int64_t step = 1; step <= 3; step++) {
+            const double *values = ground_field(sea->grounds, step, 1);
+            player_step(sea, step);
+            if (!reads) {
+                player_send(sea, "t", 1, values);
+            }
+            player_step(air, step);
+            player_expect(
+                air, "t", 1,
+                ground_remap(sea->grounds, air->grounds, "conservative", 1, values, false), 0);
+        }
+        troupe_close(troupe);
+    }
 }
 
 static void three_models_share_a_field_with_a_file(void)
@@ -236,6 +375,23 @@ static void weights_are_kept_and_read_again(void)
     run_with_weights("mode='read'", 2);
 }
 
+static void a_cache_has_a_file_for_each_direction_and_mask(void)
+{
+    const char *fields = "<field id='t'/><field id='share'/>";
+    for (size_t run = 0; run < 3; run++) {
+        const struct role roles[] = {{"sea", "c3", .fields = fields, .has_land = run == 2},
+                                     {"air", "r10x6", .fields = fields},
+                                     {0}};
+        troupe_close(troupe_open(LAYOUT_APART, roles,
+                                 "<coupling from='air:t' to='sea:t' coverage='air:share' "
+                                 "mode='read_or_compute' write_weight='true'/>"));
+        glob_t found = {0};
+        CU_ASSERT_EQUAL(glob("ekman_weights_conservative_*.nc", 0, NULL, &found), 0);
+        CU_ASSERT_EQUAL(found.gl_pathc, run == 2 ? 4 : 2);
+        globfree(&found);
+    }
+}
+
 static void fields_larger_than_the_budget_cross_both_ways_at_once(void)
 {
     const char *fields = "<field id='out' axis_ref='depth'/><field id='in' axis_ref='depth'/>";
@@ -263,9 +419,14 @@ static void fields_larger_than_the_budget_cross_both_ways_at_once(void)
 }
 
 const struct test TESTS[] = {TEST(every_method_gives_the_bits_of_one_rank),
+                             TEST(scattered_cells_copies_and_empty_ranks_change_no_bit),
+                             TEST(arrays_may_be_floats_with_markers_in_any_order),
+                             TEST(a_field_may_be_transformed_before_it_leaves),
+                             TEST(a_file_may_feed_a_coupling),
                              TEST(three_models_share_a_field_with_a_file),
                              TEST(vectors_stay_smooth_across_the_poles_staggered_or_not),
                              TEST(a_vector_along_the_grid_comes_back_as_it_went),
                              TEST(weights_are_kept_and_read_again),
+                             TEST(a_cache_has_a_file_for_each_direction_and_mask),
                              TEST(fields_larger_than_the_budget_cross_both_ways_at_once),
                              {0}};

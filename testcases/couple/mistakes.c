@@ -1,6 +1,10 @@
-/* Couplings that are refused, and models that would hang. The time limit is long, and no
- * failure waits for it. */
+/* Couplings that are refused, and models that would hang. Only a silent model makes
+ * another wait for the time limit. */
+#include <string.h>
+
 #include "base/text.h"
+#include "support/model.h"
+#include "support/stage.h"
 #include "support/troupe.h"
 
 #define FIELDS "<field id='out'/><field id='in'/><field id='deep' axis_ref='depth'/>"
@@ -73,6 +77,64 @@ static void ends_that_do_not_fit_are_refused(void)
     struct role roles[] = {PAIR[0], PAIR[1], PAIR[2]};
     roles[1].calendar = "D360";
     assert_refused(roles, "<coupling from='sea:out' to='air:in'/>", "the calendars differ");
+    roles[1] = PAIR[1];
+    roles[1].start = "2000-01-02";
+    assert_refused(roles, "<coupling from='sea:out' to='air:in'/>", "the start dates differ");
+
+    roles[1] = PAIR[1];
+    roles[0].fields = roles[1].fields =
+        "</field_group><field id='x' grid_ref='x'/><field id='y' grid_ref='y'/><field_group>";
+    roles[0].more = roles[1].more =
+        "<axis_definition><axis id='kind' n_glo='2'/></axis_definition><grid_definition>"
+        "<grid id='x'><domain domain_ref='map'/><axis axis_ref='depth'/><axis "
+        "axis_ref='kind'/></grid>"
+        "<grid id='y'><domain domain_ref='map'/><axis axis_ref='kind'/><axis "
+        "axis_ref='depth'/></grid>"
+        "</grid_definition>";
+    assert_refused(roles, "<coupling from='sea:x' to='air:y'/>", "their axes are in another order");
+}
+
+static void give_one_area_too_many(const struct player *player)
+{
+    const int64_t count = player->grounds->count + 1;
+    MUST(ekman_context_set_areas(player->context, "map", count, NEW(double, count)));
+}
+
+static void areas_of_the_wrong_size_are_refused(void)
+{
+    struct role roles[] = {PAIR[0], PAIR[1], PAIR[2]};
+    roles[1].prepare = give_one_area_too_many;
+    assert_refused(roles, "<coupling from='sea:out' to='air:in' budget='log'/>", "areas on rank 0");
+}
+
+static void models_with_different_couplings_are_refused(void)
+{
+    if (test_runtime->size == 1) {
+        return;
+    }
+    const char *name = test_runtime->rank == 0 ? "sea" : "air";
+    ekman_world *world;
+    stage_enter_folder();
+    model_write_file("sea", "<simulation><coupling_definition><coupling from='sea:t' to='air:t' "
+                            "period='1h'/></coupling_definition></simulation>");
+    model_write_file("air", "<simulation><coupling_definition><coupling from='sea:t' to='air:t' "
+                            "period='2h'/></coupling_definition></simulation>");
+    CU_ASSERT_EQUAL(ekman_world_create(MPI_COMM_WORLD, name, name, &world, &(MPI_Comm){0}),
+                    EKMAN_ERROR_INPUT);
+    ASSERT_CONTAINS(ekman_world_message(world), "'sea' and 'air' have different couplings");
+    ekman_world_destroy(&world);
+}
+
+static void a_model_that_was_never_launched_is_named(void)
+{
+    const struct role roles[] = {PAIR[0], PAIR[2]};
+    struct troupe *troupe;
+    MUST(troupe_start(LAYOUT_APART, roles, "<coupling from='air:out' to='sea:in'/>", &troupe));
+    CU_ASSERT_EQUAL(ekman_world_connect(troupe->world), EKMAN_ERROR_INPUT);
+    ASSERT_CONTAINS(ekman_world_message(troupe->world),
+                    "'air:out' to 'sea:in': no model has started context 'air' before connecting; "
+                    "was its model launched? The job has only 'sea'");
+    (void)troupe_abandon(troupe);
 }
 
 static void a_context_that_nobody_starts_is_named(void)
@@ -147,6 +209,35 @@ static void models_that_end_at_different_dates_are_named(void)
     ASSERT_CONTAINS(run_to(9, 2), "'sea:out' to 'air:in': the models end at different dates");
 }
 
+static void a_sender_that_stops_within_the_period_is_told_why_it_may_not(void)
+{
+    struct troupe *troupe =
+        troupe_open(LAYOUT_APART, PAIR, "<coupling from='sea:out' to='air:in' period='2h'/>");
+    player_step(&troupe->players[0], 1);
+    send(troupe, 0);
+    if (troupe->players[0].context != NULL) {
+        MUST(ekman_context_finish(troupe->players[0].context));
+    }
+    (void)(step(troupe, 1, 1) && receive(troupe, 1));
+    CU_ASSERT_TRUE(troupe_has_heard(troupe_abandon(troupe), "the sender has to finish that"));
+}
+
+static void a_field_that_is_never_received_gets_a_warning(void)
+{
+    struct troupe *troupe = troupe_open(LAYOUT_APART, PAIR,
+                                        "<coupling from='sea:out' to='air:in'/>"
+                                        "<coupling from='sea:out' to='air:out'/>");
+    for (int64_t number = 1; number <= 2; number++) {
+        player_step(&troupe->players[0], number);
+        send(troupe, 0);
+        CU_ASSERT_TRUE(step(troupe, 1, number) && receive(troupe, 1));
+    }
+    troupe_close(troupe);
+    CU_ASSERT_TRUE(
+        troupe_has_heard(troupe->told, "sent to 'air:out', but that was never received"));
+    CU_ASSERT_PTR_NULL(strstr(troupe->told, "'air:in'"));
+}
+
 static void models_that_wait_for_each_other_are_named(void)
 {
     const struct role roles[] = {PAIR[0], PAIR[1], {"ice", "c2", .fields = FIELDS}, {0}};
@@ -200,7 +291,33 @@ static void a_model_that_vanishes_is_named(void)
     ekman_world_destroy(&troupe->world);
 }
 
+static void a_model_that_is_silent_is_named_after_the_time_limit(void)
+{
+    if (test_runtime->size != 2) {
+        return;
+    }
+    struct troupe *troupe =
+        troupe_open(LAYOUT_APART, PAIR, "<coupling from='sea:out' to='air:in'/>");
+    const struct player *air = &troupe->players[1];
+    if (air->context != NULL) {
+        double *values;
+        MUST(ekman_world_set_time_limit(troupe->world, 0.1));
+        player_step(air, 1);
+        CU_ASSERT_EQUAL(player_try(air, "in", 1, &values), EKMAN_ERROR_TIMEOUT);
+        ASSERT_CONTAINS(ekman_context_message(air->context),
+                        "rank 0 of model 'air' waited 0.1 s for rank 0 of model 'sea' to send "
+                        "'sea:out', which context 'air' needs in step 1");
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+    ekman_world_destroy(&troupe->world);
+}
+
 const struct test TESTS[] = {TEST(ends_that_do_not_fit_are_refused),
+                             TEST(areas_of_the_wrong_size_are_refused),
+                             TEST(models_with_different_couplings_are_refused),
+                             TEST(a_model_that_was_never_launched_is_named),
+                             TEST(a_sender_that_stops_within_the_period_is_told_why_it_may_not),
+                             TEST(a_field_that_is_never_received_gets_a_warning),
                              TEST(a_context_that_nobody_starts_is_named),
                              TEST(a_model_that_does_not_connect_is_named),
                              TEST(a_send_that_is_missing_fails_on_both_sides),
@@ -209,4 +326,5 @@ const struct test TESTS[] = {TEST(ends_that_do_not_fit_are_refused),
                              TEST(models_that_wait_for_each_other_are_named),
                              TEST(turns_longer_than_the_budget_are_refused),
                              TEST(a_model_that_vanishes_is_named),
+                             TEST(a_model_that_is_silent_is_named_after_the_time_limit),
                              {0}};

@@ -1,4 +1,7 @@
 /* What arrives when, in an unbroken run and in one that is continued. */
+#include <math.h>
+
+#include "base/text.h"
 #include "support/troupe.h"
 
 /* The sea has steps of 30 minutes and the air of 20. In its step n, each sends n + 1 everywhere. */
@@ -9,6 +12,10 @@
 enum {
     SEA,
     AIR
+};
+
+enum {
+    TRIALS = 3
 };
 
 static struct troupe *open_both(enum layout layout, const char *couplings, bool resumes)
@@ -139,6 +146,152 @@ static void both_stop_in_the_middle_of_a_period(void)
     }
 }
 
+/* In minutes. */
+struct pace {
+    int period;
+    int lag;
+};
+
+static const char *const RECEIVED[] = {"a", "b", "c"};
+
+/* The period that the air's step at `now` gets, or -1. */
+static int period_at(struct pace pace, int now)
+{
+    return now <= pace.lag ? -1 : (now - pace.lag - 1) / pace.period;
+}
+
+/* The sea keeps just far enough ahead. `dates` are where the two have come to. */
+static void run_paced(const struct troupe *troupe, const struct pace *paces, int *dates, int last)
+{
+    while (dates[AIR] < last) {
+        dates[AIR] += 20;
+        int needed = dates[AIR];
+        for (size_t i = 0; i < COUNT_OF(RECEIVED); i++) {
+            needed = MAX(needed, (period_at(paces[i], dates[AIR]) + 1) * paces[i].period);
+        }
+        while (dates[SEA] < needed) {
+            const int step = (dates[SEA] += 30) / 30;
+            player_step(&troupe->players[SEA], step);
+            send(&troupe->players[SEA], step + 1);
+        }
+        player_step(&troupe->players[AIR], dates[AIR] / 20);
+        for (size_t i = 0; i < COUNT_OF(RECEIVED); i++) {
+            if (random_chance(0.8)) {
+                expect(&troupe->players[AIR], RECEIVED[i],
+                       hourly_mean(paces[i].period / 30, period_at(paces[i], dates[AIR])));
+            }
+        }
+    }
+}
+
+static void any_periods_and_lags_go_on_from_any_hour(void)
+{
+    for (int trial = 0; trial < TRIALS; trial++) {
+        struct pace paces[COUNT_OF(RECEIVED)];
+        char *couplings = NULL;
+        for (size_t i = 0; i < COUNT_OF(RECEIVED); i++) {
+            paces[i].period = 60 * (1 + random_below(4));
+            paces[i].lag = random_chance(0.2) ? 0 : 20 * random_below(16);
+            MUST(text_append(test_arena, &couplings,
+                             "<coupling from='sea:out' to='air:%s' period='%dmi' lag='%dmi'/>",
+                             RECEIVED[i], paces[i].period, paces[i].lag));
+        }
+        int dates[] = {0, 0};
+        for (int run = 0; run < 3; run++) {
+            harness_case("%s from minute %d", couplings, dates[AIR]);
+            struct troupe *troupe =
+                open_both((enum layout)random_below(LAYOUTS), couplings, run > 0);
+            send_initially(troupe, run == 0 ? 1 : -99);
+            run_paced(troupe, paces, dates, dates[AIR] + 60 * (1 + random_below(4)));
+            save_and_close(troupe);
+        }
+    }
+}
+
+/* The second run counts its steps anew, from the middle of February. */
+static void months_keep_their_lengths_when_a_run_goes_on(void)
+{
+    static const double MEANS[] = {0, 16, 46}; /* of the days of the year, in the month before */
+    for (int first = 0; first <= 45; first += 45) {
+        const char *start = first == 0 ? "2000-01-01" : "2000-02-15";
+        struct role roles[] = {{"sea", "r6x4", .restart = first > 0 ? "sea.nc" : NULL},
+                               {"air", "c2", .restart = first > 0 ? "air.nc" : NULL},
+                               {0}};
+        for (int i = SEA; i <= AIR; i++) {
+            roles[i].calendar = "Gregorian";
+            roles[i].start = start;
+            roles[i].timestep = "1d";
+            roles[i].fields = FIELDS;
+        }
+        struct troupe *troupe = troupe_open(
+            LAYOUT_APART, roles, "<coupling from='sea:out' to='air:a' period='1mo' lag='1mo'/>");
+        send_initially(troupe, 0);
+        for (int day = first + 1; day <= first + 45; day++) {
+            player_step(&troupe->players[AIR], day - first);
+            expect(&troupe->players[AIR], "a", MEANS[(day > 31) + (day > 60)]);
+            player_step(&troupe->players[SEA], day - first);
+            send(&troupe->players[SEA], day);
+        }
+        save_and_close(troupe);
+    }
+}
+
+enum {
+    DRIFT_STEPS = 7
+};
+
+/* Ice drifts at all depths, on a staggered grid. Gives what the air has of it in the last step. */
+static double *drift(enum layout layout, int64_t first, int64_t last)
+{
+    const char *fields = "<field_group axis_ref='depth'><field id='u'/><field id='v'/>"
+                         "<field id='ice'/><field id='y2' domain_ref='other'/></field_group>";
+    const struct role roles[] = {
+        {"sea", "r18x12", .fields = fields, .restart = first > 0 ? "sea.nc" : NULL,
+         .has_land = true, .is_scattered = first > 0},
+        {"air", "c3", "r8x5", .fields = fields, .restart = first > 0 ? "air.nc" : NULL},
+        {0}};
+    struct troupe *troupe = troupe_open(layout, roles,
+                                        "<coupling from='sea:u,v' to='air:u,y2' fraction='ice' "
+                                        "period='3h' lag='3h' fill='nearest'/>");
+    const struct player *sea = &troupe->players[SEA];
+    const struct player *air = &troupe->players[AIR];
+    for (int64_t step = first; step <= last; step++) {
+        double *ice = ground_field(sea->grounds, 3 * step, TROUPE_LEVELS);
+        for (int64_t k = 0; k < sea->grounds->size * TROUPE_LEVELS; k++) {
+            ice[k] = MAX(sin(ice[k]), 0);
+        }
+        player_step(sea, step);
+        if (step > first || first == 0) {
+            player_send(sea, "u", TROUPE_LEVELS, ground_field(sea->grounds, step, TROUPE_LEVELS));
+            player_send(sea, "ice", TROUPE_LEVELS, ice);
+            player_send(sea, "v", TROUPE_LEVELS, ground_field(sea->grounds, -step, TROUPE_LEVELS));
+        }
+    }
+    player_step(air, last);
+    double *received = player_receive(air, "y2", TROUPE_LEVELS);
+    save_and_close(troupe);
+
+    const int count = (int)air->grounds[1].size * TROUPE_LEVELS;
+    for (int k = 0; k < count; k++) {
+        received[k] = isnan(received[k]) ? -HUGE_VAL : received[k];
+    }
+    MPI_Allreduce(MPI_IN_PLACE, received, count, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    return received;
+}
+
+static void a_vector_with_a_fraction_goes_on_with_the_same_bits_on_other_cells(void)
+{
+    for (int64_t stop = 4; stop <= 6; stop += 2) {
+        const double *unbroken = drift(LAYOUT_APART, 0, DRIFT_STEPS);
+        (void)drift(LAYOUT_OVERLAPPING, 0, stop);
+        const double *continued = drift(LAYOUT_TURNS, stop, DRIFT_STEPS);
+        CU_ASSERT_TRUE(isfinite(unbroken[0]));
+        for (int k = 0; k < 8 * 5 * TROUPE_LEVELS; k++) {
+            ASSERT_SAME_BITS(continued[k], unbroken[k]);
+        }
+    }
+}
+
 static void a_continued_run_may_be_newly_coupled(void)
 {
     struct troupe *troupe = open_both(LAYOUT_APART, "", false);
@@ -196,9 +349,13 @@ static void restarts_of_another_date_grid_or_lag_are_refused(void)
                          "2000-01-01 03:00:00, and 'sea' from 2000-01-01 04:00:00");
 }
 
-const struct test TESTS[] = {TEST(results_arrive_after_their_lags),
-                             TEST(a_run_goes_on_from_any_step_in_another_layout),
-                             TEST(both_stop_in_the_middle_of_a_period),
-                             TEST(a_continued_run_may_be_newly_coupled),
-                             TEST(restarts_of_another_date_grid_or_lag_are_refused),
-                             {0}};
+const struct test TESTS[] = {
+    TEST(results_arrive_after_their_lags),
+    TEST(a_run_goes_on_from_any_step_in_another_layout),
+    TEST(both_stop_in_the_middle_of_a_period),
+    TEST(any_periods_and_lags_go_on_from_any_hour),
+    TEST(months_keep_their_lengths_when_a_run_goes_on),
+    TEST(a_vector_with_a_fraction_goes_on_with_the_same_bits_on_other_cells),
+    TEST(a_continued_run_may_be_newly_coupled),
+    TEST(restarts_of_another_date_grid_or_lag_are_refused),
+    {0}};

@@ -4,7 +4,7 @@ add_library(fortran_checks STATIC checks.f90)
 target_link_libraries(fortran_checks PUBLIC ekman_fortran)
 target_include_directories(fortran_checks PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
 
-set(checking_themselves remapping mistakes jobs configuration reading)
+set(checking_themselves remapping mistakes jobs configuration reading coupling)
 foreach(name IN LISTS checking_themselves ITEMS output stopping)
   add_executable(fortran_${name} ${name}.f90)
   target_link_libraries(fortran_${name} PRIVATE fortran_checks)
@@ -14,6 +14,7 @@ foreach(name IN LISTS checking_themselves)
   foreach(ranks 1 3)
     set(folder "${CMAKE_CURRENT_BINARY_DIR}/${name}-${ranks}")
     configure_file(iodef.xml "${folder}/iodef.xml" COPYONLY)
+    configure_file(coupling.xml "${folder}/coupling.xml" COPYONLY)
     ekman_add_test(fortran/${name}/${ranks} ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}
       ${MPIEXEC_PREFLAGS} $<TARGET_FILE:fortran_${name}> ${MPIEXEC_POSTFLAGS})
     set_tests_properties(fortran/${name}/${ranks} PROPERTIES

@@ -47,15 +47,16 @@ static void write_xml(const struct role *roles, const char *couplings)
     for (const struct role *role = roles; role->id != NULL; role++) {
         MUST(text_append(
             test_arena, &xml,
-            "<context id='%s'><calendar type='%s' start_date='2000-01-01' timestep='%s'/>"
+            "<context id='%s'><calendar type='%s' start_date='%s' timestep='%s'/>%s"
             "<domain_definition><domain id='map'/><domain id='other'/></domain_definition>"
             "<axis_definition><axis id='depth' n_glo='%d'/></axis_definition>"
             "<grid_definition><grid id='number'><scalar/></grid></grid_definition>"
             "<field_definition prec='8'><field_group domain_ref='map'>%s</field_group>"
             "<field id='co2' grid_ref='number'/></field_definition>"
             "<file_definition>%s</file_definition></context>",
-            role->id, or_else(role->calendar, "NoLeap"), or_else(role->timestep, "1h"),
-            TROUPE_LEVELS, role->fields, or_else(role->files, "")));
+            role->id, or_else(role->calendar, "NoLeap"), or_else(role->start, "2000-01-01"),
+            or_else(role->timestep, "1h"), or_else(role->more, ""), TROUPE_LEVELS, role->fields,
+            or_else(role->files, "")));
     }
     MUST(text_append(test_arena, &xml,
                      "\n<coupling_definition period='1h'>%s</coupling_definition></simulation>",
@@ -118,15 +119,73 @@ static double *pick(const struct ground *ground, int levels, const double *whole
     return own;
 }
 
+static ekman_grid *take_block(ekman_runtime *runtime, const char *name, bool has_land,
+                              struct ground *ground)
+{
+    ekman_grid *grid = open_grid(runtime, name, has_land);
+    ground->count = grid->distribution->count;
+    MUST(ekman_distribution_indices(grid->distribution, ground->indices));
+    for (int32_t k = 0; k < ground->count; k++) {
+        ground->flags[k] = distribution_flags(grid->distribution, k);
+    }
+    return grid;
+}
+
+/* The whole grid's coordinates, on a distribution of the ground's cells. */
+static ekman_grid *rebuild(const struct ground *ground, const ekman_distribution *cells)
+{
+    const struct zonal *zonal = ground->whole->zonal;
+    const int width = grid_corner_count(ground->whole);
+    ekman_grid *grid;
+    if (zonal != NULL) {
+        MUST(ekman_grid_create_rectilinear(cells, zonal->lon.count, zonal->lat.count,
+                                           zonal->lon.centres, zonal->lat.centres,
+                                           zonal->lon.bounds, zonal->lat.bounds, &grid));
+        return grid;
+    }
+    double *corner_lon = NEW(double, width * ground->count);
+    double *corner_lat = NEW(double, width * ground->count);
+    for (int64_t k = 0; k < ground->count; k++) {
+        grid_corners(ground->whole, (int32_t)ground->indices[k], corner_lon + k * width,
+                     corner_lat + k * width);
+    }
+    MUST(ekman_grid_create_unstructured(cells, width, pick(ground, 1, ground->lon),
+                                        pick(ground, 1, ground->lat), corner_lon, corner_lat,
+                                        &grid));
+    return grid;
+}
+
+static ekman_grid *scatter(ekman_runtime *runtime, struct ground *ground)
+{
+    const int idle = runtime->size >= 3;
+    const int busy = runtime->size - idle;
+    for (int64_t cell = ground->size; cell-- > 0;) {
+        const int owner = (int)(cell * cell / 7 % busy);
+        const uint8_t masked = ground->is_land[cell] ? EKMAN_CELL_MASKED : 0;
+        for (int copy = 0; copy <= (cell % 5 == 0) && !(masked && cell % 2); copy++) {
+            if (idle + (owner + copy) % busy == runtime->rank) {
+                ground->indices[ground->count] = cell;
+                ground->flags[ground->count++] = copy ? masked | EKMAN_CELL_COPY : masked;
+            }
+        }
+    }
+    ekman_distribution *cells;
+    MUST(ekman_distribution_create(runtime, ground->size, ground->count, ground->indices,
+                                   ground->flags, &cells));
+    return rebuild(ground, cells);
+}
+
 static void describe(struct player *player, const struct role *role, int which)
 {
     const char *domain = which == 0 ? "map" : "other";
+    ekman_runtime *runtime = ekman_context_runtime(player->context);
     struct ground *ground = &player->grounds[which];
-    ekman_grid *grid = open_grid(ekman_context_runtime(player->context),
-                                 which == 0 ? role->grid : role->other_grid, role->has_land);
-    ground->count = grid->distribution->count;
-    ground->indices = NEW(int64_t, ground->count);
-    MUST(ekman_distribution_indices(grid->distribution, ground->indices));
+    ground->indices = NEW(int64_t, 2 * ground->size);
+    ground->flags = NEW(uint8_t, 2 * ground->size);
+    ekman_grid *grid = role->is_scattered
+                           ? scatter(runtime, ground)
+                           : take_block(runtime, which == 0 ? role->grid : role->other_grid,
+                                        role->has_land, ground);
     PLAYER_MUST(player, ekman_context_set_domain(player->context, domain, grid));
     ekman_grid_destroy(&grid);
     if (role->has_areas) {
@@ -144,6 +203,9 @@ static ekman_status start(struct troupe *troupe, const struct role *role, MPI_Co
     }
     MUST(role->restart != NULL ? ekman_context_set_restart(player->context, role->restart)
                                : EKMAN_OK);
+    if (role->prepare != NULL) {
+        role->prepare(player);
+    }
     const ekman_status status = ekman_context_start(player->context);
     if (status != EKMAN_OK) {
         listen(troupe, EKMAN_EVENT_WARNING, ekman_context_message(player->context), 0);
@@ -369,7 +431,7 @@ double ground_integral(const struct ground *ground, const double *values, const 
         const int64_t cell = ground->indices[k];
         const double term =
             ground->areas[cell] * values[cell] * (factors != NULL ? factors[cell] : 1);
-        own += ground->is_land[cell] || isnan(term) ? 0 : term;
+        own += ground->flags[k] != 0 || isnan(term) ? 0 : term;
     }
     MPI_Allreduce(MPI_IN_PLACE, &own, 1, MPI_LONG_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
     return (double)own;

@@ -19,6 +19,8 @@ enum layout {
     LAYOUTS
 };
 
+struct player;
+
 /* A context, with the domain "map" and, if it has a second grid, "other". Its fields are on "map"
  * unless they say otherwise. */
 struct role {
@@ -27,12 +29,20 @@ struct role {
     const char *other_grid;
     const char *timestep; /* 1h if null */
     const char *calendar; /* NoLeap if null */
+    const char *start;    /* 2000-01-01 if null */
+    const char *more;     /* definitions of domains, axes and grids */
     const char *fields;
     const char *files;
     const char *restart;
     bool has_land;   /* which is masked */
     bool has_areas;  /* of its own, which are a few percent off */
     bool is_missing; /* it is in the XML, and nobody starts it */
+
+    /* Its cells lie here and there, some are copies, and half of the land is left out. Of three
+     * ranks or more, the first holds nothing. */
+    bool is_scattered;
+
+    void (*prepare)(const struct player *player); /* just before the start, unless it is null */
 };
 
 /* A grid as a whole, and this rank's part of it. */
@@ -45,6 +55,7 @@ struct ground {
     bool *is_land;
     int64_t count;
     int64_t *indices;
+    uint8_t *flags;
 };
 
 struct player {
@@ -104,8 +115,8 @@ double *ground_field(const struct ground *ground, int64_t step, int levels);
 double *ground_remap(const struct ground *from, const struct ground *to, const char *method,
                      int levels, const double *values, bool fills);
 
-/* Collective over all ranks. The sum of area x value over the cells of one level that this rank has
- * of a whole field, and that have a value. `factors` may be null. */
+/* Collective over all ranks. The sum of area x value over the cells of one level that this rank
+ * owns of a whole field, and that have a value. `factors` may be null. */
 double ground_integral(const struct ground *ground, const double *values, const double *factors);
 
 #endif
