@@ -88,7 +88,10 @@ static ekman_status read_coverage(struct arena *arena, struct coupling *coupling
         struct coupling_end *end = NULL;
         for (int side = SENDER; side < SIDES && field != NULL; side++) {
             struct coupling_end *own = &coupling->ends[side];
-            end = own->coverage == NULL && strcmp(own->context, context) == 0 ? own : end;
+            end =
+                own->coverage == NULL && own->context != NULL && strcmp(own->context, context) == 0
+                    ? own
+                    : end;
         }
         if (end == NULL) {
             return COUPLING_FAIL(arena_fault(arena), coupling,
@@ -147,7 +150,7 @@ static const char *find_conflict(const struct coupling *coupling)
 {
     const struct method *method = coupling->method;
     const bool mixes = method == NULL || method->rule != EKMAN_RULE_VOTE;
-    if (coupling->by_cell && !(method->by_area && mixes)) {
+    if (coupling->by_cell && !(method != NULL && method->by_area && mixes)) {
         return "normalize=\"cell\" needs a conservative method";
     }
     if (coupling->budget != BUDGET_NONE && coupling->components > 1) {

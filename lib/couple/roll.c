@@ -37,10 +37,12 @@ static struct party describe(const struct port *port)
     }
     for (int i = 0; i < port->shore_count; i++) {
         const struct space *space = port->shores[i].space;
-        party.shores[i] = (struct party_shore){
-            .element = space->spread != NULL ? (int64_t)space->spread->number : -1,
-            .size = space->distribution->global_size,
-            .fingerprint = party.has_grid ? space->spread->grid_fingerprint : 0};
+        party.shores[i] =
+            (struct party_shore){.element = -1, .size = space->distribution->global_size};
+        if (space->spread != NULL) {
+            party.shores[i].element = (int64_t)space->spread->number;
+            party.shores[i].fingerprint = space->spread->grid_fingerprint;
+        }
     }
     return party;
 }

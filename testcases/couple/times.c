@@ -64,7 +64,8 @@ static void run_sea(const struct player *sea, int64_t step)
     harness_case("step %d of the sea", (int)step);
     player_step(sea, step);
     expect(sea, "a", hourly_mean(3, (step - 1) / 2 - 1));
-    expect(sea, "b", step <= 5 ? 2 : 2 * (double)(((step - 6) / 2 + 1) * 3 + 1));
+    const int64_t sent_in = step <= 5 ? 0 : (step - 4) / 2 * 3;
+    expect(sea, "b", 2 * (double)(sent_in + 1));
     send(sea, (double)step + 1);
 }
 
@@ -76,7 +77,8 @@ static void run_air(const struct player *air, int64_t step)
     expect(air, "a", hourly_mean(2, hour));
     expect(air, "b", hour == 0 ? 1 : 2 * hourly_mean(2, hour - 1));
     if (step % 4 == 0) {
-        expect(air, "c", (double)(hour / 2 * 4 + 1));
+        const int64_t sent_in = hour / 2 * 4;
+        expect(air, "c", (double)(sent_in + 1));
     }
     send(air, (double)step + 1);
 }
