@@ -14,6 +14,10 @@ if(EKMAN_SANITIZE)
     ASAN_OPTIONS=allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1
     "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp:print_suppressions=0")
   set(EKMAN_TEST_TIMEOUT 600)
+
+  # For whole programs under MPI, which leaks from modules that are gone before they can be
+  # suppressed. The harness of the C tests looks for leaks while they are still there.
+  set(EKMAN_NO_LEAK_CHECK ASAN_OPTIONS=allocator_may_return_null=1:detect_leaks=0)
 endif()
 
 function(ekman_add_test name)

@@ -4,6 +4,7 @@ add_library(fortran_checks STATIC checks.f90)
 target_link_libraries(fortran_checks PUBLIC ekman_fortran)
 target_include_directories(fortran_checks PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
 
+list(APPEND EKMAN_TEST_ENVIRONMENT ${EKMAN_NO_LEAK_CHECK})
 set(checking_themselves remapping mistakes jobs configuration reading coupling)
 foreach(name IN LISTS checking_themselves ITEMS output stopping)
   add_executable(fortran_${name} ${name}.f90)

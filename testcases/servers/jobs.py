@@ -69,8 +69,6 @@ class Case(unittest.TestCase):
         command = [word for program in programs if program for word in (":", *program)][1:]
         environment = {**os.environ, "OMPI_MCA_odls_base_sigkill_timeout": "0",
                        **{name: str(value) for name, value in variables.items()}}
-        # MPI leaks as it starts, from modules that are gone before they can be suppressed.
-        environment["ASAN_OPTIONS"] = environment.get("ASAN_OPTIONS", "") + ":detect_leaks=0"
         for name in "waiting", "go":
             (self.folder / name).unlink(missing_ok=True)
         job = subprocess.Popen([MPIEXEC, *command], cwd=self.folder, env=environment, text=True,

@@ -19,8 +19,6 @@ ENVIRONMENT = {
     **os.environ,
     "MPIEXEC_TIMEOUT": "100",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
-    # MPI leaks as it starts, from modules that are gone before they can be suppressed.
-    "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0",
 }
 DAY = 86400
 DAYS = 6
