@@ -106,8 +106,9 @@ static ekman_status fetch_areas(const ekman_weights *weights, const ekman_grid *
     LIST(int64_t) indices = {0};
     for (size_t b = 0; b < weights->blocks.count; b++) {
         for (size_t i = 0; i < weights->blocks.items[b].count; i++) {
-            const struct link *link = links_at(&weights->blocks.items[b], weights->terms, i);
-            TRY(LIST_ADD(scratch, indices, of_sources ? link->source : link->target));
+            const struct link_block *block = &weights->blocks.items[b];
+            TRY(LIST_ADD(scratch, indices,
+                         of_sources ? links_source(block, i) : links_target(block, i)));
         }
     }
     double *areas;
@@ -130,8 +131,7 @@ static ekman_status weigh_quantities(const struct weight_request *request, struc
     TRY(fetch_areas(weights, request->domains[1]->grid, false, scratch, &targets));
     for (size_t b = 0; b < weights->blocks.count; b++) {
         for (size_t i = 0; i < weights->blocks.items[b].count; i++, sources++, targets++) {
-            double *terms =
-                (double *)links_at(&weights->blocks.items[b], weights->terms, i)->weights;
+            double *terms = links_at(&weights->blocks.items[b], i)->weights;
             for (int term = 0; term < weights->terms; term++) {
                 terms[term] *= *sources > 0 && *targets > 0 ? *targets / *sources : 0;
             }

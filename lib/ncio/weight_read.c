@@ -173,7 +173,7 @@ static ekman_status rescale(const struct weight_file *file, const char *name, bo
     LIST(int64_t) targets = {0};
     for (size_t b = 0; b < weights->blocks.count; b++) {
         for (size_t i = 0; i < weights->blocks.items[b].count; i++) {
-            TRY(LIST_ADD(scratch, targets, links_at(&weights->blocks.items[b], 1, i)->target));
+            TRY(LIST_ADD(scratch, targets, links_target(&weights->blocks.items[b], i)));
         }
     }
     double *factors;
@@ -181,7 +181,7 @@ static ekman_status rescale(const struct weight_file *file, const char *name, bo
     TRY(exchange_fetch(block, by_target, 1, targets.items, (int64_t)targets.count, factors));
     for (size_t b = 0; b < weights->blocks.count; b++) {
         for (size_t i = 0; i < weights->blocks.items[b].count; i++, factors++) {
-            double *weight = (double *)links_at(&weights->blocks.items[b], 1, i)->weights;
+            double *weight = links_at(&weights->blocks.items[b], i)->weights;
             *weight = !(*factors > 0) ? *weight : divides ? *weight / *factors : *weight * *factors;
         }
     }

@@ -7,10 +7,12 @@
 #include "base/numbers.h"
 #include "comm/collective.h"
 
-/* Links in a block: small jobs stay small, and large ones get blocks that fill huge pages. */
+/* Links. Small jobs stay small, and large ones get memory that fills huge pages. That is cut into
+ * blocks, which are short so that their targets lie close together. */
 enum {
-    FIRST_BLOCK = 1 << 10,
-    LARGEST_BLOCK = 1 << 19,
+    FIRST_ALLOCATION = 1 << 10,
+    LARGEST_ALLOCATION = 1 << 19,
+    LONGEST_BLOCK = 1 << 14,
 };
 
 ekman_status links_check_rule(struct fault *fault, ekman_rule rule)
@@ -47,12 +49,18 @@ bool links_flush(struct link_writer *writer, bool more)
             (writer->block.count == 0 ||
              LIST_ADD(weights->memory, weights->blocks, writer->block) == EKMAN_OK);
 
-    const size_t capacity = CLAMP(8 * writer->capacity, FIRST_BLOCK, LARGEST_BLOCK);
-    char *links = sound && more
-                      ? arena_allocate(weights->memory, capacity, links_size(weights->terms))
-                      : NULL;
-    writer->block = (struct link_block){.links = links, .lowest_target = INT64_MAX};
-    writer->capacity = links != NULL ? capacity : 0;
+    const size_t size = links_size(weights->terms);
+    char *links = NULL;
+    writer->room = sound && more ? writer->room - writer->block.count : 0;
+    if (writer->room > 0) {
+        links = writer->block.links + writer->block.count * size;
+    } else if (sound && more) {
+        writer->allocated = CLAMP(8 * writer->allocated, FIRST_ALLOCATION, LARGEST_ALLOCATION);
+        links = arena_allocate(weights->memory, writer->allocated, size);
+        writer->room = links != NULL ? writer->allocated : 0;
+    }
+    writer->block = (struct link_block){.links = links, .stride = size, .lowest_target = INT64_MAX};
+    writer->capacity = MIN(writer->room, LONGEST_BLOCK);
     return links != NULL;
 }
 

@@ -24,16 +24,25 @@ static inline int links_terms(enum link_form form)
     return form == LINKS_PLAIN ? 1 : form == LINKS_SMOOTH ? 2 : 3;
 }
 
+/* Writing and reading links is much of the cost of weights, so they are kept small: a link has only
+ * the low halves of its indices, and the links of a block share the high halves. */
 struct link {
-    int64_t target;
-    int64_t source;
+    uint32_t low_target;
+    uint32_t low_source;
     double weights[]; /* as many as the links have terms */
+};
+
+struct link_base {
+    uint32_t high_target;
+    uint32_t high_source;
 };
 
 struct link_block {
     char *links;
     size_t count;
-    int64_t lowest_target; /* so that a thread can pass over blocks without its rows */
+    size_t stride; /* bytes */
+    struct link_base base;
+    int64_t lowest_target; /* so that the planner can deal with a whole block at once */
     int64_t highest_target;
 };
 
@@ -62,9 +71,25 @@ static inline size_t links_size(int terms)
     return sizeof(struct link) + (size_t)terms * sizeof(double);
 }
 
-static inline const struct link *links_at(const struct link_block *block, int terms, size_t i)
+static inline struct link *links_at(const struct link_block *block, size_t i)
 {
-    return (const struct link *)(block->links + i * links_size(terms));
+    return (struct link *)(block->links + i * block->stride);
+}
+
+static inline int64_t links_target(const struct link_block *block, size_t i)
+{
+    return (int64_t)block->base.high_target << 32 | links_at(block, i)->low_target;
+}
+
+static inline int64_t links_source(const struct link_block *block, size_t i)
+{
+    return (int64_t)block->base.high_source << 32 | links_at(block, i)->low_source;
+}
+
+static inline bool links_have_base(const struct link_block *block, struct link_base base)
+{
+    return (block->base.high_target == base.high_target) &
+           (block->base.high_source == base.high_source);
 }
 
 /* Adds links to weights; each thread has its own. It starts as {weights} and ends with a flush.
@@ -72,7 +97,9 @@ static inline const struct link *links_at(const struct link_block *block, int te
 struct link_writer {
     ekman_weights *weights;
     struct link_block block;
-    size_t capacity;
+    size_t capacity;  /* of the block */
+    size_t allocated; /* links in the memory that blocks are being cut from */
+    size_t room;      /* of those, from the start of the block on */
 };
 
 /* Hands the writer's block to the weights, and starts another if there is `more` to come. */
@@ -82,12 +109,16 @@ static inline void links_add_terms(struct link_writer *writer, int64_t target, i
                                    const double *weights, int terms)
 {
     struct link_block *block = &writer->block;
-    if (block->count == writer->capacity && !links_flush(writer, true)) {
-        return;
+    const struct link_base base = {(uint32_t)(target >> 32), (uint32_t)(source >> 32)};
+    if (block->count == writer->capacity || !links_have_base(block, base)) {
+        if (!links_flush(writer, true)) {
+            return;
+        }
+        block->base = base;
     }
     struct link *link = (struct link *)(block->links + block->count++ * links_size(terms));
-    link->target = target;
-    link->source = source;
+    link->low_target = (uint32_t)target;
+    link->low_source = (uint32_t)source;
     for (int term = 0; term < terms; term++) {
         link->weights[term] = weights[term];
     }

@@ -29,7 +29,20 @@ ekman_status plan_allocate(const ekman_distribution *source, int32_t target_coun
 static bool resolve_locally(const ekman_distribution *source, const struct rows *rows, int32_t row,
                             int32_t *columns, size_t *hint)
 {
-    for (int64_t link = rows->starts[row]; link < rows->starts[row + 1]; link++) {
+    /* A row ascends, so a run that holds its first and its last source holds them all. */
+    const int64_t first = rows->starts[row];
+    const int64_t end = rows->starts[row + 1];
+    const struct run *run =
+        first < end ? runs_find(&source->readable, rows->sources[first], hint) : NULL;
+    if (run != NULL && rows->sources[end - 1] < run_end(*run)) {
+        const int64_t shift = run->value - run->first;
+        for (int64_t link = first; link < end; link++) {
+            columns[link] = (int32_t)(rows->sources[link] + shift);
+        }
+        return true;
+    }
+
+    for (int64_t link = first; link < end; link++) {
         columns[link] = runs_position(&source->readable, rows->sources[link], hint);
         size_t no_hint = 0;
         if (columns[link] == DROPPED &&
@@ -99,12 +112,26 @@ static ekman_status resolve_outer_rows(ekman_plan *plan, const ekman_distributio
     return EKMAN_OK;
 }
 
+/* Most plans drop nothing, which threads can tell. */
+static bool drops_links(const ekman_plan *plan)
+{
+    const int64_t count = plan->matrix.starts[plan->target_count];
+    const int32_t *columns = plan->matrix.columns;
+    int32_t least = 0;
+#pragma omp parallel for num_threads(runtime_threads_for(plan->runtime, count / 4))                \
+    reduction(min                                                                                  \
+              : least)
+    for (int64_t link = 0; link < count; link++) {
+        least = MIN(least, columns[link]);
+    }
+    return least == DROPPED;
+}
+
 static void close_up_dropped_links(struct matrix *matrix, int32_t row_count)
 {
     int64_t kept = 0;
     int64_t link = 0;
     for (int32_t row = 0; row < row_count; row++) {
-        matrix->lost_links[row] = false;
         for (; link < matrix->starts[row + 1]; link++) {
             if (matrix->columns[link] == DROPPED) {
                 matrix->lost_links[row] = true;
@@ -177,11 +204,13 @@ static ekman_status create(const ekman_weights *weights, const ekman_distributio
         .form = weights->form, .terms = rows.terms, .starts = rows.starts, .weights = rows.weights};
     TRY(ALLOCATE(made->memory, made->matrix.columns, rows.starts[rows.count]));
     TRY(ALLOCATE(made->memory, made->matrix.totals, rows.count));
-    TRY(ALLOCATE(made->memory, made->matrix.lost_links, rows.count));
+    TRY(ALLOCATE_ZEROED(made->memory, made->matrix.lost_links, rows.count));
     TRY(ALLOCATE(made->memory, made->row_order, rows.count));
     TRY(sort_out_rows(made, source, &rows, apart, scratch));
     TRY(resolve_outer_rows(made, source, &rows, scratch, &slots));
-    close_up_dropped_links(&made->matrix, rows.count);
+    if (drops_links(made)) {
+        close_up_dropped_links(&made->matrix, rows.count);
+    }
 
     if (weights->gradients != NULL) {
         const ekman_distribution *fitted = source;

@@ -5,66 +5,11 @@
 
 #include "base/numbers.h"
 #include "base/sort.h"
-#include "comm/mail.h"
+#include "plan/delivery.h"
 
-typedef LIST(struct link_block) block_list;
-
-static ekman_status find_target_ranks(const ekman_weights *weights,
-                                      const ekman_distribution *target, struct arena *scratch,
-                                      struct holders *ranks)
-{
-    run_list targets = {0};
-    for (size_t b = 0; b < weights->blocks.count; b++) {
-        const struct link_block *block = &weights->blocks.items[b];
-        for (size_t i = 0; i < block->count; i++) {
-            TRY(runs_include(scratch, &targets, links_at(block, weights->terms, i)->target, 1));
-        }
-    }
-    TRY(runs_merge(scratch, &targets));
-    TRY(directory_find(&target->directory, scratch, &targets, ranks));
-    arena_free(targets.items);
-    return EKMAN_OK;
-}
-
-static ekman_status post_link(struct outbox *outbox, const struct holders *ranks,
-                              const struct link *link, size_t *hint)
-{
-    const int me = outbox->runtime->rank;
-    const struct run *owner = runs_find(&ranks->owners, link->target, hint);
-    if (owner != NULL && owner->value != me) {
-        TRY(mail_post(outbox, owner->value, link));
-    }
-    const struct run index = {.first = link->target, .count = 1};
-    for (struct run_walk copies = runs_walk(&ranks->copies, index); runs_step(&copies);) {
-        if (copies.part.value != me) {
-            TRY(mail_post(outbox, copies.part.value, link));
-        }
-    }
-    return EKMAN_OK;
-}
-
-/* Sends each link to the other ranks that hold its target, and takes theirs as one more block. */
-static ekman_status trade_links(const ekman_weights *weights, const ekman_distribution *target,
-                                struct arena *scratch, struct link_block *received)
-{
-    struct holders ranks;
-    TRY(find_target_ranks(weights, target, scratch, &ranks));
-
-    struct outbox outbox;
-    TRY(mail_open(weights->runtime, links_size(weights->terms), &outbox));
-    size_t hint = 0;
-    for (size_t b = 0; b < weights->blocks.count; b++) {
-        const struct link_block *block = &weights->blocks.items[b];
-        for (size_t i = 0; i < block->count; i++) {
-            TRY(post_link(&outbox, &ranks, links_at(block, weights->terms, i), &hint));
-        }
-    }
-
-    struct inbox inbox;
-    TRY(mail_deliver(&outbox, scratch, &inbox));
-    *received = (struct link_block){inbox.items, inbox.count, 0, INT64_MAX};
-    return EKMAN_OK;
-}
+enum {
+    SHORT_ROW = 16 /* links */
+};
 
 /* Rows are made in two sweeps over the links: one counts them, one puts them in place. */
 enum sweep {
@@ -74,44 +19,55 @@ enum sweep {
 
 /* While counting, starts[row + 2] is the row's length. While placing, starts[row + 1] is its next
  * free place, and so ends up as the start of the next row. */
-ALWAYS_INLINE void enter_link(const struct rows *rows, const ekman_distribution *target,
-                              int32_t row, const struct link *link, enum sweep sweep)
+ALWAYS_INLINE void enter_link(const struct rows *rows, int32_t row, const struct link_block *block,
+                              size_t i, enum sweep sweep)
 {
-    if (distribution_flags(target, row) & EKMAN_CELL_MASKED) {
-        return;
-    }
     if (sweep == SWEEP_COUNT) {
         rows->starts[(int64_t)row + 2]++;
         return;
     }
     const int64_t place = rows->starts[row + 1]++;
-    rows->sources[place] = link->source;
-    rows->weights[place * rows->terms] = link->weights[0];
+    const double *weights = links_at(block, i)->weights;
+    rows->sources[place] = links_source(block, i);
+    rows->weights[place * rows->terms] = weights[0];
     for (int term = 1; term < rows->terms; term++) {
-        rows->weights[place * rows->terms + term] = link->weights[term];
+        rows->weights[place * rows->terms + term] = weights[term];
     }
 }
 
 /* Sweeps the links whose targets lie in [first, end). */
 ALWAYS_INLINE void sweep_block(struct rows rows, const ekman_distribution *target,
-                               const struct link_block *block, int64_t first, int64_t end,
+                               struct link_block block, int64_t first, int64_t end,
                                enum sweep sweep)
 {
     const struct holders holders = target->holders;
     size_t hint = 0;
-    for (size_t i = 0; i < block->count; i++) {
-        const struct link *link = links_at(block, rows.terms, i);
-        if (link->target < first || link->target >= end) {
+
+    /* Mostly one run holds all the targets, and then no link needs a search. */
+    const struct run *run = runs_find(&target->readable, block.lowest_target, &hint);
+    if (run != NULL && first <= block.lowest_target && block.highest_target < end &&
+        block.highest_target < run_end(*run) && holders.copies.count == 0) {
+        const int64_t shift = run->value - run->first;
+        for (size_t i = 0; i < block.count; i++) {
+            enter_link(&rows, (int32_t)(links_target(&block, i) + shift), &block, i, sweep);
+        }
+        return;
+    }
+
+    for (size_t i = 0; i < block.count; i++) {
+        const struct run index = {.first = links_target(&block, i), .count = 1};
+        if (index.first < first || index.first >= end) {
             continue;
         }
-        const int32_t owned = runs_position(&holders.owners, link->target, &hint);
-        if (owned >= 0) {
-            enter_link(&rows, target, owned, link, sweep);
+        const int32_t owned = runs_position(&holders.owners, index.first, &hint);
+        if (owned >= 0 && !(distribution_flags(target, owned) & EKMAN_CELL_MASKED)) {
+            enter_link(&rows, owned, &block, i, sweep);
         }
         if (holders.copies.count > 0) {
-            const struct run index = {.first = link->target, .count = 1};
             for (struct run_walk copies = runs_walk(&holders.copies, index); runs_step(&copies);) {
-                enter_link(&rows, target, copies.part.value, link, sweep);
+                if (!(distribution_flags(target, copies.part.value) & EKMAN_CELL_MASKED)) {
+                    enter_link(&rows, copies.part.value, &block, i, sweep);
+                }
             }
         }
     }
@@ -119,7 +75,7 @@ ALWAYS_INLINE void sweep_block(struct rows rows, const ekman_distribution *targe
 
 /* Each thread takes a range of targets, so no two write to one row. */
 static void sweep_links(const struct rows *rows, const ekman_distribution *target,
-                        const block_list *blocks, int threads, enum sweep sweep)
+                        const link_block_list *blocks, int threads, enum sweep sweep)
 {
     int64_t lowest = target->global_size;
     int64_t end = 0;
@@ -139,9 +95,9 @@ static void sweep_links(const struct rows *rows, const ekman_distribution *targe
                 continue;
             }
             if (sweep == SWEEP_COUNT) {
-                sweep_block(*rows, target, block, first, last + 1, SWEEP_COUNT);
+                sweep_block(*rows, target, *block, first, last + 1, SWEEP_COUNT);
             } else {
-                sweep_block(*rows, target, block, first, last + 1, SWEEP_PLACE);
+                sweep_block(*rows, target, *block, first, last + 1, SWEEP_PLACE);
             }
         }
     }
@@ -178,6 +134,25 @@ static ekman_status order_links(struct row_sorter *sorter, const int64_t *source
     return EKMAN_OK;
 }
 
+/* The same order for a few links of one term, where they lie. */
+static void sort_short_row(int64_t *sources, double *weights, int64_t sorted, int64_t length)
+{
+    for (int64_t i = sorted; i < length; i++) {
+        const int64_t source = sources[i];
+        const double weight = weights[i];
+        int64_t place = i;
+        while (place > 0 && (sources[place - 1] > source ||
+                             (sources[place - 1] == source &&
+                              sort_key_of(weights[place - 1]) > sort_key_of(weight)))) {
+            sources[place] = sources[place - 1];
+            weights[place] = weights[place - 1];
+            place--;
+        }
+        sources[place] = source;
+        weights[place] = weight;
+    }
+}
+
 static ekman_status sort_row(struct row_sorter *sorter, const struct rows *rows, int32_t row)
 {
     const int terms = rows->terms;
@@ -190,6 +165,10 @@ static ekman_status sort_row(struct row_sorter *sorter, const struct rows *rows,
         ascending++;
     }
     if (ascending >= length) {
+        return EKMAN_OK;
+    }
+    if (length <= SHORT_ROW && terms == 1) {
+        sort_short_row(sources, weights, ascending, length);
         return EKMAN_OK;
     }
 
@@ -228,16 +207,14 @@ ekman_status rows_collect(const ekman_weights *weights, const ekman_distribution
     struct arena *scratch;
     TRY(arena_create(runtime->scratch, &scratch));
 
-    block_list blocks = {0};
-    if (runtime->size > 1) {
-        struct link_block received;
-        TRY(trade_links(weights, target, scratch, &received));
-        TRY(LIST_ADD(scratch, blocks, received));
-    }
-    int64_t link_count = blocks.count > 0 ? (int64_t)blocks.items[0].count : 0;
+    link_block_list blocks = {0};
+    TRY(runtime->size > 1 ? delivery_trade(weights, target, scratch, &blocks) : EKMAN_OK);
     for (size_t b = 0; b < weights->blocks.count; b++) {
         TRY(LIST_ADD(scratch, blocks, weights->blocks.items[b]));
-        link_count += (int64_t)weights->blocks.items[b].count;
+    }
+    int64_t link_count = 0;
+    for (size_t b = 0; b < blocks.count; b++) {
+        link_count += (int64_t)blocks.items[b].count;
     }
     const int threads = runtime_threads_for(runtime, link_count);
 

@@ -192,6 +192,54 @@ static void indices_may_exceed_32_bits(void)
     ASSERT_SAME_BITS(result, weight * (double)next);
 }
 
+/* Ordered links make blocks that are dealt with whole. These cross ranks, threads and index 2^32.
+ */
+static void links_in_order_reach_their_rows(void)
+{
+    enum {
+        CELLS = 200000,
+        SHIFT = 30001
+    };
+    const int64_t total = (int64_t)CELLS * test_runtime->size;
+    const int64_t origin = ((int64_t)1 << 32) - CELLS / 3;
+    const int64_t first = (int64_t)CELLS * test_runtime->rank;
+    int64_t *indices = NEW(int64_t, CELLS);
+    double *values = NEW(double, CELLS);
+    int64_t *targets = NEW(int64_t, 3 * CELLS);
+    int64_t *sources = NEW(int64_t, 3 * CELLS);
+    double *shares = NEW(double, 3 * CELLS);
+    for (int i = 0; i < 3 * CELLS; i++) {
+        const int64_t cell = first + i / 3;
+        const int64_t target = (cell + SHIFT) % total;
+        indices[i / 3] = origin + cell;
+        values[i / 3] = (double)cell;
+        targets[i] = origin + target;
+        sources[i] = origin + (target + 2 - i % 3) % total;
+        shares[i] = 1 + i % 3;
+    }
+
+    ekman_distribution *cells;
+    ekman_weights *weights;
+    ekman_plan *plan;
+    ekman_exchange *exchange;
+    const int64_t size = origin + total;
+    double *results = NEW(double, CELLS);
+    MUST(ekman_runtime_set_threads(test_runtime, 2));
+    MUST(ekman_distribution_create(test_runtime, size, CELLS, indices, NULL, &cells));
+    MUST(ekman_weights_create(test_runtime, size, size, (int64_t)3 * CELLS, sources, targets,
+                              shares, EKMAN_RULE_SUM, &weights));
+    MUST(ekman_plan_create(weights, cells, cells, &plan));
+    MUST(ekman_exchange_create(plan, EKMAN_DOUBLE, 1, EKMAN_LEVELS_SLOWEST, &exchange));
+    MUST(ekman_exchange_run(exchange, values, results));
+
+    int wrong = 0;
+    for (int64_t cell = first; cell < first + CELLS; cell++) {
+        const int64_t expected = 3 * cell + 2 * ((cell + 1) % total) + (cell + 2) % total;
+        wrong += results[cell - first] != (double)expected;
+    }
+    CU_ASSERT_EQUAL(wrong, 0);
+}
+
 const struct test TESTS[] = {
     TEST(any_distributions_give_the_serial_bits),
     TEST(sides_may_lie_on_the_same_overlapping_or_disjoint_groups),
@@ -203,5 +251,6 @@ const struct test TESTS[] = {
     TEST(threads_and_large_messages_give_the_serial_bits),
     TEST(a_target_is_reached_if_an_unmasked_source_links_to_it),
     TEST(indices_may_exceed_32_bits),
+    TEST(links_in_order_reach_their_rows),
     {0},
 };

@@ -1,0 +1,15 @@
+/* Links travel to the ranks that hold their targets. */
+#ifndef PLAN_DELIVERY_H
+#define PLAN_DELIVERY_H
+
+#include "plan/distribution.h"
+#include "plan/links.h"
+
+typedef LIST(struct link_block) link_block_list;
+
+/* Collective. Sends each link to the other ranks that hold its target, and adds what they send to
+ * `blocks`. */
+ekman_status delivery_trade(const ekman_weights *weights, const ekman_distribution *target,
+                            struct arena *scratch, link_block_list *blocks);
+
+#endif
