@@ -8,8 +8,15 @@
 
 #include "plan/kernel.h"
 
+#if LANES == 4 && defined(__AVX__)
+#include <immintrin.h>
+#define LANES_ARE_AVX
+#endif
+
 enum {
-    AHEAD = 256 /* bytes */
+    AHEAD = 256,     /* bytes */
+    MOST_GROUPS = 4, /* of LANES levels, that share a pass along a row */
+    FEW_ROWS = 16,   /* whose sources stay in the nearest cache while groups pass over them */
 };
 
 typedef double lanes __attribute__((vector_size(LANES * sizeof(double))));
@@ -43,28 +50,90 @@ struct lane_sums {
     lane_mask any;
 };
 
+ALWAYS_INLINE void fetch_ahead(const struct kernel_task *task, ekman_type type, size_t at)
+{
+    const size_t ahead = at * field_value_size(type) + AHEAD;
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the array */
+    __builtin_prefetch((const void *)((uintptr_t)task->source.values + ahead));
+}
+
 ALWAYS_INLINE void load_link(const struct kernel_task *task, ekman_type type, size_t level_stride,
                              int64_t link, int first_level, lanes *value)
 {
-    const size_t at = field_offset(&task->source, task->matrix.columns[link], first_level);
+    const size_t at = (size_t)task->matrix.columns[link] * task->source.cell_stride +
+                      (size_t)first_level * level_stride;
     load_lanes(task->source.values, type, at, level_stride, value);
     if (level_stride > 1) {
         /* Levels far apart make more streams than the processor follows by itself. Each link
          * fetches ahead for one of them. */
-        const size_t ahead =
-            (at + (size_t)(link & (LANES - 1)) * level_stride) * field_value_size(type) + AHEAD;
-        /* NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the array */
-        __builtin_prefetch((const void *)((uintptr_t)task->source.values + ahead));
+        fetch_ahead(task, type, at + (size_t)(link & (LANES - 1)) * level_stride);
+    }
+}
+
+#ifdef LANES_ARE_AVX
+/* Between grids of rows, links come from consecutive cells. Four of those are one load at each
+ * level, and the products are turned round to be added in their order. Tells whether they were. */
+ALWAYS_INLINE bool add_four_links(const struct kernel_task *task, ekman_type type,
+                                  size_t level_stride, int64_t link, int first_level, lanes *sum)
+{
+    const int32_t *columns = task->matrix.columns + link;
+    if (columns[3] - columns[0] != 3 || columns[2] - columns[0] != 2 ||
+        columns[1] - columns[0] != 1) {
+        return false;
+    }
+    const __m256d weights = _mm256_loadu_pd(task->matrix.weights + link);
+    __m256d products[4];
+    for (int lane = 0; lane < 4; lane++) {
+        const size_t at = (size_t)columns[0] + (size_t)(first_level + lane) * level_stride;
+        products[lane] =
+            weights * (type == EKMAN_FLOAT
+                           ? _mm256_cvtps_pd(_mm_loadu_ps((const float *)task->source.values + at))
+                           : _mm256_loadu_pd((const double *)task->source.values + at));
+        fetch_ahead(task, type, at);
+    }
+    const __m256d even[] = {_mm256_unpacklo_pd(products[0], products[1]),
+                            _mm256_unpacklo_pd(products[2], products[3])};
+    const __m256d odd[] = {_mm256_unpackhi_pd(products[0], products[1]),
+                           _mm256_unpackhi_pd(products[2], products[3])};
+    *sum += _mm256_permute2f128_pd(even[0], even[1], 0x20);
+    *sum += _mm256_permute2f128_pd(odd[0], odd[1], 0x20);
+    *sum += _mm256_permute2f128_pd(even[0], even[1], 0x31);
+    *sum += _mm256_permute2f128_pd(odd[0], odd[1], 0x31);
+    return true;
+}
+#endif
+
+ALWAYS_INLINE void store_lanes(void *values, ekman_type type, size_t at, size_t step,
+                               const lanes *stored)
+{
+    const float_lanes floats =
+        type == EKMAN_FLOAT ? __builtin_convertvector(*stored, float_lanes) : (float_lanes){0};
+    if (step == 1) {
+        memcpy((char *)values + at * field_value_size(type),
+               type == EKMAN_FLOAT ? (const void *)&floats : stored,
+               LANES * field_value_size(type));
+        return;
+    }
+    for (size_t lane = 0; lane < LANES; lane++) {
+        if (type == EKMAN_FLOAT) {
+            ((float *)values)[at + lane * step] = floats[lane];
+        } else {
+            ((double *)values)[at + lane * step] = (*stored)[lane];
+        }
     }
 }
 
 ALWAYS_INLINE bool has_lane(const lane_mask *mask)
 {
+#ifdef LANES_ARE_AVX
+    return _mm256_movemask_pd((__m256d)*mask) != 0;
+#else
     int64_t any = 0;
     for (int lane = 0; lane < LANES; lane++) {
         any |= (*mask)[lane];
     }
     return any != 0;
+#endif
 }
 
 /* Tells whether a value was missing. */
@@ -87,70 +156,128 @@ ALWAYS_INLINE bool sum_valid(const struct kernel_task *task, ekman_type type, si
     return has_lane(&partial);
 }
 
-/* Where NaN is the only missing value, a row can be summed without looking, in half the time: a
- * NaN shows in the sum. Tells whether the result stands. */
-ALWAYS_INLINE bool sum_all(const struct kernel_task *task, ekman_type type, size_t level_stride,
-                           int32_t row, int first_level, struct lane_sums *sums)
-{
-    const lanes zero = {0};
-    const int64_t first = task->matrix.starts[row];
-    const int64_t end = task->matrix.starts[row + 1];
-    lanes sum = zero;
-    for (int64_t link = first; link < end; link++) {
-        lanes value;
-        load_link(task, type, level_stride, link, first_level, &value);
-        sum += task->matrix.weights[link] * value;
-    }
-    /* NOLINTNEXTLINE(misc-redundant-expression): only NaN differs from itself */
-    const lane_mask spoilt = sum != sum;
-    *sums = (struct lane_sums){sum, task->matrix.totals[row] - zero, ~spoilt};
-    return first < end && !has_lane(&spoilt);
-}
-
-ALWAYS_INLINE void sum_rows_in_lanes(struct kernel_task task, ekman_type type, size_t level_stride,
-                                     const int32_t *rows, int32_t count, int first_level)
+/* Tells whether a value was missing. */
+ALWAYS_INLINE bool do_any_row(const struct kernel_task *task, ekman_type type, size_t level_stride,
+                              int32_t row, int first_level)
 {
     const lanes one = (lanes){0} + 1;
-    const bool only_nan = __builtin_isnan(task.missing);
+    const lanes missing = task->missing - (lanes){0};
+    struct lane_sums sums;
+    const bool had_gaps = sum_valid(task, type, level_stride, row, first_level, &sums);
+
+    /* Lanes without a value divide by 1, since a model may trap on 0/0. */
+    const lane_mask has_value = sums.any & (sums.coverage >= kernel_threshold(task, row));
+    if (task->rule != EKMAN_RULE_SUM) {
+        sums.sum /= (lanes)(((lane_mask)sums.coverage & has_value) | ((lane_mask)one & ~has_value));
+    }
+    sums.sum = (lanes)(((lane_mask)sums.sum & has_value) | ((lane_mask)missing & ~has_value));
+    sums.coverage = (lanes)((lane_mask)sums.coverage & has_value);
+
+    const size_t at = field_offset(&task->target, row, first_level);
+    store_lanes(task->target.values, type, at, task->target.level_stride, &sums.sum);
+    if (task->coverage != NULL) {
+        store_lanes(task->coverage, type, at, task->target.level_stride, &sums.coverage);
+    }
+    return had_gaps;
+}
+
+/* Where NaN is the only missing value, a row can be summed without looking, in half the time: a
+ * NaN shows in the sum. Tells whether the row is done. */
+ALWAYS_INLINE bool do_whole_row(const struct kernel_task *task, ekman_type type,
+                                size_t level_stride, int32_t row, int first_level, int groups)
+{
+    const int64_t end = task->matrix.starts[row + 1];
+    const double total = task->matrix.totals[row];
+    int64_t link = task->matrix.starts[row];
+    if (link == end || task->matrix.lost_links[row] || !(total >= kernel_threshold(task, row))) {
+        return false;
+    }
+
+    lanes sums[MOST_GROUPS] = {0};
+    while (link < end) {
+#ifdef LANES_ARE_AVX
+        if (level_stride > 1 && groups == 1 && end - link >= 4 &&
+            add_four_links(task, type, level_stride, link, first_level, sums)) {
+            link += 4;
+            continue;
+        }
+#endif
+        for (int group = 0; group < groups; group++) {
+            lanes value;
+            load_link(task, type, level_stride, link, first_level + group * LANES, &value);
+            sums[group] += task->matrix.weights[link] * value;
+        }
+        link++;
+    }
+
+    lane_mask spoilt = {0};
+    for (int group = 0; group < groups; group++) {
+        /* NOLINTNEXTLINE(misc-redundant-expression): only NaN differs from itself */
+        spoilt |= sums[group] != sums[group];
+    }
+    if (has_lane(&spoilt)) {
+        return false;
+    }
+    const lanes coverage = total - (lanes){0};
+    for (int group = 0; group < groups; group++) {
+        const size_t at = field_offset(&task->target, row, first_level + group * LANES);
+        const lanes result = task->rule != EKMAN_RULE_SUM ? sums[group] / coverage : sums[group];
+        store_lanes(task->target.values, type, at, task->target.level_stride, &result);
+        if (task->coverage != NULL) {
+            store_lanes(task->coverage, type, at, task->target.level_stride, &coverage);
+        }
+    }
+    return true;
+}
+
+ALWAYS_INLINE void do_rows(const struct kernel_task *task, ekman_type type, size_t level_stride,
+                           const int32_t *rows, int32_t count, int first_level, int groups)
+{
+    const bool only_nan = __builtin_isnan(task->missing);
     bool last_had_gaps = false; /* then this one probably has too */
     for (int32_t i = 0; i < count; i++) {
-        const int32_t row = rows[i];
-        struct lane_sums sums;
-        if (!only_nan || last_had_gaps || task.matrix.lost_links[row] ||
-            !sum_all(&task, type, level_stride, row, first_level, &sums)) {
-            last_had_gaps = sum_valid(&task, type, level_stride, row, first_level, &sums);
+        if (only_nan && !last_had_gaps &&
+            do_whole_row(task, type, level_stride, rows[i], first_level, groups)) {
+            continue;
         }
+        last_had_gaps = false;
+        for (int group = 0; group < groups; group++) {
+            last_had_gaps |=
+                do_any_row(task, type, level_stride, rows[i], first_level + group * LANES);
+        }
+    }
+}
 
-        /* Lanes without a value divide by 1, since a model may trap on 0/0. */
-        const lane_mask has_value = sums.any & (sums.coverage >= kernel_threshold(&task, row));
-        if (task.rule != EKMAN_RULE_SUM) {
-            sums.sum /=
-                (lanes)(((lane_mask)sums.coverage & has_value) | ((lane_mask)one & ~has_value));
+/* The last group reaches back over levels that are done, rather than run half empty. */
+ALWAYS_INLINE void do_levels(struct kernel_task task, ekman_type type, const int32_t *rows,
+                             int32_t count)
+{
+    const int levels = task.source.levels;
+    if (task.source.level_stride > 1) {
+        task.source.cell_stride = 1; /* as a constant */
+        for (int level = 0; level < levels; level += LANES) {
+            do_rows(&task, type, task.source.level_stride, rows, count, MIN(level, levels - LANES),
+                    1);
         }
-        for (int lane = 0; lane < LANES; lane++) {
-            kernel_store(&task, type, row, first_level + lane, has_value[lane] != 0, sums.sum[lane],
-                         sums.coverage[lane]);
+        return;
+    }
+    for (int32_t first = 0; first < count; first += FEW_ROWS) {
+        const int32_t few = MIN(FEW_ROWS, count - first);
+        int level = 0;
+        for (; levels - level >= MOST_GROUPS * LANES; level += MOST_GROUPS * LANES) {
+            do_rows(&task, type, 1, rows + first, few, level, MOST_GROUPS);
+        }
+        for (; level < levels; level += LANES) {
+            do_rows(&task, type, 1, rows + first, few, MIN(level, levels - LANES), 1);
         }
     }
 }
 
 void KERNEL_NAME(const struct kernel_task *task, const int32_t *rows, int32_t count)
 {
-    const int levels = task->source.levels;
-    const size_t stride = task->source.level_stride;
-    for (int level = 0; level < levels; level += LANES) {
-        /* The last group reaches back over levels that are done, rather than run half empty. */
-        const int first = MIN(level, levels - LANES);
-
-        /* Four copies of the loop, in which the type and a stride of 1 are constants. */
-        if (task->source.type == EKMAN_FLOAT && stride == 1) {
-            sum_rows_in_lanes(*task, EKMAN_FLOAT, 1, rows, count, first);
-        } else if (task->source.type == EKMAN_FLOAT) {
-            sum_rows_in_lanes(*task, EKMAN_FLOAT, stride, rows, count, first);
-        } else if (stride == 1) {
-            sum_rows_in_lanes(*task, EKMAN_DOUBLE, 1, rows, count, first);
-        } else {
-            sum_rows_in_lanes(*task, EKMAN_DOUBLE, stride, rows, count, first);
-        }
+    if (task->source.type == EKMAN_FLOAT) {
+        do_levels(*task, EKMAN_FLOAT, rows, count);
+    } else {
+        do_levels(*task, EKMAN_DOUBLE, rows, count);
     }
 }

@@ -13,7 +13,7 @@ enum {
     ROWS = 40,
     COLUMNS = 30,
     LONGEST_ROW = 9,
-    MOST_LEVELS = 19,
+    MOST_LEVELS = 37,
 };
 
 static struct matrix random_matrix(void)
@@ -27,10 +27,14 @@ static struct matrix random_matrix(void)
     for (int row = 0; row < ROWS; row++) {
         matrix.starts[row + 1] = matrix.starts[row] + random_below(LONGEST_ROW + 1);
         for (int64_t link = matrix.starts[row]; link < matrix.starts[row + 1]; link++) {
-            matrix.columns[link] = random_below(COLUMNS);
+            const bool follows = link > 0 && random_chance(0.7);
+            matrix.columns[link] =
+                follows ? (matrix.columns[link - 1] + 1) % COLUMNS : random_below(COLUMNS);
             matrix.weights[link] = random_chance(0.1) ? 0 : random_between(-0.1, 0.5);
             matrix.totals[row] += matrix.weights[link];
         }
+        matrix.lost_links[row] = random_chance(0.1);
+        matrix.totals[row] += matrix.lost_links[row] ? 0.25 : 0;
     }
     return matrix;
 }
