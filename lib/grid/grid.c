@@ -227,58 +227,37 @@ double grid_area(const ekman_grid *grid, int32_t position)
         const struct zonal_cell cell = zonal_cell_of(grid, position);
         return zonal_area(grid->zonal, cell.row, cell.column);
     }
-    vector corners[POLYGON_MOST_CORNERS];
-    const struct polygon polygon = mesh_polygon(&grid->mesh, position, corners);
-    return polygon.count > 0 ? polygon_area(polygon) : 0;
+    return grid->mesh.areas[position];
 }
 
 /* Walks along the rows, so that only the first cell of a run is looked up. */
 static void zonal_areas(const ekman_grid *grid, int32_t first, int count, double *areas)
 {
     const struct zonal *zonal = grid->zonal;
-    int64_t row_start = 0;
-    int64_t row_end = 0;
-    int32_t row = 0;
     const bool is_block = grid->distribution->order.count == 1;
-    for (int k = 0; k < count; k++) {
-        const int64_t index = is_block ? grid_block(grid).first + first + k
-                                       : distribution_index(grid->distribution, first + k);
-        if (index < row_start || index >= row_end) {
-            row = zonal_cell_at(zonal, index).row;
-            row_start = zonal_index(zonal, row, 0);
-            row_end = zonal_index(zonal, row + 1, 0);
+    for (int k = 0; k < count;) {
+        const int64_t index = distribution_index(grid->distribution, first + k);
+        const struct zonal_cell cell = zonal_cell_at(zonal, index);
+        const int64_t in_row = zonal_index(zonal, cell.row + 1, 0) - index;
+        const int length = is_block ? (int)MIN(in_row, count - k) : 1;
+        for (int step = 0; step < length; step++) {
+            areas[k++] = zonal_area(zonal, cell.row, cell.column + step);
         }
-        areas[k] = zonal_area(zonal, row, (int32_t)(index - row_start));
     }
 }
 
-int grid_batch_areas(const ekman_grid *grid, int32_t first, double areas[BATCH_SIZE])
+void grid_some_areas(const ekman_grid *grid, int32_t first, int count, double *areas)
 {
-    const int count = MIN(BATCH_SIZE, grid->distribution->count - first);
     if (grid->zonal != NULL) {
         zonal_areas(grid, first, count, areas);
-        return count;
+    } else if (count > 0) {
+        memcpy(areas, grid->mesh.areas + first, (size_t)count * sizeof *areas);
     }
-    struct batch batch;
-    mesh_load_batch(&grid->mesh, first, &batch);
-    batch_areas(&batch, areas);
-    for (int lane = 0; lane < count; lane++) {
-        if (isnan(areas[lane]) || !mesh_fits_batch(&grid->mesh, first + lane)) {
-            areas[lane] = grid_area(grid, first + lane);
-        }
-    }
-    return count;
 }
 
 void grid_areas(const ekman_grid *grid, double *areas)
 {
-    const int32_t count = grid->distribution->count;
-#pragma omp parallel for num_threads(runtime_threads_for(grid->runtime, 20 * (int64_t)count))
-    for (int64_t first = 0; first < count; first += BATCH_SIZE) {
-        double found[BATCH_SIZE];
-        const int length = grid_batch_areas(grid, (int32_t)first, found);
-        memcpy(areas + first, found, (size_t)length * sizeof *found);
-    }
+    grid_some_areas(grid, 0, grid->distribution->count, areas);
 }
 
 bool grid_is_source(const ekman_grid *grid, int32_t position)

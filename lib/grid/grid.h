@@ -106,8 +106,8 @@ void grid_centre(const ekman_grid *grid, int32_t position, double *lon, double *
 double grid_area(const ekman_grid *grid, int32_t position);
 void grid_corners(const ekman_grid *grid, int32_t position, double *lon, double *lat);
 
-/* The areas of the cells from `first` on, a batch of them at most. Returns how many there are. */
-int grid_batch_areas(const ekman_grid *grid, int32_t first, double areas[BATCH_SIZE]);
+/* The areas of `count` cells from `first` on, and of all. */
+void grid_some_areas(const ekman_grid *grid, int32_t first, int count, double *areas);
 void grid_areas(const ekman_grid *grid, double *areas);
 
 /* Whether a cell's value is ever read: it is owned, unmasked, usable and no duplicate. */

@@ -41,13 +41,21 @@ ekman_status mesh_allocate_labels(struct arena *arena, struct mesh *mesh)
     return ALLOCATE(arena, mesh->indices, mesh->count);
 }
 
-void mesh_free(struct mesh *mesh)
+void mesh_free_geometry(struct mesh *mesh)
 {
     void *const arrays[] = {mesh->lon,    mesh->lat,           mesh->corner_lon, mesh->corner_lat,
-                            mesh->starts, mesh->corner_counts, mesh->roles,      mesh->indices};
+                            mesh->starts, mesh->corner_counts, mesh->indices};
     for (size_t i = 0; i < COUNT_OF(arrays); i++) {
         arena_free(arrays[i]);
     }
+    *mesh = (struct mesh){.count = mesh->count, .roles = mesh->roles, .areas = mesh->areas};
+}
+
+void mesh_free(struct mesh *mesh)
+{
+    mesh_free_geometry(mesh);
+    arena_free(mesh->roles);
+    arena_free(mesh->areas);
     *mesh = (struct mesh){0};
 }
 
@@ -97,13 +105,6 @@ static bool is_even(const struct mesh *mesh, int32_t first)
                                  (int64_t)BATCH_SIZE * counts[0];
 }
 
-static void convert_corners(struct batch *batch)
-{
-    for (int k = 0; k < batch->width; k++) {
-        batch_convert(&batch->corners[k]);
-    }
-}
-
 void mesh_gather_batch(const struct mesh *mesh, const int32_t cells[BATCH_SIZE],
                        struct batch *batch)
 {
@@ -126,14 +127,14 @@ void mesh_gather_batch(const struct mesh *mesh, const int32_t cells[BATCH_SIZE],
         }
     }
     batch->width = width;
-    convert_corners(batch);
+    batch_convert_corners(batch);
 }
 
 void mesh_load_batch(const struct mesh *mesh, int32_t first, struct batch *batch)
 {
     if (is_even(mesh, first)) {
         mesh_load_rooms(mesh, first, mesh->corner_counts[first], batch);
-        convert_corners(batch);
+        batch_convert_corners(batch);
         return;
     }
     int32_t cells[BATCH_SIZE];

@@ -30,6 +30,7 @@ struct mesh {
     uint16_t *corner_counts;
     uint8_t *roles;
     int64_t *indices; /* global */
+    double *areas;    /* as polygon_area gives them; only a grid's own mesh has these */
 };
 
 /* Allocates the coordinates, and nothing else. */
@@ -43,6 +44,9 @@ ekman_status mesh_allocate_ragged(struct arena *arena, int32_t count, int64_t *s
 ekman_status mesh_allocate_labels(struct arena *arena, struct mesh *mesh);
 
 void mesh_free(struct mesh *mesh);
+
+/* Leaves only the roles and the areas. */
+void mesh_free_geometry(struct mesh *mesh);
 
 static inline int64_t mesh_start(const struct mesh *mesh, int32_t cell)
 {

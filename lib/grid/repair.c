@@ -156,6 +156,7 @@ static unsigned judge_point(const struct mesh *mesh, int32_t position, struct sp
 {
     const bool usable = mesh_is_place(mesh->lon[position], mesh->lat[position]);
     mesh->corner_counts[position] = 0;
+    mesh->areas[position] = 0;
     mesh->roles[position] = usable ? MESH_SOURCE | MESH_SITE : 0;
     *spot = usable ? twins_spot(mesh_centre(mesh, position), 1) : (struct spot){0};
     return usable ? 0 : 1 << REPAIR_DROPPED;
@@ -187,6 +188,7 @@ static unsigned judge(const struct mesh *mesh, int32_t position, bool may_doubt,
 
     if (!sound) {
         mesh->corner_counts[position] = 0;
+        mesh->areas[position] = 0;
         mesh->roles[position] = has_centre ? MESH_SITE : 0;
         *spot = (struct spot){0};
         return 1 << REPAIR_DROPPED;
@@ -201,6 +203,8 @@ static unsigned judge(const struct mesh *mesh, int32_t position, bool may_doubt,
             trig_unwrap(mesh->lon[position], mesh->corner_lon[mesh_start(mesh, position)]);
     }
     mesh->corner_counts[position] = (uint16_t)cell.count;
+    mesh->areas[position] =
+        turned ? polygon_area((struct polygon){cell.corners, cell.count}) : cell.area;
     mesh->roles[position] = MESH_SOURCE | MESH_TARGET | MESH_SITE;
 
     /* The wedges around a pole may all have their centres on it, and are not duplicates. */
@@ -336,6 +340,7 @@ ekman_status repair_mesh(ekman_grid *grid)
         TRY(add_unknown_corners(grid));
     }
     TRY(mesh_allocate_labels(grid->memory, mesh));
+    TRY(ALLOCATE(grid->memory, mesh->areas, mesh->count));
     TRY(ekman_distribution_indices(grid->distribution, mesh->indices));
 
     struct arena *scratch;

@@ -22,7 +22,6 @@ ALWAYS_INLINE void check_places(struct batch_places *restrict places, double hig
         places->lat[lane] = is_place ? places->lat[lane] : 0;
         sound[lane] &= is_place;
     }
-    batch_convert(places);
 }
 
 ALWAYS_INLINE void check_corners(const struct batch *restrict batch, int64_t *restrict sound)
@@ -108,6 +107,8 @@ ALSO_FOR_AVX512 static void check_all(struct screening *screening, double stretc
     for (int k = 0; k < screening->batch.width; k++) {
         check_places(&screening->batch.corners[k], 90, screening->sound);
     }
+    batch_convert(&screening->centres);
+    batch_convert_corners(&screening->batch);
     check_corners(&screening->batch, screening->sound);
     batch_areas(&screening->batch, screening->areas);
     check_shapes(screening, stretch);
@@ -127,6 +128,7 @@ void screen_cells(const struct mesh *mesh, int32_t first, double stretch, bool s
     memcpy(screening.centres.lon, mesh->lon + first, sizeof screening.centres.lon);
     memcpy(screening.centres.lat, mesh->lat + first, sizeof screening.centres.lat);
     check_all(&screening, stretch);
+    memcpy(mesh->areas + first, screening.areas, sizeof screening.areas);
     for (int lane = 0; lane < BATCH_SIZE; lane++) {
         sound[lane] = screening.sound[lane] != 0;
         spots[lane] = twins_spot(batch_point(&screening.centres, lane), screening.widths[lane]);

@@ -11,8 +11,8 @@
 #define SCREEN_POLAR 89.999
 
 /* Tells which of the BATCH_SIZE cells from `first` on are plainly sound, and gives those their
- * spots. Such a cell is small, has distinct anticlockwise corners in all its room, and a centre
- * within it to which no corner is `stretch` times nearer than another. */
+ * spots and areas. Such a cell is small, has distinct anticlockwise corners in all its room, and a
+ * centre within it to which no corner is `stretch` times nearer than another. */
 void screen_cells(const struct mesh *mesh, int32_t first, double stretch, bool sound[BATCH_SIZE],
                   struct spot spots[BATCH_SIZE]);
 

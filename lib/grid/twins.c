@@ -3,6 +3,8 @@
  * hashes, finds those that may not be, and only they are compared. */
 #include "grid/twins.h"
 
+#include <string.h>
+
 #include "base/sort.h"
 #include "comm/collective.h"
 #include "comm/mail.h"
@@ -21,8 +23,10 @@ static const double CUBE_SIDE = 32;
 
 enum {
     MOST_CUBES = 8,
+    CELLS_AT_ONCE = 512,
+    MOST_FILTERS = 4,
     AHEAD = 32,         /* hashes whose words are on their way from memory */
-    BITS_PER_HASH = 10, /* in the filter, which about one lone cell in 100 passes by chance */
+    BITS_PER_HASH = 10, /* in the filter, which about one lone cell in 40 passes by chance */
 };
 
 struct search {
@@ -54,7 +58,8 @@ struct verdict {
 };
 
 /* The hashes of the cubes within half a tolerance of a cell; none if it cannot have a twin. */
-static int cubes_of(const struct search *search, int32_t position, uint64_t cubes[MOST_CUBES])
+ALWAYS_INLINE int cubes_of(const struct search *search, int32_t position,
+                           uint64_t cubes[MOST_CUBES])
 {
     static const uint64_t MIXERS[] = {0x9e3779b97f4a7c15U, 0xc2b2ae3d27d4eb4fU,
                                       0x165667b19e3779f9U};
@@ -70,6 +75,10 @@ static int cubes_of(const struct search *search, int32_t position, uint64_t cube
         const double place = ((double)spot->point[k] + 1.0123456789) * scale;
         const uint64_t low = (uint64_t)(int64_t)(place - 0.5 / CUBE_SIDE);
         const uint64_t high = (uint64_t)(int64_t)(place + 0.5 / CUBE_SIDE);
+        if (count == 1 && high == low) {
+            cubes[0] += low * MIXERS[k];
+            continue;
+        }
         for (int i = 0; i < count; i++) {
             if (high != low) {
                 cubes[count + i] = cubes[i] + high * MIXERS[k];
@@ -119,52 +128,105 @@ static uint64_t bits_of(uint32_t hash)
            (uint64_t)1 << (mixed >> 46 & 63);
 }
 
+/* The bits that were set at all, and those that were set again. */
+struct filter_word {
+    uint64_t once;
+    uint64_t twice;
+};
+
+/* Each thread enters a share of the hashes in a filter of its own, and the first takes in all. */
+static void fill_filters(const struct inbox *inbox, struct filter_word *filters, size_t words,
+                         int count)
+{
+    const struct hashed *hashes = inbox->items;
+#pragma omp parallel for num_threads(count)
+    for (int part = 0; part < count; part++) {
+        struct filter_word *filter = filters + (size_t)part * words;
+        const int64_t end = numbers_part_start((int64_t)inbox->count, part + 1, count);
+        memset(filter, 0, words * sizeof *filter);
+        for (int64_t i = numbers_part_start((int64_t)inbox->count, part, count); i < end; i++) {
+            __builtin_prefetch(&filter[hashes[MIN(i + AHEAD, end - 1)].hash * words >> 32]);
+            struct filter_word *word = &filter[hashes[i].hash * words >> 32];
+            const uint64_t bits = bits_of(hashes[i].hash);
+            word->twice |= word->once & bits;
+            word->once |= bits;
+        }
+    }
+    for (size_t other = words; other < (size_t)count * words; other += words) {
+        for (size_t i = 0; i < words; i++) {
+            filters[i].twice |=
+                filters[other + i].twice | (filters[i].once & filters[other + i].once);
+            filters[i].once |= filters[other + i].once;
+        }
+    }
+}
+
 /* Sends back the positions whose hash came more than once, and a few others. */
 static ekman_status return_repeats(const struct search *search, const struct inbox *inbox,
                                    struct outbox *repeats)
 {
     const size_t words = BITS_PER_HASH * inbox->count / 64 + 1;
-    uint64_t *once;
-    TRY(ALLOCATE_ZEROED(search->scratch, once, 2 * words));
-    uint64_t *twice = once + words;
+    const int threads = runtime_threads_for(search->grid->runtime, 4 * (int64_t)inbox->count);
+    struct filter_word *filter;
+    bool *repeated;
+    TRY(ALLOCATE(search->scratch, filter, (size_t)MIN(threads, MOST_FILTERS) * words));
+    TRY(ALLOCATE(search->scratch, repeated, inbox->count));
+    fill_filters(inbox, filter, words, MIN(threads, MOST_FILTERS));
 
     const struct hashed *hashes = inbox->items;
+#pragma omp parallel for num_threads(threads)
     for (size_t i = 0; i < inbox->count; i++) {
-        __builtin_prefetch(&once[hashes[MIN(i + AHEAD, inbox->count - 1)].hash * words >> 32]);
-        const size_t word = hashes[i].hash * words >> 32;
         const uint64_t bits = bits_of(hashes[i].hash);
-        if ((once[word] & bits) == bits) {
-            twice[word] |= bits;
-        }
-        once[word] |= bits;
+        repeated[i] = (filter[hashes[i].hash * words >> 32].twice & bits) == bits;
     }
     for (size_t s = 0; s < inbox->senders.count; s++) {
         const struct mail_sender sender = inbox->senders.items[s];
         for (size_t i = sender.first; i < sender.first + sender.count; i++) {
-            __builtin_prefetch(&twice[hashes[MIN(i + AHEAD, inbox->count - 1)].hash * words >> 32]);
-            const uint64_t bits = bits_of(hashes[i].hash);
-            if ((twice[hashes[i].hash * words >> 32] & bits) == bits) {
-                TRY(mail_post(repeats, sender.rank, &hashes[i]));
-            }
+            TRY(repeated[i] ? mail_post(repeats, sender.rank, &hashes[i]) : EKMAN_OK);
         }
     }
-    arena_free(once);
+    arena_free(filter);
+    arena_free(repeated);
     return EKMAN_OK;
+}
+
+/* Posts the hashes of some cells. Threads do so in any order, which no verdict depends on. */
+static void post_hashes(const struct search *search, int64_t first, struct outbox *outbox)
+{
+    struct hashed hashes[CELLS_AT_ONCE * MOST_CUBES];
+    int homes[CELLS_AT_ONCE * MOST_CUBES];
+    size_t count = 0;
+    for (int64_t cell = first; cell < MIN(first + CELLS_AT_ONCE, search->grid->mesh.count);
+         cell++) {
+        uint64_t cubes[MOST_CUBES];
+        for (int i = cubes_of(search, (int32_t)cell, cubes) - 1; i >= 0; i--) {
+            homes[count] = home_of(search, cubes[i]);
+            hashes[count++] = (struct hashed){(uint32_t)cubes[i], (int32_t)cell};
+        }
+    }
+
+    const struct fault *fault = &search->grid->runtime->fault;
+    const size_t together = search->grid->runtime->size == 1 ? count : 1;
+#pragma omp critical(twins)
+    for (size_t i = 0; i < count && fault->status == EKMAN_OK; i += together) {
+        struct hashed *place = mail_append(outbox, homes[i], together);
+        for (size_t k = 0; place != NULL && k < together; k++) {
+            place[k] = hashes[i + k];
+        }
+    }
 }
 
 static ekman_status find_suspects(const struct search *search, struct inbox *suspects)
 {
     ekman_runtime *runtime = search->grid->runtime;
+    const int64_t count = search->grid->mesh.count;
     struct outbox outbox;
     TRY(mail_open(runtime, sizeof(struct hashed), &outbox));
-    for (int32_t position = 0; position < search->grid->mesh.count; position++) {
-        uint64_t cubes[MOST_CUBES];
-        for (int i = cubes_of(search, position, cubes) - 1; i >= 0; i--) {
-            struct hashed *hashed = mail_append(&outbox, home_of(search, cubes[i]), 1);
-            TRY(ARENA_STATUS(hashed));
-            *hashed = (struct hashed){(uint32_t)cubes[i], position};
-        }
+#pragma omp parallel for num_threads(runtime_threads_for(runtime, 10 * count))
+    for (int64_t first = 0; first < count; first += CELLS_AT_ONCE) {
+        post_hashes(search, first, &outbox);
     }
+    TRY(runtime->fault.status);
     struct inbox inbox;
     TRY(mail_deliver(&outbox, search->scratch, &inbox));
 

@@ -20,40 +20,32 @@ static const double OVERLAPPING = 1.05;
 /* The share by which the areas on the two sides may differ, coverage being a float. */
 static const double SAME_AREA = 1e-6;
 
-ekman_status balance_prepare(struct remap *remap)
-{
-    const ekman_grid *grid = remap->source;
-    const int32_t count = grid->distribution->count;
-    TRY(ALLOCATE(remap->memory, remap->areas, count));
-    grid_areas(grid, remap->areas);
-    const bool all_are_read =
-        grid->distribution->flags == NULL && grid->repairs[REPAIR_DUPLICATE] == 0;
-    for (int32_t position = 0; position < count && !all_are_read; position++) {
-        remap->areas[position] = grid_is_source(grid, position) ? remap->areas[position] : 0;
-    }
-    return EKMAN_OK;
-}
+enum {
+    FEW = 64
+};
 
 /* Exact sums are slow, so each takes the plain sum of a few cells. They are the same few on any
  * number of threads, and their rounding is far below what is worth telling. */
-static void sum_source(const struct remap *remap, const struct field *source, struct sum *sums)
+static void sum_source(const ekman_grid *grid, const struct field *source, struct sum *sums)
 {
-    enum {
-        FEW = 16
-    };
-    const int32_t count = remap->source->distribution->count;
-#pragma omp parallel num_threads(runtime_threads_for(remap->source->runtime, count))
+    const int32_t count = grid->distribution->count;
+    const bool all_are_read =
+        grid->distribution->flags == NULL && grid->repairs[REPAIR_DUPLICATE] == 0;
+#pragma omp parallel num_threads(runtime_threads_for(grid->runtime, count))
     {
         struct sum own[SOURCE_AREA + 1] = {0};
 #pragma omp for
         for (int64_t first = 0; first < count; first += FEW) {
             double plain[SOURCE_AREA + 1] = {0};
-            for (int64_t cell = first; cell < MIN(first + FEW, count); cell++) {
-                const double value = field_get(source, cell, 0);
-                if (!isnan(value)) {
-                    plain[SOURCE_INTEGRAL] += value * remap->areas[cell];
-                    plain[SOURCE_MAGNITUDE] += fabs(value) * remap->areas[cell];
-                    plain[SOURCE_AREA] += remap->areas[cell];
+            double areas[FEW];
+            const int length = (int)MIN(FEW, count - first);
+            grid_some_areas(grid, (int32_t)first, length, areas);
+            for (int k = 0; k < length; k++) {
+                const double value = field_get(source, first + k, 0);
+                if (!isnan(value) && (all_are_read || grid_is_source(grid, (int32_t)first + k))) {
+                    plain[SOURCE_INTEGRAL] += value * areas[k];
+                    plain[SOURCE_MAGNITUDE] += fabs(value) * areas[k];
+                    plain[SOURCE_AREA] += areas[k];
                 }
             }
             for (int k = 0; k <= SOURCE_AREA; k++) {
@@ -72,7 +64,7 @@ static ekman_status tell_conservation(const ekman_job *job, const struct remap *
 {
     struct sum sums[SUM_COUNT] = {0};
     int64_t overlapped = 0;
-    sum_source(remap, slice->source, sums);
+    sum_source(remap->source, slice->source, sums);
     for (int32_t cell = 0; cell < target->distribution->count; cell++) {
         const double coverage = field_get(slice->coverage, cell, 0);
         overlapped += coverage > OVERLAPPING;
@@ -124,7 +116,6 @@ ekman_status balance_tell(const ekman_job *job, const struct remap *remap, const
         job_tell(job, EKMAN_EVENT_WARNING, "the first slice of %s has no value on the new grid",
                  slice->name);
     }
-    return remap->areas != NULL && slice->source != NULL
-               ? tell_conservation(job, remap, target, slice)
-               : EKMAN_OK;
+    return remap->conserves && slice->source != NULL ? tell_conservation(job, remap, target, slice)
+                                                     : EKMAN_OK;
 }

@@ -13,10 +13,7 @@ struct first_slice {
     const struct field *coverage;
 };
 
-/* Collective. Keeps the source's areas in `remap`, before its geometry goes. */
-ekman_status balance_prepare(struct remap *remap);
-
-/* Collective. Conservation is told only if it was prepared for. */
+/* Collective. Conservation is told only of a remapping that conserves. */
 ekman_status balance_tell(const ekman_job *job, const struct remap *remap, const ekman_grid *target,
                           const struct first_slice *slice);
 

@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "ncio/weight_file.h"
-#include "offline/balance.h"
 #include "offline/stream.h"
 #include "offline/vectors.h"
+#include "weights/remap.h"
 
 struct regridding {
     const ekman_job *job;
@@ -151,8 +151,7 @@ static ekman_status make_bases(const struct inventory *inventory, const struct s
     return EKMAN_OK;
 }
 
-static ekman_status prepare_source(const struct regridding *regridding, struct source_grid *source,
-                                   bool is_first)
+static ekman_status prepare_source(const struct regridding *regridding, struct source_grid *source)
 {
     const ekman_job *job = regridding->job;
     const struct method *method = regridding->method;
@@ -174,13 +173,10 @@ static ekman_status prepare_source(const struct regridding *regridding, struct s
                                             job->options[OPTION_FILL] != NULL};
     TRY(remap_create(source->grid, regridding->target, settings, &source->remap));
     TRY(make_bases(&regridding->inventory, source));
-    if (regridding->measures && is_first && method != NULL && method->by_area &&
-        !method->keeps_values) {
-        TRY(balance_prepare(source->remap));
-    }
+    source->remap->conserves = method != NULL && method->by_area && !method->keeps_values;
 
     /* The source's geometry is most of the memory so far, and the plan has no use for it. */
-    mesh_free(&source->grid->mesh);
+    mesh_free_geometry(&source->grid->mesh);
     TRY(remap_plan(source->remap, weights, regridding->target));
     arena_destroy(weights->memory);
     return EKMAN_OK;
@@ -189,7 +185,6 @@ static ekman_status prepare_source(const struct regridding *regridding, struct s
 static ekman_status prepare_sources(const struct regridding *regridding)
 {
     const struct inventory *inventory = &regridding->inventory;
-    bool is_first = true;
     for (size_t i = 0; i < inventory->count; i++) {
         struct source_grid *source = inventory->items[i].source;
         if (inventory->items[i].fate == FATE_REGRID && source->remap == NULL) {
@@ -197,8 +192,7 @@ static ekman_status prepare_sources(const struct regridding *regridding)
                      source->described != NULL ? source->described->convention : "",
                      source->described != NULL ? ", " : "", source->grid->summary,
                      source->time != NULL ? "; it moves with time" : "");
-            TRY(prepare_source(regridding, source, is_first));
-            is_first = false;
+            TRY(prepare_source(regridding, source));
         }
     }
     return EKMAN_OK;
@@ -218,7 +212,7 @@ static ekman_status move_sources(const struct regridding *regridding, int64_t re
         ekman_grid_destroy(&source->grid);
         source->record = record;
         TRY(inventory_read_grid(job, source));
-        TRY(prepare_source(regridding, source, false));
+        TRY(prepare_source(regridding, source));
         *moved = true;
     }
     return EKMAN_OK;

@@ -7,6 +7,7 @@
 enum {
     LEAST_BATCH = 4, /* levels that share each pass over the matrix */
     MOST_BATCH = 4096,
+    MARKED_AT_ONCE = 4096,       /* values */
     SMALL_BATCH_BYTES = 4 << 20, /* small slices come in batches of about this much */
     LARGE_BATCH_BYTES =
         256 << 20, /* large ones come in fewer than the least, to stay within this */
@@ -78,25 +79,48 @@ static void choose_batch(const struct stream *stream, size_t *extents)
         MIN(MAX(SMALL_BATCH_BYTES / slice_bytes, (size_t)stream->least_batch), most), extents);
 }
 
-/* A mean can leave the valid range by its last bit, and would then be read as missing. */
+/* What a result is stored as. A mean can leave the valid range by its last bit, and would then be
+ * read as missing. One that happens to be the fill value gives way by its last bit. */
+struct marking {
+    double fill;
+    double beside_fill;
+    double least;
+    double most;
+};
+
+ALWAYS_INLINE void mark_each(void *values, ekman_type type, size_t count, struct marking marking)
+{
+    for (size_t i = 0; i < count; i++) {
+        const double value = field_load(values, type, i);
+        const double raised = MAX(value, marking.least);
+        const double stored =
+            batch_choose(value == marking.fill, marking.beside_fill, MIN(raised, marking.most));
+        field_store(values, type, i, batch_choose(isnan(value), marking.fill, stored));
+    }
+}
+
+ALSO_FOR_AVX2 static void mark_part(void *values, ekman_type type, size_t count,
+                                    struct marking marking)
+{
+    if (type == EKMAN_FLOAT) {
+        mark_each(values, EKMAN_FLOAT, count, marking);
+    } else {
+        mark_each(values, EKMAN_DOUBLE, count, marking);
+    }
+}
+
 static void mark_missing(const struct field *result, size_t count, const struct form *form,
                          int threads)
 {
-    void *values = result->values;
     const ekman_type type = result->type;
-    const double fill = form->fill;
-    const double least = form->least;
-    const double most = form->most;
-
-    /* A result that happens to be the fill value gives way by its last bit. */
-    const double beside_fill =
-        type == EKMAN_FLOAT ? (double)nextafterf((float)fill, INFINITY) : nextafter(fill, INFINITY);
+    const double beside_fill = type == EKMAN_FLOAT ? (double)nextafterf((float)form->fill, INFINITY)
+                                                   : nextafter(form->fill, INFINITY);
+    const struct marking marking = {form->fill, beside_fill, form->least, form->most};
 
 #pragma omp parallel for num_threads(threads)
-    for (size_t i = 0; i < count; i++) {
-        const double value = field_load(values, type, i);
-        const double stored = value == fill ? beside_fill : CLAMP(value, least, most);
-        field_store(values, type, i, isnan(value) ? fill : stored);
+    for (size_t first = 0; first < count; first += MARKED_AT_ONCE) {
+        mark_part((char *)result->values + first * field_value_size(type), type,
+                  MIN(MARKED_AT_ONCE, count - first), marking);
     }
 }
 
@@ -141,7 +165,7 @@ static ekman_status regrid_scalars(struct stream *stream, const struct hyperslab
     struct field coverage = {0};
     TRY(read_batch(stream, 0, batch, &source));
     TRY(take_buffer(stream, TARGET_U, target, source.levels, &result));
-    if (stream->forms[0]->coverage.name != NULL || (stream->measures && remap->areas != NULL)) {
+    if (stream->forms[0]->coverage.name != NULL || (stream->measures && remap->conserves)) {
         TRY(take_buffer(stream, COVERAGE, target, source.levels, &coverage));
     }
 

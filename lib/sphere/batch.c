@@ -89,6 +89,52 @@ void batch_convert(struct batch_places *places)
     convert(places);
 }
 
+/* Bit for bit, as the sign of a zero carries through. */
+ALWAYS_INLINE bool are_same(const void *a, const void *b, size_t bytes)
+{
+    return memcmp(a, b, bytes) == 0;
+}
+
+/* Whether each lane of `places`, but one at the end, is the next lane of `known`; or with a `step`
+ * of -1, the one before. If so, takes the points from there. */
+ALWAYS_INLINE bool copy_shifted(const struct batch_places *known, int step,
+                                struct batch_places *places)
+{
+    const int from = step > 0;
+    const int to = step < 0;
+    const size_t bytes = (BATCH_SIZE - 1) * sizeof(double);
+    if (known->lon[from] != places->lon[to] ||
+        !are_same(known->lat + from, places->lat + to, bytes) ||
+        !are_same(known->lon + from, places->lon + to, bytes)) {
+        return false;
+    }
+    memcpy(places->x + to, known->x + from, bytes);
+    memcpy(places->y + to, known->y + from, bytes);
+    memcpy(places->z + to, known->z + from, bytes);
+
+    const int end = step > 0 ? BATCH_SIZE - 1 : 0;
+    const vector point = trig_point(places->lon[end], places->lat[end]);
+    places->x[end] = point.x;
+    places->y[end] = point.y;
+    places->z[end] = point.z;
+    return true;
+}
+
+/* Along a row of quadrilaterals, half of the corners are those of the neighbour. */
+void batch_convert_corners(struct batch *batch)
+{
+    for (int k = 0; k < batch->width; k++) {
+        bool copied = false;
+        for (int known = 0; known < k && !copied; known++) {
+            copied = copy_shifted(&batch->corners[known], 1, &batch->corners[k]) ||
+                     copy_shifted(&batch->corners[known], -1, &batch->corners[k]);
+        }
+        if (!copied) {
+            convert(&batch->corners[k]);
+        }
+    }
+}
+
 void batch_areas(const struct batch *batch, double areas[BATCH_SIZE])
 {
     find_areas(batch, areas);

@@ -53,6 +53,7 @@ static inline struct polygon batch_polygon(const struct batch *batch, int lane, 
 
 /* Makes the points from the degrees. */
 void batch_convert(struct batch_places *places);
+void batch_convert_corners(struct batch *batch);
 
 /* As polygon_area, but NaN for a polygon of more than about 25 degrees across. */
 void batch_areas(const struct batch *batch, double areas[BATCH_SIZE]);

@@ -18,8 +18,8 @@ struct remap {
     ekman_plan *plan;
     ekman_plan *twins; /* fetches the duplicates of this rank's cells; null if there are none */
     ekman_fill *fill;
-    ekman_basis *bases[2]; /* by directions, where vectors need them */
-    double *areas; /* of the cells that are read, else 0; null unless conservation is measured */
+    ekman_basis *bases[2];    /* by directions, where vectors need them */
+    bool conserves;           /* its method keeps integrals */
     ekman_exchange *exchange; /* the one that was last used */
 };
 

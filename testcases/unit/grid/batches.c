@@ -98,6 +98,56 @@ static void the_screen_passes_sound_cells_with_their_spots(void)
     }
 }
 
+static void a_grid_keeps_the_areas_of_its_repaired_polygons(void)
+{
+    const struct cells cells = cells_of_cube(24);
+    spoil(&cells);
+    const ekman_grid *grid = cells_grid(cells).grid;
+    for (int32_t cell = 0; cell < cells.count; cell++) {
+        vector corners[4];
+        const struct polygon polygon = mesh_polygon(&grid->mesh, cell, corners);
+        ASSERT_SAME_BITS(grid_area(grid, cell), polygon_area(polygon));
+    }
+}
+
+/* Rows run either way, begin anywhere in a batch, and here and there do not quite join. */
+static void corners_taken_from_neighbours_are_those_converted_singly(void)
+{
+    for (int reversed = 0; reversed < 2; reversed++) {
+        const struct cells cells = cells_of_turned_boxes(150, 20);
+        for (int cell = 0; cell < cells.count; cell++) {
+            cells.corner_lon[4 * cell + random_below(4)] += random_chance(0.01) ? 1e-9 : 0;
+            cells.corner_lat[4 * cell + random_below(4)] += random_chance(0.01) ? 1e-9 : 0;
+            for (int k = 0; k < 3 && reversed; k++) {
+                swap_corners(&cells, cell, k, k + 1);
+            }
+        }
+        const struct mesh *mesh = &cells_grid(cells).grid->mesh;
+        for (int32_t first = 0; first + BATCH_SIZE <= mesh->count; first += BATCH_SIZE) {
+            struct batch batch;
+            mesh_load_batch(mesh, first, &batch);
+            for (int lane = 0; lane < BATCH_SIZE; lane++) {
+                vector corners[4];
+                const struct polygon polygon = mesh_polygon(mesh, first + lane, corners);
+                for (int k = 0; k < polygon.count; k++) {
+                    CU_ASSERT(vector_distance(corners[k], batch_point(&batch.corners[k], lane)) ==
+                              0);
+                }
+            }
+        }
+    }
+}
+
+/* Two columns are repeated, and so is the row beyond the fold. */
+static void threads_find_the_duplicates_that_one_does(void)
+{
+    const struct cells cells = cells_of_folded_cap(602, 201, 600, 200);
+    for (int threads = 1; threads <= 5; threads += 2) {
+        MUST(ekman_runtime_set_threads(test_runtime, threads));
+        CU_ASSERT_EQUAL(cells_grid(cells).grid->repairs[REPAIR_DUPLICATE], 602 * 201 - 600 * 200);
+    }
+}
+
 /* Points around a place, of which some lie on corners, where several centres are equally near. */
 static struct batch_places random_tile(const struct patch *patch)
 {
@@ -154,6 +204,9 @@ static void a_batch_of_points_lies_in_the_cells_that_single_points_do(void)
 const struct test TESTS[] = {
     TEST(the_screen_passes_only_cells_that_need_no_repair),
     TEST(the_screen_passes_sound_cells_with_their_spots),
+    TEST(a_grid_keeps_the_areas_of_its_repaired_polygons),
+    TEST(corners_taken_from_neighbours_are_those_converted_singly),
+    TEST(threads_find_the_duplicates_that_one_does),
     TEST(a_batch_of_points_lies_in_the_cells_that_single_points_do),
     {0},
 };
