@@ -7,6 +7,7 @@
 
 #include "command.h"
 #include "console.h"
+#include "heap.h"
 
 static const struct command *const COMMANDS[] = {
     &REGRID_COMMAND, &WEIGHTS_COMMAND, &GRID_COMMAND, &CHECK_COMMAND,
@@ -203,6 +204,7 @@ int main(int count, char **words)
         return server_run(launched, words[2]);
     }
 
+    heap_prepare();
     int rank = 0;
     if (launched) {
         int provided = 0;
