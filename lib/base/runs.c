@@ -1,6 +1,8 @@
 /* Runs of indices. */
 #include "base/runs.h"
 
+#include <string.h>
+
 #include "base/numbers.h"
 #include "base/sort.h"
 
@@ -14,6 +16,13 @@ ekman_status runs_append(struct arena *arena, run_list *runs, struct run run)
         }
     }
     return run.count > 0 ? LIST_ADD(arena, *runs, run) : EKMAN_OK;
+}
+
+bool runs_are_equal(const run_list *runs, const run_list *other)
+{
+    return runs->count == other->count &&
+           (runs->count == 0 ||
+            memcmp(runs->items, other->items, runs->count * sizeof *runs->items) == 0);
 }
 
 /* Stretches `run` over `next`, if they touch and the result can be counted. */

@@ -23,6 +23,8 @@ static inline int64_t run_end(struct run run)
 /* Appends a run whose value is a position, joined to the last run if it continues both. */
 ekman_status runs_append(struct arena *arena, run_list *runs, struct run run);
 
+bool runs_are_equal(const run_list *runs, const run_list *other);
+
 /* Adds indices to a set, in any order and as often as they come. runs_merge makes it a table. */
 ekman_status runs_include(struct arena *arena, run_list *set, int64_t first, int32_t count);
 ekman_status runs_merge(struct arena *scratch, run_list *set);

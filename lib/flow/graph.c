@@ -129,23 +129,12 @@ ekman_status graph_set_clock(struct graph *graph, const struct clock *clock)
     return EKMAN_OK;
 }
 
-static bool have_same_cells(const struct space *space, const struct space *other)
-{
-    const run_list *cells = &space->distribution->order;
-    const run_list *other_cells = &other->distribution->order;
-    return space->levels == other->levels && space->inner_levels == other->inner_levels &&
-           space->distribution->global_size == other->distribution->global_size &&
-           cells->count == other_cells->count &&
-           (cells->count == 0 ||
-            memcmp(cells->items, other_cells->items, cells->count * sizeof *cells->items) == 0);
-}
-
 /* Fields on different grids may be combined, as the staggered grids of one model are. */
 static ekman_status bind_formula(struct graph *graph, struct node *node)
 {
     for (size_t i = 0; i < node->inputs.count; i++) {
         const struct node *input = node->inputs.items[i];
-        if (!have_same_cells(input->space, node->space)) {
+        if (!space_has_layout_of(input->space, node->space)) {
             return CONFIG_FAIL(node->field, node->field->place,
                                "%s is on %s, and cannot be computed from %s on %s, which has other "
                                "cells or levels",

@@ -1,8 +1,5 @@
 /* Different elements with the same cells or values. Models declare such pairs to send arrays with
  * and without halos, or to name one thing differently in two files. */
-#include <inttypes.h>
-#include <string.h>
-
 #include "comm/collective.h"
 #include "flow/outline.h"
 
@@ -50,13 +47,6 @@ void likeness_note(struct atlas *atlas, const struct element *a, const struct el
     }
 }
 
-static bool have_same_order(const ekman_distribution *a, const ekman_distribution *b)
-{
-    return a->order.count == b->order.count &&
-           (a->order.count == 0 ||
-            memcmp(a->order.items, b->order.items, a->order.count * sizeof(struct run)) == 0);
-}
-
 static ekman_status hold_everywhere(ekman_runtime *runtime, bool holds_here, bool *holds)
 {
     int64_t fails = !holds_here;
@@ -68,7 +58,7 @@ static ekman_status hold_everywhere(ekman_runtime *runtime, bool holds_here, boo
 ekman_status likeness_of_shares(const ekman_distribution *a, const ekman_distribution *b,
                                 bool *same)
 {
-    bool alike = a->global_size == b->global_size && have_same_order(a, b);
+    bool alike = a->global_size == b->global_size && runs_are_equal(&a->order, &b->order);
     const bool compares_flags = a != b && (a->flags != NULL || b->flags != NULL);
     for (int32_t position = 0; position < a->count && alike && compares_flags; position++) {
         alike = distribution_flags(a, position) == distribution_flags(b, position);
@@ -106,7 +96,8 @@ static ekman_status compare_coordinates(ekman_runtime *runtime, const struct ele
         return EKMAN_OK;
     }
 
-    TRY(hold_everywhere(runtime, have_same_order(a->distribution, b->distribution), same));
+    TRY(hold_everywhere(runtime, runs_are_equal(&a->distribution->order, &b->distribution->order),
+                        same));
     if (!*same) {
         *same = a->fingerprint == b->fingerprint;
         return EKMAN_OK;

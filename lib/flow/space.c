@@ -147,6 +147,13 @@ bool space_matches(const struct space *space, const struct space *other)
     return matches;
 }
 
+bool space_has_layout_of(const struct space *space, const struct space *other)
+{
+    return space->levels == other->levels && space->inner_levels == other->inner_levels &&
+           space->distribution->global_size == other->distribution->global_size &&
+           runs_are_equal(&space->distribution->order, &other->distribution->order);
+}
+
 static ekman_status find_spread(struct space *space)
 {
     for (int k = 0; k < space->element_count; k++) {

@@ -35,7 +35,11 @@ struct space {
     int64_t array_size;
 };
 
-/* Whether arithmetic can combine fields on the two: they have the same cells and levels. It is
+/* Local, once both are bound. Whether values on the two lie alike in memory, wherever their cells
+ * are and whatever is masked: all that an expression asks of its operands. */
+bool space_has_layout_of(const struct space *space, const struct space *other);
+
+/* Whether the two have the same cells, masks and levels, as a field and its coordinate must. It is
  * asked before binding, which refuses two that were taken to match and turn out not to. */
 bool space_matches(const struct space *space, const struct space *other);
 
