@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "ekman/distribution.h"
+
 enum {
     TILE = 256 /* values: the tiles of a usual stack fit the first cache */
 };
@@ -77,7 +79,21 @@ static void choose(const double *const *operands, int32_t count, double *result)
     }
 }
 
-static void evaluate_tile(const formula *instructions, const struct view *operands, int level,
+/* A masked cell holds whatever the model left there. */
+static const double *read_operand(const struct operand *operand, int level, int32_t first,
+                                  int32_t count, double *tile)
+{
+    const double *values = view_read(&operand->values, level, first, count, tile);
+    if (operand->flags == NULL) {
+        return values;
+    }
+    for (int32_t i = 0; i < count; i++) {
+        tile[i] = operand->flags[first + i] & EKMAN_CELL_MASKED ? (double)NAN : values[i];
+    }
+    return tile;
+}
+
+static void evaluate_tile(const formula *instructions, const struct operand *operands, int level,
                           int32_t first, int32_t count, double *result)
 {
     double tiles[EXPRESSION_MOST_DEPTH][TILE];
@@ -90,7 +106,7 @@ static void evaluate_tile(const formula *instructions, const struct view *operan
         double *tile = k + 1 == instructions->count ? result : tiles[depth];
         const double *value = tile;
         if (instruction->kind == TERM_FIELD) {
-            value = view_read(&operands[instruction->operand], level, first, count, tile);
+            value = read_operand(&operands[instruction->operand], level, first, count, tile);
         } else if (taken == 0) {
             for (int32_t i = 0; i < count; i++) {
                 tile[i] = instruction->number;
@@ -110,7 +126,7 @@ static void evaluate_tile(const formula *instructions, const struct view *operan
 }
 
 void formula_evaluate(const ekman_runtime *runtime, const formula *instructions,
-                      const struct view *operands, int32_t cells, int levels, double *result)
+                      const struct operand *operands, int32_t cells, int levels, double *result)
 {
     const int64_t work = (int64_t)cells * levels * (int64_t)instructions->count;
 #pragma omp parallel for collapse(2) num_threads(runtime_threads_for(runtime, work))

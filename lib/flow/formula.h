@@ -14,8 +14,13 @@ struct instruction {
 
 typedef LIST(struct instruction) formula;
 
+struct operand {
+    struct view values;
+    const uint8_t *flags; /* by cell, if it has masked ones that the result has not; else null */
+};
+
 /* The operands, and the result, have `cells` x `levels` values. */
 void formula_evaluate(const ekman_runtime *runtime, const formula *instructions,
-                      const struct view *operands, int32_t cells, int levels, double *result);
+                      const struct operand *operands, int32_t cells, int levels, double *result);
 
 #endif

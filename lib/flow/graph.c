@@ -129,9 +129,19 @@ ekman_status graph_set_clock(struct graph *graph, const struct clock *clock)
     return EKMAN_OK;
 }
 
+static bool masks_more(const ekman_distribution *cells, const ekman_distribution *other)
+{
+    bool does = false;
+    for (int32_t i = 0; cells->flags != NULL && i < cells->count && !does; i++) {
+        does = cells->flags[i] & ~distribution_flags(other, i) & EKMAN_CELL_MASKED;
+    }
+    return does;
+}
+
 /* Fields on different grids may be combined, as the staggered grids of one model are. */
 static ekman_status bind_formula(struct graph *graph, struct node *node)
 {
+    TRY(ALLOCATE_ZEROED(graph->memory, node->operands, node->inputs.count));
     for (size_t i = 0; i < node->inputs.count; i++) {
         const struct node *input = node->inputs.items[i];
         if (!space_has_layout_of(input->space, node->space)) {
@@ -141,8 +151,11 @@ static ekman_status bind_formula(struct graph *graph, struct node *node)
                                config_label(node->field).text, node->space->label,
                                config_label(input->field).text, input->space->label);
         }
+        if (masks_more(input->space->distribution, node->space->distribution)) {
+            node->operands[i].flags = input->space->distribution->flags;
+        }
     }
-    return ALLOCATE(graph->memory, node->operands, node->inputs.count);
+    return EKMAN_OK;
 }
 
 static ekman_status describe_span(struct arena *arena, char **text, struct span span)

@@ -87,7 +87,7 @@ struct node {
     /* By kind: */
     formula instructions;
     const char *expression;
-    struct view *operands;
+    struct operand *operands;
     struct transform *transform;
     struct schedule schedule;
     struct running running;

@@ -154,7 +154,7 @@ static ekman_status run_formula(struct graph *graph, struct node *node)
         return EKMAN_OK;
     }
     for (size_t i = 0; i < node->inputs.count; i++) {
-        node->operands[i] = node->inputs.items[i]->value;
+        node->operands[i].values = node->inputs.items[i]->value;
     }
     struct loan *result;
     TRY(stock_take(&graph->stock, node_size(node), &result));

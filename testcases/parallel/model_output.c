@@ -265,10 +265,40 @@ static void a_later_run_appends(void)
     ASSERT_SAME_BITS(*stage_read("out.nc", "time_counter", 2, &count), 5 * 3600.0);
 }
 
+static void an_operand_is_missing_where_its_own_domain_is_masked(void)
+{
+    static const char XML[] =
+        "<simulation>" MODEL_CONTEXT(
+            "sea", "<field id='wet' domain_ref='wet'/><field id='both'>flat + wet</field>",
+            "<file id='out' output_freq='1h'><field field_ref='both'/></file>")
+        "<context id='sea'><domain_definition><domain id='wet' domain_ref='map'/>"
+        "</domain_definition></context></simulation>";
+    stage_enter_folder();
+    struct model *model = model_open(XML, test_runtime->size, (struct deal){.scattered = true});
+    const int64_t count = model->cells.count;
+    double *mask = NEW(double, count);
+    for (int k = 0; k < count; k++) {
+        mask[k] = model->cells.indices[k] % 3 != 0;
+    }
+    MODEL_MUST(model, ekman_context_set_numbers(model->context, "domain", "wet", "mask_1d", 1,
+                                                &count, mask));
+    MODEL_MUST(model, ekman_context_start(model->context));
+    model_run(model, 1, 1);
+    MODEL_MUST(model, model_send(model, "wet", 1));
+    model_close(model);
+
+    size_t size;
+    const double *values = stage_read("out.nc", "both", 0, &size);
+    for (int cell = 0; cell < MODEL_CELLS; cell++) {
+        ASSERT_SAME_BITS(values[cell], cell % 3 != 0 ? 2 * model_value(1, 0, cell) : MODEL_FILL);
+    }
+}
+
 const struct test TESTS[] = {
     TEST(operations_are_right_on_scattered_and_empty_ranks),
     TEST(expressions_keep_what_they_need_of_earlier_sends),
     TEST(an_expression_lies_on_its_own_grid),
+    TEST(an_operand_is_missing_where_its_own_domain_is_masked),
     TEST(missing_samples_are_skipped_in_floats_too),
     TEST(a_model_may_send_only_what_is_wanted),
     TEST(two_contexts_keep_apart),
