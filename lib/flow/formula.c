@@ -41,6 +41,12 @@ ALSO_FOR_AVX2 static void apply_function(enum term_kind kind, const double *x, i
     }
 }
 
+/* To pow(), NaN^0 and 1^NaN are 1. */
+static double power(double base, double exponent)
+{
+    return isunordered(base, exponent) ? (double)NAN : pow(base, exponent);
+}
+
 ALSO_FOR_AVX2 static void apply_operator(enum term_kind kind, const double *x, const double *y,
                                          int32_t count, double *result)
 {
@@ -54,7 +60,7 @@ ALSO_FOR_AVX2 static void apply_operator(enum term_kind kind, const double *x, c
     case TERM_DIVIDE:
         EACH(x[i] / y[i]);
     case TERM_POWER:
-        EACH(y[i] == 2 ? x[i] * x[i] : pow(x[i], y[i])); /* nearly all powers are squares */
+        EACH(y[i] == 2 ? x[i] * x[i] : power(x[i], y[i])); /* nearly all powers are squares */
     case TERM_EQUAL:
         EACH(x[i] == y[i] ? 1.0 : 0.0);
     case TERM_UNEQUAL:

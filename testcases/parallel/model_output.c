@@ -294,11 +294,28 @@ static void an_operand_is_missing_where_its_own_domain_is_masked(void)
     }
 }
 
+static void every_power_with_a_missing_value_is_missing(void)
+{
+    static const char XML[] = MODEL_XML(
+        "<field id='none'>flat * $missing_value</field>",
+        "<file id='out' output_freq='1h'><field field_ref='none' name='base'>this ^ 0</field>"
+        "<field field_ref='none' name='exponent'>1 ^ this</field></file>");
+    stage_enter_folder();
+    struct model *model = start(XML, (struct deal){0});
+    model_run(model, 1, 1);
+    model_close(model);
+
+    size_t count;
+    ASSERT_SAME_BITS(*stage_read("out.nc", "base", 0, &count), MODEL_FILL);
+    ASSERT_SAME_BITS(*stage_read("out.nc", "exponent", 0, &count), MODEL_FILL);
+}
+
 const struct test TESTS[] = {
     TEST(operations_are_right_on_scattered_and_empty_ranks),
     TEST(expressions_keep_what_they_need_of_earlier_sends),
     TEST(an_expression_lies_on_its_own_grid),
     TEST(an_operand_is_missing_where_its_own_domain_is_masked),
+    TEST(every_power_with_a_missing_value_is_missing),
     TEST(missing_samples_are_skipped_in_floats_too),
     TEST(a_model_may_send_only_what_is_wanted),
     TEST(two_contexts_keep_apart),
