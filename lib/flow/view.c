@@ -22,28 +22,32 @@ static void blank(double *tile, int32_t count)
     }
 }
 
-ALWAYS_INLINE void convert_as(const void *values, ekman_type type, size_t at, size_t stride,
-                              double missing, int32_t count, double *restrict tile)
+/* The marker counts also as a float holds it, even among doubles: those may be a copy or a subset
+ * of the floats that a model sent. */
+ALWAYS_INLINE void convert_as(const struct view *view, ekman_type type, size_t at, size_t stride,
+                              int32_t count, double *restrict tile)
 {
+    const void *values = view->values;
+    const double exact = view->missing;
+    const double rounded = isnormal((float)exact) ? (double)(float)exact : exact;
     for (size_t i = 0; i < (size_t)count; i++) {
         const double value = field_load(values, type, at + i * stride);
-        tile[i] = value == missing ? (double)NAN : value;
+        const bool is_missing = (value == rounded) | (type == EKMAN_DOUBLE && value == exact);
+        tile[i] = is_missing ? (double)NAN : value;
     }
 }
 
-/* A float is compared with the marker as a float holds it. */
 ALSO_FOR_AVX2 static void convert(const struct view *view, size_t at, size_t stride, int32_t count,
                                   double *tile)
 {
     if (view->type == EKMAN_FLOAT && stride == 1) {
-        convert_as(view->values, EKMAN_FLOAT, at, 1, (double)(float)view->missing, count, tile);
+        convert_as(view, EKMAN_FLOAT, at, 1, count, tile);
     } else if (view->type == EKMAN_FLOAT) {
-        convert_as(view->values, EKMAN_FLOAT, at, stride, (double)(float)view->missing, count,
-                   tile);
+        convert_as(view, EKMAN_FLOAT, at, stride, count, tile);
     } else if (stride == 1) {
-        convert_as(view->values, EKMAN_DOUBLE, at, 1, view->missing, count, tile);
+        convert_as(view, EKMAN_DOUBLE, at, 1, count, tile);
     } else {
-        convert_as(view->values, EKMAN_DOUBLE, at, stride, view->missing, count, tile);
+        convert_as(view, EKMAN_DOUBLE, at, stride, count, tile);
     }
 }
 

@@ -145,8 +145,10 @@ static void an_expression_lies_on_its_own_grid(void)
 static void missing_samples_are_skipped_in_floats_too(void)
 {
     static const char XML[] =
-        MODEL_XML("<field id='ice' default_value='1e20' detect_missing_value='true'/>",
-                  "<file id='out' output_freq='3h'><field field_ref='ice'/></file>");
+        MODEL_XML("<field id='ice' default_value='1e20'/><field id='doubles'>ice</field>",
+                  "<file id='out' output_freq='3h'>"
+                  "<field_group default_value='1e20' detect_missing_value='true'>"
+                  "<field field_ref='ice'/><field field_ref='doubles'/></field_group></file>");
     stage_enter_folder();
     struct model *model = start(XML, (struct deal){.scattered = true});
     const int64_t count = model->cells.count;
@@ -163,8 +165,10 @@ static void missing_samples_are_skipped_in_floats_too(void)
     size_t size;
     const double expected[] = {1e20, 1, 1.5, 2};
     const double *values = stage_read("out.nc", "ice", 0, &size);
+    const double *doubles = stage_read("out.nc", "doubles", 0, &size);
     for (int cell = 0; cell < MODEL_CELLS; cell++) {
         ASSERT_SAME_BITS(values[cell], expected[cell % 4]);
+        ASSERT_SAME_BITS(doubles[cell], expected[cell % 4]);
     }
 }
 
