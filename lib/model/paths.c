@@ -18,6 +18,11 @@ static const char *split_format(const struct output_file *file)
     return given != NULL ? given : FORMATS[unit];
 }
 
+bool paths_recur(const struct output_file *file)
+{
+    return file->split != NULL && strstr(split_format(file), "%y") == NULL;
+}
+
 static ekman_status shift_by(const struct output_file *file, const char *name, moment otherwise,
                              moment *when)
 {

@@ -8,4 +8,7 @@
 ekman_status paths_make(struct arena *arena, const struct output_file *file, int64_t split,
                         char **path);
 
+/* Whether a path may come again after others, as that of a month without its year does. */
+bool paths_recur(const struct output_file *file);
+
 #endif

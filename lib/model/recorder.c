@@ -31,7 +31,6 @@ struct series {
     struct contents contents;
     struct column *columns;
     LIST(struct open_file) open;
-    char *last_path;
     int64_t next_sync;
 };
 
@@ -94,6 +93,25 @@ static ekman_status write_fixed(const struct series *series, int number)
     return EKMAN_OK;
 }
 
+/* Whether to go on in a file that exists: if it is asked for, or if an earlier period went there.
+ * That may have been before a restart, and in another split, if the name does not tell them apart.
+ */
+static ekman_status find_whether_appends(const struct series *series, int64_t period,
+                                         const char *path, bool *appends)
+{
+    const struct output_file *file = series->file;
+    *appends = config_flag(file->file, "append", false);
+    while (!*appends && period > 0) {
+        const int64_t split = split_of(file, period - 1);
+        char *earlier;
+        TRY(paths_make(series->recorder->graph->memory, file, split, &earlier));
+        *appends = strcmp(earlier, path) == 0;
+        arena_free(earlier);
+        period = paths_recur(file) ? first_period_of(file, split) : 0;
+    }
+    return EKMAN_OK;
+}
+
 static ekman_status begin_file(struct series *series, int64_t split)
 {
     const struct output_file *file = series->file;
@@ -101,16 +119,11 @@ static ekman_status begin_file(struct series *series, int64_t split)
     struct open_file opened = {
         .split = split, .first_period = MAX(first_period_of(file, split), oldest_period(series))};
     char *path;
+    bool append;
     attribute_list stamps = {0};
-    TRY(paths_make(graph->memory, file, split, &path));
+    TRY(paths_make(graph->runtime->scratch, file, split, &path));
     TRY(stamps_make(graph->runtime->scratch, file->file, path, &stamps));
-
-    /* A continued run goes on in its file; so does a split that the name's format does not show. */
-    const bool append = config_flag(file->file, "append", false) ||
-                        opened.first_period > first_period_of(file, split) ||
-                        (series->last_path != NULL && strcmp(series->last_path, path) == 0);
-    arena_free(series->last_path);
-    series->last_path = path;
+    TRY(find_whether_appends(series, opened.first_period, path, &append));
     TRY(LIST_RESERVE(graph->memory, series->open, series->open.count + 1));
     TRY(runtime_agree(graph->runtime));
     TRY(outlet_open(series->recorder->outlet, series->number, path, append, &stamps,

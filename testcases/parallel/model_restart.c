@@ -203,10 +203,32 @@ static void a_save_that_fails_leaves_the_run_able_to_go_on(void)
     compare_from(0);
 }
 
+/* The first name hides every split, and the second comes again each day. */
+static void splits_that_have_one_name_share_their_file(void)
+{
+    static const char SPLIT[] = MODEL_XML(
+        "", "<file_group output_freq='4h' split_freq='12h'>"
+            "<file id='year' split_freq_format='%y'><field field_ref='flat'/></file>"
+            "<file id='half' split_freq_format='%h'><field field_ref='flat'/></file></file_group>");
+    stage_enter_folder();
+    for (int day = 0; day < 2; day++) {
+        struct model *model = model_open(SPLIT, test_runtime->size, (struct deal){0});
+        MODEL_MUST(model, day > 0 ? ekman_context_set_restart(model->context, "day.nc") : EKMAN_OK);
+        MODEL_MUST(model, ekman_context_start(model->context));
+        model_run(model, day * STEPS + 1, day * STEPS + STEPS);
+        MODEL_MUST(model, ekman_context_save(model->context, "day.nc"));
+        model_close(model);
+    }
+    CU_ASSERT_EQUAL(model_count_records("year_2000-2000.nc"), 12);
+    CU_ASSERT_EQUAL(model_count_records("half_00-11.nc"), 6);
+    CU_ASSERT_EQUAL(model_count_records("half_12-23.nc"), 6);
+}
+
 const struct test TESTS[] = {
     TEST(a_run_in_pieces_on_other_ranks_gives_the_same_bits),
     TEST(a_piece_may_be_run_again),
     TEST(steps_may_count_anew_from_the_restart),
+    TEST(splits_that_have_one_name_share_their_file),
     TEST(a_restart_of_version_1_goes_on),
     TEST(a_wrong_restart_is_refused),
     TEST(an_operation_that_the_restart_lacks_gets_missing_values),
