@@ -5,9 +5,9 @@
 
 #include <string.h>
 
-#include "base/staging.h"
 #include "model/paths.h"
 #include "model/stamps.h"
+#include "ncio/records.h"
 
 struct open_file {
     int number; /* the outlet's */
@@ -190,18 +190,23 @@ static ekman_status offer(void *subject, const struct view *values, bool *kept)
                : EKMAN_OK;
 }
 
-/* So that a wrong folder shows at the start, and not when the first month is over. */
+/* So that a wrong folder, or a file that cannot be continued, shows at the start, and not when the
+ * first month is over. */
 static ekman_status check_path(const struct series *series)
 {
     ekman_runtime *runtime = series->recorder->graph->runtime;
     const int64_t period = oldest_period(series);
-    char *path;
-    struct staging *unused;
     if (runtime->rank != 0 || period == INT64_MAX) {
         return EKMAN_OK;
     }
+    char *path;
+    bool appends;
+    struct records *records;
     TRY(paths_make(runtime->scratch, series->file, split_of(series->file, period), &path));
-    return staging_begin(runtime->scratch, path, &unused);
+    TRY(find_whether_appends(series, period, path, &appends));
+    TRY(records_create(runtime, runtime->scratch, &series->contents.draft.schema, 0, path,
+                       &records));
+    return records_look(records, appends);
 }
 
 static ekman_status create_series(struct series *series, struct commons *commons)

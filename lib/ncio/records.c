@@ -201,15 +201,21 @@ static ekman_status open_alone(struct records *records, const char *path)
     return open_file(records, path, access);
 }
 
+ekman_status records_look(struct records *records, bool append)
+{
+    struct stat existing;
+    records->continued =
+        append && stat(records->staging->final, &existing) == 0 && existing.st_size > 0;
+    TRY(check_unused(records));
+    return records->continued ? records_check_fit(records) : EKMAN_OK;
+}
+
 ekman_status records_begin(struct records *records, bool append)
 {
     const struct staging *staging = records->staging;
-    struct stat existing;
-    records->continued = append && stat(staging->final, &existing) == 0 && existing.st_size > 0;
-    TRY(check_unused(records));
+    TRY(records_look(records, append));
     if (records->continued) {
         records->offset = -1;
-        TRY(records_check_fit(records));
         return open_alone(records, staging->final);
     }
 

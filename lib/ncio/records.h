@@ -48,6 +48,9 @@ ekman_status records_create(ekman_runtime *runtime, struct arena *memory,
                             const struct schema *schema, size_t slab_bytes, const char *path,
                             struct records **records);
 
+/* Local, and it changes no file. Refuses what records_begin would, of the file that is there. */
+ekman_status records_look(struct records *records, bool append);
+
 /* Local. Begins a file for one writer; or with `append`, continues one that exists and fits. */
 ekman_status records_begin(struct records *records, bool append);
 

@@ -27,8 +27,9 @@ __attribute__((format(printf, 2, 3))) static ekman_status refuse(const struct fi
     (void)vsnprintf(reason, sizeof reason, format, arguments);
     va_end(arguments);
     const struct staging *staging = fitting->records->staging;
-    return FAIL(staging->fault, EKMAN_ERROR_FILE, "%s: cannot append to it: %s", staging->path,
-                reason);
+    return FAIL(staging->fault, EKMAN_ERROR_FILE,
+                "%s: cannot append to it: %s; to begin a new file, move it or change the name",
+                staging->path, reason);
 }
 
 static ekman_status check(const struct fitting *fitting, int result)
@@ -67,13 +68,15 @@ static bool is_same_number(double first, double second)
            (in_range && ((double)(float)first == second || (double)(float)second == first));
 }
 
+/* A time cannot do without these texts, but a field may have gained one. */
 static ekman_status compare_text(const struct fitting *fitting,
                                  const struct schema_variable *variable, int id, const char *name)
 {
     const char *wanted = attributes_text(&variable->attributes, name);
     char *found;
     TRY(read_text(fitting, id, name, &found));
-    if (wanted != NULL && (found == NULL || strcmp(found, wanted) != 0)) {
+    if (wanted != NULL &&
+        (found != NULL ? strcmp(found, wanted) != 0 : variable->role == SCHEMA_TIME)) {
         return refuse(fitting, "the attribute %s of '%s' is '%s' there, and '%s' now", name,
                       variable->name, found != NULL ? found : "", wanted);
     }
@@ -215,10 +218,11 @@ static ekman_status compare_records(const struct fitting *fitting,
         return refuse(fitting, "'%s' has the type %s there, and %s now", variable->name, found,
                       wanted);
     }
+    TRY(compare_text(fitting, variable, id, "units"));
     if (variable->role == SCHEMA_TIME) {
-        TRY(compare_text(fitting, variable, id, "units"));
         return compare_text(fitting, variable, id, "calendar");
     }
+    TRY(compare_text(fitting, variable, id, "online_operation"));
     return compare_number(fitting, variable, id, "_FillValue", variable->fill);
 }
 

@@ -224,6 +224,31 @@ static void splits_that_have_one_name_share_their_file(void)
     CU_ASSERT_EQUAL(model_count_records("half_12-23.nc"), 6);
 }
 
+static void a_file_that_cannot_be_continued_is_refused_at_the_start(void)
+{
+    static const char *const CHANGES[][3] = {
+        {"operation", "maximum", "online_operation of 'deep' is 'average' there, and 'maximum' now"},
+        {"unit", "K", "units of 'deep' is 'degC' there, and 'K' now"},
+        {"name", "other", "out.nc: cannot append to it: it has no variable 'other'"},
+        {"enabled", "false", "out.nc: cannot append to it: it has records of 'deep'"},
+    };
+    stage_enter_folder();
+    struct model *model = open_leg((struct leg){.ranks = test_runtime->size});
+    MODEL_MUST(model, ekman_context_set_attribute(model->context, "field", "deep", "unit", "degC"));
+    MODEL_MUST(model, ekman_context_start(model->context));
+    model_run(model, 1, 11);
+    MODEL_MUST(model, ekman_context_save(model->context, "restart.nc"));
+    model_close(model);
+
+    for (size_t i = 0; i < COUNT_OF(CHANGES); i++) {
+        model = open_leg((struct leg){test_runtime->size, .restart = "restart.nc"});
+        MODEL_MUST(model, ekman_context_set_attribute(model->context, "field", "deep",
+                                                      CHANGES[i][0], CHANGES[i][1]));
+        refuse(model, CHANGES[i][2]);
+    }
+    CU_ASSERT_EQUAL(model_count_records("out.nc"), 1);
+}
+
 const struct test TESTS[] = {
     TEST(a_run_in_pieces_on_other_ranks_gives_the_same_bits),
     TEST(a_piece_may_be_run_again),
@@ -231,6 +256,7 @@ const struct test TESTS[] = {
     TEST(splits_that_have_one_name_share_their_file),
     TEST(a_restart_of_version_1_goes_on),
     TEST(a_wrong_restart_is_refused),
+    TEST(a_file_that_cannot_be_continued_is_refused_at_the_start),
     TEST(an_operation_that_the_restart_lacks_gets_missing_values),
     TEST(a_save_that_fails_leaves_the_run_able_to_go_on),
     {0},
