@@ -19,12 +19,23 @@ const char *coordinates_own_name(const struct element *element)
     return text_or(element, "name", element->id != NULL ? element->id : UNNAMED[element->kind]);
 }
 
+/* Fingerprints leave these out, and an axis without values may have nothing else. */
+static bool have_same_labels(const struct element *a, const struct element *b)
+{
+    bool same = a->labels.count == b->labels.count;
+    for (size_t i = 0; i < a->labels.count && same; i++) {
+        same = strcmp(a->labels.items[i], b->labels.items[i]) == 0;
+    }
+    return same;
+}
+
 const struct placed *coordinates_find(const struct draft *draft, const struct element *element)
 {
     for (size_t i = 0; i < draft->placed.count; i++) {
         const struct element *known = draft->placed.items[i].element;
         if (known->kind == element->kind && known->fingerprint == element->fingerprint &&
-            strcmp(coordinates_own_name(known), coordinates_own_name(element)) == 0) {
+            strcmp(coordinates_own_name(known), coordinates_own_name(element)) == 0 &&
+            have_same_labels(known, element)) {
             return &draft->placed.items[i];
         }
     }

@@ -246,11 +246,28 @@ static void impossible_subsets_are_refused(void)
                       "needs a rectilinear domain");
 }
 
+static void axes_that_differ_only_in_labels_stay_apart(void)
+{
+    if (study_run(&(struct plan_of_study){
+            "<axis_definition><axis id='basins' name='basin' label='[arctic indian]'/>"
+            "<axis id='north' axis_ref='basins'><zoom_axis begin='0' n='1'/></axis>"
+            "<axis id='south' axis_ref='basins'><zoom_axis begin='1' n='1'/></axis>"
+            "</axis_definition><field_definition><field id='each' axis_ref='basins'>1</field>"
+            "</field_definition>",
+            "<field_group operation='once'><field field_ref='each' name='one' axis_ref='north'/>"
+            "<field field_ref='each' name='other' axis_ref='south'/></field_group>",
+            .file_attributes = NULL})) {
+        CU_ASSERT_STRING_EQUAL(study_dimensions("one"), "basin");
+        CU_ASSERT_STRING_EQUAL(study_dimensions("other"), "south");
+    }
+}
+
 const struct test TESTS[] = {
     TEST(a_window_keeps_values_masks_and_coordinates),
     TEST(a_reordering_turns_rows_and_columns),
     TEST(levels_are_chosen_and_inverted),
     TEST(bounds_and_masks_go_along_with_levels),
+    TEST(axes_that_differ_only_in_labels_stay_apart),
     TEST(a_row_or_a_column_becomes_an_axis),
     TEST(a_scalar_is_duplicated_along_an_axis),
     TEST(a_spread_axis_is_cut_like_a_whole_one),
