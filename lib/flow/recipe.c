@@ -26,12 +26,13 @@ ekman_status recipe_of(struct graph *graph, struct config_node *field, struct re
     return EKMAN_OK;
 }
 
-const struct config_node *recipe_file_of(const struct config_node *field)
+/* The file that a field stands in, or null. */
+static const struct config_node *file_of(const struct config_node *field)
 {
     const struct config_node *file = NULL;
     for (size_t i = 0; i < field->parents.count && file == NULL; i++) {
         const struct config_node *parent = field->parents.items[i];
-        file = strcmp(parent->kind, "field") == 0  ? recipe_file_of(parent)
+        file = strcmp(parent->kind, "field") == 0  ? file_of(parent)
                : strcmp(parent->kind, "file") == 0 ? parent
                                                    : NULL;
     }
@@ -149,7 +150,7 @@ ekman_status recipe_add_operation(struct graph *graph, const struct config_node 
 /* The period of the `@` terms in a field's expression. */
 static ekman_status period_of_terms(const struct config_node *field, struct duration *period)
 {
-    const struct config_node *file = recipe_file_of(field);
+    const struct config_node *file = file_of(field);
     const struct config_value *given = config_get(field, "freq_op");
     if (given == NULL && file != NULL && config_is(field, "operation", "instant")) {
         given = config_get(file, "output_freq");

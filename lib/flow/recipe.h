@@ -48,7 +48,4 @@ ekman_status recipe_look_up(struct graph *graph, const char *element, const char
  * notes, as with a model, it says no and leaves the refusal to the calls above. */
 ekman_status recipe_note_gap(struct graph *graph, const struct config_node *field, bool *has_gap);
 
-/* The file that a field stands in, or null. */
-const struct config_node *recipe_file_of(const struct config_node *field);
-
 #endif

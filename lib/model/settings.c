@@ -184,11 +184,6 @@ static ekman_status set_domain(ekman_context *context, const char *id, const ekm
 {
     struct config_node *domain;
     TRY(find_to_change(context, "domain", id, &domain));
-    if (RUNTIME_OF(grid) != context->runtime) {
-        return FAIL(&context->runtime->fault, EKMAN_ERROR_ARGUMENT,
-                    "the grid for domain '%s' is null, or was not made on the context's runtime",
-                    id);
-    }
     return atlas_set_grid(context->graph->atlas, domain, grid);
 }
 
