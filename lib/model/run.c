@@ -153,13 +153,25 @@ static ekman_status advance(ekman_context *context, int64_t step, struct fault *
     return outlet_settle(context->recorder.outlet, false);
 }
 
+/* A value that did not fit its file is a `mistake`, which must not cost the restart. */
+static ekman_status secure_records(ekman_context *context, struct fault *mistake)
+{
+    const ekman_status status = outlet_settle(context->recorder.outlet, true);
+    if (status != EKMAN_ERROR_INPUT) {
+        return status;
+    }
+    fault_record(mistake, status, "%s", context->runtime->fault.message);
+    runtime_enter(context->runtime);
+    return outlet_settle(context->recorder.outlet, true);
+}
+
 /* A restart is committed only when the records before it are safe. */
 static ekman_status save(ekman_context *context, const char *path, struct fault *mistake)
 {
     ekman_runtime *runtime = context->runtime;
     struct snapshot snapshot;
     TRY(end_step(context, true, mistake));
-    TRY(outlet_settle(context->recorder.outlet, true));
+    TRY(secure_records(context, mistake));
     TRY(REQUIRE(&runtime->fault, path));
     TRY(snapshot_create(runtime, runtime->scratch, path, &snapshot));
     TRY(restart_write(context->graph, &snapshot));

@@ -249,6 +249,21 @@ static void a_file_that_cannot_be_continued_is_refused_at_the_start(void)
     CU_ASSERT_EQUAL(model_count_records("out.nc"), 1);
 }
 
+static void a_value_that_does_not_fit_its_file_does_not_cost_the_restart(void)
+{
+    stage_enter_folder();
+    struct model *model = model_open(
+        MODEL_XML("", "<file id='out' output_freq='2h'><field field_ref='flat' prec='2'>"
+                      "this + 1e6</field></file>"),
+        test_runtime->size, (struct deal){0});
+    MODEL_MUST(model, ekman_context_start(model->context));
+    model_run(model, 1, 2);
+    CU_ASSERT_EQUAL(ekman_context_save(model->context, "restart.nc"), EKMAN_ERROR_INPUT);
+    ASSERT_CONTAINS(ekman_context_message(model->context), "does not fit");
+    model_close(model);
+    CU_ASSERT_EQUAL(access("restart.nc", F_OK), 0);
+}
+
 const struct test TESTS[] = {
     TEST(a_run_in_pieces_on_other_ranks_gives_the_same_bits),
     TEST(a_piece_may_be_run_again),
@@ -259,5 +274,6 @@ const struct test TESTS[] = {
     TEST(a_file_that_cannot_be_continued_is_refused_at_the_start),
     TEST(an_operation_that_the_restart_lacks_gets_missing_values),
     TEST(a_save_that_fails_leaves_the_run_able_to_go_on),
+    TEST(a_value_that_does_not_fit_its_file_does_not_cost_the_restart),
     {0},
 };
