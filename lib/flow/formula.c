@@ -108,6 +108,9 @@ static void evaluate_tile(const formula *instructions, const struct operand *ope
     for (size_t k = 0; k < instructions->count; k++) {
         const struct instruction *instruction = &instructions->items[k];
         const int taken = term_operands(instruction->kind);
+        if (depth < taken) {
+            __builtin_unreachable(); /* the parser puts operands before their operator */
+        }
         depth -= taken;
         double *tile = k + 1 == instructions->count ? result : tiles[depth];
         const double *value = tile;

@@ -25,7 +25,9 @@ static double fold(enum fold how, struct samples samples, int level, int cell)
     int count = 1;
     for (int step = samples.first + samples.stride; step <= samples.last; step += samples.stride) {
         const double value = model_value(step, level, cell);
-        result = how == LEAST ? fmin(result, value) : how == MOST ? fmax(result, value) : result + value;
+        result = how == LEAST  ? fmin(result, value)
+                 : how == MOST ? fmax(result, value)
+                               : result + value;
         count++;
     }
     return how == MEAN ? result / count : result;
@@ -64,7 +66,11 @@ static void operations_are_right_on_scattered_and_empty_ranks(void)
     const struct deal deals[] = {
         {.scattered = true},
         {.group = GROUP_LAST},
-        {.group = GROUP_UPPER_HALF, .scattered = true, .left_out = 0.2, .masked = 0.2, .copied = 0.3},
+        {.group = GROUP_UPPER_HALF,
+         .scattered = true,
+         .left_out = 0.2,
+         .masked = 0.2,
+         .copied = 0.3},
     };
     stage_enter_folder();
     for (size_t d = 0; d < COUNT_OF(deals); d++) {
@@ -87,10 +93,10 @@ static void operations_are_right_on_scattered_and_empty_ranks(void)
 /* The sends come in another order on every other rank, and the array is spoilt after each. */
 static void expressions_keep_what_they_need_of_earlier_sends(void)
 {
-    static const char XML[] = MODEL_XML(
-        "<field id='weight'/><field id='product'>flat * weight</field>",
-        "<file id='out' output_freq='4h'><field field_ref='flat' name='weighted' "
-        "operation='instant' freq_op='4h'>@product / @weight</field></file>");
+    static const char XML[] =
+        MODEL_XML("<field id='weight'/><field id='product'>flat * weight</field>",
+                  "<file id='out' output_freq='4h'><field field_ref='flat' name='weighted' "
+                  "operation='instant' freq_op='4h'>@product / @weight</field></file>");
     stage_enter_folder();
     struct model *model = start(XML, (struct deal){.scattered = true});
     const int64_t count = model->cells.count;
@@ -115,20 +121,19 @@ static void expressions_keep_what_they_need_of_earlier_sends(void)
         for (int step = 1; step <= 4; step++) {
             products += model_value(step, 0, cell) * model_value(step + 100, 0, cell);
         }
-        ASSERT_NEAR(values[cell], products / fold(SUM, (struct samples){101, 104, 1}, 0, cell), 1e-12);
+        ASSERT_NEAR(values[cell], products / fold(SUM, (struct samples){101, 104, 1}, 0, cell),
+                    1e-12);
     }
 }
 
 /* So XIOS's users drop an axis of one level. */
 static void an_expression_lies_on_its_own_grid(void)
 {
-    static const char XML[] =
-        "<simulation>" MODEL_CONTEXT(
-            "sea",
-            "<field id='layer' field_ref='deep' axis_ref='second'/><field id='sheet'>layer</field>",
-            "<file id='out' output_freq='1h'><field field_ref='sheet'/></file>")
-        "<context id='sea'><axis_definition><axis id='second' axis_ref='depth'>"
-        "<zoom_axis begin='1' n='1'/></axis></axis_definition></context></simulation>";
+    static const char XML[] = MODEL_XML_WITH(
+        "<field id='layer' field_ref='deep' axis_ref='second'/><field id='sheet'>layer</field>",
+        "<file id='out' output_freq='1h'><field field_ref='sheet'/></file>",
+        "<axis_definition><axis id='second' axis_ref='depth'>"
+        "<zoom_axis begin='1' n='1'/></axis></axis_definition>");
     stage_enter_folder();
     struct model *model = start(XML, (struct deal){0});
     model_run(model, 1, 1);
@@ -197,10 +202,10 @@ static void a_model_may_send_only_what_is_wanted(void)
 static void two_contexts_keep_apart(void)
 {
     static const char XML[] =
-        "<simulation>" MODEL_CONTEXT(
-            "sea", "", "<file id='sea' output_freq='2h'><field field_ref='deep'/></file>")
-            MODEL_CONTEXT("ice", "", "<file id='ice' output_freq='4h'><field field_ref='deep' "
-                                     "operation='maximum'/></file>") "</simulation>";
+        MODEL_XML_BESIDE("", "<file id='sea' output_freq='2h'><field field_ref='deep'/></file>",
+                         MODEL_CONTEXT("ice", "",
+                                       "<file id='ice' output_freq='4h'><field field_ref='deep' "
+                                       "operation='maximum'/></file>"));
     stage_enter_folder();
     struct model *sea = model_open(XML, test_runtime->size, (struct deal){.masked = 0.3});
     struct model ice = {.world = sea->world};
@@ -228,11 +233,11 @@ static void two_contexts_keep_apart(void)
 
 static void split_files_and_time_series_get_their_own_records(void)
 {
-    static const char XML[] = MODEL_XML(
-        "", "<file id='out' output_freq='12h' split_freq='1d' timeseries='exclusive' "
-            "compression_level='2'><field field_ref='flat'/>"
-            "<field field_ref='flat' name='first' operation='once'/>"
-            "<field field_ref='deep' ts_enabled='true' ts_split_freq='1y'/></file>");
+    static const char XML[] =
+        MODEL_XML("", "<file id='out' output_freq='12h' split_freq='1d' timeseries='exclusive' "
+                      "compression_level='2'><field field_ref='flat'/>"
+                      "<field field_ref='flat' name='first' operation='once'/>"
+                      "<field field_ref='deep' ts_enabled='true' ts_split_freq='1y'/></file>");
     stage_enter_folder();
     struct model *model = start(XML, (struct deal){0});
     model_run(model, 1, 36);
@@ -272,11 +277,10 @@ static void a_later_run_appends(void)
 static void an_operand_is_missing_where_its_own_domain_is_masked(void)
 {
     static const char XML[] =
-        "<simulation>" MODEL_CONTEXT(
-            "sea", "<field id='wet' domain_ref='wet'/><field id='both'>flat + wet</field>",
-            "<file id='out' output_freq='1h'><field field_ref='both'/></file>")
-        "<context id='sea'><domain_definition><domain id='wet' domain_ref='map'/>"
-        "</domain_definition></context></simulation>";
+        MODEL_XML_WITH("<field id='wet' domain_ref='wet'/><field id='both'>flat + wet</field>",
+                       "<file id='out' output_freq='1h'><field field_ref='both'/></file>",
+                       "<domain_definition><domain id='wet' domain_ref='map'/>"
+                       "</domain_definition>");
     stage_enter_folder();
     struct model *model = model_open(XML, test_runtime->size, (struct deal){.scattered = true});
     const int64_t count = model->cells.count;

@@ -12,21 +12,19 @@ enum {
 };
 
 /* The stored restart belongs to this, so none of it may change. */
-static const char XML[] =
-    "<simulation>" MODEL_CONTEXT(
-        "sea",
-        "<field id='gappy' detect_missing_value='true'>flat > 70 ? flat : -999</field>"
-        "<field id='square'>flat ^ 2</field>",
-        "<file id='out' output_freq='8h'><field field_ref='deep'/><field field_ref='gappy'/>"
-        "<field field_ref='flat' name='sum' operation='accumulate' freq_op='2h'/>"
-        "<field field_ref='flat' name='low' operation='minimum'/>"
-        "<field field_ref='flat' name='early' operation='instant' freq_offset='1h'/>"
-        "<field field_ref='flat' name='spread' freq_op='4h'>@square - @this ^ 2</field>"
-        "<field field_ref='flat' name='coarse' domain_ref='coarse'/>"
-        "<field field_ref='flat' name='first' operation='once'/></file>")
-    "<context id='sea'><domain_definition><domain id='coarse' type='rectilinear' ni_glo='3' "
+static const char XML[] = MODEL_XML_WITH(
+    "<field id='gappy' detect_missing_value='true'>flat > 70 ? flat : -999</field>"
+    "<field id='square'>flat ^ 2</field>",
+    "<file id='out' output_freq='8h'><field field_ref='deep'/><field field_ref='gappy'/>"
+    "<field field_ref='flat' name='sum' operation='accumulate' freq_op='2h'/>"
+    "<field field_ref='flat' name='low' operation='minimum'/>"
+    "<field field_ref='flat' name='early' operation='instant' freq_offset='1h'/>"
+    "<field field_ref='flat' name='spread' freq_op='4h'>@square - @this ^ 2</field>"
+    "<field field_ref='flat' name='coarse' domain_ref='coarse'/>"
+    "<field field_ref='flat' name='first' operation='once'/></file>",
+    "<domain_definition><domain id='coarse' type='rectilinear' ni_glo='3' "
     "nj_glo='2'><generate_rectilinear_domain/><interpolate_domain order='1'/></domain>"
-    "</domain_definition></context></simulation>";
+    "</domain_definition>");
 
 static const char *const NAMES[] = {"deep",   "gappy",  "sum",   "low",         "early",
                                     "spread", "coarse", "first", "time_counter"};
@@ -91,7 +89,8 @@ static void a_run_in_pieces_on_other_ranks_gives_the_same_bits(void)
     CU_ASSERT_STRING_EQUAL(first->told, "");
     run_leg((struct leg){(all + 1) / 2, {.scattered = true}, .restart = "restart.nc"}, 8);
     run_leg((struct leg){1, .restart = "restart.nc"}, 13);
-    run_leg((struct leg){all, {GROUP_UPPER_HALF, true, .copied = 0.3}, .restart = "restart.nc"}, STEPS);
+    run_leg((struct leg){all, {GROUP_UPPER_HALF, true, .copied = 0.3}, .restart = "restart.nc"},
+            STEPS);
     compare_from(0);
 }
 
@@ -159,7 +158,8 @@ static void a_wrong_restart_is_refused(void)
     refuse(model, "restart.nc: it was saved at 2000-01-01 11:00:00");
 
     model = open_leg(leg);
-    MODEL_MUST(model, ekman_context_set_attribute(model->context, "calendar", NULL, "type", "D360"));
+    MODEL_MUST(model,
+               ekman_context_set_attribute(model->context, "calendar", NULL, "type", "D360"));
     refuse(model, "a restart for the calendar 'noleap', not '360_day'");
 
     leg.deal.masked = 0.3;
@@ -174,8 +174,8 @@ static void an_operation_that_the_restart_lacks_gets_missing_values(void)
     stage_enter_folder();
     run_leg((struct leg){.ranks = 1}, 3);
     struct model *model = open_leg((struct leg){test_runtime->size, .restart = "restart.nc"});
-    MODEL_MUST(model,
-               ekman_context_set_attribute(model->context, "field", "deep", "operation", "maximum"));
+    MODEL_MUST(model, ekman_context_set_attribute(model->context, "field", "deep", "operation",
+                                                  "maximum"));
     MODEL_MUST(model, ekman_context_start(model->context));
     model_run(model, 4, 16);
     model_close(model);
@@ -227,7 +227,8 @@ static void splits_that_have_one_name_share_their_file(void)
 static void a_file_that_cannot_be_continued_is_refused_at_the_start(void)
 {
     static const char *const CHANGES[][3] = {
-        {"operation", "maximum", "online_operation of 'deep' is 'average' there, and 'maximum' now"},
+        {"operation", "maximum",
+         "online_operation of 'deep' is 'average' there, and 'maximum' now"},
         {"unit", "K", "units of 'deep' is 'degC' there, and 'K' now"},
         {"name", "other", "out.nc: cannot append to it: it has no variable 'other'"},
         {"enabled", "false", "out.nc: cannot append to it: it has records of 'deep'"},
@@ -252,10 +253,10 @@ static void a_file_that_cannot_be_continued_is_refused_at_the_start(void)
 static void a_value_that_does_not_fit_its_file_does_not_cost_the_restart(void)
 {
     stage_enter_folder();
-    struct model *model = model_open(
-        MODEL_XML("", "<file id='out' output_freq='2h'><field field_ref='flat' prec='2'>"
-                      "this + 1e6</field></file>"),
-        test_runtime->size, (struct deal){0});
+    struct model *model =
+        model_open(MODEL_XML("", "<file id='out' output_freq='2h'><field field_ref='flat' prec='2'>"
+                                 "this + 1e6</field></file>"),
+                   test_runtime->size, (struct deal){0});
     MODEL_MUST(model, ekman_context_start(model->context));
     model_run(model, 1, 2);
     CU_ASSERT_EQUAL(ekman_context_save(model->context, "restart.nc"), EKMAN_ERROR_INPUT);

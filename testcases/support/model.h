@@ -21,8 +21,13 @@ enum {
     "<field_definition domain_ref='map' prec='8' operation='average' default_value='-999'>"        \
     "<field id='flat'/><field id='deep' axis_ref='depth'/>\n" fields "</field_definition>\n"       \
     "<file_definition>" files "</file_definition></context>"
-#define MODEL_XML(fields, files)                                                                   \
-    "<simulation>" MODEL_CONTEXT("sea", fields, files) "</simulation>"
+#define MODEL_XML(fields, files) "<simulation>" MODEL_CONTEXT("sea", fields, files) "</simulation>"
+
+/* The same with more definitions in the context, and with another context. */
+#define MODEL_XML_WITH(fields, files, definitions)                                                 \
+    MODEL_XML_BESIDE(fields, files, "<context id='sea'>" definitions "</context>")
+#define MODEL_XML_BESIDE(fields, files, other)                                                     \
+    "<simulation>" MODEL_CONTEXT("sea", fields, files) other "</simulation>"
 
 static const double MODEL_FILL = -999;
 
