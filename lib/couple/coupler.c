@@ -128,7 +128,6 @@ static ekman_status name_deserter(const struct coupler *coupler, ekman_status st
 
 static ekman_status begin(struct coupler *coupler)
 {
-    TRY(site_add_task(coupler->site, &coupler->task));
     for (size_t i = 0; i < coupler->couplings->count; i++) {
         struct connection *connection = &coupler->connections[i];
         for (enum side side = SENDER; side < SIDES; side++) {
@@ -137,6 +136,9 @@ static ekman_status begin(struct coupler *coupler)
             }
         }
     }
+
+    /* Whatever fails from here on, the ports tell their peers when they close. */
+    TRY(site_add_task(coupler->site, &coupler->task));
     for (size_t i = 0; i < coupler->couplings->count; i++) {
         struct port *port = coupler->connections[i].ports[SENDER];
         const ekman_status status = port != NULL ? sender_begin(port) : EKMAN_OK;
@@ -218,6 +220,10 @@ static ekman_status compare_endings(const struct connection *connection, struct 
 static ekman_status finish(struct coupler *coupler, struct fault *fault)
 {
     const size_t count = coupler->connections != NULL ? coupler->couplings->count : 0;
+    const struct fault *breakage = &coupler->site->channel->breakage;
+    if (breakage->status == EKMAN_ERROR_MEMORY) {
+        return FAIL(fault, breakage->status, "%s", breakage->message);
+    }
     for (size_t i = 0; i < count; i++) {
         for (enum side side = SENDER; side < SIDES; side++) {
             TRY(coupler_pass(coupler, await_end(&coupler->connections[i], side), fault));

@@ -193,15 +193,15 @@ ekman_status courier_collect(struct courier *courier, int64_t last, bool *moved)
     for (size_t i = 0; i < courier->peers[SENDER].count; i++) {
         struct peer *peer = &courier->peers[SENDER].items[i];
         while (peer->next <= last && peer->next < courier->wanted + courier->capacity) {
-            bool arrived;
-            TRY(channel_receive(peer->letter, (struct address){peer->rank, courier->stream},
-                                &arrived));
-            if (!arrived) {
+            const struct address from = {peer->rank, courier->stream};
+            TRY(peer->is_unread ? EKMAN_OK : channel_receive(peer->letter, from, &peer->is_unread));
+            if (!peer->is_unread) {
                 break;
             }
             const int64_t *numbers = peer->letter->heading.numbers;
             TRY(numbers[HEADING_RESULT] >= courier->wanted ? unpack(courier, peer) : EKMAN_OK);
             peer->next = numbers[HEADING_RESULT] + numbers[HEADING_IS_LAST];
+            peer->is_unread = false;
             channel_release(peer->letter);
             *moved = true;
         }

@@ -28,8 +28,9 @@ struct peer {
 
     /* Of one that sends: */
     struct letter *letter;
-    int64_t next; /* the result that comes next */
-    int64_t end;  /* once it has ended, the first that will not come */
+    bool is_unread; /* the letter has a packet that has yet to be unpacked */
+    int64_t next;   /* the result that comes next */
+    int64_t end;    /* once it has ended, the first that will not come */
 };
 
 typedef LIST(struct peer) peer_list;

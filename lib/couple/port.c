@@ -277,11 +277,15 @@ void ports_close(struct ports *ports, bool has_saved)
             connection->courier.wanted = INT64_MAX - connection->courier.capacity;
         }
 
-        /* If the channel has failed, it says so again when the world finishes. */
+        /* A peer that is not told would wait, so a lack of memory breaks the channel, which
+         * tells of any failure again when the world finishes. */
         const struct ending ending = {true, has_saved, port_now(port)};
+        struct channel *channel = connection->coupler->site->channel;
         if (runtime_mpi_is_running()) {
-            (void)coupler_pass(connection->coupler, watch_tell_end(connection, port->side, ending),
-                               &(struct fault){0});
+            const ekman_status status = watch_tell_end(connection, port->side, ending);
+            (void)channel_pass(channel, status,
+                               status == EKMAN_ERROR_MEMORY ? &channel->breakage
+                                                            : &(struct fault){0});
         }
     }
 }

@@ -147,14 +147,16 @@ static ekman_status dispatch(struct port *port, const double *const *inputs)
                    ends[SENDER].name, ends[RECEIVER].name);
 
     bool is_stuck = false;
-    ekman_status status = inputs != NULL ? fill_parts(port, inputs) : EKMAN_OK;
-    if (status == EKMAN_OK) {
-        status = courier_send(&connection->courier, connection->next++,
-                              inputs != NULL ? connection->fields : NULL, what, &is_stuck);
+    TRY(coupler_pass(connection->coupler, inputs != NULL ? fill_parts(port, inputs) : EKMAN_OK,
+                     fault));
+    const int64_t result = connection->next++;
+    const ekman_status status = courier_send(
+        &connection->courier, result, inputs != NULL ? connection->fields : NULL, what, &is_stuck);
+    if (is_stuck || status == EKMAN_ERROR_MEMORY) {
+        /* Part of it may have gone, so the receiver must learn that the rest will not. */
+        (void)courier_send(&connection->courier, result, NULL, what, &(bool){false});
     }
     if (is_stuck) {
-        /* Part of it has gone, so the receiver must learn that the rest will not. */
-        (void)courier_send(&connection->courier, connection->next - 1, NULL, what, &is_stuck);
         return COUPLING_FAIL(fault, port->coupling,
                              "the memory for buffers is full of what this same rank has yet to "
                              "receive; take shorter turns, or raise EKMAN_MEMORY");

@@ -103,7 +103,7 @@ ekman_status ekman_world_create(MPI_Comm comm, const char *model, const char *pa
 
 const char *ekman_world_message(const ekman_world *world)
 {
-    return world != NULL ? world->fault.message : "there is no world";
+    return world != NULL ? world->fault.message : "there is no world, or was no memory for one";
 }
 
 ekman_status ekman_world_set_memory(ekman_world *world, int64_t bytes)
@@ -198,8 +198,8 @@ ekman_status ekman_world_finish(ekman_world *world)
         world->coupler != NULL ? world_note(world, world->model, coupler_finish(world->coupler))
                                : EKMAN_OK;
 
-    /* After a time-out others may still wait for this model, and must hear that it ends early. */
-    TRY(parted == EKMAN_ERROR_TIMEOUT ? parted : EKMAN_OK);
+    /* After these, others may still wait for this model, and must hear that it ends early. */
+    TRY(parted == EKMAN_ERROR_TIMEOUT || parted == EKMAN_ERROR_MEMORY ? parted : EKMAN_OK);
     const ekman_status status = site_finish(world->site);
     return parted != EKMAN_OK ? parted : world_note(world, world->site->runtime, status);
 }
