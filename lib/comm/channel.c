@@ -101,13 +101,14 @@ ekman_status channel_reap(struct channel *channel)
     return EKMAN_OK;
 }
 
-/* MPI may still touch a packet that is flying, so if there is one, the memory is never freed. */
+/* MPI may still touch a packet that is flying, so if there is one, the memory is never freed.
+ * Nor is a communicator on which more may come: MPI would hand that to the next one it makes. */
 static void destroy(void *subject)
 {
     struct channel *channel = subject;
     const bool running = runtime_mpi_is_running();
     if (running && channel->comm != MPI_COMM_NULL && channel_reap(channel) == EKMAN_OK &&
-        channel->flying.count == 0) {
+        channel->flying.count == 0 && !channel->is_cut_short) {
         MPI_Comm_free(&channel->comm);
     }
     if (!running || channel->flying.count == 0) {

@@ -32,7 +32,8 @@ struct channel {
     double time_limit; /* seconds in which nothing moves */
     struct chore chore;
     struct rank_name (*name)(const void *subject, int rank); /* given the chore's subject */
-    int crowd; /* how many ranks like this one send to each receiver, or 0; see has_room */
+    int crowd;         /* how many ranks like this one send to each receiver, or 0; see has_room */
+    bool is_cut_short; /* peers may go on sending after it has finished */
 
     /* Anyone may read these. */
     int rank;

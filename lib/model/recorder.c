@@ -158,13 +158,8 @@ static ekman_status deliver_once(struct column *column, const struct view *value
     return EKMAN_OK;
 }
 
-static ekman_status deliver(void *subject, const struct view *values)
+static ekman_status deliver_record(const struct column *column, const struct view *values)
 {
-    struct column *column = subject;
-    if (!output_field_is_timed(column->field)) {
-        return deliver_once(column, values);
-    }
-
     struct series *series = column->series;
     struct outlet *outlet = series->recorder->outlet;
     const int64_t period = column->field->node->schedule.period;
@@ -179,6 +174,14 @@ static ekman_status deliver(void *subject, const struct view *values)
     }
     file->unsynced = true;
     return outlet_write(outlet, file->number, column->variable, record, values);
+}
+
+static ekman_status deliver(void *subject, const struct view *values)
+{
+    struct column *column = subject;
+    return outlet_excuse(column->series->recorder->outlet, output_field_is_timed(column->field)
+                                                               ? deliver_record(column, values)
+                                                               : deliver_once(column, values));
 }
 
 static ekman_status offer(void *subject, const struct view *values, bool *kept)

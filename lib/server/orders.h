@@ -16,16 +16,16 @@
 enum order {
     ORDER_CHARTER = 1,
     ORDER_RUNS,
-    ORDER_PIECE,  /* the numbers of its ORDER_WRITE, and the slab */
-    ORDER_OPEN,   /* file, series, whether to append; with the opening */
-    ORDER_TIMES,  /* file, 0, record; with the times */
-    ORDER_WRITE,  /* file, variable, record */
-    ORDER_SYNC,   /* file */
-    ORDER_CLOSE,  /* file */
-    ORDER_PULSE,  /* milliseconds since the start; it comes between steps */
-    ORDER_REPORT, /* a request for an account */
-    ORDER_FINISH, /* the same, when all is closed */
-    ORDER_ABANDON,
+    ORDER_PIECE,   /* the numbers of its ORDER_WRITE, and the slab */
+    ORDER_OPEN,    /* file, series, whether to append; with the opening */
+    ORDER_TIMES,   /* file, 0, record; with the times */
+    ORDER_WRITE,   /* file, variable, record */
+    ORDER_SYNC,    /* file */
+    ORDER_CLOSE,   /* file */
+    ORDER_PULSE,   /* milliseconds since the start; it comes between steps */
+    ORDER_REPORT,  /* a request for an account */
+    ORDER_FINISH,  /* the same, when all is closed */
+    ORDER_ABANDON, /* whether for want of memory; any rank of the context may send it */
 };
 
 /* The places of those numbers in a heading. News has the file, or -1, and a status as its type. */

@@ -54,6 +54,10 @@ ekman_status outlet_write(struct outlet *outlet, int file, int variable, int64_t
 ekman_status outlet_sync(struct outlet *outlet, int file);
 ekman_status outlet_close(struct outlet *outlet, int file);
 
+/* Local; returns `status`. A rank that runs out of memory among the calls above may owe the writers
+ * something. This tells them not to wait, and they close their files. */
+ekman_status outlet_excuse(struct outlet *outlet, ekman_status status);
+
 /* Collective; ends each step. Without servers, all that was asked for is done when it returns. With
  * them it waits only if `thorough`, and otherwise brings what news there is. */
 ekman_status outlet_settle(struct outlet *outlet, bool thorough);

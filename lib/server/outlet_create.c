@@ -171,6 +171,26 @@ static ekman_status brief_writers(struct outlet *outlet, const distribution_list
     return outlet_drain(outlet);
 }
 
+static void abandon_writers(const struct outlet *outlet, bool lacks_memory)
+{
+    struct channel *channel = outlet->channel;
+    const struct heading order = {.type = ORDER_ABANDON, .numbers = {lacks_memory}};
+    for (size_t w = 0; w < outlet->writers.count && !channel->finishing; w++) {
+        const struct address to = {outlet->writers.items[w].rank, outlet->stream};
+        (void)channel_pass(channel, channel_notify(channel, to, order, NULL, 0),
+                           &(struct fault){0});
+    }
+}
+
+ekman_status outlet_excuse(struct outlet *outlet, ekman_status status)
+{
+    if (status == EKMAN_ERROR_MEMORY && outlet->announced && !outlet->deserted) {
+        outlet->deserted = true;
+        abandon_writers(outlet, true);
+    }
+    return status;
+}
+
 void outlet_abandon(void *subject)
 {
     struct outlet *outlet = subject;
@@ -192,13 +212,8 @@ void outlet_abandon(void *subject)
         channel_forget(channel, outlet->stream + ORDERS_NEWS);
     }
 
-    const bool tells =
-        outlet->announced && outlet->leads && !outlet->attached && !channel->finishing;
-    for (size_t w = 0; w < outlet->writers.count && tells; w++) {
-        const struct address to = {outlet->writers.items[w].rank, outlet->stream};
-        (void)channel_pass(
-            channel, channel_notify(channel, to, (struct heading){.type = ORDER_ABANDON}, NULL, 0),
-            &(struct fault){0});
+    if (outlet->announced && outlet->leads && !outlet->attached) {
+        abandon_writers(outlet, false);
     }
     outlet->announced = false;
     outlet->finished = true;
@@ -253,8 +268,13 @@ ekman_status outlet_create(struct site *site, ekman_runtime *runtime, struct are
     TRY(host_writer(made));
     TRY(runtime_agree(runtime));
 
-    TRY(outlet_pass(made, brief_writers(made, &distributions, scratch)));
+    (void)outlet_pass(made, brief_writers(made, &distributions, scratch));
     arena_destroy(scratch);
+    const ekman_status status = runtime_agree(runtime);
+    if (status != EKMAN_OK) {
+        outlet_abandon(made);
+        channel_forget(made->channel, made->stream); /* some writers may never have been called */
+    }
     *outlet = made;
-    return runtime_agree(runtime);
+    return status;
 }

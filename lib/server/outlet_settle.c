@@ -179,7 +179,10 @@ ekman_status outlet_finish(struct outlet *outlet, double seconds_inside, double 
         return runtime_agree(outlet->runtime);
     }
     runtime_enter(outlet->runtime);
-    (void)finish(outlet, seconds_inside, seconds_running);
+    const bool is_orderly = finish(outlet, seconds_inside, seconds_running) == EKMAN_OK;
+    if (outlet->attached && (!is_orderly || outlet->deserted)) {
+        channel_forget(outlet->channel, outlet->stream);
+    }
     outlet_abandon(outlet);
     const ekman_status status = share_failure(outlet);
 

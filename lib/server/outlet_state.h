@@ -45,6 +45,7 @@ struct outlet {
     int next_file;
     uint64_t history; /* a hash of the orders so far */
     bool announced;   /* the writers exist, and have not been dismissed */
+    bool deserted;    /* this rank has told them to expect no more of it */
     bool finished;
 
     /* Attached. */
@@ -72,10 +73,10 @@ struct outlet {
     int64_t writer_peak;
 };
 
-/* Moves a failure of the channel to the outlet's runtime. */
-static inline ekman_status outlet_pass(const struct outlet *outlet, ekman_status status)
+/* Moves a failure of the channel to the outlet's runtime, and sees to outlet_excuse. */
+static inline ekman_status outlet_pass(struct outlet *outlet, ekman_status status)
 {
-    return channel_pass(outlet->channel, status, &outlet->runtime->fault);
+    return outlet_excuse(outlet, channel_pass(outlet->channel, status, &outlet->runtime->fault));
 }
 
 /* Lets the writer on this rank, if there is one, carry out all its orders. */

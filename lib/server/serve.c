@@ -169,6 +169,9 @@ ekman_status site_serve(struct site *site)
                     "only a rank that joined the world without a model serves, and only once");
     }
     const ekman_status status = channel_pass(site->channel, serve(site), fault);
+    if (status != EKMAN_OK) {
+        fault_record(fault, status, "%s", ekman_status_text(status));
+    }
 
     /* If it gave up, the caller will abort the job, so the files are closed first. */
     arena_clear(site->shared);

@@ -59,6 +59,7 @@ static ekman_status find_groups(struct site *site, const char *model)
     TRY(collective_gather(runtime, site->memory, model, model != NULL ? strlen(model) + 1 : 0, 1,
                           &names));
     TRY(ALLOCATE(site->memory, site->group_of, runtime->size));
+    TRY(ALLOCATE(site->memory, site->told, runtime->size));
     TRY(LIST_ADD(site->memory, site->groups, (struct site_group){0}));
 
     for (int rank = 0; rank < runtime->size; rank++) {
@@ -95,15 +96,16 @@ static ekman_status leave(struct site *site, int word)
 
     /* Models and servers tell each other. A rank that ends early tells all who may wait for it. */
     const bool tells_all = word == SITE_ENDED_EARLY && channel->size <= MOST_TOLD;
-    rank_list peers = {0};
-    ekman_status status = EKMAN_OK;
-    for (int rank = 0; rank < channel->size && status == EKMAN_OK; rank++) {
+    size_t count = 0;
+    for (int rank = 0; rank < channel->size; rank++) {
         if (tells_all || (site->group_of[rank] == 0) != (site->model == NULL)) {
-            status = LIST_ADD(site->memory, peers, rank);
+            site->told[count++] = rank;
         }
     }
     struct fault *fault = &site->runtime->fault;
-    status = channel_pass(channel, channel_finish(channel, peers.items, peers.count, word), fault);
+    channel->is_cut_short = word == SITE_ENDED_EARLY;
+    ekman_status status =
+        channel_pass(channel, channel_finish(channel, site->told, count, word), fault);
 
     for (size_t i = 0; i < site->runtimes.count; i++) {
         ekman_runtime *runtime = site->runtimes.items[i];
@@ -138,7 +140,10 @@ static ekman_status connect(struct site *site, const char *model)
     TRY(site_compare_folders(site));
 
     struct channel *channel;
+    struct arena *shared;
     TRY(channel_create(runtime, site->memory, memory, &channel));
+    TRY(arena_create(site->memory, &shared));
+    TRY(runtime_agree(runtime));
     const int servers = (int)site_servers(site)->count;
     channel_set_budget(channel, memory, SITE_LEAST_PACKETS);
     channel->chore = (struct chore){site_do_tasks, site};
@@ -149,7 +154,7 @@ static ekman_status connect(struct site *site, const char *model)
                                                   runtime->rank, &site->model_comm)));
     MPI_Comm_set_errhandler(site->model_comm, MPI_ERRORS_ARE_FATAL);
     site->channel = channel;
-    TRY(arena_create(site->memory, &site->shared));
+    site->shared = shared;
     TRY(model != NULL ? site_runtime(site, site->model_comm, &(ekman_runtime *){0}) : EKMAN_OK);
     return runtime_at_finalize(site->memory, leave_early, site);
 }
@@ -177,22 +182,26 @@ static ekman_status meet(struct site *site, MPI_Comm comm, const char *model)
                     model != NULL ? "model '" : "a server", model != NULL ? model : "",
                     model != NULL ? "'" : "", limit);
     }
+    if (status == EKMAN_ERROR_MEMORY) {
+        return FAIL(fault, status, "%s", ekman_status_text(status));
+    }
     return FAIL(fault, status, "the world needs MPI to be running, and a communicator: %s",
                 ekman_status_text(status));
 }
 
 ekman_status site_create(MPI_Comm comm, const char *model, struct site **site)
 {
-    struct site *made = *site = malloc(sizeof *made);
-    TRY(ARENA_STATUS(made));
-    *made = (struct site){
+    /* The ranks meet first, so that one without memory for its site can tell the others. */
+    struct site met = {
         .model_comm = MPI_COMM_NULL, .listener = print_line, .next_stream = SITE_FIRST_FREE_STREAM};
-    const ekman_status status = meet(made, comm, model);
-    if (made->runtime == NULL) {
-        free(made);
-        *site = NULL;
+    const ekman_status status = meet(&met, comm, model);
+    struct site *made = *site = met.runtime != NULL ? malloc(sizeof *made) : NULL;
+    if (made == NULL) {
+        (void)(met.runtime != NULL ? runtime_leave(met.runtime, EKMAN_ERROR_MEMORY, NULL) : status);
+        ekman_runtime_destroy(&met.runtime);
         return EKMAN_ERROR_MEMORY;
     }
+    *made = met;
     TRY(status);
 
     ekman_runtime *runtime = made->runtime;

@@ -65,6 +65,7 @@ struct site {
     struct channel *channel;
     LIST(struct site_group) groups; /* the servers, who may be none, and then the models */
     int *group_of;                  /* by rank */
+    int *told;                      /* room for those who hear its farewell, which must not fail */
     struct arena *shared;           /* owns the runtimes */
     LIST(ekman_runtime *) runtimes;
     int64_t folder; /* a hash of the one in which all ranks began, or 0 if they differ */

@@ -14,10 +14,17 @@ static bool keep_channel_going(void *subject)
     return site_do_tasks(site) || channel->moves != moves;
 }
 
-static void destroy_runtime(void *subject)
+static void destroy_runtime(void *place)
 {
-    ekman_runtime *runtime = subject;
-    ekman_runtime_destroy(&runtime);
+    ekman_runtime_destroy(place);
+}
+
+/* All that could fail in keeping a runtime is done first, so that all its ranks keep it or none. */
+static ekman_status make_place(struct site *site, ekman_runtime ***place)
+{
+    TRY(LIST_RESERVE(site->memory, site->runtimes, site->runtimes.count + 1));
+    TRY(ALLOCATE_ZEROED(site->shared, *place, 1));
+    return arena_defer(site->shared, destroy_runtime, *place);
 }
 
 ekman_status site_runtime(struct site *site, MPI_Comm comm, ekman_runtime **runtime)
@@ -41,17 +48,20 @@ ekman_status site_runtime(struct site *site, MPI_Comm comm, ekman_runtime **runt
                     channel_name(site->channel, site->runtime->rank).text, limit);
     }
     ekman_runtime *made;
-    const ekman_status status = ekman_runtime_create(comm, &made);
-    if (status != EKMAN_OK) {
+    ekman_runtime **place = NULL;
+    const ekman_status prepared = make_place(site, &place);
+    ekman_status status = ekman_runtime_create(comm, &made);
+    status = status == EKMAN_OK ? runtime_leave(made, prepared, NULL) : status;
+    if (status != EKMAN_OK || prepared != EKMAN_OK) {
+        ekman_runtime_destroy(&made);
         return FAIL(fault, status, "cannot use the communicator: %s", ekman_status_text(status));
     }
-    TRY(arena_defer(site->shared, destroy_runtime, made));
     made->threads = site->runtime->threads;
     made->time_limit = limit;
     made->chore = (struct chore){keep_channel_going, site};
     (void)snprintf(made->group, sizeof made->group, "%smodel '%s'",
                    site->runtimes.count > 0 ? "a part of " : "", site->model);
-    *runtime = made;
+    *runtime = *place = made;
     return LIST_ADD(site->memory, site->runtimes, made);
 }
 

@@ -155,10 +155,9 @@ static ekman_status vote_and_act(struct writer *writer, bool *moved)
 }
 
 /* Goes on until a message is lacking, or something has been written. */
-static ekman_status advance(struct task *task, bool *moved)
+static ekman_status work(struct writer *writer, bool *moved)
 {
-    struct writer *writer = (struct writer *)task;
-    const bool takes_in = task->site->model == NULL && writer->stage < WRITER_STOPPING;
+    const bool takes_in = writer->task.site->model == NULL && writer->stage < WRITER_STOPPING;
     TRY(takes_in ? channel_take_in(writer->channel, writer->leader.stream) : EKMAN_OK);
     for (bool arrived = true; arrived && writer->stage < WRITER_VOTING; *moved |= arrived) {
         TRY(pull(writer, &arrived));
@@ -168,6 +167,20 @@ static ekman_status advance(struct task *task, bool *moved)
         return vote_and_act(writer, moved);
     }
     return writer->stage > WRITER_VOTING ? writer_wind_down(writer, moved) : EKMAN_OK;
+}
+
+/* A server that fails ends, which all hear of. A model's rank goes on, so its writer must answer.
+ */
+static ekman_status advance(struct task *task, bool *moved)
+{
+    struct writer *writer = (struct writer *)task;
+    const ekman_status status = work(writer, moved);
+    if (status != EKMAN_ERROR_MEMORY || task->site->model == NULL ||
+        writer->stage < WRITER_ORDERS) {
+        return status;
+    }
+    (void)channel_pass(writer->channel, status, &(struct fault){0});
+    return writer_break_off_starved(writer, writer->channel->rank);
 }
 
 ekman_status writer_pulse(struct writer *writer, int64_t milliseconds)

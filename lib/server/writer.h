@@ -87,6 +87,7 @@ ekman_status writer_refuse_letter(struct writer *writer);
 ekman_status writer_begin_batch(struct writer *writer);
 ekman_status writer_begin_vote(struct writer *writer, enum order action);
 ekman_status writer_break_off_unfinished(struct writer *writer, int rank);
+ekman_status writer_break_off_starved(struct writer *writer, int rank);
 ekman_status writer_end_stopping(struct writer *writer);
 
 /* What a writer does from WRITER_STOPPING on. */

@@ -27,6 +27,15 @@ ekman_status writer_break_off_unfinished(struct writer *writer, int rank)
     return break_off(writer);
 }
 
+ekman_status writer_break_off_starved(struct writer *writer, int rank)
+{
+    writer->runtime->fault.status = EKMAN_OK;
+    fault_record(&writer->runtime->fault, EKMAN_ERROR_MEMORY,
+                 "%s ran out of memory; the files of context '%s' have what was written so far",
+                 channel_name(writer->channel, rank).text, writer->charter->context);
+    return break_off(writer);
+}
+
 /* A writer that has broken off still answers. */
 static ekman_status take_regardless(struct writer *writer)
 {
@@ -43,7 +52,8 @@ ekman_status writer_refuse_letter(struct writer *writer)
 {
     const struct letter *letter = writer->letter;
     if (letter->heading.type == ORDER_ABANDON) {
-        return writer_break_off_unfinished(writer, letter->peer);
+        return letter->heading.numbers[0] ? writer_break_off_starved(writer, letter->peer)
+                                          : writer_break_off_unfinished(writer, letter->peer);
     }
     fault_record(
         &writer->runtime->fault, EKMAN_ERROR_ARGUMENT,
