@@ -67,8 +67,9 @@ add_parallel_tests(couple coupled 1 2 4)
 target_compile_definitions(unit_config_table PRIVATE
   XML_REFERENCE="${PROJECT_SOURCE_DIR}/docs/xml.md")
 target_compile_definitions(test_support PUBLIC STORED_FILES="${CMAKE_CURRENT_SOURCE_DIR}/stored")
-target_link_options(parallel_allocation PRIVATE
-  LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
+foreach(program parallel_allocation parallel_allocation_jobs parallel_allocation_model)
+  target_link_options(${program} PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
+endforeach()
 
 ekman_add_test(structure/layers
   "${CMAKE_CURRENT_SOURCE_DIR}/structure/layers.sh" "${PROJECT_SOURCE_DIR}/lib" ${EKMAN_LAYERS}

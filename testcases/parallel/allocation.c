@@ -1,37 +1,9 @@
-/* Running an exchange allocates nothing, and running out of memory fails cleanly. The linker sends
- * the library's allocations, but not those of MPI, through the wrappers here. */
-#include <stdatomic.h>
+/* Running an exchange allocates nothing, and running out of memory while it is made fails cleanly.
+ */
+#include <stdio.h>
 
+#include "support/famine.h"
 #include "support/trial.h"
-
-static atomic_long allocation_count;
-static long failing_allocation = -1;
-
-static bool may_allocate(void)
-{
-    return allocation_count++ != failing_allocation;
-}
-
-/* NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names */
-void *__real_malloc(size_t size);
-void *__real_calloc(size_t count, size_t size);
-void *__real_realloc(void *block, size_t size);
-
-void *__wrap_malloc(size_t size)
-{
-    return may_allocate() ? __real_malloc(size) : NULL;
-}
-
-void *__wrap_calloc(size_t count, size_t size)
-{
-    return may_allocate() ? __real_calloc(count, size) : NULL;
-}
-
-void *__wrap_realloc(void *block, size_t size)
-{
-    return may_allocate() ? __real_realloc(block, size) : NULL;
-}
-/* NOLINTEND(bugprone-reserved-identifier) */
 
 static struct hand untidy_hand(void)
 {
@@ -40,15 +12,15 @@ static struct hand untidy_hand(void)
 
 static void assert_runs_allocate_nothing(const struct trial *trial)
 {
-    const long before_creating = allocation_count;
+    const long before_creating = famine_count();
     const struct passage passage = passage_at_random(trial);
-    const long before_running = allocation_count;
+    const long before_running = famine_count();
     for (int run = 0; run < 3; run++) {
         passage_draw(&passage);
         passage_run_and_check(&passage);
     }
     CU_ASSERT(before_running > before_creating); /* so the wrappers are in place */
-    CU_ASSERT_EQUAL(allocation_count, before_running);
+    CU_ASSERT_EQUAL(famine_count(), before_running);
 }
 
 static void a_run_allocates_nothing(void)
@@ -63,6 +35,11 @@ static void a_run_allocates_nothing(void)
     assert_runs_allocate_nothing(&copy);
 }
 
+struct set_up {
+    struct trial trial;
+    struct passage passage;
+};
+
 static ekman_status set_up_again(const struct trial *trial, ekman_exchange **exchange)
 {
     const struct hand *hand = &trial->source;
@@ -74,23 +51,22 @@ static ekman_status set_up_again(const struct trial *trial, ekman_exchange **exc
     return ekman_exchange_create(plan, EKMAN_DOUBLE, 2, EKMAN_LEVELS_SLOWEST, exchange);
 }
 
+static ekman_status run(void *subject, char message[FAULT_MESSAGE_SIZE])
+{
+    struct set_up *set_up = subject;
+    const ekman_status status = set_up_again(&set_up->trial, &set_up->passage.exchange);
+    (void)snprintf(message, FAULT_MESSAGE_SIZE, "%s", ekman_runtime_message(test_runtime));
+    CU_ASSERT(status == EKMAN_OK || status == EKMAN_ERROR_MEMORY);
+    return status;
+}
+
 static void any_allocation_may_fail_on_one_rank(void)
 {
     const struct hand source = untidy_hand();
-    const struct trial trial = trial_of_weights(source, untidy_hand(), 6, EKMAN_RULE_VOTE);
-    struct passage passage = passage_create(&trial, EKMAN_DOUBLE, 2, EKMAN_LEVELS_SLOWEST);
-
-    long spared = 0;
-    for (ekman_status status = EKMAN_ERROR_MEMORY; status != EKMAN_OK; spared++) {
-        const bool fails_here = test_runtime->rank == test_runtime->size - 1;
-        failing_allocation = fails_here ? allocation_count + spared : -1;
-        status = set_up_again(&trial, &passage.exchange);
-        CU_ASSERT(status == EKMAN_OK || status == EKMAN_ERROR_MEMORY);
-        CU_ASSERT(status != EKMAN_OK || allocation_count <= failing_allocation || !fails_here);
-        failing_allocation = -1;
-    }
-    CU_ASSERT(spared > 20);
-    passage_run_and_check(&passage);
+    struct set_up set_up = {.trial = trial_of_weights(source, untidy_hand(), 6, EKMAN_RULE_VOTE)};
+    set_up.passage = passage_create(&set_up.trial, EKMAN_DOUBLE, 2, EKMAN_LEVELS_SLOWEST);
+    famine_sweep((struct famine){.rank = test_runtime->size - 1, .run = run, .subject = &set_up});
+    passage_run_and_check(&set_up.passage);
 }
 
 const struct test TESTS[] = {
