@@ -99,7 +99,8 @@ static void fields_are_made_from_fields_only_so_deep(void)
         MUST(text_append(test_arena, &fields, "<field id='f%d'>f%d + 1</field>", i, i + 1));
     }
     MUST(text_append(test_arena, &xml,
-                     MODEL_XML("%s<field id='f300'/>", FILE_OF("<field field_ref='f0'/>")), fields));
+                     MODEL_XML("%s<field id='f300'/>", FILE_OF("<field field_ref='f0'/>")),
+                     fields));
     stage_enter_folder();
     struct model *model = model_open(xml, test_runtime->size, (struct deal){0});
     expect(model, ekman_context_start(model->context), "more than 200 deep");
@@ -176,7 +177,8 @@ static void an_unfinished_period_is_reported(void)
     model_close(model);
     CU_ASSERT_EQUAL(model_count_records("out.nc"), 1);
     if (test_runtime->rank == 0) {
-        ASSERT_CONTAINS(model->told, "from 2000-01-01 02:00:00 to 2000-01-01 04:00:00 is unfinished");
+        ASSERT_CONTAINS(model->told,
+                        "from 2000-01-01 02:00:00 to 2000-01-01 04:00:00 is unfinished");
     }
 }
 

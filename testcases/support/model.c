@@ -109,7 +109,7 @@ double model_value(int64_t step, int level, int64_t cell)
 double *model_values(const struct model *model, int64_t step, int levels)
 {
     const int count = model->cells.count;
-    double *values = NEW(double, (size_t)count * (size_t)levels);
+    double *values = NEW(double, (size_t)(count * levels));
     for (int k = 0; k < count * levels; k++) {
         values[k] = model_value(step, k / count, model->cells.indices[k % count]);
     }
