@@ -121,6 +121,8 @@ ekman_status collective_gather(ekman_runtime *runtime, struct arena *arena, cons
     for (int rank = 0; rank < runtime->size; rank++) {
         all->starts[rank + 1] = all->starts[rank] + counts[rank];
     }
-    return runtime_check_mpi(runtime, MPI_Allgatherv(items, mine, type, all->items, counts,
-                                                     all->starts, type, runtime->comm));
+    TRY(runtime_check_mpi(runtime, MPI_Allgatherv(items, mine, type, all->items, counts,
+                                                  all->starts, type, runtime->comm)));
+    arena_free(counts);
+    return EKMAN_OK;
 }

@@ -8,7 +8,8 @@
 #include "comm/runtime.h"
 
 struct mail_bag {
-    char *items;
+    int rank;
+    char *items; /* null in an empty slot */
     size_t count;
     size_t capacity;
 };
@@ -17,7 +18,9 @@ struct outbox {
     ekman_runtime *runtime;
     struct arena *memory;
     size_t item_size;
-    struct mail_bag *bags; /* one for each rank */
+    struct mail_bag *bags; /* a hash table, at most half full */
+    int slot_bits;
+    size_t bag_count;
 };
 
 struct mail_sender {

@@ -9,8 +9,8 @@
 
 enum {
     MOST_THREADS = 1024,
-    WORK_PER_THREAD = 250000,    /* operations that take well longer than waking a thread */
-    MOST_GATHERED_PEERS = 32768, /* 512 kB of lists on every rank */
+    WORK_PER_THREAD = 250000,   /* operations that take well longer than waking a thread */
+    MOST_GATHERED_PEERS = 8192, /* 64 kB of lists on every rank */
 };
 
 static ekman_runtime *create_alone(void)

@@ -1,0 +1,175 @@
+/* The distance from a parcel to its receiver, upward round the ring of ranks, is written in some
+ * radix. Each hop covers one digit of it. */
+#include "comm/relay.h"
+
+#include <limits.h>
+#include <string.h>
+
+#include "base/numbers.h"
+
+enum {
+    MOST_RADIX = 4 /* 4,096 ranks are then 6 hops apart, and have 18 partners each */
+};
+
+/* Partner `digit` lies so many strides away. Partner 0 is this rank. */
+struct hop {
+    ekman_runtime *runtime;
+    int radix;
+    int64_t stride;
+    int partners;
+};
+
+/* The words of a load, by partner. */
+struct shares {
+    int64_t counts[MOST_RADIX];
+    int64_t starts[MOST_RADIX + 1];
+};
+
+static int count_hops(int ranks, int radix)
+{
+    int hops = 0;
+    for (int64_t reach = 1; reach < ranks; reach *= radix) {
+        hops++;
+    }
+    return hops;
+}
+
+/* The least that needs no more hops than the greatest. */
+static int radix_for(int ranks)
+{
+    int radix = 2;
+    while (count_hops(ranks, radix) > count_hops(ranks, MOST_RADIX)) {
+        radix++;
+    }
+    return radix;
+}
+
+int relay_partners(int ranks)
+{
+    const int radix = radix_for(ranks);
+    return (radix - 1) * count_hops(ranks, radix);
+}
+
+static size_t words_of(const struct relay_parcel *parcel)
+{
+    return (sizeof *parcel + (size_t)parcel->size + sizeof(int32_t) - 1) / sizeof(int32_t);
+}
+
+ekman_status relay_add(struct arena *arena, relay_load *load, const struct relay_parcel *label,
+                       const void *bytes)
+{
+    TRY(LIST_RESERVE(arena, *load, load->count + words_of(label)));
+    struct relay_parcel *parcel = (struct relay_parcel *)&load->items[load->count];
+    load->count += words_of(label);
+    load->items[load->count - 1] = 0; /* the padding */
+    *parcel = *label;
+    memcpy(parcel->bytes, bytes, (size_t)label->size);
+    return EKMAN_OK;
+}
+
+const struct relay_parcel *relay_next(const relay_load *load, size_t *at)
+{
+    if (*at == load->count) {
+        return NULL;
+    }
+    const struct relay_parcel *parcel = (const struct relay_parcel *)&load->items[*at];
+    *at += words_of(parcel);
+    return parcel;
+}
+
+static int64_t digit_of(const struct hop *hop, const struct relay_parcel *parcel)
+{
+    const int64_t distance =
+        numbers_wrap(parcel->receiver - hop->runtime->rank, hop->runtime->size);
+    return distance / hop->stride % hop->radix;
+}
+
+static ekman_status add_up(const struct hop *hop, struct shares *shares)
+{
+    for (int digit = 0; digit < hop->partners; digit++) {
+        shares->starts[digit + 1] = shares->starts[digit] + shares->counts[digit];
+    }
+    return shares->starts[hop->partners] <= INT_MAX
+               ? EKMAN_OK
+               : FAIL(&hop->runtime->fault, EKMAN_ERROR_LIMIT, "too much passes through one rank");
+}
+
+/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it cannot count the pending requests */
+/* Sends each partner above its share of `from`, and fills `to` from those below. */
+static ekman_status trade(const struct hop *hop, const int32_t *from, const struct shares *out,
+                          int32_t *to, const struct shares *in)
+{
+    ekman_runtime *runtime = hop->runtime;
+    MPI_Request requests[2 * MOST_RADIX];
+    int pending = 0;
+    for (int digit = 1; digit < hop->partners; digit++) {
+        const int below = (int)numbers_wrap(runtime->rank - digit * hop->stride, runtime->size);
+        const int above = (int)numbers_wrap(runtime->rank + digit * hop->stride, runtime->size);
+        if (in->counts[digit] > 0) {
+            TRY(runtime_check_mpi(runtime, MPI_Irecv(to + in->starts[digit], (int)in->counts[digit],
+                                                     MPI_INT32_T, below, RUNTIME_TAG_CONNECT,
+                                                     runtime->comm, &requests[pending++])));
+        }
+        if (out->counts[digit] > 0) {
+            TRY(runtime_check_mpi(runtime,
+                                  MPI_Isend(from + out->starts[digit], (int)out->counts[digit],
+                                            MPI_INT32_T, above, RUNTIME_TAG_CONNECT, runtime->comm,
+                                            &requests[pending++])));
+        }
+    }
+    memcpy(to, from, (size_t)out->counts[0] * sizeof *to);
+    return runtime_check_mpi(runtime, MPI_Waitall(pending, requests, MPI_STATUSES_IGNORE));
+}
+/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
+
+static ekman_status trade_counts(const struct hop *hop, const struct shares *out, struct shares *in)
+{
+    struct shares one_each;
+    for (int digit = 0; digit < MOST_RADIX; digit++) {
+        one_each.counts[digit] = sizeof(int64_t) / sizeof(int32_t);
+        one_each.starts[digit] = digit * one_each.counts[digit];
+    }
+    return trade(hop, (const int32_t *)out->counts, &one_each, (int32_t *)in->counts, &one_each);
+}
+
+/* Nothing can have failed since the last agreement, so the counts need none of their own. */
+static ekman_status make_hop(const struct hop *hop, struct arena *arena, relay_load *load)
+{
+    struct shares out = {0};
+    struct shares in = {0};
+    const struct relay_parcel *parcel;
+    for (size_t at = 0; (parcel = relay_next(load, &at)) != NULL;) {
+        out.counts[digit_of(hop, parcel)] += (int64_t)words_of(parcel);
+    }
+    TRY(trade_counts(hop, &out, &in));
+    TRY(add_up(hop, &out));
+    TRY(add_up(hop, &in));
+
+    int32_t *sorted;
+    struct shares next = out;
+    TRY(ALLOCATE(arena, sorted, load->count));
+    for (size_t at = 0; (parcel = relay_next(load, &at)) != NULL;) {
+        int64_t *place = &next.starts[digit_of(hop, parcel)];
+        memcpy(sorted + *place, parcel, words_of(parcel) * sizeof *sorted);
+        *place += (int64_t)words_of(parcel);
+    }
+
+    arena_free(load->items);
+    load->count = load->capacity = (size_t)in.starts[hop->partners];
+    TRY(ALLOCATE(arena, load->items, load->count));
+    TRY(runtime_agree(hop->runtime));
+    TRY(trade(hop, sorted, &out, load->items, &in));
+    arena_free(sorted);
+    return EKMAN_OK;
+}
+
+ekman_status relay_deliver(ekman_runtime *runtime, struct arena *arena, relay_load *load)
+{
+    struct hop hop = {.runtime = runtime, .radix = radix_for(runtime->size)};
+    TRY(runtime_agree(runtime));
+    for (hop.stride = 1; hop.stride < runtime->size; hop.stride *= hop.radix) {
+        hop.partners = (int)MIN(hop.radix, numbers_divide_up(runtime->size, hop.stride));
+        TRY(make_hop(&hop, arena, load));
+    }
+    return EKMAN_OK;
+}

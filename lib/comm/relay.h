@@ -1,0 +1,34 @@
+/* Passing small parcels between any ranks by way of others, so that a rank trades messages with a
+ * few dozen partners however many it writes to. */
+#ifndef COMM_RELAY_H
+#define COMM_RELAY_H
+
+#include <stdint.h>
+
+#include "comm/runtime.h"
+
+struct relay_parcel {
+    int32_t sender;
+    int32_t receiver;
+    int32_t note; /* the sender's own */
+    int32_t size; /* of the bytes that follow */
+    char bytes[];
+};
+
+/* Parcels, one after the other, each padded to whole words. */
+typedef LIST(int32_t) relay_load;
+
+/* The ranks that each one sends to, over all hops. */
+int relay_partners(int ranks);
+
+/* Adds a parcel, with a copy of its bytes. */
+ekman_status relay_add(struct arena *arena, relay_load *load, const struct relay_parcel *label,
+                       const void *bytes);
+
+/* The parcel at word `*at`, which moves on; null after the last. */
+const struct relay_parcel *relay_next(const relay_load *load, size_t *at);
+
+/* Collective. Replaces `load`, which is in `arena`, by the parcels for this rank. */
+ekman_status relay_deliver(ekman_runtime *runtime, struct arena *arena, relay_load *load);
+
+#endif
