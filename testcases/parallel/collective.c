@@ -1,6 +1,8 @@
 /* Reductions, gathers and mail, against what each rank can work out alone. */
 #include "comm/collective.h"
+#include "base/numbers.h"
 #include "comm/mail.h"
+#include "comm/split.h"
 #include "support/harness.h"
 
 static void a_global_sum_has_the_bits_of_the_serial_one(void)
@@ -73,9 +75,73 @@ static void mail_arrives_in_order_of_sender_and_then_of_posting(void)
     }
 }
 
+/* From nothing to several times what a relay carries. */
+static size_t bag_length(int sender, int receiver, int round)
+{
+    return (size_t)((sender * 131 + receiver * 71 + round * 37) % 300);
+}
+
+/* On 7 ranks this goes by relay. The items have an odd size, so that parcels need padding. */
+static void small_and_large_bags_from_all_to_all_arrive_whole(void)
+{
+    enum {
+        ITEM_SIZE = 5
+    };
+    const int me = test_runtime->rank;
+    for (int round = 0; round < 6; round++) {
+        struct outbox outbox;
+        MUST(mail_open(test_runtime, ITEM_SIZE, &outbox));
+        for (int receiver = 0; receiver < test_runtime->size; receiver++) {
+            const size_t length = bag_length(me, receiver, round);
+            uint8_t *bytes = mail_append(&outbox, receiver, length);
+            for (size_t i = 0; i < ITEM_SIZE * length; i++) {
+                bytes[i] = (uint8_t)((int)i + 16 * me + receiver);
+            }
+        }
+
+        struct inbox inbox;
+        MUST(mail_deliver(&outbox, test_arena, &inbox));
+        const uint8_t *bytes = inbox.items;
+        size_t at = 0;
+        for (int sender = 0; sender < test_runtime->size; sender++) {
+            for (size_t i = 0; i < ITEM_SIZE * bag_length(sender, me, round); i++, at++) {
+                CU_ASSERT(at < ITEM_SIZE * inbox.count &&
+                          bytes[at] == (uint8_t)((int)i + 16 * sender + me));
+            }
+        }
+        CU_ASSERT_EQUAL(ITEM_SIZE * inbox.count, at);
+    }
+}
+
+/* The keys are the squares, and the first rank has none unless it is alone. */
+static void a_split_gives_each_rank_an_even_part_of_the_samples(void)
+{
+    const int size = test_runtime->size;
+    for (int total = 0; total < 200; total = 3 * total + 1) {
+        uint64_t *mine = NEW(uint64_t, total);
+        size_t count = 0;
+        for (int i = total - 1; i >= 0; i--) {
+            if (size - 1 - random_below(MAX(size - 1, 1)) == test_runtime->rank) {
+                mine[count++] = (uint64_t)i * (uint64_t)i;
+            }
+        }
+
+        struct split split;
+        MUST(split_create(test_runtime, test_arena, mine, count, &split));
+        CU_ASSERT_EQUAL(split.count, total > 0 ? size : 0);
+        for (int rank = 0; rank < size; rank++) {
+            for (int i = rank * total / size; i < (rank + 1) * total / size; i++) {
+                CU_ASSERT_EQUAL(split_rank(&split, (uint64_t)i * (uint64_t)i), rank);
+            }
+        }
+    }
+}
+
 const struct test TESTS[] = {
     TEST(a_global_sum_has_the_bits_of_the_serial_one),
     TEST(gathered_items_lie_in_rank_order),
     TEST(mail_arrives_in_order_of_sender_and_then_of_posting),
+    TEST(small_and_large_bags_from_all_to_all_arrive_whole),
+    TEST(a_split_gives_each_rank_an_even_part_of_the_samples),
     {0},
 };

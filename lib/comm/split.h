@@ -1,0 +1,29 @@
+/* Cutting the order of keys that lie on all ranks into one even part for each rank. */
+#ifndef COMM_SPLIT_H
+#define COMM_SPLIT_H
+
+#include <stdint.h>
+
+#include "comm/runtime.h"
+
+/* The first key of each rank's part, ascending. */
+struct split {
+    uint64_t *keys;
+    int count; /* 0 if there were no samples */
+};
+
+/* Collective. `samples` are some of this rank's keys, each below 2^63. */
+ekman_status split_create(ekman_runtime *runtime, struct arena *arena, const uint64_t *samples,
+                          size_t sample_count, struct split *split);
+
+/* The rank whose part holds `key`. */
+static inline int split_rank(const struct split *split, uint64_t key)
+{
+    int rank = 0;
+    for (int count = split->count; count > 1; count -= count / 2) {
+        rank += split->keys[rank + count / 2] <= key ? count / 2 : 0;
+    }
+    return rank;
+}
+
+#endif
