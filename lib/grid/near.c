@@ -3,24 +3,19 @@
 
 #include <string.h>
 
-#include "base/sort.h"
 #include "comm/collective.h"
 #include "comm/mail.h"
+#include "grid/cover.h"
+#include "grid/curve.h"
 
 enum {
-    ATLAS_BUCKETS = 1 << 16, /* over all ranks; a sphere's surface passes through a third of them */
-    MOST_BUCKET_BITS = 3,    /* per axis */
-    CURVE_BITS = 20,         /* per axis */
-    SAMPLES_PER_RANK = 32,   /* of the curve, which balances the ranks to about a fifth */
-    HEADER = 4,              /* doubles before a cell's corners in the mail */
+    HEADER = 4, /* doubles before a cell's corners in the mail */
 };
 
 /* If cells would on average be sent to more ranks than this, beyond a rim of some cells for each
  * rank, the cells that want them are scattered, and are regrouped first. */
 static const double MOST_COPIES = 1.5;
 static const double RIM_CELLS = 2000;
-
-static const struct box WHOLE_SPHERE = {{-1, -1, -1}, {1, 1, 1}};
 
 static void measure_batch(const struct selection *cells, int32_t first, struct box *boxes,
                           vector *centres)
@@ -79,63 +74,6 @@ ekman_status near_boxes(ekman_runtime *runtime, struct arena *arena, const struc
 {
     TRY(ALLOCATE(arena, *boxes, cells->mesh.count));
     near_measure(runtime, cells, *boxes, NULL);
-    return EKMAN_OK;
-}
-
-ekman_status near_atlas(ekman_runtime *runtime, struct arena *arena, const struct box *boxes,
-                        int32_t count, struct atlas *atlas)
-{
-    int bits = MOST_BUCKET_BITS;
-    while (bits > 1 && (int64_t)runtime->size << 3 * bits > ATLAS_BUCKETS) {
-        bits--;
-    }
-    struct box bounds = BOX_EMPTY;
-    for (int32_t i = 0; i < count; i++) {
-        box_include(&bounds, &boxes[i]);
-    }
-
-    struct box buckets[1 << 3 * MOST_BUCKET_BITS];
-    for (size_t b = 0; b < COUNT_OF(buckets); b++) {
-        buckets[b] = BOX_EMPTY;
-    }
-    for (int32_t i = 0; i < count; i++) {
-        if (!box_is_empty(&boxes[i])) {
-            box_include(&buckets[box_key(&boxes[i], &bounds, bits)], &boxes[i]);
-        }
-    }
-    size_t used = 0;
-    for (size_t b = 0; b < COUNT_OF(buckets); b++) {
-        buckets[used] = buckets[b];
-        used += !box_is_empty(&buckets[b]);
-    }
-
-    struct gathered all;
-    TRY(collective_gather(runtime, arena, buckets, used, sizeof *buckets, &all));
-    *atlas = (struct atlas){.boxes = all.items, .count = all.starts[runtime->size]};
-    TRY(ALLOCATE(arena, atlas->ranks, atlas->count));
-    for (int rank = 0; rank < runtime->size; rank++) {
-        for (int b = all.starts[rank]; b < all.starts[rank + 1]; b++) {
-            atlas->ranks[b] = rank;
-        }
-    }
-    return tree_build(arena, atlas->boxes, atlas->count, &atlas->tree);
-}
-
-ekman_status near_find_ranks(const struct atlas *atlas, struct tree_search *search,
-                             const struct box *box)
-{
-    TRY(tree_find(search, box));
-    int32_t *found = search->found.items;
-    size_t distinct = 0;
-    for (size_t i = 0; i < search->found.count; i++) {
-        found[distinct] = atlas->ranks[found[i]];
-        size_t earlier = 0;
-        while (found[earlier] != found[distinct]) {
-            earlier++;
-        }
-        distinct += earlier == distinct;
-    }
-    search->found.count = distinct;
     return EKMAN_OK;
 }
 
@@ -198,8 +136,9 @@ static ekman_status receive_cells(struct outbox *outbox, struct arena *arena, en
 /* Which ranks want each of some cells. */
 struct demand {
     struct arena *scratch;
-    const struct selection *cells;
-    const struct box *boxes;
+    struct selection cells;
+    struct box *boxes;
+    struct cover cover;
     struct atlas atlas;
 };
 
@@ -207,14 +146,14 @@ struct demand {
 static ekman_status meet_demand(const struct demand *demand, struct outbox *outbox, int64_t *copies)
 {
     struct tree_search search = {.tree = &demand->atlas.tree, .scratch = demand->scratch};
-    for (int32_t cell = 0; cell < demand->cells->mesh.count; cell++) {
+    for (int32_t cell = 0; cell < demand->cells.mesh.count; cell++) {
         if (box_is_empty(&demand->boxes[cell])) {
             continue;
         }
-        TRY(near_find_ranks(&demand->atlas, &search, &demand->boxes[cell]));
+        TRY(cover_find_ranks(&demand->atlas, &search, &demand->boxes[cell]));
         *copies += (int64_t)search.found.count;
         for (size_t i = 0; i < search.found.count && outbox != NULL; i++) {
-            TRY(post_cell(outbox, search.found.items[i], demand->cells, cell));
+            TRY(post_cell(outbox, search.found.items[i], &demand->cells, cell));
         }
     }
     return EKMAN_OK;
@@ -227,18 +166,69 @@ static ekman_status deliver(ekman_runtime *runtime, struct arena *arena,
     int64_t copies = 0;
     TRY(mail_open(runtime, sizeof(double), &outbox));
     TRY(meet_demand(demand, &outbox, &copies));
-    return receive_cells(&outbox, arena, demand->cells->role, fetched);
+    return receive_cells(&outbox, arena, demand->cells.role, fetched);
 }
 
+/* Deals the cells out along a space-filling curve. */
+static ekman_status regroup(ekman_runtime *runtime, struct arena *arena, struct selection *cells)
+{
+    struct arena *scratch;
+    struct box *boxes;
+    struct split split;
+    TRY(arena_create(runtime->scratch, &scratch));
+    TRY(near_boxes(runtime, scratch, cells, &boxes));
+    TRY(curve_split(runtime, scratch, boxes, cells->mesh.count, &split));
+
+    struct outbox outbox;
+    TRY(mail_open(runtime, sizeof(double), &outbox));
+    for (int32_t cell = 0; cell < cells->mesh.count; cell++) {
+        if (!box_is_empty(&boxes[cell])) {
+            TRY(post_cell(&outbox, curve_rank(&split, &boxes[cell]), cells, cell));
+        }
+    }
+    arena_destroy(scratch);
+    return receive_cells(&outbox, arena, cells->role, cells);
+}
+
+/* Covers the cells' boxes, each widened by `reach` times its diagonal. */
+static ekman_status cover_cells(ekman_runtime *runtime, struct arena *arena,
+                                const struct selection *cells, double reach, struct cover *cover)
+{
+    struct box *boxes;
+    TRY(near_boxes(runtime, arena, cells, &boxes));
+    for (int32_t i = 0; i < cells->mesh.count && reach > 0; i++) {
+        boxes[i] =
+            box_widened(boxes[i], box_is_empty(&boxes[i]) ? 0 : reach * box_diagonal(&boxes[i]));
+    }
+    TRY(cover_create(runtime, arena, boxes, cells->mesh.count, cover));
+    arena_free(boxes);
+    return EKMAN_OK;
+}
+
+static ekman_status offer(ekman_runtime *runtime, struct demand *demand)
+{
+    arena_free(demand->boxes);
+    TRY(near_boxes(runtime, demand->scratch, &demand->cells, &demand->boxes));
+    return cover_create(runtime, demand->scratch, demand->boxes, demand->cells.mesh.count,
+                        &demand->cover);
+}
+
+/* A rank with cells everywhere would hear of all that is wanted, so such cells are regrouped. */
 static ekman_status start_demand(ekman_runtime *runtime, const struct selection *cells,
                                  struct demand *demand)
 {
-    struct box *boxes;
-    *demand = (struct demand){.cells = cells};
+    bool scattered;
+    *demand = (struct demand){.cells = *cells};
     TRY(arena_create(runtime->scratch, &demand->scratch));
-    TRY(near_boxes(runtime, demand->scratch, cells, &boxes));
-    demand->boxes = boxes;
-    return EKMAN_OK;
+    TRY(offer(runtime, demand));
+    TRY(cover_is_scattered(runtime, &demand->cover, &scattered));
+    TRY(scattered ? regroup(runtime, demand->scratch, &demand->cells) : EKMAN_OK);
+    return scattered ? offer(runtime, demand) : EKMAN_OK;
+}
+
+static ekman_status want(ekman_runtime *runtime, struct demand *demand, const struct cover *wanted)
+{
+    return cover_match(runtime, demand->scratch, wanted, &demand->cover, &demand->atlas);
 }
 
 ekman_status near_fetch(ekman_runtime *runtime, struct arena *arena, const struct selection *cells,
@@ -249,70 +239,48 @@ ekman_status near_fetch(ekman_runtime *runtime, struct arena *arena, const struc
         return EKMAN_OK;
     }
     struct demand demand;
+    struct cover cover;
     TRY(start_demand(runtime, cells, &demand));
-    TRY(near_atlas(runtime, demand.scratch, wanted, wanted_count, &demand.atlas));
+    TRY(cover_create(runtime, demand.scratch, wanted, wanted_count, &cover));
+    TRY(want(runtime, &demand, &cover));
     TRY(deliver(runtime, arena, &demand, fetched));
     arena_destroy(demand.scratch);
     return EKMAN_OK;
 }
 
-/* Samples the keys of all ranks in proportion to their cells, and sorts them. */
-static ekman_status sample_curve(ekman_runtime *runtime, struct arena *scratch,
-                                 const struct box *boxes, int32_t count, struct gathered *samples)
+ekman_status near_group(ekman_runtime *runtime, struct arena *arena, struct selection *cells)
 {
-    int64_t total = count;
-    TRY(collective_add(runtime, &total, 1));
-    const int64_t stride = MAX(1, total / ((int64_t)SAMPLES_PER_RANK * runtime->size));
-    LIST(uint64_t) mine = {0};
-    for (int64_t i = 0; i < count; i += stride) {
-        if (!box_is_empty(&boxes[i])) {
-            TRY(LIST_ADD(scratch, mine, box_key(&boxes[i], &WHOLE_SPHERE, CURVE_BITS)));
-        }
+    if (runtime->size == 1) {
+        return EKMAN_OK;
     }
-    TRY(collective_gather(runtime, scratch, mine.items, mine.count, sizeof(uint64_t), samples));
-    return sort_by_key(scratch, samples->items, (size_t)samples->starts[runtime->size],
-                       sizeof(uint64_t));
+    struct cover cover;
+    bool scattered;
+    TRY(cover_cells(runtime, arena, cells, 0, &cover));
+    TRY(cover_is_scattered(runtime, &cover, &scattered));
+    return scattered ? regroup(runtime, arena, cells) : EKMAN_OK;
 }
 
-/* Deals the cells out along a space-filling curve. */
-static ekman_status regroup(ekman_runtime *runtime, struct arena *arena, struct arena *scratch,
-                            struct selection *cells)
+/* Makes the demand that for what meets the `staying` cells, unless they had better be regrouped. */
+static ekman_status try_in_place(ekman_runtime *runtime, struct demand *demand,
+                                 const struct selection *staying, bool *suits)
 {
-    struct box *boxes;
-    struct gathered samples;
-    TRY(near_boxes(runtime, scratch, cells, &boxes));
-    TRY(sample_curve(runtime, scratch, boxes, cells->mesh.count, &samples));
-    const uint64_t *keys = samples.items;
-    const int sample_count = MAX(samples.starts[runtime->size], 1);
-
-    struct outbox outbox;
-    TRY(mail_open(runtime, sizeof(double), &outbox));
-    for (int32_t cell = 0; cell < cells->mesh.count; cell++) {
-        if (!box_is_empty(&boxes[cell])) {
-            const uint64_t key = box_key(&boxes[cell], &WHOLE_SPHERE, CURVE_BITS);
-            int64_t place = 0;
-            for (int count = sample_count; count > 1; count -= count / 2) {
-                place += keys[place + count / 2] <= key ? count / 2 : 0;
-            }
-            TRY(post_cell(&outbox, (int)(place * runtime->size / sample_count), cells, cell));
-        }
+    /* Where some ranks hold none of them, regrouping also shares out the work. */
+    int64_t idle = staying->mesh.count == 0;
+    bool scattered;
+    struct cover cover;
+    TRY(collective_max(runtime, &idle, 1));
+    TRY(cover_cells(runtime, demand->scratch, staying, 0, &cover));
+    TRY(cover_is_scattered(runtime, &cover, &scattered));
+    *suits = !idle && !scattered;
+    if (!*suits) {
+        return EKMAN_OK;
     }
-    arena_free(boxes);
-    return receive_cells(&outbox, arena, cells->role, cells);
-}
 
-/* Makes the demand that of the ranks for what meets their `cells`, widened by `reach`. */
-static ekman_status want_near(ekman_runtime *runtime, struct demand *demand,
-                              const struct selection *cells, double reach)
-{
-    struct box *boxes;
-    TRY(near_boxes(runtime, demand->scratch, cells, &boxes));
-    for (int32_t i = 0; i < cells->mesh.count && reach > 0; i++) {
-        boxes[i] =
-            box_widened(boxes[i], box_is_empty(&boxes[i]) ? 0 : reach * box_diagonal(&boxes[i]));
-    }
-    TRY(near_atlas(runtime, demand->scratch, boxes, cells->mesh.count, &demand->atlas));
-    arena_free(boxes);
+    int64_t counts[] = {0, demand->cells.mesh.count};
+    TRY(want(runtime, demand, &cover));
+    TRY(meet_demand(demand, NULL, &counts[0]));
+    TRY(collective_add(runtime, counts, 2));
+    *suits = (double)counts[0] <= MOST_COPIES * (double)counts[1] + RIM_CELLS * runtime->size;
     return EKMAN_OK;
 }
 
@@ -323,25 +291,22 @@ ekman_status near_pair(ekman_runtime *runtime, struct arena *arena, struct selec
         return EKMAN_OK;
     }
     struct demand demand;
-    int64_t counts[] = {0, moving->mesh.count};
+    struct cover cover;
+    bool suits;
     TRY(start_demand(runtime, moving, &demand));
-    TRY(want_near(runtime, &demand, staying, 0));
-    TRY(meet_demand(&demand, NULL, &counts[0]));
-    TRY(collective_add(runtime, counts, 2));
-
-    /* Where some ranks hold none of the staying cells, regrouping also shares out the work. */
-    int64_t idle = staying->mesh.count == 0;
-    TRY(collective_max(runtime, &idle, 1));
-    if (idle || (double)counts[0] > MOST_COPIES * (double)counts[1] + RIM_CELLS * runtime->size) {
-        TRY(regroup(runtime, arena, demand.scratch, staying));
-        TRY(want_near(runtime, &demand, staying, 0));
+    TRY(try_in_place(runtime, &demand, staying, &suits));
+    if (!suits) {
+        TRY(regroup(runtime, arena, staying));
+        TRY(cover_cells(runtime, demand.scratch, staying, 0, &cover));
+        TRY(want(runtime, &demand, &cover));
     }
 
     struct selection fetched;
     TRY(deliver(runtime, arena, &demand, &fetched));
     if (reach > 0) {
-        TRY(want_near(runtime, &demand, &fetched, reach));
+        TRY(cover_cells(runtime, demand.scratch, &fetched, reach, &cover));
         mesh_free(&fetched.mesh);
+        TRY(want(runtime, &demand, &cover));
         TRY(deliver(runtime, arena, &demand, &fetched));
     }
     arena_destroy(demand.scratch);

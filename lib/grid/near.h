@@ -22,21 +22,8 @@ ekman_status near_boxes(ekman_runtime *runtime, struct arena *arena, const struc
 void near_measure(const ekman_runtime *runtime, const struct selection *cells, struct box *boxes,
                   vector *centres);
 
-/* The few boxes that cover what each rank holds or wants. */
-struct atlas {
-    struct box *boxes;
-    int *ranks; /* by box */
-    int count;
-    struct tree tree;
-};
-
-/* Collective. */
-ekman_status near_atlas(ekman_runtime *runtime, struct arena *arena, const struct box *boxes,
-                        int32_t count, struct atlas *atlas);
-
-/* Searches an atlas, and leaves in `search->found` the ranks that `box` meets, each once. */
-ekman_status near_find_ranks(const struct atlas *atlas, struct tree_search *search,
-                             const struct box *box);
+/* Collective. If the cells are scattered, replaces them by ones that lie close together. */
+ekman_status near_group(ekman_runtime *runtime, struct arena *arena, struct selection *cells);
 
 /* Collective. Gives this rank every one of `cells` that meets one of its `wanted` boxes, and some
  * more. With one rank, that is the cells themselves. */

@@ -128,10 +128,9 @@ static bool lacks_cell(const struct mesh *cells, int32_t cell)
 }
 
 /* Makes the cells that need no neighbour beyond `limit`, and counts the others. */
-static ekman_status run_round(const ekman_grid *grid, const struct mesh *cells, double limit,
-                              int64_t *left)
+static ekman_status run_round(ekman_runtime *runtime, const struct selection *points,
+                              const struct mesh *cells, double limit, int64_t *left)
 {
-    ekman_runtime *runtime = grid->runtime;
     struct arena *scratch;
     struct box *wanted;
     TRY(arena_create(runtime->scratch, &scratch));
@@ -143,8 +142,7 @@ static ekman_status run_round(const ekman_grid *grid, const struct mesh *cells, 
 
     struct selection near;
     struct patch patch;
-    TRY(near_fetch(runtime, scratch, &(struct selection){grid->mesh, MESH_SOURCE}, wanted,
-                   cells->count, &near));
+    TRY(near_fetch(runtime, scratch, points, wanted, cells->count, &near));
     TRY(patch_create(runtime, scratch, &near, &patch));
 
     int64_t lacking = 0;
@@ -167,7 +165,9 @@ static ekman_status run_round(const ekman_grid *grid, const struct mesh *cells, 
 
 ekman_status voronoi_cells(const ekman_grid *grid, struct arena *arena, struct mesh *cells)
 {
-    *cells = grid->mesh;
+    struct selection points = {grid->mesh, MESH_SOURCE};
+    TRY(near_group(grid->runtime, arena, &points));
+    *cells = points.mesh;
     cells->width = MOST_CORNERS;
     cells->starts = NULL;
     TRY(ALLOCATE(arena, cells->corner_lon, mesh_start(cells, cells->count)));
@@ -177,7 +177,7 @@ ekman_status voronoi_cells(const ekman_grid *grid, struct arena *arena, struct m
     /* The first limit suits points that cover the globe evenly, and any that lie closer. */
     double limit = 16 / sqrt((double)grid->distribution->global_size);
     for (int64_t left = 1; left > 0;) {
-        TRY(run_round(grid, cells, MIN(limit, WHOLE_SPHERE), &left));
+        TRY(run_round(grid->runtime, &points, cells, MIN(limit, WHOLE_SPHERE), &left));
         limit *= 4;
     }
     return EKMAN_OK;

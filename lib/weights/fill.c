@@ -6,7 +6,21 @@
 
 #include "comm/collective.h"
 #include "comm/mail.h"
-#include "grid/near.h"
+#include "grid/cover.h"
+#include "grid/curve.h"
+
+/* The sources that this rank answers for. One without a value has an empty box. */
+struct stock {
+    int32_t count;
+    vector *centres;
+    int64_t *indices;
+    struct box *boxes;
+};
+
+struct offer {
+    vector centre;
+    int64_t index;
+};
 
 struct question {
     vector point;
@@ -60,6 +74,59 @@ static const uint8_t *gap_flags(const ekman_fill *fill)
     return fill->flags + fill->source.distribution->count;
 }
 
+static ekman_status regroup(ekman_runtime *runtime, struct arena *scratch, struct stock *stock)
+{
+    struct split split;
+    struct outbox outbox;
+    struct inbox inbox;
+    TRY(curve_split(runtime, scratch, stock->boxes, stock->count, &split));
+    TRY(mail_open(runtime, sizeof(struct offer), &outbox));
+    for (int32_t i = 0; i < stock->count; i++) {
+        if (!box_is_empty(&stock->boxes[i])) {
+            const struct offer offer = {stock->centres[i], stock->indices[i]};
+            TRY(mail_post(&outbox, curve_rank(&split, &stock->boxes[i]), &offer));
+        }
+    }
+    TRY(mail_deliver(&outbox, scratch, &inbox));
+    if (inbox.count > INT32_MAX) {
+        return FAIL(&runtime->fault, EKMAN_ERROR_LIMIT, "too many cells meet on one rank");
+    }
+
+    const struct offer *offers = inbox.items;
+    stock->count = (int32_t)inbox.count;
+    TRY(ALLOCATE(scratch, stock->centres, stock->count));
+    TRY(ALLOCATE(scratch, stock->indices, stock->count));
+    TRY(ALLOCATE(scratch, stock->boxes, stock->count));
+    for (int32_t i = 0; i < stock->count; i++) {
+        stock->centres[i] = offers[i].centre;
+        stock->indices[i] = offers[i].index;
+        stock->boxes[i] = box_around(offers[i].centre, 0);
+    }
+    return EKMAN_OK;
+}
+
+/* Scattered sources are regrouped, or every gap would ask every rank. */
+static ekman_status take_stock(const ekman_fill *fill, struct arena *scratch, struct stock *stock)
+{
+    const struct fill_side *source = &fill->source;
+    *stock = (struct stock){.count = source->distribution->count, .centres = source->centres};
+    TRY(ALLOCATE(scratch, stock->indices, stock->count));
+    TRY(ALLOCATE(scratch, stock->boxes, stock->count));
+    TRY(ekman_distribution_indices(source->distribution, stock->indices));
+    for (int32_t cell = 0; cell < stock->count; cell++) {
+        stock->boxes[cell] = fill->flags[cell] ? box_around(stock->centres[cell], 0) : BOX_EMPTY;
+    }
+    if (fill->runtime->size == 1) {
+        return EKMAN_OK;
+    }
+
+    struct cover cover;
+    bool scattered;
+    TRY(cover_create(fill->runtime, scratch, stock->boxes, stock->count, &cover));
+    TRY(cover_is_scattered(fill->runtime, &cover, &scattered));
+    return scattered ? regroup(fill->runtime, scratch, stock) : EKMAN_OK;
+}
+
 static ekman_status ask(const ekman_fill *fill, struct arena *scratch, const struct atlas *atlas,
                         struct inbox *questions, int32_t *gap_count)
 {
@@ -88,7 +155,7 @@ static ekman_status ask(const ekman_fill *fill, struct arena *scratch, const str
             const struct box reach =
                 box_around(question.point, vector_distance(middles[nearest], question.point) +
                                                box_diagonal(&atlas->boxes[nearest]) / 2);
-            TRY(near_find_ranks(atlas, &search, &reach));
+            TRY(cover_find_ranks(atlas, &search, &reach));
         }
         for (size_t i = 0; i < search.found.count; i++) {
             TRY(mail_post(&outbox, search.found.items[i], &question));
@@ -97,16 +164,12 @@ static ekman_status ask(const ekman_fill *fill, struct arena *scratch, const str
     return mail_deliver(&outbox, scratch, questions);
 }
 
-static ekman_status answer(const ekman_fill *fill, struct arena *scratch, const struct box *boxes,
+static ekman_status answer(const ekman_fill *fill, struct arena *scratch, const struct stock *stock,
                            const struct inbox *questions, struct inbox *answers)
 {
-    const struct fill_side *source = &fill->source;
     struct tree tree;
-    int64_t *indices;
     struct outbox outbox;
-    TRY(tree_build(scratch, boxes, source->distribution->count, &tree));
-    TRY(ALLOCATE(scratch, indices, source->distribution->count));
-    TRY(ekman_distribution_indices(source->distribution, indices));
+    TRY(tree_build(scratch, stock->boxes, stock->count, &tree));
     TRY(mail_open(fill->runtime, sizeof(struct answer), &outbox));
 
     for (size_t s = 0; s < questions->senders.count; s++) {
@@ -117,9 +180,10 @@ static ekman_status answer(const ekman_fill *fill, struct arena *scratch, const 
 #pragma omp parallel for schedule(dynamic, 64)                                                     \
     num_threads(runtime_threads_for(fill->runtime, 500 * (int64_t)sender->count))
         for (size_t i = 0; i < sender->count; i++) {
-            const int32_t cell = tree_nearest(&tree, source->centres, indices, asked[i].point);
-            replies[i] = (struct answer){indices[cell], (int32_t)asked[i].gap,
-                                         vector_separation(source->centres[cell], asked[i].point)};
+            const int32_t cell =
+                tree_nearest(&tree, stock->centres, stock->indices, asked[i].point);
+            replies[i] = (struct answer){stock->indices[cell], (int32_t)asked[i].gap,
+                                         vector_separation(stock->centres[cell], asked[i].point)};
         }
     }
     return mail_deliver(&outbox, scratch, answers);
@@ -151,23 +215,19 @@ static ekman_status choose(struct arena *scratch, const struct inbox *answers, i
 
 static ekman_status make_plan(const ekman_fill *fill, ekman_plan **plan)
 {
-    const int32_t count = fill->source.distribution->count;
     struct arena *scratch;
-    struct box *boxes;
+    struct stock stock;
     TRY(arena_create(fill->runtime->scratch, &scratch));
-    TRY(ALLOCATE(scratch, boxes, count));
-    for (int32_t cell = 0; cell < count; cell++) {
-        boxes[cell] = fill->flags[cell] ? box_around(fill->source.centres[cell], 0) : BOX_EMPTY;
-    }
+    TRY(take_stock(fill, scratch, &stock));
 
     struct atlas atlas;
     struct inbox questions;
     struct inbox answers;
     int32_t gap_count;
     run_list wanted = {0};
-    TRY(near_atlas(fill->runtime, scratch, boxes, count, &atlas));
+    TRY(cover_gather(fill->runtime, scratch, stock.boxes, stock.count, &atlas));
     TRY(ask(fill, scratch, &atlas, &questions, &gap_count));
-    TRY(answer(fill, scratch, boxes, &questions, &answers));
+    TRY(answer(fill, scratch, &stock, &questions, &answers));
     TRY(choose(scratch, &answers, gap_count, &wanted));
     TRY(plan_create_copy(fill->source.distribution, &wanted, gap_count, fill->memory, plan));
     arena_destroy(scratch);
