@@ -4,7 +4,9 @@
 
 #include "base/sort.h"
 #include "comm/collective.h"
+#include "comm/mail.h"
 #include "grid/boxes.h"
+#include "grid/fingerprint.h"
 
 enum {
     SAMPLES = 1009
@@ -133,12 +135,35 @@ static bool samples_are_boxes(const ekman_grid *grid)
     return are_boxes;
 }
 
+/* Gives every rank all rows, or none if there are more than `most`. The parts of a row are joined
+ * on one rank first, since there may be as many of them as cells. */
+static ekman_status unite_rows(ekman_runtime *runtime, struct arena *scratch, size_t most,
+                               box_list *rows)
+{
+    struct outbox outbox;
+    struct inbox inbox;
+    TRY(merge_rows(scratch, rows));
+    TRY(mail_open(runtime, sizeof *rows->items, &outbox));
+    for (size_t i = 0; i < rows->count; i++) {
+        const uint64_t hash = fingerprint_integer(0, rows->items[i].key);
+        TRY(mail_post(&outbox, (int)(hash % (uint64_t)runtime->size), &rows->items[i]));
+    }
+    TRY(mail_deliver(&outbox, scratch, &inbox));
+    *rows = (box_list){.items = inbox.items, .count = inbox.count};
+    TRY(merge_rows(scratch, rows));
+
+    int64_t total = (int64_t)rows->count;
+    TRY(collective_add(runtime, &total, 1));
+    rows->count = (size_t)total <= most ? rows->count : 0;
+    return gather(runtime, scratch, rows);
+}
+
 /* Leaves `rows` empty unless all cells are boxes, on few latitudes, one row after the other. */
 static ekman_status find_rows(const ekman_grid *grid, struct arena *scratch, box_list *rows)
 {
     const int64_t size = grid->distribution->global_size;
     const size_t most = (size_t)(16 * sqrt((double)size));
-    TRY(LIST_RESERVE(scratch, *rows, 2 * most));
+    TRY(LIST_RESERVE(scratch, *rows, MIN(2 * most, (size_t)grid->mesh.count)));
     bool possible = samples_are_boxes(grid);
     TRY(all_agree(grid->runtime, &possible));
     for (int32_t position = 0; position < grid->mesh.count && possible; position++) {
@@ -155,15 +180,13 @@ static ekman_status find_rows(const ekman_grid *grid, struct arena *scratch, box
     TRY(all_agree(grid->runtime, &possible));
     rows->count = possible ? rows->count : 0;
 
-    TRY(merge_rows(scratch, rows));
-    TRY(gather(grid->runtime, scratch, rows));
-    TRY(merge_rows(scratch, rows));
+    TRY(possible ? unite_rows(grid->runtime, scratch, most, rows) : EKMAN_OK);
     TRY(sort_by_index(scratch, rows));
     int64_t next = 0;
     for (size_t k = 0; k < rows->count && rows->items[k].index == next; k++) {
         next += rows->items[k].count;
     }
-    rows->count = next == size && rows->count <= most ? rows->count : 0;
+    rows->count = next == size ? rows->count : 0;
     return EKMAN_OK;
 }
 
