@@ -56,12 +56,12 @@ cdo() {
     [[ -z $cdo ]] || measure "$cdo" -s -P 2 "$@" out.nc
 }
 
-# A build of ESMF without MPI would do the whole job on each rank.
+# A build of ESMF without MPI would do the whole job on each rank. One with it may bring its own.
 esmf() {
     [[ -n $esmf ]] || return 0
     local launch=()
     if [[ $(ldd "$esmf") == *libmpi* ]]; then
-        launch=(mpirun -n 2)
+        launch=("$(PATH=${esmf%/*}:$PATH command -v mpirun)" -n 2)
     fi
     "$programs/ekman" grid "$2" --layout scrip -o source.scrip.nc --quiet
     "$programs/ekman" grid "$3" --layout scrip -o target.scrip.nc --quiet
