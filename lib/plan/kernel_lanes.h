@@ -16,7 +16,7 @@
 enum {
     AHEAD = 256,     /* bytes */
     MOST_GROUPS = 4, /* of LANES levels, that share a pass along a row */
-    FEW_ROWS = 16,   /* whose sources stay in the nearest cache while groups pass over them */
+    FEW_ROWS = 4,    /* whose sources stay in the nearest cache while groups pass over them */
 };
 
 typedef double lanes __attribute__((vector_size(LANES * sizeof(double))));
@@ -58,12 +58,12 @@ ALWAYS_INLINE void fetch_ahead(const struct kernel_task *task, ekman_type type, 
 }
 
 ALWAYS_INLINE void load_link(const struct kernel_task *task, ekman_type type, size_t level_stride,
-                             int64_t link, int first_level, lanes *value)
+                             int64_t link, int first_level, bool streams, lanes *value)
 {
     const size_t at = (size_t)task->matrix.columns[link] * task->source.cell_stride +
                       (size_t)first_level * level_stride;
     load_lanes(task->source.values, type, at, level_stride, value);
-    if (level_stride > 1) {
+    if (level_stride > 1 && streams) {
         /* Levels far apart make more streams than the processor follows by itself. Each link
          * fetches ahead for one of them. */
         fetch_ahead(task, type, at + (size_t)(link & (LANES - 1)) * level_stride);
@@ -144,7 +144,7 @@ ALWAYS_INLINE bool sum_valid(const struct kernel_task *task, ekman_type type, si
     *sums = (struct lane_sums){.sum = zero};
     for (int64_t link = task->matrix.starts[row]; link < task->matrix.starts[row + 1]; link++) {
         lanes value;
-        load_link(task, type, level_stride, link, first_level, &value);
+        load_link(task, type, level_stride, link, first_level, true, &value);
         const lanes weight = task->matrix.weights[link] - zero;
         /* NOLINTNEXTLINE(misc-redundant-expression): only NaN differs from itself */
         const lane_mask valid = (value == value) & (value != task->missing);
@@ -204,7 +204,8 @@ ALWAYS_INLINE bool do_whole_row(const struct kernel_task *task, ekman_type type,
 #endif
         for (int group = 0; group < groups; group++) {
             lanes value;
-            load_link(task, type, level_stride, link, first_level + group * LANES, &value);
+            load_link(task, type, level_stride, link, first_level + group * LANES, groups == 1,
+                      &value);
             sums[group] += task->matrix.weights[link] * value;
         }
         link++;
@@ -248,28 +249,33 @@ ALWAYS_INLINE void do_rows(const struct kernel_task *task, ekman_type type, size
     }
 }
 
-/* The last group reaches back over levels that are done, rather than run half empty. */
+/* Takes several groups at a time if `together`. The last reaches back over levels that are done,
+ * rather than run half empty. */
+ALWAYS_INLINE void do_groups(const struct kernel_task *task, ekman_type type, size_t level_stride,
+                             const int32_t *rows, int32_t count, bool together)
+{
+    const int levels = task->source.levels;
+    int level = 0;
+    for (; together && levels - level >= MOST_GROUPS * LANES; level += MOST_GROUPS * LANES) {
+        do_rows(task, type, level_stride, rows, count, level, MOST_GROUPS);
+    }
+    for (; level < levels; level += LANES) {
+        do_rows(task, type, level_stride, rows, count, MIN(level, levels - LANES), 1);
+    }
+}
+
 ALWAYS_INLINE void do_levels(struct kernel_task task, ekman_type type, const int32_t *rows,
                              int32_t count)
 {
-    const int levels = task.source.levels;
     if (task.source.level_stride > 1) {
+        /* Many levels at once are too many streams from memory, unless rows share their sources. */
         task.source.cell_stride = 1; /* as a constant */
-        for (int level = 0; level < levels; level += LANES) {
-            do_rows(&task, type, task.source.level_stride, rows, count, MIN(level, levels - LANES),
-                    1);
-        }
+        do_groups(&task, type, task.source.level_stride, rows, count,
+                  task.source.level_stride < task.target.level_stride);
         return;
     }
     for (int32_t first = 0; first < count; first += FEW_ROWS) {
-        const int32_t few = MIN(FEW_ROWS, count - first);
-        int level = 0;
-        for (; levels - level >= MOST_GROUPS * LANES; level += MOST_GROUPS * LANES) {
-            do_rows(&task, type, 1, rows + first, few, level, MOST_GROUPS);
-        }
-        for (; level < levels; level += LANES) {
-            do_rows(&task, type, 1, rows + first, few, MIN(level, levels - LANES), 1);
-        }
+        do_groups(&task, type, 1, rows + first, MIN(FEW_ROWS, count - first), true);
     }
 }
 

@@ -9,7 +9,8 @@
 #include "plan/rows.h"
 
 enum {
-    DROPPED = -1 /* the column of a link whose source is masked or absent */
+    DROPPED = -1,  /* the column of a link whose source is masked or absent */
+    LONG_ROW = 10, /* links */
 };
 
 ekman_status plan_allocate(const ekman_distribution *source, int32_t target_count,
@@ -174,6 +175,29 @@ static ekman_status distribute_slots(const ekman_plan *plan, const run_list *slo
     return EKMAN_OK;
 }
 
+/* Where rows are long, reading the sources is most of the work. So the inner rows are taken in the
+ * order of their sources in memory, which for a mesh is far from the order of the targets. */
+static ekman_status follow_sources(const ekman_plan *plan, struct arena *scratch)
+{
+    const struct matrix *matrix = &plan->matrix;
+    if (matrix->starts[plan->target_count] < LONG_ROW * (int64_t)plan->target_count) {
+        return EKMAN_OK;
+    }
+    struct keyed *order;
+    TRY(ALLOCATE(scratch, order, plan->inner_count));
+    for (int32_t i = 0; i < plan->inner_count; i++) {
+        const int32_t row = plan->row_order[i];
+        const int64_t middle = (matrix->starts[row] + matrix->starts[row + 1]) / 2;
+        const bool is_empty = matrix->starts[row] == matrix->starts[row + 1];
+        order[i] = (struct keyed){is_empty ? 0 : (uint64_t)matrix->columns[middle], row};
+    }
+    TRY(SORT(scratch, order, plan->inner_count));
+    for (int32_t i = 0; i < plan->inner_count; i++) {
+        plan->row_order[i] = (int32_t)order[i].value;
+    }
+    return EKMAN_OK;
+}
+
 static ekman_status create(const ekman_weights *weights, const ekman_distribution *source,
                            const ekman_distribution *target, bool apart, struct arena *owner,
                            ekman_plan **plan)
@@ -211,6 +235,7 @@ static ekman_status create(const ekman_weights *weights, const ekman_distributio
     if (drops_links(made)) {
         close_up_dropped_links(&made->matrix, rows.count);
     }
+    TRY(follow_sources(made, scratch));
 
     if (weights->gradients != NULL) {
         const ekman_distribution *fitted = source;

@@ -138,6 +138,19 @@ static void several_exchanges_may_be_under_way_in_any_order(void)
     }
 }
 
+/* Long rows are sorted in another way than short ones, and are taken in another order. */
+static void long_rows_give_the_serial_bits(void)
+{
+    for (int round = 0; round < 8; round++) {
+        harness_case("round %d", round);
+        const struct hand source = deal_cells(test_runtime, 200, deal_at_random());
+        const struct hand target = deal_cells(test_runtime, 50, deal_at_random());
+        const struct trial trial = trial_of_weights(source, target, 60, EKMAN_RULE_MEAN);
+        const struct passage passage = passage_at_random(&trial);
+        passage_run_and_check(&passage);
+    }
+}
+
 static void threads_and_large_messages_give_the_serial_bits(void)
 {
     MUST(ekman_runtime_set_threads(test_runtime, 3));
@@ -248,6 +261,7 @@ const struct test TESTS[] = {
     TEST(rule_and_least_coverage_may_change_between_runs),
     TEST(missing_values_are_left_out_level_by_level),
     TEST(several_exchanges_may_be_under_way_in_any_order),
+    TEST(long_rows_give_the_serial_bits),
     TEST(threads_and_large_messages_give_the_serial_bits),
     TEST(a_target_is_reached_if_an_unmasked_source_links_to_it),
     TEST(indices_may_exceed_32_bits),

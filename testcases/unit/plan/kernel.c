@@ -51,13 +51,14 @@ static struct kernel_task random_task(ekman_type type, int levels, ekman_rule ru
     struct kernel_task task = {.matrix = random_matrix(), .rule = rule};
     task.missing = random_chance(0.5) ? -999 : NAN;
     task.least_coverage = random_chance(0.5) ? -1 : 0.4;
-    task.source = new_field(type, levels, COLUMNS);
+    const int cells = random_chance(0.5) ? COLUMNS : 2 * ROWS; /* fewer than the rows, or more */
+    task.source = new_field(type, levels, cells);
     task.target = new_field(type, levels, ROWS);
     task.coverage = new_field(type, levels, ROWS).values;
 
     const double awkward_share = random_chance(0.5) ? 0.3 : 0.005; /* few leave whole rows valid */
     const double awkward[] = {task.missing, task.missing, NAN, -0.0, 1e-42};
-    for (int i = 0; i < COLUMNS * levels; i++) {
+    for (int i = 0; i < cells * levels; i++) {
         const double value = random_chance(awkward_share) ? awkward[random_below(COUNT_OF(awkward))]
                                                           : random_between(-9, 9);
         field_store(task.source.values, type, (size_t)i, value);
