@@ -39,8 +39,9 @@ static void choose_candidates(const struct patch *patch, const id_list *found, v
     candidates->count = count < NO_CANDIDATE ? count : 0;
     candidates->cells[NO_CANDIDATE] = -1;
 
-    /* Their corners arrive from memory while the centres are compared. */
+    /* Their corners and indices arrive from memory while the centres are compared. */
     for (int i = 0; i < candidates->count; i++) {
+        __builtin_prefetch(mesh->indices + candidates->cells[i]);
         __builtin_prefetch(mesh->corner_lon + mesh_start(mesh, candidates->cells[i]));
         __builtin_prefetch(mesh->corner_lat + mesh_start(mesh, candidates->cells[i]));
     }
@@ -115,7 +116,7 @@ ALSO_FOR_AVX512 static void check_inside(const struct batch_places *restrict poi
     }
     for (int lane = 0; lane < BATCH_SIZE; lane++) {
         const bool inside = (left_of[lane] == counts[lane]) & (counts[lane] > 0);
-        located->cells[lane] |= -(int32_t)(!inside | (isnan(located->areas[lane]) != 0));
+        located->cells[lane] |= -(int32_t)!inside;
     }
 }
 
@@ -129,7 +130,9 @@ ekman_status locate_batch(const struct patch *patch, struct tree_search *search,
         low = (vector){MIN(low.x, point.x), MIN(low.y, point.y), MIN(low.z, point.z)};
         high = (vector){MAX(high.x, point.x), MAX(high.y, point.y), MAX(high.z, point.z)};
         located->cells[lane] = -1;
+        located->areas[lane] = (double)NAN;
     }
+    located->polygons.width = 0;
     if (!tree_focus(search, box_between(low, high, 0))) {
         return EKMAN_OK;
     }
@@ -151,7 +154,6 @@ ekman_status locate_batch(const struct patch *patch, struct tree_search *search,
         const int32_t cell = located->cells[lane];
         counts[lane] = cell >= 0 ? patch->mesh.corner_counts[cell] : 0;
     }
-    batch_areas(&located->polygons, located->areas);
     check_inside(points, counts, located);
     return EKMAN_OK;
 }

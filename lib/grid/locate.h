@@ -9,7 +9,7 @@
 struct located {
     int32_t cells[BATCH_SIZE]; /* -1 leaves the point to patch_locate */
     struct batch polygons;
-    double areas[BATCH_SIZE];
+    double areas[BATCH_SIZE]; /* NaN, for a caller that needs them to fill in from the polygons */
 };
 
 /* A cell that it finds is the one that patch_locate would, and no other has a nearer centre. Only

@@ -183,6 +183,6 @@ ekman_status bicubic_compute(const ekman_grid *source, const ekman_grid *target,
                     "use bilinear",
                     source->kind);
     }
-    const struct probe_method method = {on_zonal, on_mesh, REACH};
+    const struct probe_method method = {on_zonal, on_mesh, REACH, false};
     return probe_targets(source, target, &method, weights);
 }

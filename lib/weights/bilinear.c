@@ -230,6 +230,6 @@ static ekman_status on_mesh(struct probe *probe)
 ekman_status bilinear_compute(const ekman_grid *source, const ekman_grid *target,
                               ekman_weights *weights)
 {
-    const struct probe_method method = {on_zonal, on_mesh, 0};
+    const struct probe_method method = {on_zonal, on_mesh, 0, false};
     return probe_targets(source, target, &method, weights);
 }

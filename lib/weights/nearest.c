@@ -161,12 +161,12 @@ static ekman_status idw_on_mesh(struct probe *probe)
 ekman_status nearest_compute(const ekman_grid *source, const ekman_grid *target,
                              ekman_weights *weights)
 {
-    const struct probe_method method = {nearest_on_zonal, nearest_on_mesh, 1};
+    const struct probe_method method = {nearest_on_zonal, nearest_on_mesh, 1, true};
     return probe_targets(source, target, &method, weights);
 }
 
 ekman_status idw_compute(const ekman_grid *source, const ekman_grid *target, ekman_weights *weights)
 {
-    const struct probe_method method = {idw_on_zonal, idw_on_mesh, IDW_REACH};
+    const struct probe_method method = {idw_on_zonal, idw_on_mesh, IDW_REACH, true};
     return probe_targets(source, target, &method, weights);
 }

@@ -27,7 +27,30 @@ struct site {
     double lat;
 };
 
-static bool take_site(const struct survey *survey, int32_t position, struct site *site)
+/* The row of a zonal target that the last site lay in, which saves looking up the next. */
+struct row_hint {
+    int32_t first; /* positions, from `first` to before `end` */
+    int32_t end;
+    struct zonal_cell cell; /* at `first` */
+};
+
+static struct zonal_cell find_zonal_site(const ekman_grid *target, int32_t position,
+                                         struct row_hint *hint)
+{
+    if (position < hint->first || position >= hint->end) {
+        const ekman_distribution *distribution = target->distribution;
+        const int64_t index = distribution_index(distribution, position);
+        const struct zonal_cell cell = zonal_cell_at(target->zonal, index);
+        const int64_t in_row = zonal_index(target->zonal, cell.row + 1, 0) - index;
+        const int64_t known =
+            distribution->order.count == 1 ? MIN(in_row, distribution->count - position) : 1;
+        *hint = (struct row_hint){position, position + (int32_t)known, cell};
+    }
+    return (struct zonal_cell){hint->cell.row, hint->cell.column + position - hint->first};
+}
+
+ALWAYS_INLINE bool take_site(const struct survey *survey, int32_t position, struct row_hint *hint,
+                             struct site *site)
 {
     const struct mesh *mesh = &survey->sites.mesh;
     const ekman_distribution *distribution = survey->target->distribution;
@@ -37,9 +60,9 @@ static bool take_site(const struct survey *survey, int32_t position, struct site
         return mesh->roles[position] & MESH_SITE;
     }
     const struct zonal *zonal = survey->target->zonal;
-    const int64_t index = distribution_index(distribution, position);
-    const struct zonal_cell cell = zonal_cell_at(zonal, index);
-    *site = (struct site){index, zonal_centre_lon(zonal, cell), zonal->lat.centres[cell.row]};
+    const struct zonal_cell cell = find_zonal_site(survey->target, position, hint);
+    *site = (struct site){zonal_index(zonal, cell.row, cell.column), zonal_centre_lon(zonal, cell),
+                          zonal->lat.centres[cell.row]};
     return !(distribution_flags(distribution, position) & EKMAN_CELL_COPY);
 }
 
@@ -50,12 +73,13 @@ static int take_tile(const struct survey *survey, int32_t tile, int64_t *indices
     const int64_t first_row = tile / survey->tiles_per_row * TILE_ROWS;
     const int64_t first_column = tile % survey->tiles_per_row * TILE_COLUMNS;
     const int64_t columns = MIN(TILE_COLUMNS, survey->row_length - first_column);
+    struct row_hint hint = {0};
     int count = 0;
     for (int64_t row = first_row; row < first_row + TILE_ROWS; row++) {
         const int64_t first = row * survey->row_length + first_column;
         for (int64_t at = first; at < MIN(first + columns, survey->site_count); at++) {
             struct site site;
-            if (take_site(survey, (int32_t)at, &site)) {
+            if (take_site(survey, (int32_t)at, &hint, &site)) {
                 indices[count] = site.index;
                 places->lon[count] = site.lon;
                 places->lat[count++] = site.lat;
@@ -105,6 +129,9 @@ static ekman_status probe_tile(struct sweeper *sweeper, int32_t tile)
     struct located located;
     TRY(survey->zonal == NULL ? locate_batch(probe->patch, &probe->search, &places, count, &located)
                               : EKMAN_OK);
+    if (survey->zonal == NULL && !survey->method->by_distance) {
+        batch_areas(&located.polygons, located.areas);
+    }
 
     for (int lane = 0; lane < count; lane++) {
         probe->target = indices[lane];
@@ -122,9 +149,10 @@ static ekman_status list_sites(struct arena *arena, struct survey *survey)
     struct mesh mesh;
     TRY(mesh_allocate(arena, survey->target->distribution->count, 0, &mesh));
     TRY(mesh_allocate_labels(arena, &mesh));
+    struct row_hint hint = {0};
     for (int32_t site = 0; site < mesh.count; site++) {
         struct site taken;
-        mesh.roles[site] = take_site(survey, site, &taken) ? MESH_SITE : 0;
+        mesh.roles[site] = take_site(survey, site, &hint, &taken) ? MESH_SITE : 0;
         mesh.corner_counts[site] = 0;
         mesh.indices[site] = taken.index;
         mesh.lon[site] = taken.lon;

@@ -41,7 +41,8 @@ typedef ekman_status probe_function(struct probe *probe);
 struct probe_method {
     probe_function *on_zonal;
     probe_function *on_mesh;
-    double reach; /* how far around the located cell `on_mesh` looks, in its diagonals */
+    double reach;     /* how far around the located cell `on_mesh` looks, in its diagonals */
+    bool by_distance; /* it has no use for the area of that cell */
 };
 
 /* Collective. */

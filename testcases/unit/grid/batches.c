@@ -179,6 +179,7 @@ static void assert_batches_locate_as_single_points_do(struct cells cells)
         const struct batch_places points = random_tile(&patch);
         struct located located;
         MUST(locate_batch(&patch, &search, &points, BATCH_SIZE, &located));
+        batch_areas(&located.polygons, located.areas);
         for (int lane = 0; lane < BATCH_SIZE; lane++) {
             const vector point = batch_point(&points, lane);
             MUST(patch_locate(&patch, &search, point, &single));
