@@ -16,7 +16,7 @@
 enum {
     AHEAD = 256,     /* bytes */
     MOST_GROUPS = 4, /* of LANES levels, that share a pass along a row */
-    FEW_ROWS = 4,    /* whose sources stay in the nearest cache while groups pass over them */
+    FEW_ROWS = 2,    /* whose sources stay in the nearest cache while groups pass over them */
 };
 
 typedef double lanes __attribute__((vector_size(LANES * sizeof(double))));
@@ -71,16 +71,18 @@ ALWAYS_INLINE void load_link(const struct kernel_task *task, ekman_type type, si
 }
 
 #ifdef LANES_ARE_AVX
+ALWAYS_INLINE bool are_consecutive(const int32_t columns[4])
+{
+    return columns[3] - columns[0] == 3 && columns[2] - columns[0] == 2 &&
+           columns[1] - columns[0] == 1;
+}
+
 /* Between grids of rows, links come from consecutive cells. Four of those are one load at each
- * level, and the products are turned round to be added in their order. Tells whether they were. */
-ALWAYS_INLINE bool add_four_links(const struct kernel_task *task, ekman_type type,
+ * level, and the products are turned round to be added in their order. */
+ALWAYS_INLINE void add_four_links(const struct kernel_task *task, ekman_type type,
                                   size_t level_stride, int64_t link, int first_level, lanes *sum)
 {
     const int32_t *columns = task->matrix.columns + link;
-    if (columns[3] - columns[0] != 3 || columns[2] - columns[0] != 2 ||
-        columns[1] - columns[0] != 1) {
-        return false;
-    }
     const __m256d weights = _mm256_loadu_pd(task->matrix.weights + link);
     __m256d products[4];
     for (int lane = 0; lane < 4; lane++) {
@@ -99,7 +101,6 @@ ALWAYS_INLINE bool add_four_links(const struct kernel_task *task, ekman_type typ
     *sum += _mm256_permute2f128_pd(odd[0], odd[1], 0x20);
     *sum += _mm256_permute2f128_pd(even[0], even[1], 0x31);
     *sum += _mm256_permute2f128_pd(odd[0], odd[1], 0x31);
-    return true;
 }
 #endif
 
@@ -196,16 +197,20 @@ ALWAYS_INLINE bool do_whole_row(const struct kernel_task *task, ekman_type type,
     lanes sums[MOST_GROUPS] = {0};
     while (link < end) {
 #ifdef LANES_ARE_AVX
-        if (level_stride > 1 && groups == 1 && end - link >= 4 &&
-            add_four_links(task, type, level_stride, link, first_level, sums)) {
+        if (level_stride > 1 && groups < MOST_GROUPS && end - link >= 4 &&
+            are_consecutive(task->matrix.columns + link)) {
+            for (int group = 0; group < groups; group++) {
+                add_four_links(task, type, level_stride, link, first_level + group * LANES,
+                               &sums[group]);
+            }
             link += 4;
             continue;
         }
 #endif
         for (int group = 0; group < groups; group++) {
             lanes value;
-            load_link(task, type, level_stride, link, first_level + group * LANES, groups == 1,
-                      &value);
+            load_link(task, type, level_stride, link, first_level + group * LANES,
+                      groups < MOST_GROUPS, &value);
             sums[group] += task->matrix.weights[link] * value;
         }
         link++;
@@ -258,6 +263,11 @@ ALWAYS_INLINE void do_groups(const struct kernel_task *task, ekman_type type, si
     int level = 0;
     for (; together && levels - level >= MOST_GROUPS * LANES; level += MOST_GROUPS * LANES) {
         do_rows(task, type, level_stride, rows, count, level, MOST_GROUPS);
+    }
+
+    /* Floats come faster than one chain of additions can take them. */
+    for (; type == EKMAN_FLOAT && levels - level >= 2 * LANES; level += 2 * LANES) {
+        do_rows(task, type, level_stride, rows, count, level, 2);
     }
     for (; level < levels; level += LANES) {
         do_rows(task, type, level_stride, rows, count, MIN(level, levels - LANES), 1);
