@@ -42,7 +42,6 @@ struct result {
 /* What a receiver's graph asks for one component by. */
 struct spout {
     struct port *port;
-    int component;
     struct node *source;
     double *values; /* of the result that is held, once that is needed */
 };
@@ -123,7 +122,7 @@ ekman_status ports_set_clock(struct ports *ports, const struct clock *clock);
 /* Collective, once the graph is bound. */
 ekman_status ports_bind(struct ports *ports);
 
-/* Collective. Takes the results in a restart, if there is one. */
+/* Collective. Takes the results in a restart, if there is one, and refuses one of other grids. */
 ekman_status ports_resume(struct ports *ports, const struct dataset *restart, word_list *warnings);
 
 /* Running. */

@@ -1,7 +1,8 @@
-/* A sender's results in its restart file. They are stored on the sender's own cells, so saving
- * waits for no other model, and a receiver may go on with other ranks or another grid. */
+/* A context's couplings in its restart file. A sender's results are stored on its own cells, so
+ * saving waits for no other model. A receiver stores only which grid it has. */
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "comm/collective.h"
 #include "couple/port.h"
@@ -37,6 +38,21 @@ static struct stored_name name_of_values(const struct port *port, int64_t result
     return name;
 }
 
+static struct stored_name name_of_receiver(const struct spout *spout)
+{
+    const char *field = spout->source->field->id;
+    struct stored_name name;
+    (void)snprintf(name.text, sizeof name.text, "receiver_%016" PRIx64, fingerprint_text(0, field));
+    return name;
+}
+
+static struct stored_name name_of_grid(const struct spout *spout)
+{
+    struct stored_name name;
+    (void)snprintf(name.text, sizeof name.text, "%016" PRIx64, spout->source->space->fingerprint);
+    return name;
+}
+
 /* The results that every rank has, from `*first` to `last`. */
 static ekman_status find_whole(const struct port *port, int64_t last, int64_t *first)
 {
@@ -50,7 +66,7 @@ static ekman_status find_whole(const struct port *port, int64_t last, int64_t *f
     return collective_max(port->graph->runtime, first, 1);
 }
 
-static ekman_status save(const struct port *port, struct snapshot *snapshot)
+static ekman_status save_results(const struct port *port, struct snapshot *snapshot)
 {
     const struct output *output = snapshot->output;
     const int64_t last = timetable_last_sent(&port->times, port_now(port));
@@ -73,17 +89,30 @@ static ekman_status save(const struct port *port, struct snapshot *snapshot)
     return EKMAN_OK;
 }
 
+static ekman_status save_grids(const struct port *port, const struct output *output)
+{
+    for (int i = 0; i < port->coupling->components; i++) {
+        const struct spout *spout = &port->spouts[i];
+        const struct output_item item = output_variable(
+            output, output->root, name_of_receiver(spout).text, OUTPUT_INT, 0, NULL);
+        output_text(output, item, "field", config_label(spout->source->field).text);
+        output_text(output, item, "grid", name_of_grid(spout).text);
+        output_values(output, item, &(double){0});
+    }
+    return output->runtime->fault.status;
+}
+
 ekman_status ports_save(const struct ports *ports, struct snapshot *snapshot)
 {
     for (size_t i = 0; i < ports->list.count; i++) {
         const struct port *port = ports->list.items[i];
-        TRY(port->side == SENDER ? save(port, snapshot) : EKMAN_OK);
+        TRY(port->side == SENDER ? save_results(port, snapshot) : save_grids(port, snapshot->output));
     }
     return ports->graph->runtime->fault.status;
 }
 
 /* The port's operations are in the same file, and have refused it if its grid is another. */
-static ekman_status resume(struct port *port, const struct dataset *restart, word_list *warnings)
+static ekman_status resume_results(struct port *port, const struct dataset *restart, word_list *warnings)
 {
     const struct coupling_end *ends = port->coupling->ends;
     const struct variable *stored = dataset_variable(restart, NULL, name_of_port(port).text);
@@ -112,11 +141,27 @@ static ekman_status resume(struct port *port, const struct dataset *restart, wor
     return EKMAN_OK;
 }
 
+static ekman_status compare_grids(const struct port *port, const struct dataset *restart)
+{
+    for (int i = 0; i < port->coupling->components; i++) {
+        const struct spout *spout = &port->spouts[i];
+        const char *grid =
+            variable_text(dataset_variable(restart, NULL, name_of_receiver(spout).text), "grid");
+        if (grid != NULL && strcmp(grid, name_of_grid(spout).text) != 0) {
+            return FAIL(&port->graph->runtime->fault, EKMAN_ERROR_INPUT,
+                        "%s: %s was received on another grid or mask than that of %s",
+                        restart->path, config_label(spout->source->field).text,
+                        spout->source->space->label);
+        }
+    }
+    return EKMAN_OK;
+}
+
 ekman_status ports_resume(struct ports *ports, const struct dataset *restart, word_list *warnings)
 {
     for (size_t i = 0; restart != NULL && i < ports->list.count; i++) {
         struct port *port = ports->list.items[i];
-        TRY(port->side == SENDER ? resume(port, restart, warnings) : EKMAN_OK);
+        TRY(port->side == SENDER ? resume_results(port, restart, warnings) : compare_grids(port, restart));
     }
     return EKMAN_OK;
 }

@@ -340,6 +340,7 @@ static void restarts_of_another_date_grid_or_lag_are_refused(void)
     player_save(&troupe->players[AIR], "air.nc");
     player_save(&troupe->players[SEA], "sea.nc");
     assert_not_continued(MIXED, "r8x3", "was saved on another grid or mask");
+    assert_not_continued(lagged, "r8x3", "was received on another grid or mask than that of");
     assert_not_continued("<coupling from='air:out' to='sea:a' lag='3h'/>", "r6x4",
                          "the restart of context 'air' lacks the period from 2000-01-01 00:00:00");
 
