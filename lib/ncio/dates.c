@@ -1,4 +1,4 @@
-/* Reading "hours since 1900-01-01" and the numbers that count so. */
+/* Reading "hours since 1900-01-01" and the numbers that count so, or dates that are spelt out. */
 #include "ncio/dates.h"
 
 #include <ctype.h>
@@ -22,6 +22,41 @@ static bool counts_time(const struct variable *variable, const struct dimension 
            variable->dimensions[0] == records && variable_is_numeric(variable);
 }
 
+/* MPAS's timeMonthly_avg_ssh is over the periods from xtime_startMonthly to xtime_endMonthly. */
+static const char PERIODIC[] = "time";
+static const char STARTS[] = "xtime_start";
+static const char ENDS[] = "xtime_end";
+
+static bool begins_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* The text along `records` that has a name of these two parts, up to any '_' in the second. */
+static const struct variable *find_text(const struct variable *near,
+                                        const struct dimension *records, const char *stem,
+                                        const char *ending)
+{
+    char name[NC_MAX_NAME + 1];
+    (void)snprintf(name, sizeof name, "%s%.*s", stem, (int)strcspn(ending, "_"), ending);
+    const struct variable *text = dataset_variable(near->dataset, near->group, name);
+    return text != NULL && text->type == NC_CHAR && text->rank == 2 &&
+                   text->dimensions[0] == records
+               ? text
+               : NULL;
+}
+
+static const struct variable *find_spelt_dates(const struct variable *variable,
+                                               const struct dimension *records)
+{
+    const struct variable *text =
+        begins_with(variable->name, PERIODIC)
+            ? find_text(variable, records, STARTS, variable->name + strlen(PERIODIC))
+            : NULL;
+    text = text != NULL ? text : find_text(variable, records, "xtime", "");
+    return text != NULL ? text : find_text(variable, records, "Times", "");
+}
+
 const struct variable *dates_coordinate(const struct variable *variable,
                                         const struct dimension *records)
 {
@@ -32,13 +67,35 @@ const struct variable *dates_coordinate(const struct variable *variable,
             return listed;
         }
     }
-    return counts_time(records->coordinate, records) ? records->coordinate : NULL;
+    return counts_time(records->coordinate, records) ? records->coordinate : find_spelt_dates(variable, records);
+}
+
+/* Or null. */
+static const struct variable *find_ends(const struct variable *coordinate)
+{
+    const struct dimension *records = coordinate->dimensions[0];
+    if (coordinate->type == NC_CHAR) {
+        return begins_with(coordinate->name, STARTS)
+                   ? find_text(coordinate, records, ENDS, coordinate->name + strlen(STARTS))
+                   : NULL;
+    }
+    const struct variable *ends = variable_named_in(coordinate, "bounds");
+    return ends != NULL && ends->rank == 2 && ends->dimensions[0] == records &&
+                   ends->dimensions[1]->length == 2
+               ? ends
+               : NULL;
 }
 
 static const char *calendar_of(const struct variable *coordinate)
 {
     const char *name = variable_text(coordinate, "calendar");
-    return name != NULL ? name : "standard";
+    if (name == NULL && coordinate->type == NC_CHAR) {
+        name = attributes_text(dataset_attributes(coordinate->dataset), "config_calendar_type");
+    }
+    return name == NULL                               ? "standard"
+           : text_is_one_of(name, "gregorian_noleap") ? "noleap"
+           : text_is_one_of(name, "360day")           ? "360_day"
+                                                      : name;
 }
 
 /* Only one calendar gives months a length. Elsewhere tools disagree about them. */
@@ -76,8 +133,8 @@ static bool take_number(const char **text, const char *marks, int most, int *num
     return true;
 }
 
-/* "1992-10-8 15:15:42.5 -6:00", or ISO's form, or the start of either. `rest` is what the date
- * lacks to be in UTC. */
+/* "1992-10-8 15:15:42.5 -6:00", or ISO's form or WRF's, or the start of any. `rest` is what the
+ * date lacks to be in UTC. */
 static bool parse_date(const char *text, struct date *date, moment *rest)
 {
     const bool is_negative = *text == '-';
@@ -88,7 +145,7 @@ static bool parse_date(const char *text, struct date *date, moment *rest)
     }
     date->year *= is_negative ? -1 : 1;
     (void)(take_number(&text, "-", 2, &date->month) && take_number(&text, "-", 2, &date->day) &&
-           take_number(&text, " T", 2, &date->hour) && take_number(&text, ":", 2, &date->minute) &&
+           take_number(&text, " T_", 2, &date->hour) && take_number(&text, ":", 2, &date->minute) &&
            take_number(&text, ":", 2, &date->second));
 
     double fraction = 0;
@@ -156,43 +213,93 @@ static bool to_moment(const struct variable *variable, struct time_units units, 
     return is_date;
 }
 
+static ekman_status refuse_record(const struct variable *source, const char *fault, int64_t record)
+{
+    return FAIL(&source->dataset->runtime->fault, EKMAN_ERROR_INPUT, "%s: %s %s at record %" PRId64,
+                source->dataset->path, source->path, fault, record);
+}
+
 /* From the coordinate, or from its bounds. */
-static ekman_status read_moments(const struct variable *coordinate, const struct variable *source,
+static ekman_status read_counted(const struct variable *coordinate, const struct variable *source,
                                  struct arena *arena, const struct dates *dates)
 {
     const int64_t count = coordinate->dimensions[0]->length;
-    moment *read = dates->bounds;
     const double *values;
     struct time_units units;
     TRY(reader_read_all(source, arena, &values));
     TRY(read_units(coordinate, dates->calendar, count > 0 ? values[0] : 0, &units));
     for (int64_t i = 0; i < 2 * count; i++) {
-        const double value = values[source == coordinate ? i / 2 : i];
-        const bool is_date = to_moment(source, units, value, &read[i]);
-        if (!is_date || (i % 2 == 1 && read[i] < read[i - 1]) ||
-            (i >= 2 && read[i] <= read[i - 2])) {
-            return FAIL(arena_fault(arena), EKMAN_ERROR_INPUT, "%s: %s %s at record %" PRId64,
-                        source->dataset->path, source->path,
-                        is_date ? "does not rise" : "has no date", i / 2);
+        if (!to_moment(source, units, values[source == coordinate ? i / 2 : i],
+                       &dates->bounds[i])) {
+            return refuse_record(source, "has no date", i / 2);
         }
     }
     arena_free((void *)values);
     return EKMAN_OK;
 }
 
+/* Into the beginnings, for a `side` of 0, or the ends. */
+static ekman_status read_spelt(const struct variable *source, int side, const struct dates *dates)
+{
+    for (int64_t record = 0; record < source->dimensions[0]->length; record++) {
+        char text[128] = {0};
+        const size_t first[] = {(size_t)record, 0};
+        const size_t counts[] = {1, MIN((size_t)source->dimensions[1]->length, sizeof text - 1)};
+        struct date date;
+        moment rest;
+        TRY(dataset_check(source->dataset,
+                          nc_get_vara_text(source->group->id, source->id, first, counts, text),
+                          source->path));
+        if (!parse_date(text_trim(text), &date, &rest) || !calendar_has(dates->calendar, date)) {
+            return refuse_record(source, "has no date", record);
+        }
+        dates->bounds[2 * record + side] = calendar_moment(dates->calendar, date) + rest;
+    }
+    return EKMAN_OK;
+}
+
+/* MPAS begins a day or a month with its first sample, which is a step after midnight. */
+static void begin_at_midnight(const struct dates *dates, int64_t count)
+{
+    for (moment *bounds = dates->bounds; bounds < dates->bounds + 2 * count; bounds += 2) {
+        const moment length = bounds[1] - bounds[0];
+        if (bounds[1] % MOMENT_DAY == 0 && length > MOMENT_DAY / 2) {
+            bounds[0] = bounds[1] - (length + MOMENT_DAY - 1) / MOMENT_DAY * MOMENT_DAY;
+        }
+    }
+}
+
+/* Periods or, if `ends` is the coordinate itself, instants. */
+static ekman_status read_moments(const struct variable *coordinate, const struct variable *ends,
+                                 struct arena *arena, const struct dates *dates)
+{
+    if (coordinate->type == NC_CHAR) {
+        TRY(read_spelt(coordinate, 0, dates));
+        TRY(read_spelt(ends, 1, dates));
+        begin_at_midnight(dates, coordinate->dimensions[0]->length);
+    } else {
+        TRY(read_counted(coordinate, ends, arena, dates));
+    }
+    const moment *read = dates->bounds;
+    for (int64_t i = 0; i < 2 * coordinate->dimensions[0]->length; i++) {
+        if ((i % 2 == 1 && read[i] < read[i - 1]) || (i >= 2 && read[i] <= read[i - 2])) {
+            return refuse_record(ends, "does not rise", i / 2);
+        }
+    }
+    return EKMAN_OK;
+}
+
 ekman_status dates_read(const struct variable *coordinate, struct arena *arena, struct dates *dates)
 {
     const struct dimension *records = coordinate->dimensions[0];
-    const struct variable *ends = variable_named_in(coordinate, "bounds");
-    const bool has_ends = ends != NULL && ends->rank == 2 && ends->dimensions[0] == records &&
-                          ends->dimensions[1]->length == 2;
+    const struct variable *ends = find_ends(coordinate);
     *dates = (struct dates){0};
     if (!calendar_named(calendar_of(coordinate), &dates->calendar)) {
         return FAIL(arena_fault(arena), EKMAN_ERROR_INPUT, "%s: its calendar '%.50s' is unknown",
                     coordinate->dataset->path, calendar_of(coordinate));
     }
     TRY(ALLOCATE(arena, dates->bounds, 2 * records->length));
-    TRY(read_moments(coordinate, has_ends ? ends : coordinate, arena, dates));
+    TRY(read_moments(coordinate, ends != NULL ? ends : coordinate, arena, dates));
 
     /* Some periods end a step late, and that is no overlap. */
     for (int64_t i = 0; i + 1 < records->length; i++) {

@@ -1,11 +1,13 @@
-/* The dates of a variable's records, from its CF time coordinate. All calls are local. */
+/* The dates of a variable's records, from its CF time coordinate or from the texts that WRF and
+ * MPAS write. All calls are local. */
 #ifndef NCIO_DATES_H
 #define NCIO_DATES_H
 
 #include "calendar/calendar.h"
 #include "ncio/dataset.h"
 
-/* The coordinate along `records` that the variable names, else that of the dimension; or null. */
+/* The coordinate along `records` that the variable names, else that of the dimension, else such a
+ * text; or null. */
 const struct variable *dates_coordinate(const struct variable *variable,
                                         const struct dimension *records);
 

@@ -138,6 +138,38 @@ class Reading(Case):
             np.testing.assert_array_equal(np.isfinite(values), inside)
             np.testing.assert_allclose(values[inside], CAP.height()[inside], atol=0.01)
 
+    def write_dates(self, variable, records, calendar=None, **texts):
+        """Record n holds n."""
+        self.write("in.nc", [CAP], **{variable: [n + 0 * CAP.lon for n in range(records)]})
+        with netCDF4.Dataset(self.folder / "in.nc", "a") as dataset:
+            dataset.createDimension("letters", 24)
+            if calendar:
+                dataset.config_calendar_type = calendar
+            for name, dates in texts.items():
+                dataset.createVariable(name, "S1", ("time", "letters"))[:] = [
+                    np.frombuffer(date.encode().ljust(24, b"\0"), "S1") for date in dates]
+        return f"""<file mode="read" name="in" output_freq="_reset_">
+            <field id="h" name="{variable}" domain_ref="cap"/></file>"""
+
+    def test_dates_that_are_spelt_out_choose_the_records(self):
+        hours = [f"2000-01-01_{hour:02}:00:00" for hour in (0, 2, 3, 9)]
+        for variable, texts, records in (
+                ("T2", {"Times": hours[:3]}, [0, 1, 2]),
+                ("timeDaily_avg_ssh", {"xtime": hours[1:], "xtime_startDaily": hours[:3],
+                                       "xtime_endDaily": [f"{hour}  " for hour in hours[1:]]},
+                 [0, 0, 1]),
+                ("timeDaily_avg_ssh",
+                 {"xtime_startDaily": ["1999-12-31_02:00:00", hours[1], "2000-01-02_02:00:00"],
+                  "xtime_endDaily": [f"2000-01-0{day}_00:00:00" for day in (1, 2, 3)]},
+                 [1, 1, 1])):
+            values, = self.read(self.write_dates(variable, 3, **texts), "h", steps=3)
+            self.assertEqual(values.reshape(3, -1)[:, 0].tolist(), records)
+
+    def test_a_text_that_is_no_date_of_its_calendar_is_refused(self):
+        dates = ["2000-01-01_00:00:00", "2000-02-29_00:00:00"]
+        self.describe(self.write_dates("ssh", 2, "gregorian_noleap", xtime=dates), "h")
+        self.assert_fails(model(1), saying="in.nc: xtime has no date at record 1")
+
     def test_a_mask_that_changes_is_left_out_or_filled(self):
         self.write("in.nc", [GLOBE],
                    ice=[np.where(GLOBE.lat > edge, edge, np.nan) for edge in (0, 71, 51)])
