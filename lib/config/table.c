@@ -139,6 +139,7 @@ static const struct config_attribute OUTPUT_FILE[] = {
     {"format", ONE_OF("netcdf4 netcdf4_classic"), .unbuilt_choices = "netcdf4_classic"},
     {"record_offset", INTEGER},
     {"cyclic", BOOLEAN},
+    {"crs", TEXT},
     {"type", ONE_OF("one_file multiple_file"), HINT},
     {"par_access", ONE_OF("collective independent"), HINT},
     {"min_digits", INTEGER, HINT},

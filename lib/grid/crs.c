@@ -175,7 +175,7 @@ ekman_status crs_define(struct arena *arena, const attribute_list *mapping, cons
     if (given == NULL) {
         return FAIL(arena_fault(arena), EKMAN_ERROR_INPUT,
                     "the coordinates are not longitudes and latitudes, and %s%s%s; give the "
-                    "projection in --crs, as EPSG:3413",
+                    "projection in --crs, or in the crs of a <file> that is read, as EPSG:3413",
                     name != NULL ? "the grid mapping '" : "nothing says what map they are on",
                     name != NULL ? name : "", name != NULL ? "' is unknown" : "");
     }

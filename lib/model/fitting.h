@@ -20,6 +20,7 @@ struct pairing {
 struct fitting {
     const struct variable *variable;
     const struct file_grid *grid; /* that the file gives it, or null */
+    const char *crs;              /* that the XML gives that grid, or null */
     int count;
     struct pairing pairings[SPACE_MOST_ELEMENTS]; /* the fastest first */
     int record;                                   /* its dimension of records, or -1 */

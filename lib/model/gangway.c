@@ -127,7 +127,7 @@ static ekman_status choose_way(struct input_survey *survey, const struct gangway
     }
 
     const struct surveyed_grid *found;
-    TRY(survey_grid(survey, fitting->grid, &found));
+    TRY(survey_grid(survey, fitting, &found));
     if (found->grid == NULL && (!fits || asks)) {
         return FAIL(arena_fault(survey->memory), EKMAN_ERROR_INPUT, "%s", found->fault.message);
     }
@@ -236,6 +236,7 @@ ekman_status gangway_find(struct input_survey *survey, const struct gangway_requ
     }
 
     if (way.moves) {
+        wanted.crs = fitting->crs;
         TRY(DUPLICATE(graph->memory, wanted.moving, fitting->grid, 1));
         TRY(shelf_take(survey->shelf, path, survey->lasting, &(const struct dataset *){0}));
     }
@@ -257,7 +258,7 @@ ekman_status gangway_reach(struct gangway *gangway, int64_t record)
     memset(&gangway->exchanges, 0, sizeof gangway->exchanges);
     moving->record = record;
     TRY(arena_create(gangway->graph->memory, &gangway->memory));
-    TRY(file_grid_read(moving, NULL, gangway->memory, &grid));
+    TRY(file_grid_read(moving, gangway->crs, gangway->memory, &grid));
     return fault_about(&grid->runtime->fault, build(gangway, grid), moving->dataset->path);
 }
 

@@ -16,6 +16,7 @@ struct gangway {
     struct graph *graph;
     const struct space *space; /* the first that it was for */
     struct file_grid *moving;  /* null unless the grid moves; it has the record that is planned */
+    const char *crs;           /* of that grid, or null */
 
     /* What it is found by: */
     const ekman_distribution *cells;

@@ -112,6 +112,7 @@ static ekman_status add_input(struct graph *graph, struct input input, struct co
         return CONFIG_FAIL(entry, config_place_of(entry, "method"), "%s", unknown.message);
     }
     input.fills = config_is(entry, "fill", "nearest");
+    input.has_own_crs = own_value(input.series.file, "crs") != NULL;
     input.has_own_remapping =
         own_value(entry, "method") != NULL || own_value(entry, "fill") != NULL;
     return LIST_ADD(graph->memory, *inputs, input);
@@ -282,6 +283,12 @@ static ekman_status refuse_overwriting(const input_list *inputs, const struct ou
     return EKMAN_OK;
 }
 
+static ekman_status refuse_for_writing(const struct config_node *file, const char *name)
+{
+    return CONFIG_FAIL(file, config_place_of(file, name),
+                       "%s is written, so %s has no meaning for it", config_label(file).text, name);
+}
+
 ekman_status inputs_refuse_strays(const struct graph *graph, const input_list *inputs,
                                   const output_files *written)
 {
@@ -291,9 +298,10 @@ ekman_status inputs_refuse_strays(const struct graph *graph, const input_list *i
     for (size_t f = 0; f < written->count; f++) {
         const struct output_file *file = &written->items[f];
         if (own_value(file->file, "cyclic") != NULL && config_flag(file->file, "cyclic", false)) {
-            return CONFIG_FAIL(file->file, config_place_of(file->file, "cyclic"),
-                               "%s is written, so cyclic has no meaning for it",
-                               config_label(file->file).text);
+            return refuse_for_writing(file->file, "cyclic");
+        }
+        if (own_value(file->file, "crs") != NULL) {
+            return refuse_for_writing(file->file, "crs");
         }
         TRY(refuse_overwriting(inputs, file));
         for (size_t i = 0; i < file->fields.count; i++) {

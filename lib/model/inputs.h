@@ -26,6 +26,7 @@ struct input {
     const struct method *method; /* null unless one is named */
     bool fills;
     bool has_own_remapping; /* one of those two stands on the entry itself */
+    bool has_own_crs;       /* its file has one, and not from a group */
 
     const struct input *partner; /* the other component, if it is one of a vector */
     bool is_second;

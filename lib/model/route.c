@@ -48,7 +48,7 @@ static ekman_status find_directions(struct input_survey *survey, const struct ro
         return EKMAN_OK;
     }
     const struct surveyed_grid *found;
-    TRY(survey_grid(survey, fitting->grid, &found));
+    TRY(survey_grid(survey, fitting, &found));
     if (found->grid == NULL ||
         component_find_directions(fitting->variable, fitting->grid, found->grid, directions)) {
         return EKMAN_OK;

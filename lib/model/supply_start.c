@@ -59,6 +59,20 @@ static ekman_status open_feed(struct supply_line *line, struct input *input)
     return survey_complete(&line->survey, input, &feed->fitting, &feed->completed);
 }
 
+static ekman_status refuse_idle_crs(const input_list *inputs, const struct input *input)
+{
+    const struct config_node *file = input->series.file;
+    bool is_idle = input->has_own_crs;
+    for (size_t i = 0; i < inputs->count; i++) {
+        const struct input *other = &inputs->items[i];
+        is_idle &= other->series.file != file || other->feed->fitting.crs == NULL;
+    }
+    return is_idle ? CONFIG_FAIL(file, config_place_of(file, "crs"),
+                                 "crs is for coordinates on a map, and what is read from %s has none",
+                                 input->feed->fitting.variable->dataset->path)
+                   : EKMAN_OK;
+}
+
 /* Ranks that read different things would meet in different collective calls. */
 static ekman_status compare_inputs(const struct graph *graph, const input_list *inputs)
 {
@@ -96,6 +110,9 @@ ekman_status supply_open(struct site *site, struct graph *graph, const input_lis
     TRY(arena_create(memory, &made->survey.lasting));
     for (size_t i = 0; i < inputs->count; i++) {
         TRY(open_feed(made, &inputs->items[i]));
+    }
+    for (size_t i = 0; i < inputs->count; i++) {
+        TRY(refuse_idle_crs(inputs, &inputs->items[i]));
     }
     *line = made;
     return supply_outline(graph, inputs);

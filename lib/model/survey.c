@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "comm/collective.h"
 #include "flow/axis.h"
@@ -35,6 +36,9 @@ ekman_status survey_variable(struct input_survey *survey, const struct input *in
     TRY(shelf_take_variable(survey->shelf, path, input->name, survey->memory, &fitting->variable));
     TRY(list_grids(survey, fitting->variable->dataset, &grids));
     fitting->grid = file_grids_of(&grids, fitting->variable, &ambiguous);
+    if (fitting->grid != NULL && fitting->grid->on_map) {
+        fitting->crs = config_text(input->series.file, "crs");
+    }
     return runtime_agree(survey->graph->runtime);
 }
 
@@ -49,31 +53,37 @@ static ekman_status read_grid(struct input_survey *survey, struct surveyed_grid 
     TRY(file_grid_find_movement(described, &found->time));
 
     /* It goes with the survey, unless something keeps it. */
-    TRY(file_grid_read(described, NULL, survey->memory, &found->grid));
+    TRY(file_grid_read(described, found->crs, survey->memory, &found->grid));
     arena_adopt(survey->graph->memory, found->grid->memory);
     return arena_defer(survey->memory, let_go, found->grid->memory);
 }
 
-ekman_status survey_grid(struct input_survey *survey, const struct file_grid *described,
+static bool is_surveyed_for(const struct surveyed_grid *grid, const struct fitting *fitting)
+{
+    return grid->described == fitting->grid &&
+           strcmp(grid->crs != NULL ? grid->crs : "", fitting->crs != NULL ? fitting->crs : "") == 0;
+}
+
+ekman_status survey_grid(struct input_survey *survey, const struct fitting *fitting,
                          const struct surveyed_grid **grid)
 {
     for (size_t i = 0; i < survey->grids.count; i++) {
         *grid = survey->grids.items[i];
-        if ((*grid)->described == described) {
+        if (is_surveyed_for(*grid, fitting)) {
             return EKMAN_OK;
         }
     }
     ekman_runtime *runtime = survey->graph->runtime;
     struct surveyed_grid *found;
     TRY(ALLOCATE(survey->memory, found, 1));
-    *found = (struct surveyed_grid){.described = described};
+    *found = (struct surveyed_grid){.described = fitting->grid, .crs = fitting->crs};
     *grid = found;
     TRY(LIST_ADD(survey->memory, survey->grids, found));
     TRY(runtime_agree(runtime));
 
     (void)read_grid(survey, found);
-    if (runtime_agree(runtime) == EKMAN_ERROR_INPUT) {
-        *found = (struct surveyed_grid){.described = described, .fault = runtime->fault};
+    if (runtime_agree(runtime) == EKMAN_ERROR_INPUT && fitting->crs == NULL) {
+        *found = (struct surveyed_grid){.described = fitting->grid, .fault = runtime->fault};
         runtime_enter(runtime);
     }
     return runtime->fault.status;
@@ -176,7 +186,7 @@ static ekman_status complete_domain(struct input_survey *survey, struct config_n
     }
 
     const struct surveyed_grid *found = &(struct surveyed_grid){0};
-    TRY(fitting->grid != NULL ? survey_grid(survey, fitting->grid, &found) : EKMAN_OK);
+    TRY(fitting->grid != NULL ? survey_grid(survey, fitting, &found) : EKMAN_OK);
     const ekman_grid *grid = found->grid;
     *has_taken = true;
     if (grid != NULL && !says[1]) {

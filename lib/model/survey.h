@@ -8,6 +8,7 @@
 /* A grid of a file. It is read when it is first needed. */
 struct surveyed_grid {
     const struct file_grid *described;
+    const char *crs;
     ekman_grid *grid; /* null if it is faulty */
     struct fault fault;
     const struct dimension *time; /* along which it moves from this, its first place; or null */
@@ -33,8 +34,9 @@ struct input_survey {
 ekman_status survey_variable(struct input_survey *survey, const struct input *input, int64_t split,
                              struct fitting *fitting);
 
-/* Collective. A fault in the grid is no failure here: the field may not need it. */
-ekman_status survey_grid(struct input_survey *survey, const struct file_grid *described,
+/* Collective. A fault in the grid is no failure here, unless it was given a crs: the field may not
+ * need it. */
+ekman_status survey_grid(struct input_survey *survey, const struct fitting *fitting,
                          const struct surveyed_grid **grid);
 
 /* Collective, before the graph is made. Gives the field's domain and axes the sizes and coordinates
@@ -42,8 +44,8 @@ ekman_status survey_grid(struct input_survey *survey, const struct file_grid *de
 ekman_status survey_complete(struct input_survey *survey, const struct input *input,
                              struct fitting *fitting, struct config_node **domain);
 
-/* Local, once it is bound. Lets the model see such a domain, and
- * this rank's part of it, in its attributes. */
+/* Local, once it is bound. Lets the model see such a domain, and this rank's part of it, in its
+ * attributes. */
 ekman_status survey_publish(struct config_node *node, const struct element *domain,
                             struct arena *scratch);
 

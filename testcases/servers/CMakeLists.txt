@@ -9,7 +9,8 @@ endif()
 
 list(APPEND EKMAN_TEST_ENVIRONMENT ${EKMAN_NO_LEAK_CHECK}
   PYTHONDONTWRITEBYTECODE=1 "MPIEXEC=${MPIEXEC_EXECUTABLE}"
-  "EKMAN=$<TARGET_FILE:ekman_program>" "MODEL=$<TARGET_FILE:servers_model>")
+  "EKMAN=$<TARGET_FILE:ekman_program>" "MODEL=$<TARGET_FILE:servers_model>"
+  "EKMAN_HAS_PROJ=$<AND:$<BOOL:${EKMAN_WITH_PROJ}>,$<BOOL:${PROJ_FOUND}>>")
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" test_*.py)
 foreach(script IN LISTS scripts)
   string(REGEX REPLACE "^test_(.*)\\.py$" "\\1" topic ${script})

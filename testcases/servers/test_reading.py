@@ -1,4 +1,7 @@
 """Forcing from files as other programs write them, compared with closed forms."""
+import os
+import unittest
+
 import netCDF4
 import numpy as np
 
@@ -169,6 +172,28 @@ class Reading(Case):
         dates = ["2000-01-01_00:00:00", "2000-02-29_00:00:00"]
         self.describe(self.write_dates("ssh", 2, "gregorian_noleap", xtime=dates), "h")
         self.assert_fails(model(1), saying="in.nc: xtime has no date at record 1")
+
+    @unittest.skipIf(os.environ.get("EKMAN_HAS_PROJ") == "0", "built without PROJ")
+    def test_a_crs_says_what_map_a_file_is_on(self):
+        metres = np.arange(-2e6, 2.01e6, 5e4)
+        with netCDF4.Dataset(self.folder / "in.nc", "w") as dataset:
+            for axis in "xy":
+                dataset.createDimension(axis, metres.size)
+                line = dataset.createVariable(axis, "f8", (axis,))
+                line.setncatts({"units": "m", "standard_name": f"projection_{axis}_coordinate"})
+                line[:] = metres
+            dataset.createVariable("h", "f8", ("y", "x"))[:] = np.meshgrid(metres, metres)[0]
+        entry = """<file mode="read" name="{}" {}><field id="h" name="{}" domain_ref="cap"
+            method="bilinear" operation="once"/></file>"""
+        self.describe(entry.format("in", "", "h"), "h")
+        self.assert_fails(model(1), saying="or in the crs of a <file>")
+        self.describe(entry.format("cap", 'crs="EPSG:3413"', "depth"), "h")
+        self.assert_fails(model(1), saying="crs is for coordinates on a map")
+
+        polar = entry.format("in", 'crs="+proj=stere +lat_0=90 +R=6e6"', "h")
+        values = self.read(polar, "h")[0].reshape(CAP.lat.shape)
+        x = 12e6 * np.tan(np.radians(90 - CAP.lat) / 2) * np.sin(np.radians(CAP.lon))
+        np.testing.assert_allclose(values[CAP.lat > 73], x[CAP.lat > 73], atol=100)
 
     def test_a_mask_that_changes_is_left_out_or_filled(self):
         self.write("in.nc", [GLOBE],
