@@ -52,6 +52,15 @@ static ekman_status cut(struct arena *arena, const char *text, const char **cont
     return EKMAN_OK;
 }
 
+/* An end's further fields may name its context again. `text` may be null. */
+static const char *without_context(const struct coupling_end *end, const char *text)
+{
+    const size_t length = strlen(end->context);
+    return text != NULL && strncmp(text, end->context, length) == 0 && text[length] == ':'
+               ? text + length + 1
+               : text;
+}
+
 static ekman_status read_end(struct arena *arena, const struct config_node *node, enum side side,
                              struct coupling_end *end, int *components)
 {
@@ -67,7 +76,7 @@ static ekman_status read_end(struct arena *arena, const struct config_node *node
                            attribute);
     }
     for (size_t i = 0; i < fields.count; i++) {
-        end->fields[i] = text_trim((char *)fields.items[i]);
+        end->fields[i] = without_context(end, text_trim((char *)fields.items[i]));
     }
     *components = (int)fields.count;
     end->directions =
@@ -181,7 +190,7 @@ static ekman_status read_remapping(struct fault *fault, struct coupling *couplin
 {
     const struct config_node *node = coupling->node;
     const char *method = config_text(node, "method");
-    coupling->fraction = config_text(node, "fraction");
+    coupling->fraction = without_context(&coupling->ends[SENDER], config_text(node, "fraction"));
     coupling->by_cell = config_is(node, "normalize", "cell");
     coupling->fills = config_is(node, "fill", "nearest");
     coupling->counts_all = config_is(node, "budget_over", "all");

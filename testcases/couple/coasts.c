@@ -75,7 +75,7 @@ static void a_fraction_weighs_in_time_and_space(void)
         LAYOUT_OVERLAPPING, roles,
         "<coupling from='sea:ice' to='air:ice' coverage='air:share'/>"
         "<coupling from='sea:t' to='air:t' fraction='ice'/>"
-        "<coupling from='sea:t' to='air:full' fraction='ice' fill='nearest' budget='log'/>");
+        "<coupling from='sea:t' to='air:full' fraction='sea:ice' fill='nearest' budget='log'/>");
     const struct player *sea = &troupe->players[0];
     const struct player *air = &troupe->players[1];
     for (int64_t hour = 1; hour <= 2; hour++) {

@@ -253,7 +253,7 @@ static double *drift(enum layout layout, int64_t first, int64_t last)
         {"air", "c3", "r8x5", .fields = fields, .restart = first > 0 ? "air.nc" : NULL},
         {0}};
     struct troupe *troupe = troupe_open(layout, roles,
-                                        "<coupling from='sea:u,v' to='air:u,y2' fraction='ice' "
+                                        "<coupling from='sea:u,sea:v' to='air:u,y2' fraction='ice' "
                                         "period='3h' lag='3h' fill='nearest'/>");
     const struct player *sea = &troupe->players[SEA];
     const struct player *air = &troupe->players[AIR];
