@@ -178,6 +178,12 @@ static const char *find_conflict(const struct coupling *coupling)
     if (coupling->fraction != NULL && (!mixes || (method != NULL && method->form != LINKS_PLAIN))) {
         return "a fraction cannot weigh the methods conservative2, bicubic and dominant";
     }
+    if (config_get(coupling->node, "weight_filename") != NULL &&
+        !config_is(coupling->node, "mode", "read read_or_compute") &&
+        !config_flag(coupling->node, "write_weight", false)) {
+        return "its weight_filename would not be used; add mode=\"read\", mode=\"read_or_compute\" "
+               "or write_weight=\"true\"";
+    }
     for (int side = SENDER; side < SIDES; side++) {
         if (coupling->components == 1 && coupling->ends[side].directions == EKMAN_ALONG_GRID) {
             return "only a vector, such as \"context:u,v\", has directions";

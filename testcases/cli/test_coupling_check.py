@@ -94,6 +94,7 @@ class CouplingCheck(Case):
                 (UP.format('method="copy" fill="nearest"'), "fill needs another method"),
                 (UP.format('method="nearest" normalize="cell"'), "needs a conservative method"),
                 (UP.format('budget_over="all"'), "but no budget"),
+                (UP.format('weight_filename="rmp.nc"'), 'would not be used; add mode="read"'),
                 (UP.format('coverage="ice:share"'), "coverage names one field of"),
                 (UP.format('fraction="share" operation="maximum"'), "weighs only"),
                 (UP.format('to_directions="along_grid"'), "only a vector"),
