@@ -22,6 +22,7 @@ struct party {
     int axis_count; /* of those that make up the levels and have more than one */
     int64_t axis_lengths[SPACE_MOST_ELEMENTS];
     bool has_grid;
+    double area_scale; /* of its first shore */
     int shore_count;
     struct party_shore {
         int64_t element; /* its number in the context; -1 for a field that is not spread */

@@ -117,6 +117,21 @@ static const struct own_areas *find_areas(const struct ports *ports, const struc
     return NULL;
 }
 
+static ekman_status measure_scale(const struct port *port, struct shore *shore)
+{
+    const bool has_corners = grid_corner_count(shore->grid) > 0;
+    struct sum sums[2] = {0};
+    for (int32_t cell = 0; has_corners && cell < shore->space->cells; cell++) {
+        if (grid_is_source(shore->grid, cell)) {
+            sum_add(&sums[0], shore->areas[cell]);
+            sum_add(&sums[1], BUDGET_RADIUS * BUDGET_RADIUS * grid_area(shore->grid, cell));
+        }
+    }
+    TRY(collective_sum(port->graph->runtime, sums, COUNT_OF(sums)));
+    shore->area_scale = sum_value(sums[1]) > 0 ? sum_value(sums[0]) / sum_value(sums[1]) : (double)NAN;
+    return EKMAN_OK;
+}
+
 static ekman_status bind_areas(const struct port *port, struct shore *shore)
 {
     const struct own_areas *own = find_areas(port->ports, shore->space->spread);
@@ -148,7 +163,7 @@ static ekman_status bind_areas(const struct port *port, struct shore *shore)
                         distribution_index(shore->space->distribution, cell));
         }
     }
-    return EKMAN_OK;
+    return measure_scale(port, shore);
 }
 
 static ekman_status bind_shore(const struct port *port, struct shore *shore)

@@ -19,6 +19,7 @@ struct shore {
     ekman_basis *basis;     /* for a vector */
     ekman_fill *fill;       /* for a receiver that fills, once it is needed */
     double *areas;          /* for a budget: the square metres of each cell that count */
+    double area_scale;      /* for a budget: all its areas over the Earth's; NaN without corners */
     double *shares;         /* that the other side covers, if they are needed */
     double *work[2];        /* each with the port's width, once it is needed */
 };

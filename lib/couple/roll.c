@@ -5,6 +5,10 @@
 #include "comm/collective.h"
 #include "couple/coupler.h"
 
+/* By this factor two models' areas of the same cells may differ: more than by their planets or by
+ * counting only the sea, and less than by their units. */
+static const double MOST_AREA_FACTOR = 1000;
+
 /* A rank's place in a context, which is known by the first end that names it. */
 struct seat {
     int end;
@@ -28,6 +32,7 @@ static struct party describe(const struct port *port)
                           .date = port_now(port),
                           .levels = port->levels,
                           .has_grid = port->shores[0].grid != NULL,
+                          .area_scale = port->shores[0].area_scale,
                           .shore_count = port->shore_count};
     const struct space *first = port->shores[0].space;
     for (int i = 0; i < first->element_count; i++) {
@@ -160,6 +165,23 @@ static ekman_status compare_shapes(const struct connection *connection, struct f
     return EKMAN_OK;
 }
 
+/* A correction would scale the field by the ratio of the units. */
+static ekman_status compare_areas(const struct connection *connection, struct fault *fault)
+{
+    const struct coupling *coupling = connection->coupling;
+    const double scales[] = {connection->parties[SENDER].area_scale,
+                             connection->parties[RECEIVER].area_scale};
+    if (coupling->budget != BUDGET_NONE && (scales[SENDER] > MOST_AREA_FACTOR * scales[RECEIVER] ||
+                                            scales[RECEIVER] > MOST_AREA_FACTOR * scales[SENDER])) {
+        return COUPLING_FAIL(fault, coupling,
+                             "its budget needs areas in square metres, but those of context '%s' "
+                             "are %.3g times its cells' on the Earth, and those of '%s' %.3g times",
+                             coupling->ends[SENDER].context, scales[SENDER],
+                             coupling->ends[RECEIVER].context, scales[RECEIVER]);
+    }
+    return EKMAN_OK;
+}
+
 /* Whether the sender of `other` runs ahead in the same time as `connection`. */
 static bool sets_pace(const struct connection *other, const struct connection *connection)
 {
@@ -251,6 +273,7 @@ ekman_status roll_call(struct coupler *coupler, struct ports *const *contexts, s
         TRY(timetable_compare(fault, connection->coupling, &connection->parties[SENDER].clock,
                               &receiver->clock));
         TRY(compare_shapes(connection, fault));
+        TRY(compare_areas(connection, fault));
         TRY(timetable_create(fault, connection->coupling, RECEIVER, &receiver->clock,
                              &connection->times));
         connection->next = timetable_next_in_force(&connection->times, receiver->date);

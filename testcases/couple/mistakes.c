@@ -100,11 +100,24 @@ static void give_one_area_too_many(const struct player *player)
     MUST(ekman_context_set_areas(player->context, "map", count, NEW(double, count)));
 }
 
-static void areas_of_the_wrong_size_are_refused(void)
+static void give_square_kilometres(const struct player *player)
+{
+    const struct ground *ground = player->grounds;
+    double *areas = NEW(double, ground->count);
+    for (int64_t k = 0; k < ground->count; k++) {
+        areas[k] = ground->areas[ground->indices[k]] / 1e6;
+    }
+    MUST(ekman_context_set_areas(player->context, "map", ground->count, areas));
+}
+
+static void areas_of_the_wrong_size_or_unit_are_refused(void)
 {
     struct role roles[] = {PAIR[0], PAIR[1], PAIR[2]};
     roles[1].prepare = give_one_area_too_many;
     assert_refused(roles, "<coupling from='sea:out' to='air:in' budget='log'/>", "areas on rank 0");
+    roles[1].prepare = give_square_kilometres;
+    assert_refused(roles, "<coupling from='sea:out' to='air:in' budget='correct'/>",
+                   "'sea' are 1 times its cells' on the Earth, and those of 'air' 1e-06 times");
 }
 
 static void models_with_different_couplings_are_refused(void)
@@ -313,7 +326,7 @@ static void a_model_that_is_silent_is_named_after_the_time_limit(void)
 }
 
 const struct test TESTS[] = {TEST(ends_that_do_not_fit_are_refused),
-                             TEST(areas_of_the_wrong_size_are_refused),
+                             TEST(areas_of_the_wrong_size_or_unit_are_refused),
                              TEST(models_with_different_couplings_are_refused),
                              TEST(a_model_that_was_never_launched_is_named),
                              TEST(a_sender_that_stops_within_the_period_is_told_why_it_may_not),
