@@ -172,7 +172,7 @@ ekman_status fitting_pair_space(struct fitting *fitting, const struct input *inp
         return fitting_refuse(fitting, input,
                               "; if the first holds records, name it in time_counter_name");
     }
-    if (space_domain(space) != NULL && fitting->grid == NULL) {
+    if (space_domain(space) != NULL && fitting->grid == NULL && !input->copies) {
         return fitting_refuse(fitting, input,
                               ", and the file has no coordinates to remap it by; if another has "
                               "them, read it on a domain with grid=\"FILE:NAME\"");

@@ -145,10 +145,17 @@ static ekman_status choose_way(struct input_survey *survey, const struct gangway
     way->method = same                    ? NULL
                   : input->method != NULL ? input->method
                                           : method_named("conservative");
+    if (way->method != NULL && way->method->by_area && grid_corner_count(found->grid) == 0) {
+        return CONFIG_FAIL(input->entry, config_place_of(input->entry, "method"),
+                           "%s has points but no cell corners, which the %s method needs; give %s "
+                           "method=\"bilinear\", \"nearest\" or \"idw\"",
+                           fitting->variable->dataset->path, way->method->name,
+                           config_label(input->entry).text);
+    }
     if (fits && !same && input->method == NULL && !request->turns) {
         return text_add_line(survey->memory, &survey->warnings,
                              "%s: its grid has the shape of %s and other coordinates, so it is "
-                             "remapped; name a method if that is meant",
+                             "remapped; name a method if that is meant, or else method=\"copy\"",
                              fitting->variable->dataset->path, outline_label(domain).text);
     }
     return EKMAN_OK;

@@ -86,6 +86,28 @@ static ekman_status read_pacing(struct input *input)
     return EKMAN_OK;
 }
 
+static ekman_status read_remapping(struct input *input)
+{
+    const struct config_node *entry = input->entry;
+    const char *method = config_text(entry, "method");
+    struct fault unknown = {0};
+    input->copies = text_is_one_of(method, "copy");
+    if (method != NULL && !input->copies &&
+        method_find(&unknown, method, &input->method) != EKMAN_OK) {
+        return CONFIG_FAIL(entry, config_place_of(entry, "method"), "%s", unknown.message);
+    }
+    input->fills = config_is(entry, "fill", "nearest");
+    input->has_own_crs = own_value(input->series.file, "crs") != NULL;
+    input->has_own_remapping =
+        own_value(entry, "method") != NULL || own_value(entry, "fill") != NULL;
+    if (input->copies && (input->fills || config_get(entry, "vector") != NULL)) {
+        return CONFIG_FAIL(entry, config_place_of(entry, "method"),
+                           "%s has a %s, which needs another method than copy",
+                           config_label(entry).text, input->fills ? "fill" : "vector");
+    }
+    return EKMAN_OK;
+}
+
 static ekman_status add_input(struct graph *graph, struct input input, struct config_node *entry,
                               input_list *inputs)
 {
@@ -105,16 +127,7 @@ static ekman_status add_input(struct graph *graph, struct input input, struct co
                            "timeseries is not built for reading; give %s a <file> of its own",
                            config_label(entry).text);
     }
-
-    const char *method = config_text(entry, "method");
-    struct fault unknown = {0};
-    if (method != NULL && method_find(&unknown, method, &input.method) != EKMAN_OK) {
-        return CONFIG_FAIL(entry, config_place_of(entry, "method"), "%s", unknown.message);
-    }
-    input.fills = config_is(entry, "fill", "nearest");
-    input.has_own_crs = own_value(input.series.file, "crs") != NULL;
-    input.has_own_remapping =
-        own_value(entry, "method") != NULL || own_value(entry, "fill") != NULL;
+    TRY(read_remapping(&input));
     return LIST_ADD(graph->memory, *inputs, input);
 }
 
@@ -331,7 +344,7 @@ ekman_status inputs_describe(struct arena *arena, const struct input *input, cha
     }
     return text_append(arena, text, "%s%s%s%s%s", input->is_cyclic ? ", in a cycle" : "",
                        input->interpolates ? ", interpolated in time" : "",
-                       input->method != NULL ? ", remapped by " : "",
+                       input->method != NULL ? ", remapped by " : input->copies ? ", copied by index" : "",
                        input->method != NULL ? input->method->name : "",
                        input->fills ? ", gaps filled" : "");
 }

@@ -24,8 +24,9 @@ struct input {
     bool interpolates;
     int64_t record_offset;
     const struct method *method; /* null unless one is named */
+    bool copies;                 /* by index, whatever coordinates the file has */
     bool fills;
-    bool has_own_remapping; /* one of those two stands on the entry itself */
+    bool has_own_remapping; /* a method or a fill stands on the entry itself */
     bool has_own_crs;       /* its file has one, and not from a group */
 
     const struct input *partner; /* the other component, if it is one of a vector */

@@ -35,7 +35,7 @@ ekman_status survey_variable(struct input_survey *survey, const struct input *in
     TRY(paths_make(survey->memory, &input->series, split, &path));
     TRY(shelf_take_variable(survey->shelf, path, input->name, survey->memory, &fitting->variable));
     TRY(list_grids(survey, fitting->variable->dataset, &grids));
-    fitting->grid = file_grids_of(&grids, fitting->variable, &ambiguous);
+    fitting->grid = input->copies ? NULL : file_grids_of(&grids, fitting->variable, &ambiguous);
     if (fitting->grid != NULL && fitting->grid->on_map) {
         fitting->crs = config_text(input->series.file, "crs");
     }

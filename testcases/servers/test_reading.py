@@ -195,6 +195,26 @@ class Reading(Case):
         x = 12e6 * np.tan(np.radians(90 - CAP.lat) / 2) * np.sin(np.radians(CAP.lon))
         np.testing.assert_allclose(values[CAP.lat > 73], x[CAP.lat > 73], atol=100)
 
+    def test_a_copy_passes_over_wrong_coordinates(self):
+        self.write("in.nc", [Frame(CAP.x + 10, CAP.y)], h=[CAP.height()])
+        entry = """<file mode="read" name="in">
+            <field id="h" domain_ref="cap" operation="once" method="copy" {}/></file>"""
+        values, = self.read(entry.format(""), "h")
+        np.testing.assert_array_equal(values.ravel(), CAP.height().ravel())
+        self.describe(entry.format('fill="nearest"'), "h")
+        self.assert_fails(model(1), saying="has a fill, which needs another method than copy")
+
+    def test_points_without_corners_are_told_the_methods_that_suit_them(self):
+        with netCDF4.Dataset(self.folder / "in.nc", "w") as dataset:
+            dataset.createDimension("site", CAP.lon.size)
+            for name, units in ("lon", "degrees_east"), ("lat", "degrees_north"):
+                dataset.createVariable(name, "f8", ("site",)).units = units
+                dataset[name][:] = getattr(CAP, name).ravel()
+            dataset.createVariable("h", "f8", ("site",)).coordinates = "lon lat"
+        self.describe("""<file mode="read" name="in">
+            <field id="h" domain_ref="U" operation="once"/></file>""", "h")
+        self.assert_fails(model(1), saying="no cell corners.* give field 'h' method=")
+
     def test_a_mask_that_changes_is_left_out_or_filled(self):
         self.write("in.nc", [GLOBE],
                    ice=[np.where(GLOBE.lat > edge, edge, np.nan) for edge in (0, 71, 51)])
