@@ -55,10 +55,12 @@ static ekman_status cut(struct arena *arena, const char *text, const char **cont
 /* An end's further fields may name its context again. `text` may be null. */
 static const char *without_context(const struct coupling_end *end, const char *text)
 {
+    if (text == NULL || end->context == NULL) {
+        return text;
+    }
     const size_t length = strlen(end->context);
-    return text != NULL && strncmp(text, end->context, length) == 0 && text[length] == ':'
-               ? text + length + 1
-               : text;
+    return strncmp(text, end->context, length) == 0 && text[length] == ':' ? text + length + 1
+                                                                           : text;
 }
 
 static ekman_status read_end(struct arena *arena, const struct config_node *node, enum side side,

@@ -128,7 +128,8 @@ static ekman_status measure_scale(const struct port *port, struct shore *shore)
         }
     }
     TRY(collective_sum(port->graph->runtime, sums, COUNT_OF(sums)));
-    shore->area_scale = sum_value(sums[1]) > 0 ? sum_value(sums[0]) / sum_value(sums[1]) : (double)NAN;
+    shore->area_scale =
+        sum_value(sums[1]) > 0 ? sum_value(sums[0]) / sum_value(sums[1]) : (double)NAN;
     return EKMAN_OK;
 }
 

@@ -106,13 +106,15 @@ ekman_status ports_save(const struct ports *ports, struct snapshot *snapshot)
 {
     for (size_t i = 0; i < ports->list.count; i++) {
         const struct port *port = ports->list.items[i];
-        TRY(port->side == SENDER ? save_results(port, snapshot) : save_grids(port, snapshot->output));
+        TRY(port->side == SENDER ? save_results(port, snapshot)
+                                 : save_grids(port, snapshot->output));
     }
     return ports->graph->runtime->fault.status;
 }
 
 /* The port's operations are in the same file, and have refused it if its grid is another. */
-static ekman_status resume_results(struct port *port, const struct dataset *restart, word_list *warnings)
+static ekman_status resume_results(struct port *port, const struct dataset *restart,
+                                   word_list *warnings)
 {
     const struct coupling_end *ends = port->coupling->ends;
     const struct variable *stored = dataset_variable(restart, NULL, name_of_port(port).text);
@@ -161,7 +163,8 @@ ekman_status ports_resume(struct ports *ports, const struct dataset *restart, wo
 {
     for (size_t i = 0; restart != NULL && i < ports->list.count; i++) {
         struct port *port = ports->list.items[i];
-        TRY(port->side == SENDER ? resume_results(port, restart, warnings) : compare_grids(port, restart));
+        TRY(port->side == SENDER ? resume_results(port, restart, warnings)
+                                 : compare_grids(port, restart));
     }
     return EKMAN_OK;
 }

@@ -344,7 +344,9 @@ ekman_status inputs_describe(struct arena *arena, const struct input *input, cha
     }
     return text_append(arena, text, "%s%s%s%s%s", input->is_cyclic ? ", in a cycle" : "",
                        input->interpolates ? ", interpolated in time" : "",
-                       input->method != NULL ? ", remapped by " : input->copies ? ", copied by index" : "",
+                       input->method != NULL ? ", remapped by "
+                       : input->copies       ? ", copied by index"
+                                             : "",
                        input->method != NULL ? input->method->name : "",
                        input->fills ? ", gaps filled" : "");
 }

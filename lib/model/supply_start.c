@@ -67,10 +67,11 @@ static ekman_status refuse_idle_crs(const input_list *inputs, const struct input
         const struct input *other = &inputs->items[i];
         is_idle &= other->series.file != file || other->feed->fitting.crs == NULL;
     }
-    return is_idle ? CONFIG_FAIL(file, config_place_of(file, "crs"),
-                                 "crs is for coordinates on a map, and what is read from %s has none",
-                                 input->feed->fitting.variable->dataset->path)
-                   : EKMAN_OK;
+    return is_idle
+               ? CONFIG_FAIL(file, config_place_of(file, "crs"),
+                             "crs is for coordinates on a map, and what is read from %s has none",
+                             input->feed->fitting.variable->dataset->path)
+               : EKMAN_OK;
 }
 
 /* Ranks that read different things would meet in different collective calls. */

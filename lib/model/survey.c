@@ -61,7 +61,8 @@ static ekman_status read_grid(struct input_survey *survey, struct surveyed_grid 
 static bool is_surveyed_for(const struct surveyed_grid *grid, const struct fitting *fitting)
 {
     return grid->described == fitting->grid &&
-           strcmp(grid->crs != NULL ? grid->crs : "", fitting->crs != NULL ? fitting->crs : "") == 0;
+           strcmp(grid->crs != NULL ? grid->crs : "", fitting->crs != NULL ? fitting->crs : "") ==
+               0;
 }
 
 ekman_status survey_grid(struct input_survey *survey, const struct fitting *fitting,

@@ -67,7 +67,8 @@ const struct variable *dates_coordinate(const struct variable *variable,
             return listed;
         }
     }
-    return counts_time(records->coordinate, records) ? records->coordinate : find_spelt_dates(variable, records);
+    return counts_time(records->coordinate, records) ? records->coordinate
+                                                     : find_spelt_dates(variable, records);
 }
 
 /* Or null. */
