@@ -418,6 +418,25 @@ static void fields_larger_than_the_budget_cross_both_ways_at_once(void)
     troupe_close(troupe);
 }
 
+static void an_expression_at_either_end_converts_units(void)
+{
+    const struct role roles[] = {{"sea", "r6x4", .fields = "<field id='t'>2 * this</field>"},
+                                 {"air", "r6x4", .fields = "<field id='t'>this + 273</field>"},
+                                 {0}};
+    struct troupe *troupe =
+        troupe_open(LAYOUT_APART, roles, "<coupling from='sea:t' to='air:t' method='copy'/>");
+    const struct player *sea = &troupe->players[0];
+    double *values = ground_field(sea->grounds, 1, 1);
+    player_step(sea, 1);
+    player_send(sea, "t", 1, values);
+    for (int64_t cell = 0; cell < sea->grounds->size; cell++) {
+        values[cell] = 2 * values[cell] + 273;
+    }
+    player_step(&troupe->players[1], 1);
+    player_expect(&troupe->players[1], "t", 1, values, 0);
+    troupe_close(troupe);
+}
+
 const struct test TESTS[] = {TEST(every_method_gives_the_bits_of_one_rank),
                              TEST(scattered_cells_copies_and_empty_ranks_change_no_bit),
                              TEST(arrays_may_be_floats_with_markers_in_any_order),
@@ -429,4 +448,5 @@ const struct test TESTS[] = {TEST(every_method_gives_the_bits_of_one_rank),
                              TEST(weights_are_kept_and_read_again),
                              TEST(a_cache_has_a_file_for_each_direction_and_mask),
                              TEST(fields_larger_than_the_budget_cross_both_ways_at_once),
+                             TEST(an_expression_at_either_end_converts_units),
                              {0}};
