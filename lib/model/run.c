@@ -190,7 +190,11 @@ static ekman_status end_last_step(ekman_context *context, struct fault *mistake)
 static ekman_status finish(ekman_context *context, const struct visit *visit, struct fault *mistake)
 {
     ekman_runtime *runtime = context->runtime;
-    if (context->phase != PHASE_BROKEN) {
+
+    /* The very end of a step may have failed on one rank alone. */
+    int64_t is_broken = context->phase == PHASE_BROKEN;
+    TRY(collective_max(runtime, &is_broken, 1));
+    if (!is_broken) {
         const ekman_status status = runtime_leave(runtime, end_last_step(context, mistake), NULL);
         if (status != EKMAN_OK) {
             fault_record(mistake, status, "%s", runtime->fault.message);

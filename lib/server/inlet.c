@@ -202,6 +202,7 @@ ekman_status inlet_read(struct inlet *inlet, int track, struct record_name name,
     if (has_servers(inlet)) {
         TRY(runtime_agree(inlet->runtime));
         TRY(pass(inlet, request(inlet, REQUEST_DEMAND, track, name, is_last)));
+        TRY(runtime_agree(inlet->runtime)); /* none waits for a demand that could not be sent */
         TRY(pass(inlet, take_answers(inlet, track, name.path, values)));
     } else {
         TRY(read_here(inlet, track, name, is_last, values));

@@ -182,6 +182,7 @@ ekman_status outlet_finish(struct outlet *outlet, double seconds_inside, double 
     const bool is_orderly = finish(outlet, seconds_inside, seconds_running) == EKMAN_OK;
     if (outlet->attached && (!is_orderly || outlet->deserted)) {
         channel_forget(outlet->channel, outlet->stream);
+        channel_forget(outlet->channel, outlet->stream + ORDERS_NEWS);
     }
     outlet_abandon(outlet);
     const ekman_status status = share_failure(outlet);
