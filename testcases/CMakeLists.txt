@@ -30,6 +30,7 @@ endfunction()
 file(GLOB support CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support})
 target_include_directories(test_support PUBLIC .)
+target_compile_definitions(test_support PRIVATE $<$<BOOL:${EKMAN_SANITIZE}>:CHECKS_LEAKS>)
 target_link_libraries(test_support PUBLIC ekman_objects PkgConfig::CUnit)
 
 # Builds unit/base/sort.c as unit_base_sort. Sets `program` to that, and `name` to unit/base/sort.

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#ifdef __SANITIZE_ADDRESS__
+#ifdef CHECKS_LEAKS
 #include <sanitizer/lsan_interface.h>
 #endif
 
@@ -156,11 +156,11 @@ static void add_suite(const char *name, CU_SetUpFunc prepare)
 static void start_mpi(void)
 {
     int provided;
-#ifdef __SANITIZE_ADDRESS__
+#ifdef CHECKS_LEAKS
     __lsan_disable();
 #endif
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
-#ifdef __SANITIZE_ADDRESS__
+#ifdef CHECKS_LEAKS
     __lsan_enable();
 #endif
 }
@@ -168,7 +168,7 @@ static void start_mpi(void)
 /* Finalising unloads Open MPI's plug-ins, after which no suppression could name their leaks. */
 static void check_for_leaks_early(void)
 {
-#ifdef __SANITIZE_ADDRESS__
+#ifdef CHECKS_LEAKS
     __lsan_do_leak_check();
 #endif
 }
