@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "flow/recipe.h"
+#include "model/completion.h"
 #include "model/supply_state.h"
 
 /* The graph's side. */
@@ -72,7 +73,7 @@ static const struct supplier_calls FILE_CALLS = {
 ekman_status supply_outline(struct graph *graph, const input_list *inputs)
 {
     for (size_t i = 0; i < inputs->count && graph->notes != NULL; i++) {
-        TRY(survey_promise(graph, &inputs->items[i]));
+        TRY(completion_promise(graph, &inputs->items[i]));
     }
     for (size_t i = 0; i < inputs->count; i++) {
         struct input *input = &inputs->items[i];

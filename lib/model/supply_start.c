@@ -7,6 +7,7 @@
 #include "comm/collective.h"
 #include "flow/outline.h"
 #include "grid/fingerprint.h"
+#include "model/completion.h"
 #include "model/paths.h"
 #include "model/supply_state.h"
 
@@ -56,7 +57,7 @@ static ekman_status open_feed(struct supply_line *line, struct input *input)
     input->feed = feed;
     TRY(find_first_file(line->graph, input, &feed->first_split));
     TRY(survey_variable(&line->survey, input, feed->first_split, &feed->fitting));
-    return survey_complete(&line->survey, input, &feed->fitting, &feed->completed);
+    return completion_take(&line->survey, input, &feed->fitting, &feed->completed);
 }
 
 static ekman_status refuse_idle_crs(const input_list *inputs, const struct input *input)
@@ -248,8 +249,8 @@ ekman_status supply_bind(struct supply_line *line)
         const struct input *input = &inputs->items[i];
         TRY(add_track(line, input));
         if (input->feed->completed != NULL) {
-            TRY(survey_publish(input->feed->completed, space_domain(input->source->space),
-                               line->survey.memory));
+            TRY(completion_publish(input->feed->completed, space_domain(input->source->space),
+                                   line->survey.memory));
         }
     }
     tell_warnings(line);

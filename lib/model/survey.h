@@ -1,5 +1,4 @@
-/* What a context learns from its input files as it starts: their variables and grids, and the
- * domains and axes that the configuration leaves to them. */
+/* What a context learns from its input files as it starts: their variables and grids. */
 #ifndef MODEL_SURVEY_H
 #define MODEL_SURVEY_H
 
@@ -38,18 +37,5 @@ ekman_status survey_variable(struct input_survey *survey, const struct input *in
  * need it. */
 ekman_status survey_grid(struct input_survey *survey, const struct fitting *fitting,
                          const struct surveyed_grid **grid);
-
-/* Collective, before the graph is made. Gives the field's domain and axes the sizes and coordinates
- * that they lack. `*domain` is the one that took any, or null. */
-ekman_status survey_complete(struct input_survey *survey, const struct input *input,
-                             struct fitting *fitting, struct config_node **domain);
-
-/* Local, once it is bound. Lets the model see such a domain, and this rank's part of it, in its
- * attributes. */
-ekman_status survey_publish(struct config_node *node, const struct element *domain,
-                            struct arena *scratch);
-
-/* Local, in place of all that if there is no model: the file may yet give what they lack. */
-ekman_status survey_promise(struct graph *graph, const struct input *input);
 
 #endif
