@@ -9,6 +9,7 @@ option(EKMAN_WITH_PROJ "Use PROJ, if found, for grids that are given only by a p
 option(EKMAN_WITH_PNG "Use libpng, if found, for plots" ON)
 option(EKMAN_WITH_FORTRAN "Build the Fortran module, if there is a compiler" ON)
 option(NetCDF_PREFER_PARALLEL "Use a parallel NetCDF, if there is one beside the serial" ON)
+option(EKMAN_WITH_SIMGRID "Use SimGrid, if found, for tests on simulated ranks" ON)
 option(BUILD_TESTING "Build the tests, which need CUnit" ON)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -84,6 +84,12 @@ add_subdirectory(cli)
 add_subdirectory(fuzz)
 add_subdirectory(install)
 add_subdirectory(servers)
+
+# SimGrid switches stacks, and is started by a program of its own, so the sanitizers cannot follow.
+pkg_check_modules(SimGrid IMPORTED_TARGET simgrid>=3.32)
+if(EKMAN_WITH_SIMGRID AND SimGrid_FOUND AND NOT EKMAN_SANITIZE)
+  add_subdirectory(scale)
+endif()
 if(EKMAN_HAVE_FORTRAN)
   add_subdirectory(fortran)
   add_subdirectory(coupled/tests)

@@ -5,7 +5,7 @@
 BUILD_PACKAGES=(build-essential cmake pkg-config libopenmpi-dev openmpi-bin libnetcdf-mpi-dev
     libhdf5-openmpi-dev libdeflate-dev libxxhash-dev libpng-dev libproj-dev libxml2-dev gfortran)
 # shellcheck disable=SC2034
-TEST_PACKAGES=(libcunit1-dev netcdf-bin python3-netcdf4 time)
+TEST_PACKAGES=(libcunit1-dev libsimgrid-dev netcdf-bin python3-netcdf4 time)
 
 # install_packages NAME...
 # Installs those that are missing, on Debian and Ubuntu. Elsewhere it lists them and goes on.

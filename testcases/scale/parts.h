@@ -1,0 +1,23 @@
+/* The parts of the scale program. Each is collective, and ends the simulation on a wrong result. */
+#ifndef SCALE_PARTS_H
+#define SCALE_PARTS_H
+
+enum work {
+    WORK_CONSERVATIVE,
+    WORK_BILINEAR,
+    WORK_FILL,
+    WORK_COUNT
+};
+
+/* How a grid's cells are dealt out. */
+enum deal {
+    DEAL_BLOCKS,    /* rectangles, as models have them */
+    DEAL_SCATTERED, /* each cell to a rank at random */
+    DEAL_COUNT
+};
+
+/* `side` is the square root of the number of ranks. */
+void remapping_run(int side, enum work work, enum deal deal);
+void serving_run(int side);
+
+#endif
