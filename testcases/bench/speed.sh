@@ -1,9 +1,11 @@
 #!/usr/bin/env bash
 # Runs the benchmarks, or those that are named, and prints the figures of docs/performance.md. Where
 # CDO or ESMF is installed, it runs beside Ekman. Needs a build with its tests, GNU time, two idle
-# cores, 6 GB of memory and 3 GB of disk.
+# cores, 6 GB of memory and 3 GB of disk. The simulation is that of docs/scale.md, and the slowest;
+# $RANKS names other numbers of ranks for it.
 #
-# Usage: testcases/bench/speed.sh [-b BUILD_FOLDER] [regrid kernel growth output servers coupling]
+# Usage: testcases/bench/speed.sh [-b BUILD_FOLDER] [BENCHMARK...]
+# A BENCHMARK is regrid, kernel, growth, output, servers, coupling or simulation.
 set -euo pipefail
 
 scripts=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
@@ -13,6 +15,7 @@ if [[ ${1:-} == -b ]]; then
     shift 2
 fi
 programs=$(realpath "$build/bin")
+simulator=$(realpath "$build")/testcases/scale/scale.so
 
 declare -A titles=(
     [regrid]="Whole regridding jobs"
@@ -21,8 +24,9 @@ declare -A titles=(
     [output]="Model output"
     [servers]="I/O servers"
     [coupling]="Coupling"
+    [simulation]="Thousands of ranks, under SimGrid"
 )
-(($# > 0)) || set -- regrid kernel growth output servers coupling
+(($# > 0)) || set -- regrid kernel growth output servers coupling simulation
 for part in "$@"; do
     [[ -v titles[$part] ]] || { echo "no benchmark '$part'; there are: ${!titles[*]}" >&2 && exit 2; }
 done
@@ -32,6 +36,15 @@ launch() {
     for mode in "${@:3}"; do
         echo "$2 $mode:"
         mpirun -n "$1" "$programs/$2" "$mode" | sed 's/^/    /'
+    done
+}
+
+simulate() {
+    [[ -f $simulator ]] || { echo "This build has no SimGrid." && return; }
+    local counts
+    read -ra counts <<<"${RANKS:-64 256 1024 4096}"
+    for stage in {conservative,bilinear,fill}-{blocks,scattered} channel; do
+        "$scripts/../scale/simulate.sh" "$simulator" "$stage" "${counts[@]}" | sed 's/^/    /'
     done
 }
 
@@ -46,6 +59,7 @@ for part in "$@"; do
     output) launch 1 bench_output native remapped ;;
     servers) launch 2 bench_servers large long ;;
     coupling) "$scripts/coupling.sh" "$programs/bench_coupling" ;;
+    simulation) simulate ;;
     esac
     echo
 done
