@@ -191,7 +191,8 @@ static void sweep(const char *xml, const char *last)
 
     job.xml = xml;
     model_write_file("iodef.xml", xml);
-    struct famine famine = {.rank = famine_rank(), .stride = STRIDE_PER_RANK * size, .run = run, .subject = &job};
+    struct famine famine = {
+        .rank = famine_rank(), .stride = STRIDE_PER_RANK * size, .run = run, .subject = &job};
     famine_sweep(famine);
     if (xml != READING) {
         job.restarts = famine.continues = true;
