@@ -123,6 +123,12 @@ static void set_up_for_consensus(void)
 
 static void tear_down(void)
 {
+#ifdef CHECKS_LEAKS
+    /* A runtime that gave up on an agreement is never freed, since MPI may yet write to it. */
+    if (test_runtime != NULL && test_runtime->voting != MPI_REQUEST_NULL) {
+        __lsan_ignore_object(test_runtime);
+    }
+#endif
     ekman_runtime_destroy(&test_runtime);
     arena_destroy(test_arena);
     test_arena = NULL;
