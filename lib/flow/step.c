@@ -1,42 +1,12 @@
-/* Planning a step, and passing values through the graph. */
+/* Passing the values of a step through the graph. */
 #include "flow/step.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 
 #include "comm/collective.h"
-
-static moment now(const struct graph *graph)
-{
-    return clock_time(graph->clock, graph->step);
-}
-
-/* Whether a node reads its inputs in this step. */
-static bool reads(const struct node *node)
-{
-    return node->active && !node->stands && (node->kind != NODE_OPERATION || node->schedule.takes);
-}
-
-static void find_available(const struct graph *graph, struct node *node)
-{
-    node->available = true;
-    node->renewed = graph->opening;
-    node->lacking = NULL;
-    for (size_t i = 0; i < node->inputs.count; i++) {
-        const struct node *input = node->inputs.items[i];
-        node->available &= input->available;
-        node->renewed |= input->renewed;
-        node->lacking = node->lacking != NULL ? node->lacking : input->lacking;
-    }
-    if (node->kind == NODE_OPERATION) {
-        const bool waits = node->lacking != NULL && node->running.operation == OPERATION_ONCE;
-        schedule_plan(&node->schedule, now(graph), node->available && !waits,
-                      node->inputs.items[0]->pace == NULL);
-        node->available = node->renewed = node->schedule.gives;
-        node->lacking = NULL;
-    }
-}
+#include "flow/absence.h"
+#include "flow/demand.h"
 
 static void foresee(const struct graph *graph, struct node *source)
 {
@@ -45,41 +15,6 @@ static void foresee(const struct graph *graph, struct node *source)
                                    : SUPPLY_NEW;
     source->lacking = supply == SUPPLY_NOT_YET || supply == SUPPLY_OVER ? source : NULL;
     source->renewed = supply != SUPPLY_SAME || graph->opening;
-}
-
-static void find_demand(const struct graph *graph, struct node *node)
-{
-    const bool is_late = node->kind == NODE_SINK && node->calls->is_for_opening && !graph->opening;
-    const bool may_be_asked = node->is_receivable && node->available && node->lacking == NULL;
-    node->needed |= node->kind == NODE_OPERATION ? node->schedule.takes || node->schedule.gives
-                    : node->kind == NODE_SINK    ? node->available && !is_late
-                                                 : may_be_asked && node->pace != NULL;
-    node->readers += may_be_asked;
-    node->active = node->needed || node->readers > 0;
-    for (size_t k = 0; reads(node) && k < node->inputs.count; k++) {
-        node->inputs.items[k]->readers++;
-        node->inputs.items[k]->needed |= node->needed;
-    }
-}
-
-/* Forward for what can be had, given the sources; and backward for what is needed. */
-static void plan(struct graph *graph)
-{
-    for (size_t i = 0; i < graph->nodes.count; i++) {
-        struct node *node = graph->nodes.items[i];
-        node->readers = 0;
-        node->needed = false;
-        if (node->kind != NODE_SOURCE) {
-            find_available(graph, node);
-        }
-        if (node->renewed && node->available && !graph->opening) {
-            stock_return(&node->standing);
-        }
-        node->stands = node->lasts && node->standing != NULL;
-    }
-    for (size_t i = graph->nodes.count; i-- > 0;) {
-        find_demand(graph, graph->nodes.items[i]);
-    }
 }
 
 void step_begin(struct graph *graph, int64_t step, bool opening)
@@ -95,7 +30,7 @@ void step_begin(struct graph *graph, int64_t step, bool opening)
             foresee(graph, node);
         }
     }
-    plan(graph);
+    demand_plan(graph);
 }
 
 static void set_value(struct node *node, struct loan *loan)
@@ -230,7 +165,7 @@ static ekman_status run_operation(struct graph *graph, struct node *node)
 
 static void let_go_of_inputs(const struct node *node)
 {
-    for (size_t i = 0; reads(node) && i < node->inputs.count; i++) {
+    for (size_t i = 0; demand_reads(node) && i < node->inputs.count; i++) {
         struct node *input = node->inputs.items[i];
         if (--input->readers == 0) {
             stock_return(&input->loan);
@@ -240,7 +175,7 @@ static void let_go_of_inputs(const struct node *node)
 
 static bool is_ready(const struct node *node)
 {
-    bool ready = reads(node) && node->needed && !node->done && !node->kept &&
+    bool ready = demand_reads(node) && node->needed && !node->done && !node->kept &&
                  (node->kind != NODE_TRANSFORM || !node->transform->communicates);
     for (size_t i = 0; ready && i < node->inputs.count; i++) {
         ready = node->inputs.items[i]->done;
@@ -350,7 +285,7 @@ ekman_status step_feed(struct graph *graph, struct node *source, const struct vi
  * all ranks come to the same transforms. */
 static void obtain(struct graph *graph, struct node *node)
 {
-    for (size_t i = 0; !node->done && reads(node) && i < node->inputs.count; i++) {
+    for (size_t i = 0; !node->done && demand_reads(node) && i < node->inputs.count; i++) {
         obtain(graph, node->inputs.items[i]);
     }
     if (node->done) {
@@ -379,7 +314,7 @@ ekman_status step_supply(struct graph *graph)
     for (size_t i = 0; i < graph->nodes.count; i++) {
         struct node *node = graph->nodes.items[i];
         const bool is_collective =
-            node->kind == NODE_TRANSFORM && node->transform->communicates && reads(node);
+            node->kind == NODE_TRANSFORM && node->transform->communicates && demand_reads(node);
         const bool is_urgent = node->is_awaited && node->needed && !graph->opening;
         if (node->is_prompt && node->lacking == NULL && (is_collective || is_urgent)) {
             obtain(graph, node);
@@ -387,18 +322,6 @@ ekman_status step_supply(struct graph *graph)
         }
     }
     return has_worked ? runtime_agree(graph->runtime) : EKMAN_OK;
-}
-
-static void note_lack(const struct graph *graph, const struct node *source, struct fault *mistake)
-{
-    char *reason = NULL;
-    if (source->supplier->explain(source->subject, graph->step, graph->memory, &reason) ==
-        EKMAN_OK) {
-        fault_record(mistake, EKMAN_ERROR_INPUT, "%s has no value in step %" PRId64 " (%s): %s",
-                     config_label(source->field).text, graph->step,
-                     calendar_text(graph->clock->calendar, now(graph)).text, reason);
-    }
-    arena_free(reason);
 }
 
 bool step_offers(const struct node *node)
@@ -410,7 +333,7 @@ ekman_status step_receive(struct graph *graph, struct node *node, struct view *v
 {
     struct fault *fault = &graph->runtime->fault;
     if (node->lacking != NULL) {
-        note_lack(graph, node->lacking, fault);
+        absence_note_lack(graph, node->lacking, fault);
         return fault->status;
     }
     if (node->available) {
@@ -443,7 +366,7 @@ static ekman_status plan_opening(struct graph *graph)
         graph->nodes.items[i]->available = !unsent[i];
         graph->nodes.items[i]->done = false;
     }
-    plan(graph);
+    demand_plan(graph);
     graph->deferring = false;
 
     for (size_t i = 0; i < graph->nodes.count; i++) {
@@ -459,54 +382,6 @@ static ekman_status plan_opening(struct graph *graph)
         }
     }
     return EKMAN_OK;
-}
-
-/* The operation that is waiting for a node. */
-static const struct node *find_waiting(const struct node *node)
-{
-    for (size_t i = 0; node->kind != NODE_OPERATION && i < node->users.count; i++) {
-        if (node->users.items[i]->needed && reads(node->users.items[i])) {
-            return find_waiting(node->users.items[i]);
-        }
-    }
-    return node;
-}
-
-static struct config_label name_needer(const struct node *operation)
-{
-    struct config_label label = config_label(operation->field);
-    for (size_t i = 0; i < operation->users.count; i++) {
-        const struct node *user = operation->users.items[i];
-        if (user->kind == NODE_SINK && user->calls->name != NULL) {
-            user->calls->name(user->subject, label.text, sizeof label.text);
-        }
-    }
-    return label;
-}
-
-static void note_unsent(const struct graph *graph, const struct node *source, struct fault *mistake)
-{
-    const struct node *waiting = find_waiting(source);
-    const struct timing *timing = &waiting->schedule.timing;
-    const struct config_place place = waiting->field->place;
-    char rank[32] = "";
-    char where[FAULT_MESSAGE_SIZE / 2] = "";
-    char need[FAULT_MESSAGE_SIZE / 2] = "once";
-    if (graph->runtime->size > 1) {
-        (void)snprintf(rank, sizeof rank, " by rank %d", graph->runtime->rank);
-    }
-    if (place.file != NULL) {
-        (void)snprintf(where, sizeof where, "%s:%d: ", place.file, place.line);
-    }
-    if (timing->operation != OPERATION_ONCE) {
-        (void)snprintf(need, sizeof need, "every %s (its freq_op), so this period of %s is missing",
-                       duration_text(timing->every).text, duration_text(timing->period).text);
-    }
-    fault_record(mistake, EKMAN_ERROR_ARGUMENT,
-                 "%sfield '%s' was not sent%s in step %" PRId64 " (%s), and %s needs it %s", where,
-                 source->field->id, rank, graph->step,
-                 calendar_text(graph->clock->calendar, now(graph)).text, name_needer(waiting).text,
-                 need);
 }
 
 static ekman_status deliver(struct graph *graph, struct node *sink)
@@ -528,17 +403,17 @@ ekman_status step_end(struct graph *graph, struct fault *mistake)
             continue;
         }
         if (node->kind == NODE_SOURCE && node->supplier == NULL) {
-            note_unsent(graph, node, mistake);
+            absence_note_unsent(graph, node, mistake);
         } else if (node->kind == NODE_SOURCE &&
                    node->supplier->foresee(node->subject, graph->step) == SUPPLY_OVER) {
-            note_lack(graph, node, mistake);
+            absence_note_lack(graph, node, mistake);
         }
         TRY(node->kind == NODE_SINK ? deliver(graph, node) : run(graph, node));
     }
 
     for (size_t i = 0; i < graph->nodes.count; i++) {
         if (graph->nodes.items[i]->kind == NODE_OPERATION) {
-            schedule_advance(&graph->nodes.items[i]->schedule, now(graph));
+            schedule_advance(&graph->nodes.items[i]->schedule, demand_now(graph));
         }
     }
     return graph->runtime->fault.status;
