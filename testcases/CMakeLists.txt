@@ -55,6 +55,9 @@ function(add_parallel_tests folder label)
   foreach(source IN LISTS sources)
     add_test_program(${source})
     foreach(ranks IN LISTS ARGN)
+      if(name MATCHES "/allocation_" AND ranks GREATER 3)
+        continue() # they run a whole job hundreds of times
+      endif()
       ekman_add_test(${name}/${ranks} ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}
         ${MPIEXEC_PREFLAGS} $<TARGET_FILE:${program}> ${MPIEXEC_POSTFLAGS} --mpi)
       set_tests_properties(${name}/${ranks} PROPERTIES PROCESSORS ${ranks} LABELS "${label}")
