@@ -43,7 +43,7 @@ struct commission {
 
 static inline void commission_pass(struct parcel *parcel, const struct commission **commission)
 {
-    if (!parcel_expect(parcel, PARCEL_ARRAY(parcel, *commission, 1))) {
+    if (!parcel_expect(parcel, PARCEL_ARRAY(parcel, *commission, 1)) || *commission == NULL) {
         return;
     }
     const struct commission *passed = *commission;
