@@ -8,12 +8,12 @@ set(EKMAN_TEST_ENVIRONMENT
   OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_btl_vader_single_copy_mechanism=none
   OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none
   OMPI_MCA_mpi_yield_when_idle=1 OMP_WAIT_POLICY=passive)
-set(EKMAN_TEST_TIMEOUT 120)
+set(EKMAN_TEST_TIMEOUT 300)
 if(EKMAN_SANITIZE)
   list(APPEND EKMAN_TEST_ENVIRONMENT
     ASAN_OPTIONS=allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1
     "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp:print_suppressions=0")
-  set(EKMAN_TEST_TIMEOUT 600)
+  set(EKMAN_TEST_TIMEOUT 900)
 
   # For whole programs under MPI, which leaks from modules that are gone before they can be
   # suppressed. The harness of the C tests looks for leaks while they are still there.

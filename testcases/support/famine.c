@@ -133,7 +133,8 @@ void famine_sweep(struct famine famine)
     int outcome = STARVED;
     for (long run = 0; outcome & STARVED; run++) {
         harness_case("run %ld, with a failure on rank %d", run, famine.rank);
-        outcome = run_once(&famine, hunger.stride == 0 ? run : hunger.stride - 1);
+        /* A sample begins with the first allocation, for a rank may have fewer than a stride. */
+        outcome = run_once(&famine, hunger.stride == 0 || run == 0 ? run : hunger.stride - 1);
         failures += (outcome & FAILED) != 0;
     }
     CU_ASSERT(outcome == 0 && (failures > 0 || famine.continues));
