@@ -196,7 +196,7 @@ int MPI_Bcast(void *items, int count, MPI_Datatype type, int root, MPI_Comm comm
 int MPI_Ibarrier(MPI_Comm comm, MPI_Request *request)
 {
     count_bytes(0, MPI_BYTE)->collectives++;
-    return PMPI_Ibarrier(comm, request);
+    return shortcut_ibarrier(comm, request);
 }
 
 int MPI_Allgather(const void *mine, int my_count, MPI_Datatype my_type, void *all, int count,

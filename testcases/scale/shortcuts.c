@@ -67,6 +67,37 @@ int shortcut_scan(const void *mine, void *result, int count, MPI_Datatype type, 
     return rank + 1 < size ? PMPI_Send(result, count, type, rank + 1, TAG_SCAN, comm) : MPI_SUCCESS;
 }
 
+/* In SimGrid's own, the first rank has a request for every other, and goes through them at each
+ * test. Here a request is the address of one of two flags, which take turns as the totals do. */
+static bool all_have_come[2];
+
+int shortcut_ibarrier(MPI_Comm comm, MPI_Request *request)
+{
+    static int64_t arrivals;
+
+    int size;
+    PMPI_Comm_size(comm, &size);
+    if (size < meter_size()) {
+        return PMPI_Ibarrier(comm, request);
+    }
+
+    bool *flag = &all_have_come[arrivals / size % 2];
+    *flag = ++arrivals % size == 0;
+    *request = (MPI_Request)flag;
+    return MPI_SUCCESS;
+}
+
+static int test(MPI_Request *request, int *complete, MPI_Status *status)
+{
+    const bool *flag = (const bool *)*request;
+    if (flag != &all_have_come[0] && flag != &all_have_come[1]) {
+        return PMPI_Test(request, complete, status);
+    }
+    *complete = *flag;
+    *request = *flag ? MPI_REQUEST_NULL : *request;
+    return MPI_SUCCESS;
+}
+
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 
 /* In SimGrid's own, each rank writes to all, and the results are wrong in place. */
@@ -110,7 +141,7 @@ int MPI_Iprobe(int source, int tag, MPI_Comm comm, int *found, MPI_Status *statu
 
 int MPI_Test(MPI_Request *request, int *complete, MPI_Status *status)
 {
-    const int result = PMPI_Test(request, complete, status);
+    const int result = test(request, complete, status);
     if (!*complete) {
         sg_actor_sleep_for(PAUSE);
     }

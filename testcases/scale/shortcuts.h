@@ -9,4 +9,6 @@ int shortcut_allreduce(const void *mine, void *result, int count, MPI_Datatype t
 int shortcut_scan(const void *mine, void *result, int count, MPI_Datatype type, MPI_Op operation,
                   MPI_Comm comm);
 
+int shortcut_ibarrier(MPI_Comm comm, MPI_Request *request);
+
 #endif
