@@ -129,6 +129,20 @@ static void a_run_goes_on_from_any_step_in_another_layout(void)
     }
 }
 
+/* They were saved after step 11 of the air, by the test above. */
+static void restarts_of_version_1_go_on(void)
+{
+    const struct role roles[] = {{"sea", "r6x4", .timestep = "30mi", .fields = FIELDS,
+                                  .restart = STORED_FILES "/restart-version-1-sea.nc"},
+                                 {"air", "r6x4", .timestep = "20mi", .fields = FIELDS,
+                                  .restart = STORED_FILES "/restart-version-1-air.nc"},
+                                 {0}};
+    struct troupe *troupe = troupe_open(LAYOUT_APART, roles, MIXED);
+    send_initially(troupe, -99);
+    run_mixed(troupe, 12, 15);
+    troupe_close(troupe);
+}
+
 static void both_stop_in_the_middle_of_a_period(void)
 {
     const char *couplings = "<coupling from='sea:out' to='air:a' period='2h' lag='2h'/>";
@@ -355,6 +369,7 @@ static void restarts_of_another_date_grid_or_lag_are_refused(void)
 const struct test TESTS[] = {
     TEST(results_arrive_after_their_lags),
     TEST(a_run_goes_on_from_any_step_in_another_layout),
+    TEST(restarts_of_version_1_go_on),
     TEST(both_stop_in_the_middle_of_a_period),
     TEST(any_periods_and_lags_go_on_from_any_hour),
     TEST(months_keep_their_lengths_when_a_run_goes_on),
