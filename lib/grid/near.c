@@ -1,15 +1,14 @@
 /* Moving cells by where they lie. */
 #include "grid/near.h"
 
-#include <string.h>
-
 #include "comm/collective.h"
-#include "comm/mail.h"
 #include "grid/cover.h"
 #include "grid/curve.h"
+#include "grid/shipment.h"
 
 enum {
-    HEADER = 4, /* doubles before a cell's corners in the mail */
+    GROUP = 32,     /* cells that are looked up together: a bit each */
+    FEW_BOXES = 16, /* that each cell of a group is worth testing against */
 };
 
 /* If cells would on average be sent to more ranks than this, beyond a rim of some cells for each
@@ -77,62 +76,6 @@ ekman_status near_boxes(ekman_runtime *runtime, struct arena *arena, const struc
     return EKMAN_OK;
 }
 
-/* A cell travels as doubles: its index, its number of corners, its centre, and its corners. */
-static ekman_status post_cell(struct outbox *outbox, int rank, const struct selection *cells,
-                              int32_t cell)
-{
-    const struct mesh *mesh = &cells->mesh;
-    const size_t count = cells->role != MESH_SITE ? mesh->corner_counts[cell] : 0;
-    double *record = mail_append(outbox, rank, HEADER + 2 * count);
-    TRY(ARENA_STATUS(record));
-    record[0] = (double)mesh->indices[cell];
-    record[1] = (double)count;
-    record[2] = mesh->lon[cell];
-    record[3] = mesh->lat[cell];
-    for (size_t k = 0; k < count; k++) {
-        record[HEADER + k] = mesh->corner_lon[mesh_start(mesh, cell) + (int64_t)k];
-        record[HEADER + count + k] = mesh->corner_lat[mesh_start(mesh, cell) + (int64_t)k];
-    }
-    return EKMAN_OK;
-}
-
-static ekman_status receive_cells(struct outbox *outbox, struct arena *arena, enum mesh_role role,
-                                  struct selection *cells)
-{
-    struct inbox inbox;
-    TRY(mail_deliver(outbox, arena, &inbox));
-    const double *records = inbox.items;
-
-    LIST(int64_t) starts = {0};
-    TRY(LIST_ADD(arena, starts, 0));
-    for (size_t at = 0; at < inbox.count; at += HEADER + 2 * (size_t)records[at + 1]) {
-        const int64_t end = starts.items[starts.count - 1] + (int64_t)records[at + 1];
-        TRY(LIST_ADD(arena, starts, end));
-    }
-    if (starts.count > INT32_MAX) {
-        return FAIL(arena_fault(arena), EKMAN_ERROR_LIMIT, "too many cells meet on one rank");
-    }
-
-    struct mesh mesh;
-    TRY(mesh_allocate_ragged(arena, (int32_t)starts.count - 1, starts.items, &mesh));
-    TRY(mesh_allocate_labels(arena, &mesh));
-    for (int32_t cell = 0; cell < mesh.count; cell++) {
-        const size_t count = (size_t)records[1];
-        mesh.indices[cell] = (int64_t)records[0];
-        mesh.corner_counts[cell] = (uint16_t)count;
-        mesh.roles[cell] = (uint8_t)role;
-        mesh.lon[cell] = records[2];
-        mesh.lat[cell] = records[3];
-        memcpy(mesh.corner_lon + mesh.starts[cell], records + HEADER, count * sizeof(double));
-        memcpy(mesh.corner_lat + mesh.starts[cell], records + HEADER + count,
-               count * sizeof(double));
-        records += HEADER + 2 * count;
-    }
-    arena_free(inbox.items);
-    *cells = (struct selection){mesh, role};
-    return EKMAN_OK;
-}
-
 /* Which ranks want each of some cells. */
 struct demand {
     struct arena *scratch;
@@ -142,18 +85,89 @@ struct demand {
     struct atlas atlas;
 };
 
-/* Posts each cell to the ranks that want it or, without an outbox, only counts the copies. */
-static ekman_status meet_demand(const struct demand *demand, struct outbox *outbox, int64_t *copies)
+/* One pass over the cells. It counts their copies, and does what else it has the means for. */
+struct meeting {
+    int64_t copies;
+    struct shipment *shipment; /* takes each cell to the ranks that want it */
+    struct box *surrounds;     /* by the atlas's box: the cells that meet it, widened by `reach` */
+    double reach;
+};
+
+/* A bit for each of the boxes that meets `wanted`. */
+static uint32_t meeting_bits(const struct box *boxes, int count, const struct box *wanted)
+{
+    uint32_t bits = 0;
+    for (int i = 0; i < count; i++) {
+        bits |= (uint32_t)box_meets(&boxes[i], wanted) << i;
+    }
+    return bits;
+}
+
+static void surround(const struct box *boxes, uint32_t bits, double reach, struct box *around)
+{
+    for (; bits != 0; bits &= bits - 1) {
+        const struct box *box = &boxes[__builtin_ctz(bits)];
+        const struct box wider = box_widened(*box, reach * box_diagonal(box));
+        box_include(around, &wider);
+    }
+}
+
+/* `found` lists the atlas's boxes that any of the cells may meet. */
+static ekman_status meet_cells(const struct demand *demand, int32_t first, int count, id_list found,
+                               struct meeting *meeting)
+{
+    const struct atlas *atlas = &demand->atlas;
+    while (found.count > 0) {
+        /* Takes one rank's boxes off the list. */
+        const int rank = atlas->ranks[found.items[0]];
+        uint32_t wanted = 0;
+        size_t others = 0;
+        for (size_t i = 0; i < found.count; i++) {
+            const int32_t b = found.items[i];
+            if (atlas->ranks[b] != rank) {
+                found.items[others++] = b;
+                continue;
+            }
+            const uint32_t bits = meeting_bits(demand->boxes + first, count, &atlas->boxes[b]);
+            if (meeting->surrounds != NULL) {
+                surround(demand->boxes + first, bits, meeting->reach, &meeting->surrounds[b]);
+            }
+            wanted |= bits;
+        }
+        found.count = others;
+
+        meeting->copies += __builtin_popcount(wanted);
+        for (; wanted != 0 && meeting->shipment != NULL; wanted &= wanted - 1) {
+            TRY(shipment_post(meeting->shipment, rank, first + __builtin_ctz(wanted)));
+        }
+    }
+    return EKMAN_OK;
+}
+
+/* Cells that follow one another mostly lie together, so one search serves a group of them. */
+static ekman_status meet_demand(const struct demand *demand, struct meeting *meeting)
 {
     struct tree_search search = {.tree = &demand->atlas.tree, .scratch = demand->scratch};
-    for (int32_t cell = 0; cell < demand->cells.mesh.count; cell++) {
-        if (box_is_empty(&demand->boxes[cell])) {
+    for (int32_t batch = 0; batch < numbers_divide_up(demand->cells.mesh.count, GROUP); batch++) {
+        const int32_t first = batch * GROUP;
+        const int count = MIN(GROUP, demand->cells.mesh.count - first);
+        struct box all = BOX_EMPTY;
+        for (int i = 0; i < count; i++) {
+            box_include(&all, &demand->boxes[first + i]);
+        }
+        if (box_is_empty(&all)) {
             continue;
         }
-        TRY(cover_find_ranks(&demand->atlas, &search, &demand->boxes[cell]));
-        *copies += (int64_t)search.found.count;
-        for (size_t i = 0; i < search.found.count && outbox != NULL; i++) {
-            TRY(post_cell(outbox, search.found.items[i], &demand->cells, cell));
+        TRY(tree_find(&search, &all));
+        if (search.found.count <= FEW_BOXES) {
+            TRY(meet_cells(demand, first, count, search.found, meeting));
+            continue;
+        }
+        for (int32_t cell = first; cell < first + count; cell++) {
+            if (!box_is_empty(&demand->boxes[cell])) {
+                TRY(tree_find(&search, &demand->boxes[cell]));
+                TRY(meet_cells(demand, cell, 1, search.found, meeting));
+            }
         }
     }
     return EKMAN_OK;
@@ -162,11 +176,51 @@ static ekman_status meet_demand(const struct demand *demand, struct outbox *outb
 static ekman_status deliver(ekman_runtime *runtime, struct arena *arena,
                             const struct demand *demand, struct selection *fetched)
 {
+    struct shipment shipment;
+    TRY(shipment_open(runtime, &demand->cells, &shipment));
+    TRY(meet_demand(demand, &(struct meeting){.shipment = &shipment}));
+    return shipment_deliver(&shipment, arena, fetched);
+}
+
+/* Tells a rank how far the cells reach that meet one of the boxes that it wanted. */
+struct surrounding {
+    struct box wanted;
+    struct box reached;
+};
+
+/* Makes a wanted `cover` hold the boxes of the cells that meet it, each widened by `reach` times
+ * its diagonal. The cells' holders work that out, so no cell moves for it. */
+static ekman_status widen_cover(ekman_runtime *runtime, const struct demand *demand, double reach,
+                                struct cover *cover)
+{
+    const struct atlas *atlas = &demand->atlas;
+    struct meeting meeting = {.reach = reach};
+    TRY(ALLOCATE(demand->scratch, meeting.surrounds, atlas->count));
+    for (int b = 0; b < atlas->count; b++) {
+        meeting.surrounds[b] = BOX_EMPTY;
+    }
+    TRY(meet_demand(demand, &meeting));
+
     struct outbox outbox;
-    int64_t copies = 0;
-    TRY(mail_open(runtime, sizeof(double), &outbox));
-    TRY(meet_demand(demand, &outbox, &copies));
-    return receive_cells(&outbox, arena, demand->cells.role, fetched);
+    struct inbox inbox;
+    TRY(mail_open(runtime, sizeof(struct surrounding), &outbox));
+    for (int b = 0; b < atlas->count; b++) {
+        const struct surrounding answer = {atlas->boxes[b], meeting.surrounds[b]};
+        TRY(box_is_empty(&answer.reached) ? EKMAN_OK
+                                          : mail_post(&outbox, atlas->ranks[b], &answer));
+    }
+    TRY(mail_deliver(&outbox, demand->scratch, &inbox));
+
+    const struct surrounding *answers = inbox.items;
+    for (int b = 0; b < cover->count; b++) {
+        const struct box wanted = cover->boxes[b];
+        for (size_t i = 0; i < inbox.count; i++) {
+            if (box_holds(&wanted, &answers[i].wanted) && box_holds(&answers[i].wanted, &wanted)) {
+                box_include(&cover->boxes[b], &answers[i].reached);
+            }
+        }
+    }
+    return EKMAN_OK;
 }
 
 /* Deals the cells out along a space-filling curve. */
@@ -179,27 +233,22 @@ static ekman_status regroup(ekman_runtime *runtime, struct arena *arena, struct 
     TRY(near_boxes(runtime, scratch, cells, &boxes));
     TRY(curve_split(runtime, scratch, boxes, cells->mesh.count, &split));
 
-    struct outbox outbox;
-    TRY(mail_open(runtime, sizeof(double), &outbox));
+    struct shipment shipment;
+    TRY(shipment_open(runtime, cells, &shipment));
     for (int32_t cell = 0; cell < cells->mesh.count; cell++) {
         if (!box_is_empty(&boxes[cell])) {
-            TRY(post_cell(&outbox, curve_rank(&split, &boxes[cell]), cells, cell));
+            TRY(shipment_post(&shipment, curve_rank(&split, &boxes[cell]), cell));
         }
     }
     arena_destroy(scratch);
-    return receive_cells(&outbox, arena, cells->role, cells);
+    return shipment_deliver(&shipment, arena, cells);
 }
 
-/* Covers the cells' boxes, each widened by `reach` times its diagonal. */
 static ekman_status cover_cells(ekman_runtime *runtime, struct arena *arena,
-                                const struct selection *cells, double reach, struct cover *cover)
+                                const struct selection *cells, struct cover *cover)
 {
     struct box *boxes;
     TRY(near_boxes(runtime, arena, cells, &boxes));
-    for (int32_t i = 0; i < cells->mesh.count && reach > 0; i++) {
-        boxes[i] =
-            box_widened(boxes[i], box_is_empty(&boxes[i]) ? 0 : reach * box_diagonal(&boxes[i]));
-    }
     TRY(cover_create(runtime, arena, boxes, cells->mesh.count, cover));
     arena_free(boxes);
     return EKMAN_OK;
@@ -255,30 +304,30 @@ ekman_status near_group(ekman_runtime *runtime, struct arena *arena, struct sele
     }
     struct cover cover;
     bool scattered;
-    TRY(cover_cells(runtime, arena, cells, 0, &cover));
+    TRY(cover_cells(runtime, arena, cells, &cover));
     TRY(cover_is_scattered(runtime, &cover, &scattered));
     return scattered ? regroup(runtime, arena, cells) : EKMAN_OK;
 }
 
 /* Makes the demand that for what meets the `staying` cells, unless they had better be regrouped. */
 static ekman_status try_in_place(ekman_runtime *runtime, struct demand *demand,
-                                 const struct selection *staying, bool *suits)
+                                 const struct selection *staying, struct cover *cover, bool *suits)
 {
     /* Where some ranks hold none of them, regrouping also shares out the work. */
     int64_t idle = staying->mesh.count == 0;
     bool scattered;
-    struct cover cover;
     TRY(collective_max(runtime, &idle, 1));
-    TRY(cover_cells(runtime, demand->scratch, staying, 0, &cover));
-    TRY(cover_is_scattered(runtime, &cover, &scattered));
+    TRY(cover_cells(runtime, demand->scratch, staying, cover));
+    TRY(cover_is_scattered(runtime, cover, &scattered));
     *suits = !idle && !scattered;
     if (!*suits) {
         return EKMAN_OK;
     }
 
-    int64_t counts[] = {0, demand->cells.mesh.count};
-    TRY(want(runtime, demand, &cover));
-    TRY(meet_demand(demand, NULL, &counts[0]));
+    struct meeting meeting = {0};
+    TRY(want(runtime, demand, cover));
+    TRY(meet_demand(demand, &meeting));
+    int64_t counts[] = {meeting.copies, demand->cells.mesh.count};
     TRY(collective_add(runtime, counts, 2));
     *suits = (double)counts[0] <= MOST_COPIES * (double)counts[1] + RIM_CELLS * runtime->size;
     return EKMAN_OK;
@@ -294,22 +343,18 @@ ekman_status near_pair(ekman_runtime *runtime, struct arena *arena, struct selec
     struct cover cover;
     bool suits;
     TRY(start_demand(runtime, moving, &demand));
-    TRY(try_in_place(runtime, &demand, staying, &suits));
+    TRY(try_in_place(runtime, &demand, staying, &cover, &suits));
     if (!suits) {
         TRY(regroup(runtime, arena, staying));
-        TRY(cover_cells(runtime, demand.scratch, staying, 0, &cover));
+        TRY(cover_cells(runtime, demand.scratch, staying, &cover));
         TRY(want(runtime, &demand, &cover));
     }
 
-    struct selection fetched;
-    TRY(deliver(runtime, arena, &demand, &fetched));
     if (reach > 0) {
-        TRY(cover_cells(runtime, demand.scratch, &fetched, reach, &cover));
-        mesh_free(&fetched.mesh);
+        TRY(widen_cover(runtime, &demand, reach, &cover));
         TRY(want(runtime, &demand, &cover));
-        TRY(deliver(runtime, arena, &demand, &fetched));
     }
+    TRY(deliver(runtime, arena, &demand, moving));
     arena_destroy(demand.scratch);
-    *moving = fetched;
     return EKMAN_OK;
 }

@@ -1,0 +1,24 @@
+/* Sending cells to ranks, of which each makes one mesh of all that it gets. */
+#ifndef GRID_SHIPMENT_H
+#define GRID_SHIPMENT_H
+
+#include "comm/mail.h"
+#include "grid/near.h"
+
+struct shipment {
+    struct selection cells;
+    struct outbox outbox;
+    struct arena *scratch;
+    id_list kept; /* the cells that this rank sends to itself */
+};
+
+ekman_status shipment_open(ekman_runtime *runtime, const struct selection *cells,
+                           struct shipment *shipment);
+
+ekman_status shipment_post(struct shipment *shipment, int rank, int32_t cell);
+
+/* Collective. The cells come in no particular order. */
+ekman_status shipment_deliver(struct shipment *shipment, struct arena *arena,
+                              struct selection *received);
+
+#endif
