@@ -31,11 +31,12 @@ for part in "$@"; do
     [[ -v titles[$part] ]] || { echo "no benchmark '$part'; there are: ${!titles[*]}" >&2 && exit 2; }
 done
 
-# Runs a program on some ranks, once for each of its modes.
+# Runs a program on some ranks, once for each of its modes. Each has one thread, as memcpy does, but
+# is not bound to a core, so that CDO has two when it is started from there.
 launch() {
     for mode in "${@:3}"; do
         echo "$2 $mode:"
-        mpirun -n "$1" "$programs/$2" "$mode" | sed 's/^/    /'
+        OMP_NUM_THREADS=1 mpirun --bind-to none -n "$1" "$programs/$2" "$mode" | sed 's/^/    /'
     done
 }
 
