@@ -31,9 +31,10 @@ ALWAYS_INLINE void check_corners(const struct batch *restrict batch, int64_t *re
     for (int k = 1; k < batch->width; k++) {
         for (int lane = 0; lane < BATCH_SIZE; lane++) {
             const vector corner = batch_point(&corners[k], lane);
-            sound[lane] &=
-                (vector_squared_distance(corner, batch_point(&corners[k - 1], lane)) >= same) &
-                (vector_squared_distance(corner, batch_point(&corners[0], lane)) >= same);
+            const double to_last =
+                vector_squared_distance(corner, batch_point(&corners[k - 1], lane));
+            const double to_first = vector_squared_distance(corner, batch_point(&corners[0], lane));
+            sound[lane] &= (to_last >= same) & (to_first >= same);
         }
     }
 
