@@ -69,17 +69,16 @@ static int serve(void)
 
 int server_run(bool launched, const char *argument)
 {
-    /* A launcher ends the whole job when one of its programs fails before starting MPI. */
     if (argument != NULL) {
         (void)fprintf(
             stderr,
             "ekman: the server takes no arguments, such as '%s'; see `ekman server --help`\n",
             argument);
-        return EXIT_USAGE;
-    }
-    if (!launched) {
+    } else if (!launched) {
         (void)fputs("ekman: a server needs a model; launch them together, as in `" EXAMPLE "`\n",
                     stderr);
+    }
+    if (!launched) {
         return EXIT_USAGE;
     }
 
@@ -87,6 +86,11 @@ int server_run(bool launched, const char *argument)
     (void)signal(SIGXFSZ, SIG_IGN);
     int provided = 0;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+
+    /* Under MPICH, the models would wait for ever for a program that left before starting MPI. */
+    if (argument != NULL) {
+        ekman_abort(NULL, EXIT_USAGE);
+    }
     const int status = serve();
     MPI_Finalize();
     return status;
