@@ -45,11 +45,12 @@ def expected(steps, shape, context):
 
 
 def processes_under(parent, word):
-    """The children of a process that have a word in their command."""
+    """The programs that a launcher started, itself or by a proxy, with a word in their command."""
     children = [child for path in Path(f"/proc/{parent}/task").glob("*/children")
                 for child in path.read_text().split()]
-    return [int(child) for child in children
-            if word in Path(f"/proc/{child}/cmdline").read_text().split("\0")]
+    further = [process for child in children for process in processes_under(child, word)]
+    return further or [int(child) for child in children
+                       if word in Path(f"/proc/{child}/cmdline").read_text().split("\0")]
 
 
 class Case(unittest.TestCase):
