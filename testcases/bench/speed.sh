@@ -43,8 +43,10 @@ launch() {
 simulate() {
     [[ -f $simulator ]] || { echo "This build has no SimGrid." && return; }
     local counts
-    read -ra counts <<<"${RANKS:-64 256 1024 4096}"
     for stage in {conservative,bilinear,fill}-{blocks,scattered} channel; do
+        counts=(64 256 1024)
+        [[ $stage == *-scattered ]] || counts+=(4096)
+        [[ -z ${RANKS:-} ]] || read -ra counts <<<"$RANKS"
         "$scripts/../scale/simulate.sh" "$simulator" "$stage" "${counts[@]}" | sed 's/^/    /'
     done
 }
