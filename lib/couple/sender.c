@@ -55,6 +55,10 @@ ekman_status sender_open_result(struct port *port, int64_t number, struct result
     return EKMAN_OK;
 }
 
+/* How far a model's fraction may stray past 0 or 1: more than its rounding, and far less than a
+ * percentage does. */
+static const double FRACTION_SLACK = 1e-3;
+
 /* What crosses from one shore, level after level. */
 static ekman_status load(struct port *port, int which, const double *const *inputs,
                          const double **cargo)
@@ -87,6 +91,11 @@ static ekman_status load(struct port *port, int which, const double *const *inpu
         double *weights = work + (parts * levels + level) * cells;
         for (size_t cell = 0; cell < cells; cell++) {
             weights[cell] = isnan(values[cell]) ? (double)NAN : fractions[cell];
+            if (weights[cell] < -FRACTION_SLACK || weights[cell] > 1 + FRACTION_SLACK) {
+                return COUPLING_FAIL(&port->graph->runtime->fault, coupling,
+                                     "its fraction '%s' is %g in a cell, and must be from 0 to 1",
+                                     coupling->fraction, weights[cell]);
+            }
         }
     }
     return EKMAN_OK;
@@ -147,12 +156,14 @@ static ekman_status dispatch(struct port *port, const double *const *inputs)
                    ends[SENDER].name, ends[RECEIVER].name);
 
     bool is_stuck = false;
-    TRY(coupler_pass(connection->coupler, inputs != NULL ? fill_parts(port, inputs) : EKMAN_OK,
-                     fault));
     const int64_t result = connection->next++;
-    const ekman_status status = courier_send(
-        &connection->courier, result, inputs != NULL ? connection->fields : NULL, what, &is_stuck);
-    if (is_stuck || status == EKMAN_ERROR_MEMORY) {
+    const ekman_status filled = inputs != NULL ? fill_parts(port, inputs) : EKMAN_OK;
+    const ekman_status status =
+        filled != EKMAN_OK
+            ? filled
+            : courier_send(&connection->courier, result, inputs != NULL ? connection->fields : NULL,
+                           what, &is_stuck);
+    if (filled != EKMAN_OK || is_stuck || status == EKMAN_ERROR_MEMORY) {
         /* Part of it may have gone, so the receiver must learn that the rest will not. */
         (void)courier_send(&connection->courier, result, NULL, what, &(bool){false});
     }

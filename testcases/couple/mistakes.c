@@ -174,6 +174,26 @@ static void a_model_that_does_not_connect_is_named(void)
     (void)troupe_abandon(troupe);
 }
 
+static void a_fraction_in_percent_fails_on_both_sides(void)
+{
+    const struct role roles[] = {
+        {"sea", "r6x4", .fields = "<field id='out'/><field id='ice'>0 * out + 80</field>"},
+        PAIR[1],
+        {0}};
+    struct troupe *troupe =
+        troupe_open(LAYOUT_APART, roles, "<coupling from='sea:out' to='air:in' fraction='ice'/>");
+    const struct player *sea = &troupe->players[0];
+    if (step(troupe, 0, 1) && sea->context != NULL) {
+        const int64_t count = sea->grounds->count;
+        (void)ekman_send(sea->context, "out", EKMAN_DOUBLE, 1, &count, NEW(double, count));
+        (void)step(troupe, 0, 2);
+    }
+    (void)(step(troupe, 1, 1) && receive(troupe, 1));
+    const char *told = troupe_abandon(troupe);
+    CU_ASSERT_TRUE(troupe_has_heard(told, "its fraction 'ice' is 80 in a cell"));
+    CU_ASSERT_TRUE(troupe_has_heard(told, "context 'air' needs the period from"));
+}
+
 static void a_send_that_is_missing_fails_on_both_sides(void)
 {
     struct troupe *troupe =
@@ -333,6 +353,7 @@ const struct test TESTS[] = {TEST(ends_that_do_not_fit_are_refused),
                              TEST(a_field_that_is_never_received_gets_a_warning),
                              TEST(a_context_that_nobody_starts_is_named),
                              TEST(a_model_that_does_not_connect_is_named),
+                             TEST(a_fraction_in_percent_fails_on_both_sides),
                              TEST(a_send_that_is_missing_fails_on_both_sides),
                              TEST(an_initial_send_that_is_missing_fails_on_both_sides),
                              TEST(models_that_end_at_different_dates_are_named),
