@@ -240,6 +240,7 @@ static ekman_status add_singles(struct config_node *context)
         if (config_may_hold(context->element, each)) {
             struct config_node *single;
             TRY(config_add(context, config_element_name(each).text, NULL, context->place, &single));
+            /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a success sets it */
             single->is_implied = true;
         }
     }

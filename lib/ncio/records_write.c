@@ -161,13 +161,13 @@ static bool is_direct(const struct records *records, int v, bool *filtered, size
            memcmp(chunk.count, slabs.extents, sizeof slabs.extents) == 0;
 }
 
-static bool put_chunk(hid_t dataset, const struct hyperslab *part, size_t bytes, const void *values)
+static bool put_chunk(hid_t stored, const struct hyperslab *part, size_t bytes, const void *values)
 {
     hsize_t origin[DATASET_MOST_DIMENSIONS];
     for (int k = 0; k < part->rank; k++) {
         origin[k] = part->start[k];
     }
-    return H5Dwrite_chunk(dataset, H5P_DEFAULT, 0, origin, bytes, values) >= 0;
+    return H5Dwrite_chunk(stored, H5P_DEFAULT, 0, origin, bytes, values) >= 0;
 }
 
 ekman_status records_write(struct records *records, struct chunks *coders,

@@ -48,7 +48,7 @@ size_t schema_time_count(const struct schema *schema)
 /* A last part that is short still takes a whole chunk on the disk, so a divisor is best. */
 static size_t even_part(size_t length, size_t most)
 {
-    const size_t fewest = (length + most - 1) / most;
+    const size_t fewest = length > most ? (length - 1) / most + 1 : 1;
     for (size_t parts = fewest; parts <= fewest + fewest / 2; parts++) {
         if (length % parts == 0) {
             return length / parts;
@@ -68,7 +68,7 @@ struct slabs schema_cut(const struct schema *schema, const struct schema_variabl
     for (int k = variable->rank - 1; k >= 0; k--) {
         const size_t length = slabs.shape.count[k];
         slabs.extents[k] = even_part(length, MAX(most, 1));
-        most /= length;
+        most /= MAX(length, 1);
 
         const int from_end = variable->rank - 1 - k;
         if (from_end < variable->inner_rank) {

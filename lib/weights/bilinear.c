@@ -131,6 +131,7 @@ static void thin_out_fan(const struct probe *probe, vector corner, struct stenci
                             after + count / 2 + count % 2};
     stencil->count = 4;
     for (int k = 0; k < 4; k++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): only a large fan comes here */
         stencil->cells[k] = probe->fan.items[picks[k] % count].cell;
     }
 }

@@ -120,6 +120,7 @@ static ekman_status link_mesh_cell(struct sweeper *sweeper, int32_t cell)
 
     struct patch_cell opened;
     opened.id = -1;
+    opened.count = 0;
     patch_open(patch, *self, &opened);
     const struct polygon polygon = patch_polygon(&opened);
     const double tolerance = patch_tolerance(patch, &opened);
