@@ -34,6 +34,8 @@ struct channel {
     struct rank_name (*name)(const void *subject, int rank); /* given the chore's subject */
     int crowd;         /* how many ranks like this one send to each receiver, or 0; see has_room */
     bool is_cut_short; /* peers may go on sending after it has finished */
+    size_t
+        bystanders; /* how many of the last peers that it tells so may have gone without a word */
 
     /* Anyone may read these. */
     int rank;

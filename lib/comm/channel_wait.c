@@ -106,6 +106,27 @@ static ekman_status flush(struct channel *channel, const char *what)
     return EKMAN_OK;
 }
 
+/* Seconds for a bystander to hear a farewell. After that it is left for MPI to deliver. */
+static const double BYSTANDERS_GRACE = 1;
+
+/* One that is already in MPI_Finalize would never take its farewell. */
+static ekman_status excuse(struct channel *channel, const int *bystanders, size_t count)
+{
+    const double start = patience_clock();
+    for (struct vigil vigil = {.peer = CHANNEL_ANY, .what = "to hear that it has finished"};
+         channel->awaited > 0 && patience_clock() - start < BYSTANDERS_GRACE;) {
+        TRY(channel_wait(channel, &vigil));
+    }
+    for (size_t i = 0; i < channel->flying.count; i++) {
+        for (size_t k = 0; k < count; k++) {
+            if (channel->flying.items[i]->peer == bystanders[k]) {
+                channel_stop_awaiting(channel, channel->flying.items[i]);
+            }
+        }
+    }
+    return EKMAN_OK;
+}
+
 ekman_status channel_finish(struct channel *channel, const int *peers, size_t peer_count, int word)
 {
     if (channel->finishing) {
@@ -125,5 +146,9 @@ ekman_status channel_finish(struct channel *channel, const int *peers, size_t pe
             TRY(channel_launch(channel, packet));
         }
     }
-    return flushed == EKMAN_OK ? flush(channel, "to hear that it has finished") : flushed;
+    TRY(flushed);
+    if (channel->bystanders > 0) {
+        TRY(excuse(channel, peers + peer_count - channel->bystanders, channel->bystanders));
+    }
+    return flush(channel, "to hear that it has finished");
 }

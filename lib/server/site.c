@@ -98,8 +98,14 @@ static ekman_status leave(struct site *site, int word)
     const bool tells_all = word == SITE_ENDED_EARLY && channel->size <= MOST_TOLD;
     size_t count = 0;
     for (int rank = 0; rank < channel->size; rank++) {
-        if (tells_all || (site->group_of[rank] == 0) != (site->model == NULL)) {
+        if ((site->group_of[rank] == 0) != (site->model == NULL)) {
             site->told[count++] = rank;
+        }
+    }
+    for (int rank = 0; tells_all && rank < channel->size; rank++) {
+        if ((site->group_of[rank] == 0) == (site->model == NULL)) {
+            site->told[count++] = rank;
+            channel->bystanders++;
         }
     }
     struct fault *fault = &site->runtime->fault;
