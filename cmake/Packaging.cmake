@@ -20,6 +20,8 @@ file(RELATIVE_PATH prefix_from_pkgconfig
 configure_file(cmake/ekman.pc.in ekman.pc @ONLY)
 install(FILES "${PROJECT_BINARY_DIR}/ekman.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
 install(DIRECTORY docs/ TYPE DOC)
+install(DIRECTORY testcases/examples DESTINATION "${CMAKE_INSTALL_DATADIR}/ekman")
+install(FILES cmake/FindNetCDF.cmake DESTINATION "${CMAKE_INSTALL_DATADIR}/ekman/examples/cmake")
 
 set(CPACK_PACKAGE_NAME ekman)
 set(CPACK_PACKAGE_CONTACT "The Ekman project")

@@ -49,31 +49,29 @@ foreach(source IN LISTS sources)
   ekman_add_test(${name} ${program})
 endforeach()
 
-# Runs each program of a folder on each of the numbers of ranks that follow the label.
-function(add_parallel_tests folder label)
-  file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" ${folder}/*.c)
-  foreach(source IN LISTS sources)
-    add_test_program(${source})
-    foreach(ranks IN LISTS ARGN)
-      if(name MATCHES "/allocation_" AND ranks GREATER 3)
-        continue() # they run a whole job hundreds of times
-      endif()
-      ekman_add_test(${name}/${ranks} ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}
-        ${MPIEXEC_PREFLAGS} $<TARGET_FILE:${program}> ${MPIEXEC_POSTFLAGS} --mpi)
-      set_tests_properties(${name}/${ranks} PROPERTIES PROCESSORS ${ranks} LABELS "${label}")
-    endforeach()
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" parallel/*/*.c)
+foreach(source IN LISTS sources)
+  add_test_program(${source})
+  set(rank_counts 1 2 3 7)
+  set(label "")
+  if(name MATCHES "^parallel/couple/")
+    set(rank_counts 1 2 4)
+    set(label coupled)
+  elseif(name MATCHES "^parallel/out_of_memory/")
+    set(rank_counts 1 2 3)
+    target_link_options(${program} PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
+  endif()
+  foreach(ranks IN LISTS rank_counts)
+    ekman_add_test(${name}/${ranks} ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}
+      ${MPIEXEC_PREFLAGS} $<TARGET_FILE:${program}> ${MPIEXEC_POSTFLAGS} --mpi)
+    set_tests_properties(${name}/${ranks} PROPERTIES PROCESSORS ${ranks} LABELS "${label}")
   endforeach()
-endfunction()
-
-add_parallel_tests(parallel "" 1 2 3 7)
-add_parallel_tests(couple coupled 1 2 4)
+endforeach()
 
 target_compile_definitions(unit_config_table PRIVATE
   XML_REFERENCE="${PROJECT_SOURCE_DIR}/docs/xml.md")
-target_compile_definitions(test_support PUBLIC STORED_FILES="${CMAKE_CURRENT_SOURCE_DIR}/stored")
-foreach(program parallel_allocation parallel_allocation_jobs parallel_allocation_model)
-  target_link_options(${program} PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
-endforeach()
+target_compile_definitions(test_support PUBLIC
+  RELEASED_FILES="${CMAKE_CURRENT_SOURCE_DIR}/released_files")
 
 ekman_add_test(structure/layers
   "${CMAKE_CURRENT_SOURCE_DIR}/structure/layers.sh" "${PROJECT_SOURCE_DIR}/lib" ${EKMAN_LAYERS}
@@ -85,8 +83,8 @@ ekman_add_test(structure/exports
 add_subdirectory(bench)
 add_subdirectory(cli)
 add_subdirectory(fuzz)
-add_subdirectory(install)
-add_subdirectory(servers)
+add_subdirectory(jobs/install)
+add_subdirectory(jobs/servers)
 
 # SimGrid switches stacks, and is started by a program of its own, so the sanitizers cannot follow.
 pkg_check_modules(SimGrid IMPORTED_TARGET simgrid>=3.32)
@@ -95,5 +93,5 @@ if(EKMAN_WITH_SIMGRID AND SimGrid_FOUND AND NOT EKMAN_SANITIZE)
 endif()
 if(EKMAN_HAVE_FORTRAN)
   add_subdirectory(fortran)
-  add_subdirectory(coupled/tests)
+  add_subdirectory(jobs/coupled)
 endif()

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what is missing, builds Ekman, regrids a made-up ocean to a 1-degree grid and draws both.
-# Then runs the coupled ocean and atmosphere of testcases/coupled for a year, and draws that.
+# Then runs the coupled ocean and atmosphere of testcases/examples for a year, and draws that.
 #
 # Usage: tools/demo.sh [CMAKE_ARGUMENT...]
 # EKMAN_BUILD_DIR names another folder to build in than build/.
@@ -47,7 +47,7 @@ mpiexec=$(sed -n 's/^MPIEXEC_EXECUTABLE:[A-Z]*=//p' "$build/CMakeCache.txt")
 run_coupled_example() (
     mkdir -p coupled
     cd coupled
-    cp "$root"/testcases/coupled/*.xml .
+    cp "$root"/testcases/examples/coupled/*.xml .
     show_and_run "$mpiexec" -n 2 coupled_ocean : -n 1 coupled_atmosphere : -n 1 ekman server
     show_and_run ekman plot ocean_monthly.nc sst --at time=7 -o sst_august.png
     show_and_run ekman plot ocean_monthly.nc ice_fraction --at time=8 -o ice_september.png

@@ -1,4 +1,3 @@
-# The reference model is built by the top folder, also where tests are not.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 add_library(fortran_checks STATIC checks.f90)
 target_link_libraries(fortran_checks PUBLIC ekman_fortran)

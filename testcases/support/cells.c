@@ -122,44 +122,45 @@ double *cells_random_field(const struct cells *cells)
     return field;
 }
 
-struct dealt_grid cells_deal(struct cells cells, struct hand hand)
+struct decomposed_grid cells_decompose(struct cells cells, struct local_cells local)
 {
-    const double *lon = deal_values(&hand, cells.lon, 1);
-    const double *lat = deal_values(&hand, cells.lat, 1);
-    const double *corner_lon = deal_values(&hand, cells.corner_lon, cells.width);
-    const double *corner_lat = deal_values(&hand, cells.corner_lat, cells.width);
+    const double *lon = local_cells_pick(&local, cells.lon, 1);
+    const double *lat = local_cells_pick(&local, cells.lat, 1);
+    const double *corner_lon = local_cells_pick(&local, cells.corner_lon, cells.width);
+    const double *corner_lat = local_cells_pick(&local, cells.corner_lat, cells.width);
     const int rows = cells.columns > 0 ? cells.count / cells.columns : 0;
     ekman_grid *grid;
     if (cells.lon_axis != NULL) {
-        MUST(ekman_grid_create_rectilinear(hand.distribution, cells.columns, rows, cells.lon_axis,
+        MUST(ekman_grid_create_rectilinear(local.distribution, cells.columns, rows, cells.lon_axis,
                                            cells.lat_axis, NULL, NULL, &grid));
     } else if (cells.columns > 0) {
-        MUST(ekman_grid_create_curvilinear(hand.distribution, cells.columns, rows, lon, lat,
+        MUST(ekman_grid_create_curvilinear(local.distribution, cells.columns, rows, lon, lat,
                                            corner_lon, corner_lat, &grid));
     } else {
-        MUST(ekman_grid_create_unstructured(hand.distribution, cells.width, lon, lat, corner_lon,
+        MUST(ekman_grid_create_unstructured(local.distribution, cells.width, lon, lat, corner_lon,
                                             corner_lat, &grid));
     }
-    return (struct dealt_grid){cells, hand, grid};
+    return (struct decomposed_grid){cells, local, grid};
 }
 
-struct dealt_grid cells_grid(struct cells cells)
+struct decomposed_grid cells_grid(struct cells cells)
 {
-    return cells_deal(cells, deal_blocks(cells.count, NULL));
+    return cells_decompose(cells, decompose_blocks(cells.count, NULL));
 }
 
-double *cells_areas(const struct dealt_grid *grid)
+double *cells_areas(const struct decomposed_grid *grid)
 {
-    double *areas = NEW(double, grid->hand.count);
+    double *areas = NEW(double, grid->local.count);
     MUST(ekman_grid_areas(grid->grid, areas));
     return areas;
 }
 
-struct remapped cells_remap(const struct dealt_grid *source, const struct dealt_grid *target,
-                            const char *method, const double *field)
+struct remapped cells_remap(const struct decomposed_grid *source,
+                            const struct decomposed_grid *target, const char *method,
+                            const double *field)
 {
-    const struct remapped result = {NEW(double, target->hand.count),
-                                    NEW(double, target->hand.count)};
+    const struct remapped result = {NEW(double, target->local.count),
+                                    NEW(double, target->local.count)};
     ekman_weights *weights;
     ekman_plan *plan;
     ekman_exchange *exchange;
@@ -168,7 +169,7 @@ struct remapped cells_remap(const struct dealt_grid *source, const struct dealt_
                            ekman_grid_distribution(target->grid), &plan));
     MUST(ekman_exchange_create(plan, EKMAN_DOUBLE, 1, EKMAN_LEVELS_SLOWEST, &exchange));
     MUST(ekman_exchange_set_coverage(exchange, result.coverage));
-    MUST(ekman_exchange_run(exchange, deal_values(&source->hand, field, 1), result.values));
+    MUST(ekman_exchange_run(exchange, local_cells_pick(&source->local, field, 1), result.values));
 
     ekman_weights_destroy(&weights);
     ekman_plan_destroy(&plan);

@@ -2,7 +2,7 @@
 #ifndef SUPPORT_CELLS_H
 #define SUPPORT_CELLS_H
 
-#include "support/deal.h"
+#include "support/decomposition.h"
 
 struct cells {
     int count;
@@ -36,18 +36,18 @@ vector cells_centre(const struct cells *cells, int cell);
 double *cells_smooth_field(const struct cells *cells);
 double *cells_random_field(const struct cells *cells);
 
-struct dealt_grid {
+struct decomposed_grid {
     struct cells cells;
-    struct hand hand;
+    struct local_cells local;
     ekman_grid *grid;
 };
 
-/* Collective. The second deals blocks on the test's runtime. */
-struct dealt_grid cells_deal(struct cells cells, struct hand hand);
-struct dealt_grid cells_grid(struct cells cells);
+/* Collective. The second decomposes into blocks on the test's runtime. */
+struct decomposed_grid cells_decompose(struct cells cells, struct local_cells local);
+struct decomposed_grid cells_grid(struct cells cells);
 
 /* The areas of this rank's cells. */
-double *cells_areas(const struct dealt_grid *grid);
+double *cells_areas(const struct decomposed_grid *grid);
 
 /* For this rank's targets. */
 struct remapped {
@@ -56,7 +56,8 @@ struct remapped {
 };
 
 /* Collective. `field` is the whole source, by global index. */
-struct remapped cells_remap(const struct dealt_grid *source, const struct dealt_grid *target,
-                            const char *method, const double *field);
+struct remapped cells_remap(const struct decomposed_grid *source,
+                            const struct decomposed_grid *target, const char *method,
+                            const double *field);
 
 #endif

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #ifdef CHECKS_LEAKS
 #include <sanitizer/lsan_interface.h>
@@ -98,6 +99,12 @@ void harness_contains(const char *text, const char *part, const char *file, int 
         report(file, line, "'%s' lacks '%s'", text, part);
     }
     record(holds, part, file, line);
+}
+
+void harness_sleep(double seconds)
+{
+    const struct timespec pause = {(time_t)seconds, (long)(1e9 * fmod(seconds, 1))};
+    (void)nanosleep(&pause, NULL);
 }
 
 static void set_up(void)

@@ -50,6 +50,8 @@ void harness_same_bits(double actual, double expected, const char *what, const c
                        int line);
 void harness_contains(const char *text, const char *part, const char *file, int line);
 
+void harness_sleep(double seconds);
+
 /* Names the case that a loop has reached, for the messages of failed assertions. */
 void harness_case(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

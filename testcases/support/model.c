@@ -1,27 +1,16 @@
 /* The model of the tests of output. */
 #include "support/model.h"
 
-#include <netcdf.h>
 #include <stdio.h>
 
 #include "base/text.h"
-
-void model_write_file(const char *path, const char *text)
-{
-    MPI_Barrier(MPI_COMM_WORLD);
-    if (test_runtime->rank == 0) {
-        FILE *file = fopen(path, "w");
-        CU_ASSERT_TRUE(file != NULL && fputs(text, file) >= 0 && fclose(file) == 0);
-    }
-    MPI_Barrier(MPI_COMM_WORLD);
-}
 
 static void listen(void *subject, ekman_event event, const char *text, double fraction)
 {
     (void)fraction;
     struct model *model = subject;
     if (event == EKMAN_EVENT_WARNING) {
-        MUST(text_append(test_arena, &model->told, "%s\n", text));
+        MUST(text_append(test_arena, &model->messages, "%s\n", text));
     }
 }
 
@@ -46,8 +35,8 @@ struct model *model_create_world(const char *xml, int ranks)
 {
     struct model *model = NEW(struct model, 1);
     MPI_Comm comm;
-    MUST(text_append(test_arena, &model->told, "%s", ""));
-    model_write_file("iodef.xml", xml);
+    MUST(text_append(test_arena, &model->messages, "%s", ""));
+    files_write_text("iodef.xml", xml);
     MPI_Comm_split(MPI_COMM_WORLD, test_runtime->rank < ranks ? 0 : MPI_UNDEFINED, 0, &comm);
     if (comm != MPI_COMM_NULL) {
         must_in_world(model,
@@ -58,7 +47,8 @@ struct model *model_create_world(const char *xml, int ranks)
     return model;
 }
 
-void model_create_context(struct model *model, const char *id, MPI_Comm comm, struct deal deal)
+void model_create_context(struct model *model, const char *id, MPI_Comm comm,
+                          struct decomposition_spec decomposition)
 {
     double lon[MODEL_WIDTH];
     double lat[MODEL_HEIGHT];
@@ -73,18 +63,19 @@ void model_create_context(struct model *model, const char *id, MPI_Comm comm, st
     ekman_grid *grid;
     random_restart();
     must_in_world(model, ekman_context_create(model->world, id, comm, &model->context));
-    model->cells = deal_cells(ekman_context_runtime(model->context), MODEL_CELLS, deal);
+    model->cells =
+        decompose_cells(ekman_context_runtime(model->context), MODEL_CELLS, decomposition);
     MODEL_MUST(model, ekman_grid_create_rectilinear(model->cells.distribution, MODEL_WIDTH,
                                                     MODEL_HEIGHT, lon, lat, NULL, NULL, &grid));
     MODEL_MUST(model, ekman_context_set_domain(model->context, "map", grid));
     ekman_grid_destroy(&grid);
 }
 
-struct model *model_open(const char *xml, int ranks, struct deal deal)
+struct model *model_open(const char *xml, int ranks, struct decomposition_spec decomposition)
 {
     struct model *model = model_create_world(xml, ranks);
     if (model->world != NULL) {
-        model_create_context(model, "sea", model->comm, deal);
+        model_create_context(model, "sea", model->comm, decomposition);
     }
     return model;
 }
@@ -130,16 +121,4 @@ void model_run(const struct model *model, int64_t first, int64_t last)
         MODEL_MUST(model, model_send(model, "flat", 1));
         MODEL_MUST(model, model_send(model, "deep", MODEL_LEVELS));
     }
-}
-
-int model_count_records(const char *path)
-{
-    int file;
-    int dimension;
-    size_t count = 0;
-    CU_ASSERT_TRUE(nc_open(path, NC_NOWRITE, &file) == NC_NOERR &&
-                   nc_inq_unlimdim(file, &dimension) == NC_NOERR &&
-                   nc_inq_dimlen(file, dimension, &count) == NC_NOERR &&
-                   nc_close(file) == NC_NOERR);
-    return (int)count;
 }

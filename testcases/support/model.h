@@ -3,7 +3,8 @@
 #ifndef SUPPORT_MODEL_H
 #define SUPPORT_MODEL_H
 
-#include "support/deal.h"
+#include "support/decomposition.h"
+#include "support/files.h"
 
 enum {
     MODEL_WIDTH = 8,
@@ -35,22 +36,20 @@ struct model {
     ekman_world *world;
     ekman_context *context; /* null on a rank that takes no part */
     MPI_Comm comm;
-    struct hand cells;
-    char *told; /* the warnings, on the first rank */
+    struct local_cells cells;
+    char *messages; /* the warnings, on the first rank */
 };
-
-/* Collective over all ranks. */
-void model_write_file(const char *path, const char *text);
 
 /* Collective over all ranks. Makes a world of the first `ranks` from "iodef.xml", which is `xml`.
  */
 struct model *model_create_world(const char *xml, int ranks);
 
 /* Collective over `comm`. Creates a context and describes its domain. */
-void model_create_context(struct model *model, const char *id, MPI_Comm comm, struct deal deal);
+void model_create_context(struct model *model, const char *id, MPI_Comm comm,
+                          struct decomposition_spec decomposition);
 
 /* Both, for the context "sea". */
-struct model *model_open(const char *xml, int ranks, struct deal deal);
+struct model *model_open(const char *xml, int ranks, struct decomposition_spec decomposition);
 
 /* Collective over all ranks. Finishes, which must succeed, and destroys the world. */
 void model_close(struct model *model);
@@ -71,8 +70,5 @@ void model_run(const struct model *model, int64_t first, int64_t last);
 #define MODEL_MUST(model, call) model_must(model, call, #call, __FILE__, __LINE__)
 void model_must(const struct model *model, ekman_status status, const char *call, const char *file,
                 int line);
-
-/* Local. How many records a file has. */
-int model_count_records(const char *path);
 
 #endif

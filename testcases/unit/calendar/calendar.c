@@ -12,7 +12,7 @@ static moment midnight(enum calendar calendar, int year, int month, int day)
 static void gregorian_dates_are_those_of_the_c_library(void)
 {
     const moment epoch = midnight(CALENDAR_GREGORIAN, 1970, 1, 1);
-    for (int trial = 0; trial < 20000; trial++) {
+    for (int random_plan = 0; random_plan < 20000; random_plan++) {
         const time_t seconds = (time_t)random_between(-3e12, 3e12);
         struct tm expected;
         CU_ASSERT_FATAL(gmtime_r(&seconds, &expected) != NULL);
@@ -57,7 +57,7 @@ static void every_day_follows_the_one_before(void)
 
 static void any_moment_has_a_date_that_gives_it_back(void)
 {
-    for (int trial = 0; trial < 50000; trial++) {
+    for (int random_plan = 0; random_plan < 50000; random_plan++) {
         const enum calendar calendar = (enum calendar)random_below(CALENDAR_360_DAY + 1);
         const moment when = (moment)(random_bits() % (2 * MOMENT_MOST)) - MOMENT_MOST;
         CU_ASSERT_EQUAL(calendar_moment(calendar, calendar_date(calendar, when)), when);

@@ -104,7 +104,7 @@ static void dates_may_be_cut_short_or_shifted(void)
 
 static void a_written_date_reads_back(void)
 {
-    for (int trial = 0; trial < 5000; trial++) {
+    for (int random_plan = 0; random_plan < 5000; random_plan++) {
         const enum calendar calendar = (enum calendar)random_below(CALENDAR_360_DAY + 1);
         const moment when = (moment)random_between(-3e18, 3e18) + random_below(1000);
         moment back;
@@ -150,7 +150,7 @@ static void any_text_is_read_or_refused(void)
     const char *const pieces[] = {"1", "99999", "0", "-",  "+",  " ", ":",  ".",    "e",    "e308",
                                   "y", "mo",    "d", "mi", "ts", "s", "\n", "\xFF", "2000-"};
     int read = 0;
-    for (int trial = 0; trial < 50000; trial++) {
+    for (int random_plan = 0; random_plan < 50000; random_plan++) {
         char text[64];
         char *end = text;
         for (int count = 1 + random_below(8); count > 0; count--) {

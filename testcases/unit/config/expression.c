@@ -103,7 +103,7 @@ static void whatever_is_accepted_leaves_one_value(void)
     const char *const pieces[] = {"a", "1", "1e", ".", "(", ")",  "-", "^",   "*",
                                   "?", ":", "@",  "$", "<", "/=", " ", "sin("};
     int accepted = 0;
-    for (int trial = 0; trial < 30000; trial++) {
+    for (int random_plan = 0; random_plan < 30000; random_plan++) {
         char text[64];
         char *end = text;
         for (int count = 1 + random_below(9); count > 0; count--) {

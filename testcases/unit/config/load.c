@@ -260,7 +260,7 @@ static void a_damaged_file_loads_or_is_refused_by_line(void)
         "<axis_definition><axis value='(0,1)[1 2]'><zoom_axis/></axis></axis_definition>"
         "<calendar start_date='2000-01-01 + 1d'/><field_definition>" CLOSING;
     int loaded = 0;
-    for (int trial = 0; trial < 3000; trial++) {
+    for (int random_plan = 0; random_plan < 3000; random_plan++) {
         char text[sizeof SOUND];
         memcpy(text, SOUND, sizeof text);
         for (int count = 1 + random_below(2); count > 0; count--) {

@@ -107,7 +107,7 @@ static void a_models_single_number_also_has_a_text(void)
     }
     ASSERT_SAME_BITS(config_get(field, "freq_op")->duration.parts[DURATION_SECONDS], 1800);
 
-    for (int trial = 0; trial < 1000; trial++) {
+    for (int random_plan = 0; random_plan < 1000; random_plan++) {
         const double number = ldexp(random_between(-1, 1), random_below(2000) - 1000);
         MUST(config_set_numbers(field, "scale_factor", 0, NULL, &number));
         ASSERT_SAME_BITS(config_number(field, "scale_factor", 0), number);

@@ -7,9 +7,9 @@ enum {
 
 static void assert_acts_as_the_cube(struct cells cells, const char *summary)
 {
-    const struct dealt_grid tidy = cells_grid(cells_of_cube(SIDE));
-    const struct dealt_grid untidy = cells_grid(cells);
-    const struct dealt_grid target = cells_grid(cells_of_boxes(20, 10));
+    const struct decomposed_grid tidy = cells_grid(cells_of_cube(SIDE));
+    const struct decomposed_grid untidy = cells_grid(cells);
+    const struct decomposed_grid target = cells_grid(cells_of_boxes(20, 10));
     ASSERT_CONTAINS(ekman_grid_summary(untidy.grid), summary);
 
     const double *tidy_areas = cells_areas(&tidy);
@@ -78,23 +78,23 @@ static void a_cell_beyond_repair_is_left_out_and_a_grid_of_them_refused(void)
     for (int k = 0; k < 4; k++) {
         cells.lat[0] = cells.corner_lat[k] = 1e20;
     }
-    const struct dealt_grid holed = cells_grid(cells);
+    const struct decomposed_grid holed = cells_grid(cells);
     ASSERT_CONTAINS(ekman_grid_summary(holed.grid), "1 unusable");
     ASSERT_NEAR(cells_areas(&holed)[0], 0, 0);
 
     ekman_grid *grid;
-    CU_ASSERT_EQUAL(ekman_grid_create_unstructured(deal_blocks(1, NULL).distribution, 4, cells.lon,
-                                                   cells.lat, cells.corner_lon, cells.corner_lat,
-                                                   &grid),
+    CU_ASSERT_EQUAL(ekman_grid_create_unstructured(decompose_blocks(1, NULL).distribution, 4,
+                                                   cells.lon, cells.lat, cells.corner_lon,
+                                                   cells.corner_lat, &grid),
                     EKMAN_ERROR_INPUT);
 }
 
 static void boxes_given_cell_by_cell_are_bounded_by_parallels(void)
 {
     struct cells cells = cells_of_boxes(12, 6);
-    const struct dealt_grid on_axes = cells_grid(cells);
+    const struct decomposed_grid on_axes = cells_grid(cells);
     cells.lon_axis = cells.lat_axis = NULL;
-    const struct dealt_grid by_cell = cells_grid(cells);
+    const struct decomposed_grid by_cell = cells_grid(cells);
     ASSERT_CONTAINS(ekman_grid_summary(by_cell.grid), "rectilinear");
     for (int cell = 0; cell < cells.count; cell++) {
         ASSERT_NEAR(cells_areas(&by_cell)[cell], cells_areas(&on_axes)[cell], 1e-15);
@@ -111,7 +111,7 @@ static void boxes_around_the_centres_of_a_turned_grid_give_way_to_inferred_corne
         cells.corner_lon[i] = cells.lon[i / 4] + (i % 4 == 0 || i % 4 == 3 ? -1 : 1);
         cells.corner_lat[i] = CLAMP(lat, -90, 90);
     }
-    const struct dealt_grid repaired = cells_grid(cells);
+    const struct decomposed_grid repaired = cells_grid(cells);
     ASSERT_CONTAINS(ekman_grid_summary(repaired.grid), "1152 with corners rebuilt");
 
     const double *areas = cells_areas(&repaired);

@@ -18,8 +18,8 @@ static struct cells cube_like(int columns, int rows)
 
 static double mean_error(struct cells from, struct cells to, const char *method)
 {
-    const struct dealt_grid source = cells_grid(from);
-    const struct dealt_grid target = cells_grid(to);
+    const struct decomposed_grid source = cells_grid(from);
+    const struct decomposed_grid target = cells_grid(to);
     const double *values = cells_remap(&source, &target, method, cells_smooth_field(&from)).values;
     const double *exact = cells_smooth_field(&to);
     const double *areas = cells_areas(&target);

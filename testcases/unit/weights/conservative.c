@@ -21,9 +21,10 @@ static void assert_conserves(const char *method, double masked)
         const int to = pairing % KINDS;
         harness_case("kind %d of size %d to kind %d of size %d", from, size[0], to, size[1]);
         const struct cells cells = cells_of_kind(from, size[0]);
-        const struct dealt_grid source = cells_deal(
-            cells, deal_cells(test_runtime, cells.count, (struct deal){.masked = masked}));
-        const struct dealt_grid target = cells_grid(cells_of_kind(to, size[1]));
+        const struct decomposed_grid source =
+            cells_decompose(cells, decompose_cells(test_runtime, cells.count,
+                                                   (struct decomposition_spec){.masked = masked}));
+        const struct decomposed_grid target = cells_grid(cells_of_kind(to, size[1]));
         const double *field = cells_random_field(&cells);
         const struct remapped result = cells_remap(&source, &target, method, field);
 
@@ -33,7 +34,7 @@ static void assert_conserves(const char *method, double masked)
         long double after = 0;
         long double globe = 0;
         for (int cell = 0; cell < cells.count; cell++) {
-            before += source.hand.readable[cell] ? field[cell] * source_areas[cell] : 0;
+            before += source.local.readable[cell] ? field[cell] * source_areas[cell] : 0;
             globe += source_areas[cell];
         }
         for (int cell = 0; cell < target.cells.count; cell++) {
@@ -76,8 +77,8 @@ static void the_dominant_class_is_the_one_with_the_most_area(void)
         FINE = 3 * COARSE,
         CLASSES = 4
     };
-    const struct dealt_grid source = cells_grid(cells_of_cube(FINE));
-    const struct dealt_grid target = cells_grid(cells_of_cube(COARSE));
+    const struct decomposed_grid source = cells_grid(cells_of_cube(FINE));
+    const struct decomposed_grid target = cells_grid(cells_of_cube(COARSE));
     const double *areas = cells_areas(&source);
     double *field = NEW(double, source.cells.count);
     double class_areas[6 * COARSE * COARSE][CLASSES] = {0};
@@ -100,7 +101,7 @@ static void the_dominant_class_is_the_one_with_the_most_area(void)
 static void bare_points_are_refused_with_advice(void)
 {
     struct cells points = cells_of_boxes(8, 1);
-    const struct dealt_grid source = cells_grid(cells_of_cube(2));
+    const struct decomposed_grid source = cells_grid(cells_of_cube(2));
     ekman_weights *weights;
     CU_ASSERT_EQUAL(
         ekman_weights_compute(source.grid, cells_grid(points).grid, "conservative", &weights),

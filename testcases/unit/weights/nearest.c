@@ -45,9 +45,9 @@ static void assert_as_brute_force(const char *method, int neighbours)
 {
     const struct cells kinds[] = {cells_of_boxes(24, 12), cells_of_boxes(7, 30),
                                   cells_of_turned_boxes(24, 12), cells_of_cube(6)};
-    const struct dealt_grid target = cells_grid(random_sites(600));
+    const struct decomposed_grid target = cells_grid(random_sites(600));
     for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
-        const struct dealt_grid source = cells_grid(kinds[kind]);
+        const struct decomposed_grid source = cells_grid(kinds[kind]);
         const double *field = cells_random_field(&source.cells);
         const double *values = cells_remap(&source, &target, method, field).values;
         for (int site = 0; site < target.cells.count; site++) {
@@ -76,7 +76,7 @@ static void a_target_on_a_centre_takes_its_value(void)
     const struct cells kinds[] = {cells_of_boxes(24, 12), cells_of_turned_boxes(24, 12)};
     for (size_t i = 0; i < 2 * COUNT_OF(methods); i++) {
         harness_case("%s on kind %zu", methods[i / 2], i % 2);
-        const struct dealt_grid grid = cells_grid(kinds[i % 2]);
+        const struct decomposed_grid grid = cells_grid(kinds[i % 2]);
         const double *field = cells_random_field(&grid.cells);
         const double *values = cells_remap(&grid, &grid, methods[i / 2], field).values;
         for (int cell = 0; cell < grid.cells.count; cell++) {
@@ -88,8 +88,8 @@ static void a_target_on_a_centre_takes_its_value(void)
 static void a_target_outside_the_source_is_missing(void)
 {
     const char *const methods[] = {"nearest", "idw", "bilinear", "bicubic"};
-    const struct dealt_grid cap = cells_grid(cells_of_folded_cap(36, 12, 36, 12));
-    const struct dealt_grid target = cells_grid(random_sites(300));
+    const struct decomposed_grid cap = cells_grid(cells_of_folded_cap(36, 12, 36, 12));
+    const struct decomposed_grid target = cells_grid(random_sites(300));
     for (size_t i = 0; i < COUNT_OF(methods); i++) {
         const double *values =
             cells_remap(&cap, &target, methods[i], cells_random_field(&cap.cells)).values;

@@ -1,0 +1,104 @@
+/* A job on files that runs out of memory says so on every rank, and leaves no file behind. */
+#include <glob.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "support/fail_malloc.h"
+#include "support/model.h"
+
+enum {
+    STRIDE_PER_RANK = 9,
+    INPUT_COUNT = 3, /* iodef.xml, in.nc and map.nc */
+};
+
+struct errand {
+    const char *command;
+    const char *options[8][2];
+};
+
+static ekman_status run_job(ekman_job **job, const struct errand *errand)
+{
+    TRY(ekman_job_create(test_runtime, errand->command, job));
+    for (size_t i = 0; i < COUNT_OF(errand->options) && errand->options[i][0] != NULL; i++) {
+        TRY(ekman_job_set(*job, errand->options[i][0], errand->options[i][1]));
+    }
+    return ekman_job_run(*job);
+}
+
+static ekman_status run(void *errand, char message[FAULT_MESSAGE_SIZE])
+{
+    ekman_job *job;
+    const ekman_status status = run_job(&job, errand);
+    (void)snprintf(message, FAULT_MESSAGE_SIZE, "%s", ekman_runtime_message(test_runtime));
+    ekman_job_destroy(&job);
+    CU_ASSERT(status == EKMAN_OK || status == EKMAN_ERROR_MEMORY);
+    return status;
+}
+
+static void check_folder(void *errand, bool succeeded)
+{
+    if (test_runtime->rank == 0) {
+        const bool writes = strcmp(((const struct errand *)errand)->command, "check") != 0;
+        CU_ASSERT_EQUAL(remove("out") == 0, succeeded && writes);
+        glob_t found;
+        CU_ASSERT(glob("*", GLOB_PERIOD, NULL, &found) == 0 && found.gl_pathc == 2 + INPUT_COUNT);
+        globfree(&found);
+    }
+}
+
+static void sweep(struct errand errand)
+{
+    files_enter_folder();
+    struct model *model =
+        model_open(MODEL_XML("", "<file id='in' output_freq='1h' compression_level='1'>"
+                                 "<field field_ref='flat'/><field field_ref='deep'/>"
+                                 "<field field_ref='flat' name='gappy'>this > 70 ? this : "
+                                 "$missing_value</field></file>"),
+                   1, (struct decomposition_spec){0});
+    MUST(model->context != NULL ? ekman_context_start(model->context) : EKMAN_OK);
+    model_run(model, 1, 2);
+    model_close(model);
+    struct errand weights = {"weights", {{"from", "in.nc"}, {"to", "c2"}, {"output", "map.nc"}}};
+    MUST(run(&weights, (char[FAULT_MESSAGE_SIZE]){0}));
+
+    fail_malloc_sweep((struct fail_malloc_spec){fail_malloc_rank(),
+                                                STRIDE_PER_RANK * test_runtime->size, run,
+                                                check_folder, &errand, false});
+}
+
+static void regridding_may_run_out(void)
+{
+    sweep((struct errand){"regrid",
+                          {{"input", "in.nc"},
+                           {"to", "tripolar8x6"},
+                           {"method", "bilinear"},
+                           {"fill", "nearest"},
+                           {"vector", "flat,gappy"},
+                           {"write-coverage"},
+                           {"output", "out"}}});
+}
+
+static void regridding_by_saved_weights_may_run_out(void)
+{
+    sweep((struct errand){
+        "regrid", {{"input", "in.nc"}, {"to", "c2"}, {"weights", "map.nc"}, {"output", "out"}}});
+}
+
+static void making_weights_between_meshes_may_run_out(void)
+{
+    sweep((struct errand){"weights", {{"from", "c2"}, {"to", "ico1"}, {"output", "out"}}});
+}
+
+static void checking_may_run_out(void)
+{
+    sweep((struct errand){"check", {{"input", "map.nc"}}});
+    sweep((struct errand){"check", {{"input", "iodef.xml"}}});
+}
+
+const struct test TESTS[] = {
+    TEST(regridding_may_run_out),
+    TEST(regridding_by_saved_weights_may_run_out),
+    TEST(making_weights_between_meshes_may_run_out),
+    TEST(checking_may_run_out),
+    {0},
+};

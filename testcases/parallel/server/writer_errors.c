@@ -1,0 +1,389 @@
+/* What goes wrong between models and their writers gets a message, and spares what was synced. */
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#include "support/server_job.h"
+
+static const double SHORT_LIMIT = 0.3;
+
+/* A model with one open file. */
+struct run_state {
+    struct file_spec *file_spec;
+    struct outlet *outlet;
+    int file;
+};
+
+static struct run_state begin_run(const struct server_job *job, int width, int deflate)
+{
+    struct run_state run = {
+        .file_spec = server_job_file_spec(job, width, 20, deflate, (struct decomposition_spec){0})};
+    run.outlet = server_job_client(job, run.file_spec, 1);
+    JOB_MUST(job, outlet_open(run.outlet, 0, "out.nc", false, NULL, &run.file));
+    return run;
+}
+
+static void write_step(const struct server_job *job, const struct run_state *run, int step)
+{
+    JOB_MUST(job, server_job_write(run->outlet, run->file_spec, run->file, step - 1, step, -1));
+}
+
+static void expect_failure(const struct server_job *job, ekman_status status, ekman_status expected,
+                           const char *part)
+{
+    CU_ASSERT_EQUAL(status, expected);
+    ASSERT_CONTAINS(ekman_runtime_message(job->runtime), part);
+    runtime_enter(job->runtime);
+}
+
+/* Closes the stage. At least one server must fail with `part` in its message, and no model. */
+static void expect_a_server_to_fail(struct server_job *job, int servers, const char *part)
+{
+    const bool serves = job->runtime == NULL;
+    const bool failed = server_job_close(job) != EKMAN_OK;
+    int count = serves && failed && strstr(job->messages, part) != NULL;
+    MPI_Allreduce(MPI_IN_PLACE, &count, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    CU_ASSERT_EQUAL(count > 0, servers > 0);
+    CU_ASSERT(serves || !failed);
+}
+
+static void a_path_that_cannot_be_written_is_named_once_and_others_go_on(void)
+{
+    static const char *const PATHS[] = {"no/such/folder.nc", ".", "out.nc"};
+    static const char *const REASONS[] = {"no/such/folder.nc: cannot write it: No such file",
+                                          ".: cannot write it: it is not a regular file",
+                                          "out.nc: cannot write it: another file definition"};
+    files_enter_folder();
+    for (int servers = 0; servers >= 0; servers = server_job_next_servers(servers)) {
+        struct server_job *job = server_job_open((struct job_spec){.servers = servers});
+        if (job->runtime != NULL) {
+            const struct run_state run = begin_run(job, 40, 0);
+            for (int step = 1; step <= 3; step++) {
+                struct run_state bad = run;
+                JOB_MUST(job, outlet_open(run.outlet, 0, PATHS[step - 1], false, NULL, &bad.file));
+                write_step(job, &bad, 1);
+                write_step(job, &run, step);
+                expect_failure(job, outlet_settle(run.outlet, true), EKMAN_ERROR_FILE,
+                               REASONS[step - 1]);
+                write_step(job, &bad, 2);
+                JOB_MUST(job, outlet_settle(run.outlet, true));
+            }
+            JOB_MUST(job, outlet_finish(run.outlet, 0, 0));
+            CU_ASSERT(!server_job_is_root(job) ||
+                      server_job_check(run.file_spec, "out.nc", 1, 3) == 3);
+        }
+        expect_a_server_to_fail(job, servers, REASONS[0]);
+    }
+}
+
+static void a_shared_file_that_cannot_be_made_is_named_once(void)
+{
+    files_enter_folder();
+    const int servers = MIN(test_runtime->size - 1, 3);
+    struct server_job *job = server_job_open((struct job_spec){servers, .memory = JOB_MEMORY});
+    if (job->runtime != NULL) {
+        struct run_state run = begin_run(job, 40, 0);
+        JOB_MUST(job, outlet_open(run.outlet, 0, "no/folder.nc", false, NULL, &run.file));
+        write_step(job, &run, 1);
+        expect_failure(job, outlet_settle(run.outlet, true), EKMAN_ERROR_FILE, "no/folder.nc");
+        JOB_MUST(job, outlet_finish(run.outlet, 0, 0));
+    }
+    expect_a_server_to_fail(job, servers, "no/folder.nc");
+}
+
+static void limit_file_size(rlim_t bytes)
+{
+    struct rlimit limit;
+    CU_ASSERT_EQUAL(getrlimit(RLIMIT_FSIZE, &limit), 0);
+    limit.rlim_cur = MIN(bytes, limit.rlim_max);
+    CU_ASSERT_EQUAL(setrlimit(RLIMIT_FSIZE, &limit), 0);
+    (void)signal(SIGXFSZ, SIG_IGN);
+}
+
+static void fill_disk(const struct server_job *job, int deflate)
+{
+    const struct run_state run = begin_run(job, 60, deflate);
+    ekman_status status = EKMAN_OK;
+    int synced = 0;
+    for (int step = 1; step < 100 && status == EKMAN_OK; step++) {
+        write_step(job, &run, step);
+        JOB_MUST(job, step % 2 == 0 ? outlet_sync(run.outlet, run.file) : EKMAN_OK);
+        status = outlet_settle(run.outlet, true);
+        synced = status == EKMAN_OK && step % 2 == 0 ? step : synced;
+    }
+    ASSERT_CONTAINS(ekman_runtime_message(job->runtime), "File too large");
+    expect_failure(job, status, EKMAN_ERROR_FILE, "out.nc: cannot write");
+    JOB_MUST(job, outlet_finish(run.outlet, 0, 0));
+    CU_ASSERT(synced >= 2);
+    CU_ASSERT(!server_job_is_root(job) ||
+              server_job_check(run.file_spec, "out.nc", 1, synced) >= synced);
+}
+
+static void a_full_disk_spares_what_was_synced(void)
+{
+    files_enter_folder();
+    for (int servers = 0; servers >= 0; servers = server_job_next_servers(servers)) {
+        for (int deflate = 0; deflate <= 1; deflate++) {
+            struct server_job *job =
+                server_job_open((struct job_spec){servers, .memory = JOB_MEMORY});
+            limit_file_size(1300000);
+            if (job->runtime != NULL) {
+                fill_disk(job, deflate);
+            }
+            expect_a_server_to_fail(job, servers, "out.nc: cannot write");
+            limit_file_size(RLIM_INFINITY);
+        }
+    }
+}
+
+static void a_disk_without_room_for_a_header_leaves_the_older_file(void)
+{
+    files_enter_folder();
+    struct server_job *job = server_job_open((struct job_spec){0});
+    struct run_state run = begin_run(job, 10, 0);
+    write_step(job, &run, 1);
+    JOB_MUST(job, outlet_finish(run.outlet, 0, 0));
+
+    limit_file_size(4000);
+    run = begin_run(job, 10, 0);
+    expect_failure(job, outlet_finish(run.outlet, 0, 0), EKMAN_ERROR_FILE,
+                   "out.nc: cannot write it: File too large");
+    limit_file_size(RLIM_INFINITY);
+    CU_ASSERT(!server_job_is_root(job) || server_job_check(run.file_spec, "out.nc", 1, 1) == 1);
+    MUST(server_job_close(job));
+}
+
+static void copy_file(const char *from, const char *to)
+{
+    FILE *in = fopen(from, "rb");
+    FILE *out = fopen(to, "wb");
+    char block[4096];
+    for (size_t size; (size = fread(block, 1, sizeof block, in)) > 0;) {
+        CU_ASSERT_EQUAL(fwrite(block, 1, size, out), size);
+    }
+    CU_ASSERT(fclose(in) == 0 && fclose(out) == 0);
+}
+
+static void between_syncs_the_disk_holds_the_last_one(void)
+{
+    files_enter_folder();
+    for (int servers = 0; servers >= 0; servers = server_job_next_servers(servers)) {
+        struct server_job *job = server_job_open((struct job_spec){servers, .memory = JOB_MEMORY});
+        if (job->runtime != NULL) {
+            const struct run_state run = begin_run(job, 40, 1);
+            for (int step = 1; step <= 8; step++) {
+                write_step(job, &run, step);
+                JOB_MUST(job, step == 3 ? outlet_sync(run.outlet, run.file) : EKMAN_OK);
+            }
+            JOB_MUST(job, outlet_settle(run.outlet, true));
+            if (server_job_is_root(job)) {
+                copy_file("out.nc", "killed.nc");
+                CU_ASSERT(server_job_check(run.file_spec, "killed.nc", 1, 3) >= 3);
+            }
+            JOB_MUST(job, outlet_finish(run.outlet, 0, 0));
+        }
+        MUST(server_job_close(job));
+    }
+}
+
+static void a_value_that_does_not_fit_is_named_and_stored_as_fill(void)
+{
+    static const double MISFITS[] = {[JOB_FLOATS] = -1e39, [JOB_SHORTS] = 8291.875};
+    files_enter_folder();
+    struct server_job *job = server_job_open((struct job_spec){.servers = test_runtime->size > 2});
+    for (int v = JOB_FLOATS; v <= JOB_SHORTS && job->runtime != NULL; v++) {
+        const struct run_state run = begin_run(job, 10, 0);
+        const struct view view = server_job_values(run.file_spec, v, 1);
+        double *values = (double *)view.values;
+        values[0] = server_job_is_root(job) ? MISFITS[v] : values[0];
+        values[1] = 8291.75;
+        JOB_MUST(job, outlet_write(run.outlet, run.file, v, 0, &view));
+        expect_failure(job, outlet_settle(run.outlet, false), EKMAN_ERROR_INPUT,
+                       v == JOB_FLOATS ? "out.nc: the value -1e+39 of 'floats' does not fit"
+                                       : "out.nc: the value 8291.875 of 'shorts' does not fit");
+        JOB_MUST(job, outlet_finish(run.outlet, 0, 0));
+
+        size_t count;
+        const double *found =
+            files_read_record("out.nc", run.file_spec->schema.variables.items[v].name, 0, &count);
+        ASSERT_SAME_BITS(found[0], JOB_FILL);
+        ASSERT_SAME_BITS(found[1], v == JOB_FLOATS ? 8291.75 : 32767);
+    }
+    MUST(server_job_close(job));
+}
+
+static void a_model_that_ends_early_leaves_what_it_wrote(void)
+{
+    files_enter_folder();
+    for (int servers = 0; servers >= 0; servers = server_job_next_servers(servers)) {
+        struct server_job *job = server_job_open((struct job_spec){servers, .memory = JOB_MEMORY});
+        struct run_state run = {0};
+        const bool leads = server_job_is_root(job);
+        if (job->runtime != NULL) {
+            run = begin_run(job, 40, 0);
+            write_step(job, &run, 1);
+            JOB_MUST(job, outlet_settle(run.outlet, false));
+            site_destroy(job->site);
+            job->site = NULL;
+        }
+        expect_a_server_to_fail(job, servers, "ended without finishing context 'main'");
+        CU_ASSERT(!leads || server_job_check(run.file_spec, "out.nc", 1, 1) == 1);
+    }
+}
+
+static void a_rank_that_ends_early_is_named_without_a_wait(void)
+{
+    files_enter_folder();
+    const int servers = test_runtime->size > 2;
+    struct server_job *job = server_job_open((struct job_spec){servers, .time_limit = 1000});
+    if (job->runtime != NULL) {
+        const struct run_state run = begin_run(job, 10, 0);
+        if (job->runtime->rank != 1) {
+            write_step(job, &run, 1);
+            runtime_set_task(job->runtime, "step 1");
+        }
+        if (job->runtime->rank != 1 && job->runtime->size > 1) {
+            expect_failure(job, outlet_settle(run.outlet, false), EKMAN_ERROR_TIMEOUT,
+                           "rank 1 of model 'ocean' ended");
+            CU_ASSERT_EQUAL(outlet_finish(run.outlet, 0, 0), EKMAN_ERROR_TIMEOUT);
+        }
+        site_destroy(job->site);
+        job->site = NULL;
+    }
+    expect_a_server_to_fail(job, servers, "ended without finishing");
+}
+
+static void ranks_with_different_files_are_refused(void)
+{
+    struct server_job *job = server_job_open((struct job_spec){0});
+    struct file_spec *file_spec =
+        server_job_file_spec(job, 4, 3, 0, (struct decomposition_spec){0});
+    file_spec->schema.variables.items[JOB_SCALAR].name = test_runtime->rank == 1 ? "a" : "b";
+    struct outlet *outlet;
+    const ekman_status status =
+        outlet_create(job->site, job->runtime, job->runtime->handles, "main",
+                      &(struct outlet_series){&file_spec->schema, .volume = 1}, 1, &outlet);
+    if (test_runtime->size > 1) {
+        expect_failure(job, status, EKMAN_ERROR_ARGUMENT, "the ranks disagree about the files");
+    } else {
+        CU_ASSERT_EQUAL(status, EKMAN_OK);
+    }
+    MUST(server_job_close(job));
+}
+
+static void ranks_that_send_different_records_are_refused(void)
+{
+    files_enter_folder();
+    for (int servers = 0; servers >= 0 && servers + 1 < test_runtime->size;
+         servers = server_job_next_servers(servers)) {
+        struct server_job *job = server_job_open((struct job_spec){servers, .memory = JOB_MEMORY});
+        if (job->runtime != NULL) {
+            const struct run_state run = begin_run(job, 40, 0);
+            write_step(job, &run, 1);
+            write_step(job, &run, job->runtime->rank == 1 ? 3 : 2);
+            expect_failure(job, outlet_settle(run.outlet, true), EKMAN_ERROR_ARGUMENT,
+                           "rank 1 of model 'ocean' is out of step");
+            CU_ASSERT_NOT_EQUAL(outlet_finish(run.outlet, 0, 0), EKMAN_OK);
+            CU_ASSERT(!server_job_is_root(job) ||
+                      server_job_check(run.file_spec, "out.nc", 1, 1) >= 1);
+        }
+        expect_a_server_to_fail(job, servers, "is out of step");
+    }
+}
+
+/* The last rank stays away until the others have given up. */
+static void an_agreement_names_the_rank_that_does_not_come(void)
+{
+    const bool late = test_runtime->rank == test_runtime->size - 1;
+    char whom[64];
+    (void)snprintf(whom, sizeof whom, "for its rank %d, at step 7", test_runtime->size - 1);
+    test_runtime->time_limit = SHORT_LIMIT;
+    runtime_set_task(test_runtime, "step %d", 7);
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (!late) {
+        CU_ASSERT_EQUAL(runtime_agree(test_runtime), EKMAN_ERROR_TIMEOUT);
+        ASSERT_CONTAINS(ekman_runtime_message(test_runtime), whom);
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+
+    runtime_enter(test_runtime);
+    CU_ASSERT_EQUAL(runtime_agree(test_runtime),
+                    test_runtime->size > 1 ? EKMAN_ERROR_TIMEOUT : EKMAN_OK);
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
+static bool get_somewhere(void *nothing)
+{
+    (void)nothing;
+    harness_sleep(1e-3);
+    return true;
+}
+
+static void an_agreement_outlasts_the_limit_while_records_drain(void)
+{
+    test_runtime->time_limit = SHORT_LIMIT;
+    test_runtime->chore = (struct chore){get_somewhere, NULL};
+    MPI_Barrier(MPI_COMM_WORLD);
+    harness_sleep(test_runtime->rank == 1 ? 1.5 * SHORT_LIMIT : 0);
+    CU_ASSERT_EQUAL(runtime_agree(test_runtime), EKMAN_OK);
+}
+
+static void a_server_that_does_not_serve_is_named(void)
+{
+    const int servers = test_runtime->size > 1;
+    struct server_job *job = server_job_open((struct job_spec){.servers = servers});
+    if (job->runtime != NULL && servers > 0) {
+        struct file_spec *file_spec =
+            server_job_file_spec(job, 4, 3, 0, (struct decomposition_spec){0});
+        const struct outlet_series series = {&file_spec->schema, .volume = 1};
+        struct outlet *outlet;
+        job->site->channel->time_limit = SHORT_LIMIT;
+        ekman_status status = outlet_create(job->site, job->runtime, job->runtime->handles, "main",
+                                            &series, 1, &outlet);
+        expect_failure(job, runtime_leave(job->runtime, status, NULL), EKMAN_ERROR_TIMEOUT,
+                       "rank 0 of model 'ocean' waited 0.3 s for server 0 to share out");
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+    CU_ASSERT_PTR_NULL(job->site->tasks);
+    site_destroy(job->site);
+}
+
+static void a_server_says_whose_part_it_lacks(void)
+{
+    files_enter_folder();
+    const int servers = test_runtime->size > 2;
+    struct server_job *job = server_job_open((struct job_spec){.servers = servers});
+    if (job->runtime == NULL) {
+        MUST(site_set_time_limit(job->site, 3 * SHORT_LIMIT));
+        CU_ASSERT_EQUAL(site_serve(job->site), EKMAN_ERROR_TIMEOUT);
+        ASSERT_CONTAINS(ekman_runtime_message(job->site->runtime),
+                        "server 0 waited 0.9 s for rank 1 of model 'ocean' to send its part of "
+                        "'floats' for out.nc");
+    } else if (servers > 0) {
+        const struct run_state run = begin_run(job, 10, 0);
+        if (job->runtime->rank != 1) {
+            write_step(job, &run, 1);
+        }
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+    site_destroy(job->site);
+}
+
+const struct test TESTS[] = {
+    TEST(a_path_that_cannot_be_written_is_named_once_and_others_go_on),
+    TEST(a_shared_file_that_cannot_be_made_is_named_once),
+    TEST(a_full_disk_spares_what_was_synced),
+    TEST(a_disk_without_room_for_a_header_leaves_the_older_file),
+    TEST(between_syncs_the_disk_holds_the_last_one),
+    TEST(a_value_that_does_not_fit_is_named_and_stored_as_fill),
+    TEST(a_model_that_ends_early_leaves_what_it_wrote),
+    TEST(a_rank_that_ends_early_is_named_without_a_wait),
+    TEST(ranks_with_different_files_are_refused),
+    TEST(ranks_that_send_different_records_are_refused),
+    TEST(an_agreement_names_the_rank_that_does_not_come),
+    TEST(an_agreement_outlasts_the_limit_while_records_drain),
+    TEST(a_server_that_does_not_serve_is_named),
+    TEST(a_server_says_whose_part_it_lacks),
+    {0},
+};
