@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <float.h>
+#include <fnmatch.h>
 #include <locale.h>
 #include <math.h>
 #include <stdio.h>
@@ -197,4 +198,13 @@ const char *text_hint(struct guess *guess)
 const char *text_plural(long long count)
 {
     return count == 1 ? "" : "s";
+}
+
+bool text_matches_any(const char *name, const char *const *patterns, size_t count, int flags)
+{
+    bool matches = false;
+    for (size_t i = 0; name != NULL && i < count; i++) {
+        matches |= fnmatch(patterns[i], name, flags) == 0;
+    }
+    return matches;
 }

@@ -28,6 +28,9 @@ char *text_trim(char *text);
 /* Whether `word`, which may be null, is one of the space-separated `choices`, in either case. */
 bool text_is_one_of(const char *word, const char *choices);
 
+/* Whether `name`, which may be null, matches one of `count` patterns under fnmatch's `flags`. */
+bool text_matches_any(const char *name, const char *const *patterns, size_t count, int flags);
+
 /* Whether the whole of `text` is a finite number. The decimal mark is a point in every locale. */
 bool text_to_number(const char *text, double *number);
 

@@ -181,3 +181,15 @@ ekman_status runtime_end_leaving(ekman_runtime *runtime)
 }
 
 /* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
+
+ekman_status runtime_check_mpi(ekman_runtime *runtime, int result)
+{
+    if (result == MPI_SUCCESS) {
+        return EKMAN_OK;
+    }
+    char reason[MPI_MAX_ERROR_STRING] = "";
+    int length = 0;
+    MPI_Error_string(result, reason, &length);
+    return FAIL(&runtime->fault, EKMAN_ERROR_MPI, "MPI failed on rank %d: %s", runtime->rank,
+                reason);
+}

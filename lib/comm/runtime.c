@@ -213,18 +213,6 @@ ekman_status runtime_at_finalize(struct arena *arena, void (*action)(void *), vo
     return arena_defer(arena, cancel_last_call, call);
 }
 
-ekman_status runtime_check_mpi(ekman_runtime *runtime, int result)
-{
-    if (result == MPI_SUCCESS) {
-        return EKMAN_OK;
-    }
-    char reason[MPI_MAX_ERROR_STRING] = "";
-    int length = 0;
-    MPI_Error_string(result, reason, &length);
-    return FAIL(&runtime->fault, EKMAN_ERROR_MPI, "MPI failed on rank %d: %s", runtime->rank,
-                reason);
-}
-
 int runtime_take_tag(ekman_runtime *runtime)
 {
     const int tag = runtime->next_tag;

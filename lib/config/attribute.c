@@ -9,16 +9,6 @@ enum {
     VALUES_ADDED_AT_ONCE = 4
 };
 
-struct config_value *config_own_value(const struct config_node *node, const char *name)
-{
-    for (size_t i = 0; i < node->values.count; i++) {
-        if (strcmp(node->values.items[i].name, name) == 0) {
-            return &node->values.items[i];
-        }
-    }
-    return NULL;
-}
-
 /* The calendar's name for an attribute that XIOS 1 had on the context; null for any other. */
 static const char *calendar_alias(const struct config_node *node, const char *name)
 {

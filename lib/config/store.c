@@ -275,3 +275,13 @@ ekman_status config_copy_context(struct arena *arena, const struct config_node *
     arena_free(copying.copies);
     return EKMAN_OK;
 }
+
+struct config_value *config_own_value(const struct config_node *node, const char *name)
+{
+    for (size_t i = 0; i < node->values.count; i++) {
+        if (strcmp(node->values.items[i].name, name) == 0) {
+            return &node->values.items[i];
+        }
+    }
+    return NULL;
+}

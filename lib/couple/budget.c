@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "comm/collective.h"
-#include "couple/coupler.h"
+#include "couple/connection.h"
 
 /* Whether only the overlap counts, and that side's values do not have its share in them. */
 static bool counts_share(const struct coupling *coupling, enum side side)

@@ -4,17 +4,9 @@
 #include <stdio.h>
 
 #include "comm/collective.h"
-
-ekman_status coupler_pass(const struct coupler *coupler, ekman_status status, struct fault *fault)
-{
-    struct fault *own = &coupler->runtime->fault;
-    (void)channel_pass(coupler->site->channel, status, fault);
-    if (status != EKMAN_OK && own != fault && own->status != EKMAN_OK) {
-        fault_record(fault, own->status, "%s", own->message);
-        own->status = EKMAN_OK;
-    }
-    return status;
-}
+#include "couple/roll.h"
+#include "couple/watch.h"
+#include "couple/wiring.h"
 
 static const char *model_of(const struct site *site, int rank)
 {

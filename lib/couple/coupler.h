@@ -1,106 +1,8 @@
-/* All the couplings of a job, as one rank of a coupled model sees them. */
+/* Creating, connecting and finishing the couplings of a job. */
 #ifndef COUPLE_COUPLER_H
 #define COUPLE_COUPLER_H
 
-#include "couple/courier.h"
-#include "couple/ferry.h"
-#include "couple/port.h"
-#include "plan/exchange.h"
-#include "server/site.h"
-
-enum {
-    COUPLER_MOST_HOPS = 32 /* in a circle of ranks that wait for each other, for it to be found */
-};
-
-/* What a context says of its end of a coupling. */
-struct party {
-    int coupling;
-    enum side side;
-    struct clock clock;
-    moment date; /* at which this run starts */
-    int levels;
-    int axis_count; /* of those that make up the levels and have more than one */
-    int64_t axis_lengths[SPACE_MOST_ELEMENTS];
-    bool has_grid;
-    double area_scale; /* of its first shore */
-    int shore_count;
-    struct party_shore {
-        int64_t element; /* its number in the context; -1 for a field that is not spread */
-        int64_t size;
-        uint64_t fingerprint;
-    } shores[COUPLING_MOST_COMPONENTS];
-};
-
-/* From one shore of the sender to one of the receiver. */
-struct leg {
-    const struct ferry *ferry;
-    size_t parts[LANES];
-    ekman_exchange *exchanges[LANES]; /* on the receiver */
-    ekman_exchange *finishing;        /* on the sender */
-    double *finished;
-
-    /* If a budget needs it, the coverage of finished targets crosses too. */
-    double *finished_coverage;
-    size_t coverage_part;
-};
-
-struct ending {
-    bool is_known;
-    bool has_saved;
-    moment date;
-};
-
-/* A coupling at work. It outlasts the contexts, because their last messages do. */
-struct connection {
-    struct coupler *coupler;
-    const struct coupling *coupling;
-    struct party parties[SIDES];
-    rank_list ranks[SIDES];    /* of the coupler's runtime, in the order of each context */
-    struct port *ports[SIDES]; /* null where this rank has no part, or no longer */
-    struct timetable times;    /* by the receiver's clock */
-
-    struct leg legs[COUPLING_MOST_COMPONENTS][COUPLING_MOST_COMPONENTS];
-    struct courier courier;
-    struct field *fields; /* to send, one for each of its parts */
-
-    /* The first part: the sums of a budget, or else a word from one first rank to the other. */
-    struct traffic tally;
-    struct sum *sums;
-    double *coverage; /* of the receiver's rows, if its budget needs that */
-
-    int64_t next; /* the result that this rank sends next */
-    struct ending endings[SIDES];
-};
-
-/* A rank that waits for a result. */
-struct hop {
-    int rank;
-    int coupling;
-    int64_t result;
-    int64_t step;
-};
-
-struct circle {
-    size_t count;
-    struct hop hops[COUPLER_MOST_HOPS];
-};
-
-struct coupler {
-    struct task task; /* first, so that a task is its coupler */
-    struct site *site;
-    ekman_runtime *runtime; /* spans the models that have couplings */
-    ekman_runtime *model;
-    const coupling_list *couplings;
-    bool has_tried;
-    struct connection *connections; /* null until they are made */
-
-    /* See couple/watch.c. */
-    int stream;
-    struct letter *letter;
-    struct hop waiting;
-    int awaited; /* the rank that this one waits for, or -1 */
-    struct circle deadlock;
-};
+#include "couple/connection.h"
 
 /* Collective over the site, servers included. `*coupler` is null on ranks without couplings. The
  * list is borrowed, and the failure is the site's. */
@@ -118,34 +20,5 @@ ekman_status coupler_meet(const struct coupler *coupler, ekman_runtime *runtime)
 /* Collective over the model, which has the failure. Waits until the other sides have ended, and
  * refuses dates that differ. */
 ekman_status coupler_finish(struct coupler *coupler);
-
-/* Between the files that implement this. */
-
-/* Moves a failure of the channel or of the coupler's memory to `fault`. Returns `status`. */
-ekman_status coupler_pass(const struct coupler *coupler, ekman_status status, struct fault *fault);
-
-/* Collective. Learns where each context runs and what it says of its ends, and checks that. */
-ekman_status roll_call(struct coupler *coupler, struct ports *const *contexts, size_t count,
-                       struct connection *connections);
-
-/* While one context is at `date`, the latest at which another may save or finish: a sender without
- * a lag has run on to the end of the period. */
-moment roll_latest_date(const struct connection *connection, moment date);
-
-/* While the sender is at `date`, the earliest at which the receiver may. */
-moment roll_earliest_date(const struct connection *connection, moment date);
-
-/* Collective. Makes the connections' plans and couriers. */
-ekman_status wiring_make(struct coupler *coupler, struct connection *connections);
-
-/* Local, and it never waits. Reads the notices of other ranks. */
-ekman_status watch_listen(struct coupler *coupler, bool *moved);
-
-/* Local. Waits for a result, and fails in `fault` as soon as it is known that it will not come. */
-ekman_status watch_await(struct connection *connection, int64_t result, int64_t step,
-                         struct fault *fault);
-
-/* Local, and it never waits. Tells this rank's peers that one side has ended. */
-ekman_status watch_tell_end(struct connection *connection, enum side side, struct ending ending);
 
 #endif

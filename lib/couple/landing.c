@@ -5,7 +5,7 @@
 
 #include "comm/collective.h"
 #include "couple/budget.h"
-#include "couple/coupler.h"
+#include "couple/connection.h"
 
 static int parts_of(const struct port *port)
 {

@@ -151,6 +151,9 @@ ekman_status port_find_field(const struct port *port, const char *id, struct con
 /* Gives one of a shore's arrays for work. */
 ekman_status port_work(const struct port *port, struct shore *shore, int which, double **work);
 
+ekman_status port_supply_coverage(struct port *port);
+ekman_status port_bind(struct port *port);
+
 ekman_status sender_outline(struct port *port);
 ekman_status sender_end_step(struct port *port, struct fault *mistake);
 

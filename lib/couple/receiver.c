@@ -8,7 +8,9 @@
 #include <string.h>
 
 #include "comm/collective.h"
+#include "couple/connection.h"
 #include "couple/coupler.h"
+#include "couple/watch.h"
 #include "flow/recipe.h"
 
 enum {

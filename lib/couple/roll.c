@@ -3,7 +3,8 @@
 #include <string.h>
 
 #include "comm/collective.h"
-#include "couple/coupler.h"
+#include "couple/connection.h"
+#include "couple/roll.h"
 
 /* By this factor two models' areas of the same cells may differ: more than by their planets or by
  * counting only the sea, and less than by their units. */
@@ -180,44 +181,6 @@ static ekman_status compare_areas(const struct connection *connection, struct fa
                              coupling->ends[RECEIVER].context, scales[RECEIVER]);
     }
     return EKMAN_OK;
-}
-
-/* Whether the sender of `other` runs ahead in the same time as `connection`. */
-static bool sets_pace(const struct connection *other, const struct connection *connection)
-{
-    const struct clock *clock = connection->times.periods.clock;
-    const struct clock *other_clock = other->times.periods.clock;
-    return other_clock->calendar == clock->calendar && other_clock->epoch == clock->epoch &&
-           timetable_is_sequential(&other->times);
-}
-
-moment roll_latest_date(const struct connection *connection, moment date)
-{
-    const struct coupler *coupler = connection->coupler;
-    moment latest = date;
-    for (size_t i = 0; i < coupler->couplings->count; i++) {
-        const struct cadence *periods = &coupler->connections[i].times.periods;
-        if (sets_pace(&coupler->connections[i], connection)) {
-            latest = MAX(latest, cadence_at(periods, cadence_first(periods, 0, date)));
-        }
-    }
-    return latest;
-}
-
-moment roll_earliest_date(const struct connection *connection, moment date)
-{
-    const struct coupler *coupler = connection->coupler;
-    const struct clock *clock = &connection->parties[RECEIVER].clock;
-    moment earliest = date;
-    for (size_t i = 0; i < coupler->couplings->count && date > clock->epoch; i++) {
-        const struct cadence *periods = &coupler->connections[i].times.periods;
-        if (sets_pace(&coupler->connections[i], connection)) {
-            const moment opened = cadence_at(periods, cadence_first(periods, 0, date) - 1);
-            const int64_t steps = (opened - clock->epoch) / clock->step + 1;
-            earliest = MIN(earliest, clock->epoch + steps * clock->step);
-        }
-    }
-    return earliest;
 }
 
 static ekman_status compare_dates(const struct connection *connection, struct fault *fault)

@@ -5,7 +5,8 @@
 #include <string.h>
 
 #include "couple/budget.h"
-#include "couple/coupler.h"
+#include "couple/connection.h"
+#include "couple/watch.h"
 #include "flow/recipe.h"
 
 int64_t sender_oldest(const struct port *port)

@@ -8,7 +8,8 @@
 #include <string.h>
 
 #include "comm/patience.h"
-#include "couple/coupler.h"
+#include "couple/connection.h"
+#include "couple/watch.h"
 
 enum notice {
     NOTICE_END,

@@ -2,7 +2,8 @@
 #include <string.h>
 
 #include "couple/budget.h"
-#include "couple/coupler.h"
+#include "couple/connection.h"
+#include "couple/wiring.h"
 #include "grid/widen.h"
 
 struct known_bank {

@@ -3,9 +3,21 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "flow/outline.h"
+#include "flow/atlas.h"
+#include "flow/space.h"
 
 static const size_t ABSENT = SIZE_MAX;
+
+const struct config_value *space_mask_of(const struct config_node *grid)
+{
+    static const char *const NAMES[] = {"mask_0d", "mask_1d", "mask_2d", "mask_3d",
+                                        "mask_4d", "mask_5d", "mask_6d", "mask_7d"};
+    const struct config_value *mask = NULL;
+    for (size_t i = 0; i < COUNT_OF(NAMES) && grid != NULL && mask == NULL; i++) {
+        mask = config_get(grid, NAMES[i]);
+    }
+    return mask;
+}
 
 /* Where each level begins in an array, or ABSENT if it is not there or is masked. */
 static void find_origins(const struct space *space, size_t *origins)

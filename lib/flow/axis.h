@@ -2,7 +2,7 @@
 #ifndef FLOW_AXIS_H
 #define FLOW_AXIS_H
 
-#include "flow/outline.h"
+#include "flow/atlas.h"
 
 /* Finds its length, if that is stated, and checks what can be checked without the other ranks. */
 ekman_status axis_outline(struct atlas *atlas, struct element *axis);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "flow/node_query.h"
 #include "flow/transformation.h"
 
 struct range {

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "comm/collective.h"
+#include "flow/node_query.h"
 #include "flow/portion.h"
 #include "grid/fingerprint.h"
 #include "ncio/open.h"
@@ -242,5 +243,18 @@ ekman_status domain_take_fingerprint(struct element *domain)
     *fingerprint = fingerprint_numbers(*fingerprint, cells->lat, cells->nj);
     *fingerprint = fingerprint_numbers(*fingerprint, cells->corner_lon, 2 * cells->ni);
     *fingerprint = fingerprint_numbers(*fingerprint, cells->corner_lat, 2 * cells->nj);
+    return EKMAN_OK;
+}
+
+ekman_status atlas_grid(struct atlas *atlas, const struct element *domain, const ekman_grid **grid)
+{
+    struct element *element = atlas->elements.items[domain->number];
+    if (element->grid == NULL) {
+        TRY(atlas_blame(atlas, element->definition, domain_make_grid(atlas, element)));
+    }
+    if (element->grid_fingerprint == 0) {
+        TRY(fingerprint_grid(element->grid, &element->grid_fingerprint));
+    }
+    *grid = element->grid;
     return EKMAN_OK;
 }

@@ -2,7 +2,7 @@
 #ifndef FLOW_DOMAIN_H
 #define FLOW_DOMAIN_H
 
-#include "flow/outline.h"
+#include "flow/atlas.h"
 
 /* Finds its type and sizes, if they are stated. */
 ekman_status domain_outline(struct atlas *atlas, struct element *domain);
@@ -23,5 +23,8 @@ ekman_status domain_make_grid(struct atlas *atlas, struct element *domain);
 /* Local. The axes that a <generate_rectilinear_domain> describes (flow/generate.c). */
 ekman_status generate_axes(struct atlas *atlas, struct element *domain,
                            const struct config_node *generator);
+
+/* Collective. The grid of a bound domain, which is made when it is first needed. */
+ekman_status atlas_grid(struct atlas *atlas, const struct element *domain, const ekman_grid **grid);
 
 #endif

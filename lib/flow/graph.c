@@ -7,6 +7,8 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "flow/setup.h"
+
 ekman_status graph_create(ekman_runtime *runtime, struct arena *owner, struct config_node *context,
                           struct graph **graph)
 {

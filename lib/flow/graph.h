@@ -9,6 +9,7 @@
 #include "flow/formula.h"
 #include "flow/running.h"
 #include "flow/stock.h"
+#include "flow/transform.h"
 
 enum node_kind {
     NODE_SOURCE,

@@ -1,6 +1,8 @@
 /* <interpolate_domain>: one plan for each pair of domains and method, and one exchange for each
  * number of levels, whatever the fields and their rules. */
 #include "comm/collective.h"
+#include "flow/domain.h"
+#include "flow/likeness.h"
 #include "flow/transformation.h"
 #include "flow/weight_store.h"
 #include "grid/fingerprint.h"

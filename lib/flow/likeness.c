@@ -1,7 +1,9 @@
 /* Different elements with the same cells or values. Models declare such pairs to send arrays with
  * and without halos, or to name one thing differently in two files. */
+#include "flow/likeness.h"
 #include "comm/collective.h"
-#include "flow/outline.h"
+#include "flow/atlas.h"
+#include "flow/node_query.h"
 
 static bool sizes_differ(const struct element *a, const struct element *b)
 {

@@ -3,6 +3,9 @@
 
 #include <string.h>
 
+#include "flow/node_query.h"
+#include "flow/outline.h"
+
 enum {
     GRID_REFERENCE = ELEMENT_SCALAR + 1,
     REFERENCE_KINDS

@@ -2,7 +2,8 @@
 #ifndef FLOW_NAMING_H
 #define FLOW_NAMING_H
 
-#include "flow/outline.h"
+#include "flow/atlas.h"
+#include "flow/space.h"
 
 /* One element of the space that a field names. */
 struct slot {
@@ -30,5 +31,14 @@ ekman_status naming_make_space(struct atlas *atlas, const struct naming *naming,
 
 /* The space for values that arise on it, without a route. */
 ekman_status naming_outline(struct atlas *atlas, struct naming *naming, const struct space **space);
+
+/* Outlines the space that a field names, itself or by inheritance, for values that arise there:
+ * sent by the model or read. `*space` is null if it names none. */
+ekman_status atlas_space(struct atlas *atlas, const struct config_node *field,
+                         const struct space **space);
+
+/* The same, but null too if the space has transformations, which lead there from another. */
+ekman_status atlas_plain_space(struct atlas *atlas, const struct config_node *field,
+                               const struct space **space);
 
 #endif

@@ -1,6 +1,8 @@
 /* Following a domain's references to what gives it its cells. */
 #include "flow/origin.h"
 
+#include "flow/node_query.h"
+
 struct origin origin_of(const struct atlas *atlas, const struct config_node *node)
 {
     struct origin origin = {.node = node};

@@ -3,7 +3,7 @@
 #ifndef FLOW_ORIGIN_H
 #define FLOW_ORIGIN_H
 
-#include "flow/outline.h"
+#include "flow/atlas.h"
 
 struct origin {
     const struct config_node *node;  /* the domain */

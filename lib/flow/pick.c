@@ -2,6 +2,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "flow/likeness.h"
+#include "flow/node_query.h"
 #include "flow/transformation.h"
 
 /* Moves between fields that are [outer][item][inner]. */

@@ -5,6 +5,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "flow/naming.h"
+#include "flow/route.h"
+
 /* The fields that are being made, the innermost first. */
 struct chain {
     const struct config_node *field;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "comm/collective.h"
+#include "flow/node_query.h"
 #include "flow/transformation.h"
 
 enum {

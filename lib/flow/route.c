@@ -1,7 +1,10 @@
 /* The steps that lead from a space to the one that a field names. */
 #include <string.h>
 
+#include "flow/likeness.h"
 #include "flow/naming.h"
+#include "flow/outline.h"
+#include "flow/route.h"
 #include "flow/transformation.h"
 
 /* A transformation on one slot, before the spaces on either side of it are made. */

@@ -3,24 +3,16 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "flow/outline.h"
+#include "flow/atlas.h"
+#include "flow/likeness.h"
+#include "flow/node_query.h"
+#include "flow/space.h"
 #include "grid/fingerprint.h"
 
 enum {
     MOST_LEVELS = 1 << 24, /* as in an exchange */
     MOST_EXTENTS = 16,     /* that are shown in a message; Fortran allows 15 */
 };
-
-const struct config_value *space_mask_of(const struct config_node *grid)
-{
-    static const char *const NAMES[] = {"mask_0d", "mask_1d", "mask_2d", "mask_3d",
-                                        "mask_4d", "mask_5d", "mask_6d", "mask_7d"};
-    const struct config_value *mask = NULL;
-    for (size_t i = 0; i < COUNT_OF(NAMES) && grid != NULL && mask == NULL; i++) {
-        mask = config_get(grid, NAMES[i]);
-    }
-    return mask;
-}
 
 /* By its grid, as long as only one has named it. */
 static ekman_status give_label(struct arena *arena, struct space *space)
@@ -297,4 +289,18 @@ void space_apply_mask(const struct space *space, double *values)
     for (size_t i = 0; i < (size_t)space->cells * (size_t)space->levels && mask != NULL; i++) {
         values[i] = mask[i] ? values[i] : (double)NAN;
     }
+}
+
+struct extents extents_around(const struct space *space, int slot)
+{
+    struct extents extents = {1, 1, 1};
+    for (int k = 0; k < space->element_count; k++) {
+        const struct element *element = space->elements[k];
+        if (k != slot && element->kind == ELEMENT_DOMAIN) {
+            extents.cells = (size_t)element_count(element);
+        } else if (k != slot) {
+            *(k < slot ? &extents.before : &extents.after) *= (size_t)element->length;
+        }
+    }
+    return extents;
 }

@@ -3,7 +3,7 @@
 #ifndef FLOW_SPACE_H
 #define FLOW_SPACE_H
 
-#include "flow/element.h"
+#include "flow/atlas.h"
 #include "flow/view.h"
 
 enum {
@@ -50,5 +50,32 @@ void space_apply_mask(const struct space *space, double *values);
  * the space. The message begins with `field`'s id and gives both shapes. */
 ekman_status space_check_array(struct fault *fault, const struct space *space, const char *field,
                                int rank, const int64_t *shape);
+
+/* The space of some elements, null ones aside. `grid` names it, or is null. */
+ekman_status space_outline(struct atlas *atlas, const struct element *const *elements, int count,
+                           const struct config_node *grid, const struct space **space);
+ekman_status space_outline_unknown(struct atlas *atlas, const char *id, const struct space **space);
+
+/* Null if it has none. */
+const struct element *space_domain(const struct space *space);
+
+/* A grid's mask_3d or its like, or null. */
+const struct config_value *space_mask_of(const struct config_node *grid);
+
+/* Collective. */
+ekman_status space_bind(struct atlas *atlas, struct space *space);
+
+/* Local. Gives a space its arrangement. */
+ekman_status space_arrange(struct atlas *atlas, struct space *space);
+
+/* A field as [after][item][before][cell], where the items are those of one of its elements. */
+struct extents {
+    size_t cells;
+    size_t before;
+    size_t after;
+};
+
+/* Around the element in `slot`. With a slot of -1, all axes come after. */
+struct extents extents_around(const struct space *space, int slot);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "comm/collective.h"
 #include "flow/axis.h"
+#include "flow/node_query.h"
 #include "flow/transformation.h"
 #include "grid/fingerprint.h"
 
@@ -108,20 +109,6 @@ ekman_status transform_outline(struct atlas *atlas, const struct transform *draf
     TRY(made->kind->check != NULL ? made->kind->check(atlas, made) : EKMAN_OK);
     TRY(LIST_ADD(atlas->memory, atlas->transforms, made));
     return LIST_ADD(atlas->memory, *steps, made);
-}
-
-struct extents extents_around(const struct space *space, int slot)
-{
-    struct extents extents = {1, 1, 1};
-    for (int k = 0; k < space->element_count; k++) {
-        const struct element *element = space->elements[k];
-        if (k != slot && element->kind == ELEMENT_DOMAIN) {
-            extents.cells = (size_t)element_count(element);
-        } else if (k != slot) {
-            *(k < slot ? &extents.before : &extents.after) *= (size_t)element->length;
-        }
-    }
-    return extents;
 }
 
 /* To its spaces' fingerprints are added its name, and each option's name and numbers or else its

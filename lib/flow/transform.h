@@ -2,6 +2,7 @@
 #ifndef FLOW_TRANSFORM_H
 #define FLOW_TRANSFORM_H
 
+#include "flow/atlas.h"
 #include "flow/space.h"
 
 struct transform {
@@ -21,8 +22,6 @@ struct transform {
     struct detour *detour;        /* for spaces whose spread element is an axis */
     void *state;                  /* of its kind */
 };
-
-typedef LIST(struct transform *) transform_list;
 
 /* Applies it to a field in Ekman's own form (flow/view.h). If it communicates it is collective,
  * and the caller has just agreed that no rank has failed. */

@@ -2,7 +2,8 @@
 #ifndef FLOW_TRANSFORMATION_H
 #define FLOW_TRANSFORMATION_H
 
-#include "flow/outline.h"
+#include "flow/atlas.h"
+#include "flow/transform.h"
 #include "plan/exchange.h"
 
 /* Finds the sizes of an element that is cut from another, and checks the cut, as far as the sizes
@@ -59,16 +60,6 @@ static inline const struct element *transform_target(const struct transform *tra
 {
     return transform->to->elements[transform->slot];
 }
-
-/* A field as [after][item][before][cell], where the items are those of one of its elements. */
-struct extents {
-    size_t cells;
-    size_t before;
-    size_t after;
-};
-
-/* Around the element in `slot`. With a slot of -1, all axes come after. */
-struct extents extents_around(const struct space *space, int slot);
 
 /* Brings some cells to every rank, and makes them the items of an axis (flow/gathering.c). */
 struct gathering;

@@ -4,6 +4,7 @@
 #include <omp.h>
 
 #include "base/sort.h"
+#include "flow/node_query.h"
 #include "flow/transformation.h"
 
 enum {

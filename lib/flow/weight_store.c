@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "comm/collective.h"
+#include "flow/node_query.h"
 #include "ncio/weight_file.h"
 
 static const char *const FINGERPRINT_NAMES[] = {"ekman_source_fingerprint",

@@ -2,7 +2,7 @@
 #ifndef FLOW_WEIGHT_STORE_H
 #define FLOW_WEIGHT_STORE_H
 
-#include "flow/outline.h"
+#include "flow/atlas.h"
 #include "weights/method.h"
 
 enum weight_mode {

@@ -2,7 +2,16 @@
 #include <string.h>
 
 #include "comm/collective.h"
+#include "grid/finish.h"
 #include "grid/grid.h"
+#include "grid/healpix.h"
+
+ekman_status grid_finish_mesh(ekman_grid *grid)
+{
+    bool is_healpix = false;
+    TRY(healpix_recognise(grid, &is_healpix));
+    return is_healpix ? EKMAN_OK : grid_finish_cells(grid);
+}
 
 static ekman_status create_rectilinear(const ekman_distribution *distribution,
                                        struct given_axis lon_axis, struct given_axis lat_axis,

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "grid/crs.h"
 #include "grid/entries.h"
+#include "grid/finish.h"
 #include "grid/healpix.h"
 #include "grid/names.h"
 #include "grid/projection.h"

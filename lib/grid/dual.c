@@ -4,6 +4,7 @@
 
 #include "base/sort.h"
 #include "comm/mail.h"
+#include "grid/finish.h"
 
 enum {
     MOST_WEDGES = POLYGON_MOST_CORNERS / 4

@@ -1,40 +1,7 @@
 /* Fingerprints, as their header defines them. */
 #include "grid/fingerprint.h"
 
-#include <string.h>
-#include <xxhash.h>
-
 #include "comm/collective.h"
-
-static const uint64_t BITS_OF_NAN = 0x7ff8000000000000;
-
-uint64_t fingerprint_integer(uint64_t fingerprint, uint64_t integer)
-{
-    uint8_t bytes[sizeof integer];
-    for (size_t k = 0; k < sizeof bytes; k++) {
-        bytes[k] = (uint8_t)(integer >> (8 * k));
-    }
-    return XXH3_64bits_withSeed(bytes, sizeof bytes, fingerprint);
-}
-
-uint64_t fingerprint_numbers(uint64_t fingerprint, const double *numbers, int64_t count)
-{
-    for (int64_t i = 0; i < count && numbers != NULL; i++) {
-        const double unsigned_zero = numbers[i] + 0.0;
-        uint64_t bits;
-        memcpy(&bits, &unsigned_zero, sizeof bits);
-        fingerprint = fingerprint_integer(fingerprint, isnan(numbers[i]) ? BITS_OF_NAN : bits);
-    }
-    return fingerprint;
-}
-
-uint64_t fingerprint_text(uint64_t fingerprint, const char *text)
-{
-    for (; *text != '\0'; text++) {
-        fingerprint = fingerprint_integer(fingerprint, (unsigned char)*text);
-    }
-    return fingerprint;
-}
 
 static uint64_t mark_of(int64_t index)
 {

@@ -2,9 +2,7 @@
  *
  * Files store them, so they are part of a format and must not change:
  *
- * - To *add* bytes to a fingerprint is to hash them by XXH3 (64 bits), with the fingerprint as the
- *   seed. An integer is 8 bytes and a number an IEEE double, both little-endian. Items are added
- *   one at a time. Zero is added without its sign, and any NaN as the bits 0x7ff8000000000000.
+ * - Integers and numbers are *added* to a fingerprint as base/hash.h defines.
  * - A cell's *mark* is its global index added to 0. A cell *counts* if a rank owns it and it is not
  *   masked, so halos, and land that is masked or left out, make no difference.
  * - A distribution is added as two integers: its global size, and the sum modulo 2^64, over the
@@ -19,15 +17,8 @@
 #ifndef GRID_FINGERPRINT_H
 #define GRID_FINGERPRINT_H
 
+#include "base/hash.h"
 #include "grid/grid.h"
-
-uint64_t fingerprint_integer(uint64_t fingerprint, uint64_t integer);
-
-/* Null numbers add nothing. */
-uint64_t fingerprint_numbers(uint64_t fingerprint, const double *numbers, int64_t count);
-
-/* Adds each character as an integer. */
-uint64_t fingerprint_text(uint64_t fingerprint, const char *text);
 
 /* Collective. Adds a distribution. */
 ekman_status fingerprint_distribution(const ekman_distribution *distribution,

@@ -1,6 +1,8 @@
 /* Each cell is computed from its index alone, so every rank makes only its own. */
 #include "grid/generated.h"
 
+#include "grid/finish.h"
+
 typedef void corner_function(const int64_t *sizes, int64_t index, vector *corners);
 
 static ekman_status generate(ekman_grid *grid, int width, corner_function *corners_of,

@@ -86,21 +86,6 @@ ekman_status grid_set_mask(ekman_grid *grid, const double *mask, bool zero_masks
 /* This rank's block, for a grid that was begun without a distribution. */
 struct run grid_block(const ekman_grid *grid);
 
-/* The second step gives it its geometry, allocated in its own arena: a zonal description, or the
- * coordinates in `grid->mesh`, which are then repaired. Centres that are NaN on every rank are
- * made from the corners without counting as a repair. */
-ekman_status grid_finish_zonal(ekman_grid *grid, const struct zonal *zonal);
-ekman_status grid_finish_mesh(ekman_grid *grid);
-
-/* Both steps for two axes. A single longitude or latitude without bounds makes bare points. */
-ekman_status grid_create_on_axes(ekman_runtime *runtime, struct arena *owner,
-                                 const ekman_distribution *distribution, struct given_axis lon,
-                                 struct given_axis lat, ekman_grid **grid);
-
-/* Both steps for rows of `lengths` equal cells, each beginning at longitude 0. */
-ekman_status grid_create_reduced(ekman_runtime *runtime, struct arena *owner, struct given_axis lat,
-                                 const double *lengths, ekman_grid **grid);
-
 /* A cell by its position: its centre, its area, and grid_corner_count() anticlockwise corners. */
 void grid_centre(const ekman_grid *grid, int32_t position, double *lon, double *lat);
 double grid_area(const ekman_grid *grid, int32_t position);

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "comm/collective.h"
+#include "grid/finish.h"
 
 enum {
     FACES = 12,
@@ -199,7 +200,7 @@ static ekman_status finish(ekman_grid *grid, struct healpix healpix, const doubl
     }
     grid->kind = healpix.nested ? "HEALPix (nested)" : "HEALPix (ring)";
     grid->has_curved_edges = true;
-    return grid_finish_mesh(grid);
+    return grid_finish_cells(grid);
 }
 
 static ekman_status finish_whole(ekman_grid *grid, struct healpix healpix)
@@ -270,10 +271,9 @@ ekman_status healpix_recognise(ekman_grid *grid, bool *recognised)
     const int64_t size = grid->distribution->global_size;
     const int64_t nside = llrint(sqrt((double)size / FACES));
     *recognised = false;
-    for (int nested = 0; nested < 2 && grid->mesh.width == 0 && FACES * nside * nside == size;
-         nested++) {
+    for (int nested = 0; nested < 2 && FACES * nside * nside == size; nested++) {
         const struct healpix healpix = {nside, nested};
-        int64_t differs = nested && (nside & (nside - 1)) != 0;
+        int64_t differs = grid->mesh.width > 0 || (nested && (nside & (nside - 1)) != 0);
         for (int32_t cell = 0; cell < grid->mesh.count && !differs; cell++) {
             struct place place = southern_corner(healpix, number_at(grid, NULL, cell));
             place = (struct place){place.face, place.x + 0.5, place.y + 0.5};

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "grid/finish.h"
 #include "grid/gauss.h"
 #include "grid/generated.h"
 #include "grid/healpix.h"

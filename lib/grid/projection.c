@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "grid/crs.h"
+#include "grid/finish.h"
 
 struct projection {
     bool rotated;

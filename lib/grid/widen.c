@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "comm/collective.h"
+#include "grid/finish.h"
 
 struct outline {
     struct grid_shape shape;

@@ -1,7 +1,6 @@
 /* Looking into a file for its records and their dates. */
 #include "model/catalogue.h"
 
-#include <netcdf.h>
 #include <string.h>
 
 #include "comm/collective.h"
@@ -51,9 +50,7 @@ static ekman_status digest_places(const struct variable *variable, uint64_t *dig
                 at[k] = (size_t)((listed->dimensions[k]->length - 1) * half / 2);
             }
             double value;
-            TRY(dataset_check(listed->dataset,
-                              nc_get_var1_double(listed->group->id, listed->id, at, &value),
-                              listed->path));
+            TRY(variable_read_stored(listed, at, &value));
             *digest = fingerprint_numbers(*digest, &(double){(double)(float)value}, 1);
         }
     }

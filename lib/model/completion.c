@@ -7,6 +7,7 @@
 #include "comm/collective.h"
 #include "flow/axis.h"
 #include "flow/naming.h"
+#include "flow/node_query.h"
 #include "flow/origin.h"
 #include "flow/transformation.h"
 

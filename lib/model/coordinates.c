@@ -7,18 +7,6 @@
 #include "model/ugrid.h"
 #include "ncio/decode.h"
 
-static const char *text_or(const struct element *element, const char *name, const char *otherwise)
-{
-    const char *text = element->node != NULL ? config_text(element->node, name) : NULL;
-    return text != NULL ? text : otherwise;
-}
-
-const char *coordinates_own_name(const struct element *element)
-{
-    static const char *const UNNAMED[] = {"domain", "axis", "scalar"};
-    return text_or(element, "name", element->id != NULL ? element->id : UNNAMED[element->kind]);
-}
-
 /* Fingerprints leave these out, and an axis without values may have nothing else. */
 static bool have_same_labels(const struct element *a, const struct element *b)
 {
@@ -132,25 +120,26 @@ static void draft_values(struct draft *draft, const struct placed *placed)
         draft_text(draft, variable, "name", placed->name);
         draft_names(draft, variable, element->node);
     }
-    draft_text(draft, variable, "positive", text_or(element, "positive", NULL));
-    draft_text(draft, variable, "axis", text_or(element, "axis_type", NULL));
+    draft_text(draft, variable, "positive", draft_text_or(element, "positive", NULL));
+    draft_text(draft, variable, "axis", draft_text_or(element, "axis_type", NULL));
     if (is_axis) {
-        draft_text(draft, variable, "formula", text_or(element, "formula", NULL));
-        draft_text(draft, variable, "formula_terms", text_or(element, "formula_term", NULL));
+        draft_text(draft, variable, "formula", draft_text_or(element, "formula", NULL));
+        draft_text(draft, variable, "formula_terms", draft_text_or(element, "formula_term", NULL));
     }
     if (element->bounds == NULL) {
         return;
     }
 
     const char *name =
-        text_or(element, "bounds_name", draft_print(draft, "%s_bounds", placed->name));
+        draft_text_or(element, "bounds_name", draft_print(draft, "%s_bounds", placed->name));
     values = with_last(values, name, draft_dimension(draft, "axis_nbounds", 2));
     values.values = element->bounds;
     const int bounds = draft_variable(draft, element->node, values);
     draft_text(draft, variable, "bounds", name);
     if (is_axis) {
-        draft_text(draft, bounds, "formula", text_or(element, "formula_bounds", NULL));
-        draft_text(draft, bounds, "formula_terms", text_or(element, "formula_term_bounds", NULL));
+        draft_text(draft, bounds, "formula", draft_text_or(element, "formula_bounds", NULL));
+        draft_text(draft, bounds, "formula_terms",
+                   draft_text_or(element, "formula_term_bounds", NULL));
     }
 }
 
@@ -160,7 +149,7 @@ static void draft_axis_or_scalar(struct draft *draft, struct placed *placed)
     const char *dimension = "";
     if (element->kind == ELEMENT_AXIS) {
         const bool renamed = strcmp(placed->name, coordinates_own_name(element)) != 0;
-        dimension = renamed ? placed->name : text_or(element, "dim_name", placed->name);
+        dimension = renamed ? placed->name : draft_text_or(element, "dim_name", placed->name);
         placed->dimensions[placed->rank++] = draft_dimension(draft, dimension, element->length);
     }
     if (element->values != NULL) {
@@ -208,8 +197,8 @@ static const struct direction {
 static const char *centre_name(struct draft *draft, const struct element *element, int along_i)
 {
     const char *prefix = element->domain.type == DOMAIN_CURVILINEAR ? "nav_" : "";
-    return text_or(element, DIRECTIONS[along_i].name_attribute,
-                   draft_print(draft, "%s%s", prefix, DIRECTIONS[along_i].short_name));
+    return draft_text_or(element, DIRECTIONS[along_i].name_attribute,
+                         draft_print(draft, "%s%s", prefix, DIRECTIONS[along_i].short_name));
 }
 
 static const char *dimension_name(struct draft *draft, const struct element *element, int along_i)
@@ -217,7 +206,8 @@ static const char *dimension_name(struct draft *draft, const struct element *ele
     const char *const usual[] = {[DOMAIN_RECTILINEAR] = centre_name(draft, element, along_i),
                                  [DOMAIN_CURVILINEAR] = DIRECTIONS[along_i].index_name,
                                  [DOMAIN_UNSTRUCTURED] = "cell"};
-    return text_or(element, DIRECTIONS[along_i].dimension_attribute, usual[element->domain.type]);
+    return draft_text_or(element, DIRECTIONS[along_i].dimension_attribute,
+                         usual[element->domain.type]);
 }
 
 /* `cells` is null if the coordinates are whole axes. */
@@ -252,7 +242,8 @@ static void draft_direction(struct draft *draft, struct placed *placed, const ch
         return;
     }
 
-    stem = text_or(element, direction->bounds_attribute, draft_print(draft, "bounds_%s", stem));
+    stem =
+        draft_text_or(element, direction->bounds_attribute, draft_print(draft, "bounds_%s", stem));
     name = draft_print(draft, "%s%s", stem, suffix);
     draft_text(draft, variable, "bounds", name);
     values = along_i ? domain->corner_lon : domain->corner_lat;

@@ -11,9 +11,6 @@ ekman_status coordinates_draft(struct draft *draft, const struct output_file *fi
 /* Where one of those went; null for a scalar that leaves no trace. */
 const struct placed *coordinates_find(const struct draft *draft, const struct element *element);
 
-/* The name that an element asks for, which another may have taken. */
-const char *coordinates_own_name(const struct element *element);
-
 /* Tells a variable on a space its UGRID mesh and location, if it has them. */
 void coordinates_name_mesh(struct draft *draft, int variable, const struct space *space);
 

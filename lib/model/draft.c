@@ -149,3 +149,16 @@ enum output_type draft_type(const struct config_node *node, enum output_type oth
         return otherwise;
     }
 }
+
+const char *draft_text_or(const struct element *element, const char *name, const char *otherwise)
+{
+    const char *text = element->node != NULL ? config_text(element->node, name) : NULL;
+    return text != NULL ? text : otherwise;
+}
+
+const char *coordinates_own_name(const struct element *element)
+{
+    static const char *const UNNAMED[] = {"domain", "axis", "scalar"};
+    return draft_text_or(element, "name",
+                         element->id != NULL ? element->id : UNNAMED[element->kind]);
+}

@@ -90,4 +90,10 @@ ekman_status draft_all_cells(struct draft *draft, const struct element *domain,
 /* The type that a node's `prec` asks for. */
 enum output_type draft_type(const struct config_node *node, enum output_type otherwise);
 
+/* An attribute of an element, or `otherwise` if it is not set. */
+const char *draft_text_or(const struct element *element, const char *name, const char *otherwise);
+
+/* The name that an element asks for, which another may have taken. */
+const char *coordinates_own_name(const struct element *element);
+
 #endif

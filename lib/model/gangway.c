@@ -5,7 +5,8 @@
 #include <string.h>
 
 #include "comm/collective.h"
-#include "flow/outline.h"
+#include "flow/atlas.h"
+#include "flow/domain.h"
 #include "grid/fingerprint.h"
 #include "model/way.h"
 

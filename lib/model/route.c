@@ -1,7 +1,8 @@
 /* Scalars cross a gangway as they are, and vectors as three Cartesian components. */
 #include "model/route.h"
 
-#include "flow/outline.h"
+#include "flow/atlas.h"
+#include "flow/domain.h"
 #include "ncio/component.h"
 
 enum {

@@ -1,11 +1,10 @@
 /* Opening a context's inputs, and planning their way to its fields. */
 #include <math.h>
-#include <netcdf.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "comm/collective.h"
-#include "flow/outline.h"
+#include "flow/atlas.h"
 #include "grid/fingerprint.h"
 #include "model/completion.h"
 #include "model/paths.h"
@@ -192,7 +191,8 @@ static ekman_status bind_feed(struct supply_line *line, const struct input *inpu
     TRY(doubt_times(input, volume, survey));
 
     /* A later file of a series may be stored more precisely. */
-    feed->has_floats = decoding.type == NC_FLOAT && !decoding.packed && input->series.split == NULL;
+    feed->has_floats =
+        decoding.type == OUTPUT_FLOAT && !decoding.packed && input->series.split == NULL;
     return route_plan(survey, input, &feed->fitting, &line->gangways, &feed->route);
 }
 

@@ -4,7 +4,9 @@
 #include <math.h>
 
 #include "comm/collective.h"
-#include "flow/outline.h"
+#include "flow/atlas.h"
+#include "flow/domain.h"
+#include "flow/node_query.h"
 
 /* Degrees by which one place may differ from itself: files often have coordinates as floats. */
 static const double SAME_PLACE = 1e-4;

@@ -6,22 +6,6 @@
 #include "comm/collective.h"
 #include "model/context.h"
 
-ekman_status world_note(ekman_world *world, const ekman_runtime *runtime, ekman_status status)
-{
-    if (status != EKMAN_OK) {
-        world->fault = runtime->fault;
-    }
-    return status;
-}
-
-ekman_status world_check(ekman_world *world)
-{
-    if (world == NULL || !world->is_sound) {
-        return EKMAN_ERROR_ARGUMENT;
-    }
-    return world->has_finished ? WORLD_FAIL(world, "the world has finished") : EKMAN_OK;
-}
-
 /* Thousands of ranks that each open dozens of files would swamp a shared file system. */
 static ekman_status read_for_all(void *subject, struct arena *arena, const char *path,
                                  const char **bytes, size_t *size)

@@ -239,3 +239,10 @@ ekman_status dataset_open(ekman_runtime *runtime, struct arena *owner, const cha
     *dataset = made;
     return EKMAN_OK;
 }
+
+ekman_status variable_read_stored(const struct variable *variable, const size_t *index,
+                                  double *value)
+{
+    const int result = nc_get_var1_double(variable->group->id, variable->id, index, value);
+    return dataset_check(variable->dataset, result, variable->path);
+}

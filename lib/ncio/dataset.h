@@ -97,6 +97,10 @@ bool variable_is_renamed(const struct variable *variable);
 /* The deflate level of a variable, or 0. */
 int variable_deflate_level(const struct variable *variable);
 
+/* Reads one number as it is stored, without unpacking it. */
+ekman_status variable_read_stored(const struct variable *variable, const size_t *index,
+                                  double *value);
+
 bool dimension_is_time(const struct dimension *dimension);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "grid/crs.h"
+#include "grid/finish.h"
 #include "grid/healpix.h"
 #include "grid/projection.h"
 #include "ncio/conventions.h"

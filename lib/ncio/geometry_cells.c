@@ -4,6 +4,7 @@
 
 #include "comm/collective.h"
 #include "grid/dual.h"
+#include "grid/finish.h"
 #include "ncio/conventions.h"
 #include "plan/exchange.h"
 

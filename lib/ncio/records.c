@@ -21,18 +21,6 @@ enum {
     MOST_DIRTY = 32 << 20, /* the most that HDF5 allows before the sharers of a file write it */
 };
 
-static ekman_status refuse(const struct records *records, const char *subject, const char *reason)
-{
-    return FAIL(&records->runtime->fault, EKMAN_ERROR_FILE, "%s: cannot write %s: %s",
-                records->staging->path, subject, reason);
-}
-
-ekman_status records_require(struct records *records, bool done, const char *subject)
-{
-    records->spoilt |= !done;
-    return done ? EKMAN_OK : refuse(records, subject, errno != 0 ? strerror(errno) : "HDF5 failed");
-}
-
 /* While it does not evict, HDF5 writes metadata only when asked. So between syncs the disk has the
  * last synced file, followed by chunks that nothing points to. */
 static H5AC_cache_config_t cache_policy(H5AC_cache_config_t policy, bool evicts)
@@ -131,7 +119,7 @@ static ekman_status check_unused(const struct records *records)
     if (descriptor >= 0) {
         (void)close(descriptor);
     }
-    return used ? refuse(records, "it", "another file definition or program is writing it")
+    return used ? records_refuse(records, "it", "another file definition or program is writing it")
                 : EKMAN_OK;
 }
 
@@ -142,7 +130,7 @@ static ekman_status check_still_there(const struct records *records)
     struct stat held;
     if (records->leads && stat(records->staging->final, &named) == 0 &&
         fstat(records->descriptor, &held) == 0 && named.st_ino != held.st_ino) {
-        return refuse(records, "it", "another file definition or program has replaced it");
+        return records_refuse(records, "it", "another file definition or program has replaced it");
     }
     return EKMAN_OK;
 }
@@ -179,7 +167,7 @@ static ekman_status open_file(struct records *records, const char *path, hid_t a
     H5Pclose(access);
     errno = error;
     if (records->file < 0 && errno == EWOULDBLOCK) {
-        return refuse(records, "it", "another program has it open");
+        return records_refuse(records, "it", "another program has it open");
     }
     TRY(records_require(records, records->file >= 0, "it"));
 
@@ -250,7 +238,7 @@ ekman_status records_join(struct records *records, MPI_Comm comm)
     H5Pset_fapl_mpio(access, comm, MPI_INFO_NULL);
     return open_file(records, records->staging->final, access);
 #else
-    return refuse(records, "it", "this HDF5 is not parallel");
+    return records_refuse(records, "it", "this HDF5 is not parallel");
 #endif
 }
 

@@ -93,6 +93,8 @@ enum {
 ekman_status records_define(struct records *records, bool shared);
 ekman_status records_check_fit(struct records *records);
 
+ekman_status records_refuse(const struct records *records, const char *subject, const char *reason);
+
 /* Unless `done`, spoils the file. HDF5 leaves its reason in errno, which the caller has cleared. */
 ekman_status records_require(struct records *records, bool done, const char *subject);
 

@@ -8,22 +8,6 @@
 #include "base/numbers.h"
 #include "ncio/records.h"
 
-struct hyperslab records_chunk_of(int64_t dataset, bool *filtered)
-{
-    const hid_t properties = H5Dget_create_plist(dataset);
-    hsize_t extents[DATASET_MOST_DIMENSIONS];
-    struct hyperslab chunk = {0};
-    if (H5Pget_layout(properties) == H5D_CHUNKED) {
-        chunk.rank = H5Pget_chunk(properties, DATASET_MOST_DIMENSIONS, extents);
-    }
-    for (int k = 0; k < chunk.rank; k++) {
-        chunk.count[k] = extents[k];
-    }
-    *filtered = H5Pget_nfilters(properties) > 0;
-    H5Pclose(properties);
-    return chunk;
-}
-
 /* Makes every variable as long as the record needs, so that one which is left out reads as fill. */
 static ekman_status begin_record(struct records *records, int64_t record)
 {

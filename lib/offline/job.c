@@ -1,33 +1,10 @@
-/* The tables of commands and options. */
+/* The table of options, and what all commands do with them. */
 #include "offline/job.h"
 
 #include <stdio.h>
 #include <string.h>
 
 #include "comm/collective.h"
-
-#define BIT(option) (1U << OPTION_##option)
-
-struct command {
-    const char *name;
-    ekman_status (*run)(const ekman_job *job);
-    unsigned required;
-    unsigned optional;
-    const char *layouts;
-};
-
-static const struct command COMMANDS[] = {
-    {"regrid", regrid_run, BIT(INPUT) | BIT(OUTPUT) | BIT(TO),
-     BIT(FROM) | BIT(CRS) | BIT(METHOD) | BIT(WEIGHTS) | BIT(VARS) | BIT(NORMALIZE) |
-         BIT(MIN_COVERAGE) | BIT(WRITE_COVERAGE) | BIT(FILL) | BIT(VECTOR) | BIT(DEFLATE),
-     NULL},
-    {"weights", weights_run, BIT(FROM) | BIT(TO) | BIT(OUTPUT),
-     BIT(CRS) | BIT(METHOD) | BIT(LAYOUT), "esmf scrip"},
-    {"grid", describe_run, BIT(INPUT), BIT(OUTPUT) | BIT(CRS) | BIT(LAYOUT), "cf scrip"},
-    {"check", check_run, BIT(INPUT), 0, NULL},
-    {"plot", plot_run, BIT(INPUT) | BIT(VARIABLE) | BIT(OUTPUT),
-     BIT(FROM) | BIT(CRS) | BIT(AT) | BIT(RANGE) | BIT(WIDTH), NULL},
-};
 
 enum value {
     VALUE_TEXT,
@@ -68,29 +45,6 @@ static const struct {
     [OPTION_HISTORY] = {.name = "history"},
 };
 
-static ekman_status create(ekman_runtime *runtime, const char *command, ekman_job **job)
-{
-    TRY(REQUIRE(&runtime->fault, command));
-    struct guess guess = {.word = command};
-    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++) {
-        if (strcmp(command, COMMANDS[i].name) == 0) {
-            struct arena *memory;
-            TRY(arena_create(runtime->scratch, &memory));
-            TRY(ALLOCATE(memory, *job, 1));
-            **job = (ekman_job){.memory = memory, .runtime = runtime, .command = &COMMANDS[i]};
-            return collective_check_same(runtime, (int64_t)i, "the command");
-        }
-        text_offer(&guess, COMMANDS[i].name);
-    }
-    return FAIL(&runtime->fault, EKMAN_ERROR_ARGUMENT, "unknown command '%s'%s", command,
-                text_hint(&guess));
-}
-
-ekman_status ekman_job_create(ekman_runtime *runtime, const char *command, ekman_job **job)
-{
-    RETURN_NEW_HANDLE(runtime, job, create(runtime, command, job));
-}
-
 void ekman_job_destroy(ekman_job **job)
 {
     DESTROY_HANDLE(job);
@@ -98,7 +52,7 @@ void ekman_job_destroy(ekman_job **job)
 
 static ekman_status find_option(const ekman_job *job, const char *name, enum option *found)
 {
-    const unsigned known = job->command->required | job->command->optional | BIT(HISTORY);
+    const unsigned known = job->command->required | job->command->optional | OPTION_BIT(HISTORY);
     struct guess guess = {.word = name};
     for (enum option option = 0; option < OPTION_COUNT; option++) {
         if (known >> option & 1) {

@@ -32,6 +32,16 @@ enum option {
     OPTION_COUNT,
 };
 
+#define OPTION_BIT(option) (1U << OPTION_##option)
+
+struct command {
+    const char *name;
+    ekman_status (*run)(const ekman_job *job);
+    unsigned required;
+    unsigned optional;
+    const char *layouts;
+};
+
 struct ekman_job {
     struct arena *memory;
     ekman_runtime *runtime;

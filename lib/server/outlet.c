@@ -335,3 +335,23 @@ ekman_status outlet_write(struct outlet *outlet, int file, int variable, int64_t
     return conclude(outlet, status, before,
                     most_cost(outlet, &shipment, series->gathers[variable]));
 }
+
+void outlet_abandon_writers(const struct outlet *outlet, bool lacks_memory)
+{
+    struct channel *channel = outlet->channel;
+    const struct heading order = {.type = ORDER_ABANDON, .numbers = {lacks_memory}};
+    for (size_t w = 0; w < outlet->writers.count && !channel->finishing; w++) {
+        const struct address to = {outlet->writers.items[w].rank, outlet->stream};
+        (void)channel_pass(channel, channel_notify(channel, to, order, NULL, 0),
+                           &(struct fault){0});
+    }
+}
+
+ekman_status outlet_excuse(struct outlet *outlet, ekman_status status)
+{
+    if (status == EKMAN_ERROR_MEMORY && outlet->announced && !outlet->deserted) {
+        outlet->deserted = true;
+        outlet_abandon_writers(outlet, true);
+    }
+    return status;
+}

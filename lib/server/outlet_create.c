@@ -171,26 +171,6 @@ static ekman_status brief_writers(struct outlet *outlet, const distribution_list
     return outlet_drain(outlet);
 }
 
-static void abandon_writers(const struct outlet *outlet, bool lacks_memory)
-{
-    struct channel *channel = outlet->channel;
-    const struct heading order = {.type = ORDER_ABANDON, .numbers = {lacks_memory}};
-    for (size_t w = 0; w < outlet->writers.count && !channel->finishing; w++) {
-        const struct address to = {outlet->writers.items[w].rank, outlet->stream};
-        (void)channel_pass(channel, channel_notify(channel, to, order, NULL, 0),
-                           &(struct fault){0});
-    }
-}
-
-ekman_status outlet_excuse(struct outlet *outlet, ekman_status status)
-{
-    if (status == EKMAN_ERROR_MEMORY && outlet->announced && !outlet->deserted) {
-        outlet->deserted = true;
-        abandon_writers(outlet, true);
-    }
-    return status;
-}
-
 void outlet_abandon(void *subject)
 {
     struct outlet *outlet = subject;
@@ -213,7 +193,7 @@ void outlet_abandon(void *subject)
     }
 
     if (outlet->announced && outlet->leads && !outlet->attached) {
-        abandon_writers(outlet, false);
+        outlet_abandon_writers(outlet, false);
     }
     outlet->announced = false;
     outlet->finished = true;

@@ -84,6 +84,9 @@ ekman_status outlet_drain(struct outlet *outlet);
 
 void outlet_unprepare(struct outlet *outlet, struct prepared *prepared);
 
+/* Tells the writers to expect nothing more from this rank. It never waits. */
+void outlet_abandon_writers(const struct outlet *outlet, bool lacks_memory);
+
 /* Given an outlet, frees what it has of the channel, and dismisses any writers that it still has.
  * It never waits: servers go on to write what they have been sent. */
 void outlet_abandon(void *subject);

@@ -49,13 +49,6 @@ static ekman_status pull(struct writer *writer, bool *arrived)
     return never ? writer_break_off_unfinished(writer, rank) : EKMAN_OK;
 }
 
-ekman_status writer_begin_vote(struct writer *writer, enum order action)
-{
-    writer->action = action;
-    writer->stage = WRITER_VOTING;
-    return writer_prepare(writer);
-}
-
 static void end_order(struct writer *writer)
 {
     writer->stage = WRITER_ORDERS;

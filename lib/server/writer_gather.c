@@ -171,3 +171,10 @@ ekman_status writer_take_piece(struct writer *writer)
     writer->member++;
     return seek_piece(writer);
 }
+
+ekman_status writer_begin_vote(struct writer *writer, enum order action)
+{
+    writer->action = action;
+    writer->stage = WRITER_VOTING;
+    return writer_prepare(writer);
+}

@@ -1,0 +1,11 @@
+/* The handshake in which the contexts of a job learn of each other. */
+#ifndef COUPLE_ROLL_H
+#define COUPLE_ROLL_H
+
+#include "couple/connection.h"
+
+/* Collective. Learns where each context runs and what it says of its ends, and checks that. */
+ekman_status roll_call(struct coupler *coupler, struct ports *const *contexts, size_t count,
+                       struct connection *connections);
+
+#endif
