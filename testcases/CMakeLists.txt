@@ -76,6 +76,8 @@ target_compile_definitions(test_support PUBLIC
 ekman_add_test(structure/layers
   "${CMAKE_CURRENT_SOURCE_DIR}/structure/layers.sh" "${PROJECT_SOURCE_DIR}/lib" ${EKMAN_LAYERS}
   fortran)
+ekman_add_test(structure/calls
+  "${CMAKE_CURRENT_SOURCE_DIR}/structure/calls.sh" "$<TARGET_OBJECTS:ekman_objects>")
 ekman_add_test(structure/exports
   "${CMAKE_CURRENT_SOURCE_DIR}/structure/exports.sh" $<TARGET_FILE:ekman>
   "${PROJECT_SOURCE_DIR}/lib/include/ekman")
