@@ -1,5 +1,12 @@
 # The layers, from the bottom up. A folder includes only those before it.
-set(layers base sphere calendar comm plan grid weights ncio config flow server couple model offline)
+set(layers
+  base sphere calendar comm comm/channel plan
+  grid/cells grid/search grid/connect grid/repair grid/create weights
+  io/read io/cf io/write io/weight_file remap config
+  flow/time flow/element flow/transform flow/resolve flow/graph
+  cluster server/protocol server/writer server server/client couple
+  model/files model/output model/input model
+  offline/common offline/regrid offline/inspect offline/plot offline)
 set(EKMAN_LAYERS ${layers} PARENT_SCOPE)
 
 list(TRANSFORM layers APPEND "/*.c" OUTPUT_VARIABLE patterns)

@@ -1,6 +1,6 @@
 # The planner, the weights and the channel, built again for SimGrid's MPI, which runs all ranks in
 # one process. NetCDF is linked to the real MPI, so what needs it stays out.
-set(patterns base/*.c sphere/*.c comm/*.c plan/*.c grid/*.c weights/*.c server/site*.c)
+set(patterns base/*.c sphere/*.c comm/*.c comm/*/*.c plan/*.c grid/*/*.c weights/*.c cluster/*.c)
 list(TRANSFORM patterns PREPEND "${PROJECT_SOURCE_DIR}/lib/")
 file(GLOB sources CONFIGURE_DEPENDS ${patterns})
 list(FILTER sources EXCLUDE REGEX "/kernel_avx[0-9]+\\.c$")
