@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "base/sum.h"
+#include "base/exact_sum.h"
 #include "comm/runtime.h"
 
 /* Each replaces the values by their reduction over all ranks. */

@@ -2,7 +2,7 @@
 #ifndef COUPLE_BUDGET_H
 #define COUPLE_BUDGET_H
 
-#include "base/sum.h"
+#include "base/exact_sum.h"
 #include "couple/port.h"
 
 /* Metres: of the sphere on which cells have their areas, unless a model gives its own. */

@@ -8,7 +8,7 @@
 #include "flow/atlas.h"
 #include "flow/formula.h"
 #include "flow/running.h"
-#include "flow/stock.h"
+#include "base/array_pool.h"
 #include "flow/transform.h"
 
 enum node_kind {

@@ -6,7 +6,7 @@
 #ifndef NCIO_OUTPUT_H
 #define NCIO_OUTPUT_H
 
-#include "base/staging.h"
+#include "base/atomic_file.h"
 #include "ncio/hyperslab.h"
 
 struct output {

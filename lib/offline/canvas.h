@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "base/staging.h"
+#include "base/atomic_file.h"
 
 /* In sRGB. */
 struct colour {

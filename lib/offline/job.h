@@ -2,7 +2,7 @@
 #ifndef OFFLINE_JOB_H
 #define OFFLINE_JOB_H
 
-#include "base/staging.h"
+#include "base/atomic_file.h"
 #include "base/text.h"
 #include "ekman/job.h"
 #include "ncio/open.h"

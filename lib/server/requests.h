@@ -10,7 +10,7 @@
 #define SERVER_REQUESTS_H
 
 #include "ncio/excerpt.h"
-#include "server/parcel.h"
+#include "base/serialize.h"
 #include "server/site.h"
 
 enum request {

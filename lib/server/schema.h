@@ -3,7 +3,7 @@
 #define SERVER_SCHEMA_H
 
 #include "ncio/schema.h"
-#include "server/parcel.h"
+#include "base/serialize.h"
 
 /* Packs or unpacks a schema, which may be null. Unpacked, its variables have no distributions. */
 void schema_pass(struct parcel *parcel, const struct schema **schema);

@@ -1,7 +1,7 @@
 /* Exact sums. */
 #include <float.h>
 
-#include "base/sum.h"
+#include "base/exact_sum.h"
 #include "support/harness.h"
 
 enum {

@@ -1,5 +1,5 @@
 /* Lending arrays. */
-#include "flow/stock.h"
+#include "base/array_pool.h"
 
 ekman_status stock_take(struct stock *stock, int64_t size, struct loan **loan)
 {

@@ -1,5 +1,5 @@
 /* In a parcel, each array follows its length in bytes, and is padded to a whole word. */
-#include "server/parcel.h"
+#include "base/serialize.h"
 
 #include <stdint.h>
 #include <string.h>

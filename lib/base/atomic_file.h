@@ -1,6 +1,6 @@
 /* Files that appear whole or not at all: written under another name, and then renamed. */
-#ifndef BASE_STAGING_H
-#define BASE_STAGING_H
+#ifndef BASE_ATOMIC_FILE_H
+#define BASE_ATOMIC_FILE_H
 
 #include "base/arena.h"
 

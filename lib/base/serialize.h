@@ -5,8 +5,8 @@
  * place in the parcel, which is why their addresses may be those of constants.
  *
  * Nothing that is unpacked lies outside the parcel. After a failure, pointers unpack as null. */
-#ifndef SERVER_PARCEL_H
-#define SERVER_PARCEL_H
+#ifndef BASE_SERIALIZE_H
+#define BASE_SERIALIZE_H
 
 #include "base/arena.h"
 

@@ -1,5 +1,5 @@
 /* Temporary files, and their renaming. */
-#include "base/staging.h"
+#include "base/atomic_file.h"
 
 #include <errno.h>
 #include <limits.h>

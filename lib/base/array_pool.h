@@ -1,6 +1,6 @@
 /* Arrays that are lent out and come back, because fresh memory is slow to touch. */
-#ifndef FLOW_STOCK_H
-#define FLOW_STOCK_H
+#ifndef BASE_ARRAY_POOL_H
+#define BASE_ARRAY_POOL_H
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 /* Exact sums of doubles, which therefore do not depend on the order of their terms. */
-#ifndef BASE_SUM_H
-#define BASE_SUM_H
+#ifndef BASE_EXACT_SUM_H
+#define BASE_EXACT_SUM_H
 
 #include <stdint.h>
 

@@ -1,5 +1,5 @@
 /* Exact sums, as one long fixed-point number. */
-#include "base/sum.h"
+#include "base/exact_sum.h"
 
 #include <math.h>
 #include <stdbool.h>
