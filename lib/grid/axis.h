@@ -3,7 +3,7 @@
 #define GRID_AXIS_H
 
 #include "base/arena.h"
-#include "sphere/ruler.h"
+#include "sphere/intervals.h"
 
 enum {
     AXIS_MOST_CELLS = 1 << 24 /* 2.4 m at the equator */

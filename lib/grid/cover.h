@@ -3,7 +3,7 @@
 #define GRID_COVER_H
 
 #include "comm/runtime.h"
-#include "sphere/tree.h"
+#include "sphere/bvh.h"
 
 struct cover {
     struct box *boxes; /* none is empty */

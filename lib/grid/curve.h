@@ -3,7 +3,7 @@
 #define GRID_CURVE_H
 
 #include "comm/split.h"
-#include "sphere/tree.h"
+#include "sphere/bvh.h"
 
 /* Collective. Empty boxes do not count. */
 ekman_status curve_split(ekman_runtime *runtime, struct arena *arena, const struct box *boxes,

@@ -7,7 +7,7 @@
 #define GRID_MESH_H
 
 #include "base/arena.h"
-#include "sphere/batch.h"
+#include "sphere/polygon_batch.h"
 #include "sphere/trig.h"
 
 /* What a cell takes part in. A halo copy takes part in nothing: its owner stands for it. */

@@ -5,7 +5,7 @@
 
 #include "comm/runtime.h"
 #include "grid/mesh.h"
-#include "sphere/tree.h"
+#include "sphere/bvh.h"
 
 /* The cells of a mesh that have a role. */
 struct selection {

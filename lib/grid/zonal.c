@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "sphere/band.h"
+#include "sphere/lonlat_box.h"
 
 static ekman_status add_rows(struct arena *arena, struct given_axis lat, struct zonal *zonal)
 {

@@ -5,7 +5,7 @@
 #define GRID_ZONAL_H
 
 #include "grid/axis.h"
-#include "sphere/raster.h"
+#include "sphere/lonlat_overlap.h"
 
 struct zonal {
     struct axis lat;

@@ -3,7 +3,7 @@
 #ifndef SPHERE_POLYGON_H
 #define SPHERE_POLYGON_H
 
-#include "sphere/box.h"
+#include "sphere/bbox.h"
 
 enum {
     POLYGON_MOST_CORNERS = 256

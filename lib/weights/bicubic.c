@@ -1,6 +1,6 @@
 /* Bicubic weights, from four centres in each direction. Every link carries its bilinear weight
  * too, which takes over wherever one of the sixteen is lacking or missing. */
-#include "sphere/blend.h"
+#include "sphere/barycentric.h"
 #include "weights/bilinear.h"
 
 enum {

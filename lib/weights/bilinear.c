@@ -5,7 +5,7 @@
  */
 #include "weights/bilinear.h"
 
-#include "sphere/blend.h"
+#include "sphere/barycentric.h"
 
 /* A share below this is rounding: the point lies on the other centre. */
 static const double NEGLIGIBLE_SHARE = 1e-10;

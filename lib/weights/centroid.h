@@ -4,7 +4,7 @@
 #define WEIGHTS_CENTROID_H
 
 #include "grid/zonal.h"
-#include "sphere/band.h"
+#include "sphere/lonlat_box.h"
 
 static inline vector centroid_of_polygon(struct polygon polygon)
 {

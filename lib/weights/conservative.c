@@ -4,9 +4,9 @@
  * the finer stays where it is and the coarser comes to it.
  */
 #include "grid/patch.h"
-#include "sphere/band.h"
+#include "sphere/lonlat_box.h"
 #include "sphere/clip.h"
-#include "sphere/quarters.h"
+#include "sphere/lonlat_overlap_simd.h"
 #include "weights/centroid.h"
 #include "weights/method.h"
 #include "weights/sweep.h"

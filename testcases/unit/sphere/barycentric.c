@@ -1,5 +1,5 @@
 /* Interpolation weights reproduce the point that they are for. */
-#include "sphere/blend.h"
+#include "sphere/barycentric.h"
 #include "support/shapes.h"
 
 static void assert_reproduces(struct polygon polygon, const double *weights, vector point)

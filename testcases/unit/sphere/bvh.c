@@ -1,5 +1,5 @@
 /* Searches in a tree, against looking at every box. */
-#include "sphere/tree.h"
+#include "sphere/bvh.h"
 #include "support/shapes.h"
 
 static const int COUNTS[] = {0, 1, 2, 9, 100, 3000};

@@ -1,7 +1,7 @@
 /* Overlaps with rows and columns: they add up to the polygon, and to each cell. */
-#include "sphere/band.h"
+#include "sphere/lonlat_box.h"
 #include "sphere/clip.h"
-#include "sphere/raster.h"
+#include "sphere/lonlat_overlap.h"
 #include "sphere/trig.h"
 #include "support/shapes.h"
 

@@ -1,7 +1,7 @@
 /* Small polygons in batches, against the same polygons one at a time. */
 #include <fenv.h>
 
-#include "sphere/quarters.h"
+#include "sphere/lonlat_overlap_simd.h"
 #include "support/shapes.h"
 
 /* Rows of equal height between two latitudes, and `columns + row * widening` columns. */

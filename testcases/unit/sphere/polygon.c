@@ -1,5 +1,5 @@
 /* Measures of polygons and bands, against closed forms. */
-#include "sphere/band.h"
+#include "sphere/lonlat_box.h"
 #include "sphere/trig.h"
 #include "support/shapes.h"
 

@@ -1,10 +1,10 @@
 /* The overlaps of a batch of small polygons with a raster. Most cells of a fine mesh meet no more
  * than two rows and two columns, and so fall into quarters; raster_scan takes the others. */
-#ifndef SPHERE_QUARTERS_H
-#define SPHERE_QUARTERS_H
+#ifndef SPHERE_LONLAT_OVERLAP_SIMD_H
+#define SPHERE_LONLAT_OVERLAP_SIMD_H
 
-#include "sphere/batch.h"
-#include "sphere/raster.h"
+#include "sphere/polygon_batch.h"
+#include "sphere/lonlat_overlap.h"
 
 /* By lane. Of the two rows the first is nearer the pole, and of the columns the first is west. */
 struct quarters {

@@ -1,10 +1,10 @@
 /* The exact overlaps of a polygon with cells that are bounded by parallels and meridians. */
-#ifndef SPHERE_RASTER_H
-#define SPHERE_RASTER_H
+#ifndef SPHERE_LONLAT_OVERLAP_H
+#define SPHERE_LONLAT_OVERLAP_H
 
 #include "base/arena.h"
 #include "sphere/polygon.h"
-#include "sphere/ruler.h"
+#include "sphere/intervals.h"
 
 /* A parallel, seen from one pole. Its *depth* is 1 - z: the area of its cap, per radian. */
 struct parallel {

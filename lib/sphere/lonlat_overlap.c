@@ -5,11 +5,11 @@
  * each cell of that row. No shape is built, so concave polygons and poles need no cases. A
  * southern polygon is mirrored, so that the pole is always the north one.
  */
-#include "sphere/raster.h"
+#include "sphere/lonlat_overlap.h"
 
 #include <string.h>
 
-#include "sphere/band.h"
+#include "sphere/lonlat_box.h"
 #include "sphere/trig.h"
 
 struct node {

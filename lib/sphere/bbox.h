@@ -1,6 +1,6 @@
 /* Boxes in space around parts of the sphere. They need no special case at a pole or a seam. */
-#ifndef SPHERE_BOX_H
-#define SPHERE_BOX_H
+#ifndef SPHERE_BBOX_H
+#define SPHERE_BBOX_H
 
 #include <stdbool.h>
 

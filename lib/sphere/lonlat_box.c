@@ -1,5 +1,5 @@
 /* Areas and moments of bands. Differences of sines are taken as products, to keep their digits. */
-#include "sphere/band.h"
+#include "sphere/lonlat_box.h"
 
 #include "sphere/trig.h"
 

@@ -1,5 +1,5 @@
 /* Interpolation in the plane that touches the sphere at the point, which is the origin there. */
-#include "sphere/blend.h"
+#include "sphere/barycentric.h"
 
 struct flat {
     double x;

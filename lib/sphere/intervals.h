@@ -3,8 +3,8 @@
  * One of longitude goes all the way round, and its interval numbers go on past either end:
  * interval k + count is interval k, 360 degrees further east.
  */
-#ifndef SPHERE_RULER_H
-#define SPHERE_RULER_H
+#ifndef SPHERE_INTERVALS_H
+#define SPHERE_INTERVALS_H
 
 #include <stdbool.h>
 #include <stdint.h>

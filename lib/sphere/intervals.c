@@ -1,5 +1,5 @@
 /* Finding intervals. */
-#include "sphere/ruler.h"
+#include "sphere/intervals.h"
 
 #include <math.h>
 #include <stddef.h>

@@ -1,6 +1,6 @@
 /* Weights that interpolate at a point from the corners of a polygon around it. */
-#ifndef SPHERE_BLEND_H
-#define SPHERE_BLEND_H
+#ifndef SPHERE_BARYCENTRIC_H
+#define SPHERE_BARYCENTRIC_H
 
 #include "sphere/polygon.h"
 

@@ -1,9 +1,9 @@
 /* A search tree of boxes. */
-#ifndef SPHERE_TREE_H
-#define SPHERE_TREE_H
+#ifndef SPHERE_BVH_H
+#define SPHERE_BVH_H
 
 #include "base/arena.h"
-#include "sphere/box.h"
+#include "sphere/bbox.h"
 
 /* Boxes that follow one another, and lie together. Most grids list their cells so, which leaves
  * the tree a fraction of them to sort and to hold. */

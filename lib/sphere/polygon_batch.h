@@ -3,8 +3,8 @@
  * Such a loop is the plain formula, written without branches, and gives the plain formula's bits.
  * Whatever it cannot do it marks, and leaves to the functions for single polygons.
  */
-#ifndef SPHERE_BATCH_H
-#define SPHERE_BATCH_H
+#ifndef SPHERE_POLYGON_BATCH_H
+#define SPHERE_POLYGON_BATCH_H
 
 #include "sphere/polygon.h"
 #include "sphere/trig.h"

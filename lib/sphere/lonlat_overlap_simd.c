@@ -3,7 +3,7 @@
  * With depth measured from that parallel, neither line adds to the integral. So a quarter's area is
  * the integral along the parts of the edges that lie in it, and an edge has at most three parts.
  */
-#include "sphere/quarters.h"
+#include "sphere/lonlat_overlap_simd.h"
 
 /* Degrees. Within these, every angle takes the short arctangent, and no polygon is near a pole. */
 static const double WIDEST = 3.5;

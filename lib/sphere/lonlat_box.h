@@ -1,6 +1,6 @@
 /* Parts of the sphere between two parallels and two meridians. */
-#ifndef SPHERE_BAND_H
-#define SPHERE_BAND_H
+#ifndef SPHERE_LONLAT_BOX_H
+#define SPHERE_LONLAT_BOX_H
 
 #include "sphere/polygon.h"
 

@@ -1,5 +1,5 @@
 /* The tree is built by sorting the boxes along a space-filling curve, and halving space. */
-#include "sphere/tree.h"
+#include "sphere/bvh.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Measuring a batch of polygons. */
-#include "sphere/batch.h"
+#include "sphere/polygon_batch.h"
 
 ALSO_FOR_AVX512 static void convert(struct batch_places *places)
 {
