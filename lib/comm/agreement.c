@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "comm/patience.h"
+#include "comm/backoff.h"
 #include "comm/runtime.h"
 
 enum {

@@ -5,7 +5,7 @@
 
 #include "base/numbers.h"
 #include "base/sort.h"
-#include "comm/mail.h"
+#include "comm/sparse_exchange.h"
 
 /* A run in the mail, with its rank as its value. */
 struct entry {

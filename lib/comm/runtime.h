@@ -45,7 +45,7 @@ struct ekman_runtime {
     int size;
     int threads;
     int next_tag;
-    int64_t most_gathered_peers; /* see comm/mail.c */
+    int64_t most_gathered_peers; /* see comm/sparse_exchange.c */
     struct arena *handles;       /* the objects that callers hold */
     struct arena *scratch;       /* emptied whenever a collective public call ends */
 

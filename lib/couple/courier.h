@@ -5,7 +5,7 @@
 #ifndef COUPLE_COURIER_H
 #define COUPLE_COURIER_H
 
-#include "comm/channel.h"
+#include "comm/channel/channel.h"
 #include "couple/coupling.h"
 #include "plan/field.h"
 

@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include "comm/collective.h"
-#include "comm/mail.h"
+#include "comm/sparse_exchange.h"
 #include "flow/weight_store.h"
 #include "weights/fill.h"
 #include "weights/flatten.h"

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "comm/patience.h"
+#include "comm/backoff.h"
 #include "couple/connection.h"
 #include "couple/watch.h"
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "comm/mail.h"
+#include "comm/sparse_exchange.h"
 
 int32_t share_find_block(const run_list *order, int64_t ni)
 {

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "comm/collective.h"
-#include "comm/mail.h"
+#include "comm/sparse_exchange.h"
 
 /* A cover has a box for each bucket of a rank's bounds that holds cells, which about a third do. */
 enum {

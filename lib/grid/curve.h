@@ -2,7 +2,7 @@
 #ifndef GRID_CURVE_H
 #define GRID_CURVE_H
 
-#include "comm/split.h"
+#include "comm/sample_sort.h"
 #include "sphere/bvh.h"
 
 /* Collective. Empty boxes do not count. */

@@ -3,7 +3,7 @@
 #include "grid/dual.h"
 
 #include "base/sort.h"
-#include "comm/mail.h"
+#include "comm/sparse_exchange.h"
 #include "grid/finish.h"
 
 enum {

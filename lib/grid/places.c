@@ -2,7 +2,7 @@
  * every cube within its reach, so a question goes to one cube only. */
 #include "grid/places.h"
 
-#include "comm/mail.h"
+#include "comm/sparse_exchange.h"
 #include "grid/fingerprint.h"
 
 /* In tolerances. One point in ten then reaches into a second cube. */

@@ -4,7 +4,7 @@
 
 #include "base/sort.h"
 #include "comm/collective.h"
-#include "comm/mail.h"
+#include "comm/sparse_exchange.h"
 #include "grid/boxes.h"
 #include "grid/fingerprint.h"
 

@@ -2,7 +2,7 @@
 #ifndef GRID_SHIPMENT_H
 #define GRID_SHIPMENT_H
 
-#include "comm/mail.h"
+#include "comm/sparse_exchange.h"
 #include "grid/near.h"
 
 struct shipment {

@@ -7,7 +7,7 @@
 
 #include "base/numbers.h"
 #include "comm/collective.h"
-#include "comm/mail.h"
+#include "comm/sparse_exchange.h"
 #include "grid/places.h"
 #include "plan/exchange.h"
 #include "sphere/polygon.h"

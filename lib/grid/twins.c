@@ -7,7 +7,7 @@
 
 #include "base/sort.h"
 #include "comm/collective.h"
-#include "comm/mail.h"
+#include "comm/sparse_exchange.h"
 
 /* Radians by which twins may differ: four units in the last place of a float near 360 degrees. */
 static const double GREATEST_TOLERANCE = 2e-6;

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "comm/mail.h"
+#include "comm/sparse_exchange.h"
 
 /* A block's whole range of targets, or an empty one if its links are too few for that. */
 static struct run dense_range(const struct link_block *block)

@@ -2,7 +2,7 @@
 #include "plan/traffic.h"
 
 #include "base/sort.h"
-#include "comm/mail.h"
+#include "comm/sparse_exchange.h"
 
 static ekman_status ask(const ekman_distribution *source, const run_list *wanted,
                         struct arena *scratch, struct inbox *questions)

@@ -3,7 +3,7 @@
 
 #include "base/numbers.h"
 #include "comm/collective.h"
-#include "comm/patience.h"
+#include "comm/backoff.h"
 #include "server/outlet_state.h"
 
 static const char STARTING[] = "to take the description of a context's files";

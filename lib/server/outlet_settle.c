@@ -3,7 +3,7 @@
 
 #include "base/numbers.h"
 #include "comm/collective.h"
-#include "comm/patience.h"
+#include "comm/backoff.h"
 #include "server/outlet_state.h"
 
 /* Seconds between the pulses that tell servers that the model is alive, and between steps. */

@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "base/numbers.h"
-#include "comm/patience.h"
+#include "comm/backoff.h"
 #include "server/fetcher.h"
 #include "server/writer.h"
 

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "comm/collective.h"
-#include "comm/patience.h"
+#include "comm/backoff.h"
 
 enum {
     MOST_TOLD = 2048, /* ranks that may each write to all */

@@ -4,7 +4,7 @@
 
 #include <signal.h>
 
-#include "comm/channel.h"
+#include "comm/channel/channel.h"
 #include "ekman/listener.h"
 
 enum {

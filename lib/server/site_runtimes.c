@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "comm/collective.h"
-#include "comm/patience.h"
+#include "comm/backoff.h"
 #include "server/site.h"
 
 static bool keep_channel_going(void *subject)

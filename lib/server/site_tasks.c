@@ -1,5 +1,5 @@
 /* What a rank does bit by bit. */
-#include "comm/patience.h"
+#include "comm/backoff.h"
 #include "server/site.h"
 
 static void remove_task(void *subject)

@@ -1,7 +1,7 @@
 /* What a writer does to its files. */
 #include <string.h>
 
-#include "comm/patience.h"
+#include "comm/backoff.h"
 #include "server/writer.h"
 
 /* A file that nobody asks to sync is synced at the first pulse after this many milliseconds. */

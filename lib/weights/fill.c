@@ -5,7 +5,7 @@
 #include <xxhash.h>
 
 #include "comm/collective.h"
-#include "comm/mail.h"
+#include "comm/sparse_exchange.h"
 #include "grid/cover.h"
 #include "grid/curve.h"
 

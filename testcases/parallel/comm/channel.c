@@ -1,5 +1,5 @@
 /* The channel alone: order, budget, replies, time limits and the finish. */
-#include "comm/channel.h"
+#include "comm/channel/channel.h"
 
 #include <stdio.h>
 

@@ -1,8 +1,8 @@
 /* Reductions, gathers and mail, against what each rank can work out alone. */
 #include "comm/collective.h"
 #include "base/numbers.h"
-#include "comm/mail.h"
-#include "comm/split.h"
+#include "comm/sparse_exchange.h"
+#include "comm/sample_sort.h"
 #include "support/harness.h"
 
 static void a_global_sum_has_the_bits_of_the_serial_one(void)

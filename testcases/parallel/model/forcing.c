@@ -3,7 +3,7 @@
 #include <netcdf.h>
 #include <unistd.h>
 
-#include "comm/pool.h"
+#include "comm/channel/packet_pool.h"
 #include "model/world.h"
 #include "support/server_job.h"
 #include "support/test_input.h"

@@ -1,6 +1,6 @@
 /* Waiting for peers, within the time limit, and taking leave of them. */
-#include "comm/channel_packets.h"
-#include "comm/patience.h"
+#include "comm/channel/internal.h"
+#include "comm/backoff.h"
 
 static ekman_status hear_farewell(struct channel *channel, struct packet *packet,
                                   MPI_Request *request)

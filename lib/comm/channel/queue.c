@@ -1,5 +1,5 @@
 /* Queues of packets, and taking packets in before they are asked for. */
-#include "comm/channel_packets.h"
+#include "comm/channel/internal.h"
 
 void queue_add(struct packet_queue *queue, struct packet *packet)
 {

@@ -1,8 +1,8 @@
-/* Single packets, for the files that implement comm/channel.h. */
-#ifndef COMM_CHANNEL_PACKETS_H
-#define COMM_CHANNEL_PACKETS_H
+/* Single packets, for the files that implement comm/channel/channel.h. */
+#ifndef COMM_CHANNEL_INTERNAL_H
+#define COMM_CHANNEL_INTERNAL_H
 
-#include "comm/channel.h"
+#include "comm/channel/channel.h"
 
 enum {
     STREAM_FAREWELL = CHANNEL_STREAMS,

@@ -1,7 +1,7 @@
 /* Passing small parcels between any ranks by way of others, so that a rank trades messages with a
  * few dozen partners however many it writes to. */
-#ifndef COMM_RELAY_H
-#define COMM_RELAY_H
+#ifndef COMM_SPARSE_EXCHANGE_HOPS_H
+#define COMM_SPARSE_EXCHANGE_HOPS_H
 
 #include <stdint.h>
 

@@ -1,7 +1,7 @@
 /* The buffers of a channel. They are allocated when first needed and then reused, because the first
  * touch of memory costs more than filling it. */
-#ifndef COMM_POOL_H
-#define COMM_POOL_H
+#ifndef COMM_CHANNEL_PACKET_POOL_H
+#define COMM_CHANNEL_PACKET_POOL_H
 
 #include <stdalign.h>
 #include <stdint.h>

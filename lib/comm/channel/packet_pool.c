@@ -1,5 +1,5 @@
 /* Packets, in classes by size. */
-#include "comm/pool.h"
+#include "comm/channel/packet_pool.h"
 
 #include "base/numbers.h"
 

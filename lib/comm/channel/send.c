@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "comm/channel_packets.h"
-#include "comm/patience.h"
+#include "comm/channel/internal.h"
+#include "comm/backoff.h"
 
 enum {
     MOST_AWAITED = 4096, /* MPI searches its queues one message at a time */

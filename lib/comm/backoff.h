@@ -1,6 +1,6 @@
 /* The clock, and how a rank that polls leaves the core to others. */
-#ifndef COMM_PATIENCE_H
-#define COMM_PATIENCE_H
+#ifndef COMM_BACKOFF_H
+#define COMM_BACKOFF_H
 
 #include <mpi.h>
 #include <stdbool.h>

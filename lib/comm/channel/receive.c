@@ -1,8 +1,8 @@
 /* Receiving: from packets to messages. */
 #include <string.h>
 
-#include "comm/channel_packets.h"
-#include "comm/patience.h"
+#include "comm/channel/internal.h"
+#include "comm/backoff.h"
 
 void channel_release(struct letter *letter)
 {

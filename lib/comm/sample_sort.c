@@ -1,11 +1,11 @@
 /* One sample from each rank makes a rough split. By that, all the samples are sorted across the
  * ranks, so that no rank sees more than a key for each of the others. */
-#include "comm/split.h"
+#include "comm/sample_sort.h"
 
 #include "base/numbers.h"
 #include "base/sort.h"
 #include "comm/collective.h"
-#include "comm/mail.h"
+#include "comm/sparse_exchange.h"
 
 static ekman_status gather_keys(ekman_runtime *runtime, struct arena *arena, const uint64_t *keys,
                                 size_t count, struct split *split)

@@ -1,5 +1,5 @@
 /* Backing off. */
-#include "comm/patience.h"
+#include "comm/backoff.h"
 
 #include <sched.h>
 #include <time.h>

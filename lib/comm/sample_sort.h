@@ -1,6 +1,6 @@
 /* Cutting the order of keys that lie on all ranks into one even part for each rank. */
-#ifndef COMM_SPLIT_H
-#define COMM_SPLIT_H
+#ifndef COMM_SAMPLE_SORT_H
+#define COMM_SAMPLE_SORT_H
 
 #include <stdint.h>
 

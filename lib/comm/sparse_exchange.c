@@ -1,13 +1,13 @@
 /* Sparse exchange: first each rank learns who sends it how much, then the items travel. Past
  * a bound on what is gathered, memory grows only with the number of a rank's peers. */
-#include "comm/mail.h"
+#include "comm/sparse_exchange.h"
 
 #include <limits.h>
 #include <string.h>
 
 #include "base/sort.h"
 #include "comm/collective.h"
-#include "comm/relay.h"
+#include "comm/sparse_exchange_hops.h"
 
 enum {
     FIRST_SLOT_BITS = 3,

@@ -6,10 +6,10 @@
  *
  * Every call but the first is local. A failure is recorded in the channel, and channel_pass hands
  * it on. After a time-out or a failure of MPI, all that would wait or send fails at once. */
-#ifndef COMM_CHANNEL_H
-#define COMM_CHANNEL_H
+#ifndef COMM_CHANNEL_CHANNEL_H
+#define COMM_CHANNEL_CHANNEL_H
 
-#include "comm/pool.h"
+#include "comm/channel/packet_pool.h"
 #include "comm/runtime.h"
 
 enum {

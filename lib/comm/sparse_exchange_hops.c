@@ -1,6 +1,6 @@
 /* The distance from a parcel to its receiver, upward round the ring of ranks, is written in some
  * radix. Each hop covers one digit of it. */
-#include "comm/relay.h"
+#include "comm/sparse_exchange_hops.h"
 
 #include <limits.h>
 #include <string.h>

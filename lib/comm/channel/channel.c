@@ -2,8 +2,8 @@
 #include <stdio.h>
 
 #include "base/numbers.h"
-#include "comm/channel_packets.h"
-#include "comm/patience.h"
+#include "comm/channel/internal.h"
+#include "comm/backoff.h"
 
 enum {
     ENVELOPE = offsetof(struct packet, bytes) - offsetof(struct packet, heading),

@@ -1,7 +1,7 @@
 /* Sparse exchange of records while things are set up: each rank posts items to any ranks, and
  * receives its own without knowing beforehand who sends them. */
-#ifndef COMM_MAIL_H
-#define COMM_MAIL_H
+#ifndef COMM_SPARSE_EXCHANGE_H
+#define COMM_SPARSE_EXCHANGE_H
 
 #include <stdint.h>
 
