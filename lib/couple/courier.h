@@ -7,7 +7,7 @@
 
 #include "comm/channel/channel.h"
 #include "couple/coupling.h"
-#include "plan/field.h"
+#include "plan/strided_array.h"
 
 struct part {
     const struct traffic *traffic;

@@ -3,7 +3,7 @@
 #define FLOW_FORMULA_H
 
 #include "config/expression.h"
-#include "flow/view.h"
+#include "plan/array_view.h"
 
 /* A term whose names have been looked up: a TERM_NUMBER, a TERM_FIELD or an operator. */
 struct instruction {

@@ -3,7 +3,7 @@
 #define FLOW_HOLDING_H
 
 #include "config/tree.h"
-#include "plan/traffic.h"
+#include "plan/pattern.h"
 
 /* A rank's items, before they become a distribution. */
 struct share {

@@ -3,7 +3,7 @@
 #define FLOW_RUNNING_H
 
 #include "flow/schedule.h"
-#include "flow/view.h"
+#include "plan/array_view.h"
 
 struct running {
     enum operation operation;

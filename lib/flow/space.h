@@ -4,7 +4,7 @@
 #define FLOW_SPACE_H
 
 #include "flow/atlas.h"
-#include "flow/view.h"
+#include "plan/array_view.h"
 
 enum {
     SPACE_MOST_ELEMENTS = 8

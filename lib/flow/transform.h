@@ -23,7 +23,7 @@ struct transform {
     void *state;                  /* of its kind */
 };
 
-/* Applies it to a field in Ekman's own form (flow/view.h). If it communicates it is collective,
+/* Applies it to a field in Ekman's own form (plan/array_view.h). If it communicates it is collective,
  * and the caller has just agreed that no rank has failed. */
 ekman_status transform_run(struct transform *transform, const double *source,
                            const double *coordinate, double *target);

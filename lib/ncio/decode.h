@@ -3,7 +3,7 @@
 #define NCIO_DECODE_H
 
 #include "ncio/dataset.h"
-#include "plan/field.h"
+#include "plan/strided_array.h"
 
 enum {
     DECODE_MOST_MARKERS = 8

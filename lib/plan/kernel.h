@@ -3,7 +3,7 @@
 #ifndef PLAN_KERNEL_H
 #define PLAN_KERNEL_H
 
-#include "plan/field.h"
+#include "plan/strided_array.h"
 #include "plan/links.h"
 
 /* Compressed rows. */

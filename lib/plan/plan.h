@@ -5,7 +5,7 @@
 #include "ekman/plan.h"
 #include "plan/kernel.h"
 #include "plan/links.h"
-#include "plan/traffic.h"
+#include "plan/pattern.h"
 
 struct ekman_plan {
     struct arena *memory;

@@ -5,7 +5,7 @@
 
 #include "base/numbers.h"
 #include "base/sort.h"
-#include "plan/delivery.h"
+#include "plan/link_redistribute.h"
 
 enum {
     SHORT_ROW = 16 /* links */

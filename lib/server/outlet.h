@@ -8,7 +8,7 @@
 #ifndef SERVER_OUTLET_H
 #define SERVER_OUTLET_H
 
-#include "flow/view.h"
+#include "plan/array_view.h"
 #include "server/schema.h"
 #include "server/site.h"
 

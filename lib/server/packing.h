@@ -2,7 +2,7 @@
 #ifndef SERVER_PACKING_H
 #define SERVER_PACKING_H
 
-#include "flow/view.h"
+#include "plan/array_view.h"
 #include "ncio/schema.h"
 
 struct misfit {

@@ -8,7 +8,7 @@
 #define SERVER_WRITER_H
 
 #include "ncio/records.h"
-#include "plan/gather.h"
+#include "plan/slab_gather.h"
 #include "server/crew.h"
 
 enum writer_stage {

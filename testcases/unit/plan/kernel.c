@@ -7,7 +7,7 @@
 /* The width of AVX-512 in plain instructions, so that it is tested on every processor. */
 #define LANES 8
 #define KERNEL_NAME kernel_of_eight_lanes
-#include "plan/kernel_lanes.h"
+#include "plan/kernel_simd.h"
 
 enum {
     ROWS = 40,

@@ -1,5 +1,5 @@
 /* From a model's array to tiles of doubles. */
-#include "flow/view.h"
+#include "plan/array_view.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,10 +1,10 @@
 /* Reading a field wherever it lies. Within Ekman a field is doubles, level after level, each level
  * with this rank's cells in the order of their distribution, and NaN for what is missing. A view
  * makes a model's own array look like that, a tile at a time, so that it is never copied whole. */
-#ifndef FLOW_VIEW_H
-#define FLOW_VIEW_H
+#ifndef PLAN_ARRAY_VIEW_H
+#define PLAN_ARRAY_VIEW_H
 
-#include "plan/field.h"
+#include "plan/strided_array.h"
 
 enum {
     VIEW_TILE = 1024 /* values: a few tiles fit the first cache */

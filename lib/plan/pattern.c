@@ -1,5 +1,5 @@
 /* Asking the owners for source cells, and their answers. */
-#include "plan/traffic.h"
+#include "plan/pattern.h"
 
 #include "base/sort.h"
 #include "comm/sparse_exchange.h"

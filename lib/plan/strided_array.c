@@ -1,5 +1,5 @@
 /* Moving cells between fields. */
-#include "plan/field.h"
+#include "plan/strided_array.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
 /* Arrays of cells and levels in either type and any layout, and moving cells between them. */
-#ifndef PLAN_FIELD_H
-#define PLAN_FIELD_H
+#ifndef PLAN_STRIDED_ARRAY_H
+#define PLAN_STRIDED_ARRAY_H
 
 #include "base/numbers.h"
 #include "ekman/exchange.h"
-#include "plan/traffic.h"
+#include "plan/pattern.h"
 
 /* A view: the value of a cell at a level is number cell * cell_stride + level * level_stride. */
 struct field {

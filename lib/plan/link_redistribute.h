@@ -1,6 +1,6 @@
 /* Links travel to the ranks that hold their targets. */
-#ifndef PLAN_DELIVERY_H
-#define PLAN_DELIVERY_H
+#ifndef PLAN_LINK_REDISTRIBUTE_H
+#define PLAN_LINK_REDISTRIBUTE_H
 
 #include "plan/distribution.h"
 #include "plan/links.h"

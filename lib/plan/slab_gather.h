@@ -2,8 +2,8 @@
  *
  * Each sender tells the writer its runs of cells once. From then on it sends, for each window, the
  * values of its cells there in ascending order, and both sides know where they belong. */
-#ifndef PLAN_GATHER_H
-#define PLAN_GATHER_H
+#ifndef PLAN_SLAB_GATHER_H
+#define PLAN_SLAB_GATHER_H
 
 #include "base/runs.h"
 

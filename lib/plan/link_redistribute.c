@@ -1,5 +1,5 @@
 /* Most blocks have all their targets on one rank, so their links are not looked up one by one. */
-#include "plan/delivery.h"
+#include "plan/link_redistribute.h"
 
 #include <string.h>
 

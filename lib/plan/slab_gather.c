@@ -1,5 +1,5 @@
 /* Runs, cut by windows. */
-#include "plan/gather.h"
+#include "plan/slab_gather.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* The planner's middle steps, Connect, Ask and Answer: from the source indices that each rank
  * wants, to who sends which cells to whom. */
-#ifndef PLAN_TRAFFIC_H
-#define PLAN_TRAFFIC_H
+#ifndef PLAN_PATTERN_H
+#define PLAN_PATTERN_H
 
 #include "plan/distribution.h"
 
