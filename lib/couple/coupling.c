@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "grid/fingerprint.h"
+#include "grid/cells/fingerprint.h"
 
 struct heading_text {
     char text[FAULT_MESSAGE_SIZE / 2];

@@ -4,7 +4,7 @@
 
 #include "couple/timetable.h"
 #include "flow/graph.h"
-#include "grid/basis.h"
+#include "grid/connect/basis.h"
 #include "ncio/snapshot.h"
 #include "weights/fill.h"
 

@@ -6,7 +6,7 @@
 
 #include "comm/collective.h"
 #include "couple/port.h"
-#include "grid/fingerprint.h"
+#include "grid/cells/fingerprint.h"
 
 struct stored_name {
     char text[80];

@@ -4,7 +4,7 @@
 #include "couple/budget.h"
 #include "couple/connection.h"
 #include "couple/wiring.h"
-#include "grid/widen.h"
+#include "grid/create/widen.h"
 
 struct known_bank {
     const char *context;

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "comm/collective.h"
-#include "grid/fingerprint.h"
+#include "grid/cells/fingerprint.h"
 #include "plan/exchange.h"
 
 static int64_t count_of(const struct config_value *value)
@@ -247,7 +247,7 @@ ekman_status axis_bind(struct atlas *atlas, struct element *axis)
     return EKMAN_OK;
 }
 
-/* To 0 are added its values, its bounds and its distribution, as grid/fingerprint.h defines. */
+/* To 0 are added its values, its bounds and its distribution, as grid/cells/fingerprint.h defines. */
 ekman_status axis_take_fingerprint(struct element *axis)
 {
     uint64_t fingerprint = fingerprint_numbers(0, axis->values, axis->length);

@@ -4,7 +4,7 @@
 
 #include "comm/collective.h"
 #include "flow/domain.h"
-#include "grid/finish.h"
+#include "grid/create/finish.h"
 
 /* Degrees by which the cells of one row or column may differ: they may have been floats. */
 static const double SAME_LINE = 1e-4;

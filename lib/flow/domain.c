@@ -6,7 +6,7 @@
 #include "comm/collective.h"
 #include "flow/node_query.h"
 #include "flow/portion.h"
-#include "grid/fingerprint.h"
+#include "grid/cells/fingerprint.h"
 #include "ncio/open.h"
 
 static const char *const TYPE_NAMES[] = {"rectilinear", "curvilinear", "unstructured gaussian"};
@@ -227,7 +227,7 @@ static uint64_t describe_cell(const void *subject, int32_t position, uint64_t ma
     return mark;
 }
 
-/* To 0 are added, as grid/fingerprint.h defines, ni and the distribution. Then come a rectilinear
+/* To 0 are added, as grid/cells/fingerprint.h defines, ni and the distribution. Then come a rectilinear
  * domain's longitudes, latitudes and written bounds, or else the same for each cell, as in a mesh.
  */
 ekman_status domain_take_fingerprint(struct element *domain)

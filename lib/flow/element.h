@@ -5,7 +5,7 @@
 
 #include "config/tree.h"
 #include "flow/holding.h"
-#include "grid/grid.h"
+#include "grid/cells/grid.h"
 
 enum element_kind {
     ELEMENT_DOMAIN,

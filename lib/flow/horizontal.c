@@ -5,7 +5,7 @@
 #include "flow/likeness.h"
 #include "flow/transformation.h"
 #include "flow/weight_store.h"
-#include "grid/fingerprint.h"
+#include "grid/cells/fingerprint.h"
 
 /* The share of its weight that a target may lose to missing sources unnoticed: cells that merely
  * touch have links of about 1e-16. */

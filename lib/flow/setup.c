@@ -7,7 +7,7 @@
 #include "flow/likeness.h"
 #include "flow/node_query.h"
 #include "flow/transformation.h"
-#include "grid/fingerprint.h"
+#include "grid/cells/fingerprint.h"
 
 static ekman_status bind_element(struct atlas *atlas, struct element *element)
 {

@@ -7,7 +7,7 @@
 #include "flow/likeness.h"
 #include "flow/node_query.h"
 #include "flow/space.h"
-#include "grid/fingerprint.h"
+#include "grid/cells/fingerprint.h"
 
 enum {
     MOST_LEVELS = 1 << 24, /* as in an exchange */

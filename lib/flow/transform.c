@@ -6,7 +6,7 @@
 #include "flow/axis.h"
 #include "flow/node_query.h"
 #include "flow/transformation.h"
-#include "grid/fingerprint.h"
+#include "grid/cells/fingerprint.h"
 
 #define CUTS(family)                                                                               \
     .keeps_items = true, .measure = family##_measure, .cut = family##_cut, .bind = pick_bind,      \

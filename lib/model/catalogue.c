@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "comm/collective.h"
-#include "grid/fingerprint.h"
+#include "grid/cells/fingerprint.h"
 #include "model/paths.h"
 #include "ncio/dates.h"
 

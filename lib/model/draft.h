@@ -4,7 +4,7 @@
 #define MODEL_DRAFT_H
 
 #include "flow/space.h"
-#include "grid/topology.h"
+#include "grid/connect/topology.h"
 #include "server/schema.h"
 
 /* A variable that is spread over the ranks and written when a file begins. */

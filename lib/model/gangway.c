@@ -7,7 +7,7 @@
 #include "comm/collective.h"
 #include "flow/atlas.h"
 #include "flow/domain.h"
-#include "grid/fingerprint.h"
+#include "grid/cells/fingerprint.h"
 #include "model/way.h"
 
 static ekman_status build_by_index(struct gangway *gangway)

@@ -5,7 +5,7 @@
 
 #include "comm/collective.h"
 #include "flow/atlas.h"
-#include "grid/fingerprint.h"
+#include "grid/cells/fingerprint.h"
 #include "model/completion.h"
 #include "model/paths.h"
 #include "model/supply_state.h"

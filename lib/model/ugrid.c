@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "grid/topology.h"
+#include "grid/connect/topology.h"
 #include "model/coordinates.h"
 #include "ncio/decode.h"
 

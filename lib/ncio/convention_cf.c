@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "grid/crs.h"
+#include "grid/create/crs.h"
 #include "ncio/conventions.h"
 
 typedef LIST(const struct variable *) variable_list;

@@ -1,6 +1,6 @@
 /* UGRID: a mesh variable that names the nodes and the faces. Data lie on either, or on edges. */
 #include "base/text.h"
-#include "grid/crs.h"
+#include "grid/create/crs.h"
 #include "ncio/conventions.h"
 
 /* Longitude comes first in UGRID, but not in every file. */

@@ -4,10 +4,10 @@
 #include <strings.h>
 
 #include "base/text.h"
-#include "grid/crs.h"
-#include "grid/finish.h"
-#include "grid/healpix.h"
-#include "grid/projection.h"
+#include "grid/create/crs.h"
+#include "grid/create/finish.h"
+#include "grid/create/healpix.h"
+#include "grid/create/projection.h"
 #include "ncio/conventions.h"
 
 static const attribute_list NO_MAPPING = {0};

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "comm/collective.h"
-#include "grid/dual.h"
-#include "grid/finish.h"
+#include "grid/create/dual.h"
+#include "grid/create/finish.h"
 #include "ncio/conventions.h"
 #include "plan/exchange.h"
 

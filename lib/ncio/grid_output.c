@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "grid/crs.h"
+#include "grid/create/crs.h"
 
 enum quantity {
     QUANTITY_LON,

@@ -3,7 +3,7 @@
 #define NCIO_GRID_OUTPUT_H
 
 #include "base/text.h"
-#include "grid/grid.h"
+#include "grid/cells/grid.h"
 #include "ncio/sink.h"
 
 /* A grid's CF coordinates in one group of a file. */

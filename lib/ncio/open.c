@@ -10,9 +10,9 @@
 
 #include "base/text.h"
 #include "comm/collective.h"
-#include "grid/description.h"
-#include "grid/entries.h"
-#include "grid/names.h"
+#include "grid/create/griddes.h"
+#include "grid/create/griddes_parse.h"
+#include "grid/create/from_name.h"
 
 static const char DESCRIPTION_SUFFIX[] = ".txt";
 

@@ -2,7 +2,7 @@
 #ifndef NCIO_READER_H
 #define NCIO_READER_H
 
-#include "grid/grid.h"
+#include "grid/cells/grid.h"
 #include "ncio/chunks.h"
 #include "ncio/decode.h"
 #include "ncio/plain_storage.h"

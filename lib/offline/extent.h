@@ -2,7 +2,7 @@
 #ifndef OFFLINE_EXTENT_H
 #define OFFLINE_EXTENT_H
 
-#include "grid/grid.h"
+#include "grid/cells/grid.h"
 
 /* In degrees. The grid lies eastward from `west` to `east`, which is never the smaller. */
 struct lonlat_extent {

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "comm/collective.h"
-#include "grid/finish.h"
+#include "grid/create/finish.h"
 #include "offline/figure.h"
 #include "offline/inventory.h"
 #include "offline/slice.h"

@@ -2,7 +2,7 @@
 #ifndef OFFLINE_REGION_H
 #define OFFLINE_REGION_H
 
-#include "grid/grid.h"
+#include "grid/cells/grid.h"
 
 /* In degrees, ascending and never empty. `east` is past 180 for a region across that meridian. */
 struct region {

@@ -3,7 +3,7 @@
 #ifndef WEIGHTS_CENTROID_H
 #define WEIGHTS_CENTROID_H
 
-#include "grid/zonal.h"
+#include "grid/cells/zonal.h"
 #include "sphere/lonlat_box.h"
 
 static inline vector centroid_of_polygon(struct polygon polygon)

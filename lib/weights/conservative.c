@@ -3,7 +3,7 @@
  * A zonal side is known on every rank, so nothing moves and nothing is searched. Of two meshes,
  * the finer stays where it is and the coarser comes to it.
  */
-#include "grid/patch.h"
+#include "grid/search/search_mesh.h"
 #include "sphere/lonlat_box.h"
 #include "sphere/clip.h"
 #include "sphere/lonlat_overlap_simd.h"

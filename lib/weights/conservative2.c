@@ -1,6 +1,6 @@
 /* Second order: the overlaps with their moments, and each source's neighbours, to whose values a
  * slope is fitted when the weights are applied. */
-#include "grid/patch.h"
+#include "grid/search/search_mesh.h"
 #include "weights/centroid.h"
 #include "weights/method.h"
 #include "weights/sweep.h"

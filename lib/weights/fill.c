@@ -6,8 +6,8 @@
 
 #include "comm/collective.h"
 #include "comm/sparse_exchange.h"
-#include "grid/cover.h"
-#include "grid/curve.h"
+#include "grid/search/rank_boxes.h"
+#include "grid/search/curve_partition.h"
 
 /* The sources that this rank answers for. One without a value has an empty box. */
 struct stock {

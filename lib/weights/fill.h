@@ -3,7 +3,7 @@
 #define WEIGHTS_FILL_H
 
 #include "ekman/fill.h"
-#include "grid/grid.h"
+#include "grid/cells/grid.h"
 #include "plan/exchange.h"
 
 enum {

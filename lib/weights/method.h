@@ -2,7 +2,7 @@
 #ifndef WEIGHTS_METHOD_H
 #define WEIGHTS_METHOD_H
 
-#include "grid/grid.h"
+#include "grid/cells/grid.h"
 #include "plan/links.h"
 
 /* Collective. Adds the links to `weights`. */

@@ -1,8 +1,8 @@
 /* Locating the targets. */
 #include "weights/probe.h"
 
-#include "grid/locate.h"
-#include "grid/voronoi.h"
+#include "grid/search/point_locate.h"
+#include "grid/search/voronoi.h"
 
 /* Sites are taken in tiles, because neighbouring ones search the same cells. */
 enum {

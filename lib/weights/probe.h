@@ -3,7 +3,7 @@
 #ifndef WEIGHTS_PROBE_H
 #define WEIGHTS_PROBE_H
 
-#include "grid/patch.h"
+#include "grid/search/search_mesh.h"
 #include "weights/method.h"
 #include "weights/sweep.h"
 #include "weights/ticks.h"

@@ -2,7 +2,7 @@
 #ifndef WEIGHTS_REMAP_H
 #define WEIGHTS_REMAP_H
 
-#include "grid/basis.h"
+#include "grid/connect/basis.h"
 #include "weights/fill.h"
 
 struct remap_settings {

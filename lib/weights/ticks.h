@@ -3,7 +3,7 @@
 #ifndef WEIGHTS_TICKS_H
 #define WEIGHTS_TICKS_H
 
-#include "grid/zonal.h"
+#include "grid/cells/zonal.h"
 
 /* A row, or a column of one. */
 struct tick {

@@ -1,8 +1,8 @@
 /* The cells of a named or described grid lie on the sphere. The input is taken as a name if it is
  * one, and else as a description. */
 #include "fuzz/fuzz.h"
-#include "grid/description.h"
-#include "grid/names.h"
+#include "grid/create/griddes.h"
+#include "grid/create/from_name.h"
 
 /* Large grids are refused for want of memory, so that each input takes little time. */
 enum {

@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 #include "comm/collective.h"
-#include "grid/grid.h"
+#include "grid/cells/grid.h"
 #include "support/model.h"
 
 int64_t coupled_models_memory;

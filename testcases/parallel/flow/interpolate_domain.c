@@ -305,7 +305,7 @@ static void expect_stale(const char *domain, const char *on, const char *words)
     ASSERT_CONTAINS(transform_case_try(&plan, SPLIT_TILES), words);
 }
 
-/* Users keep these files, so the names must never change. They follow grid/fingerprint.h. */
+/* Users keep these files, so the names must never change. They follow grid/cells/fingerprint.h. */
 static void weight_files_are_named_by_fingerprints(void)
 {
     files_enter_folder();

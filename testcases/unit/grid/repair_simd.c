@@ -1,6 +1,6 @@
 /* Cells and points in batches, against the same ones taken singly. */
-#include "grid/locate.h"
-#include "grid/screen.h"
+#include "grid/search/point_locate.h"
+#include "grid/repair/repair_simd.h"
 #include "support/cells.h"
 #include "support/shapes.h"
 

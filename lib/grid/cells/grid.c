@@ -1,0 +1,173 @@
+/* Making a grid, and reading its cells. */
+#include "grid/cells/grid.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "comm/collective.h"
+
+/* The least that any job keeps for a cell: a link, its row, and a value. */
+static const double LEAST_BYTES_PER_CELL = 64;
+
+static ekman_status check_shape(ekman_runtime *runtime, struct grid_shape shape)
+{
+    double size = 1;
+    for (int k = 0; k < shape.rank; k++) {
+        TRY(collective_check_same(runtime, shape.lengths[k], "the shape of a grid"));
+        if (shape.lengths[k] < 1) {
+            return FAIL(&runtime->fault, EKMAN_ERROR_INPUT, "the grid has no cells");
+        }
+        size *= (double)shape.lengths[k];
+    }
+    if (size > (double)DISTRIBUTION_MOST_CELLS) {
+        return FAIL(&runtime->fault, EKMAN_ERROR_LIMIT,
+                    "a grid of %.3g cells is past the limit of 2^48", size);
+    }
+    return EKMAN_OK;
+}
+
+ekman_status grid_begin(ekman_runtime *runtime, struct arena *owner, struct grid_shape shape,
+                        const ekman_distribution *distribution, ekman_grid **grid)
+{
+    TRY(check_shape(runtime, shape));
+    const int64_t size = grid_shape_size(shape);
+    if (distribution != NULL && distribution->global_size != size) {
+        return FAIL(&runtime->fault, EKMAN_ERROR_ARGUMENT,
+                    "the grid has %" PRId64 " cells, but its distribution has %" PRId64, size,
+                    distribution->global_size);
+    }
+
+    struct arena *memory;
+    TRY(arena_create(owner, &memory));
+    if (distribution != NULL) {
+        TRY(arena_keep(memory, distribution->memory));
+    } else {
+        const int64_t cells_per_rank = size / runtime->size;
+        TRY(arena_check_size(&runtime->fault, LEAST_BYTES_PER_CELL * (double)cells_per_rank,
+                             "a grid so large"));
+        struct run share;
+        ekman_distribution *block;
+        TRY(distribution_share(runtime, size, shape.lengths[shape.rank - 1], &share));
+        TRY(distribution_create_block(runtime, memory, size, share.first, share.count, NULL,
+                                      &block));
+        distribution = block;
+    }
+
+    TRY(ALLOCATE(memory, *grid, 1));
+    **grid = (ekman_grid){
+        .memory = memory, .runtime = runtime, .distribution = distribution, .shape = shape};
+    return EKMAN_OK;
+}
+
+struct run grid_block(const ekman_grid *grid)
+{
+    return distribution_block(grid->distribution);
+}
+
+ekman_status grid_set_mask(ekman_grid *grid, const double *mask, bool zero_masks)
+{
+    const ekman_distribution *old = grid->distribution;
+    uint8_t *masked;
+    TRY(ALLOCATE(grid->runtime->scratch, masked, old->count));
+    for (int32_t position = 0; position < old->count; position++) {
+        masked[position] =
+            isnan(mask[position]) || (mask[position] == 0) == zero_masks ? EKMAN_CELL_MASKED : 0;
+    }
+
+    ekman_distribution *with_mask;
+    TRY(distribution_create(grid->runtime, grid->memory, old->global_size, &old->order, masked,
+                            &with_mask));
+    grid->distribution = with_mask;
+    arena_free(masked);
+    return EKMAN_OK;
+}
+
+static struct zonal_cell zonal_cell_of(const ekman_grid *grid, int32_t position)
+{
+    return zonal_cell_at(grid->zonal, distribution_index(grid->distribution, position));
+}
+
+void grid_centre(const ekman_grid *grid, int32_t position, double *lon, double *lat)
+{
+    if (grid->zonal != NULL) {
+        const struct zonal_cell cell = zonal_cell_of(grid, position);
+        *lon = zonal_centre_lon(grid->zonal, cell);
+        *lat = grid->zonal->lat.centres[cell.row];
+    } else {
+        *lon = grid->mesh.lon[position];
+        *lat = grid->mesh.lat[position];
+    }
+}
+
+double grid_area(const ekman_grid *grid, int32_t position)
+{
+    if (grid->zonal != NULL) {
+        const struct zonal_cell cell = zonal_cell_of(grid, position);
+        return zonal_area(grid->zonal, cell.row, cell.column);
+    }
+    return grid->mesh.areas[position];
+}
+
+/* Walks along the rows, so that only the first cell of a run is looked up. */
+static void zonal_areas(const ekman_grid *grid, int32_t first, int count, double *areas)
+{
+    const struct zonal *zonal = grid->zonal;
+    const bool is_block = grid->distribution->order.count == 1;
+    for (int k = 0; k < count;) {
+        const int64_t index = distribution_index(grid->distribution, first + k);
+        const struct zonal_cell cell = zonal_cell_at(zonal, index);
+        const int64_t in_row = zonal_index(zonal, cell.row + 1, 0) - index;
+        const int length = is_block ? (int)MIN(in_row, count - k) : 1;
+        for (int step = 0; step < length; step++) {
+            areas[k++] = zonal_area(zonal, cell.row, cell.column + step);
+        }
+    }
+}
+
+void grid_some_areas(const ekman_grid *grid, int32_t first, int count, double *areas)
+{
+    if (grid->zonal != NULL) {
+        zonal_areas(grid, first, count, areas);
+    } else if (count > 0) {
+        memcpy(areas, grid->mesh.areas + first, (size_t)count * sizeof *areas);
+    }
+}
+
+void grid_areas(const ekman_grid *grid, double *areas)
+{
+    grid_some_areas(grid, 0, grid->distribution->count, areas);
+}
+
+bool grid_is_source(const ekman_grid *grid, int32_t position)
+{
+    if (distribution_flags(grid->distribution, position) != 0) {
+        return false;
+    }
+    if (grid->zonal == NULL) {
+        return grid->mesh.roles[position] & MESH_SOURCE;
+    }
+    const struct axis *lon = &grid->zonal->lon;
+    return lon->twin_count == 0 || !axis_is_twin(lon, zonal_cell_of(grid, position).column);
+}
+
+void grid_corners(const ekman_grid *grid, int32_t position, double *lon, double *lat)
+{
+    if (grid->zonal != NULL) {
+        const struct zonal_sides sides = zonal_sides(grid->zonal, zonal_cell_of(grid, position));
+        lon[0] = lon[3] = sides.west;
+        lon[1] = lon[2] = sides.east;
+        lat[0] = lat[1] = sides.south;
+        lat[2] = lat[3] = sides.north;
+        return;
+    }
+
+    /* A cell that was left out is described as a point. */
+    const struct mesh *mesh = &grid->mesh;
+    const int count = mesh->corner_counts[position];
+    for (int k = 0, corner = 0; k < grid_corner_count(grid); k++) {
+        const int64_t at = mesh_start(mesh, position) + MIN(corner, count - 1);
+        corner += grid->has_curved_edges ? grid->edge_steps[4 * (size_t)position + (size_t)k] : 1;
+        lon[k] = count > 0 ? mesh->corner_lon[at] : mesh->lon[position];
+        lat[k] = count > 0 ? mesh->corner_lat[at] : mesh->lat[position];
+    }
+}

@@ -1,0 +1,90 @@
+/* Grids made of latitude rows. */
+#include "grid/cells/zonal.h"
+
+#include <inttypes.h>
+
+#include "sphere/lonlat_box.h"
+
+static ekman_status add_rows(struct arena *arena, struct given_axis lat, struct zonal *zonal)
+{
+    TRY(axis_create_lat(arena, lat.count, lat.centres, lat.bounds, zonal_is_closed(zonal),
+                        &zonal->lat));
+    TRY(ALLOCATE(arena, zonal->row_areas, lat.count));
+    for (int32_t row = 0; row < zonal->lat.count; row++) {
+        const double *edges = &zonal->lat.ruler.edges[zonal->lat.intervals[row]];
+        zonal->row_areas[row] = band_area(edges[0], edges[1]);
+    }
+    zonal->raster.rows = zonal->lat.ruler;
+    return raster_prepare(arena, &zonal->raster);
+}
+
+ekman_status zonal_create(struct arena *arena, struct given_axis lon, struct given_axis lat,
+                          struct zonal **zonal)
+{
+    TRY(ALLOCATE_ZEROED(arena, *zonal, 1));
+    TRY(axis_create_lon(arena, lon.count, lon.centres, lon.bounds, &(*zonal)->lon));
+    (*zonal)->raster.columns = &(*zonal)->lon.ruler;
+    return add_rows(arena, lat, *zonal);
+}
+
+ekman_status zonal_create_reduced(struct arena *arena, struct given_axis lat,
+                                  const int64_t *lengths, const double *first_lons,
+                                  struct zonal **zonal)
+{
+    struct zonal *made;
+    struct ruler *columns;
+    TRY(ALLOCATE_ZEROED(arena, made, 1));
+    TRY(ALLOCATE_ZEROED(arena, made->row_starts, lat.count + 1));
+    TRY(ALLOCATE(arena, made->first_lons, lat.count));
+    TRY(ALLOCATE(arena, columns, lat.count));
+
+    for (int64_t row = 0; row < lat.count; row++) {
+        if (lengths[row] < 1 || lengths[row] > AXIS_MOST_CELLS) {
+            return FAIL(arena_fault(arena), EKMAN_ERROR_INPUT,
+                        "row %" PRId64 " has %" PRId64 " cells, and must have from 1 to %d", row,
+                        lengths[row], AXIS_MOST_CELLS);
+        }
+        made->row_starts[row + 1] = made->row_starts[row] + lengths[row];
+        made->first_lons[row] = first_lons != NULL ? first_lons[row] : 0;
+        columns[row] = (struct ruler){.count = (int32_t)lengths[row],
+                                      .start = made->first_lons[row] - 180 / (double)lengths[row]};
+    }
+    made->raster = (struct raster){.columns = columns, .ragged = true};
+    *zonal = made;
+    return add_rows(arena, lat, made);
+}
+
+struct zonal_cell zonal_cell_at(const struct zonal *zonal, int64_t index)
+{
+    int32_t row = 0;
+    if (zonal_is_reduced(zonal)) {
+        for (int32_t count = zonal->lat.count; count > 1; count -= count / 2) {
+            row += zonal->row_starts[row + count / 2] <= index ? count / 2 : 0;
+        }
+    } else {
+        row = (int32_t)(index / zonal->lon.count);
+    }
+    return (struct zonal_cell){row, (int32_t)(index - zonal_index(zonal, row, 0))};
+}
+
+double zonal_centre_lon(const struct zonal *zonal, struct zonal_cell cell)
+{
+    return zonal_is_reduced(zonal) ? zonal->first_lons[cell.row] +
+                                         360.0 * cell.column / zonal_columns(zonal, cell.row)->count
+                                   : zonal->lon.centres[cell.column];
+}
+
+struct zonal_sides zonal_sides(const struct zonal *zonal, struct zonal_cell cell)
+{
+    const double *lats = &zonal->lat.bounds[2 * (size_t)cell.row];
+    struct zonal_sides sides = {.south = MIN(lats[0], lats[1]), .north = MAX(lats[0], lats[1])};
+    if (zonal_is_reduced(zonal)) {
+        sides.west = ruler_edge(zonal_columns(zonal, cell.row), cell.column);
+        sides.east = ruler_edge(zonal_columns(zonal, cell.row), cell.column + 1);
+    } else {
+        const double *lons = &zonal->lon.bounds[2 * (size_t)cell.column];
+        sides.west = MIN(lons[0], lons[1]);
+        sides.east = MAX(lons[0], lons[1]);
+    }
+    return sides;
+}

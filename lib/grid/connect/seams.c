@@ -1,0 +1,240 @@
+/* Every rank gathers the rim of the grid. From a few cells along each side it steps one cell
+ * outward, and looks for the cell of the rim that lies there. If enough of them agree on how the
+ * indices map, that is the seam. */
+#include "grid/connect/seams.h"
+
+#include "base/sort.h"
+#include "comm/collective.h"
+
+enum {
+    RIM_DEPTH = 8, /* cells: halos of up to four on either side */
+    SAMPLES = 15,
+    LEAST_VOTES = 3,
+    MOST_FACES = 64,
+};
+
+/* How near to the expected place a cell must lie, in steps. The lines of a cube bend by a fifth of
+ * a step in the middle half of its edges. */
+static const double NEAR_ENOUGH = 0.45;
+
+struct rim_cell {
+    int64_t index;
+    vector centre;
+};
+
+struct rim {
+    const struct seams *seams;
+    const struct rim_cell *cells; /* in ascending index */
+    int count;
+};
+
+struct site seams_site(const struct seams *seams, int64_t index)
+{
+    const int64_t row = index / seams->columns;
+    return (struct site){(int)(row / seams->rows), index % seams->columns, row % seams->rows};
+}
+
+static int64_t side_length(const struct seams *seams, enum side side)
+{
+    return side < SIDE_SOUTH ? seams->rows : seams->columns;
+}
+
+/* Negative beyond the side. */
+static int64_t depth_from(const struct seams *seams, struct site site, enum side side)
+{
+    const int64_t depths[] = {site.i, seams->columns - 1 - site.i, site.j,
+                              seams->rows - 1 - site.j};
+    return depths[side];
+}
+
+static struct site site_on(const struct seams *seams, int face, enum side side, int64_t along,
+                           int64_t depth)
+{
+    const struct site sites[] = {{face, depth, along},
+                                 {face, seams->columns - 1 - depth, along},
+                                 {face, along, depth},
+                                 {face, along, seams->rows - 1 - depth}};
+    return sites[side];
+}
+
+static int64_t along_side(struct site site, enum side side)
+{
+    return side < SIDE_SOUTH ? site.j : site.i;
+}
+
+int64_t seams_index(const struct seams *seams, struct site site)
+{
+    /* A site beyond a corner crosses two seams, and a fold may lead across a third. */
+    for (int crossings = 0; crossings <= 3; crossings++) {
+        enum side side = SIDE_WEST;
+        while (side < SIDE_COUNT && depth_from(seams, site, side) >= 0) {
+            side++;
+        }
+        if (side == SIDE_COUNT) {
+            return (site.face * seams->rows + site.j) * seams->columns + site.i;
+        }
+        const struct seam *seam = &seams->list[site.face * SIDE_COUNT + (int)side];
+        if (seam->direction == 0) {
+            break;
+        }
+        site = site_on(seams, seam->face, seam->side,
+                       seam->direction * along_side(site, side) + seam->shift,
+                       seam->depth - 1 - depth_from(seams, site, side));
+    }
+    return -1;
+}
+
+static ekman_status gather_rim(const ekman_grid *grid, struct arena *scratch, struct rim *rim)
+{
+    const struct mesh *mesh = &grid->mesh;
+    LIST(struct rim_cell) mine = {0};
+    for (int32_t position = 0; position < mesh->count; position++) {
+        const struct site site = seams_site(rim->seams, mesh->indices[position]);
+        bool on_rim = false;
+        for (enum side side = SIDE_WEST; side < SIDE_COUNT; side++) {
+            on_rim |= depth_from(rim->seams, site, side) <= RIM_DEPTH;
+        }
+        if (on_rim && mesh_is_place(mesh->lon[position], mesh->lat[position]) &&
+            !(distribution_flags(grid->distribution, position) & EKMAN_CELL_COPY)) {
+            const struct rim_cell cell = {mesh->indices[position], mesh_centre(mesh, position)};
+            TRY(LIST_ADD(scratch, mine, cell));
+        }
+    }
+
+    struct gathered all;
+    TRY(collective_gather(grid->runtime, scratch, mine.items, mine.count, sizeof *mine.items,
+                          &all));
+    struct rim_cell *cells = all.items;
+    rim->cells = cells;
+    rim->count = all.starts[grid->runtime->size];
+    return SORT(scratch, cells, rim->count);
+}
+
+/* The centre at a site within a face, or null. */
+static const vector *rim_centre(const struct rim *rim, struct site site)
+{
+    const struct seams *seams = rim->seams;
+    if (site.i < 0 || site.i >= seams->columns || site.j < 0 || site.j >= seams->rows ||
+        rim->count == 0) {
+        return NULL;
+    }
+    const int64_t index = seams_index(seams, site);
+    const struct rim_cell *cell = rim->cells;
+    for (int count = rim->count; count > 1; count -= count / 2) {
+        cell += cell[count / 2].index <= index ? count / 2 : 0;
+    }
+    return cell->index == index ? &cell->centre : NULL;
+}
+
+/* Where the cell beyond a side would be, and how near to that a cell must lie. */
+static bool step_beyond(const struct rim *rim, int face, enum side side, int64_t along,
+                        vector *place, double *reach)
+{
+    const vector *outer = rim_centre(rim, site_on(rim->seams, face, side, along, 0));
+    const vector *inner = rim_centre(rim, site_on(rim->seams, face, side, along, 1));
+    if (outer == NULL || inner == NULL) {
+        return false;
+    }
+    *place = vector_subtract(vector_scale(2 * vector_dot(*outer, *inner), *outer), *inner);
+    *reach = NEAR_ENOUGH * vector_distance(*outer, *inner);
+    return true;
+}
+
+/* How well a seam explains a side: the samples that it fits, less a little for how roughly. */
+static double score(const struct rim *rim, int face, enum side side, const int64_t *samples,
+                    struct seam seam)
+{
+    double votes = 0;
+    for (int s = 0; s < SAMPLES; s++) {
+        vector place;
+        double reach;
+        const vector *found =
+            rim_centre(rim, site_on(rim->seams, seam.face, seam.side,
+                                    seam.direction * samples[s] + seam.shift, seam.depth));
+        const vector *next =
+            rim_centre(rim, site_on(rim->seams, seam.face, seam.side,
+                                    seam.direction * samples[s] + seam.shift, seam.depth + 1));
+        if (found != NULL && next != NULL &&
+            step_beyond(rim, face, side, samples[s], &place, &reach) &&
+            vector_distance(*found, place) < reach) {
+            /* Going deeper on the far side must lead further away, not back. */
+            const vector *own = rim_centre(rim, site_on(rim->seams, face, side, samples[s], 0));
+            const bool leads_away =
+                vector_dot(vector_subtract(*next, *found), vector_subtract(*found, *own)) > 0;
+            votes += leads_away ? 1.5 - 0.5 * vector_distance(*found, place) / reach : 0;
+        }
+    }
+    return votes;
+}
+
+static const struct rim_cell *nearest_on_rim(const struct rim *rim, vector place, double reach)
+{
+    const struct rim_cell *nearest = NULL;
+    double least = reach * reach;
+    for (int k = 0; k < rim->count; k++) {
+        const double squared = vector_squared_distance(rim->cells[k].centre, place);
+        if (squared < least) {
+            least = squared;
+            nearest = &rim->cells[k];
+        }
+    }
+    return nearest;
+}
+
+/* Each sample proposes the seams that would lead it to the cell beyond it. The best one wins. */
+static struct seam find_seam(const struct rim *rim, int face, enum side side)
+{
+    const struct seams *seams = rim->seams;
+    const int64_t length = side_length(seams, side);
+    int64_t samples[SAMPLES];
+    for (int s = 0; s < SAMPLES; s++) {
+        samples[s] =
+            length / 8 + (length - 2 * (length / 8)) * (2 * s + 1) / (2 * (int64_t)SAMPLES);
+    }
+
+    struct seam best = {0};
+    double best_score = 1.25 * LEAST_VOTES;
+    for (int s = 0; s < SAMPLES; s++) {
+        vector place;
+        double reach;
+        const struct rim_cell *cell = step_beyond(rim, face, side, samples[s], &place, &reach)
+                                          ? nearest_on_rim(rim, place, reach)
+                                          : NULL;
+        for (int option = 0; cell != NULL && option < 2 * SIDE_COUNT; option++) {
+            const struct site site = seams_site(seams, cell->index);
+            struct seam seam = {site.face, (enum side)(option / 2), 0, option % 2 ? -1 : 1, 0};
+            seam.depth = (int)MIN(depth_from(seams, site, seam.side), RIM_DEPTH);
+            seam.shift = along_side(site, seam.side) - seam.direction * samples[s];
+            const double votes = seam.depth < RIM_DEPTH ? score(rim, face, side, samples, seam) : 0;
+            if (votes > best_score) {
+                best = seam;
+                best_score = votes;
+            }
+        }
+    }
+    return best;
+}
+
+ekman_status seams_find(const ekman_grid *grid, struct arena *arena, struct seams *seams)
+{
+    const struct grid_shape shape = grid->shape;
+    const int64_t face_count = shape.rank > 2 ? shape.lengths[0] : 1;
+    if (face_count > MOST_FACES) {
+        return FAIL(&grid->runtime->fault, EKMAN_ERROR_LIMIT,
+                    "a grid of more than %d faces is past the limit", MOST_FACES);
+    }
+    *seams = (struct seams){.face_count = (int)face_count,
+                            .columns = shape.lengths[shape.rank - 1],
+                            .rows = shape.lengths[shape.rank - 2]};
+    TRY(ALLOCATE_ZEROED(arena, seams->list, face_count * SIDE_COUNT));
+
+    struct arena *scratch;
+    struct rim rim = {.seams = seams};
+    TRY(arena_create(grid->runtime->scratch, &scratch));
+    TRY(gather_rim(grid, scratch, &rim));
+    for (int k = 0; k < seams->face_count * SIDE_COUNT; k++) {
+        seams->list[k] = find_seam(&rim, k / SIDE_COUNT, (enum side)(k % SIDE_COUNT));
+    }
+    arena_destroy(scratch);
+    return EKMAN_OK;
+}

@@ -1,0 +1,31 @@
+/* The centres around some cells of a structured grid, across seams and from any rank. */
+#ifndef GRID_CONNECT_STENCIL_H
+#define GRID_CONNECT_STENCIL_H
+
+#include "grid/connect/seams.h"
+
+enum {
+    LATTICE_REACH = 3, /* cells in each direction */
+    LATTICE_SIDE = 2 * LATTICE_REACH + 1,
+};
+
+struct lattice {
+    struct seams seams;
+    run_list table;  /* from global index to place in `centres` */
+    vector *centres; /* NaN where there is none */
+};
+
+/* Collective. Fetches what lies within reach of the cells with these global indices. */
+ekman_status lattice_fetch(const ekman_grid *grid, struct arena *arena, const int64_t *indices,
+                           size_t count, struct lattice *lattice);
+
+/* The cells around one, at [j][i] with itself in the middle. */
+struct surroundings {
+    int64_t indices[LATTICE_SIDE][LATTICE_SIDE]; /* -1 where there is no centre */
+    vector centres[LATTICE_SIDE][LATTICE_SIDE];
+};
+
+void lattice_surroundings(const struct lattice *lattice, int64_t index,
+                          struct surroundings *around);
+
+#endif

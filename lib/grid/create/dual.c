@@ -1,0 +1,176 @@
+/* Each face gives each of its nodes a wedge: from the middle of one edge, through its own middle,
+ * to that of the other. A node's owner chains its wedges into a polygon. */
+#include "grid/create/dual.h"
+
+#include "base/sort.h"
+#include "comm/sparse_exchange.h"
+#include "grid/create/finish.h"
+
+enum {
+    MOST_WEDGES = POLYGON_MOST_CORNERS / 4
+};
+
+/* Anticlockwise about its node, from the edge to `first_node` to the edge to `last_node`. */
+struct wedge {
+    int64_t key; /* the node; then, among those of one node, `first_node` */
+    int64_t first_node;
+    int64_t last_node;
+    vector points[3];
+};
+
+static ekman_status post_wedges(const struct mesh *faces, const int64_t *nodes, int32_t face,
+                                const struct holders *owners, struct outbox *outbox)
+{
+    const int64_t start = mesh_start(faces, face);
+    vector corners[POLYGON_MOST_CORNERS];
+    int64_t numbers[POLYGON_MOST_CORNERS];
+    int count = 0;
+    for (int64_t at = start; at < start + faces->width && nodes[at] >= 0; at++) {
+        if (!mesh_is_place(faces->corner_lon[at], faces->corner_lat[at])) {
+            return EKMAN_OK;
+        }
+        if (count == 0 || (nodes[at] != numbers[count - 1] && nodes[at] != numbers[0])) {
+            numbers[count] = nodes[at];
+            corners[count++] = trig_point(faces->corner_lon[at], faces->corner_lat[at]);
+        }
+    }
+    if (count < 3) {
+        return EKMAN_OK;
+    }
+
+    const struct polygon polygon = {corners, count};
+    const int forward = polygon_area(polygon) >= 0 ? 1 : count - 1;
+    size_t hint = 0;
+    for (int k = 0; k < count; k++) {
+        const int next = (k + forward) % count;
+        const int before = (k + count - forward) % count;
+        const struct wedge wedge = {numbers[k],
+                                    numbers[next],
+                                    numbers[before],
+                                    {vector_unit(vector_add(corners[k], corners[next])),
+                                     polygon_middle(polygon),
+                                     vector_unit(vector_add(corners[k], corners[before]))}};
+        TRY(mail_post(outbox, runs_find(&owners->owners, numbers[k], &hint)->value, &wedge));
+    }
+    return EKMAN_OK;
+}
+
+static ekman_status collect_wedges(const ekman_grid *grid, struct arena *scratch,
+                                   const struct mesh *faces, const int64_t *nodes,
+                                   struct inbox *inbox)
+{
+    run_list used = {0};
+    for (int64_t at = 0; at < mesh_start(faces, faces->count); at++) {
+        TRY(nodes[at] >= 0 ? runs_include(scratch, &used, nodes[at], 1) : EKMAN_OK);
+    }
+    struct holders owners;
+    TRY(runs_merge(scratch, &used));
+    TRY(directory_find(&grid->distribution->directory, scratch, &used, &owners));
+
+    struct outbox outbox;
+    TRY(mail_open(grid->runtime, sizeof(struct wedge), &outbox));
+    for (int32_t face = 0; face < faces->count; face++) {
+        TRY(post_wedges(faces, nodes, face, &owners, &outbox));
+    }
+    TRY(mail_deliver(&outbox, scratch, inbox));
+    return sort_by_key(scratch, inbox->items, inbox->count, sizeof(struct wedge));
+}
+
+/* The unused wedge that begins at the edge to `node`; -1 if there is none. */
+static int wedge_from(const struct wedge *wedges, const bool *used, int count, int64_t node)
+{
+    for (int k = 0; k < count; k++) {
+        if (!used[k] && wedges[k].first_node == node) {
+            return k;
+        }
+    }
+    return -1;
+}
+
+/* An unused wedge that no other leads to, if there is one, and else any. */
+static int first_of_chain(const struct wedge *wedges, const bool *used, int count, bool *open)
+{
+    int any = -1;
+    for (int k = 0; k < count; k++) {
+        *open = !used[k];
+        for (int other = 0; other < count; other++) {
+            *open &= wedges[other].last_node != wedges[k].first_node;
+        }
+        if (*open) {
+            return k;
+        }
+        any = any < 0 && !used[k] ? k : any;
+    }
+    return any;
+}
+
+/* On a coast the chain is open, and closes through the node itself. Returns the number of points.
+ */
+static int chain(const struct wedge *wedges, int count, vector node, vector *points)
+{
+    bool used[MOST_WEDGES] = {false};
+    bool open = false;
+    int length = 0;
+    for (int k = first_of_chain(wedges, used, count, &open); k >= 0;
+         k = first_of_chain(wedges, used, count, &open)) {
+        int last = k;
+        for (; k >= 0; k = wedge_from(wedges, used, count, wedges[k].last_node)) {
+            used[k] = true;
+            points[length++] = wedges[k].points[0];
+            points[length++] = wedges[k].points[1];
+            last = k;
+        }
+        if (open) {
+            points[length++] = wedges[last].points[2];
+            points[length++] = node;
+        }
+    }
+    return length;
+}
+
+ekman_status dual_finish(ekman_grid *grid, const struct mesh *faces, const int64_t *nodes)
+{
+    struct arena *scratch;
+    struct inbox inbox;
+    TRY(arena_create(grid->runtime->scratch, &scratch));
+    TRY(collect_wedges(grid, scratch, faces, nodes, &inbox));
+
+    struct mesh places = grid->mesh;
+    LIST(vector) points = {0};
+    TRY(LIST_RESERVE(scratch, points, POLYGON_MOST_CORNERS));
+    int64_t *starts;
+    TRY(ALLOCATE_ZEROED(grid->memory, starts, (int64_t)places.count + 1));
+    struct wedge *wedges = inbox.items;
+    const struct wedge *end = wedges + inbox.count;
+    for (int32_t cell = 0; cell < places.count; cell++) {
+        int count = 0;
+        for (; wedges + count < end && wedges[count].key == grid_block(grid).first + cell;
+             count++) {
+            wedges[count].key = wedges[count].first_node;
+        }
+        if (count > MOST_WEDGES) {
+            return FAIL(&grid->runtime->fault, EKMAN_ERROR_LIMIT,
+                        "a node in more than %d faces is past the limit", MOST_WEDGES);
+        }
+        TRY(SORT(scratch, wedges, count));
+        TRY(LIST_RESERVE(scratch, points, points.count + POLYGON_MOST_CORNERS));
+        points.count +=
+            (size_t)chain(wedges, count, mesh_centre(&places, cell), points.items + points.count);
+        starts[cell + 1] = (int64_t)points.count;
+        wedges += count;
+    }
+
+    struct mesh *mesh = &grid->mesh;
+    TRY(mesh_allocate_ragged(grid->memory, places.count, starts, mesh));
+    for (int32_t cell = 0; cell < mesh->count; cell++) {
+        mesh->lon[cell] = places.lon[cell];
+        mesh->lat[cell] = places.lat[cell];
+        for (int k = 0; k < mesh_room(mesh, cell); k++) {
+            mesh_set_corner(mesh, cell, k, points.items[starts[cell] + k]);
+        }
+    }
+    mesh_free(&places);
+    arena_destroy(scratch);
+    grid->kind = "mesh nodes";
+    return grid_finish_mesh(grid);
+}

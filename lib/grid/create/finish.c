@@ -1,0 +1,121 @@
+/* Giving a grid its geometry, repairing it, and summarising the result. */
+#include "grid/create/finish.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "comm/collective.h"
+#include "grid/repair/detect_zonal.h"
+#include "grid/repair/repair.h"
+#include "grid/repair/duplicates.h"
+
+static ekman_status summarise(ekman_grid *grid)
+{
+    static const char *const REPAIRS[REPAIR_KINDS] = {[REPAIR_TURNED] = "with corners reordered",
+                                                      [REPAIR_CORNERS] = "with corners rebuilt",
+                                                      [REPAIR_CENTRES] = "with the centre rebuilt",
+                                                      [REPAIR_DUPLICATE] =
+                                                          "duplicate, counted once",
+                                                      [REPAIR_DROPPED] = "unusable, left out"};
+
+    TRY(text_append(grid->memory, &grid->summary, "%s, ", grid->kind));
+    for (int k = grid->shape.rank - 1; k >= 0; k--) {
+        TRY(text_append(grid->memory, &grid->summary, "%" PRId64 "%s", grid->shape.lengths[k],
+                        k > 0 ? "x" : ""));
+    }
+    TRY(text_append(grid->memory, &grid->summary, " %s%s%s",
+                    grid_corner_count(grid) > 0 ? "cell" : "point",
+                    text_plural(grid->distribution->global_size),
+                    grid->repairs[REPAIR_INFERRED] > 0 ? "; corners inferred" : ""));
+    for (int repair = REPAIR_TURNED; repair < REPAIR_KINDS; repair++) {
+        if (grid->repairs[repair] > 0) {
+            TRY(text_append(grid->memory, &grid->summary, "; %" PRId64 " %s", grid->repairs[repair],
+                            REPAIRS[repair]));
+        }
+    }
+    return EKMAN_OK;
+}
+
+ekman_status grid_finish_zonal(ekman_grid *grid, const struct zonal *zonal)
+{
+    const struct axis *lon = &zonal->lon;
+    const struct axis *lat = &zonal->lat;
+    const int64_t size = zonal_size(zonal);
+    grid->zonal = zonal;
+    grid->kind = zonal_is_reduced(zonal) ? (lat->gaussian ? "reduced Gaussian" : "reduced")
+                                         : (lat->gaussian ? "Gaussian" : "rectilinear");
+    grid->repairs[REPAIR_INFERRED] = lon->inferred || lat->inferred ? size : 0;
+    grid->repairs[REPAIR_CORNERS] = MIN(size, (int64_t)lon->repaired_count * lat->count +
+                                                  lat->repaired_count * (size / lat->count));
+    grid->repairs[REPAIR_DUPLICATE] = (int64_t)lon->twin_count * lat->count;
+    TRY(twins_list_zonal(grid));
+    return summarise(grid);
+}
+
+ekman_status grid_finish_cells(ekman_grid *grid)
+{
+    int64_t width = grid->mesh.width;
+    TRY(collective_max(grid->runtime, &width, 1));
+    grid->mesh.width = (int)width;
+
+    /* A kind is set by whoever made the cells, and knows their edges. */
+    struct zonal *zonal = NULL;
+    TRY(grid->kind == NULL ? recognise_zonal(grid, &zonal) : EKMAN_OK);
+    if (zonal != NULL) {
+        mesh_free(&grid->mesh);
+        return grid_finish_zonal(grid, zonal);
+    }
+
+    TRY(repair_mesh(grid));
+    if (grid->kind == NULL) {
+        grid->kind = grid_shape_is_structured(grid->shape) ? "curvilinear" : "unstructured";
+    }
+    return summarise(grid);
+}
+
+static ekman_status finish_as_points(ekman_grid *grid, struct given_axis lon, struct given_axis lat)
+{
+    TRY(mesh_allocate(grid->memory, grid->distribution->count, 0, &grid->mesh));
+    for (int32_t position = 0; position < grid->mesh.count; position++) {
+        const int64_t index = distribution_index(grid->distribution, position);
+        grid->mesh.lon[position] = lon.centres[index % lon.count];
+        grid->mesh.lat[position] = lat.centres[index / lon.count];
+    }
+    TRY(repair_mesh(grid));
+    grid->kind = "rectilinear";
+    return summarise(grid);
+}
+
+ekman_status grid_create_on_axes(ekman_runtime *runtime, struct arena *owner,
+                                 const ekman_distribution *distribution, struct given_axis lon,
+                                 struct given_axis lat, ekman_grid **grid)
+{
+    const struct grid_shape shape = {2, {lat.count, lon.count}};
+    TRY(grid_begin(runtime, owner, shape, distribution, grid));
+    if ((lon.count == 1 && lon.bounds == NULL) || (lat.count == 1 && lat.bounds == NULL)) {
+        return finish_as_points(*grid, lon, lat);
+    }
+
+    struct zonal *zonal;
+    TRY(zonal_create((*grid)->memory, lon, lat, &zonal));
+    (*grid)->on_axes = true;
+    return grid_finish_zonal(*grid, zonal);
+}
+
+ekman_status grid_create_reduced(ekman_runtime *runtime, struct arena *owner, struct given_axis lat,
+                                 const double *lengths, ekman_grid **grid)
+{
+    int64_t *whole_lengths;
+    int64_t size = 0;
+    TRY(ALLOCATE(runtime->scratch, whole_lengths, lat.count));
+    for (int64_t row = 0; row < lat.count; row++) {
+        whole_lengths[row] =
+            lengths[row] >= 1 && lengths[row] <= AXIS_MOST_CELLS ? (int64_t)lengths[row] : 0;
+        size += whole_lengths[row];
+    }
+
+    struct zonal *zonal;
+    TRY(grid_begin(runtime, owner, (struct grid_shape){1, {size}}, NULL, grid));
+    TRY(zonal_create_reduced((*grid)->memory, lat, whole_lengths, NULL, &zonal));
+    return grid_finish_zonal(*grid, zonal);
+}

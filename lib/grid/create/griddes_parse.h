@@ -1,0 +1,15 @@
+/* The `key = value` entries of a grid description file. */
+#ifndef GRID_CREATE_GRIDDES_PARSE_H
+#define GRID_CREATE_GRIDDES_PARSE_H
+
+#include "base/attributes.h"
+
+enum {
+    ENTRIES_MOST_BYTES = 1 << 28
+};
+
+/* Each entry's `type` is its line. Keys are in lower case. Values may go on over several lines, and
+ * `#` begins a comment. A value has numbers if it is nothing but numbers. */
+ekman_status entries_parse(struct arena *arena, char *text, attribute_list *entries);
+
+#endif

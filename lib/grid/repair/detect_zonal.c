@@ -1,0 +1,310 @@
+/* Each rank reports the latitudes of its cells, and how many lie on each. From those, all ranks put
+ * the same rows together, and then each checks its own cells against them. */
+#include "grid/repair/detect_zonal.h"
+
+#include "base/sort.h"
+#include "comm/collective.h"
+#include "comm/sparse_exchange.h"
+#include "grid/repair/false_corners.h"
+#include "grid/cells/fingerprint.h"
+
+enum {
+    SAMPLES = 1009
+};
+
+/* Degrees within which coordinates are the same, short of a tenth of the cell: floats near 360
+ * degrees are 3e-5 apart. */
+static const double SAME = 7e-5;
+
+/* Degrees by which the longitudes of a reduced row may be off: they get rounded to two decimals. */
+static const double SAME_WHEN_ROUNDED = 0.006;
+
+/* Latitudes are told apart in this many steps a degree, none of which ends on a round number. */
+static const double LATITUDE_STEPS = 1e5;
+
+/* A cell as a box, of which the sides are NaN if it has no corners. */
+struct box_cell {
+    uint64_t key; /* to sort by */
+    int64_t index;
+    int64_t count; /* if it stands for a row: the cells on its latitude, of which it is the first */
+    double lon;
+    double lat;
+    struct zonal_sides sides;
+};
+
+typedef LIST(struct box_cell) box_list;
+
+static bool same(double a, double b, double tolerance)
+{
+    return fabs(a - b) <= tolerance || (isnan(a) && isnan(b));
+}
+
+static bool read_box(const ekman_grid *grid, int32_t position, struct box_cell *cell)
+{
+    const struct mesh *mesh = &grid->mesh;
+    const double none = (double)NAN;
+    *cell = (struct box_cell){0,
+                              distribution_index(grid->distribution, position),
+                              1,
+                              mesh->lon[position],
+                              mesh->lat[position],
+                              {none, none, none, none}};
+    if (mesh->width == 0) {
+        return mesh_is_place(cell->lon, cell->lat);
+    }
+
+    const int64_t start = mesh_start(mesh, position);
+    struct zonal_sides *sides = &cell->sides;
+    if (!boxes_find_sides(mesh->corner_lon + start, mesh->corner_lat + start,
+                          mesh_room(mesh, position), sides)) {
+        return false;
+    }
+    cell->lon = mesh_is_place(cell->lon, 0) ? cell->lon : (sides->west + sides->east) / 2;
+    cell->lat = mesh_is_place(0, cell->lat) ? cell->lat : (sides->south + sides->north) / 2;
+    const double shift = trig_unwrap(sides->west, cell->lon) - sides->west;
+    sides->west += shift;
+    sides->east += shift;
+    return sides->west <= cell->lon && cell->lon <= sides->east && sides->south <= cell->lat &&
+           cell->lat <= sides->north;
+}
+
+static bool is_owned(const ekman_grid *grid, int32_t position)
+{
+    return !(distribution_flags(grid->distribution, position) & EKMAN_CELL_COPY);
+}
+
+static ekman_status all_agree(ekman_runtime *runtime, bool *holds)
+{
+    int64_t dissent = !*holds;
+    TRY(collective_max(runtime, &dissent, 1));
+    *holds = dissent == 0;
+    return EKMAN_OK;
+}
+
+static ekman_status gather(ekman_runtime *runtime, struct arena *scratch, box_list *cells)
+{
+    struct gathered all;
+    TRY(collective_gather(runtime, scratch, cells->items, cells->count, sizeof *cells->items,
+                          &all));
+    *cells = (box_list){.items = all.items, .count = (size_t)all.starts[runtime->size]};
+    return EKMAN_OK;
+}
+
+static ekman_status sort_by_index(struct arena *scratch, box_list *cells)
+{
+    for (size_t i = 0; i < cells->count; i++) {
+        cells->items[i].key = (uint64_t)cells->items[i].index;
+    }
+    return SORT(scratch, cells->items, cells->count);
+}
+
+/* Adds cells to the last row if they are on its latitude, and else begins another. */
+static void add_to_rows(box_list *rows, struct box_cell cells)
+{
+    if (rows->count == 0 || rows->items[rows->count - 1].key != cells.key) {
+        rows->items[rows->count++] = cells;
+        return;
+    }
+    struct box_cell *last = &rows->items[rows->count - 1];
+    const int64_t count = last->count + cells.count;
+    *last = cells.index < last->index ? cells : *last;
+    last->count = count;
+}
+
+static ekman_status merge_rows(struct arena *scratch, box_list *rows)
+{
+    TRY(SORT(scratch, rows->items, rows->count));
+    const size_t count = rows->count;
+    rows->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        add_to_rows(rows, rows->items[i]);
+    }
+    return EKMAN_OK;
+}
+
+/* A grid may be boxes for most of its rows, as a tripolar one is. A few cells from all over it
+ * usually tell that it is not zonal. */
+static bool samples_are_boxes(const ekman_grid *grid)
+{
+    const int64_t stride = grid->mesh.count / SAMPLES + 1;
+    bool are_boxes = true;
+    for (int64_t position = 0; position < grid->mesh.count && are_boxes; position += stride) {
+        struct box_cell cell;
+        are_boxes = !is_owned(grid, (int32_t)position) || read_box(grid, (int32_t)position, &cell);
+    }
+    return are_boxes;
+}
+
+/* Gives every rank all rows, or none if there are more than `most`. The parts of a row are joined
+ * on one rank first, since there may be as many of them as cells. */
+static ekman_status unite_rows(ekman_runtime *runtime, struct arena *scratch, size_t most,
+                               box_list *rows)
+{
+    struct outbox outbox;
+    struct inbox inbox;
+    TRY(merge_rows(scratch, rows));
+    TRY(mail_open(runtime, sizeof *rows->items, &outbox));
+    for (size_t i = 0; i < rows->count; i++) {
+        const uint64_t hash = fingerprint_integer(0, rows->items[i].key);
+        TRY(mail_post(&outbox, (int)(hash % (uint64_t)runtime->size), &rows->items[i]));
+    }
+    TRY(mail_deliver(&outbox, scratch, &inbox));
+    *rows = (box_list){.items = inbox.items, .count = inbox.count};
+    TRY(merge_rows(scratch, rows));
+
+    int64_t total = (int64_t)rows->count;
+    TRY(collective_add(runtime, &total, 1));
+    rows->count = (size_t)total <= most ? rows->count : 0;
+    return gather(runtime, scratch, rows);
+}
+
+/* Leaves `rows` empty unless all cells are boxes, on few latitudes, one row after the other. */
+static ekman_status find_rows(const ekman_grid *grid, struct arena *scratch, box_list *rows)
+{
+    const int64_t size = grid->distribution->global_size;
+    const size_t most = (size_t)(16 * sqrt((double)size));
+    TRY(LIST_RESERVE(scratch, *rows, MIN(2 * most, (size_t)grid->mesh.count)));
+    bool possible = samples_are_boxes(grid);
+    TRY(all_agree(grid->runtime, &possible));
+    for (int32_t position = 0; position < grid->mesh.count && possible; position++) {
+        struct box_cell cell;
+        if (is_owned(grid, position) && (possible = read_box(grid, position, &cell))) {
+            cell.key = (uint64_t)((cell.lat + 91) * LATITUDE_STEPS + 0.37);
+            add_to_rows(rows, cell);
+        }
+        if (rows->count == 2 * most) {
+            TRY(merge_rows(scratch, rows));
+            possible = rows->count <= most;
+        }
+    }
+    TRY(all_agree(grid->runtime, &possible));
+    rows->count = possible ? rows->count : 0;
+
+    TRY(possible ? unite_rows(grid->runtime, scratch, most, rows) : EKMAN_OK);
+    TRY(sort_by_index(scratch, rows));
+    int64_t next = 0;
+    for (size_t k = 0; k < rows->count && rows->items[k].index == next; k++) {
+        next += rows->items[k].count;
+    }
+    rows->count = next == size ? rows->count : 0;
+    return EKMAN_OK;
+}
+
+/* The axis that some cells lie along, with their own bounds if they have any. */
+static ekman_status axis_of(struct arena *scratch, const box_list *cells, bool is_lon,
+                            struct given_axis *axis)
+{
+    double *centres;
+    double *bounds;
+    TRY(ALLOCATE(scratch, centres, cells->count));
+    TRY(ALLOCATE(scratch, bounds, 2 * cells->count));
+    for (size_t k = 0; k < cells->count; k++) {
+        const struct box_cell *cell = &cells->items[k];
+        centres[k] = is_lon ? cell->lon : cell->lat;
+        bounds[2 * k] = is_lon ? cell->sides.west : cell->sides.south;
+        bounds[2 * k + 1] = is_lon ? cell->sides.east : cell->sides.north;
+    }
+    *axis = (struct given_axis){(int64_t)cells->count, centres, isnan(bounds[0]) ? NULL : bounds};
+    return EKMAN_OK;
+}
+
+/* Axes that are impossible only mean that the grid is not zonal, so they fail into `trial`. */
+static ekman_status propose(const ekman_grid *grid, struct arena *scratch, const box_list *rows,
+                            struct arena *trial, struct zonal **zonal)
+{
+    struct given_axis lat;
+    int64_t *lengths;
+    double *first_lons;
+    TRY(axis_of(scratch, rows, false, &lat));
+    TRY(ALLOCATE(scratch, lengths, rows->count));
+    TRY(ALLOCATE(scratch, first_lons, rows->count));
+    bool alike = true;
+    for (size_t k = 0; k < rows->count; k++) {
+        lengths[k] = rows->items[k].count;
+        first_lons[k] = rows->items[k].lon;
+        alike &= lengths[k] == lengths[0] && same(first_lons[k], first_lons[0], SAME);
+    }
+    if (!alike) {
+        const ekman_status status = zonal_create_reduced(trial, lat, lengths, first_lons, zonal);
+        *zonal = status == EKMAN_OK ? *zonal : NULL;
+        return EKMAN_OK;
+    }
+
+    box_list first_row = {0};
+    for (int32_t position = 0; position < grid->mesh.count; position++) {
+        struct box_cell cell;
+        if (is_owned(grid, position) &&
+            distribution_index(grid->distribution, position) < lengths[0] &&
+            read_box(grid, position, &cell)) {
+            TRY(LIST_ADD(scratch, first_row, cell));
+        }
+    }
+    struct given_axis lon;
+    TRY(gather(grid->runtime, scratch, &first_row));
+    TRY(sort_by_index(scratch, &first_row));
+    TRY(axis_of(scratch, &first_row, true, &lon));
+    const ekman_status status = zonal_create(trial, lon, lat, zonal);
+    *zonal = status == EKMAN_OK ? *zonal : NULL;
+    return EKMAN_OK;
+}
+
+static bool fits_cell(const struct zonal *zonal, const struct box_cell *cell)
+{
+    const struct zonal_cell place = zonal_cell_at(zonal, cell->index);
+    const struct zonal_sides sides = zonal_sides(zonal, place);
+    const double tolerance =
+        MIN(zonal_is_reduced(zonal) ? SAME_WHEN_ROUNDED : SAME, (sides.east - sides.west) / 10);
+    const double lon = zonal_centre_lon(zonal, place);
+    return same(trig_unwrap(cell->lon, lon), lon, tolerance) &&
+           same(cell->lat, zonal->lat.centres[place.row], SAME) &&
+           (isnan(cell->sides.west) ||
+            (same(cell->sides.south, sides.south, 2 * SAME) &&
+             same(cell->sides.north, sides.north, 2 * SAME) &&
+             same(trig_unwrap(cell->sides.west, sides.west), sides.west, tolerance) &&
+             same(trig_unwrap(cell->sides.east, sides.east), sides.east, tolerance)));
+}
+
+static bool fits(const ekman_grid *grid, const struct zonal *zonal)
+{
+    const struct grid_shape shape = grid->shape;
+    const bool shape_fits =
+        grid_shape_is_structured(shape)
+            ? !zonal_is_reduced(zonal) && shape.rank == 2 && zonal->lon.count == shape.lengths[1]
+            : zonal_is_closed(zonal) && zonal->lat.count > 1 &&
+                  zonal_size(zonal) >= 4 * (int64_t)zonal->lat.count;
+    for (int32_t position = 0; position < grid->mesh.count && shape_fits; position++) {
+        struct box_cell cell;
+        if (is_owned(grid, position) &&
+            !(read_box(grid, position, &cell) && fits_cell(zonal, &cell))) {
+            return false;
+        }
+    }
+    return shape_fits && zonal->lat.repaired_count == 0;
+}
+
+ekman_status recognise_zonal(const ekman_grid *grid, struct zonal **zonal)
+{
+    struct arena *scratch;
+    box_list rows = {0};
+    *zonal = NULL;
+    TRY(arena_create(grid->runtime->scratch, &scratch));
+    TRY(find_rows(grid, scratch, &rows));
+
+    if (rows.count > 0) {
+        struct fault objection = {0};
+        struct arena *trial = arena_create_root(&objection);
+        TRY(ARENA_STATUS(trial));
+        arena_adopt(scratch, trial);
+        TRY(propose(grid, scratch, &rows, trial, zonal));
+        if (objection.status == EKMAN_ERROR_MEMORY) {
+            return FAIL(&grid->runtime->fault, objection.status, "%s", objection.message);
+        }
+
+        bool holds = *zonal != NULL && fits(grid, *zonal);
+        TRY(all_agree(grid->runtime, &holds));
+        arena_adopt(holds ? grid->memory : scratch, trial); /* it allocates no more */
+        *zonal = holds ? *zonal : NULL;
+    }
+    arena_destroy(scratch);
+    return EKMAN_OK;
+}

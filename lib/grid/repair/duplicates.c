@@ -1,0 +1,375 @@
+/* Space is cut into small cubes, and each cube has a home rank by its hash, so twins meet there
+ * wherever they are held. Nearly every cell is alone in its cube. A first round, with only the
+ * hashes, finds those that may not be, and only they are compared. */
+#include "grid/repair/duplicates.h"
+
+#include <string.h>
+
+#include "base/sort.h"
+#include "comm/collective.h"
+#include "comm/sparse_exchange.h"
+
+/* Radians by which twins may differ: four units in the last place of a float near 360 degrees. */
+static const double GREATEST_TOLERANCE = 2e-6;
+
+/* They also differ by less than this share of their width. */
+static const double SHARE_OF_WIDTH = 0.02;
+
+/* Spots are floats, which cannot tell cells apart that are narrower than this: 3 m. */
+static const float NARROWEST = 5e-7F;
+
+/* A cube's side, in tolerances. One cell in ten is then near enough to a face to lie in two. */
+static const double CUBE_SIDE = 32;
+
+enum {
+    MOST_CUBES = 8,
+    CELLS_AT_ONCE = 512,
+    MOST_FILTERS = 4,
+    AHEAD = 32,         /* hashes whose words are on their way from memory */
+    BITS_PER_HASH = 10, /* in the filter, which about one lone cell in 40 passes by chance */
+};
+
+struct search {
+    ekman_grid *grid;
+    const struct spot *spots;
+    double tolerance;
+    struct arena *scratch;
+};
+
+struct hashed {
+    uint32_t hash;
+    int32_t position;
+};
+
+struct candidate {
+    uint64_t cube;
+    int64_t precedence; /* the global index, after all unmasked ones if it is masked */
+    struct spot spot;
+    int32_t rank;
+    int32_t position;
+};
+
+/* Tells a cell's owner that another cell, which comes first, lies in the same place. */
+struct verdict {
+    int64_t precedence;
+    int32_t first_rank;
+    int32_t first_position;
+    int64_t position;
+};
+
+/* The hashes of the cubes within half a tolerance of a cell; none if it cannot have a twin. */
+ALWAYS_INLINE int cubes_of(const struct search *search, int32_t position,
+                           uint64_t cubes[MOST_CUBES])
+{
+    static const uint64_t MIXERS[] = {0x9e3779b97f4a7c15U, 0xc2b2ae3d27d4eb4fU,
+                                      0x165667b19e3779f9U};
+    const struct spot *spot = &search->spots[position];
+    if (!(search->grid->mesh.roles[position] & MESH_SOURCE) || spot->width < NARROWEST) {
+        return 0;
+    }
+
+    const double scale = 1 / (CUBE_SIDE * search->tolerance);
+    int count = 1;
+    cubes[0] = 0;
+    for (int k = 0; k < 3; k++) {
+        const double place = ((double)spot->point[k] + 1.0123456789) * scale;
+        const uint64_t low = (uint64_t)(int64_t)(place - 0.5 / CUBE_SIDE);
+        const uint64_t high = (uint64_t)(int64_t)(place + 0.5 / CUBE_SIDE);
+        if (count == 1 && high == low) {
+            cubes[0] += low * MIXERS[k];
+            continue;
+        }
+        for (int i = 0; i < count; i++) {
+            if (high != low) {
+                cubes[count + i] = cubes[i] + high * MIXERS[k];
+            }
+            cubes[i] += low * MIXERS[k];
+        }
+        count *= high != low ? 2 : 1;
+    }
+    for (int i = 0; i < count; i++) {
+        cubes[i] = (cubes[i] ^ cubes[i] >> 29) * MIXERS[0];
+        cubes[i] ^= cubes[i] >> 32;
+    }
+    return count;
+}
+
+static int home_of(const struct search *search, uint64_t cube)
+{
+    return (int)((cube >> 32) * (uint64_t)search->grid->runtime->size >> 32);
+}
+
+/* Scales the tolerance to the grid's typical width, so that cubes hold few cells. */
+static ekman_status choose_tolerance(struct search *search)
+{
+    const struct mesh *mesh = &search->grid->mesh;
+    int64_t exponents = 0;
+    int64_t count = 0;
+#pragma omp parallel for num_threads(runtime_threads_for(search->grid->runtime, mesh->count)) reduction(+ : exponents, count)
+    for (int32_t position = 0; position < mesh->count; position++) {
+        if (mesh->roles[position] & MESH_SOURCE) {
+            exponents += (int64_t)(trig_bits((double)search->spots[position].width) >> 52 & 0x7ff);
+            count++;
+        }
+    }
+    int64_t sums[] = {exponents, count};
+    TRY(collective_add(search->grid->runtime, sums, 2));
+    const double typical_width = ldexp(1, (int)(sums[0] / MAX(sums[1], 1)) - 1023);
+    search->tolerance = CLAMP(SHARE_OF_WIDTH * typical_width, SHARE_OF_WIDTH * (double)NARROWEST,
+                              GREATEST_TOLERANCE);
+    return EKMAN_OK;
+}
+
+/* A hash is three bits of one word in the filter, which is then small enough to stay in cache. */
+static uint64_t bits_of(uint32_t hash)
+{
+    const uint64_t mixed = hash * 0x9e3779b97f4a7c15U;
+    return (uint64_t)1 << (mixed >> 58) | (uint64_t)1 << (mixed >> 52 & 63) |
+           (uint64_t)1 << (mixed >> 46 & 63);
+}
+
+/* The bits that were set at all, and those that were set again. */
+struct filter_word {
+    uint64_t once;
+    uint64_t twice;
+};
+
+/* Each thread enters a share of the hashes in a filter of its own, and the first takes in all. */
+static void fill_filters(const struct inbox *inbox, struct filter_word *filters, size_t words,
+                         int count)
+{
+    const struct hashed *hashes = inbox->items;
+#pragma omp parallel for num_threads(count)
+    for (int part = 0; part < count; part++) {
+        struct filter_word *filter = filters + (size_t)part * words;
+        const int64_t end = numbers_part_start((int64_t)inbox->count, part + 1, count);
+        memset(filter, 0, words * sizeof *filter);
+        for (int64_t i = numbers_part_start((int64_t)inbox->count, part, count); i < end; i++) {
+            __builtin_prefetch(&filter[hashes[MIN(i + AHEAD, end - 1)].hash * words >> 32]);
+            struct filter_word *word = &filter[hashes[i].hash * words >> 32];
+            const uint64_t bits = bits_of(hashes[i].hash);
+            word->twice |= word->once & bits;
+            word->once |= bits;
+        }
+    }
+    for (size_t other = words; other < (size_t)count * words; other += words) {
+        for (size_t i = 0; i < words; i++) {
+            filters[i].twice |=
+                filters[other + i].twice | (filters[i].once & filters[other + i].once);
+            filters[i].once |= filters[other + i].once;
+        }
+    }
+}
+
+/* Sends back the positions whose hash came more than once, and a few others. */
+static ekman_status return_repeats(const struct search *search, const struct inbox *inbox,
+                                   struct outbox *repeats)
+{
+    const size_t words = BITS_PER_HASH * inbox->count / 64 + 1;
+    const int threads = runtime_threads_for(search->grid->runtime, 4 * (int64_t)inbox->count);
+    struct filter_word *filter;
+    bool *repeated;
+    TRY(ALLOCATE(search->scratch, filter, (size_t)MIN(threads, MOST_FILTERS) * words));
+    TRY(ALLOCATE(search->scratch, repeated, inbox->count));
+    fill_filters(inbox, filter, words, MIN(threads, MOST_FILTERS));
+
+    const struct hashed *hashes = inbox->items;
+#pragma omp parallel for num_threads(threads)
+    for (size_t i = 0; i < inbox->count; i++) {
+        const uint64_t bits = bits_of(hashes[i].hash);
+        repeated[i] = (filter[hashes[i].hash * words >> 32].twice & bits) == bits;
+    }
+    for (size_t s = 0; s < inbox->senders.count; s++) {
+        const struct mail_sender sender = inbox->senders.items[s];
+        for (size_t i = sender.first; i < sender.first + sender.count; i++) {
+            TRY(repeated[i] ? mail_post(repeats, sender.rank, &hashes[i]) : EKMAN_OK);
+        }
+    }
+    arena_free(filter);
+    arena_free(repeated);
+    return EKMAN_OK;
+}
+
+/* Posts the hashes of some cells. Threads do so in any order, which no verdict depends on. */
+static void post_hashes(const struct search *search, int64_t first, struct outbox *outbox)
+{
+    struct hashed hashes[CELLS_AT_ONCE * MOST_CUBES];
+    int homes[CELLS_AT_ONCE * MOST_CUBES];
+    size_t count = 0;
+    for (int64_t cell = first; cell < MIN(first + CELLS_AT_ONCE, search->grid->mesh.count);
+         cell++) {
+        uint64_t cubes[MOST_CUBES];
+        for (int i = cubes_of(search, (int32_t)cell, cubes) - 1; i >= 0; i--) {
+            homes[count] = home_of(search, cubes[i]);
+            hashes[count++] = (struct hashed){(uint32_t)cubes[i], (int32_t)cell};
+        }
+    }
+
+    const struct fault *fault = &search->grid->runtime->fault;
+    const size_t together = search->grid->runtime->size == 1 ? count : 1;
+#pragma omp critical(twins)
+    for (size_t i = 0; i < count && fault->status == EKMAN_OK; i += together) {
+        struct hashed *place = mail_append(outbox, homes[i], together);
+        for (size_t k = 0; place != NULL && k < together; k++) {
+            place[k] = hashes[i + k];
+        }
+    }
+}
+
+static ekman_status find_suspects(const struct search *search, struct inbox *suspects)
+{
+    ekman_runtime *runtime = search->grid->runtime;
+    const int64_t count = search->grid->mesh.count;
+    struct outbox outbox;
+    TRY(mail_open(runtime, sizeof(struct hashed), &outbox));
+#pragma omp parallel for num_threads(runtime_threads_for(runtime, 10 * count))
+    for (int64_t first = 0; first < count; first += CELLS_AT_ONCE) {
+        post_hashes(search, first, &outbox);
+    }
+    TRY(runtime->fault.status);
+    struct inbox inbox;
+    TRY(mail_deliver(&outbox, search->scratch, &inbox));
+
+    TRY(mail_open(runtime, sizeof(struct hashed), &outbox));
+    TRY(return_repeats(search, &inbox, &outbox));
+    arena_free(inbox.items);
+    return mail_deliver(&outbox, search->scratch, suspects);
+}
+
+static ekman_status collect_candidates(const struct search *search, const struct inbox *suspects,
+                                       struct inbox *candidates)
+{
+    const ekman_grid *grid = search->grid;
+    struct outbox outbox;
+    TRY(mail_open(grid->runtime, sizeof(struct candidate), &outbox));
+    for (size_t s = 0; s < suspects->count; s++) {
+        const struct hashed suspect = ((const struct hashed *)suspects->items)[s];
+        const bool masked = distribution_flags(grid->distribution, suspect.position) != 0;
+        struct candidate candidate = {.precedence = grid->mesh.indices[suspect.position] +
+                                                    (masked ? DISTRIBUTION_MOST_CELLS : 0),
+                                      .spot = search->spots[suspect.position],
+                                      .rank = grid->runtime->rank,
+                                      .position = suspect.position};
+        uint64_t cubes[MOST_CUBES];
+        for (int i = cubes_of(search, suspect.position, cubes) - 1; i >= 0; i--) {
+            candidate.cube = cubes[i];
+            if ((uint32_t)cubes[i] == suspect.hash) {
+                TRY(mail_post(&outbox, home_of(search, cubes[i]), &candidate));
+            }
+        }
+    }
+    return mail_deliver(&outbox, search->scratch, candidates);
+}
+
+static bool coincide(const struct search *search, const struct spot *a, const struct spot *b)
+{
+    const double tolerance =
+        MIN(search->tolerance, SHARE_OF_WIDTH * (double)MIN(a->width, b->width));
+    for (int k = 0; k < 3; k++) {
+        if (fabs((double)a->point[k] - (double)b->point[k]) > tolerance) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Compares the candidates of one cube, each with those that come before it. */
+static ekman_status compare(const struct search *search, struct candidate *cube, size_t count,
+                            struct outbox *verdicts)
+{
+    for (size_t i = 0; i < count; i++) {
+        cube[i].cube = (uint64_t)cube[i].precedence;
+    }
+    TRY(SORT(search->scratch, cube, count));
+
+    for (size_t later = 1; later < count; later++) {
+        for (size_t first = 0; cube[first].precedence < cube[later].precedence; first++) {
+            if (coincide(search, &cube[first].spot, &cube[later].spot)) {
+                const struct verdict verdict = {cube[first].precedence, cube[first].rank,
+                                                cube[first].position, cube[later].position};
+                TRY(mail_post(verdicts, cube[later].rank, &verdict));
+                break;
+            }
+        }
+    }
+    return EKMAN_OK;
+}
+
+static ekman_status pass_verdicts(const struct search *search, const struct inbox *inbox,
+                                  struct inbox *verdicts)
+{
+    struct candidate *candidates = inbox->items;
+    TRY(SORT(search->scratch, candidates, inbox->count));
+
+    struct outbox outbox;
+    TRY(mail_open(search->grid->runtime, sizeof(struct verdict), &outbox));
+    for (size_t first = 0, end = 0; first < inbox->count; first = end) {
+        while (end < inbox->count && candidates[end].cube == candidates[first].cube) {
+            end++;
+        }
+        TRY(compare(search, candidates + first, end - first, &outbox));
+    }
+    return mail_deliver(&outbox, search->scratch, verdicts);
+}
+
+/* Each twin steps down as a source, and reports to the first of the cells in its place. */
+static ekman_status step_down(const struct search *search, const struct inbox *inbox)
+{
+    ekman_grid *grid = search->grid;
+    struct verdict *verdicts = inbox->items;
+    TRY(SORT(search->scratch, verdicts, inbox->count));
+
+    struct outbox outbox;
+    TRY(mail_open(grid->runtime, sizeof(struct twin), &outbox));
+    for (size_t i = 0; i < inbox->count; i++) {
+        uint8_t *role = &grid->mesh.roles[verdicts[i].position];
+        if (*role & MESH_SOURCE) {
+            *role &= (uint8_t)~MESH_SOURCE;
+            grid->repairs[REPAIR_DUPLICATE]++;
+            const struct twin twin = {grid->mesh.indices[verdicts[i].position],
+                                      verdicts[i].first_position};
+            TRY(mail_post(&outbox, verdicts[i].first_rank, &twin));
+        }
+    }
+    struct inbox twins;
+    TRY(mail_deliver(&outbox, grid->memory, &twins));
+    grid->twins.items = twins.items;
+    grid->twins.count = twins.count;
+    TRY(SORT(search->scratch, grid->twins.items, grid->twins.count));
+    return collective_add(grid->runtime, &grid->repairs[REPAIR_DUPLICATE], 1);
+}
+
+ekman_status twins_find(ekman_grid *grid, const struct spot *spots)
+{
+    struct search search = {.grid = grid, .spots = spots};
+    struct inbox suspects;
+    struct inbox candidates;
+    struct inbox verdicts;
+    TRY(arena_create(grid->runtime->scratch, &search.scratch));
+    TRY(choose_tolerance(&search));
+    TRY(find_suspects(&search, &suspects));
+    TRY(collect_candidates(&search, &suspects, &candidates));
+    TRY(pass_verdicts(&search, &candidates, &verdicts));
+    TRY(step_down(&search, &verdicts));
+    arena_destroy(search.scratch);
+    return EKMAN_OK;
+}
+
+ekman_status twins_list_zonal(ekman_grid *grid)
+{
+    const struct zonal *zonal = grid->zonal;
+    const struct axis *lon = &zonal->lon;
+    for (int32_t position = 0; lon->twin_count > 0 && position < grid->distribution->count;
+         position++) {
+        const struct zonal_cell cell =
+            zonal_cell_at(zonal, distribution_index(grid->distribution, position));
+        if (axis_is_twin(lon, cell.column)) {
+            continue;
+        }
+        for (int32_t twin = lon->next_twin[cell.column]; twin >= 0; twin = lon->next_twin[twin]) {
+            const struct twin entry = {zonal_index(zonal, cell.row, twin), position};
+            TRY(LIST_ADD(grid->memory, grid->twins, entry));
+        }
+    }
+    return SORT(grid->memory, grid->twins.items, grid->twins.count);
+}

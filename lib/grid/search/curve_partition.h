@@ -1,0 +1,15 @@
+/* A space-filling curve, cut so that each rank gets an even share of some boxes. */
+#ifndef GRID_SEARCH_CURVE_PARTITION_H
+#define GRID_SEARCH_CURVE_PARTITION_H
+
+#include "comm/sample_sort.h"
+#include "sphere/bvh.h"
+
+/* Collective. Empty boxes do not count. */
+ekman_status curve_split(ekman_runtime *runtime, struct arena *arena, const struct box *boxes,
+                         int32_t count, struct split *split);
+
+/* The rank whose part of the curve passes through a box that is not empty. */
+int curve_rank(const struct split *split, const struct box *box);
+
+#endif

@@ -1,0 +1,39 @@
+/* Bringing cells that may meet onto one rank. Ranks trade a few bounding boxes, and then only the
+ * cells that lie in them. */
+#ifndef GRID_SEARCH_OVERLAP_FETCH_H
+#define GRID_SEARCH_OVERLAP_FETCH_H
+
+#include "comm/runtime.h"
+#include "grid/cells/mesh.h"
+#include "sphere/bvh.h"
+
+/* The cells of a mesh that have a role. */
+struct selection {
+    struct mesh mesh;
+    enum mesh_role role;
+};
+
+/* A box for each cell: around its polygon and centre, around the centre alone for a site or a bare
+ * point, and empty if it is not selected. */
+ekman_status near_boxes(ekman_runtime *runtime, struct arena *arena, const struct selection *cells,
+                        struct box **boxes);
+
+/* The same into given arrays, with the centres too unless that is null. */
+void near_measure(const ekman_runtime *runtime, const struct selection *cells, struct box *boxes,
+                  vector *centres);
+
+/* Collective. If the cells are scattered, replaces them by ones that lie close together. */
+ekman_status near_group(ekman_runtime *runtime, struct arena *arena, struct selection *cells);
+
+/* Collective. Gives this rank every one of `cells` that meets one of its `wanted` boxes, and some
+ * more. With one rank, that is the cells themselves. */
+ekman_status near_fetch(ekman_runtime *runtime, struct arena *arena, const struct selection *cells,
+                        const struct box *wanted, int32_t wanted_count, struct selection *fetched);
+
+/* Collective. Replaces `staying` by cells that lie close together, each on one rank, and `moving`
+ * by all that meet them. With a `reach`, those include all that meet the box of such a cell when
+ * that is widened by `reach` times its diagonal. */
+ekman_status near_pair(ekman_runtime *runtime, struct arena *arena, struct selection *staying,
+                       struct selection *moving, double reach);
+
+#endif

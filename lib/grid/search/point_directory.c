@@ -1,0 +1,180 @@
+/* Space is cut into small cubes, and each has a home rank by its hash. A known point is entered in
+ * every cube within its reach, so a question goes to one cube only. */
+#include "grid/search/point_directory.h"
+
+#include "comm/sparse_exchange.h"
+#include "grid/cells/fingerprint.h"
+
+/* In tolerances. One point in ten then reaches into a second cube. */
+static const double CUBE_SIDE = 64;
+
+struct entry {
+    uint64_t link; /* its cube in the mail; then the next entry of its chain, counted from 1 */
+    int64_t number;
+    vector point;
+};
+
+struct question {
+    vector point;
+    int64_t position;
+};
+
+struct answer {
+    int64_t position;
+    int64_t number;
+};
+
+struct places {
+    ekman_runtime *runtime;
+    double tolerance;
+    const struct entry *entries;
+    const size_t *chains; /* the first entry of each, counted from 1; numbers rise along them */
+    size_t chain_count;
+};
+
+static int64_t layer_of(double coordinate, double tolerance)
+{
+    return (int64_t)rint(coordinate / (CUBE_SIDE * tolerance));
+}
+
+/* Cubes that share a hash only cost comparisons. */
+static uint64_t hash_of(int64_t x, int64_t y, int64_t z)
+{
+    return fingerprint_integer(fingerprint_integer((uint64_t)x, (uint64_t)y), (uint64_t)z);
+}
+
+static uint64_t cube_of(vector point, double tolerance)
+{
+    return hash_of(layer_of(point.x, tolerance), layer_of(point.y, tolerance),
+                   layer_of(point.z, tolerance));
+}
+
+static int home_of(const ekman_runtime *runtime, uint64_t cube)
+{
+    return (int)(cube % (uint64_t)runtime->size);
+}
+
+static size_t chain_of(const struct places *places, uint64_t cube)
+{
+    return (size_t)(cube / (uint64_t)places->runtime->size % places->chain_count);
+}
+
+static ekman_status post_entries(struct outbox *outbox, vector point, int64_t number, double reach)
+{
+    for (int64_t x = layer_of(point.x - reach, reach); x <= layer_of(point.x + reach, reach); x++) {
+        for (int64_t y = layer_of(point.y - reach, reach); y <= layer_of(point.y + reach, reach);
+             y++) {
+            for (int64_t z = layer_of(point.z - reach, reach);
+                 z <= layer_of(point.z + reach, reach); z++) {
+                const struct entry entry = {hash_of(x, y, z), number, point};
+                TRY(mail_post(outbox, home_of(outbox->runtime, entry.link), &entry));
+            }
+        }
+    }
+    return EKMAN_OK;
+}
+
+/* Numbers rise with the ranks, so mail arrives in their order. */
+ekman_status places_create(ekman_runtime *runtime, struct arena *arena, struct point_list known,
+                           double tolerance, struct places **places)
+{
+    struct outbox outbox;
+    struct inbox inbox;
+    TRY(mail_open(runtime, sizeof(struct entry), &outbox));
+    for (int64_t k = 0; k < known.count; k++) {
+        if (!isnan(known.points[k].x)) {
+            TRY(post_entries(&outbox, known.points[k], known.first + k, tolerance));
+        }
+    }
+    TRY(mail_deliver(&outbox, arena, &inbox));
+
+    struct entry *entries = inbox.items;
+    size_t *chains;
+    TRY(ALLOCATE_ZEROED(arena, chains, inbox.count + 1));
+    TRY(DUPLICATE(arena, *places,
+                  (&(struct places){runtime, tolerance, entries, chains, inbox.count + 1}), 1));
+    for (size_t k = inbox.count; k > 0; k--) {
+        size_t *first = &chains[chain_of(*places, entries[k - 1].link)];
+        entries[k - 1].link = *first;
+        *first = k;
+    }
+    return EKMAN_OK;
+}
+
+/* Null if nothing is there. All that is near enough has been entered in the point's own cube. */
+static const struct entry *look_up(const struct places *places, vector point)
+{
+    size_t next = places->chains[chain_of(places, cube_of(point, places->tolerance))];
+    while (next != 0) {
+        const struct entry *entry = &places->entries[next - 1];
+        if (vector_distance(entry->point, point) <= places->tolerance) {
+            return entry;
+        }
+        next = (size_t)entry->link;
+    }
+    return NULL;
+}
+
+static ekman_status answer_all(const struct places *places, const struct inbox *inbox,
+                               struct outbox *outbox)
+{
+    const struct question *questions = inbox->items;
+    for (size_t s = 0; s < inbox->senders.count; s++) {
+        const struct mail_sender sender = inbox->senders.items[s];
+        for (size_t k = sender.first; k < sender.first + sender.count; k++) {
+            const struct entry *entry = look_up(places, questions[k].point);
+            if (entry != NULL) {
+                TRY(mail_post(outbox, sender.rank,
+                              &(struct answer){questions[k].position, entry->number}));
+            }
+        }
+    }
+    return EKMAN_OK;
+}
+
+ekman_status places_find(const struct places *places, const vector *points, int64_t count,
+                         double *numbers)
+{
+    ekman_runtime *runtime = places->runtime;
+    struct arena *scratch;
+    struct outbox outbox;
+    struct inbox inbox;
+    TRY(arena_create(runtime->scratch, &scratch));
+    TRY(mail_open(runtime, sizeof(struct question), &outbox));
+    for (int64_t k = 0; k < count; k++) {
+        numbers[k] = (double)NAN;
+        if (!isnan(points[k].x)) {
+            TRY(mail_post(&outbox, home_of(runtime, cube_of(points[k], places->tolerance)),
+                          &(struct question){points[k], k}));
+        }
+    }
+    TRY(mail_deliver(&outbox, scratch, &inbox));
+
+    TRY(mail_open(runtime, sizeof(struct answer), &outbox));
+    TRY(answer_all(places, &inbox, &outbox));
+    arena_clear(scratch);
+    TRY(mail_deliver(&outbox, scratch, &inbox));
+    const struct answer *answers = inbox.items;
+    for (size_t k = 0; k < inbox.count; k++) {
+        numbers[answers[k].position] = (double)answers[k].number;
+    }
+    arena_destroy(scratch);
+    return EKMAN_OK;
+}
+
+ekman_status places_list_distinct(ekman_runtime *runtime, struct arena *arena,
+                                  struct point_list all, double tolerance, position_list *distinct)
+{
+    struct arena *scratch;
+    struct places *places;
+    double *lowest;
+    TRY(arena_create(runtime->scratch, &scratch));
+    TRY(places_create(runtime, scratch, all, tolerance, &places));
+    TRY(ALLOCATE(scratch, lowest, all.count));
+    TRY(places_find(places, all.points, all.count, lowest));
+    for (int64_t k = 0; k < all.count; k++) {
+        TRY(lowest[k] == (double)(all.first + k) ? LIST_ADD(arena, *distinct, k) : EKMAN_OK);
+    }
+    arena_destroy(scratch);
+    return EKMAN_OK;
+}

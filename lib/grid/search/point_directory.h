@@ -1,0 +1,34 @@
+/* Numbered points, kept over the ranks by where they lie, so that any rank can ask which of them is
+ * at some place. No rank holds more than its share, and no answer depends on the ranks. */
+#ifndef GRID_SEARCH_POINT_DIRECTORY_H
+#define GRID_SEARCH_POINT_DIRECTORY_H
+
+#include "comm/runtime.h"
+#include "sphere/vector.h"
+
+/* One rank's points, numbered from `first` on, after those of the lower ranks. One whose x is NaN
+ * is nowhere. */
+struct point_list {
+    const vector *points;
+    int64_t count;
+    int64_t first;
+};
+
+struct places;
+
+/* Collective. Points are at one place if they are within `tolerance`, which is positive. */
+ekman_status places_create(ekman_runtime *runtime, struct arena *arena, struct point_list known,
+                           double tolerance, struct places **places);
+
+/* Collective. For each of some points, the lowest number at its place, or NaN if there is none. */
+ekman_status places_find(const struct places *places, const vector *points, int64_t count,
+                         double *numbers);
+
+typedef LIST(int64_t) position_list;
+
+/* Collective. Lists the positions of this rank's points that have the lowest number at their place.
+ */
+ekman_status places_list_distinct(ekman_runtime *runtime, struct arena *arena,
+                                  struct point_list all, double tolerance, position_list *distinct);
+
+#endif

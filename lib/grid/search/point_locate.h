@@ -1,0 +1,30 @@
+/* Locating a batch of points that lie close together. Nearly every point lies in the cell with the
+ * nearest centre, and lanes can find that centre and try that cell for all points at once. */
+#ifndef GRID_SEARCH_POINT_LOCATE_H
+#define GRID_SEARCH_POINT_LOCATE_H
+
+#include "grid/search/search_mesh.h"
+
+/* By lane. */
+struct located {
+    int32_t cells[BATCH_SIZE]; /* -1 leaves the point to patch_locate */
+    struct batch polygons;
+    double areas[BATCH_SIZE]; /* NaN, for a caller that needs them to fill in from the polygons */
+};
+
+/* A cell that it finds is the one that patch_locate would, and no other has a nearer centre. Only
+ * the first `count` points matter. It also focuses the search on them. */
+ekman_status locate_batch(const struct patch *patch, struct tree_search *search,
+                          const struct batch_places *points, int count, struct located *located);
+
+/* As patch_open, for a lane that has a cell. */
+static inline void locate_open(const struct patch *patch, const struct located *located, int lane,
+                               struct patch_cell *cell)
+{
+    cell->id = located->cells[lane];
+    cell->count = patch->mesh.corner_counts[cell->id];
+    cell->area = located->areas[lane];
+    batch_polygon(&located->polygons, lane, cell->count, cell->corners);
+}
+
+#endif
