@@ -2,7 +2,7 @@
 #ifndef WEIGHTS_BILINEAR_H
 #define WEIGHTS_BILINEAR_H
 
-#include "weights/probe.h"
+#include "weights/locate_targets.h"
 
 enum {
     BILINEAR_MOST_CELLS = 12

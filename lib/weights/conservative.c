@@ -9,7 +9,7 @@
 #include "sphere/lonlat_overlap_simd.h"
 #include "weights/centroid.h"
 #include "weights/method.h"
-#include "weights/sweep.h"
+#include "weights/cell_loop.h"
 
 struct pairing {
     const ekman_grid *source;

@@ -3,8 +3,8 @@
 #include "grid/search/search_mesh.h"
 #include "weights/centroid.h"
 #include "weights/method.h"
-#include "weights/sweep.h"
-#include "weights/ticks.h"
+#include "weights/cell_loop.h"
+#include "weights/zonal_stencil.h"
 
 enum {
     CROWDED_CORNER = 12 /* cells: beyond this it is a pole, and they are not all neighbours */

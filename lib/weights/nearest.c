@@ -1,5 +1,5 @@
 /* The methods that go by distance: the nearest centre, or the four nearest by inverse distance. */
-#include "weights/probe.h"
+#include "weights/locate_targets.h"
 
 enum {
     IDW_NEIGHBOURS = 4

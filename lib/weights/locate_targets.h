@@ -1,12 +1,12 @@
 /* What the methods that interpolate to a point have in common: each target's centre is located in
  * the source, and only one that lies in a cell gets links. */
-#ifndef WEIGHTS_PROBE_H
-#define WEIGHTS_PROBE_H
+#ifndef WEIGHTS_LOCATE_TARGETS_H
+#define WEIGHTS_LOCATE_TARGETS_H
 
 #include "grid/search/search_mesh.h"
 #include "weights/method.h"
-#include "weights/sweep.h"
-#include "weights/ticks.h"
+#include "weights/cell_loop.h"
+#include "weights/zonal_stencil.h"
 
 /* A cell that touches a corner, and in which direction from there its centre lies. */
 struct spoke {

@@ -1,5 +1,5 @@
 /* Stepping on a zonal grid. */
-#include "weights/ticks.h"
+#include "weights/zonal_stencil.h"
 
 #include "sphere/trig.h"
 

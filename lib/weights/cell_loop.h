@@ -1,6 +1,6 @@
 /* Running one step for each of many cells on all threads, each with its own links and state. */
-#ifndef WEIGHTS_SWEEP_H
-#define WEIGHTS_SWEEP_H
+#ifndef WEIGHTS_CELL_LOOP_H
+#define WEIGHTS_CELL_LOOP_H
 
 #include "plan/links.h"
 

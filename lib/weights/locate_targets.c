@@ -1,5 +1,5 @@
 /* Locating the targets. */
-#include "weights/probe.h"
+#include "weights/locate_targets.h"
 
 #include "grid/search/point_locate.h"
 #include "grid/search/voronoi.h"

@@ -1,7 +1,7 @@
 /* Stepping from centre to centre on a zonal grid: along a row and round the circle, or from row to
  * row and on over a pole. */
-#ifndef WEIGHTS_TICKS_H
-#define WEIGHTS_TICKS_H
+#ifndef WEIGHTS_ZONAL_STENCIL_H
+#define WEIGHTS_ZONAL_STENCIL_H
 
 #include "grid/cells/zonal.h"
 

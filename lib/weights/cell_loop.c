@@ -1,5 +1,5 @@
 /* The one parallel loop of the methods. */
-#include "weights/sweep.h"
+#include "weights/cell_loop.h"
 
 #include "base/numbers.h"
 
