@@ -5,7 +5,7 @@
 #include "couple/timetable.h"
 #include "flow/graph.h"
 #include "grid/connect/basis.h"
-#include "ncio/snapshot.h"
+#include "io/write/restart_file.h"
 #include "weights/fill.h"
 
 enum {

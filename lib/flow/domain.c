@@ -7,7 +7,7 @@
 #include "flow/node_query.h"
 #include "flow/portion.h"
 #include "grid/cells/fingerprint.h"
-#include "ncio/open.h"
+#include "io/cf/open_grid.h"
 
 static const char *const TYPE_NAMES[] = {"rectilinear", "curvilinear", "unstructured gaussian"};
 

@@ -8,7 +8,7 @@
 
 #include "comm/collective.h"
 #include "flow/node_query.h"
-#include "ncio/weight_file.h"
+#include "io/weight_file/weight_file.h"
 
 static const char *const FINGERPRINT_NAMES[] = {"ekman_source_fingerprint",
                                                 "ekman_target_fingerprint"};

@@ -6,7 +6,7 @@
 #include "comm/collective.h"
 #include "grid/cells/fingerprint.h"
 #include "model/paths.h"
-#include "ncio/dates.h"
+#include "io/cf/time_coordinate.h"
 
 /* What the first rank finds. */
 struct findings {

@@ -3,7 +3,7 @@
 #define MODEL_CATALOGUE_H
 
 #include "model/inputs.h"
-#include "ncio/excerpt.h"
+#include "io/cf/record_reader.h"
 
 enum {
     CATALOGUE_VOLUMES = 4 /* so a volume lasts while its neighbours are looked at */
@@ -16,7 +16,7 @@ struct volume {
     const char *path;
     struct fault fault;   /* why it cannot be read; it then has no records */
     int64_t count;        /* of records */
-    const moment *bounds; /* as in ncio/dates.h; null if it has no dates */
+    const moment *bounds; /* as in io/cf/time_coordinate.h; null if it has no dates */
 };
 
 struct catalogue {

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "model/coordinates.h"
-#include "ncio/decode.h"
+#include "io/read/decode.h"
 
 static ekman_status check_field(const struct output_field *output)
 {

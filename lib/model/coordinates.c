@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "model/ugrid.h"
-#include "ncio/decode.h"
+#include "io/read/decode.h"
 
 /* Fingerprints leave these out, and an axis without values may have nothing else. */
 static bool have_same_labels(const struct element *a, const struct element *b)

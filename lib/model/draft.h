@@ -5,7 +5,7 @@
 
 #include "flow/space.h"
 #include "grid/connect/topology.h"
-#include "server/schema.h"
+#include "io/write/schema_check.h"
 
 /* A variable that is spread over the ranks and written when a file begins. */
 struct fixture {

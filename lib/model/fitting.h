@@ -3,8 +3,8 @@
 #define MODEL_FITTING_H
 
 #include "model/inputs.h"
-#include "ncio/excerpt.h"
-#include "ncio/file_grid.h"
+#include "io/cf/record_reader.h"
+#include "io/cf/file_grid.h"
 
 /* An element, as far as it is known; and the dimensions that it is paired with. */
 struct pairing {

@@ -7,7 +7,7 @@
 
 #include "model/paths.h"
 #include "model/stamps.h"
-#include "ncio/records.h"
+#include "io/write/record_file.h"
 
 struct open_file {
     int number; /* the outlet's */

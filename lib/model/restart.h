@@ -3,7 +3,7 @@
 #define MODEL_RESTART_H
 
 #include "flow/graph.h"
-#include "ncio/snapshot.h"
+#include "io/write/restart_file.h"
 
 enum {
     RESTART_VERSION = 1

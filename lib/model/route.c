@@ -3,7 +3,7 @@
 
 #include "flow/atlas.h"
 #include "flow/domain.h"
-#include "ncio/component.h"
+#include "io/cf/vector_component.h"
 
 enum {
     CARTESIAN = 3

@@ -5,7 +5,7 @@
 #include <sys/random.h>
 #include <time.h>
 
-#include "ncio/output.h"
+#include "io/write/nc_file.h"
 
 enum {
     TIME_STAMP_SIZE = 256

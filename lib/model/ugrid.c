@@ -6,7 +6,7 @@
 
 #include "grid/connect/topology.h"
 #include "model/coordinates.h"
-#include "ncio/decode.h"
+#include "io/read/decode.h"
 
 static const double NO_INDEX = -999;
 

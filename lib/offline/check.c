@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "ncio/dataset.h"
+#include "io/read/dataset.h"
 #include "offline/config_check.h"
 #include "offline/map_check.h"
 

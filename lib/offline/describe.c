@@ -3,7 +3,7 @@
 
 #include "base/sort.h"
 #include "comm/collective.h"
-#include "ncio/grid_output.h"
+#include "io/write/grid_write.h"
 #include "offline/extent.h"
 #include "offline/job.h"
 

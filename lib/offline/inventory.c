@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "comm/collective.h"
-#include "ncio/copying.h"
+#include "io/write/copy_through.h"
 #include "offline/matching.h"
 
 struct item *inventory_item(const struct inventory *inventory, const struct variable *variable)

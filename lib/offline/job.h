@@ -5,7 +5,7 @@
 #include "base/atomic_file.h"
 #include "base/text.h"
 #include "ekman/job.h"
-#include "ncio/open.h"
+#include "io/cf/open_grid.h"
 #include "weights/method.h"
 
 enum option {

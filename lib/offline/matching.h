@@ -2,7 +2,7 @@
 #ifndef OFFLINE_MATCHING_H
 #define OFFLINE_MATCHING_H
 
-#include "ncio/file_grid.h"
+#include "io/cf/file_grid.h"
 
 /* Finds the dimensions along which a variable has the cells of a grid of some `shape`. `own` is the
  * grid that its own file gives it, and `named` are the other file's dimensions; either may be null.

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "comm/collective.h"
-#include "ncio/component.h"
+#include "io/cf/vector_component.h"
 
 /* Of a field: how it was stored, and where it lay. */
 static const char OUTDATED[] =

@@ -2,8 +2,8 @@
 #ifndef OFFLINE_METADATA_H
 #define OFFLINE_METADATA_H
 
-#include "ncio/copying.h"
-#include "ncio/grid_output.h"
+#include "io/write/copy_through.h"
+#include "io/write/grid_write.h"
 #include "offline/inventory.h"
 
 /* How a field is computed and stored. */

@@ -1,7 +1,7 @@
 /* ekman regrid: from a file on its own grids to a file on the target. */
 #include <string.h>
 
-#include "ncio/weight_file.h"
+#include "io/weight_file/weight_file.h"
 #include "offline/stream.h"
 #include "offline/vectors.h"
 #include "weights/remap.h"

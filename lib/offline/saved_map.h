@@ -2,7 +2,7 @@
 #ifndef OFFLINE_SAVED_MAP_H
 #define OFFLINE_SAVED_MAP_H
 
-#include "ncio/weight_file.h"
+#include "io/weight_file/weight_file.h"
 #include "plan/rows.h"
 
 /* A cell as far as distances go. Its members are doubles, so that it can be fetched. */

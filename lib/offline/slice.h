@@ -2,7 +2,7 @@
 #ifndef OFFLINE_SLICE_H
 #define OFFLINE_SLICE_H
 
-#include "ncio/reader.h"
+#include "io/read/reader.h"
 
 struct slice {
     struct hyperslab levels; /* for reader_read */

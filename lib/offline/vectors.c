@@ -4,7 +4,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "ncio/component.h"
+#include "io/cf/vector_component.h"
 
 /* Splits "u,v" or "u,v:grid" into three words, of which the last may be null. */
 static ekman_status split_pair(const ekman_job *job, const char *text, const char *words[3])

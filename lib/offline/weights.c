@@ -1,5 +1,5 @@
 /* ekman weights: from two grids to a weight file. */
-#include "ncio/weight_file.h"
+#include "io/weight_file/weight_file.h"
 #include "offline/job.h"
 
 ekman_status weights_run(const ekman_job *job)

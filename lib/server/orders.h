@@ -11,7 +11,7 @@
 #define SERVER_ORDERS_H
 
 #include "server/placement.h"
-#include "server/schema.h"
+#include "io/write/schema_check.h"
 
 enum order {
     ORDER_CHARTER = 1,

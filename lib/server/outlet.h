@@ -9,7 +9,7 @@
 #define SERVER_OUTLET_H
 
 #include "plan/array_view.h"
-#include "server/schema.h"
+#include "io/write/schema_check.h"
 #include "server/site.h"
 
 struct outlet;

@@ -3,7 +3,7 @@
 #define SERVER_OUTLET_STATE_H
 
 #include "server/outlet.h"
-#include "server/packing.h"
+#include "io/write/encode.h"
 #include "server/writer.h"
 
 /* The pieces of a variable that were packed before their write. */

@@ -9,7 +9,7 @@
 #ifndef SERVER_REQUESTS_H
 #define SERVER_REQUESTS_H
 
-#include "ncio/excerpt.h"
+#include "io/cf/record_reader.h"
 #include "base/serialize.h"
 #include "server/site.h"
 

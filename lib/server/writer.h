@@ -7,7 +7,7 @@
 #ifndef SERVER_WRITER_H
 #define SERVER_WRITER_H
 
-#include "ncio/records.h"
+#include "io/write/record_file.h"
 #include "plan/slab_gather.h"
 #include "server/crew.h"
 

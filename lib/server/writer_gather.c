@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "server/packing.h"
+#include "io/write/encode.h"
 #include "server/writer.h"
 
 enum {

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "fuzz/fuzz.h"
-#include "ncio/classic.h"
+#include "io/read/classic_size.h"
 
 ekman_status fuzz_target(const struct input *input)
 {

@@ -1,0 +1,24 @@
+/* The table of conventions, which are tried in turn. */
+#include "io/cf/conventions.h"
+
+/* The more particular come first. */
+static const struct {
+    const char *name;
+    finder_function *find;
+} CONVENTIONS[] = {
+    {"UGRID", ugrid_find},   {"SCRIP", scrip_find}, {"ESMF mesh", esmf_find},
+    {"OASIS", oasis_find},   {"MPAS", mpas_find},   {"ICON", icon_find},
+    {"WRF", wrf_find},       {"ROMS", roms_find},   {"FMS supergrid", supergrid_find},
+    {"CF", cf_find_healpix}, {"CF", cf_find_cells}, {"CF", cf_find_projected},
+    {"CF", cf_find_reduced}, {"CF", cf_find_axes},
+};
+
+ekman_status file_grids_find(const struct dataset *dataset, file_grid_list *grids)
+{
+    *grids = (file_grid_list){0};
+    for (size_t i = 0; i < COUNT_OF(CONVENTIONS); i++) {
+        struct finder finder = {dataset, grids, CONVENTIONS[i].name, grids->count};
+        TRY(fault_about(&dataset->runtime->fault, CONVENTIONS[i].find(&finder), dataset->path));
+    }
+    return EKMAN_OK;
+}

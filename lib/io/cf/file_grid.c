@@ -1,0 +1,153 @@
+/* Choosing among the grids of a file, and reading one. */
+#include <stdio.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "io/cf/conventions.h"
+
+/* How well a grid suits a variable: 0 if not at all. */
+static int suitability(const struct file_grid *grid, const struct variable *variable)
+{
+    if (horizontal_count_in(&grid->horizontal, variable) != grid->horizontal.rank) {
+        return 0;
+    }
+    const struct variable *lon = grid->parts[PART_LON];
+    const bool is_named = variable_lists(variable, "coordinates", lon) ||
+                          variable_lists(variable, "associate", lon) || variable == lon ||
+                          variable == grid->parts[PART_LAT];
+    return (is_named ? 100 : 0) + 2 * grid->horizontal.rank + !grid->secondary;
+}
+
+const struct file_grid *file_grids_of(const file_grid_list *grids, const struct variable *variable,
+                                      bool *ambiguous)
+{
+    const struct file_grid *best = NULL;
+    int highest = 0;
+    *ambiguous = false;
+    for (size_t i = 0; i < grids->count; i++) {
+        const int score = suitability(&grids->items[i], variable);
+        if (score > 0 && score >= highest) {
+            *ambiguous = score == highest;
+            best = &grids->items[i];
+            highest = score;
+        }
+    }
+    return *ambiguous ? NULL : best;
+}
+
+ekman_status file_grids_refuse_none(const struct dataset *dataset, const char *remedy)
+{
+    const char *uuid = attributes_text(dataset_attributes(dataset), "uuidOfHGrid");
+    const char *kind = NULL;
+    const char *absent = NULL;
+    for (size_t i = 0; i < dataset->variables.count && absent == NULL; i++) {
+        static const char *const REFERENCES[] = {"mesh", "grid_mapping"};
+        for (size_t k = 0; k < COUNT_OF(REFERENCES) && absent == NULL; k++) {
+            const struct variable *variable = &dataset->variables.items[i];
+            kind = REFERENCES[k];
+            absent =
+                variable_named_in(variable, kind) == NULL ? variable_text(variable, kind) : NULL;
+        }
+    }
+
+    char clue[256] = "";
+    if (uuid != NULL) {
+        (void)snprintf(clue, sizeof clue, " (it belongs to the ICON grid with the uuid %.60s)",
+                       uuid);
+    } else if (absent != NULL) {
+        (void)snprintf(clue, sizeof clue, " (it names the %s '%.60s', which is not in it)", kind,
+                       absent);
+    }
+    return FAIL(&dataset->runtime->fault, EKMAN_ERROR_INPUT,
+                "%s: no longitudes and latitudes describe a grid in this file%s%s", dataset->path,
+                clue, remedy);
+}
+
+ekman_status file_grids_choose(const struct dataset *dataset, const file_grid_list *grids,
+                               const char *name, const struct file_grid **chosen)
+{
+    if (grids->count == 0) {
+        return file_grids_refuse_none(dataset, "");
+    }
+    const struct variable *variable = dataset_variable(dataset, NULL, name);
+    bool ambiguous = false;
+    *chosen = variable != NULL ? file_grids_of(grids, variable, &ambiguous) : NULL;
+    int count = *chosen != NULL;
+
+    char *names = NULL;
+    for (size_t i = 0; i < grids->count; i++) {
+        const struct file_grid *grid = &grids->items[i];
+        TRY(text_append(dataset->memory, &names, "%s%s", i > 0 ? ", " : "", grid->name));
+        if (name != NULL ? strcmp(name, grid->name) == 0 : !grid->secondary || grids->count == 1) {
+            count += *chosen != grid;
+            *chosen = grid;
+        }
+    }
+    if (count != 1) {
+        return FAIL(&dataset->runtime->fault, EKMAN_ERROR_INPUT,
+                    "%s: choose one of its grids by writing, for example, %s:%s; it has %.400s",
+                    dataset->path, dataset->path, grids->items[0].name, names);
+    }
+    return EKMAN_OK;
+}
+
+bool file_grid_is_described_by(const struct file_grid *described, const struct variable *variable)
+{
+    /* How MPAS and ICON name their connectivity. */
+    static const char *const CONNECTIVITY[] = {
+        "*OnCell",   "*OnEdge",     "*OnVertex",     "indexTo*ID", "*_of_cell",
+        "*_of_edge", "*_of_vertex", "edge_vertices", "*_index",    "*_idx"};
+    for (int part = 0; part < PART_KINDS; part++) {
+        if (described->parts[part] == variable) {
+            return true;
+        }
+    }
+    for (int k = 0; k < described->horizontal.rank; k++) {
+        const struct variable *coordinate = described->horizontal.dimensions[k]->coordinate;
+        if (variable == coordinate || variable == finder_bounds(coordinate)) {
+            return true;
+        }
+    }
+
+    const bool is_mesh = text_is_one_of(described->convention, "MPAS ICON");
+    const char *role = variable_text(variable, "cf_role");
+    return (role != NULL &&
+            (strstr(role, "connectivity") != NULL || strstr(role, "mesh") != NULL)) ||
+           variable_text(variable, "grid_mapping_name") != NULL ||
+           (horizontal_count_in(&described->horizontal, variable) > 0 &&
+            (finder_coordinate(variable) != COORDINATE_NONE ||
+             (is_mesh && variable_is_integer(variable) &&
+              text_matches_any(variable->name, CONNECTIVITY, COUNT_OF(CONNECTIVITY), 0))));
+}
+
+bool file_grid_may_have_cells(const struct file_grid *described)
+{
+    return described->read != geometry_read_cells || described->parts[PART_CORNER_LON] != NULL ||
+           described->shape.rank > 1 || !described->secondary;
+}
+
+/* Coordinates on a map are in metres if they have no units, but not if those cannot be read. */
+static ekman_status check_units(const struct file_grid *described)
+{
+    for (int part = 0; part < PART_KINDS && described->on_map; part++) {
+        const struct variable *variable = described->parts[part];
+        const bool is_x = variable != NULL && (part == PART_LON || part == PART_NODE_LON);
+        const struct attribute *units =
+            is_x ? attributes_find(&variable->attributes, "units") : NULL;
+        if (units != NULL && units->text == NULL) {
+            return FAIL(&described->dataset->runtime->fault, EKMAN_ERROR_INPUT,
+                        "%s: the units of %s are not a text", described->dataset->path,
+                        variable->path);
+        }
+    }
+    return EKMAN_OK;
+}
+
+ekman_status file_grid_read(const struct file_grid *described, const char *crs, struct arena *owner,
+                            ekman_grid **grid)
+{
+    const struct dataset *dataset = described->dataset;
+    TRY(check_units(described));
+    return fault_about(&dataset->runtime->fault, described->read(described, crs, owner, grid),
+                       dataset->path);
+}

@@ -1,0 +1,85 @@
+/* The grids that a file describes. Finding them looks only at names and attributes; reading one
+ * is a separate, collective step. */
+#ifndef IO_CF_FILE_GRID_H
+#define IO_CF_FILE_GRID_H
+
+#include "io/read/reader.h"
+
+/* The variables that a description may be made of. */
+enum part {
+    PART_LON, /* the centres, or the x and y axes; one variable for both holds pairs */
+    PART_LAT,
+    PART_CORNER_LON, /* each cell's own corners, or an axis's bounds */
+    PART_CORNER_LAT,
+    PART_NODE_LON, /* corners that cells share: in rows and columns, or by connectivity */
+    PART_NODE_LAT,
+    PART_FACES,  /* the connectivity */
+    PART_COUNTS, /* of each face's nodes, or of each row's cells */
+    PART_MASK,
+    PART_MAPPING,
+    PART_OTHER, /* describes the grid, and is not read */
+    PART_KINDS,
+};
+
+struct file_grid;
+
+/* Collective. `crs` is the user's projection for coordinates on a map, or null. */
+typedef ekman_status file_grid_reader(const struct file_grid *described, const char *crs,
+                                      struct arena *owner, ekman_grid **grid);
+
+struct file_grid {
+    const struct dataset *dataset;
+    const char *convention;
+    const char *name; /* by which a user chooses it */
+    file_grid_reader *read;
+    struct horizontal horizontal;
+    struct grid_shape shape; /* of rank 0 if it is that of the dimensions */
+    const struct variable *parts[PART_KINDS];
+
+    bool secondary;  /* staggered, or on nodes or edges: not what "the grid" of a file means */
+    bool radians;    /* where the variables have no units */
+    bool on_map;     /* the coordinates are projected */
+    bool one_masks;  /* the mask is 0 where cells take part */
+    bool along_grid; /* the model's vectors point along its grid lines */
+    bool marks_absent_nodes; /* with the number after the last */
+    int64_t first_node;      /* the number of the first in the connectivity */
+    const struct dimension *face_dimension;
+    int64_t record; /* the time at which to read coordinates that have one */
+};
+
+typedef LIST(struct file_grid) file_grid_list;
+
+/* Lists the grids of every convention, in the dataset's arena. */
+ekman_status file_grids_find(const struct dataset *dataset, file_grid_list *grids);
+
+/* The grid that a variable of the same file lies on, or null. `ambiguous` tells that there are
+ * several, and nothing to choose by. */
+const struct file_grid *file_grids_of(const file_grid_list *grids, const struct variable *variable,
+                                      bool *ambiguous);
+
+/* The file's one main grid or, given a `name`, the grid of that name or of that variable. */
+ekman_status file_grids_choose(const struct dataset *dataset, const file_grid_list *grids,
+                               const char *name, const struct file_grid **chosen);
+
+/* Fails, saying what the file lacks. */
+ekman_status file_grids_refuse_none(const struct dataset *dataset, const char *remedy);
+
+/* Whether a variable describes cells, and would be wrong on any other grid. */
+bool file_grid_is_described_by(const struct file_grid *described, const struct variable *variable);
+
+/* Whether it has cells, as far as can be told without reading it. */
+bool file_grid_may_have_cells(const struct file_grid *described);
+
+/* The centre that the file stores for one cell; NaN if it stores none in degrees or radians. */
+ekman_status file_grid_centre(const struct file_grid *described, int64_t index, double *lon,
+                              double *lat);
+
+/* The time dimension along which the grid moves, as a nest that follows a storm does; else null. */
+ekman_status file_grid_find_movement(const struct file_grid *described,
+                                     const struct dimension **time);
+
+/* Collective. */
+ekman_status file_grid_read(const struct file_grid *described, const char *crs, struct arena *owner,
+                            ekman_grid **grid);
+
+#endif

@@ -1,0 +1,114 @@
+/* What the finders of all conventions have in common. */
+#include <fnmatch.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "io/cf/conventions.h"
+
+static bool lies_within(const struct horizontal *inner, const struct horizontal *outer)
+{
+    bool within = true;
+    for (int k = 0; k < inner->rank; k++) {
+        within &= horizontal_includes(outer, inner->dimensions[k]);
+    }
+    return within;
+}
+
+ekman_status finder_add(struct finder *finder, struct file_grid grid)
+{
+    const struct variable *lon = grid.parts[PART_LON];
+    if (grid.horizontal.rank == 0 && lon != NULL && grid.parts[PART_LAT] != NULL) {
+        grid.horizontal = finder_dimensions(lon);
+    }
+    bool is_new = grid.horizontal.rank > 0;
+    for (size_t i = 0; i < finder->grids->count; i++) {
+        const struct file_grid *other = &finder->grids->items[i];
+        is_new &= !lies_within(&grid.horizontal, &other->horizontal) ||
+                  (i >= finder->earlier && other->parts[PART_LON] != lon);
+        is_new &= lon == NULL || other->parts[PART_CORNER_LON] != lon;
+    }
+    if (!is_new) {
+        return EKMAN_OK;
+    }
+
+    grid.dataset = finder->dataset;
+    grid.convention = finder->convention;
+    grid.name = grid.name != NULL ? grid.name
+                : lon != NULL     ? lon->path
+                                  : grid.horizontal.dimensions[0]->name;
+    for (int k = 0; k < grid.horizontal.rank && grid.shape.rank == 0; k++) {
+        grid.shape.lengths[k] = grid.horizontal.dimensions[k]->length;
+    }
+    grid.shape.rank = grid.shape.rank > 0 ? grid.shape.rank : grid.horizontal.rank;
+    return LIST_ADD(finder->dataset->memory, *finder->grids, grid);
+}
+
+const struct variable *finder_variable(const struct finder *finder, const char *first,
+                                       const char *second)
+{
+    char name[1024];
+    (void)snprintf(name, sizeof name, "%s%s", first, second);
+    return dataset_variable(finder->dataset, NULL, name);
+}
+
+struct horizontal finder_dimensions(const struct variable *variable)
+{
+    struct horizontal horizontal = {0};
+    for (int k = 0; k < variable->rank; k++) {
+        const struct dimension *dimension = variable->dimensions[k];
+        if (dimension_is_time(dimension) || (dimension->unlimited && variable->rank > 2)) {
+            continue;
+        }
+        if (horizontal.rank == GRID_MOST_DIMENSIONS ||
+            horizontal_includes(&horizontal, dimension)) {
+            return (struct horizontal){0};
+        }
+        horizontal.dimensions[horizontal.rank++] = dimension;
+    }
+    return horizontal;
+}
+
+enum coordinate finder_coordinate(const struct variable *variable)
+{
+    static const char *const UNITS[2][3] = {{"degree*[ _]e", "degree*east", "degree*longitude"},
+                                            {"degree*[ _]n", "degree*north", "degree*latitude"}};
+    static const char *const NAMES[2][8] = {
+        {"lon", "long", "longitude", "lons", "*_lon", "lon_*", "longitude_*", "*_longitude"},
+        {"lat", "lati", "latitude", "lats", "*_lat", "lat_*", "latitude_*", "*_latitude"}};
+    const char *units = variable_text(variable, "units");
+    const char *standard_name = variable_text(variable, "standard_name");
+    if (variable == NULL || !variable_is_numeric(variable) ||
+        text_is_one_of(standard_name, "grid_longitude grid_latitude projection_x_coordinate "
+                                      "projection_y_coordinate")) {
+        return COORDINATE_NONE;
+    }
+
+    const bool is_angle = units == NULL || units[0] == '\0' ||
+                          text_is_one_of(units, "degree degrees deg radian radians rad");
+    for (int which = 0; which < 2; which++) {
+        if (text_matches_any(units, UNITS[which], COUNT_OF(UNITS[0]), FNM_CASEFOLD) ||
+            text_is_one_of(units, which == 0 ? "degreeE degreesE" : "degreeN degreesN") ||
+            text_is_one_of(standard_name, which == 0 ? "longitude" : "latitude") ||
+            (is_angle &&
+             text_matches_any(variable->name, NAMES[which], COUNT_OF(NAMES[0]), FNM_CASEFOLD))) {
+            return which == 0 ? COORDINATE_LON : COORDINATE_LAT;
+        }
+    }
+    return COORDINATE_NONE;
+}
+
+const struct variable *finder_bounds(const struct variable *coordinate)
+{
+    /* Tools that subset a file often lose the attribute and keep the variable. */
+    static const char *const AFFIXES[][2] = {
+        {"", "_bnds"}, {"", "_bounds"}, {"", "_vertices"}, {"bounds_", ""}, {"vertices_", ""}};
+    const struct variable *bounds = variable_named_in(coordinate, "bounds");
+    bounds = bounds != NULL ? bounds : variable_named_in(coordinate, "edges");
+    for (size_t i = 0; coordinate != NULL && bounds == NULL && i < COUNT_OF(AFFIXES); i++) {
+        char name[1024];
+        (void)snprintf(name, sizeof name, "%s%s%s", AFFIXES[i][0], coordinate->name, AFFIXES[i][1]);
+        bounds = dataset_variable(coordinate->dataset, coordinate->group, name);
+    }
+    return bounds != coordinate ? bounds : NULL;
+}

@@ -1,0 +1,205 @@
+/* Opening a grid by its name. */
+#include "io/cf/open_grid.h"
+
+#include <dirent.h>
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/text.h"
+#include "comm/collective.h"
+#include "grid/create/griddes.h"
+#include "grid/create/griddes_parse.h"
+#include "grid/create/from_name.h"
+
+static const char DESCRIPTION_SUFFIX[] = ".txt";
+
+static bool is_file(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && !S_ISDIR(status.st_mode);
+}
+
+static void close_stream(void *stream)
+{
+    (void)fclose(stream);
+}
+
+/* `*text` is null if the file is not text, and so is left to NetCDF. */
+static ekman_status read_text(struct arena *scratch, const char *path, char **text)
+{
+    struct stat status;
+    *text = NULL;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0) {
+        return EKMAN_OK;
+    }
+    FILE *stream = fopen(path, "rb");
+    if (stream == NULL) {
+        return FAIL(arena_fault(scratch), EKMAN_ERROR_FILE, "%s", strerror(errno));
+    }
+    TRY(arena_defer(scratch, close_stream, stream));
+
+    char start[64];
+    const size_t count = fread(start, 1, sizeof start, stream);
+    if (count >= 2 && memcmp(start, "\xff\xfe", 2) == 0) {
+        return FAIL(arena_fault(scratch), EKMAN_ERROR_INPUT, "it is UTF-16 text; save it as UTF-8");
+    }
+    if (dataset_has_signature(start, count) || memchr(start, '\0', count) != NULL) {
+        return EKMAN_OK;
+    }
+    if (status.st_size > ENTRIES_MOST_BYTES) {
+        return FAIL(arena_fault(scratch), EKMAN_ERROR_LIMIT,
+                    "a grid description may have at most %d MiB", ENTRIES_MOST_BYTES >> 20);
+    }
+
+    const size_t size = (size_t)status.st_size;
+    TRY(ALLOCATE_ZEROED(scratch, *text, size + 1));
+    if (fseek(stream, 0, SEEK_SET) != 0 || fread(*text, 1, size, stream) != size ||
+        strlen(*text) != size) {
+        return FAIL(arena_fault(scratch), EKMAN_ERROR_FILE, "it cannot be read as text");
+    }
+    return EKMAN_OK;
+}
+
+static ekman_status open_file(ekman_runtime *runtime, struct arena *owner,
+                              struct grid_origin *origin)
+{
+    struct arena *scratch;
+    char *text;
+    TRY(arena_create(runtime->scratch, &scratch));
+    TRY(read_text(scratch, origin->path, &text));
+    if (text != NULL && origin->choice != NULL) {
+        return FAIL(&runtime->fault, EKMAN_ERROR_INPUT, "a description has one grid, and no '%s'",
+                    origin->choice);
+    }
+    if (text != NULL) {
+        TRY(description_create(runtime, owner, text, &origin->grid));
+    } else {
+        TRY(dataset_open(runtime, owner, origin->path, &origin->dataset));
+        TRY(file_grids_find(origin->dataset, &origin->grids));
+    }
+    arena_destroy(scratch);
+    return EKMAN_OK;
+}
+
+/* The descriptions lie beside the library, wherever that has been moved to. */
+static ekman_status find_installed_folder(struct arena *arena, char **folder)
+{
+    Dl_info library = {0};
+    const char *file = dladdr(DESCRIPTION_SUFFIX, &library) != 0 ? library.dli_fname : "";
+    const char *slash = strrchr(file, '/');
+    return text_append(arena, folder, "%.*s%s", slash != NULL ? (int)(slash + 1 - file) : 0, file,
+                       EKMAN_GRIDS_FROM_LIBRARY);
+}
+
+static void close_folder(void *folder)
+{
+    (void)closedir(folder);
+}
+
+/* Finds the installed description of that name, in either case, or fails with the closest name. */
+static ekman_status find_installed(struct arena *arena, const char *name, const char **path)
+{
+    static const char *const EXAMPLES[] = {"r360x180", "global_1", "n80", "O96", "hpz6"};
+    struct guess guess = {.word = name};
+    for (size_t i = 0; i < COUNT_OF(EXAMPLES); i++) {
+        text_offer(&guess, EXAMPLES[i]);
+    }
+
+    char *folder = NULL;
+    TRY(find_installed_folder(arena, &folder));
+    DIR *listing = opendir(folder);
+    TRY(listing != NULL ? arena_defer(arena, close_folder, listing) : EKMAN_OK);
+    for (const struct dirent *entry; listing != NULL && (entry = readdir(listing)) != NULL;) {
+        const char *suffix = strrchr(entry->d_name, '.');
+        char *stem = NULL;
+        if (suffix == NULL || strcmp(suffix, DESCRIPTION_SUFFIX) != 0) {
+            continue;
+        }
+        TRY(text_append(arena, &stem, "%.*s", (int)(suffix - entry->d_name), entry->d_name));
+        if (text_is_one_of(name, stem)) {
+            TRY(text_append(arena, &folder, "/%s", entry->d_name));
+            *path = folder;
+            return EKMAN_OK;
+        }
+        text_offer(&guess, stem);
+    }
+    return FAIL(
+        arena_fault(arena), EKMAN_ERROR_INPUT,
+        "%s: no such file, and not a grid name such as r360x180, global_1, n80, O96 or hpz6%s",
+        name, text_hint(&guess));
+}
+
+static ekman_status open_any(ekman_runtime *runtime, struct arena *owner, const char *name,
+                             struct grid_origin *origin)
+{
+    const char *colon = strrchr(name, ':');
+    char *before_colon = NULL;
+    TRY(text_append(owner, &before_colon, "%.*s", colon != NULL ? (int)(colon - name) : 0, name));
+    if (is_file(name)) {
+        origin->path = name;
+    } else if (is_file(before_colon)) {
+        origin->path = before_colon;
+        origin->choice = colon + 1;
+    }
+    TRY(collective_check_same(runtime, origin->path != NULL, "whether the file exists"));
+
+    if (origin->path == NULL) {
+        TRY(names_create(runtime, owner, name, &origin->grid));
+        TRY(origin->grid == NULL ? find_installed(owner, name, &origin->path) : EKMAN_OK);
+    }
+    return origin->grid == NULL ? open_file(runtime, owner, origin) : EKMAN_OK;
+}
+
+ekman_status open_origin(ekman_runtime *runtime, struct arena *owner, const char *name,
+                         struct grid_origin *origin)
+{
+    *origin = (struct grid_origin){0};
+    TRY(REQUIRE(&runtime->fault, name));
+    const ekman_status status = open_any(runtime, owner, name, origin);
+    return fault_about(&runtime->fault, status, origin->choice != NULL ? origin->path : name);
+}
+
+ekman_status open_chosen(struct grid_origin *origin, const char *crs, struct arena *owner)
+{
+    const struct file_grid *chosen = NULL;
+    if (origin->grid == NULL) {
+        TRY(file_grids_choose(origin->dataset, &origin->grids, origin->choice, &chosen));
+    }
+    if (crs != NULL && (chosen == NULL || !chosen->on_map)) {
+        return open_refuse_crs(arena_fault(owner));
+    }
+    if (chosen == NULL) {
+        return EKMAN_OK;
+    }
+
+    const struct dimension *time;
+    TRY(file_grid_read(chosen, crs, owner, &origin->grid));
+    TRY(file_grid_find_movement(chosen, &time));
+    return time != NULL ? text_append(origin->grid->memory, &origin->grid->summary,
+                                      "; it moves, and this is its first place")
+                        : EKMAN_OK;
+}
+
+ekman_status open_refuse_crs(struct fault *fault)
+{
+    return FAIL(
+        fault, EKMAN_ERROR_ARGUMENT,
+        "--crs is for a NetCDF file whose coordinates are on a map, and this grid needs none");
+}
+
+static ekman_status open_for_caller(ekman_runtime *runtime, const char *name, ekman_grid **grid)
+{
+    struct grid_origin origin;
+    TRY(open_origin(runtime, runtime->scratch, name, &origin));
+    TRY(open_chosen(&origin, NULL, runtime->scratch));
+    *grid = origin.grid;
+    return EKMAN_OK;
+}
+
+ekman_status ekman_grid_open(ekman_runtime *runtime, const char *name, ekman_grid **grid)
+{
+    RETURN_NEW_HANDLE(runtime, grid, open_for_caller(runtime, name, grid));
+}

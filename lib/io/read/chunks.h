@@ -1,0 +1,58 @@
+/* Deflated chunks, passed to and from HDF5 as they are stored, so that libdeflate can code them on
+ * all threads. HDF5 itself is only ever entered by one thread at a time. */
+#ifndef IO_READ_CHUNKS_H
+#define IO_READ_CHUNKS_H
+
+#include "io/read/hyperslab.h"
+
+struct chunks {
+    ekman_runtime *runtime;
+    struct arena *memory;
+    int64_t dataset; /* an HDF5 identifier */
+    int rank;
+    size_t extents[DATASET_MOST_DIMENSIONS];
+    size_t value_size;
+    size_t value_count; /* in one chunk */
+    bool shuffled;
+    struct chunk_coder *coders; /* one for each thread */
+    int thread_count;
+};
+
+/* The HDF5 dataset of a variable in a file that NetCDF has open; negative if there is none. */
+int64_t chunks_open_dataset(const char *real_path, const char *variable_path);
+
+/* Opens such a variable. `*chunks` is null unless it is deflated, with
+ * at most a shuffle before, and in this machine's byte order. */
+ekman_status chunks_open(ekman_runtime *runtime, struct arena *owner, const char *real_path,
+                         const char *variable_path, struct chunks **chunks);
+
+/* Coders alone, for a writer of many variables. They serve whichever HDF5 dataset was selected
+ * last, which stays the caller's. Selecting tells whether it is stored as chunks_open requires. */
+ekman_status chunks_create(ekman_runtime *runtime, struct arena *owner, struct chunks **chunks);
+bool chunks_select(struct chunks *chunks, int64_t dataset);
+
+/* Whether the stored array reaches to the end of a slab. Along an unlimited dimension it may not.
+ */
+bool chunks_cover(const struct chunks *chunks, const struct hyperslab *slab);
+
+/* NetCDF stops HDF5 from printing errors, but a thread-safe HDF5 must be told on every thread. */
+void chunks_silence_thread(void);
+
+/* On any thread. Inflates the chunk that holds `part` into that thread's buffer. Returns null if
+ * the chunk was never written or is stored in some other way, and is best left to NetCDF. */
+const unsigned char *chunks_inflate(const struct chunks *chunks, const struct hyperslab *part);
+
+/* Copies `count` values from an inflated chunk, beginning with number `first`. */
+void chunks_extract(const struct chunks *chunks, const unsigned char *inflated, size_t first,
+                    size_t count, void *values);
+
+/* Writes a slab that is made of whole chunks, each of which is consecutive in `values`. Returns
+ * whether HDF5 took them; a lack of memory is recorded as the runtime's fault. */
+bool chunks_write(const struct chunks *chunks, const struct hyperslab *slab, const void *values,
+                  int level);
+
+/* The same for `count` chunks within the stored array: `parts[i]`, whose values are `values[i]`. */
+bool chunks_write_each(const struct chunks *chunks, const struct hyperslab *parts,
+                       const void *const *values, size_t count, int level);
+
+#endif

@@ -1,0 +1,138 @@
+/* HDF5 tells where the data lie, and the system reads them. */
+#include "io/read/direct_read.h"
+
+#include <fcntl.h>
+#include <hdf5.h>
+#include <unistd.h>
+
+#include "io/read/chunks.h"
+
+enum {
+    LEAST_BYTES = 1 << 22,
+    /* HDF5 1.10 finds a chunk by passing all that come before it, each in about the time that it
+     * takes to read this many bytes. */
+    BYTES_PER_CHUNK_PASSED = 1024,
+};
+
+struct plain_storage {
+    hid_t dataset;
+    int file;
+    size_t value_size;
+    hsize_t lengths[DATASET_MOST_DIMENSIONS];
+    hsize_t extents[DATASET_MOST_DIMENSIONS]; /* of a chunk; a contiguous variable is one */
+    haddr_t address;                          /* if it is contiguous */
+};
+
+/* Addresses are trusted only in the plainest files: no block before HDF5's own, and the kind of
+ * chunk index that NetCDF makes. */
+static bool inspect(struct plain_storage *storage, const struct variable *variable)
+{
+    const hid_t file = H5Iget_file_id(storage->dataset);
+    const hid_t of_file = H5Fget_create_plist(file);
+    const hid_t properties = H5Dget_create_plist(storage->dataset);
+    const hid_t type = H5Dget_type(storage->dataset);
+    const hid_t space = H5Dget_space(storage->dataset);
+    hsize_t user_block = 1;
+    storage->value_size = H5Tget_size(type);
+    bool usable = H5Pget_userblock(of_file, &user_block) >= 0 && user_block == 0 &&
+                  H5Pget_nfilters(properties) == 0 &&
+                  H5Tget_order(type) == H5Tget_order(H5T_NATIVE_INT) &&
+                  H5Sget_simple_extent_dims(space, storage->lengths, NULL) == variable->rank;
+
+    H5D_chunk_index_t index = H5D_CHUNK_IDX_NTYPES;
+    if (H5Pget_layout(properties) == H5D_CHUNKED) {
+        usable = usable &&
+                 H5Pget_chunk(properties, variable->rank, storage->extents) == variable->rank &&
+                 H5Dget_chunk_index_type(storage->dataset, &index) >= 0 &&
+                 index == H5D_CHUNK_IDX_BTREE;
+    } else {
+        H5Sget_simple_extent_dims(space, storage->extents, NULL);
+        storage->address = H5Dget_offset(storage->dataset);
+        usable = usable && storage->address != HADDR_UNDEF;
+    }
+    H5Sclose(space);
+    H5Tclose(type);
+    H5Pclose(properties);
+    H5Pclose(of_file);
+    H5Fclose(file);
+
+    double chunk_bytes = (double)storage->value_size;
+    double chunk_count = 1;
+    for (int k = 0; k < variable->rank && usable; k++) {
+        chunk_bytes *= (double)storage->extents[k];
+        chunk_count *= (double)storage->lengths[k] / (double)storage->extents[k];
+    }
+    return usable && chunk_count * BYTES_PER_CHUNK_PASSED <= chunk_bytes;
+}
+
+static void close_storage(void *subject)
+{
+    const struct plain_storage *storage = subject;
+    H5Dclose(storage->dataset);
+    if (storage->file >= 0) {
+        (void)close(storage->file);
+    }
+}
+
+ekman_status plain_storage_open(const struct variable *variable, struct arena *arena,
+                                struct plain_storage **storage)
+{
+    const struct dataset *dataset = variable->dataset;
+    const struct hyperslab whole = hyperslab_whole(variable);
+    *storage = NULL;
+    if (!dataset->is_hdf5 || variable_is_renamed(variable) ||
+        hyperslab_size(&whole) < LEAST_BYTES / sizeof(double)) {
+        return EKMAN_OK;
+    }
+
+    struct plain_storage *made;
+    TRY(ALLOCATE(arena, made, 1));
+    *made =
+        (struct plain_storage){.dataset = chunks_open_dataset(dataset->real_path, variable->path),
+                               .file = -1,
+                               .address = HADDR_UNDEF};
+    if (made->dataset >= 0) {
+        TRY(arena_defer(arena, close_storage, made));
+        made->file = inspect(made, variable) ? open(dataset->real_path, O_RDONLY | O_CLOEXEC) : -1;
+    }
+    *storage = made->file >= 0 ? made : NULL;
+    return EKMAN_OK;
+}
+
+bool plain_storage_read(const struct plain_storage *storage, const struct hyperslab *piece,
+                        void *values)
+{
+    hsize_t origin[DATASET_MOST_DIMENSIONS];
+    hsize_t offset = 0;
+    bool spans_several = false;
+    for (int k = 0; k < piece->rank; k++) {
+        const hsize_t within = piece->start[k] % storage->extents[k];
+        if (within + piece->count[k] > storage->extents[k] ||
+            piece->start[k] + piece->count[k] > storage->lengths[k] ||
+            (spans_several && piece->count[k] < storage->extents[k])) {
+            return false;
+        }
+        spans_several |= piece->count[k] > 1;
+        origin[k] = piece->start[k] - within;
+        offset = offset * storage->extents[k] + within;
+    }
+
+    haddr_t address = storage->address;
+    if (address == HADDR_UNDEF) {
+        unsigned filters;
+        hsize_t size = 0;
+#pragma omp critical(hdf5)
+        {
+            chunks_silence_thread();
+            if (H5Dget_chunk_info_by_coord(storage->dataset, origin, &filters, &address, &size) <
+                    0 ||
+                size == 0) {
+                address = HADDR_UNDEF;
+            }
+        }
+    }
+    const size_t bytes = hyperslab_size(piece) * storage->value_size;
+    return address != HADDR_UNDEF &&
+           pread(storage->file, values, bytes, (off_t)(address + offset * storage->value_size)) ==
+               (ssize_t)bytes;
+}

@@ -1,0 +1,315 @@
+/* A range of cells is a few hyperslabs. Each is fetched in pieces, as it is stored, and every row
+ * of a piece is decoded straight to its place. */
+#include "io/read/reader.h"
+
+#include <netcdf.h>
+#include <netcdf_filter.h>
+#include <omp.h>
+
+enum {
+    PIECE_BYTES = 1 << 20, /* so that a piece is still in cache when it is decoded */
+    ROW_BLOCK = 2048,
+};
+
+bool horizontal_includes(const struct horizontal *horizontal, const struct dimension *dimension)
+{
+    bool includes = false;
+    for (int k = 0; k < horizontal->rank; k++) {
+        includes |= horizontal->dimensions[k] == dimension;
+    }
+    return includes;
+}
+
+int horizontal_count_in(const struct horizontal *horizontal, const struct variable *variable)
+{
+    int count = 0;
+    for (int k = 0; k < variable->rank; k++) {
+        count += horizontal_includes(horizontal, variable->dimensions[k]);
+    }
+    return count;
+}
+
+/* HDF5's cache only adds a copy where each chunk is read once, and stays allocated for as long as
+ * the file is open. */
+static void drop_cache(void *subject)
+{
+    const struct variable *variable = subject;
+    (void)nc_set_var_chunk_cache(variable->group->id, variable->id, 1, 1, 1);
+}
+
+static ekman_status inspect_storage(struct reader *reader, size_t *extents, bool *filtered)
+{
+    const struct variable *variable = reader->variable;
+    const struct dataset *dataset = variable->dataset;
+    int storage = NC_CONTIGUOUS;
+    size_t filter_count = 0;
+    if (dataset->is_hdf5) {
+        TRY(dataset_check(dataset,
+                          nc_inq_var_chunking(variable->group->id, variable->id, &storage, extents),
+                          variable->path));
+    }
+    if (storage != NC_CHUNKED) {
+        return plain_storage_open(variable, reader->memory, &reader->plain);
+    }
+    TRY(dataset_check(dataset,
+                      nc_inq_var_filter_ids(variable->group->id, variable->id, &filter_count, NULL),
+                      variable->path));
+    *filtered = filter_count > 0;
+
+    if (*filtered) {
+        TRY(arena_defer(reader->memory, drop_cache, (void *)variable));
+        return variable_is_renamed(variable)
+                   ? EKMAN_OK
+                   : chunks_open(dataset->runtime, reader->memory, dataset->real_path,
+                                 variable->path, &reader->chunks);
+    }
+    drop_cache((void *)variable);
+    return plain_storage_open(variable, reader->memory, &reader->plain);
+}
+
+ekman_status reader_open(const struct variable *variable, const struct horizontal *horizontal,
+                         enum decode_purpose purpose, struct arena *owner, struct reader *reader)
+{
+    *reader = (struct reader){.variable = variable, .horizontal = *horizontal};
+    TRY(decode_prepare(variable, purpose, &reader->decoding));
+    TRY(arena_create(owner, &reader->memory));
+    reader->thread_count = variable->dataset->runtime->threads;
+    TRY(ALLOCATE_ZEROED(reader->memory, reader->buffers, reader->thread_count));
+    size_t *extents = reader->piece_extents;
+    bool filtered = false;
+    TRY(inspect_storage(reader, extents, &filtered));
+
+    /* Levels belong together if they share a compressed chunk, or lie between a cell and the next.
+     */
+    bool within_cell = false;
+    for (int k = 0; k < variable->rank; k++) {
+        const size_t length = (size_t)variable->dimensions[k]->length;
+        extents[k] = filtered ? extents[k] : 1;
+        if (horizontal_includes(horizontal, variable->dimensions[k])) {
+            within_cell = true;
+        } else {
+            reader->level_extents[reader->levels.rank] = MAX(filtered      ? MIN(extents[k], length)
+                                                             : within_cell ? length
+                                                                           : 1,
+                                                             1);
+            reader->levels.count[reader->levels.rank++] = length;
+        }
+    }
+    return EKMAN_OK;
+}
+
+/* A hyperslab of the variable, and where in the field each of its values goes. */
+struct request {
+    struct hyperslab slab;
+    size_t strides[DATASET_MOST_DIMENSIONS];
+    char *first;
+    ekman_type type;
+};
+
+static void decode_row(const struct reader *reader, const struct request *request,
+                       const void *stored, bool is_chunk, size_t from, size_t to, size_t count,
+                       size_t stride)
+{
+    char *values = request->first + to * field_value_size(request->type);
+    if (!is_chunk) {
+        decode_values(&reader->decoding, (const char *)stored + from * reader->decoding.size, count,
+                      values, request->type, stride);
+        return;
+    }
+    for (size_t done = 0; done < count; done += ROW_BLOCK) {
+        double extracted[ROW_BLOCK];
+        const size_t length = MIN(ROW_BLOCK, count - done);
+        chunks_extract(reader->chunks, stored, from + done, length, extracted);
+        decode_values(&reader->decoding, extracted, length,
+                      values + done * stride * field_value_size(request->type), request->type,
+                      stride);
+    }
+}
+
+/* Decodes a piece that lies in `stored`: either alone, or within its whole chunk. */
+static void decode_piece(const struct reader *reader, const struct request *request,
+                         const struct hyperslab *piece, const void *stored, bool is_chunk)
+{
+    const size_t *extents = is_chunk ? reader->chunks->extents : piece->count;
+
+    /* Dimensions that continue one another on both sides make one long row. */
+    int inner = piece->rank - 1;
+    const size_t stride = request->strides[inner];
+    size_t length = piece->count[inner];
+    while (inner > 0 && piece->count[inner] == extents[inner] &&
+           (request->strides[inner - 1] == length * stride || extents[inner - 1] == 1)) {
+        length *= piece->count[--inner];
+    }
+
+    for (size_t row = 0; row < hyperslab_size(piece) / length; row++) {
+        size_t from = 0;
+        size_t to = 0;
+        size_t stored_stride = 1;
+        size_t rest = row;
+        for (int k = piece->rank - 1; k >= 0; k--) {
+            const size_t step = k < inner ? rest % piece->count[k] : 0;
+            rest /= k < inner ? piece->count[k] : 1;
+            from += (step + (is_chunk ? piece->start[k] % extents[k] : 0)) * stored_stride;
+            to += (step + piece->start[k] - request->slab.start[k]) * request->strides[k];
+            stored_stride *= extents[k];
+        }
+        decode_row(reader, request, stored, is_chunk, from, to, length, stride);
+    }
+}
+
+static ekman_status fetch(const struct reader *reader, const struct hyperslab *piece, void *stored)
+{
+    const struct variable *variable = reader->variable;
+    if (reader->plain != NULL && plain_storage_read(reader->plain, piece, stored)) {
+        return EKMAN_OK;
+    }
+    int result;
+#pragma omp critical(hdf5)
+    {
+        chunks_silence_thread();
+        result = nc_get_vara(variable->group->id, variable->id, piece->start, piece->count, stored);
+    }
+    return dataset_check(variable->dataset, result, variable->path);
+}
+
+/* Where a piece goes, if its values can be fetched to there and decoded in place; else null. */
+static void *place_of(const struct reader *reader, const struct request *request,
+                      const struct hyperslab *piece)
+{
+    size_t inner = 1;
+    size_t offset = 0;
+    for (int k = piece->rank - 1; k >= 0; k--) {
+        if (piece->count[k] > 1 && request->strides[k] != inner) {
+            return NULL;
+        }
+        inner *= piece->count[k];
+        offset += (piece->start[k] - request->slab.start[k]) * request->strides[k];
+    }
+    const size_t size = field_value_size(request->type);
+    return reader->decoding.size == size ? request->first + offset * size : NULL;
+}
+
+static ekman_status read_piece(const struct reader *reader, const struct request *request,
+                               const struct hyperslab *piece, bool is_chunk)
+{
+    const unsigned char *inflated = is_chunk ? chunks_inflate(reader->chunks, piece) : NULL;
+    if (inflated != NULL) {
+        decode_piece(reader, request, piece, inflated, true);
+        return EKMAN_OK;
+    }
+    void *stored = place_of(reader, request, piece);
+    if (stored == NULL) {
+        byte_list *buffer = &reader->buffers[omp_get_thread_num()];
+        TRY(LIST_RESERVE(reader->memory, *buffer, hyperslab_size(piece) * reader->decoding.size));
+        stored = buffer->items;
+    }
+    TRY(fetch(reader, piece, stored));
+    decode_piece(reader, request, piece, stored, false);
+    return EKMAN_OK;
+}
+
+/* While one thread fetches a piece, the others decode theirs. */
+static ekman_status read_request(const struct reader *reader, const struct request *request)
+{
+    ekman_runtime *runtime = reader->variable->dataset->runtime;
+    const bool direct = reader->chunks != NULL && chunks_cover(reader->chunks, &request->slab);
+    size_t extents[DATASET_MOST_DIMENSIONS];
+    for (int k = 0; k < request->slab.rank; k++) {
+        extents[k] = reader->piece_extents[k];
+    }
+    if (!direct) {
+        hyperslab_grow_tile(&request->slab, PIECE_BYTES / reader->decoding.size, extents);
+    }
+    const size_t piece_count = hyperslab_tile_count(&request->slab, extents);
+    const int64_t work = (int64_t)hyperslab_size(&request->slab) * (direct ? 4 : 1);
+    const int threads = MIN(runtime_threads_for(runtime, work), reader->thread_count);
+
+#pragma omp parallel for schedule(dynamic) num_threads((int)MIN((size_t)threads, piece_count))
+    for (size_t number = 0; number < piece_count; number++) {
+        const struct hyperslab piece = hyperslab_tile(&request->slab, extents, number);
+        (void)read_piece(reader, request, &piece, direct); /* the fault keeps a failure */
+    }
+    return runtime->fault.status;
+}
+
+/* Sets the horizontal part of a request to the largest hyperslab of cells that begins at `first`
+ * and has at most `count`, and returns how many it has. */
+static int64_t take_cells(const struct reader *reader, int64_t first, int64_t count,
+                          size_t cell_stride, struct request *request)
+{
+    int64_t taken = 1;
+    int64_t inner = 1;
+    bool whole = true;
+    for (int h = reader->horizontal.rank - 1; h >= 0; h--) {
+        const struct dimension *dimension = reader->horizontal.dimensions[h];
+        const int k = variable_position(reader->variable, dimension);
+        const int64_t start = first / inner % dimension->length;
+        const int64_t length = whole ? CLAMP(count / inner, 1, dimension->length - start) : 1;
+        request->slab.start[k] = (size_t)start;
+        request->slab.count[k] = (size_t)length;
+        request->strides[k] = (size_t)inner * cell_stride;
+        whole = whole && length == dimension->length;
+        taken *= length;
+        inner *= dimension->length;
+    }
+    return taken;
+}
+
+ekman_status reader_read(const struct reader *reader, const struct hyperslab *levels,
+                         struct run cells, const struct field *field)
+{
+    const struct variable *variable = reader->variable;
+    struct request request = {.slab.rank = variable->rank, .type = field->type};
+    size_t level_stride = field->level_stride;
+    for (int k = variable->rank - 1, level = levels->rank - 1; k >= 0; k--) {
+        if (!horizontal_includes(&reader->horizontal, variable->dimensions[k])) {
+            request.slab.start[k] = levels->start[level];
+            request.slab.count[k] = levels->count[level];
+            request.strides[k] = level_stride;
+            level_stride *= levels->count[level--];
+        }
+    }
+
+    for (int64_t done = 0; done < cells.count && hyperslab_size(levels) > 0;) {
+        request.first =
+            (char *)field->values + field_offset(field, done, 0) * field_value_size(field->type);
+        done += take_cells(reader, cells.first + done, cells.count - done, field->cell_stride,
+                           &request);
+        TRY(read_request(reader, &request));
+    }
+    return EKMAN_OK;
+}
+
+ekman_status reader_read_cells(const struct variable *variable, const struct horizontal *horizontal,
+                               struct run cells, double *values)
+{
+    struct reader reader;
+    TRY(reader_open(variable, horizontal, DECODE_COORDINATES, variable->dataset->runtime->scratch,
+                    &reader));
+    const struct field field = field_view(values, EKMAN_DOUBLE, (int)hyperslab_size(&reader.levels),
+                                          EKMAN_LEVELS_FASTEST, cells.count);
+    TRY(reader_read(&reader, &reader.levels, cells, &field));
+    arena_destroy(reader.memory);
+    return EKMAN_OK;
+}
+
+ekman_status reader_read_all(const struct variable *variable, struct arena *arena,
+                             const double **values)
+{
+    double size = 1;
+    for (int k = 0; k < variable->rank; k++) {
+        size *= (double)variable->dimensions[k]->length;
+    }
+    if (variable->rank == 0 || size > 2.0 * AXIS_MOST_CELLS) {
+        return FAIL(arena_fault(arena), EKMAN_ERROR_INPUT,
+                    "%s: %s has %.0f values, and cannot be an axis", variable->dataset->path,
+                    variable->path, size);
+    }
+
+    double *read;
+    TRY(ALLOCATE(arena, read, size));
+    *values = read;
+    const struct horizontal first = {1, {variable->dimensions[0]}};
+    const struct run all = {0, size > 0 ? (int32_t)first.dimensions[0]->length : 0, 0};
+    return reader_read_cells(variable, &first, all, read);
+}

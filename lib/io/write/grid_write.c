@@ -1,0 +1,266 @@
+/* Coordinates go through a sink like any field, one variable at a time. */
+#include "io/write/grid_write.h"
+
+#include <string.h>
+
+#include "grid/create/crs.h"
+
+enum quantity {
+    QUANTITY_LON,
+    QUANTITY_LAT,
+    QUANTITY_CORNER_LON,
+    QUANTITY_CORNER_LAT,
+    QUANTITY_MASK,
+    QUANTITY_AREA,
+};
+
+static void describe_cell(const ekman_grid *grid, int32_t position, enum quantity quantity,
+                          int width, double *values)
+{
+    double places[2][POLYGON_MOST_CORNERS];
+    if (quantity == QUANTITY_MASK) {
+        const bool usable = grid->zonal != NULL || grid->mesh.roles[position] != 0;
+        values[0] =
+            usable && !(distribution_flags(grid->distribution, position) & EKMAN_CELL_MASKED);
+    } else if (quantity == QUANTITY_AREA) {
+        values[0] = grid_area(grid, position);
+    } else {
+        /* Bare points are written as their own corners, where a layout must have some. */
+        const bool has_corners = quantity >= QUANTITY_CORNER_LON && grid_corner_count(grid) > 0;
+        (has_corners ? grid_corners : grid_centre)(grid, position, places[0], places[1]);
+        for (int k = 0; k < width; k++) {
+            values[k] = places[quantity % 2][has_corners ? k : 0];
+        }
+    }
+}
+
+static ekman_status write_quantity(struct sink *sink, const ekman_grid *grid,
+                                   enum quantity quantity, struct sink_variable *variable)
+{
+    const int width = MAX(variable->trailing, 1);
+    double *values;
+    TRY(ALLOCATE(sink->memory, values, (int64_t)sink->count * width));
+#pragma omp parallel for num_threads(runtime_threads_for(grid->runtime, 10 * (int64_t)sink->count))
+    for (int32_t position = 0; position < sink->count; position++) {
+        describe_cell(grid, position, quantity, width, values + (int64_t)position * width);
+    }
+    TRY(sink_write(sink, variable, NULL, EKMAN_DOUBLE, values));
+    sink_finish(variable);
+    arena_free(values);
+    return EKMAN_OK;
+}
+
+ekman_status grid_output_sink(const struct output *output, const ekman_grid *grid,
+                              struct sink **sink)
+{
+    return sink_create(output, grid->distribution,
+                       grid->shape.rank == 2 ? grid->shape.lengths[1] : 0, sink);
+}
+
+struct cf_writer {
+    struct sink *sink;
+    const struct output *output;
+    const ekman_grid *grid;
+    const word_list *taken;
+    struct coordinates *coordinates;
+};
+
+/* `name`, with as many underscores after it as make it new. The runtime records a failure. */
+static const char *free_name(const struct cf_writer *writer, const char *name, const char *suffix)
+{
+    char *candidate = NULL;
+    bool sound = text_append(writer->output->memory, &candidate, "%s%s", name, suffix) == EKMAN_OK;
+    for (size_t i = 0; i < writer->taken->count && sound;) {
+        const bool is_taken = strcmp(writer->taken->items[i], candidate) == 0;
+        sound = !is_taken || text_append(writer->output->memory, &candidate, "_") == EKMAN_OK;
+        i = is_taken ? 0 : i + 1;
+    }
+    return sound ? candidate : name;
+}
+
+static void label(const struct output *output, struct output_item item, const char *standard_name,
+                  const char *units, const char *axis)
+{
+    output_text(output, item, "standard_name", standard_name);
+    output_text(output, item, "long_name", standard_name);
+    output_text(output, item, "units", units);
+    output_text(output, item, "axis", axis);
+}
+
+static const char *const SHORT_NAMES[] = {"lon", "lat"};
+static const char *const STANDARD_NAMES[] = {"longitude", "latitude"};
+static const char *const UNITS[] = {"degrees_east", "degrees_north"};
+static const char *const AXES[] = {"X", "Y"};
+
+static void write_axes(const struct cf_writer *writer)
+{
+    const struct output *output = writer->output;
+    const int group = writer->coordinates->group;
+    const int pair = output_dimension(output, group, free_name(writer, "nv", ""), 2);
+    for (int which = 0; which < 2; which++) {
+        const struct axis *axis =
+            which == 0 ? &writer->grid->zonal->lon : &writer->grid->zonal->lat;
+        const char *name = free_name(writer, SHORT_NAMES[which], "");
+        const char *bounds_name = free_name(writer, name, "_bnds");
+        const int dimensions[] = {output_dimension(output, group, name, axis->count), pair};
+        writer->coordinates->dimensions[1 - which] = dimensions[0];
+
+        const struct output_item centres =
+            output_variable(output, group, name, OUTPUT_DOUBLE, 1, dimensions);
+        label(output, centres, STANDARD_NAMES[which], UNITS[which], AXES[which]);
+        output_text(output, centres, "bounds", bounds_name);
+        const struct output_item bounds =
+            output_variable(output, group, bounds_name, OUTPUT_DOUBLE, 2, dimensions);
+        output_values(output, centres, axis->centres);
+        output_values(output, bounds, axis->bounds);
+    }
+}
+
+static void write_mapping(const struct cf_writer *writer)
+{
+    const attribute_list *attributes = &writer->grid->mapping.attributes;
+    writer->coordinates->mapping =
+        free_name(writer, crs_is_rotated_pole(attributes) ? "rotated_pole" : "crs", "");
+    const struct output_item item =
+        output_variable(writer->output, writer->coordinates->group, writer->coordinates->mapping,
+                        OUTPUT_INT, 0, NULL);
+    for (size_t i = 0; i < attributes->count; i++) {
+        const struct attribute *attribute = &attributes->items[i];
+        const bool is_count = strcmp(attribute->name, "healpix_nside") == 0;
+        if (attribute->name[0] == '_') {
+            continue;
+        }
+        if (attribute->text != NULL) {
+            output_text(writer->output, item, attribute->name, attribute->text);
+        } else {
+            output_numbers(writer->output, item, attribute->name,
+                           is_count ? OUTPUT_INT : OUTPUT_DOUBLE, attribute->count,
+                           attribute->numbers);
+        }
+    }
+    output_values(writer->output, item, &(double){0});
+}
+
+static void write_dimensions(const struct cf_writer *writer)
+{
+    static const char *const NAMES[2][2] = {{"x", "y"}, {"rlon", "rlat"}};
+    static const char *const ON_MAP[2][2] = {{"projection_x_coordinate", "projection_y_coordinate"},
+                                             {"grid_longitude", "grid_latitude"}};
+    struct coordinates *coordinates = writer->coordinates;
+    const struct grid_mapping *mapping = &writer->grid->mapping;
+    const bool rotated = crs_is_rotated_pole(&mapping->attributes);
+    if (coordinates->rank == 1) {
+        coordinates->dimensions[0] = output_dimension(
+            writer->output, coordinates->group, free_name(writer, "cell", ""), writer->sink->size);
+    }
+    for (int which = 1; which >= 0 && coordinates->rank == 2; which--) {
+        const char *name = free_name(writer, NAMES[rotated][which], "");
+        int *dimension = &coordinates->dimensions[1 - which];
+        *dimension = output_dimension(writer->output, coordinates->group, name,
+                                      writer->grid->shape.lengths[1 - which]);
+        if (mapping->x != NULL) {
+            const struct output_item axis = output_variable(writer->output, coordinates->group,
+                                                            name, OUTPUT_DOUBLE, 1, dimension);
+            label(writer->output, axis, ON_MAP[rotated][which],
+                  rotated ? "degrees" : mapping->units, AXES[which]);
+            output_values(writer->output, axis, which == 0 ? mapping->x : mapping->y);
+        }
+    }
+}
+
+static ekman_status write_cells(const struct cf_writer *writer, int deflate)
+{
+    const struct output *output = writer->output;
+    struct coordinates *coordinates = writer->coordinates;
+    const int corner_count = grid_corner_count(writer->grid);
+    struct sink_variable centres = {
+        .group = coordinates->group,
+        .type = OUTPUT_DOUBLE,
+        .deflate = deflate,
+        .rank = coordinates->rank,
+        .dimensions = {coordinates->dimensions[0], coordinates->dimensions[1]}};
+    struct sink_variable corners = centres;
+    corners.trailing = corner_count;
+    if (corner_count > 0) {
+        corners.dimensions[corners.rank++] = output_dimension(
+            output, coordinates->group, free_name(writer, "vertices", ""), corner_count);
+    }
+
+    char *auxiliary = NULL;
+    for (int which = 0; which < 2; which++) {
+        centres.name = free_name(writer, SHORT_NAMES[which], "");
+        corners.name = free_name(writer, centres.name, "_bnds");
+        TRY(text_append(output->memory, &auxiliary, "%s%s", which > 0 ? " " : "", centres.name));
+        sink_define(writer->sink, &centres);
+        label(output, centres.item, STANDARD_NAMES[which], UNITS[which], NULL);
+        output_text(output, centres.item, "bounds", corner_count > 0 ? corners.name : NULL);
+        TRY(write_quantity(writer->sink, writer->grid, (enum quantity)(QUANTITY_LON + which),
+                           &centres));
+        if (corner_count > 0) {
+            sink_define(writer->sink, &corners);
+            TRY(write_quantity(writer->sink, writer->grid,
+                               (enum quantity)(QUANTITY_CORNER_LON + which), &corners));
+        }
+    }
+    coordinates->auxiliary = auxiliary;
+    return EKMAN_OK;
+}
+
+ekman_status grid_output_cf(struct sink *sink, const ekman_grid *grid, int group,
+                            const word_list *taken, int deflate, struct coordinates *coordinates)
+{
+    *coordinates = (struct coordinates){.group = group, .rank = sink->row_length > 0 ? 2 : 1};
+    const struct cf_writer writer = {sink, sink->output, grid, taken, coordinates};
+    if (grid->on_axes) {
+        write_axes(&writer);
+        return grid->runtime->fault.status;
+    }
+    write_dimensions(&writer);
+    if (grid->mapping.attributes.count > 0) {
+        write_mapping(&writer);
+    }
+    return write_cells(&writer, deflate);
+}
+
+ekman_status grid_output_flat(const struct output *output, const ekman_grid *grid,
+                              const struct flat_names *names, int *cell_dimension)
+{
+    /* Other tools know one and two dimensions, the fastest first. */
+    const int64_t size = grid->distribution->global_size;
+    const int rank = grid->shape.rank == 2 ? 2 : 1;
+    const double lengths[] = {(double)(rank == 2 ? grid->shape.lengths[1] : size),
+                              (double)grid->shape.lengths[0]};
+    const int width = grid_corner_count(grid) > 0 ? grid_corner_count(grid) : 4;
+    const int dimensions[] = {output_dimension(output, output->root, names->size, size),
+                              output_dimension(output, output->root, names->corners, width),
+                              output_dimension(output, output->root, names->rank, rank)};
+    output_values(output,
+                  output_variable(output, output->root, names->dims,
+                                  lengths[0] > INT32_MAX ? OUTPUT_INT64 : OUTPUT_INT, 1,
+                                  &dimensions[2]),
+                  lengths);
+    *cell_dimension = dimensions[0];
+
+    struct sink *sink;
+    TRY(sink_create(output, grid->distribution, 0, &sink));
+    const char *const variables[] = {names->centre_lon, names->centre_lat, names->corner_lon,
+                                     names->corner_lat, names->mask,       names->area};
+    for (enum quantity quantity = QUANTITY_LON; quantity <= QUANTITY_AREA; quantity++) {
+        const bool of_corners = quantity == QUANTITY_CORNER_LON || quantity == QUANTITY_CORNER_LAT;
+        struct sink_variable variable = {.name = variables[quantity],
+                                         .group = output->root,
+                                         .type =
+                                             quantity == QUANTITY_MASK ? OUTPUT_INT : OUTPUT_DOUBLE,
+                                         .rank = of_corners ? 2 : 1,
+                                         .dimensions = {dimensions[0], dimensions[1]},
+                                         .trailing = of_corners ? width : 0};
+        sink_define(sink, &variable);
+        output_text(output, variable.item, "units",
+                    quantity == QUANTITY_MASK   ? "unitless"
+                    : quantity == QUANTITY_AREA ? "square radians"
+                                                : "degrees");
+        TRY(write_quantity(sink, grid, quantity, &variable));
+    }
+    arena_destroy(sink->memory);
+    return EKMAN_OK;
+}

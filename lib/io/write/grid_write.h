@@ -1,0 +1,45 @@
+/* Writing a grid: as CF coordinates, or as the flat arrays of SCRIP and weight files. */
+#ifndef IO_WRITE_GRID_WRITE_H
+#define IO_WRITE_GRID_WRITE_H
+
+#include "base/text.h"
+#include "grid/cells/grid.h"
+#include "io/write/root_writer.h"
+
+/* A grid's CF coordinates in one group of a file. */
+struct coordinates {
+    int group;
+    int rank;
+    int dimensions[2];
+    const char *auxiliary; /* for a variable's `coordinates` attribute; null if none are needed */
+    const char *mapping;   /* for its `grid_mapping`; likewise */
+};
+
+/* Collective. The sink for fields on a grid. */
+ekman_status grid_output_sink(const struct output *output, const ekman_grid *grid,
+                              struct sink **sink);
+
+/* Collective. Defines and writes them, under names that are not `taken`. */
+ekman_status grid_output_cf(struct sink *sink, const ekman_grid *grid, int group,
+                            const word_list *taken, int deflate, struct coordinates *coordinates);
+
+/* What a layout calls the things that describe a grid. */
+struct flat_names {
+    const char *size;
+    const char *corners;
+    const char *rank;
+    const char *dims;
+    const char *centre_lon;
+    const char *centre_lat;
+    const char *corner_lon;
+    const char *corner_lat;
+    const char *mask;
+    const char *area;
+    const char *fraction; /* null in a grid file */
+};
+
+/* Collective. Writes all of them but the fraction, and gives the dimension of the cells. */
+ekman_status grid_output_flat(const struct output *output, const ekman_grid *grid,
+                              const struct flat_names *names, int *cell_dimension);
+
+#endif

@@ -1,0 +1,206 @@
+/* Creating a file and defining what is in it. */
+#include "io/write/nc_file.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <hdf5.h>
+#include <netcdf.h>
+#include <netcdf_meta.h>
+#include <string.h>
+#include <time.h>
+
+#include "base/text.h"
+
+#if NC_HAS_PARALLEL4
+#include <netcdf_par.h>
+#else
+#define nc_create_par(path, mode, comm, info, id) ((void)(path), (void)(id), NC_ENOPAR)
+#endif
+
+_Static_assert(OUTPUT_GROUP == NC_GLOBAL && OUTPUT_BYTE == NC_BYTE && OUTPUT_CHAR == NC_CHAR &&
+                   OUTPUT_SHORT == NC_SHORT && OUTPUT_INT == NC_INT && OUTPUT_FLOAT == NC_FLOAT &&
+                   OUTPUT_DOUBLE == NC_DOUBLE && OUTPUT_INT64 == NC_INT64,
+               "these are NetCDF's own numbers");
+
+bool output_is_name(const char *name)
+{
+    const size_t length = strlen(name);
+    const unsigned char first = (unsigned char)name[0];
+    bool allowed = length > 0 && length <= NC_MAX_NAME && name[length - 1] != ' ' &&
+                   (!isascii(first) || isalnum(first) || first == '_');
+    for (size_t i = 0; i < length; i++) {
+        const unsigned char letter = (unsigned char)name[i];
+        allowed &= letter != '/' && !(isascii(letter) && iscntrl(letter));
+    }
+    return allowed;
+}
+
+bool output_is_live(const struct output *output)
+{
+    errno = 0;
+    return output->open && output->runtime->fault.status == EKMAN_OK;
+}
+
+ekman_status output_check(const struct output *output, int result, const char *subject)
+{
+    /* NetCDF reports all of these as an error in HDF5. */
+    const bool from_disk = errno == ENOSPC || errno == EFBIG || errno == EDQUOT || errno == EIO;
+    if (result != NC_NOERR) {
+        fault_record(&output->runtime->fault, EKMAN_ERROR_FILE, "%s: cannot write %s: %s",
+                     output->staging->path, subject,
+                     from_disk ? strerror(errno) : nc_strerror(result));
+    }
+    return output->runtime->fault.status;
+}
+
+static void abandon(void *subject)
+{
+    const struct output *output = subject;
+    if (output->open) {
+        (void)nc_close(output->root);
+    }
+}
+
+void output_start_library(void)
+{
+    /* After a failed write, HDF5's exit handler crashes the process. This turns it off, unless the
+     * program has used HDF5 before and may rely on it. */
+    H5dont_atexit();
+    H5open();
+}
+
+/* A model that links a serial NetCDF puts that in the place of ours, so the library is asked: a
+ * parallel one objects to a mode with two formats, and a serial one to the call itself. */
+bool output_can_be_shared(void)
+{
+    int id;
+    output_start_library();
+    return nc_create_par("", NC_NETCDF4 | NC_64BIT_OFFSET, MPI_COMM_SELF, MPI_INFO_NULL, &id) !=
+           NC_ENOPAR;
+}
+
+static ekman_status create(ekman_runtime *runtime, struct arena *arena,
+                           const struct staging *staging, bool shared, struct output **output)
+{
+    struct output *made;
+    TRY(ALLOCATE(arena, made, 1));
+    *made = (struct output){.runtime = runtime, .memory = arena, .staging = staging};
+    *output = made;
+    if (runtime->rank != 0) {
+        return EKMAN_OK;
+    }
+
+    output_start_library();
+    errno = 0;
+    const int mode = NC_NETCDF4 | NC_NOCLOBBER;
+    TRY(output_check(
+        made,
+        shared ? nc_create_par(staging->temporary, mode, MPI_COMM_SELF, MPI_INFO_NULL, &made->root)
+               : nc_create(staging->temporary, mode, &made->root),
+        "it"));
+    made->open = true;
+    TRY(arena_defer(arena, abandon, made));
+
+    /* Everything that is defined gets written, so filling it first would only write it twice. */
+    int previous;
+    return output_check(made, nc_set_fill(made->root, NC_NOFILL, &previous), "it");
+}
+
+ekman_status output_create(ekman_runtime *runtime, struct arena *arena,
+                           const struct staging *staging, struct output **output)
+{
+    return create(runtime, arena, staging, false, output);
+}
+
+ekman_status output_create_shared(ekman_runtime *runtime, struct arena *arena,
+                                  const struct staging *staging, struct output **output)
+{
+    return create(runtime, arena, staging, true, output);
+}
+
+ekman_status output_close(struct output *output)
+{
+    if (!output_is_live(output)) {
+        return output->runtime->fault.status;
+    }
+    output->open = false;
+    return output_check(output, nc_close(output->root), "it");
+}
+
+ekman_status output_commit(struct output *output)
+{
+    TRY(runtime_agree(output->runtime));
+    if (output_is_live(output)) {
+        TRY(output_close(output));
+        TRY(staging_commit(output->staging));
+    }
+    return runtime_agree(output->runtime);
+}
+
+int output_group(const struct output *output, int parent, const char *name)
+{
+    int id = 0;
+    if (output_is_live(output)) {
+        output_check(output, nc_def_grp(parent, name, &id), name);
+    }
+    return id;
+}
+
+int output_dimension(const struct output *output, int group, const char *name, int64_t length)
+{
+    int id = 0;
+    if (output_is_live(output)) {
+        output_check(output, nc_def_dim(group, name, (size_t)length, &id), name);
+    }
+    return id;
+}
+
+struct output_item output_variable(const struct output *output, int group, const char *name,
+                                   int type, int rank, const int *dimensions)
+{
+    struct output_item item = {.group = group};
+    if (output_is_live(output)) {
+        output_check(output, nc_def_var(group, name, type, rank, dimensions, &item.id), name);
+    }
+    return item;
+}
+
+void output_text(const struct output *output, struct output_item item, const char *name,
+                 const char *text)
+{
+    if (text != NULL && output_is_live(output)) {
+        output_check(output, nc_put_att_text(item.group, item.id, name, strlen(text), text), name);
+    }
+}
+
+void output_numbers(const struct output *output, struct output_item item, const char *name,
+                    int type, size_t count, const double *numbers)
+{
+    if (output_is_live(output)) {
+        /* NetCDF counts an infinity as out of range, and stores it all the same. */
+        const int result = nc_put_att_double(item.group, item.id, name, type, count, numbers);
+        output_check(output, result == NC_ERANGE && type == NC_FLOAT ? NC_NOERR : result, name);
+    }
+}
+
+void output_values(const struct output *output, struct output_item item, const double *values)
+{
+    if (output_is_live(output)) {
+        output_check(output, nc_put_var_double(item.group, item.id, values), "coordinates");
+    }
+}
+
+void output_history(const struct output *output, const char *command, const char *earlier)
+{
+    const time_t now = time(NULL);
+    struct tm calendar;
+    char stamp[32] = "";
+    (void)strftime(stamp, sizeof stamp, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &calendar));
+
+    char *history = NULL;
+    const bool has_earlier = earlier != NULL && earlier[0] != '\0';
+    if (text_append(output->memory, &history, "%s: %s%s%s", stamp, command, has_earlier ? "\n" : "",
+                    has_earlier ? earlier : "") == EKMAN_OK) {
+        output_text(output, (struct output_item){output->root, OUTPUT_GROUP}, "history", history);
+    }
+}

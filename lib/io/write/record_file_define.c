@@ -1,0 +1,160 @@
+/* Making the file that a schema describes, without records, under its temporary name. */
+#include <errno.h>
+#include <fcntl.h>
+#include <netcdf.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/numbers.h"
+#include "io/write/record_file.h"
+#include "io/write/disk_space.h"
+
+/* Bytes, and more than HDF5 takes. */
+enum {
+    FILE_OVERHEAD = 8192,
+    OBJECT_OVERHEAD = 2048,
+    ATTRIBUTE_OVERHEAD = 256,
+};
+
+static size_t attributes_size(const attribute_list *attributes)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < attributes->count; i++) {
+        const struct attribute *attribute = &attributes->items[i];
+        size += ATTRIBUTE_OVERHEAD + 2 * strlen(attribute->name) +
+                2 * (attribute->text != NULL ? strlen(attribute->text) : 8 * attribute->count);
+    }
+    return size;
+}
+
+/* HDF5 does not recover from a failure in closing a file, so the disk is tried first. */
+static ekman_status try_disk(const struct records *records, bool shared)
+{
+    const struct schema *schema = records->schema;
+    size_t size = FILE_OVERHEAD + attributes_size(&schema->attributes) +
+                  attributes_size(&records->stamps) +
+                  OBJECT_OVERHEAD * (schema->dimensions.count + schema->variables.count);
+    for (size_t v = 0; v < schema->variables.count; v++) {
+        const struct schema_variable *variable = &schema->variables.items[v];
+        const struct hyperslab shape = schema_shape(schema, variable);
+        const bool stored_now =
+            variable->role == SCHEMA_GIVEN || (shared && !schema_has_records(schema, variable));
+        size += attributes_size(&variable->attributes);
+        size += stored_now ? hyperslab_size(&shape) * schema_value_size(variable->type) : 0;
+    }
+
+    const struct staging *staging = records->staging;
+    const int descriptor = open(staging->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    const bool fits = descriptor >= 0 && room_reserve(descriptor, 0, (int64_t)size);
+    const int error = errno;
+    if (descriptor >= 0) {
+        (void)close(descriptor);
+        (void)unlink(staging->temporary);
+    }
+    return fits ? EKMAN_OK
+                : FAIL(staging->fault, EKMAN_ERROR_FILE, "%s: cannot write it: %s", staging->path,
+                       strerror(error));
+}
+
+static void put_attributes(const struct output *output, struct output_item item,
+                           const attribute_list *attributes)
+{
+    for (size_t i = 0; i < attributes->count; i++) {
+        const struct attribute *attribute = &attributes->items[i];
+        if (attribute->text != NULL) {
+            output_text(output, item, attribute->name, attribute->text);
+        } else {
+            output_numbers(output, item, attribute->name, attribute->type, attribute->count,
+                           attribute->numbers);
+        }
+    }
+}
+
+static void choose_storage(const struct records *records, const struct output *output,
+                           const struct schema_variable *variable, struct output_item item)
+{
+    if (variable->role == SCHEMA_GIVEN || variable->rank == 0 || !output_is_live(output)) {
+        return;
+    }
+    struct slabs slabs = schema_cut(records->schema, variable, records->slab_bytes);
+
+    /* A deflated chunk moves when it is rewritten, which would put synced records at risk. */
+    if (schema_has_records(records->schema, variable) && variable->deflate == 0) {
+        slabs.extents[0] =
+            MAX(RECORDS_SMALL_CHUNK / (hyperslab_size(&slabs.shape) * slabs.value_size), 1);
+    }
+    output_check(output, nc_def_var_chunking(item.group, item.id, NC_CHUNKED, slabs.extents),
+                 variable->name);
+    if (variable->deflate > 0) {
+        output_check(output, nc_def_var_deflate(item.group, item.id, 1, 1, variable->deflate),
+                     variable->name);
+    }
+}
+
+static ekman_status put_given(const struct records *records, const struct output *output,
+                              const struct schema_variable *variable, struct output_item item)
+{
+    if (variable->values != NULL && output_is_live(output)) {
+        output_check(output, nc_put_var_double(item.group, item.id, variable->values),
+                     variable->name);
+    }
+    if (variable->labels.count == 0 || !output_is_live(output)) {
+        return output->runtime->fault.status;
+    }
+
+    const struct hyperslab shape = schema_shape(records->schema, variable);
+    const size_t width = shape.rank > 0 ? shape.count[shape.rank - 1] : 1;
+    char *letters;
+    TRY(ALLOCATE_ZEROED(output->memory, letters, hyperslab_size(&shape)));
+    for (size_t i = 0; i < MIN(variable->labels.count, hyperslab_size(&shape) / width); i++) {
+        const char *label = variable->labels.items[i];
+        memcpy(letters + i * width, label, strnlen(label, width));
+    }
+    return output_check(output, nc_put_var_text(item.group, item.id, letters), variable->name);
+}
+
+static ekman_status define_all(const struct records *records, struct output *output)
+{
+    const struct schema *schema = records->schema;
+    int previous;
+    TRY(output_check(output, nc_set_fill(output->root, NC_FILL, &previous), "it"));
+
+    /* NetCDF numbers dimensions and variables from 0 in their order, as the schema does. */
+    for (size_t d = 0; d < schema->dimensions.count; d++) {
+        const struct schema_dimension *dimension = &schema->dimensions.items[d];
+        (void)output_dimension(output, output->root, dimension->name, dimension->length);
+    }
+    for (size_t v = 0; v < schema->variables.count; v++) {
+        const struct schema_variable *variable = &schema->variables.items[v];
+        const struct output_item item =
+            output_variable(output, output->root, variable->name, (int)variable->type,
+                            variable->rank, variable->dimensions);
+        choose_storage(records, output, variable, item);
+        put_attributes(output, item, &variable->attributes);
+    }
+
+    /* An attribute that is put again takes the later value. */
+    const struct output_item whole = {output->root, OUTPUT_GROUP};
+    put_attributes(output, whole, &records->stamps);
+    put_attributes(output, whole, &schema->attributes);
+
+    for (size_t v = 0; v < schema->variables.count; v++) {
+        TRY(put_given(records, output, &schema->variables.items[v],
+                      (struct output_item){output->root, (int)v}));
+    }
+    return output_close(output);
+}
+
+ekman_status records_define(struct records *records, bool shared)
+{
+    TRY(try_disk(records, shared));
+    struct arena *scratch;
+    TRY(arena_create(records->memory, &scratch));
+    struct output *output;
+    ekman_status status =
+        shared ? output_create_shared(records->runtime, scratch, records->staging, &output)
+               : output_create(records->runtime, scratch, records->staging, &output);
+    status = status == EKMAN_OK ? define_all(records, output) : status;
+    arena_destroy(scratch);
+    return status;
+}

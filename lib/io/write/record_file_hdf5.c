@@ -1,0 +1,35 @@
+/* Reporting HDF5's failures, and asking it how a variable is chunked. */
+#include <errno.h>
+#include <hdf5.h>
+#include <string.h>
+
+#include "io/write/record_file.h"
+
+ekman_status records_refuse(const struct records *records, const char *subject, const char *reason)
+{
+    return FAIL(&records->runtime->fault, EKMAN_ERROR_FILE, "%s: cannot write %s: %s",
+                records->staging->path, subject, reason);
+}
+
+ekman_status records_require(struct records *records, bool done, const char *subject)
+{
+    records->spoilt |= !done;
+    return done ? EKMAN_OK
+                : records_refuse(records, subject, errno != 0 ? strerror(errno) : "HDF5 failed");
+}
+
+struct hyperslab records_chunk_of(int64_t dataset, bool *filtered)
+{
+    const hid_t properties = H5Dget_create_plist(dataset);
+    hsize_t extents[DATASET_MOST_DIMENSIONS];
+    struct hyperslab chunk = {0};
+    if (H5Pget_layout(properties) == H5D_CHUNKED) {
+        chunk.rank = H5Pget_chunk(properties, DATASET_MOST_DIMENSIONS, extents);
+    }
+    for (int k = 0; k < chunk.rank; k++) {
+        chunk.count[k] = extents[k];
+    }
+    *filtered = H5Pget_nfilters(properties) > 0;
+    H5Pclose(properties);
+    return chunk;
+}

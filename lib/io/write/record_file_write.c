@@ -1,0 +1,191 @@
+/* Putting times and slabs into the records of an open file. */
+#include <errno.h>
+#include <float.h>
+#include <hdf5.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "io/write/record_file.h"
+
+/* Makes every variable as long as the record needs, so that one which is left out reads as fill. */
+static ekman_status begin_record(struct records *records, int64_t record)
+{
+    const struct schema *schema = records->schema;
+    records->offset = records->offset >= 0 ? records->offset : records->length;
+    records->latest = MAX(records->latest, record);
+    const int64_t length = records->offset + record + 1;
+    for (size_t v = 0; v < schema->variables.count && length > records->length; v++) {
+        const struct schema_variable *variable = &schema->variables.items[v];
+        if (records->datasets[v] >= 0 && schema_has_records(schema, variable)) {
+            const struct hyperslab shape = schema_shape(schema, variable);
+            hsize_t lengths[DATASET_MOST_DIMENSIONS] = {(hsize_t)length};
+            for (int k = 1; k < shape.rank; k++) {
+                lengths[k] = shape.count[k];
+            }
+            TRY(records_require(records, H5Dset_extent(records->datasets[v], lengths) >= 0,
+                                variable->name));
+        }
+    }
+    records->length = MAX(records->length, length);
+    return EKMAN_OK;
+}
+
+static hid_t native_type(enum output_type type)
+{
+    switch (type) {
+    case OUTPUT_SHORT:
+        return H5T_NATIVE_SHORT;
+    case OUTPUT_INT:
+        return H5T_NATIVE_INT;
+    case OUTPUT_INT64:
+        return H5T_NATIVE_INT64;
+    case OUTPUT_FLOAT:
+        return H5T_NATIVE_FLOAT;
+    case OUTPUT_DOUBLE:
+        return H5T_NATIVE_DOUBLE;
+    default:
+        return H5T_NATIVE_SCHAR;
+    }
+}
+
+/* With null values, a rank takes part in a collective write and adds nothing. */
+static bool put(const struct records *records, hid_t dataset, hid_t type,
+                const struct hyperslab *part, const void *values)
+{
+    hsize_t start[DATASET_MOST_DIMENSIONS] = {0};
+    hsize_t count[DATASET_MOST_DIMENSIONS] = {0};
+    for (int k = 0; k < part->rank; k++) {
+        start[k] = part->start[k];
+        count[k] = part->count[k];
+    }
+    const hid_t in_file = H5Dget_space(dataset);
+    const hid_t in_memory = H5Screate_simple(part->rank, count, NULL);
+    if (values == NULL) {
+        H5Sselect_none(in_file);
+        H5Sselect_none(in_memory);
+    } else if (part->rank > 0) {
+        H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start, NULL, count, NULL);
+    }
+    const bool written = H5Dwrite(dataset, type, in_memory, in_file, records->transfer,
+                                  values != NULL ? values : start) >= 0;
+    const int error = errno;
+    H5Sclose(in_memory);
+    H5Sclose(in_file);
+    errno = error;
+    return written;
+}
+
+/* The first record that is not earlier than `time`, as the file would hold that. */
+static int64_t find_record(const struct records *records, double time)
+{
+    const bool single = records->schema->variables.items[records->clock].type == OUTPUT_FLOAT;
+    const double earliest =
+        time - fabs(time) * (single ? (double)FLT_EPSILON / 2 : 4 * DBL_EPSILON);
+    size_t record = 0;
+    while (record < records->clock_times.count && records->clock_times.items[record] < earliest) {
+        record++;
+    }
+    return (int64_t)record;
+}
+
+static void find_offset(struct records *records, const double *times)
+{
+    const struct schema *schema = records->schema;
+    for (int v = 0; v < records->clock; v++) {
+        const struct hyperslab shape = schema_shape(schema, &schema->variables.items[v]);
+        times += schema->variables.items[v].role == SCHEMA_TIME ? hyperslab_size(&shape) : 0;
+    }
+    records->offset = find_record(records, *times);
+    arena_free(records->clock_times.items);
+    records->clock_times.items = NULL;
+}
+
+ekman_status records_write_times(struct records *records, int64_t record, const double *times)
+{
+    const struct schema *schema = records->schema;
+    if (records->offset < 0 && records->clock >= 0) {
+        find_offset(records, times);
+    }
+    errno = 0;
+    TRY(begin_record(records, record));
+
+    for (size_t v = 0; v < schema->variables.count; v++) {
+        const struct schema_variable *variable = &schema->variables.items[v];
+        if (variable->role != SCHEMA_TIME) {
+            continue;
+        }
+        struct hyperslab part = schema_shape(schema, variable);
+        part.start[0] = (size_t)(records->offset + record);
+        const bool counts =
+            variable->rank == 1 && attributes_find(&variable->attributes, "calendar") == NULL;
+        const double counter = *times + (double)records->offset;
+        const double *values = counts ? &counter : times;
+        TRY(records_require(records,
+                            put(records, records->datasets[v], H5T_NATIVE_DOUBLE, &part,
+                                records->leads ? values : NULL),
+                            variable->name));
+        times += hyperslab_size(&part);
+    }
+    records->unsynced_writes++;
+    return EKMAN_OK;
+}
+
+/* Whether each slab is one chunk, in the stored type, which HDF5 can take as it is. */
+static bool is_direct(const struct records *records, int v, bool *filtered, size_t *chunk_values)
+{
+    const struct schema_variable *variable = &records->schema->variables.items[v];
+    const struct slabs slabs = schema_cut(records->schema, variable, records->slab_bytes);
+    const struct hyperslab chunk = records_chunk_of(records->datasets[v], filtered);
+    const hid_t type = H5Dget_type(records->datasets[v]);
+    const bool native = H5Tequal(type, native_type(variable->type)) > 0;
+    H5Tclose(type);
+    *chunk_values = hyperslab_size(&chunk);
+    return records->sharers == 0 && native && chunk.rank > 0 &&
+           memcmp(chunk.count, slabs.extents, sizeof slabs.extents) == 0;
+}
+
+static bool put_chunk(hid_t stored, const struct hyperslab *part, size_t bytes, const void *values)
+{
+    hsize_t origin[DATASET_MOST_DIMENSIONS];
+    for (int k = 0; k < part->rank; k++) {
+        origin[k] = part->start[k];
+    }
+    return H5Dwrite_chunk(stored, H5P_DEFAULT, 0, origin, bytes, values) >= 0;
+}
+
+ekman_status records_write(struct records *records, struct chunks *coders,
+                           const struct slab_batch *batch)
+{
+    const struct schema_variable *variable = &records->schema->variables.items[batch->variable];
+    const hid_t dataset = records->datasets[batch->variable];
+    errno = 0;
+    if (schema_has_records(records->schema, variable)) {
+        TRY(begin_record(records, batch->record));
+        for (size_t i = 0; i < batch->count; i++) {
+            batch->parts[i].start[0] = (size_t)(records->offset + batch->record);
+        }
+    }
+    records->unsynced_writes += (int64_t)batch->count * MAX(records->sharers, 1);
+
+    bool filtered;
+    size_t chunk_values;
+    const bool direct = is_direct(records, batch->variable, &filtered, &chunk_values);
+    if (direct && filtered && chunks_select(coders, dataset)) {
+        return records_require(records,
+                               chunks_write_each(coders, batch->parts, batch->values, batch->count,
+                                                 MAX(variable->deflate, 1)),
+                               variable->name);
+    }
+    for (size_t i = 0; i < batch->count; i++) {
+        const struct hyperslab *part = &batch->parts[i];
+        const size_t bytes = chunk_values * schema_value_size(variable->type);
+        TRY(records_require(
+            records,
+            direct && !filtered && hyperslab_size(part) == chunk_values
+                ? put_chunk(dataset, part, bytes, batch->values[i])
+                : put(records, dataset, native_type(variable->type), part, batch->values[i]),
+            variable->name));
+    }
+    return EKMAN_OK;
+}

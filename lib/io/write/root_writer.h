@@ -1,0 +1,57 @@
+/* Writing distributed fields. Copy plans bring them to the first rank a window of cells at a time,
+ * so that it never holds much more than its own share. */
+#ifndef IO_WRITE_ROOT_WRITER_H
+#define IO_WRITE_ROOT_WRITER_H
+
+#include "io/read/chunks.h"
+#include "io/write/nc_file.h"
+#include "plan/plan.h"
+
+struct sink_window {
+    struct run cells;
+    const ekman_plan *plan; /* null if this rank has just those cells, in order */
+};
+
+struct sink {
+    const struct output *output;
+    struct arena *memory;
+    int32_t count; /* of this rank's cells */
+    int64_t size;
+    int64_t row_length;  /* the cells are written as rows of this many, or as one list if 0 */
+    int64_t chunk_cells; /* whole rows */
+    LIST(struct sink_window) windows;
+    LIST(char) buffer;
+};
+
+/* Collective. Masked cells are written like the others, and cells without an owner as NaN. */
+ekman_status sink_create(const struct output *output, const ekman_distribution *distribution,
+                         int64_t row_length, struct sink **sink);
+
+/* A variable with `leading` dimensions before the sink's own one or two, or one after them. */
+struct sink_variable {
+    const char *name;
+    int group;
+    int type;
+    int deflate;
+    int rank;
+    int dimensions[DATASET_MOST_DIMENSIONS];
+    struct hyperslab leading; /* whole */
+    int trailing;             /* the length of the last dimension, if that is not the sink's */
+
+    /* Set by sink_define. */
+    struct output_item item;
+    bool direct; /* its chunks are deflated here */
+    struct chunks *chunks;
+};
+
+void sink_define(const struct sink *sink, struct sink_variable *variable);
+
+/* Collective. Writes the part `leading`, or the only one if that is null. The levels of `values`
+ * are slowest, or fastest if they are the trailing dimension. */
+ekman_status sink_write(struct sink *sink, struct sink_variable *variable,
+                        const struct hyperslab *leading, ekman_type type, const void *values);
+
+/* Frees what writing a variable took. */
+void sink_finish(struct sink_variable *variable);
+
+#endif
