@@ -4,7 +4,7 @@
 #define MODEL_GANGWAY_H
 
 #include "model/survey.h"
-#include "weights/remap.h"
+#include "remap/remap.h"
 
 struct gangway {
     struct arena *memory; /* of the next four */

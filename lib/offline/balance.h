@@ -3,7 +3,7 @@
 #define OFFLINE_BALANCE_H
 
 #include "offline/job.h"
-#include "weights/remap.h"
+#include "remap/remap.h"
 
 /* The first level of a field before and after, with the coverage of each target. */
 struct first_slice {

@@ -7,7 +7,7 @@
 #include "offline/inventory.h"
 #include "offline/slice.h"
 #include "plan/exchange.h"
-#include "weights/remap.h"
+#include "remap/remap.h"
 
 enum {
     DEFAULT_WIDTH = 1000

@@ -4,7 +4,7 @@
 #include "io/weight_file/weight_file.h"
 #include "offline/stream.h"
 #include "offline/vectors.h"
-#include "weights/remap.h"
+#include "remap/remap.h"
 
 struct regridding {
     const ekman_job *job;

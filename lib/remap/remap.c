@@ -1,5 +1,5 @@
 /* Plans and exchanges for the fields of files. */
-#include "weights/remap.h"
+#include "remap/remap.h"
 
 static ekman_status plan_twins(struct remap *remap)
 {

@@ -1,6 +1,6 @@
 /* All that takes slices from one source grid to the target. NaN is the missing value throughout. */
-#ifndef WEIGHTS_REMAP_H
-#define WEIGHTS_REMAP_H
+#ifndef REMAP_REMAP_H
+#define REMAP_REMAP_H
 
 #include "grid/connect/basis.h"
 #include "weights/fill.h"
