@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/numbers.h"
-#include "config/markup.h"
+#include "config/xml.h"
 #include "config/store.h"
 
 enum {

@@ -2,7 +2,7 @@
  * includes is the input again. */
 #include <string.h>
 
-#include "config/mend.h"
+#include "config/xml_lenient.h"
 #include "fuzz/fuzz.h"
 #include "offline/config_check.h"
 

@@ -1,6 +1,6 @@
 /* Mends harmless faults in XML before it is parsed. Whatever else is wrong is left for the parser
  * to report. */
-#include "config/mend.h"
+#include "config/xml_lenient.h"
 
 #include <ctype.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 /* One XML file as elements, attributes and text, with their lines. All that calls libxml2 is
  * behind this. It reads no other file, and prints nothing. */
-#ifndef CONFIG_MARKUP_H
-#define CONFIG_MARKUP_H
+#ifndef CONFIG_XML_H
+#define CONFIG_XML_H
 
 #include "base/arena.h"
 

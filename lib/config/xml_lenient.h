@@ -1,6 +1,6 @@
 /* Mends what XIOS's parser lets pass and can mean only one thing, so that a strict one reads it. */
-#ifndef CONFIG_MEND_H
-#define CONFIG_MEND_H
+#ifndef CONFIG_XML_LENIENT_H
+#define CONFIG_XML_LENIENT_H
 
 #include "base/arena.h"
 

@@ -1,12 +1,12 @@
 /* Reads XML through libxml2's event interface, which knows the line of each event and builds no
  * entities. */
-#include "config/markup.h"
+#include "config/xml.h"
 
 #include <libxml/parser.h>
 #include <libxml/xmlerror.h>
 #include <string.h>
 
-#include "config/mend.h"
+#include "config/xml_lenient.h"
 #include "config/tree.h"
 
 static const char BLANKS[] = " \t\r\n";
