@@ -3,7 +3,7 @@
 #define COUPLE_COUPLING_H
 
 #include "ekman/basis.h"
-#include "flow/schedule.h"
+#include "flow/time/schedule.h"
 #include "weights/method.h"
 
 enum side {

@@ -6,7 +6,7 @@
 
 #include "comm/collective.h"
 #include "comm/sparse_exchange.h"
-#include "flow/weight_store.h"
+#include "flow/transform/weight_store.h"
 #include "weights/fill.h"
 #include "weights/flatten.h"
 

@@ -3,7 +3,7 @@
 #define COUPLE_FERRY_H
 
 #include "couple/coupling.h"
-#include "flow/element.h"
+#include "flow/element/element.h"
 #include "plan/plan.h"
 
 /* The ways in which values cross, in the order in which they land. */

@@ -5,8 +5,8 @@
 #include "comm/collective.h"
 #include "couple/budget.h"
 #include "couple/connection.h"
-#include "flow/domain.h"
-#include "flow/recipe.h"
+#include "flow/element/domain.h"
+#include "flow/graph/build.h"
 
 /* Without a model, `*field` is null for one that only a model can define. */
 ekman_status port_find_field(const struct port *port, const char *id, struct config_node **field)

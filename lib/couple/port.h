@@ -3,7 +3,7 @@
 #define COUPLE_PORT_H
 
 #include "couple/timetable.h"
-#include "flow/graph.h"
+#include "flow/graph/graph.h"
 #include "grid/connect/basis.h"
 #include "io/write/restart_file.h"
 #include "weights/fill.h"

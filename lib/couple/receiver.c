@@ -11,7 +11,7 @@
 #include "couple/connection.h"
 #include "couple/coupler.h"
 #include "couple/watch.h"
-#include "flow/recipe.h"
+#include "flow/graph/build.h"
 
 enum {
     NO_RESULT = TIMETABLE_INITIAL - 1,

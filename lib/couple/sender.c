@@ -7,7 +7,7 @@
 #include "couple/budget.h"
 #include "couple/connection.h"
 #include "couple/watch.h"
-#include "flow/recipe.h"
+#include "flow/graph/build.h"
 
 int64_t sender_oldest(const struct port *port)
 {

@@ -5,7 +5,7 @@
 #include <xxhash.h>
 
 #include "comm/collective.h"
-#include "flow/recipe.h"
+#include "flow/graph/build.h"
 #include "model/contents.h"
 
 ekman_status blueprint_create(struct graph *graph, struct ports *ports, output_files *files)

@@ -5,11 +5,11 @@
 #include <stdlib.h>
 
 #include "comm/collective.h"
-#include "flow/axis.h"
-#include "flow/naming.h"
-#include "flow/node_query.h"
-#include "flow/origin.h"
-#include "flow/transformation.h"
+#include "flow/element/axis.h"
+#include "flow/resolve/grid_ref.h"
+#include "flow/element/node_query.h"
+#include "flow/element/domain_source.h"
+#include "flow/transform/kind.h"
 
 /* The node that is to take what a slot's element lacks; null if that is cut from another. */
 static struct config_node *find_taker(const struct atlas *atlas, const struct slot *slot)

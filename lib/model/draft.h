@@ -3,7 +3,7 @@
 #ifndef MODEL_DRAFT_H
 #define MODEL_DRAFT_H
 
-#include "flow/space.h"
+#include "flow/element/field_grid.h"
 #include "grid/connect/topology.h"
 #include "io/write/schema_check.h"
 

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "flow/recipe.h"
-#include "flow/step.h"
+#include "flow/graph/build.h"
+#include "flow/graph/step.h"
 #include "model/context.h"
 
 static ekman_status find_field(const ekman_context *context, const char *field,

@@ -5,8 +5,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "flow/atlas.h"
-#include "flow/node_query.h"
+#include "flow/element/registry.h"
+#include "flow/element/node_query.h"
 
 /* Relative; coordinates may have been floats. */
 static const double SAME_VALUE = 1e-6;

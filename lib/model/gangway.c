@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "comm/collective.h"
-#include "flow/atlas.h"
-#include "flow/domain.h"
+#include "flow/element/registry.h"
+#include "flow/element/domain.h"
 #include "grid/cells/fingerprint.h"
 #include "model/way.h"
 

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "flow/recipe.h"
+#include "flow/graph/build.h"
 
 /* Null unless it stands on the element itself. */
 static const struct config_value *own_value(const struct config_node *node, const char *name)

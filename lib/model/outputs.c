@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "flow/recipe.h"
+#include "flow/graph/build.h"
 
 /* XIOS's defaults. */
 enum {

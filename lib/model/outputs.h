@@ -2,7 +2,7 @@
 #ifndef MODEL_OUTPUTS_H
 #define MODEL_OUTPUTS_H
 
-#include "flow/graph.h"
+#include "flow/graph/graph.h"
 
 struct output_field {
     const struct config_node *field;

@@ -2,7 +2,7 @@
 #ifndef MODEL_RESTART_H
 #define MODEL_RESTART_H
 
-#include "flow/graph.h"
+#include "flow/graph/graph.h"
 #include "io/write/restart_file.h"
 
 enum {

@@ -1,8 +1,8 @@
 /* Scalars cross a gangway as they are, and vectors as three Cartesian components. */
 #include "model/route.h"
 
-#include "flow/atlas.h"
-#include "flow/domain.h"
+#include "flow/element/registry.h"
+#include "flow/element/domain.h"
 #include "io/cf/vector_component.h"
 
 enum {

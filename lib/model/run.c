@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "comm/collective.h"
-#include "flow/step.h"
+#include "flow/graph/step.h"
 #include "model/blueprint.h"
 #include "model/context.h"
 #include "model/restart.h"

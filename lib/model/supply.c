@@ -1,7 +1,7 @@
 /* Holding the records that a step needs, and handing their values to the graph. */
 #include <string.h>
 
-#include "flow/recipe.h"
+#include "flow/graph/build.h"
 #include "model/completion.h"
 #include "model/supply_state.h"
 

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "comm/collective.h"
-#include "flow/atlas.h"
+#include "flow/element/registry.h"
 #include "grid/cells/fingerprint.h"
 #include "model/completion.h"
 #include "model/paths.h"

@@ -4,9 +4,9 @@
 #include <math.h>
 
 #include "comm/collective.h"
-#include "flow/atlas.h"
-#include "flow/domain.h"
-#include "flow/node_query.h"
+#include "flow/element/registry.h"
+#include "flow/element/domain.h"
+#include "flow/element/node_query.h"
 
 /* Degrees by which one place may differ from itself: files often have coordinates as floats. */
 static const double SAME_PLACE = 1e-4;

@@ -1,0 +1,257 @@
+/* Axes and scalars from their attributes. */
+#include "flow/element/axis.h"
+
+#include <inttypes.h>
+
+#include "comm/collective.h"
+#include "grid/cells/fingerprint.h"
+#include "plan/exchange.h"
+
+static int64_t count_of(const struct config_value *value)
+{
+    return value == NULL ? 0 : MAX(value->count, (int64_t)value->words.count);
+}
+
+static int64_t stated_length(const struct config_node *node)
+{
+    const int64_t listed =
+        MAX(count_of(config_get(node, "value")), count_of(config_get(node, "label")));
+    const bool is_partial = config_get(node, "n") != NULL || config_get(node, "index") != NULL;
+    return config_integer(node, "n_glo", is_partial ? 0 : listed);
+}
+
+bool axis_has_length(const struct config_node *node)
+{
+    return config_get(node, "n_glo") != NULL || stated_length(node) > 0;
+}
+
+/* How many values this rank says that it holds. */
+static int64_t local_count(const struct element *axis)
+{
+    const struct config_node *node = axis->definition;
+    if (axis->kind == ELEMENT_SCALAR) {
+        return 1;
+    }
+    const struct config_value *index = config_get(node, "index");
+    const int64_t begin = CLAMP(config_integer(node, "begin", 0), 0, axis->length);
+    return index != NULL ? index->count : config_integer(node, "n", axis->length - begin);
+}
+
+/* A list has `width` numbers for each of the rank's values, or for all of them. */
+static ekman_status check_list(const struct element *axis, const char *name, int width)
+{
+    const struct config_node *node = axis->definition;
+    const struct config_value *list = config_get(node, name);
+    const int64_t count = count_of(list);
+    if (list == NULL || count == width * axis->length || count == width * local_count(axis)) {
+        return EKMAN_OK;
+    }
+    return CONFIG_FAIL(
+        node, list->place,
+        "the %s of %s has %" PRId64 " items, but its %s of %" PRId64 " needs %" PRId64, name,
+        config_label(node).text, count, local_count(axis) == axis->length ? "n_glo" : "n",
+        local_count(axis), width * local_count(axis));
+}
+
+ekman_status axis_outline(struct atlas *atlas, struct element *axis)
+{
+    const struct config_node *node = axis->definition;
+    if (axis->kind == ELEMENT_SCALAR) {
+        axis->length = 1;
+        return check_list(axis, "bounds", 2);
+    }
+    if (!axis_has_length(node)) {
+        return atlas_need(atlas, node->place, "give %s its values, or n_glo",
+                          config_label(node).text);
+    }
+    const int64_t length = stated_length(node);
+    if (length < 1 || length > INT32_MAX) {
+        return CONFIG_FAIL(node, config_place_of(node, "n_glo"),
+                           "the n_glo of %s is %" PRId64 ", and must be from 1 to 2^31 - 1",
+                           config_label(node).text, length);
+    }
+    axis->length = length;
+
+    const int64_t begin = config_integer(node, "begin", 0);
+    if (config_get(node, "index") == NULL &&
+        (begin < 0 || begin > length || local_count(axis) < 0 ||
+         local_count(axis) > length - begin)) {
+        return CONFIG_FAIL(node, config_place_of(node, "n"),
+                           "begin = %" PRId64 " and n = %" PRId64 " do not lie within the %" PRId64
+                           " values of %s",
+                           begin, local_count(axis), length, config_label(node).text);
+    }
+    TRY(check_list(axis, "value", 1));
+    TRY(check_list(axis, "bounds", 2));
+    return check_list(axis, "label", 1);
+}
+
+static ekman_status read_share(struct arena *scratch, const struct element *axis,
+                               struct share *share)
+{
+    const struct config_node *node = axis->definition;
+    const struct config_value *index = config_get(node, "index");
+    if (index == NULL) {
+        return share_add(scratch, share, config_integer(node, "begin", 0), local_count(axis));
+    }
+    for (int64_t k = 0; k < index->count; k++) {
+        if (!(index->numbers[k] >= 0 && index->numbers[k] < (double)axis->length)) {
+            return CONFIG_FAIL(node, index->place,
+                               "the index %g is not among the %" PRId64 " of %s, which start at 0",
+                               index->numbers[k], axis->length, config_label(node).text);
+        }
+        TRY(share_add(scratch, share, (int64_t)index->numbers[k], 1));
+    }
+    return EKMAN_OK;
+}
+
+static ekman_status read_holding(struct arena *arena, struct arena *scratch, struct element *axis,
+                                 int32_t count)
+{
+    const struct config_node *node = axis->definition;
+    const struct config_value *index = config_get(node, "data_index");
+    const int64_t begin = config_integer(node, "data_begin", 0);
+    if (index == NULL) {
+        return holding_window(arena, (int64_t[]){count, 1},
+                              (int64_t[]){config_integer(node, "data_n", count), 1},
+                              (int64_t[]){begin, 0}, &axis->holding);
+    }
+    int64_t *positions;
+    TRY(ALLOCATE(scratch, positions, index->count));
+    for (int64_t k = 0; k < index->count; k++) {
+        const double position = index->numbers[k] + (double)begin;
+        positions[k] = position >= 0 && position < count ? (int64_t)position : -1;
+    }
+    return holding_points(arena, count, positions, index->count, &axis->holding);
+}
+
+/* Gives every rank the whole of a list of which each may have a part. What no rank has is NaN. */
+static ekman_status gather_list(struct atlas *atlas, struct arena *scratch,
+                                const struct element *axis, const char *name, int width,
+                                const double **whole)
+{
+    const struct config_value *list = config_get(axis->definition, name);
+    const int32_t count = axis->distribution->count;
+    int64_t says[] = {list != NULL && list->count > 0, list == NULL && count > 0};
+    TRY(collective_max(atlas->runtime, says, 2));
+    if (!says[0] || says[1]) {
+        return says[0] ? FAIL(&atlas->runtime->fault, EKMAN_ERROR_INPUT,
+                              "only some ranks have set its %s", name)
+                       : EKMAN_OK;
+    }
+
+    double *mine;
+    double *all;
+    TRY(ALLOCATE(scratch, mine, (int64_t)count * width));
+    TRY(ALLOCATE(atlas->memory, all, axis->length * width));
+    for (int64_t i = 0; i < (int64_t)count * width && list != NULL; i++) {
+        const int64_t index = distribution_index(axis->distribution, (int32_t)(i / width));
+        const bool is_local = list->count == (int64_t)count * width;
+        mine[i] = list->numbers[is_local ? i : index * width + i % width];
+    }
+
+    ekman_distribution *unmasked;
+    ekman_plan *plan;
+    struct run everything = {0, (int32_t)axis->length, 0};
+    TRY(distribution_without_mask(axis->distribution, scratch, &unmasked));
+    TRY(plan_create_copy(unmasked, &(run_list){.items = &everything, .count = 1}, everything.count,
+                         scratch, &plan));
+    *whole = all;
+    return exchange_once(plan, EKMAN_DOUBLE, width, EKMAN_LEVELS_FASTEST, mine, all);
+}
+
+/* Which values some rank holds unmasked; it stays null if all are. */
+static ekman_status gather_mask(struct atlas *atlas, struct arena *scratch, struct element *axis)
+{
+    const run_list *readable = &axis->distribution->readable;
+    int64_t *held;
+    uint8_t *mask;
+    TRY(ALLOCATE_ZEROED(scratch, held, axis->length));
+    TRY(ALLOCATE(atlas->memory, mask, axis->length));
+    for (size_t i = 0; i < readable->count; i++) {
+        for (int64_t k = readable->items[i].first; k < run_end(readable->items[i]); k++) {
+            held[k] = 1;
+        }
+    }
+    TRY(collective_max(atlas->runtime, held, (int)axis->length));
+    for (int64_t k = 0; k < axis->length; k++) {
+        mask[k] = held[k] != 0;
+        axis->mask = mask[k] ? axis->mask : mask;
+    }
+    return EKMAN_OK;
+}
+
+static ekman_status bind_spread(struct atlas *atlas, struct arena *scratch, struct element *axis,
+                                struct share *share)
+{
+    if (axis->labels.count > 0 && (int64_t)axis->labels.count != axis->length) {
+        return FAIL(&atlas->runtime->fault, EKMAN_ERROR_INPUT, "every rank needs all its labels");
+    }
+    TRY(share_distribute(atlas->runtime, atlas->memory, axis->length, share, &axis->distribution));
+    TRY(gather_mask(atlas, scratch, axis));
+    TRY(gather_list(atlas, scratch, axis, "value", 1, &axis->values));
+    return gather_list(atlas, scratch, axis, "bounds", 2, &axis->bounds);
+}
+
+static ekman_status bind_whole(struct arena *arena, struct element *axis, const struct share *share)
+{
+    const struct config_value *values = config_get(axis->definition, "value");
+    const struct config_value *bounds = config_get(axis->definition, "bounds");
+    axis->values = values != NULL ? values->numbers : NULL;
+    axis->bounds = bounds != NULL ? bounds->numbers : NULL;
+    if (share->flags == NULL) {
+        return EKMAN_OK;
+    }
+    uint8_t *mask;
+    TRY(ALLOCATE(arena, mask, share->count));
+    for (int32_t k = 0; k < share->count; k++) {
+        mask[k] = share->flags[k] == 0;
+    }
+    axis->mask = mask;
+    return EKMAN_OK;
+}
+
+static ekman_status bind_scalar(struct arena *arena, struct element *scalar)
+{
+    const char *label = config_text(scalar->definition, "label");
+    TRY(label != NULL ? LIST_ADD(arena, scalar->labels, label) : EKMAN_OK);
+    TRY(holding_plain(arena, 1, 1, &scalar->holding));
+    return bind_whole(arena, scalar, &(struct share){.count = 1});
+}
+
+ekman_status axis_bind(struct atlas *atlas, struct element *axis)
+{
+    const struct config_node *node = axis->definition;
+    if (axis->kind == ELEMENT_SCALAR) {
+        return bind_scalar(atlas->memory, axis);
+    }
+    const struct config_value *labels = config_get(node, "label");
+    if (labels != NULL) {
+        axis->labels = labels->words;
+    }
+
+    struct arena *scratch;
+    struct share share = {0};
+    TRY(collective_check_same(atlas->runtime, axis->length, "its n_glo"));
+    TRY(arena_create(atlas->runtime->scratch, &scratch));
+    TRY(read_share(scratch, axis, &share));
+    TRY(read_holding(atlas->memory, scratch, axis, share.count));
+    TRY(share_mask(scratch, &share, axis->length, node, config_get(node, "mask")));
+    TRY(share_mask_absent(scratch, &share, &axis->holding));
+
+    int64_t is_spread = share.order.count != 1 || share.count != axis->length;
+    TRY(collective_max(atlas->runtime, &is_spread, 1));
+    TRY(is_spread ? bind_spread(atlas, scratch, axis, &share)
+                  : bind_whole(atlas->memory, axis, &share));
+    arena_destroy(scratch);
+    return EKMAN_OK;
+}
+
+/* To 0 are added its values, its bounds and its distribution, as grid/cells/fingerprint.h defines. */
+ekman_status axis_take_fingerprint(struct element *axis)
+{
+    uint64_t fingerprint = fingerprint_numbers(0, axis->values, axis->length);
+    fingerprint = fingerprint_numbers(fingerprint, axis->bounds, 2 * axis->length);
+    axis->fingerprint = fingerprint_mask(fingerprint, axis->mask, axis->length);
+    return EKMAN_OK;
+}

@@ -1,0 +1,17 @@
+/* Axes and scalars, as their attributes describe them. A scalar is an axis of one value. */
+#ifndef FLOW_ELEMENT_AXIS_H
+#define FLOW_ELEMENT_AXIS_H
+
+#include "flow/element/registry.h"
+
+/* Finds its length, if that is stated, and checks what can be checked without the other ranks. */
+ekman_status axis_outline(struct atlas *atlas, struct element *axis);
+
+/* Whether a node states a length, by a number or by a list. */
+bool axis_has_length(const struct config_node *node);
+
+/* Collective. */
+ekman_status axis_bind(struct atlas *atlas, struct element *axis);
+ekman_status axis_take_fingerprint(struct element *axis);
+
+#endif

@@ -1,0 +1,30 @@
+/* Domains: from a grid, from XIOS's attributes, or generated; and back to a grid. */
+#ifndef FLOW_ELEMENT_DOMAIN_H
+#define FLOW_ELEMENT_DOMAIN_H
+
+#include "flow/element/registry.h"
+
+/* Finds its type and sizes, if they are stated. */
+ekman_status domain_outline(struct atlas *atlas, struct element *domain);
+
+/* Collective. */
+ekman_status domain_bind(struct atlas *atlas, struct element *domain);
+ekman_status domain_take_fingerprint(struct element *domain);
+
+/* Coordinates (flow/element/domain_coordinates.c). These are collective, and need the domain's distribution. */
+
+/* `row_length` is that of the block that this rank's cells form, or 0. */
+ekman_status coordinates_read(struct atlas *atlas, struct element *domain, int32_t row_length);
+ekman_status coordinates_take(struct atlas *atlas, struct element *domain, const ekman_grid *grid);
+ekman_status coordinates_borrow(struct atlas *atlas, struct element *domain,
+                                const ekman_grid *lender);
+ekman_status domain_make_grid(struct atlas *atlas, struct element *domain);
+
+/* Local. The axes that a <generate_rectilinear_domain> describes (flow/element/domain_generate.c). */
+ekman_status generate_axes(struct atlas *atlas, struct element *domain,
+                           const struct config_node *generator);
+
+/* Collective. The grid of a bound domain, which is made when it is first needed. */
+ekman_status atlas_grid(struct atlas *atlas, const struct element *domain, const ekman_grid **grid);
+
+#endif

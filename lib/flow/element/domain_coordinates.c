@@ -1,0 +1,413 @@
+/* A domain's coordinates: from its attributes or its grid, and to a grid. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "comm/collective.h"
+#include "flow/element/domain.h"
+#include "grid/create/finish.h"
+
+/* Degrees by which the cells of one row or column may differ: they may have been floats. */
+static const double SAME_LINE = 1e-4;
+
+enum side {
+    LON,
+    LAT
+};
+
+/* What a list of coordinates has an item for. */
+enum reach {
+    EACH_LOCAL_CELL,
+    EACH_CELL,
+    EACH_LOCAL_LINE, /* column or row, of a rectilinear domain */
+    EACH_LINE,
+    REACHES
+};
+
+struct list {
+    const double *numbers; /* null if there are none */
+    int width;             /* numbers an item */
+    enum reach reach;
+    unsigned fits; /* a bit for each reach that its length allows */
+};
+
+/* The coordinates of this rank's cells, as they were given. */
+struct given {
+    struct element *element;
+    int32_t row_length;
+    struct list centres[2];
+    struct list corners[2];
+};
+
+static int64_t line_count(const struct domain *domain, enum side side)
+{
+    return side == LON ? domain->ni : domain->nj;
+}
+
+static int64_t line_of(const struct domain *domain, enum side side, int64_t index)
+{
+    return side == LON ? index % domain->ni : index / domain->ni;
+}
+
+static const double *item_of(const struct given *given, const struct list *list, enum side side,
+                             int32_t position, int64_t index)
+{
+    int64_t item = position;
+    if (list->reach == EACH_LOCAL_LINE) {
+        item = side == LON ? position % given->row_length : position / given->row_length;
+    } else if (list->reach != EACH_LOCAL_CELL) {
+        item = list->reach == EACH_CELL ? index : line_of(&given->element->domain, side, index);
+    }
+    return list->numbers + item * list->width;
+}
+
+static ekman_status find_list(const struct given *given, enum side side, bool of_corners,
+                              struct list *list)
+{
+    static const char *const NAMES[2][2][2] = {
+        {{"lonvalue_1d", "lonvalue_2d"}, {"latvalue_1d", "latvalue_2d"}},
+        {{"bounds_lon_1d", "bounds_lon_2d"}, {"bounds_lat_1d", "bounds_lat_2d"}}};
+    const struct element *element = given->element;
+    const struct config_node *node = element->definition;
+    const struct config_value *plane = config_get(node, NAMES[of_corners][side][1]);
+    const struct config_value *value =
+        plane != NULL ? plane : config_get(node, NAMES[of_corners][side][0]);
+    const int64_t cells = element_count(element);
+    if (value == NULL || cells == 0) {
+        return EKMAN_OK;
+    }
+
+    const int64_t width =
+        of_corners ? config_integer(node, "nvertex", value->rank > 1 ? value->shape[0] : 0) : 1;
+    const bool has_lines = element->domain.type == DOMAIN_RECTILINEAR;
+    const int least = element->domain.type == DOMAIN_UNSTRUCTURED ? 1 : has_lines ? 2 : 3;
+    if (of_corners && (width < least || width > POLYGON_MOST_CORNERS)) {
+        return CONFIG_FAIL(node, value->place,
+                           "%s has corners, so it needs an nvertex from %d to %d",
+                           config_label(node).text, least, POLYGON_MOST_CORNERS);
+    }
+    const int64_t row = given->row_length;
+    const int64_t local_lines = row == 0 ? -1 : side == LON ? row : cells / row;
+    const int64_t counts[] = {cells, element->length, has_lines ? local_lines : -1,
+                              has_lines ? line_count(&element->domain, side) : -1};
+    const bool is_transposed = value == plane && value->rank == 2 + of_corners && row > 0 &&
+                               value->count == width * cells && value->shape[of_corners] != row;
+    *list = (struct list){.numbers = value->numbers, .width = (int)width};
+    for (enum reach reach = 0; reach < REACHES; reach++) {
+        list->fits |= (unsigned)(value->count == width * counts[reach]) << reach;
+    }
+    if (list->fits != 0 && !is_transposed) {
+        return EKMAN_OK;
+    }
+    return CONFIG_FAIL(node, value->place,
+                       "the %s of %s has %" PRId64
+                       " values%s, which do not fit this rank's %" PRId64 " x %" PRId64 " cells",
+                       value->name, config_label(node).text, value->count,
+                       is_transposed ? " in rows of another length" : "", row > 0 ? row : cells,
+                       row > 0 ? cells / row : 1);
+}
+
+/* Whether a list, read cell by cell, gives the cells of each column or row one value. */
+static ekman_status keeps_to_lines(struct arena *scratch, const struct element *element,
+                                   const struct list *list, enum side side, bool *keeps)
+{
+    const double **seen;
+    TRY(ALLOCATE_ZEROED(scratch, seen, line_count(&element->domain, side)));
+    for (int32_t cell = 0; cell < element_count(element) && *keeps; cell++) {
+        const int64_t index = distribution_index(element->distribution, cell);
+        const double **first = &seen[line_of(&element->domain, side, index)];
+        const double *value = list->numbers + (int64_t)cell * list->width;
+        *first = *first != NULL ? *first : value;
+        *keeps = fabs(*value - **first) <= SAME_LINE;
+    }
+    arena_free(seen);
+    return EKMAN_OK;
+}
+
+/* A rank may have as many cells as an axis has lines. Longitudes and latitudes are then read in the
+ * same way if they can be, and as axes if they make no sense by cell. */
+static ekman_status choose_reaches(struct arena *scratch, const struct element *element,
+                                   struct list lists[2])
+{
+    unsigned common = lists[LON].fits & lists[LAT].fits;
+    if ((common >> EACH_LOCAL_CELL & 1) && (common >> EACH_LINE & 1)) {
+        bool keeps = true;
+        TRY(keeps_to_lines(scratch, element, &lists[LON], LON, &keeps));
+        TRY(keeps_to_lines(scratch, element, &lists[LAT], LAT, &keeps));
+        common = keeps ? common : 1U << EACH_LINE;
+    }
+    for (enum side side = LON; side <= LAT && lists[side].fits != 0; side++) {
+        lists[side].reach = (enum reach)__builtin_ctz(common != 0 ? common : lists[side].fits);
+    }
+    return EKMAN_OK;
+}
+
+/* The width of a pair of lists, which all ranks with cells must share; 0 if there are none. */
+static ekman_status agree_on_width(ekman_runtime *runtime, const struct given *given,
+                                   const struct list lists[2], const char *what, int *width)
+{
+    int64_t widest = MAX(lists[LON].width, lists[LAT].width);
+    TRY(collective_max(runtime, &widest, 1));
+    if (element_count(given->element) > 0 &&
+        (lists[LON].width != widest || lists[LAT].width != widest)) {
+        return FAIL(&runtime->fault, EKMAN_ERROR_INPUT,
+                    "every rank with cells must give the same kind of %s, as both longitudes and "
+                    "latitudes",
+                    what);
+    }
+    *width = (int)widest;
+    return EKMAN_OK;
+}
+
+/* A cell's centre along one side, and then its two bounds if it has corners. */
+static void read_line(const struct given *given, enum side side, int32_t position, int64_t index,
+                      double line[3])
+{
+    const struct list *corners = &given->corners[side];
+    line[0] = given->centres[side].numbers != NULL
+                  ? *item_of(given, &given->centres[side], side, position, index)
+                  : (double)NAN;
+    line[1] = line[2] = 0;
+    if (corners->numbers == NULL) {
+        return;
+    }
+
+    const double *values = item_of(given, corners, side, position, index);
+    int ends[] = {0, 0};
+    for (int k = 1; k < corners->width; k++) {
+        ends[0] = values[k] < values[ends[0]] ? k : ends[0];
+        ends[1] = values[k] > values[ends[1]] ? k : ends[1];
+    }
+    const double low = values[ends[0]];
+    const double high = values[ends[1]];
+    const bool wraps = side == LON && high - low > 180 &&
+                       (line[0] < low || line[0] > high ||
+                        (high - low < 360 && (line[0] == low || line[0] == high)));
+    line[1] = corners->width == 2 ? values[0] : wraps ? high : low;
+    line[2] = corners->width == 2 ? values[1] : wraps ? low : high;
+    line[0] = isnan(line[0]) ? (low + high) / 2 : line[0];
+}
+
+/* Keeps the greatest, and the negative of the least, of what the cells say of each line. */
+static void survey_lines(const struct given *given, enum side side, double *extremes)
+{
+    const struct domain *domain = &given->element->domain;
+    const run_list *order = &given->element->distribution->order;
+    const bool by_cell =
+        given->centres[side].reach < EACH_LOCAL_LINE ||
+        (given->corners[side].numbers != NULL && given->corners[side].reach < EACH_LOCAL_LINE);
+    for (size_t i = 0; i < order->count; i++) {
+        const struct run run = order->items[i];
+        const int64_t count = by_cell || side == LAT ? run.count : MIN(run.count, domain->ni);
+        for (int64_t k = 0; k < count;) {
+            double line[3];
+            double *kept = extremes + 4 * line_of(domain, side, run.first + k);
+            read_line(given, side, run.value + (int32_t)k, run.first + k, line);
+            for (int item = 0; item < 3; item++) {
+                kept[item] = MAX(line[item], kept[item]);
+            }
+            kept[3] = MAX(-line[0], kept[3]);
+            k += by_cell || side == LON ? 1 : domain->ni - (run.first + k) % domain->ni;
+        }
+    }
+
+    /* A whole axis also says where the lines are of which no rank holds a cell. */
+    const bool is_whole =
+        given->centres[side].reach == EACH_LINE &&
+        (given->corners[side].numbers == NULL || given->corners[side].reach == EACH_LINE);
+    for (int64_t k = 0; k < line_count(domain, side) && is_whole; k++) {
+        read_line(given, side, 0, side == LON ? k : k * domain->ni, extremes + 4 * k);
+        extremes[4 * k + 3] = -extremes[4 * k];
+    }
+}
+
+static ekman_status gather_axis(struct atlas *atlas, const struct given *given, enum side side,
+                                int corner_count, const double **values)
+{
+    struct element *element = given->element;
+    const int64_t count = line_count(&element->domain, side);
+    double *extremes;
+    double *centres;
+    double *bounds;
+    TRY(arena_check_size(&atlas->runtime->fault, 56 * (double)count, "its axes"));
+    TRY(ALLOCATE(atlas->runtime->scratch, extremes, 4 * count));
+    TRY(ALLOCATE(atlas->memory, centres, count));
+    TRY(ALLOCATE(atlas->memory, bounds, 2 * count));
+    for (int64_t i = 0; i < 4 * count; i++) {
+        extremes[i] = -(double)INFINITY;
+    }
+    survey_lines(given, side, extremes);
+    TRY(collective_max_real(atlas->runtime, extremes, (int)(4 * count)));
+
+    const double *last = extremes + 4 * (count - 1);
+    const double first_step = count > 1 ? extremes[4] - extremes[0] : 0;
+    const bool descends = side == LON ? isfinite(first_step) && trig_unwrap(first_step, 0) < 0
+                                      : last[0] < extremes[0];
+    const int turned = corner_count > 2 && descends;
+    for (int64_t i = 0; i < count; i++) {
+        const double *line = extremes + 4 * i;
+        if (line[0] + line[3] > SAME_LINE) {
+            return FAIL(&atlas->runtime->fault, EKMAN_ERROR_INPUT,
+                        "it is rectilinear, but its %s %" PRId64 " has %s from %g to %g",
+                        side == LON ? "column" : "row", i, side == LON ? "longitudes" : "latitudes",
+                        -line[3], line[0]);
+        }
+        const bool is_known = isfinite(line[0]);
+        centres[i] = is_known ? line[0] : (double)NAN;
+        bounds[2 * i] = is_known ? line[1 + turned] : (double)NAN;
+        bounds[2 * i + 1] = is_known ? line[2 - turned] : (double)NAN;
+    }
+    arena_free(extremes);
+    *values = centres;
+    element->edges[side] = corner_count > 0 ? bounds : NULL;
+    return EKMAN_OK;
+}
+
+static ekman_status by_local_cell(struct arena *arena, const struct given *given,
+                                  const struct list *list, const double **values)
+{
+    const ekman_distribution *cells = given->element->distribution;
+    if (list->reach == EACH_LOCAL_CELL) {
+        *values = list->numbers;
+        return EKMAN_OK;
+    }
+    const size_t width = (size_t)list->width;
+    double *mine;
+    TRY(ALLOCATE(arena, mine, (size_t)cells->count * width));
+    for (size_t i = 0; i < cells->order.count; i++) {
+        const struct run run = cells->order.items[i];
+        memcpy(mine + (size_t)run.value * width, list->numbers + (size_t)run.first * width,
+               (size_t)run.count * width * sizeof *mine);
+    }
+    *values = mine;
+    return EKMAN_OK;
+}
+
+static ekman_status keep(struct atlas *atlas, const struct given *given)
+{
+    struct element *element = given->element;
+    struct domain *domain = &element->domain;
+    int centre_width;
+    int corner_count;
+    TRY(agree_on_width(atlas->runtime, given, given->centres, "centres", &centre_width));
+    TRY(agree_on_width(atlas->runtime, given, given->corners, "corners", &corner_count));
+    if (domain->type != DOMAIN_RECTILINEAR) {
+        domain->has_centres = centre_width > 0;
+        domain->corner_count = corner_count;
+        TRY(by_local_cell(atlas->memory, given, &given->centres[LON], &domain->lon));
+        TRY(by_local_cell(atlas->memory, given, &given->centres[LAT], &domain->lat));
+        TRY(by_local_cell(atlas->memory, given, &given->corners[LON], &domain->corner_lon));
+        return by_local_cell(atlas->memory, given, &given->corners[LAT], &domain->corner_lat);
+    }
+
+    domain->has_centres = centre_width > 0 || corner_count > 0;
+    if (domain->has_centres) {
+        TRY(gather_axis(atlas, given, LON, corner_count, &domain->lon));
+        TRY(gather_axis(atlas, given, LAT, corner_count, &domain->lat));
+    }
+    domain->corner_count = corner_count > 0 ? 2 : 0;
+    domain->corner_lon = element->edges[LON];
+    domain->corner_lat = element->edges[LAT];
+    return EKMAN_OK;
+}
+
+ekman_status coordinates_read(struct atlas *atlas, struct element *domain, int32_t row_length)
+{
+    struct given given = {.element = domain, .row_length = row_length};
+    for (enum side side = LON; side <= LAT; side++) {
+        TRY(find_list(&given, side, false, &given.centres[side]));
+        TRY(find_list(&given, side, true, &given.corners[side]));
+    }
+    TRY(choose_reaches(atlas->runtime->scratch, domain, given.centres));
+    TRY(choose_reaches(atlas->runtime->scratch, domain, given.corners));
+    return keep(atlas, &given);
+}
+
+static void take_axes(struct element *element, const struct zonal *zonal)
+{
+    struct domain *domain = &element->domain;
+    domain->has_centres = true;
+    domain->lon = zonal->lon.centres;
+    domain->lat = zonal->lat.centres;
+    element->edges[LON] = zonal->lon.bounds;
+    element->edges[LAT] = zonal->lat.bounds;
+    if (!zonal->lon.inferred && !zonal->lat.inferred) {
+        domain->corner_count = 2;
+        domain->corner_lon = zonal->lon.bounds;
+        domain->corner_lat = zonal->lat.bounds;
+    }
+}
+
+ekman_status coordinates_take(struct atlas *atlas, struct element *domain, const ekman_grid *grid)
+{
+    if (domain->domain.type == DOMAIN_RECTILINEAR && grid->zonal != NULL) {
+        take_axes(domain, grid->zonal);
+        return EKMAN_OK;
+    }
+
+    const struct mesh *mesh = &grid->mesh;
+    const int width = grid->repairs[REPAIR_INFERRED] > 0 ? 0 : grid_corner_count(grid);
+    const int32_t count = element_count(domain);
+    double *centres[] = {mesh->lon, mesh->lat};
+    double *corners[] = {mesh->corner_lon, mesh->corner_lat};
+    const bool is_stored_so =
+        grid->zonal == NULL && mesh->starts == NULL && !grid->has_curved_edges;
+    for (enum side side = LON; side <= LAT && !is_stored_so; side++) {
+        TRY(ALLOCATE(atlas->memory, centres[side], count));
+        TRY(ALLOCATE(atlas->memory, corners[side], (int64_t)count * width));
+    }
+    for (int32_t cell = 0; cell < count && !is_stored_so; cell++) {
+        const int64_t first = (int64_t)cell * width;
+        grid_centre(grid, cell, &centres[LON][cell], &centres[LAT][cell]);
+        if (width > 0) {
+            grid_corners(grid, cell, corners[LON] + first, corners[LAT] + first);
+        }
+    }
+
+    struct given given = {.element = domain};
+    for (enum side side = LON; side <= LAT; side++) {
+        given.centres[side] = (struct list){.numbers = centres[side], .width = 1};
+        given.corners[side] =
+            (struct list){.numbers = width > 0 ? corners[side] : NULL, .width = width};
+    }
+    return keep(atlas, &given);
+}
+
+static void copy_or_blank(double *to, const double *from, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++) {
+        to[i] = from != NULL ? from[i] : (double)NAN;
+    }
+}
+
+ekman_status domain_make_grid(struct atlas *atlas, struct element *domain)
+{
+    const struct domain *cells = &domain->domain;
+    ekman_grid *grid;
+    const int width = cells->corner_count > 2 ? cells->corner_count : 0; /* fewer make no cell */
+    if (!cells->has_centres && width == 0) {
+        return FAIL(&atlas->runtime->fault, EKMAN_ERROR_INPUT,
+                    "it has no longitudes and latitudes, which remapping needs");
+    }
+    if (cells->type == DOMAIN_RECTILINEAR) {
+        TRY(grid_create_on_axes(atlas->runtime, atlas->memory, domain->distribution,
+                                (struct given_axis){cells->ni, cells->lon, domain->edges[LON]},
+                                (struct given_axis){cells->nj, cells->lat, domain->edges[LAT]},
+                                &grid));
+        domain->grid = grid;
+        return EKMAN_OK;
+    }
+
+    const struct grid_shape shape = cells->type == DOMAIN_CURVILINEAR
+                                        ? (struct grid_shape){2, {cells->nj, cells->ni}}
+                                        : (struct grid_shape){1, {cells->ni}};
+    const int64_t count = element_count(domain);
+    TRY(grid_begin(atlas->runtime, atlas->memory, shape, domain->distribution, &grid));
+    TRY(mesh_allocate(grid->memory, (int32_t)count, width, &grid->mesh));
+    copy_or_blank(grid->mesh.lon, cells->lon, count);
+    copy_or_blank(grid->mesh.lat, cells->lat, count);
+    copy_or_blank(grid->mesh.corner_lon, cells->corner_lon, count * width);
+    copy_or_blank(grid->mesh.corner_lat, cells->corner_lat, count * width);
+    TRY(grid_finish_mesh(grid));
+    domain->grid = grid;
+    return EKMAN_OK;
+}

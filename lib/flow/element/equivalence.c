@@ -1,0 +1,150 @@
+/* Different elements with the same cells or values. Models declare such pairs to send arrays with
+ * and without halos, or to name one thing differently in two files. */
+#include "flow/element/equivalence.h"
+#include "comm/collective.h"
+#include "flow/element/registry.h"
+#include "flow/element/node_query.h"
+
+static bool sizes_differ(const struct element *a, const struct element *b)
+{
+    return a->length > 0 && b->length > 0 &&
+           (a->length != b->length || a->domain.ni != b->domain.ni);
+}
+
+/* One is the other under another name, or both are a third. */
+static bool share_root(const struct element *a, const struct element *b)
+{
+    return outline_root(a->definition) == outline_root(b->definition);
+}
+
+bool likeness_is_plausible(const struct atlas *atlas, const struct element *a,
+                           const struct element *b)
+{
+    if (a->kind != b->kind || sizes_differ(a, b)) {
+        return false;
+    }
+    if (a == b || a->is_unknown || b->is_unknown || (a->length > 0 && b->length > 0)) {
+        return true;
+    }
+    if (a->source != NULL || b->source != NULL) {
+        return a->source != NULL && b->source != NULL && a->cut == b->cut &&
+               likeness_is_plausible(atlas, a->source, b->source);
+    }
+    return share_root(a, b) ||
+           outline_describer(atlas, a->definition) == outline_describer(atlas, b->definition);
+}
+
+void likeness_note(struct atlas *atlas, const struct element *a, const struct element *b,
+                   enum demand demand)
+{
+    for (size_t i = 0; i < atlas->likenesses.count; i++) {
+        struct likeness *known = &atlas->likenesses.items[i];
+        if (known->elements[0] == a && known->elements[1] == b) {
+            known->demand = MAX(demand, known->demand);
+            return;
+        }
+    }
+    if (a != b) {
+        (void)LIST_ADD(atlas->memory, atlas->likenesses, (struct likeness){{a, b}, demand});
+    }
+}
+
+static ekman_status hold_everywhere(ekman_runtime *runtime, bool holds_here, bool *holds)
+{
+    int64_t fails = !holds_here;
+    TRY(collective_max(runtime, &fails, 1));
+    *holds = fails == 0;
+    return EKMAN_OK;
+}
+
+ekman_status likeness_of_shares(const ekman_distribution *a, const ekman_distribution *b,
+                                bool *same)
+{
+    bool alike = a->global_size == b->global_size && runs_are_equal(&a->order, &b->order);
+    const bool compares_flags = a != b && (a->flags != NULL || b->flags != NULL);
+    for (int32_t position = 0; position < a->count && alike && compares_flags; position++) {
+        alike = distribution_flags(a, position) == distribution_flags(b, position);
+    }
+    return hold_everywhere(a->runtime, alike, same);
+}
+
+/* Coordinates that one of the two lacks do not differ. */
+static bool agree_at(const double *a, const double *b, int64_t i)
+{
+    return a == NULL || b == NULL || a[i] == b[i] || isnan(a[i]) || isnan(b[i]);
+}
+
+static bool agree(const double *a, const double *b, int64_t count)
+{
+    bool same = true;
+    for (int64_t i = 0; i < count && same; i++) {
+        same = agree_at(a, b, i);
+    }
+    return same;
+}
+
+static ekman_status compare_coordinates(ekman_runtime *runtime, const struct element *a,
+                                        const struct element *b, bool *same)
+{
+    const struct domain *one = &a->domain;
+    const struct domain *other = &b->domain;
+    if (a->kind != ELEMENT_DOMAIN || !one->has_centres || !other->has_centres) {
+        *same = agree(a->values, b->values, a->length);
+        return EKMAN_OK;
+    }
+    if (one->type == DOMAIN_RECTILINEAR || other->type == DOMAIN_RECTILINEAR) {
+        *same = one->type == other->type && agree(one->lon, other->lon, one->ni) &&
+                agree(one->lat, other->lat, one->nj);
+        return EKMAN_OK;
+    }
+
+    TRY(hold_everywhere(runtime, runs_are_equal(&a->distribution->order, &b->distribution->order),
+                        same));
+    if (!*same) {
+        *same = a->fingerprint == b->fingerprint;
+        return EKMAN_OK;
+    }
+    bool alike = true;
+    for (int32_t cell = 0; cell < element_count(a) && alike; cell++) {
+        alike = distribution_flags(a->distribution, cell) != 0 ||
+                distribution_flags(b->distribution, cell) != 0 ||
+                (agree_at(one->lon, other->lon, cell) && agree_at(one->lat, other->lat, cell));
+    }
+    return hold_everywhere(runtime, alike, same);
+}
+
+static ekman_status refuse(const struct likeness *likeness, const char *difference)
+{
+    const struct config_node *node = likeness->elements[1]->definition;
+    const struct config_label a = outline_label(likeness->elements[0]);
+    const struct config_label b = outline_label(likeness->elements[1]);
+    return likeness->demand == SAME_SHARES
+               ? CONFIG_FAIL(node, node->place, "fields on %s and %s are combined, but %s", a.text,
+                             b.text, difference)
+               : CONFIG_FAIL(node, node->place, "no transformation leads from %s to %s, and %s",
+                             a.text, b.text, difference);
+}
+
+ekman_status likeness_check(const struct atlas *atlas, const struct likeness *likeness)
+{
+    const struct element *a = likeness->elements[0];
+    const struct element *b = likeness->elements[1];
+    if (sizes_differ(a, b)) {
+        return refuse(likeness, "their sizes differ");
+    }
+    bool same = true;
+    TRY(likeness->demand == SAME_SIZE || share_root(a, b)
+            ? EKMAN_OK
+            : compare_coordinates(atlas->runtime, a, b, &same));
+    if (!same) {
+        return refuse(likeness, "their coordinates differ");
+    }
+
+    if (likeness->demand == SAME_SHARES && a->distribution != NULL && b->distribution != NULL) {
+        TRY(likeness_of_shares(a->distribution, b->distribution, &same));
+    } else if (likeness->demand == SAME_SHARES) {
+        same = a->distribution == b->distribution;
+    }
+    return same ? EKMAN_OK
+                : refuse(likeness, "they are masked or spread over the ranks differently");
+}

@@ -1,0 +1,66 @@
+/* What a step can have, and what it needs. */
+#include "flow/graph/activity.h"
+
+moment demand_now(const struct graph *graph)
+{
+    return clock_time(graph->clock, graph->step);
+}
+
+bool demand_reads(const struct node *node)
+{
+    return node->active && !node->stands && (node->kind != NODE_OPERATION || node->schedule.takes);
+}
+
+static void find_available(const struct graph *graph, struct node *node)
+{
+    node->available = true;
+    node->renewed = graph->opening;
+    node->lacking = NULL;
+    for (size_t i = 0; i < node->inputs.count; i++) {
+        const struct node *input = node->inputs.items[i];
+        node->available &= input->available;
+        node->renewed |= input->renewed;
+        node->lacking = node->lacking != NULL ? node->lacking : input->lacking;
+    }
+    if (node->kind == NODE_OPERATION) {
+        const bool waits = node->lacking != NULL && node->running.operation == OPERATION_ONCE;
+        schedule_plan(&node->schedule, demand_now(graph), node->available && !waits,
+                      node->inputs.items[0]->pace == NULL);
+        node->available = node->renewed = node->schedule.gives;
+        node->lacking = NULL;
+    }
+}
+
+static void find_demand(const struct graph *graph, struct node *node)
+{
+    const bool is_late = node->kind == NODE_SINK && node->calls->is_for_opening && !graph->opening;
+    const bool may_be_asked = node->is_receivable && node->available && node->lacking == NULL;
+    node->needed |= node->kind == NODE_OPERATION ? node->schedule.takes || node->schedule.gives
+                    : node->kind == NODE_SINK    ? node->available && !is_late
+                                                 : may_be_asked && node->pace != NULL;
+    node->readers += may_be_asked;
+    node->active = node->needed || node->readers > 0;
+    for (size_t k = 0; demand_reads(node) && k < node->inputs.count; k++) {
+        node->inputs.items[k]->readers++;
+        node->inputs.items[k]->needed |= node->needed;
+    }
+}
+
+void demand_plan(struct graph *graph)
+{
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        struct node *node = graph->nodes.items[i];
+        node->readers = 0;
+        node->needed = false;
+        if (node->kind != NODE_SOURCE) {
+            find_available(graph, node);
+        }
+        if (node->renewed && node->available && !graph->opening) {
+            stock_return(&node->standing);
+        }
+        node->stands = node->lasts && node->standing != NULL;
+    }
+    for (size_t i = graph->nodes.count; i-- > 0;) {
+        find_demand(graph, graph->nodes.items[i]);
+    }
+}

@@ -1,0 +1,16 @@
+/* Planning a step: which nodes can have a value, and which are needed. */
+#ifndef FLOW_GRAPH_ACTIVITY_H
+#define FLOW_GRAPH_ACTIVITY_H
+
+#include "flow/graph/graph.h"
+
+/* The time of the step that is planned. */
+moment demand_now(const struct graph *graph);
+
+/* Local. Goes forward for what can be had, given the sources; and backward for what is needed. */
+void demand_plan(struct graph *graph);
+
+/* Whether a node reads its inputs in this step. */
+bool demand_reads(const struct node *node);
+
+#endif

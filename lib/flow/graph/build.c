@@ -1,0 +1,418 @@
+/* A field's value is made in this order: its own values, or those of the field that it refers to;
+ * its expression; the detection of its missing value; the transformations to its grid. */
+#include "flow/graph/build.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "flow/resolve/grid_ref.h"
+#include "flow/resolve/transform_chain.h"
+
+/* The fields that are being made, the innermost first. */
+struct chain {
+    const struct config_node *field;
+    const struct chain *outer;
+    int depth;
+};
+
+static ekman_status make_value(struct graph *graph, struct config_node *field,
+                               const struct chain *outer, struct node **node);
+
+ekman_status recipe_of(struct graph *graph, struct config_node *field, struct recipe **recipe)
+{
+    while (graph->recipes.count <= field->number) {
+        TRY(LIST_ADD(graph->memory, graph->recipes, NULL));
+    }
+    struct recipe **known = &graph->recipes.items[field->number];
+    TRY(*known == NULL ? ALLOCATE_ZEROED(graph->memory, *known, 1) : EKMAN_OK);
+    *recipe = *known;
+    return EKMAN_OK;
+}
+
+/* The file that a field stands in, or null. */
+static const struct config_node *file_of(const struct config_node *field)
+{
+    const struct config_node *file = NULL;
+    for (size_t i = 0; i < field->parents.count && file == NULL; i++) {
+        const struct config_node *parent = field->parents.items[i];
+        file = strcmp(parent->kind, "field") == 0  ? file_of(parent)
+               : strcmp(parent->kind, "file") == 0 ? parent
+                                                   : NULL;
+    }
+    return file;
+}
+
+ekman_status recipe_look_up(struct graph *graph, const char *element, const char *id,
+                            struct config_place place, struct config_node **found)
+{
+    const ekman_status status = config_require(graph->context, element, id, place, found);
+    if (status != EKMAN_ERROR_INPUT || graph->notes == NULL) {
+        return status;
+    }
+    struct fault *fault = &graph->runtime->fault;
+    *found = NULL;
+    fault->status = EKMAN_OK;
+    return text_add_line(graph->memory, graph->notes, "%s; the model must define it",
+                         fault->message);
+}
+
+ekman_status recipe_note_gap(struct graph *graph, const struct config_node *field, bool *has_gap)
+{
+    *has_gap = false;
+    for (int depth = 0; graph->notes != NULL && depth < RECIPE_MOST_DEPTH; depth++) {
+        const struct config_value *reference = config_get_near(field, "field_ref");
+        struct config_node *referent = config_referent(field);
+        if (referent == NULL) {
+            *has_gap = reference != NULL;
+            return *has_gap ? recipe_look_up(graph, "field", reference->text, reference->place,
+                                             &referent)
+                            : EKMAN_OK;
+        }
+        field = referent;
+    }
+    return EKMAN_OK;
+}
+
+/* Stands for a field that only a model can define. */
+static ekman_status add_unknown(struct graph *graph, const struct config_node *field,
+                                struct node **node)
+{
+    const struct node draft = {.kind = NODE_SOURCE, .field = field, .marker = (double)NAN};
+    return graph_add(graph, draft, NULL, NULL, node);
+}
+
+static ekman_status detect_missing(struct graph *graph, const struct config_node *field,
+                                   struct node **node)
+{
+    const double marker = config_number(field, "default_value", (double)NAN);
+    if (!config_flag(field, "detect_missing_value", false) || isnan(marker) ||
+        marker == (*node)->marker) {
+        return EKMAN_OK;
+    }
+    const struct node draft = {
+        .kind = NODE_DETECT, .field = field, .space = (*node)->space, .marker = marker};
+    return graph_add(graph, draft, *node, NULL, node);
+}
+
+static ekman_status own_space(struct graph *graph, const struct config_node *field,
+                              const struct space **space)
+{
+    TRY(atlas_space(graph->atlas, field, space));
+    if (*space == NULL && graph->notes == NULL) {
+        return CONFIG_FAIL(field, field->place,
+                           "%s has no grid_ref, domain_ref, axis_ref or scalar_ref",
+                           config_label(field).text);
+    }
+    return *space == NULL
+               ? text_add_line(graph->memory, graph->notes, "%s:%d: the model must give %s a grid",
+                               field->place.file, field->place.line, config_label(field).text)
+               : EKMAN_OK;
+}
+
+static ekman_status make_source(struct graph *graph, struct config_node *field, struct node **node)
+{
+    struct recipe *recipe = graph->recipes.items[field->number];
+    if (field->id == NULL && recipe->source == NULL) {
+        return CONFIG_FAIL(field, field->place,
+                           "%s has no id, field_ref or expression, so nothing gives it values",
+                           config_label(field).text);
+    }
+    if (recipe->source == NULL) {
+        struct node draft = {.kind = NODE_SOURCE, .field = field, .marker = (double)NAN};
+        TRY(own_space(graph, field, &draft.space));
+        TRY(graph_add(graph, draft, NULL, NULL, &recipe->source));
+    }
+    *node = recipe->source;
+    return EKMAN_OK;
+}
+
+/* What `this` stands for. */
+static ekman_status make_this(struct graph *graph, struct config_node *field,
+                              const struct chain *chain, struct node **node)
+{
+    const bool is_supplied = graph->recipes.items[field->number]->source != NULL;
+    struct config_node *referent = is_supplied ? NULL : config_referent(field);
+    TRY(referent != NULL ? make_value(graph, referent, chain, node)
+                         : make_source(graph, field, node));
+    return detect_missing(graph, field, node);
+}
+
+ekman_status recipe_add_operation(struct graph *graph, const struct config_node *field,
+                                  const struct timing *timing, struct node **node)
+{
+    const struct node draft = {
+        .kind = NODE_OPERATION,
+        .field = field,
+        .space = (*node)->space,
+        .marker = (*node)->marker,
+        .schedule.timing = *timing,
+        .running = {.operation = timing->operation, .skips_missing = timing->skips_missing}};
+    return graph_add(graph, draft, *node, NULL, node);
+}
+
+/* The period of the `@` terms in a field's expression. */
+static ekman_status period_of_terms(const struct config_node *field, struct duration *period)
+{
+    const struct config_node *file = file_of(field);
+    const struct config_value *given = config_get(field, "freq_op");
+    if (given == NULL && file != NULL && config_is(field, "operation", "instant")) {
+        given = config_get(file, "output_freq");
+    }
+    if (given == NULL) {
+        return CONFIG_FAIL(field, field->place,
+                           "%s has '@' in its expression, and no freq_op to say over what period",
+                           config_label(field).text);
+    }
+    *period = given->duration;
+    return EKMAN_OK;
+}
+
+static ekman_status make_operand(struct graph *graph, struct config_node *field,
+                                 const struct term *term, const struct chain *chain,
+                                 struct node **node)
+{
+    /* As in XIOS, a field's own id in its expression means `this`. */
+    struct config_node *named = field;
+    TRY(term->name != NULL
+            ? recipe_look_up(graph, "field", term->name, config_place_of(field, "expr"), &named)
+            : EKMAN_OK);
+    if (named == NULL) {
+        return add_unknown(graph, field, node);
+    }
+    TRY(named == field ? make_this(graph, field, chain, node)
+                       : make_value(graph, named, chain, node));
+    if (term->kind == TERM_FIELD || (*node)->space == NULL) {
+        return EKMAN_OK;
+    }
+
+    const struct config_node *referent = config_referent(field);
+    const struct config_node *timed = named == field && referent != NULL ? referent : named;
+    struct duration period;
+    struct timing timing;
+    TRY(period_of_terms(field, &period));
+    TRY(timing_read(timed, period, &timing));
+    if (timing.operation == OPERATION_ONCE) {
+        return CONFIG_FAIL(field, field->place,
+                           "%s uses %s with '@', but the operation of that is once",
+                           config_label(field).text, config_label(timed).text);
+    }
+    return recipe_add_operation(graph, timed, &timing, node);
+}
+
+static ekman_status translate(struct graph *graph, struct config_node *field,
+                              const struct term *term, const struct chain *chain,
+                              node_list *operands, struct instruction *instruction)
+{
+    *instruction = (struct instruction){.kind = term->kind, .number = term->number};
+    if (term->kind == TERM_VARIABLE) {
+        struct config_node *variable;
+        instruction->kind = TERM_NUMBER;
+        TRY(recipe_look_up(graph, "variable", term->name, config_place_of(field, "expr"),
+                           &variable));
+        return variable != NULL ? config_variable_number(variable, &instruction->number) : EKMAN_OK;
+    }
+    if (term->kind != TERM_FIELD && term->kind != TERM_OVER_TIME) {
+        return EKMAN_OK;
+    }
+
+    struct node *operand;
+    TRY(make_operand(graph, field, term, chain, &operand));
+    instruction->kind = TERM_FIELD;
+    while ((size_t)instruction->operand < operands->count &&
+           operands->items[instruction->operand] != operand) {
+        instruction->operand++;
+    }
+    return (size_t)instruction->operand == operands->count
+               ? LIST_ADD(graph->memory, *operands, operand)
+               : EKMAN_OK;
+}
+
+static ekman_status make_formula(struct graph *graph, struct config_node *field,
+                                 const struct chain *chain, struct node **node)
+{
+    struct node draft = {.kind = NODE_FORMULA,
+                         .field = field,
+                         .marker = (double)NAN,
+                         .expression = config_text(field, "expr")};
+    term_list terms = {0};
+    const struct config_place place = config_place_of(field, "expr");
+    TRY(config_blame(field->config, place,
+                     expression_parse(graph->memory, draft.expression, &terms)));
+
+    node_list operands = {0};
+    for (size_t i = 0; i < terms.count; i++) {
+        struct instruction instruction;
+        TRY(translate(graph, field, &terms.items[i], chain, &operands, &instruction));
+        TRY(LIST_ADD(graph->memory, draft.instructions, instruction));
+    }
+    /* As in XIOS, the result simply lies on the field's own grid, unless something leads there. */
+    TRY(config_referent(field) == NULL ? atlas_plain_space(graph->atlas, field, &draft.space)
+                                       : EKMAN_OK);
+    for (size_t i = 0; i < operands.count && draft.space == NULL; i++) {
+        draft.space = operands.items[i]->space;
+    }
+    TRY(operands.count == 0 ? own_space(graph, field, &draft.space) : EKMAN_OK);
+
+    TRY(graph_add(graph, draft, NULL, NULL, node));
+    for (size_t i = 0; i < operands.count; i++) {
+        TRY(graph_link(graph, *node, operands.items[i]));
+    }
+    return EKMAN_OK;
+}
+
+static ekman_status add_transform(struct graph *graph, const struct config_node *field,
+                                  struct transform *transform, const struct chain *chain,
+                                  struct node **node)
+{
+    struct config_node *named = NULL;
+    struct node *coordinate = NULL;
+    TRY(transform->coordinate != NULL
+            ? recipe_look_up(graph, "field", transform->coordinate, transform->node->place, &named)
+            : EKMAN_OK);
+    TRY(named != NULL ? make_value(graph, named, chain, &coordinate) : EKMAN_OK);
+    if (coordinate != NULL && coordinate->space != NULL &&
+        !space_matches(coordinate->space, transform->from)) {
+        return CONFIG_FAIL(field, transform->node->place,
+                           "the coordinate '%s' is on %s, but %s comes from %s",
+                           transform->coordinate, coordinate->space->label,
+                           config_label(field).text, transform->from->label);
+    }
+
+    const struct node draft = {.kind = NODE_TRANSFORM,
+                               .field = field,
+                               .space = transform->to,
+                               .marker = (*node)->marker,
+                               .transform = transform};
+    return graph_add(graph, draft, *node, coordinate, node);
+}
+
+static ekman_status make_steps(struct graph *graph, struct config_node *field,
+                               const struct chain *chain, struct node **node)
+{
+    bool has_gap;
+    TRY(recipe_note_gap(graph, field, &has_gap));
+    if (has_gap) {
+        return add_unknown(graph, field, node);
+    }
+    TRY(config_use(field));
+
+    const char *expression = config_text(field, "expr");
+    if (expression != NULL && expression[0] != '\0') {
+        TRY(make_formula(graph, field, chain, node));
+        TRY(detect_missing(graph, field, node));
+    } else {
+        TRY(make_this(graph, field, chain, node));
+    }
+
+    transform_list steps = {0};
+    TRY((*node)->space != NULL ? atlas_route(graph->atlas, (*node)->space, field, &steps)
+                               : EKMAN_OK);
+    for (size_t i = 0; i < steps.count; i++) {
+        TRY(add_transform(graph, field, steps.items[i], chain, node));
+    }
+    return EKMAN_OK;
+}
+
+static ekman_status refuse_cycle(struct graph *graph, const struct config_node *field,
+                                 const struct chain *chain)
+{
+    char *path = NULL;
+    TRY(text_append(graph->memory, &path, "'%s'", field->id));
+    for (bool closed = false; chain != NULL && !closed; chain = chain->outer) {
+        closed = chain->field == field;
+        char *longer = NULL;
+        TRY(text_append(graph->memory, &longer, "'%s' needs %s", chain->field->id, path));
+        path = longer;
+    }
+    return CONFIG_FAIL(field, field->place, "fields depend on each other in a cycle: %s", path);
+}
+
+static ekman_status make_value(struct graph *graph, struct config_node *field,
+                               const struct chain *outer, struct node **node)
+{
+    struct recipe *recipe;
+    TRY(recipe_of(graph, field, &recipe));
+    const struct chain chain = {field, outer, outer != NULL ? outer->depth + 1 : 1};
+    if (recipe->under_way) {
+        return refuse_cycle(graph, field, outer);
+    }
+    if (chain.depth > RECIPE_MOST_DEPTH) {
+        config_record(field->config, field->place, EKMAN_ERROR_LIMIT,
+                      "fields are made from fields more than %d deep, which is the limit",
+                      RECIPE_MOST_DEPTH);
+        return EKMAN_ERROR_LIMIT;
+    }
+
+    if (recipe->value == NULL) {
+        recipe->under_way = true;
+        TRY(make_steps(graph, field, &chain, node));
+        recipe->under_way = false;
+        recipe->value = *node;
+    }
+    *node = recipe->value;
+    return EKMAN_OK;
+}
+
+ekman_status recipe_value(struct graph *graph, struct config_node *field, struct node **node)
+{
+    return make_value(graph, field, NULL, node);
+}
+
+ekman_status recipe_supply(struct graph *graph, struct config_node *field,
+                           const struct supplier_calls *calls, void *subject, struct node **source)
+{
+    struct recipe *recipe;
+    TRY(recipe_of(graph, field, &recipe));
+    if (recipe->source != NULL || recipe->value != NULL) {
+        return CONFIG_FAIL(field, field->place, "%s gets its values from two files or couplings",
+                           config_label(field).text);
+    }
+    struct node draft = {.kind = NODE_SOURCE,
+                         .field = field,
+                         .marker = (double)NAN,
+                         .supplier = calls,
+                         .subject = subject};
+    TRY(config_use(field));
+    TRY(own_space(graph, field, &draft.space));
+    TRY(graph_add(graph, draft, NULL, NULL, &recipe->source));
+    *source = recipe->source;
+    return EKMAN_OK;
+}
+
+ekman_status recipe_open_to_model(struct graph *graph)
+{
+    config_nodes fields = {0};
+    TRY(config_list(graph->memory, config_find(graph->context, "field_definition", NULL), "field",
+                    &fields));
+    config_nodes files = {0};
+    TRY(config_list(graph->memory, config_find(graph->context, "file_definition", NULL), "file",
+                    &files));
+    for (size_t i = 0; i < files.count; i++) {
+        TRY(config_flag(files.items[i], "enabled", true)
+                ? config_list(graph->memory, files.items[i], "field", &fields)
+                : EKMAN_OK);
+    }
+
+    for (size_t i = 0; i < fields.count; i++) {
+        struct config_node *field = fields.items[i];
+        struct recipe *recipe;
+        struct node *node;
+        TRY(recipe_of(graph, field, &recipe));
+        const bool is_supplied = recipe->source != NULL && recipe->source->supplier != NULL;
+        if (field->id != NULL && (is_supplied || (config_flag(field, "read_access", false) &&
+                                                  config_flag(field, "enabled", true)))) {
+            TRY(make_value(graph, field, NULL, &node));
+            recipe->is_receivable = node->is_receivable = true;
+        }
+    }
+    arena_free(fields.items);
+    arena_free(files.items);
+    return EKMAN_OK;
+}
+
+ekman_status recipe_over_time(struct graph *graph, struct config_node *field,
+                              const struct timing *timing, struct node **node)
+{
+    TRY(make_value(graph, field, NULL, node));
+    return recipe_add_operation(graph, field, timing, node);
+}

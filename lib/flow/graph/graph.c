@@ -1,0 +1,255 @@
+/* Adding nodes, and binding them to times and cells. */
+#include "flow/graph/graph.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "flow/resolve/setup.h"
+
+ekman_status graph_create(ekman_runtime *runtime, struct arena *owner, struct config_node *context,
+                          struct graph **graph)
+{
+    TRY(ALLOCATE(owner, *graph, 1));
+    **graph = (struct graph){
+        .runtime = runtime, .memory = owner, .context = context, .stock = {.memory = owner}};
+    return atlas_create(runtime, owner, context, &(*graph)->atlas);
+}
+
+static bool does_the_same(const struct node *node, const struct node *draft,
+                          const struct node *second)
+{
+    if (node->kind != draft->kind ||
+        (second != NULL && (node->inputs.count < 2 || node->inputs.items[1] != second))) {
+        return false;
+    }
+    switch (node->kind) {
+    case NODE_DETECT:
+        return node->marker == draft->marker;
+    case NODE_TRANSFORM:
+        return node->transform == draft->transform;
+    case NODE_OPERATION:
+        return timing_equals(&node->schedule.timing, &draft->schedule.timing);
+    default:
+        return false;
+    }
+}
+
+ekman_status graph_link(struct graph *graph, struct node *node, struct node *input)
+{
+    node->pace = node->pace != NULL ? node->pace : input->pace;
+    node->lasts &= input->lasts;
+    node->is_prompt &= input->is_prompt;
+    TRY(LIST_ADD(graph->memory, node->inputs, input));
+    return LIST_ADD(graph->memory, input->users, node);
+}
+
+ekman_status graph_add(struct graph *graph, struct node draft, struct node *input,
+                       struct node *second, struct node **node)
+{
+    for (size_t i = 0; input != NULL && i < input->users.count; i++) {
+        struct node *user = input->users.items[i];
+        if (user->inputs.items[0] == input && does_the_same(user, &draft, second)) {
+            *node = user;
+            return EKMAN_OK;
+        }
+    }
+
+    struct node *made;
+    TRY(DUPLICATE(graph->memory, made, &draft, 1));
+    made->pace = made->kind == NODE_OPERATION ? made : NULL;
+    made->lasts = made->kind == NODE_SOURCE
+                      ? made->supplier != NULL
+                      : made->kind != NODE_OPERATION && made->kind != NODE_SINK;
+    made->is_prompt = made->lasts && (made->supplier == NULL || made->supplier->is_prompt);
+    TRY(input != NULL ? graph_link(graph, made, input) : EKMAN_OK);
+    TRY(second != NULL ? graph_link(graph, made, second) : EKMAN_OK);
+    *node = made;
+    return LIST_ADD(graph->memory, graph->nodes, made);
+}
+
+ekman_status graph_add_sink(struct graph *graph, struct node *input, const struct sink_calls *calls,
+                            void *subject)
+{
+    const struct node draft = {.kind = NODE_SINK,
+                               .field = input->field,
+                               .space = input->space,
+                               .calls = calls,
+                               .subject = subject};
+    struct node *sink;
+    return graph_add(graph, draft, input, NULL, &sink);
+}
+
+/* Refuses an operation that would wait in vain for the `@` terms in its input. */
+static ekman_status check_pace(const struct node *node, const struct clock *clock)
+{
+    const struct node *pace = node->inputs.items[0]->pace;
+    const struct config_node *field = node->field;
+    if (pace == NULL || node->schedule.timing.operation == OPERATION_ONCE) {
+        return EKMAN_OK;
+    }
+    if (clock_is_longer(clock, pace->schedule.periods.every, node->schedule.periods.every)) {
+        return CONFIG_FAIL(field, field->place,
+                           "%s has a value only every %s, which leaves periods of %s without one",
+                           config_label(field).text,
+                           duration_text(pace->schedule.timing.period).text,
+                           duration_text(node->schedule.timing.period).text);
+    }
+    return EKMAN_OK;
+}
+
+/* Refuses terms that would not have their values in the same steps. */
+static ekman_status check_terms(const struct node *node)
+{
+    const struct config_node *field = node->field;
+    for (size_t i = 0; i < node->inputs.count; i++) {
+        const struct node *pace = node->inputs.items[i]->pace;
+        if (pace != NULL && schedule_is_shifted(&pace->schedule)) {
+            return CONFIG_FAIL(field, field->place,
+                               "%s uses %s with '@', so the freq_offset of that must be shorter "
+                               "than its freq_op",
+                               config_label(field).text, config_label(pace->field).text);
+        }
+    }
+    return EKMAN_OK;
+}
+
+ekman_status graph_set_clock(struct graph *graph, const struct clock *clock)
+{
+    graph->clock = clock;
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        struct node *node = graph->nodes.items[i];
+        if (node->kind == NODE_OPERATION) {
+            TRY(schedule_bind(&node->schedule, clock, node->field));
+            TRY(check_pace(node, clock));
+        } else if (node->kind == NODE_FORMULA) {
+            TRY(check_terms(node));
+        }
+    }
+    return EKMAN_OK;
+}
+
+static bool masks_more(const ekman_distribution *cells, const ekman_distribution *other)
+{
+    bool does = false;
+    for (int32_t i = 0; cells->flags != NULL && i < cells->count && !does; i++) {
+        does = cells->flags[i] & ~distribution_flags(other, i) & EKMAN_CELL_MASKED;
+    }
+    return does;
+}
+
+/* Fields on different grids may be combined, as the staggered grids of one model are. */
+static ekman_status bind_formula(struct graph *graph, struct node *node)
+{
+    TRY(ALLOCATE_ZEROED(graph->memory, node->operands, node->inputs.count));
+    for (size_t i = 0; i < node->inputs.count; i++) {
+        const struct node *input = node->inputs.items[i];
+        if (!space_has_layout_of(input->space, node->space)) {
+            return CONFIG_FAIL(node->field, node->field->place,
+                               "%s is on %s, and cannot be computed from %s on %s, which has other "
+                               "cells or levels",
+                               config_label(node->field).text, node->space->label,
+                               config_label(input->field).text, input->space->label);
+        }
+        if (masks_more(input->space->distribution, node->space->distribution)) {
+            node->operands[i].flags = input->space->distribution->flags;
+        }
+    }
+    return EKMAN_OK;
+}
+
+static ekman_status describe_span(struct arena *arena, char **text, struct span span)
+{
+    return text_append(arena, text, " %" PRId64 ",%" PRId64, span.months, span.rest);
+}
+
+static uint64_t bits_of(double number)
+{
+    uint64_t bits;
+    memcpy(&bits, &number, sizeof bits);
+    return bits;
+}
+
+static ekman_status describe_formula(struct arena *arena, char **text, const struct node *node)
+{
+    for (const char *letter = node->expression; *letter != '\0'; letter++) {
+        TRY(isspace((unsigned char)*letter) ? EKMAN_OK : text_append(arena, text, "%c", *letter));
+    }
+    for (size_t i = 0; i < node->instructions.count; i++) {
+        if (node->instructions.items[i].kind == TERM_NUMBER) {
+            TRY(text_append(arena, text, " %" PRIx64, bits_of(node->instructions.items[i].number)));
+        }
+    }
+    return EKMAN_OK;
+}
+
+/* The text of which a key is the hash. Changing it makes a new format of restart files. */
+static ekman_status describe(struct arena *arena, char **text, const struct node *node)
+{
+    TRY(text_append(arena, text, "%s", ""));
+    for (size_t i = 0; i < node->inputs.count; i++) {
+        TRY(text_append(arena, text, "%" PRIx64 " ", node->inputs.items[i]->key));
+    }
+    switch (node->kind) {
+    case NODE_SOURCE:
+        return text_append(arena, text, "field %s", node->field->id != NULL ? node->field->id : "");
+    case NODE_DETECT:
+        return text_append(arena, text, "missing %" PRIx64, bits_of(node->marker));
+    case NODE_FORMULA:
+        return describe_formula(arena, text, node);
+    case NODE_TRANSFORM:
+        return text_append(arena, text, "transform %" PRIx64, node->transform->fingerprint);
+    case NODE_OPERATION:
+        TRY(text_append(arena, text, "%s %d", operation_name(node->running.operation),
+                        node->running.skips_missing));
+        TRY(describe_span(arena, text, node->schedule.periods.every));
+        TRY(describe_span(arena, text, node->schedule.samples.every));
+        return describe_span(arena, text, node->schedule.samples.shift);
+    default:
+        return EKMAN_OK;
+    }
+}
+
+/* Sums and extremes hold their memory for the whole run, so a lack of it should show at the start.
+ * That takes a first touch, which would else slow the first step. */
+static ekman_status claim_memory(struct graph *graph, struct node *node)
+{
+    const enum operation operation = node->running.operation;
+    const struct schedule *schedule = &node->schedule;
+    if (operation != OPERATION_INSTANT && operation != OPERATION_ONCE &&
+        clock_is_longer(graph->clock, schedule->periods.every, schedule->samples.every)) {
+        TRY(graph_equip(graph, node));
+        memset(node->running.values, 0, (size_t)node_size(node) * sizeof(double));
+    }
+    return EKMAN_OK;
+}
+
+ekman_status graph_bind(struct graph *graph)
+{
+    TRY(atlas_bind(graph->atlas));
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        struct node *node = graph->nodes.items[i];
+        TRY(node->kind == NODE_FORMULA ? bind_formula(graph, node) : EKMAN_OK);
+        TRY(node->kind == NODE_OPERATION ? claim_memory(graph, node) : EKMAN_OK);
+
+        char *text = NULL;
+        TRY(describe(graph->runtime->scratch, &text, node));
+        node->key = XXH64(text, strlen(text), 0);
+        arena_free(text);
+    }
+    return EKMAN_OK;
+}
+
+ekman_status graph_equip(struct graph *graph, struct node *operation)
+{
+    struct running *running = &operation->running;
+    if (operation->held == NULL) {
+        TRY(stock_take(&graph->stock, node_size(operation), &operation->held));
+        running->values = operation->held->values;
+    }
+    return running_needs_counts(running) && running->counts == NULL
+               ? ALLOCATE_ZEROED(graph->memory, running->counts, node_size(operation))
+               : EKMAN_OK;
+}

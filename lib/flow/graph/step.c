@@ -1,0 +1,420 @@
+/* Passing the values of a step through the graph. */
+#include "flow/graph/step.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "comm/collective.h"
+#include "flow/graph/missing_message.h"
+#include "flow/graph/activity.h"
+
+static void foresee(const struct graph *graph, struct node *source)
+{
+    const enum supply supply = source->supplier != NULL
+                                   ? source->supplier->foresee(source->subject, graph->step)
+                                   : SUPPLY_NEW;
+    source->lacking = supply == SUPPLY_NOT_YET || supply == SUPPLY_OVER ? source : NULL;
+    source->renewed = supply != SUPPLY_SAME || graph->opening;
+}
+
+void step_begin(struct graph *graph, int64_t step, bool opening)
+{
+    graph->step = step;
+    graph->opening = graph->deferring = opening;
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        struct node *node = graph->nodes.items[i];
+        node->available = true;
+        node->done = node->spoiled = node->kept = false;
+        stock_return(&node->loan);
+        if (node->kind == NODE_SOURCE) {
+            foresee(graph, node);
+        }
+    }
+    demand_plan(graph);
+}
+
+static void set_value(struct node *node, struct loan *loan)
+{
+    node->loan = loan;
+    node->spoiled = loan == NULL;
+    node->value =
+        view_of(loan != NULL ? loan->values : NULL, node->space->cells, node->space->levels);
+}
+
+static void share_value(struct node *node, const struct node *input)
+{
+    node->loan = stock_share(input->loan);
+    node->spoiled = input->spoiled;
+    node->value = input->value;
+}
+
+/* Puts a node's value into Ekman's own form and memory, unless it is there. */
+static ekman_status hold(struct graph *graph, struct node *node)
+{
+    if (node->spoiled || (node->loan != NULL && view_is_plain(&node->value))) {
+        return EKMAN_OK;
+    }
+    struct loan *copy = NULL;
+    const ekman_status status = stock_take(&graph->stock, node_size(node), &copy);
+    if (status == EKMAN_OK) {
+        view_copy(graph->runtime, &node->value, copy->values);
+    }
+    stock_return(&node->loan);
+    set_value(node, copy);
+    return status;
+}
+
+static bool has_spoiled_input(const struct node *node)
+{
+    bool spoiled = false;
+    for (size_t i = 0; i < node->inputs.count; i++) {
+        spoiled |= node->inputs.items[i]->spoiled;
+    }
+    return spoiled;
+}
+
+static ekman_status run_detect(struct graph *graph, struct node *node)
+{
+    /* A view has room for one marker. */
+    struct node *input = node->inputs.items[0];
+    TRY(isnan(input->value.missing) ? EKMAN_OK : hold(graph, input));
+    share_value(node, input);
+    node->value.missing = node->marker;
+    return EKMAN_OK;
+}
+
+static ekman_status run_formula(struct graph *graph, struct node *node)
+{
+    if (has_spoiled_input(node)) {
+        return EKMAN_OK;
+    }
+    for (size_t i = 0; i < node->inputs.count; i++) {
+        node->operands[i].values = node->inputs.items[i]->value;
+    }
+    struct loan *result;
+    TRY(stock_take(&graph->stock, node_size(node), &result));
+    formula_evaluate(graph->runtime, &node->instructions, node->operands, node->space->cells,
+                     node->space->levels, result->values);
+    space_apply_mask(node->space, result->values);
+    set_value(node, result);
+    return EKMAN_OK;
+}
+
+static ekman_status run_transform(struct graph *graph, struct node *node)
+{
+    const double *inputs[2] = {NULL, NULL};
+    for (size_t i = 0; i < node->inputs.count; i++) {
+        struct node *input = node->inputs.items[i];
+        TRY(view_is_plain(&input->value) ? EKMAN_OK : hold(graph, input));
+        inputs[i] = input->value.values;
+    }
+    struct loan *result;
+    TRY(stock_take(&graph->stock, node_size(node), &result));
+
+    int64_t spoiled = has_spoiled_input(node);
+    TRY(node->transform->communicates ? collective_max(graph->runtime, &spoiled, 1) : EKMAN_OK);
+    if (spoiled) {
+        stock_return(&result);
+        return EKMAN_OK;
+    }
+    set_value(node, result);
+    return transform_run(node->transform, inputs[0], inputs[1], result->values);
+}
+
+static ekman_status take_sample(struct graph *graph, struct node *node)
+{
+    const struct node *input = node->inputs.items[0];
+    const bool replaces = node->running.operation == OPERATION_INSTANT;
+    const bool lacked = node->lacks_sample && !replaces;
+    node->lacks_sample = true;
+    if (!input->spoiled && !lacked) {
+        TRY(graph_equip(graph, node));
+        running_add(graph->runtime, &node->running, &input->value);
+        node->lacks_sample = false;
+    }
+    return EKMAN_OK;
+}
+
+static ekman_status run_operation(struct graph *graph, struct node *node)
+{
+    const struct schedule *schedule = &node->schedule;
+    struct running *running = &node->running;
+    const bool once = running->operation == OPERATION_ONCE;
+
+    /* A period's only sample is its result. */
+    if (schedule->takes && schedule->gives && running->taken == 0 && !node->lacks_sample && !once) {
+        share_value(node, node->inputs.items[0]);
+        return EKMAN_OK;
+    }
+    const ekman_status status = schedule->takes ? take_sample(graph, node) : EKMAN_OK;
+    if (!schedule->gives) {
+        return status;
+    }
+
+    if (running->taken > 0 && !node->lacks_sample) {
+        running_finish(graph->runtime, running, node_size(node));
+        set_value(node, stock_share(node->held));
+    }
+    if (!once) {
+        stock_return(&node->held);
+        running->taken = 0;
+        node->lacks_sample = false;
+    }
+    return status;
+}
+
+static void let_go_of_inputs(const struct node *node)
+{
+    for (size_t i = 0; demand_reads(node) && i < node->inputs.count; i++) {
+        struct node *input = node->inputs.items[i];
+        if (--input->readers == 0) {
+            stock_return(&input->loan);
+        }
+    }
+}
+
+static bool is_ready(const struct node *node)
+{
+    bool ready = demand_reads(node) && node->needed && !node->done && !node->kept &&
+                 (node->kind != NODE_TRANSFORM || !node->transform->communicates);
+    for (size_t i = 0; ready && i < node->inputs.count; i++) {
+        ready = node->inputs.items[i]->done;
+    }
+    return ready;
+}
+
+static ekman_status run(struct graph *graph, struct node *node);
+
+static ekman_status offer(struct node *sink)
+{
+    TRY(sink->calls->offer(sink->subject, &sink->inputs.items[0]->value, &sink->kept));
+    if (sink->kept) {
+        let_go_of_inputs(sink);
+    }
+    return EKMAN_OK;
+}
+
+/* Passes a new value on. A failure is left in the runtime and it goes on, so that no view outlives
+ * the model's array. */
+static void spread(struct graph *graph, struct node *node)
+{
+    node->done = true;
+    if (node->lasts || (node->is_receivable && node->pace != NULL)) {
+        (void)hold(graph, node);
+        stock_return(&node->standing);
+        node->standing = stock_share(node->loan);
+    }
+    if (graph->deferring) {
+        (void)hold(graph, node);
+        return;
+    }
+
+    node->readers++;
+    for (size_t i = 0; i < node->users.count; i++) {
+        struct node *user = node->users.items[i];
+        if (is_ready(user)) {
+            (void)(user->kind == NODE_SINK ? offer(user) : run(graph, user));
+        }
+    }
+    if (--node->readers == 0) {
+        stock_return(&node->loan);
+    } else if (node->loan == NULL) {
+        (void)hold(graph, node);
+    }
+}
+
+static ekman_status run_source(struct graph *graph, struct node *node)
+{
+    if (node->supplier == NULL || node->lacking != NULL) {
+        return EKMAN_OK;
+    }
+    struct loan *result;
+    TRY(stock_take(&graph->stock, node_size(node), &result));
+    const ekman_status status = node->supplier->fetch(node->subject, graph->step, result->values);
+    if (status != EKMAN_OK) {
+        stock_return(&result);
+    }
+    set_value(node, result);
+    return status;
+}
+
+/* A node that fails, or has nothing to work on, is left spoiled. */
+static ekman_status run(struct graph *graph, struct node *node)
+{
+    set_value(node, node->stands ? stock_share(node->standing) : NULL);
+    const ekman_status status = node->stands                   ? EKMAN_OK
+                                : node->kind == NODE_SOURCE    ? run_source(graph, node)
+                                : node->kind == NODE_DETECT    ? run_detect(graph, node)
+                                : node->kind == NODE_FORMULA   ? run_formula(graph, node)
+                                : node->kind == NODE_TRANSFORM ? run_transform(graph, node)
+                                                               : run_operation(graph, node);
+    if (!graph->deferring) {
+        let_go_of_inputs(node);
+    }
+    spread(graph, node);
+    return status;
+}
+
+/* Another model on this rank may need what a sink for the opening takes, before this step ends. */
+static void hasten(struct graph *graph)
+{
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        struct node *node = graph->nodes.items[i];
+        if (node->kind == NODE_SOURCE || node->kind == NODE_OPERATION || !is_ready(node)) {
+            continue;
+        }
+        if (node->kind != NODE_SINK) {
+            (void)run(graph, node);
+        } else if (node->calls->is_for_opening) {
+            (void)node->calls->offer(node->subject, &node->inputs.items[0]->value, &(bool){false});
+        }
+    }
+}
+
+ekman_status step_feed(struct graph *graph, struct node *source, const struct view *values)
+{
+    source->value = *values;
+    spread(graph, source);
+    if (graph->deferring) {
+        hasten(graph);
+    }
+    return graph->runtime->fault.status;
+}
+
+/* Runs a node now, after what it needs. A failure is left in the runtime and it goes on, so that
+ * all ranks come to the same transforms. */
+static void obtain(struct graph *graph, struct node *node)
+{
+    for (size_t i = 0; !node->done && demand_reads(node) && i < node->inputs.count; i++) {
+        obtain(graph, node->inputs.items[i]);
+    }
+    if (node->done) {
+        return;
+    }
+    if (node->kind == NODE_SOURCE && node->supplier == NULL) {
+        config_record(node->field->config, node->field->place, EKMAN_ERROR_ARGUMENT,
+                      "field '%s' cannot be received in step %" PRId64
+                      ", nor can what is made of it: the model has not sent it, and no file or "
+                      "coupling supplies it",
+                      node->field->id, graph->step);
+    }
+    (void)run(graph, node);
+}
+
+ekman_status step_supply(struct graph *graph)
+{
+    bool has_worked = false;
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        const struct node *node = graph->nodes.items[i];
+        if (node->supplier != NULL && node->supplier->begin != NULL) {
+            TRY(node->supplier->begin(node->subject, graph->step));
+            has_worked = true;
+        }
+    }
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        struct node *node = graph->nodes.items[i];
+        const bool is_collective =
+            node->kind == NODE_TRANSFORM && node->transform->communicates && demand_reads(node);
+        const bool is_urgent = node->is_awaited && node->needed && !graph->opening;
+        if (node->is_prompt && node->lacking == NULL && (is_collective || is_urgent)) {
+            obtain(graph, node);
+            has_worked = true;
+        }
+    }
+    return has_worked ? runtime_agree(graph->runtime) : EKMAN_OK;
+}
+
+bool step_offers(const struct node *node)
+{
+    return node->lacking == NULL && (node->available || node->standing != NULL);
+}
+
+ekman_status step_receive(struct graph *graph, struct node *node, struct view *values)
+{
+    struct fault *fault = &graph->runtime->fault;
+    if (node->lacking != NULL) {
+        absence_note_lack(graph, node->lacking, fault);
+        return fault->status;
+    }
+    if (node->available) {
+        obtain(graph, node);
+        TRY(fault->status);
+    }
+    if (node->available ? node->spoiled : node->standing == NULL) {
+        return FAIL(fault, EKMAN_ERROR_ARGUMENT, "%s has no value in step %" PRId64 ": %s",
+                    config_label(node->field).text, graph->step,
+                    node->available ? "it was lost to an earlier failure"
+                                    : "no period of the '@' in its expression has ended");
+    }
+    *values = node->available
+                  ? node->value
+                  : view_of(node->standing->values, node->space->cells, node->space->levels);
+    return EKMAN_OK;
+}
+
+/* Before the first step, what all ranks have sent is used, and the rest can come in that step. */
+static ekman_status plan_opening(struct graph *graph)
+{
+    int64_t *unsent;
+    TRY(ALLOCATE(graph->runtime->scratch, unsent, graph->nodes.count));
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        const struct node *node = graph->nodes.items[i];
+        unsent[i] = node->supplier != NULL ? node->lacking != NULL : !node->done || node->spoiled;
+    }
+    TRY(collective_max(graph->runtime, unsent, (int)graph->nodes.count));
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        graph->nodes.items[i]->available = !unsent[i];
+        graph->nodes.items[i]->done = false;
+    }
+    demand_plan(graph);
+    graph->deferring = false;
+
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        struct node *node = graph->nodes.items[i];
+        if (node->kind != NODE_SOURCE || node->supplier != NULL || !node->needed) {
+            stock_return(&node->loan);
+        }
+    }
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        struct node *node = graph->nodes.items[i];
+        if (node->kind == NODE_SOURCE && node->supplier == NULL && node->needed) {
+            spread(graph, node);
+        }
+    }
+    return EKMAN_OK;
+}
+
+static ekman_status deliver(struct graph *graph, struct node *sink)
+{
+    TRY(runtime_agree(graph->runtime));
+    TRY(sink->calls->deliver(sink->subject, sink->kept ? NULL : &sink->inputs.items[0]->value));
+    if (!sink->kept) {
+        let_go_of_inputs(sink);
+    }
+    return EKMAN_OK;
+}
+
+ekman_status step_end(struct graph *graph, struct fault *mistake)
+{
+    TRY(graph->opening ? plan_opening(graph) : EKMAN_OK);
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        struct node *node = graph->nodes.items[i];
+        if (!node->needed || node->done) {
+            continue;
+        }
+        if (node->kind == NODE_SOURCE && node->supplier == NULL) {
+            absence_note_unsent(graph, node, mistake);
+        } else if (node->kind == NODE_SOURCE &&
+                   node->supplier->foresee(node->subject, graph->step) == SUPPLY_OVER) {
+            absence_note_lack(graph, node, mistake);
+        }
+        TRY(node->kind == NODE_SINK ? deliver(graph, node) : run(graph, node));
+    }
+
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        if (graph->nodes.items[i]->kind == NODE_OPERATION) {
+            schedule_advance(&graph->nodes.items[i]->schedule, demand_now(graph));
+        }
+    }
+    return graph->runtime->fault.status;
+}

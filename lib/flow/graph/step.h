@@ -1,0 +1,34 @@
+/* Running the graph through one step.
+ *
+ * Whatever a rank can do alone is done as soon as its inputs are there, so a sample goes from the
+ * model's array into a mean without a copy. Whatever needs other ranks waits for the end of the
+ * step, where all ranks do it in the order of the graph. So sends never wait, and their order does
+ * not matter. */
+#ifndef FLOW_GRAPH_STEP_H
+#define FLOW_GRAPH_STEP_H
+
+#include "flow/graph/graph.h"
+
+/* Local. Works out what is needed in a step. A source is needed if it is then `active`. */
+void step_begin(struct graph *graph, int64_t step, bool opening);
+
+/* Collective, after that. Lets the suppliers begin the step, and runs the transforms that need
+ * other ranks and have only prompt suppliers, so that receiving their results is local. What
+ * another model awaits of such suppliers is made now too. */
+ekman_status step_supply(struct graph *graph);
+
+/* Local. Whether a receivable node has a value in force. */
+bool step_offers(const struct node *node);
+
+/* Gives that value, until the step ends. It is local unless a transform that communicates has yet
+ * to run for it. */
+ekman_status step_receive(struct graph *graph, struct node *node, struct view *values);
+
+/* Local. Gives an active source its values, which are borrowed for the call. */
+ekman_status step_feed(struct graph *graph, struct node *source, const struct view *values);
+
+/* Collective. Does the rest of the step. An active source that was not fed is the `mistake`, unless
+ * that has one already; the periods that needed it get missing values, and all else goes on. */
+ekman_status step_end(struct graph *graph, struct fault *mistake);
+
+#endif

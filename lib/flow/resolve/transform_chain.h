@@ -1,0 +1,13 @@
+/* Finding the chain of transformations between two grids. */
+#ifndef FLOW_RESOLVE_TRANSFORM_CHAIN_H
+#define FLOW_RESOLVE_TRANSFORM_CHAIN_H
+
+#include "flow/transform/transform.h"
+
+/* Outlines the steps that lead from a space to the one that a field names; none if that is where
+ * `from` already is, or if it names none. Fails if nothing leads there. The list grows in the
+ * atlas's arena. */
+ekman_status atlas_route(struct atlas *atlas, const struct space *from,
+                         const struct config_node *field, transform_list *steps);
+
+#endif

@@ -1,0 +1,170 @@
+/* Transformations that only move values: subsets, reorderings, duplicates and renamings. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "flow/element/equivalence.h"
+#include "flow/element/node_query.h"
+#include "flow/transform/kind.h"
+
+/* Moves between fields that are [outer][item][inner]. */
+struct picking {
+    move_list moves;
+    size_t outer;
+    size_t inner;
+    size_t source_items;
+    size_t target_items;
+};
+
+static ekman_status bind_moves(struct atlas *atlas, struct transform *transform, move_list moves)
+{
+    const struct element *source = transform->source;
+    const struct element *target = transform_target(transform);
+    const struct extents extents = extents_around(transform->to, transform->slot);
+    struct picking *picking;
+    TRY(ALLOCATE(atlas->memory, picking, 1));
+    if (target->kind == ELEMENT_DOMAIN) {
+        *picking = (struct picking){moves, extents.before * extents.after, 1,
+                                    (size_t)element_count(source), (size_t)element_count(target)};
+    } else {
+        *picking =
+            (struct picking){moves, extents.after, extents.before * extents.cells,
+                             source != NULL ? (size_t)source->length : 1, (size_t)target->length};
+    }
+    transform->state = picking;
+    return EKMAN_OK;
+}
+
+ekman_status pick_run(struct transform *transform, const double *source, const double *coordinate,
+                      double *target)
+{
+    (void)coordinate;
+    const struct picking *picking = transform->state;
+    const size_t inner = picking->inner;
+    for (size_t outer = 0; outer < picking->outer && inner > 0; outer++) {
+        for (size_t i = 0; i < picking->moves.count; i++) {
+            const struct move move = picking->moves.items[i];
+            memcpy(target + (outer * picking->target_items + (size_t)move.to) * inner,
+                   source + (outer * picking->source_items + (size_t)move.from) * inner,
+                   (size_t)move.count * inner * sizeof *target);
+        }
+    }
+    return EKMAN_OK;
+}
+
+ekman_status pick_bind(struct atlas *atlas, struct transform *transform)
+{
+    return bind_moves(atlas, transform, transform_target(transform)->picks);
+}
+
+/* `size` is 0 if it is not yet known. */
+static ekman_status check_position(struct atlas *atlas, const struct transform *transform,
+                                   int64_t size)
+{
+    const struct config_node *node = transform->node;
+    const int64_t position = config_integer(node, "position", 0);
+    if (config_get(node, "position") == NULL) {
+        return atlas_need(atlas, node->place, "give the <%s> of %s its position", node->kind,
+                          config_label(node->parent).text);
+    }
+    if (position < 0 || (size > 0 && position >= size)) {
+        return CONFIG_FAIL(node, config_place_of(node, "position"),
+                           "<%s> has the position %" PRId64
+                           ", which %s lacks; its indices start at 0",
+                           node->kind, position, outline_label(transform->source).text);
+    }
+    return EKMAN_OK;
+}
+
+ekman_status position_check(struct atlas *atlas, struct transform *transform)
+{
+    return check_position(atlas, transform, transform->source->length);
+}
+
+ekman_status position_bind(struct atlas *atlas, struct transform *transform)
+{
+    const int32_t position = (int32_t)config_integer(transform->node, "position", 0);
+    move_list moves = {0};
+    TRY(LIST_ADD(atlas->memory, moves, (struct move){position, 0, 1}));
+    return bind_moves(atlas, transform, moves);
+}
+
+ekman_status duplicate_bind(struct atlas *atlas, struct transform *transform)
+{
+    move_list moves = {0};
+    for (int32_t k = 0; k < transform_target(transform)->length; k++) {
+        TRY(LIST_ADD(atlas->memory, moves, (struct move){0, k, 1}));
+    }
+    return bind_moves(atlas, transform, moves);
+}
+
+ekman_status row_check(struct atlas *atlas, struct transform *transform)
+{
+    const struct domain *domain = &transform->source->domain;
+    TRY(profile_check(transform));
+    return check_position(atlas, transform,
+                          profile_is_along_i(transform->node) ? domain->nj : domain->ni);
+}
+
+ekman_status row_bind(struct atlas *atlas, struct transform *transform)
+{
+    const int64_t ni = transform->source->domain.ni;
+    const int64_t position = config_integer(transform->node, "position", 0);
+    const int32_t count = (int32_t)transform_target(transform)->length;
+    const bool along_i = profile_is_along_i(transform->node);
+    run_list wanted = {0};
+    for (int32_t k = 0; k < count; k++) {
+        const int64_t index = along_i ? position * ni + k : k * ni + position;
+        TRY(runs_append(atlas->runtime->scratch, &wanted, (struct run){index, 1, k}));
+    }
+
+    struct gathering *gathering;
+    TRY(gathering_create(atlas->memory, transform->source->distribution, &wanted, count,
+                         extents_around(transform->to, transform->slot), &gathering));
+    transform->state = gathering;
+    transform->communicates = true;
+    return EKMAN_OK;
+}
+
+ekman_status row_run(struct transform *transform, const double *source, const double *coordinate,
+                     double *target)
+{
+    (void)coordinate;
+    return gathering_run(transform->state, source, target);
+}
+
+/* Its state is an exchange, unless each rank holds the same cells of both. */
+ekman_status renaming_bind(struct atlas *atlas, struct transform *transform)
+{
+    const struct space *from = transform->from;
+    const struct space *to = transform->to;
+    bool stays = true;
+    TRY(space_domain(to) != NULL ? likeness_of_shares(from->distribution, to->distribution, &stays)
+                                 : EKMAN_OK);
+    if (stays) {
+        return EKMAN_OK;
+    }
+
+    ekman_plan *plan;
+    ekman_exchange *exchange;
+    TRY(plan_create_copy(from->distribution, &to->distribution->order, to->cells, atlas->memory,
+                         &plan));
+    TRY(exchange_create(plan, EKMAN_DOUBLE, to->levels, EKMAN_LEVELS_SLOWEST, atlas->memory,
+                        &exchange));
+    transform->state = exchange;
+    transform->communicates = true;
+    return EKMAN_OK;
+}
+
+ekman_status renaming_run(struct transform *transform, const double *source,
+                          const double *coordinate, double *target)
+{
+    (void)coordinate;
+    if (transform->state != NULL) {
+        return ekman_exchange_run(transform->state, source, target);
+    }
+    const struct extents extents = extents_around(transform->to, -1);
+    if (extents.cells > 0) {
+        memcpy(target, source, extents.cells * extents.after * sizeof *target);
+    }
+    return EKMAN_OK;
+}
