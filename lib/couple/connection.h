@@ -6,7 +6,7 @@
 #include "couple/ferry.h"
 #include "couple/port.h"
 #include "plan/exchange.h"
-#include "server/site.h"
+#include "cluster/cluster.h"
 
 enum {
     COUPLER_MOST_HOPS = 32 /* in a circle of ranks that wait for each other, for it to be found */

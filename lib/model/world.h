@@ -5,7 +5,7 @@
 #include "config/tree.h"
 #include "couple/coupler.h"
 #include "ekman/context.h"
-#include "server/site.h"
+#include "cluster/cluster.h"
 
 struct ekman_world {
     struct fault fault; /* of the last call on the world that failed */

@@ -2,7 +2,7 @@
 #ifndef SERVER_FETCHER_H
 #define SERVER_FETCHER_H
 
-#include "server/site.h"
+#include "cluster/cluster.h"
 
 /* Local. The task ends when the leader dismisses it, or leaves. */
 ekman_status fetcher_create(struct site *site, struct arena *owner, struct address leader);

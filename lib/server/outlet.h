@@ -10,7 +10,7 @@
 
 #include "plan/array_view.h"
 #include "io/write/schema_check.h"
-#include "server/site.h"
+#include "cluster/cluster.h"
 
 struct outlet;
 

@@ -2,7 +2,7 @@
 #ifndef SERVER_PLACEMENT_H
 #define SERVER_PLACEMENT_H
 
-#include "server/site.h"
+#include "cluster/cluster.h"
 
 enum {
     PLACEMENT_MOST_SHARERS = 16

@@ -11,7 +11,7 @@
 
 #include "io/cf/record_reader.h"
 #include "base/serialize.h"
-#include "server/site.h"
+#include "cluster/cluster.h"
 
 enum request {
     REQUEST_COMMISSION = 1,

@@ -4,7 +4,7 @@
 
 #include "meter.h"
 #include "parts.h"
-#include "server/site.h"
+#include "cluster/cluster.h"
 
 enum {
     RANKS_PER_SERVER = 32, /* itself included */

@@ -1,6 +1,6 @@
 /* The whole job: which ranks are which model, which are servers, and the channel between them. */
-#ifndef SERVER_SITE_H
-#define SERVER_SITE_H
+#ifndef CLUSTER_CLUSTER_H
+#define CLUSTER_CLUSTER_H
 
 #include <signal.h>
 

@@ -1,5 +1,5 @@
 /* Joining the job, and leaving it. */
-#include "server/site.h"
+#include "cluster/cluster.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* What a rank does bit by bit. */
 #include "comm/backoff.h"
-#include "server/site.h"
+#include "cluster/cluster.h"
 
 static void remove_task(void *subject)
 {

@@ -3,7 +3,7 @@
 
 #include "comm/collective.h"
 #include "comm/backoff.h"
-#include "server/site.h"
+#include "cluster/cluster.h"
 
 static bool keep_channel_going(void *subject)
 {

@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "comm/collective.h"
-#include "server/site.h"
+#include "cluster/cluster.h"
 
 /* Gives the working folder and its hash, or 0 if there is none. */
 static int64_t find_folder(char folder[PATH_MAX])

@@ -6,7 +6,7 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
-#include "server/site.h"
+#include "cluster/cluster.h"
 
 /* Bytes. The default holds two steps of three large fields, and is allocated only as needed. */
 static const double DEFAULT_MEMORY = 320e6;
