@@ -3,7 +3,7 @@
 #define MODEL_RECORDER_H
 
 #include "model/contents.h"
-#include "server/outlet.h"
+#include "server/client/write_client.h"
 
 struct recorder {
     struct graph *graph;

@@ -6,7 +6,7 @@
 #define MODEL_SUPPLY_H
 
 #include "model/inputs.h"
-#include "server/outlet.h"
+#include "server/client/write_client.h"
 
 struct supply_line;
 

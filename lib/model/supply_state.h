@@ -6,7 +6,7 @@
 #include "model/route.h"
 #include "model/supply.h"
 #include "model/timeline.h"
-#include "server/inlet.h"
+#include "server/client/read_client.h"
 
 struct held {
     struct bookmark mark;

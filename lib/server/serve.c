@@ -3,8 +3,8 @@
 
 #include "base/numbers.h"
 #include "comm/backoff.h"
-#include "server/fetcher.h"
-#include "server/writer.h"
+#include "server/prefetch.h"
+#include "server/writer/writer.h"
 
 static ekman_status answer_place(struct site *site, const struct letter *call)
 {

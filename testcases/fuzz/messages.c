@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "fuzz/fuzz.h"
-#include "server/orders.h"
-#include "server/requests.h"
+#include "server/protocol/write.h"
+#include "server/protocol/read.h"
 
 static struct attribute attributes[] = {
     {.name = "units", .text = "K"},

@@ -2,7 +2,7 @@
 #ifndef SUPPORT_SERVER_JOB_H
 #define SUPPORT_SERVER_JOB_H
 
-#include "server/outlet.h"
+#include "server/client/write_client.h"
 #include "support/decomposition.h"
 #include "support/files.h"
 

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "server/outlet_state.h"
+#include "server/client/write_internal.h"
 #include "support/server_job.h"
 
 static void write_series(struct server_job *job, struct file_spec *file_spec, int series_count,

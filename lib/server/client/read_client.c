@@ -1,5 +1,5 @@
-/* The context's side of server/requests.h, and reading without servers. */
-#include "server/inlet.h"
+/* The context's side of server/protocol/read.h, and reading without servers. */
+#include "server/client/read_client.h"
 
 #include <stdio.h>
 #include <string.h>

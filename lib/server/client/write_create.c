@@ -4,7 +4,7 @@
 #include "base/numbers.h"
 #include "comm/collective.h"
 #include "comm/backoff.h"
-#include "server/outlet_state.h"
+#include "server/client/write_internal.h"
 
 static const char STARTING[] = "to take the description of a context's files";
 

@@ -1,10 +1,10 @@
-/* An outlet's insides, for the files that implement server/outlet.h. */
-#ifndef SERVER_OUTLET_STATE_H
-#define SERVER_OUTLET_STATE_H
+/* An outlet's insides, for the files that implement server/client/write_client.h. */
+#ifndef SERVER_CLIENT_WRITE_INTERNAL_H
+#define SERVER_CLIENT_WRITE_INTERNAL_H
 
-#include "server/outlet.h"
+#include "server/client/write_client.h"
 #include "io/write/encode.h"
-#include "server/writer.h"
+#include "server/writer/writer.h"
 
 /* The pieces of a variable that were packed before their write. */
 struct prepared {

@@ -1,6 +1,6 @@
-/* A server's task of reading for one context; server/requests.h says what it is sent. */
-#ifndef SERVER_FETCHER_H
-#define SERVER_FETCHER_H
+/* A server's task of reading for one context; server/protocol/read.h says what it is sent. */
+#ifndef SERVER_PREFETCH_H
+#define SERVER_PREFETCH_H
 
 #include "cluster/cluster.h"
 

@@ -5,8 +5,8 @@
  * have agreed that none has failed. It waits only for room in the budget. What goes wrong at the
  * writer comes back from outlet_settle or outlet_finish, once, and names the file. Nothing more is
  * written to that file, and the others go on. */
-#ifndef SERVER_OUTLET_H
-#define SERVER_OUTLET_H
+#ifndef SERVER_CLIENT_WRITE_CLIENT_H
+#define SERVER_CLIENT_WRITE_CLIENT_H
 
 #include "plan/array_view.h"
 #include "io/write/schema_check.h"

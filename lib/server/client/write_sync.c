@@ -4,7 +4,7 @@
 #include "base/numbers.h"
 #include "comm/collective.h"
 #include "comm/backoff.h"
-#include "server/outlet_state.h"
+#include "server/client/write_internal.h"
 
 /* Seconds between the pulses that tell servers that the model is alive, and between steps. */
 static const double PULSE_INTERVAL = 1;

@@ -6,8 +6,8 @@
  * is taken at once, and a wrong hint costs only time.
  *
  * On the next stream each rank gets the pieces of its block, and then the end. */
-#ifndef SERVER_REQUESTS_H
-#define SERVER_REQUESTS_H
+#ifndef SERVER_PROTOCOL_READ_H
+#define SERVER_PROTOCOL_READ_H
 
 #include "io/cf/record_reader.h"
 #include "base/serialize.h"

@@ -1,5 +1,5 @@
 /* Spreading series over writers by their volume. */
-#include "server/placement.h"
+#include "server/protocol/placement.h"
 
 #include "base/numbers.h"
 #include "base/sort.h"

@@ -2,11 +2,11 @@
  * read them, ahead of time, if there are any; else each rank reads its own.
  *
  * Unless it says otherwise, a call is made by all the context's ranks in the same order. */
-#ifndef SERVER_INLET_H
-#define SERVER_INLET_H
+#ifndef SERVER_CLIENT_READ_CLIENT_H
+#define SERVER_CLIENT_READ_CLIENT_H
 
-#include "server/outlet.h"
-#include "server/requests.h"
+#include "server/client/write_client.h"
+#include "server/protocol/read.h"
 
 struct inlet;
 

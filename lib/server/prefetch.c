@@ -1,10 +1,10 @@
 /* A record is read slab by slab, and each slab is cut into packets for the ranks that it is for. */
-#include "server/fetcher.h"
+#include "server/prefetch.h"
 
 #include <stdio.h>
 #include <string.h>
 
-#include "server/requests.h"
+#include "server/protocol/read.h"
 
 enum {
     SLABS_IN_BUDGET = 16 /* a slab and its packets then fit the part that nobody can reserve */

@@ -1,9 +1,9 @@
 /* Servers that share files. Before each collective call they vote, without waiting. Once a vote is
  * decided all of them are ready, so the call blocks none of them for long. */
-#ifndef SERVER_CREW_H
-#define SERVER_CREW_H
+#ifndef SERVER_WRITER_GROUP_VOTE_H
+#define SERVER_WRITER_GROUP_VOTE_H
 
-#include "server/orders.h"
+#include "server/protocol/write.h"
 
 /* A verdict is the union of the votes. */
 enum {

@@ -4,12 +4,12 @@
  * locally, votes if the file is shared, and *acts*. A file that fails is closed, and later orders
  * for it are taken and dropped. If the context breaks off or contradicts itself, the writer closes
  * all files and drops whatever else comes. */
-#ifndef SERVER_WRITER_H
-#define SERVER_WRITER_H
+#ifndef SERVER_WRITER_WRITER_H
+#define SERVER_WRITER_WRITER_H
 
 #include "io/write/record_file.h"
 #include "plan/slab_gather.h"
-#include "server/crew.h"
+#include "server/writer/group_vote.h"
 
 enum writer_stage {
     WRITER_CHARTER,

@@ -7,10 +7,10 @@
  * outstanding can always be taken, and no budget is too small.
  *
  * On the next stream the writer sends the leader news of what failed. */
-#ifndef SERVER_ORDERS_H
-#define SERVER_ORDERS_H
+#ifndef SERVER_PROTOCOL_WRITE_H
+#define SERVER_PROTOCOL_WRITE_H
 
-#include "server/placement.h"
+#include "server/protocol/placement.h"
 #include "io/write/schema_check.h"
 
 enum order {

@@ -3,7 +3,7 @@
 #include <xxhash.h>
 
 #include "base/numbers.h"
-#include "server/outlet_state.h"
+#include "server/client/write_internal.h"
 
 enum {
     ORDER_BYTES = 12288, /* more than an order takes from the budget, with its opening or times */

@@ -1,6 +1,6 @@
 /* Who writes which series of files. The first server decides for all contexts, as they start. */
-#ifndef SERVER_PLACEMENT_H
-#define SERVER_PLACEMENT_H
+#ifndef SERVER_PROTOCOL_PLACEMENT_H
+#define SERVER_PROTOCOL_PLACEMENT_H
 
 #include "cluster/cluster.h"
 

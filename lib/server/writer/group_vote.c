@@ -1,5 +1,5 @@
 /* Voting over the channel, because making a communicator would itself block. */
-#include "server/crew.h"
+#include "server/writer/group_vote.h"
 
 static void free_comm(void *subject)
 {

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "comm/backoff.h"
-#include "server/writer.h"
+#include "server/writer/writer.h"
 
 /* A file that nobody asks to sync is synced at the first pulse after this many milliseconds. */
 static const int64_t SYNC_INTERVAL = 10000;

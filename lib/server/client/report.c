@@ -3,7 +3,7 @@
 
 #include "base/numbers.h"
 #include "comm/collective.h"
-#include "server/outlet_state.h"
+#include "server/client/write_internal.h"
 
 enum {
     MOST_LISTED = 24 /* series */

@@ -1,5 +1,5 @@
 /* How a writer ends: when it is told to, or when its context breaks off or contradicts itself. */
-#include "server/writer.h"
+#include "server/writer/writer.h"
 
 ekman_status writer_send_account(struct writer *writer, int32_t id)
 {

@@ -1,5 +1,5 @@
 /* Charters and openings. */
-#include "server/orders.h"
+#include "server/protocol/write.h"
 
 int charter_place(const struct charter_series *series, int rank)
 {

@@ -1,5 +1,5 @@
 /* A writer's stages: what it takes from the channel, and when it acts. */
-#include "server/writer.h"
+#include "server/writer/writer.h"
 
 #include <stdio.h>
 

@@ -3,7 +3,7 @@
 
 #include "base/numbers.h"
 #include "io/write/encode.h"
-#include "server/writer.h"
+#include "server/writer/writer.h"
 
 enum {
     SHARED_BATCH = 8, /* slabs for each sharer and vote: half of the least budget */
