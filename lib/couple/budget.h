@@ -3,7 +3,7 @@
 #define COUPLE_BUDGET_H
 
 #include "base/exact_sum.h"
-#include "couple/port.h"
+#include "couple/endpoint.h"
 
 /* Metres: of the sphere on which cells have their areas, unless a model gives its own. */
 static const double BUDGET_RADIUS = 6371000;

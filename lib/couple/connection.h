@@ -2,9 +2,9 @@
 #ifndef COUPLE_CONNECTION_H
 #define COUPLE_CONNECTION_H
 
-#include "couple/courier.h"
-#include "couple/ferry.h"
-#include "couple/port.h"
+#include "couple/transport.h"
+#include "couple/plans.h"
+#include "couple/endpoint.h"
 #include "plan/exchange.h"
 #include "cluster/cluster.h"
 
@@ -94,7 +94,7 @@ struct coupler {
     bool has_tried;
     struct connection *connections; /* null until they are made */
 
-    /* See couple/watch.c. */
+    /* See couple/deadlock.c. */
     int stream;
     struct letter *letter;
     struct hop waiting;

@@ -4,9 +4,9 @@
 #include <stdio.h>
 
 #include "comm/collective.h"
-#include "couple/roll.h"
-#include "couple/watch.h"
-#include "couple/wiring.h"
+#include "couple/handshake.h"
+#include "couple/deadlock.h"
+#include "couple/connection_build.h"
 
 static const char *model_of(const struct site *site, int rank)
 {

@@ -3,7 +3,7 @@
 
 #include "comm/collective.h"
 #include "couple/connection.h"
-#include "couple/watch.h"
+#include "couple/deadlock.h"
 
 ekman_status ports_set_areas(struct ports *ports, struct own_areas areas)
 {

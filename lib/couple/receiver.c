@@ -10,7 +10,7 @@
 #include "comm/collective.h"
 #include "couple/connection.h"
 #include "couple/coupler.h"
-#include "couple/watch.h"
+#include "couple/deadlock.h"
 #include "flow/graph/build.h"
 
 enum {

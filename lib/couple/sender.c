@@ -6,7 +6,7 @@
 
 #include "couple/budget.h"
 #include "couple/connection.h"
-#include "couple/watch.h"
+#include "couple/deadlock.h"
 #include "flow/graph/build.h"
 
 int64_t sender_oldest(const struct port *port)

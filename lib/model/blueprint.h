@@ -2,7 +2,7 @@
 #ifndef MODEL_BLUEPRINT_H
 #define MODEL_BLUEPRINT_H
 
-#include "couple/port.h"
+#include "couple/endpoint.h"
 #include "model/outputs.h"
 
 /* Local. Closes the configuration, lists the files and ports, and builds the graph. */

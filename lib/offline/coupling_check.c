@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "couple/rehearsal.h"
-#include "couple/timetable.h"
+#include "couple/lag_check.h"
+#include "couple/schedule.h"
 
 /* One end, as far as it is known. */
 struct known_end {

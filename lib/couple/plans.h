@@ -1,6 +1,6 @@
 /* The plans from a domain of one context to a domain of another, over all the coupled ranks. */
-#ifndef COUPLE_FERRY_H
-#define COUPLE_FERRY_H
+#ifndef COUPLE_PLANS_H
+#define COUPLE_PLANS_H
 
 #include "couple/coupling.h"
 #include "flow/element/element.h"

@@ -1,5 +1,5 @@
 /* A message is packed straight into the channel's packets, each of which says where it belongs. */
-#include "couple/courier.h"
+#include "couple/transport.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Building the connections between coupled contexts. */
-#ifndef COUPLE_WIRING_H
-#define COUPLE_WIRING_H
+#ifndef COUPLE_CONNECTION_BUILD_H
+#define COUPLE_CONNECTION_BUILD_H
 
 #include "couple/connection.h"
 

@@ -1,9 +1,9 @@
 /* Round by round, each sender goes as far as what it has received allows. */
-#include "couple/rehearsal.h"
+#include "couple/lag_check.h"
 
 #include <string.h>
 
-#include "couple/timetable.h"
+#include "couple/schedule.h"
 
 enum {
     ROUNDS = 100 /* each takes a circle on by a period at least, or finds it stuck */

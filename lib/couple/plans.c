@@ -1,6 +1,6 @@
 /* Where many sources make few targets, a row whose sources all lie on one rank is computed there,
  * and crosses as one value. Its sum is the same on either side, so no bit depends on this. */
-#include "couple/ferry.h"
+#include "couple/plans.h"
 
 #include <math.h>
 

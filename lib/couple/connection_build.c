@@ -3,7 +3,7 @@
 
 #include "couple/budget.h"
 #include "couple/connection.h"
-#include "couple/wiring.h"
+#include "couple/connection_build.h"
 #include "grid/create/widen.h"
 
 struct known_bank {

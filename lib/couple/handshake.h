@@ -1,6 +1,6 @@
 /* The handshake in which the contexts of a job learn of each other. */
-#ifndef COUPLE_ROLL_H
-#define COUPLE_ROLL_H
+#ifndef COUPLE_HANDSHAKE_H
+#define COUPLE_HANDSHAKE_H
 
 #include "couple/connection.h"
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "comm/collective.h"
-#include "couple/port.h"
+#include "couple/endpoint.h"
 #include "grid/cells/fingerprint.h"
 
 struct stored_name {

@@ -1,8 +1,8 @@
 /* A context's ends of the couplings: where fields leave its graph, and where they enter it. */
-#ifndef COUPLE_PORT_H
-#define COUPLE_PORT_H
+#ifndef COUPLE_ENDPOINT_H
+#define COUPLE_ENDPOINT_H
 
-#include "couple/timetable.h"
+#include "couple/schedule.h"
 #include "flow/graph/graph.h"
 #include "grid/connect/basis.h"
 #include "io/write/restart_file.h"

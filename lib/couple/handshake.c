@@ -4,7 +4,7 @@
 
 #include "comm/collective.h"
 #include "couple/connection.h"
-#include "couple/roll.h"
+#include "couple/handshake.h"
 
 /* By this factor two models' areas of the same cells may differ: more than by their planets or by
  * counting only the sea, and less than by their units. */

@@ -1,6 +1,6 @@
 /* Playing the couplings through without models, to see whether their lags are long enough. */
-#ifndef COUPLE_REHEARSAL_H
-#define COUPLE_REHEARSAL_H
+#ifndef COUPLE_LAG_CHECK_H
+#define COUPLE_LAG_CHECK_H
 
 #include "couple/coupling.h"
 

@@ -1,5 +1,5 @@
 /* Fitting periods to clocks, and numbering them. */
-#include "couple/timetable.h"
+#include "couple/schedule.h"
 
 #include <stdio.h>
 

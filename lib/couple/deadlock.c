@@ -9,7 +9,7 @@
 
 #include "comm/backoff.h"
 #include "couple/connection.h"
-#include "couple/watch.h"
+#include "couple/deadlock.h"
 
 enum notice {
     NOTICE_END,

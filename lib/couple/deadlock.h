@@ -1,6 +1,6 @@
 /* Waiting for coupling fields, and detecting a deadlock. */
-#ifndef COUPLE_WATCH_H
-#define COUPLE_WATCH_H
+#ifndef COUPLE_DEADLOCK_H
+#define COUPLE_DEADLOCK_H
 
 #include "couple/connection.h"
 

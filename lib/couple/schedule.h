@@ -3,8 +3,8 @@
  * Result k covers the period from moment k to moment k + 1 of `periods`. It is in force in the
  * receiver's steps after moment k of `windows`, up to moment k + 1. The initial send is result -1.
  */
-#ifndef COUPLE_TIMETABLE_H
-#define COUPLE_TIMETABLE_H
+#ifndef COUPLE_SCHEDULE_H
+#define COUPLE_SCHEDULE_H
 
 #include "couple/coupling.h"
 

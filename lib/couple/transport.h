@@ -2,8 +2,8 @@
  *
  * What is carried is numbered *results*, each made of the same *parts*. Ranks are the site's, and a
  * failure is the channel's or the arena's. All calls are local. */
-#ifndef COUPLE_COURIER_H
-#define COUPLE_COURIER_H
+#ifndef COUPLE_TRANSPORT_H
+#define COUPLE_TRANSPORT_H
 
 #include "comm/channel/channel.h"
 #include "couple/coupling.h"
