@@ -4,8 +4,8 @@
 
 #include <fenv.h>
 
-#include "model/recorder.h"
-#include "model/supply.h"
+#include "model/output/schedule.h"
+#include "model/input/forcing.h"
 #include "model/world.h"
 
 enum phase {

@@ -3,9 +3,9 @@
 
 #include <string.h>
 
-#include "model/blueprint.h"
-#include "model/paths.h"
-#include "model/supply.h"
+#include "model/context_resolve.h"
+#include "model/files/paths.h"
+#include "model/input/forcing.h"
 #include "offline/coupling_check.h"
 
 /* A context, as far as it is known without its model. */

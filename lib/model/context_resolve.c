@@ -1,0 +1,80 @@
+/* Outlining a context. */
+#include "model/context_resolve.h"
+
+#include <string.h>
+#include <xxhash.h>
+
+#include "comm/collective.h"
+#include "flow/graph/build.h"
+#include "model/output/schema_fields.h"
+
+ekman_status blueprint_create(struct graph *graph, struct ports *ports, output_files *files)
+{
+    TRY(config_close(graph->context));
+    TRY(ports_open(ports));
+    TRY(outputs_outline(graph, files));
+    TRY(ports_tap(ports));
+    TRY(recipe_open_to_model(graph));
+    for (size_t i = 0; i < files->count; i++) {
+        TRY(contents_check(&files->items[i]));
+    }
+    return EKMAN_OK;
+}
+
+ekman_status blueprint_set_clock(struct graph *graph, struct ports *ports,
+                                 const output_files *files, const struct clock *clock)
+{
+    TRY(outputs_set_clock(files, clock));
+    TRY(ports_set_clock(ports, clock));
+    return graph_set_clock(graph, clock);
+}
+
+static uint64_t digest_of_text(const char *text, uint64_t seed)
+{
+    return text != NULL ? XXH64(text, strlen(text), seed) : seed;
+}
+
+/* Of an element and all within it: where they stand, and their attributes in any order. */
+static uint64_t digest_of(const struct config_node *node)
+{
+    uint64_t digest = digest_of_text(node->id, 0);
+    for (size_t i = 0; i < node->values.count; i++) {
+        const struct config_value *value = &node->values.items[i];
+        digest += digest_of_text(value->text, digest_of_text(value->name, 0));
+    }
+    for (size_t i = 0; i < node->children.count; i++) {
+        const uint64_t child = digest_of(node->children.items[i]);
+        digest = XXH64(&child, sizeof child, digest);
+    }
+    return digest;
+}
+
+static ekman_status compare(const struct graph *graph, uint64_t digest, const char *what)
+{
+    return collective_check_same(graph->runtime, (int64_t)(digest >> 1), what);
+}
+
+ekman_status blueprint_compare(const struct graph *graph)
+{
+    static const struct {
+        const char *element;
+        const char *what;
+    } PARTS[] = {{"calendar", "the calendar"},
+                 {"file_definition", "the files in the configuration"},
+                 {"field_definition", "the fields in the configuration"}};
+    TRY(compare(graph, digest_of_text(graph->context->id, 0), "the id of the context"));
+    for (size_t i = 0; i < COUNT_OF(PARTS); i++) {
+        TRY(compare(graph, digest_of(config_find(graph->context, PARTS[i].element, NULL)),
+                    PARTS[i].what));
+    }
+
+    uint64_t digest = (uint64_t)graph->step;
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        const struct node *node = graph->nodes.items[i];
+        digest = XXH64(&node->kind, sizeof node->kind, digest);
+        for (size_t k = 0; k < node->instructions.count; k++) {
+            digest = XXH64(&node->instructions.items[k].number, sizeof(double), digest);
+        }
+    }
+    return compare(graph, digest, "the grids, the variables or the restart of the context");
+}

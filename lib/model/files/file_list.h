@@ -1,0 +1,52 @@
+/* Which files a context writes, and which fields go into each. Nothing here communicates. */
+#ifndef MODEL_FILES_FILE_LIST_H
+#define MODEL_FILES_FILE_LIST_H
+
+#include "flow/graph/graph.h"
+
+struct output_field {
+    const struct config_node *field;
+    const char *name;
+    struct node *node; /* its time operation */
+};
+
+/* The files that one <file> makes or, of its time series, one field: one for each split period. */
+struct output_file {
+    const struct config_node *file;
+    const char *name;    /* without dates and ".nc" */
+    bool is_named_whole; /* a file that is read, and does not end in ".nc" */
+    bool is_time_series;
+    struct duration period;
+    const struct config_value *split; /* null if it is not split */
+    LIST(struct output_field) fields;
+
+    /* Once there is a clock. Those that it lacks have none. */
+    struct cadence periods;
+    struct cadence splits;
+    struct cadence syncs;
+};
+
+typedef LIST(struct output_file) output_files;
+
+/* Lists the enabled files of a `mode`, "read" or "write". */
+ekman_status outputs_list_files(struct graph *graph, const char *mode, config_nodes *files);
+
+/* Lists the enabled fields of a file. */
+ekman_status outputs_list_fields(struct graph *graph, const struct config_node *file,
+                                 config_nodes *fields);
+
+/* A file's name with its suffix, and a field's name in it. Each fails if there is none. */
+ekman_status outputs_file_name(struct arena *arena, const struct config_node *file, char **name);
+ekman_status outputs_field_name(const struct config_node *field, const char **name);
+
+/* Lists the files, and adds their fields to the graph. */
+ekman_status outputs_outline(struct graph *graph, output_files *files);
+
+ekman_status outputs_set_clock(const output_files *files, const struct clock *clock);
+
+static inline bool output_field_is_timed(const struct output_field *field)
+{
+    return field->node->schedule.timing.operation != OPERATION_ONCE;
+}
+
+#endif

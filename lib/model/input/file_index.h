@@ -1,0 +1,40 @@
+/* What the files of one input hold. The first rank looks, and all ranks learn the same. */
+#ifndef MODEL_INPUT_FILE_INDEX_H
+#define MODEL_INPUT_FILE_INDEX_H
+
+#include "model/input/input_list.h"
+#include "io/cf/record_reader.h"
+
+enum {
+    CATALOGUE_VOLUMES = 4 /* so a volume lasts while its neighbours are looked at */
+};
+
+/* The file of one split period. */
+struct volume {
+    struct arena *memory;
+    int64_t split;
+    const char *path;
+    struct fault fault;   /* why it cannot be read; it then has no records */
+    int64_t count;        /* of records */
+    const moment *bounds; /* as in io/cf/time_coordinate.h; null if it has no dates */
+};
+
+struct catalogue {
+    const struct input *input;
+    struct shelf *shelf;
+    struct arena *memory;
+    struct layout layout;
+
+    /* The first volume that is read settles these for all. */
+    bool is_settled;
+    uint64_t digest;        /* of the coordinates other than time */
+    enum calendar calendar; /* of the dates; the model's if there are none */
+
+    struct volume volumes[CATALOGUE_VOLUMES];
+};
+
+/* Collective. A file that is missing or unfit is no failure here. */
+ekman_status catalogue_get(struct catalogue *catalogue, int64_t split,
+                           const struct volume **volume);
+
+#endif

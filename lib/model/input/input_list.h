@@ -1,0 +1,58 @@
+/* Which fields a context reads, and from which files. Nothing here communicates or opens a file. */
+#ifndef MODEL_INPUT_INPUT_LIST_H
+#define MODEL_INPUT_INPUT_LIST_H
+
+#include "ekman/basis.h"
+#include "model/files/file_list.h"
+#include "weights/method.h"
+
+/* How a step finds its record. */
+enum pacing {
+    PACING_ONCE,
+    PACING_INSTANTS, /* counted, each from its own moment on, as in XIOS */
+    PACING_PERIODS,  /* counted, each for the period over which it would have been written */
+    PACING_DATES,    /* by the file's time coordinate */
+};
+
+struct input {
+    struct output_file series;       /* the file's name, period and split; it lists no fields */
+    const struct config_node *entry; /* in the file */
+    struct config_node *field;       /* that gets the values: the entry, or what it refers to */
+    const char *name;                /* of the variable */
+    enum pacing pacing;
+    bool is_cyclic;
+    bool interpolates;
+    int64_t record_offset;
+    const struct method *method; /* null unless one is named */
+    bool copies;                 /* by index, whatever coordinates the file has */
+    bool fills;
+    bool has_own_remapping; /* a method or a fill stands on the entry itself */
+    bool has_own_crs;       /* its file has one, and not from a group */
+
+    const struct input *partner; /* the other component, if it is one of a vector */
+    bool is_second;
+    ekman_directions directions[2]; /* in the file, and in the model */
+
+    /* Once there is a clock: the periods, delayed by the freq_offset. */
+    struct cadence records;
+
+    struct node *source; /* once it is in the graph */
+    struct feed *feed;   /* null unless a model runs; see model/input/forcing.h */
+};
+
+typedef LIST(struct input) input_list;
+
+/* Closes the configuration. */
+ekman_status inputs_list(struct graph *graph, input_list *inputs);
+
+ekman_status inputs_set_clock(const input_list *inputs, const struct clock *clock);
+
+/* Once the graph is made: refuses the options of reading on what is in use and is not read, and
+ * the writing of what is. */
+ekman_status inputs_refuse_strays(const struct graph *graph, const input_list *inputs,
+                                  const output_files *written);
+
+/* Appends, in words, when and how a field is read. */
+ekman_status inputs_describe(struct arena *arena, const struct input *input, char **text);
+
+#endif

@@ -1,0 +1,38 @@
+/* Which records of an input make its value in a step. docs/reading.md has the rules. */
+#ifndef MODEL_INPUT_RECORD_SELECT_H
+#define MODEL_INPUT_RECORD_SELECT_H
+
+#include "model/input/file_index.h"
+
+struct bookmark {
+    int64_t split;
+    int64_t record;
+};
+
+struct choice {
+    int count; /* 0 if there is no value, and 2 between records */
+    struct bookmark marks[2];
+    double weight; /* of the second */
+
+    bool is_early;        /* there is no value, but there will be */
+    bool lacks_neighbour; /* to interpolate towards, so the one record is held */
+    struct fault why;     /* there is no value */
+};
+
+static inline bool marks_are_equal(struct bookmark a, struct bookmark b)
+{
+    return a.split == b.split && a.record == b.record;
+}
+
+/* Local. The split period in which a step lies. */
+int64_t timeline_split(const struct input *input, int64_t step);
+
+/* These are collective, because they may look into another file. */
+
+ekman_status timeline_choose(struct catalogue *catalogue, int64_t step, struct choice *choice);
+
+/* Moves a mark to the next record, or with a `direction` of -1 to the last, if there is one. */
+ekman_status timeline_move(struct catalogue *catalogue, int direction, struct bookmark *mark,
+                           bool *exists);
+
+#endif

@@ -1,0 +1,155 @@
+/* Telling whether a file has a domain's cells. */
+#include "model/input/remap_choose.h"
+
+#include <math.h>
+
+#include "comm/collective.h"
+#include "flow/element/registry.h"
+#include "flow/element/domain.h"
+#include "flow/element/node_query.h"
+
+/* Degrees by which one place may differ from itself: files often have coordinates as floats. */
+static const double SAME_PLACE = 1e-4;
+
+static bool has_same_shape(const struct file_grid *described, const struct element *domain)
+{
+    const struct grid_shape shape = described->shape;
+    return grid_shape_size(shape) == domain->length &&
+           (shape.rank == 1 || domain->domain.type == DOMAIN_UNSTRUCTURED ||
+            shape.lengths[shape.rank - 1] == domain->domain.ni);
+}
+
+static bool lies_elsewhere(const struct element *domain, int32_t cell, const double centre[2])
+{
+    const struct domain *cells = &domain->domain;
+    const bool has_lines = cells->type == DOMAIN_RECTILINEAR;
+    const int64_t index = has_lines ? distribution_index(domain->distribution, cell) : 0;
+    double lon;
+    double lat;
+    if (cells->has_centres) {
+        lon = cells->lon[has_lines ? index % cells->ni : cell];
+        lat = cells->lat[has_lines ? index / cells->ni : cell];
+    } else {
+        grid_centre(domain->grid, cell, &lon, &lat);
+    }
+    return fabs(lat - centre[1]) > SAME_PLACE ||
+           (fabs(remainder(lon - centre[0], 360)) > SAME_PLACE && fabs(lat) < 90 - SAME_PLACE);
+}
+
+/* Centres that the file lacks, or that were repaired in reading it, do not count against it. */
+static ekman_status compare_places(struct atlas *atlas, const ekman_grid *grid,
+                                   const struct element *domain, bool *same)
+{
+    struct arena *scratch;
+    double *centres;
+    double *fetched;
+    ekman_distribution *blocks;
+    ekman_plan *plan;
+    TRY(domain->domain.has_centres ? EKMAN_OK
+                                   : atlas_grid(atlas, domain, &(const ekman_grid *){0}));
+    TRY(arena_create(atlas->runtime->scratch, &scratch));
+    TRY(ALLOCATE(scratch, centres, 2 * (int64_t)grid->distribution->count));
+    TRY(ALLOCATE(scratch, fetched, 2 * (int64_t)element_count(domain)));
+    for (int32_t cell = 0; cell < grid->distribution->count; cell++) {
+        double *centre = centres + 2 * (int64_t)cell;
+        centre[0] = centre[1] = (double)NAN;
+        if (grid_is_source(grid, cell)) {
+            grid_centre(grid, cell, &centre[0], &centre[1]);
+        }
+    }
+    TRY(distribution_without_mask(grid->distribution, scratch, &blocks));
+    TRY(plan_create_by_index(blocks, domain->distribution, scratch, &plan));
+    TRY(exchange_once(plan, EKMAN_DOUBLE, 2, EKMAN_LEVELS_FASTEST, centres, fetched));
+
+    int64_t strays = 0;
+    for (int32_t cell = 0; cell < element_count(domain); cell++) {
+        strays += distribution_flags(domain->distribution, cell) == 0 &&
+                  lies_elsewhere(domain, cell, fetched + 2 * (int64_t)cell);
+    }
+    arena_destroy(scratch);
+    TRY(collective_add(atlas->runtime, &strays, 1));
+    *same = strays <= grid->repairs[REPAIR_CENTRES];
+    return EKMAN_OK;
+}
+
+static ekman_status refuse_without_places(const struct gangway_request *request)
+{
+    const struct input *input = request->input;
+    const struct fitting *fitting = request->fitting;
+    const bool is_file = space_domain(request->space) != NULL && fitting->grid == NULL;
+    const char *option = request->turns ? "vector" : input->method != NULL ? "method" : "fill";
+    return CONFIG_FAIL(input->entry, config_place_of(input->entry, option),
+                       "%s has a %s, but there are no longitudes and latitudes %s %s",
+                       config_label(input->entry).text, option, is_file ? "for it in" : "on",
+                       is_file ? fitting->variable->dataset->path : request->space->label);
+}
+
+/* A variable without that time stays at the grid's first place, as under `ekman regrid`. */
+static ekman_status follows_movement(const struct gangway_request *request,
+                                     const struct dimension *time, bool *follows)
+{
+    const struct variable *variable = request->fitting->variable;
+    const int place = time != NULL ? variable_position(variable, time) : -1;
+    *follows = place >= 0;
+    if (*follows && (place != request->fitting->record || request->input->series.split != NULL)) {
+        return FAIL(&variable->dataset->runtime->fault, EKMAN_ERROR_INPUT,
+                    "%s: its grid moves with time, so %s must be read record by record from one "
+                    "file",
+                    variable->dataset->path, variable->path);
+    }
+    return EKMAN_OK;
+}
+
+ekman_status way_choose(struct input_survey *survey, const struct gangway_request *request,
+                        struct way *way)
+{
+    const struct input *input = request->input;
+    const struct fitting *fitting = request->fitting;
+    const struct element *domain = space_domain(request->space);
+    const bool asks = input->method != NULL || input->fills || request->turns;
+    if (domain == NULL) {
+        /* A group may give its options to profiles and maps alike. */
+        return asks && input->has_own_remapping ? refuse_without_places(request) : EKMAN_OK;
+    }
+    const bool fits = fitting->grid == NULL || has_same_shape(fitting->grid, domain);
+    if (fitting->grid == NULL || !(domain->domain.has_centres || domain->domain.corner_count > 0)) {
+        TRY(fits || request->turns
+                ? EKMAN_OK
+                : fitting_refuse(fitting, input, ", and no coordinates to remap it to"));
+        return asks ? refuse_without_places(request) : EKMAN_OK;
+    }
+
+    const struct surveyed_grid *found;
+    TRY(survey_grid(survey, fitting, &found));
+    if (found->grid == NULL && (!fits || asks)) {
+        return FAIL(arena_fault(survey->memory), EKMAN_ERROR_INPUT, "%s", found->fault.message);
+    }
+    if (found->grid == NULL) {
+        return text_add_line(survey->memory, &survey->warnings,
+                             "%s; so it is taken to have the cells of %s", found->fault.message,
+                             outline_label(domain).text);
+    }
+    bool same = found->grid == domain->grid;
+    TRY(fits && !same ? compare_places(survey->graph->atlas, found->grid, domain, &same)
+                      : EKMAN_OK);
+    TRY(follows_movement(request, found->time, &way->moves));
+    same = same && !way->moves;
+    way->grid = !same || input->fills || request->turns ? found->grid : NULL;
+    way->method = same                    ? NULL
+                  : input->method != NULL ? input->method
+                                          : method_named("conservative");
+    if (way->method != NULL && way->method->by_area && grid_corner_count(found->grid) == 0) {
+        return CONFIG_FAIL(input->entry, config_place_of(input->entry, "method"),
+                           "%s has points but no cell corners, which the %s method needs; give %s "
+                           "method=\"bilinear\", \"nearest\" or \"idw\"",
+                           fitting->variable->dataset->path, way->method->name,
+                           config_label(input->entry).text);
+    }
+    if (fits && !same && input->method == NULL && !request->turns) {
+        return text_add_line(survey->memory, &survey->warnings,
+                             "%s: its grid has the shape of %s and other coordinates, so it is "
+                             "remapped; name a method if that is meant, or else method=\"copy\"",
+                             fitting->variable->dataset->path, outline_label(domain).text);
+    }
+    return EKMAN_OK;
+}

@@ -1,0 +1,21 @@
+/* All that a file of model output holds, as CF describes it. */
+#ifndef MODEL_OUTPUT_SCHEMA_FIELDS_H
+#define MODEL_OUTPUT_SCHEMA_FIELDS_H
+
+#include "model/output/schema_time.h"
+
+struct contents {
+    struct draft draft;
+    struct time_axis time;
+    int first_field; /* the variables of the fields follow each other, in their order */
+    double record_bytes;
+};
+
+/* Refuses what can be seen to be wrong without a model. */
+ekman_status contents_check(const struct output_file *file);
+
+/* Collective. */
+ekman_status contents_draft(struct graph *graph, const struct output_file *file,
+                            struct commons *commons, struct contents *contents);
+
+#endif

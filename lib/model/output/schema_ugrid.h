@@ -1,0 +1,14 @@
+/* Unstructured domains as UGRID meshes, under XIOS's names. Domains of one name, with one, two and
+ * more corners a cell, are the nodes, the edges and the faces of one mesh. */
+#ifndef MODEL_OUTPUT_SCHEMA_UGRID_H
+#define MODEL_OUTPUT_SCHEMA_UGRID_H
+
+#include "model/output/schema_builder.h"
+
+/* Whether the file has an element as part of a mesh. */
+bool ugrid_takes(const struct draft *draft, const struct element *element);
+
+/* Collective. Adds the mesh of such a domain, unless an earlier one has. */
+ekman_status ugrid_draft(struct draft *draft, struct placed *placed);
+
+#endif
