@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "comm/collective.h"
-#include "offline/job.h"
+#include "offline/common/job.h"
 
 static const struct command COMMANDS[] = {
     {"regrid", regrid_run, OPTION_BIT(INPUT) | OPTION_BIT(OUTPUT) | OPTION_BIT(TO),

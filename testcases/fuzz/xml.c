@@ -4,7 +4,7 @@
 
 #include "config/xml_lenient.h"
 #include "fuzz/fuzz.h"
-#include "offline/config_check.h"
+#include "offline/inspect/check_config.h"
 
 static ekman_status read_input(void *subject, struct arena *arena, const char *path,
                                const char **bytes, size_t *size)

@@ -1,0 +1,68 @@
+/* What is to become of each variable of an input file, and which grid it lies on. */
+#ifndef OFFLINE_COMMON_INVENTORY_H
+#define OFFLINE_COMMON_INVENTORY_H
+
+#include "ekman/basis.h"
+#include "offline/common/job.h"
+
+/* A grid that variables lie on. */
+struct source_grid {
+    const struct file_grid *described; /* null if it has a name or a description instead */
+    ekman_grid *grid;                  /* null until it is read */
+    struct remap *remap;
+    const struct dimension *time; /* along which it moves; null if it stays */
+    int64_t record;               /* at which it is read */
+};
+
+enum fate {
+    FATE_COPY,
+    FATE_REGRID,
+    FATE_REPLACE, /* it describes the old grid */
+    FATE_SKIP,    /* for the `reason` */
+    FATE_UNWANTED,
+};
+
+struct item {
+    const struct variable *variable;
+    enum fate fate;
+    const char *reason;
+    bool named; /* by the user */
+
+    /* If it lies on a grid. */
+    struct source_grid *source;
+    struct horizontal horizontal;
+
+    /* If it is a component of a vector. */
+    struct item *partner;
+    bool is_second;
+    ekman_directions directions;
+};
+
+struct inventory {
+    const struct dataset *dataset;
+    file_grid_list grids; /* the input's own */
+    struct item *items;   /* one for each variable, in order */
+    size_t count;
+    LIST(struct source_grid *) sources;
+};
+
+/* Collective. Opens the input and --from, and decides the fates. `names` are the variables that are
+ * wanted; all, if there are none. `needs_cells` leaves out those that lie on bare points. */
+ekman_status inventory_take(const ekman_job *job, const word_list *names, bool needs_cells,
+                            struct inventory *inventory);
+
+/* Fails, with the closest name, unless there is a variable of that name or path. */
+ekman_status inventory_find(const struct inventory *inventory, const char *name,
+                            struct item **item);
+
+struct item *inventory_item(const struct inventory *inventory, const struct variable *variable);
+
+/* Collective. Warns if the grid in --from, once read, contradicts the coordinates that a variable
+ * has. */
+ekman_status inventory_compare_with_own(const ekman_job *job, const struct inventory *inventory,
+                                        const struct item *item);
+
+/* Collective. Makes sure that a source's grid has been read. */
+ekman_status inventory_read_grid(const ekman_job *job, struct source_grid *source);
+
+#endif

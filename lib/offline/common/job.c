@@ -1,0 +1,253 @@
+/* The table of options, and what all commands do with them. */
+#include "offline/common/job.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "comm/collective.h"
+
+enum value {
+    VALUE_TEXT,
+    VALUE_TEXTS, /* it may be given several times */
+    VALUE_NONE,
+    VALUE_CHOICE,
+    VALUE_METHOD,
+    VALUE_NUMBER,
+    VALUE_WHOLE,
+};
+
+static const struct {
+    const char *name;
+    enum value value;
+    const char *choices; /* null for the command's layouts */
+    double least;
+    double most;
+} OPTIONS[OPTION_COUNT] = {
+    [OPTION_INPUT] = {.name = "input"},
+    [OPTION_OUTPUT] = {.name = "output"},
+    [OPTION_FROM] = {.name = "from"},
+    [OPTION_TO] = {.name = "to"},
+    [OPTION_CRS] = {.name = "crs"},
+    [OPTION_METHOD] = {"method", .value = VALUE_METHOD},
+    [OPTION_WEIGHTS] = {.name = "weights"},
+    [OPTION_VARS] = {"vars", .value = VALUE_TEXTS},
+    [OPTION_NORMALIZE] = {"normalize", VALUE_CHOICE, .choices = "covered cell"},
+    [OPTION_MIN_COVERAGE] = {"min-coverage", VALUE_NUMBER, .most = 1},
+    [OPTION_WRITE_COVERAGE] = {"write-coverage", .value = VALUE_NONE},
+    [OPTION_FILL] = {"fill", VALUE_CHOICE, .choices = "nearest"},
+    [OPTION_VECTOR] = {"vector", .value = VALUE_TEXTS},
+    [OPTION_DEFLATE] = {"deflate", VALUE_WHOLE, .most = 9},
+    [OPTION_LAYOUT] = {"layout", .value = VALUE_CHOICE},
+    [OPTION_VARIABLE] = {.name = "variable"},
+    [OPTION_AT] = {"at", .value = VALUE_TEXTS},
+    [OPTION_RANGE] = {.name = "range"},
+    [OPTION_WIDTH] = {"width", VALUE_WHOLE, .least = 320, .most = 8192},
+    [OPTION_HISTORY] = {.name = "history"},
+};
+
+void ekman_job_destroy(ekman_job **job)
+{
+    DESTROY_HANDLE(job);
+}
+
+static ekman_status find_option(const ekman_job *job, const char *name, enum option *found)
+{
+    const unsigned known = job->command->required | job->command->optional | OPTION_BIT(HISTORY);
+    struct guess guess = {.word = name};
+    for (enum option option = 0; option < OPTION_COUNT; option++) {
+        if (known >> option & 1) {
+            *found = option;
+            if (strcmp(name, OPTIONS[option].name) == 0) {
+                return EKMAN_OK;
+            }
+            text_offer(&guess, OPTIONS[option].name);
+        }
+    }
+    return FAIL(&job->runtime->fault, EKMAN_ERROR_ARGUMENT, "%s has no option --%s%s",
+                job->command->name, name, text_hint(&guess));
+}
+
+static ekman_status check_value(const ekman_job *job, enum option option, const char *text)
+{
+    struct fault *fault = &job->runtime->fault;
+    const char *name = OPTIONS[option].name;
+    const enum value value = OPTIONS[option].value;
+    if (value == VALUE_NONE ? text != NULL : text == NULL || text[0] == '\0') {
+        return FAIL(fault, EKMAN_ERROR_ARGUMENT, "--%s %s value", name,
+                    value == VALUE_NONE ? "takes no" : "needs a");
+    }
+
+    const char *choices =
+        OPTIONS[option].choices != NULL ? OPTIONS[option].choices : job->command->layouts;
+    if (value == VALUE_CHOICE && !text_is_one_of(text, choices)) {
+        const int first = (int)strcspn(choices, " ");
+        return FAIL(fault, EKMAN_ERROR_ARGUMENT, "--%s must be %.*s%s%s, not '%s'", name, first,
+                    choices, choices[first] != '\0' ? " or" : "", choices + first, text);
+    }
+    double number;
+    if ((value == VALUE_NUMBER || value == VALUE_WHOLE) &&
+        (!text_to_number(text, &number) || number < OPTIONS[option].least ||
+         number > OPTIONS[option].most || (value == VALUE_WHOLE && number != rint(number)))) {
+        return FAIL(fault, EKMAN_ERROR_ARGUMENT, "--%s must be a %snumber from %g to %g, not '%s'",
+                    name, value == VALUE_WHOLE ? "whole " : "", OPTIONS[option].least,
+                    OPTIONS[option].most, text);
+    }
+    const struct method *method;
+    return value == VALUE_METHOD ? method_find(fault, text, &method) : EKMAN_OK;
+}
+
+static ekman_status set(ekman_job *job, const char *option, const char *value)
+{
+    enum option found = OPTION_INPUT;
+    TRY(REQUIRE(&job->runtime->fault, option));
+    TRY(find_option(job, option, &found));
+    TRY(check_value(job, found, value));
+    const bool repeated = job->options[found] != NULL;
+    if (repeated && OPTIONS[found].value != VALUE_TEXTS) {
+        return FAIL(&job->runtime->fault, EKMAN_ERROR_ARGUMENT, "--%s is given twice", option);
+    }
+    TRY(collective_check_same(job->runtime, found, "the options"));
+    return text_append(job->memory, &job->options[found], "%s%s", repeated ? "\n" : "",
+                       value != NULL ? value : "");
+}
+
+ekman_status ekman_job_set(ekman_job *job, const char *option, const char *value)
+{
+    if (job == NULL) {
+        return EKMAN_ERROR_ARGUMENT;
+    }
+    runtime_enter(job->runtime);
+    return runtime_leave(job->runtime, set(job, option, value), NULL);
+}
+
+ekman_status ekman_job_set_listener(ekman_job *job, ekman_listener *listener, void *context)
+{
+    if (job == NULL) {
+        return EKMAN_ERROR_ARGUMENT;
+    }
+    job->listener = job->runtime->rank == 0 ? listener : NULL;
+    job->context = context;
+    return EKMAN_OK;
+}
+
+static ekman_status run(const ekman_job *job)
+{
+    for (enum option option = 0; option < OPTION_COUNT; option++) {
+        if ((job->command->required >> option & 1) && job->options[option] == NULL) {
+            const bool is_flag = option != OPTION_INPUT && option != OPTION_VARIABLE;
+            return FAIL(&job->runtime->fault, EKMAN_ERROR_ARGUMENT, "%s needs %s%s",
+                        job->command->name, is_flag ? "--" : "its ", OPTIONS[option].name);
+        }
+    }
+    return job->command->run(job);
+}
+
+ekman_status ekman_job_run(ekman_job *job)
+{
+    if (job == NULL) {
+        return EKMAN_ERROR_ARGUMENT;
+    }
+    runtime_enter(job->runtime);
+    return runtime_leave(job->runtime, run(job), NULL);
+}
+
+double job_number(const ekman_job *job, enum option option, double otherwise)
+{
+    double number;
+    return job->options[option] != NULL && text_to_number(job->options[option], &number)
+               ? number
+               : otherwise;
+}
+
+const struct method *job_method(const ekman_job *job)
+{
+    return method_named(job->options[OPTION_METHOD] != NULL ? job->options[OPTION_METHOD]
+                                                            : "conservative");
+}
+
+ekman_status job_is_heard(const ekman_job *job, bool *heard)
+{
+    int64_t listens = job->listener != NULL;
+    TRY(collective_max(job->runtime, &listens, 1));
+    *heard = listens != 0;
+    return EKMAN_OK;
+}
+
+void job_tell(const ekman_job *job, ekman_event event, const char *format, ...)
+{
+    char line[FAULT_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    if (job->listener != NULL) {
+        job->listener(job->context, event, line, 0);
+    }
+}
+
+void job_progress(const ekman_job *job, const char *step, double fraction)
+{
+    if (job->listener != NULL) {
+        job->listener(job->context, EKMAN_EVENT_PROGRESS, step, fraction);
+    }
+}
+
+static ekman_status protect_inputs(const ekman_job *job, const struct staging *staging)
+{
+    static const enum option INPUTS[] = {OPTION_INPUT, OPTION_FROM, OPTION_TO, OPTION_WEIGHTS};
+    for (size_t i = 0; i < COUNT_OF(INPUTS); i++) {
+        const char *name = job->options[INPUTS[i]];
+        const char *colon = name != NULL ? strrchr(name, ':') : NULL;
+        char *before_colon = NULL;
+        TRY(colon != NULL ? text_append(job->runtime->scratch, &before_colon, "%.*s",
+                                        (int)(colon - name), name)
+                          : EKMAN_OK);
+        TRY(staging_protect(staging, name));
+        TRY(staging_protect(staging, before_colon));
+    }
+    return EKMAN_OK;
+}
+
+ekman_status job_begin_output(const ekman_job *job, struct staging **staging)
+{
+    *staging = NULL;
+    if (job->runtime->rank == 0) {
+        TRY(staging_begin(job->runtime->scratch, job->options[OPTION_OUTPUT], staging));
+        TRY(protect_inputs(job, *staging));
+        if (job->listener != NULL) {
+            job->listener(job->context, EKMAN_EVENT_TEMPORARY, (*staging)->temporary, 0);
+        }
+    }
+    return runtime_agree(job->runtime);
+}
+
+ekman_status job_history(const ekman_job *job, const char **line)
+{
+    char *made = NULL;
+    TRY(text_append(job->runtime->scratch, &made, "ekman %s", job->command->name));
+    for (enum option option = 0; option < OPTION_HISTORY; option++) {
+        const char *value = job->options[option];
+        if (value != NULL) {
+            TRY(text_append(job->runtime->scratch, &made, "%s%s%s%s",
+                            option == OPTION_INPUT ? "" : " --",
+                            option == OPTION_INPUT ? "" : OPTIONS[option].name,
+                            value[0] != '\0' ? " " : "", value));
+        }
+    }
+    *line = job->options[OPTION_HISTORY] != NULL ? job->options[OPTION_HISTORY] : made;
+    return EKMAN_OK;
+}
+
+ekman_status job_open_grid(const ekman_job *job, enum option option, ekman_grid **grid)
+{
+    ekman_runtime *runtime = job->runtime;
+    const char *crs = option != OPTION_TO ? job->options[OPTION_CRS] : NULL;
+    struct grid_origin origin;
+    TRY(open_origin(runtime, runtime->scratch, job->options[option], &origin));
+    TRY(open_chosen(&origin, crs, runtime->scratch));
+    if (origin.dataset != NULL) {
+        arena_destroy(origin.dataset->memory);
+    }
+    *grid = origin.grid;
+    return EKMAN_OK;
+}

@@ -1,0 +1,193 @@
+/* Reading a weight file without the grids that it was made for. */
+#include "offline/inspect/weight_matrix.h"
+
+#include "comm/collective.h"
+
+enum {
+    VALUES_AT_ONCE = 1 << 17
+};
+
+/* What a check keeps for a cell: its description, its sums and the analytic fields. */
+static const double BYTES_PER_CELL = 128;
+
+/* Reads a part of a variable along its first dimension. */
+static ekman_status read_part(const struct variable *variable, struct run part, double *values)
+{
+    return reader_read_cells(variable, &(struct horizontal){1, {variable->dimensions[0]}}, part,
+                             values);
+}
+
+static ekman_status infer_size(struct saved_map *map, int side)
+{
+    ekman_runtime *runtime = map->runtime;
+    const struct variable *variable =
+        dataset_variable(map->file.dataset, NULL, map->file.layout->links.indices[side]);
+    if (variable == NULL || variable->rank != 1) {
+        return FAIL(&runtime->fault, EKMAN_ERROR_INPUT, "%s is absent, or has the wrong shape",
+                    map->file.layout->links.indices[side]);
+    }
+    const int64_t total = variable->dimensions[0]->length;
+    const int64_t end = numbers_part_start(total, runtime->rank + 1, runtime->size);
+
+    double largest = 1;
+    double *indices;
+    TRY(ALLOCATE(runtime->scratch, indices, VALUES_AT_ONCE));
+    for (int64_t first = numbers_part_start(total, runtime->rank, runtime->size); first < end;
+         first += VALUES_AT_ONCE) {
+        const struct run part = {first, (int32_t)MIN(end - first, VALUES_AT_ONCE), 0};
+        TRY(read_part(variable, part, indices));
+        for (int32_t i = 0; i < part.count; i++) {
+            largest = fmax(largest, indices[i]);
+        }
+    }
+    arena_free(indices);
+    TRY(collective_max_real(runtime, &largest, 1));
+    map->file.sizes[side] = (int64_t)fmin(largest, (double)DISTRIBUTION_MOST_CELLS);
+    map->sizes_inferred = true;
+    return EKMAN_OK;
+}
+
+ekman_status saved_map_open(ekman_runtime *runtime, const char *path, struct saved_map *map)
+{
+    *map = (struct saved_map){.runtime = runtime};
+    TRY(weight_file_open(runtime, runtime->scratch, path, &map->file));
+    for (int side = 0; side < 2; side++) {
+        TRY(map->file.sizes[side] < 0 ? infer_size(map, side) : EKMAN_OK);
+    }
+    return EKMAN_OK;
+}
+
+/* Tools write zeros for the areas and fractions that they did not work out. */
+static ekman_status read_unless_zero(const struct saved_map *map, const char *name,
+                                     const ekman_distribution *cells, double **values)
+{
+    int64_t is_given = 0;
+    TRY(weight_file_cells(&map->file, name, cells, map->runtime->scratch, values));
+    for (int32_t cell = 0; cell < cells->count && *values != NULL; cell++) {
+        is_given |= (*values)[cell] > 0;
+    }
+    TRY(collective_max(map->runtime, &is_given, 1));
+    *values = is_given ? *values : NULL;
+    return EKMAN_OK;
+}
+
+static double degrees_per_unit(const struct variable *variable)
+{
+    return text_is_one_of(variable_text(variable, "units"), "radians radian rad") ? TRIG_DEGREES
+                                                                                  : 1;
+}
+
+static bool holds_corners(const struct variable *variable, int64_t size)
+{
+    return variable != NULL && variable->rank == 2 && variable->dimensions[0]->length == size &&
+           variable->dimensions[1]->length > 0 && variable->dimensions[1]->length <= VALUES_AT_ONCE;
+}
+
+static ekman_status read_radii(const struct saved_map *map, const struct flat_names *names,
+                               struct arena *scratch, const struct saved_side *side)
+{
+    const struct variable *lon = dataset_variable(map->file.dataset, NULL, names->corner_lon);
+    const struct variable *lat = dataset_variable(map->file.dataset, NULL, names->corner_lat);
+    const int64_t size = side->cells->global_size;
+    if (!holds_corners(lon, size) || !holds_corners(lat, size) ||
+        lon->dimensions[1]->length != lat->dimensions[1]->length) {
+        return EKMAN_OK;
+    }
+
+    const int32_t width = (int32_t)lon->dimensions[1]->length;
+    const struct run block = distribution_block(side->cells);
+    const double scales[] = {degrees_per_unit(lon), degrees_per_unit(lat)};
+    double *lons;
+    double *lats;
+    TRY(ALLOCATE(scratch, lons, VALUES_AT_ONCE));
+    TRY(ALLOCATE(scratch, lats, VALUES_AT_ONCE));
+    for (int32_t done = 0; done < block.count;) {
+        const struct run part = {block.first + done,
+                                 MIN(block.count - done, VALUES_AT_ONCE / width), 0};
+        TRY(read_part(lon, part, lons));
+        TRY(read_part(lat, part, lats));
+        for (int32_t i = 0; i < part.count * width; i++) {
+            struct disc *disc = &side->discs[done + i / width];
+            if (mesh_is_place(scales[0] * lons[i], scales[1] * lats[i])) {
+                const vector corner = trig_point(scales[0] * lons[i], scales[1] * lats[i]);
+                disc->radius = fmax(disc->radius, vector_distance(corner, disc->centre));
+            }
+        }
+        done += part.count;
+    }
+    return EKMAN_OK;
+}
+
+/* The diagonal of the box around the centres, over the cells along the grid's shorter side. */
+static ekman_status estimate_spacing(const struct saved_map *map, const struct flat_names *names,
+                                     struct arena *scratch, struct saved_side *side)
+{
+    double box[] = {-1, -1, -1, -1, -1, -1};
+    for (int32_t cell = 0; cell < side->cells->count; cell++) {
+        const vector centre = side->discs[cell].centre;
+        const double reach[] = {centre.x, centre.y, centre.z, -centre.x, -centre.y, -centre.z};
+        for (size_t k = 0; k < COUNT_OF(box); k++) {
+            box[k] = fmax(box[k], reach[k]);
+        }
+    }
+    TRY(collective_max_real(map->runtime, box, COUNT_OF(box)));
+
+    double across = sqrt((double)side->cells->global_size);
+    const struct variable *dims = dataset_variable(map->file.dataset, NULL, names->dims);
+    if (dims != NULL && dims->rank == 1 && dims->dimensions[0]->length == 2) {
+        const double *lengths;
+        TRY(reader_read_all(dims, scratch, &lengths));
+        const double shorter = fmin(lengths[0], lengths[1]);
+        across = shorter > 1 ? shorter : across;
+    }
+    const vector diagonal = {box[0] + box[3], box[1] + box[4], box[2] + box[5]};
+    side->spacing = vector_length(diagonal) / across;
+    return EKMAN_OK;
+}
+
+static ekman_status read_discs(const struct saved_map *map, const struct flat_names *names,
+                               struct saved_side *side)
+{
+    struct arena *scratch;
+    double *lon;
+    double *lat;
+    TRY(arena_create(map->runtime->scratch, &scratch));
+    TRY(weight_file_cells(&map->file, names->centre_lon, side->cells, scratch, &lon));
+    TRY(weight_file_cells(&map->file, names->centre_lat, side->cells, scratch, &lat));
+    if (lon != NULL && lat != NULL) {
+        TRY(ALLOCATE_ZEROED(map->runtime->scratch, side->discs, side->cells->count));
+        for (int32_t cell = 0; cell < side->cells->count; cell++) {
+            side->discs[cell].centre = mesh_is_place(lon[cell], lat[cell])
+                                           ? trig_point(lon[cell], lat[cell])
+                                           : (vector){(double)NAN, (double)NAN, (double)NAN};
+        }
+        TRY(read_radii(map, names, scratch, side));
+        TRY(estimate_spacing(map, names, scratch, side));
+    }
+    arena_destroy(scratch);
+    return EKMAN_OK;
+}
+
+static ekman_status read_side(struct saved_map *map, int which)
+{
+    ekman_runtime *runtime = map->runtime;
+    const struct flat_names *names = &map->file.layout->sides[which];
+    const int64_t size = map->file.sizes[which];
+    struct saved_side *side = &map->sides[which];
+    TRY(arena_check_size(&runtime->fault, BYTES_PER_CELL * (double)size / runtime->size,
+                         "a grid so large"));
+    TRY(distribution_create_even(runtime, runtime->scratch, size, &side->cells));
+    TRY(weight_file_cells(&map->file, names->mask, side->cells, runtime->scratch, &side->mask));
+    TRY(read_unless_zero(map, names->area, side->cells, &side->areas));
+    TRY(read_unless_zero(map, names->fraction, side->cells, &side->fractions));
+    return read_discs(map, names, side);
+}
+
+ekman_status saved_map_read(struct saved_map *map)
+{
+    struct arena *scratch = map->runtime->scratch;
+    TRY(weight_file_links(&map->file, true, scratch, &map->weights));
+    TRY(read_side(map, WEIGHT_SOURCE));
+    TRY(read_side(map, WEIGHT_TARGET));
+    return rows_collect(map->weights, map->sides[WEIGHT_TARGET].cells, scratch, &map->rows);
+}

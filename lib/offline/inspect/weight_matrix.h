@@ -1,0 +1,45 @@
+/* A weight file on its own: its matrix, and whatever it tells of its two grids. */
+#ifndef OFFLINE_INSPECT_WEIGHT_MATRIX_H
+#define OFFLINE_INSPECT_WEIGHT_MATRIX_H
+
+#include "io/weight_file/weight_file.h"
+#include "plan/rows.h"
+
+/* A cell as far as distances go. Its members are doubles, so that it can be fetched. */
+struct disc {
+    vector centre; /* NaN if the file has junk for it */
+    double radius; /* the chord to its farthest corner; 0 if it has none */
+};
+
+/* This rank's block of one grid. An array is null, on all ranks, if the file lacks it; areas and
+ * fractions that are all 0 are lacking too. */
+struct saved_side {
+    ekman_distribution *cells; /* without the mask */
+    double *mask;
+    double *areas;
+    double *fractions;
+    struct disc *discs;
+    double spacing; /* with discs: a generous chord between neighbours, from extent and shape */
+};
+
+struct saved_map {
+    ekman_runtime *runtime;
+    struct weight_file file;
+    bool sizes_inferred; /* as the largest indices */
+    struct saved_side sides[2];
+    ekman_weights *weights; /* the plain matrix */
+    struct rows rows;       /* the same, for the target's block */
+};
+
+/* Collective. Reads no more than the sizes. All is allocated in the runtime's scratch arena. */
+ekman_status saved_map_open(ekman_runtime *runtime, const char *path, struct saved_map *map);
+
+/* Collective. Reads the rest. Refuses an index out of range and a weight that is not finite. */
+ekman_status saved_map_read(struct saved_map *map);
+
+static inline bool saved_side_is_masked(const struct saved_side *side, int32_t cell)
+{
+    return side->mask != NULL && side->mask[cell] == 0;
+}
+
+#endif

@@ -1,0 +1,52 @@
+/* A picture in memory. x runs to the right and y down; what falls outside it is not drawn. */
+#ifndef OFFLINE_PLOT_CANVAS_H
+#define OFFLINE_PLOT_CANVAS_H
+
+#include <stdint.h>
+
+#include "base/atomic_file.h"
+
+/* In sRGB. */
+struct colour {
+    uint8_t red;
+    uint8_t green;
+    uint8_t blue;
+};
+
+struct rectangle {
+    int x;
+    int y;
+    int width;
+    int height;
+};
+
+struct canvas {
+    int width;
+    int height;
+    struct colour *pixels; /* row by row */
+};
+
+struct pen {
+    int size; /* pixels for each dot of the font */
+    struct colour colour;
+};
+
+/* A white one. */
+ekman_status canvas_create(struct arena *arena, int width, int height, struct canvas *canvas);
+
+void canvas_fill(const struct canvas *canvas, struct rectangle area, struct colour colour);
+
+int canvas_text_width(struct pen pen, const char *text);
+
+/* Writes from a top left corner, and ends in "..." if the text is wider than `room`. Returns the
+ * x at which more could follow. */
+int canvas_write(const struct canvas *canvas, struct pen pen, int x, int y, int room,
+                 const char *text);
+
+/* Fails in a build that cannot save pictures. */
+ekman_status canvas_check_png(struct fault *fault);
+
+/* Writes the temporary file. */
+ekman_status canvas_save_png(const struct canvas *canvas, const struct staging *staging);
+
+#endif

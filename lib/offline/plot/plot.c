@@ -1,0 +1,243 @@
+/* ekman plot: regrids one slice to the pixels of a map, which the first rank draws. */
+#include <string.h>
+
+#include "comm/collective.h"
+#include "grid/create/finish.h"
+#include "offline/plot/figure.h"
+#include "offline/common/inventory.h"
+#include "offline/plot/slice.h"
+#include "plan/exchange.h"
+#include "remap/remap.h"
+
+enum {
+    DEFAULT_WIDTH = 1000
+};
+
+struct plotting {
+    const ekman_job *job;
+    struct arena *memory;
+    struct inventory inventory;
+    struct item *item;
+    struct reader reader;
+    struct slice slice;
+    struct range data; /* of the whole slice, whether or not a pixel falls on each cell */
+    struct figure figure;
+};
+
+static ekman_status parse_range(const ekman_job *job, struct range *range)
+{
+    const char *text = job->options[OPTION_RANGE];
+    const char *comma = strchr(text, ',');
+    char *low = NULL;
+    TRY(text_append(job->runtime->scratch, &low, "%.*s", (int)strcspn(text, ","), text));
+    if (comma == NULL || !text_to_number(low, &range->low) ||
+        !text_to_number(comma + 1, &range->high) || range->low >= range->high) {
+        return FAIL(&job->runtime->fault, EKMAN_ERROR_ARGUMENT,
+                    "--range must be two ascending numbers, as -2,30, not '%s'", text);
+    }
+    return EKMAN_OK;
+}
+
+static ekman_status open_slice(struct plotting *plotting)
+{
+    const ekman_job *job = plotting->job;
+    const char *name = job->options[OPTION_VARIABLE];
+    const word_list names = {.items = &name, .count = 1};
+    TRY(inventory_take(job, &names, false, &plotting->inventory));
+    TRY(inventory_find(&plotting->inventory, name, &plotting->item));
+
+    const struct item *item = plotting->item;
+    if (item->fate != FATE_REGRID) {
+        return FAIL(&job->runtime->fault, EKMAN_ERROR_INPUT, "%s: %s does not lie on a grid",
+                    job->options[OPTION_INPUT], item->variable->path);
+    }
+    TRY(reader_open(item->variable, &item->horizontal, DECODE_DATA, plotting->memory,
+                    &plotting->reader));
+    return slice_choose(&plotting->reader, job->options[OPTION_AT], &plotting->slice);
+}
+
+static ekman_status divide_axis(struct arena *arena, struct range range, int count,
+                                struct given_axis *axis)
+{
+    double *centres;
+    double *bounds;
+    TRY(ALLOCATE(arena, centres, count));
+    TRY(ALLOCATE(arena, bounds, 2 * count));
+    for (int64_t i = 0; i < count; i++) {
+        bounds[2 * i] = range_value(range, (double)i / count);
+        bounds[2 * i + 1] = range_value(range, (double)(i + 1) / count);
+        centres[i] = (bounds[2 * i] + bounds[2 * i + 1]) / 2;
+    }
+    *axis = (struct given_axis){count, centres, bounds};
+    return EKMAN_OK;
+}
+
+static ekman_status create_pixels(const struct plotting *plotting, ekman_grid **pixels)
+{
+    const struct region region = plotting->figure.layout.region;
+    const struct rectangle map = plotting->figure.layout.map;
+    struct given_axis lon;
+    struct given_axis lat;
+    TRY(divide_axis(plotting->memory, (struct range){region.west, region.east}, map.width, &lon));
+    TRY(divide_axis(plotting->memory, (struct range){region.south, region.north}, map.height,
+                    &lat));
+    return grid_create_on_axes(plotting->job->runtime, plotting->memory, NULL, lon, lat, pixels);
+}
+
+static ekman_status create_field(struct arena *arena, int32_t count, struct field *field)
+{
+    double *values;
+    TRY(ALLOCATE(arena, values, count));
+    *field = field_view(values, EKMAN_DOUBLE, 1, EKMAN_LEVELS_SLOWEST, count);
+    return EKMAN_OK;
+}
+
+static ekman_status measure(const ekman_grid *grid, const struct field *field, struct range *range)
+{
+    double most[2] = {-HUGE_VAL, -HUGE_VAL}; /* of the negated values, and of the values */
+    for (int32_t position = 0; position < grid->distribution->count; position++) {
+        const double value = field_get(field, position, 0);
+        if (isfinite(value) && grid_is_source(grid, position)) {
+            most[0] = MAX(most[0], -value);
+            most[1] = MAX(most[1], value);
+        }
+    }
+    TRY(collective_max_real(grid->runtime, most, 2));
+
+    /* Adding 0 turns -0 into 0: which of them a maximum keeps depends on the ranks. */
+    *range = (struct range){-most[0] + 0.0, most[1] + 0.0};
+    return EKMAN_OK;
+}
+
+static ekman_status regrid_slice(struct plotting *plotting, const ekman_grid *pixels,
+                                 struct field *result)
+{
+    const ekman_grid *grid = plotting->item->source->grid;
+    ekman_weights *weights;
+    struct remap *remap;
+    TRY(fault_about(
+        &grid->runtime->fault,
+        method_compute(method_named("nearest"), grid, pixels, plotting->memory, &weights),
+        plotting->job->options[OPTION_INPUT]));
+    TRY(remap_create(grid, pixels, (struct remap_settings){.least_coverage = -1}, &remap));
+    TRY(remap_plan(remap, weights, pixels));
+    arena_destroy(weights->memory);
+
+    struct field source;
+    TRY(create_field(plotting->memory, grid->distribution->count, &source));
+    TRY(create_field(plotting->memory, pixels->distribution->count, result));
+    TRY(reader_read(&plotting->reader, &plotting->slice.levels, grid_block(grid), &source));
+    TRY(remap_merge_twins(remap, &source));
+    TRY(measure(grid, &source, &plotting->data));
+    TRY(remap_run(remap, &source, result, NULL));
+    arena_destroy(remap->memory);
+    return EKMAN_OK;
+}
+
+static ekman_status gather_pixels(struct plotting *plotting, const ekman_grid *pixels,
+                                  const struct field *shares)
+{
+    const int32_t count =
+        pixels->runtime->rank == 0 ? (int32_t)pixels->distribution->global_size : 0;
+    run_list wanted = {0};
+    ekman_plan *plan;
+    double *values;
+    TRY(count > 0 ? runs_append(plotting->memory, &wanted, (struct run){0, count, 0}) : EKMAN_OK);
+    TRY(ALLOCATE(plotting->memory, values, count));
+    TRY(plan_create_copy(pixels->distribution, &wanted, count, plotting->memory, &plan));
+    plotting->figure.values = values;
+    return exchange_once(plan, EKMAN_DOUBLE, 1, EKMAN_LEVELS_SLOWEST, shares->values, values);
+}
+
+static bool has_text(const char *text)
+{
+    return text != NULL && text[0] != '\0';
+}
+
+static ekman_status write_titles(struct plotting *plotting)
+{
+    const struct variable *variable = plotting->item->variable;
+    const char *meaning = variable_text(variable, "long_name");
+    meaning = has_text(meaning) ? meaning : variable_text(variable, "standard_name");
+    const char *units = variable_text(variable, "units");
+
+    char *title = NULL;
+    char *bracketed = NULL;
+    TRY(text_append(plotting->memory, &title, "%s", variable->path));
+    if (has_text(meaning) && strcmp(meaning, variable->name) != 0) {
+        TRY(text_append(plotting->memory, &title, ": %s", meaning));
+    }
+    TRY(has_text(units) ? text_append(plotting->memory, &bracketed, " [%s]", units) : EKMAN_OK);
+    plotting->figure.title = title;
+    plotting->figure.units = bracketed != NULL ? bracketed : "";
+    plotting->figure.subtitle = plotting->slice.description;
+    return EKMAN_OK;
+}
+
+/* `given` is null unless the user chose the range. */
+static ekman_status save_picture(struct plotting *plotting, const struct range *given,
+                                 const struct staging *staging)
+{
+    struct figure *figure = &plotting->figure;
+    figure->palette = palette_create(given != NULL ? *given : plotting->data, given != NULL);
+    figure->has_values = given != NULL || plotting->data.low <= plotting->data.high;
+
+    struct canvas canvas;
+    TRY(write_titles(plotting));
+    TRY(figure_draw(figure, plotting->memory, &canvas));
+    TRY(canvas_save_png(&canvas, staging));
+    return staging_commit(staging);
+}
+
+static void tell_outcome(const struct plotting *plotting)
+{
+    const ekman_job *job = plotting->job;
+    const struct layout *layout = &plotting->figure.layout;
+    job_tell(job, EKMAN_EVENT_SUMMARY, "source:    %s", plotting->item->source->grid->summary);
+    if (plotting->slice.description != NULL) {
+        job_tell(job, EKMAN_EVENT_SUMMARY, "slice:     %s", plotting->slice.description);
+    }
+    job_tell(job, EKMAN_EVENT_SUMMARY, "region:    longitude %g to %g, latitude %g to %g",
+             layout->region.west + 0.0, layout->region.east + 0.0, layout->region.south + 0.0,
+             layout->region.north + 0.0);
+    if (plotting->data.low <= plotting->data.high) {
+        job_tell(job, EKMAN_EVENT_SUMMARY, "values:    %g to %g", plotting->data.low,
+                 plotting->data.high);
+    } else {
+        job_tell(job, EKMAN_EVENT_WARNING, "%s has no finite values in this slice",
+                 plotting->item->variable->path);
+    }
+    job_tell(job, EKMAN_EVENT_SUMMARY, "wrote:     %s, %dx%d pixels", job->options[OPTION_OUTPUT],
+             layout->width, layout->height);
+}
+
+ekman_status plot_run(const ekman_job *job)
+{
+    struct plotting plotting = {.job = job, .memory = job->runtime->scratch};
+    const bool has_range = job->options[OPTION_RANGE] != NULL;
+    struct range range;
+    struct staging *staging;
+    TRY(canvas_check_png(&job->runtime->fault));
+    TRY(has_range ? parse_range(job, &range) : EKMAN_OK);
+    TRY(job_begin_output(job, &staging));
+
+    job_progress(job, "grid", 0);
+    struct region region;
+    TRY(open_slice(&plotting));
+    TRY(inventory_read_grid(job, plotting.item->source));
+    TRY(region_find(plotting.item->source->grid, &region));
+    plotting.figure.layout =
+        figure_lay_out(region, (int)job_number(job, OPTION_WIDTH, DEFAULT_WIDTH),
+                       plotting.slice.description != NULL);
+
+    job_progress(job, "pixels", 0);
+    ekman_grid *pixels;
+    struct field shares;
+    TRY(create_pixels(&plotting, &pixels));
+    TRY(regrid_slice(&plotting, pixels, &shares));
+    TRY(gather_pixels(&plotting, pixels, &shares));
+
+    TRY(staging != NULL ? save_picture(&plotting, has_range ? &range : NULL, staging) : EKMAN_OK);
+    tell_outcome(&plotting);
+    return EKMAN_OK;
+}

@@ -1,0 +1,20 @@
+/* What the summary says of a result: the cells left missing, and how well it conserves. */
+#ifndef OFFLINE_REGRID_CONSERVATION_H
+#define OFFLINE_REGRID_CONSERVATION_H
+
+#include "offline/common/job.h"
+#include "remap/remap.h"
+
+/* The first level of a field before and after, with the coverage of each target. */
+struct first_slice {
+    const char *name;
+    const struct field *source;
+    const struct field *target;
+    const struct field *coverage;
+};
+
+/* Collective. Conservation is told only of a remapping that conserves. */
+ekman_status balance_tell(const ekman_job *job, const struct remap *remap, const ekman_grid *target,
+                          const struct first_slice *slice);
+
+#endif

@@ -1,0 +1,272 @@
+/* ekman regrid: from a file on its own grids to a file on the target. */
+#include <string.h>
+
+#include "io/weight_file/weight_file.h"
+#include "offline/regrid/stream.h"
+#include "offline/regrid/vectors.h"
+#include "remap/remap.h"
+
+struct regridding {
+    const ekman_job *job;
+    const struct method *method; /* null for weights that do not say */
+    struct weight_file file;     /* if there is one */
+    bool measures;
+    struct inventory inventory;
+    ekman_grid *target;
+};
+
+static ekman_status choose_method(struct regridding *regridding)
+{
+    const ekman_job *job = regridding->job;
+    struct fault *fault = &job->runtime->fault;
+    regridding->method = job_method(job);
+    if (job->options[OPTION_WEIGHTS] != NULL) {
+        if (job->options[OPTION_METHOD] != NULL) {
+            return FAIL(fault, EKMAN_ERROR_ARGUMENT,
+                        "give --method or --weights, not both: weights have their method");
+        }
+        TRY(weight_file_open(job->runtime, job->runtime->scratch, job->options[OPTION_WEIGHTS],
+                             &regridding->file));
+        regridding->method = regridding->file.method;
+        if (regridding->file.caveat != NULL) {
+            job_tell(job, EKMAN_EVENT_WARNING, "%s: %s", job->options[OPTION_WEIGHTS],
+                     regridding->file.caveat);
+        }
+    }
+
+    const bool votes = regridding->method != NULL && regridding->method->rule == EKMAN_RULE_VOTE;
+    if (votes && (text_is_one_of(job->options[OPTION_NORMALIZE], "cell") ||
+                  job->options[OPTION_VECTOR] != NULL)) {
+        return FAIL(
+            fault, EKMAN_ERROR_ARGUMENT,
+            "dominant chooses among classes, so it takes neither --normalize cell nor --vector");
+    }
+    return EKMAN_OK;
+}
+
+static ekman_status take_inventory(struct regridding *regridding)
+{
+    const ekman_job *job = regridding->job;
+    word_list names = {0};
+    word_list components = {0};
+    TRY(text_split(job->runtime->scratch, job->options[OPTION_VARS], ", \n", &names));
+    TRY(vectors_list_names(job, names.count > 0 ? &names : &components));
+    const bool needs_cells = regridding->file.dataset == NULL && regridding->method->by_area;
+    TRY(inventory_take(job, &names, needs_cells, &regridding->inventory));
+
+    for (size_t i = 0; i < components.count; i++) {
+        struct item *item;
+        TRY(inventory_find(&regridding->inventory, components.items[i], &item));
+    }
+    return EKMAN_OK;
+}
+
+static int64_t size_of(const struct source_grid *source)
+{
+    return grid_shape_size(source->described != NULL ? source->described->shape
+                                                     : source->grid->shape);
+}
+
+/* Weights are for one grid. If some variables lie on one of that size, the others are left out. */
+static void skip_other_grids(const struct regridding *regridding)
+{
+    const struct inventory *inventory = &regridding->inventory;
+    const int64_t size = regridding->file.sizes[WEIGHT_SOURCE];
+    bool any_fits = false;
+    for (size_t i = 0; i < inventory->count; i++) {
+        any_fits |=
+            inventory->items[i].fate == FATE_REGRID && size_of(inventory->items[i].source) == size;
+    }
+    for (size_t i = 0; i < inventory->count && any_fits; i++) {
+        struct item *item = &inventory->items[i];
+        if (item->fate == FATE_REGRID && !item->named && size_of(item->source) != size) {
+            item->fate = FATE_SKIP;
+            item->reason = "it lies on another grid than the weights are for";
+        }
+    }
+}
+
+/* Some models write nominal axes beside their true coordinates, and a subset may keep only those.
+ */
+static ekman_status warn_of_lost_coordinates(const ekman_job *job, const struct item *item)
+{
+    const struct variable *variable = item->variable;
+    word_list names = {0};
+    TRY(text_split(job->runtime->scratch, variable_text(variable, "coordinates"), " ,", &names));
+    for (size_t i = 0;
+         i < names.count && item->source->grid->on_axes && job->options[OPTION_FROM] == NULL; i++) {
+        if (strcasestr(names.items[i], "lon") != NULL &&
+            dataset_variable(variable->dataset, variable->group, names.items[i]) == NULL) {
+            job_tell(
+                job, EKMAN_EVENT_WARNING,
+                "%s names the coordinate %s, which is not in the file, so its axes are used; if "
+                "those are only nominal, give the true grid in --from",
+                variable->path, names.items[i]);
+        }
+    }
+    return EKMAN_OK;
+}
+
+static ekman_status read_grid_of(const struct regridding *regridding, const struct item *item)
+{
+    const ekman_job *job = regridding->job;
+    TRY(inventory_read_grid(job, item->source));
+    if (item->source->time != NULL &&
+        item->source->described->dataset != regridding->inventory.dataset) {
+        return FAIL(&job->runtime->fault, EKMAN_ERROR_INPUT,
+                    "%s: its grid moves with time, so it describes no other file's fields",
+                    job->options[OPTION_FROM]);
+    }
+    TRY(warn_of_lost_coordinates(job, item));
+    return inventory_compare_with_own(job, &regridding->inventory, item);
+}
+
+static ekman_status read_grids(const struct regridding *regridding)
+{
+    const struct inventory *inventory = &regridding->inventory;
+    const struct source_grid *last = NULL;
+    for (size_t i = 0; i < inventory->count; i++) {
+        const struct item *item = &inventory->items[i];
+        if (item->fate == FATE_REGRID && item->source != last) {
+            TRY(read_grid_of(regridding, item));
+            last = item->source;
+        } else if (item->fate == FATE_SKIP) {
+            job_tell(regridding->job, EKMAN_EVENT_WARNING, "skipped %s: %s", item->variable->path,
+                     item->reason);
+        }
+    }
+    return EKMAN_OK;
+}
+
+static ekman_status make_bases(const struct inventory *inventory, const struct source_grid *source)
+{
+    for (size_t i = 0; i < inventory->count; i++) {
+        const struct item *item = &inventory->items[i];
+        if (item->source == source && item->partner != NULL &&
+            source->remap->bases[item->directions] == NULL) {
+            TRY(basis_create(source->grid, item->directions, source->remap->memory,
+                             &source->remap->bases[item->directions]));
+        }
+    }
+    return EKMAN_OK;
+}
+
+static ekman_status prepare_source(const struct regridding *regridding, struct source_grid *source)
+{
+    const ekman_job *job = regridding->job;
+    const struct method *method = regridding->method;
+    struct arena *scratch = job->runtime->scratch;
+
+    ekman_weights *weights;
+    TRY(regridding->file.dataset != NULL
+            ? weight_file_read(&regridding->file, source->grid, regridding->target, scratch,
+                               &weights)
+            : fault_about(
+                  &job->runtime->fault,
+                  method_compute(method, source->grid, regridding->target, scratch, &weights),
+                  job->options[OPTION_INPUT]));
+
+    /* An interpolation that is not rescaled still needs half of its weight. */
+    const bool sums = text_is_one_of(job->options[OPTION_NORMALIZE], "cell");
+    const double least = sums && weights->rule == EKMAN_RULE_HALF_MEAN ? 0.5 : -1;
+    const struct remap_settings settings = {sums, job_number(job, OPTION_MIN_COVERAGE, least),
+                                            job->options[OPTION_FILL] != NULL};
+    TRY(remap_create(source->grid, regridding->target, settings, &source->remap));
+    TRY(make_bases(&regridding->inventory, source));
+    source->remap->conserves = method != NULL && method->by_area && !method->keeps_values;
+
+    /* The source's geometry is most of the memory so far, and the plan has no use for it. */
+    mesh_free_geometry(&source->grid->mesh);
+    TRY(remap_plan(source->remap, weights, regridding->target));
+    arena_destroy(weights->memory);
+    return EKMAN_OK;
+}
+
+static ekman_status prepare_sources(const struct regridding *regridding)
+{
+    const struct inventory *inventory = &regridding->inventory;
+    for (size_t i = 0; i < inventory->count; i++) {
+        struct source_grid *source = inventory->items[i].source;
+        if (inventory->items[i].fate == FATE_REGRID && source->remap == NULL) {
+            job_tell(regridding->job, EKMAN_EVENT_SUMMARY, "source:    %s%s%s%s",
+                     source->described != NULL ? source->described->convention : "",
+                     source->described != NULL ? ", " : "", source->grid->summary,
+                     source->time != NULL ? "; it moves with time" : "");
+            TRY(prepare_source(regridding, source));
+        }
+    }
+    return EKMAN_OK;
+}
+
+/* Takes the grids that move to their next place, and tells whether any had one. */
+static ekman_status move_sources(const struct regridding *regridding, int64_t record, bool *moved)
+{
+    const ekman_job *job = regridding->job;
+    *moved = false;
+    for (size_t i = 0; i < regridding->inventory.sources.count; i++) {
+        struct source_grid *source = regridding->inventory.sources.items[i];
+        if (source->time == NULL || record >= source->time->length) {
+            continue;
+        }
+        arena_destroy(source->remap->memory);
+        ekman_grid_destroy(&source->grid);
+        source->record = record;
+        TRY(inventory_read_grid(job, source));
+        TRY(prepare_source(regridding, source));
+        *moved = true;
+    }
+    return EKMAN_OK;
+}
+
+static void tell_plan(const struct regridding *regridding)
+{
+    const ekman_job *job = regridding->job;
+    const char *path = job->options[OPTION_WEIGHTS];
+    job_tell(job, EKMAN_EVENT_SUMMARY, "target:    %s", regridding->target->summary);
+    job_tell(job, EKMAN_EVENT_SUMMARY, "method:    %s%s%s",
+             regridding->method != NULL ? regridding->method->name : "weights",
+             path != NULL ? ", from " : "", path != NULL ? path : "");
+}
+
+ekman_status regrid_run(const ekman_job *job)
+{
+    struct regridding regridding = {.job = job};
+    struct staging *staging;
+    TRY(choose_method(&regridding));
+    TRY(job_is_heard(job, &regridding.measures));
+    TRY(job_begin_output(job, &staging));
+
+    job_progress(job, "grids", 0);
+    TRY(take_inventory(&regridding));
+    if (regridding.file.dataset != NULL) {
+        skip_other_grids(&regridding);
+    }
+    TRY(job_open_grid(job, OPTION_TO, &regridding.target));
+    TRY(read_grids(&regridding));
+    TRY(vectors_pair(job, &regridding.inventory));
+
+    job_progress(job, "weights", 0);
+    TRY(prepare_sources(&regridding));
+    tell_plan(&regridding);
+
+    struct product product = {.job = job,
+                              .inventory = &regridding.inventory,
+                              .target = regridding.target,
+                              .method = regridding.method};
+    TRY(output_create(job->runtime, job->runtime->scratch, staging, &product.output));
+    TRY(metadata_write(&product));
+    bool moved = true;
+    for (int64_t record = 0; moved; record++) {
+        TRY(stream_fields(&product, record, regridding.measures && record == 0));
+        TRY(move_sources(&regridding, record + 1, &moved));
+    }
+    TRY(output_commit(product.output));
+
+    size_t fields = 0;
+    for (size_t i = 0; i < regridding.inventory.count; i++) {
+        fields += regridding.inventory.items[i].fate == FATE_REGRID;
+    }
+    job_tell(job, EKMAN_EVENT_SUMMARY, "wrote:     %s, with %zu field%s",
+             job->options[OPTION_OUTPUT], fields, text_plural((long long)fields));
+    return EKMAN_OK;
+}

@@ -1,0 +1,331 @@
+/* Read a batch, remap it, write it. The buffers are sized by the grids and never by the file. */
+#include "offline/regrid/stream.h"
+
+#include "comm/collective.h"
+#include "offline/regrid/conservation.h"
+
+enum {
+    LEAST_BATCH = 4, /* levels that share each pass over the matrix */
+    MOST_BATCH = 4096,
+    MARKED_AT_ONCE = 4096,       /* values */
+    SMALL_BATCH_BYTES = 4 << 20, /* small slices come in batches of about this much */
+    LARGE_BATCH_BYTES =
+        256 << 20, /* large ones come in fewer than the least, to stay within this */
+};
+
+enum buffer {
+    SOURCE_U, /* or the scalar */
+    SOURCE_V,
+    SOURCE_XYZ,
+    TARGET_U,
+    TARGET_V,
+    TARGET_XYZ,
+    TARGET_MORE, /* the part of a staggered vector that comes from its second grid */
+    COVERAGE,
+    BUFFER_COUNT
+};
+
+struct stream {
+    const struct product *product;
+    struct arena *memory;
+    byte_list buffers[BUFFER_COUNT];
+    ekman_basis *target_basis;
+    int64_t least_batch; /* enough for the lanes and the threads of every rank */
+    bool measures;       /* the next batch */
+    double slices;
+    double slices_done;
+
+    /* The scalar, or the two components, that are under way. */
+    int count;
+    const struct item *items[2];
+    struct form *forms[2];
+    struct reader readers[2];
+    ekman_type type;
+};
+
+static ekman_status take_buffer(struct stream *stream, enum buffer buffer, const ekman_grid *grid,
+                                int levels, struct field *field)
+{
+    const int32_t count = grid->distribution->count;
+    const size_t bytes = (size_t)count * (size_t)levels * field_value_size(stream->type);
+    if (bytes > stream->buffers[buffer].capacity) {
+        arena_free(stream->buffers[buffer].items);
+        stream->buffers[buffer] = (byte_list){0};
+    }
+    TRY(LIST_RESERVE(stream->memory, stream->buffers[buffer], bytes));
+    *field = field_view(stream->buffers[buffer].items, stream->type, levels, EKMAN_LEVELS_SLOWEST,
+                        count);
+    return EKMAN_OK;
+}
+
+/* A batch takes in the levels that are stored together, where memory allows. It depends on no
+ * rank's own share, so that all ranks agree. */
+static void choose_batch(const struct stream *stream, size_t *extents)
+{
+    const struct reader *reader = &stream->readers[0];
+    const int64_t cells = stream->items[0]->source->grid->distribution->global_size +
+                          stream->product->target->distribution->global_size;
+    const size_t slice_bytes = (size_t)(cells / stream->product->job->runtime->size + 1) *
+                               field_value_size(stream->type) * (stream->count == 2 ? 5 : 1);
+    const size_t most = CLAMP(LARGE_BATCH_BYTES / slice_bytes, 1, MOST_BATCH);
+
+    size_t room = most;
+    for (int k = reader->levels.rank - 1; k >= 0; k--) {
+        extents[k] = MIN(reader->level_extents[k], room);
+        room /= extents[k];
+    }
+    hyperslab_grow_tile(
+        &reader->levels,
+        MIN(MAX(SMALL_BATCH_BYTES / slice_bytes, (size_t)stream->least_batch), most), extents);
+}
+
+/* What a result is stored as. A mean can leave the valid range by its last bit, and would then be
+ * read as missing. One that happens to be the fill value gives way by its last bit. */
+struct marking {
+    double fill;
+    double beside_fill;
+    double least;
+    double most;
+};
+
+ALWAYS_INLINE void mark_each(void *values, ekman_type type, size_t count, struct marking marking)
+{
+    for (size_t i = 0; i < count; i++) {
+        const double value = field_load(values, type, i);
+        const double raised = MAX(value, marking.least);
+        const double stored =
+            batch_choose(value == marking.fill, marking.beside_fill, MIN(raised, marking.most));
+        field_store(values, type, i, batch_choose(isnan(value), marking.fill, stored));
+    }
+}
+
+ALSO_FOR_AVX2 static void mark_part(void *values, ekman_type type, size_t count,
+                                    struct marking marking)
+{
+    if (type == EKMAN_FLOAT) {
+        mark_each(values, EKMAN_FLOAT, count, marking);
+    } else {
+        mark_each(values, EKMAN_DOUBLE, count, marking);
+    }
+}
+
+static void mark_missing(const struct field *result, size_t count, const struct form *form,
+                         int threads)
+{
+    const ekman_type type = result->type;
+    const double beside_fill = type == EKMAN_FLOAT ? (double)nextafterf((float)form->fill, INFINITY)
+                                                   : nextafter(form->fill, INFINITY);
+    const struct marking marking = {form->fill, beside_fill, form->least, form->most};
+
+#pragma omp parallel for num_threads(threads)
+    for (size_t first = 0; first < count; first += MARKED_AT_ONCE) {
+        mark_part((char *)result->values + first * field_value_size(type), type,
+                  MIN(MARKED_AT_ONCE, count - first), marking);
+    }
+}
+
+static ekman_status write_batch(const struct stream *stream, int component,
+                                const struct hyperslab *batch, const struct field *result,
+                                const struct field *coverage)
+{
+    struct form *form = stream->forms[component];
+    const size_t count = (size_t)stream->product->sink->count * (size_t)result->levels;
+    for (size_t i = 0; i < count && form->is_integer; i++) {
+        if (fabs(field_load(result->values, result->type, i)) >= 0x1p53) {
+            return FAIL(arena_fault(stream->memory), EKMAN_ERROR_LIMIT,
+                        "%s: %s has integers of 2^53 or more, which would lose their last digits",
+                        stream->product->inventory->dataset->path,
+                        stream->items[component]->variable->path);
+        }
+    }
+
+    mark_missing(result, count, form,
+                 runtime_threads_for(stream->product->job->runtime, 2 * (int64_t)count));
+    TRY(sink_write(stream->product->sink, &form->values, batch, result->type, result->values));
+    return form->coverage.name != NULL ? sink_write(stream->product->sink, &form->coverage, batch,
+                                                    result->type, coverage->values)
+                                       : EKMAN_OK;
+}
+
+static ekman_status read_batch(struct stream *stream, int component, const struct hyperslab *batch,
+                               struct field *source)
+{
+    const ekman_grid *grid = stream->items[component]->source->grid;
+    TRY(take_buffer(stream, (enum buffer)(SOURCE_U + component), grid, (int)hyperslab_size(batch),
+                    source));
+    return reader_read(&stream->readers[component], batch, grid_block(grid), source);
+}
+
+static ekman_status regrid_scalars(struct stream *stream, const struct hyperslab *batch)
+{
+    const ekman_grid *target = stream->product->target;
+    struct remap *remap = stream->items[0]->source->remap;
+    struct field source;
+    struct field result;
+    struct field coverage = {0};
+    TRY(read_batch(stream, 0, batch, &source));
+    TRY(take_buffer(stream, TARGET_U, target, source.levels, &result));
+    if (stream->forms[0]->coverage.name != NULL || (stream->measures && remap->conserves)) {
+        TRY(take_buffer(stream, COVERAGE, target, source.levels, &coverage));
+    }
+
+    TRY(remap_merge_twins(remap, &source));
+    TRY(remap_run(remap, &source, &result, coverage.values));
+    if (stream->measures) {
+        const struct first_slice slice = {stream->items[0]->variable->path, &source, &result,
+                                          &coverage};
+        TRY(balance_tell(stream->product->job, remap, target, &slice));
+    }
+    return write_batch(stream, 0, batch, &result, &coverage);
+}
+
+/* Takes the components that lie on one grid to the target, as Cartesian ones. Duplicates are merged
+ * in that form, because across a fold the grid's own directions are reversed. */
+static ekman_status move_cartesian(struct stream *stream, const struct item *item, const void *u,
+                                   const void *v, const struct field *result, void *coverage)
+{
+    struct remap *remap = item->source->remap;
+    struct field xyz;
+    TRY(take_buffer(stream, SOURCE_XYZ, remap->source, result->levels, &xyz));
+    TRY(ekman_basis_to_cartesian(remap->bases[item->directions], stream->type, result->levels / 3,
+                                 EKMAN_LEVELS_SLOWEST, (double)NAN, u, v, xyz.values));
+    TRY(remap_merge_twins(remap, &xyz));
+    return remap_run(remap, &xyz, result, coverage);
+}
+
+static ekman_status regrid_vectors(struct stream *stream, const struct hyperslab *batch)
+{
+    const ekman_grid *target = stream->product->target;
+    const int levels = (int)hyperslab_size(batch);
+    const int32_t count = target->distribution->count;
+    const bool staggered = stream->items[0]->source != stream->items[1]->source;
+    struct field sources[2];
+    struct field results[2];
+    struct field xyz;
+    struct field coverage;
+    for (int component = 0; component < 2; component++) {
+        TRY(read_batch(stream, component, batch, &sources[component]));
+        TRY(take_buffer(stream, (enum buffer)(TARGET_U + component), target, levels,
+                        &results[component]));
+    }
+    TRY(take_buffer(stream, TARGET_XYZ, target, 3 * levels, &xyz));
+    TRY(take_buffer(stream, COVERAGE, target, 3 * levels, &coverage));
+
+    TRY(move_cartesian(stream, stream->items[0], sources[0].values,
+                       staggered ? NULL : sources[1].values, &xyz, coverage.values));
+    if (staggered) {
+        struct field more;
+        TRY(take_buffer(stream, TARGET_MORE, target, 3 * levels, &more));
+        TRY(move_cartesian(stream, stream->items[1], NULL, sources[1].values, &more, NULL));
+        for (size_t i = 0; i < 3 * (size_t)levels * (size_t)count; i++) {
+            field_store(xyz.values, xyz.type, i,
+                        field_load(xyz.values, xyz.type, i) + field_load(more.values, xyz.type, i));
+        }
+    }
+    TRY(ekman_basis_from_cartesian(stream->target_basis, stream->type, levels, EKMAN_LEVELS_SLOWEST,
+                                   (double)NAN, xyz.values, results[0].values, results[1].values));
+
+    /* The three components have one coverage. */
+    for (int level = 0; level < levels; level++) {
+        for (int32_t cell = 0; cell < count; cell++) {
+            const bool has_value = !isnan(field_get(&results[0], cell, level));
+            field_set(&coverage, cell, level,
+                      has_value ? field_get(&coverage, cell, 3 * level) : 0);
+        }
+    }
+    if (stream->measures) {
+        const struct first_slice slice = {.name = stream->items[0]->variable->path,
+                                          .target = &results[0]};
+        TRY(balance_tell(stream->product->job, stream->items[0]->source->remap, target, &slice));
+    }
+    TRY(write_batch(stream, 0, batch, &results[0], &coverage));
+    return write_batch(stream, 1, batch, &results[1], &coverage);
+}
+
+static ekman_status open_item(struct stream *stream, const struct item *item)
+{
+    const struct product *product = stream->product;
+    stream->count = item->partner != NULL ? 2 : 1;
+    stream->type = EKMAN_FLOAT;
+    stream->items[0] = item;
+    stream->items[1] = item->partner;
+    for (int component = 0; component < 2 && stream->items[component] != NULL; component++) {
+        const struct item *own = stream->items[component];
+        stream->forms[component] = &product->forms[own - product->inventory->items];
+        stream->type = stream->forms[component]->work == EKMAN_DOUBLE ? EKMAN_DOUBLE : stream->type;
+        TRY(reader_open(own->variable, &own->horizontal, DECODE_DATA, stream->memory,
+                        &stream->readers[component]));
+    }
+    return stream->count == 2 && stream->target_basis == NULL
+               ? basis_create(product->target, EKMAN_EAST_NORTH, stream->memory,
+                              &stream->target_basis)
+               : EKMAN_OK;
+}
+
+/* Which of an item's other dimensions is the time along which its grid moves, or -1. */
+static int moving_level(const struct item *item)
+{
+    const int position = variable_position(item->variable, item->source->time);
+    int level = position;
+    for (int k = 0; k < position; k++) {
+        level -= horizontal_includes(&item->horizontal, item->variable->dimensions[k]);
+    }
+    return level;
+}
+
+static ekman_status stream_item(struct stream *stream, const struct item *item, int64_t record)
+{
+    size_t extents[DATASET_MOST_DIMENSIONS];
+    TRY(open_item(stream, item));
+    choose_batch(stream, extents);
+
+    struct hyperslab levels = stream->readers[0].levels;
+    if (moving_level(item) >= 0) {
+        levels.start[moving_level(item)] = (size_t)record;
+        levels.count[moving_level(item)] = 1;
+    }
+    for (size_t i = 0; i < hyperslab_tile_count(&levels, extents); i++) {
+        const struct hyperslab batch = hyperslab_tile(&levels, extents, i);
+        job_progress(stream->product->job, item->variable->path,
+                     stream->slices_done / stream->slices);
+        TRY(stream->count == 2 ? regrid_vectors(stream, &batch) : regrid_scalars(stream, &batch));
+        stream->slices_done += stream->count * (double)hyperslab_size(&batch);
+        stream->measures = false;
+    }
+    for (int component = 0; component < stream->count; component++) {
+        sink_finish(&stream->forms[component]->values);
+        sink_finish(&stream->forms[component]->coverage);
+        arena_destroy(stream->readers[component].memory);
+    }
+    return EKMAN_OK;
+}
+
+ekman_status stream_fields(const struct product *product, int64_t record, bool measures)
+{
+    const struct inventory *inventory = product->inventory;
+    struct stream stream = {.product = product, .measures = measures};
+    stream.least_batch =
+        MAX(LEAST_BATCH, MAX(kernel_widest_lanes(), product->job->runtime->threads));
+    TRY(collective_max(product->job->runtime, &stream.least_batch, 1));
+    TRY(arena_create(product->job->runtime->scratch, &stream.memory));
+    for (size_t i = 0; i < inventory->count; i++) {
+        if (inventory->items[i].fate == FATE_REGRID) {
+            const double slices = (double)hyperslab_size(&product->forms[i].values.leading);
+            const struct item *item = &inventory->items[i];
+            stream.slices += slices;
+            stream.slices_done += moving_level(item) >= 0
+                                      ? slices * (double)record / (double)item->source->time->length
+                                  : record > 0 ? slices
+                                               : 0;
+        }
+    }
+    for (size_t i = 0; i < inventory->count; i++) {
+        const struct item *item = &inventory->items[i];
+        if (item->fate == FATE_REGRID && !item->is_second && item->source->record == record &&
+            (record == 0 || moving_level(item) >= 0)) {
+            TRY(stream_item(&stream, item, record));
+        }
+    }
+    arena_destroy(stream.memory);
+    return EKMAN_OK;
+}
