@@ -1,36 +1,36 @@
 /* Lending arrays. */
 #include "base/array_pool.h"
 
-ekman_status stock_take(struct stock *stock, int64_t size, struct loan **loan)
+ekman_status array_pool_take(struct array_pool *pool, int64_t size, struct pooled_array **pooled)
 {
-    for (size_t i = 0; i < stock->loans.count; i++) {
-        if (stock->loans.items[i]->holders == 0 && stock->loans.items[i]->size == size) {
-            *loan = stock_share(stock->loans.items[i]);
+    for (size_t i = 0; i < pool->arrays.count; i++) {
+        if (pool->arrays.items[i]->references == 0 && pool->arrays.items[i]->size == size) {
+            *pooled = array_pool_retain(pool->arrays.items[i]);
             return EKMAN_OK;
         }
     }
 
-    struct loan *made;
-    TRY(ALLOCATE(stock->memory, made, 1));
-    *made = (struct loan){.size = size};
-    TRY(ALLOCATE(stock->memory, made->values, size));
-    TRY(LIST_ADD(stock->memory, stock->loans, made));
-    *loan = stock_share(made);
+    struct pooled_array *made;
+    TRY(ALLOCATE(pool->memory, made, 1));
+    *made = (struct pooled_array){.size = size};
+    TRY(ALLOCATE(pool->memory, made->values, size));
+    TRY(LIST_ADD(pool->memory, pool->arrays, made));
+    *pooled = array_pool_retain(made);
     return EKMAN_OK;
 }
 
-struct loan *stock_share(struct loan *loan)
+struct pooled_array *array_pool_retain(struct pooled_array *pooled)
 {
-    if (loan != NULL) {
-        loan->holders++;
+    if (pooled != NULL) {
+        pooled->references++;
     }
-    return loan;
+    return pooled;
 }
 
-void stock_return(struct loan **loan)
+void array_pool_release(struct pooled_array **pooled)
 {
-    if (*loan != NULL) {
-        (*loan)->holders--;
-        *loan = NULL;
+    if (*pooled != NULL) {
+        (*pooled)->references--;
+        *pooled = NULL;
     }
 }

@@ -6,22 +6,22 @@
 
 #include "base/arena.h"
 
-struct loan {
+struct pooled_array {
     double *values;
     int64_t size;
-    int holders;
+    int references;
 };
 
-struct stock {
+struct array_pool {
     struct arena *memory;
-    LIST(struct loan *) loans;
+    LIST(struct pooled_array *) arrays;
 };
 
 /* An array with one holder. */
-ekman_status stock_take(struct stock *stock, int64_t size, struct loan **loan);
+ekman_status array_pool_take(struct array_pool *pool, int64_t size, struct pooled_array **pooled);
 
 /* Both accept null. */
-struct loan *stock_share(struct loan *loan);
-void stock_return(struct loan **loan);
+struct pooled_array *array_pool_retain(struct pooled_array *pooled);
+void array_pool_release(struct pooled_array **pooled);
 
 #endif

@@ -13,44 +13,46 @@
 
 #include "base/text.h"
 
-static ekman_status refuse(const struct staging *staging, const char *reason)
+static ekman_status refuse(const struct atomic_file *atomic_file, const char *reason)
 {
-    return FAIL(staging->fault, EKMAN_ERROR_FILE, "%s: cannot write it: %s", staging->path, reason);
+    return FAIL(atomic_file->fault, EKMAN_ERROR_FILE, "%s: cannot write it: %s", atomic_file->path,
+                reason);
 }
 
 /* An existing file is replaced where it really is, so that a link to it stays a link. */
-static ekman_status resolve(struct arena *arena, struct staging *staging)
+static ekman_status resolve(struct arena *arena, struct atomic_file *atomic_file)
 {
     char real[PATH_MAX];
     struct stat existing;
-    if (stat(staging->path, &existing) == 0) {
+    if (stat(atomic_file->path, &existing) == 0) {
         if (!S_ISREG(existing.st_mode)) {
-            return refuse(staging, "it is not a regular file");
+            return refuse(atomic_file, "it is not a regular file");
         }
-        if (realpath(staging->path, real) == NULL || access(real, W_OK) != 0) {
-            return refuse(staging, strerror(errno));
+        if (realpath(atomic_file->path, real) == NULL || access(real, W_OK) != 0) {
+            return refuse(atomic_file, strerror(errno));
         }
-        return text_append(arena, &staging->final, "%s", real);
+        return text_append(arena, &atomic_file->final, "%s", real);
     }
 
-    const char *slash = strrchr(staging->path, '/');
-    const char *name = slash != NULL ? slash + 1 : staging->path;
+    const char *slash = strrchr(atomic_file->path, '/');
+    const char *name = slash != NULL ? slash + 1 : atomic_file->path;
     char *folder = NULL;
-    TRY(text_append(arena, &folder, "%.*s.", (int)(name - staging->path), staging->path));
+    TRY(text_append(arena, &folder, "%.*s.", (int)(name - atomic_file->path), atomic_file->path));
     if (name[0] == '\0' || realpath(folder, real) == NULL) {
-        return refuse(staging, name[0] == '\0' ? "it has no name" : strerror(errno));
+        return refuse(atomic_file, name[0] == '\0' ? "it has no name" : strerror(errno));
     }
-    return text_append(arena, &staging->final, "%s/%s", real, name);
+    return text_append(arena, &atomic_file->final, "%s/%s", real, name);
 }
 
-static void remove_temporary(void *staging)
+static void remove_temporary(void *atomic_file)
 {
-    (void)unlink(((struct staging *)staging)->temporary);
+    (void)unlink(((struct atomic_file *)atomic_file)->temporary);
 }
 
-ekman_status staging_begin(struct arena *arena, const char *path, struct staging **staging)
+ekman_status atomic_file_begin(struct arena *arena, const char *path,
+                               struct atomic_file **atomic_file)
 {
-    struct staging *made;
+    struct atomic_file *made;
     TRY(ALLOCATE_ZEROED(arena, made, 1));
     made->fault = arena_fault(arena);
     TRY(DUPLICATE(arena, made->path, path, strlen(path) + 1));
@@ -67,39 +69,41 @@ ekman_status staging_begin(struct arena *arena, const char *path, struct staging
     (void)timespec_get(&now, TIME_UTC);
     TRY(text_append(arena, &made->temporary, "%s.ekman-%ld-%ld.part", made->folder, (long)getpid(),
                     now.tv_nsec));
-    *staging = made;
+    *atomic_file = made;
     return arena_defer(arena, remove_temporary, made);
 }
 
-ekman_status staging_protect(const struct staging *staging, const char *input)
+ekman_status atomic_file_protect(const struct atomic_file *atomic_file, const char *input)
 {
     struct stat output_file;
     struct stat input_file;
-    if (input != NULL && stat(staging->final, &output_file) == 0 && stat(input, &input_file) == 0 &&
-        output_file.st_dev == input_file.st_dev && output_file.st_ino == input_file.st_ino) {
-        return FAIL(staging->fault, EKMAN_ERROR_FILE, "%s: the output would replace the input %s",
-                    staging->path, input);
+    if (input != NULL && stat(atomic_file->final, &output_file) == 0 &&
+        stat(input, &input_file) == 0 && output_file.st_dev == input_file.st_dev &&
+        output_file.st_ino == input_file.st_ino) {
+        return FAIL(atomic_file->fault, EKMAN_ERROR_FILE,
+                    "%s: the output would replace the input %s", atomic_file->path, input);
     }
     return EKMAN_OK;
 }
 
-ekman_status staging_check_room(const struct staging *staging, double bytes)
+ekman_status atomic_file_check_space(const struct atomic_file *atomic_file, double bytes)
 {
     struct statvfs disk;
-    if (statvfs(staging->folder, &disk) != 0 || disk.f_blocks == 0) {
+    if (statvfs(atomic_file->folder, &disk) != 0 || disk.f_blocks == 0) {
         return EKMAN_OK;
     }
     const double room = (double)disk.f_bfree * (double)disk.f_frsize;
     if (bytes > room) {
-        return FAIL(staging->fault, EKMAN_ERROR_FILE,
+        return FAIL(atomic_file->fault, EKMAN_ERROR_FILE,
                     "%s: no space on the disk: it would take %.3g GB, and %.3g GB are free",
-                    staging->path, bytes / 1e9, room / 1e9);
+                    atomic_file->path, bytes / 1e9, room / 1e9);
     }
     return EKMAN_OK;
 }
 
-ekman_status staging_commit(const struct staging *staging)
+ekman_status atomic_file_commit(const struct atomic_file *atomic_file)
 {
-    return rename(staging->temporary, staging->final) == 0 ? EKMAN_OK
-                                                           : refuse(staging, strerror(errno));
+    return rename(atomic_file->temporary, atomic_file->final) == 0
+               ? EKMAN_OK
+               : refuse(atomic_file, strerror(errno));
 }

@@ -4,7 +4,7 @@
 
 #include "base/arena.h"
 
-struct staging {
+struct atomic_file {
     struct fault *fault;
     const char *path; /* as the user wrote it */
     char *final;      /* with links resolved */
@@ -13,14 +13,15 @@ struct staging {
 };
 
 /* Checks that the file can be written, and names the temporary one without creating it. */
-ekman_status staging_begin(struct arena *arena, const char *path, struct staging **staging);
+ekman_status atomic_file_begin(struct arena *arena, const char *path,
+                               struct atomic_file **atomic_file);
 
 /* Refuses to go on if the file is `input`, under any name. `input` may be null, or not a file. */
-ekman_status staging_protect(const struct staging *staging, const char *input);
+ekman_status atomic_file_protect(const struct atomic_file *atomic_file, const char *input);
 
 /* Refuses a file for which the disk has no room. */
-ekman_status staging_check_room(const struct staging *staging, double bytes);
+ekman_status atomic_file_check_space(const struct atomic_file *atomic_file, double bytes);
 
-ekman_status staging_commit(const struct staging *staging);
+ekman_status atomic_file_commit(const struct atomic_file *atomic_file);
 
 #endif

@@ -58,10 +58,10 @@ ekman_status attribute_find_numbers(struct arena *arena, struct attribute *attri
 }
 
 ekman_status attributes_check_numbers(struct fault *fault, const attribute_list *attributes,
-                                      const char *name, size_t least, size_t most)
+                                      const char *name, size_t min, size_t max)
 {
     const struct attribute *attribute = attributes_find(attributes, name);
-    if (attribute == NULL || (attribute->count >= least && attribute->count <= most)) {
+    if (attribute == NULL || (attribute->count >= min && attribute->count <= max)) {
         return EKMAN_OK;
     }
     if (attribute->count == 0 && attribute->text != NULL) {
@@ -70,10 +70,10 @@ ekman_status attributes_check_numbers(struct fault *fault, const attribute_list 
     }
     return FAIL(fault, EKMAN_ERROR_INPUT, "%s holds %zu number%s, and should hold %s%zu", name,
                 attribute->count, attribute->count == 1 ? "" : "s",
-                least == most              ? ""
-                : attribute->count < least ? "at least "
-                                           : "at most ",
-                attribute->count < least ? least : most);
+                min == max               ? ""
+                : attribute->count < min ? "at least "
+                                         : "at most ",
+                attribute->count < min ? min : max);
 }
 
 ekman_status attributes_copy(struct arena *arena, const attribute_list *from, attribute_list *to)

@@ -24,9 +24,9 @@ double attributes_number(const attribute_list *attributes, const char *name, dou
 /* Gives a text its numbers, if it is nothing else. Blanks or commas part them. */
 ekman_status attribute_find_numbers(struct arena *arena, struct attribute *attribute);
 
-/* Refuses an attribute that is there, but does not hold from `least` to `most` numbers. */
+/* Refuses an attribute that is there, but does not hold from `min` to `max` numbers. */
 ekman_status attributes_check_numbers(struct fault *fault, const attribute_list *attributes,
-                                      const char *name, size_t least, size_t most);
+                                      const char *name, size_t min, size_t max);
 
 /* Appends copies that live in `arena`. */
 ekman_status attributes_copy(struct arena *arena, const attribute_list *from, attribute_list *to);

@@ -10,11 +10,11 @@
 static const int64_t BASE = (int64_t)1 << 32;
 
 /* A term adds less than 2^33 to a digit, so this many cannot overflow it. */
-static const int64_t MOST_UNCARRIED = (int64_t)1 << 29;
+static const int64_t MAX_UNCARRIED = (int64_t)1 << 29;
 
-void sum_carry(struct sum *sum)
+void exact_sum_carry(struct exact_sum *sum)
 {
-    for (int k = 0; k + 1 < SUM_DIGITS; k++) {
+    for (int k = 0; k + 1 < EXACT_SUM_DIGITS; k++) {
         const int64_t kept = sum->digits[k] & (BASE - 1);
         sum->digits[k + 1] += (sum->digits[k] - kept) / BASE;
         sum->digits[k] = kept;
@@ -22,7 +22,7 @@ void sum_carry(struct sum *sum)
     sum->uncarried = 0;
 }
 
-void sum_add(struct sum *sum, double term)
+void exact_sum_add(struct exact_sum *sum, double term)
 {
     if (!isfinite(term)) {
         sum->not_finite++;
@@ -44,8 +44,8 @@ void sum_add(struct sum *sum, double term)
     digit[1] += sign * (low / BASE + high % BASE);
     digit[2] += sign * (high / BASE);
 
-    if (++sum->uncarried == MOST_UNCARRIED) {
-        sum_carry(sum);
+    if (++sum->uncarried == MAX_UNCARRIED) {
+        exact_sum_carry(sum);
     }
 }
 
@@ -73,14 +73,14 @@ ALSO_FOR_AVX2 static double skim(double *terms, int count, double pivot)
     return skimmed;
 }
 
-void sum_add_batch(struct sum *sum, double *terms, int count)
+void exact_sum_add_batch(struct exact_sum *sum, double *terms, int count)
 {
     /* Of 1,000 terms a round takes about 40 bits, so two or three are the rule. */
     enum {
-        MOST_ROUNDS = 5
+        MAX_ROUNDS = 5
     };
 
-    for (int round = 0; round < MOST_ROUNDS; round++) {
+    for (int round = 0; round < MAX_ROUNDS; round++) {
         const double magnitude = magnitude_of(terms, count);
         if (magnitude == 0) {
             return;
@@ -88,39 +88,39 @@ void sum_add_batch(struct sum *sum, double *terms, int count)
         if (!(magnitude > 0x1p-900 && magnitude < 0x1p900)) {
             break; /* the pivot or its unit might leave the range of doubles */
         }
-        sum_add(sum, skim(terms, count, ldexp(4, ilogb(magnitude))));
+        exact_sum_add(sum, skim(terms, count, ldexp(4, ilogb(magnitude))));
     }
     for (int i = 0; i < count; i++) {
-        sum_add(sum, terms[i]);
+        exact_sum_add(sum, terms[i]);
     }
 }
 
-void sum_merge(struct sum *sum, struct sum other)
+void exact_sum_merge(struct exact_sum *sum, struct exact_sum other)
 {
-    for (int k = 0; k < SUM_DIGITS; k++) {
+    for (int k = 0; k < EXACT_SUM_DIGITS; k++) {
         sum->digits[k] += other.digits[k];
     }
     sum->not_finite += other.not_finite;
-    sum_carry(sum);
+    exact_sum_carry(sum);
 }
 
-double sum_value(struct sum sum)
+double exact_sum_value(struct exact_sum sum)
 {
     if (sum.not_finite > 0) {
         return (double)NAN;
     }
 
-    sum_carry(&sum);
-    const bool negative = sum.digits[SUM_DIGITS - 1] < 0;
+    exact_sum_carry(&sum);
+    const bool negative = sum.digits[EXACT_SUM_DIGITS - 1] < 0;
     if (negative) {
-        for (int k = 0; k < SUM_DIGITS; k++) {
+        for (int k = 0; k < EXACT_SUM_DIGITS; k++) {
             sum.digits[k] = -sum.digits[k];
         }
-        sum_carry(&sum);
+        exact_sum_carry(&sum);
     }
 
     double magnitude = 0;
-    for (int k = 0; k < SUM_DIGITS; k++) {
+    for (int k = 0; k < EXACT_SUM_DIGITS; k++) {
         magnitude += ldexp((double)sum.digits[k], 32 * k - 1074);
     }
     return negative ? -magnitude : magnitude;

@@ -5,25 +5,25 @@
 #include <stdint.h>
 
 enum {
-    SUM_DIGITS = 67 /* of 32 bits: the whole range of doubles, and room for carries */
+    EXACT_SUM_DIGITS = 67 /* of 32 bits: the whole range of doubles, and room for carries */
 };
 
 /* Starts zeroed. Once carried, sums combine by adding their members, as one array of integers. */
-struct sum {
-    int64_t digits[SUM_DIGITS]; /* digit k counts units of 2^(32 k - 1074) */
+struct exact_sum {
+    int64_t digits[EXACT_SUM_DIGITS]; /* digit k counts units of 2^(32 k - 1074) */
     int64_t not_finite;
     int64_t uncarried;
 };
 
-void sum_add(struct sum *sum, double term);
+void exact_sum_add(struct exact_sum *sum, double term);
 
 /* The same sum, several times as fast, for a batch that fits the cache. The terms are used up. */
-void sum_add_batch(struct sum *sum, double *terms, int count);
+void exact_sum_add_batch(struct exact_sum *sum, double *terms, int count);
 
-void sum_merge(struct sum *sum, struct sum other);
-void sum_carry(struct sum *sum);
+void exact_sum_merge(struct exact_sum *sum, struct exact_sum other);
+void exact_sum_carry(struct exact_sum *sum);
 
 /* The sum, within a unit in the last place. NaN if a term was not finite. */
-double sum_value(struct sum sum);
+double exact_sum_value(struct exact_sum sum);
 
 #endif

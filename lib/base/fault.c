@@ -28,7 +28,7 @@ void fault_record(struct fault *fault, ekman_status status, const char *format, 
     }
 }
 
-ekman_status fault_about(struct fault *fault, ekman_status status, const char *subject)
+ekman_status fault_add_context(struct fault *fault, ekman_status status, const char *subject)
 {
     if (status != EKMAN_OK && strstr(fault->message, subject) == NULL) {
         struct fault longer = {0};

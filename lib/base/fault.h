@@ -24,7 +24,7 @@ void fault_record(struct fault *fault, ekman_status status, const char *format, 
 #define FAIL(fault, status, ...) (fault_record(fault, status, __VA_ARGS__), (status))
 
 /* Puts "subject: " before the message if `status` is a failure that lacks it. Returns `status`. */
-ekman_status fault_about(struct fault *fault, ekman_status status, const char *subject);
+ekman_status fault_add_context(struct fault *fault, ekman_status status, const char *subject);
 
 /* Passes a failure up. Nothing needs releasing on the way: arenas do that (base/arena.h). */
 #define TRY(call)                                                                                  \

@@ -7,7 +7,7 @@
 
 static const uint64_t BITS_OF_NAN = 0x7ff8000000000000;
 
-uint64_t fingerprint_integer(uint64_t hash, uint64_t integer)
+uint64_t hash_integer(uint64_t hash, uint64_t integer)
 {
     uint8_t bytes[sizeof integer];
     for (size_t k = 0; k < sizeof bytes; k++) {
@@ -16,21 +16,21 @@ uint64_t fingerprint_integer(uint64_t hash, uint64_t integer)
     return XXH3_64bits_withSeed(bytes, sizeof bytes, hash);
 }
 
-uint64_t fingerprint_numbers(uint64_t hash, const double *numbers, int64_t count)
+uint64_t hash_numbers(uint64_t hash, const double *numbers, int64_t count)
 {
     for (int64_t i = 0; i < count && numbers != NULL; i++) {
         const double unsigned_zero = numbers[i] + 0.0;
         uint64_t bits;
         memcpy(&bits, &unsigned_zero, sizeof bits);
-        hash = fingerprint_integer(hash, isnan(numbers[i]) ? BITS_OF_NAN : bits);
+        hash = hash_integer(hash, isnan(numbers[i]) ? BITS_OF_NAN : bits);
     }
     return hash;
 }
 
-uint64_t fingerprint_text(uint64_t hash, const char *text)
+uint64_t hash_text(uint64_t hash, const char *text)
 {
     for (; *text != '\0'; text++) {
-        hash = fingerprint_integer(hash, (unsigned char)*text);
+        hash = hash_integer(hash, (unsigned char)*text);
     }
     return hash;
 }

@@ -8,12 +8,12 @@
 
 #include <stdint.h>
 
-uint64_t fingerprint_integer(uint64_t hash, uint64_t integer);
+uint64_t hash_integer(uint64_t hash, uint64_t integer);
 
 /* Null numbers add nothing. */
-uint64_t fingerprint_numbers(uint64_t hash, const double *numbers, int64_t count);
+uint64_t hash_numbers(uint64_t hash, const double *numbers, int64_t count);
 
 /* Adds each character as an integer. */
-uint64_t fingerprint_text(uint64_t hash, const char *text);
+uint64_t hash_text(uint64_t hash, const char *text);
 
 #endif

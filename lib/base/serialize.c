@@ -11,59 +11,60 @@ static size_t padded(size_t size)
     return (size + sizeof ABSENT - 1) / sizeof ABSENT * sizeof ABSENT;
 }
 
-ekman_status parcel_open(struct arena *arena, const void *bytes, size_t size, struct parcel *parcel)
+ekman_status serialize_open(struct arena *arena, const void *bytes, size_t size,
+                            struct serializer *serializer)
 {
-    *parcel = (struct parcel){.arena = arena, .bytes.count = size, .unpacks = true};
-    return DUPLICATE(arena, parcel->bytes.items, bytes, size);
+    *serializer = (struct serializer){.arena = arena, .bytes.count = size, .unpacks = true};
+    return DUPLICATE(arena, serializer->bytes.items, bytes, size);
 }
 
-static void put(struct parcel *parcel, const void *bytes, size_t size)
+static void put(struct serializer *serializer, const void *bytes, size_t size)
 {
-    if (parcel->status == EKMAN_OK) {
-        parcel->status =
-            LIST_RESERVE(parcel->arena, parcel->bytes, parcel->bytes.count + padded(size));
+    if (serializer->status == EKMAN_OK) {
+        serializer->status = LIST_RESERVE(serializer->arena, serializer->bytes,
+                                          serializer->bytes.count + padded(size));
     }
-    if (parcel->status == EKMAN_OK && size > 0) {
-        unsigned char *end = parcel->bytes.items + parcel->bytes.count;
+    if (serializer->status == EKMAN_OK && size > 0) {
+        unsigned char *end = serializer->bytes.items + serializer->bytes.count;
         memcpy(end, bytes, size);
         memset(end + size, 0, padded(size) - size);
-        parcel->bytes.count += padded(size);
+        serializer->bytes.count += padded(size);
     }
 }
 
-bool parcel_expect(struct parcel *parcel, bool holds)
+bool serialize_expect(struct serializer *serializer, bool holds)
 {
-    if (!holds && parcel->status == EKMAN_OK) {
-        parcel->status = FAIL(arena_fault(parcel->arena), EKMAN_ERROR_INPUT,
-                              "a message between a model and its server is damaged");
+    if (!holds && serializer->status == EKMAN_OK) {
+        serializer->status = FAIL(arena_fault(serializer->arena), EKMAN_ERROR_INPUT,
+                                  "a message between a model and its server is damaged");
     }
-    return parcel->status == EKMAN_OK;
+    return serializer->status == EKMAN_OK;
 }
 
-static bool pack(struct parcel *parcel, const void *bytes, size_t size)
+static bool pack(struct serializer *serializer, const void *bytes, size_t size)
 {
     const int64_t length = bytes != NULL ? (int64_t)size : ABSENT;
-    put(parcel, &length, sizeof length);
-    put(parcel, bytes, bytes != NULL ? size : 0);
+    put(serializer, &length, sizeof length);
+    put(serializer, bytes, bytes != NULL ? size : 0);
     return bytes != NULL;
 }
 
 /* The next array, or null. */
-static const unsigned char *unpack(struct parcel *parcel, size_t *size)
+static const unsigned char *unpack(struct serializer *serializer, size_t *size)
 {
     int64_t length = ABSENT;
-    if (parcel_expect(parcel, parcel->bytes.count - parcel->next >= sizeof length)) {
-        memcpy(&length, parcel->bytes.items + parcel->next, sizeof length);
-        parcel->next += sizeof length;
+    if (serialize_expect(serializer, serializer->bytes.count - serializer->next >= sizeof length)) {
+        memcpy(&length, serializer->bytes.items + serializer->next, sizeof length);
+        serializer->next += sizeof length;
     }
     *size = (size_t)length;
     if (length == ABSENT ||
-        !parcel_expect(parcel,
-                       length >= 0 && padded(*size) <= parcel->bytes.count - parcel->next)) {
+        !serialize_expect(serializer, length >= 0 && padded(*size) <= serializer->bytes.count -
+                                                                          serializer->next)) {
         return NULL;
     }
-    parcel->next += padded(*size);
-    return parcel->bytes.items + parcel->next - padded(*size);
+    serializer->next += padded(*size);
+    return serializer->bytes.items + serializer->next - padded(*size);
 }
 
 static bool point(const void *pointer, const void *bytes)
@@ -72,33 +73,33 @@ static bool point(const void *pointer, const void *bytes)
     return bytes != NULL;
 }
 
-bool parcel_array(struct parcel *parcel, const void *pointer, size_t count, size_t size)
+bool serialize_array(struct serializer *serializer, const void *pointer, size_t count, size_t size)
 {
     const void *items;
-    if (!parcel->unpacks) {
+    if (!serializer->unpacks) {
         memcpy(&items, pointer, sizeof items);
-        return pack(parcel, items, count * size);
+        return pack(serializer, items, count * size);
     }
     size_t length;
-    items = unpack(parcel, &length);
+    items = unpack(serializer, &length);
     const bool fits = items == NULL || (length % size == 0 && length / size == count);
-    return point(pointer, parcel_expect(parcel, fits) ? items : NULL);
+    return point(pointer, serialize_expect(serializer, fits) ? items : NULL);
 }
 
-bool parcel_text(struct parcel *parcel, const char *const *text)
+bool serialize_text(struct serializer *serializer, const char *const *text)
 {
-    if (!parcel->unpacks) {
-        return pack(parcel, *text, *text != NULL ? strlen(*text) + 1 : 0);
+    if (!serializer->unpacks) {
+        return pack(serializer, *text, *text != NULL ? strlen(*text) + 1 : 0);
     }
     size_t length;
-    const unsigned char *letters = unpack(parcel, &length);
+    const unsigned char *letters = unpack(serializer, &length);
     const bool ends = letters == NULL || strnlen((const char *)letters, length) + 1 == length;
-    return point(text, parcel_expect(parcel, ends) ? letters : NULL);
+    return point(text, serialize_expect(serializer, ends) ? letters : NULL);
 }
 
-void parcel_leave_out(const struct parcel *parcel, const void *pointer)
+void serialize_leave_out(const struct serializer *serializer, const void *pointer)
 {
-    if (parcel->unpacks) {
+    if (serializer->unpacks) {
         (void)point(pointer, NULL);
     }
 }

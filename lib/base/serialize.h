@@ -10,7 +10,7 @@
 
 #include "base/arena.h"
 
-struct parcel {
+struct serializer {
     struct arena *arena;
     LIST(unsigned char) bytes;
     bool unpacks;
@@ -19,24 +19,25 @@ struct parcel {
 };
 
 /* A parcel to unpack, with a copy of a message in `arena`. */
-ekman_status parcel_open(struct arena *arena, const void *bytes, size_t size,
-                         struct parcel *parcel);
+ekman_status serialize_open(struct arena *arena, const void *bytes, size_t size,
+                            struct serializer *serializer);
 
 /* Each takes the address of a pointer, which may be null, and returns whether it points to
  * something. */
-bool parcel_array(struct parcel *parcel, const void *pointer, size_t count, size_t size);
-bool parcel_text(struct parcel *parcel, const char *const *text);
-void parcel_leave_out(const struct parcel *parcel, const void *pointer);
+bool serialize_array(struct serializer *serializer, const void *pointer, size_t count, size_t size);
+bool serialize_text(struct serializer *serializer, const char *const *text);
+void serialize_leave_out(const struct serializer *serializer, const void *pointer);
 
 /* Fails as damaged unless `holds`. Returns whether the parcel is still sound. */
-bool parcel_expect(struct parcel *parcel, bool holds);
+bool serialize_expect(struct serializer *serializer, bool holds);
 
-#define PARCEL_ARRAY(parcel, items, count)                                                         \
-    parcel_array(parcel, &(items), (size_t)(count), sizeof *(items))
+#define SERIALIZE_ARRAY(serializer, items, count)                                                  \
+    serialize_array(serializer, &(items), (size_t)(count), sizeof *(items))
 
 /* Has the number of items to go through as its value: none after a failure. */
-#define PARCEL_LIST(parcel, list)                                                                  \
-    (parcel_expect(parcel, PARCEL_ARRAY(parcel, (list).items, (list).count) || (list).count == 0)  \
+#define SERIALIZE_LIST(serializer, list)                                                           \
+    (serialize_expect(serializer, SERIALIZE_ARRAY(serializer, (list).items, (list).count) ||       \
+                                      (list).count == 0)                                           \
          ? (list).count                                                                            \
          : 0)
 

@@ -89,9 +89,9 @@ static int64_t months_of(struct date date)
     return 12 * (int64_t)date.year + date.month - 1;
 }
 
-static bool is_within(int64_t number, int64_t least, int64_t most)
+static bool is_within(int64_t number, int64_t min, int64_t max)
 {
-    return number >= least && number <= most;
+    return number >= min && number <= max;
 }
 
 bool calendar_has(enum calendar calendar, struct date date)
@@ -99,7 +99,7 @@ bool calendar_has(enum calendar calendar, struct date date)
     const int64_t months = months_of(date);
     const int64_t days =
         days_before_month(calendar, months + 1) - days_before_month(calendar, months);
-    return is_within(date.year, -CALENDAR_MOST_YEARS, CALENDAR_MOST_YEARS) &&
+    return is_within(date.year, -CALENDAR_MAX_YEARS, CALENDAR_MAX_YEARS) &&
            is_within(date.month, 1, 12) && is_within(date.day, 1, days) &&
            is_within(date.hour, 0, 23) && is_within(date.minute, 0, 59) &&
            is_within(date.second, 0, 59) && is_within(date.microsecond, 0, MOMENT_SECOND - 1);
@@ -109,9 +109,9 @@ moment calendar_moment(enum calendar calendar, struct date date)
 {
     const int64_t days = days_before_month(calendar, months_of(date)) + date.day - 1;
     const int64_t seconds = ((days * 24 + date.hour) * 60 + date.minute) * 60 + date.second;
-    const int64_t most = MOMENT_MOST / MOMENT_SECOND;
-    if (!is_within(seconds, -most, most - 1)) {
-        return seconds < 0 ? -MOMENT_MOST : MOMENT_MOST;
+    const int64_t max = MOMENT_MAX / MOMENT_SECOND;
+    if (!is_within(seconds, -max, max - 1)) {
+        return seconds < 0 ? -MOMENT_MAX : MOMENT_MAX;
     }
     return seconds * MOMENT_SECOND + date.microsecond;
 }

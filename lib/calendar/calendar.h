@@ -21,10 +21,10 @@ typedef int64_t moment;
 #define MOMENT_DAY (86400 * MOMENT_SECOND)
 
 /* Where dates saturate, either side of year 0: in about 140,000 years. */
-#define MOMENT_MOST (51000000 * MOMENT_DAY)
+#define MOMENT_MAX (51000000 * MOMENT_DAY)
 
 enum {
-    CALENDAR_MOST_YEARS = 100000 /* either side of year 0, so that differences fit a moment */
+    CALENDAR_MAX_YEARS = 100000 /* either side of year 0, so that differences fit a moment */
 };
 
 struct date {

@@ -28,8 +28,8 @@ static const struct {
  * rounded when it is read, and again when it is multiplied. */
 static const double DECIMAL_ROUNDING = 4 * DBL_EPSILON;
 
-static const int64_t MOST_MONTHS = 12 * (int64_t)CALENDAR_MOST_YEARS;
-static const moment MOST_REST = 366 * MOMENT_DAY * CALENDAR_MOST_YEARS;
+static const int64_t MAX_MONTHS = 12 * (int64_t)CALENDAR_MAX_YEARS;
+static const moment MAX_REST = 366 * MOMENT_DAY * CALENDAR_MAX_YEARS;
 
 static const char *skip_blanks(const char *text)
 {
@@ -175,7 +175,7 @@ ekman_status duration_date(struct fault *fault, const char *text, enum calendar 
     TRY(duration_parse_date(fault, text, &date, &shift));
     if (!calendar_has(calendar, date)) {
         return FAIL(fault, EKMAN_ERROR_INPUT, "'%.80s' is not a date in the %s calendar", text,
-                    calendar_cf_name(calendar, MOMENT_MOST));
+                    calendar_cf_name(calendar, MOMENT_MAX));
     }
 
     struct span span;
@@ -183,7 +183,7 @@ ekman_status duration_date(struct fault *fault, const char *text, enum calendar 
     *when = span_after(calendar, calendar_moment(calendar, date), span, 1);
     if (!calendar_has(calendar, calendar_date(calendar, *when))) {
         return FAIL(fault, EKMAN_ERROR_LIMIT, "'%.80s' is more than %d years from year 0", text,
-                    CALENDAR_MOST_YEARS);
+                    CALENDAR_MAX_YEARS);
     }
     return EKMAN_OK;
 }
@@ -207,12 +207,12 @@ ekman_status duration_span(struct fault *fault, struct duration duration, moment
 
     *span = (struct span){0};
     double size = 0;
-    bool fits = fabs(months_in(duration)) <= (double)MOST_MONTHS;
+    bool fits = fabs(months_in(duration)) <= (double)MAX_MONTHS;
     for (int unit = DURATION_DAYS; fits && unit < DURATION_UNITS; unit++) {
         const moment length = unit == DURATION_STEPS ? MAX(step, 1) : UNITS[unit].length;
         const double count = duration.parts[unit];
         size += fabs(count) * (double)length;
-        fits = size <= (double)MOST_REST;
+        fits = size <= (double)MAX_REST;
         if (fits) {
             /* Whole units are multiplied exactly, however many there are. */
             const double fraction = (count - trunc(count)) * (double)length;
@@ -225,21 +225,21 @@ ekman_status duration_span(struct fault *fault, struct duration duration, moment
     }
     if (!fits) {
         return FAIL(fault, EKMAN_ERROR_LIMIT, "'%s' is longer than %d years",
-                    duration_text(duration).text, CALENDAR_MOST_YEARS);
+                    duration_text(duration).text, CALENDAR_MAX_YEARS);
     }
 
     span->months = llround(months_in(duration));
     return check_months(fault, duration_text(duration).text, duration);
 }
 
-/* The product, or `most` with its sign. */
-static int64_t multiply_up_to(int64_t a, int64_t b, int64_t most)
+/* The product, or `max` with its sign. */
+static int64_t multiply_up_to(int64_t a, int64_t b, int64_t max)
 {
     int64_t product;
     if (__builtin_mul_overflow(a, b, &product)) {
-        return (a < 0) != (b < 0) ? -most : most;
+        return (a < 0) != (b < 0) ? -max : max;
     }
-    return CLAMP(product, -most, most);
+    return CLAMP(product, -max, max);
 }
 
 moment span_after(enum calendar calendar, moment from, struct span span, int64_t times)
@@ -255,7 +255,7 @@ moment span_after(enum calendar calendar, moment from, struct span span, int64_t
     if (__builtin_add_overflow(from, rest, &sum)) {
         sum = rest;
     }
-    return CLAMP(sum, -MOMENT_MOST, MOMENT_MOST);
+    return CLAMP(sum, -MOMENT_MAX, MOMENT_MAX);
 }
 
 static struct duration_text write_duration(struct duration duration, bool is_for_cf)

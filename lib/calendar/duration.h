@@ -45,7 +45,7 @@ struct duration duration_without_steps(struct duration duration, struct duration
 ekman_status duration_span(struct fault *fault, struct duration duration, moment step,
                            struct span *span);
 
-/* `from` + `times` x `span`, the months first. It saturates far beyond CALENDAR_MOST_YEARS. */
+/* `from` + `times` x `span`, the months first. It saturates far beyond CALENDAR_MAX_YEARS. */
 moment span_after(enum calendar calendar, moment from, struct span span, int64_t times);
 
 struct duration_text {

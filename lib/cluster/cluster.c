@@ -6,12 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "comm/collective.h"
 #include "comm/backoff.h"
+#include "comm/collective.h"
 
 enum {
-    MOST_TOLD = 2048, /* ranks that may each write to all */
-    PROTOCOL = 1,     /* changes when what ranks send to each other does */
+    MAX_TOLD = 2048, /* ranks that may each write to all */
+    PROTOCOL = 1,    /* changes when what ranks send to each other does */
 };
 
 static void print_line(void *subject, ekman_event event, const char *text, double fraction)
@@ -24,22 +24,22 @@ static void print_line(void *subject, ekman_event event, const char *text, doubl
     }
 }
 
-void site_tell(const struct site *site, ekman_event event, const char *format, ...)
+void cluster_log(const struct cluster *cluster, ekman_event event, const char *format, ...)
 {
     char line[2 * FAULT_MESSAGE_SIZE];
     va_list arguments;
     va_start(arguments, format);
     (void)vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
-    if (site->listener != NULL) {
-        site->listener(site->listener_subject, event, line, 0);
+    if (cluster->listener != NULL) {
+        cluster->listener(cluster->listener_subject, event, line, 0);
     }
 }
 
 static struct rank_name name_rank(const void *subject, int rank)
 {
-    const struct site *site = subject;
-    const struct site_group *group = &site->groups.items[site->group_of[rank]];
+    const struct cluster *cluster = subject;
+    const struct cluster_group *group = &cluster->groups.items[cluster->group_of[rank]];
     int place = 0;
     while (group->ranks.items[place] != rank) {
         place++;
@@ -52,31 +52,31 @@ static struct rank_name name_rank(const void *subject, int rank)
 }
 
 /* A server's name is no bytes, and a model's ends with its null. */
-static ekman_status find_groups(struct site *site, const char *model)
+static ekman_status find_groups(struct cluster *cluster, const char *model)
 {
-    ekman_runtime *runtime = site->runtime;
+    ekman_runtime *runtime = cluster->runtime;
     struct gathered names;
-    TRY(collective_gather(runtime, site->memory, model, model != NULL ? strlen(model) + 1 : 0, 1,
+    TRY(collective_gather(runtime, cluster->memory, model, model != NULL ? strlen(model) + 1 : 0, 1,
                           &names));
-    TRY(ALLOCATE(site->memory, site->group_of, runtime->size));
-    TRY(ALLOCATE(site->memory, site->told, runtime->size));
-    TRY(LIST_ADD(site->memory, site->groups, (struct site_group){0}));
+    TRY(ALLOCATE(cluster->memory, cluster->group_of, runtime->size));
+    TRY(ALLOCATE(cluster->memory, cluster->told, runtime->size));
+    TRY(LIST_ADD(cluster->memory, cluster->groups, (struct cluster_group){0}));
 
     for (int rank = 0; rank < runtime->size; rank++) {
         const char *name = (const char *)names.items + names.starts[rank];
         size_t group = names.starts[rank + 1] > names.starts[rank];
-        while (group > 0 && group < site->groups.count &&
-               strcmp(site->groups.items[group].model, name) != 0) {
+        while (group > 0 && group < cluster->groups.count &&
+               strcmp(cluster->groups.items[group].model, name) != 0) {
             group++;
         }
-        if (group == site->groups.count) {
-            TRY(LIST_ADD(site->memory, site->groups, (struct site_group){.model = name}));
+        if (group == cluster->groups.count) {
+            TRY(LIST_ADD(cluster->memory, cluster->groups, (struct cluster_group){.model = name}));
         }
-        TRY(LIST_ADD(site->memory, site->groups.items[group].ranks, rank));
-        site->group_of[rank] = (int)group;
+        TRY(LIST_ADD(cluster->memory, cluster->groups.items[group].ranks, rank));
+        cluster->group_of[rank] = (int)group;
     }
-    site->model = site->groups.items[site->group_of[runtime->rank]].model;
-    if (site->groups.count == 1) {
+    cluster->model = cluster->groups.items[cluster->group_of[runtime->rank]].model;
+    if (cluster->groups.count == 1) {
         return FAIL(&runtime->fault, EKMAN_ERROR_ARGUMENT,
                     "servers were launched without a model; launch them together, as in "
                     "`mpirun -n 8 ./model : -n 2 ekman server`");
@@ -84,39 +84,39 @@ static ekman_status find_groups(struct site *site, const char *model)
     return EKMAN_OK;
 }
 
-static ekman_status leave(struct site *site, int word)
+static ekman_status leave(struct cluster *cluster, int word)
 {
-    struct channel *channel = site->channel;
+    struct channel *channel = cluster->channel;
     if (channel == NULL || channel->finishing) {
         return EKMAN_OK;
     }
-    for (size_t i = 0; i < site->runtimes.count; i++) {
-        runtime_begin_leaving(site->runtimes.items[i]);
+    for (size_t i = 0; i < cluster->runtimes.count; i++) {
+        runtime_begin_leaving(cluster->runtimes.items[i]);
     }
 
     /* Models and servers tell each other. A rank that ends early tells all who may wait for it. */
-    const bool tells_all = word == SITE_ENDED_EARLY && channel->size <= MOST_TOLD;
+    const bool logs_all = word == CLUSTER_ENDED_EARLY && channel->size <= MAX_TOLD;
     size_t count = 0;
     for (int rank = 0; rank < channel->size; rank++) {
-        if ((site->group_of[rank] == 0) != (site->model == NULL)) {
-            site->told[count++] = rank;
+        if ((cluster->group_of[rank] == 0) != (cluster->model == NULL)) {
+            cluster->told[count++] = rank;
         }
     }
-    for (int rank = 0; tells_all && rank < channel->size; rank++) {
-        if ((site->group_of[rank] == 0) == (site->model == NULL)) {
-            site->told[count++] = rank;
-            channel->bystanders++;
+    for (int rank = 0; logs_all && rank < channel->size; rank++) {
+        if ((cluster->group_of[rank] == 0) == (cluster->model == NULL)) {
+            cluster->told[count++] = rank;
+            channel->optional_peers++;
         }
     }
-    struct fault *fault = &site->runtime->fault;
-    channel->is_cut_short = word == SITE_ENDED_EARLY;
+    struct fault *fault = &cluster->runtime->fault;
+    channel->is_cut_short = word == CLUSTER_ENDED_EARLY;
     ekman_status status =
-        channel_pass(channel, channel_finish(channel, site->told, count, word), fault);
+        channel_move_fault(channel, channel_finish(channel, cluster->told, count, word), fault);
 
-    for (size_t i = 0; i < site->runtimes.count; i++) {
-        ekman_runtime *runtime = site->runtimes.items[i];
+    for (size_t i = 0; i < cluster->runtimes.count; i++) {
+        ekman_runtime *runtime = cluster->runtimes.items[i];
         if (runtime_end_leaving(runtime) != EKMAN_OK && status == EKMAN_OK) {
-            status = FAIL(fault, EKMAN_ERROR_TIMEOUT, "%s", runtime->death.message);
+            status = FAIL(fault, EKMAN_ERROR_TIMEOUT, "%s", runtime->fatal.message);
         }
     }
     return status;
@@ -124,63 +124,65 @@ static ekman_status leave(struct site *site, int word)
 
 static void leave_early(void *subject)
 {
-    struct site *site = subject;
-    if (site->model != NULL && !site->channel->finishing) {
-        const bool first = site->groups.items[site->group_of[site->channel->rank]].ranks.items[0] ==
-                           site->channel->rank;
+    struct cluster *cluster = subject;
+    if (cluster->model != NULL && !cluster->channel->finishing) {
+        const bool first =
+            cluster->groups.items[cluster->group_of[cluster->channel->rank]].ranks.items[0] ==
+            cluster->channel->rank;
         if (first) {
-            site_tell(site, EKMAN_EVENT_WARNING,
-                      "model '%s' called MPI_Finalize before ekman_world_finish", site->model);
+            cluster_log(cluster, EKMAN_EVENT_WARNING,
+                        "model '%s' called MPI_Finalize before ekman_world_finish", cluster->model);
         }
     }
-    (void)leave(site, SITE_ENDED_EARLY);
+    (void)leave(cluster, CLUSTER_ENDED_EARLY);
 }
 
-static ekman_status connect(struct site *site, const char *model)
+static ekman_status connect(struct cluster *cluster, const char *model)
 {
-    ekman_runtime *runtime = site->runtime;
+    ekman_runtime *runtime = cluster->runtime;
     int64_t memory;
-    TRY(site_read_settings(site, &memory));
+    TRY(cluster_read_settings(cluster, &memory));
     TRY(collective_check_same(runtime, PROTOCOL, "the version of Ekman"));
-    TRY(find_groups(site, model));
-    TRY(site_compare_folders(site));
+    TRY(find_groups(cluster, model));
+    TRY(cluster_compare_folders(cluster));
 
     struct channel *channel;
     struct arena *shared;
-    TRY(channel_create(runtime, site->memory, memory, &channel));
-    TRY(arena_create(site->memory, &shared));
+    TRY(channel_create(runtime, cluster->memory, memory, &channel));
+    TRY(arena_create(cluster->memory, &shared));
     TRY(runtime_agree(runtime));
-    const int servers = (int)site_servers(site)->count;
-    channel_set_budget(channel, memory, SITE_LEAST_PACKETS);
-    channel->chore = (struct chore){site_do_tasks, site};
+    const int servers = (int)cluster_servers(cluster)->count;
+    channel_set_memory_limit(channel, memory, CLUSTER_MIN_PACKETS);
+    channel->hook = (struct progress_hook){cluster_do_tasks, cluster};
     channel->name = name_rank;
-    channel->crowd = servers > 0 && model != NULL ? (runtime->size - 1) / servers : 0;
+    channel->fan_in = servers > 0 && model != NULL ? (runtime->size - 1) / servers : 0;
 
-    TRY(runtime_check_mpi(runtime, MPI_Comm_split(runtime->comm, site->group_of[runtime->rank],
-                                                  runtime->rank, &site->model_comm)));
-    MPI_Comm_set_errhandler(site->model_comm, MPI_ERRORS_ARE_FATAL);
-    site->channel = channel;
-    site->shared = shared;
-    TRY(model != NULL ? site_runtime(site, site->model_comm, &(ekman_runtime *){0}) : EKMAN_OK);
-    return runtime_at_finalize(site->memory, leave_early, site);
+    TRY(runtime_check_mpi(runtime, MPI_Comm_split(runtime->comm, cluster->group_of[runtime->rank],
+                                                  runtime->rank, &cluster->model_comm)));
+    MPI_Comm_set_errhandler(cluster->model_comm, MPI_ERRORS_ARE_FATAL);
+    cluster->channel = channel;
+    cluster->shared = shared;
+    TRY(model != NULL ? cluster_runtime(cluster, cluster->model_comm, &(ekman_runtime *){0})
+                      : EKMAN_OK);
+    return runtime_at_finalize(cluster->memory, leave_early, cluster);
 }
 
 /* Gives the site a runtime that spans `comm` or, to hold the message of a failure, a serial one. */
-static ekman_status meet(struct site *site, MPI_Comm comm, const char *model)
+static ekman_status meet(struct cluster *cluster, MPI_Comm comm, const char *model)
 {
-    const double limit = site_read_time_limit(site);
+    const double limit = cluster_read_time_limit(cluster);
     const bool usable = runtime_mpi_is_running() && comm != MPI_COMM_NULL;
-    const bool met = !usable || patience_meet(comm, limit);
+    const bool met = !usable || backoff_barrier(comm, limit);
     const ekman_status status =
-        met ? ekman_runtime_create(comm, &site->runtime) : EKMAN_ERROR_TIMEOUT;
+        met ? ekman_runtime_create(comm, &cluster->runtime) : EKMAN_ERROR_TIMEOUT;
     if (status == EKMAN_OK) {
-        site->runtime->time_limit = limit;
-        runtime_set_task(site->runtime, "the creation of the world");
+        cluster->runtime->time_limit = limit;
+        runtime_set_task(cluster->runtime, "the creation of the world");
         return EKMAN_OK;
     }
 
-    TRY(ekman_runtime_create_serial(&site->runtime));
-    struct fault *fault = &site->runtime->fault;
+    TRY(ekman_runtime_create_serial(&cluster->runtime));
+    struct fault *fault = &cluster->runtime->fault;
     if (!met) {
         return FAIL(fault, status,
                     "%s%s%s waited %.3g s for all other programs of the job to call "
@@ -195,13 +197,13 @@ static ekman_status meet(struct site *site, MPI_Comm comm, const char *model)
                 ekman_status_text(status));
 }
 
-ekman_status site_create(MPI_Comm comm, const char *model, struct site **site)
+ekman_status cluster_create(MPI_Comm comm, const char *model, struct cluster **cluster)
 {
     /* The ranks meet first, so that one without memory for its site can tell the others. */
-    struct site met = {
-        .model_comm = MPI_COMM_NULL, .listener = print_line, .next_stream = SITE_FIRST_FREE_STREAM};
+    struct cluster met = {
+        .model_comm = MPI_COMM_NULL, .listener = print_line, .next_tag = CLUSTER_FIRST_FREE_TAG};
     const ekman_status status = meet(&met, comm, model);
-    struct site *made = *site = met.runtime != NULL ? malloc(sizeof *made) : NULL;
+    struct cluster *made = *cluster = met.runtime != NULL ? malloc(sizeof *made) : NULL;
     if (made == NULL) {
         (void)(met.runtime != NULL ? runtime_leave(met.runtime, EKMAN_ERROR_MEMORY, NULL) : status);
         ekman_runtime_destroy(&met.runtime);
@@ -216,27 +218,27 @@ ekman_status site_create(MPI_Comm comm, const char *model, struct site **site)
     return runtime_leave(runtime, connected, NULL);
 }
 
-ekman_status site_finish(struct site *site)
+ekman_status cluster_finish(struct cluster *cluster)
 {
-    runtime_enter(site->runtime);
-    return leave(site, SITE_FINISHED);
+    runtime_enter(cluster->runtime);
+    return leave(cluster, CLUSTER_FINISHED);
 }
 
-void site_destroy(struct site *site)
+void cluster_destroy(struct cluster *cluster)
 {
-    if (site == NULL) {
+    if (cluster == NULL) {
         return;
     }
     /* What a runtime owns may have a last word for the servers. */
-    for (size_t i = 0; i < site->runtimes.count; i++) {
-        arena_clear(site->runtimes.items[i]->handles);
+    for (size_t i = 0; i < cluster->runtimes.count; i++) {
+        arena_clear(cluster->runtimes.items[i]->handles);
     }
     if (runtime_mpi_is_running()) {
-        (void)leave(site, SITE_ENDED_EARLY);
-        if (site->model_comm != MPI_COMM_NULL) {
-            MPI_Comm_free(&site->model_comm);
+        (void)leave(cluster, CLUSTER_ENDED_EARLY);
+        if (cluster->model_comm != MPI_COMM_NULL) {
+            MPI_Comm_free(&cluster->model_comm);
         }
     }
-    ekman_runtime_destroy(&site->runtime);
-    free(site);
+    ekman_runtime_destroy(&cluster->runtime);
+    free(cluster);
 }

@@ -5,8 +5,8 @@
 #include <xxhash.h>
 
 #include "base/text.h"
-#include "comm/collective.h"
 #include "cluster/cluster.h"
+#include "comm/collective.h"
 
 /* Gives the working folder and its hash, or 0 if there is none. */
 static int64_t find_folder(char folder[PATH_MAX])
@@ -14,22 +14,23 @@ static int64_t find_folder(char folder[PATH_MAX])
     return getcwd(folder, PATH_MAX) != NULL ? (int64_t)XXH64(folder, strlen(folder), 0) : 0;
 }
 
-ekman_status site_compare_folders(struct site *site)
+ekman_status cluster_compare_folders(struct cluster *cluster)
 {
     char folder[PATH_MAX];
     const int64_t own = find_folder(folder);
     int64_t extremes[] = {own, ~own};
-    TRY(collective_max(site->runtime, extremes, 2));
-    site->folder = extremes[0] == ~extremes[1] ? own : 0;
+    TRY(collective_max(cluster->runtime, extremes, 2));
+    cluster->folder = extremes[0] == ~extremes[1] ? own : 0;
     return EKMAN_OK;
 }
 
-ekman_status site_locate(const struct site *site, struct arena *arena, const char *path,
-                         char **located)
+ekman_status cluster_locate(const struct cluster *cluster, struct arena *arena, const char *path,
+                            char **located)
 {
     char folder[PATH_MAX];
-    const int64_t own = site_servers(site)->count > 0 && path[0] != '/' ? find_folder(folder) : 0;
+    const int64_t own =
+        cluster_servers(cluster)->count > 0 && path[0] != '/' ? find_folder(folder) : 0;
     *located = NULL;
-    TRY(own != 0 && own != site->folder ? text_append(arena, located, "%s/", folder) : EKMAN_OK);
+    TRY(own != 0 && own != cluster->folder ? text_append(arena, located, "%s/", folder) : EKMAN_OK);
     return text_append(arena, located, "%s", path);
 }

@@ -1,17 +1,17 @@
 /* The runtimes of a model's contexts, and their ranks and streams in the whole job. */
 #include <stdio.h>
 
-#include "comm/collective.h"
-#include "comm/backoff.h"
 #include "cluster/cluster.h"
+#include "comm/backoff.h"
+#include "comm/collective.h"
 
 static bool keep_channel_going(void *subject)
 {
-    struct site *site = subject;
-    struct channel *channel = site->channel;
+    struct cluster *cluster = subject;
+    struct channel *channel = cluster->channel;
     const int64_t moves = channel->moves;
-    (void)channel_pass(channel, channel_progress(channel), &site->failure);
-    return site_do_tasks(site) || channel->moves != moves;
+    (void)channel_move_fault(channel, channel_progress(channel), &cluster->failure);
+    return cluster_do_tasks(cluster) || channel->moves != moves;
 }
 
 static void destroy_runtime(void *place)
@@ -20,53 +20,53 @@ static void destroy_runtime(void *place)
 }
 
 /* All that could fail in keeping a runtime is done first, so that all its ranks keep it or none. */
-static ekman_status make_place(struct site *site, ekman_runtime ***place)
+static ekman_status make_place(struct cluster *cluster, ekman_runtime ***place)
 {
-    TRY(LIST_RESERVE(site->memory, site->runtimes, site->runtimes.count + 1));
-    TRY(ALLOCATE_ZEROED(site->shared, *place, 1));
-    return arena_defer(site->shared, destroy_runtime, *place);
+    TRY(LIST_RESERVE(cluster->memory, cluster->runtimes, cluster->runtimes.count + 1));
+    TRY(ALLOCATE_ZEROED(cluster->shared, *place, 1));
+    return arena_defer(cluster->shared, destroy_runtime, *place);
 }
 
-ekman_status site_runtime(struct site *site, MPI_Comm comm, ekman_runtime **runtime)
+ekman_status cluster_runtime(struct cluster *cluster, MPI_Comm comm, ekman_runtime **runtime)
 {
-    struct fault *fault = runtime_local_fault(site->runtime);
-    if (comm == MPI_COMM_NULL || site->model == NULL || site->shared == NULL) {
+    struct fault *fault = runtime_local_fault(cluster->runtime);
+    if (comm == MPI_COMM_NULL || cluster->model == NULL || cluster->shared == NULL) {
         return FAIL(fault, EKMAN_ERROR_ARGUMENT, "a context needs a model, and a communicator");
     }
-    for (size_t i = 0; i < site->runtimes.count; i++) {
-        int likeness = MPI_UNEQUAL;
-        MPI_Comm_compare(comm, site->runtimes.items[i]->comm, &likeness);
-        if (likeness == MPI_CONGRUENT || likeness == MPI_IDENT) {
-            *runtime = site->runtimes.items[i];
+    for (size_t i = 0; i < cluster->runtimes.count; i++) {
+        int equivalence = MPI_UNEQUAL;
+        MPI_Comm_compare(comm, cluster->runtimes.items[i]->comm, &equivalence);
+        if (equivalence == MPI_CONGRUENT || equivalence == MPI_IDENT) {
+            *runtime = cluster->runtimes.items[i];
             return EKMAN_OK;
         }
     }
 
-    const double limit = site->runtime->time_limit;
-    if (!patience_meet(comm, limit)) {
+    const double limit = cluster->runtime->time_limit;
+    if (!backoff_barrier(comm, limit)) {
         return FAIL(fault, EKMAN_ERROR_TIMEOUT, "%s waited %.3g s for the other ranks of a context",
-                    channel_name(site->channel, site->runtime->rank).text, limit);
+                    channel_name(cluster->channel, cluster->runtime->rank).text, limit);
     }
     ekman_runtime *made;
     ekman_runtime **place = NULL;
-    const ekman_status prepared = make_place(site, &place);
+    const ekman_status prepared = make_place(cluster, &place);
     ekman_status status = ekman_runtime_create(comm, &made);
     status = status == EKMAN_OK ? runtime_leave(made, prepared, NULL) : status;
     if (status != EKMAN_OK || prepared != EKMAN_OK) {
         ekman_runtime_destroy(&made);
         return FAIL(fault, status, "cannot use the communicator: %s", ekman_status_text(status));
     }
-    made->threads = site->runtime->threads;
+    made->threads = cluster->runtime->threads;
     made->time_limit = limit;
-    made->chore = (struct chore){keep_channel_going, site};
+    made->hook = (struct progress_hook){keep_channel_going, cluster};
     (void)snprintf(made->group, sizeof made->group, "%smodel '%s'",
-                   site->runtimes.count > 0 ? "a part of " : "", site->model);
+                   cluster->runtimes.count > 0 ? "a part of " : "", cluster->model);
     *runtime = *place = made;
-    return LIST_ADD(site->memory, site->runtimes, made);
+    return LIST_ADD(cluster->memory, cluster->runtimes, made);
 }
 
-ekman_status site_ranks_of(const struct site *site, const ekman_runtime *runtime,
-                           struct arena *arena, rank_list *ranks)
+ekman_status cluster_ranks_of(const struct cluster *cluster, const ekman_runtime *runtime,
+                              struct arena *arena, rank_list *ranks)
 {
     int *own;
     TRY(ALLOCATE(arena, own, runtime->size));
@@ -79,7 +79,7 @@ ekman_status site_ranks_of(const struct site *site, const ekman_runtime *runtime
     MPI_Group part;
     MPI_Group whole;
     MPI_Comm_group(runtime->comm, &part);
-    MPI_Comm_group(site->runtime->comm, &whole);
+    MPI_Comm_group(cluster->runtime->comm, &whole);
     MPI_Group_translate_ranks(part, runtime->size, own, whole, ranks->items);
     MPI_Group_free(&part);
     MPI_Group_free(&whole);
@@ -94,16 +94,17 @@ ekman_status site_ranks_of(const struct site *site, const ekman_runtime *runtime
     return EKMAN_OK;
 }
 
-ekman_status site_take_streams(struct site *site, ekman_runtime *runtime, int count, int *first)
+ekman_status cluster_take_tags(struct cluster *cluster, ekman_runtime *runtime, int count,
+                               int *first)
 {
-    int64_t next = site->next_stream;
+    int64_t next = cluster->next_tag;
     TRY(collective_max(runtime, &next, 1));
-    if (next + count > CHANNEL_STREAMS) {
+    if (next + count > CHANNEL_TAGS) {
         return FAIL(&runtime->fault, EKMAN_ERROR_LIMIT,
                     "one job has started more contexts than the limit of about %d",
-                    CHANNEL_STREAMS / 4);
+                    CHANNEL_TAGS / 4);
     }
     *first = (int)next;
-    site->next_stream = *first + count;
+    cluster->next_tag = *first + count;
     return EKMAN_OK;
 }

@@ -10,40 +10,40 @@
 
 /* Bytes. The default holds two steps of three large fields, and is allocated only as needed. */
 static const double DEFAULT_MEMORY = 320e6;
-static const double LEAST_MEMORY = 64e3;
-static const double MOST_MEMORY = 1e15;
+static const double MIN_MEMORY = 64e3;
+static const double MAX_MEMORY = 1e15;
 
 /* Seconds. One rank may well read input for some minutes while the others wait. */
 static const double DEFAULT_TIME_LIMIT = 1800;
 
-ekman_status site_set_memory(struct site *site, int64_t bytes)
+ekman_status cluster_set_memory(struct cluster *cluster, int64_t bytes)
 {
-    if ((double)bytes < LEAST_MEMORY) {
-        return FAIL(runtime_local_fault(site->runtime), EKMAN_ERROR_ARGUMENT,
+    if ((double)bytes < MIN_MEMORY) {
+        return FAIL(runtime_local_fault(cluster->runtime), EKMAN_ERROR_ARGUMENT,
                     "the memory for buffers must be at least %.0f kB, not %lld bytes",
-                    LEAST_MEMORY / 1e3, (long long)bytes);
+                    MIN_MEMORY / 1e3, (long long)bytes);
     }
-    if (site->channel == NULL || site->next_stream != SITE_FIRST_FREE_STREAM) {
-        return FAIL(runtime_local_fault(site->runtime), EKMAN_ERROR_ARGUMENT,
+    if (cluster->channel == NULL || cluster->next_tag != CLUSTER_FIRST_FREE_TAG) {
+        return FAIL(runtime_local_fault(cluster->runtime), EKMAN_ERROR_ARGUMENT,
                     "the memory for buffers must be set before the first context starts");
     }
-    channel_set_budget(site->channel, bytes, SITE_LEAST_PACKETS);
+    channel_set_memory_limit(cluster->channel, bytes, CLUSTER_MIN_PACKETS);
     return EKMAN_OK;
 }
 
-ekman_status site_set_time_limit(struct site *site, double seconds)
+ekman_status cluster_set_time_limit(struct cluster *cluster, double seconds)
 {
     if (!(seconds > 0)) {
-        return FAIL(runtime_local_fault(site->runtime), EKMAN_ERROR_ARGUMENT,
+        return FAIL(runtime_local_fault(cluster->runtime), EKMAN_ERROR_ARGUMENT,
                     "the time limit must be more than 0 seconds, not %g", seconds);
     }
-    site->limit_was_set = true;
-    site->runtime->time_limit = seconds;
-    if (site->channel != NULL) {
-        site->channel->time_limit = seconds;
+    cluster->limit_was_set = true;
+    cluster->runtime->time_limit = seconds;
+    if (cluster->channel != NULL) {
+        cluster->channel->time_limit = seconds;
     }
-    for (size_t i = 0; i < site->runtimes.count; i++) {
-        site->runtimes.items[i]->time_limit = seconds;
+    for (size_t i = 0; i < cluster->runtimes.count; i++) {
+        cluster->runtimes.items[i]->time_limit = seconds;
     }
     return EKMAN_OK;
 }
@@ -71,27 +71,27 @@ static const char *setting(const char *name)
     return text != NULL && text[0] != '\0' ? text : NULL;
 }
 
-double site_read_time_limit(struct site *site)
+double cluster_read_time_limit(struct cluster *cluster)
 {
     double limit = DEFAULT_TIME_LIMIT;
     const char *text = setting("EKMAN_TIME_LIMIT");
-    site->limit_was_set = text != NULL && text_to_number(text, &limit) && limit > 0;
-    return site->limit_was_set ? limit : DEFAULT_TIME_LIMIT;
+    cluster->limit_was_set = text != NULL && text_to_number(text, &limit) && limit > 0;
+    return cluster->limit_was_set ? limit : DEFAULT_TIME_LIMIT;
 }
 
-ekman_status site_read_settings(struct site *site, int64_t *bytes)
+ekman_status cluster_read_settings(struct cluster *cluster, int64_t *bytes)
 {
-    struct fault *fault = &site->runtime->fault;
+    struct fault *fault = &cluster->runtime->fault;
     const char *size = setting("EKMAN_MEMORY");
     const char *limit = setting("EKMAN_TIME_LIMIT");
     const double memory = size != NULL ? read_size(size) : DEFAULT_MEMORY;
-    if (!(memory >= LEAST_MEMORY && memory <= MOST_MEMORY)) {
+    if (!(memory >= MIN_MEMORY && memory <= MAX_MEMORY)) {
         return FAIL(fault, EKMAN_ERROR_ARGUMENT,
                     "the memory for buffers (EKMAN_MEMORY) must be a size such as 500MB, and at "
                     "least %.0fkB, not '%s'",
-                    LEAST_MEMORY / 1e3, size);
+                    MIN_MEMORY / 1e3, size);
     }
-    if (limit != NULL && !site->limit_was_set) {
+    if (limit != NULL && !cluster->limit_was_set) {
         return FAIL(fault, EKMAN_ERROR_ARGUMENT,
                     "the time limit (EKMAN_TIME_LIMIT) must be a number of seconds, not '%s'",
                     limit);

@@ -1,46 +1,46 @@
 /* What a rank does bit by bit. */
-#include "comm/backoff.h"
 #include "cluster/cluster.h"
+#include "comm/backoff.h"
 
 static void remove_task(void *subject)
 {
     const struct task *task = subject;
-    struct task **link = &task->site->tasks;
+    struct task **link = &task->cluster->tasks;
     while (*link != task) {
         link = &(*link)->next;
     }
     *link = task->next;
 }
 
-ekman_status site_add_task(struct site *site, struct task *task)
+ekman_status cluster_add_task(struct cluster *cluster, struct task *task)
 {
-    task->site = site;
-    task->last_moved = patience_clock();
-    task->next = site->tasks;
-    site->tasks = task;
+    task->cluster = cluster;
+    task->last_moved = backoff_clock();
+    task->next = cluster->tasks;
+    cluster->tasks = task;
     return arena_defer(task->memory, remove_task, task);
 }
 
-ekman_status site_advance(struct site *site, bool *moved)
+ekman_status cluster_advance(struct cluster *cluster, bool *moved)
 {
-    for (struct task *task = site->tasks; task != NULL; task = task->next) {
+    for (struct task *task = cluster->tasks; task != NULL; task = task->next) {
         bool went_on = false;
         const ekman_status status = task->done ? EKMAN_OK : task->advance(task, &went_on);
         if (status != EKMAN_OK) {
             const struct fault *own = task->fault != NULL ? task->fault : arena_fault(task->memory);
-            (void)channel_pass(site->channel, status, &site->failure);
+            (void)channel_move_fault(cluster->channel, status, &cluster->failure);
             task->done = true;
-            return FAIL(&site->failure, status, "%s", own->message);
+            return FAIL(&cluster->failure, status, "%s", own->message);
         }
-        task->last_moved = went_on ? patience_clock() : task->last_moved;
+        task->last_moved = went_on ? backoff_clock() : task->last_moved;
         *moved |= went_on;
     }
     return EKMAN_OK;
 }
 
-bool site_do_tasks(void *site)
+bool cluster_do_tasks(void *cluster)
 {
     bool moved = false;
-    (void)site_advance(site, &moved);
+    (void)cluster_advance(cluster, &moved);
     return moved;
 }

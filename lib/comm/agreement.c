@@ -7,13 +7,14 @@
 #include "comm/runtime.h"
 
 enum {
-    MOST_CALLED = 512, /* ranks in a roll call, in which each writes to all */
-    MOST_NAMED = 4,
+    MAX_CALLED = 512, /* ranks in a roll call, in which each writes to all */
+    MAX_NAMED = 4,
 };
 
 /* Both in seconds. */
-static const double PROMPT = 1e-3;         /* an agreement that nobody is late for takes less */
-static const double ROLL_CALL_TIME = 0.25; /* many times the longest pause of a rank that waits */
+static const double PROMPT = 1e-3; /* an agreement that nobody is late for takes less */
+static const double CONNECTION_CALL_TIME =
+    0.25; /* many times the longest pause of a rank that waits */
 
 /* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): requests are tested or freed, not awaited */
 
@@ -44,8 +45,8 @@ static bool is_called(const ekman_runtime *runtime, int rank)
 
 static bool calls_by(const ekman_runtime *runtime, int rank, double deadline)
 {
-    while (!is_called(runtime, rank) && patience_clock() < deadline) {
-        patience_pause(ROLL_CALL_TIME, PACE_EAGER);
+    while (!is_called(runtime, rank) && backoff_clock() < deadline) {
+        backoff_pause(CONNECTION_CALL_TIME, PACE_EAGER);
     }
     return is_called(runtime, rank);
 }
@@ -61,12 +62,12 @@ static int call_roll(const ekman_runtime *runtime, char *list, size_t size)
         }
     }
 
-    const double deadline = patience_clock() + ROLL_CALL_TIME;
+    const double deadline = backoff_clock() + CONNECTION_CALL_TIME;
     int silent = 0;
     for (int rank = 0; rank < runtime->size; rank++) {
-        if (rank != runtime->rank && !calls_by(runtime, rank, deadline) && silent++ <= MOST_NAMED) {
+        if (rank != runtime->rank && !calls_by(runtime, rank, deadline) && silent++ <= MAX_NAMED) {
             const size_t used = strlen(list);
-            (void)(silent > MOST_NAMED
+            (void)(silent > MAX_NAMED
                        ? snprintf(list + used, size - used, " and more")
                        : snprintf(list + used, size - used, "%s%d", used > 0 ? ", " : "", rank));
         }
@@ -77,45 +78,46 @@ static int call_roll(const ekman_runtime *runtime, char *list, size_t size)
 static void give_up(ekman_runtime *runtime, double waited)
 {
     char list[80] = "";
-    const int silent = runtime->size <= MOST_CALLED ? call_roll(runtime, list, sizeof list) : -1;
+    const int silent = runtime->size <= MAX_CALLED ? call_roll(runtime, list, sizeof list) : -1;
     if (silent == 0) {
-        fault_record(&runtime->death, EKMAN_ERROR_TIMEOUT,
+        fault_record(&runtime->fatal, EKMAN_ERROR_TIMEOUT,
                      "the ranks of %s gave up waiting for each other%s%s", group_of(runtime),
                      at_task(runtime), runtime->task);
         return;
     }
     const char *whom = silent == 1 ? "its rank " : "its ranks ";
-    fault_record(&runtime->death, EKMAN_ERROR_TIMEOUT, "rank %d of %s waited %.3g s for %s%s%s%s",
+    fault_record(&runtime->fatal, EKMAN_ERROR_TIMEOUT, "rank %d of %s waited %.3g s for %s%s%s%s",
                  runtime->rank, group_of(runtime), waited, silent > 0 ? whom : "the other ranks",
                  list, at_task(runtime), runtime->task);
 }
 
-static ekman_status cast_ballot(ekman_runtime *runtime, bool leaves)
+static ekman_status begin_reduction(ekman_runtime *runtime, bool leaves)
 {
     const int rank = runtime->rank;
     const int nobody = runtime->size;
-    runtime->ballot[BALLOT_FAILED] = !leaves && runtime->fault.status != EKMAN_OK ? rank : nobody;
-    runtime->ballot[BALLOT_LEAVES] = leaves ? rank : nobody;
-    runtime->ballot[BALLOT_STAYS] = leaves ? nobody : rank;
+    runtime->error_flags[ERROR_FLAG_FAILED] =
+        !leaves && runtime->fault.status != EKMAN_OK ? rank : nobody;
+    runtime->error_flags[ERROR_FLAG_LEAVES] = leaves ? rank : nobody;
+    runtime->error_flags[ERROR_FLAG_STAYS] = leaves ? nobody : rank;
 
     /* The two forms do not match each other, so all ranks have a limit or none has. */
-    return runtime_check_mpi(runtime,
-                             runtime->time_limit > 0
-                                 ? MPI_Iallreduce(MPI_IN_PLACE, runtime->ballot, BALLOT_SIZE,
-                                                  MPI_INT, MPI_MIN, runtime->comm, &runtime->voting)
-                                 : MPI_Allreduce(MPI_IN_PLACE, runtime->ballot, BALLOT_SIZE,
-                                                 MPI_INT, MPI_MIN, runtime->comm));
+    return runtime_check_mpi(
+        runtime, runtime->time_limit > 0
+                     ? MPI_Iallreduce(MPI_IN_PLACE, runtime->error_flags, ERROR_FLAG_COUNT, MPI_INT,
+                                      MPI_MIN, runtime->comm, &runtime->voting)
+                     : MPI_Allreduce(MPI_IN_PLACE, runtime->error_flags, ERROR_FLAG_COUNT, MPI_INT,
+                                     MPI_MIN, runtime->comm));
 }
 
 /* Afterwards the ballot holds the result, or the runtime is dead. */
-static ekman_status count_ballots(ekman_runtime *runtime)
+static ekman_status end_reduction(ekman_runtime *runtime)
 {
-    const double start = runtime->voting != MPI_REQUEST_NULL ? patience_clock() : 0;
+    const double start = runtime->voting != MPI_REQUEST_NULL ? backoff_clock() : 0;
     double last_moved = 0; /* the limit counts from when the chore last got anywhere */
     while (runtime->voting != MPI_REQUEST_NULL) {
         int counted = 0;
         TRY(runtime_check_mpi(runtime, MPI_Test(&runtime->voting, &counted, MPI_STATUS_IGNORE)));
-        const double waited = patience_clock() - start;
+        const double waited = backoff_clock() - start;
 
         /* Whoever comes after the others gave up must not go on to a call that blocks. */
         const bool late = waited > PROMPT;
@@ -124,20 +126,21 @@ static ekman_status count_ballots(ekman_runtime *runtime)
             give_up(runtime, waited);
             return EKMAN_OK;
         }
-        if (!counted && late && runtime->chore.call != NULL &&
-            runtime->chore.call(runtime->chore.subject)) {
-            last_moved = patience_clock() - start;
+        if (!counted && late && runtime->hook.call != NULL &&
+            runtime->hook.call(runtime->hook.subject)) {
+            last_moved = backoff_clock() - start;
         } else if (!counted) {
-            patience_pause(waited - last_moved, PACE_EAGER);
+            backoff_pause(waited - last_moved, PACE_EAGER);
         }
     }
 
-    const int *ballot = runtime->ballot;
-    if (ballot[BALLOT_LEAVES] < runtime->size && ballot[BALLOT_STAYS] < runtime->size) {
-        fault_record(&runtime->death, EKMAN_ERROR_TIMEOUT,
+    const int *error_flags = runtime->error_flags;
+    if (error_flags[ERROR_FLAG_LEAVES] < runtime->size &&
+        error_flags[ERROR_FLAG_STAYS] < runtime->size) {
+        fault_record(&runtime->fatal, EKMAN_ERROR_TIMEOUT,
                      "rank %d of %s ended while its rank %d waited for it%s%s",
-                     ballot[BALLOT_LEAVES], group_of(runtime), ballot[BALLOT_STAYS],
-                     at_task(runtime), runtime->task);
+                     error_flags[ERROR_FLAG_LEAVES], group_of(runtime),
+                     error_flags[ERROR_FLAG_STAYS], at_task(runtime), runtime->task);
     }
     return EKMAN_OK;
 }
@@ -146,9 +149,9 @@ ekman_status runtime_agree(ekman_runtime *runtime)
 {
     struct fault *fault = &runtime->fault;
     if (runtime->size > 1 && !fault->shared && !runtime_is_dead(runtime)) {
-        TRY(cast_ballot(runtime, false));
-        TRY(count_ballots(runtime));
-        const int first_failed = runtime->ballot[BALLOT_FAILED];
+        TRY(begin_reduction(runtime, false));
+        TRY(end_reduction(runtime));
+        const int first_failed = runtime->error_flags[ERROR_FLAG_FAILED];
         if (!runtime_is_dead(runtime) && first_failed < runtime->size) {
             TRY(runtime_check_mpi(
                 runtime, MPI_Bcast(fault, sizeof *fault, MPI_BYTE, first_failed, runtime->comm)));
@@ -156,10 +159,10 @@ ekman_status runtime_agree(ekman_runtime *runtime)
     }
 
     if (runtime_is_dead(runtime)) {
-        fault_record(fault, runtime->death.status, "%s", runtime->death.message);
-        fault->status = runtime->death.status;
+        fault_record(fault, runtime->fatal.status, "%s", runtime->fatal.message);
+        fault->status = runtime->fatal.status;
     } else if (fault->status == EKMAN_ERROR_TIMEOUT) {
-        runtime->death = *fault;
+        runtime->fatal = *fault;
     }
     fault->shared = fault->status != EKMAN_OK;
     return fault->status;
@@ -168,16 +171,16 @@ ekman_status runtime_agree(ekman_runtime *runtime)
 void runtime_begin_leaving(ekman_runtime *runtime)
 {
     if (runtime->size > 1 && !runtime_is_dead(runtime)) {
-        (void)cast_ballot(runtime, true);
+        (void)begin_reduction(runtime, true);
     }
 }
 
 ekman_status runtime_end_leaving(ekman_runtime *runtime)
 {
     if (runtime->size > 1 && !runtime_is_dead(runtime)) {
-        TRY(count_ballots(runtime));
+        TRY(end_reduction(runtime));
     }
-    return runtime->death.status;
+    return runtime->fatal.status;
 }
 
 /* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */

@@ -12,17 +12,17 @@ static const double SHORTEST_SLEEP = 50e-6; /* the timer's own slack */
 static const double LONG_SLEEP = 2e-3;      /* waking so often takes about 2% of a core */
 static const double LONGEST_SLEEP = 10e-3;  /* after a wait to which that adds little */
 
-double patience_clock(void)
+double backoff_clock(void)
 {
     struct timespec now = {0};
     (void)clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-void patience_pause(double seconds_waited, enum pace pace)
+void backoff_pause(double seconds_waited, enum pace pace)
 {
-    const double most = CLAMP(seconds_waited / PACE_EAGER, LONG_SLEEP, LONGEST_SLEEP);
-    const double pause = MIN(seconds_waited / (double)pace, most);
+    const double max = CLAMP(seconds_waited / PACE_EAGER, LONG_SLEEP, LONGEST_SLEEP);
+    const double pause = MIN(seconds_waited / (double)pace, max);
     if (pause >= SHORTEST_SLEEP) {
         (void)nanosleep(&(struct timespec){.tv_nsec = (long)(1e9 * pause)}, NULL);
     } else if (seconds_waited > SPIN) {
@@ -30,15 +30,15 @@ void patience_pause(double seconds_waited, enum pace pace)
     }
 }
 
-bool patience_meet(MPI_Comm comm, double limit)
+bool backoff_barrier(MPI_Comm comm, double limit)
 {
     MPI_Request request;
     int met = 0;
-    const double start = patience_clock();
+    const double start = backoff_clock();
     int result = MPI_Ibarrier(comm, &request);
     for (double waited = 0; result == MPI_SUCCESS && !met && waited <= limit;) {
-        patience_pause(waited, PACE_RELAXED);
-        waited = patience_clock() - start;
+        backoff_pause(waited, PACE_RELAXED);
+        waited = backoff_clock() - start;
         result = MPI_Test(&request, &met, MPI_STATUS_IGNORE);
     }
     return met;

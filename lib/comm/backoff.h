@@ -12,12 +12,12 @@ enum pace {
 };
 
 /* Seconds since some moment in the past. */
-double patience_clock(void);
+double backoff_clock(void);
 
 /* Comes between two polls. At first it returns at once, then it yields, and then it sleeps. */
-void patience_pause(double seconds_waited, enum pace pace);
+void backoff_pause(double seconds_waited, enum pace pace);
 
 /* A barrier that gives up after `limit` seconds. Returns whether all ranks came. */
-bool patience_meet(MPI_Comm comm, double limit);
+bool backoff_barrier(MPI_Comm comm, double limit);
 
 #endif

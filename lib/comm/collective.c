@@ -30,10 +30,10 @@ ekman_status collective_max_real(ekman_runtime *runtime, double *values, int cou
     return reduce(runtime, values, count, MPI_DOUBLE, MPI_MAX);
 }
 
-ekman_status collective_sum(ekman_runtime *runtime, struct sum *sums, int count)
+ekman_status collective_sum(ekman_runtime *runtime, struct exact_sum *sums, int count)
 {
     for (int i = 0; i < count; i++) {
-        sum_carry(&sums[i]);
+        exact_sum_carry(&sums[i]);
     }
     const int members = sizeof *sums / sizeof(int64_t);
     return reduce(runtime, sums, count * members, MPI_INT64_T, MPI_SUM);

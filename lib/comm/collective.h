@@ -11,7 +11,7 @@
 ekman_status collective_add(ekman_runtime *runtime, int64_t *values, int count);
 ekman_status collective_max(ekman_runtime *runtime, int64_t *values, int count);
 ekman_status collective_max_real(ekman_runtime *runtime, double *values, int count);
-ekman_status collective_sum(ekman_runtime *runtime, struct sum *sums, int count);
+ekman_status collective_sum(ekman_runtime *runtime, struct exact_sum *sums, int count);
 
 /* Replaces `*value` by the sum over the lower ranks. */
 ekman_status collective_add_below(ekman_runtime *runtime, int64_t *value);

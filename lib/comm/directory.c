@@ -14,7 +14,7 @@ struct entry {
 };
 
 /* Posts a run to the ranks that keep its indices. */
-static ekman_status post_home(const struct directory *directory, struct outbox *outbox,
+static ekman_status post_home(const struct directory *directory, struct send_lists *outgoing,
                               struct run run, bool is_copy)
 {
     for (int64_t first = run.first; first < run_end(run);) {
@@ -22,22 +22,22 @@ static ekman_status post_home(const struct directory *directory, struct outbox *
         const int64_t end = MIN(run_end(run), (home + 1) * directory->block);
         const struct entry entry = {{first, (int32_t)(end - first), directory->runtime->rank},
                                     is_copy};
-        TRY(mail_post(outbox, (int)home, &entry));
+        TRY(sparse_exchange_post(outgoing, (int)home, &entry));
         first = end;
     }
     return EKMAN_OK;
 }
 
-static ekman_status receive_entries(struct outbox *outbox, struct arena *arena,
-                                    struct holders *holders)
+static ekman_status receive_entries(struct send_lists *outgoing, struct arena *arena,
+                                    struct index_owners *holders)
 {
-    struct inbox inbox;
-    TRY(mail_deliver(outbox, arena, &inbox));
+    struct received incoming;
+    TRY(sparse_exchange_deliver(outgoing, arena, &incoming));
 
-    struct entry *entries = inbox.items;
-    TRY(SORT(arena, entries, inbox.count));
-    *holders = (struct holders){0};
-    for (size_t i = 0; i < inbox.count; i++) {
+    struct entry *entries = incoming.items;
+    TRY(SORT(arena, entries, incoming.count));
+    *holders = (struct index_owners){0};
+    for (size_t i = 0; i < incoming.count; i++) {
         run_list *runs = entries[i].is_copy ? &holders->copies : &holders->owners;
         TRY(LIST_ADD(arena, *runs, entries[i].run));
     }
@@ -61,15 +61,15 @@ static ekman_status check_one_owner_each(const struct directory *directory)
 }
 
 ekman_status directory_create(ekman_runtime *runtime, struct arena *arena, int64_t global_size,
-                              const struct holders *mine, struct directory *directory)
+                              const struct index_owners *mine, struct directory *directory)
 {
     directory->runtime = runtime;
     directory->block = MAX(1, numbers_divide_up(global_size, runtime->size));
 
-    struct outbox outbox;
-    TRY(mail_open(runtime, sizeof(struct entry), &outbox));
+    struct send_lists outgoing;
+    TRY(sparse_exchange_open(runtime, sizeof(struct entry), &outgoing));
     for (size_t i = 0; i < mine->owners.count; i++) {
-        TRY(post_home(directory, &outbox, mine->owners.items[i], false));
+        TRY(post_home(directory, &outgoing, mine->owners.items[i], false));
     }
     size_t hint = 0;
     for (size_t i = 0; i < mine->copies.count; i++) {
@@ -77,41 +77,41 @@ ekman_status directory_create(ekman_runtime *runtime, struct arena *arena, int64
         const bool entered = (i > 0 && copy[-1].first == copy->first) ||
                              runs_find(&mine->owners, copy->first, &hint) != NULL;
         if (!entered) {
-            TRY(post_home(directory, &outbox, *copy, true));
+            TRY(post_home(directory, &outgoing, *copy, true));
         }
     }
 
-    TRY(receive_entries(&outbox, arena, &directory->entries));
+    TRY(receive_entries(&outgoing, arena, &directory->entries));
     return check_one_owner_each(directory);
 }
 
 static ekman_status answer_from(const run_list *entries, bool are_copies, struct run question,
-                                struct outbox *answers)
+                                struct send_lists *answers)
 {
     for (struct run_walk walk = runs_walk(entries, question); runs_step(&walk);) {
-        TRY(mail_post(answers, question.value, &(struct entry){walk.part, are_copies}));
+        TRY(sparse_exchange_post(answers, question.value, &(struct entry){walk.part, are_copies}));
     }
     return EKMAN_OK;
 }
 
 ekman_status directory_find(const struct directory *directory, struct arena *arena,
-                            const run_list *wanted, struct holders *ranks)
+                            const run_list *wanted, struct index_owners *ranks)
 {
     ekman_runtime *runtime = directory->runtime;
-    struct outbox outbox;
-    TRY(mail_open(runtime, sizeof(struct entry), &outbox));
+    struct send_lists outgoing;
+    TRY(sparse_exchange_open(runtime, sizeof(struct entry), &outgoing));
     for (size_t i = 0; i < wanted->count; i++) {
-        TRY(post_home(directory, &outbox, wanted->items[i], false));
+        TRY(post_home(directory, &outgoing, wanted->items[i], false));
     }
-    struct inbox inbox;
-    TRY(mail_deliver(&outbox, arena, &inbox));
+    struct received incoming;
+    TRY(sparse_exchange_deliver(&outgoing, arena, &incoming));
 
-    struct entry *questions = inbox.items;
-    TRY(mail_open(runtime, sizeof(struct entry), &outbox));
-    for (size_t i = 0; i < inbox.count; i++) {
-        TRY(answer_from(&directory->entries.owners, false, questions[i].run, &outbox));
-        TRY(answer_from(&directory->entries.copies, true, questions[i].run, &outbox));
+    struct entry *questions = incoming.items;
+    TRY(sparse_exchange_open(runtime, sizeof(struct entry), &outgoing));
+    for (size_t i = 0; i < incoming.count; i++) {
+        TRY(answer_from(&directory->entries.owners, false, questions[i].run, &outgoing));
+        TRY(answer_from(&directory->entries.copies, true, questions[i].run, &outgoing));
     }
     arena_free(questions);
-    return receive_entries(&outbox, arena, ranks);
+    return receive_entries(&outgoing, arena, ranks);
 }

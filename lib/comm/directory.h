@@ -7,7 +7,7 @@
 #include "comm/runtime.h"
 
 /* Who holds some indices: a run's value is a rank or, within one rank, a position. */
-struct holders {
+struct index_owners {
     run_list owners; /* a table */
     run_list copies; /* sorted runs of one index each, which may repeat */
 };
@@ -15,16 +15,16 @@ struct holders {
 struct directory {
     ekman_runtime *runtime;
     int64_t block; /* indices per rank */
-    struct holders entries;
+    struct index_owners entries;
 };
 
 /* Collective. Enters this rank's holdings, and refuses an index that has two owners. */
 ekman_status directory_create(ekman_runtime *runtime, struct arena *arena, int64_t global_size,
-                              const struct holders *mine, struct directory *directory);
+                              const struct index_owners *mine, struct directory *directory);
 
 /* Collective. Finds the ranks that hold the indices in the table `wanted`. No rank is named twice
  * for one index. */
 ekman_status directory_find(const struct directory *directory, struct arena *arena,
-                            const run_list *wanted, struct holders *ranks);
+                            const run_list *wanted, struct index_owners *ranks);
 
 #endif

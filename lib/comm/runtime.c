@@ -8,9 +8,9 @@
 #include "base/numbers.h"
 
 enum {
-    MOST_THREADS = 1024,
-    WORK_PER_THREAD = 250000,   /* operations that take well longer than waking a thread */
-    MOST_GATHERED_PEERS = 8192, /* 64 kB of lists on every rank */
+    MAX_THREADS = 1024,
+    WORK_PER_THREAD = 250000,  /* operations that take well longer than waking a thread */
+    MAX_GATHERED_PEERS = 8192, /* 64 kB of lists on every rank */
 };
 
 static ekman_runtime *create_alone(void)
@@ -22,9 +22,9 @@ static ekman_runtime *create_alone(void)
     *runtime = (ekman_runtime){.comm = MPI_COMM_NULL,
                                .size = 1,
                                .voting = MPI_REQUEST_NULL,
-                               .threads = MIN(omp_get_max_threads(), MOST_THREADS),
+                               .threads = MIN(omp_get_max_threads(), MAX_THREADS),
                                .next_tag = RUNTIME_FIRST_FREE_TAG,
-                               .most_gathered_peers = MOST_GATHERED_PEERS,
+                               .max_gathered_peers = MAX_GATHERED_PEERS,
                                .handles = arena_create_root(&runtime->fault),
                                .scratch = arena_create_root(&runtime->fault)};
     if (runtime->handles == NULL || runtime->scratch == NULL) {
@@ -122,9 +122,9 @@ ekman_status ekman_runtime_set_threads(ekman_runtime *runtime, int threads)
     if (runtime == NULL) {
         return EKMAN_ERROR_ARGUMENT;
     }
-    if (threads < 1 || threads > MOST_THREADS) {
+    if (threads < 1 || threads > MAX_THREADS) {
         return FAIL(runtime_local_fault(runtime), EKMAN_ERROR_ARGUMENT,
-                    "the number of threads must be from 1 to %d, not %d", MOST_THREADS, threads);
+                    "the number of threads must be from 1 to %d, not %d", MAX_THREADS, threads);
     }
     runtime->threads = threads;
     return EKMAN_OK;

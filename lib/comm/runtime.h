@@ -18,7 +18,7 @@
 
 enum {
     RUNTIME_TAG_CONNECT = 1,
-    RUNTIME_TAG_MAIL = 2,
+    RUNTIME_TAG_SPARSE = 2,
     RUNTIME_TAG_ROLL_CALL = 3,
     RUNTIME_FIRST_FREE_TAG = 16,
     RUNTIME_LAST_TAG = 32767, /* the most that MPI promises */
@@ -26,14 +26,14 @@ enum {
 
 /* An agreement finds the first rank of each kind. */
 enum {
-    BALLOT_FAILED,
-    BALLOT_LEAVES,
-    BALLOT_STAYS,
-    BALLOT_SIZE
+    ERROR_FLAG_FAILED,
+    ERROR_FLAG_LEAVES,
+    ERROR_FLAG_STAYS,
+    ERROR_FLAG_COUNT
 };
 
 /* What a rank does while it waits. It never waits itself, and returns whether it got anywhere. */
-struct chore {
+struct progress_hook {
     bool (*call)(void *subject);
     void *subject;
 };
@@ -45,16 +45,16 @@ struct ekman_runtime {
     int size;
     int threads;
     int next_tag;
-    int64_t most_gathered_peers; /* see comm/sparse_exchange.c */
-    struct arena *handles;       /* the objects that callers hold */
-    struct arena *scratch;       /* emptied whenever a collective public call ends */
+    int64_t max_gathered_peers; /* see comm/sparse_exchange.c */
+    struct arena *handles;      /* the objects that callers hold */
+    struct arena *scratch;      /* emptied whenever a collective public call ends */
 
     double time_limit; /* seconds; 0, on all ranks or none, for no limit */
     char group[80];    /* what messages call these ranks, such as "model 'ocean'" */
     char task[160];
-    struct chore chore;
-    struct fault death;
-    int ballot[BALLOT_SIZE];
+    struct progress_hook hook;
+    struct fault fatal;
+    int error_flags[ERROR_FLAG_COUNT];
     MPI_Request voting;
 };
 
@@ -75,7 +75,7 @@ void runtime_set_task(ekman_runtime *runtime, const char *format, ...)
 
 static inline bool runtime_is_dead(const ekman_runtime *runtime)
 {
-    return runtime->death.status != EKMAN_OK;
+    return runtime->fatal.status != EKMAN_OK;
 }
 
 /* The two halves of a rank's last agreement, under a time limit. If it meets an ordinary one, the

@@ -8,38 +8,40 @@
 #include "comm/sparse_exchange.h"
 
 static ekman_status gather_keys(ekman_runtime *runtime, struct arena *arena, const uint64_t *keys,
-                                size_t count, struct split *split)
+                                size_t count, struct splitters *split)
 {
     struct gathered all;
     TRY(collective_gather(runtime, arena, keys, count, sizeof *keys, &all));
-    *split = (struct split){all.items, all.starts[runtime->size]};
+    *split = (struct splitters){all.items, all.starts[runtime->size]};
     arena_free(all.starts);
     return EKMAN_OK;
 }
 
 static ekman_status sort_across_ranks(ekman_runtime *runtime, struct arena *scratch,
-                                      const uint64_t *samples, size_t count, struct inbox *sorted)
+                                      const uint64_t *samples, size_t count,
+                                      struct received *sorted)
 {
-    struct split rough;
+    struct splitters rough;
     const uint64_t *chosen = count > 0 ? &samples[(size_t)runtime->rank % count] : NULL;
     TRY(gather_keys(runtime, scratch, chosen, count > 0, &rough));
     TRY(SORT(scratch, rough.keys, rough.count));
 
-    struct outbox outbox;
-    TRY(mail_open(runtime, sizeof *samples, &outbox));
+    struct send_lists outgoing;
+    TRY(sparse_exchange_open(runtime, sizeof *samples, &outgoing));
     for (size_t i = 0; i < count; i++) {
-        TRY(mail_post(&outbox, split_rank(&rough, samples[i]), &samples[i]));
+        TRY(sparse_exchange_post(&outgoing, sample_sort_rank(&rough, samples[i]), &samples[i]));
     }
     arena_free(rough.keys);
-    TRY(mail_deliver(&outbox, scratch, sorted));
+    TRY(sparse_exchange_deliver(&outgoing, scratch, sorted));
     return sort_by_key(scratch, sorted->items, sorted->count, sizeof *samples);
 }
 
-ekman_status split_create(ekman_runtime *runtime, struct arena *arena, const uint64_t *samples,
-                          size_t sample_count, struct split *split)
+ekman_status sample_sort_create(ekman_runtime *runtime, struct arena *arena,
+                                const uint64_t *samples, size_t sample_count,
+                                struct splitters *split)
 {
     struct arena *scratch;
-    struct inbox sorted;
+    struct received sorted;
     TRY(arena_create(runtime->scratch, &scratch));
     TRY(sort_across_ranks(runtime, scratch, samples, sample_count, &sorted));
 

@@ -11,7 +11,8 @@
 
 enum {
     FIRST_SLOT_BITS = 3,
-    SMALL_BAG = 512, /* bytes that cost less to pass on a few times than to send by themselves */
+    SMALL_SEND_LIST =
+        512, /* bytes that cost less to pass on a few times than to send by themselves */
 };
 
 /* An announcement of `count` items, to a rank or from it. */
@@ -24,93 +25,94 @@ struct notice {
 typedef LIST(struct notice) notice_list;
 
 /* An outbox on its way. */
-struct delivery {
-    const struct outbox *outbox;
+struct received_result {
+    const struct send_lists *sends;
     notice_list outgoing; /* with the items that are still to send */
     notice_list incoming;
 };
 
-static size_t slot_count(const struct outbox *outbox)
+static size_t slot_count(const struct send_lists *sends)
 {
-    return (size_t)1 << outbox->slot_bits;
+    return (size_t)1 << sends->slot_bits;
 }
 
 /* The rank's bag, or the empty slot for it. */
-static struct mail_bag *find_bag(const struct outbox *outbox, int rank)
+static struct send_list *find_send_list(const struct send_lists *sends, int rank)
 {
-    size_t slot = (size_t)((uint64_t)rank * 0x9e3779b97f4a7c15 >> (64 - outbox->slot_bits));
-    while (outbox->bags[slot].rank != rank && outbox->bags[slot].items != NULL) {
-        slot = (slot + 1) & (slot_count(outbox) - 1);
+    size_t slot = (size_t)((uint64_t)rank * 0x9e3779b97f4a7c15 >> (64 - sends->slot_bits));
+    while (sends->lists[slot].rank != rank && sends->lists[slot].items != NULL) {
+        slot = (slot + 1) & (slot_count(sends) - 1);
     }
-    return &outbox->bags[slot];
+    return &sends->lists[slot];
 }
 
-static ekman_status double_slots(struct outbox *outbox)
+static ekman_status double_slots(struct send_lists *sends)
 {
-    struct outbox larger = *outbox;
+    struct send_lists larger = *sends;
     larger.slot_bits++;
-    TRY(ALLOCATE_ZEROED(outbox->memory, larger.bags, slot_count(&larger)));
-    for (size_t slot = 0; slot < slot_count(outbox); slot++) {
-        if (outbox->bags[slot].items != NULL) {
-            *find_bag(&larger, outbox->bags[slot].rank) = outbox->bags[slot];
+    TRY(ALLOCATE_ZEROED(sends->memory, larger.lists, slot_count(&larger)));
+    for (size_t slot = 0; slot < slot_count(sends); slot++) {
+        if (sends->lists[slot].items != NULL) {
+            *find_send_list(&larger, sends->lists[slot].rank) = sends->lists[slot];
         }
     }
-    arena_free(outbox->bags);
-    *outbox = larger;
+    arena_free(sends->lists);
+    *sends = larger;
     return EKMAN_OK;
 }
 
-ekman_status mail_open(ekman_runtime *runtime, size_t item_size, struct outbox *outbox)
+ekman_status sparse_exchange_open(ekman_runtime *runtime, size_t item_size,
+                                  struct send_lists *sends)
 {
-    *outbox =
-        (struct outbox){.runtime = runtime, .item_size = item_size, .slot_bits = FIRST_SLOT_BITS};
-    TRY(arena_create(runtime->scratch, &outbox->memory));
-    return ALLOCATE_ZEROED(outbox->memory, outbox->bags, slot_count(outbox));
+    *sends = (struct send_lists){
+        .runtime = runtime, .item_size = item_size, .slot_bits = FIRST_SLOT_BITS};
+    TRY(arena_create(runtime->scratch, &sends->memory));
+    return ALLOCATE_ZEROED(sends->memory, sends->lists, slot_count(sends));
 }
 
 /* Many bags get one posting only, so each starts with room for just that. */
-static struct mail_bag *add_bag(struct outbox *outbox, int rank, size_t count)
+static struct send_list *add_send_list(struct send_lists *sends, int rank, size_t count)
 {
-    if (2 * ++outbox->bag_count > slot_count(outbox) && double_slots(outbox) != EKMAN_OK) {
+    if (2 * ++sends->send_list_count > slot_count(sends) && double_slots(sends) != EKMAN_OK) {
         return NULL;
     }
-    struct mail_bag *bag = find_bag(outbox, rank);
-    *bag = (struct mail_bag){.rank = rank,
-                             .items = arena_allocate(outbox->memory, count, outbox->item_size),
-                             .capacity = count};
-    return bag->items != NULL ? bag : NULL;
+    struct send_list *send_list = find_send_list(sends, rank);
+    *send_list = (struct send_list){.rank = rank,
+                                    .items = arena_allocate(sends->memory, count, sends->item_size),
+                                    .capacity = count};
+    return send_list->items != NULL ? send_list : NULL;
 }
 
-void *mail_append(struct outbox *outbox, int rank, size_t count)
+void *sparse_exchange_append(struct send_lists *sends, int rank, size_t count)
 {
-    struct mail_bag *bag = find_bag(outbox, rank);
-    if (bag->items == NULL && (bag = add_bag(outbox, rank, count)) == NULL) {
+    struct send_list *send_list = find_send_list(sends, rank);
+    if (send_list->items == NULL && (send_list = add_send_list(sends, rank, count)) == NULL) {
         return NULL;
     }
-    if (!LIST_HOLDS(*bag, bag->count + count)) {
-        bag->items = arena_grow(outbox->memory, bag->items, &bag->capacity, bag->count + count,
-                                outbox->item_size);
-        if (!LIST_HOLDS(*bag, bag->count + count)) {
+    if (!LIST_HOLDS(*send_list, send_list->count + count)) {
+        send_list->items = arena_grow(sends->memory, send_list->items, &send_list->capacity,
+                                      send_list->count + count, sends->item_size);
+        if (!LIST_HOLDS(*send_list, send_list->count + count)) {
             return NULL;
         }
     }
-    bag->count += count;
-    return bag->items + (bag->count - count) * outbox->item_size;
+    send_list->count += count;
+    return send_list->items + (send_list->count - count) * sends->item_size;
 }
 
-ekman_status mail_post(struct outbox *outbox, int rank, const void *item)
+ekman_status sparse_exchange_post(struct send_lists *sends, int rank, const void *item)
 {
-    void *place = mail_append(outbox, rank, 1);
+    void *place = sparse_exchange_append(sends, rank, 1);
     TRY(ARENA_STATUS(place));
-    memcpy(place, item, outbox->item_size);
+    memcpy(place, item, sends->item_size);
     return EKMAN_OK;
 }
 
 /* Everyone sees everyone's notices: few steps, but memory that grows with their total. */
-static ekman_status connect_by_gathering(struct delivery *delivery)
+static ekman_status connect_by_gathering(struct received_result *delivery)
 {
-    ekman_runtime *runtime = delivery->outbox->runtime;
-    struct arena *memory = delivery->outbox->memory;
+    ekman_runtime *runtime = delivery->sends->runtime;
+    struct arena *memory = delivery->sends->memory;
     struct {
         int32_t receiver;
         int32_t count;
@@ -136,9 +138,9 @@ static ekman_status connect_by_gathering(struct delivery *delivery)
 }
 
 /* Takes all that have arrived, even without memory to keep them. The fault keeps that failure. */
-static ekman_status take_notices(struct delivery *delivery)
+static ekman_status take_notices(struct received_result *delivery)
 {
-    ekman_runtime *runtime = delivery->outbox->runtime;
+    ekman_runtime *runtime = delivery->sends->runtime;
     for (;;) {
         int arrived = 0;
         MPI_Status from;
@@ -152,19 +154,19 @@ static ekman_status take_notices(struct delivery *delivery)
                               MPI_Recv(&notice.count, 1, MPI_INT64_T, from.MPI_SOURCE,
                                        RUNTIME_TAG_CONNECT, runtime->comm, MPI_STATUS_IGNORE)));
         if (runtime->fault.status == EKMAN_OK) {
-            (void)LIST_ADD(delivery->outbox->memory, delivery->incoming, notice);
+            (void)LIST_ADD(delivery->sends->memory, delivery->incoming, notice);
         }
     }
 }
 
 /* Notices go only to their receivers. A synchronous send completes once it is received, so a rank
  * whose sends are complete enters a barrier, and when that completes no notice is under way. */
-static ekman_status connect_by_consensus(struct delivery *delivery)
+static ekman_status connect_by_consensus(struct received_result *delivery)
 {
-    ekman_runtime *runtime = delivery->outbox->runtime;
+    ekman_runtime *runtime = delivery->sends->runtime;
     const notice_list *notices = &delivery->outgoing;
     MPI_Request *sends =
-        arena_allocate(delivery->outbox->memory, notices->count, sizeof(MPI_Request));
+        arena_allocate(delivery->sends->memory, notices->count, sizeof(MPI_Request));
     TRY(runtime_agree(runtime));
 
     for (size_t i = 0; i < notices->count; i++) {
@@ -189,87 +191,88 @@ static ekman_status connect_by_consensus(struct delivery *delivery)
 }
 
 /* Notices are passed on from rank to rank, and small bags go with them. */
-static ekman_status connect_by_relay(struct delivery *delivery)
+static ekman_status connect_by_hops(struct received_result *delivery)
 {
-    const struct outbox *outbox = delivery->outbox;
-    relay_load load = {0};
+    const struct send_lists *sends = delivery->sends;
+    hop_messages load = {0};
     for (size_t i = 0; i < delivery->outgoing.count; i++) {
         struct notice *notice = &delivery->outgoing.items[i];
-        const size_t size = (size_t)notice->count * outbox->item_size;
-        const struct relay_parcel label = {outbox->runtime->rank, (int32_t)notice->rank,
-                                           (int32_t)notice->count,
-                                           size <= SMALL_BAG ? (int32_t)size : 0};
-        TRY(relay_add(outbox->memory, &load, &label, notice->items));
+        const size_t size = (size_t)notice->count * sends->item_size;
+        const struct hop_message label = {sends->runtime->rank, (int32_t)notice->rank,
+                                          (int32_t)notice->count,
+                                          size <= SMALL_SEND_LIST ? (int32_t)size : 0};
+        TRY(hop_add(sends->memory, &load, &label, notice->items));
         if (label.size > 0) {
             arena_free((void *)notice->items);
             notice->items = NULL;
         }
     }
 
-    TRY(relay_deliver(outbox->runtime, outbox->memory, &load));
-    const struct relay_parcel *parcel;
-    for (size_t at = 0; (parcel = relay_next(&load, &at)) != NULL;) {
-        const struct notice notice = {parcel->sender, parcel->note,
-                                      parcel->size > 0 ? parcel->bytes : NULL};
-        TRY(LIST_ADD(outbox->memory, delivery->incoming, notice));
+    TRY(hop_deliver(sends->runtime, sends->memory, &load));
+    const struct hop_message *forwarded;
+    for (size_t at = 0; (forwarded = hop_next(&load, &at)) != NULL;) {
+        const struct notice notice = {forwarded->sender, forwarded->note,
+                                      forwarded->size > 0 ? forwarded->bytes : NULL};
+        TRY(LIST_ADD(sends->memory, delivery->incoming, notice));
     }
     return EKMAN_OK;
 }
 
-static ekman_status list_outgoing(struct delivery *delivery)
+static ekman_status list_outgoing(struct received_result *delivery)
 {
-    const struct outbox *outbox = delivery->outbox;
-    for (size_t slot = 0; slot < slot_count(outbox); slot++) {
-        const struct mail_bag *bag = &outbox->bags[slot];
-        if (bag->count == 0 || bag->rank == outbox->runtime->rank) {
+    const struct send_lists *sends = delivery->sends;
+    for (size_t slot = 0; slot < slot_count(sends); slot++) {
+        const struct send_list *send_list = &sends->lists[slot];
+        if (send_list->count == 0 || send_list->rank == sends->runtime->rank) {
             continue;
         }
-        if (bag->count > INT_MAX) {
-            return FAIL(&outbox->runtime->fault, EKMAN_ERROR_LIMIT,
-                        "%zu items are too many for one message; use more ranks", bag->count);
+        if (send_list->count > INT_MAX) {
+            return FAIL(&sends->runtime->fault, EKMAN_ERROR_LIMIT,
+                        "%zu items are too many for one message; use more ranks", send_list->count);
         }
-        const struct notice notice = {bag->rank, (int64_t)bag->count, bag->items};
-        TRY(LIST_ADD(outbox->memory, delivery->outgoing, notice));
+        const struct notice notice = {send_list->rank, (int64_t)send_list->count, send_list->items};
+        TRY(LIST_ADD(sends->memory, delivery->outgoing, notice));
     }
     return EKMAN_OK;
 }
 
 /* Tells each rank what the others have for it, in the way that suits the number of notices. */
-static ekman_status connect(struct delivery *delivery)
+static ekman_status connect(struct received_result *delivery)
 {
-    ekman_runtime *runtime = delivery->outbox->runtime;
+    ekman_runtime *runtime = delivery->sends->runtime;
     TRY(list_outgoing(delivery));
     int64_t total = (int64_t)delivery->outgoing.count;
     TRY(collective_add(runtime, &total, 1));
     if (total == 0) {
         return EKMAN_OK;
     }
-    if (total > (int64_t)runtime->size * relay_partners(runtime->size)) {
-        return connect_by_relay(delivery);
+    if (total > (int64_t)runtime->size * hop_partners(runtime->size)) {
+        return connect_by_hops(delivery);
     }
-    return total + runtime->size <= runtime->most_gathered_peers ? connect_by_gathering(delivery)
-                                                                 : connect_by_consensus(delivery);
+    return total + runtime->size <= runtime->max_gathered_peers ? connect_by_gathering(delivery)
+                                                                : connect_by_consensus(delivery);
 }
 
-static ekman_status transfer(const struct delivery *delivery, const struct inbox *inbox)
+static ekman_status transfer(const struct received_result *delivery,
+                             const struct received *received)
 {
-    const struct outbox *outbox = delivery->outbox;
-    ekman_runtime *runtime = outbox->runtime;
+    const struct send_lists *sends = delivery->sends;
+    ekman_runtime *runtime = sends->runtime;
     MPI_Datatype type;
-    TRY(collective_item_type(runtime, outbox->memory, outbox->item_size, &type));
+    TRY(collective_item_type(runtime, sends->memory, sends->item_size, &type));
     MPI_Request *requests = arena_allocate(
-        outbox->memory, inbox->senders.count + delivery->outgoing.count, sizeof(MPI_Request));
+        sends->memory, received->senders.count + delivery->outgoing.count, sizeof(MPI_Request));
     TRY(runtime_agree(runtime));
 
     int pending = 0;
     for (size_t i = 0; i < delivery->incoming.count; i++) {
-        const struct mail_sender *sender = &inbox->senders.items[i];
-        char *place = (char *)inbox->items + sender->first * outbox->item_size;
+        const struct sparse_sender *sender = &received->senders.items[i];
+        char *place = (char *)received->items + sender->first * sends->item_size;
         if (delivery->incoming.items[i].items != NULL) {
-            memcpy(place, delivery->incoming.items[i].items, sender->count * outbox->item_size);
+            memcpy(place, delivery->incoming.items[i].items, sender->count * sends->item_size);
         } else if (sender->rank != runtime->rank) {
             TRY(runtime_check_mpi(runtime, MPI_Irecv(place, (int)sender->count, type, sender->rank,
-                                                     RUNTIME_TAG_MAIL, runtime->comm,
+                                                     RUNTIME_TAG_SPARSE, runtime->comm,
                                                      &requests[pending++])));
         }
     }
@@ -277,44 +280,46 @@ static ekman_status transfer(const struct delivery *delivery, const struct inbox
         const struct notice *notice = &delivery->outgoing.items[i];
         if (notice->items != NULL) {
             TRY(runtime_check_mpi(runtime, MPI_Isend(notice->items, (int)notice->count, type,
-                                                     (int)notice->rank, RUNTIME_TAG_MAIL,
+                                                     (int)notice->rank, RUNTIME_TAG_SPARSE,
                                                      runtime->comm, &requests[pending++])));
         }
     }
     return runtime_check_mpi(runtime, MPI_Waitall(pending, requests, MPI_STATUSES_IGNORE));
 }
 
-ekman_status mail_deliver(struct outbox *outbox, struct arena *arena, struct inbox *inbox)
+ekman_status sparse_exchange_deliver(struct send_lists *sends, struct arena *arena,
+                                     struct received *received)
 {
-    const int me = outbox->runtime->rank;
-    struct delivery delivery = {.outbox = outbox};
+    const int me = sends->runtime->rank;
+    struct received_result delivery = {.sends = sends};
     TRY(connect(&delivery));
 
-    const size_t own_count = find_bag(outbox, me)->count;
+    const size_t own_count = find_send_list(sends, me)->count;
     const struct notice own = {me, (int64_t)own_count, NULL};
-    TRY(own_count > 0 ? LIST_ADD(outbox->memory, delivery.incoming, own) : EKMAN_OK);
-    TRY(SORT(outbox->memory, delivery.incoming.items, delivery.incoming.count));
+    TRY(own_count > 0 ? LIST_ADD(sends->memory, delivery.incoming, own) : EKMAN_OK);
+    TRY(SORT(sends->memory, delivery.incoming.items, delivery.incoming.count));
 
-    *inbox = (struct inbox){0};
+    *received = (struct received){0};
     size_t own_first = 0;
     for (size_t i = 0; i < delivery.incoming.count; i++) {
         const struct notice *notice = &delivery.incoming.items[i];
-        const struct mail_sender sender = {(int)notice->rank, inbox->count, (size_t)notice->count};
-        TRY(LIST_ADD(arena, inbox->senders, sender));
+        const struct sparse_sender sender = {(int)notice->rank, received->count,
+                                             (size_t)notice->count};
+        TRY(LIST_ADD(arena, received->senders, sender));
         own_first = sender.rank == me ? sender.first : own_first;
-        inbox->count += sender.count;
+        received->count += sender.count;
     }
 
     /* A rank's bag for itself grows into its inbox, so those items are never held twice. */
-    TRY(ARENA_STATUS(mail_append(outbox, me, inbox->count - own_count)));
-    char *items = find_bag(outbox, me)->items;
+    TRY(ARENA_STATUS(sparse_exchange_append(sends, me, received->count - own_count)));
+    char *items = find_send_list(sends, me)->items;
     if (own_first > 0) {
-        memmove(items + own_first * outbox->item_size, items, own_count * outbox->item_size);
+        memmove(items + own_first * sends->item_size, items, own_count * sends->item_size);
     }
     arena_adopt(arena, items);
-    inbox->items = items;
+    received->items = items;
 
-    TRY(outbox->runtime->size > 1 ? transfer(&delivery, inbox) : EKMAN_OK);
-    arena_destroy(outbox->memory);
+    TRY(sends->runtime->size > 1 ? transfer(&delivery, received) : EKMAN_OK);
+    arena_destroy(sends->memory);
     return EKMAN_OK;
 }

@@ -7,43 +7,45 @@
 
 #include "comm/runtime.h"
 
-struct mail_bag {
+struct send_list {
     int rank;
     char *items; /* null in an empty slot */
     size_t count;
     size_t capacity;
 };
 
-struct outbox {
+struct send_lists {
     ekman_runtime *runtime;
     struct arena *memory;
     size_t item_size;
-    struct mail_bag *bags; /* a hash table, at most half full */
+    struct send_list *lists; /* a hash table, at most half full */
     int slot_bits;
-    size_t bag_count;
+    size_t send_list_count;
 };
 
-struct mail_sender {
+struct sparse_sender {
     int rank;
     size_t first; /* where its items begin in the inbox */
     size_t count;
 };
 
 /* Items lie in the order of their senders' ranks, and then in the order of posting. */
-struct inbox {
+struct received {
     void *items;
     size_t count;
-    LIST(struct mail_sender) senders;
+    LIST(struct sparse_sender) senders;
 };
 
-ekman_status mail_open(ekman_runtime *runtime, size_t item_size, struct outbox *outbox);
+ekman_status sparse_exchange_open(ekman_runtime *runtime, size_t item_size,
+                                  struct send_lists *sends);
 
 /* Makes room for `count` more items for `rank`, and returns it to be filled; null on failure. */
-void *mail_append(struct outbox *outbox, int rank, size_t count);
+void *sparse_exchange_append(struct send_lists *sends, int rank, size_t count);
 
-ekman_status mail_post(struct outbox *outbox, int rank, const void *item);
+ekman_status sparse_exchange_post(struct send_lists *sends, int rank, const void *item);
 
 /* Collective. Delivers everyone's items into `arena`, and frees the outbox. */
-ekman_status mail_deliver(struct outbox *outbox, struct arena *arena, struct inbox *inbox);
+ekman_status sparse_exchange_deliver(struct send_lists *sends, struct arena *arena,
+                                     struct received *received);
 
 #endif

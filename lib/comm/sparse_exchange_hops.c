@@ -8,7 +8,7 @@
 #include "base/numbers.h"
 
 enum {
-    MOST_RADIX = 4 /* 4,096 ranks are then 6 hops apart, and have 18 partners each */
+    MAX_RADIX = 4 /* 4,096 ranks are then 6 hops apart, and have 18 partners each */
 };
 
 /* Partner `digit` lies so many strides away. Partner 0 is this rank. */
@@ -21,8 +21,8 @@ struct hop {
 
 /* The words of a load, by partner. */
 struct shares {
-    int64_t counts[MOST_RADIX];
-    int64_t starts[MOST_RADIX + 1];
+    int64_t counts[MAX_RADIX];
+    int64_t starts[MAX_RADIX + 1];
 };
 
 static int count_hops(int ranks, int radix)
@@ -38,49 +38,49 @@ static int count_hops(int ranks, int radix)
 static int radix_for(int ranks)
 {
     int radix = 2;
-    while (count_hops(ranks, radix) > count_hops(ranks, MOST_RADIX)) {
+    while (count_hops(ranks, radix) > count_hops(ranks, MAX_RADIX)) {
         radix++;
     }
     return radix;
 }
 
-int relay_partners(int ranks)
+int hop_partners(int ranks)
 {
     const int radix = radix_for(ranks);
     return (radix - 1) * count_hops(ranks, radix);
 }
 
-static size_t words_of(const struct relay_parcel *parcel)
+static size_t words_of(const struct hop_message *forwarded)
 {
-    return (sizeof *parcel + (size_t)parcel->size + sizeof(int32_t) - 1) / sizeof(int32_t);
+    return (sizeof *forwarded + (size_t)forwarded->size + sizeof(int32_t) - 1) / sizeof(int32_t);
 }
 
-ekman_status relay_add(struct arena *arena, relay_load *load, const struct relay_parcel *label,
-                       const void *bytes)
+ekman_status hop_add(struct arena *arena, hop_messages *load, const struct hop_message *label,
+                     const void *bytes)
 {
     TRY(LIST_RESERVE(arena, *load, load->count + words_of(label)));
-    struct relay_parcel *parcel = (struct relay_parcel *)&load->items[load->count];
+    struct hop_message *forwarded = (struct hop_message *)&load->items[load->count];
     load->count += words_of(label);
     load->items[load->count - 1] = 0; /* the padding */
-    *parcel = *label;
-    memcpy(parcel->bytes, bytes, (size_t)label->size);
+    *forwarded = *label;
+    memcpy(forwarded->bytes, bytes, (size_t)label->size);
     return EKMAN_OK;
 }
 
-const struct relay_parcel *relay_next(const relay_load *load, size_t *at)
+const struct hop_message *hop_next(const hop_messages *load, size_t *at)
 {
     if (*at == load->count) {
         return NULL;
     }
-    const struct relay_parcel *parcel = (const struct relay_parcel *)&load->items[*at];
-    *at += words_of(parcel);
-    return parcel;
+    const struct hop_message *forwarded = (const struct hop_message *)&load->items[*at];
+    *at += words_of(forwarded);
+    return forwarded;
 }
 
-static int64_t digit_of(const struct hop *hop, const struct relay_parcel *parcel)
+static int64_t digit_of(const struct hop *hop, const struct hop_message *forwarded)
 {
     const int64_t distance =
-        numbers_wrap(parcel->receiver - hop->runtime->rank, hop->runtime->size);
+        numbers_wrap(forwarded->receiver - hop->runtime->rank, hop->runtime->size);
     return distance / hop->stride % hop->radix;
 }
 
@@ -100,7 +100,7 @@ static ekman_status trade(const struct hop *hop, const int32_t *from, const stru
                           int32_t *to, const struct shares *in)
 {
     ekman_runtime *runtime = hop->runtime;
-    MPI_Request requests[2 * MOST_RADIX];
+    MPI_Request requests[2 * MAX_RADIX];
     int pending = 0;
     for (int digit = 1; digit < hop->partners; digit++) {
         const int below = (int)numbers_wrap(runtime->rank - digit * hop->stride, runtime->size);
@@ -125,7 +125,7 @@ static ekman_status trade(const struct hop *hop, const int32_t *from, const stru
 static ekman_status trade_counts(const struct hop *hop, const struct shares *out, struct shares *in)
 {
     struct shares one_each;
-    for (int digit = 0; digit < MOST_RADIX; digit++) {
+    for (int digit = 0; digit < MAX_RADIX; digit++) {
         one_each.counts[digit] = sizeof(int64_t) / sizeof(int32_t);
         one_each.starts[digit] = digit * one_each.counts[digit];
     }
@@ -133,13 +133,13 @@ static ekman_status trade_counts(const struct hop *hop, const struct shares *out
 }
 
 /* Nothing can have failed since the last agreement, so the counts need none of their own. */
-static ekman_status make_hop(const struct hop *hop, struct arena *arena, relay_load *load)
+static ekman_status make_hop(const struct hop *hop, struct arena *arena, hop_messages *load)
 {
     struct shares out = {0};
     struct shares in = {0};
-    const struct relay_parcel *parcel;
-    for (size_t at = 0; (parcel = relay_next(load, &at)) != NULL;) {
-        out.counts[digit_of(hop, parcel)] += (int64_t)words_of(parcel);
+    const struct hop_message *forwarded;
+    for (size_t at = 0; (forwarded = hop_next(load, &at)) != NULL;) {
+        out.counts[digit_of(hop, forwarded)] += (int64_t)words_of(forwarded);
     }
     TRY(trade_counts(hop, &out, &in));
     TRY(add_up(hop, &out));
@@ -148,10 +148,10 @@ static ekman_status make_hop(const struct hop *hop, struct arena *arena, relay_l
     int32_t *sorted;
     struct shares next = out;
     TRY(ALLOCATE(arena, sorted, load->count));
-    for (size_t at = 0; (parcel = relay_next(load, &at)) != NULL;) {
-        int64_t *place = &next.starts[digit_of(hop, parcel)];
-        memcpy(sorted + *place, parcel, words_of(parcel) * sizeof *sorted);
-        *place += (int64_t)words_of(parcel);
+    for (size_t at = 0; (forwarded = hop_next(load, &at)) != NULL;) {
+        int64_t *place = &next.starts[digit_of(hop, forwarded)];
+        memcpy(sorted + *place, forwarded, words_of(forwarded) * sizeof *sorted);
+        *place += (int64_t)words_of(forwarded);
     }
 
     arena_free(load->items);
@@ -163,7 +163,7 @@ static ekman_status make_hop(const struct hop *hop, struct arena *arena, relay_l
     return EKMAN_OK;
 }
 
-ekman_status relay_deliver(ekman_runtime *runtime, struct arena *arena, relay_load *load)
+ekman_status hop_deliver(ekman_runtime *runtime, struct arena *arena, hop_messages *load)
 {
     struct hop hop = {.runtime = runtime, .radix = radix_for(runtime->size)};
     TRY(runtime_agree(runtime));

@@ -7,7 +7,7 @@
 
 #include "comm/runtime.h"
 
-struct relay_parcel {
+struct hop_message {
     int32_t sender;
     int32_t receiver;
     int32_t note; /* the sender's own */
@@ -16,19 +16,19 @@ struct relay_parcel {
 };
 
 /* Parcels, one after the other, each padded to whole words. */
-typedef LIST(int32_t) relay_load;
+typedef LIST(int32_t) hop_messages;
 
 /* The ranks that each one sends to, over all hops. */
-int relay_partners(int ranks);
+int hop_partners(int ranks);
 
 /* Adds a parcel, with a copy of its bytes. */
-ekman_status relay_add(struct arena *arena, relay_load *load, const struct relay_parcel *label,
-                       const void *bytes);
+ekman_status hop_add(struct arena *arena, hop_messages *load, const struct hop_message *label,
+                     const void *bytes);
 
 /* The parcel at word `*at`, which moves on; null after the last. */
-const struct relay_parcel *relay_next(const relay_load *load, size_t *at);
+const struct hop_message *hop_next(const hop_messages *load, size_t *at);
 
 /* Collective. Replaces `load`, which is in `arena`, by the parcels for this rank. */
-ekman_status relay_deliver(ekman_runtime *runtime, struct arena *arena, relay_load *load);
+ekman_status hop_deliver(ekman_runtime *runtime, struct arena *arena, hop_messages *load);
 
 #endif

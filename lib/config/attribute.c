@@ -96,7 +96,7 @@ ekman_status config_set(struct config_node *node, const char *name, const char *
 
     struct config_value value;
     const ekman_status status = config_value_parse(node->config->arena, row, text, &value);
-    TRY(config_blame(node->config, place, status));
+    TRY(config_add_context(node->config, place, status));
     value.place = place;
     return keep(node, value);
 }
@@ -151,8 +151,8 @@ static const struct config_value *get(const struct config_node *node, const char
                                            ? config_own_value(keeper, row->name)
                                            : through_groups(keeper, row->name);
     if (reach == CONFIG_FAR && row->reach == CONFIG_FAR) {
-        /* The limit also ends a cycle, which config_use reports. */
-        for (int i = 0; value == NULL && i < CONFIG_MOST_REFERENCES; i++) {
+        /* The limit also ends a cycle, which config_validate reports. */
+        for (int i = 0; value == NULL && i < CONFIG_MAX_REFERENCES; i++) {
             keeper = config_referent(keeper);
             if (keeper == NULL) {
                 break;
@@ -229,9 +229,9 @@ ekman_status config_variable_number(const struct config_node *variable, double *
         row.type = CONFIG_BOOLEAN;
     } else if (config_is(variable, "type", "int int16 int32 int64")) {
         row.type = CONFIG_INTEGER;
-        row.most = config_is(variable, "type", "int16") ? INT16_MAX : INT32_MAX;
-        row.least = -row.most - 1;
-        row.most *= !config_is(variable, "type", "int64");
+        row.max = config_is(variable, "type", "int16") ? INT16_MAX : INT32_MAX;
+        row.min = -row.max - 1;
+        row.max *= !config_is(variable, "type", "int64");
     }
 
     struct arena *scratch;
@@ -240,5 +240,5 @@ ekman_status config_variable_number(const struct config_node *variable, double *
     const ekman_status status = config_value_parse(scratch, &row, value->text, &parsed);
     *number = status == EKMAN_OK ? parsed.numbers[0] : 0;
     arena_destroy(scratch);
-    return config_blame(variable->config, value->place, status);
+    return config_add_context(variable->config, value->place, status);
 }

@@ -85,18 +85,18 @@ static ekman_status fail_as_too_deep(const struct parser *parser)
 {
     return FAIL(arena_fault(parser->arena), EKMAN_ERROR_LIMIT,
                 "the expression '%.200s' is nested more than %d deep", parser->text,
-                EXPRESSION_MOST_DEPTH);
+                EXPRESSION_MAX_DEPTH);
 }
 
 static ekman_status emit(struct parser *parser, struct term term)
 {
-    if (++parser->count > EXPRESSION_MOST_TERMS) {
+    if (++parser->count > EXPRESSION_MAX_TERMS) {
         return FAIL(arena_fault(parser->arena), EKMAN_ERROR_LIMIT,
                     "the expression '%.200s' has more than %d operands and operators", parser->text,
-                    EXPRESSION_MOST_TERMS);
+                    EXPRESSION_MAX_TERMS);
     }
     parser->stack += 1 - term_operands(term.kind);
-    if (parser->stack > EXPRESSION_MOST_DEPTH) {
+    if (parser->stack > EXPRESSION_MAX_DEPTH) {
         return fail_as_too_deep(parser);
     }
     return LIST_ADD(parser->arena, *parser->terms, term);
@@ -105,7 +105,7 @@ static ekman_status emit(struct parser *parser, struct term term)
 /* All recursion passes through here, and is counted. */
 static ekman_status parse_nested(struct parser *parser, ekman_status (*parse)(struct parser *))
 {
-    if (++parser->nesting > EXPRESSION_MOST_DEPTH) {
+    if (++parser->nesting > EXPRESSION_MAX_DEPTH) {
         return fail_as_too_deep(parser);
     }
     TRY(parse(parser));

@@ -5,8 +5,8 @@
 #include "base/arena.h"
 
 enum {
-    EXPRESSION_MOST_DEPTH = 64,  /* of nesting, and of the stack */
-    EXPRESSION_MOST_TERMS = 4096 /* operands and operators */
+    EXPRESSION_MAX_DEPTH = 64,  /* of nesting, and of the stack */
+    EXPRESSION_MAX_TERMS = 4096 /* operands and operators */
 };
 
 /* Grouped by how many operands they take: none, one, two, three. */

@@ -5,11 +5,11 @@
 #include <sys/stat.h>
 
 #include "base/numbers.h"
-#include "config/xml.h"
 #include "config/store.h"
+#include "config/xml.h"
 
 enum {
-    MOST_QUOTED = 60 /* characters of stray text, in a message */
+    MAX_QUOTED = 60 /* characters of stray text, in a message */
 };
 
 /* A file that is being read. */
@@ -41,9 +41,9 @@ ekman_status config_read_file(void *subject, struct arena *arena, const char *pa
     if (!S_ISREG(about.st_mode)) {
         return FAIL(fault, EKMAN_ERROR_FILE, "cannot read %s: it is not a regular file", path);
     }
-    if (about.st_size > CONFIG_MOST_BYTES) {
+    if (about.st_size > CONFIG_MAX_BYTES) {
         return FAIL(fault, EKMAN_ERROR_LIMIT, "%s is larger than %d MB", path,
-                    CONFIG_MOST_BYTES >> 20);
+                    CONFIG_MAX_BYTES >> 20);
     }
 
     char *contents;
@@ -85,20 +85,20 @@ static ekman_status read_source(struct loading *loading, struct arena *scratch,
                                 struct source *source)
 {
     struct fault *fault = arena_fault(scratch);
-    if (source->depth > CONFIG_MOST_INCLUDE_DEPTH) {
+    if (source->depth > CONFIG_MAX_INCLUDE_DEPTH) {
         return FAIL(fault, EKMAN_ERROR_LIMIT, "includes are nested more than %d deep",
-                    CONFIG_MOST_INCLUDE_DEPTH);
+                    CONFIG_MAX_INCLUDE_DEPTH);
     }
-    if (++loading->files > CONFIG_MOST_FILES) {
+    if (++loading->files > CONFIG_MAX_FILES) {
         return FAIL(fault, EKMAN_ERROR_LIMIT, "files are included more than %d times",
-                    CONFIG_MOST_FILES);
+                    CONFIG_MAX_FILES);
     }
 
     TRY(loading->read(loading->subject, scratch, source->path, &source->bytes, &source->size));
     loading->bytes += source->size;
-    if (loading->bytes > CONFIG_MOST_BYTES) {
+    if (loading->bytes > CONFIG_MAX_BYTES) {
         return FAIL(fault, EKMAN_ERROR_LIMIT, "with %s, the XML is larger than %d MB", source->path,
-                    CONFIG_MOST_BYTES >> 20);
+                    CONFIG_MAX_BYTES >> 20);
     }
 
     for (const struct source *outer = source->includer; outer != NULL; outer = outer->includer) {
@@ -112,16 +112,16 @@ static ekman_status read_source(struct loading *loading, struct arena *scratch,
 }
 
 static ekman_status fill(struct loading *loading, const struct source *source,
-                         const struct markup *markup, struct config_node *node);
+                         const struct xml_element *xml, struct config_node *node);
 
 /* Merges the root of a file into `node`. A group may take in a definition, and the reverse. */
 static ekman_status merge_file(struct loading *loading, struct arena *scratch,
                                struct source *source, struct config_place place,
                                struct config_node *node)
 {
-    TRY(config_blame(loading->config, place, read_source(loading, scratch, source)));
-    struct markup *root;
-    TRY(markup_parse(scratch, source->path, source->bytes, source->size, &root));
+    TRY(config_add_context(loading->config, place, read_source(loading, scratch, source)));
+    struct xml_element *root;
+    TRY(xml_parse(scratch, source->path, source->bytes, source->size, &root));
 
     const struct config_element element = config_element_named(root->name);
     if (element.kind != node->element.kind || (element.form != CONFIG_PLAIN) != node->is_group) {
@@ -153,11 +153,11 @@ static ekman_status include(struct loading *loading, const struct source *includ
     return status;
 }
 
-static const struct markup_attribute *attribute_of(const struct markup *markup, const char *name)
+static const struct xml_attribute *attribute_of(const struct xml_element *xml, const char *name)
 {
-    for (int i = 0; i < markup->attribute_count; i++) {
-        if (strcmp(markup->attributes[i].name, name) == 0) {
-            return &markup->attributes[i];
+    for (int i = 0; i < xml->attribute_count; i++) {
+        if (strcmp(xml->attributes[i].name, name) == 0) {
+            return &xml->attributes[i];
         }
     }
     return NULL;
@@ -182,11 +182,11 @@ static ekman_status set(struct config_node *node, const char *name, const char *
     return EKMAN_OK;
 }
 
-static ekman_status set_text(const struct source *source, const struct markup *markup,
+static ekman_status set_text(const struct source *source, const struct xml_element *xml,
                              struct config_node *node)
 {
-    const struct config_place place = {source->path, markup->text_line};
-    const char *text = markup->text.items;
+    const struct config_place place = {source->path, xml->text_line};
+    const char *text = xml->text.items;
     const char *content = node->is_group ? NULL : node->element.kind->content;
     if (text == NULL) {
         return EKMAN_OK;
@@ -197,51 +197,51 @@ static ekman_status set_text(const struct source *source, const struct markup *m
     const size_t length = strcspn(text, "\n");
     if (strstr(text, "=\"") != NULL && strstr(text, "/>") != NULL) {
         return CONFIG_FAIL(node, place, "the text '%.*s' looks like an element that lacks its '<'",
-                           (int)MIN(length, MOST_QUOTED), text);
+                           (int)MIN(length, MAX_QUOTED), text);
     }
     return config_remark(node->config, place, "the text '%.*s' in <%s> means nothing",
-                         (int)MIN(length, MOST_QUOTED), text, markup->name);
+                         (int)MIN(length, MAX_QUOTED), text, xml->name);
 }
 
 static ekman_status add_child(struct loading *loading, const struct source *source,
-                              const struct markup *markup, struct config_node *parent)
+                              const struct xml_element *xml, struct config_node *parent)
 {
-    const struct config_place place = {source->path, markup->line};
-    const struct config_kind *kind = config_element_named(markup->name).kind;
+    const struct config_place place = {source->path, xml->line};
+    const struct config_kind *kind = config_element_named(xml->name).kind;
     if (kind != NULL && kind->is_transformation &&
         (parent->is_group || parent == parent->context)) {
         return config_remark(loading->config, place,
                              "<%s> does nothing, because it is in no domain, axis or scalar",
-                             markup->name);
+                             xml->name);
     }
 
-    const struct markup_attribute *id = attribute_of(markup, "id");
+    const struct xml_attribute *id = attribute_of(xml, "id");
     struct config_node *child;
-    TRY(config_add(parent, markup->name, id != NULL ? id->value : NULL, place, &child));
-    return fill(loading, source, markup, child);
+    TRY(config_add(parent, xml->name, id != NULL ? id->value : NULL, place, &child));
+    return fill(loading, source, xml, child);
 }
 
 /* What is included comes first, so that the element's own attributes win. */
 static ekman_status fill(struct loading *loading, const struct source *source,
-                         const struct markup *markup, struct config_node *node)
+                         const struct xml_element *xml, struct config_node *node)
 {
-    const struct markup_attribute *src = attribute_of(markup, "src");
+    const struct xml_attribute *src = attribute_of(xml, "src");
     if (src != NULL) {
         TRY(include(loading, source, src->value, (struct config_place){source->path, src->line},
                     node));
     }
 
-    for (int i = 0; i < markup->attribute_count; i++) {
-        const struct markup_attribute *attribute = &markup->attributes[i];
+    for (int i = 0; i < xml->attribute_count; i++) {
+        const struct xml_attribute *attribute = &xml->attributes[i];
         const bool is_for_editors = strncmp(attribute->name, "xsi:", 4) == 0;
         if (attribute != src && strcmp(attribute->name, "id") != 0 && !is_for_editors) {
             TRY(set(node, attribute->name, attribute->value,
                     (struct config_place){source->path, attribute->line}));
         }
     }
-    TRY(set_text(source, markup, node));
+    TRY(set_text(source, xml, node));
 
-    for (const struct markup *child = markup->first_child; child != NULL; child = child->next) {
+    for (const struct xml_element *child = xml->first_child; child != NULL; child = child->next) {
         TRY(add_child(loading, source, child, node));
     }
     return EKMAN_OK;

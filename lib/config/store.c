@@ -26,8 +26,8 @@ void config_record(const struct config *config, struct config_place place, ekman
     }
 }
 
-ekman_status config_blame(const struct config *config, struct config_place place,
-                          ekman_status status)
+ekman_status config_add_context(const struct config *config, struct config_place place,
+                                ekman_status status)
 {
     if (status != EKMAN_OK && place.file != NULL) {
         struct fault *fault = arena_fault(config->arena);
@@ -115,9 +115,9 @@ static ekman_status create_node(struct config *config, struct config_node *scope
                                 struct config_element element, const char *id,
                                 struct config_place place, struct config_node **node)
 {
-    if (config->nodes.count == CONFIG_MOST_ELEMENTS) {
+    if (config->nodes.count == CONFIG_MAX_ELEMENTS) {
         config_record(config, place, EKMAN_ERROR_LIMIT, "there are more than %d elements",
-                      CONFIG_MOST_ELEMENTS);
+                      CONFIG_MAX_ELEMENTS);
         return EKMAN_ERROR_LIMIT;
     }
     TRY(make_room(config));
@@ -172,31 +172,31 @@ const word_list *config_remarks(const struct config *config)
     return &config->remarks;
 }
 
-struct copying {
+struct copy_through {
     struct arena *arena;
     struct config_node **copies; /* by the number of the original */
     const char *file;            /* the one that was copied last, which most places share */
     const char *file_copy;
 };
 
-static ekman_status copy_place(struct copying *copying, struct config_place *place)
+static ekman_status copy_place(struct copy_through *copy_through, struct config_place *place)
 {
     if (place->file == NULL) {
         return EKMAN_OK;
     }
-    if (place->file != copying->file) {
-        copying->file = copying->file_copy = place->file;
-        TRY(copy_text(copying->arena, &copying->file_copy));
+    if (place->file != copy_through->file) {
+        copy_through->file = copy_through->file_copy = place->file;
+        TRY(copy_text(copy_through->arena, &copy_through->file_copy));
     }
-    place->file = copying->file_copy;
+    place->file = copy_through->file_copy;
     return EKMAN_OK;
 }
 
 /* Makes a value that was copied bit by bit own what it points to. */
-static ekman_status copy_value(struct copying *copying, struct config_value *value)
+static ekman_status copy_value(struct copy_through *copy_through, struct config_value *value)
 {
-    struct arena *arena = copying->arena;
-    TRY(copy_place(copying, &value->place));
+    struct arena *arena = copy_through->arena;
+    TRY(copy_place(copy_through, &value->place));
     TRY(copy_text(arena, &value->text));
     if (value->numbers != NULL) {
         TRY(DUPLICATE(arena, value->numbers, value->numbers, value->count));
@@ -211,38 +211,39 @@ static ekman_status copy_value(struct copying *copying, struct config_value *val
     return EKMAN_OK;
 }
 
-static struct config_node *copy_of(const struct copying *copying, const struct config_node *node)
+static struct config_node *copy_of(const struct copy_through *copy_through,
+                                   const struct config_node *node)
 {
-    return node != NULL ? copying->copies[node->number] : NULL;
+    return node != NULL ? copy_through->copies[node->number] : NULL;
 }
 
-static ekman_status copy_nodes(const struct copying *copying, config_nodes nodes,
+static ekman_status copy_nodes(const struct copy_through *copy_through, config_nodes nodes,
                                config_nodes *copies)
 {
     for (size_t i = 0; i < nodes.count; i++) {
-        TRY(LIST_ADD(copying->arena, *copies, copy_of(copying, nodes.items[i])));
+        TRY(LIST_ADD(copy_through->arena, *copies, copy_of(copy_through, nodes.items[i])));
     }
     return EKMAN_OK;
 }
 
-static ekman_status copy_contents(struct copying *copying, const struct config_node *node)
+static ekman_status copy_contents(struct copy_through *copy_through, const struct config_node *node)
 {
-    struct config_node *copy = copy_of(copying, node);
-    copy->parent = copy_of(copying, node->parent);
+    struct config_node *copy = copy_of(copy_through, node);
+    copy->parent = copy_of(copy_through, node->parent);
     copy->depth = node->depth;
-    copy->routes = node->routes;
+    copy->path_count = node->path_count;
     copy->is_implied = node->is_implied;
     copy->state = node->state;
-    copy->original = copy_of(copying, node->original);
-    copy->broken = copy_of(copying, node->broken);
-    TRY(copy_place(copying, &copy->place));
-    TRY(copy_nodes(copying, node->parents, &copy->parents));
-    TRY(copy_nodes(copying, node->children, &copy->children));
+    copy->original = copy_of(copy_through, node->original);
+    copy->broken = copy_of(copy_through, node->broken);
+    TRY(copy_place(copy_through, &copy->place));
+    TRY(copy_nodes(copy_through, node->parents, &copy->parents));
+    TRY(copy_nodes(copy_through, node->children, &copy->children));
 
-    TRY(DUPLICATE(copying->arena, copy->values.items, node->values.items, node->values.count));
+    TRY(DUPLICATE(copy_through->arena, copy->values.items, node->values.items, node->values.count));
     copy->values.count = copy->values.capacity = node->values.count;
     for (size_t i = 0; i < copy->values.count; i++) {
-        TRY(copy_value(copying, &copy->values.items[i]));
+        TRY(copy_value(copy_through, &copy->values.items[i]));
     }
     return EKMAN_OK;
 }
@@ -251,28 +252,28 @@ ekman_status config_copy_context(struct arena *arena, const struct config_node *
                                  struct config_node **copy)
 {
     const config_nodes nodes = context->config->nodes;
-    struct copying copying = {.arena = arena};
-    TRY(ALLOCATE_ZEROED(arena, copying.copies, nodes.count));
+    struct copy_through copy_through = {.arena = arena};
+    TRY(ALLOCATE_ZEROED(arena, copy_through.copies, nodes.count));
 
     struct config *config;
     TRY(config_create(arena, &config));
-    copying.copies[context->config->simulation->number] = config->simulation;
+    copy_through.copies[context->config->simulation->number] = config->simulation;
 
     for (size_t i = context->number; i < nodes.count; i++) {
         const struct config_node *node = nodes.items[i];
         if (node->context == context) {
-            TRY(config_create_node(copy_of(&copying, scope_of(node)), node->element, node->id,
-                                   node->place, &copying.copies[i]));
+            TRY(config_create_node(copy_of(&copy_through, scope_of(node)), node->element, node->id,
+                                   node->place, &copy_through.copies[i]));
         }
     }
     for (size_t i = context->number; i < nodes.count; i++) {
         if (nodes.items[i]->context == context) {
-            TRY(copy_contents(&copying, nodes.items[i]));
+            TRY(copy_contents(&copy_through, nodes.items[i]));
         }
     }
 
-    *copy = copy_of(&copying, context);
-    arena_free(copying.copies);
+    *copy = copy_of(&copy_through, context);
+    arena_free(copy_through.copies);
     return EKMAN_OK;
 }
 

@@ -12,12 +12,12 @@
 #define DURATION .type = CONFIG_DURATION
 #define DATE .type = CONFIG_DATE
 #define ONE_OF(words) .type = CONFIG_ENUMERATION, .choices = (words)
-#define BETWEEN(low, high) INTEGER, .least = (low), .most = (high)
+#define BETWEEN(low, high) INTEGER, .min = (low), .max = (high)
 #define COUNT BETWEEN(0, INT_MAX)
 #define PRECISION INTEGER, .choices = "2 4 8"
 
-#define HINT .standing = CONFIG_HINT
-#define UNBUILT .standing = CONFIG_UNBUILT
+#define HINT .support = CONFIG_HINT
+#define UNBUILT .support = CONFIG_UNBUILT
 
 static const char CALENDARS[] = "Gregorian Julian NoLeap AllLeap D360 standard proleptic_gregorian "
                                 "365_day all_leap 366_day 360_day user_defined";

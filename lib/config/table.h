@@ -14,7 +14,7 @@ enum config_type {
     CONFIG_DATE,
 };
 
-enum config_standing {
+enum config_support {
     CONFIG_BUILT,
     CONFIG_HINT,    /* tunes XIOS, and cannot change what is written */
     CONFIG_UNBUILT, /* loads, but is refused where an output depends on it */
@@ -31,12 +31,12 @@ struct config_attribute {
     const char *name;
     enum config_type type; /* of each item, in an array */
     int rank;              /* 0 unless it is an array */
-    enum config_standing standing;
+    enum config_support support;
     enum config_reach reach;
     const char *choices;         /* of an enumeration or an integer, between spaces */
     const char *unbuilt_choices; /* those of the choices that are not built */
-    int least;                   /* these bound an integer, unless `most` is 0 */
-    int most;
+    int min;                     /* these bound an integer, unless `max` is 0 */
+    int max;
     bool may_be_nan;
 };
 
@@ -47,7 +47,7 @@ struct config_kind {
     const char *children;  /* elements, between spaces */
     const char *reference; /* the attribute that names another of its kind */
     const char *content;   /* the attribute that its text sets */
-    enum config_standing standing;
+    enum config_support support;
     bool has_groups; /* NAME_group and NAME_definition, which hold NAME and NAME_group */
     bool is_single;  /* its parent always has exactly one */
     bool is_transformation;

@@ -92,7 +92,7 @@ static ekman_status fail_as_misplaced(const struct config_node *parent, struct c
 {
     char *homes = NULL;
     for (struct config_element each = {0}; next_element(&each);) {
-        if (each.kind->standing != CONFIG_UNBUILT && config_may_hold(each, child)) {
+        if (each.kind->support != CONFIG_UNBUILT && config_may_hold(each, child)) {
             TRY(text_append(parent->config->arena, &homes, "%s<%s>", homes != NULL ? " or " : "in ",
                             config_element_name(each).text));
         }
@@ -150,7 +150,7 @@ static ekman_status list_from(struct arena *arena, const struct config_node *par
         if (strcmp(child->kind, kind) != 0) {
             continue;
         }
-        const bool is_shared = child->parents.count > 1 || parent->routes > 1;
+        const bool is_shared = child->parents.count > 1 || parent->path_count > 1;
         if (child->is_group) {
             TRY(list_from(arena, child, kind, first, nodes));
         } else if (!is_shared || !includes(nodes, first, child)) {
@@ -185,20 +185,20 @@ static bool lies_in_definition(const struct config_node *node)
 
 /* Inheritance and listing follow every route through shared groups, so routes are counted and
  * limited. One that starts outside any group ends there, and costs nothing more. */
-static ekman_status add_routes(struct config_node *group, int routes, int depth,
-                               struct config_place place)
+static ekman_status add_paths(struct config_node *group, int path_count, int depth,
+                              struct config_place place)
 {
-    group->routes += routes;
+    group->path_count += path_count;
     group->depth = MAX(group->depth, depth);
-    if (group->depth > CONFIG_MOST_DEPTH || group->routes > CONFIG_MOST_ROUTES) {
+    if (group->depth > CONFIG_MAX_DEPTH || group->path_count > CONFIG_MAX_PATHS) {
         config_record(group->config, place, EKMAN_ERROR_LIMIT,
                       "%s is nested more than %d deep, or lies in groups in more than %d ways",
-                      config_label(group).text, CONFIG_MOST_DEPTH, CONFIG_MOST_ROUTES);
+                      config_label(group).text, CONFIG_MAX_DEPTH, CONFIG_MAX_PATHS);
         return EKMAN_ERROR_LIMIT;
     }
     for (size_t i = 0; i < group->children.count; i++) {
         if (group->children.items[i]->is_group) {
-            TRY(add_routes(group->children.items[i], routes, depth + 1, place));
+            TRY(add_paths(group->children.items[i], path_count, depth + 1, place));
         }
     }
     return EKMAN_OK;
@@ -215,8 +215,8 @@ static ekman_status attach(struct config_node *parent, struct config_node *child
         if (lies_in_group(parent, child)) {
             return CONFIG_FAIL(child, place, "%s would lie in itself", config_label(child).text);
         }
-        const int routes = parent->is_group ? parent->routes : child->routes == 0;
-        TRY(add_routes(child, routes, parent->depth + 1, place));
+        const int path_count = parent->is_group ? parent->path_count : child->path_count == 0;
+        TRY(add_paths(child, path_count, parent->depth + 1, place));
     }
 
     struct arena *arena = parent->config->arena;

@@ -14,14 +14,14 @@ struct config_place {
 };
 
 enum {
-    CONFIG_MOST_DIMENSIONS = 7,
-    CONFIG_MOST_BYTES = 64 << 20,   /* of all files together */
-    CONFIG_MOST_FILES = 4096,       /* counting each time that one is included */
-    CONFIG_MOST_INCLUDE_DEPTH = 16, /* of files within files */
-    CONFIG_MOST_DEPTH = 64,         /* of elements within elements */
-    CONFIG_MOST_ELEMENTS = 500000,
-    CONFIG_MOST_ROUTES = 256,     /* to one group, through the groups that list it */
-    CONFIG_MOST_REFERENCES = 256, /* in a chain */
+    CONFIG_MAX_DIMENSIONS = 7,
+    CONFIG_MAX_BYTES = 64 << 20,   /* of all files together */
+    CONFIG_MAX_FILES = 4096,       /* counting each time that one is included */
+    CONFIG_MAX_INCLUDE_DEPTH = 16, /* of files within files */
+    CONFIG_MAX_DEPTH = 64,         /* of elements within elements */
+    CONFIG_MAX_ELEMENTS = 500000,
+    CONFIG_MAX_PATHS = 256,      /* to one group, through the groups that list it */
+    CONFIG_MAX_REFERENCES = 256, /* in a chain */
 };
 
 /* An attribute's value, checked against its type when it was set. */
@@ -36,8 +36,8 @@ struct config_value {
     const double *numbers;
     int64_t count;
     int rank;
-    int64_t shape[CONFIG_MOST_DIMENSIONS]; /* the fastest first */
-    word_list words;                       /* of an array of labels */
+    int64_t shape[CONFIG_MAX_DIMENSIONS]; /* the fastest first */
+    word_list words;                      /* of an array of labels */
     struct duration duration;
 };
 
@@ -63,7 +63,7 @@ struct config_node {
     /* The rest is for this folder. */
     struct config_element element;
     int depth;
-    int routes;      /* from the top, for a group */
+    int path_count;  /* from the top, for a group */
     bool is_implied; /* nothing has opened it yet */
     enum {
         CONFIG_OPEN,
@@ -103,8 +103,8 @@ void config_record(const struct config *config, struct config_place place, ekman
     (config_record((node)->config, place, EKMAN_ERROR_INPUT, __VA_ARGS__), EKMAN_ERROR_INPUT)
 
 /* Puts `place` before the message that is recorded, if `status` is a failure. Returns `status`. */
-ekman_status config_blame(const struct config *config, struct config_place place,
-                          ekman_status status);
+ekman_status config_add_context(const struct config *config, struct config_place place,
+                                ekman_status status);
 
 struct config_label {
     char text[200];
@@ -137,7 +137,7 @@ ekman_status config_set_numbers(struct config_node *node, const char *name, int 
                                 const int64_t *shape, const double *numbers);
 
 /* Ends the changes: each group with a `group_ref` gets a reference to every field of that group.
- * One whose group does not exist stays empty, and config_use refuses it and its file. A field
+ * One whose group does not exist stays empty, and config_validate refuses it and its file. A field
  * without an id is referred to as well, so ask config_referent rather than for `field_ref`.
  * Refuses what is not built in the context itself: its attributes, its calendar, XIOS's couplers.
  */
@@ -152,7 +152,7 @@ struct config_node *config_referent(const struct config_node *node);
 /* Checks an element that an enabled output depends on: its references exist and form no cycle,
  * and no attribute that it has or inherits is one that Ekman has not built. References to other
  * kinds, such as a field's `grid_ref`, are left to config_require. */
-ekman_status config_use(const struct config_node *node);
+ekman_status config_validate(const struct config_node *node);
 
 /* Null if it is not set. The second does not follow references. */
 const struct config_value *config_get(const struct config_node *node, const char *name);

@@ -24,7 +24,7 @@ static ekman_status refer_to_fields(struct config_node *group, const struct conf
 static ekman_status follow_group_ref(struct config_node *group, const char *id, int depth)
 {
     struct config_node *named = config_find(group->context, "field_group", id);
-    if (named == NULL || named->state == CONFIG_CLOSING || depth > CONFIG_MOST_DEPTH) {
+    if (named == NULL || named->state == CONFIG_CLOSING || depth > CONFIG_MAX_DEPTH) {
         group->broken = group;
         return EKMAN_OK;
     }
@@ -67,8 +67,8 @@ static ekman_status close_node(struct config_node *node, int depth)
 
 ekman_status config_close(struct config_node *context)
 {
-    TRY(config_use(config_find(context, "calendar", NULL)));
-    TRY(config_use(context));
+    TRY(config_validate(config_find(context, "calendar", NULL)));
+    TRY(config_validate(context));
 
     const config_nodes *nodes = &context->config->nodes;
     for (size_t i = 0; i < nodes->count; i++) {
@@ -81,7 +81,7 @@ ekman_status config_close(struct config_node *context)
         /* No output refers to a coupler, so nothing else would refuse one. */
         const bool is_coupler = text_is_one_of(node->kind, "coupler_in coupler_out");
         if (is_coupler && !node->is_group && config_flag(node, "enabled", true)) {
-            TRY(config_use(node));
+            TRY(config_validate(node));
         }
     }
     return EKMAN_OK;
@@ -98,7 +98,7 @@ static ekman_status refuse_group_ref(const struct config_node *group)
     TRY(config_require(group->context, "field_group", id->text, id->place, &named));
     return CONFIG_FAIL(group, id->place,
                        "group_ref=\"%.150s\" leads back to itself, or through more than %d groups",
-                       id->text, CONFIG_MOST_DEPTH);
+                       id->text, CONFIG_MAX_DEPTH);
 }
 
 /* `chain` leads back to its first node. */
@@ -119,8 +119,8 @@ static ekman_status refuse_cycle(const struct config_node *const *chain, int len
 static ekman_status check_references(const struct config_node *node)
 {
     const char *reference = node->element.kind->reference;
-    const struct config_node *chain[CONFIG_MOST_REFERENCES + 1];
-    for (int length = 0; length <= CONFIG_MOST_REFERENCES; length++) {
+    const struct config_node *chain[CONFIG_MAX_REFERENCES + 1];
+    for (int length = 0; length <= CONFIG_MAX_REFERENCES; length++) {
         for (int i = 0; i < length; i++) {
             if (chain[i] == node && node->id != NULL) {
                 return refuse_cycle(chain + i, length - i);
@@ -139,13 +139,13 @@ static ekman_status check_references(const struct config_node *node)
     }
     config_record(node->config, chain[0]->place, EKMAN_ERROR_LIMIT,
                   "%s starts a chain of more than %d references", config_label(chain[0]).text,
-                  CONFIG_MOST_REFERENCES);
+                  CONFIG_MAX_REFERENCES);
     return EKMAN_ERROR_LIMIT;
 }
 
 static ekman_status check_built(const struct config_node *node, const struct config_attribute *row)
 {
-    const bool is_unbuilt = row->standing == CONFIG_UNBUILT;
+    const bool is_unbuilt = row->support == CONFIG_UNBUILT;
     const struct config_value *value =
         is_unbuilt || row->unbuilt_choices != NULL ? config_get(node, row->name) : NULL;
     if (value == NULL) {
@@ -167,10 +167,10 @@ static ekman_status check_built(const struct config_node *node, const struct con
                        row->name, config_label(node).text);
 }
 
-ekman_status config_use(const struct config_node *node)
+ekman_status config_validate(const struct config_node *node)
 {
     const struct config_kind *kind = node->element.kind;
-    if (kind->standing == CONFIG_UNBUILT) {
+    if (kind->support == CONFIG_UNBUILT) {
         return CONFIG_FAIL(node, node->place, "Ekman does not support <%s>", kind->name);
     }
     TRY(node->broken != NULL ? refuse_group_ref(node->broken) : EKMAN_OK);
@@ -181,7 +181,7 @@ ekman_status config_use(const struct config_node *node)
     }
     for (size_t i = 0; i < node->children.count; i++) {
         if (node->children.items[i]->element.kind->is_transformation) {
-            TRY(config_use(node->children.items[i]));
+            TRY(config_validate(node->children.items[i]));
         }
     }
     return EKMAN_OK;

@@ -54,9 +54,9 @@ static ekman_status parse_integer(struct fault *fault, const struct config_attri
         return FAIL(fault, EKMAN_ERROR_INPUT, "%s must be a whole number, not '%.80s'", row->name,
                     text);
     }
-    if (row->most != 0 && (*number < row->least || *number > row->most)) {
+    if (row->max != 0 && (*number < row->min || *number > row->max)) {
         return FAIL(fault, EKMAN_ERROR_INPUT, "%s must be from %d to %d, not %.80s", row->name,
-                    row->least, row->most, text);
+                    row->min, row->max, text);
     }
     if (row->choices != NULL && !text_is_one_of(text_of_number(*number).text, row->choices)) {
         return FAIL(fault, EKMAN_ERROR_INPUT, "%s cannot be %.80s; the choices are: %s", row->name,
@@ -120,7 +120,7 @@ static bool take_shape(const char **text, struct config_value *value)
     do {
         int64_t first;
         int64_t last;
-        if (value->rank == CONFIG_MOST_DIMENSIONS || !take(text, '(') ||
+        if (value->rank == CONFIG_MAX_DIMENSIONS || !take(text, '(') ||
             !take_integer(text, &first) || !take(text, ',') || !take_integer(text, &last) ||
             !take(text, ')') || last < first - 1) {
             return false;
@@ -279,7 +279,7 @@ ekman_status config_value_of_numbers(struct arena *arena, const struct config_at
     if (row->type == CONFIG_DATE || (row->type == CONFIG_TEXT && row->rank > 0)) {
         return FAIL(fault, EKMAN_ERROR_INPUT, "%s must be set as text", row->name);
     }
-    bool has_shape = rank >= 0 && rank <= CONFIG_MOST_DIMENSIONS;
+    bool has_shape = rank >= 0 && rank <= CONFIG_MAX_DIMENSIONS;
     for (int i = 0; has_shape && i < rank; i++) {
         has_shape = shape[i] >= 0;
     }

@@ -6,8 +6,8 @@
 #include <libxml/xmlerror.h>
 #include <string.h>
 
-#include "config/xml_lenient.h"
 #include "config/tree.h"
+#include "config/xml_lenient.h"
 
 static const char BLANKS[] = " \t\r\n";
 
@@ -16,8 +16,8 @@ struct reading {
     const char *path;
     xmlParserCtxt *parser;
     ekman_status status;
-    struct markup *root;
-    struct markup *open; /* the innermost element that has not ended */
+    struct xml_element *root;
+    struct xml_element *open; /* the innermost element that has not ended */
     int depth;
     int count;
 };
@@ -61,7 +61,7 @@ static int count_lines(const char *start, const char *end)
 }
 
 /* The parser stands at the end of a start tag. Finds the lines of its start and its attributes. */
-static void find_lines(const struct reading *reading, struct markup *element)
+static void find_lines(const struct reading *reading, struct xml_element *element)
 {
     const char *end = (const char *)reading->parser->input->cur;
     const char *next = end;
@@ -103,13 +103,13 @@ static ekman_status open_element(struct reading *reading, const xmlChar *prefix,
                                  const xmlChar *name, int count, const xmlChar **given)
 {
     struct arena *arena = reading->arena;
-    if (++reading->depth > CONFIG_MOST_DEPTH || ++reading->count > CONFIG_MOST_ELEMENTS) {
+    if (++reading->depth > CONFIG_MAX_DEPTH || ++reading->count > CONFIG_MAX_ELEMENTS) {
         return FAIL(arena_fault(arena), EKMAN_ERROR_LIMIT,
                     "%s:%d: elements are nested more than %d deep, or number more than %d",
-                    reading->path, current_line(reading), CONFIG_MOST_DEPTH, CONFIG_MOST_ELEMENTS);
+                    reading->path, current_line(reading), CONFIG_MAX_DEPTH, CONFIG_MAX_ELEMENTS);
     }
 
-    struct markup *element;
+    struct xml_element *element;
     TRY(ALLOCATE_ZEROED(arena, element, 1));
     TRY(copy_name(arena, prefix, name, &element->name));
     TRY(ALLOCATE(arena, element->attributes, count));
@@ -123,7 +123,7 @@ static ekman_status open_element(struct reading *reading, const xmlChar *prefix,
     element->attribute_count = count;
     find_lines(reading, element);
 
-    struct markup *parent = reading->open;
+    struct xml_element *parent = reading->open;
     if (parent == NULL) {
         reading->root = element;
     } else {
@@ -137,7 +137,7 @@ static ekman_status open_element(struct reading *reading, const xmlChar *prefix,
 
 static ekman_status add_text(struct reading *reading, const char *text, size_t length)
 {
-    struct markup *element = reading->open;
+    struct xml_element *element = reading->open;
     if (element == NULL) {
         return EKMAN_OK;
     }
@@ -230,7 +230,7 @@ static void on_error(void *subject, const xmlError *error)
 }
 
 /* Errors of encoding reach only the thread's handler, so that is borrowed for all of them. */
-static void run_parser(struct reading *reading, const struct mended_xml *mended)
+static void run_parser(struct reading *reading, const struct lenient_xml *mended)
 {
     reading->parser->_private = reading;
     *reading->parser->sax = (xmlSAXHandler){.initialized = XML_SAX2_MAGIC,
@@ -253,12 +253,12 @@ static void run_parser(struct reading *reading, const struct mended_xml *mended)
     xmlSetStructuredErrorFunc(handler_subject, handler);
 }
 
-ekman_status markup_parse(struct arena *arena, const char *path, const char *bytes, size_t size,
-                          struct markup **root)
+ekman_status xml_parse(struct arena *arena, const char *path, const char *bytes, size_t size,
+                       struct xml_element **root)
 {
     struct reading reading = {.arena = arena, .path = path};
-    struct mended_xml mended;
-    TRY(mend_xml(arena, bytes, size, &mended));
+    struct lenient_xml mended;
+    TRY(xml_lenient_rewrite(arena, bytes, size, &mended));
     if (mended.unending_line > 0) {
         return refuse(&reading, EKMAN_ERROR_INPUT, mended.unending_line, "this comment never ends");
     }

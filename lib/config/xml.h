@@ -5,27 +5,27 @@
 
 #include "base/arena.h"
 
-struct markup_attribute {
+struct xml_attribute {
     const char *name;
     const char *value;
     int line;
 };
 
-struct markup {
+struct xml_element {
     const char *name;
     int line;
-    struct markup_attribute *attributes;
+    struct xml_attribute *attributes;
     int attribute_count;
     LIST(char) text; /* from its first character that is not a blank; ends with a zero */
     int text_line;
-    struct markup *parent;
-    struct markup *first_child;
-    struct markup *last_child;
-    struct markup *next;
+    struct xml_element *parent;
+    struct xml_element *first_child;
+    struct xml_element *last_child;
+    struct xml_element *next;
 };
 
 /* `path` is for messages. */
-ekman_status markup_parse(struct arena *arena, const char *path, const char *bytes, size_t size,
-                          struct markup **root);
+ekman_status xml_parse(struct arena *arena, const char *path, const char *bytes, size_t size,
+                       struct xml_element **root);
 
 #endif

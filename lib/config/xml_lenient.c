@@ -8,7 +8,7 @@
 
 enum {
     /* Far more than any element has. The parser's time grows with the square of their number. */
-    MOST_ATTRIBUTES = 1000
+    MAX_ATTRIBUTES = 1000
 };
 
 struct mending {
@@ -16,10 +16,10 @@ struct mending {
     const char *next;
     const char *end;
     int line;
-    struct mended_xml *mended;
+    struct lenient_xml *mended;
 };
 
-static ekman_status put(struct arena *arena, struct mended_xml *mended, const char *text,
+static ekman_status put(struct arena *arena, struct lenient_xml *mended, const char *text,
                         size_t length)
 {
     TRY(LIST_RESERVE(arena, mended->text, mended->text.count + length + 1));
@@ -29,7 +29,7 @@ static ekman_status put(struct arena *arena, struct mended_xml *mended, const ch
     return EKMAN_OK;
 }
 
-static ekman_status put_utf8(struct arena *arena, struct mended_xml *mended, uint32_t code)
+static ekman_status put_utf8(struct arena *arena, struct lenient_xml *mended, uint32_t code)
 {
     static const uint32_t LEADS[] = {0x00, 0xC0, 0xE0, 0xF0};
     const int trailing = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
@@ -43,7 +43,7 @@ static ekman_status put_utf8(struct arena *arena, struct mended_xml *mended, uin
 
 /* Reads UTF-16 that begins with its byte order mark. */
 static ekman_status recode(struct arena *arena, const unsigned char *bytes, size_t size,
-                           struct mended_xml *recoded)
+                           struct lenient_xml *recoded)
 {
     const size_t high = bytes[0] == 0xFF;
     TRY(put(arena, recoded, "", 0));
@@ -136,7 +136,7 @@ static ekman_status mend_tag(struct mending *mending)
     for (int values = 0; mending->next < mending->end && !strchr("<>", *mending->next);) {
         const bool is_value = *mending->next == '"' || *mending->next == '\'';
         values += is_value;
-        if (values > MOST_ATTRIBUTES && mending->mended->crowded_line == 0) {
+        if (values > MAX_ATTRIBUTES && mending->mended->crowded_line == 0) {
             mending->mended->crowded_line = mending->line;
         }
         TRY(is_value ? mend_value(mending) : advance(mending, true));
@@ -180,10 +180,10 @@ static ekman_status move_declaration(struct arena *arena, char *text)
     return EKMAN_OK;
 }
 
-ekman_status mend_xml(struct arena *arena, const char *bytes, size_t size,
-                      struct mended_xml *mended)
+ekman_status xml_lenient_rewrite(struct arena *arena, const char *bytes, size_t size,
+                                 struct lenient_xml *mended)
 {
-    *mended = (struct mended_xml){0};
+    *mended = (struct lenient_xml){0};
     TRY(put(arena, mended, "", 0));
     if (size == 0) {
         return EKMAN_OK;
@@ -191,7 +191,7 @@ ekman_status mend_xml(struct arena *arena, const char *bytes, size_t size,
 
     struct mending mending = {arena, bytes, bytes + size, 1, mended};
     if (is_at(&mending, "\xFF\xFE") || is_at(&mending, "\xFE\xFF")) {
-        struct mended_xml recoded = {0};
+        struct lenient_xml recoded = {0};
         TRY(recode(arena, (const unsigned char *)bytes, size, &recoded));
         mending.next = recoded.text.items;
         mending.end = recoded.text.items + recoded.text.count;

@@ -4,7 +4,7 @@
 
 #include "base/arena.h"
 
-struct mended_xml {
+struct lenient_xml {
     LIST(char) text;   /* ends with a zero, which is not counted */
     bool is_utf8;      /* a byte order mark says so, whatever the declaration says */
     int crowded_line;  /* of the first tag with an absurd number of attributes, or 0 */
@@ -13,7 +13,7 @@ struct mended_xml {
 
 /* Drops comments with whatever they hold, moves the XML declaration to the front, and escapes a
  * bare '&', and a '<' in an attribute's value. Everything stays on its line. */
-ekman_status mend_xml(struct arena *arena, const char *bytes, size_t size,
-                      struct mended_xml *mended);
+ekman_status xml_lenient_rewrite(struct arena *arena, const char *bytes, size_t size,
+                                 struct lenient_xml *mended);
 
 #endif

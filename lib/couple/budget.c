@@ -9,7 +9,7 @@
 #include "couple/connection.h"
 
 /* Whether only the overlap counts, and that side's values do not have its share in them. */
-static bool counts_share(const struct coupling *coupling, enum side side)
+static bool counts_share(const struct coupling *coupling, enum coupling_side side)
 {
     return coupling->budget != BUDGET_NONE && !coupling->counts_all &&
            (side == SENDER || !coupling->by_cell);
@@ -20,7 +20,7 @@ bool budget_needs_coverage(const struct coupling *coupling)
     return counts_share(coupling, RECEIVER) && coupling->method->by_area;
 }
 
-bool budget_needs_shares(const struct coupling *coupling, enum side side)
+bool budget_needs_covered_fractions(const struct coupling *coupling, enum coupling_side side)
 {
     return counts_share(coupling, side) && (side == SENDER || !budget_needs_coverage(coupling));
 }
@@ -58,48 +58,48 @@ ALSO_FOR_AVX2 static void weigh_tile(const struct ledger *ledger, size_t first, 
 }
 
 /* Adds to the first of the `sums` of a sender, or to the others of a receiver. */
-static void sum_level(const struct ledger *ledger, enum side side, struct sum *sums)
+static void sum_level(const struct ledger *ledger, enum coupling_side side, struct exact_sum *sums)
 {
-    double areas[VIEW_TILE];
-    double terms[VIEW_TILE];
-    double magnitudes[VIEW_TILE];
-    for (size_t first = 0; first < ledger->cells; first += VIEW_TILE) {
-        const int count = (int)MIN(VIEW_TILE, ledger->cells - first);
+    double areas[ARRAY_VIEW_TILE];
+    double terms[ARRAY_VIEW_TILE];
+    double magnitudes[ARRAY_VIEW_TILE];
+    for (size_t first = 0; first < ledger->cells; first += ARRAY_VIEW_TILE) {
+        const int count = (int)MIN(ARRAY_VIEW_TILE, ledger->cells - first);
         weigh_tile(ledger, first, (size_t)count, areas, terms);
         if (side == RECEIVER) {
             for (int i = 0; i < count; i++) {
                 magnitudes[i] = fabs(terms[i]);
             }
-            sum_add_batch(&sums[BUDGET_MAGNITUDE], magnitudes, count);
-            sum_add_batch(&sums[BUDGET_AREA], areas, count);
+            exact_sum_add_batch(&sums[BUDGET_MAGNITUDE], magnitudes, count);
+            exact_sum_add_batch(&sums[BUDGET_AREA], areas, count);
         }
-        sum_add_batch(&sums[side == SENDER ? BUDGET_SENT : BUDGET_RECEIVED], terms, count);
+        exact_sum_add_batch(&sums[side == SENDER ? BUDGET_SENT : BUDGET_RECEIVED], terms, count);
     }
 }
 
-void budget_sum_sent(const struct port *port, const double *values, struct sum *sums)
+void budget_sum_sent(const struct endpoint *endpoint, const double *values, struct exact_sum *sums)
 {
-    const struct shore *shore = &port->shores[0];
-    const size_t cells = (size_t)shore->space->cells;
+    const struct endpoint_grid *endpoint_grid = &endpoint->grids[0];
+    const size_t cells = (size_t)endpoint_grid->field_grid->cells;
 #pragma omp parallel for num_threads(                                                              \
-    runtime_threads_for(port->graph->runtime, (int64_t)cells * port->levels))
-    for (int level = 0; level < port->levels; level++) {
+    runtime_threads_for(endpoint->graph->runtime, (int64_t)cells * endpoint->levels))
+    for (int level = 0; level < endpoint->levels; level++) {
         const struct ledger ledger = {.cells = cells,
-                                      .areas = shore->areas,
+                                      .areas = endpoint_grid->areas,
                                       .values = (double *)values + (size_t)level * cells};
-        sums[level] = (struct sum){0};
+        sums[level] = (struct exact_sum){0};
         sum_level(&ledger, SENDER, &sums[level]);
-        sum_carry(&sums[level]);
+        exact_sum_carry(&sums[level]);
     }
 }
 
 /* Zeros stay, and signs do unless the gap is as large as all the values. Only where all are zero
  * does each get the same. Returns whether there was anywhere to put the gap. */
-static bool correct(const struct ledger *ledger, const struct sum *sums)
+static bool correct(const struct ledger *ledger, const struct exact_sum *sums)
 {
-    const double gap = sum_value(sums[BUDGET_SENT]) - sum_value(sums[BUDGET_RECEIVED]);
-    const double magnitude = sum_value(sums[BUDGET_MAGNITUDE]);
-    const double area = sum_value(sums[BUDGET_AREA]);
+    const double gap = exact_sum_value(sums[BUDGET_SENT]) - exact_sum_value(sums[BUDGET_RECEIVED]);
+    const double magnitude = exact_sum_value(sums[BUDGET_MAGNITUDE]);
+    const double area = exact_sum_value(sums[BUDGET_AREA]);
     if (gap == 0 || !isfinite(gap) || !(area > 0)) {
         return gap == 0;
     }
@@ -110,68 +110,71 @@ static bool correct(const struct ledger *ledger, const struct sum *sums)
     return true;
 }
 
-static struct ledger ledger_of(const struct port *port, int level, const double *fractions,
+static struct ledger ledger_of(const struct endpoint *endpoint, int level, const double *fractions,
                                double *values)
 {
-    const struct coupling *coupling = port->coupling;
-    const struct shore *shore = &port->shores[0];
-    const size_t cells = (size_t)shore->space->cells;
+    const struct coupling *coupling = endpoint->coupling;
+    const struct endpoint_grid *endpoint_grid = &endpoint->grids[0];
+    const size_t cells = (size_t)endpoint_grid->field_grid->cells;
     const size_t before = (size_t)level * cells;
     return (struct ledger){
         .cells = cells,
-        .areas = shore->areas,
-        .coverage = budget_needs_coverage(coupling) ? port->connection->coverage + before : NULL,
+        .areas = endpoint_grid->areas,
+        .coverage =
+            budget_needs_coverage(coupling) ? endpoint->connection->coverage + before : NULL,
         .fractions = fractions != NULL && !coupling->by_cell ? fractions + before : NULL,
         .values = values + before};
 }
 
-static void tell(const struct port *port, int64_t result, const struct sum *sums, bool is_closed)
+static void log_line(const struct endpoint *endpoint, int64_t result, const struct exact_sum *sums,
+                     bool is_closed)
 {
-    struct sum totals[BUDGET_SUMS] = {0};
-    for (int i = 0; i < BUDGET_SUMS * port->levels; i++) {
-        sum_merge(&totals[i % BUDGET_SUMS], sums[i]);
+    struct exact_sum totals[BUDGET_SUMS] = {0};
+    for (int i = 0; i < BUDGET_SUMS * endpoint->levels; i++) {
+        exact_sum_merge(&totals[i % BUDGET_SUMS], sums[i]);
     }
-    const struct coupling *coupling = port->coupling;
-    const double sent = sum_value(totals[BUDGET_SENT]);
-    const double received = sum_value(totals[BUDGET_RECEIVED]);
-    const double scale = MAX(fabs(sent), sum_value(totals[BUDGET_MAGNITUDE]));
+    const struct coupling *coupling = endpoint->coupling;
+    const double sent = exact_sum_value(totals[BUDGET_SENT]);
+    const double received = exact_sum_value(totals[BUDGET_RECEIVED]);
+    const double scale = MAX(fabs(sent), exact_sum_value(totals[BUDGET_MAGNITUDE]));
     const bool corrects = coupling->budget == BUDGET_CORRECT;
-    site_tell(port->connection->coupler->site,
-              corrects && !is_closed ? EKMAN_EVENT_WARNING : EKMAN_EVENT_SUMMARY,
-              "budget of '%s' to '%s' for %s: sent %.16e, received %.16e, relative gap %.1e%s",
-              coupling->ends[SENDER].name, coupling->ends[RECEIVER].name,
-              timetable_result_text(&port->times, result).text, sent, received,
-              sent == received ? 0 : (received - sent) / scale,
-              !corrects   ? ""
-              : is_closed ? ", corrected"
-                          : ", which cannot be corrected");
+    cluster_log(endpoint->connection->coupler->cluster,
+                corrects && !is_closed ? EKMAN_EVENT_WARNING : EKMAN_EVENT_SUMMARY,
+                "budget of '%s' to '%s' for %s: sent %.16e, received %.16e, relative gap %.1e%s",
+                coupling->ends[SENDER].name, coupling->ends[RECEIVER].name,
+                coupling_schedule_result_text(&endpoint->times, result).text, sent, received,
+                sent == received ? 0 : (received - sent) / scale,
+                !corrects   ? ""
+                : is_closed ? ", corrected"
+                            : ", which cannot be corrected");
 }
 
-ekman_status budget_close(const struct port *port, int64_t result, const double *slots,
+ekman_status budget_close(const struct endpoint *endpoint, int64_t result, const double *slots,
                           const double *fractions, double *values)
 {
-    const struct connection *connection = port->connection;
-    const size_t levels = (size_t)port->levels;
-    struct sum *sums = connection->sums;
+    const struct connection *connection = endpoint->connection;
+    const size_t levels = (size_t)endpoint->levels;
+    struct exact_sum *sums = connection->sums;
     memset(sums, 0, BUDGET_SUMS * levels * sizeof *sums);
-    for (size_t slot = 0; slot < (size_t)connection->tally.receives.slot_count; slot++) {
-        struct sum sent;
+    for (size_t slot = 0; slot < (size_t)connection->budget_pattern.receives.slot_count; slot++) {
+        struct exact_sum sent;
         memcpy(&sent, slots + slot * BUDGET_SUM_WIDTH, sizeof sent);
-        sum_merge(&sums[slot % levels * BUDGET_SUMS + BUDGET_SENT], sent);
+        exact_sum_merge(&sums[slot % levels * BUDGET_SUMS + BUDGET_SENT], sent);
     }
-    for (int level = 0; level < port->levels; level++) {
-        const struct ledger ledger = ledger_of(port, level, fractions, values);
+    for (int level = 0; level < endpoint->levels; level++) {
+        const struct ledger ledger = ledger_of(endpoint, level, fractions, values);
         sum_level(&ledger, RECEIVER, &sums[(size_t)level * BUDGET_SUMS]);
     }
-    TRY(collective_sum(port->graph->runtime, sums, BUDGET_SUMS * port->levels));
+    TRY(collective_sum(endpoint->graph->runtime, sums, BUDGET_SUMS * endpoint->levels));
 
     bool is_closed = true;
-    for (int level = 0; port->coupling->budget == BUDGET_CORRECT && level < port->levels; level++) {
-        const struct ledger ledger = ledger_of(port, level, fractions, values);
+    for (int level = 0; endpoint->coupling->budget == BUDGET_CORRECT && level < endpoint->levels;
+         level++) {
+        const struct ledger ledger = ledger_of(endpoint, level, fractions, values);
         is_closed &= correct(&ledger, &sums[(size_t)level * BUDGET_SUMS]);
     }
-    if (port->graph->runtime->rank == 0) {
-        tell(port, result, sums, is_closed);
+    if (endpoint->graph->runtime->rank == 0) {
+        log_line(endpoint, result, sums, is_closed);
     }
     return EKMAN_OK;
 }

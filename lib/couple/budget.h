@@ -18,20 +18,21 @@ enum {
 };
 
 enum {
-    BUDGET_SUM_WIDTH = sizeof(struct sum) / sizeof(double) /* a sum crosses as so many values */
+    BUDGET_SUM_WIDTH =
+        sizeof(struct exact_sum) / sizeof(double) /* a sum crosses as so many values */
 };
 
 /* Whether a side's cells count with the share that the other side's mask covers; and whether the
  * receiver's count with the coverage of their rows, which follows missing values too. */
-bool budget_needs_shares(const struct coupling *coupling, enum side side);
+bool budget_needs_covered_fractions(const struct coupling *coupling, enum coupling_side side);
 bool budget_needs_coverage(const struct coupling *coupling);
 
 /* Local. This rank's part of the integral of each level. */
-void budget_sum_sent(const struct port *port, const double *values, struct sum *sums);
+void budget_sum_sent(const struct endpoint *endpoint, const double *values, struct exact_sum *sums);
 
 /* Collective over the receiver. Tells the integrals, and corrects the values if that is asked for.
  * `slots` begin with the senders' sums, and `fractions` may be null. */
-ekman_status budget_close(const struct port *port, int64_t result, const double *slots,
+ekman_status budget_close(const struct endpoint *endpoint, int64_t result, const double *slots,
                           const double *fractions, double *values);
 
 #endif

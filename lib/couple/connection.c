@@ -1,10 +1,11 @@
 /* What both ends of a coupling know of each other. */
 #include "couple/connection.h"
 
-ekman_status coupler_pass(const struct coupler *coupler, ekman_status status, struct fault *fault)
+ekman_status connection_move_fault(const struct coupler *coupler, ekman_status status,
+                                   struct fault *fault)
 {
     struct fault *own = &coupler->runtime->fault;
-    (void)channel_pass(coupler->site->channel, status, fault);
+    (void)channel_move_fault(coupler->cluster->channel, status, fault);
     if (status != EKMAN_OK && own != fault && own->status != EKMAN_OK) {
         fault_record(fault, own->status, "%s", own->message);
         own->status = EKMAN_OK;
@@ -18,10 +19,10 @@ static bool sets_pace(const struct connection *other, const struct connection *c
     const struct clock *clock = connection->times.periods.clock;
     const struct clock *other_clock = other->times.periods.clock;
     return other_clock->calendar == clock->calendar && other_clock->epoch == clock->epoch &&
-           timetable_is_sequential(&other->times);
+           coupling_schedule_is_sequential(&other->times);
 }
 
-moment roll_latest_date(const struct connection *connection, moment date)
+moment connection_latest_date(const struct connection *connection, moment date)
 {
     const struct coupler *coupler = connection->coupler;
     moment latest = date;
@@ -34,10 +35,10 @@ moment roll_latest_date(const struct connection *connection, moment date)
     return latest;
 }
 
-moment roll_earliest_date(const struct connection *connection, moment date)
+moment connection_earliest_date(const struct connection *connection, moment date)
 {
     const struct coupler *coupler = connection->coupler;
-    const struct clock *clock = &connection->parties[RECEIVER].clock;
+    const struct clock *clock = &connection->infos[RECEIVER].clock;
     moment earliest = date;
     for (size_t i = 0; i < coupler->couplings->count && date > clock->epoch; i++) {
         const struct cadence *periods = &coupler->connections[i].times.periods;

@@ -5,6 +5,6 @@
 #include "couple/connection.h"
 
 /* Collective. Makes the connections' plans and couriers. */
-ekman_status wiring_make(struct coupler *coupler, struct connection *connections);
+ekman_status connection_build(struct coupler *coupler, struct connection *connections);
 
 #endif

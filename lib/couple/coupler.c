@@ -4,19 +4,19 @@
 #include <stdio.h>
 
 #include "comm/collective.h"
-#include "couple/handshake.h"
-#include "couple/deadlock.h"
 #include "couple/connection_build.h"
+#include "couple/deadlock.h"
+#include "couple/handshake.h"
 
-static const char *model_of(const struct site *site, int rank)
+static const char *model_of(const struct cluster *cluster, int rank)
 {
-    return site->groups.items[site->group_of[rank]].model;
+    return cluster->groups.items[cluster->group_of[rank]].model;
 }
 
 /* `*any` tells whether a model has couplings. */
-static ekman_status compare_definitions(struct site *site, uint64_t digest, bool *any)
+static ekman_status compare_definitions(struct cluster *cluster, uint64_t digest, bool *any)
 {
-    ekman_runtime *runtime = site->runtime;
+    ekman_runtime *runtime = cluster->runtime;
     struct gathered all;
     TRY(collective_gather(runtime, runtime->scratch, &digest, 1, sizeof digest, &all));
     const uint64_t *digests = all.items;
@@ -27,41 +27,44 @@ static ekman_status compare_definitions(struct site *site, uint64_t digest, bool
             return FAIL(&runtime->fault, EKMAN_ERROR_INPUT,
                         "the models '%s' and '%s' have different couplings; give both the same "
                         "<coupling_definition>",
-                        model_of(site, first), model_of(site, rank));
+                        model_of(cluster, first), model_of(cluster, rank));
         }
     }
     *any = first >= 0;
     return EKMAN_OK;
 }
 
-ekman_status coupler_create(struct site *site, ekman_runtime *model, const coupling_list *couplings,
-                            struct coupler **coupler)
+ekman_status coupler_create(struct cluster *cluster, ekman_runtime *model,
+                            const coupling_list *couplings, struct coupler **coupler)
 {
     bool any;
     MPI_Comm comm;
     *coupler = NULL;
-    TRY(compare_definitions(site, coupling_digest(couplings), &any));
+    TRY(compare_definitions(cluster, coupling_digest(couplings), &any));
     if (!any) {
         return EKMAN_OK;
     }
-    TRY(runtime_check_mpi(
-        site->runtime,
-        MPI_Comm_split(site->runtime->comm, couplings->count > 0 ? 0 : MPI_UNDEFINED, 0, &comm)));
+    TRY(runtime_check_mpi(cluster->runtime,
+                          MPI_Comm_split(cluster->runtime->comm,
+                                         couplings->count > 0 ? 0 : MPI_UNDEFINED, 0, &comm)));
     if (comm == MPI_COMM_NULL) {
         return EKMAN_OK;
     }
 
     ekman_runtime *runtime;
-    const ekman_status status = site_runtime(site, comm, &runtime);
+    const ekman_status status = cluster_runtime(cluster, comm, &runtime);
     MPI_Comm_free(&comm);
     TRY(status);
     if (runtime != model) {
         (void)snprintf(runtime->group, sizeof runtime->group, "the coupled models");
         runtime_set_task(runtime, "ekman_world_connect");
     }
-    TRY(ALLOCATE(site->memory, *coupler, 1));
-    **coupler = (struct coupler){
-        .site = site, .runtime = runtime, .model = model, .couplings = couplings, .awaited = -1};
+    TRY(ALLOCATE(cluster->memory, *coupler, 1));
+    **coupler = (struct coupler){.cluster = cluster,
+                                 .runtime = runtime,
+                                 .model = model,
+                                 .couplings = couplings,
+                                 .awaited = -1};
     return EKMAN_OK;
 }
 
@@ -70,9 +73,9 @@ static ekman_status advance(struct task *task, bool *moved)
 {
     struct coupler *coupler = (struct coupler *)task;
     for (size_t i = 0; i < coupler->couplings->count; i++) {
-        TRY(courier_collect(&coupler->connections[i].courier, INT64_MAX, moved));
+        TRY(transport_collect(&coupler->connections[i].transport, INT64_MAX, moved));
     }
-    return watch_listen(coupler, moved);
+    return deadlock_listen(coupler, moved);
 }
 
 static int awaits_nobody(const struct task *task, char *what, size_t size)
@@ -82,7 +85,7 @@ static int awaits_nobody(const struct task *task, char *what, size_t size)
     return -1;
 }
 
-static ekman_status make_connections(struct coupler *coupler, struct ports *const *contexts,
+static ekman_status make_connections(struct coupler *coupler, struct endpoints *const *contexts,
                                      size_t count, struct connection **connections)
 {
     ekman_runtime *runtime = coupler->runtime;
@@ -94,55 +97,58 @@ static ekman_status make_connections(struct coupler *coupler, struct ports *cons
     TRY(arena_create(runtime->handles, &coupler->task.memory));
     TRY(ALLOCATE_ZEROED(coupler->task.memory, *connections, coupler->couplings->count));
     coupler->connections = *connections;
-    TRY(roll_call(coupler, contexts, count, *connections));
-    TRY(wiring_make(coupler, *connections));
-    return channel_create_letter(coupler->site->channel, coupler->task.memory, &coupler->letter);
+    TRY(handshake(coupler, contexts, count, *connections));
+    TRY(connection_build(coupler, *connections));
+    return channel_create_receiver(coupler->cluster->channel, coupler->task.memory,
+                                   &coupler->receiver);
 }
 
 /* The runtime knows only the number of a rank that has left. */
 static ekman_status name_deserter(const struct coupler *coupler, ekman_status status)
 {
     ekman_runtime *runtime = coupler->runtime;
-    const int deserter = runtime->ballot[BALLOT_LEAVES];
+    const int deserter = runtime->error_flags[ERROR_FLAG_LEAVES];
     const struct coupling *coupling = &coupler->couplings->items[0];
     rank_list ranks = {0};
     if (runtime_is_dead(runtime) && runtime->voting == MPI_REQUEST_NULL &&
         deserter < runtime->size &&
-        site_ranks_of(coupler->site, runtime, runtime->scratch, &ranks) == EKMAN_OK) {
+        cluster_ranks_of(coupler->cluster, runtime, runtime->scratch, &ranks) == EKMAN_OK) {
         runtime->fault.status = EKMAN_OK;
         fault_record(&runtime->fault, status,
                      "model '%s' ended without calling ekman_world_connect, where model '%s' "
                      "waited for it",
-                     model_of(coupler->site, ranks.items[deserter]), coupler->site->model);
+                     model_of(coupler->cluster, ranks.items[deserter]), coupler->cluster->model);
     }
-    return runtime_is_dead(runtime) ? coupling_blame(&runtime->fault, coupling, status) : status;
+    return runtime_is_dead(runtime) ? coupling_add_context(&runtime->fault, coupling, status)
+                                    : status;
 }
 
 static ekman_status begin(struct coupler *coupler)
 {
     for (size_t i = 0; i < coupler->couplings->count; i++) {
         struct connection *connection = &coupler->connections[i];
-        for (enum side side = SENDER; side < SIDES; side++) {
-            if (connection->ports[side] != NULL) {
-                connection->ports[side]->connection = connection;
+        for (enum coupling_side side = SENDER; side < SIDES; side++) {
+            if (connection->endpoints[side] != NULL) {
+                connection->endpoints[side]->connection = connection;
             }
         }
     }
 
     /* Whatever fails from here on, the ports tell their peers when they close. */
-    TRY(site_add_task(coupler->site, &coupler->task));
+    TRY(cluster_add_task(coupler->cluster, &coupler->task));
     for (size_t i = 0; i < coupler->couplings->count; i++) {
-        struct port *port = coupler->connections[i].ports[SENDER];
-        const ekman_status status = port != NULL ? sender_begin(port) : EKMAN_OK;
+        struct endpoint *endpoint = coupler->connections[i].endpoints[SENDER];
+        const ekman_status status = endpoint != NULL ? sender_begin(endpoint) : EKMAN_OK;
         if (status != EKMAN_OK) {
             return FAIL(&coupler->runtime->fault, status, "%s",
-                        port->graph->runtime->fault.message);
+                        endpoint->graph->runtime->fault.message);
         }
     }
     return EKMAN_OK;
 }
 
-ekman_status coupler_connect(struct coupler *coupler, struct ports *const *contexts, size_t count)
+ekman_status coupler_connect(struct coupler *coupler, struct endpoints *const *contexts,
+                             size_t count)
 {
     ekman_runtime *runtime = coupler->runtime;
     struct connection *earlier = coupler->connections;
@@ -159,9 +165,10 @@ ekman_status coupler_connect(struct coupler *coupler, struct ports *const *conte
 }
 
 /* A peer that has not ended, or whose last results are still on their way; or null. */
-static const struct peer *find_straggler(const struct connection *connection, enum side side)
+static const struct peer *find_straggler(const struct connection *connection,
+                                         enum coupling_side side)
 {
-    const peer_list *peers = &connection->courier.peers[side];
+    const peer_list *peers = &connection->transport.peers[side];
     for (size_t i = 0; i < peers->count; i++) {
         const struct peer *peer = &peers->items[i];
         if (!peer->has_ended || (side == SENDER && peer->next < peer->end)) {
@@ -171,21 +178,21 @@ static const struct peer *find_straggler(const struct connection *connection, en
     return NULL;
 }
 
-static ekman_status await_end(struct connection *connection, enum side side)
+static ekman_status await_end(struct connection *connection, enum coupling_side side)
 {
     struct coupler *coupler = connection->coupler;
     const struct coupling_end *ends = connection->coupling->ends;
     char what[FAULT_MESSAGE_SIZE / 2];
     (void)snprintf(what, sizeof what, "to finish context '%s', in the coupling of '%s' to '%s'",
                    ends[side].context, ends[SENDER].name, ends[RECEIVER].name);
-    for (struct vigil vigil = {.what = what};;) {
+    for (struct wait_state wait = {.what = what};;) {
         TRY(advance(&coupler->task, &(bool){false}));
         const struct peer *peer = find_straggler(connection, side);
         if (peer == NULL) {
             return EKMAN_OK;
         }
-        vigil.peer = peer->rank;
-        TRY(channel_wait(coupler->site->channel, &vigil));
+        wait.peer = peer->rank;
+        TRY(channel_wait(coupler->cluster->channel, &wait));
     }
 }
 
@@ -194,12 +201,12 @@ static ekman_status compare_endings(const struct connection *connection, struct 
     const struct ending *sender = &connection->endings[SENDER];
     const struct ending *receiver = &connection->endings[RECEIVER];
     const struct coupling *coupling = connection->coupling;
-    const enum calendar calendar = connection->parties[SENDER].clock.calendar;
+    const enum calendar calendar = connection->infos[SENDER].clock.calendar;
     const moment earlier = MIN(sender->date, receiver->date);
     const bool will_go_on = sender->has_saved && receiver->has_saved;
     if (sender->is_known && receiver->is_known &&
         MAX(sender->date, receiver->date) >
-            (will_go_on ? roll_latest_date(connection, earlier) : earlier)) {
+            (will_go_on ? connection_latest_date(connection, earlier) : earlier)) {
         return COUPLING_FAIL(
             fault, coupling,
             "the models end at different dates: context '%s' at %s, and '%s' at %s",
@@ -212,13 +219,13 @@ static ekman_status compare_endings(const struct connection *connection, struct 
 static ekman_status finish(struct coupler *coupler, struct fault *fault)
 {
     const size_t count = coupler->connections != NULL ? coupler->couplings->count : 0;
-    const struct fault *breakage = &coupler->site->channel->breakage;
-    if (breakage->status == EKMAN_ERROR_MEMORY) {
-        return FAIL(fault, breakage->status, "%s", breakage->message);
+    const struct fault *fatal = &coupler->cluster->channel->fatal;
+    if (fatal->status == EKMAN_ERROR_MEMORY) {
+        return FAIL(fault, fatal->status, "%s", fatal->message);
     }
     for (size_t i = 0; i < count; i++) {
-        for (enum side side = SENDER; side < SIDES; side++) {
-            TRY(coupler_pass(coupler, await_end(&coupler->connections[i], side), fault));
+        for (enum coupling_side side = SENDER; side < SIDES; side++) {
+            TRY(connection_move_fault(coupler, await_end(&coupler->connections[i], side), fault));
         }
     }
     for (size_t i = 0; i < count; i++) {

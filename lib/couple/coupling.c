@@ -6,17 +6,17 @@
 
 #include "grid/cells/fingerprint.h"
 
-struct heading_text {
+struct header_text {
     char text[FAULT_MESSAGE_SIZE / 2];
 };
 
-static struct heading_text heading_of(const struct coupling *coupling)
+static struct header_text header_of(const struct coupling *coupling)
 {
-    struct heading_text heading;
-    (void)snprintf(heading.text, sizeof heading.text, "%s:%d: the coupling of '%s' to '%s'",
+    struct header_text header;
+    (void)snprintf(header.text, sizeof header.text, "%s:%d: the coupling of '%s' to '%s'",
                    coupling->node->place.file, coupling->node->place.line,
                    coupling->ends[SENDER].name, coupling->ends[RECEIVER].name);
-    return heading;
+    return header;
 }
 
 void coupling_record(struct fault *fault, const struct coupling *coupling, const char *format, ...)
@@ -26,13 +26,13 @@ void coupling_record(struct fault *fault, const struct coupling *coupling, const
     va_start(arguments, format);
     (void)vsnprintf(reason, sizeof reason, format, arguments);
     va_end(arguments);
-    fault_record(fault, EKMAN_ERROR_INPUT, "%s: %s", heading_of(coupling).text, reason);
+    fault_record(fault, EKMAN_ERROR_INPUT, "%s: %s", header_of(coupling).text, reason);
 }
 
-ekman_status coupling_blame(struct fault *fault, const struct coupling *coupling,
-                            ekman_status status)
+ekman_status coupling_add_context(struct fault *fault, const struct coupling *coupling,
+                                  ekman_status status)
 {
-    return fault_about(fault, status, heading_of(coupling).text);
+    return fault_add_context(fault, status, header_of(coupling).text);
 }
 
 /* Cuts a copy of "context:rest" in two. `*rest` is null unless it has both parts. */
@@ -63,8 +63,8 @@ static const char *without_context(const struct coupling_end *end, const char *t
                                                                            : text;
 }
 
-static ekman_status read_end(struct arena *arena, const struct config_node *node, enum side side,
-                             struct coupling_end *end, int *components)
+static ekman_status read_end(struct arena *arena, const struct config_node *node,
+                             enum coupling_side side, struct coupling_end *end, int *components)
 {
     const char *attribute = side == SENDER ? "from" : "to";
     const char *listed = NULL;
@@ -72,7 +72,7 @@ static ekman_status read_end(struct arena *arena, const struct config_node *node
     end->name = config_text(node, attribute);
     TRY(end->name != NULL ? cut(arena, end->name, &end->context, &listed) : EKMAN_OK);
     TRY(text_split(arena, listed, ",", &fields));
-    if (fields.count < 1 || fields.count > COUPLING_MOST_COMPONENTS) {
+    if (fields.count < 1 || fields.count > COUPLING_MAX_COMPONENTS) {
         return CONFIG_FAIL(node, config_place_of(node, attribute),
                            "a coupling needs %s=\"context:field\", or \"context:u,v\" for a vector",
                            attribute);
@@ -240,7 +240,7 @@ ekman_status coupling_read_all(struct arena *arena, const struct config *config,
     for (size_t i = 0; i < nodes->count; i++) {
         if (config_flag(nodes->items[i], "enabled", true)) {
             struct coupling coupling = {.node = nodes->items[i], .number = (int)couplings->count};
-            TRY(config_use(coupling.node));
+            TRY(config_validate(coupling.node));
             TRY(read_one(arena, &coupling));
             TRY(LIST_ADD(arena, *couplings, coupling));
         }
@@ -257,7 +257,7 @@ uint64_t coupling_digest(const coupling_list *couplings)
              row++) {
             const char *text = config_text(node, row->name);
             const bool matters = text != NULL && !text_is_one_of(row->name, "comment enabled");
-            digest = fingerprint_text(fingerprint_integer(digest, 0), matters ? text : "") | 1;
+            digest = hash_text(hash_integer(digest, 0), matters ? text : "") | 1;
         }
     }
     return digest;

@@ -6,14 +6,14 @@
 #include "flow/time/schedule.h"
 #include "weights/method.h"
 
-enum side {
+enum coupling_side {
     SENDER,
     RECEIVER,
     SIDES
 };
 
 enum {
-    COUPLING_MOST_COMPONENTS = 2
+    COUPLING_MAX_COMPONENTS = 2
 };
 
 enum budget {
@@ -25,7 +25,7 @@ enum budget {
 struct coupling_end {
     const char *name; /* for messages: "ocean:sst" */
     const char *context;
-    const char *fields[COUPLING_MOST_COMPONENTS];
+    const char *fields[COUPLING_MAX_COMPONENTS];
     const char *coverage; /* a field of this context, or null */
     ekman_directions directions;
 };
@@ -67,7 +67,7 @@ void coupling_record(struct fault *fault, const struct coupling *coupling, const
     (coupling_record(fault, coupling, __VA_ARGS__), EKMAN_ERROR_INPUT)
 
 /* Puts the same before the message that is recorded, if `status` is a failure. Returns `status`. */
-ekman_status coupling_blame(struct fault *fault, const struct coupling *coupling,
-                            ekman_status status);
+ekman_status coupling_add_context(struct fault *fault, const struct coupling *coupling,
+                                  ekman_status status);
 
 #endif

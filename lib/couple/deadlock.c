@@ -30,35 +30,36 @@ static const double PROBE_DELAY = 0.02;
 static ekman_status notify(const struct coupler *coupler, int rank, enum notice notice,
                            const struct circle *circle)
 {
-    return channel_notify(coupler->site->channel, (struct address){rank, coupler->stream},
-                          (struct heading){.type = (int32_t)notice}, circle->hops,
+    return channel_notify(coupler->cluster->channel, (struct peer_tag){rank, coupler->tag},
+                          (struct header){.type = (int32_t)notice}, circle->hops,
                           circle->count * sizeof *circle->hops);
 }
 
-ekman_status watch_tell_end(struct connection *connection, enum side side, struct ending ending)
+ekman_status deadlock_notify_end(struct connection *connection, enum coupling_side side,
+                                 struct ending ending)
 {
     const struct coupler *coupler = connection->coupler;
-    const peer_list *peers = &connection->courier.peers[side == SENDER ? RECEIVER : SENDER];
-    const struct heading heading = {.type = NOTICE_END,
-                                    .numbers = {[END_COUPLING] = connection->coupling->number,
-                                                [END_SIDE] = side,
-                                                [END_RESULT] = connection->next}};
+    const peer_list *peers = &connection->transport.peers[side == SENDER ? RECEIVER : SENDER];
+    const struct header header = {.type = NOTICE_END,
+                                  .numbers = {[END_COUPLING] = connection->coupling->number,
+                                              [END_SIDE] = side,
+                                              [END_RESULT] = connection->next}};
     connection->endings[side] = ending;
     for (size_t i = 0; i < peers->count; i++) {
-        const struct address to = {peers->items[i].rank, coupler->stream};
-        TRY(channel_notify(coupler->site->channel, to, heading, &ending, sizeof ending));
+        const struct peer_tag to = {peers->items[i].rank, coupler->tag};
+        TRY(channel_notify(coupler->cluster->channel, to, header, &ending, sizeof ending));
     }
     return EKMAN_OK;
 }
 
-static void hear_end(const struct coupler *coupler, const struct letter *letter)
+static void hear_end(const struct coupler *coupler, const struct receiver *receiver)
 {
-    const int64_t *numbers = letter->heading.numbers;
+    const int64_t *numbers = receiver->header.numbers;
     struct connection *connection = &coupler->connections[numbers[END_COUPLING]];
-    const peer_list *peers = &connection->courier.peers[numbers[END_SIDE]];
-    memcpy(&connection->endings[numbers[END_SIDE]], letter->bytes, sizeof(struct ending));
+    const peer_list *peers = &connection->transport.peers[numbers[END_SIDE]];
+    memcpy(&connection->endings[numbers[END_SIDE]], receiver->bytes, sizeof(struct ending));
     for (size_t i = 0; i < peers->count; i++) {
-        if (peers->items[i].rank == letter->peer) {
+        if (peers->items[i].rank == receiver->peer) {
             peers->items[i].has_ended = true;
             peers->items[i].end = numbers[END_RESULT];
         }
@@ -80,7 +81,7 @@ static bool circle_has(const struct circle *circle, const struct hop *hop)
 }
 
 /* Each rank passes the news on once, so that all of those that wait give the same reason. */
-static ekman_status spread_deadlock(struct coupler *coupler, const struct circle *circle)
+static ekman_status distributed_deadlock(struct coupler *coupler, const struct circle *circle)
 {
     if (circle_has(&coupler->deadlock, &circle->hops[0])) {
         return EKMAN_OK;
@@ -88,9 +89,10 @@ static ekman_status spread_deadlock(struct coupler *coupler, const struct circle
     coupler->deadlock = *circle;
     for (size_t i = 0; i < coupler->couplings->count; i++) {
         const struct connection *connection = &coupler->connections[i];
-        for (enum side side = SENDER; side < SIDES; side++) {
-            const peer_list *peers = &connection->courier.peers[side == SENDER ? RECEIVER : SENDER];
-            for (size_t k = 0; connection->ports[side] != NULL && k < peers->count; k++) {
+        for (enum coupling_side side = SENDER; side < SIDES; side++) {
+            const peer_list *peers =
+                &connection->transport.peers[side == SENDER ? RECEIVER : SENDER];
+            for (size_t k = 0; connection->endpoints[side] != NULL && k < peers->count; k++) {
                 TRY(notify(coupler, peers->items[k].rank, NOTICE_DEADLOCK, circle));
             }
         }
@@ -109,34 +111,34 @@ static ekman_status hear_probe(struct coupler *coupler, struct circle *path)
             is_same_wait(&path->hops[i], &coupler->waiting)) {
             path->count -= i;
             memmove(path->hops, path->hops + i, path->count * sizeof *path->hops);
-            return spread_deadlock(coupler, path);
+            return distributed_deadlock(coupler, path);
         }
     }
-    if (path->count == COUPLER_MOST_HOPS) {
+    if (path->count == COUPLER_MAX_HOPS) {
         return EKMAN_OK;
     }
     path->hops[path->count++] = coupler->waiting;
     return notify(coupler, coupler->awaited, NOTICE_PROBE, path);
 }
 
-ekman_status watch_listen(struct coupler *coupler, bool *moved)
+ekman_status deadlock_listen(struct coupler *coupler, bool *moved)
 {
-    struct letter *letter = coupler->letter;
+    struct receiver *receiver = coupler->receiver;
     for (;;) {
         bool arrived;
-        TRY(channel_receive(letter, (struct address){CHANNEL_ANY, coupler->stream}, &arrived));
+        TRY(channel_receive(receiver, (struct peer_tag){CHANNEL_ANY, coupler->tag}, &arrived));
         if (!arrived) {
             return EKMAN_OK;
         }
         *moved = true;
-        if (letter->heading.type == NOTICE_END) {
-            hear_end(coupler, letter);
+        if (receiver->header.type == NOTICE_END) {
+            hear_end(coupler, receiver);
             continue;
         }
-        struct circle circle = {.count = letter->size / sizeof(struct hop)};
-        memcpy(circle.hops, letter->bytes, letter->size);
-        TRY(letter->heading.type == NOTICE_PROBE ? hear_probe(coupler, &circle)
-                                                 : spread_deadlock(coupler, &circle));
+        struct circle circle = {.count = receiver->size / sizeof(struct hop)};
+        memcpy(circle.hops, receiver->bytes, receiver->size);
+        TRY(receiver->header.type == NOTICE_PROBE ? hear_probe(coupler, &circle)
+                                                  : distributed_deadlock(coupler, &circle));
     }
 }
 
@@ -175,7 +177,7 @@ static ekman_status report_end(const struct connection *connection, int64_t resu
                                struct fault *fault)
 {
     const struct coupling *coupling = connection->coupling;
-    const enum calendar calendar = connection->parties[SENDER].clock.calendar;
+    const enum calendar calendar = connection->infos[SENDER].clock.calendar;
     if (connection->endings[SENDER].date >= clock_time(connection->times.periods.clock, step)) {
         return COUPLING_FAIL(
             fault, coupling,
@@ -184,7 +186,7 @@ static ekman_status report_end(const struct connection *connection, int64_t resu
             coupling->ends[SENDER].context,
             calendar_text(calendar, connection->endings[SENDER].date).text,
             coupling->ends[RECEIVER].context,
-            timetable_result_text(&connection->times, result).text, step);
+            coupling_schedule_result_text(&connection->times, result).text, step);
     }
     return COUPLING_FAIL(fault, coupling,
                          "the models end at different dates: context '%s' ended at %s, but '%s' "
@@ -192,18 +194,19 @@ static ekman_status report_end(const struct connection *connection, int64_t resu
                          coupling->ends[SENDER].context,
                          calendar_text(calendar, connection->endings[SENDER].date).text,
                          coupling->ends[RECEIVER].context,
-                         timetable_result_text(&connection->times, result).text, step);
+                         coupling_schedule_result_text(&connection->times, result).text, step);
 }
 
 static ekman_status report_lack(const struct connection *connection, int64_t result, int64_t step,
                                 struct fault *fault)
 {
     const struct coupling *coupling = connection->coupling;
-    return COUPLING_FAIL(
-        fault, coupling,
-        "context '%s' needs %s in step %" PRId64 ", but '%s' did not send the field for that",
-        coupling->ends[RECEIVER].context, timetable_result_text(&connection->times, result).text,
-        step, coupling->ends[SENDER].context);
+    return COUPLING_FAIL(fault, coupling,
+                         "context '%s' needs %s in step %" PRId64
+                         ", but '%s' did not send the field for that",
+                         coupling->ends[RECEIVER].context,
+                         coupling_schedule_result_text(&connection->times, result).text, step,
+                         coupling->ends[SENDER].context);
 }
 
 static ekman_status keep_watch(struct connection *connection, int64_t result, int64_t step,
@@ -215,18 +218,18 @@ static ekman_status keep_watch(struct connection *connection, int64_t result, in
     (void)snprintf(what, sizeof what, "to send '%s', which context '%s' needs in step %" PRId64,
                    ends[SENDER].name, ends[RECEIVER].context, step);
 
-    const double start = patience_clock();
+    const double start = backoff_clock();
     int probed = -1;
-    for (struct vigil vigil = {.what = what};;) {
-        TRY(courier_collect(&connection->courier, result, &(bool){false}));
-        const struct peer *peer = courier_awaited(&connection->courier, result);
-        if (peer == NULL && !courier_delivery(&connection->courier, result).lacks) {
+    for (struct wait_state wait = {.what = what};;) {
+        TRY(transport_collect(&connection->transport, result, &(bool){false}));
+        const struct peer *peer = transport_awaited(&connection->transport, result);
+        if (peer == NULL && !transport_received(&connection->transport, result).lacks) {
             return EKMAN_OK;
         }
 
         /* A sender may have given up because of a deadlock, which is then the reason to give. */
-        coupler->awaited = vigil.peer = peer != NULL ? peer->rank : -1;
-        TRY(watch_listen(coupler, &(bool){false}));
+        coupler->awaited = wait.peer = peer != NULL ? peer->rank : -1;
+        TRY(deadlock_listen(coupler, &(bool){false}));
         if (circle_has(&coupler->deadlock, &coupler->waiting)) {
             return report_deadlock(coupler, fault);
         }
@@ -236,22 +239,22 @@ static ekman_status keep_watch(struct connection *connection, int64_t result, in
         if (peer->has_ended && peer->end <= result) {
             return report_end(connection, result, step, fault);
         }
-        if (probed != peer->rank && !peer->has_ended && patience_clock() - start > PROBE_DELAY) {
+        if (probed != peer->rank && !peer->has_ended && backoff_clock() - start > PROBE_DELAY) {
             probed = peer->rank;
             TRY(notify(coupler, probed, NOTICE_PROBE, &(struct circle){1, {coupler->waiting}}));
         }
-        TRY(channel_wait(coupler->site->channel, &vigil));
+        TRY(channel_wait(coupler->cluster->channel, &wait));
     }
 }
 
-ekman_status watch_await(struct connection *connection, int64_t result, int64_t step,
-                         struct fault *fault)
+ekman_status deadlock_await(struct connection *connection, int64_t result, int64_t step,
+                            struct fault *fault)
 {
     struct coupler *coupler = connection->coupler;
-    connection->courier.wanted = result;
+    connection->transport.wanted = result;
     coupler->waiting =
-        (struct hop){coupler->site->channel->rank, connection->coupling->number, result, step};
+        (struct hop){coupler->cluster->channel->rank, connection->coupling->number, result, step};
     const ekman_status status = keep_watch(connection, result, step, fault);
     coupler->awaited = -1;
-    return coupler_pass(coupler, status, fault);
+    return connection_move_fault(coupler, status, fault);
 }

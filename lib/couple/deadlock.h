@@ -5,13 +5,14 @@
 #include "couple/connection.h"
 
 /* Local, and it never waits. Reads the notices of other ranks. */
-ekman_status watch_listen(struct coupler *coupler, bool *moved);
+ekman_status deadlock_listen(struct coupler *coupler, bool *moved);
 
 /* Local. Waits for a result, and fails in `fault` as soon as it is known that it will not come. */
-ekman_status watch_await(struct connection *connection, int64_t result, int64_t step,
-                         struct fault *fault);
+ekman_status deadlock_await(struct connection *connection, int64_t result, int64_t step,
+                            struct fault *fault);
 
 /* Local, and it never waits. Tells this rank's peers that one side has ended. */
-ekman_status watch_tell_end(struct connection *connection, enum side side, struct ending ending);
+ekman_status deadlock_notify_end(struct connection *connection, enum coupling_side side,
+                                 struct ending ending);
 
 #endif

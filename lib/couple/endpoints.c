@@ -5,126 +5,128 @@
 #include "couple/connection.h"
 #include "couple/deadlock.h"
 
-ekman_status ports_set_areas(struct ports *ports, struct own_areas areas)
+ekman_status endpoints_set_areas(struct endpoints *endpoints, struct own_areas areas)
 {
-    struct arena *memory = ports->graph->memory;
+    struct arena *memory = endpoints->graph->memory;
     TRY(DUPLICATE(memory, areas.areas, areas.areas, areas.count));
-    return LIST_ADD(memory, ports->areas, areas);
+    return LIST_ADD(memory, endpoints->areas, areas);
 }
 
-ekman_status ports_open(struct ports *ports)
+ekman_status endpoints_open(struct endpoints *endpoints)
 {
-    const coupling_list *couplings = ports->couplings;
-    struct graph *graph = ports->graph;
+    const coupling_list *couplings = endpoints->couplings;
+    struct graph *graph = endpoints->graph;
     for (size_t i = 0; i < couplings->count; i++) {
-        for (enum side side = SENDER; side < SIDES; side++) {
+        for (enum coupling_side side = SENDER; side < SIDES; side++) {
             const struct coupling *coupling = &couplings->items[i];
             if (strcmp(coupling->ends[side].context, graph->context->id) != 0) {
                 continue;
             }
-            struct port *port;
-            TRY(ALLOCATE(graph->memory, port, 1));
-            *port =
-                (struct port){.coupling = coupling, .side = side, .ports = ports, .graph = graph};
-            TRY(LIST_ADD(graph->memory, ports->list, port));
-            TRY(port_supply_coverage(port));
-            TRY(side == RECEIVER ? receiver_outline(port) : EKMAN_OK);
+            struct endpoint *endpoint;
+            TRY(ALLOCATE(graph->memory, endpoint, 1));
+            *endpoint = (struct endpoint){
+                .coupling = coupling, .side = side, .endpoints = endpoints, .graph = graph};
+            TRY(LIST_ADD(graph->memory, endpoints->list, endpoint));
+            TRY(endpoint_provide_coverage(endpoint));
+            TRY(side == RECEIVER ? receiver_resolve(endpoint) : EKMAN_OK);
         }
     }
     return EKMAN_OK;
 }
 
-ekman_status ports_tap(struct ports *ports)
+ekman_status endpoints_add_sends(struct endpoints *endpoints)
 {
-    for (size_t i = 0; i < ports->list.count; i++) {
-        struct port *port = ports->list.items[i];
-        TRY(port->side == SENDER ? sender_outline(port) : EKMAN_OK);
+    for (size_t i = 0; i < endpoints->list.count; i++) {
+        struct endpoint *endpoint = endpoints->list.items[i];
+        TRY(endpoint->side == SENDER ? sender_resolve(endpoint) : EKMAN_OK);
     }
     return EKMAN_OK;
 }
 
-ekman_status ports_set_clock(struct ports *ports, const struct clock *clock)
+ekman_status endpoints_set_clock(struct endpoints *endpoints, const struct clock *clock)
 {
-    ports->first_step = ports->graph->step;
-    for (size_t i = 0; i < ports->list.count; i++) {
-        struct port *port = ports->list.items[i];
-        TRY(timetable_create(&ports->graph->runtime->fault, port->coupling, port->side, clock,
-                             &port->times));
+    endpoints->first_step = endpoints->graph->step;
+    for (size_t i = 0; i < endpoints->list.count; i++) {
+        struct endpoint *endpoint = endpoints->list.items[i];
+        TRY(coupling_schedule_create(&endpoints->graph->runtime->fault, endpoint->coupling,
+                                     endpoint->side, clock, &endpoint->times));
     }
     return EKMAN_OK;
 }
 
-static void close_unsaved(void *ports)
+static void close_unsaved(void *endpoints)
 {
-    ports_close(ports, false);
+    endpoints_close(endpoints, false);
 }
 
-ekman_status ports_bind(struct ports *ports)
+ekman_status endpoints_setup(struct endpoints *endpoints)
 {
-    for (size_t i = 0; i < ports->list.count; i++) {
-        TRY(port_bind(ports->list.items[i]));
+    for (size_t i = 0; i < endpoints->list.count; i++) {
+        TRY(endpoint_setup(endpoints->list.items[i]));
     }
 
     /* Other models hear of it even if the context is destroyed without finishing. */
-    return arena_defer(ports->graph->memory, close_unsaved, ports);
+    return arena_defer(endpoints->graph->memory, close_unsaved, endpoints);
 }
 
-ekman_status ports_end_step(struct ports *ports, struct fault *mistake)
+ekman_status endpoints_end_step(struct endpoints *endpoints, struct fault *usage_error)
 {
-    for (size_t i = 0; i < ports->list.count; i++) {
-        struct port *port = ports->list.items[i];
-        if (port->connection != NULL) {
-            TRY(port->side == SENDER ? sender_end_step(port, mistake) : receiver_end_step(port));
+    for (size_t i = 0; i < endpoints->list.count; i++) {
+        struct endpoint *endpoint = endpoints->list.items[i];
+        if (endpoint->connection != NULL) {
+            TRY(endpoint->side == SENDER ? sender_end_step(endpoint, usage_error)
+                                         : receiver_end_step(endpoint));
         }
     }
     return EKMAN_OK;
 }
 
-ekman_status ports_tell_unused(const struct ports *ports)
+ekman_status endpoints_log_unused(const struct endpoints *endpoints)
 {
-    const struct graph *graph = ports->graph;
-    for (size_t i = 0; i < ports->list.count; i++) {
-        const struct port *port = ports->list.items[i];
-        if (port->side == SENDER || port->connection == NULL ||
-            timetable_in_force(&port->times, port_now(port)) <=
-                timetable_next_in_force(&port->times,
-                                        clock_time(graph->clock, ports->first_step))) {
+    const struct graph *graph = endpoints->graph;
+    for (size_t i = 0; i < endpoints->list.count; i++) {
+        const struct endpoint *endpoint = endpoints->list.items[i];
+        if (endpoint->side == SENDER || endpoint->connection == NULL ||
+            coupling_schedule_current(&endpoint->times, endpoint_now(endpoint)) <=
+                coupling_schedule_next(&endpoint->times,
+                                       clock_time(graph->clock, endpoints->first_step))) {
             continue; /* a run within one period may well end before it receives */
         }
-        int64_t was_asked = port->was_asked;
+        int64_t was_asked = endpoint->was_asked;
         TRY(collective_max(graph->runtime, &was_asked, 1));
         if (!was_asked && graph->runtime->rank == 0) {
-            site_tell(port->connection->coupler->site, EKMAN_EVENT_WARNING,
-                      "'%s' was sent to '%s', but that was never received or written",
-                      port->coupling->ends[SENDER].name, port->coupling->ends[RECEIVER].name);
+            cluster_log(endpoint->connection->coupler->cluster, EKMAN_EVENT_WARNING,
+                        "'%s' was sent to '%s', but that was never received or written",
+                        endpoint->coupling->ends[SENDER].name,
+                        endpoint->coupling->ends[RECEIVER].name);
         }
     }
     return EKMAN_OK;
 }
 
-void ports_close(struct ports *ports, bool has_saved)
+void endpoints_close(struct endpoints *endpoints, bool has_saved)
 {
-    for (size_t i = 0; i < ports->list.count; i++) {
-        struct port *port = ports->list.items[i];
-        struct connection *connection = port->connection;
+    for (size_t i = 0; i < endpoints->list.count; i++) {
+        struct endpoint *endpoint = endpoints->list.items[i];
+        struct connection *connection = endpoint->connection;
         if (connection == NULL) {
             continue;
         }
-        port->connection = NULL;
-        connection->ports[port->side] = NULL;
-        if (port->side == RECEIVER) {
-            connection->courier.wanted = INT64_MAX - connection->courier.capacity;
+        endpoint->connection = NULL;
+        connection->endpoints[endpoint->side] = NULL;
+        if (endpoint->side == RECEIVER) {
+            connection->transport.wanted = INT64_MAX - connection->transport.capacity;
         }
 
         /* A peer that is not told would wait, so a lack of memory breaks the channel, which
          * tells of any failure again when the world finishes. */
-        const struct ending ending = {true, has_saved, port_now(port)};
-        struct channel *channel = connection->coupler->site->channel;
+        const struct ending ending = {true, has_saved, endpoint_now(endpoint)};
+        struct channel *channel = connection->coupler->cluster->channel;
         if (runtime_mpi_is_running()) {
-            const ekman_status status = watch_tell_end(connection, port->side, ending);
-            (void)channel_pass(channel, status,
-                               status == EKMAN_ERROR_MEMORY ? &channel->breakage
-                                                            : &(struct fault){0});
+            const ekman_status status = deadlock_notify_end(connection, endpoint->side, ending);
+            (void)channel_move_fault(channel, status,
+                                     status == EKMAN_ERROR_MEMORY ? &channel->fatal
+                                                                  : &(struct fault){0});
         }
     }
 }

@@ -8,7 +8,7 @@
 
 /* By this factor two models' areas of the same cells may differ: more than by their planets or by
  * counting only the sea, and less than by their units. */
-static const double MOST_AREA_FACTOR = 1000;
+static const double MAX_AREA_FACTOR = 1000;
 
 /* A rank's place in a context, which is known by the first end that names it. */
 struct seat {
@@ -25,67 +25,67 @@ static int first_end_of(const coupling_list *couplings, const char *context)
     return end;
 }
 
-static struct party describe(const struct port *port)
+static struct endpoint_info describe(const struct endpoint *endpoint)
 {
-    struct party party = {.coupling = port->coupling->number,
-                          .side = port->side,
-                          .clock = *port->graph->clock,
-                          .date = port_now(port),
-                          .levels = port->levels,
-                          .has_grid = port->shores[0].grid != NULL,
-                          .area_scale = port->shores[0].area_scale,
-                          .shore_count = port->shore_count};
-    const struct space *first = port->shores[0].space;
+    struct endpoint_info info = {.coupling = endpoint->coupling->number,
+                                 .side = endpoint->side,
+                                 .clock = *endpoint->graph->clock,
+                                 .date = endpoint_now(endpoint),
+                                 .levels = endpoint->levels,
+                                 .has_grid = endpoint->grids[0].grid != NULL,
+                                 .area_scale = endpoint->grids[0].area_scale,
+                                 .grid_count = endpoint->grid_count};
+    const struct field_grid *first = endpoint->grids[0].field_grid;
     for (int i = 0; i < first->element_count; i++) {
-        if (first->elements[i] != first->spread && first->elements[i]->length > 1) {
-            party.axis_lengths[party.axis_count++] = first->elements[i]->length;
+        if (first->elements[i] != first->distributed && first->elements[i]->length > 1) {
+            info.axis_lengths[info.axis_count++] = first->elements[i]->length;
         }
     }
-    for (int i = 0; i < port->shore_count; i++) {
-        const struct space *space = port->shores[i].space;
-        party.shores[i] =
-            (struct party_shore){.element = -1, .size = space->distribution->global_size};
-        if (space->spread != NULL) {
-            party.shores[i].element = (int64_t)space->spread->number;
-            party.shores[i].fingerprint = space->spread->grid_fingerprint;
+    for (int i = 0; i < endpoint->grid_count; i++) {
+        const struct field_grid *field_grid = endpoint->grids[i].field_grid;
+        info.grids[i] = (struct endpoint_grid_info){.element = -1,
+                                                    .size = field_grid->distribution->global_size};
+        if (field_grid->distributed != NULL) {
+            info.grids[i].element = (int64_t)field_grid->distributed->number;
+            info.grids[i].fingerprint = field_grid->distributed->grid_fingerprint;
         }
     }
-    return party;
+    return info;
 }
 
-static ekman_status answer(const struct coupler *coupler, struct ports *const *contexts,
+static ekman_status answer(const struct coupler *coupler, struct endpoints *const *contexts,
                            size_t count, struct connection *connections, struct gathered *seats,
-                           struct gathered *parties)
+                           struct gathered *infos)
 {
     ekman_runtime *runtime = coupler->runtime;
     LIST(struct seat) own_seats = {0};
-    LIST(struct party) own_parties = {0};
+    LIST(struct endpoint_info) own_parties = {0};
     for (size_t c = 0; c < count; c++) {
         const struct graph *graph = contexts[c]->graph;
         for (size_t i = 0; i < contexts[c]->list.count; i++) {
-            struct port *port = contexts[c]->list.items[i];
+            struct endpoint *endpoint = contexts[c]->list.items[i];
             const struct seat seat = {first_end_of(coupler->couplings, graph->context->id),
                                       graph->runtime->rank};
-            connections[port->coupling->number].ports[port->side] = port;
+            connections[endpoint->coupling->number].endpoints[endpoint->side] = endpoint;
             TRY(i == 0 ? LIST_ADD(runtime->scratch, own_seats, seat) : EKMAN_OK);
-            TRY(seat.place == 0 ? LIST_ADD(runtime->scratch, own_parties, describe(port))
+            TRY(seat.place == 0 ? LIST_ADD(runtime->scratch, own_parties, describe(endpoint))
                                 : EKMAN_OK);
         }
     }
     TRY(collective_gather(runtime, runtime->scratch, own_seats.items, own_seats.count,
                           sizeof(struct seat), seats));
     return collective_gather(runtime, runtime->scratch, own_parties.items, own_parties.count,
-                             sizeof(struct party), parties);
+                             sizeof(struct endpoint_info), infos);
 }
 
 static ekman_status refuse_absence(const struct coupler *coupler, const struct coupling *coupling,
-                                   enum side side)
+                                   enum coupling_side side)
 {
-    const struct site *site = coupler->site;
+    const struct cluster *cluster = coupler->cluster;
     char *models = NULL;
-    for (size_t i = 1; i < site->groups.count; i++) {
+    for (size_t i = 1; i < cluster->groups.count; i++) {
         TRY(text_append(coupler->runtime->scratch, &models, "%s'%s'", i > 1 ? ", " : "",
-                        site->groups.items[i].model));
+                        cluster->groups.items[i].model));
     }
     return COUPLING_FAIL(&coupler->runtime->fault, coupling,
                          "no model has started context '%s' before connecting; was its model "
@@ -93,7 +93,7 @@ static ekman_status refuse_absence(const struct coupler *coupler, const struct c
                          coupling->ends[side].context, models);
 }
 
-static ekman_status find_ranks(struct connection *connection, enum side side,
+static ekman_status find_ranks(struct connection *connection, enum coupling_side side,
                                const struct gathered *seats)
 {
     const struct coupler *coupler = connection->coupler;
@@ -132,8 +132,8 @@ static ekman_status find_ranks(struct connection *connection, enum side side,
 static ekman_status compare_shapes(const struct connection *connection, struct fault *fault)
 {
     const struct coupling *coupling = connection->coupling;
-    const struct party *sender = &connection->parties[SENDER];
-    const struct party *receiver = &connection->parties[RECEIVER];
+    const struct endpoint_info *sender = &connection->infos[SENDER];
+    const struct endpoint_info *receiver = &connection->infos[RECEIVER];
     if (sender->has_grid != receiver->has_grid) {
         return COUPLING_FAIL(fault, coupling, "only '%s' is on a domain",
                              coupling->ends[sender->has_grid ? SENDER : RECEIVER].name);
@@ -152,16 +152,16 @@ static ekman_status compare_shapes(const struct connection *connection, struct f
                 i + 1, sender->axis_lengths[i], receiver->axis_lengths[i]);
         }
     }
-    if (!sender->has_grid && sender->shores[0].size != receiver->shores[0].size) {
+    if (!sender->has_grid && sender->grids[0].size != receiver->grids[0].size) {
         return COUPLING_FAIL(fault, coupling,
                              "a copy needs the same cells, but the one has %" PRId64
                              " and the other %" PRId64,
-                             sender->shores[0].size, receiver->shores[0].size);
+                             sender->grids[0].size, receiver->grids[0].size);
     }
-    const int most_levels = POOL_LARGEST / (int)sizeof(double) / port_width(coupling, 1);
-    if (sender->levels > most_levels) {
+    const int max_levels = PACKET_POOL_LARGEST / (int)sizeof(double) / endpoint_width(coupling, 1);
+    if (sender->levels > max_levels) {
         return COUPLING_FAIL(fault, coupling, "%d levels are more than the limit of %d",
-                             sender->levels, most_levels);
+                             sender->levels, max_levels);
     }
     return EKMAN_OK;
 }
@@ -170,10 +170,10 @@ static ekman_status compare_shapes(const struct connection *connection, struct f
 static ekman_status compare_areas(const struct connection *connection, struct fault *fault)
 {
     const struct coupling *coupling = connection->coupling;
-    const double scales[] = {connection->parties[SENDER].area_scale,
-                             connection->parties[RECEIVER].area_scale};
-    if (coupling->budget != BUDGET_NONE && (scales[SENDER] > MOST_AREA_FACTOR * scales[RECEIVER] ||
-                                            scales[RECEIVER] > MOST_AREA_FACTOR * scales[SENDER])) {
+    const double scales[] = {connection->infos[SENDER].area_scale,
+                             connection->infos[RECEIVER].area_scale};
+    if (coupling->budget != BUDGET_NONE && (scales[SENDER] > MAX_AREA_FACTOR * scales[RECEIVER] ||
+                                            scales[RECEIVER] > MAX_AREA_FACTOR * scales[SENDER])) {
         return COUPLING_FAIL(fault, coupling,
                              "its budget needs areas in square metres, but those of context '%s' "
                              "are %.3g times its cells' on the Earth, and those of '%s' %.3g times",
@@ -186,10 +186,10 @@ static ekman_status compare_areas(const struct connection *connection, struct fa
 static ekman_status compare_dates(const struct connection *connection, struct fault *fault)
 {
     const struct coupling *coupling = connection->coupling;
-    const struct party *sender = &connection->parties[SENDER];
-    const struct party *receiver = &connection->parties[RECEIVER];
+    const struct endpoint_info *sender = &connection->infos[SENDER];
+    const struct endpoint_info *receiver = &connection->infos[RECEIVER];
     if (MAX(sender->date, receiver->date) >
-        roll_latest_date(connection, MIN(sender->date, receiver->date))) {
+        connection_latest_date(connection, MIN(sender->date, receiver->date))) {
         return COUPLING_FAIL(fault, coupling,
                              "the restarts are of different dates: context '%s' goes on from %s, "
                              "and '%s' from %s",
@@ -200,46 +200,46 @@ static ekman_status compare_dates(const struct connection *connection, struct fa
     }
 
     /* What the receiver needs of the past comes from the restart, or else is sent initially. */
-    const struct port *port = connection->ports[SENDER];
-    const int64_t last = timetable_last_sent(&connection->times, sender->date);
+    const struct endpoint *endpoint = connection->endpoints[SENDER];
+    const int64_t last = coupling_schedule_last_sent(&connection->times, sender->date);
     const bool is_stored =
-        port != NULL && (port->is_resumed || !coupling_is_lagged(port->coupling));
+        endpoint != NULL && (endpoint->is_resumed || !coupling_is_lagged(endpoint->coupling));
     for (int64_t result = connection->next; is_stored && result <= last; result++) {
-        if (sender_find_result(port, result) == NULL) {
+        if (sender_find_result(endpoint, result) == NULL) {
             return COUPLING_FAIL(fault, coupling, "the restart of context '%s' lacks %s",
                                  coupling->ends[SENDER].context,
-                                 timetable_result_text(&connection->times, result).text);
+                                 coupling_schedule_result_text(&connection->times, result).text);
         }
     }
     return EKMAN_OK;
 }
 
-ekman_status roll_call(struct coupler *coupler, struct ports *const *contexts, size_t count,
+ekman_status handshake(struct coupler *coupler, struct endpoints *const *contexts, size_t count,
                        struct connection *connections)
 {
     struct fault *fault = &coupler->runtime->fault;
     struct gathered seats;
-    struct gathered parties;
-    TRY(answer(coupler, contexts, count, connections, &seats, &parties));
-    for (int i = 0; i < parties.starts[coupler->runtime->size]; i++) {
-        const struct party *party = (const struct party *)parties.items + i;
-        connections[party->coupling].parties[party->side] = *party;
+    struct gathered infos;
+    TRY(answer(coupler, contexts, count, connections, &seats, &infos));
+    for (int i = 0; i < infos.starts[coupler->runtime->size]; i++) {
+        const struct endpoint_info *info = (const struct endpoint_info *)infos.items + i;
+        connections[info->coupling].infos[info->side] = *info;
     }
 
     for (size_t i = 0; i < coupler->couplings->count; i++) {
         struct connection *connection = &connections[i];
-        const struct party *receiver = &connection->parties[RECEIVER];
+        const struct endpoint_info *receiver = &connection->infos[RECEIVER];
         connection->coupler = coupler;
         connection->coupling = &coupler->couplings->items[i];
         TRY(find_ranks(connection, SENDER, &seats));
         TRY(find_ranks(connection, RECEIVER, &seats));
-        TRY(timetable_compare(fault, connection->coupling, &connection->parties[SENDER].clock,
-                              &receiver->clock));
+        TRY(coupling_schedule_compare(fault, connection->coupling, &connection->infos[SENDER].clock,
+                                      &receiver->clock));
         TRY(compare_shapes(connection, fault));
         TRY(compare_areas(connection, fault));
-        TRY(timetable_create(fault, connection->coupling, RECEIVER, &receiver->clock,
-                             &connection->times));
-        connection->next = timetable_next_in_force(&connection->times, receiver->date);
+        TRY(coupling_schedule_create(fault, connection->coupling, RECEIVER, &receiver->clock,
+                                     &connection->times));
+        connection->next = coupling_schedule_next(&connection->times, receiver->date);
     }
     for (size_t i = 0; i < coupler->couplings->count; i++) {
         TRY(compare_dates(&connections[i], fault));

@@ -5,7 +5,7 @@
 #include "couple/connection.h"
 
 /* Collective. Learns where each context runs and what it says of its ends, and checks that. */
-ekman_status roll_call(struct coupler *coupler, struct ports *const *contexts, size_t count,
+ekman_status handshake(struct coupler *coupler, struct endpoints *const *contexts, size_t count,
                        struct connection *connections);
 
 #endif

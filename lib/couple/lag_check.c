@@ -12,8 +12,8 @@ enum {
 static const moment FOR_EVER = INT64_MAX;
 
 struct progress {
-    struct timetable times;
-    moment supplied; /* the date up to which the receiver has its values */
+    struct coupling_schedule times;
+    moment provided; /* the date up to which the receiver has its values */
     size_t awaited;  /* the coupling that holds the sender back */
     bool is_stuck;
 };
@@ -24,19 +24,19 @@ static void advance(const coupling_list *couplings, struct progress *all, size_t
     struct progress *own = &all[number];
     moment reached = FOR_EVER;
     for (size_t i = 0; i < couplings->count; i++) {
-        if (all[i].supplied < reached &&
+        if (all[i].provided < reached &&
             strcmp(couplings->items[i].ends[RECEIVER].context, sender) == 0) {
-            reached = all[i].supplied;
+            reached = all[i].provided;
             own->awaited = i;
         }
     }
     const struct clock *clock = own->times.periods.clock;
-    const moment supplied =
+    const moment provided =
         reached < clock_time(clock, clock_last_step(clock))
-            ? cadence_at(&own->times.windows, timetable_last_sent(&own->times, reached) + 1)
+            ? cadence_at(&own->times.windows, coupling_schedule_last_sent(&own->times, reached) + 1)
             : FOR_EVER;
-    own->is_stuck = supplied == own->supplied && supplied != FOR_EVER;
-    own->supplied = supplied;
+    own->is_stuck = provided == own->provided && provided != FOR_EVER;
+    own->provided = provided;
 }
 
 static ekman_status follow(struct arena *arena, const struct progress *all, size_t count,
@@ -52,7 +52,7 @@ static ekman_status follow(struct arena *arena, const struct progress *all, size
     return EKMAN_OK;
 }
 
-ekman_status rehearsal_find_circle(struct arena *arena, const coupling_list *couplings,
+ekman_status lag_check_find_circle(struct arena *arena, const coupling_list *couplings,
                                    enum calendar calendar, moment epoch, circle_list *circle)
 {
     /* Periods and lags are whole steps, so the steps themselves make no difference. */
@@ -60,9 +60,9 @@ ekman_status rehearsal_find_circle(struct arena *arena, const coupling_list *cou
     struct progress *all;
     TRY(ALLOCATE_ZEROED(arena, all, couplings->count));
     for (size_t i = 0; i < couplings->count; i++) {
-        TRY(timetable_create(arena_fault(arena), &couplings->items[i], RECEIVER, &clock,
-                             &all[i].times));
-        all[i].supplied = cadence_at(&all[i].times.windows, 0);
+        TRY(coupling_schedule_create(arena_fault(arena), &couplings->items[i], RECEIVER, &clock,
+                                     &all[i].times));
+        all[i].provided = cadence_at(&all[i].times.windows, 0);
     }
     for (size_t turn = 0; turn < ROUNDS * couplings->count; turn++) {
         advance(couplings, all, turn % couplings->count);

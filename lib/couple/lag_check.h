@@ -8,7 +8,7 @@ typedef LIST(size_t) circle_list;
 
 /* Local. Lists the numbers of couplings of which each waits for the next, and the last for the
  * first, if every model receives before it sends in each step. It stays empty if none are found. */
-ekman_status rehearsal_find_circle(struct arena *arena, const coupling_list *couplings,
+ekman_status lag_check_find_circle(struct arena *arena, const coupling_list *couplings,
                                    enum calendar calendar, moment epoch, circle_list *circle);
 
 #endif

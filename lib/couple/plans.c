@@ -19,10 +19,10 @@ struct known_weights {
     const ekman_weights *weights;
 };
 
-struct known_ferry {
+struct known_plans {
     const ekman_weights *weights;
     bool fills;
-    const struct ferry *ferry;
+    const struct coupling_plans *plans;
 };
 
 static bool asks_the_same(const struct weight_request *known, const struct weight_request *wanted)
@@ -31,23 +31,24 @@ static bool asks_the_same(const struct weight_request *known, const struct weigh
            weight_request_serves(known, wanted);
 }
 
-static ekman_status find_weights(struct yard *yard, const struct weight_request *request,
+static ekman_status find_weights(struct plan_cache *cache, const struct weight_request *request,
                                  const ekman_weights **weights)
 {
-    for (size_t i = 0; i < yard->weights.count; i++) {
-        *weights = yard->weights.items[i].weights;
-        if (asks_the_same(&yard->weights.items[i].request, request)) {
+    for (size_t i = 0; i < cache->weights.count; i++) {
+        *weights = cache->weights.items[i].weights;
+        if (asks_the_same(&cache->weights.items[i].request, request)) {
             return EKMAN_OK;
         }
     }
     ekman_weights *made;
-    TRY(weight_store_get(request, yard->scratch, &made, &(bool){false}));
+    TRY(weight_store_get(request, cache->scratch, &made, &(bool){false}));
     *weights = made;
-    return LIST_ADD(yard->scratch, yard->weights, (struct known_weights){*request, made});
+    return LIST_ADD(cache->scratch, cache->weights, (struct known_weights){*request, made});
 }
 
-static struct weight_request request_of(const struct coupling *coupling, const struct bank *source,
-                                        const struct bank *target)
+static struct weight_request request_of(const struct coupling *coupling,
+                                        const struct joint_grid *source,
+                                        const struct joint_grid *target)
 {
     struct weight_request request =
         weight_request_read(coupling->node, &source->domain, &target->domain, coupling->method);
@@ -56,8 +57,11 @@ static struct weight_request request_of(const struct coupling *coupling, const s
     return request;
 }
 
-ekman_status ferry_measure_shares(struct yard *yard, const struct coupling *coupling,
-                                  const struct bank *own, const struct bank *other, double *shares)
+ekman_status coupling_plans_covered_fractions(struct plan_cache *cache,
+                                              const struct coupling *coupling,
+                                              const struct joint_grid *own,
+                                              const struct joint_grid *other,
+                                              double *covered_fractions)
 {
     struct weight_request request = weight_request_read(coupling->node, &other->domain,
                                                         &own->domain, method_named("conservative"));
@@ -69,15 +73,17 @@ ekman_status ferry_measure_shares(struct yard *yard, const struct coupling *coup
     const ekman_weights *weights;
     struct arena *scratch;
     struct rows rows;
-    TRY(find_weights(yard, &request, &weights));
-    TRY(arena_create(yard->scratch, &scratch));
+    TRY(find_weights(cache, &request, &weights));
+    TRY(arena_create(cache->scratch, &scratch));
     TRY(flatten_masked(weights, other->cells, own->cells, scratch, &rows));
     for (int32_t row = 0; row < rows.count; row++) {
         double share = 0;
         for (int64_t link = rows.starts[row]; link < rows.starts[row + 1]; link++) {
             share += rows.weights[link];
         }
-        shares[row] = share > 1 - SHARE_ROUNDING ? 1 : share < SHARE_ROUNDING ? 0 : share;
+        covered_fractions[row] = share > 1 - SHARE_ROUNDING ? 1
+                                 : share < SHARE_ROUNDING   ? 0
+                                                            : share;
     }
     arena_destroy(scratch);
     return EKMAN_OK;
@@ -86,11 +92,11 @@ ekman_status ferry_measure_shares(struct yard *yard, const struct coupling *coup
 /* Whether a row has a value when no source is missing. */
 static bool is_reached(const ekman_plan *plan, int32_t row)
 {
-    const struct matrix *matrix = &plan->matrix;
+    const struct csr_matrix *matrix = &plan->matrix;
     const struct kernel_task task = {.matrix = *matrix,
                                      .rule = plan->rule == EKMAN_RULE_SUM ? EKMAN_RULE_MEAN
                                                                           : plan->rule,
-                                     .least_coverage = -1};
+                                     .min_coverage = -1};
     double coverage = 0;
     for (int64_t link = matrix->starts[row]; link < matrix->starts[row + 1]; link++) {
         coverage += matrix->weights[link * matrix->terms];
@@ -99,9 +105,9 @@ static bool is_reached(const ekman_plan *plan, int32_t row)
 }
 
 /* Filling a field of the sources' indices tells which source is nearest to each gap. */
-static ekman_status plan_filling(const struct yard *yard, struct arena *scratch,
-                                 const struct bank *source, const struct bank *target,
-                                 struct ferry *ferry)
+static ekman_status plan_filling(const struct plan_cache *cache, struct arena *scratch,
+                                 const struct joint_grid *source, const struct joint_grid *target,
+                                 struct coupling_plans *plans)
 {
     const int32_t count = target->cells->count;
     double *indices;
@@ -112,11 +118,13 @@ static ekman_status plan_filling(const struct yard *yard, struct arena *scratch,
         indices[cell] = (double)distribution_index(source->cells, cell);
     }
     for (int32_t cell = 0; cell < count; cell++) {
-        nearest[cell] = is_reached(ferry->lanes[LANE_ROWS], cell) ? -1 : (double)NAN;
+        nearest[cell] = is_reached(plans->by_kind[APPLY_AT_TARGET], cell) ? -1 : (double)NAN;
     }
 
-    const struct field from = field_view(indices, EKMAN_DOUBLE, 1, EKMAN_LEVELS_FASTEST, 0);
-    const struct field to = field_view(nearest, EKMAN_DOUBLE, 1, EKMAN_LEVELS_FASTEST, 0);
+    const struct strided_array from =
+        strided_array_of(indices, EKMAN_DOUBLE, 1, EKMAN_LEVELS_FASTEST, 0);
+    const struct strided_array to =
+        strided_array_of(nearest, EKMAN_DOUBLE, 1, EKMAN_LEVELS_FASTEST, 0);
     ekman_fill *fill;
     run_list wanted = {0};
     TRY(fill_create(source->domain.grid, target->domain.grid, scratch, &fill));
@@ -126,14 +134,14 @@ static ekman_status plan_filling(const struct yard *yard, struct arena *scratch,
                 ? runs_append(scratch, &wanted, (struct run){(int64_t)nearest[cell], 1, cell})
                 : EKMAN_OK);
     }
-    return plan_create_copy(source->cells, &wanted, count, yard->memory,
-                            &ferry->lanes[LANE_COPIES]);
+    return plan_create_copy(source->cells, &wanted, count, cache->memory,
+                            &plans->by_kind[APPLY_COPY]);
 }
 
 /* The rank that sends all the sources of a row; -1 if none does, or if that would save nothing. */
 static int only_sender(const ekman_plan *plan, int32_t row)
 {
-    const struct matrix *matrix = &plan->matrix;
+    const struct csr_matrix *matrix = &plan->matrix;
     if (matrix->starts[row + 1] - matrix->starts[row] < 2) {
         return -1;
     }
@@ -143,8 +151,8 @@ static int only_sender(const ekman_plan *plan, int32_t row)
         lowest = MIN(lowest, matrix->columns[link]);
         highest = MAX(highest, matrix->columns[link]);
     }
-    const struct message *message = plan->traffic.receives.list.items;
-    for (size_t count = plan->traffic.receives.list.count; count > 1; count -= count / 2) {
+    const struct message *message = plan->pattern.receives.list.items;
+    for (size_t count = plan->pattern.receives.list.count; count > 1; count -= count / 2) {
         message += message[count / 2].first_slot <= lowest ? count / 2 : 0;
     }
     return highest < message->first_slot + message->slot_count ? message->rank : -1;
@@ -152,16 +160,16 @@ static int only_sender(const ekman_plan *plan, int32_t row)
 
 /* The targets that senders could finish. */
 struct handover {
-    run_list given;      /* this rank's, with their positions */
-    uint8_t *flags;      /* of its targets, with those masked */
-    struct inbox orders; /* the indices that it would finish as a sender */
+    run_list given;         /* this rank's, with their positions */
+    uint8_t *flags;         /* of its targets, with those masked */
+    struct received orders; /* the indices that it would finish as a sender */
 };
 
 static ekman_status hand_over(const ekman_plan *plan, const ekman_distribution *target,
                               struct arena *scratch, struct handover *handover)
 {
-    struct outbox outbox;
-    TRY(mail_open(plan->runtime, sizeof(int64_t), &outbox));
+    struct send_lists outgoing;
+    TRY(sparse_exchange_open(plan->runtime, sizeof(int64_t), &outgoing));
     TRY(ALLOCATE(scratch, handover->flags, target->count));
     for (int32_t row = 0; row < target->count; row++) {
         const uint8_t flags = distribution_flags(target, row);
@@ -169,22 +177,22 @@ static ekman_status hand_over(const ekman_plan *plan, const ekman_distribution *
         handover->flags[row] = sender >= 0 ? EKMAN_CELL_MASKED : flags;
         if (sender >= 0) {
             const int64_t index = distribution_index(target, row);
-            TRY(mail_post(&outbox, sender, &index));
+            TRY(sparse_exchange_post(&outgoing, sender, &index));
             TRY(runs_append(scratch, &handover->given, (struct run){index, 1, row}));
         }
     }
-    return mail_deliver(&outbox, scratch, &handover->orders);
+    return sparse_exchange_deliver(&outgoing, scratch, &handover->orders);
 }
 
-static ekman_status plan_finishing(const struct yard *yard, struct arena *scratch,
+static ekman_status plan_finishing(const struct plan_cache *cache, struct arena *scratch,
                                    const ekman_weights *weights, const ekman_distribution *source,
-                                   const ekman_distribution *target, struct ferry *ferry)
+                                   const ekman_distribution *target, struct coupling_plans *plans)
 {
-    ekman_runtime *runtime = yard->runtime;
-    ekman_plan **rows = &ferry->lanes[LANE_ROWS];
+    ekman_runtime *runtime = cache->runtime;
+    ekman_plan **rows = &plans->by_kind[APPLY_AT_TARGET];
     struct handover handover = {0};
     TRY(hand_over(*rows, target, scratch, &handover));
-    int64_t counts[] = {(*rows)->traffic.receives.slot_count, (int64_t)handover.orders.count,
+    int64_t counts[] = {(*rows)->pattern.receives.slot_count, (int64_t)handover.orders.count,
                         target->count};
     TRY(collective_add(runtime, counts, COUNT_OF(counts)));
     if (counts[0] < 2 * counts[2] || counts[1] == 0) {
@@ -202,51 +210,52 @@ static ekman_status plan_finishing(const struct yard *yard, struct arena *scratc
     TRY(distribution_create(runtime, scratch, target->global_size, &target->order, handover.flags,
                             &rest));
     ekman_plan_destroy(rows);
-    TRY(plan_create(weights, source, finished, yard->memory, &ferry->finishing));
-    TRY(plan_create_copy(finished, &handover.given, target->count, yard->memory,
-                         &ferry->lanes[LANE_FINISHED]));
-    return plan_create_apart(weights, source, rest, yard->memory, rows);
+    TRY(plan_create(weights, source, finished, cache->memory, &plans->finishing));
+    TRY(plan_create_copy(finished, &handover.given, target->count, cache->memory,
+                         &plans->by_kind[APPLY_AT_SOURCE]));
+    return plan_create_async(weights, source, rest, cache->memory, rows);
 }
 
-static ekman_status build(const struct yard *yard, const struct known_ferry *wanted,
-                          const struct bank *source, const struct bank *target, struct ferry *ferry)
+static ekman_status build(const struct plan_cache *cache, const struct known_plans *wanted,
+                          const struct joint_grid *source, const struct joint_grid *target,
+                          struct coupling_plans *plans)
 {
     struct arena *scratch;
-    TRY(arena_create(yard->scratch, &scratch));
-    TRY(plan_create_apart(wanted->weights, source->cells, target->cells, yard->memory,
-                          &ferry->lanes[LANE_ROWS]));
-    TRY(wanted->fills ? plan_filling(yard, scratch, source, target, ferry) : EKMAN_OK);
+    TRY(arena_create(cache->scratch, &scratch));
+    TRY(plan_create_async(wanted->weights, source->cells, target->cells, cache->memory,
+                          &plans->by_kind[APPLY_AT_TARGET]));
+    TRY(wanted->fills ? plan_filling(cache, scratch, source, target, plans) : EKMAN_OK);
 
     /* Slopes need the sources of other ranks. */
     TRY(wanted->weights->gradients == NULL
-            ? plan_finishing(yard, scratch, wanted->weights, source->cells, target->cells, ferry)
+            ? plan_finishing(cache, scratch, wanted->weights, source->cells, target->cells, plans)
             : EKMAN_OK);
     arena_destroy(scratch);
     return EKMAN_OK;
 }
 
-ekman_status ferry_find(struct yard *yard, const struct coupling *coupling,
-                        const struct bank *source, const struct bank *target,
-                        const struct ferry **ferry)
+ekman_status coupling_plans_find(struct plan_cache *cache, const struct coupling *coupling,
+                                 const struct joint_grid *source, const struct joint_grid *target,
+                                 const struct coupling_plans **plans)
 {
-    struct ferry *made;
-    TRY(ALLOCATE_ZEROED(yard->memory, made, 1));
-    *ferry = made;
+    struct coupling_plans *made;
+    TRY(ALLOCATE_ZEROED(cache->memory, made, 1));
+    *plans = made;
     if (coupling->method == NULL || source->domain.grid == NULL) {
-        return plan_create_by_index(source->cells, target->cells, yard->memory,
-                                    &made->lanes[LANE_COPIES]);
+        return plan_create_by_index(source->cells, target->cells, cache->memory,
+                                    &made->by_kind[APPLY_COPY]);
     }
 
     const struct weight_request request = request_of(coupling, source, target);
-    struct known_ferry wanted = {.fills = coupling->fills, .ferry = made};
-    TRY(find_weights(yard, &request, &wanted.weights));
-    for (size_t i = 0; i < yard->ferries.count; i++) {
-        const struct known_ferry *known = &yard->ferries.items[i];
+    struct known_plans wanted = {.fills = coupling->fills, .plans = made};
+    TRY(find_weights(cache, &request, &wanted.weights));
+    for (size_t i = 0; i < cache->known_plans.count; i++) {
+        const struct known_plans *known = &cache->known_plans.items[i];
         if (known->weights == wanted.weights && known->fills == wanted.fills) {
-            *ferry = known->ferry;
+            *plans = known->plans;
             return EKMAN_OK;
         }
     }
-    TRY(build(yard, &wanted, source, target, made));
-    return LIST_ADD(yard->scratch, yard->ferries, wanted);
+    TRY(build(cache, &wanted, source, target, made));
+    return LIST_ADD(cache->scratch, cache->known_plans, wanted);
 }

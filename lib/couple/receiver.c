@@ -14,74 +14,79 @@
 #include "flow/graph/build.h"
 
 enum {
-    NO_RESULT = TIMETABLE_INITIAL - 1,
+    NO_RESULT = COUPLING_SCHEDULE_INITIAL - 1,
     NO_COUPLING = -1,
 };
 
 /* Before the first step, it is what that step will get. */
-static int64_t result_in(const struct port *port, int64_t step)
+static int64_t result_in(const struct endpoint *endpoint, int64_t step)
 {
-    const moment now = clock_time(port->graph->clock, MAX(step, port->ports->first_step + 1));
-    return timetable_in_force(&port->times, now);
+    const moment now =
+        clock_time(endpoint->graph->clock, MAX(step, endpoint->endpoints->first_step + 1));
+    return coupling_schedule_current(&endpoint->times, now);
 }
 
-static enum supply foresee(void *subject, int64_t step)
+static enum availability availability(void *subject, int64_t step)
 {
-    const struct port *port = ((const struct spout *)subject)->port;
-    if (step == port->ports->first_step && !coupling_is_lagged(port->coupling)) {
-        return SUPPLY_NOT_YET;
+    const struct endpoint *endpoint = ((const struct receive_output *)subject)->endpoint;
+    if (step == endpoint->endpoints->first_step && !coupling_is_lagged(endpoint->coupling)) {
+        return AVAILABILITY_NOT_YET;
     }
-    return step <= port->ports->first_step + 1 || result_in(port, step) != result_in(port, step - 1)
-               ? SUPPLY_NEW
-               : SUPPLY_SAME;
+    return step <= endpoint->endpoints->first_step + 1 ||
+                   result_in(endpoint, step) != result_in(endpoint, step - 1)
+               ? AVAILABILITY_NEW
+               : AVAILABILITY_SAME;
 }
 
 static ekman_status explain(void *subject, int64_t step, struct arena *arena, char **text)
 {
-    const struct port *port = ((const struct spout *)subject)->port;
+    const struct endpoint *endpoint = ((const struct receive_output *)subject)->endpoint;
     return text_append(arena, text, "it comes from '%s' without a lag, so from step %" PRId64 " on",
-                       port->coupling->ends[SENDER].name, step + 1);
+                       endpoint->coupling->ends[SENDER].name, step + 1);
 }
 
-static ekman_status make(struct port *port, int64_t result, double *const *values)
+static ekman_status make(struct endpoint *endpoint, int64_t result, double *const *values)
 {
-    struct connection *connection = port->connection;
-    TRY(watch_await(connection, result, port->graph->step, &port->graph->runtime->fault));
-    return landing_make(port, result, courier_delivery(&connection->courier, result).slots, values);
+    struct connection *connection = endpoint->connection;
+    TRY(deadlock_await(connection, result, endpoint->graph->step,
+                       &endpoint->graph->runtime->fault));
+    return couple_apply(endpoint, result, transport_received(&connection->transport, result).slots,
+                        values);
 }
 
-static ekman_status make_in_spouts(struct port *port, int64_t result)
+static ekman_status make_in_receive_outputs(struct endpoint *endpoint, int64_t result)
 {
-    double *values[COUPLING_MOST_COMPONENTS] = {0};
-    for (int i = 0; i < port->coupling->components; i++) {
-        struct spout *spout = &port->spouts[i];
-        TRY(spout->values == NULL
-                ? ALLOCATE(port->graph->memory, spout->values, node_size(spout->source))
+    double *values[COUPLING_MAX_COMPONENTS] = {0};
+    for (int i = 0; i < endpoint->coupling->components; i++) {
+        struct receive_output *receive_output = &endpoint->receive_outputs[i];
+        TRY(receive_output->values == NULL
+                ? ALLOCATE(endpoint->graph->memory, receive_output->values,
+                           node_size(receive_output->source))
                 : EKMAN_OK);
-        values[i] = spout->values;
+        values[i] = receive_output->values;
     }
-    return make(port, result, values);
+    return make(endpoint, result, values);
 }
 
 /* A failure is kept in the port, for whoever asks for its values. */
-static void hold(struct port *port)
+static void hold(struct endpoint *endpoint)
 {
-    ekman_runtime *runtime = port->graph->runtime;
-    port->held = result_in(port, port->graph->step);
-    ekman_status status = make_in_spouts(port, port->held);
-    if (port_is_collective(port)) {
+    ekman_runtime *runtime = endpoint->graph->runtime;
+    endpoint->held = result_in(endpoint, endpoint->graph->step);
+    ekman_status status = make_in_receive_outputs(endpoint, endpoint->held);
+    if (endpoint_is_collective(endpoint)) {
         status = runtime_agree(runtime);
     }
-    port->failure = status != EKMAN_OK ? runtime->fault : (struct fault){0};
+    endpoint->failure = status != EKMAN_OK ? runtime->fault : (struct fault){0};
     if (status != EKMAN_OK) {
         runtime->fault.status = EKMAN_OK;
         runtime->fault.shared = false;
     }
 }
 
-static bool is_held(const struct port *port)
+static bool is_held(const struct endpoint *endpoint)
 {
-    return port->held == result_in(port, port->graph->step);
+    return endpoint->held == result_in(endpoint, endpoint->graph->step);
 }
 
 /* Whether a rank of the runtime might come for a result. All its ranks give the same answer. */
@@ -89,16 +94,16 @@ static bool is_any_pending(const struct coupler *coupler, const ekman_runtime *r
 {
     bool is_pending = false;
     for (size_t i = 0; i < coupler->couplings->count && !is_pending; i++) {
-        const struct port *port = coupler->connections[i].ports[RECEIVER];
-        is_pending = port != NULL && port->graph->runtime == runtime && port_is_collective(port) &&
-                     !is_held(port);
+        const struct endpoint *endpoint = coupler->connections[i].endpoints[RECEIVER];
+        is_pending = endpoint != NULL && endpoint->graph->runtime == runtime &&
+                     endpoint_is_collective(endpoint) && !is_held(endpoint);
     }
     return is_pending;
 }
 
 /* Returns when `own` is held or, if that is null, when no rank has come for any. */
 static ekman_status meet(const struct coupler *coupler, ekman_runtime *runtime,
-                         const struct port *own)
+                         const struct endpoint *own)
 {
     while (own != NULL ? !is_held(own) : is_any_pending(coupler, runtime)) {
         int64_t chosen = own != NULL ? own->coupling->number : NO_COUPLING;
@@ -106,7 +111,7 @@ static ekman_status meet(const struct coupler *coupler, ekman_runtime *runtime,
         if (chosen == NO_COUPLING) {
             break;
         }
-        hold(coupler->connections[chosen].ports[RECEIVER]);
+        hold(coupler->connections[chosen].endpoints[RECEIVER]);
     }
     return EKMAN_OK;
 }
@@ -119,50 +124,52 @@ ekman_status coupler_meet(const struct coupler *coupler, ekman_runtime *runtime)
 
 static ekman_status fetch(void *subject, int64_t step, double *values)
 {
-    const struct spout *spout = subject;
-    struct port *port = spout->port;
-    TRY(ports_require_connection(port->ports));
-    port->was_asked = true;
-    if (port->coupling->components == 1 && !port_is_collective(port)) {
-        return make(port, result_in(port, step), &values);
+    const struct receive_output *receive_output = subject;
+    struct endpoint *endpoint = receive_output->endpoint;
+    TRY(endpoints_require_connection(endpoint->endpoints));
+    endpoint->was_asked = true;
+    if (endpoint->coupling->components == 1 && !endpoint_is_collective(endpoint)) {
+        return make(endpoint, result_in(endpoint, step), &values);
     }
 
-    if (port_is_collective(port)) {
-        TRY(meet(port->connection->coupler, port->graph->runtime, port));
-    } else if (!is_held(port)) {
-        hold(port);
+    if (endpoint_is_collective(endpoint)) {
+        TRY(meet(endpoint->connection->coupler, endpoint->graph->runtime, endpoint));
+    } else if (!is_held(endpoint)) {
+        hold(endpoint);
     }
-    if (port->failure.status != EKMAN_OK) {
-        return FAIL(&port->graph->runtime->fault, port->failure.status, "%s",
-                    port->failure.message);
+    if (endpoint->failure.status != EKMAN_OK) {
+        return FAIL(&endpoint->graph->runtime->fault, endpoint->failure.status, "%s",
+                    endpoint->failure.message);
     }
-    memcpy(values, spout->values, (size_t)node_size(spout->source) * sizeof *values);
+    memcpy(values, receive_output->values,
+           (size_t)node_size(receive_output->source) * sizeof *values);
     return EKMAN_OK;
 }
 
-ekman_status receiver_outline(struct port *port)
+ekman_status receiver_resolve(struct endpoint *endpoint)
 {
-    static const struct supplier_calls CALLS = {
-        .foresee = foresee, .explain = explain, .fetch = fetch};
-    port->held = NO_RESULT;
-    for (int i = 0; i < port->coupling->components; i++) {
-        struct spout *spout = &port->spouts[i];
+    static const struct provider_calls CALLS = {
+        .availability = availability, .explain = explain, .fetch = fetch};
+    endpoint->held = NO_RESULT;
+    for (int i = 0; i < endpoint->coupling->components; i++) {
+        struct receive_output *receive_output = &endpoint->receive_outputs[i];
         struct config_node *field;
-        *spout = (struct spout){.port = port};
-        TRY(port_find_field(port, port->coupling->ends[RECEIVER].fields[i], &field));
-        TRY(field != NULL ? recipe_supply(port->graph, field, &CALLS, spout, &spout->source)
+        *receive_output = (struct receive_output){.endpoint = endpoint};
+        TRY(endpoint_find_field(endpoint, endpoint->coupling->ends[RECEIVER].fields[i], &field));
+        TRY(field != NULL ? graph_build_provided(endpoint->graph, field, &CALLS, receive_output,
+                                                 &receive_output->source)
                           : EKMAN_OK);
     }
     return EKMAN_OK;
 }
 
 /* Results that nobody asked for are taken all the same, or they would fill the sender's budget. */
-ekman_status receiver_end_step(struct port *port)
+ekman_status receiver_end_step(struct endpoint *endpoint)
 {
-    struct connection *connection = port->connection;
-    struct courier *courier = &connection->courier;
-    courier->wanted = result_in(port, port->graph->step + 1);
-    return coupler_pass(connection->coupler,
-                        courier_collect(courier, courier->wanted, &(bool){false}),
-                        &port->graph->runtime->fault);
+    struct connection *connection = endpoint->connection;
+    struct transport *transport = &connection->transport;
+    transport->wanted = result_in(endpoint, endpoint->graph->step + 1);
+    return connection_move_fault(connection->coupler,
+                                 transport_collect(transport, transport->wanted, &(bool){false}),
+                                 &endpoint->graph->runtime->fault);
 }

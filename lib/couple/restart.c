@@ -13,158 +13,162 @@ struct stored_name {
 };
 
 /* Of how the results are computed, and for whom. Changing it makes a new format of restarts. */
-static uint64_t key_of(const struct port *port)
+static uint64_t key_of(const struct endpoint *endpoint)
 {
-    const struct coupling_end *receiver = &port->coupling->ends[RECEIVER];
-    uint64_t key = fingerprint_text(fingerprint_text(0, receiver->context), receiver->fields[0]);
-    for (int input = 0; input < port->input_count; input++) {
-        key = fingerprint_integer(key, port->taps[input].node->key);
+    const struct coupling_end *receiver = &endpoint->coupling->ends[RECEIVER];
+    uint64_t key = hash_text(hash_text(0, receiver->context), receiver->fields[0]);
+    for (int input = 0; input < endpoint->input_count; input++) {
+        key = hash_integer(key, endpoint->send_inputs[input].node->key);
     }
     return key;
 }
 
-static struct stored_name name_of_port(const struct port *port)
+static struct stored_name name_of_endpoint(const struct endpoint *endpoint)
 {
     struct stored_name name;
-    (void)snprintf(name.text, sizeof name.text, "coupling_%016" PRIx64, key_of(port));
+    (void)snprintf(name.text, sizeof name.text, "coupling_%016" PRIx64, key_of(endpoint));
     return name;
 }
 
-static struct stored_name name_of_values(const struct port *port, int64_t result, int input)
+static struct stored_name name_of_values(const struct endpoint *endpoint, int64_t result, int input)
 {
     struct stored_name name;
     (void)snprintf(name.text, sizeof name.text, "lagged_%016" PRIx64 "_%" PRId64 "_%d",
-                   key_of(port), result - TIMETABLE_INITIAL, input);
+                   key_of(endpoint), result - COUPLING_SCHEDULE_INITIAL, input);
     return name;
 }
 
-static struct stored_name name_of_receiver(const struct spout *spout)
+static struct stored_name name_of_receiver(const struct receive_output *receive_output)
 {
-    const char *field = spout->source->field->id;
+    const char *field = receive_output->source->field->id;
     struct stored_name name;
-    (void)snprintf(name.text, sizeof name.text, "receiver_%016" PRIx64, fingerprint_text(0, field));
+    (void)snprintf(name.text, sizeof name.text, "receiver_%016" PRIx64, hash_text(0, field));
     return name;
 }
 
-static struct stored_name name_of_grid(const struct spout *spout)
+static struct stored_name name_of_grid(const struct receive_output *receive_output)
 {
     struct stored_name name;
-    (void)snprintf(name.text, sizeof name.text, "%016" PRIx64, spout->source->space->fingerprint);
+    (void)snprintf(name.text, sizeof name.text, "%016" PRIx64,
+                   receive_output->source->field_grid->fingerprint);
     return name;
 }
 
 /* The results that every rank has, from `*first` to `last`. */
-static ekman_status find_whole(const struct port *port, int64_t last, int64_t *first)
+static ekman_status find_whole(const struct endpoint *endpoint, int64_t last, int64_t *first)
 {
-    const int64_t oldest = sender_oldest(port);
+    const int64_t oldest = sender_oldest(endpoint);
     for (*first = last + 1; *first > oldest; --*first) {
-        const struct result *result = sender_find_result(port, *first - 1);
+        const struct result *result = sender_find_result(endpoint, *first - 1);
         if (result == NULL || result->lacks) {
             break;
         }
     }
-    return collective_max(port->graph->runtime, first, 1);
+    return collective_max(endpoint->graph->runtime, first, 1);
 }
 
-static ekman_status save_results(const struct port *port, struct snapshot *snapshot)
+static ekman_status save_results(const struct endpoint *endpoint, struct restart_file *restart_file)
 {
-    const struct output *output = snapshot->output;
-    const int64_t last = timetable_last_sent(&port->times, port_now(port));
+    const struct nc_file *output = restart_file->output;
+    const int64_t last = coupling_schedule_last_sent(&endpoint->times, endpoint_now(endpoint));
     int64_t first;
-    TRY(find_whole(port, last, &first));
+    TRY(find_whole(endpoint, last, &first));
 
-    const struct output_item item =
-        output_variable(output, output->root, name_of_port(port).text, OUTPUT_INT, 0, NULL);
-    output_text(output, item, "from", port->coupling->ends[SENDER].name);
-    output_text(output, item, "to", port->coupling->ends[RECEIVER].name);
-    output_numbers(output, item, "results", OUTPUT_INT, 1, &(double){(double)(last + 1 - first)});
-    output_values(output, item, &(double){0});
+    const struct nc_file_item item = nc_file_variable(
+        output, output->root, name_of_endpoint(endpoint).text, NC_FILE_INT, 0, NULL);
+    nc_file_text(output, item, "from", endpoint->coupling->ends[SENDER].name);
+    nc_file_text(output, item, "to", endpoint->coupling->ends[RECEIVER].name);
+    nc_file_numbers(output, item, "results", NC_FILE_INT, 1, &(double){(double)(last + 1 - first)});
+    nc_file_values(output, item, &(double){0});
     for (int64_t number = first; number <= last; number++) {
-        for (int input = 0; input < port->input_count; input++) {
-            TRY(snapshot_write(snapshot, name_of_values(port, number, input).text,
-                               sender_space(port, input)->distribution, port->levels,
-                               sender_find_result(port, number)->values[input]));
+        for (int input = 0; input < endpoint->input_count; input++) {
+            TRY(restart_file_write(restart_file, name_of_values(endpoint, number, input).text,
+                                   sender_field_grid(endpoint, input)->distribution,
+                                   endpoint->levels,
+                                   sender_find_result(endpoint, number)->values[input]));
         }
     }
     return EKMAN_OK;
 }
 
-static ekman_status save_grids(const struct port *port, const struct output *output)
+static ekman_status save_grids(const struct endpoint *endpoint, const struct nc_file *output)
 {
-    for (int i = 0; i < port->coupling->components; i++) {
-        const struct spout *spout = &port->spouts[i];
-        const struct output_item item = output_variable(
-            output, output->root, name_of_receiver(spout).text, OUTPUT_INT, 0, NULL);
-        output_text(output, item, "field", config_label(spout->source->field).text);
-        output_text(output, item, "grid", name_of_grid(spout).text);
-        output_values(output, item, &(double){0});
+    for (int i = 0; i < endpoint->coupling->components; i++) {
+        const struct receive_output *receive_output = &endpoint->receive_outputs[i];
+        const struct nc_file_item item = nc_file_variable(
+            output, output->root, name_of_receiver(receive_output).text, NC_FILE_INT, 0, NULL);
+        nc_file_text(output, item, "field", config_label(receive_output->source->field).text);
+        nc_file_text(output, item, "grid", name_of_grid(receive_output).text);
+        nc_file_values(output, item, &(double){0});
     }
     return output->runtime->fault.status;
 }
 
-ekman_status ports_save(const struct ports *ports, struct snapshot *snapshot)
+ekman_status endpoints_save(const struct endpoints *endpoints, struct restart_file *restart_file)
 {
-    for (size_t i = 0; i < ports->list.count; i++) {
-        const struct port *port = ports->list.items[i];
-        TRY(port->side == SENDER ? save_results(port, snapshot)
-                                 : save_grids(port, snapshot->output));
+    for (size_t i = 0; i < endpoints->list.count; i++) {
+        const struct endpoint *endpoint = endpoints->list.items[i];
+        TRY(endpoint->side == SENDER ? save_results(endpoint, restart_file)
+                                     : save_grids(endpoint, restart_file->output));
     }
-    return ports->graph->runtime->fault.status;
+    return endpoints->graph->runtime->fault.status;
 }
 
 /* The port's operations are in the same file, and have refused it if its grid is another. */
-static ekman_status resume_results(struct port *port, const struct dataset *restart,
+static ekman_status resume_results(struct endpoint *endpoint, const struct dataset *restart,
                                    word_list *warnings)
 {
-    const struct coupling_end *ends = port->coupling->ends;
-    const struct variable *stored = dataset_variable(restart, NULL, name_of_port(port).text);
+    const struct coupling_end *ends = endpoint->coupling->ends;
+    const struct variable *stored =
+        dataset_variable(restart, NULL, name_of_endpoint(endpoint).text);
     if (stored == NULL) {
-        return coupling_is_lagged(port->coupling)
-                   ? text_add_line(port->graph->runtime->scratch, warnings,
+        return coupling_is_lagged(endpoint->coupling)
+                   ? text_add_line(endpoint->graph->runtime->scratch, warnings,
                                    "%s: it lacks the coupling of '%s' to '%s' as that is now, so "
                                    "the first values come from an initial send",
                                    restart->path, ends[SENDER].name, ends[RECEIVER].name)
                    : EKMAN_OK;
     }
 
-    const int64_t last = timetable_last_sent(&port->times, port_now(port));
+    const int64_t last = coupling_schedule_last_sent(&endpoint->times, endpoint_now(endpoint));
     const double count = attributes_number(&stored->attributes, "results", 0);
-    port->is_resumed = true;
+    endpoint->is_resumed = true;
     for (int64_t number = last; (double)(last - number) < count; number--) {
         struct result *result;
-        TRY(sender_open_result(port, number, &result));
-        for (int input = 0; input < port->input_count; input++) {
-            TRY(snapshot_read(restart, name_of_values(port, number, input).text,
-                              sender_space(port, input)->distribution, port->levels,
-                              result->values[input]));
+        TRY(sender_open_result(endpoint, number, &result));
+        for (int input = 0; input < endpoint->input_count; input++) {
+            TRY(restart_file_read(restart, name_of_values(endpoint, number, input).text,
+                                  sender_field_grid(endpoint, input)->distribution,
+                                  endpoint->levels, result->values[input]));
             result->arrived |= 1U << input;
         }
     }
     return EKMAN_OK;
 }
 
-static ekman_status compare_grids(const struct port *port, const struct dataset *restart)
+static ekman_status compare_grids(const struct endpoint *endpoint, const struct dataset *restart)
 {
-    for (int i = 0; i < port->coupling->components; i++) {
-        const struct spout *spout = &port->spouts[i];
-        const char *grid =
-            variable_text(dataset_variable(restart, NULL, name_of_receiver(spout).text), "grid");
-        if (grid != NULL && strcmp(grid, name_of_grid(spout).text) != 0) {
-            return FAIL(&port->graph->runtime->fault, EKMAN_ERROR_INPUT,
+    for (int i = 0; i < endpoint->coupling->components; i++) {
+        const struct receive_output *receive_output = &endpoint->receive_outputs[i];
+        const char *grid = variable_text(
+            dataset_variable(restart, NULL, name_of_receiver(receive_output).text), "grid");
+        if (grid != NULL && strcmp(grid, name_of_grid(receive_output).text) != 0) {
+            return FAIL(&endpoint->graph->runtime->fault, EKMAN_ERROR_INPUT,
                         "%s: %s was received on another grid or mask than that of %s",
-                        restart->path, config_label(spout->source->field).text,
-                        spout->source->space->label);
+                        restart->path, config_label(receive_output->source->field).text,
+                        receive_output->source->field_grid->label);
         }
     }
     return EKMAN_OK;
 }
 
-ekman_status ports_resume(struct ports *ports, const struct dataset *restart, word_list *warnings)
+ekman_status endpoints_resume(struct endpoints *endpoints, const struct dataset *restart,
+                              word_list *warnings)
 {
-    for (size_t i = 0; restart != NULL && i < ports->list.count; i++) {
-        struct port *port = ports->list.items[i];
-        TRY(port->side == SENDER ? resume_results(port, restart, warnings)
-                                 : compare_grids(port, restart));
+    for (size_t i = 0; restart != NULL && i < endpoints->list.count; i++) {
+        struct endpoint *endpoint = endpoints->list.items[i];
+        TRY(endpoint->side == SENDER ? resume_results(endpoint, restart, warnings)
+                                     : compare_grids(endpoint, restart));
     }
     return EKMAN_OK;
 }

@@ -9,8 +9,9 @@ static bool is_whole_steps(struct span span, moment step)
     return span.rest % step == 0 && (span.months == 0 || MOMENT_DAY % step == 0);
 }
 
-static ekman_status check_fit(struct fault *fault, const struct coupling *coupling, enum side side,
-                              const struct clock *clock, struct span period, struct span lag)
+static ekman_status check_fit(struct fault *fault, const struct coupling *coupling,
+                              enum coupling_side side, const struct clock *clock,
+                              struct span period, struct span lag)
 {
     const char *context = coupling->ends[side].context;
     const bool period_fits = is_whole_steps(period, clock->step);
@@ -32,14 +33,16 @@ static ekman_status check_fit(struct fault *fault, const struct coupling *coupli
     return EKMAN_OK;
 }
 
-ekman_status timetable_create(struct fault *fault, const struct coupling *coupling, enum side side,
-                              const struct clock *clock, struct timetable *timetable)
+ekman_status coupling_schedule_create(struct fault *fault, const struct coupling *coupling,
+                                      enum coupling_side side, const struct clock *clock,
+                                      struct coupling_schedule *schedule)
 {
     struct span period;
     struct span lag;
-    TRY(coupling_blame(fault, coupling,
-                       duration_span(fault, coupling->period, clock->step, &period)));
-    TRY(coupling_blame(fault, coupling, duration_span(fault, coupling->lag, clock->step, &lag)));
+    TRY(coupling_add_context(fault, coupling,
+                             duration_span(fault, coupling->period, clock->step, &period)));
+    TRY(coupling_add_context(fault, coupling,
+                             duration_span(fault, coupling->lag, clock->step, &lag)));
     if (period.months < 0 || period.rest < 0 || period.months + period.rest == 0 ||
         lag.months < 0 || lag.rest < 0) {
         return COUPLING_FAIL(fault, coupling,
@@ -48,16 +51,17 @@ ekman_status timetable_create(struct fault *fault, const struct coupling *coupli
     }
     TRY(check_fit(fault, coupling, side, clock, period, lag));
 
-    *timetable = (struct timetable){{clock, period, {0}}, {clock, period, lag}};
-    if (cadence_at(&timetable->windows, 0) > cadence_at(&timetable->periods, TIMETABLE_MOST_LAG)) {
+    *schedule = (struct coupling_schedule){{clock, period, {0}}, {clock, period, lag}};
+    if (cadence_at(&schedule->windows, 0) >
+        cadence_at(&schedule->periods, COUPLING_SCHEDULE_MAX_LAG)) {
         return COUPLING_FAIL(fault, coupling, "its lag, %s, is more than the limit of %d periods",
-                             duration_text(coupling->lag).text, TIMETABLE_MOST_LAG);
+                             duration_text(coupling->lag).text, COUPLING_SCHEDULE_MAX_LAG);
     }
     return EKMAN_OK;
 }
 
-ekman_status timetable_compare(struct fault *fault, const struct coupling *coupling,
-                               const struct clock *sender, const struct clock *receiver)
+ekman_status coupling_schedule_compare(struct fault *fault, const struct coupling *coupling,
+                                       const struct clock *sender, const struct clock *receiver)
 {
     const char *const contexts[] = {coupling->ends[SENDER].context,
                                     coupling->ends[RECEIVER].context};
@@ -79,33 +83,34 @@ ekman_status timetable_compare(struct fault *fault, const struct coupling *coupl
     return EKMAN_OK;
 }
 
-bool timetable_is_sequential(const struct timetable *timetable)
+bool coupling_schedule_is_sequential(const struct coupling_schedule *schedule)
 {
-    return cadence_at(&timetable->windows, 0) < cadence_at(&timetable->periods, 1);
+    return cadence_at(&schedule->windows, 0) < cadence_at(&schedule->periods, 1);
 }
 
-int64_t timetable_last_sent(const struct timetable *timetable, moment now)
+int64_t coupling_schedule_last_sent(const struct coupling_schedule *schedule, moment now)
 {
-    return cadence_first(&timetable->periods, 1, now + 1) - 2;
+    return cadence_first(&schedule->periods, 1, now + 1) - 2;
 }
 
-int64_t timetable_in_force(const struct timetable *timetable, moment now)
+int64_t coupling_schedule_current(const struct coupling_schedule *schedule, moment now)
 {
-    return cadence_first(&timetable->windows, 0, now) - 1;
+    return cadence_first(&schedule->windows, 0, now) - 1;
 }
 
 /* Windows end at steps, so the next moment is in the same one as the next step. */
-int64_t timetable_next_in_force(const struct timetable *timetable, moment now)
+int64_t coupling_schedule_next(const struct coupling_schedule *schedule, moment now)
 {
-    return timetable_in_force(timetable, now + 1);
+    return coupling_schedule_current(schedule, now + 1);
 }
 
-struct result_text timetable_result_text(const struct timetable *timetable, int64_t result)
+struct result_text coupling_schedule_result_text(const struct coupling_schedule *schedule,
+                                                 int64_t result)
 {
-    const struct cadence *periods = &timetable->periods;
+    const struct cadence *periods = &schedule->periods;
     const enum calendar calendar = periods->clock->calendar;
     struct result_text said = {"the initial send"};
-    if (result != TIMETABLE_INITIAL) {
+    if (result != COUPLING_SCHEDULE_INITIAL) {
         (void)snprintf(said.text, sizeof said.text, "the period from %s to %s",
                        calendar_text(calendar, cadence_at(periods, result)).text,
                        calendar_text(calendar, cadence_at(periods, result + 1)).text);

@@ -9,32 +9,33 @@
 #include "couple/deadlock.h"
 #include "flow/graph/build.h"
 
-int64_t sender_oldest(const struct port *port)
+int64_t sender_oldest(const struct endpoint *endpoint)
 {
-    const moment now = port_now(port);
-    return timetable_next_in_force(
-        &port->times, port->connection != NULL ? roll_earliest_date(port->connection, now) : now);
+    const moment now = endpoint_now(endpoint);
+    return coupling_schedule_next(
+        &endpoint->times,
+        endpoint->connection != NULL ? connection_earliest_date(endpoint->connection, now) : now);
 }
 
-const struct result *sender_find_result(const struct port *port, int64_t number)
+const struct result *sender_find_result(const struct endpoint *endpoint, int64_t number)
 {
-    for (size_t i = 0; i < port->results.count; i++) {
-        const struct result *result = &port->results.items[i];
-        if (result->number == number && result->arrived == (1U << port->input_count) - 1) {
+    for (size_t i = 0; i < endpoint->results.count; i++) {
+        const struct result *result = &endpoint->results.items[i];
+        if (result->number == number && result->arrived == (1U << endpoint->input_count) - 1) {
             return result;
         }
     }
     return NULL;
 }
 
-ekman_status sender_open_result(struct port *port, int64_t number, struct result **result)
+ekman_status sender_open_result(struct endpoint *endpoint, int64_t number, struct result **result)
 {
-    const int64_t spent = port->connection != NULL
-                              ? MIN(sender_oldest(port), port->connection->next)
-                              : TIMETABLE_INITIAL;
+    const int64_t spent = endpoint->connection != NULL
+                              ? MIN(sender_oldest(endpoint), endpoint->connection->next)
+                              : COUPLING_SCHEDULE_INITIAL;
     *result = NULL;
-    for (size_t i = 0; i < port->results.count; i++) {
-        struct result *known = &port->results.items[i];
+    for (size_t i = 0; i < endpoint->results.count; i++) {
+        struct result *known = &endpoint->results.items[i];
         if (known->number == number) {
             *result = known;
             return EKMAN_OK;
@@ -43,12 +44,12 @@ ekman_status sender_open_result(struct port *port, int64_t number, struct result
     }
     if (*result == NULL) {
         struct result fresh = {0};
-        for (int input = 0; input < port->input_count; input++) {
-            TRY(ALLOCATE(port->graph->memory, fresh.values[input],
-                         node_size(port->taps[input].node)));
+        for (int input = 0; input < endpoint->input_count; input++) {
+            TRY(ALLOCATE(endpoint->graph->memory, fresh.values[input],
+                         node_size(endpoint->send_inputs[input].node)));
         }
-        TRY(LIST_ADD(port->graph->memory, port->results, fresh));
-        *result = &port->results.items[port->results.count - 1];
+        TRY(LIST_ADD(endpoint->graph->memory, endpoint->results, fresh));
+        *result = &endpoint->results.items[endpoint->results.count - 1];
     }
     (*result)->number = number;
     (*result)->arrived = 0;
@@ -61,26 +62,26 @@ ekman_status sender_open_result(struct port *port, int64_t number, struct result
 static const double FRACTION_SLACK = 1e-3;
 
 /* What crosses from one shore, level after level. */
-static ekman_status load(struct port *port, int which, const double *const *inputs,
-                         const double **cargo)
+static ekman_status load(struct endpoint *endpoint, int which, const double *const *inputs,
+                         const double **payload)
 {
-    const struct coupling *coupling = port->coupling;
-    struct shore *shore = &port->shores[which];
-    const size_t cells = (size_t)shore->space->cells;
-    const size_t levels = (size_t)port->levels;
+    const struct coupling *coupling = endpoint->coupling;
+    struct endpoint_grid *endpoint_grid = &endpoint->grids[which];
+    const size_t cells = (size_t)endpoint_grid->field_grid->cells;
+    const size_t levels = (size_t)endpoint->levels;
     const size_t parts = coupling->components > 1 ? 3 : 1;
     double *work;
-    *cargo = inputs[0];
-    if (port->input_count == 1) {
+    *payload = inputs[0];
+    if (endpoint->input_count == 1) {
         return EKMAN_OK;
     }
-    TRY(port_work(port, shore, 0, &work));
-    *cargo = work;
+    TRY(endpoint_work(endpoint, endpoint_grid, 0, &work));
+    *payload = work;
     if (coupling->components > 1) {
-        const bool has_both = port->shore_count == 1;
-        TRY(ekman_basis_to_cartesian(shore->basis, EKMAN_DOUBLE, port->levels, EKMAN_LEVELS_SLOWEST,
-                                     (double)NAN, which == 0 ? inputs[0] : NULL,
-                                     which == 1 || has_both ? inputs[1] : NULL, work));
+        const bool has_both = endpoint->grid_count == 1;
+        TRY(ekman_basis_to_cartesian(
+            endpoint_grid->basis, EKMAN_DOUBLE, endpoint->levels, EKMAN_LEVELS_SLOWEST, (double)NAN,
+            which == 0 ? inputs[0] : NULL, which == 1 || has_both ? inputs[1] : NULL, work));
     } else {
         memcpy(work, inputs[0], cells * levels * sizeof *work);
     }
@@ -93,7 +94,7 @@ static ekman_status load(struct port *port, int which, const double *const *inpu
         for (size_t cell = 0; cell < cells; cell++) {
             weights[cell] = isnan(values[cell]) ? (double)NAN : fractions[cell];
             if (weights[cell] < -FRACTION_SLACK || weights[cell] > 1 + FRACTION_SLACK) {
-                return COUPLING_FAIL(&port->graph->runtime->fault, coupling,
+                return COUPLING_FAIL(&endpoint->graph->runtime->fault, coupling,
                                      "its fraction '%s' is %g in a cell, and must be from 0 to 1",
                                      coupling->fraction, weights[cell]);
             }
@@ -102,142 +103,147 @@ static ekman_status load(struct port *port, int which, const double *const *inpu
     return EKMAN_OK;
 }
 
-static ekman_status fill_leg(const struct connection *connection, const struct leg *leg,
-                             struct field cargo)
+static ekman_status fill_pair(const struct connection *connection, const struct grid_pair *pair,
+                              struct strided_array payload)
 {
-    for (enum lane lane = 0; lane < LANES; lane++) {
-        if (leg->ferry->lanes[lane] != NULL) {
-            connection->fields[leg->parts[lane]] = cargo;
+    for (enum apply_at apply_at = 0; apply_at < APPLY_KINDS; apply_at++) {
+        if (pair->plans->by_kind[apply_at] != NULL) {
+            connection->fields[pair->parts[apply_at]] = payload;
         }
     }
-    if (leg->finishing == NULL) {
+    if (pair->finishing == NULL) {
         return EKMAN_OK;
     }
-    struct field finished = field_view(leg->finished, EKMAN_DOUBLE, cargo.levels,
-                                       EKMAN_LEVELS_SLOWEST, leg->ferry->finishing->target_count);
-    connection->fields[leg->parts[LANE_FINISHED]] = finished;
-    if (leg->finished_coverage != NULL) {
-        finished.values = leg->finished_coverage;
-        connection->fields[leg->coverage_part] = finished;
+    struct strided_array finished =
+        strided_array_of(pair->finished, EKMAN_DOUBLE, payload.levels, EKMAN_LEVELS_SLOWEST,
+                         pair->plans->finishing->target_count);
+    connection->fields[pair->parts[APPLY_AT_SOURCE]] = finished;
+    if (pair->finished_coverage != NULL) {
+        finished.values = pair->finished_coverage;
+        connection->fields[pair->coverage_part] = finished;
     }
-    return ekman_exchange_run(leg->finishing, cargo.values, leg->finished);
+    return ekman_exchange_run(pair->finishing, payload.values, pair->finished);
 }
 
-static ekman_status fill_parts(struct port *port, const double *const *inputs)
+static ekman_status fill_parts(struct endpoint *endpoint, const double *const *inputs)
 {
-    const struct connection *connection = port->connection;
-    connection->coupler->runtime->threads = port->graph->runtime->threads;
+    const struct connection *connection = endpoint->connection;
+    connection->coupler->runtime->threads = endpoint->graph->runtime->threads;
     connection->fields[0] =
-        field_view(connection->sums, EKMAN_DOUBLE, connection->courier.parts.items[0].width,
-                   EKMAN_LEVELS_FASTEST, 0);
-    if (port->coupling->budget != BUDGET_NONE) {
-        budget_sum_sent(port, inputs[0], connection->sums);
+        strided_array_of(connection->sums, EKMAN_DOUBLE, connection->transport.parts.items[0].width,
+                         EKMAN_LEVELS_FASTEST, 0);
+    if (endpoint->coupling->budget != BUDGET_NONE) {
+        budget_sum_sent(endpoint, inputs[0], connection->sums);
     }
-    for (int from = 0; from < port->shore_count; from++) {
+    for (int from = 0; from < endpoint->grid_count; from++) {
         const double *values;
-        TRY(load(port, from, inputs, &values));
-        const struct field cargo =
-            field_view(values, EKMAN_DOUBLE, port_width(port->coupling, port->levels),
-                       EKMAN_LEVELS_SLOWEST, port->shores[from].space->cells);
-        for (int to = 0; to < connection->parties[RECEIVER].shore_count; to++) {
-            TRY(fill_leg(connection, &connection->legs[from][to], cargo));
+        TRY(load(endpoint, from, inputs, &values));
+        const struct strided_array payload = strided_array_of(
+            values, EKMAN_DOUBLE, endpoint_width(endpoint->coupling, endpoint->levels),
+            EKMAN_LEVELS_SLOWEST, endpoint->grids[from].field_grid->cells);
+        for (int to = 0; to < connection->infos[RECEIVER].grid_count; to++) {
+            TRY(fill_pair(connection, &connection->pairs[from][to], payload));
         }
     }
     return EKMAN_OK;
 }
 
 /* Sends the next result or, without inputs, word that it lacks. */
-static ekman_status dispatch(struct port *port, const double *const *inputs)
+static ekman_status dispatch(struct endpoint *endpoint, const double *const *inputs)
 {
-    struct connection *connection = port->connection;
-    const struct coupling_end *ends = port->coupling->ends;
-    struct fault *fault = &port->graph->runtime->fault;
+    struct connection *connection = endpoint->connection;
+    const struct coupling_end *ends = endpoint->coupling->ends;
+    struct fault *fault = &endpoint->graph->runtime->fault;
     char what[FAULT_MESSAGE_SIZE / 2];
     (void)snprintf(what, sizeof what, "to take what fills its budget, so that '%s' can go to '%s'",
                    ends[SENDER].name, ends[RECEIVER].name);
 
     bool is_stuck = false;
     const int64_t result = connection->next++;
-    const ekman_status filled = inputs != NULL ? fill_parts(port, inputs) : EKMAN_OK;
+    const ekman_status filled = inputs != NULL ? fill_parts(endpoint, inputs) : EKMAN_OK;
     const ekman_status status =
         filled != EKMAN_OK
             ? filled
-            : courier_send(&connection->courier, result, inputs != NULL ? connection->fields : NULL,
-                           what, &is_stuck);
+            : transport_send(&connection->transport, result,
+                             inputs != NULL ? connection->fields : NULL, what, &is_stuck);
     if (filled != EKMAN_OK || is_stuck || status == EKMAN_ERROR_MEMORY) {
         /* Part of it may have gone, so the receiver must learn that the rest will not. */
-        (void)courier_send(&connection->courier, result, NULL, what, &(bool){false});
+        (void)transport_send(&connection->transport, result, NULL, what, &(bool){false});
     }
     if (is_stuck) {
-        return COUPLING_FAIL(fault, port->coupling,
+        return COUPLING_FAIL(fault, endpoint->coupling,
                              "the memory for buffers is full of what this same rank has yet to "
                              "receive; take shorter turns, or raise EKMAN_MEMORY");
     }
-    return coupler_pass(connection->coupler, status, fault);
+    return connection_move_fault(connection->coupler, status, fault);
 }
 
 /* Sends the results up to now that are complete; and if they are `overdue`, the others too. */
-static ekman_status flush(struct port *port, bool overdue)
+static ekman_status flush(struct endpoint *endpoint, bool overdue)
 {
-    const int64_t last = timetable_last_sent(&port->times, port_now(port));
-    while (port->connection != NULL && port->connection->next <= last) {
-        const struct result *result = sender_find_result(port, port->connection->next);
+    const int64_t last = coupling_schedule_last_sent(&endpoint->times, endpoint_now(endpoint));
+    while (endpoint->connection != NULL && endpoint->connection->next <= last) {
+        const struct result *result = sender_find_result(endpoint, endpoint->connection->next);
         if (result == NULL && !overdue) {
             break;
         }
-        TRY(dispatch(port, result != NULL && !result->lacks ? (const double *const *)result->values
-                                                            : NULL));
+        TRY(dispatch(endpoint, result != NULL && !result->lacks
+                                   ? (const double *const *)result->values
+                                   : NULL));
     }
     return EKMAN_OK;
 }
 
-ekman_status sender_begin(struct port *port)
+ekman_status sender_begin(struct endpoint *endpoint)
 {
-    return flush(port, false);
+    return flush(endpoint, false);
 }
 
-static ekman_status keep(const struct tap *tap, int64_t number, const struct view *values)
+static ekman_status keep(const struct send_input *send_input, int64_t number,
+                         const struct array_view *values)
 {
     struct result *result;
-    TRY(sender_open_result(tap->port, number, &result));
-    if (!(result->arrived & 1U << tap->input)) {
-        result->arrived |= 1U << tap->input;
-        result->lacks |= tap->node->spoiled;
-        view_copy(tap->port->graph->runtime, values, result->values[tap->input]);
+    TRY(sender_open_result(send_input->endpoint, number, &result));
+    if (!(result->arrived & 1U << send_input->input)) {
+        result->arrived |= 1U << send_input->input;
+        result->lacks |= send_input->node->is_invalid;
+        array_view_copy(send_input->endpoint->graph->runtime, values,
+                        result->values[send_input->input]);
     }
     return EKMAN_OK;
 }
 
-static ekman_status offer(void *subject, const struct view *values, bool *kept)
+static ekman_status offer(void *subject, const struct array_view *values, bool *kept)
 {
-    const struct tap *tap = subject;
-    struct port *port = tap->port;
-    const struct connection *connection = port->connection;
-    const int64_t last = timetable_last_sent(&port->times, port_now(port));
-    const int64_t oldest = sender_oldest(port);
+    const struct send_input *send_input = subject;
+    struct endpoint *endpoint = send_input->endpoint;
+    const struct connection *connection = endpoint->connection;
+    const int64_t last = coupling_schedule_last_sent(&endpoint->times, endpoint_now(endpoint));
+    const int64_t oldest = sender_oldest(endpoint);
     *kept = true;
-    if (tap->is_initial) {
+    if (send_input->is_initial) {
         /* In a continued run that is newly coupled, it stands for all that came before. */
-        for (int64_t number = oldest; !port->is_resumed && number <= last; number++) {
-            TRY(keep(tap, number, values));
+        for (int64_t number = oldest; !endpoint->is_resumed && number <= last; number++) {
+            TRY(keep(send_input, number, values));
         }
     } else if (connection != NULL && connection->next == last && last < oldest &&
-               port->input_count == 1 && view_is_plain(values)) {
-        return dispatch(port, (const double *const[]){values->values});
+               endpoint->input_count == 1 && array_view_is_plain(values)) {
+        return dispatch(endpoint, (const double *const[]){values->values});
     } else {
-        TRY(keep(tap, last, values));
+        TRY(keep(send_input, last, values));
     }
-    return flush(port, false);
+    return flush(endpoint, false);
 }
 
-static ekman_status deliver(void *subject, const struct view *values)
+static ekman_status deliver(void *subject, const struct array_view *values)
 {
     return values != NULL ? offer(subject, values, &(bool){false}) : EKMAN_OK;
 }
 
 static void name(const void *subject, char *text, size_t size)
 {
-    const struct coupling_end *ends = ((const struct tap *)subject)->port->coupling->ends;
+    const struct coupling_end *ends =
+        ((const struct send_input *)subject)->endpoint->coupling->ends;
     (void)snprintf(text, size, "the coupling of '%s' to '%s'", ends[SENDER].name,
                    ends[RECEIVER].name);
 }
@@ -251,7 +257,7 @@ static ekman_status weigh(struct graph *graph, struct node *fraction, struct nod
         {.kind = TERM_NUMBER, .number = 0}, {.kind = TERM_CHOOSE}};
     struct node draft = {.kind = NODE_FORMULA,
                          .field = (*node)->field,
-                         .space = (*node)->space,
+                         .field_grid = (*node)->field_grid,
                          .marker = (double)NAN,
                          .expression = "fraction ? fraction * this : 0"};
     for (size_t i = 0; i < COUNT_OF(PRODUCT); i++) {
@@ -268,76 +274,78 @@ static void mark_awaited(struct node *node)
     node->is_awaited = true;
 }
 
-static ekman_status add_taps(struct port *port, int input, const struct config_node *field,
-                             struct node *node)
+static ekman_status add_send_inputs(struct endpoint *endpoint, int input,
+                                    const struct config_node *field, struct node *node)
 {
     static const struct sink_calls CALLS = {.offer = offer, .deliver = deliver, .name = name};
     static const struct sink_calls INITIAL_CALLS = {
         .offer = offer, .deliver = deliver, .is_for_opening = true};
-    const struct coupling *coupling = port->coupling;
+    const struct coupling *coupling = endpoint->coupling;
     mark_awaited(node);
-    port->initial_taps[input] = (struct tap){port, input, true, node};
-    TRY(coupling_is_lagged(coupling)
-            ? graph_add_sink(port->graph, node, &INITIAL_CALLS, &port->initial_taps[input])
-            : EKMAN_OK);
+    endpoint->initial_send_inputs[input] = (struct send_input){endpoint, input, true, node};
+    TRY(coupling_is_lagged(coupling) ? graph_add_sink(endpoint->graph, node, &INITIAL_CALLS,
+                                                      &endpoint->initial_send_inputs[input])
+                                     : EKMAN_OK);
 
     /* A field and its fraction must have had the same samples. */
     struct timing timing = timing_plain(coupling->operation, coupling->period);
     timing.skips_missing =
         coupling->fraction == NULL && config_flag(field, "detect_missing_value", false);
-    TRY(recipe_add_operation(port->graph, field, &timing, &node));
-    port->taps[input] = (struct tap){port, input, false, node};
-    return graph_add_sink(port->graph, node, &CALLS, &port->taps[input]);
+    TRY(graph_build_add_operation(endpoint->graph, field, &timing, &node));
+    endpoint->send_inputs[input] = (struct send_input){endpoint, input, false, node};
+    return graph_add_sink(endpoint->graph, node, &CALLS, &endpoint->send_inputs[input]);
 }
 
-ekman_status sender_outline(struct port *port)
+ekman_status sender_resolve(struct endpoint *endpoint)
 {
-    const struct coupling *coupling = port->coupling;
-    struct config_node *fields[PORT_MOST_INPUTS] = {0};
-    struct node *nodes[PORT_MOST_INPUTS] = {0};
-    port->input_count = coupling->components + (coupling->fraction != NULL);
-    for (int input = 0; input < port->input_count; input++) {
+    const struct coupling *coupling = endpoint->coupling;
+    struct config_node *fields[ENDPOINT_MAX_INPUTS] = {0};
+    struct node *nodes[ENDPOINT_MAX_INPUTS] = {0};
+    endpoint->input_count = coupling->components + (coupling->fraction != NULL);
+    for (int input = 0; input < endpoint->input_count; input++) {
         const bool is_fraction = input == coupling->components;
-        TRY(port_find_field(port,
-                            is_fraction ? coupling->fraction : coupling->ends[SENDER].fields[input],
-                            &fields[input]));
-        TRY(fields[input] != NULL ? recipe_value(port->graph, fields[input], &nodes[input])
+        TRY(endpoint_find_field(
+            endpoint, is_fraction ? coupling->fraction : coupling->ends[SENDER].fields[input],
+            &fields[input]));
+        TRY(fields[input] != NULL ? graph_build_value(endpoint->graph, fields[input], &nodes[input])
                                   : EKMAN_OK);
-        if (nodes[input] == NULL || nodes[input]->space == NULL) {
+        if (nodes[input] == NULL || nodes[input]->field_grid == NULL) {
             return EKMAN_OK; /* only a model can define it, and there is none */
         }
     }
-    for (int input = 0; input < port->input_count; input++) {
+    for (int input = 0; input < endpoint->input_count; input++) {
         if (coupling->fraction != NULL && input < coupling->components) {
-            TRY(weigh(port->graph, nodes[coupling->components], &nodes[input]));
+            TRY(weigh(endpoint->graph, nodes[coupling->components], &nodes[input]));
         }
-        TRY(add_taps(port, input, fields[input], nodes[input]));
+        TRY(add_send_inputs(endpoint, input, fields[input], nodes[input]));
     }
     return EKMAN_OK;
 }
 
-ekman_status sender_end_step(struct port *port, struct fault *mistake)
+ekman_status sender_end_step(struct endpoint *endpoint, struct fault *usage_error)
 {
-    const struct connection *connection = port->connection;
-    const struct coupling *coupling = port->coupling;
-    const struct graph *graph = port->graph;
-    const moment now = port_now(port);
-    if (graph->opening && connection->next <= timetable_last_sent(&port->times, now)) {
-        coupling_record(mistake, coupling,
+    const struct connection *connection = endpoint->connection;
+    const struct coupling *coupling = endpoint->coupling;
+    const struct graph *graph = endpoint->graph;
+    const moment now = endpoint_now(endpoint);
+    if (graph->opening && connection->next <= coupling_schedule_last_sent(&endpoint->times, now)) {
+        coupling_record(usage_error, coupling,
                         "it has a lag of %s, so context '%s' must send its first values in step "
                         "%" PRId64 ", or continue from a restart that has them",
                         duration_text(coupling->lag).text, coupling->ends[SENDER].context,
                         graph->step);
     }
-    TRY(flush(port, true));
+    TRY(flush(endpoint, true));
 
     /* MPI may move what was sent only while it is called. */
     struct coupler *coupler = connection->coupler;
-    TRY(coupler_pass(coupler, channel_progress(coupler->site->channel), &graph->runtime->fault));
-    TRY(coupler_pass(coupler, watch_listen(coupler, &(bool){false}), &graph->runtime->fault));
+    TRY(connection_move_fault(coupler, channel_progress(coupler->cluster->channel),
+                              &graph->runtime->fault));
+    TRY(connection_move_fault(coupler, deadlock_listen(coupler, &(bool){false}),
+                              &graph->runtime->fault));
     const struct ending *ending = &connection->endings[RECEIVER];
-    if (ending->is_known && now > roll_latest_date(connection, ending->date)) {
-        coupling_record(mistake, coupling,
+    if (ending->is_known && now > connection_latest_date(connection, ending->date)) {
+        coupling_record(usage_error, coupling,
                         "the models end at different dates: context '%s' ended at %s, but '%s' has "
                         "gone on to %s",
                         coupling->ends[RECEIVER].context,

@@ -9,8 +9,8 @@
 #include "couple/coupling.h"
 #include "plan/strided_array.h"
 
-struct part {
-    const struct traffic *traffic;
+struct message_part {
+    const struct comm_pattern *pattern;
     int width;      /* doubles in a slot */
     int64_t offset; /* of its slots in a delivery */
 };
@@ -27,7 +27,7 @@ struct peer {
     bool has_ended;
 
     /* Of one that sends: */
-    struct letter *letter;
+    struct receiver *receiver;
     bool is_unread; /* the letter has a packet that has yet to be unpacked */
     int64_t next;   /* the result that comes next */
     int64_t end;    /* once it has ended, the first that will not come */
@@ -36,41 +36,41 @@ struct peer {
 typedef LIST(struct peer) peer_list;
 
 /* A result that is arriving, or has. */
-struct delivery {
+struct received_result {
     int64_t result;
     bool lacks; /* a sender had no values */
     double *slots;
 };
 
-struct courier {
+struct transport {
     struct channel *channel;
     struct arena *memory;
-    int stream;
-    LIST(struct part) parts;
+    int tag;
+    LIST(struct message_part) parts;
     peer_list peers[SIDES]; /* by the side that they are on, in the order of their first parts */
 
     int64_t wanted;   /* results before this one are dropped */
     int64_t capacity; /* how many, from that one on, may be taken in */
     int64_t size;     /* of a delivery, in doubles */
-    LIST(struct delivery) deliveries;
+    LIST(struct received_result) received;
 };
 
 /* Adds a part, after `wanted` is set. `ranks` gives the site's for those of the traffic. */
-ekman_status courier_add_part(struct courier *courier, const struct traffic *traffic, int width,
-                              const int *ranks, size_t *part);
+ekman_status transport_add_part(struct transport *transport, const struct comm_pattern *pattern,
+                                int width, const int *ranks, size_t *part);
 
 /* Sends a result, from a field for each part; or, if `fields` is null, word that it lacks. It waits
  * only for room, and sets `*is_stuck` if only this rank could make that, by receiving. */
-ekman_status courier_send(struct courier *courier, int64_t result, const struct field *fields,
-                          const char *what, bool *is_stuck);
+ekman_status transport_send(struct transport *transport, int64_t result,
+                            const struct strided_array *fields, const char *what, bool *is_stuck);
 
 /* Never waits. Takes in what has come of the results up to `last`, as far as there is capacity. */
-ekman_status courier_collect(struct courier *courier, int64_t last, bool *moved);
+ekman_status transport_collect(struct transport *transport, int64_t last, bool *moved);
 
 /* The first peer that has yet to deliver all of a result, or null. */
-const struct peer *courier_awaited(const struct courier *courier, int64_t result);
+const struct peer *transport_awaited(const struct transport *transport, int64_t result);
 
 /* Once no peer is awaited. A rank without peers gets a delivery without slots. */
-struct delivery courier_delivery(const struct courier *courier, int64_t result);
+struct received_result transport_received(const struct transport *transport, int64_t result);
 
 #endif

@@ -49,7 +49,7 @@ static ekman_status create(ekman_world *world, ekman_runtime *runtime, const cha
         .memory = memory, .runtime = runtime, .world = world, .next = world->contexts};
     TRY(config_copy_context(memory, original, &made->config));
     TRY(graph_create(runtime, memory, made->config, &made->graph));
-    made->ports = (struct ports){.graph = made->graph, .couplings = world->couplings};
+    made->endpoints = (struct endpoints){.graph = made->graph, .couplings = world->couplings};
     world->contexts = *context = made;
     return arena_defer(memory, unlink_context, made);
 }
@@ -71,7 +71,8 @@ ekman_status ekman_context_create(ekman_world *world, const char *id, MPI_Comm c
         return WORLD_FAIL(world, "a server has no contexts");
     }
     ekman_runtime *runtime;
-    TRY(world_note(world, world->site->runtime, site_runtime(world->site, comm, &runtime)));
+    TRY(world_note(world, world->cluster->runtime,
+                   cluster_runtime(world->cluster, comm, &runtime)));
     return world_note(world, runtime, create_on(world, runtime, id, context));
 }
 
@@ -104,50 +105,50 @@ ekman_status context_require_step(const ekman_context *context, const char *what
     return EKMAN_OK;
 }
 
-void context_enter(const ekman_context *context, struct visit *visit)
+void context_enter(const ekman_context *context, struct api_call *api_call)
 {
     struct fault *fault = runtime_local_fault(context->runtime);
-    visit->earlier.status = EKMAN_OK;
+    api_call->earlier.status = EKMAN_OK;
     if (fault->status != EKMAN_OK) {
-        visit->earlier = *fault;
+        api_call->earlier = *fault;
         fault->status = EKMAN_OK;
     }
 }
 
-ekman_status context_leave(const ekman_context *context, const struct visit *visit,
+ekman_status context_leave(const ekman_context *context, const struct api_call *api_call,
                            ekman_status status)
 {
-    if (status == EKMAN_OK && visit->earlier.status != EKMAN_OK) {
-        context->runtime->fault = visit->earlier;
+    if (status == EKMAN_OK && api_call->earlier.status != EKMAN_OK) {
+        context->runtime->fault = api_call->earlier;
     }
     return status;
 }
 
 /* Missing values are NaN and halos may hold anything, and many models trap on those. Other threads
  * have the traps that they were born with, so they then stay idle. */
-void context_lift_traps(ekman_runtime *runtime, struct visit *visit)
+void context_lift_traps(ekman_runtime *runtime, struct api_call *api_call)
 {
-    visit->threads = runtime->threads;
+    api_call->threads = runtime->threads;
     if (fegetexcept() != 0) {
         runtime->threads = 1;
     }
-    (void)feholdexcept(&visit->environment);
+    (void)feholdexcept(&api_call->environment);
 }
 
-void context_restore_traps(ekman_runtime *runtime, const struct visit *visit)
+void context_restore_traps(ekman_runtime *runtime, const struct api_call *api_call)
 {
-    (void)fesetenv(&visit->environment);
-    runtime->threads = visit->threads;
+    (void)fesetenv(&api_call->environment);
+    runtime->threads = api_call->threads;
 }
 
-void context_begin_work(ekman_context *context, struct visit *visit)
+void context_begin_work(ekman_context *context, struct api_call *api_call)
 {
-    visit->entered_at = MPI_Wtime();
-    context_lift_traps(context->runtime, visit);
+    api_call->entered_at = MPI_Wtime();
+    context_lift_traps(context->runtime, api_call);
 }
 
-void context_end_work(ekman_context *context, const struct visit *visit)
+void context_end_work(ekman_context *context, const struct api_call *api_call)
 {
-    context_restore_traps(context->runtime, visit);
-    context->seconds_inside += MPI_Wtime() - visit->entered_at;
+    context_restore_traps(context->runtime, api_call);
+    context->seconds_inside += MPI_Wtime() - api_call->entered_at;
 }

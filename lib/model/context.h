@@ -4,8 +4,8 @@
 
 #include <fenv.h>
 
-#include "model/output/schedule.h"
 #include "model/input/forcing.h"
+#include "model/output/schedule.h"
 #include "model/world.h"
 
 enum phase {
@@ -28,10 +28,10 @@ struct ekman_context {
     struct clock clock;
     struct graph *graph;
     input_list inputs;
-    struct supply_line *supply; /* null if there are none */
+    struct forcing *forcing; /* null if there are none */
     output_files files;
-    struct recorder recorder;
-    struct ports ports;
+    struct output_schedule output;
+    struct endpoints endpoints;
     int64_t saved_step; /* the last whose unfinished periods are in a restart */
 
     double started_at; /* by MPI_Wtime */
@@ -48,7 +48,7 @@ ekman_status context_require_step(const ekman_context *context, const char *what
 
 /* A public call that is under way. It works with a clear fault, so that it is not stopped by an
  * earlier local error and has a message of its own. */
-struct visit {
+struct api_call {
     struct fault earlier; /* only its status is set if there is none */
     fenv_t environment;
     int threads;
@@ -57,27 +57,27 @@ struct visit {
 
 /* Bracket a local call. The earlier error is put back, for the next collective call to share,
  * unless there is a new one. */
-void context_enter(const ekman_context *context, struct visit *visit);
-ekman_status context_leave(const ekman_context *context, const struct visit *visit,
+void context_enter(const ekman_context *context, struct api_call *api_call);
+ekman_status context_leave(const ekman_context *context, const struct api_call *api_call,
                            ekman_status status);
 
 /* The body of a local public call. */
-#define RETURN_VISIT(context, call)                                                                \
+#define RETURN_API_CALL(context, call)                                                             \
     do {                                                                                           \
         if ((context) == NULL) {                                                                   \
             return EKMAN_ERROR_ARGUMENT;                                                           \
         }                                                                                          \
-        struct visit visit;                                                                        \
-        context_enter(context, &visit);                                                            \
-        return context_leave(context, &visit, call);                                               \
+        struct api_call api_call;                                                                  \
+        context_enter(context, &api_call);                                                         \
+        return context_leave(context, &api_call, call);                                            \
     } while (0)
 
 /* Bracket work on fields, within a visit: it is timed, and free of floating-point traps. */
-void context_begin_work(ekman_context *context, struct visit *visit);
-void context_end_work(ekman_context *context, const struct visit *visit);
+void context_begin_work(ekman_context *context, struct api_call *api_call);
+void context_end_work(ekman_context *context, const struct api_call *api_call);
 
 /* The half of those that needs no context. */
-void context_lift_traps(ekman_runtime *runtime, struct visit *visit);
-void context_restore_traps(ekman_runtime *runtime, const struct visit *visit);
+void context_lift_traps(ekman_runtime *runtime, struct api_call *api_call);
+void context_restore_traps(ekman_runtime *runtime, const struct api_call *api_call);
 
 #endif

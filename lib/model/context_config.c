@@ -47,7 +47,7 @@ static ekman_status add(ekman_context *context, const char *parent_element, cons
 ekman_status ekman_context_add(ekman_context *context, const char *parent_element,
                                const char *parent_id, const char *element, const char *id)
 {
-    RETURN_VISIT(context, add(context, parent_element, parent_id, element, id));
+    RETURN_API_CALL(context, add(context, parent_element, parent_id, element, id));
 }
 
 static ekman_status set_attribute(ekman_context *context, const char *element, const char *id,
@@ -62,7 +62,7 @@ static ekman_status set_attribute(ekman_context *context, const char *element, c
 ekman_status ekman_context_set_attribute(ekman_context *context, const char *element,
                                          const char *id, const char *name, const char *text)
 {
-    RETURN_VISIT(context, set_attribute(context, element, id, name, text));
+    RETURN_API_CALL(context, set_attribute(context, element, id, name, text));
 }
 
 static ekman_status set_numbers(ekman_context *context, const char *element, const char *id,
@@ -73,9 +73,9 @@ static ekman_status set_numbers(ekman_context *context, const char *element, con
     struct config_node *node;
     TRY(find_to_change(context, element, id, &node));
     TRY(REQUIRE(fault, name));
-    if (rank < 0 || rank > CONFIG_MOST_DIMENSIONS) {
+    if (rank < 0 || rank > CONFIG_MAX_DIMENSIONS) {
         return FAIL(fault, EKMAN_ERROR_ARGUMENT, "an array has from 0 to %d dimensions, not %d",
-                    CONFIG_MOST_DIMENSIONS, rank);
+                    CONFIG_MAX_DIMENSIONS, rank);
     }
     bool is_empty = false;
     for (int k = 0; k < rank; k++) {
@@ -90,7 +90,7 @@ ekman_status ekman_context_set_numbers(ekman_context *context, const char *eleme
                                        const char *name, int rank, const int64_t *shape,
                                        const double *numbers)
 {
-    RETURN_VISIT(context, set_numbers(context, element, id, name, rank, shape, numbers));
+    RETURN_API_CALL(context, set_numbers(context, element, id, name, rank, shape, numbers));
 }
 
 static ekman_status get(const ekman_context *context, const char *element, const char *id,
@@ -123,7 +123,7 @@ static ekman_status get_attribute(const ekman_context *context, const char *elem
 ekman_status ekman_context_get_attribute(const ekman_context *context, const char *element,
                                          const char *id, const char *name, const char **text)
 {
-    RETURN_VISIT(context, get_attribute(context, element, id, name, text));
+    RETURN_API_CALL(context, get_attribute(context, element, id, name, text));
 }
 
 /* A number that the configuration holds in another form: a variable's value, or a duration. */
@@ -177,34 +177,34 @@ ekman_status ekman_context_get_numbers(const ekman_context *context, const char 
                                        const char *id, const char *name, int64_t *count,
                                        const double **numbers)
 {
-    RETURN_VISIT(context, get_numbers(context, element, id, name, count, numbers));
+    RETURN_API_CALL(context, get_numbers(context, element, id, name, count, numbers));
 }
 
 static ekman_status set_domain(ekman_context *context, const char *id, const ekman_grid *grid)
 {
     struct config_node *domain;
     TRY(find_to_change(context, "domain", id, &domain));
-    return atlas_set_grid(context->graph->atlas, domain, grid);
+    return registry_set_grid(context->graph->registry, domain, grid);
 }
 
 ekman_status ekman_context_set_domain(ekman_context *context, const char *id,
                                       const ekman_grid *grid)
 {
-    RETURN_VISIT(context, set_domain(context, id, grid));
+    RETURN_API_CALL(context, set_domain(context, id, grid));
 }
 
 static ekman_status set_halo(ekman_context *context, const char *id, const int widths[4])
 {
     struct config_node *domain;
     TRY(find_to_change(context, "domain", id, &domain));
-    return atlas_set_halo(context->graph->atlas, domain, widths);
+    return registry_set_halo(context->graph->registry, domain, widths);
 }
 
 ekman_status ekman_context_set_halo(ekman_context *context, const char *id, int i_before,
                                     int i_after, int j_before, int j_after)
 {
     const int widths[] = {i_before, i_after, j_before, j_after};
-    RETURN_VISIT(context, set_halo(context, id, widths));
+    RETURN_API_CALL(context, set_halo(context, id, widths));
 }
 
 static ekman_status set_points(ekman_context *context, const char *id, int64_t count,
@@ -213,13 +213,13 @@ static ekman_status set_points(ekman_context *context, const char *id, int64_t c
     struct config_node *domain;
     TRY(find_to_change(context, "domain", id, &domain));
     TRY(count != 0 ? REQUIRE(&context->runtime->fault, positions) : EKMAN_OK);
-    return atlas_set_points(context->graph->atlas, domain, count, positions);
+    return registry_set_points(context->graph->registry, domain, count, positions);
 }
 
 ekman_status ekman_context_set_points(ekman_context *context, const char *id, int64_t count,
                                       const int64_t *positions)
 {
-    RETURN_VISIT(context, set_points(context, id, count, positions));
+    RETURN_API_CALL(context, set_points(context, id, count, positions));
 }
 
 static ekman_status set_areas(ekman_context *context, const char *id, int64_t count,
@@ -232,13 +232,13 @@ static ekman_status set_areas(ekman_context *context, const char *id, int64_t co
                     "domain '%s' cannot have %" PRId64 " areas on one rank", id, count);
     }
     TRY(count != 0 ? REQUIRE(&context->runtime->fault, areas) : EKMAN_OK);
-    return ports_set_areas(&context->ports, (struct own_areas){domain, count, areas});
+    return endpoints_set_areas(&context->endpoints, (struct own_areas){domain, count, areas});
 }
 
 ekman_status ekman_context_set_areas(ekman_context *context, const char *id, int64_t count,
                                      const double *areas)
 {
-    RETURN_VISIT(context, set_areas(context, id, count, areas));
+    RETURN_API_CALL(context, set_areas(context, id, count, areas));
 }
 
 static ekman_status set_axis(ekman_context *context, const char *id, int64_t count,
@@ -259,7 +259,7 @@ static ekman_status set_axis(ekman_context *context, const char *id, int64_t cou
 ekman_status ekman_context_set_axis(ekman_context *context, const char *id, int64_t count,
                                     const double *values, const double *bounds)
 {
-    RETURN_VISIT(context, set_axis(context, id, count, values, bounds));
+    RETURN_API_CALL(context, set_axis(context, id, count, values, bounds));
 }
 
 static ekman_status set_restart(ekman_context *context, const char *path)
@@ -271,5 +271,5 @@ static ekman_status set_restart(ekman_context *context, const char *path)
 
 ekman_status ekman_context_set_restart(ekman_context *context, const char *path)
 {
-    RETURN_VISIT(context, set_restart(context, path));
+    RETURN_API_CALL(context, set_restart(context, path));
 }

@@ -8,24 +8,24 @@
 #include "flow/graph/build.h"
 #include "model/output/schema_fields.h"
 
-ekman_status blueprint_create(struct graph *graph, struct ports *ports, output_files *files)
+ekman_status context_resolve(struct graph *graph, struct endpoints *endpoints, output_files *files)
 {
     TRY(config_close(graph->context));
-    TRY(ports_open(ports));
-    TRY(outputs_outline(graph, files));
-    TRY(ports_tap(ports));
-    TRY(recipe_open_to_model(graph));
+    TRY(endpoints_open(endpoints));
+    TRY(file_list_resolve(graph, files));
+    TRY(endpoints_add_sends(endpoints));
+    TRY(graph_build_open_to_model(graph));
     for (size_t i = 0; i < files->count; i++) {
-        TRY(contents_check(&files->items[i]));
+        TRY(schema_fields_check(&files->items[i]));
     }
     return EKMAN_OK;
 }
 
-ekman_status blueprint_set_clock(struct graph *graph, struct ports *ports,
-                                 const output_files *files, const struct clock *clock)
+ekman_status context_resolve_set_clock(struct graph *graph, struct endpoints *endpoints,
+                                       const output_files *files, const struct clock *clock)
 {
-    TRY(outputs_set_clock(files, clock));
-    TRY(ports_set_clock(ports, clock));
+    TRY(file_list_set_clock(files, clock));
+    TRY(endpoints_set_clock(endpoints, clock));
     return graph_set_clock(graph, clock);
 }
 
@@ -54,7 +54,7 @@ static ekman_status compare(const struct graph *graph, uint64_t digest, const ch
     return collective_check_same(graph->runtime, (int64_t)(digest >> 1), what);
 }
 
-ekman_status blueprint_compare(const struct graph *graph)
+ekman_status context_resolve_compare(const struct graph *graph)
 {
     static const struct {
         const char *element;

@@ -6,13 +6,13 @@
 #include "model/files/file_list.h"
 
 /* Local. Closes the configuration, lists the files and ports, and builds the graph. */
-ekman_status blueprint_create(struct graph *graph, struct ports *ports, output_files *files);
+ekman_status context_resolve(struct graph *graph, struct endpoints *endpoints, output_files *files);
 
 /* Local. Gives all of those their times. */
-ekman_status blueprint_set_clock(struct graph *graph, struct ports *ports,
-                                 const output_files *files, const struct clock *clock);
+ekman_status context_resolve_set_clock(struct graph *graph, struct endpoints *endpoints,
+                                       const output_files *files, const struct clock *clock);
 
 /* Collective. Refuses ranks that have not made the same of it. */
-ekman_status blueprint_compare(const struct graph *graph);
+ekman_status context_resolve_compare(const struct graph *graph);
 
 #endif

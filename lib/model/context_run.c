@@ -7,12 +7,12 @@
 
 #include "comm/collective.h"
 #include "flow/graph/step.h"
-#include "model/context_resolve.h"
 #include "model/context.h"
+#include "model/context_resolve.h"
 #include "model/restart.h"
 
 enum {
-    MOST_SKIPPED_STEPS = 100000 /* each is run, so a wild step number would take for ever */
+    MAX_SKIPPED_STEPS = 100000 /* each is run, so a wild step number would take for ever */
 };
 
 /* What a rank has come to do, if not to begin a step. */
@@ -31,27 +31,27 @@ static ekman_status start(ekman_context *context)
     TRY(context->restart != NULL ? restart_open(graph, runtime->scratch, context->restart,
                                                 &context->clock, &restart, &graph->step)
                                  : EKMAN_OK);
-    TRY(inputs_list(graph, &context->inputs));
-    TRY(inputs_set_clock(&context->inputs, &context->clock));
-    TRY(supply_open(context->world->site, graph, &context->inputs, &context->supply));
-    TRY(blueprint_create(graph, &context->ports, &context->files));
-    TRY(inputs_refuse_strays(graph, &context->inputs, &context->files));
-    TRY(blueprint_set_clock(graph, &context->ports, &context->files, &context->clock));
-    TRY(blueprint_compare(graph));
+    TRY(input_list_list(graph, &context->inputs));
+    TRY(input_list_set_clock(&context->inputs, &context->clock));
+    TRY(forcing_open(context->world->cluster, graph, &context->inputs, &context->forcing));
+    TRY(context_resolve(graph, &context->endpoints, &context->files));
+    TRY(input_list_refuse_strays(graph, &context->inputs, &context->files));
+    TRY(context_resolve_set_clock(graph, &context->endpoints, &context->files, &context->clock));
+    TRY(context_resolve_compare(graph));
 
-    TRY(graph_bind(graph));
-    TRY(ports_bind(&context->ports));
+    TRY(graph_setup(graph));
+    TRY(endpoints_setup(&context->endpoints));
     TRY(restart_resume(graph, restart, &warnings));
-    TRY(supply_bind(context->supply));
-    TRY(supply_advance(context->supply, graph->step));
-    TRY(ports_resume(&context->ports, restart, &warnings));
-    TRY(recorder_create(context->world->site, graph, &context->files, &context->recorder));
+    TRY(forcing_setup(context->forcing));
+    TRY(forcing_advance(context->forcing, graph->step));
+    TRY(endpoints_resume(&context->endpoints, restart, &warnings));
+    TRY(output_schedule_create(context->world->cluster, graph, &context->files, &context->output));
     for (size_t i = 0; runtime->rank == 0 && i < warnings.count; i++) {
-        site_tell(context->world->site, EKMAN_EVENT_WARNING, "%s", warnings.items[i]);
+        cluster_log(context->world->cluster, EKMAN_EVENT_WARNING, "%s", warnings.items[i]);
     }
     context->saved_step = graph->step;
     step_begin(graph, graph->step, true);
-    return step_supply(graph);
+    return step_provide(graph);
 }
 
 ekman_status ekman_context_start(ekman_context *context)
@@ -69,12 +69,12 @@ ekman_status ekman_context_start(ekman_context *context)
     /* After a failed change to the configuration, the model may mend that and try again. */
     runtime_set_task(runtime, "the start of context '%s'", context->config->id);
     TRY(runtime_agree(runtime));
-    struct visit visit;
-    context_begin_work(context, &visit);
-    context->started_at = visit.entered_at;
+    struct api_call api_call;
+    context_begin_work(context, &api_call);
+    context->started_at = api_call.entered_at;
     const ekman_status status = runtime_leave(runtime, start(context), NULL);
     context->phase = status == EKMAN_OK ? PHASE_IN_STEP : PHASE_OVER;
-    context_end_work(context, &visit);
+    context_end_work(context, &api_call);
     return status;
 }
 
@@ -93,9 +93,9 @@ static struct purpose_text describe_purpose(int64_t purpose)
     return said;
 }
 
-/* Gives the least of what the ranks have come to do. That they differ is a `mistake`. */
+/* Gives the least of what the ranks have come to do. That they differ is a `usage_error`. */
 static ekman_status compare_purposes(ekman_context *context, int64_t *purpose, bool *same,
-                                     struct fault *mistake)
+                                     struct fault *usage_error)
 {
     int64_t extremes[] = {-*purpose, *purpose};
     runtime_set_task(context->runtime, "the end of step %" PRId64 " of context '%s'",
@@ -104,7 +104,7 @@ static ekman_status compare_purposes(ekman_context *context, int64_t *purpose, b
     *purpose = -extremes[0];
     *same = *purpose == extremes[1];
     if (!*same) {
-        fault_record(mistake, EKMAN_ERROR_ARGUMENT,
+        fault_record(usage_error, EKMAN_ERROR_ARGUMENT,
                      "the ranks of context '%s' disagree after step %" PRId64
                      ": some come to %s, and some to %s",
                      context->config->id, context->graph->step, describe_purpose(*purpose).text,
@@ -113,19 +113,19 @@ static ekman_status compare_purposes(ekman_context *context, int64_t *purpose, b
     return EKMAN_OK;
 }
 
-static ekman_status end_step(ekman_context *context, bool sync, struct fault *mistake)
+static ekman_status end_step(ekman_context *context, bool sync, struct fault *usage_error)
 {
     const bool is_open = context->phase == PHASE_IN_STEP;
     context->phase = PHASE_BROKEN;
-    TRY(is_open ? step_end(context->graph, mistake) : EKMAN_OK);
-    TRY(is_open ? ports_end_step(&context->ports, mistake) : EKMAN_OK);
+    TRY(is_open ? step_end(context->graph, usage_error) : EKMAN_OK);
+    TRY(is_open ? endpoints_end_step(&context->endpoints, usage_error) : EKMAN_OK);
     TRY(runtime_agree(context->runtime));
-    TRY(recorder_end_step(&context->recorder, sync));
+    TRY(output_schedule_end_step(&context->output, sync));
     context->phase = PHASE_BETWEEN;
     return EKMAN_OK;
 }
 
-static ekman_status advance(ekman_context *context, int64_t step, struct fault *mistake)
+static ekman_status advance(ekman_context *context, int64_t step, struct fault *usage_error)
 {
     struct graph *graph = context->graph;
     struct fault *fault = &context->runtime->fault;
@@ -134,60 +134,60 @@ static ekman_status advance(ekman_context *context, int64_t step, struct fault *
                     "context '%s' cannot go from step %" PRId64 " back to step %" PRId64,
                     context->config->id, graph->step, step);
     }
-    if (step - graph->step > MOST_SKIPPED_STEPS || step > clock_last_step(&context->clock)) {
+    if (step - graph->step > MAX_SKIPPED_STEPS || step > clock_last_step(&context->clock)) {
         return FAIL(fault, EKMAN_ERROR_LIMIT,
                     "context '%s' cannot go from step %" PRId64 " to step %" PRId64
                     ": the limits are %d steps at once, and the year %d",
-                    context->config->id, graph->step, step, MOST_SKIPPED_STEPS,
-                    CALENDAR_MOST_YEARS);
+                    context->config->id, graph->step, step, MAX_SKIPPED_STEPS, CALENDAR_MAX_YEARS);
     }
-    TRY(step > graph->step ? ports_require_connection(&context->ports) : EKMAN_OK);
+    TRY(step > graph->step ? endpoints_require_connection(&context->endpoints) : EKMAN_OK);
     while (graph->step < step) {
-        TRY(end_step(context, false, mistake));
+        TRY(end_step(context, false, usage_error));
         context->phase = PHASE_BROKEN;
-        TRY(supply_advance(context->supply, graph->step + 1));
+        TRY(forcing_advance(context->forcing, graph->step + 1));
         step_begin(graph, graph->step + 1, false);
-        TRY(step_supply(graph));
+        TRY(step_provide(graph));
         context->phase = PHASE_IN_STEP;
     }
-    return outlet_settle(context->recorder.outlet, false);
+    return write_client_sync(context->output.write_client, false);
 }
 
-/* A value that did not fit its file is a `mistake`, which must not cost the restart. */
-static ekman_status secure_records(ekman_context *context, struct fault *mistake)
+/* A value that did not fit its file is a `usage_error`, which must not cost the restart. */
+static ekman_status secure_records(ekman_context *context, struct fault *usage_error)
 {
-    const ekman_status status = outlet_settle(context->recorder.outlet, true);
+    const ekman_status status = write_client_sync(context->output.write_client, true);
     if (status != EKMAN_ERROR_INPUT) {
         return status;
     }
-    fault_record(mistake, status, "%s", context->runtime->fault.message);
+    fault_record(usage_error, status, "%s", context->runtime->fault.message);
     runtime_enter(context->runtime);
-    return outlet_settle(context->recorder.outlet, true);
+    return write_client_sync(context->output.write_client, true);
 }
 
 /* A restart is committed only when the records before it are safe. */
-static ekman_status save(ekman_context *context, const char *path, struct fault *mistake)
+static ekman_status save(ekman_context *context, const char *path, struct fault *usage_error)
 {
     ekman_runtime *runtime = context->runtime;
-    struct snapshot snapshot;
-    TRY(end_step(context, true, mistake));
-    TRY(secure_records(context, mistake));
+    struct restart_file restart_file;
+    TRY(end_step(context, true, usage_error));
+    TRY(secure_records(context, usage_error));
     TRY(REQUIRE(&runtime->fault, path));
-    TRY(snapshot_create(runtime, runtime->scratch, path, &snapshot));
-    TRY(restart_write(context->graph, &snapshot));
-    TRY(ports_save(&context->ports, &snapshot));
-    TRY(output_commit(snapshot.output));
+    TRY(restart_file_create(runtime, runtime->scratch, path, &restart_file));
+    TRY(restart_write(context->graph, &restart_file));
+    TRY(endpoints_save(&context->endpoints, &restart_file));
+    TRY(nc_file_commit(restart_file.output));
     context->saved_step = context->graph->step;
     return EKMAN_OK;
 }
 
-static ekman_status end_last_step(ekman_context *context, struct fault *mistake)
+static ekman_status end_last_step(ekman_context *context, struct fault *usage_error)
 {
-    TRY(end_step(context, false, mistake));
-    return ports_tell_unused(&context->ports);
+    TRY(end_step(context, false, usage_error));
+    return endpoints_log_unused(&context->endpoints);
 }
 
-static ekman_status finish(ekman_context *context, const struct visit *visit, struct fault *mistake)
+static ekman_status finish(ekman_context *context, const struct api_call *api_call,
+                           struct fault *usage_error)
 {
     ekman_runtime *runtime = context->runtime;
 
@@ -195,42 +195,44 @@ static ekman_status finish(ekman_context *context, const struct visit *visit, st
     int64_t is_broken = context->phase == PHASE_BROKEN;
     TRY(collective_max(runtime, &is_broken, 1));
     if (!is_broken) {
-        const ekman_status status = runtime_leave(runtime, end_last_step(context, mistake), NULL);
+        const ekman_status status =
+            runtime_leave(runtime, end_last_step(context, usage_error), NULL);
         if (status != EKMAN_OK) {
-            fault_record(mistake, status, "%s", runtime->fault.message);
+            fault_record(usage_error, status, "%s", runtime->fault.message);
             runtime_enter(runtime);
         } else if (runtime->rank == 0 && context->saved_step != context->graph->step) {
-            recorder_tell_unfinished(&context->recorder);
+            output_schedule_log_unfinished(&context->output);
         }
     }
     context->phase = PHASE_OVER;
-    supply_finish(context->supply, context->recorder.outlet);
-    ports_close(&context->ports, context->saved_step == context->graph->step);
+    forcing_finish(context->forcing, context->output.write_client);
+    endpoints_close(&context->endpoints, context->saved_step == context->graph->step);
     const double now = MPI_Wtime();
-    return outlet_finish(context->recorder.outlet,
-                         context->seconds_inside + (now - visit->entered_at),
-                         now - context->started_at);
+    return write_client_finish(context->output.write_client,
+                               context->seconds_inside + (now - api_call->entered_at),
+                               now - context->started_at);
 }
 
 /* If one rank has come to finish, all do: it will not be there for anything else. */
-static ekman_status act(ekman_context *context, struct visit *visit, int64_t purpose,
+static ekman_status act(ekman_context *context, struct api_call *api_call, int64_t purpose,
                         const char *path)
 {
-    struct fault *mistake = &visit->earlier;
+    struct fault *usage_error = &api_call->earlier;
     if (!context_is_running(context)) {
         return purpose == TO_FINISH ? EKMAN_OK : context_require_step(context, "go on");
     }
     bool same;
     TRY(coupler_meet(context->world->coupler, context->runtime));
-    TRY(compare_purposes(context, &purpose, &same, mistake));
+    TRY(compare_purposes(context, &purpose, &same, usage_error));
     if (purpose == TO_FINISH) {
-        return finish(context, visit, mistake);
+        return finish(context, api_call, usage_error);
     }
     if (!same) {
         return EKMAN_OK;
     }
     TRY(context->phase == PHASE_BROKEN ? context_require_step(context, "go on") : EKMAN_OK);
-    return purpose == TO_SAVE ? save(context, path, mistake) : advance(context, purpose, mistake);
+    return purpose == TO_SAVE ? save(context, path, usage_error)
+                              : advance(context, purpose, usage_error);
 }
 
 static ekman_status visit_to(ekman_context *context, int64_t purpose, const char *path)
@@ -240,14 +242,14 @@ static ekman_status visit_to(ekman_context *context, int64_t purpose, const char
     }
     ekman_runtime *runtime = context->runtime;
     const bool is_over = context->phase == PHASE_OVER;
-    struct visit visit;
-    context_enter(context, &visit);
-    context_begin_work(context, &visit);
+    struct api_call api_call;
+    context_enter(context, &api_call);
+    context_begin_work(context, &api_call);
 
     /* A failure of the call itself, such as a full disk, comes before the model's mistakes. */
-    ekman_status status = act(context, &visit, purpose, path);
-    if (status == EKMAN_OK && visit.earlier.status != EKMAN_OK) {
-        status = FAIL(&runtime->fault, visit.earlier.status, "%s", visit.earlier.message);
+    ekman_status status = act(context, &api_call, purpose, path);
+    if (status == EKMAN_OK && api_call.earlier.status != EKMAN_OK) {
+        status = FAIL(&runtime->fault, api_call.earlier.status, "%s", api_call.earlier.message);
     }
 
     /* When it is over, some ranks may have gone. */
@@ -256,7 +258,7 @@ static ekman_status visit_to(ekman_context *context, int64_t purpose, const char
     } else {
         status = runtime_leave(runtime, status, NULL);
     }
-    context_end_work(context, &visit);
+    context_end_work(context, &api_call);
     return status;
 }
 

@@ -31,54 +31,57 @@ static bool is_first_with_key(const struct graph *graph, size_t index)
     return true;
 }
 
-static ekman_status write_counts(struct snapshot *snapshot, const struct node *node)
+static ekman_status write_counts(struct restart_file *restart_file, const struct node *node)
 {
     double *counts;
-    TRY(ALLOCATE(snapshot->output->memory, counts, node_size(node)));
+    TRY(ALLOCATE(restart_file->output->memory, counts, node_size(node)));
     for (int64_t i = 0; i < node_size(node); i++) {
-        counts[i] = node->running.counts[i];
+        counts[i] = node->accumulator.counts[i];
     }
-    TRY(snapshot_write(snapshot, name_of("counts_", node->key).text, node->space->distribution,
-                       node->space->levels, counts));
+    TRY(restart_file_write(restart_file, name_of("counts_", node->key).text,
+                           node->field_grid->distribution, node->field_grid->levels, counts));
     arena_free(counts);
     return EKMAN_OK;
 }
 
-static ekman_status write_operation(struct snapshot *snapshot, const struct node *node, bool lacks)
+static ekman_status write_operation(struct restart_file *restart_file, const struct node *node,
+                                    bool lacks)
 {
-    const struct output *output = snapshot->output;
-    const struct running *running = &node->running;
-    const struct output_item item = output_variable(
-        output, output->root, name_of("operation_", node->key).text, OUTPUT_INT, 0, NULL);
-    const double state[] = {lacks ? 0 : (double)running->taken, (double)node->schedule.next_sample,
-                            lacks};
-    output_text(output, item, "field", config_label(node->field).text);
-    output_text(output, item, "operation", operation_name(running->operation));
-    output_text(output, item, "grid", name_of("", node->space->fingerprint).text);
-    output_numbers(output, item, "samples", OUTPUT_INT64, 1, &state[0]);
-    output_numbers(output, item, "next_sample", OUTPUT_INT64, 1, &state[1]);
-    output_numbers(output, item, "lacks_sample", OUTPUT_INT, 1, &state[2]);
-    output_values(output, item, &(double){0});
-    if (lacks || running->taken == 0) {
+    const struct nc_file *output = restart_file->output;
+    const struct accumulator *accumulator = &node->accumulator;
+    const struct nc_file_item item = nc_file_variable(
+        output, output->root, name_of("operation_", node->key).text, NC_FILE_INT, 0, NULL);
+    const double state[] = {lacks ? 0 : (double)accumulator->taken,
+                            (double)node->schedule.next_sample, lacks};
+    nc_file_text(output, item, "field", config_label(node->field).text);
+    nc_file_text(output, item, "operation", operation_name(accumulator->operation));
+    nc_file_text(output, item, "grid", name_of("", node->field_grid->fingerprint).text);
+    nc_file_numbers(output, item, "samples", NC_FILE_INT64, 1, &state[0]);
+    nc_file_numbers(output, item, "next_sample", NC_FILE_INT64, 1, &state[1]);
+    nc_file_numbers(output, item, "lacks_sample", NC_FILE_INT, 1, &state[2]);
+    nc_file_values(output, item, &(double){0});
+    if (lacks || accumulator->taken == 0) {
         return EKMAN_OK;
     }
-    TRY(snapshot_write(snapshot, name_of("values_", node->key).text, node->space->distribution,
-                       node->space->levels, running->values));
-    return running_needs_counts(running) ? write_counts(snapshot, node) : EKMAN_OK;
+    TRY(restart_file_write(restart_file, name_of("values_", node->key).text,
+                           node->field_grid->distribution, node->field_grid->levels,
+                           accumulator->values));
+    return accumulator_needs_counts(accumulator) ? write_counts(restart_file, node) : EKMAN_OK;
 }
 
-ekman_status restart_write(const struct graph *graph, struct snapshot *snapshot)
+ekman_status restart_write(const struct graph *graph, struct restart_file *restart_file)
 {
-    const struct output *output = snapshot->output;
-    const struct output_item file = {output->root, OUTPUT_GROUP};
+    const struct nc_file *output = restart_file->output;
+    const struct nc_file_item file = {output->root, NC_FILE_GROUP};
     const struct clock *clock = graph->clock;
-    output_numbers(output, file, "ekman_restart_format", OUTPUT_INT, 1, &(double){RESTART_VERSION});
-    output_text(output, file, "context", graph->context->id);
-    output_text(output, file, "calendar", calendar_cf_name(clock->calendar, 0));
-    output_text(output, file, "date",
-                calendar_text(clock->calendar, clock_time(clock, graph->step)).text);
-    output_text(output, file, "first_start_date",
-                calendar_text(clock->calendar, clock->epoch).text);
+    nc_file_numbers(output, file, "ekman_restart_format", NC_FILE_INT, 1,
+                    &(double){RESTART_VERSION});
+    nc_file_text(output, file, "context", graph->context->id);
+    nc_file_text(output, file, "calendar", calendar_cf_name(clock->calendar, 0));
+    nc_file_text(output, file, "date",
+                 calendar_text(clock->calendar, clock_time(clock, graph->step)).text);
+    nc_file_text(output, file, "first_start_date",
+                 calendar_text(clock->calendar, clock->epoch).text);
 
     /* A send that only some ranks missed spoils the saved period for all. */
     int64_t *lacks;
@@ -91,7 +94,7 @@ ekman_status restart_write(const struct graph *graph, struct snapshot *snapshot)
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const struct node *node = graph->nodes.items[i];
         if (node->kind == NODE_OPERATION && is_first_with_key(graph, i)) {
-            TRY(write_operation(snapshot, node, lacks[i]));
+            TRY(write_operation(restart_file, node, lacks[i]));
         }
     }
     return output->runtime->fault.status;
@@ -102,7 +105,7 @@ static ekman_status read_date(const struct dataset *dataset, const char *name,
 {
     const char *text = attributes_text(dataset_attributes(dataset), name);
     struct fault *fault = &dataset->runtime->fault;
-    return fault_about(
+    return fault_add_context(
         fault, duration_date(fault, text != NULL ? text : "", clock->calendar, clock->step, when),
         dataset->path);
 }
@@ -154,19 +157,19 @@ ekman_status restart_open(const struct graph *graph, struct arena *owner, const 
 static ekman_status read_values(struct graph *graph, const struct dataset *dataset,
                                 struct node *node)
 {
-    const struct space *space = node->space;
-    struct running *running = &node->running;
+    const struct field_grid *field_grid = node->field_grid;
+    struct accumulator *accumulator = &node->accumulator;
     TRY(graph_equip(graph, node));
-    if (running_needs_counts(running)) {
-        TRY(snapshot_read(dataset, name_of("counts_", node->key).text, space->distribution,
-                          space->levels, running->values));
+    if (accumulator_needs_counts(accumulator)) {
+        TRY(restart_file_read(dataset, name_of("counts_", node->key).text, field_grid->distribution,
+                              field_grid->levels, accumulator->values));
         for (int64_t i = 0; i < node_size(node); i++) {
-            const double count = running->values[i];
-            running->counts[i] = count >= 0 && count <= INT32_MAX ? (int32_t)count : 0;
+            const double count = accumulator->values[i];
+            accumulator->counts[i] = count >= 0 && count <= INT32_MAX ? (int32_t)count : 0;
         }
     }
-    return snapshot_read(dataset, name_of("values_", node->key).text, space->distribution,
-                         space->levels, running->values);
+    return restart_file_read(dataset, name_of("values_", node->key).text, field_grid->distribution,
+                             field_grid->levels, accumulator->values);
 }
 
 static ekman_status read_operation(struct graph *graph, const struct variable *stored,
@@ -175,19 +178,19 @@ static ekman_status read_operation(struct graph *graph, const struct variable *s
     const char *grid = variable_text(stored, "grid");
     const double taken = attributes_number(&stored->attributes, "samples", -1);
     const double next_sample = attributes_number(&stored->attributes, "next_sample", -1);
-    if (grid == NULL || strcmp(grid, name_of("", node->space->fingerprint).text) != 0) {
+    if (grid == NULL || strcmp(grid, name_of("", node->field_grid->fingerprint).text) != 0) {
         return FAIL(&graph->runtime->fault, EKMAN_ERROR_INPUT,
                     "%s: %s was saved on another grid or mask than that of %s",
-                    stored->dataset->path, config_label(node->field).text, node->space->label);
+                    stored->dataset->path, config_label(node->field).text, node->field_grid->label);
     }
     if (!(taken >= 0 && taken <= INT32_MAX && next_sample >= 0)) {
         return FAIL(&graph->runtime->fault, EKMAN_ERROR_INPUT, "%s: %s is damaged",
                     stored->dataset->path, stored->name);
     }
 
-    node->running.taken = (int64_t)taken;
+    node->accumulator.taken = (int64_t)taken;
     node->lacks_sample = attributes_number(&stored->attributes, "lacks_sample", 0) != 0;
-    if (node->running.operation == OPERATION_ONCE) {
+    if (node->accumulator.operation == OPERATION_ONCE) {
         node->schedule.period = taken > 0;
         node->lacks_sample = false;
     } else if (next_sample < (double)node->schedule.next_sample) {
@@ -234,7 +237,7 @@ ekman_status restart_resume(struct graph *graph, const struct dataset *dataset, 
             TRY(text_add_line(graph->runtime->scratch, warnings,
                               "%s: it lacks the beginning of the %s of %s over %s, so that period "
                               "gets missing values",
-                              dataset->path, operation_name(node->running.operation),
+                              dataset->path, operation_name(node->accumulator.operation),
                               config_label(node->field).text,
                               duration_text(node->schedule.timing.period).text));
         }

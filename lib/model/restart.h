@@ -10,7 +10,7 @@ enum {
 };
 
 /* Collective, after a step has ended. Adds the date and the operations to a snapshot. */
-ekman_status restart_write(const struct graph *graph, struct snapshot *snapshot);
+ekman_status restart_write(const struct graph *graph, struct restart_file *restart_file);
 
 /* Local. Opens a restart of this context, sets the clock's epoch, and gives the step that it was
  * saved in, as this clock counts. */

@@ -25,11 +25,11 @@ static ekman_status load(ekman_world *world, const char *path, MPI_Comm *model_c
     TRY(config_load(model->handles, path, read_for_all, model, &world->config));
     TRY(ALLOCATE_ZEROED(model->handles, world->couplings, 1));
     TRY(coupling_read_all(model->handles, world->config, world->couplings));
-    *model_comm = world->site->model_comm;
+    *model_comm = world->cluster->model_comm;
 
     const word_list *remarks = config_remarks(world->config);
     for (size_t i = 0; model->rank == 0 && i < remarks->count; i++) {
-        site_tell(world->site, EKMAN_EVENT_WARNING, "%s", remarks->items[i]);
+        cluster_log(world->cluster, EKMAN_EVENT_WARNING, "%s", remarks->items[i]);
     }
     return EKMAN_OK;
 }
@@ -37,15 +37,15 @@ static ekman_status load(ekman_world *world, const char *path, MPI_Comm *model_c
 /* One model's faulty XML fails the other models and the servers too, who would else wait for it. */
 static ekman_status join(ekman_world *world, const char *path, MPI_Comm *model_comm)
 {
-    struct site *site = world->site;
-    if (site->model == NULL) {
-        return coupler_create(site, NULL, &(coupling_list){0}, &world->coupler);
+    struct cluster *cluster = world->cluster;
+    if (cluster->model == NULL) {
+        return coupler_create(cluster, NULL, &(coupling_list){0}, &world->coupler);
     }
-    TRY(site_runtime(site, site->model_comm, &world->model));
+    TRY(cluster_runtime(cluster, cluster->model_comm, &world->model));
     const ekman_status status = runtime_leave(world->model, load(world, path, model_comm), NULL);
     return status == EKMAN_OK
-               ? coupler_create(site, world->model, world->couplings, &world->coupler)
-               : FAIL(&site->runtime->fault, status, "%s", world->model->fault.message);
+               ? coupler_create(cluster, world->model, world->couplings, &world->coupler)
+               : FAIL(&cluster->runtime->fault, status, "%s", world->model->fault.message);
 }
 
 static ekman_status check_handle(struct fault *fault, ekman_world **world, const ekman_world *kept)
@@ -58,8 +58,8 @@ ekman_status ekman_world_create(MPI_Comm comm, const char *model, const char *pa
                                 ekman_world **world, MPI_Comm *model_comm)
 {
     ekman_world made = {0};
-    ekman_status status = site_create(comm, model, &made.site);
-    ekman_runtime *runtime = made.site != NULL ? made.site->runtime : NULL;
+    ekman_status status = cluster_create(comm, model, &made.cluster);
+    ekman_runtime *runtime = made.cluster != NULL ? made.cluster->runtime : NULL;
     ekman_world *kept = world != NULL ? malloc(sizeof *kept) : NULL;
     if (status == EKMAN_OK && runtime != NULL) {
         runtime_enter(runtime);
@@ -77,7 +77,7 @@ ekman_status ekman_world_create(MPI_Comm comm, const char *model, const char *pa
     if (kept != NULL) {
         *kept = made;
     } else {
-        site_destroy(made.site);
+        cluster_destroy(made.cluster);
     }
     if (world != NULL) {
         *world = kept;
@@ -93,33 +93,35 @@ const char *ekman_world_message(const ekman_world *world)
 ekman_status ekman_world_set_memory(ekman_world *world, int64_t bytes)
 {
     TRY(world_check(world));
-    return world_note(world, world->site->runtime, site_set_memory(world->site, bytes));
+    return world_note(world, world->cluster->runtime, cluster_set_memory(world->cluster, bytes));
 }
 
 ekman_status ekman_world_set_time_limit(ekman_world *world, double seconds)
 {
     TRY(world_check(world));
-    return world_note(world, world->site->runtime, site_set_time_limit(world->site, seconds));
+    return world_note(world, world->cluster->runtime,
+                      cluster_set_time_limit(world->cluster, seconds));
 }
 
 ekman_status ekman_world_set_listener(ekman_world *world, ekman_listener *listener, void *context)
 {
     TRY(world_check(world));
-    world->site->listener = listener;
-    world->site->listener_subject = context;
+    world->cluster->listener = listener;
+    world->cluster->listener_subject = context;
     return EKMAN_OK;
 }
 
-typedef LIST(struct ports *) ports_list;
+typedef LIST(struct endpoints *) endpoints_list;
 
 /* A failure to list them is left for the coupler's first agreement. */
-static ports_list list_running(const ekman_world *world, ekman_runtime *runtime)
+static endpoints_list list_running(const ekman_world *world, ekman_runtime *runtime)
 {
-    ports_list running = {0};
+    endpoints_list running = {0};
     runtime_enter(runtime);
     for (ekman_context *context = world->contexts; context != NULL; context = context->next) {
-        (void)(context_is_running(context) ? LIST_ADD(runtime->scratch, running, &context->ports)
-                                           : EKMAN_OK);
+        (void)(context_is_running(context)
+                   ? LIST_ADD(runtime->scratch, running, &context->endpoints)
+                   : EKMAN_OK);
     }
     return running;
 }
@@ -127,30 +129,30 @@ static ports_list list_running(const ekman_world *world, ekman_runtime *runtime)
 ekman_status ekman_world_connect(ekman_world *world)
 {
     TRY(world_check(world));
-    if (world->site->model == NULL) {
+    if (world->cluster->model == NULL) {
         return WORLD_FAIL(world, "a server has nothing to connect");
     }
     if (world->coupler == NULL) {
         return EKMAN_OK;
     }
     ekman_runtime *runtime = world->coupler->runtime;
-    const ports_list running = list_running(world, runtime);
-    struct visit visit;
-    context_lift_traps(runtime, &visit);
+    const endpoints_list running = list_running(world, runtime);
+    struct api_call api_call;
+    context_lift_traps(runtime, &api_call);
     const ekman_status status = coupler_connect(world->coupler, running.items, running.count);
-    context_restore_traps(runtime, &visit);
+    context_restore_traps(runtime, &api_call);
     return world_note(world, runtime, status);
 }
 
 ekman_status ekman_world_serve(ekman_world *world)
 {
     TRY(world_check(world));
-    if (world->site->model != NULL) {
+    if (world->cluster->model != NULL) {
         return WORLD_FAIL(world, "this rank belongs to model '%s', so it cannot serve",
-                          world->site->model);
+                          world->cluster->model);
     }
     world->has_finished = true;
-    return world_note(world, world->site->runtime, site_serve(world->site));
+    return world_note(world, world->cluster->runtime, cluster_serve(world->cluster));
 }
 
 ekman_status ekman_world_interrupt(ekman_world *world)
@@ -158,7 +160,7 @@ ekman_status ekman_world_interrupt(ekman_world *world)
     if (world == NULL || !world->is_sound) {
         return EKMAN_ERROR_ARGUMENT;
     }
-    world->site->interrupted = 1;
+    world->cluster->interrupted = 1;
     return EKMAN_OK;
 }
 
@@ -168,7 +170,7 @@ ekman_status ekman_world_finish(ekman_world *world)
         return EKMAN_OK;
     }
     TRY(world_check(world));
-    if (world->site->model == NULL) {
+    if (world->cluster->model == NULL) {
         return WORLD_FAIL(world, "a server ends by serving");
     }
     for (const ekman_context *context = world->contexts; context != NULL; context = context->next) {
@@ -184,8 +186,8 @@ ekman_status ekman_world_finish(ekman_world *world)
 
     /* After these, others may still wait for this model, and must hear that it ends early. */
     TRY(parted == EKMAN_ERROR_TIMEOUT || parted == EKMAN_ERROR_MEMORY ? parted : EKMAN_OK);
-    const ekman_status status = site_finish(world->site);
-    return parted != EKMAN_OK ? parted : world_note(world, world->site->runtime, status);
+    const ekman_status status = cluster_finish(world->cluster);
+    return parted != EKMAN_OK ? parted : world_note(world, world->cluster->runtime, status);
 }
 
 void ekman_world_destroy(ekman_world **world)
@@ -197,7 +199,7 @@ void ekman_world_destroy(ekman_world **world)
         ekman_context *context = (*world)->contexts;
         ekman_context_destroy(&context);
     }
-    site_destroy((*world)->site);
+    cluster_destroy((*world)->cluster);
     free(*world);
     *world = NULL;
 }

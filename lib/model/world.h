@@ -2,14 +2,14 @@
 #ifndef MODEL_WORLD_H
 #define MODEL_WORLD_H
 
+#include "cluster/cluster.h"
 #include "config/tree.h"
 #include "couple/coupler.h"
 #include "ekman/context.h"
-#include "cluster/cluster.h"
 
 struct ekman_world {
     struct fault fault; /* of the last call on the world that failed */
-    struct site *site;
+    struct cluster *cluster;
     bool is_sound; /* it was created without a failure */
     bool has_finished;
 

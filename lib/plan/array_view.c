@@ -4,14 +4,14 @@
 #include <math.h>
 #include <string.h>
 
-struct view view_of(const double *values, int32_t cells, int levels)
+struct array_view array_view_of(const double *values, int32_t cells, int levels)
 {
-    return (struct view){values, EKMAN_DOUBLE, cells, levels, NULL, (double)NAN};
+    return (struct array_view){values, EKMAN_DOUBLE, cells, levels, NULL, (double)NAN};
 }
 
-bool view_is_plain(const struct view *view)
+bool array_view_is_plain(const struct array_view *view)
 {
-    return view->values != NULL && view->type == EKMAN_DOUBLE && view->arrangement == NULL &&
+    return view->values != NULL && view->type == EKMAN_DOUBLE && view->array_layout == NULL &&
            isnan(view->missing);
 }
 
@@ -24,21 +24,21 @@ static void blank(double *tile, int32_t count)
 
 /* The marker counts also as a float holds it, even among doubles: those may be a copy or a subset
  * of the floats that a model sent. */
-ALWAYS_INLINE void convert_as(const struct view *view, ekman_type type, size_t at, size_t stride,
-                              int32_t count, double *restrict tile)
+ALWAYS_INLINE void convert_as(const struct array_view *view, ekman_type type, size_t at,
+                              size_t stride, int32_t count, double *restrict tile)
 {
     const void *values = view->values;
     const double exact = view->missing;
     const double rounded = isnormal((float)exact) ? (double)(float)exact : exact;
     for (size_t i = 0; i < (size_t)count; i++) {
-        const double value = field_load(values, type, at + i * stride);
+        const double value = strided_load(values, type, at + i * stride);
         const bool is_missing = (value == rounded) | (type == EKMAN_DOUBLE && value == exact);
         tile[i] = is_missing ? (double)NAN : value;
     }
 }
 
-ALSO_FOR_AVX2 static void convert(const struct view *view, size_t at, size_t stride, int32_t count,
-                                  double *tile)
+ALSO_FOR_AVX2 static void convert(const struct array_view *view, size_t at, size_t stride,
+                                  int32_t count, double *tile)
 {
     if (view->type == EKMAN_FLOAT && stride == 1) {
         convert_as(view, EKMAN_FLOAT, at, 1, count, tile);
@@ -66,7 +66,7 @@ static size_t find_move(const move_list *moves, int32_t cell)
     return low;
 }
 
-static size_t origin_of(const struct arrangement *array, int level)
+static size_t domain_source_of(const struct array_layout *array, int level)
 {
     const size_t inner = (size_t)array->inner_levels;
     return array->origins != NULL
@@ -74,12 +74,12 @@ static size_t origin_of(const struct arrangement *array, int level)
                : (size_t)level / inner * inner * (size_t)array->array_cells + (size_t)level % inner;
 }
 
-static void read_arranged(const struct view *view, int level, int32_t first, int32_t count,
+static void read_arranged(const struct array_view *view, int level, int32_t first, int32_t count,
                           double *tile)
 {
-    const struct arrangement *array = view->arrangement;
+    const struct array_layout *array = view->array_layout;
     const size_t inner = (size_t)array->inner_levels;
-    const size_t origin = origin_of(array, level);
+    const size_t origin = domain_source_of(array, level);
     const int32_t end = first + count;
 
     int32_t done = first;
@@ -102,16 +102,16 @@ static void read_arranged(const struct view *view, int level, int32_t first, int
     }
 }
 
-const double *view_read(const struct view *view, int level, int32_t first, int32_t count,
-                        double *tile)
+const double *array_view_read(const struct array_view *view, int level, int32_t first,
+                              int32_t count, double *tile)
 {
     const size_t at = (size_t)level * (size_t)view->cells + (size_t)first;
-    if (view_is_plain(view)) {
+    if (array_view_is_plain(view)) {
         return (const double *)view->values + at;
     }
     if (view->values == NULL) {
         blank(tile, count);
-    } else if (view->arrangement == NULL) {
+    } else if (view->array_layout == NULL) {
         convert(view, at, 1, count, tile);
     } else {
         read_arranged(view, level, first, count, tile);
@@ -119,15 +119,15 @@ const double *view_read(const struct view *view, int level, int32_t first, int32
     return tile;
 }
 
-void view_copy(const ekman_runtime *runtime, const struct view *view, double *values)
+void array_view_copy(const ekman_runtime *runtime, const struct array_view *view, double *values)
 {
     const int64_t size = (int64_t)view->cells * view->levels;
 #pragma omp parallel for collapse(2) num_threads(runtime_threads_for(runtime, size))
     for (int level = 0; level < view->levels; level++) {
-        for (int64_t first = 0; first < view->cells; first += VIEW_TILE) {
-            const int32_t count = (int32_t)MIN(VIEW_TILE, view->cells - first);
+        for (int64_t first = 0; first < view->cells; first += ARRAY_VIEW_TILE) {
+            const int32_t count = (int32_t)MIN(ARRAY_VIEW_TILE, view->cells - first);
             double *place = values + (int64_t)level * view->cells + first;
-            const double *read = view_read(view, level, (int32_t)first, count, place);
+            const double *read = array_view_read(view, level, (int32_t)first, count, place);
             if (read != place) {
                 memcpy(place, read, (size_t)count * sizeof *place);
             }
@@ -146,7 +146,7 @@ ALWAYS_INLINE void store_as(void *array, ekman_type type, size_t at, size_t stri
                             int32_t count, const double *restrict tile)
 {
     for (size_t i = 0; i < (size_t)count; i++) {
-        field_store(array, type, at + i * stride, isnan(tile[i]) ? filler : tile[i]);
+        strided_store(array, type, at + i * stride, isnan(tile[i]) ? filler : tile[i]);
     }
 }
 
@@ -162,12 +162,12 @@ ALSO_FOR_AVX2 static void store(const struct outflow *to, size_t at, size_t stri
     }
 }
 
-static void write_arranged(const struct outflow *to, const struct arrangement *array,
+static void write_arranged(const struct outflow *to, const struct array_layout *array,
                            const uint8_t *mask, int level, int32_t first, int32_t count,
                            const double *tile)
 {
     const size_t inner = (size_t)array->inner_levels;
-    const size_t origin = origin_of(array, level);
+    const size_t origin = domain_source_of(array, level);
     for (size_t m = find_move(&array->moves, first);
          m < array->moves.count && array->moves.items[m].to < first + count; m++) {
         const struct move move = array->moves.items[m];
@@ -182,23 +182,25 @@ static void write_arranged(const struct outflow *to, const struct arrangement *a
     }
 }
 
-void view_write(const ekman_runtime *runtime, const struct view *view,
-                const struct arrangement *arrangement, ekman_type type, double filler, void *array)
+void array_view_write(const ekman_runtime *runtime, const struct array_view *view,
+                      const struct array_layout *array_layout, ekman_type type, double filler,
+                      void *array)
 {
     const struct outflow to = {array, type, filler};
     const int64_t size = (int64_t)view->cells * view->levels;
 #pragma omp parallel for collapse(2) num_threads(runtime_threads_for(runtime, size))
     for (int level = 0; level < view->levels; level++) {
-        for (int64_t first = 0; first < view->cells; first += VIEW_TILE) {
-            double tile[VIEW_TILE];
+        for (int64_t first = 0; first < view->cells; first += ARRAY_VIEW_TILE) {
+            double tile[ARRAY_VIEW_TILE];
             const size_t before = (size_t)level * (size_t)view->cells;
-            const int32_t count = (int32_t)MIN(VIEW_TILE, view->cells - first);
-            const double *read = view_read(view, level, (int32_t)first, count, tile);
-            if (arrangement == NULL) {
+            const int32_t count = (int32_t)MIN(ARRAY_VIEW_TILE, view->cells - first);
+            const double *read = array_view_read(view, level, (int32_t)first, count, tile);
+            if (array_layout == NULL) {
                 store(&to, before + (size_t)first, 1, count, read);
             } else {
-                const uint8_t *mask = arrangement->mask != NULL ? arrangement->mask + before : NULL;
-                write_arranged(&to, arrangement, mask, level, (int32_t)first, count, read);
+                const uint8_t *mask =
+                    array_layout->mask != NULL ? array_layout->mask + before : NULL;
+                write_arranged(&to, array_layout, mask, level, (int32_t)first, count, read);
             }
         }
     }

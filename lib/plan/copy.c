@@ -41,7 +41,7 @@ static ekman_status find_placements(ekman_plan *plan, const run_list *wanted, co
 
 static ekman_status give_to_messages(ekman_plan *plan, const placement_list *placements)
 {
-    struct messages *receives = &plan->traffic.receives;
+    struct messages *receives = &plan->pattern.receives;
     size_t next = 0;
     for (size_t i = 0; i < receives->list.count; i++) {
         struct message *message = &receives->list.items[i];
@@ -75,7 +75,7 @@ ekman_status plan_create_copy(const ekman_distribution *source, const run_list *
 
     run_list slots;
     placement_list placements = {0};
-    TRY(traffic_arrange(source, &distinct, made->memory, &made->traffic, scratch, &slots));
+    TRY(pattern_create(source, &distinct, made->memory, &made->pattern, scratch, &slots));
     TRY(find_placements(made, wanted, &slots, scratch, &placements));
     TRY(give_to_messages(made, &placements));
 

@@ -82,7 +82,7 @@ ekman_status distribution_create(ekman_runtime *runtime, struct arena *owner, in
                                  ekman_distribution **distribution)
 {
     TRY(collective_check_same(runtime, global_size, "the global size of a distribution"));
-    if (global_size < 0 || global_size > DISTRIBUTION_MOST_CELLS) {
+    if (global_size < 0 || global_size > DISTRIBUTION_MAX_CELLS) {
         return FAIL(&runtime->fault, global_size < 0 ? EKMAN_ERROR_ARGUMENT : EKMAN_ERROR_LIMIT,
                     "a global size must be from 0 to 2^48, not %" PRId64, global_size);
     }
@@ -133,8 +133,8 @@ ekman_status distribution_without_mask(const ekman_distribution *distribution, s
     return EKMAN_OK;
 }
 
-ekman_status distribution_share(ekman_runtime *runtime, int64_t global_size, int64_t row_length,
-                                struct run *share)
+ekman_status distribution_even_block(ekman_runtime *runtime, int64_t global_size,
+                                     int64_t row_length, struct run *share)
 {
     const bool whole_rows = row_length > 0 && global_size % row_length == 0 &&
                             global_size / row_length >= (int64_t)ROWS_FOR_BALANCE * runtime->size;
@@ -150,7 +150,7 @@ ekman_status distribution_create_even(ekman_runtime *runtime, struct arena *owne
                                       int64_t global_size, ekman_distribution **distribution)
 {
     struct run share;
-    TRY(distribution_share(runtime, global_size, 0, &share));
+    TRY(distribution_even_block(runtime, global_size, 0, &share));
     return distribution_create_block(runtime, owner, global_size, share.first, share.count, NULL,
                                      distribution);
 }

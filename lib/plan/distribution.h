@@ -6,18 +6,18 @@
 #include "ekman/distribution.h"
 
 /* Leaves room to multiply an index by a small number. */
-#define DISTRIBUTION_MOST_CELLS ((int64_t)1 << 48)
+#define DISTRIBUTION_MAX_CELLS ((int64_t)1 << 48)
 
 /* The value of each run is the position of its first cell in this rank's arrays. */
 struct ekman_distribution {
     struct arena *memory;
     ekman_runtime *runtime;
     int64_t global_size;
-    int32_t count;          /* 0 on an empty rank, whose lists are empty too */
-    const uint8_t *flags;   /* ekman_cell_flag bits by position; null if none is set */
-    run_list order;         /* every cell, by position */
-    struct holders holders; /* every cell, by global index */
-    run_list readable;      /* a table of the owned, unmasked cells */
+    int32_t count;               /* 0 on an empty rank, whose lists are empty too */
+    const uint8_t *flags;        /* ekman_cell_flag bits by position; null if none is set */
+    run_list order;              /* every cell, by position */
+    struct index_owners holders; /* every cell, by global index */
+    run_list readable;           /* a table of the owned, unmasked cells */
     struct directory directory;
 };
 
@@ -36,8 +36,8 @@ ekman_status distribution_without_mask(const ekman_distribution *distribution, s
 
 /* This rank's block when `global_size` cells are dealt out evenly, in whole rows of `row_length`
  * where there are enough of those. Refuses a block that is too large to hold. */
-ekman_status distribution_share(ekman_runtime *runtime, int64_t global_size, int64_t row_length,
-                                struct run *share);
+ekman_status distribution_even_block(ekman_runtime *runtime, int64_t global_size,
+                                     int64_t row_length, struct run *share);
 
 /* Collective. Those blocks as a distribution. */
 ekman_status distribution_create_even(ekman_runtime *runtime, struct arena *owner,

@@ -8,18 +8,18 @@
 #include "comm/collective.h"
 
 enum {
-    MOST_LEVELS = 1 << 24, /* so that a cell's bytes can be counted in an int */
+    MAX_LEVELS = 1 << 24,  /* so that a cell's bytes can be counted in an int */
     LINKS_PER_TILE = 8192, /* a tile of the matrix stays in cache while the levels pass over it */
 };
 
 /* The part of a buffer that holds one message. Rows read whole cells, so they want the levels
  * together; a copy keeps the caller's layout, so that packing is a plain memcpy. */
-static struct field message_field(const ekman_exchange *exchange, void *buffer,
-                                  const struct message *message)
+static struct strided_array message_field(const ekman_exchange *exchange, void *buffer,
+                                          const struct message *message)
 {
-    const struct field *shape = &exchange->task.source;
-    const size_t cell_size = (size_t)shape->levels * field_value_size(shape->type);
-    return field_view(
+    const struct strided_array *shape = &exchange->task.source;
+    const size_t cell_size = (size_t)shape->levels * strided_value_size(shape->type);
+    return strided_array_of(
         (char *)buffer + (size_t)message->first_slot * cell_size, shape->type, shape->levels,
         exchange->plan->is_copy ? exchange->layout : EKMAN_LEVELS_FASTEST, message->slot_count);
 }
@@ -53,7 +53,7 @@ static ekman_status add_requests(ekman_exchange *exchange, enum direction direct
     ekman_runtime *runtime = exchange->runtime;
     const bool sending = direction == SENDING;
     const struct messages *messages =
-        sending ? &exchange->plan->traffic.sends : &exchange->plan->traffic.receives;
+        sending ? &exchange->plan->pattern.sends : &exchange->plan->pattern.receives;
     void *buffer = sending ? exchange->send_buffer : exchange->receive_buffer;
     for (size_t i = 0; i < messages->list.count; i++) {
         const struct message *message = &messages->list.items[i];
@@ -75,8 +75,8 @@ static ekman_status add_requests(ekman_exchange *exchange, enum direction direct
 static ekman_status make_requests(ekman_exchange *exchange, size_t cell_size, int tag)
 {
     ekman_runtime *runtime = exchange->runtime;
-    const struct messages *receives = &exchange->plan->traffic.receives;
-    const struct messages *sends = &exchange->plan->traffic.sends;
+    const struct messages *receives = &exchange->plan->pattern.receives;
+    const struct messages *sends = &exchange->plan->pattern.sends;
     MPI_Datatype cell;
     TRY(collective_item_type(runtime, exchange->memory, cell_size, &cell));
     exchange->requests = arena_allocate(exchange->memory, receives->list.count + sends->list.count,
@@ -94,11 +94,11 @@ static ekman_status use_rule(ekman_exchange *exchange, ekman_rule rule)
         return FAIL(&exchange->runtime->fault, EKMAN_ERROR_ARGUMENT,
                     "weights of higher order cannot be used for a vote");
     }
-    if (rule == EKMAN_RULE_VOTE && exchange->tallies == NULL) {
-        exchange->tally_threads = exchange->runtime->threads;
-        TRY(ALLOCATE(exchange->memory, exchange->tallies,
-                     (size_t)exchange->tally_threads *
-                         kernel_tallies_for(exchange->plan->longest_row)));
+    if (rule == EKMAN_RULE_VOTE && exchange->class_weights == NULL) {
+        exchange->class_weight_threads = exchange->runtime->threads;
+        TRY(ALLOCATE(exchange->memory, exchange->class_weights,
+                     (size_t)exchange->class_weight_threads *
+                         kernel_class_weights_for(exchange->plan->longest_row)));
     }
     exchange->task.rule = rule;
     return EKMAN_OK;
@@ -118,9 +118,9 @@ static ekman_status allocate(const ekman_plan *plan, ekman_type type, int levels
         .layout = layout,
         .task = {.matrix = plan->matrix,
                  .missing = (double)NAN,
-                 .least_coverage = -1,
-                 .source = field_view(NULL, type, levels, layout, plan->source_count),
-                 .target = field_view(NULL, type, levels, layout, plan->target_count)}};
+                 .min_coverage = -1,
+                 .source = strided_array_of(NULL, type, levels, layout, plan->source_count),
+                 .target = strided_array_of(NULL, type, levels, layout, plan->target_count)}};
     return use_rule(*exchange, plan->rule);
 }
 
@@ -129,20 +129,21 @@ static ekman_status add_slopes(ekman_exchange *exchange)
 {
     const int32_t count = exchange->plan->gradients->target_count;
     const int levels = 3 * exchange->task.target.levels;
-    exchange->task.source = field_view(NULL, EKMAN_DOUBLE, levels, EKMAN_LEVELS_FASTEST, count);
+    exchange->task.source =
+        strided_array_of(NULL, EKMAN_DOUBLE, levels, EKMAN_LEVELS_FASTEST, count);
     exchange->gradients->task.target = exchange->task.source;
     return ALLOCATE(exchange->memory, exchange->slopes, (int64_t)levels * count);
 }
 
-ekman_status exchange_create_carried(const ekman_plan *plan, int levels, struct arena *owner,
-                                     ekman_exchange **exchange)
+ekman_status exchange_create_async(const ekman_plan *plan, int levels, struct arena *owner,
+                                   ekman_exchange **exchange)
 {
     TRY(allocate(plan, EKMAN_DOUBLE, levels, EKMAN_LEVELS_SLOWEST, owner, exchange));
     if (plan->gradients == NULL) {
         return EKMAN_OK;
     }
-    TRY(exchange_create_carried(plan->gradients, levels, (*exchange)->memory,
-                                &(*exchange)->gradients));
+    TRY(exchange_create_async(plan->gradients, levels, (*exchange)->memory,
+                              &(*exchange)->gradients));
     return add_slopes(*exchange);
 }
 
@@ -153,9 +154,9 @@ ekman_status exchange_create(const ekman_plan *plan, ekman_type type, int levels
     if ((unsigned)type > EKMAN_DOUBLE || (unsigned)layout > EKMAN_LEVELS_FASTEST) {
         return FAIL(&runtime->fault, EKMAN_ERROR_ARGUMENT, "unknown value type or layout");
     }
-    if (levels < 1 || levels > MOST_LEVELS) {
+    if (levels < 1 || levels > MAX_LEVELS) {
         return FAIL(&runtime->fault, levels < 1 ? EKMAN_ERROR_ARGUMENT : EKMAN_ERROR_LIMIT,
-                    "an exchange has from 1 to %d levels, not %d", MOST_LEVELS, levels);
+                    "an exchange has from 1 to %d levels, not %d", MAX_LEVELS, levels);
     }
     TRY(collective_check_same(runtime, ((int64_t)levels * 2 + type) * 2 + layout,
                               "the type, levels or layout of an exchange"));
@@ -170,10 +171,10 @@ ekman_status exchange_create(const ekman_plan *plan, ekman_type type, int levels
     }
 
     const size_t cell_size =
-        (size_t)made->task.source.levels * field_value_size(made->task.source.type);
-    made->send_buffer = arena_allocate(memory, (size_t)plan->traffic.sends.slot_count, cell_size);
+        (size_t)made->task.source.levels * strided_value_size(made->task.source.type);
+    made->send_buffer = arena_allocate(memory, (size_t)plan->pattern.sends.slot_count, cell_size);
     made->receive_buffer =
-        arena_allocate(memory, (size_t)plan->traffic.receives.slot_count, cell_size);
+        arena_allocate(memory, (size_t)plan->pattern.receives.slot_count, cell_size);
     TRY(runtime->fault.status);
     if (runtime->size > 1) {
         TRY(make_requests(made, cell_size, tag));
@@ -242,7 +243,7 @@ ekman_status ekman_exchange_set_min_coverage(ekman_exchange *exchange, double fr
         return FAIL(runtime_local_fault(exchange->runtime), EKMAN_ERROR_ARGUMENT,
                     "the least coverage must be from 0 to 1, not %g", fraction);
     }
-    exchange->task.least_coverage = fraction;
+    exchange->task.min_coverage = fraction;
     return EKMAN_OK;
 }
 
@@ -254,7 +255,7 @@ ekman_status ekman_exchange_set_coverage(ekman_exchange *exchange, void *coverag
 }
 
 /* Computes the rows from `first` to `end` in the plan's order. */
-static void compute_rows(const ekman_exchange *exchange, struct field source, int32_t first,
+static void compute_rows(const ekman_exchange *exchange, struct strided_array source, int32_t first,
                          int32_t end)
 {
     const ekman_plan *plan = exchange->plan;
@@ -269,14 +270,15 @@ static void compute_rows(const ekman_exchange *exchange, struct field source, in
     const int64_t row_length = 1 + plan->matrix.starts[plan->target_count] / plan->target_count;
     const int64_t tile = 1 + LINKS_PER_TILE / row_length;
     int threads = runtime_threads_for(plan->runtime, row_length * (end - first) * source.levels);
-    threads = votes ? MIN(threads, exchange->tally_threads) : threads;
+    threads = votes ? MIN(threads, exchange->class_weight_threads) : threads;
 
 #pragma omp parallel for schedule(guided) num_threads(threads) if (threads > 1)
     for (int64_t start = first; start < end; start += tile) {
         const int32_t count = (int32_t)MIN(tile, end - start);
         if (votes) {
-            const size_t own = (size_t)omp_get_thread_num() * kernel_tallies_for(plan->longest_row);
-            kernel_vote(&task, plan->row_order + start, count, exchange->tallies + own);
+            const size_t own =
+                (size_t)omp_get_thread_num() * kernel_class_weights_for(plan->longest_row);
+            kernel_vote(&task, plan->row_order + start, count, exchange->class_weights + own);
         } else {
             kernel(&task, plan->row_order + start, count);
         }
@@ -284,14 +286,14 @@ static void compute_rows(const ekman_exchange *exchange, struct field source, in
 }
 
 /* Without a source, the messages are filled with missing values. */
-static void pack(const ekman_exchange *exchange, const struct field *source)
+static void pack(const ekman_exchange *exchange, const struct strided_array *source)
 {
-    const struct traffic *traffic = &exchange->plan->traffic;
-    for (size_t i = 0; i < traffic->sends.list.count; i++) {
-        const struct message *message = &traffic->sends.list.items[i];
-        struct field packed = message_field(exchange, exchange->send_buffer, message);
+    const struct comm_pattern *pattern = &exchange->plan->pattern;
+    for (size_t i = 0; i < pattern->sends.list.count; i++) {
+        const struct message *message = &pattern->sends.list.items[i];
+        struct strided_array packed = message_field(exchange, exchange->send_buffer, message);
         if (message->rank == exchange->runtime->rank) {
-            const struct message *own = traffic->receives.list.items;
+            const struct message *own = pattern->receives.list.items;
             while (own->rank != message->rank) {
                 own++;
             }
@@ -299,10 +301,10 @@ static void pack(const ekman_exchange *exchange, const struct field *source)
         }
 
         if (source->values == NULL) {
-            field_fill(&packed, 0, message->slot_count, exchange->task.missing);
+            strided_fill(&packed, 0, message->slot_count, exchange->task.missing);
         } else {
-            field_move(source, &packed, traffic->sends.moves.items + message->first_move,
-                       message->move_count);
+            strided_move(source, &packed, pattern->sends.moves.items + message->first_move,
+                         message->move_count);
         }
     }
 }
@@ -310,39 +312,42 @@ static void pack(const ekman_exchange *exchange, const struct field *source)
 static void unpack(const ekman_exchange *exchange)
 {
     const ekman_plan *plan = exchange->plan;
-    const struct messages *receives = &plan->traffic.receives;
+    const struct messages *receives = &plan->pattern.receives;
     for (size_t i = 0; i < receives->list.count; i++) {
         const struct message *message = &receives->list.items[i];
-        const struct field packed = message_field(exchange, exchange->receive_buffer, message);
-        field_move(&packed, &exchange->task.target, receives->moves.items + message->first_move,
-                   message->move_count);
+        const struct strided_array packed =
+            message_field(exchange, exchange->receive_buffer, message);
+        strided_move(&packed, &exchange->task.target, receives->moves.items + message->first_move,
+                     message->move_count);
     }
     for (size_t i = 0; i < plan->gaps.count; i++) {
-        field_fill(&exchange->task.target, plan->gaps.items[i].to, plan->gaps.items[i].count,
-                   exchange->task.missing);
+        strided_fill(&exchange->task.target, plan->gaps.items[i].to, plan->gaps.items[i].count,
+                     exchange->task.missing);
     }
 }
 
-void exchange_land(ekman_exchange *exchange, const double *slots, double *target)
+void exchange_apply_received(ekman_exchange *exchange, const double *slots, double *target)
 {
     const ekman_plan *plan = exchange->plan;
-    const struct messages *receives = &plan->traffic.receives;
+    const struct messages *receives = &plan->pattern.receives;
     if (exchange->gradients != NULL) {
-        exchange_land(exchange->gradients, slots, exchange->slopes);
+        exchange_apply_received(exchange->gradients, slots, exchange->slopes);
         slots = exchange->slopes;
     }
     const int levels = exchange->task.source.levels;
     exchange->task.target.values = target;
     if (!plan->is_copy) {
-        compute_rows(exchange, field_view(slots, EKMAN_DOUBLE, levels, EKMAN_LEVELS_FASTEST, 0), 0,
+        compute_rows(exchange,
+                     strided_array_of(slots, EKMAN_DOUBLE, levels, EKMAN_LEVELS_FASTEST, 0), 0,
                      plan->target_count);
     }
     for (size_t i = 0; plan->is_copy && i < receives->list.count; i++) {
         const struct message *message = &receives->list.items[i];
-        const struct field packed = field_view(slots + (int64_t)message->first_slot * levels,
-                                               EKMAN_DOUBLE, levels, EKMAN_LEVELS_FASTEST, 0);
-        field_move(&packed, &exchange->task.target, receives->moves.items + message->first_move,
-                   message->move_count);
+        const struct strided_array packed =
+            strided_array_of(slots + (int64_t)message->first_slot * levels, EKMAN_DOUBLE, levels,
+                             EKMAN_LEVELS_FASTEST, 0);
+        strided_move(&packed, &exchange->task.target, receives->moves.items + message->first_move,
+                     message->move_count);
     }
 }
 
@@ -374,12 +379,12 @@ ekman_status ekman_exchange_begin(ekman_exchange *exchange, const void *source, 
     const ekman_plan *plan = exchange->plan;
     const ekman_status status = check_arrays(plan, source, target);
     exchange->task.target.values = status == EKMAN_OK ? target : NULL;
-    struct field given = exchange->task.source;
+    struct strided_array given = exchange->task.source;
     given.values = (void *)source;
     if (exchange->gradients != NULL) {
         given.values = exchange->slopes;
         if (ekman_exchange_run(exchange->gradients, source, exchange->slopes) != EKMAN_OK) {
-            field_fill(&given, 0, plan->source_count, (double)NAN);
+            strided_fill(&given, 0, plan->source_count, (double)NAN);
         }
     }
 
@@ -415,13 +420,13 @@ ekman_status ekman_exchange_end(ekman_exchange *exchange)
     }
 
     const ekman_plan *plan = exchange->plan;
-    const struct field *result = &exchange->task.target;
+    const struct strided_array *result = &exchange->task.target;
     if (result->values != NULL && plan->is_copy) {
         unpack(exchange);
     } else if (result->values != NULL) {
-        const struct field received = field_view(
+        const struct strided_array received = strided_array_of(
             exchange->receive_buffer, exchange->task.source.type, exchange->task.source.levels,
-            EKMAN_LEVELS_FASTEST, plan->traffic.receives.slot_count);
+            EKMAN_LEVELS_FASTEST, plan->pattern.receives.slot_count);
         compute_rows(exchange, received, plan->inner_count, plan->target_count);
     }
     return EKMAN_OK;

@@ -20,8 +20,8 @@ struct ekman_exchange {
     int request_count;
     bool under_way;
 
-    struct tally *tallies; /* for votes: enough for the longest row, for each thread */
-    int tally_threads;
+    struct class_weight *class_weights; /* for votes: enough for the longest row, for each thread */
+    int class_weight_threads;
 };
 
 /* Collective. */
@@ -29,13 +29,13 @@ ekman_status exchange_create(const ekman_plan *plan, ekman_type type, int levels
                              ekman_layout layout, struct arena *owner, ekman_exchange **exchange);
 
 /* Local. A *carried* exchange, of doubles with the levels slowest, for a copy plan or one made
- * apart. It sends nothing itself: its owner carries plan_carried_traffic, whenever that suits. */
-ekman_status exchange_create_carried(const ekman_plan *plan, int levels, struct arena *owner,
-                                     ekman_exchange **exchange);
+ * apart. It sends nothing itself: its owner carries plan_async_pattern, whenever that suits. */
+ekman_status exchange_create_async(const ekman_plan *plan, int levels, struct arena *owner,
+                                   ekman_exchange **exchange);
 
 /* Local. Makes the targets from the slots that have been carried, whose levels are fastest. A copy
  * plan leaves alone the targets that it does not reach. */
-void exchange_land(ekman_exchange *exchange, const double *slots, double *target);
+void exchange_apply_received(ekman_exchange *exchange, const double *slots, double *target);
 
 /* Collective. Makes an exchange, runs it once, and destroys it. */
 ekman_status exchange_once(const ekman_plan *plan, ekman_type type, int levels, ekman_layout layout,

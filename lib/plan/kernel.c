@@ -7,15 +7,16 @@
 ALWAYS_INLINE void sum_rows(struct kernel_task task, ekman_type type, const int32_t *rows,
                             int32_t count, int level)
 {
-    const struct matrix *matrix = &task.matrix;
+    const struct csr_matrix *matrix = &task.matrix;
     for (int32_t i = 0; i < count; i++) {
         const int32_t row = rows[i];
         double sum = 0;
         double coverage = 0;
         bool any = false;
         for (int64_t link = matrix->starts[row]; link < matrix->starts[row + 1]; link++) {
-            const double value = field_load(
-                task.source.values, type, field_offset(&task.source, matrix->columns[link], level));
+            const double value =
+                strided_load(task.source.values, type,
+                             strided_offset(&task.source, matrix->columns[link], level));
             if (kernel_is_valid(value, task.missing)) {
                 sum += matrix->weights[link] * value;
                 coverage += matrix->weights[link];
@@ -66,7 +67,7 @@ kernel_function *kernel_choose(enum link_form form, int levels)
     return kernel_portable;
 }
 
-size_t kernel_tallies_for(int64_t row_length)
+size_t kernel_class_weights_for(int64_t row_length)
 {
     size_t size = 2;
     while (size < 2 * (size_t)row_length) {
@@ -76,47 +77,49 @@ size_t kernel_tallies_for(int64_t row_length)
 }
 
 /* The tallies are a hash table, so that a long row of distinct values takes linear time. */
-static struct tally *tally_of(struct tally *tallies, size_t size, double value)
+static struct class_weight *class_weight_of(struct class_weight *class_weights, size_t size,
+                                            double value)
 {
     const double unsigned_zero = value + 0.0;
     uint64_t bits;
     memcpy(&bits, &unsigned_zero, sizeof bits);
     size_t slot = (size_t)(((bits ^ bits >> 32) * 0x9e3779b97f4a7c15U) >> 32) & (size - 1);
-    while (!isnan(tallies[slot].value) && tallies[slot].value != value) {
+    while (!isnan(class_weights[slot].value) && class_weights[slot].value != value) {
         slot = (slot + 1) & (size - 1);
     }
-    tallies[slot].value = unsigned_zero;
-    return &tallies[slot];
+    class_weights[slot].value = unsigned_zero;
+    return &class_weights[slot];
 }
 
 /* Weights are compared as floats, so that rounding does not break a tie. */
-static bool beats(struct tally a, struct tally b)
+static bool beats(struct class_weight a, struct class_weight b)
 {
     return (float)a.weight > (float)b.weight ||
            ((float)a.weight == (float)b.weight && a.value < b.value);
 }
 
-static void vote(const struct kernel_task *task, int32_t row, int level, struct tally *tallies)
+static void vote(const struct kernel_task *task, int32_t row, int level,
+                 struct class_weight *class_weights)
 {
-    const struct matrix *matrix = &task->matrix;
-    const size_t size = kernel_tallies_for(matrix->starts[row + 1] - matrix->starts[row]);
+    const struct csr_matrix *matrix = &task->matrix;
+    const size_t size = kernel_class_weights_for(matrix->starts[row + 1] - matrix->starts[row]);
     for (size_t slot = 0; slot < size; slot++) {
-        tallies[slot] = (struct tally){.value = (double)NAN};
+        class_weights[slot] = (struct class_weight){.value = (double)NAN};
     }
 
     double coverage = 0;
     for (int64_t link = matrix->starts[row]; link < matrix->starts[row + 1]; link++) {
-        const double value = field_get(&task->source, matrix->columns[link], level);
+        const double value = strided_get(&task->source, matrix->columns[link], level);
         if (kernel_is_valid(value, task->missing)) {
-            tally_of(tallies, size, value)->weight += matrix->weights[link];
+            class_weight_of(class_weights, size, value)->weight += matrix->weights[link];
             coverage += matrix->weights[link];
         }
     }
 
-    struct tally winner = {.weight = -(double)INFINITY};
+    struct class_weight winner = {.weight = -(double)INFINITY};
     for (size_t slot = 0; slot < size; slot++) {
-        if (!isnan(tallies[slot].value) && beats(tallies[slot], winner)) {
-            winner = tallies[slot];
+        if (!isnan(class_weights[slot].value) && beats(class_weights[slot], winner)) {
+            winner = class_weights[slot];
         }
     }
     kernel_store(task, task->target.type, row, level, coverage >= kernel_threshold(task, row),
@@ -124,11 +127,11 @@ static void vote(const struct kernel_task *task, int32_t row, int level, struct 
 }
 
 void kernel_vote(const struct kernel_task *task, const int32_t *rows, int32_t count,
-                 struct tally *tallies)
+                 struct class_weight *class_weights)
 {
     for (int level = 0; level < task->source.levels; level++) {
         for (int32_t i = 0; i < count; i++) {
-            vote(task, rows[i], level, tallies);
+            vote(task, rows[i], level, class_weights);
         }
     }
 }

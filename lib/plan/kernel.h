@@ -3,11 +3,11 @@
 #ifndef PLAN_KERNEL_H
 #define PLAN_KERNEL_H
 
-#include "plan/strided_array.h"
 #include "plan/links.h"
+#include "plan/strided_array.h"
 
 /* Compressed rows. */
-struct matrix {
+struct csr_matrix {
     enum link_form form;
     int terms;
     int64_t *starts;
@@ -18,18 +18,18 @@ struct matrix {
 };
 
 /* One class in a vote. */
-struct tally {
+struct class_weight {
     double value;
     double weight;
 };
 
 struct kernel_task {
-    struct matrix matrix;
+    struct csr_matrix matrix;
     ekman_rule rule;
-    double missing;        /* as the field's type holds it */
-    double least_coverage; /* negative for the rule's own */
-    struct field source;
-    struct field target;
+    double missing;      /* as the field's type holds it */
+    double min_coverage; /* negative for the rule's own */
+    struct strided_array source;
+    struct strided_array target;
     void *coverage; /* shaped as the target, or null */
 };
 
@@ -58,8 +58,8 @@ kernel_function *kernel_choose(enum link_form form, int levels);
 
 /* The kernel for votes, and the number of tallies that it needs for rows of some length. */
 void kernel_vote(const struct kernel_task *task, const int32_t *rows, int32_t count,
-                 struct tally *tallies);
-size_t kernel_tallies_for(int64_t row_length);
+                 struct class_weight *class_weights);
+size_t kernel_class_weights_for(int64_t row_length);
 
 /* The coverage that a row needs to have a value. */
 static inline double kernel_threshold(const struct kernel_task *task, int32_t row)
@@ -69,12 +69,12 @@ static inline double kernel_threshold(const struct kernel_task *task, int32_t ro
     /* A whole cell's weights sum to 1 only to about 1e-16 over its width in radians. */
     const double rounding = 1e-9;
 
-    if (task->rule == EKMAN_RULE_SUM && task->least_coverage <= 0) {
+    if (task->rule == EKMAN_RULE_SUM && task->min_coverage <= 0) {
         return -__builtin_inf();
     }
     const bool of_row = task->rule == EKMAN_RULE_HALF_MEAN;
-    const double least = task->least_coverage >= 0 ? task->least_coverage : of_row ? 0.5 : 0;
-    const double threshold = least * (of_row ? task->matrix.totals[row] : 1) - rounding;
+    const double min = task->min_coverage >= 0 ? task->min_coverage : of_row ? 0.5 : 0;
+    const double threshold = min * (of_row ? task->matrix.totals[row] : 1) - rounding;
     return MAX(threshold, noise);
 }
 
@@ -87,10 +87,10 @@ ALWAYS_INLINE bool kernel_is_valid(double value, double missing)
 ALWAYS_INLINE void kernel_store(const struct kernel_task *task, ekman_type type, int32_t row,
                                 int level, bool has_value, double value, double coverage)
 {
-    const size_t at = field_offset(&task->target, row, level);
-    field_store(task->target.values, type, at, has_value ? value : task->missing);
+    const size_t at = strided_offset(&task->target, row, level);
+    strided_store(task->target.values, type, at, has_value ? value : task->missing);
     if (task->coverage != NULL) {
-        field_store(task->coverage, type, at, has_value ? coverage : 0);
+        strided_store(task->coverage, type, at, has_value ? coverage : 0);
     }
 }
 

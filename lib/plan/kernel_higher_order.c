@@ -9,12 +9,12 @@ static const double SINGULAR = 0.01;
 
 static void smooth_row(const struct kernel_task *task, int32_t row, int level)
 {
-    const struct matrix *matrix = &task->matrix;
+    const struct csr_matrix *matrix = &task->matrix;
     double sums[2] = {0, 0};
     double weights[2] = {0, 0};
     bool whole = !matrix->lost_links[row];
     for (int64_t link = matrix->starts[row]; link < matrix->starts[row + 1]; link++) {
-        const double value = field_get(&task->source, matrix->columns[link], level);
+        const double value = strided_get(&task->source, matrix->columns[link], level);
         const bool valid = kernel_is_valid(value, task->missing);
         whole &= valid;
         for (int term = 0; term < 2 && valid; term++) {
@@ -33,11 +33,11 @@ static void smooth_row(const struct kernel_task *task, int32_t row, int level)
  * cell itself is the one with no weight. */
 static void gradient_row(const struct kernel_task *task, int32_t row, int level)
 {
-    const struct matrix *matrix = &task->matrix;
+    const struct csr_matrix *matrix = &task->matrix;
     double own = (double)NAN;
     for (int64_t link = matrix->starts[row]; link < matrix->starts[row + 1]; link++) {
         if (matrix->weights[3 * link] == 0) {
-            own = field_get(&task->source, matrix->columns[link], level);
+            own = strided_get(&task->source, matrix->columns[link], level);
         }
     }
     own = kernel_is_valid(own, task->missing) ? own : (double)NAN;
@@ -48,7 +48,7 @@ static void gradient_row(const struct kernel_task *task, int32_t row, int level)
     double east = 0;
     double north = 0;
     for (int64_t link = matrix->starts[row]; link < matrix->starts[row + 1]; link++) {
-        const double value = field_get(&task->source, matrix->columns[link], level);
+        const double value = strided_get(&task->source, matrix->columns[link], level);
         const double *terms = &matrix->weights[3 * link];
         if (kernel_is_valid(value, task->missing)) {
             xx += terms[0] * terms[1] * terms[1];
@@ -61,19 +61,19 @@ static void gradient_row(const struct kernel_task *task, int32_t row, int level)
 
     double inverse[3];
     kernel_invert_fit(xx, xy, yy, inverse);
-    field_set(&task->target, row, 3 * level, own);
-    field_set(&task->target, row, 3 * level + 1, inverse[0] * east + inverse[1] * north);
-    field_set(&task->target, row, 3 * level + 2, inverse[1] * east + inverse[2] * north);
+    strided_set(&task->target, row, 3 * level, own);
+    strided_set(&task->target, row, 3 * level + 1, inverse[0] * east + inverse[1] * north);
+    strided_set(&task->target, row, 3 * level + 2, inverse[1] * east + inverse[2] * north);
 }
 
 static void sloped_row(const struct kernel_task *task, int32_t row, int level)
 {
-    const struct matrix *matrix = &task->matrix;
+    const struct csr_matrix *matrix = &task->matrix;
     double sum = 0;
     double coverage = 0;
     for (int64_t link = matrix->starts[row]; link < matrix->starts[row + 1]; link++) {
         const double *plane = (const double *)task->source.values +
-                              field_offset(&task->source, matrix->columns[link], 3 * level);
+                              strided_offset(&task->source, matrix->columns[link], 3 * level);
         const double *terms = &matrix->weights[3 * link];
         if (!isnan(plane[0])) {
             sum += terms[0] * plane[0] + (terms[1] * plane[1] + terms[2] * plane[2]);

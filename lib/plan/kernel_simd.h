@@ -14,9 +14,9 @@
 #endif
 
 enum {
-    AHEAD = 256,     /* bytes */
-    MOST_GROUPS = 4, /* of LANES levels, that share a pass along a row */
-    FEW_ROWS = 2,    /* whose sources stay in the nearest cache while groups pass over them */
+    AHEAD = 256,    /* bytes */
+    MAX_GROUPS = 4, /* of LANES levels, that share a pass along a row */
+    FEW_ROWS = 2,   /* whose sources stay in the nearest cache while groups pass over them */
 };
 
 typedef double lanes __attribute__((vector_size(LANES * sizeof(double))));
@@ -52,7 +52,7 @@ struct lane_sums {
 
 ALWAYS_INLINE void fetch_ahead(const struct kernel_task *task, ekman_type type, size_t at)
 {
-    const size_t ahead = at * field_value_size(type) + AHEAD;
+    const size_t ahead = at * strided_value_size(type) + AHEAD;
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the array */
     __builtin_prefetch((const void *)((uintptr_t)task->source.values + ahead));
 }
@@ -110,9 +110,9 @@ ALWAYS_INLINE void store_lanes(void *values, ekman_type type, size_t at, size_t 
     const float_lanes floats =
         type == EKMAN_FLOAT ? __builtin_convertvector(*stored, float_lanes) : (float_lanes){0};
     if (step == 1) {
-        memcpy((char *)values + at * field_value_size(type),
+        memcpy((char *)values + at * strided_value_size(type),
                type == EKMAN_FLOAT ? (const void *)&floats : stored,
-               LANES * field_value_size(type));
+               LANES * strided_value_size(type));
         return;
     }
     for (size_t lane = 0; lane < LANES; lane++) {
@@ -174,7 +174,7 @@ ALWAYS_INLINE bool do_any_row(const struct kernel_task *task, ekman_type type, s
     sums.sum = (lanes)(((lane_mask)sums.sum & has_value) | ((lane_mask)missing & ~has_value));
     sums.coverage = (lanes)((lane_mask)sums.coverage & has_value);
 
-    const size_t at = field_offset(&task->target, row, first_level);
+    const size_t at = strided_offset(&task->target, row, first_level);
     store_lanes(task->target.values, type, at, task->target.level_stride, &sums.sum);
     if (task->coverage != NULL) {
         store_lanes(task->coverage, type, at, task->target.level_stride, &sums.coverage);
@@ -194,10 +194,10 @@ ALWAYS_INLINE bool do_whole_row(const struct kernel_task *task, ekman_type type,
         return false;
     }
 
-    lanes sums[MOST_GROUPS] = {0};
+    lanes sums[MAX_GROUPS] = {0};
     while (link < end) {
 #ifdef LANES_ARE_AVX
-        if (level_stride > 1 && groups < MOST_GROUPS && end - link >= 4 &&
+        if (level_stride > 1 && groups < MAX_GROUPS && end - link >= 4 &&
             are_consecutive(task->matrix.columns + link)) {
             for (int group = 0; group < groups; group++) {
                 add_four_links(task, type, level_stride, link, first_level + group * LANES,
@@ -210,23 +210,23 @@ ALWAYS_INLINE bool do_whole_row(const struct kernel_task *task, ekman_type type,
         for (int group = 0; group < groups; group++) {
             lanes value;
             load_link(task, type, level_stride, link, first_level + group * LANES,
-                      groups < MOST_GROUPS, &value);
+                      groups < MAX_GROUPS, &value);
             sums[group] += task->matrix.weights[link] * value;
         }
         link++;
     }
 
-    lane_mask spoilt = {0};
+    lane_mask is_invalid = {0};
     for (int group = 0; group < groups; group++) {
         /* NOLINTNEXTLINE(misc-redundant-expression): only NaN differs from itself */
-        spoilt |= sums[group] != sums[group];
+        is_invalid |= sums[group] != sums[group];
     }
-    if (has_lane(&spoilt)) {
+    if (has_lane(&is_invalid)) {
         return false;
     }
     const lanes coverage = total - (lanes){0};
     for (int group = 0; group < groups; group++) {
-        const size_t at = field_offset(&task->target, row, first_level + group * LANES);
+        const size_t at = strided_offset(&task->target, row, first_level + group * LANES);
         const lanes result = task->rule != EKMAN_RULE_SUM ? sums[group] / coverage : sums[group];
         store_lanes(task->target.values, type, at, task->target.level_stride, &result);
         if (task->coverage != NULL) {
@@ -261,8 +261,8 @@ ALWAYS_INLINE void do_groups(const struct kernel_task *task, ekman_type type, si
 {
     const int levels = task->source.levels;
     int level = 0;
-    for (; together && levels - level >= MOST_GROUPS * LANES; level += MOST_GROUPS * LANES) {
-        do_rows(task, type, level_stride, rows, count, level, MOST_GROUPS);
+    for (; together && levels - level >= MAX_GROUPS * LANES; level += MAX_GROUPS * LANES) {
+        do_rows(task, type, level_stride, rows, count, level, MAX_GROUPS);
     }
 
     /* Floats come faster than one chain of additions can take them. */

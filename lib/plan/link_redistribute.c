@@ -16,7 +16,7 @@ static struct run dense_range(const struct link_block *block)
 
 static ekman_status find_target_ranks(const ekman_weights *weights,
                                       const ekman_distribution *target, struct arena *scratch,
-                                      struct holders *ranks)
+                                      struct index_owners *ranks)
 {
     run_list targets = {0};
     for (size_t b = 0; b < weights->blocks.count; b++) {
@@ -33,7 +33,7 @@ static ekman_status find_target_ranks(const ekman_weights *weights,
     return EKMAN_OK;
 }
 
-static bool stays_here(const struct link_block *block, const struct holders *ranks, int me)
+static bool stays_here(const struct link_block *block, const struct index_owners *ranks, int me)
 {
     const struct run range = dense_range(block);
     bool stays = range.count > 0;
@@ -47,29 +47,30 @@ static bool stays_here(const struct link_block *block, const struct holders *ran
 }
 
 /* In the mail, each link comes after its base. */
-static ekman_status post(struct outbox *outbox, int rank, const struct link_block *block, size_t i)
+static ekman_status post(struct send_lists *outgoing, int rank, const struct link_block *block,
+                         size_t i)
 {
-    if (rank == outbox->runtime->rank) {
+    if (rank == outgoing->runtime->rank) {
         return EKMAN_OK;
     }
-    char *item = mail_append(outbox, rank, 1);
+    char *item = sparse_exchange_append(outgoing, rank, 1);
     TRY(ARENA_STATUS(item));
     memcpy(item, &block->base, sizeof block->base);
     memcpy(item + sizeof block->base, links_at(block, i), block->stride);
     return EKMAN_OK;
 }
 
-static ekman_status post_block(struct outbox *outbox, const struct holders *ranks,
+static ekman_status post_block(struct send_lists *outgoing, const struct index_owners *ranks,
                                const struct link_block *block)
 {
     size_t hint = 0;
     for (size_t i = 0; i < block->count; i++) {
         const struct run index = {.first = links_target(block, i), .count = 1};
         const struct run *owner = runs_find(&ranks->owners, index.first, &hint);
-        TRY(owner != NULL ? post(outbox, owner->value, block, i) : EKMAN_OK);
+        TRY(owner != NULL ? post(outgoing, owner->value, block, i) : EKMAN_OK);
         if (ranks->copies.count > 0) {
             for (struct run_walk copies = runs_walk(&ranks->copies, index); runs_step(&copies);) {
-                TRY(post(outbox, copies.part.value, block, i));
+                TRY(post(outgoing, copies.part.value, block, i));
             }
         }
     }
@@ -77,12 +78,12 @@ static ekman_status post_block(struct outbox *outbox, const struct holders *rank
 }
 
 /* Makes blocks of the links where they lie. */
-static ekman_status add_received(const struct inbox *inbox, size_t item_size, struct arena *scratch,
-                                 link_block_list *blocks)
+static ekman_status add_received(const struct received *incoming, size_t item_size,
+                                 struct arena *scratch, link_block_list *blocks)
 {
     struct link_block *block = NULL;
-    for (size_t i = 0; i < inbox->count; i++) {
-        struct link_base *base = (struct link_base *)((char *)inbox->items + i * item_size);
+    for (size_t i = 0; i < incoming->count; i++) {
+        struct link_base *base = (struct link_base *)((char *)incoming->items + i * item_size);
         if (block == NULL || !links_have_base(block, *base)) {
             const struct link_block begun = {(char *)(base + 1), 0, item_size, *base, INT64_MAX, 0};
             TRY(LIST_ADD(scratch, *blocks, begun));
@@ -95,23 +96,23 @@ static ekman_status add_received(const struct inbox *inbox, size_t item_size, st
     return EKMAN_OK;
 }
 
-ekman_status delivery_trade(const ekman_weights *weights, const ekman_distribution *target,
-                            struct arena *scratch, link_block_list *blocks)
+ekman_status link_redistribute(const ekman_weights *weights, const ekman_distribution *target,
+                               struct arena *scratch, link_block_list *blocks)
 {
-    struct holders ranks;
+    struct index_owners ranks;
     TRY(find_target_ranks(weights, target, scratch, &ranks));
 
     const size_t item_size = sizeof(struct link_base) + links_size(weights->terms);
-    struct outbox outbox;
-    TRY(mail_open(weights->runtime, item_size, &outbox));
+    struct send_lists outgoing;
+    TRY(sparse_exchange_open(weights->runtime, item_size, &outgoing));
     for (size_t b = 0; b < weights->blocks.count; b++) {
         const struct link_block *block = &weights->blocks.items[b];
         if (!stays_here(block, &ranks, weights->runtime->rank)) {
-            TRY(post_block(&outbox, &ranks, block));
+            TRY(post_block(&outgoing, &ranks, block));
         }
     }
 
-    struct inbox inbox;
-    TRY(mail_deliver(&outbox, scratch, &inbox));
-    return add_received(&inbox, item_size, scratch, blocks);
+    struct received incoming;
+    TRY(sparse_exchange_deliver(&outgoing, scratch, &incoming));
+    return add_received(&incoming, item_size, scratch, blocks);
 }

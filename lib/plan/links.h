@@ -16,7 +16,7 @@ enum link_form {
 };
 
 enum {
-    LINKS_MOST_TERMS = 3
+    LINKS_MAX_TERMS = 3
 };
 
 static inline int links_terms(enum link_form form)

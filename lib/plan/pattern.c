@@ -5,17 +5,17 @@
 #include "comm/sparse_exchange.h"
 
 static ekman_status ask(const ekman_distribution *source, const run_list *wanted,
-                        struct arena *scratch, struct inbox *questions)
+                        struct arena *scratch, struct received *questions)
 {
-    struct holders ranks;
+    struct index_owners ranks;
     TRY(directory_find(&source->directory, scratch, wanted, &ranks));
 
-    struct outbox outbox;
-    TRY(mail_open(source->runtime, sizeof(struct run), &outbox));
+    struct send_lists outgoing;
+    TRY(sparse_exchange_open(source->runtime, sizeof(struct run), &outgoing));
     for (size_t i = 0; i < ranks.owners.count; i++) {
-        TRY(mail_post(&outbox, ranks.owners.items[i].value, &ranks.owners.items[i]));
+        TRY(sparse_exchange_post(&outgoing, ranks.owners.items[i].value, &ranks.owners.items[i]));
     }
-    return mail_deliver(&outbox, scratch, questions);
+    return sparse_exchange_deliver(&outgoing, scratch, questions);
 }
 
 static ekman_status add_slots(struct fault *fault, struct messages *messages,
@@ -32,7 +32,7 @@ static ekman_status add_slots(struct fault *fault, struct messages *messages,
 
 /* Promises one rank the cells that it asked for, less the masked ones. */
 static ekman_status answer(const ekman_distribution *source, const struct run *questions,
-                           const struct mail_sender *asker, struct outbox *answers,
+                           const struct sparse_sender *asker, struct send_lists *answers,
                            struct arena *arena, struct messages *sends)
 {
     struct message message = {
@@ -43,7 +43,7 @@ static ekman_status answer(const ekman_distribution *source, const struct run *q
                                       walk.part.count};
             TRY(LIST_ADD(arena, sends->moves, move));
             TRY(add_slots(arena_fault(arena), sends, &message, move.count));
-            TRY(mail_post(answers, asker->rank, &walk.part));
+            TRY(sparse_exchange_post(answers, asker->rank, &walk.part));
         }
     }
     message.move_count = sends->moves.count - message.first_move;
@@ -51,12 +51,12 @@ static ekman_status answer(const ekman_distribution *source, const struct run *q
 }
 
 /* Gives the promised cells their slots, in the order in which they will arrive. */
-static ekman_status accept(const struct inbox *answers, struct arena *arena,
+static ekman_status accept(const struct received *answers, struct arena *arena,
                            struct messages *receives)
 {
     struct run *promised = answers->items;
     for (size_t s = 0; s < answers->senders.count; s++) {
-        const struct mail_sender *owner = &answers->senders.items[s];
+        const struct sparse_sender *owner = &answers->senders.items[s];
         struct message message = {.rank = owner->rank, .first_slot = receives->slot_count};
         for (size_t i = owner->first; i < owner->first + owner->count; i++) {
             promised[i].value = receives->slot_count;
@@ -67,24 +67,24 @@ static ekman_status accept(const struct inbox *answers, struct arena *arena,
     return EKMAN_OK;
 }
 
-ekman_status traffic_arrange(const ekman_distribution *source, const run_list *wanted,
-                             struct arena *arena, struct traffic *traffic, struct arena *scratch,
-                             run_list *slots)
+ekman_status pattern_create(const ekman_distribution *source, const run_list *wanted,
+                            struct arena *arena, struct comm_pattern *pattern,
+                            struct arena *scratch, run_list *slots)
 {
-    *traffic = (struct traffic){0};
-    struct inbox questions;
+    *pattern = (struct comm_pattern){0};
+    struct received questions;
     TRY(ask(source, wanted, scratch, &questions));
 
-    struct outbox outbox;
-    TRY(mail_open(source->runtime, sizeof(struct run), &outbox));
+    struct send_lists outgoing;
+    TRY(sparse_exchange_open(source->runtime, sizeof(struct run), &outgoing));
     for (size_t i = 0; i < questions.senders.count; i++) {
-        TRY(answer(source, questions.items, &questions.senders.items[i], &outbox, arena,
-                   &traffic->sends));
+        TRY(answer(source, questions.items, &questions.senders.items[i], &outgoing, arena,
+                   &pattern->sends));
     }
-    struct inbox answers;
-    TRY(mail_deliver(&outbox, scratch, &answers));
+    struct received answers;
+    TRY(sparse_exchange_deliver(&outgoing, scratch, &answers));
 
-    TRY(accept(&answers, arena, &traffic->receives));
+    TRY(accept(&answers, arena, &pattern->receives));
     *slots = (run_list){answers.items, answers.count, answers.count};
     return SORT(scratch, slots->items, slots->count);
 }

@@ -30,15 +30,15 @@ struct messages {
     int32_t slot_count;
 };
 
-struct traffic {
+struct comm_pattern {
     struct messages sends; /* their moves go from source positions to slots */
     struct messages receives;
 };
 
 /* Collective. `wanted` is a table of global indices. `slots` becomes the table, in `scratch`, of
  * those that will arrive, with their slots as values; the others are masked or have no owner. */
-ekman_status traffic_arrange(const ekman_distribution *source, const run_list *wanted,
-                             struct arena *arena, struct traffic *traffic, struct arena *scratch,
-                             run_list *slots);
+ekman_status pattern_create(const ekman_distribution *source, const run_list *wanted,
+                            struct arena *arena, struct comm_pattern *pattern,
+                            struct arena *scratch, run_list *slots);
 
 #endif

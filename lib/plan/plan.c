@@ -56,7 +56,7 @@ static bool resolve_locally(const ekman_distribution *source, const struct rows 
 
 /* Sums each row's weight, resolves the inner rows, and lists them before the outer ones. */
 static ekman_status sort_out_rows(ekman_plan *plan, const ekman_distribution *source,
-                                  const struct rows *rows, bool apart, struct arena *scratch)
+                                  const struct rows *rows, bool async, struct arena *scratch)
 {
     bool *is_inner;
     TRY(ALLOCATE(scratch, is_inner, rows->count));
@@ -72,7 +72,7 @@ static ekman_status sort_out_rows(ekman_plan *plan, const ekman_distribution *so
             total += rows->weights[link * rows->terms];
         }
         plan->matrix.totals[row] = total;
-        is_inner[row] = !apart && resolve_locally(source, rows, row, plan->matrix.columns, &hint);
+        is_inner[row] = !async && resolve_locally(source, rows, row, plan->matrix.columns, &hint);
         inner_count += is_inner[row];
         longest_row = MAX(longest_row, rows->starts[row + 1] - rows->starts[row]);
     }
@@ -101,7 +101,7 @@ static ekman_status resolve_outer_rows(ekman_plan *plan, const ekman_distributio
     }
     TRY(runs_merge(scratch, &wanted));
 
-    TRY(traffic_arrange(source, &wanted, plan->memory, &plan->traffic, scratch, slots));
+    TRY(pattern_create(source, &wanted, plan->memory, &plan->pattern, scratch, slots));
 
     size_t hint = 0;
     for (int32_t i = plan->inner_count; i < rows->count; i++) {
@@ -118,17 +118,17 @@ static bool drops_links(const ekman_plan *plan)
 {
     const int64_t count = plan->matrix.starts[plan->target_count];
     const int32_t *columns = plan->matrix.columns;
-    int32_t least = 0;
+    int32_t min = 0;
 #pragma omp parallel for num_threads(runtime_threads_for(plan->runtime, count / 4))                \
     reduction(min                                                                                  \
-              : least)
+              : min)
     for (int64_t link = 0; link < count; link++) {
-        least = MIN(least, columns[link]);
+        min = MIN(min, columns[link]);
     }
-    return least == DROPPED;
+    return min == DROPPED;
 }
 
-static void close_up_dropped_links(struct matrix *matrix, int32_t row_count)
+static void close_up_dropped_links(struct csr_matrix *matrix, int32_t row_count)
 {
     int64_t kept = 0;
     int64_t link = 0;
@@ -168,8 +168,8 @@ static ekman_status distribute_slots(const ekman_plan *plan, const run_list *slo
     }
     uint8_t *flags;
     ekman_distribution *made;
-    TRY(ALLOCATE(scratch, flags, plan->traffic.receives.slot_count));
-    memset(flags, EKMAN_CELL_COPY, (size_t)plan->traffic.receives.slot_count);
+    TRY(ALLOCATE(scratch, flags, plan->pattern.receives.slot_count));
+    memset(flags, EKMAN_CELL_COPY, (size_t)plan->pattern.receives.slot_count);
     TRY(distribution_create(plan->runtime, scratch, global_size, &order, flags, &made));
     *distribution = made;
     return EKMAN_OK;
@@ -179,7 +179,7 @@ static ekman_status distribute_slots(const ekman_plan *plan, const run_list *slo
  * order of their sources in memory, which for a mesh is far from the order of the targets. */
 static ekman_status follow_sources(const ekman_plan *plan, struct arena *scratch)
 {
-    const struct matrix *matrix = &plan->matrix;
+    const struct csr_matrix *matrix = &plan->matrix;
     if (matrix->starts[plan->target_count] < LONG_ROW * (int64_t)plan->target_count) {
         return EKMAN_OK;
     }
@@ -199,7 +199,7 @@ static ekman_status follow_sources(const ekman_plan *plan, struct arena *scratch
 }
 
 static ekman_status create(const ekman_weights *weights, const ekman_distribution *source,
-                           const ekman_distribution *target, bool apart, struct arena *owner,
+                           const ekman_distribution *target, bool async, struct arena *owner,
                            ekman_plan **plan)
 {
     ekman_runtime *runtime = weights->runtime;
@@ -224,13 +224,13 @@ static ekman_status create(const ekman_weights *weights, const ekman_distributio
     arena_adopt(scratch, rows.sources);
 
     made->rule = weights->rule;
-    made->matrix = (struct matrix){
+    made->matrix = (struct csr_matrix){
         .form = weights->form, .terms = rows.terms, .starts = rows.starts, .weights = rows.weights};
     TRY(ALLOCATE(made->memory, made->matrix.columns, rows.starts[rows.count]));
     TRY(ALLOCATE(made->memory, made->matrix.totals, rows.count));
     TRY(ALLOCATE_ZEROED(made->memory, made->matrix.lost_links, rows.count));
     TRY(ALLOCATE(made->memory, made->row_order, rows.count));
-    TRY(sort_out_rows(made, source, &rows, apart, scratch));
+    TRY(sort_out_rows(made, source, &rows, async, scratch));
     TRY(resolve_outer_rows(made, source, &rows, scratch, &slots));
     if (drops_links(made)) {
         close_up_dropped_links(&made->matrix, rows.count);
@@ -239,9 +239,9 @@ static ekman_status create(const ekman_weights *weights, const ekman_distributio
 
     if (weights->gradients != NULL) {
         const ekman_distribution *fitted = source;
-        TRY(apart ? distribute_slots(made, &slots, source->global_size, scratch, &fitted)
+        TRY(async ? distribute_slots(made, &slots, source->global_size, scratch, &fitted)
                   : EKMAN_OK);
-        TRY(create(weights->gradients, source, fitted, apart, made->memory, &made->gradients));
+        TRY(create(weights->gradients, source, fitted, async, made->memory, &made->gradients));
     }
     arena_destroy(scratch);
     *plan = made;
@@ -254,7 +254,7 @@ ekman_status plan_create(const ekman_weights *weights, const ekman_distribution 
     return create(weights, source, target, false, owner, plan);
 }
 
-ekman_status plan_create_apart(const ekman_weights *weights, const ekman_distribution *source,
+ekman_status plan_create_async(const ekman_weights *weights, const ekman_distribution *source,
                                const ekman_distribution *target, struct arena *owner,
                                ekman_plan **plan)
 {

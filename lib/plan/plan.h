@@ -12,7 +12,7 @@ struct ekman_plan {
     ekman_runtime *runtime;
     int32_t source_count;
     int32_t target_count;
-    struct traffic traffic;
+    struct comm_pattern pattern;
     bool is_copy;
 
     /* A copy plan gives its receives moves from slots to target positions. */
@@ -22,7 +22,7 @@ struct ekman_plan {
      * and its columns are their positions. An *outer* row's columns are slots: its local sources
      * are sent to the rank itself, so that no row reads from two arrays. */
     ekman_rule rule;
-    struct matrix matrix;
+    struct csr_matrix matrix;
     int32_t *row_order; /* the inner rows, then the outer ones */
     int32_t inner_count;
     int64_t longest_row;
@@ -36,14 +36,14 @@ ekman_status plan_create(const ekman_weights *weights, const ekman_distribution 
 /* Collective. The same for two sides that do not keep step, even where they share a rank. All its
  * rows are outer ones, and slopes are fitted where they are needed, not where the sources are. Only
  * a carried exchange can run it. */
-ekman_status plan_create_apart(const ekman_weights *weights, const ekman_distribution *source,
+ekman_status plan_create_async(const ekman_weights *weights, const ekman_distribution *source,
                                const ekman_distribution *target, struct arena *owner,
                                ekman_plan **plan);
 
 /* What has to be carried for such a plan, or for a copy plan. */
-static inline const struct traffic *plan_carried_traffic(const ekman_plan *plan)
+static inline const struct comm_pattern *plan_async_pattern(const ekman_plan *plan)
 {
-    return plan->gradients != NULL ? &plan->gradients->traffic : &plan->traffic;
+    return plan->gradients != NULL ? &plan->gradients->pattern : &plan->pattern;
 }
 
 /* Collective. A copy plan to each target that is not masked, from the source of its index. */

@@ -40,7 +40,7 @@ ALWAYS_INLINE void sweep_block(struct rows rows, const ekman_distribution *targe
                                struct link_block block, int64_t first, int64_t end,
                                enum sweep sweep)
 {
-    const struct holders holders = target->holders;
+    const struct index_owners holders = target->holders;
     size_t hint = 0;
 
     /* Mostly one run holds all the targets, and then no link needs a search. */
@@ -208,7 +208,7 @@ ekman_status rows_collect(const ekman_weights *weights, const ekman_distribution
     TRY(arena_create(runtime->scratch, &scratch));
 
     link_block_list blocks = {0};
-    TRY(runtime->size > 1 ? delivery_trade(weights, target, scratch, &blocks) : EKMAN_OK);
+    TRY(runtime->size > 1 ? link_redistribute(weights, target, scratch, &blocks) : EKMAN_OK);
     for (size_t b = 0; b < weights->blocks.count; b++) {
         TRY(LIST_ADD(scratch, blocks, weights->blocks.items[b]));
     }

@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-ekman_status gather_add(struct arena *arena, struct gather *gather, const struct run *runs,
-                        size_t count)
+ekman_status slab_gather_add(struct arena *arena, struct slab_gather *gather,
+                             const struct run *runs, size_t count)
 {
     run_list table = {0};
     int32_t cells = 0;
@@ -15,7 +15,7 @@ ekman_status gather_add(struct arena *arena, struct gather *gather, const struct
     return LIST_ADD(arena, gather->senders, table);
 }
 
-int32_t gather_count(const run_list *table, struct run window)
+int32_t slab_gather_count(const run_list *table, struct run window)
 {
     int32_t count = 0;
     for (struct run_walk walk = runs_walk(table, window); runs_step(&walk);) {
@@ -24,8 +24,8 @@ int32_t gather_count(const run_list *table, struct run window)
     return count;
 }
 
-void gather_place(const run_list *table, struct run window, int32_t rows, size_t cell_size,
-                  const void *sent, void *gathered)
+void slab_gather_place(const run_list *table, struct run window, int32_t rows, size_t cell_size,
+                       const void *sent, void *gathered)
 {
     const unsigned char *from = sent;
     const struct run_walk start = runs_walk(table, window);

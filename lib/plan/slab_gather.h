@@ -8,19 +8,19 @@
 #include "base/runs.h"
 
 /* The writer's side: a table of the cells of each sender. */
-struct gather {
+struct slab_gather {
     LIST(run_list) senders;
 };
 
 /* Enters the next sender, from its table, whose runs are joined where they meet. */
-ekman_status gather_add(struct arena *arena, struct gather *gather, const struct run *runs,
-                        size_t count);
+ekman_status slab_gather_add(struct arena *arena, struct slab_gather *gather,
+                             const struct run *runs, size_t count);
 
 /* How many cells of a table lie in a window. */
-int32_t gather_count(const run_list *table, struct run window);
+int32_t slab_gather_count(const run_list *table, struct run window);
 
 /* Puts what a sender sent into `rows` rows of the window's cells, each of `cell_size` bytes. */
-void gather_place(const run_list *table, struct run window, int32_t rows, size_t cell_size,
-                  const void *sent, void *gathered);
+void slab_gather_place(const run_list *table, struct run window, int32_t rows, size_t cell_size,
+                       const void *sent, void *gathered);
 
 #endif

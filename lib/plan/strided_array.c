@@ -8,21 +8,22 @@ enum {
     TILE = 256,     /* cells transposed together, so that both sides stay in cache */
 };
 
-struct field field_view(const void *values, ekman_type type, int levels, ekman_layout layout,
-                        int64_t cell_count)
+struct strided_array strided_array_of(const void *values, ekman_type type, int levels,
+                                      ekman_layout layout, int64_t cell_count)
 {
     const bool slowest = layout == EKMAN_LEVELS_SLOWEST;
-    return (struct field){.values = (void *)values,
-                          .type = type,
-                          .levels = levels,
-                          .cell_stride = slowest ? 1 : (size_t)levels,
-                          .level_stride = slowest ? (size_t)cell_count : 1};
+    return (struct strided_array){.values = (void *)values,
+                                  .type = type,
+                                  .levels = levels,
+                                  .cell_stride = slowest ? 1 : (size_t)levels,
+                                  .level_stride = slowest ? (size_t)cell_count : 1};
 }
 
-ALWAYS_INLINE void move_cells(struct field from, struct field to, struct move move, size_t size)
+ALWAYS_INLINE void move_cells(struct strided_array from, struct strided_array to, struct move move,
+                              size_t size)
 {
-    const char *source = (const char *)from.values + field_offset(&from, move.from, 0) * size;
-    char *target = (char *)to.values + field_offset(&to, move.to, 0) * size;
+    const char *source = (const char *)from.values + strided_offset(&from, move.from, 0) * size;
+    char *target = (char *)to.values + strided_offset(&to, move.to, 0) * size;
     const size_t count = (size_t)move.count;
     const size_t levels = (size_t)from.levels;
 
@@ -47,8 +48,8 @@ ALWAYS_INLINE void move_cells(struct field from, struct field to, struct move mo
     }
 }
 
-void field_move(const struct field *from, const struct field *to, const struct move *moves,
-                size_t move_count)
+void strided_move(const struct strided_array *from, const struct strided_array *to,
+                  const struct move *moves, size_t move_count)
 {
     for (size_t i = 0; i < move_count; i++) {
         if (from->type == EKMAN_FLOAT) {
@@ -59,11 +60,11 @@ void field_move(const struct field *from, const struct field *to, const struct m
     }
 }
 
-void field_fill(const struct field *field, int32_t first, int32_t count, double value)
+void strided_fill(const struct strided_array *field, int32_t first, int32_t count, double value)
 {
     for (int level = 0; level < field->levels; level++) {
         for (int32_t cell = first; cell < first + count; cell++) {
-            field_set(field, cell, level, value);
+            strided_set(field, cell, level, value);
         }
     }
 }

@@ -7,7 +7,7 @@
 #include "plan/pattern.h"
 
 /* A view: the value of a cell at a level is number cell * cell_stride + level * level_stride. */
-struct field {
+struct strided_array {
     void *values;
     ekman_type type;
     int levels;
@@ -15,17 +15,17 @@ struct field {
     size_t level_stride;
 };
 
-static inline size_t field_value_size(ekman_type type)
+static inline size_t strided_value_size(ekman_type type)
 {
     return type == EKMAN_FLOAT ? sizeof(float) : sizeof(double);
 }
 
-ALWAYS_INLINE double field_load(const void *values, ekman_type type, size_t at)
+ALWAYS_INLINE double strided_load(const void *values, ekman_type type, size_t at)
 {
     return type == EKMAN_FLOAT ? (double)((const float *)values)[at] : ((const double *)values)[at];
 }
 
-ALWAYS_INLINE void field_store(void *values, ekman_type type, size_t at, double value)
+ALWAYS_INLINE void strided_store(void *values, ekman_type type, size_t at, double value)
 {
     if (type == EKMAN_FLOAT) {
         ((float *)values)[at] = (float)value;
@@ -34,29 +34,30 @@ ALWAYS_INLINE void field_store(void *values, ekman_type type, size_t at, double 
     }
 }
 
-static inline size_t field_offset(const struct field *field, int64_t cell, int level)
+static inline size_t strided_offset(const struct strided_array *field, int64_t cell, int level)
 {
     return (size_t)cell * field->cell_stride + (size_t)level * field->level_stride;
 }
 
-static inline double field_get(const struct field *field, int64_t cell, int level)
+static inline double strided_get(const struct strided_array *field, int64_t cell, int level)
 {
-    return field_load(field->values, field->type, field_offset(field, cell, level));
+    return strided_load(field->values, field->type, strided_offset(field, cell, level));
 }
 
-static inline void field_set(const struct field *field, int64_t cell, int level, double value)
+static inline void strided_set(const struct strided_array *field, int64_t cell, int level,
+                               double value)
 {
-    field_store(field->values, field->type, field_offset(field, cell, level), value);
+    strided_store(field->values, field->type, strided_offset(field, cell, level), value);
 }
 
 /* A view of a whole array. Whoever passes a constant array must not write through the view. */
-struct field field_view(const void *values, ekman_type type, int levels, ekman_layout layout,
-                        int64_t cell_count);
+struct strided_array strided_array_of(const void *values, ekman_type type, int levels,
+                                      ekman_layout layout, int64_t cell_count);
 
 /* Copies cells, bit for bit, between fields of one type and number of levels. */
-void field_move(const struct field *from, const struct field *to, const struct move *moves,
-                size_t move_count);
+void strided_move(const struct strided_array *from, const struct strided_array *to,
+                  const struct move *moves, size_t move_count);
 
-void field_fill(const struct field *field, int32_t first, int32_t count, double value);
+void strided_fill(const struct strided_array *field, int32_t first, int32_t count, double value);
 
 #endif

@@ -1,16 +1,16 @@
 /* Plans and exchanges for the fields of files. */
 #include "remap/remap.h"
 
-static ekman_status plan_twins(struct remap *remap)
+static ekman_status plan_duplicates(struct remap *remap)
 {
     const ekman_grid *grid = remap->source;
     run_list wanted = {0};
-    for (size_t i = 0; i < grid->twins.count; i++) {
+    for (size_t i = 0; i < grid->duplicates.count; i++) {
         TRY(runs_append(remap->memory, &wanted,
-                        (struct run){grid->twins.items[i].index, 1, (int32_t)i}));
+                        (struct run){grid->duplicates.items[i].index, 1, (int32_t)i}));
     }
-    return plan_create_copy(grid->distribution, &wanted, (int32_t)grid->twins.count, remap->memory,
-                            &remap->twins);
+    return plan_create_copy(grid->distribution, &wanted, (int32_t)grid->duplicates.count,
+                            remap->memory, &remap->duplicates);
 }
 
 ekman_status remap_create(const ekman_grid *source, const ekman_grid *target,
@@ -20,7 +20,7 @@ ekman_status remap_create(const ekman_grid *source, const ekman_grid *target,
     TRY(arena_create(source->runtime->scratch, &memory));
     TRY(ALLOCATE(memory, *remap, 1));
     **remap = (struct remap){.memory = memory, .source = source, .settings = settings};
-    TRY(source->repairs[REPAIR_DUPLICATE] > 0 ? plan_twins(*remap) : EKMAN_OK);
+    TRY(source->repairs[REPAIR_DUPLICATE] > 0 ? plan_duplicates(*remap) : EKMAN_OK);
     return settings.fills ? fill_create(source, target, memory, &(*remap)->fill) : EKMAN_OK;
 }
 
@@ -30,27 +30,27 @@ ekman_status remap_plan(struct remap *remap, const ekman_weights *weights, const
                        &remap->plan);
 }
 
-ekman_status remap_merge_twins(const struct remap *remap, const struct field *source)
+ekman_status remap_merge_duplicates(const struct remap *remap, const struct strided_array *source)
 {
-    if (remap->twins == NULL) {
+    if (remap->duplicates == NULL) {
         return EKMAN_OK;
     }
-    const size_t count = remap->source->twins.count;
-    const struct field twins =
-        field_view(arena_allocate(remap->memory, count * (size_t)source->levels, sizeof(double)),
-                   source->type, source->levels, EKMAN_LEVELS_SLOWEST, (int64_t)count);
-    TRY(ARENA_STATUS(twins.values));
-    TRY(exchange_once(remap->twins, source->type, source->levels, EKMAN_LEVELS_SLOWEST,
-                      source->values, twins.values));
+    const size_t count = remap->source->duplicates.count;
+    const struct strided_array duplicates = strided_array_of(
+        arena_allocate(remap->memory, count * (size_t)source->levels, sizeof(double)), source->type,
+        source->levels, EKMAN_LEVELS_SLOWEST, (int64_t)count);
+    TRY(ARENA_STATUS(duplicates.values));
+    TRY(exchange_once(remap->duplicates, source->type, source->levels, EKMAN_LEVELS_SLOWEST,
+                      source->values, duplicates.values));
     for (int level = 0; level < source->levels; level++) {
         for (size_t i = 0; i < count; i++) {
-            const int64_t position = remap->source->twins.items[i].position;
-            if (isnan(field_get(source, position, level))) {
-                field_set(source, position, level, field_get(&twins, (int64_t)i, level));
+            const int64_t position = remap->source->duplicates.items[i].position;
+            if (isnan(strided_get(source, position, level))) {
+                strided_set(source, position, level, strided_get(&duplicates, (int64_t)i, level));
             }
         }
     }
-    arena_free(twins.values);
+    arena_free(duplicates.values);
     return EKMAN_OK;
 }
 
@@ -59,15 +59,15 @@ static ekman_status make_exchange(struct remap *remap, ekman_type type, int leve
     ekman_exchange_destroy(&remap->exchange);
     TRY(exchange_create(remap->plan, type, levels, EKMAN_LEVELS_SLOWEST, remap->memory,
                         &remap->exchange));
-    const double least = remap->settings.least_coverage;
+    const double min = remap->settings.min_coverage;
     if (remap->settings.sums) {
         TRY(ekman_exchange_set_rule(remap->exchange, EKMAN_RULE_SUM));
     }
-    return least >= 0 ? ekman_exchange_set_min_coverage(remap->exchange, least) : EKMAN_OK;
+    return min >= 0 ? ekman_exchange_set_min_coverage(remap->exchange, min) : EKMAN_OK;
 }
 
-ekman_status remap_run(struct remap *remap, const struct field *source, const struct field *target,
-                       void *coverage)
+ekman_status remap_run(struct remap *remap, const struct strided_array *source,
+                       const struct strided_array *target, void *coverage)
 {
     const ekman_exchange *last = remap->exchange;
     if (last == NULL || last->task.target.type != target->type ||

@@ -6,8 +6,8 @@
 #include "weights/fill.h"
 
 struct remap_settings {
-    bool sums;             /* in place of a mean */
-    double least_coverage; /* negative for the rule's own */
+    bool sums;           /* in place of a mean */
+    double min_coverage; /* negative for the rule's own */
     bool fills;
 };
 
@@ -16,7 +16,8 @@ struct remap {
     const ekman_grid *source;
     struct remap_settings settings;
     ekman_plan *plan;
-    ekman_plan *twins; /* fetches the duplicates of this rank's cells; null if there are none */
+    ekman_plan
+        *duplicates; /* fetches the duplicates of this rank's cells; null if there are none */
     ekman_fill *fill;
     ekman_basis *bases[2];    /* by directions, where vectors need them */
     bool conserves;           /* its method keeps integrals */
@@ -31,10 +32,10 @@ ekman_status remap_plan(struct remap *remap, const ekman_weights *weights,
 
 /* Collective. A file may leave any of a cell's duplicates missing, so each cell that is missing
  * takes the value of its first duplicate that is not. */
-ekman_status remap_merge_twins(const struct remap *remap, const struct field *source);
+ekman_status remap_merge_duplicates(const struct remap *remap, const struct strided_array *source);
 
 /* Collective. `coverage` is shaped as the target, or null. Levels are slowest. */
-ekman_status remap_run(struct remap *remap, const struct field *source, const struct field *target,
-                       void *coverage);
+ekman_status remap_run(struct remap *remap, const struct strided_array *source,
+                       const struct strided_array *target, void *coverage);
 
 #endif

@@ -5,6 +5,6 @@
 #include "cluster/cluster.h"
 
 /* Local. The task ends when the leader dismisses it, or leaves. */
-ekman_status fetcher_create(struct site *site, struct arena *owner, struct address leader);
+ekman_status prefetcher_create(struct cluster *cluster, struct arena *owner, struct peer_tag root);
 
 #endif

@@ -6,54 +6,54 @@
 #include "server/prefetch.h"
 #include "server/writer/writer.h"
 
-static ekman_status answer_place(struct site *site, const struct letter *call)
+static ekman_status answer_place(struct cluster *cluster, const struct receiver *call)
 {
-    struct arena *scratch = site->runtime->scratch;
-    const int servers = (int)site_servers(site)->count;
-    const size_t count = call->size / sizeof(struct demand);
-    const size_t slab_bytes = MIN((size_t)call->heading.numbers[0], site->channel->largest);
+    struct arena *scratch = cluster->runtime->scratch;
+    const int servers = (int)cluster_servers(cluster)->count;
+    const size_t count = call->size / sizeof(struct file_load);
+    const size_t slab_bytes = MIN((size_t)call->header.numbers[0], cluster->channel->largest);
     struct assignment *assignments;
     TRY(ALLOCATE(scratch, assignments, count));
-    TRY(site->placement == NULL ? placement_create(site->memory, servers, &site->placement)
-                                : EKMAN_OK);
-    TRY(placement_assign(site->placement, scratch, call->bytes, count, slab_bytes,
-                         (size_t)servers > count && output_can_be_shared(), assignments));
-    TRY(channel_reply(site->channel, call->peer, call->heading.id, assignments,
+    TRY(cluster->placement == NULL ? placement_create(cluster->memory, servers, &cluster->placement)
+                                   : EKMAN_OK);
+    TRY(placement_assign(cluster->placement, scratch, call->bytes, count, slab_bytes,
+                         (size_t)servers > count && nc_file_can_be_shared(), assignments));
+    TRY(channel_reply(cluster->channel, call->peer, call->header.id, assignments,
                       count * sizeof *assignments));
     arena_clear(scratch);
     return EKMAN_OK;
 }
 
-static ekman_status answer_vacate(struct site *site, const struct letter *call)
+static ekman_status answer_vacate(struct cluster *cluster, const struct receiver *call)
 {
-    placement_vacate(site->placement, call->bytes, call->size / sizeof(struct assignment));
+    placement_vacate(cluster->placement, call->bytes, call->size / sizeof(struct assignment));
     return EKMAN_OK;
 }
 
-static ekman_status answer_write(struct site *site, const struct letter *call)
+static ekman_status answer_write(struct cluster *cluster, const struct receiver *call)
 {
     struct writer *writer;
-    const struct address leader = {call->peer, (int)call->heading.numbers[0]};
-    return writer_create(site, site->shared, leader, &writer);
+    const struct peer_tag root = {call->peer, (int)call->header.numbers[0]};
+    return writer_create(cluster, cluster->shared, root, &writer);
 }
 
-static ekman_status answer_read(struct site *site, const struct letter *call)
+static ekman_status answer_read(struct cluster *cluster, const struct receiver *call)
 {
-    const struct address leader = {call->peer, (int)call->heading.numbers[0]};
-    return fetcher_create(site, site->shared, leader);
+    const struct peer_tag root = {call->peer, (int)call->header.numbers[0]};
+    return prefetcher_create(cluster, cluster->shared, root);
 }
 
 /* None of these waits. Each fails in the channel, or in the site's runtime. */
-static ekman_status (*const ANSWERS[SITE_CALLS])(struct site *, const struct letter *) = {
-    [SITE_CALL_PLACE] = answer_place,
-    [SITE_CALL_VACATE] = answer_vacate,
-    [SITE_CALL_WRITE] = answer_write,
-    [SITE_CALL_READ] = answer_read,
+static ekman_status (*const ANSWERS[CLUSTER_CALLS])(struct cluster *, const struct receiver *) = {
+    [CLUSTER_CALL_PLACE] = answer_place,
+    [CLUSTER_CALL_VACATE] = answer_vacate,
+    [CLUSTER_CALL_WRITE] = answer_write,
+    [CLUSTER_CALL_READ] = answer_read,
 };
 
 struct service {
-    struct site *site;
-    struct letter *call;
+    struct cluster *cluster;
+    struct receiver *call;
     int first_present; /* of the models' ranks; the size of the site when all have left */
     int first_early;   /* of those that ended early, or -1 */
     double last_moved;
@@ -62,27 +62,27 @@ struct service {
 
 static void take_attendance(struct service *service)
 {
-    const struct site *site = service->site;
-    const struct channel *channel = site->channel;
+    const struct cluster *cluster = service->cluster;
+    const struct channel *channel = cluster->channel;
     service->first_present = channel->size;
     for (int rank = channel->size - 1; rank >= 0; rank--) {
-        const int word = channel_farewell(channel, rank);
+        const int word = channel_close_notice(channel, rank);
         service->first_present =
-            site->group_of[rank] != 0 && word == 0 ? rank : service->first_present;
-        service->first_early = word == SITE_ENDED_EARLY ? rank : service->first_early;
+            cluster->group_of[rank] != 0 && word == 0 ? rank : service->first_present;
+        service->first_early = word == CLUSTER_ENDED_EARLY ? rank : service->first_early;
     }
 }
 
 /* To be held up in the middle of something is a fault. A model that is silent may only be busy:
  * that is a fault if the user has set the limit, or if a rank has ended early. */
-static ekman_status check_patience(struct service *service, double now)
+static ekman_status check_timeout(struct service *service, double now)
 {
-    struct site *site = service->site;
-    struct channel *channel = site->channel;
+    struct cluster *cluster = service->cluster;
+    struct channel *channel = cluster->channel;
     const double limit = channel->time_limit;
     char what[FAULT_MESSAGE_SIZE / 2];
     int awaited = -1;
-    for (const struct task *task = site->tasks; task != NULL && awaited < 0; task = task->next) {
+    for (const struct task *task = cluster->tasks; task != NULL && awaited < 0; task = task->next) {
         awaited = now - task->last_moved > limit ? task->awaits(task, what, sizeof what) : -1;
     }
     const bool held_up = awaited >= 0;
@@ -96,12 +96,12 @@ static ekman_status check_patience(struct service *service, double now)
         channel_name(channel, channel->rank).text, limit,
         channel_name(channel, held_up ? awaited : service->first_present % channel->size).text,
         held_up ? what : "to take a step or to finish");
-    if (held_up || site->limit_was_set || service->first_early >= 0) {
-        channel->breakage = fault;
-        return FAIL(&site->runtime->fault, fault.status, "%s", fault.message);
+    if (held_up || cluster->limit_was_set || service->first_early >= 0) {
+        channel->fatal = fault;
+        return FAIL(&cluster->runtime->fault, fault.status, "%s", fault.message);
     }
-    if (channel->rank == site_servers(site)->items[0]) {
-        site_tell(site, EKMAN_EVENT_WARNING, "%s, and waits on", fault.message);
+    if (channel->rank == cluster_servers(cluster)->items[0]) {
+        cluster_log(cluster, EKMAN_EVENT_WARNING, "%s, and waits on", fault.message);
     }
     service->last_warned = now;
     return EKMAN_OK;
@@ -109,10 +109,10 @@ static ekman_status check_patience(struct service *service, double now)
 
 static ekman_status serve_once(struct service *service)
 {
-    struct site *site = service->site;
-    struct channel *channel = site->channel;
-    if (site->interrupted) {
-        return FAIL(&site->runtime->fault, EKMAN_ERROR_TIMEOUT, "%s was interrupted",
+    struct cluster *cluster = service->cluster;
+    struct channel *channel = cluster->channel;
+    if (cluster->interrupted) {
+        return FAIL(&cluster->runtime->fault, EKMAN_ERROR_TIMEOUT, "%s was interrupted",
                     channel_name(channel, channel->rank).text);
     }
     const int64_t moves = channel->moves;
@@ -124,56 +124,57 @@ static ekman_status serve_once(struct service *service)
     }
 
     bool called;
-    TRY(channel_receive(service->call, (struct address){CHANNEL_ANY, SITE_STREAM_CALLS}, &called));
-    TRY(called ? ANSWERS[service->call->heading.type](site, service->call) : EKMAN_OK);
-    const ekman_status advanced = site_advance(site, &moved);
+    TRY(channel_receive(service->call, (struct peer_tag){CHANNEL_ANY, CLUSTER_TAG_CALLS}, &called));
+    TRY(called ? ANSWERS[service->call->header.type](cluster, service->call) : EKMAN_OK);
+    const ekman_status advanced = cluster_advance(cluster, &moved);
     if (advanced != EKMAN_OK) {
-        return FAIL(&site->runtime->fault, advanced, "%s", site->failure.message);
+        return FAIL(&cluster->runtime->fault, advanced, "%s", cluster->failure.message);
     }
-    for (struct task *task = site->tasks, *next; task != NULL; task = next) {
+    for (struct task *task = cluster->tasks, *next; task != NULL; task = next) {
         next = task->next;
         arena_destroy(task->done ? task->memory : NULL);
     }
 
-    const double now = patience_clock();
+    const double now = backoff_clock();
     service->last_moved = moved || channel->moves != moves ? now : service->last_moved;
-    patience_pause(now - service->last_moved, PACE_RELAXED);
-    return check_patience(service, now);
+    backoff_pause(now - service->last_moved, PACE_RELAXED);
+    return check_timeout(service, now);
 }
 
-static ekman_status serve(struct site *site)
+static ekman_status serve(struct cluster *cluster)
 {
-    struct service service = {.site = site, .first_early = -1, .last_moved = patience_clock()};
-    TRY(channel_create_letter(site->channel, site->shared, &service.call));
+    struct service service = {.cluster = cluster, .first_early = -1, .last_moved = backoff_clock()};
+    TRY(channel_create_receiver(cluster->channel, cluster->shared, &service.call));
     take_attendance(&service);
-    while (service.first_present < site->channel->size || site->tasks != NULL) {
+    while (service.first_present < cluster->channel->size || cluster->tasks != NULL) {
         TRY(serve_once(&service));
     }
 
     if (service.first_early >= 0) {
-        fault_record(&site->failure, EKMAN_ERROR_ARGUMENT,
+        fault_record(&cluster->failure, EKMAN_ERROR_ARGUMENT,
                      "%s ended without calling ekman_world_finish",
-                     channel_name(site->channel, service.first_early).text);
+                     channel_name(cluster->channel, service.first_early).text);
     }
-    TRY(channel_finish(site->channel, NULL, 0, SITE_FINISHED));
-    return site->failure.status == EKMAN_OK
+    TRY(channel_finish(cluster->channel, NULL, 0, CLUSTER_FINISHED));
+    return cluster->failure.status == EKMAN_OK
                ? EKMAN_OK
-               : FAIL(&site->runtime->fault, site->failure.status, "%s", site->failure.message);
+               : FAIL(&cluster->runtime->fault, cluster->failure.status, "%s",
+                      cluster->failure.message);
 }
 
-ekman_status site_serve(struct site *site)
+ekman_status cluster_serve(struct cluster *cluster)
 {
-    struct fault *fault = runtime_local_fault(site->runtime);
-    if (site->model != NULL || site->shared == NULL || site->channel->finishing) {
+    struct fault *fault = runtime_local_fault(cluster->runtime);
+    if (cluster->model != NULL || cluster->shared == NULL || cluster->channel->finishing) {
         return FAIL(fault, EKMAN_ERROR_ARGUMENT,
                     "only a rank that joined the world without a model serves, and only once");
     }
-    const ekman_status status = channel_pass(site->channel, serve(site), fault);
+    const ekman_status status = channel_move_fault(cluster->channel, serve(cluster), fault);
     if (status != EKMAN_OK) {
         fault_record(fault, status, "%s", ekman_status_text(status));
     }
 
     /* If it gave up, the caller will abort the job, so the files are closed first. */
-    arena_clear(site->shared);
+    arena_clear(cluster->shared);
     return status;
 }

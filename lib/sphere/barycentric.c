@@ -45,7 +45,7 @@ static bool is_convex_quadrilateral(const struct flat *corners, int count)
     return true;
 }
 
-static void blend_bilinear(const struct flat *c, double *weights)
+static void barycentric_bilinear(const struct flat *c, double *weights)
 {
     const double s = bilinear_share(c[0], c[1], c[2], c[3]);
     const double t = bilinear_share(c[1], c[2], c[3], c[0]);
@@ -56,8 +56,8 @@ static void blend_bilinear(const struct flat *c, double *weights)
 }
 
 /* Floater's weights: the tangents of half the angles beside a corner, over its distance. */
-static void blend_mean_value(const struct flat *corners, const double *distances, int count,
-                             double *weights)
+static void barycentric_mean_value(const struct flat *corners, const double *distances, int count,
+                                   double *weights)
 {
     for (int from = count - 1, to = 0; to < count; from = to++) {
         const double cross = flat_cross(corners[from], corners[to]);
@@ -78,8 +78,8 @@ static void blend_mean_value(const struct flat *corners, const double *distances
 }
 
 /* Handles a point on an edge or a corner, where the formulas for the inside divide by zero. */
-static bool blend_on_edge(const struct flat *corners, const double *distances, int count,
-                          double *weights)
+static bool barycentric_on_edge(const struct flat *corners, const double *distances, int count,
+                                double *weights)
 {
     for (int from = count - 1, to = 0; to < count; from = to++) {
         const double length = distances[from] + distances[to];
@@ -97,11 +97,11 @@ static bool blend_on_edge(const struct flat *corners, const double *distances, i
     return false;
 }
 
-bool blend_polygon(struct polygon polygon, vector point, double *weights)
+bool barycentric_polygon(struct polygon polygon, vector point, double *weights)
 {
     const struct frame frame = vector_frame(point);
-    struct flat corners[POLYGON_MOST_CORNERS];
-    double distances[POLYGON_MOST_CORNERS];
+    struct flat corners[POLYGON_MAX_CORNERS];
+    double distances[POLYGON_MAX_CORNERS];
     for (int k = 0; k < polygon.count; k++) {
         const vector offset = vector_subtract(polygon.corners[k], point);
         corners[k] = (struct flat){vector_dot(offset, frame.east), vector_dot(offset, frame.north)};
@@ -109,21 +109,21 @@ bool blend_polygon(struct polygon polygon, vector point, double *weights)
         weights[k] = 0;
     }
 
-    if (blend_on_edge(corners, distances, polygon.count, weights)) {
+    if (barycentric_on_edge(corners, distances, polygon.count, weights)) {
         return true;
     }
     if (polygon.count < 3 || !polygon_contains(polygon, point)) {
         return false;
     }
     if (is_convex_quadrilateral(corners, polygon.count)) {
-        blend_bilinear(corners, weights);
+        barycentric_bilinear(corners, weights);
     } else {
-        blend_mean_value(corners, distances, polygon.count, weights);
+        barycentric_mean_value(corners, distances, polygon.count, weights);
     }
     return true;
 }
 
-double blend_segment(vector a, vector b, vector point)
+double barycentric_segment(vector a, vector b, vector point)
 {
     const vector along = vector_subtract(b, a);
     const double squared_length = vector_dot(along, along);
@@ -132,7 +132,7 @@ double blend_segment(vector a, vector b, vector point)
     return share < NEGLIGIBLE ? 0 : MIN(share, 1);
 }
 
-void blend_cubic(const double places[4], double at, double weights[4])
+void barycentric_cubic(const double places[4], double at, double weights[4])
 {
     const double before = places[1] - places[0];
     const double width = places[2] - places[1];

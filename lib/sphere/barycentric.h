@@ -7,13 +7,13 @@
 /* Gives each corner a weight, and returns true, if the point lies in the polygon or on its edge.
  * The weights are bilinear in a convex quadrilateral, barycentric in a triangle, and otherwise mean
  * value coordinates. All are linear along an edge, so neighbouring polygons agree there. */
-bool blend_polygon(struct polygon polygon, vector point, double *weights);
+bool barycentric_polygon(struct polygon polygon, vector point, double *weights);
 
 /* The share of the way from a to b, from 0 to 1, at which the segment is nearest to the point. */
-double blend_segment(vector a, vector b, vector point);
+double barycentric_segment(vector a, vector b, vector point);
 
 /* The weights of four values at the ascending `places`, for the cubic between the middle two whose
  * slope at each is that of the parabola through it and its neighbours. */
-void blend_cubic(const double places[4], double at, double weights[4]);
+void barycentric_cubic(const double places[4], double at, double weights[4]);
 
 #endif

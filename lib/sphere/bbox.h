@@ -7,41 +7,41 @@
 #include "base/numbers.h"
 #include "sphere/vector.h"
 
-struct box {
+struct bbox {
     float low[3];
     float high[3];
 };
 
 /* Meets nothing, and adds nothing to a union. */
-#define BOX_EMPTY ((struct box){{9, 9, 9}, {-9, -9, -9}})
+#define BBOX_EMPTY ((struct bbox){{9, 9, 9}, {-9, -9, -9}})
 
 /* Two units in the last place of a float near 1, which covers the rounding of a side. */
-#define BOX_ROUNDING 2.4e-7
+#define BBOX_ROUNDING 2.4e-7
 
-ALWAYS_INLINE struct box box_between(vector low, vector high, double margin)
+ALWAYS_INLINE struct bbox bbox_between(vector low, vector high, double margin)
 {
-    const double m = margin + BOX_ROUNDING;
-    return (struct box){{(float)(low.x - m), (float)(low.y - m), (float)(low.z - m)},
-                        {(float)(high.x + m), (float)(high.y + m), (float)(high.z + m)}};
+    const double m = margin + BBOX_ROUNDING;
+    return (struct bbox){{(float)(low.x - m), (float)(low.y - m), (float)(low.z - m)},
+                         {(float)(high.x + m), (float)(high.y + m), (float)(high.z + m)}};
 }
 
-ALWAYS_INLINE struct box box_around(vector point, double radius)
+ALWAYS_INLINE struct bbox bbox_around(vector point, double radius)
 {
-    return box_between(point, point, radius);
+    return bbox_between(point, point, radius);
 }
 
-ALWAYS_INLINE bool box_is_empty(const struct box *box)
+ALWAYS_INLINE bool bbox_is_empty(const struct bbox *box)
 {
     return box->low[0] > box->high[0];
 }
 
-ALWAYS_INLINE bool box_meets(const struct box *a, const struct box *b)
+ALWAYS_INLINE bool bbox_intersects(const struct bbox *a, const struct bbox *b)
 {
     return (a->low[0] <= b->high[0]) & (b->low[0] <= a->high[0]) & (a->low[1] <= b->high[1]) &
            (b->low[1] <= a->high[1]) & (a->low[2] <= b->high[2]) & (b->low[2] <= a->high[2]);
 }
 
-ALWAYS_INLINE bool box_holds(const struct box *outer, const struct box *inner)
+ALWAYS_INLINE bool bbox_contains(const struct bbox *outer, const struct bbox *inner)
 {
     bool holds = true;
     for (int k = 0; k < 3; k++) {
@@ -50,7 +50,7 @@ ALWAYS_INLINE bool box_holds(const struct box *outer, const struct box *inner)
     return holds;
 }
 
-ALWAYS_INLINE void box_include(struct box *box, const struct box *other)
+ALWAYS_INLINE void bbox_include(struct bbox *box, const struct bbox *other)
 {
     for (int k = 0; k < 3; k++) {
         box->low[k] = MIN(box->low[k], other->low[k]);
@@ -58,7 +58,7 @@ ALWAYS_INLINE void box_include(struct box *box, const struct box *other)
     }
 }
 
-ALWAYS_INLINE struct box box_widened(struct box box, double margin)
+ALWAYS_INLINE struct bbox bbox_widened(struct bbox box, double margin)
 {
     for (int k = 0; k < 3; k++) {
         box.low[k] -= (float)margin;
@@ -67,7 +67,7 @@ ALWAYS_INLINE struct box box_widened(struct box box, double margin)
     return box;
 }
 
-ALWAYS_INLINE double box_diagonal(const struct box *box)
+ALWAYS_INLINE double bbox_diagonal(const struct bbox *box)
 {
     return vector_length((vector){(double)(box->high[0] - box->low[0]),
                                   (double)(box->high[1] - box->low[1]),
@@ -76,6 +76,6 @@ ALWAYS_INLINE double box_diagonal(const struct box *box)
 
 /* Interleaves the coordinates of the box's middle within `bounds`, `bits` of each and at most 21.
  * Boxes whose keys share a prefix lie in the same eighth, of an eighth, and so on. */
-uint64_t box_key(const struct box *box, const struct box *bounds, int bits);
+uint64_t bbox_key(const struct bbox *box, const struct bbox *bounds, int bits);
 
 #endif

@@ -26,7 +26,7 @@ static uint64_t spread(uint64_t bits)
     return (bits | bits << 2) & 0x1249249249249249U;
 }
 
-uint64_t box_key(const struct box *box, const struct box *bounds, int bits)
+uint64_t bbox_key(const struct bbox *box, const struct bbox *bounds, int bits)
 {
     float extent = 0;
     for (int k = 0; k < 3; k++) {
@@ -62,45 +62,45 @@ static int32_t split_point(const struct keyed *order, int32_t first, int32_t end
     return first;
 }
 
-static ekman_status add_node(struct arena *arena, struct tree *tree, const struct keyed *order,
+static ekman_status add_node(struct arena *arena, struct bvh *bvh, const struct keyed *order,
                              int32_t first, int32_t end)
 {
-    const size_t self = tree->nodes.count;
-    struct tree_node node = {.box = BOX_EMPTY, .first = first, .skip = first - end};
-    TRY(LIST_ADD(arena, tree->nodes, node));
+    const size_t self = bvh->nodes.count;
+    struct bvh_node node = {.box = BBOX_EMPTY, .first = first, .skip = first - end};
+    TRY(LIST_ADD(arena, bvh->nodes, node));
 
     if (end - first <= LEAF_SIZE) {
         for (int32_t i = first; i < end; i++) {
-            box_include(&node.box, &tree->runs[i].box);
+            bbox_include(&node.box, &bvh->runs[i].box);
         }
     } else {
         const int32_t split = split_point(order, first, end);
-        TRY(add_node(arena, tree, order, first, split));
-        const size_t second = tree->nodes.count;
-        TRY(add_node(arena, tree, order, split, end));
-        box_include(&node.box, &tree->nodes.items[self + 1].box);
-        box_include(&node.box, &tree->nodes.items[second].box);
-        node.skip = (int32_t)tree->nodes.count;
+        TRY(add_node(arena, bvh, order, first, split));
+        const size_t second = bvh->nodes.count;
+        TRY(add_node(arena, bvh, order, split, end));
+        bbox_include(&node.box, &bvh->nodes.items[self + 1].box);
+        bbox_include(&node.box, &bvh->nodes.items[second].box);
+        node.skip = (int32_t)bvh->nodes.count;
     }
-    tree->nodes.items[self] = node;
+    bvh->nodes.items[self] = node;
     return EKMAN_OK;
 }
 
-static float sum_of_sides(const struct box *box)
+static float sum_of_sides(const struct bbox *box)
 {
     return box->high[0] - box->low[0] + (box->high[1] - box->low[1]) + (box->high[2] - box->low[2]);
 }
 
 /* The run that begins with a box. It ends before one that would make it longer than its boxes
  * could be if they touched. */
-static struct tree_run run_from(const struct box *boxes, int32_t first, int32_t count)
+static struct bvh_run run_from(const struct bbox *boxes, int32_t first, int32_t count)
 {
-    struct tree_run run = {boxes[first], first, 1};
+    struct bvh_run run = {boxes[first], first, 1};
     const float longest = 1.5F * RUN_LENGTH * sum_of_sides(&run.box);
     for (; run.count < MIN(RUN_LENGTH, count - first); run.count++) {
-        struct box longer = run.box;
-        box_include(&longer, &boxes[first + run.count]);
-        if (sum_of_sides(&longer) > longest || box_is_empty(&boxes[first + run.count])) {
+        struct bbox longer = run.box;
+        bbox_include(&longer, &boxes[first + run.count]);
+        if (sum_of_sides(&longer) > longest || bbox_is_empty(&boxes[first + run.count])) {
             break;
         }
         run.box = longer;
@@ -108,20 +108,20 @@ static struct tree_run run_from(const struct box *boxes, int32_t first, int32_t 
     return run;
 }
 
-ekman_status tree_build(struct arena *arena, const struct box *boxes, int32_t count,
-                        struct tree *tree)
+ekman_status bvh_build(struct arena *arena, const struct bbox *boxes, int32_t count,
+                       struct bvh *bvh)
 {
-    LIST(struct tree_run) runs = {0};
-    struct box bounds = BOX_EMPTY;
+    LIST(struct bvh_run) runs = {0};
+    struct bbox bounds = BBOX_EMPTY;
     TRY(LIST_RESERVE(arena, runs, count / (RUN_LENGTH - 1)));
     for (int32_t first = 0; first < count;) {
-        if (box_is_empty(&boxes[first])) {
+        if (bbox_is_empty(&boxes[first])) {
             first++;
             continue;
         }
-        const struct tree_run run = run_from(boxes, first, count);
+        const struct bvh_run run = run_from(boxes, first, count);
         TRY(LIST_ADD(arena, runs, run));
-        box_include(&bounds, &run.box);
+        bbox_include(&bounds, &run.box);
         first += run.count;
     }
 
@@ -129,57 +129,57 @@ ekman_status tree_build(struct arena *arena, const struct box *boxes, int32_t co
     const int32_t run_count = (int32_t)runs.count;
     TRY(ALLOCATE(arena, order, run_count));
     for (int32_t i = 0; i < run_count; i++) {
-        order[i] = (struct keyed){box_key(&runs.items[i].box, &bounds, KEY_BITS), i};
+        order[i] = (struct keyed){bbox_key(&runs.items[i].box, &bounds, KEY_BITS), i};
     }
     TRY(SORT(arena, order, run_count));
 
-    *tree = (struct tree){.boxes = boxes};
-    TRY(ALLOCATE(arena, tree->runs, run_count));
+    *bvh = (struct bvh){.boxes = boxes};
+    TRY(ALLOCATE(arena, bvh->runs, run_count));
     for (int32_t i = 0; i < run_count; i++) {
-        tree->runs[i] = runs.items[order[i].value];
+        bvh->runs[i] = runs.items[order[i].value];
     }
     arena_free(runs.items);
     if (run_count > 0) {
-        TRY(LIST_RESERVE(arena, tree->nodes, run_count));
-        TRY(add_node(arena, tree, order, 0, run_count));
+        TRY(LIST_RESERVE(arena, bvh->nodes, run_count));
+        TRY(add_node(arena, bvh, order, 0, run_count));
     }
     arena_free(order);
     return EKMAN_OK;
 }
 
 /* A region that is tested against many boxes, in two comparisons each: the first four floats of a
- * box may not lie above `most`, nor its last four below `least`. */
+ * box may not lie above `max`, nor its last four below `min`. */
 typedef float four_floats __attribute__((vector_size(4 * sizeof(float))));
 typedef int64_t two_masks __attribute__((vector_size(2 * sizeof(int64_t))));
 struct limits {
-    four_floats most;
-    four_floats least;
+    four_floats max;
+    four_floats min;
 };
 
-static struct limits limits_of(const struct box *region)
+static struct limits limits_of(const struct bbox *region)
 {
     return (struct limits){{region->high[0], region->high[1], region->high[2], INFINITY},
                            {-INFINITY, region->low[0], region->low[1], region->low[2]}};
 }
 
-ALWAYS_INLINE bool is_within(const struct box *box, struct limits limits)
+ALWAYS_INLINE bool is_within(const struct bbox *box, struct limits limits)
 {
     four_floats first;
     four_floats last;
     memcpy(&first, box, sizeof first);
     memcpy(&last, (const char *)(box + 1) - sizeof last, sizeof last);
-    const two_masks outside = (two_masks)((first > limits.most) | (last < limits.least));
+    const two_masks outside = (two_masks)((first > limits.max) | (last < limits.min));
     return (outside[0] | outside[1]) == 0;
 }
 
 /* Lists the runs that meet the region, and has their boxes brought from memory meanwhile. */
-static ekman_status fetch_runs(struct tree_search *search, struct limits limits)
+static ekman_status fetch_runs(struct bvh_search *search, struct limits limits)
 {
-    const struct tree *tree = search->tree;
+    const struct bvh *bvh = search->bvh;
     id_list *runs = &search->found;
     runs->count = 0;
-    for (size_t at = 0; at < tree->nodes.count;) {
-        const struct tree_node *node = &tree->nodes.items[at];
+    for (size_t at = 0; at < bvh->nodes.count;) {
+        const struct bvh_node *node = &bvh->nodes.items[at];
         const bool meets = is_within(&node->box, limits);
         at = meets || node->skip < 0 ? at + 1 : (size_t)node->skip;
         if (!meets || node->skip >= 0) {
@@ -187,40 +187,40 @@ static ekman_status fetch_runs(struct tree_search *search, struct limits limits)
         }
         TRY(LIST_RESERVE(search->scratch, *runs, runs->count + LEAF_SIZE));
         for (int32_t i = node->first; i < node->first - node->skip; i++) {
-            const struct tree_run *run = &tree->runs[i];
+            const struct bvh_run *run = &bvh->runs[i];
             runs->items[runs->count] = i;
             runs->count += is_within(&run->box, limits);
-            __builtin_prefetch(&tree->boxes[run->first]);
-            __builtin_prefetch(&tree->boxes[run->first + run->count / 2]);
-            __builtin_prefetch(&tree->boxes[run->first + run->count - 1]);
+            __builtin_prefetch(&bvh->boxes[run->first]);
+            __builtin_prefetch(&bvh->boxes[run->first + run->count / 2]);
+            __builtin_prefetch(&bvh->boxes[run->first + run->count - 1]);
         }
     }
     return EKMAN_OK;
 }
 
-static ekman_status fetch_region(struct tree_search *search)
+static ekman_status fetch_region(struct bvh_search *search)
 {
-    const struct tree *tree = search->tree;
+    const struct bvh *bvh = search->bvh;
     const struct limits limits = limits_of(&search->region);
     TRY(fetch_runs(search, limits));
-    while (search->nearby.count * TREE_BLOCK < search->found.count * RUN_LENGTH) {
-        TRY(LIST_ADD(search->scratch, search->nearby, (struct tree_block){0}));
+    while (search->nearby.count * BVH_BLOCK < search->found.count * RUN_LENGTH) {
+        TRY(LIST_ADD(search->scratch, search->nearby, (struct bvh_block){0}));
     }
 
     /* Each id is written down, and stays if its box is wanted: a branch would be mispredicted. */
-    struct tree_block *blocks = search->nearby.items;
+    struct bvh_block *blocks = search->nearby.items;
     size_t count = 0;
     for (size_t i = 0; i < search->found.count; i++) {
-        const struct tree_run run = tree->runs[search->found.items[i]];
+        const struct bvh_run run = bvh->runs[search->found.items[i]];
         for (int32_t id = run.first; id < run.first + run.count; id++) {
-            blocks[count / TREE_BLOCK].ids[count % TREE_BLOCK] = id;
-            count += is_within(&tree->boxes[id], limits);
+            blocks[count / BVH_BLOCK].ids[count % BVH_BLOCK] = id;
+            count += is_within(&bvh->boxes[id], limits);
         }
     }
-    for (size_t first = 0; first < count; first += TREE_BLOCK) {
-        struct tree_block *block = &blocks[first / TREE_BLOCK];
-        for (size_t lane = 0; lane < MIN(count - first, TREE_BLOCK); lane++) {
-            const struct box *box = &tree->boxes[block->ids[lane]];
+    for (size_t first = 0; first < count; first += BVH_BLOCK) {
+        struct bvh_block *block = &blocks[first / BVH_BLOCK];
+        for (size_t lane = 0; lane < MIN(count - first, BVH_BLOCK); lane++) {
+            const struct bbox *box = &bvh->boxes[block->ids[lane]];
             for (int k = 0; k < 3; k++) {
                 block->low[k][lane] = box->low[k];
                 block->high[k][lane] = box->high[k];
@@ -231,33 +231,33 @@ static ekman_status fetch_region(struct tree_search *search)
 
     /* A margin of one box holds few enough to scan, and lasts for a few searches. */
     search->margin = search->nearby_count > 0
-                         ? box_diagonal(&tree->boxes[search->nearby.items[0].ids[0]]) / 2
+                         ? bbox_diagonal(&bvh->boxes[search->nearby.items[0].ids[0]]) / 2
                          : 0;
     return LIST_RESERVE(search->scratch, search->found, search->nearby_count + FEW_HITS);
 }
 
 /* A bit for each of 32 boxes in a block, from `first` on, that meets `box`. */
-ALWAYS_INLINE uint64_t hits_among(const struct tree_block *block, uint32_t first, struct box box)
+ALWAYS_INLINE uint64_t hits_among(const struct bvh_block *block, uint32_t first, struct bbox box)
 {
     uint32_t hits = 0;
     for (uint32_t lane = 0; lane < 32; lane++) {
         const size_t at = (size_t)first + lane;
-        const struct box own = {{block->low[0][at], block->low[1][at], block->low[2][at]},
-                                {block->high[0][at], block->high[1][at], block->high[2][at]}};
-        hits |= (uint32_t)box_meets(&own, &box) << lane;
+        const struct bbox own = {{block->low[0][at], block->low[1][at], block->low[2][at]},
+                                 {block->high[0][at], block->high[1][at], block->high[2][at]}};
+        hits |= (uint32_t)bbox_intersects(&own, &box) << lane;
     }
     return (uint64_t)hits << first;
 }
 
-ALSO_FOR_AVX512 static size_t scan_nearby(const struct tree_block *blocks, size_t box_count,
-                                          const struct box *box, int32_t *found)
+ALSO_FOR_AVX512 static size_t scan_nearby(const struct bvh_block *blocks, size_t box_count,
+                                          const struct bbox *box, int32_t *found)
 {
-    const struct box wanted = *box;
+    const struct bbox wanted = *box;
     size_t count = 0;
-    for (size_t first = 0; first < box_count; first += TREE_BLOCK) {
-        const struct tree_block *block = &blocks[first / TREE_BLOCK];
+    for (size_t first = 0; first < box_count; first += BVH_BLOCK) {
+        const struct bvh_block *block = &blocks[first / BVH_BLOCK];
         uint64_t hits = hits_among(block, 0, wanted) | hits_among(block, 32, wanted);
-        hits &= UINT64_MAX >> (TREE_BLOCK - MIN(box_count - first, TREE_BLOCK));
+        hits &= UINT64_MAX >> (BVH_BLOCK - MIN(box_count - first, BVH_BLOCK));
 
         /* Writing a few ids whether or not there are so many saves a mispredicted branch. */
         int32_t *next = found + count;
@@ -273,19 +273,19 @@ ALSO_FOR_AVX512 static size_t scan_nearby(const struct tree_block *blocks, size_
 }
 
 /* While searches go along a row, in small and steady steps, the region reaches some steps ahead. */
-static struct box choose_region(const struct tree_search *search, const struct box *box)
+static struct bbox choose_region(const struct bvh_search *search, const struct bbox *box)
 {
-    if (search->has_focus && box_meets(&search->focus, box)) {
-        struct box region = box_widened(search->focus, search->margin);
-        if (!box_holds(&region, box)) {
-            const struct box wider = box_widened(*box, search->margin / 2);
-            region = box_widened(region, search->margin / 2);
-            box_include(&region, &wider);
+    if (search->has_focus && bbox_intersects(&search->focus, box)) {
+        struct bbox region = bbox_widened(search->focus, search->margin);
+        if (!bbox_contains(&region, box)) {
+            const struct bbox wider = bbox_widened(*box, search->margin / 2);
+            region = bbox_widened(region, search->margin / 2);
+            bbox_include(&region, &wider);
         }
         return region;
     }
 
-    struct box ahead = *box;
+    struct bbox ahead = *box;
     float length = 0;
     float change = 0;
     for (int k = 0; k < 3; k++) {
@@ -296,20 +296,20 @@ static struct box choose_region(const struct tree_search *search, const struct b
         ahead.high[k] += MAX(STEPS_AHEAD * step, 0);
     }
     const bool steady = change < length / 4 && (double)length < 4 * search->margin;
-    return steady ? box_widened(ahead, search->margin / 2) : box_widened(*box, search->margin);
+    return steady ? bbox_widened(ahead, search->margin / 2) : bbox_widened(*box, search->margin);
 }
 
-bool tree_focus(struct tree_search *search, struct box focus)
+bool bvh_focus(struct bvh_search *search, struct bbox focus)
 {
     search->focus = focus;
-    search->has_focus = box_diagonal(&focus) < WIDEST_FOCUS * search->margin;
+    search->has_focus = bbox_diagonal(&focus) < WIDEST_FOCUS * search->margin;
     return search->has_focus;
 }
 
-ekman_status tree_find(struct tree_search *search, const struct box *box)
+ekman_status bvh_find(struct bvh_search *search, const struct bbox *box)
 {
     search->found.count = 0;
-    if (search->found.items == NULL || !box_holds(&search->region, box)) {
+    if (search->found.items == NULL || !bbox_contains(&search->region, box)) {
         search->region = choose_region(search, box);
         TRY(fetch_region(search));
     }
@@ -325,7 +325,7 @@ ekman_status tree_find(struct tree_search *search, const struct box *box)
 }
 
 struct nearest {
-    const struct tree *tree;
+    const struct bvh *bvh;
     const vector *points;
     const int64_t *precedence;
     vector point;
@@ -333,7 +333,7 @@ struct nearest {
     float separation;
 };
 
-static double squared_distance_to_box(const struct box *box, vector point)
+static double squared_distance_to_box(const struct bbox *box, vector point)
 {
     const double at[] = {point.x, point.y, point.z};
     double squared = 0;
@@ -344,7 +344,7 @@ static double squared_distance_to_box(const struct box *box, vector point)
     return squared;
 }
 
-static void offer_run(struct nearest *nearest, const struct tree_run *run)
+static void offer_run(struct nearest *nearest, const struct bvh_run *run)
 {
     for (int32_t id = run->first; id < run->first + run->count; id++) {
         const float separation = vector_separation(nearest->points[id], nearest->point);
@@ -359,9 +359,9 @@ static void offer_run(struct nearest *nearest, const struct tree_run *run)
 
 static void search_nearest(struct nearest *nearest, int32_t at)
 {
-    const struct tree_node *nodes = nearest->tree->nodes.items;
+    const struct bvh_node *nodes = nearest->bvh->nodes.items;
     for (int32_t i = nodes[at].first; i < nodes[at].first - MIN(nodes[at].skip, 0); i++) {
-        offer_run(nearest, &nearest->tree->runs[i]);
+        offer_run(nearest, &nearest->bvh->runs[i]);
     }
     if (nodes[at].skip < 0) {
         return;
@@ -379,11 +379,11 @@ static void search_nearest(struct nearest *nearest, int32_t at)
     }
 }
 
-int32_t tree_nearest(const struct tree *tree, const vector *points, const int64_t *precedence,
-                     vector point)
+int32_t bvh_nearest(const struct bvh *bvh, const vector *points, const int64_t *precedence,
+                    vector point)
 {
-    struct nearest nearest = {tree, points, precedence, point, -1, 0};
-    if (tree->nodes.count > 0) {
+    struct nearest nearest = {bvh, points, precedence, point, -1, 0};
+    if (bvh->nodes.count > 0) {
         search_nearest(&nearest, 0);
     }
     return nearest.id;

@@ -3,7 +3,7 @@
 #include "sphere/clip.h"
 
 enum {
-    MOST_POINTS = 4 * POLYGON_MOST_CORNERS
+    MAX_POINTS = 4 * POLYGON_MAX_CORNERS
 };
 
 static void edge_normals(struct polygon polygon, vector *normals)
@@ -44,7 +44,7 @@ static struct extent clip_convex(struct polygon subject, const vector *normals, 
                                  bool with_moment)
 {
     /* Most pairs are apart, and most edges of the others cut nothing. Find that out first. */
-    vector cutting[POLYGON_MOST_CORNERS];
+    vector cutting[POLYGON_MAX_CORNERS];
     int cutting_count = 0;
     for (int edge = 0; edge < edge_count; edge++) {
         int inside = 0;
@@ -59,9 +59,9 @@ static struct extent clip_convex(struct polygon subject, const vector *normals, 
         }
     }
 
-    vector buffers[2][2 * MOST_POINTS];
+    vector buffers[2][2 * MAX_POINTS];
     for (int edge = 0; edge < cutting_count; edge++) {
-        if (subject.count > MOST_POINTS) {
+        if (subject.count > MAX_POINTS) {
             return (struct extent){.area = (double)NAN};
         }
         vector *kept = buffers[edge % 2];

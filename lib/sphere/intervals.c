@@ -4,37 +4,37 @@
 #include <math.h>
 #include <stddef.h>
 
-static int32_t find(const struct ruler *ruler, double degrees)
+static int32_t find(const struct intervals *intervals, double degrees)
 {
     /* Most rulers are nearly even, so proportion finds the interval or one beside it. */
-    const double *edges = ruler->edges;
-    const double span = edges != NULL ? edges[ruler->count] - ruler->start : 360;
-    const double place = (degrees - ruler->start) * (ruler->count / span);
-    const int32_t guess = (int32_t)CLAMP(place, 0, ruler->count - 1);
-    if (edges != NULL
-            ? edges[guess] <= degrees && degrees < edges[guess + 1]
-            : ruler_edge(ruler, guess) <= degrees && degrees < ruler_edge(ruler, guess + 1)) {
+    const double *edges = intervals->edges;
+    const double span = edges != NULL ? edges[intervals->count] - intervals->start : 360;
+    const double place = (degrees - intervals->start) * (intervals->count / span);
+    const int32_t guess = (int32_t)CLAMP(place, 0, intervals->count - 1);
+    if (edges != NULL ? edges[guess] <= degrees && degrees < edges[guess + 1]
+                      : intervals_edge(intervals, guess) <= degrees &&
+                            degrees < intervals_edge(intervals, guess + 1)) {
         return guess;
     }
 
     int32_t low = 0;
-    for (int32_t count = ruler->count; count > 1; count -= count / 2) {
-        low += ruler_edge(ruler, low + count / 2) <= degrees ? count / 2 : 0;
+    for (int32_t count = intervals->count; count > 1; count -= count / 2) {
+        low += intervals_edge(intervals, low + count / 2) <= degrees ? count / 2 : 0;
     }
     return low;
 }
 
-int32_t ruler_find_lat(const struct ruler *ruler, double lat)
+int32_t intervals_find_lat(const struct intervals *intervals, double lat)
 {
-    return find(ruler, lat);
+    return find(intervals, lat);
 }
 
-int64_t ruler_find_lon(const struct ruler *ruler, double lon)
+int64_t intervals_find_lon(const struct intervals *intervals, double lon)
 {
-    if (lon >= ruler->start && lon < ruler->start + 360) {
-        return find(ruler, lon);
+    if (lon >= intervals->start && lon < intervals->start + 360) {
+        return find(intervals, lon);
     }
-    const bool is_turn_before = lon < ruler->start && lon >= ruler->start - 360;
-    const double turns = is_turn_before ? -1 : floor((lon - ruler->start) / 360);
-    return (int64_t)turns * ruler->count + find(ruler, lon - 360 * turns);
+    const bool is_turn_before = lon < intervals->start && lon >= intervals->start - 360;
+    const double turns = is_turn_before ? -1 : floor((lon - intervals->start) / 360);
+    return (int64_t)turns * intervals->count + find(intervals, lon - 360 * turns);
 }

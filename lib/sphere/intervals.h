@@ -12,10 +12,10 @@
 #include "base/numbers.h"
 
 enum {
-    RULER_GAP = -1
+    INTERVALS_GAP = -1
 };
 
-struct ruler {
+struct intervals {
     int32_t count;
     const double *edges;  /* count + 1, in degrees; null for equal parts of the circle */
     const int32_t *cells; /* null if interval k is cell k */
@@ -24,38 +24,39 @@ struct ruler {
 
 /* Brings an interval of longitude into the first turn, and returns the turns that it lay beyond.
  * Nearly all lie in that turn or the one before, and need no division. */
-static inline int64_t ruler_unwind(const struct ruler *ruler, int64_t *interval)
+static inline int64_t intervals_unwind(const struct intervals *intervals, int64_t *interval)
 {
     const int64_t before = *interval < 0;
-    *interval += before * ruler->count;
-    if (*interval >= 0 && *interval < ruler->count) {
+    *interval += before * intervals->count;
+    if (*interval >= 0 && *interval < intervals->count) {
         return -before;
     }
-    const int64_t wrapped = numbers_wrap(*interval, ruler->count);
-    const int64_t turns = (*interval - wrapped) / ruler->count;
+    const int64_t wrapped = numbers_wrap(*interval, intervals->count);
+    const int64_t turns = (*interval - wrapped) / intervals->count;
     *interval = wrapped;
     return turns - before;
 }
 
 /* The lower edge of an interval. */
-static inline double ruler_edge(const struct ruler *ruler, int64_t interval)
+static inline double intervals_edge(const struct intervals *intervals, int64_t interval)
 {
-    const int64_t turns = interval != ruler->count ? ruler_unwind(ruler, &interval) : 0;
-    return 360 * (double)turns + (ruler->edges != NULL
-                                      ? ruler->edges[interval]
-                                      : ruler->start + 360.0 * (double)interval / ruler->count);
+    const int64_t turns = interval != intervals->count ? intervals_unwind(intervals, &interval) : 0;
+    return 360 * (double)turns +
+           (intervals->edges != NULL
+                ? intervals->edges[interval]
+                : intervals->start + 360.0 * (double)interval / intervals->count);
 }
 
-static inline int32_t ruler_cell(const struct ruler *ruler, int64_t interval)
+static inline int32_t intervals_cell(const struct intervals *intervals, int64_t interval)
 {
-    (void)ruler_unwind(ruler, &interval);
-    return ruler->cells != NULL ? ruler->cells[interval] : (int32_t)interval;
+    (void)intervals_unwind(intervals, &interval);
+    return intervals->cells != NULL ? intervals->cells[interval] : (int32_t)interval;
 }
 
 /* The interval that holds a latitude, or else the nearest one. */
-int32_t ruler_find_lat(const struct ruler *ruler, double lat);
+int32_t intervals_find_lat(const struct intervals *intervals, double lat);
 
 /* The interval that holds a longitude, in whichever turn that lies. */
-int64_t ruler_find_lon(const struct ruler *ruler, double lon);
+int64_t intervals_find_lon(const struct intervals *intervals, double lon);
 
 #endif

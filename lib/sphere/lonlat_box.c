@@ -3,13 +3,13 @@
 
 #include "sphere/trig.h"
 
-double band_area(double south, double north)
+double lonlat_box_band_area(double south, double north)
 {
     return 2 * trig_turn((north + south) / 2).cos * trig_turn((north - south) / 2).sin *
            TRIG_RADIANS;
 }
 
-vector band_moment(double west, double east, double south, double north)
+vector lonlat_box_moment(double west, double east, double south, double north)
 {
     const struct turn middle = trig_turn((west + east) / 2);
     const struct turn sum = trig_turn(north + south);

@@ -5,9 +5,9 @@
 #include "sphere/polygon.h"
 
 /* The area between two latitudes, per degree of longitude. */
-double band_area(double south, double north);
+double lonlat_box_band_area(double south, double north);
 
 /* The integral of the position over a part of a band. Angles are in degrees. */
-vector band_moment(double west, double east, double south, double north);
+vector lonlat_box_moment(double west, double east, double south, double north);
 
 #endif

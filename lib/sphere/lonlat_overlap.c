@@ -21,7 +21,7 @@ struct node {
 /* The polygon as a closed path whose every step only rises or only falls. The last node is the
  * first again, a whole turn further if the path goes round the pole. */
 struct outline {
-    struct node nodes[3 * POLYGON_MOST_CORNERS + 1];
+    struct node nodes[3 * POLYGON_MAX_CORNERS + 1];
     int count;
     bool mirrored;
     bool reaches_pole;
@@ -35,7 +35,7 @@ struct outline {
 struct strip {
     struct parallel top;
     struct parallel bottom;
-    const struct ruler *columns;
+    const struct intervals *columns;
     int64_t first_column;
     int64_t last_column;
     struct extent *sums;
@@ -53,19 +53,19 @@ static struct parallel parallel_at(double lat)
     return (struct parallel){lat, turn.sin, turn.cos, depth_of(turn.sin, turn.cos * turn.cos)};
 }
 
-ekman_status raster_prepare(struct arena *arena, struct raster *raster)
+ekman_status lonlat_overlap_prepare(struct arena *arena, struct lonlat_cells *lonlat)
 {
-    const int32_t count = raster->rows.count;
+    const int32_t count = lonlat->rows.count;
     struct parallel *from_north;
     struct parallel *from_south;
     TRY(ALLOCATE(arena, from_north, count + 1));
     TRY(ALLOCATE(arena, from_south, count + 1));
     for (int32_t k = 0; k <= count; k++) {
-        from_north[k] = parallel_at(raster->rows.edges[count - k]);
-        from_south[k] = parallel_at(-raster->rows.edges[k]);
+        from_north[k] = parallel_at(lonlat->rows.edges[count - k]);
+        from_south[k] = parallel_at(-lonlat->rows.edges[k]);
     }
-    raster->parallels[0] = from_north;
-    raster->parallels[1] = from_south;
+    lonlat->parallels[0] = from_north;
+    lonlat->parallels[1] = from_south;
     return EKMAN_OK;
 }
 
@@ -244,7 +244,7 @@ static int64_t column_at(const struct strip *strip, double lon)
     if (strip->first_column == strip->last_column) {
         return strip->first_column;
     }
-    const int64_t column = ruler_find_lon(strip->columns, lon);
+    const int64_t column = intervals_find_lon(strip->columns, lon);
     return CLAMP(column, strip->first_column, strip->last_column);
 }
 
@@ -257,7 +257,7 @@ static void add_inside(const struct strip *strip, const struct node *a, const st
     while (column != last) {
         const bool eastward = column < last;
         const vector to =
-            cross_meridian(a->point, b->point, ruler_edge(strip->columns, column + eastward));
+            cross_meridian(a->point, b->point, intervals_edge(strip->columns, column + eastward));
         add_arc(strip, &strip->sums[column - strip->first_column], from, to);
         from = to;
         column += eastward ? 1 : -1;
@@ -276,11 +276,11 @@ static void add_below(const struct strip *strip, double from, double to)
     const int64_t last = column_at(strip, east);
     double start = west;
     for (int64_t column = column_at(strip, west); column <= last; column++) {
-        const double end = column < last ? ruler_edge(strip->columns, column + 1) : east;
+        const double end = column < last ? intervals_edge(strip->columns, column + 1) : east;
         struct extent *sum = &strip->sums[column - strip->first_column];
         sum->area += sign * height * (end - start);
         if (strip->with_moments) {
-            const vector moment = band_moment(start, end, strip->bottom.lat, strip->top.lat);
+            const vector moment = lonlat_box_moment(start, end, strip->bottom.lat, strip->top.lat);
             sum->moment = vector_add(sum->moment, vector_scale(sign, moment));
         }
         start = end;
@@ -314,7 +314,7 @@ static void add_step(const struct strip *strip, const struct node *a, const stru
     add_inside(strip, &from, &to);
 }
 
-static ekman_status report(struct raster_scan *scan, const struct outline *outline,
+static ekman_status report(struct lonlat_overlap_scan *scan, const struct outline *outline,
                            const struct strip *strip, int32_t row)
 {
     /* Columns a whole turn apart are the same one. */
@@ -333,11 +333,12 @@ static ekman_status report(struct raster_scan *scan, const struct outline *outli
     for (int64_t k = 0; k < count; k++) {
         const int64_t column = strip->first_column + k;
         const double width =
-            ruler_edge(strip->columns, column + 1) - ruler_edge(strip->columns, column);
+            intervals_edge(strip->columns, column + 1) - intervals_edge(strip->columns, column);
         const double sides = MIN(height, TRIG_PI) +
                              TRIG_RADIANS * radius * MIN(width, outline->east - outline->west);
-        struct raster_overlap overlap = {row, ruler_cell(strip->columns, column), strip->sums[k]};
-        if (overlap.column != RULER_GAP && overlap.extent.area > POLYGON_NOISE * sides) {
+        struct lonlat_overlap overlap = {row, intervals_cell(strip->columns, column),
+                                         strip->sums[k]};
+        if (overlap.column != INTERVALS_GAP && overlap.extent.area > POLYGON_NOISE * sides) {
             overlap.extent.moment.z *= outline->mirrored ? -1 : 1;
             TRY(LIST_ADD(scan->scratch, scan->overlaps, overlap));
         }
@@ -345,15 +346,15 @@ static ekman_status report(struct raster_scan *scan, const struct outline *outli
     return EKMAN_OK;
 }
 
-static ekman_status scan_row(struct raster_scan *scan, const struct outline *outline,
+static ekman_status scan_row(struct lonlat_overlap_scan *scan, const struct outline *outline,
                              const struct parallel *top, int32_t row)
 {
-    const struct ruler *columns = &scan->raster->columns[scan->raster->ragged ? row : 0];
+    const struct intervals *columns = &scan->lonlat->columns[scan->lonlat->ragged ? row : 0];
     struct strip strip = {.top = top[0],
                           .bottom = top[1],
                           .columns = columns,
-                          .first_column = ruler_find_lon(columns, outline->west),
-                          .last_column = ruler_find_lon(columns, outline->east),
+                          .first_column = intervals_find_lon(columns, outline->west),
+                          .last_column = intervals_find_lon(columns, outline->east),
                           .with_moments = scan->with_moments};
 
     /* Measuring from the polygon's own top keeps the digits of a small one in a tall row. */
@@ -382,19 +383,19 @@ static int32_t first_row_below(const struct parallel *parallels, int32_t row_cou
     return parallels[row + 1].depth > depth ? row : row_count;
 }
 
-ekman_status raster_scan(struct raster_scan *scan, struct polygon polygon)
+ekman_status lonlat_overlap_scan(struct lonlat_overlap_scan *scan, struct polygon polygon)
 {
     struct outline outline;
     trace(polygon, &outline);
 
-    const struct ruler *rows = &scan->raster->rows;
-    const struct parallel *parallels = scan->raster->parallels[outline.mirrored];
-    const double least_depth = outline.reaches_pole ? 0 : outline.top->depth;
+    const struct intervals *rows = &scan->lonlat->rows;
+    const struct parallel *parallels = scan->lonlat->parallels[outline.mirrored];
+    const double min_depth = outline.reaches_pole ? 0 : outline.top->depth;
     scan->overlaps.count = 0;
-    for (int32_t k = first_row_below(parallels, rows->count, least_depth);
+    for (int32_t k = first_row_below(parallels, rows->count, min_depth);
          k < rows->count && parallels[k].depth < outline.bottom->depth; k++) {
-        const int32_t row = ruler_cell(rows, outline.mirrored ? k : rows->count - 1 - k);
-        if (row != RULER_GAP) {
+        const int32_t row = intervals_cell(rows, outline.mirrored ? k : rows->count - 1 - k);
+        if (row != INTERVALS_GAP) {
             TRY(scan_row(scan, &outline, &parallels[k], row));
         }
     }

@@ -3,8 +3,8 @@
 #define SPHERE_LONLAT_OVERLAP_H
 
 #include "base/arena.h"
-#include "sphere/polygon.h"
 #include "sphere/intervals.h"
+#include "sphere/polygon.h"
 
 /* A parallel, seen from one pole. Its *depth* is 1 - z: the area of its cap, per radian. */
 struct parallel {
@@ -15,33 +15,33 @@ struct parallel {
 };
 
 /* Rows of cells. Each row may have its own columns. */
-struct raster {
-    struct ruler rows;
-    const struct ruler *columns; /* by row's cell if `ragged`, else one for all */
+struct lonlat_cells {
+    struct intervals rows;
+    const struct intervals *columns; /* by row's cell if `ragged`, else one for all */
     bool ragged;
     const struct parallel *parallels[2]; /* from the north and the south pole, outward */
 };
 
 /* Completes a raster whose rulers are set. */
-ekman_status raster_prepare(struct arena *arena, struct raster *raster);
+ekman_status lonlat_overlap_prepare(struct arena *arena, struct lonlat_cells *lonlat);
 
-struct raster_overlap {
+struct lonlat_overlap {
     int32_t row; /* cells of the rulers */
     int32_t column;
     struct extent extent;
 };
 
 /* One thread's work; it starts as {raster, scratch, with_moments}. */
-struct raster_scan {
-    const struct raster *raster;
+struct lonlat_overlap_scan {
+    const struct lonlat_cells *lonlat;
     struct arena *scratch;
     bool with_moments;
     LIST(struct extent) sums;
-    LIST(struct raster_overlap) overlaps; /* valid until the next scan */
+    LIST(struct lonlat_overlap) overlaps; /* valid until the next scan */
 };
 
 /* Finds every overlap above rounding noise. The polygon may be concave, and may touch or hold a
  * pole. */
-ekman_status raster_scan(struct raster_scan *scan, struct polygon polygon);
+ekman_status lonlat_overlap_scan(struct lonlat_overlap_scan *scan, struct polygon polygon);
 
 #endif

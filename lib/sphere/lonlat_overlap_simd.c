@@ -33,16 +33,16 @@ struct lines {
     double clearance[BATCH_SIZE]; /* of the corners from the parallels, beyond what they need */
 };
 
-ALSO_FOR_AVX512 static void find_spans(const struct batch *restrict batch,
+ALSO_FOR_AVX512 static void find_spans(const struct polygon_batch *restrict batch,
                                        struct spans *restrict spans)
 {
-    const struct batch_places *first = &batch->corners[0];
+    const struct batch_points *first = &batch->corners[0];
     for (int lane = 0; lane < BATCH_SIZE; lane++) {
         spans->west[lane] = spans->east[lane] = first->lon[lane];
         spans->south[lane] = spans->north[lane] = first->lat[lane];
     }
     for (int k = 1; k < batch->width; k++) {
-        const struct batch_places *corner = &batch->corners[k];
+        const struct batch_points *corner = &batch->corners[k];
         for (int lane = 0; lane < BATCH_SIZE; lane++) {
             const double turns = (corner->lon[lane] - first->lon[lane]) * (1.0 / 360);
             const double lon = corner->lon[lane] - 360 * (turns + TRIG_ROUNDER - TRIG_ROUNDER);
@@ -55,7 +55,7 @@ ALSO_FOR_AVX512 static void find_spans(const struct batch *restrict batch,
 }
 
 /* The interval that holds a latitude: -1 before the first, and `count` after the last. */
-static int32_t find_row(const struct ruler *rows, double lat, int32_t hint)
+static int32_t find_row(const struct intervals *rows, double lat, int32_t hint)
 {
     if (hint >= 0 && hint < rows->count && rows->edges[hint] <= lat &&
         lat < rows->edges[hint + 1]) {
@@ -63,12 +63,12 @@ static int32_t find_row(const struct ruler *rows, double lat, int32_t hint)
     }
     return lat < rows->edges[0]              ? -1
            : lat >= rows->edges[rows->count] ? rows->count
-                                             : ruler_find_lat(rows, lat);
+                                             : intervals_find_lat(rows, lat);
 }
 
-static int32_t row_cell(const struct ruler *rows, int32_t interval)
+static int32_t row_cell(const struct intervals *rows, int32_t interval)
 {
-    return interval >= 0 && interval < rows->count ? ruler_cell(rows, interval) : RULER_GAP;
+    return interval >= 0 && interval < rows->count ? intervals_cell(rows, interval) : INTERVALS_GAP;
 }
 
 static double parallel_z(const struct parallel *parallels, int32_t count, int32_t k)
@@ -77,16 +77,16 @@ static double parallel_z(const struct parallel *parallels, int32_t count, int32_
 }
 
 /* Chooses a lane's rows, and tells whether they have the same columns. */
-static bool choose_rows(const struct raster *raster, const struct batch *batch,
+static bool choose_rows(const struct lonlat_cells *lonlat, const struct polygon_batch *batch,
                         const struct spans *spans, int lane, int32_t *hint, struct lines *lines,
-                        struct quarters *quarters)
+                        struct lonlat_overlap_simd *simd)
 {
-    const struct ruler *rows = &raster->rows;
+    const struct intervals *rows = &lonlat->rows;
     const bool mirrored = spans->south[lane] + spans->north[lane] < 0;
     const int32_t interval = *hint =
         find_row(rows, mirrored ? spans->south[lane] : spans->north[lane], *hint);
     const int32_t k = mirrored ? interval : rows->count - 1 - interval;
-    const struct parallel *parallels = raster->parallels[mirrored];
+    const struct parallel *parallels = lonlat->parallels[mirrored];
     lines->mirror[lane] = mirrored ? -1 : 1;
     lines->top[lane] = parallel_z(parallels, rows->count, k);
     lines->middle[lane] = parallel_z(parallels, rows->count, k + 1);
@@ -97,24 +97,24 @@ static bool choose_rows(const struct raster *raster, const struct batch *batch,
     const bool divided = k < rows->count && lowest < parallels[k + 1].lat;
     lines->depth[lane] =
         divided ? parallels[k + 1].depth : 1 - lines->mirror[lane] * batch->corners[0].z[lane];
-    quarters->rows[0][lane] = row_cell(rows, interval);
-    quarters->rows[1][lane] = divided ? row_cell(rows, interval + (mirrored ? 1 : -1)) : RULER_GAP;
-    return !raster->ragged || (!divided && quarters->rows[0][lane] != RULER_GAP);
+    simd->rows[0][lane] = row_cell(rows, interval);
+    simd->rows[1][lane] = divided ? row_cell(rows, interval + (mirrored ? 1 : -1)) : INTERVALS_GAP;
+    return !lonlat->ragged || (!divided && simd->rows[0][lane] != INTERVALS_GAP);
 }
 
 /* Chooses a lane's columns, and tells whether two suffice. */
-static bool choose_columns(const struct raster *raster, const struct spans *spans, int lane,
-                           struct lines *lines, struct quarters *quarters)
+static bool choose_columns(const struct lonlat_cells *lonlat, const struct spans *spans, int lane,
+                           struct lines *lines, struct lonlat_overlap_simd *simd)
 {
-    const struct ruler *columns = &raster->columns[raster->ragged ? quarters->rows[0][lane] : 0];
+    const struct intervals *columns = &lonlat->columns[lonlat->ragged ? simd->rows[0][lane] : 0];
     const double noise = POLYGON_NOISE * TRIG_DEGREES;
     const double east = spans->east[lane] - noise;
-    const int64_t column = ruler_find_lon(columns, spans->west[lane] + noise);
-    lines->meridian[lane] = ruler_edge(columns, column + 1);
+    const int64_t column = intervals_find_lon(columns, spans->west[lane] + noise);
+    lines->meridian[lane] = intervals_edge(columns, column + 1);
     lines->divides[lane] = east > lines->meridian[lane];
-    quarters->columns[0][lane] = ruler_cell(columns, column);
-    quarters->columns[1][lane] = ruler_cell(columns, column + 1);
-    return east <= ruler_edge(columns, column + 2) && columns->count > 1;
+    simd->columns[0][lane] = intervals_cell(columns, column);
+    simd->columns[1][lane] = intervals_cell(columns, column + 1);
+    return east <= intervals_edge(columns, column + 2) && columns->count > 1;
 }
 
 /* The share of the chord at which an arc rises `height` to a parallel at `z`. Over the chord at t,
@@ -167,13 +167,13 @@ ALWAYS_INLINE double clearance_of(const struct lines *lines, int lane, double z)
 
 /* Adds the edge from a to b, given how far east of the meridian each lies. */
 ALWAYS_INLINE void add_edge(struct lines *lines, int lane, vector a, vector b, double a_east,
-                            double b_east, struct quarters *quarters)
+                            double b_east, struct lonlat_overlap_simd *simd)
 {
     /* An edge whose ends are clear of the parallels by more than its bulge crosses once at most. */
     const double squared_length = vector_squared_distance(a, b);
     const double ends = MIN(clearance_of(lines, lane, a.z), clearance_of(lines, lane, b.z));
     lines->clearance[lane] = MIN(lines->clearance[lane], ends - squared_length / 2 - POLYGON_NOISE);
-    quarters->noise[lane] = MAX(quarters->noise[lane], squared_length);
+    simd->noise[lane] = MAX(simd->noise[lane], squared_length);
 
     /* A line that the edge does not cross is met at its end. */
     const double z = lines->middle[lane];
@@ -195,17 +195,17 @@ ALWAYS_INLINE void add_edge(struct lines *lines, int lane, vector a, vector b, d
     const double between_east = batch_choose(parallel_first, a_east, b_east);
     const double depth = lines->depth[lane];
     const double sign = lines->mirror[lane];
-    add_to_quarter(quarters->areas, lane, a_height > 0, a_east > 0,
+    add_to_quarter(simd->areas, lane, a_height > 0, a_east > 0,
                    sign * area_over_arc(a, first, depth));
-    add_to_quarter(quarters->areas, lane, between_height > 0, between_east > 0,
+    add_to_quarter(simd->areas, lane, between_height > 0, between_east > 0,
                    sign * area_over_arc(first, second, depth));
-    add_to_quarter(quarters->areas, lane, b_height > 0, b_east > 0,
+    add_to_quarter(simd->areas, lane, b_height > 0, b_east > 0,
                    sign * area_over_arc(second, b, depth));
 }
 
-ALSO_FOR_AVX512 static void integrate(const struct batch *restrict batch,
+ALSO_FOR_AVX512 static void integrate(const struct polygon_batch *restrict batch,
                                       struct lines *restrict lines,
-                                      struct quarters *restrict quarters)
+                                      struct lonlat_overlap_simd *restrict simd)
 {
     double cos[BATCH_SIZE];
     double sin[BATCH_SIZE];
@@ -214,28 +214,28 @@ ALSO_FOR_AVX512 static void integrate(const struct batch *restrict batch,
         cos[lane] = lines->divides[lane] * meridian.cos;
         sin[lane] = lines->divides[lane] * meridian.sin;
         lines->clearance[lane] = 1;
-        quarters->noise[lane] = 0; /* the longest edge, squared, until the end */
-        quarters->areas[0][0][lane] = quarters->areas[0][1][lane] = 0;
-        quarters->areas[1][0][lane] = quarters->areas[1][1][lane] = 0;
+        simd->noise[lane] = 0; /* the longest edge, squared, until the end */
+        simd->areas[0][0][lane] = simd->areas[0][1][lane] = 0;
+        simd->areas[1][0][lane] = simd->areas[1][1][lane] = 0;
     }
 
     for (int k = 0; k < batch->width; k++) {
-        const struct batch_places *from = &batch->corners[k];
-        const struct batch_places *to = &batch->corners[k + 1 < batch->width ? k + 1 : 0];
+        const struct batch_points *from = &batch->corners[k];
+        const struct batch_points *to = &batch->corners[k + 1 < batch->width ? k + 1 : 0];
         for (int lane = 0; lane < BATCH_SIZE; lane++) {
             const vector a = {from->x[lane], from->y[lane], lines->mirror[lane] * from->z[lane]};
             const vector b = {to->x[lane], to->y[lane], lines->mirror[lane] * to->z[lane]};
             add_edge(lines, lane, a, b, cos[lane] * a.y - sin[lane] * a.x,
-                     cos[lane] * b.y - sin[lane] * b.x, quarters);
+                     cos[lane] * b.y - sin[lane] * b.x, simd);
         }
     }
     for (int lane = 0; lane < BATCH_SIZE; lane++) {
-        quarters->noise[lane] = 2 * POLYGON_NOISE * sqrt(quarters->noise[lane]);
+        simd->noise[lane] = 2 * POLYGON_NOISE * sqrt(simd->noise[lane]);
     }
 }
 
 /* Makes a lane a point, which divides nothing by zero. */
-static void blank(struct batch *batch, int lane, struct lines *lines)
+static void blank(struct polygon_batch *batch, int lane, struct lines *lines)
 {
     for (int k = 0; k < batch->width; k++) {
         batch->corners[k].x[lane] = 1;
@@ -245,7 +245,8 @@ static void blank(struct batch *batch, int lane, struct lines *lines)
     lines->depth[lane] = lines->meridian[lane] = lines->divides[lane] = 0;
 }
 
-void quarters_find(const struct raster *raster, struct batch *batch, struct quarters *quarters)
+void lonlat_overlap_simd_find(const struct lonlat_cells *lonlat, struct polygon_batch *batch,
+                              struct lonlat_overlap_simd *simd)
 {
     struct spans spans;
     struct lines lines;
@@ -253,20 +254,20 @@ void quarters_find(const struct raster *raster, struct batch *batch, struct quar
     bool any = false;
     find_spans(batch, &spans);
     for (int lane = 0; lane < BATCH_SIZE; lane++) {
-        quarters->found[lane] = spans.east[lane] - spans.west[lane] < WIDEST &&
-                                spans.north[lane] - spans.south[lane] < TALLEST &&
-                                MAX(spans.north[lane], -spans.south[lane]) < HIGHEST &&
-                                choose_rows(raster, batch, &spans, lane, &hint, &lines, quarters) &&
-                                choose_columns(raster, &spans, lane, &lines, quarters);
-        if (!quarters->found[lane]) {
+        simd->found[lane] = spans.east[lane] - spans.west[lane] < WIDEST &&
+                            spans.north[lane] - spans.south[lane] < TALLEST &&
+                            MAX(spans.north[lane], -spans.south[lane]) < HIGHEST &&
+                            choose_rows(lonlat, batch, &spans, lane, &hint, &lines, simd) &&
+                            choose_columns(lonlat, &spans, lane, &lines, simd);
+        if (!simd->found[lane]) {
             blank(batch, lane, &lines);
         }
-        any |= quarters->found[lane];
+        any |= simd->found[lane];
     }
     if (any) {
-        integrate(batch, &lines, quarters);
+        integrate(batch, &lines, simd);
         for (int lane = 0; lane < BATCH_SIZE; lane++) {
-            quarters->found[lane] &= lines.clearance[lane] > 0;
+            simd->found[lane] &= lines.clearance[lane] > 0;
         }
     }
 }

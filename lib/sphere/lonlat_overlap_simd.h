@@ -1,13 +1,14 @@
 /* The overlaps of a batch of small polygons with a raster. Most cells of a fine mesh meet no more
- * than two rows and two columns, and so fall into quarters; raster_scan takes the others. */
+ * than two rows and two columns, and so fall into quarters; lonlat_overlap_scan takes the others.
+ */
 #ifndef SPHERE_LONLAT_OVERLAP_SIMD_H
 #define SPHERE_LONLAT_OVERLAP_SIMD_H
 
-#include "sphere/polygon_batch.h"
 #include "sphere/lonlat_overlap.h"
+#include "sphere/polygon_batch.h"
 
 /* By lane. Of the two rows the first is nearer the pole, and of the columns the first is west. */
-struct quarters {
+struct lonlat_overlap_simd {
     bool found[BATCH_SIZE];
     int32_t rows[2][BATCH_SIZE]; /* cells of the rulers, or gaps */
     int32_t columns[2][BATCH_SIZE];
@@ -16,22 +17,23 @@ struct quarters {
 };
 
 /* Spoils the lanes of the batch that it does not find. */
-void quarters_find(const struct raster *raster, struct batch *batch, struct quarters *quarters);
+void lonlat_overlap_simd_find(const struct lonlat_cells *lonlat, struct polygon_batch *batch,
+                              struct lonlat_overlap_simd *simd);
 
 /* Lists the overlaps of a lane that was found, without moments, and returns how many it has. */
-static inline size_t quarters_list(const struct quarters *quarters, int lane,
-                                   struct raster_overlap overlaps[4])
+static inline size_t lonlat_overlap_simd_list(const struct lonlat_overlap_simd *simd, int lane,
+                                              struct lonlat_overlap overlaps[4])
 {
     size_t count = 0;
     for (int k = 0; k < 4; k++) {
-        const int32_t row = quarters->rows[k / 2][lane];
-        const int32_t column = quarters->columns[k % 2][lane];
-        const double area = quarters->areas[k / 2][k % 2][lane];
+        const int32_t row = simd->rows[k / 2][lane];
+        const int32_t column = simd->columns[k % 2][lane];
+        const double area = simd->areas[k / 2][k % 2][lane];
         overlaps[count].row = row;
         overlaps[count].column = column;
         overlaps[count].extent.area = area;
-        count +=
-            (size_t)((row != RULER_GAP) & (column != RULER_GAP) & (area > quarters->noise[lane]));
+        count += (size_t)((row != INTERVALS_GAP) & (column != INTERVALS_GAP) &
+                          (area > simd->noise[lane]));
     }
     return count;
 }

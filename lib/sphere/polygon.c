@@ -41,7 +41,7 @@ vector polygon_middle(struct polygon polygon)
     return vector_unit(sum);
 }
 
-struct box polygon_box(struct polygon polygon)
+struct bbox polygon_box(struct polygon polygon)
 {
     vector low = polygon.corners[0];
     vector high = low;
@@ -102,7 +102,7 @@ bool polygon_contains(struct polygon polygon, vector point)
 
 double polygon_edge_distance(struct polygon polygon, vector point)
 {
-    double least = INFINITY;
+    double min = INFINITY;
     for (int from = polygon.count - 1, to = 0; to < polygon.count; from = to++) {
         const vector a = polygon.corners[from];
         const vector b = polygon.corners[to];
@@ -112,7 +112,7 @@ double polygon_edge_distance(struct polygon polygon, vector point)
         const double height = vector_dot(normal, point);
         const double squared = beside ? height * height / vector_dot(normal, normal)
                                       : vector_squared_distance(point, b);
-        least = MIN(least, squared);
+        min = MIN(min, squared);
     }
-    return sqrt(least);
+    return sqrt(min);
 }

@@ -6,7 +6,7 @@
 #include "sphere/bbox.h"
 
 enum {
-    POLYGON_MOST_CORNERS = 256
+    POLYGON_MAX_CORNERS = 256
 };
 
 /* Radians by which a corner may be off from rounding alone: a few units in the last place of a
@@ -61,14 +61,14 @@ vector polygon_edge_moment(vector a, vector b);
 vector polygon_middle(struct polygon polygon);
 
 /* Holds the whole polygon, its bulge and its slack. */
-struct box polygon_box(struct polygon polygon);
+struct bbox polygon_box(struct polygon polygon);
 
 /* The same from the least and the greatest coordinates of the corners. Above corners within a ball
  * of radius r, the sphere rises by less than r squared. */
-ALWAYS_INLINE struct box polygon_box_over(vector low, vector high)
+ALWAYS_INLINE struct bbox polygon_box_over(vector low, vector high)
 {
     const double diagonal = vector_distance(low, high);
-    return box_between(low, high, diagonal * (diagonal / 4 + POLYGON_SLACK));
+    return bbox_between(low, high, diagonal * (diagonal / 4 + POLYGON_SLACK));
 }
 
 bool polygon_is_convex(struct polygon polygon);

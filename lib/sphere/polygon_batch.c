@@ -1,7 +1,7 @@
 /* Measuring a batch of polygons. */
 #include "sphere/polygon_batch.h"
 
-ALSO_FOR_AVX512 static void convert(struct batch_places *places)
+ALSO_FOR_AVX512 static void convert(struct batch_points *places)
 {
     for (int lane = 0; lane < BATCH_SIZE; lane++) {
         const vector point = trig_point_inline(places->lon[lane], places->lat[lane]);
@@ -11,7 +11,8 @@ ALSO_FOR_AVX512 static void convert(struct batch_places *places)
     }
 }
 
-ALSO_FOR_AVX512 static void find_areas(const struct batch *restrict batch, double *restrict areas)
+ALSO_FOR_AVX512 static void find_areas(const struct polygon_batch *restrict batch,
+                                       double *restrict areas)
 {
     for (int lane = 0; lane < BATCH_SIZE; lane++) {
         areas[lane] = 0;
@@ -31,7 +32,7 @@ ALSO_FOR_AVX512 static void find_areas(const struct batch *restrict batch, doubl
 /* The low sides of the boxes, and then the high ones. */
 typedef float batch_sides[6][BATCH_SIZE];
 
-ALWAYS_INLINE void include_polygons(const struct batch *restrict batch, batch_sides sides)
+ALWAYS_INLINE void include_polygons(const struct polygon_batch *restrict batch, batch_sides sides)
 {
     double low[3][BATCH_SIZE];
     double high[3][BATCH_SIZE];
@@ -41,7 +42,7 @@ ALWAYS_INLINE void include_polygons(const struct batch *restrict batch, batch_si
         low[2][lane] = high[2][lane] = batch->corners[0].z[lane];
     }
     for (int k = 1; k < batch->width; k++) {
-        const struct batch_places *corner = &batch->corners[k];
+        const struct batch_points *corner = &batch->corners[k];
         for (int lane = 0; lane < BATCH_SIZE; lane++) {
             low[0][lane] = MIN(low[0][lane], corner->x[lane]);
             low[1][lane] = MIN(low[1][lane], corner->y[lane]);
@@ -52,7 +53,7 @@ ALWAYS_INLINE void include_polygons(const struct batch *restrict batch, batch_si
         }
     }
     for (int lane = 0; lane < BATCH_SIZE; lane++) {
-        const struct box box =
+        const struct bbox box =
             polygon_box_over((vector){low[0][lane], low[1][lane], low[2][lane]},
                              (vector){high[0][lane], high[1][lane], high[2][lane]});
         for (int k = 0; k < 3; k++) {
@@ -62,13 +63,13 @@ ALWAYS_INLINE void include_polygons(const struct batch *restrict batch, batch_si
     }
 }
 
-ALSO_FOR_AVX512 static void find_boxes(const struct batch *restrict batch,
-                                       const struct batch_places *restrict points,
-                                       struct box *restrict boxes)
+ALSO_FOR_AVX512 static void find_boxes(const struct polygon_batch *restrict batch,
+                                       const struct batch_points *restrict points,
+                                       struct bbox *restrict boxes)
 {
     batch_sides sides;
     for (int lane = 0; lane < BATCH_SIZE; lane++) {
-        const struct box box = box_around(batch_point(points, lane), 0);
+        const struct bbox box = bbox_around(batch_point(points, lane), 0);
         for (int k = 0; k < 3; k++) {
             sides[k][lane] = box.low[k];
             sides[3 + k][lane] = box.high[k];
@@ -78,13 +79,13 @@ ALSO_FOR_AVX512 static void find_boxes(const struct batch *restrict batch,
         include_polygons(batch, sides);
     }
     for (int lane = 0; lane < BATCH_SIZE; lane++) {
-        boxes[lane] = (struct box){{sides[0][lane], sides[1][lane], sides[2][lane]},
-                                   {sides[3][lane], sides[4][lane], sides[5][lane]}};
+        boxes[lane] = (struct bbox){{sides[0][lane], sides[1][lane], sides[2][lane]},
+                                    {sides[3][lane], sides[4][lane], sides[5][lane]}};
     }
 }
 
 /* The clones are static because GCC would export them from the library. */
-void batch_convert(struct batch_places *places)
+void batch_convert(struct batch_points *places)
 {
     convert(places);
 }
@@ -97,8 +98,8 @@ ALWAYS_INLINE bool are_same(const void *a, const void *b, size_t bytes)
 
 /* Whether each lane of `places`, but one at the end, is the next lane of `known`; or with a `step`
  * of -1, the one before. If so, takes the points from there. */
-ALWAYS_INLINE bool copy_shifted(const struct batch_places *known, int step,
-                                struct batch_places *places)
+ALWAYS_INLINE bool copy_shifted(const struct batch_points *known, int step,
+                                struct batch_points *places)
 {
     const int from = step > 0;
     const int to = step < 0;
@@ -121,7 +122,7 @@ ALWAYS_INLINE bool copy_shifted(const struct batch_places *known, int step,
 }
 
 /* Along a row of quadrilaterals, half of the corners are those of the neighbour. */
-void batch_convert_corners(struct batch *batch)
+void batch_convert_corners(struct polygon_batch *batch)
 {
     for (int k = 0; k < batch->width; k++) {
         bool copied = false;
@@ -135,13 +136,13 @@ void batch_convert_corners(struct batch *batch)
     }
 }
 
-void batch_areas(const struct batch *batch, double areas[BATCH_SIZE])
+void batch_areas(const struct polygon_batch *batch, double areas[BATCH_SIZE])
 {
     find_areas(batch, areas);
 }
 
-void batch_boxes(const struct batch *batch, const struct batch_places *points,
-                 struct box boxes[BATCH_SIZE])
+void batch_boxes(const struct polygon_batch *batch, const struct batch_points *points,
+                 struct bbox boxes[BATCH_SIZE])
 {
     find_boxes(batch, points, boxes);
 }

@@ -11,11 +11,11 @@
 
 enum {
     BATCH_SIZE = 32,
-    BATCH_MOST_CORNERS = 8,
+    BATCH_MAX_CORNERS = 8,
 };
 
 /* A place for each lane, in degrees and as a point. */
-struct batch_places {
+struct batch_points {
     _Alignas(64) double lon[BATCH_SIZE];
     double lat[BATCH_SIZE];
     double x[BATCH_SIZE];
@@ -24,12 +24,12 @@ struct batch_places {
 };
 
 /* A polygon with fewer corners than `width` repeats its last. */
-struct batch {
+struct polygon_batch {
     int width;
-    struct batch_places corners[BATCH_MOST_CORNERS];
+    struct batch_points corners[BATCH_MAX_CORNERS];
 };
 
-ALWAYS_INLINE vector batch_point(const struct batch_places *places, int lane)
+ALWAYS_INLINE vector batch_point(const struct batch_points *places, int lane)
 {
     return (vector){places->x[lane], places->y[lane], places->z[lane]};
 }
@@ -42,7 +42,7 @@ ALWAYS_INLINE double batch_choose(bool condition, double a, double b)
 }
 
 /* The first `count` corners of a lane, copied to `corners`. */
-static inline struct polygon batch_polygon(const struct batch *batch, int lane, int count,
+static inline struct polygon batch_polygon(const struct polygon_batch *batch, int lane, int count,
                                            vector *corners)
 {
     for (int k = 0; k < count; k++) {
@@ -52,15 +52,15 @@ static inline struct polygon batch_polygon(const struct batch *batch, int lane, 
 }
 
 /* Makes the points from the degrees. */
-void batch_convert(struct batch_places *places);
-void batch_convert_corners(struct batch *batch);
+void batch_convert(struct batch_points *places);
+void batch_convert_corners(struct polygon_batch *batch);
 
 /* As polygon_area, but NaN for a polygon of more than about 25 degrees across. */
-void batch_areas(const struct batch *batch, double areas[BATCH_SIZE]);
+void batch_areas(const struct polygon_batch *batch, double areas[BATCH_SIZE]);
 
 /* As polygon_box, and each box holds one of `points` as well. With a width of 0, it holds only
  * that. */
-void batch_boxes(const struct batch *batch, const struct batch_places *points,
-                 struct box boxes[BATCH_SIZE]);
+void batch_boxes(const struct polygon_batch *batch, const struct batch_points *points,
+                 struct bbox boxes[BATCH_SIZE]);
 
 #endif

@@ -5,22 +5,22 @@
 #include "weights/locate_targets.h"
 
 enum {
-    BILINEAR_MOST_CELLS = 12
+    BILINEAR_MAX_CELLS = 12
 };
 
 /* The centres around a point in a mesh, anticlockwise. */
-struct stencil {
+struct bilinear_stencil {
     int count;
-    int32_t cells[BILINEAR_MOST_CELLS];
-    double weights[BILINEAR_MOST_CELLS];
+    int32_t cells[BILINEAR_MAX_CELLS];
+    double weights[BILINEAR_MAX_CELLS];
 };
 
-ekman_status bilinear_stencil(struct probe *probe, struct stencil *stencil);
+ekman_status bilinear_stencil(struct located_target *located, struct bilinear_stencil *stencil);
 
 /* The weights of the middle two of four ticks; all of it for one, if the other does not exist. */
-void bilinear_between(const struct tick ticks[4], double place, double weights[4]);
+void bilinear_between(const struct axis_point axis_points[4], double place, double weights[4]);
 
 /* On a pole that no row lies on, adds the mean of the row around it, and returns true. */
-bool bilinear_at_pole(struct probe *probe);
+bool bilinear_at_pole(struct located_target *located);
 
 #endif

@@ -9,8 +9,8 @@ enum {
     CACHE_LINE = 128,
 };
 
-ekman_status sweep_cells(ekman_weights *weights, int32_t count, int64_t work, sweep_step *step,
-                         const void *shared, size_t own_size)
+ekman_status cell_loop_run(ekman_weights *weights, int32_t count, int64_t work,
+                           cell_loop_step *step, const void *shared, size_t own_size)
 {
     ekman_runtime *runtime = weights->runtime;
     const int threads = runtime_threads_for(runtime, work);
@@ -20,16 +20,17 @@ ekman_status sweep_cells(ekman_weights *weights, int32_t count, int64_t work, sw
 
 #pragma omp parallel num_threads(threads)
     {
-        struct sweeper sweeper = {.shared = shared,
-                                  .own = arena_allocate_zeroed(scratch, 1, own_size + CACHE_LINE),
-                                  .scratch = scratch,
-                                  .writer = {.weights = weights}};
-        ekman_status status = ARENA_STATUS(sweeper.own);
+        struct cell_loop_thread thread = {
+            .shared = shared,
+            .own = arena_allocate_zeroed(scratch, 1, own_size + CACHE_LINE),
+            .scratch = scratch,
+            .writer = {.weights = weights}};
+        ekman_status status = ARENA_STATUS(thread.own);
 #pragma omp for schedule(dynamic, 1 + count / (TURNS_PER_THREAD * threads))
         for (int32_t cell = 0; cell < count; cell++) {
-            status = status == EKMAN_OK ? step(&sweeper, cell) : status;
+            status = status == EKMAN_OK ? step(&thread, cell) : status;
         }
-        links_flush(&sweeper.writer, false);
+        links_flush(&thread.writer, false);
     }
     arena_destroy(scratch);
     return runtime->fault.status;

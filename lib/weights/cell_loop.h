@@ -4,18 +4,18 @@
 
 #include "plan/links.h"
 
-struct sweeper {
+struct cell_loop_thread {
     const void *shared;
     void *own; /* this thread's state, zeroed at first */
     struct arena *scratch;
     struct link_writer writer;
 };
 
-typedef ekman_status sweep_step(struct sweeper *sweeper, int32_t cell);
+typedef ekman_status cell_loop_step(struct cell_loop_thread *thread, int32_t cell);
 
 /* Calls `step` for the cells from 0 to `count`. `work` is about how many simple operations all of
  * that takes. */
-ekman_status sweep_cells(ekman_weights *weights, int32_t count, int64_t work, sweep_step *step,
-                         const void *shared, size_t own_size);
+ekman_status cell_loop_run(ekman_weights *weights, int32_t count, int64_t work,
+                           cell_loop_step *step, const void *shared, size_t own_size);
 
 #endif

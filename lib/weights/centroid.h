@@ -15,7 +15,7 @@ static inline vector centroid_of_polygon(struct polygon polygon)
 static inline vector centroid_of_zonal(const struct zonal *zonal, struct zonal_cell cell)
 {
     const struct zonal_sides sides = zonal_sides(zonal, cell);
-    const vector moment = band_moment(sides.west, sides.east, sides.south, sides.north);
+    const vector moment = lonlat_box_moment(sides.west, sides.east, sides.south, sides.north);
     return vector_length(moment) > 0 ? vector_unit(moment) : (vector){1, 0, 0};
 }
 

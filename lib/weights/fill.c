@@ -6,15 +6,15 @@
 
 #include "comm/collective.h"
 #include "comm/sparse_exchange.h"
-#include "grid/search/rank_boxes.h"
 #include "grid/search/curve_partition.h"
+#include "grid/search/rank_boxes.h"
 
 /* The sources that this rank answers for. One without a value has an empty box. */
-struct stock {
+struct array_pool {
     int32_t count;
     vector *centres;
     int64_t *indices;
-    struct box *boxes;
+    struct bbox *boxes;
 };
 
 struct offer {
@@ -45,7 +45,7 @@ static ekman_status prepare_side(struct arena *arena, const ekman_grid *grid, bo
         grid_centre(grid, position, &lon, &lat);
         const bool is_masked = distribution_flags(grid->distribution, position) & EKMAN_CELL_MASKED;
         const bool takes_part =
-            is_source ? grid_is_source(grid, position) : !is_masked && mesh_is_place(lon, lat);
+            is_source ? grid_is_source(grid, position) : !is_masked && mesh_is_position(lon, lat);
         side->centres[position] = takes_part ? trig_point(lon, lat) : (vector){(double)NAN, 0, 0};
     }
     return EKMAN_OK;
@@ -74,122 +74,125 @@ static const uint8_t *gap_flags(const ekman_fill *fill)
     return fill->flags + fill->source.distribution->count;
 }
 
-static ekman_status regroup(ekman_runtime *runtime, struct arena *scratch, struct stock *stock)
+static ekman_status regroup(ekman_runtime *runtime, struct arena *scratch, struct array_pool *pool)
 {
-    struct split split;
-    struct outbox outbox;
-    struct inbox inbox;
-    TRY(curve_split(runtime, scratch, stock->boxes, stock->count, &split));
-    TRY(mail_open(runtime, sizeof(struct offer), &outbox));
-    for (int32_t i = 0; i < stock->count; i++) {
-        if (!box_is_empty(&stock->boxes[i])) {
-            const struct offer offer = {stock->centres[i], stock->indices[i]};
-            TRY(mail_post(&outbox, curve_rank(&split, &stock->boxes[i]), &offer));
+    struct splitters split;
+    struct send_lists outgoing;
+    struct received incoming;
+    TRY(curve_partition_create(runtime, scratch, pool->boxes, pool->count, &split));
+    TRY(sparse_exchange_open(runtime, sizeof(struct offer), &outgoing));
+    for (int32_t i = 0; i < pool->count; i++) {
+        if (!bbox_is_empty(&pool->boxes[i])) {
+            const struct offer offer = {pool->centres[i], pool->indices[i]};
+            TRY(sparse_exchange_post(&outgoing, curve_partition_rank(&split, &pool->boxes[i]),
+                                     &offer));
         }
     }
-    TRY(mail_deliver(&outbox, scratch, &inbox));
-    if (inbox.count > INT32_MAX) {
+    TRY(sparse_exchange_deliver(&outgoing, scratch, &incoming));
+    if (incoming.count > INT32_MAX) {
         return FAIL(&runtime->fault, EKMAN_ERROR_LIMIT, "too many cells meet on one rank");
     }
 
-    const struct offer *offers = inbox.items;
-    stock->count = (int32_t)inbox.count;
-    TRY(ALLOCATE(scratch, stock->centres, stock->count));
-    TRY(ALLOCATE(scratch, stock->indices, stock->count));
-    TRY(ALLOCATE(scratch, stock->boxes, stock->count));
-    for (int32_t i = 0; i < stock->count; i++) {
-        stock->centres[i] = offers[i].centre;
-        stock->indices[i] = offers[i].index;
-        stock->boxes[i] = box_around(offers[i].centre, 0);
+    const struct offer *offers = incoming.items;
+    pool->count = (int32_t)incoming.count;
+    TRY(ALLOCATE(scratch, pool->centres, pool->count));
+    TRY(ALLOCATE(scratch, pool->indices, pool->count));
+    TRY(ALLOCATE(scratch, pool->boxes, pool->count));
+    for (int32_t i = 0; i < pool->count; i++) {
+        pool->centres[i] = offers[i].centre;
+        pool->indices[i] = offers[i].index;
+        pool->boxes[i] = bbox_around(offers[i].centre, 0);
     }
     return EKMAN_OK;
 }
 
 /* Scattered sources are regrouped, or every gap would ask every rank. */
-static ekman_status take_stock(const ekman_fill *fill, struct arena *scratch, struct stock *stock)
+static ekman_status take_stock(const ekman_fill *fill, struct arena *scratch,
+                               struct array_pool *pool)
 {
     const struct fill_side *source = &fill->source;
-    *stock = (struct stock){.count = source->distribution->count, .centres = source->centres};
-    TRY(ALLOCATE(scratch, stock->indices, stock->count));
-    TRY(ALLOCATE(scratch, stock->boxes, stock->count));
-    TRY(ekman_distribution_indices(source->distribution, stock->indices));
-    for (int32_t cell = 0; cell < stock->count; cell++) {
-        stock->boxes[cell] = fill->flags[cell] ? box_around(stock->centres[cell], 0) : BOX_EMPTY;
+    *pool = (struct array_pool){.count = source->distribution->count, .centres = source->centres};
+    TRY(ALLOCATE(scratch, pool->indices, pool->count));
+    TRY(ALLOCATE(scratch, pool->boxes, pool->count));
+    TRY(ekman_distribution_indices(source->distribution, pool->indices));
+    for (int32_t cell = 0; cell < pool->count; cell++) {
+        pool->boxes[cell] = fill->flags[cell] ? bbox_around(pool->centres[cell], 0) : BBOX_EMPTY;
     }
     if (fill->runtime->size == 1) {
         return EKMAN_OK;
     }
 
-    struct cover cover;
+    struct rank_boxes rank_boxes;
     bool scattered;
-    TRY(cover_create(fill->runtime, scratch, stock->boxes, stock->count, &cover));
-    TRY(cover_is_scattered(fill->runtime, &cover, &scattered));
-    return scattered ? regroup(fill->runtime, scratch, stock) : EKMAN_OK;
+    TRY(rank_boxes_create(fill->runtime, scratch, pool->boxes, pool->count, &rank_boxes));
+    TRY(rank_boxes_is_scattered(fill->runtime, &rank_boxes, &scattered));
+    return scattered ? regroup(fill->runtime, scratch, pool) : EKMAN_OK;
 }
 
-static ekman_status ask(const ekman_fill *fill, struct arena *scratch, const struct atlas *atlas,
-                        struct inbox *questions, int32_t *gap_count)
+static ekman_status ask(const ekman_fill *fill, struct arena *scratch,
+                        const struct remote_boxes *remote, struct received *questions,
+                        int32_t *gap_count)
 {
     vector *middles;
     int64_t *precedence;
-    TRY(ALLOCATE(scratch, middles, atlas->count));
-    TRY(ALLOCATE_ZEROED(scratch, precedence, atlas->count));
-    for (int i = 0; i < atlas->count; i++) {
-        const struct box *box = &atlas->boxes[i];
+    TRY(ALLOCATE(scratch, middles, remote->count));
+    TRY(ALLOCATE_ZEROED(scratch, precedence, remote->count));
+    for (int i = 0; i < remote->count; i++) {
+        const struct bbox *box = &remote->boxes[i];
         middles[i] = (vector){(double)(box->low[0] + box->high[0]) / 2,
                               (double)(box->low[1] + box->high[1]) / 2,
                               (double)(box->low[2] + box->high[2]) / 2};
     }
 
-    struct outbox outbox;
-    struct tree_search search = {.tree = &atlas->tree, .scratch = scratch};
-    TRY(mail_open(fill->runtime, sizeof(struct question), &outbox));
+    struct send_lists outgoing;
+    struct bvh_search search = {.bvh = &remote->bvh, .scratch = scratch};
+    TRY(sparse_exchange_open(fill->runtime, sizeof(struct question), &outgoing));
     *gap_count = 0;
     for (int32_t cell = 0; cell < fill->target.distribution->count; cell++) {
         if (!gap_flags(fill)[cell]) {
             continue;
         }
         const struct question question = {fill->target.centres[cell], (*gap_count)++};
-        const int32_t nearest = tree_nearest(&atlas->tree, middles, precedence, question.point);
+        const int32_t nearest = bvh_nearest(&remote->bvh, middles, precedence, question.point);
         if (nearest >= 0) {
-            const struct box reach =
-                box_around(question.point, vector_distance(middles[nearest], question.point) +
-                                               box_diagonal(&atlas->boxes[nearest]) / 2);
-            TRY(cover_find_ranks(atlas, &search, &reach));
+            const struct bbox reach =
+                bbox_around(question.point, vector_distance(middles[nearest], question.point) +
+                                                bbox_diagonal(&remote->boxes[nearest]) / 2);
+            TRY(rank_boxes_find_ranks(remote, &search, &reach));
         }
         for (size_t i = 0; i < search.found.count; i++) {
-            TRY(mail_post(&outbox, search.found.items[i], &question));
+            TRY(sparse_exchange_post(&outgoing, search.found.items[i], &question));
         }
     }
-    return mail_deliver(&outbox, scratch, questions);
+    return sparse_exchange_deliver(&outgoing, scratch, questions);
 }
 
-static ekman_status answer(const ekman_fill *fill, struct arena *scratch, const struct stock *stock,
-                           const struct inbox *questions, struct inbox *answers)
+static ekman_status answer(const ekman_fill *fill, struct arena *scratch,
+                           const struct array_pool *pool, const struct received *questions,
+                           struct received *answers)
 {
-    struct tree tree;
-    struct outbox outbox;
-    TRY(tree_build(scratch, stock->boxes, stock->count, &tree));
-    TRY(mail_open(fill->runtime, sizeof(struct answer), &outbox));
+    struct bvh bvh;
+    struct send_lists outgoing;
+    TRY(bvh_build(scratch, pool->boxes, pool->count, &bvh));
+    TRY(sparse_exchange_open(fill->runtime, sizeof(struct answer), &outgoing));
 
     for (size_t s = 0; s < questions->senders.count; s++) {
-        const struct mail_sender *sender = &questions->senders.items[s];
+        const struct sparse_sender *sender = &questions->senders.items[s];
         const struct question *asked = (const struct question *)questions->items + sender->first;
-        struct answer *replies = mail_append(&outbox, sender->rank, sender->count);
+        struct answer *replies = sparse_exchange_append(&outgoing, sender->rank, sender->count);
         TRY(ARENA_STATUS(replies));
 #pragma omp parallel for schedule(dynamic, 64)                                                     \
     num_threads(runtime_threads_for(fill->runtime, 500 * (int64_t)sender->count))
         for (size_t i = 0; i < sender->count; i++) {
-            const int32_t cell =
-                tree_nearest(&tree, stock->centres, stock->indices, asked[i].point);
-            replies[i] = (struct answer){stock->indices[cell], (int32_t)asked[i].gap,
-                                         vector_separation(stock->centres[cell], asked[i].point)};
+            const int32_t cell = bvh_nearest(&bvh, pool->centres, pool->indices, asked[i].point);
+            replies[i] = (struct answer){pool->indices[cell], (int32_t)asked[i].gap,
+                                         vector_separation(pool->centres[cell], asked[i].point)};
         }
     }
-    return mail_deliver(&outbox, scratch, answers);
+    return sparse_exchange_deliver(&outgoing, scratch, answers);
 }
 
-static ekman_status choose(struct arena *scratch, const struct inbox *answers, int32_t gap_count,
+static ekman_status choose(struct arena *scratch, const struct received *answers, int32_t gap_count,
                            run_list *wanted)
 {
     struct answer *best;
@@ -216,18 +219,18 @@ static ekman_status choose(struct arena *scratch, const struct inbox *answers, i
 static ekman_status make_plan(const ekman_fill *fill, ekman_plan **plan)
 {
     struct arena *scratch;
-    struct stock stock;
+    struct array_pool pool;
     TRY(arena_create(fill->runtime->scratch, &scratch));
-    TRY(take_stock(fill, scratch, &stock));
+    TRY(take_stock(fill, scratch, &pool));
 
-    struct atlas atlas;
-    struct inbox questions;
-    struct inbox answers;
+    struct remote_boxes remote;
+    struct received questions;
+    struct received answers;
     int32_t gap_count;
     run_list wanted = {0};
-    TRY(cover_gather(fill->runtime, scratch, stock.boxes, stock.count, &atlas));
-    TRY(ask(fill, scratch, &atlas, &questions, &gap_count));
-    TRY(answer(fill, scratch, &stock, &questions, &answers));
+    TRY(rank_boxes_gather(fill->runtime, scratch, pool.boxes, pool.count, &remote));
+    TRY(ask(fill, scratch, &remote, &questions, &gap_count));
+    TRY(answer(fill, scratch, &pool, &questions, &answers));
     TRY(choose(scratch, &answers, gap_count, &wanted));
     TRY(plan_create_copy(fill->source.distribution, &wanted, gap_count, fill->memory, plan));
     arena_destroy(scratch);
@@ -265,19 +268,19 @@ static ekman_status find_plan(ekman_fill *fill, int64_t gap_count, const ekman_p
     return EKMAN_OK;
 }
 
-static ekman_status fill_level(ekman_fill *fill, const struct field *source,
-                               const struct field *target, int level, double missing)
+static ekman_status fill_level(ekman_fill *fill, const struct strided_array *source,
+                               const struct strided_array *target, int level, double missing)
 {
     const int32_t source_count = fill->source.distribution->count;
     const int32_t target_count = fill->target.distribution->count;
     for (int32_t cell = 0; cell < source_count; cell++) {
-        fill->source.values[cell] = field_get(source, cell, level);
+        fill->source.values[cell] = strided_get(source, cell, level);
         fill->flags[cell] = kernel_is_valid(fill->source.values[cell], missing) &&
                             !isnan(fill->source.centres[cell].x);
     }
     int64_t gap_count = 0;
     for (int32_t cell = 0; cell < target_count; cell++) {
-        const bool is_gap = !kernel_is_valid(field_get(target, cell, level), missing) &&
+        const bool is_gap = !kernel_is_valid(strided_get(target, cell, level), missing) &&
                             !isnan(fill->target.centres[cell].x);
         fill->flags[source_count + cell] = is_gap;
         gap_count += is_gap;
@@ -293,15 +296,15 @@ static ekman_status fill_level(ekman_fill *fill, const struct field *source,
     const double *value = fill->target.values;
     for (int32_t cell = 0; cell < target_count; cell++) {
         if (gap_flags(fill)[cell]) {
-            field_set(target, cell, level, isnan(*value) ? missing : *value);
+            strided_set(target, cell, level, isnan(*value) ? missing : *value);
             value++;
         }
     }
     return EKMAN_OK;
 }
 
-ekman_status fill_run(ekman_fill *fill, const struct field *source, const struct field *target,
-                      double missing)
+ekman_status fill_run(ekman_fill *fill, const struct strided_array *source,
+                      const struct strided_array *target, double missing)
 {
     for (int level = 0; level < target->levels; level++) {
         TRY(fill_level(fill, source, target, level, missing));
@@ -334,11 +337,11 @@ static ekman_status run_for_caller(ekman_fill *fill, const ekman_exchange *excha
         return FAIL(&fill->runtime->fault, EKMAN_ERROR_ARGUMENT,
                     "filling needs an exchange between its own grids, and both of its arrays");
     }
-    const struct field *shape = &exchange->task.target;
-    const struct field from =
-        field_view(source, shape->type, shape->levels, exchange->layout, plan->source_count);
-    const struct field to =
-        field_view(target, shape->type, shape->levels, exchange->layout, plan->target_count);
+    const struct strided_array *shape = &exchange->task.target;
+    const struct strided_array from =
+        strided_array_of(source, shape->type, shape->levels, exchange->layout, plan->source_count);
+    const struct strided_array to =
+        strided_array_of(target, shape->type, shape->levels, exchange->layout, plan->target_count);
     return fill_run(fill, &from, &to, exchange->task.missing);
 }
 

@@ -37,7 +37,7 @@ ekman_status fill_create(const ekman_grid *source, const ekman_grid *target, str
                          ekman_fill **fill);
 
 /* Collective. */
-ekman_status fill_run(ekman_fill *fill, const struct field *source, const struct field *target,
-                      double missing);
+ekman_status fill_run(ekman_fill *fill, const struct strided_array *source,
+                      const struct strided_array *target, double missing);
 
 #endif

@@ -49,14 +49,14 @@ static bool could_improve(const struct closest *closest, float separation)
            separation <= closest->list[closest->count - 1].separation;
 }
 
-static void add_links(struct probe *probe, const struct closest *closest)
+static void add_links(struct located_target *located, const struct closest *closest)
 {
     double distances[IDW_NEIGHBOURS] = {0};
     for (int k = 0; k < closest->count && closest->count > 1; k++) {
-        distances[k] = vector_distance(closest->list[k].centre, probe->point);
+        distances[k] = vector_distance(closest->list[k].centre, located->point);
     }
     if (distances[0] <= ON_CENTRE * distances[1]) {
-        links_add(&probe->sweeper->writer, probe->target, closest->list[0].index, 1);
+        links_add(&located->thread->writer, located->target, closest->list[0].index, 1);
         return;
     }
 
@@ -65,108 +65,113 @@ static void add_links(struct probe *probe, const struct closest *closest)
         total += 1 / distances[k];
     }
     for (int k = 0; k < closest->count; k++) {
-        links_add(&probe->sweeper->writer, probe->target, closest->list[k].index,
+        links_add(&located->thread->writer, located->target, closest->list[k].index,
                   1 / distances[k] / total);
     }
 }
 
-static void offer_row(const struct probe *probe, struct closest *closest, struct tick row)
+static void offer_row(const struct located_target *located, struct closest *closest,
+                      struct axis_point row)
 {
-    struct tick columns[4];
-    ticks_around_lon(probe->zonal, row.cell, probe->lon, closest->wanted > 1 ? 2 : 1, columns);
+    struct axis_point columns[4];
+    zonal_stencil_around_lon(located->zonal, row.cell, located->lon, closest->wanted > 1 ? 2 : 1,
+                             columns);
     for (int k = 0; k < 4; k++) {
         /* On a pole all of a row's centres are one, and the target's own column stands for them. */
-        const bool counts = fabs(row.place) < 90 ||
-                            columns[k].cell == tick_at_lon(probe->zonal, row.cell, probe->lon).cell;
+        const bool counts =
+            fabs(row.place) < 90 ||
+            columns[k].cell == zonal_stencil_at_lon(located->zonal, row.cell, located->lon).cell;
         if (columns[k].exists && counts) {
-            offer(closest, probe->point, zonal_index(probe->zonal, row.cell, columns[k].cell),
+            offer(closest, located->point, zonal_index(located->zonal, row.cell, columns[k].cell),
                   trig_point(columns[k].place, row.place));
         }
     }
 }
 
 /* Goes out from the target's row until the latitude alone is too far. */
-static ekman_status search_zonal(struct probe *probe, int wanted)
+static ekman_status search_zonal(struct located_target *located, int wanted)
 {
     struct closest closest = {.wanted = wanted};
-    offer_row(probe, &closest, probe->row);
+    offer_row(located, &closest, located->row);
     for (int direction = -1; direction <= 1; direction += 2) {
-        struct tick row = tick_next_lat(probe->zonal, probe->row, direction);
+        struct axis_point row = zonal_stencil_next_lat(located->zonal, located->row, direction);
         while (row.exists && fabs(row.place) <= 90 &&
-               could_improve(&closest,
-                             vector_separation(trig_point(probe->lon, row.place), probe->point))) {
-            offer_row(probe, &closest, row);
-            row = tick_next_lat(probe->zonal, row, direction);
+               could_improve(&closest, vector_separation(trig_point(located->lon, row.place),
+                                                         located->point))) {
+            offer_row(located, &closest, row);
+            row = zonal_stencil_next_lat(located->zonal, row, direction);
         }
     }
-    add_links(probe, &closest);
+    add_links(located, &closest);
     return EKMAN_OK;
 }
 
-static ekman_status search_within(struct probe *probe, struct closest *closest, double radius)
+static ekman_status search_within(struct located_target *located, struct closest *closest,
+                                  double radius)
 {
-    const struct patch *patch = probe->patch;
-    const struct box box = box_around(probe->point, radius);
-    TRY(tree_find(&probe->search, &box));
-    for (size_t i = 0; i < probe->search.found.count; i++) {
-        const int32_t cell = probe->search.found.items[i];
-        if (vector_squared_distance(patch->centres[cell], probe->point) <= radius * radius) {
-            offer(closest, probe->point, patch->mesh.indices[cell], patch->centres[cell]);
+    const struct search_mesh *searched = located->searched;
+    const struct bbox box = bbox_around(located->point, radius);
+    TRY(bvh_find(&located->search, &box));
+    for (size_t i = 0; i < located->search.found.count; i++) {
+        const int32_t cell = located->search.found.items[i];
+        if (vector_squared_distance(searched->centres[cell], located->point) <= radius * radius) {
+            offer(closest, located->point, searched->mesh.indices[cell], searched->centres[cell]);
         }
     }
     return EKMAN_OK;
 }
 
-static ekman_status nearest_on_zonal(struct probe *probe)
+static ekman_status nearest_on_zonal(struct located_target *located)
 {
-    return search_zonal(probe, 1);
+    return search_zonal(located, 1);
 }
 
 /* No centre can be nearer that is not within the distance of the located cell's own. */
-static ekman_status nearest_on_mesh(struct probe *probe)
+static ekman_status nearest_on_mesh(struct located_target *located)
 {
-    const struct patch *patch = probe->patch;
-    int32_t nearest = probe->cell.id;
-    if (!probe->cell_is_nearest) {
-        const double radius = (1 + 1e-6) * vector_distance(patch->centres[nearest], probe->point);
-        const struct box box = box_around(probe->point, radius);
-        const id_list *found = &probe->search.found;
-        TRY(tree_find(&probe->search, &box));
-        patch_bring_nearest(patch, probe->point, found->items, found->count);
+    const struct search_mesh *searched = located->searched;
+    int32_t nearest = located->cell.id;
+    if (!located->cell_is_nearest) {
+        const double radius =
+            (1 + 1e-6) * vector_distance(searched->centres[nearest], located->point);
+        const struct bbox box = bbox_around(located->point, radius);
+        const id_list *found = &located->search.found;
+        TRY(bvh_find(&located->search, &box));
+        search_mesh_bring_nearest(searched, located->point, found->items, found->count);
         nearest = found->items[0];
     }
-    links_add(&probe->sweeper->writer, probe->target, patch->mesh.indices[nearest], 1);
+    links_add(&located->thread->writer, located->target, searched->mesh.indices[nearest], 1);
     return EKMAN_OK;
 }
 
-static ekman_status idw_on_zonal(struct probe *probe)
+static ekman_status idw_on_zonal(struct located_target *located)
 {
-    return search_zonal(probe, IDW_NEIGHBOURS);
+    return search_zonal(located, IDW_NEIGHBOURS);
 }
 
 static const double IDW_REACH = 2;
 
-static ekman_status idw_on_mesh(struct probe *probe)
+static ekman_status idw_on_mesh(struct located_target *located)
 {
-    const double size = box_diagonal(&probe->patch->boxes[probe->cell.id]);
+    const double size = bbox_diagonal(&located->searched->boxes[located->cell.id]);
     struct closest closest = {.wanted = IDW_NEIGHBOURS};
-    TRY(search_within(probe, &closest, size));
+    TRY(search_within(located, &closest, size));
     if (closest.count < closest.wanted) {
-        TRY(search_within(probe, &closest, IDW_REACH * size));
+        TRY(search_within(located, &closest, IDW_REACH * size));
     }
-    add_links(probe, &closest);
+    add_links(located, &closest);
     return EKMAN_OK;
 }
 
 ekman_status nearest_compute(const ekman_grid *source, const ekman_grid *target,
                              ekman_weights *weights)
 {
-    const struct probe_method method = {nearest_on_zonal, nearest_on_mesh, 1, true};
-    return probe_targets(source, target, &method, weights);
+    const struct point_method method = {nearest_on_zonal, nearest_on_mesh, 1, true};
+    return locate_targets(source, target, &method, weights);
 }
 
 ekman_status idw_compute(const ekman_grid *source, const ekman_grid *target, ekman_weights *weights)
 {
-    const struct probe_method method = {idw_on_zonal, idw_on_mesh, IDW_REACH, true};
-    return probe_targets(source, target, &method, weights);
+    const struct point_method method = {idw_on_zonal, idw_on_mesh, IDW_REACH, true};
+    return locate_targets(source, target, &method, weights);
 }

@@ -6,7 +6,7 @@
 #include "grid/cells/zonal.h"
 
 /* A row, or a column of one. */
-struct tick {
+struct axis_point {
     bool exists;
     int32_t cell;
     int64_t interval;
@@ -14,27 +14,29 @@ struct tick {
 };
 
 /* The column that holds a longitude, or one beside it if that lies in a gap. */
-struct tick tick_at_lon(const struct zonal *zonal, int32_t row, double lon);
-struct tick tick_of_row(const struct zonal *zonal, int32_t row);
+struct axis_point zonal_stencil_at_lon(const struct zonal *zonal, int32_t row, double lon);
+struct axis_point zonal_stencil_of_row(const struct zonal *zonal, int32_t row);
 
 /* The next in `direction`, 1 or -1. There is none past the edge of a region. */
-struct tick tick_next_lon(const struct zonal *zonal, int32_t row, struct tick tick, int direction);
-struct tick tick_next_lat(const struct zonal *zonal, struct tick tick, int direction);
+struct axis_point zonal_stencil_next_lon(const struct zonal *zonal, int32_t row,
+                                         struct axis_point axis_point, int direction);
+struct axis_point zonal_stencil_next_lat(const struct zonal *zonal, struct axis_point axis_point,
+                                         int direction);
 
 /* Beyond a pole, a meridian continues as the opposite one. */
-static inline double tick_lon_shift(struct tick row)
+static inline double zonal_stencil_lon_shift(struct axis_point row)
 {
     return fabs(row.place) > 90 ? 180 : 0;
 }
 
 /* The row whose cells hold a point, if any does. */
-struct tick tick_locate(const struct zonal *zonal, double lon, double lat);
+struct axis_point zonal_stencil_locate(const struct zonal *zonal, double lon, double lat);
 
 /* The `reach` centres on either side of a place, 1 or 2, in ticks[2 - reach] to ticks[1 + reach].
  */
-void ticks_around_lon(const struct zonal *zonal, int32_t row, double lon, int reach,
-                      struct tick ticks[4]);
-void ticks_around_lat(const struct zonal *zonal, struct tick row, double lat, int reach,
-                      struct tick ticks[4]);
+void zonal_stencil_around_lon(const struct zonal *zonal, int32_t row, double lon, int reach,
+                              struct axis_point axis_points[4]);
+void zonal_stencil_around_lat(const struct zonal *zonal, struct axis_point row, double lat,
+                              int reach, struct axis_point axis_points[4]);
 
 #endif

@@ -18,9 +18,9 @@ static void check_stack(const term_list *terms)
     for (size_t i = 0; i < terms->count; i++) {
         EXPECT(depth >= term_operands(terms->items[i].kind));
         depth += 1 - term_operands(terms->items[i].kind);
-        EXPECT(depth <= EXPRESSION_MOST_DEPTH && !isinf(terms->items[i].number));
+        EXPECT(depth <= EXPRESSION_MAX_DEPTH && !isinf(terms->items[i].number));
     }
-    EXPECT(depth == 1 && terms->count <= EXPRESSION_MOST_TERMS);
+    EXPECT(depth == 1 && terms->count <= EXPRESSION_MAX_TERMS);
 }
 
 ekman_status fuzz_target(const struct input *input)

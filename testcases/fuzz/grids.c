@@ -1,8 +1,8 @@
 /* The cells of a named or described grid lie on the sphere. The input is taken as a name if it is
  * one, and else as a description. */
 #include "fuzz/fuzz.h"
-#include "grid/create/griddes.h"
 #include "grid/create/from_name.h"
+#include "grid/create/griddes.h"
 
 /* Large grids are refused for want of memory, so that each input takes little time. */
 enum {
@@ -49,9 +49,9 @@ static ekman_status check_cells(struct arena *arena, const ekman_grid *grid)
 ekman_status fuzz_target(const struct input *input)
 {
     ekman_grid *grid;
-    TRY(names_create(input->runtime, input->arena, input->text, &grid));
+    TRY(grid_from_name(input->runtime, input->arena, input->text, &grid));
     if (grid == NULL) {
-        TRY(description_create(input->runtime, input->arena, input->text, &grid));
+        TRY(griddes_create(input->runtime, input->arena, input->text, &grid));
     }
     return check_cells(input->arena, grid);
 }

@@ -26,8 +26,8 @@ static size_t count_lines(const char *text, size_t size)
 
 static ekman_status check_lines_are_kept(const struct input *input)
 {
-    struct mended_xml mended;
-    TRY(mend_xml(input->arena, input->text, input->size, &mended));
+    struct lenient_xml mended;
+    TRY(xml_lenient_rewrite(input->arena, input->text, input->size, &mended));
     EXPECT(mended.is_utf8 || count_lines(mended.text.items, mended.text.count) ==
                                  count_lines(input->text, input->size));
     return EKMAN_OK;
@@ -38,5 +38,5 @@ ekman_status fuzz_target(const struct input *input)
     struct config *config;
     TRY(check_lines_are_kept(input));
     TRY(config_load(input->arena, "iodef.xml", read_input, (void *)input, &config));
-    return config_check(&(ekman_job){.runtime = input->runtime}, config, "iodef.xml");
+    return check_config(&(ekman_job){.runtime = input->runtime}, config, "iodef.xml");
 }

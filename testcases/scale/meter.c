@@ -9,7 +9,7 @@
 #include "base/numbers.h"
 #include "shortcuts.h"
 
-struct account {
+struct writer_stats {
     int64_t collectives;
     int64_t messages;
     int64_t bytes;
@@ -19,7 +19,7 @@ struct account {
 };
 
 /* All ranks share the program's variables. */
-static struct account accounts[METER_MOST_RANKS];
+static struct writer_stats accounts[METER_MOST_RANKS];
 
 int meter_rank(void)
 {
@@ -48,16 +48,16 @@ void meter_check(const ekman_runtime *runtime, ekman_status status)
 
 void meter_start(void)
 {
-    struct account *account = &accounts[meter_rank()];
-    *account = (struct account){.excesses = account->excesses};
+    struct writer_stats *stats = &accounts[meter_rank()];
+    *stats = (struct writer_stats){.excesses = stats->excesses};
 }
 
 void meter_stop(const char *stage, struct bound bound)
 {
-    struct account *account = &accounts[meter_rank()];
-    const struct cost mine = {account->collectives, account->messages,
-                              numbers_divide_up(account->bytes, 1000),
-                              numbers_divide_up(account->peak, 1000)};
+    struct writer_stats *stats = &accounts[meter_rank()];
+    const struct cost mine = {stats->collectives, stats->messages,
+                              numbers_divide_up(stats->bytes, 1000),
+                              numbers_divide_up(stats->peak, 1000)};
     struct cost most;
     PMPI_Allreduce(&mine, &most, sizeof most / sizeof(int64_t), MPI_INT64_T, MPI_MAX,
                    MPI_COMM_WORLD);
@@ -65,7 +65,7 @@ void meter_stop(const char *stage, struct bound bound)
     const bool within = meter_size() > bound.ranks ||
                         (most.collectives <= limit.collectives && most.messages <= limit.messages &&
                          most.traffic <= limit.traffic && most.memory <= limit.memory);
-    account->excesses += !within;
+    stats->excesses += !within;
     if (meter_rank() != 0) {
         return;
     }
@@ -86,9 +86,9 @@ bool meter_bounds_held(void)
 
 static void *count_block(void *block, size_t old_size)
 {
-    struct account *account = &accounts[meter_rank()];
-    account->allocated += (int64_t)malloc_usable_size(block) - (int64_t)old_size;
-    account->peak = MAX(account->peak, account->allocated);
+    struct writer_stats *stats = &accounts[meter_rank()];
+    stats->allocated += (int64_t)malloc_usable_size(block) - (int64_t)old_size;
+    stats->peak = MAX(stats->peak, stats->allocated);
     return block;
 }
 
@@ -140,11 +140,11 @@ static int bytes_in(MPI_Datatype type)
     return size;
 }
 
-static struct account *count_bytes(int64_t count, MPI_Datatype type)
+static struct writer_stats *count_bytes(int64_t count, MPI_Datatype type)
 {
-    struct account *account = &accounts[meter_rank()];
-    account->bytes += count * bytes_in(type);
-    return account;
+    struct writer_stats *stats = &accounts[meter_rank()];
+    stats->bytes += count * bytes_in(type);
+    return stats;
 }
 
 static int size_of(MPI_Comm comm)

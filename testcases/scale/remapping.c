@@ -229,10 +229,10 @@ static uint64_t fill_gaps(const struct job *job, const struct cube *source,
     const double band = 4 * M_PI / 2 / (double)source->edge;
     double *values = field_with_gaps(source, band);
     double *results = field_with_gaps(target, band);
-    const struct field from =
-        field_view(values, EKMAN_DOUBLE, 1, EKMAN_LEVELS_SLOWEST, (int32_t)source->count);
-    const struct field to =
-        field_view(results, EKMAN_DOUBLE, 1, EKMAN_LEVELS_SLOWEST, (int32_t)target->count);
+    const struct strided_array from =
+        strided_array_of(values, EKMAN_DOUBLE, 1, EKMAN_LEVELS_SLOWEST, (int32_t)source->count);
+    const struct strided_array to =
+        strided_array_of(results, EKMAN_DOUBLE, 1, EKMAN_LEVELS_SLOWEST, (int32_t)target->count);
 
     ekman_fill *fill;
     meter_check(job->runtime, ekman_fill_create(source->grid, target->grid, &fill));

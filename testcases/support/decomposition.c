@@ -2,7 +2,7 @@
 #include "support/decomposition.h"
 
 enum {
-    MOST_COPIES = 3
+    MAX_COPIES = 3
 };
 
 struct ranks {
@@ -51,8 +51,8 @@ struct local_cells decompose_cells(ekman_runtime *runtime, int size,
     const int me = runtime->rank - ranks.first;
     const int *order = random_order(size);
     struct local_cells local = {.size = size,
-                                .indices = NEW(int64_t, (1 + MOST_COPIES) * size),
-                                .flags = NEW(uint8_t, (1 + MOST_COPIES) * size),
+                                .indices = NEW(int64_t, (1 + MAX_COPIES) * size),
+                                .flags = NEW(uint8_t, (1 + MAX_COPIES) * size),
                                 .readable = NEW(bool, size)};
 
     for (int i = 0; i < size; i++) {
@@ -63,7 +63,7 @@ struct local_cells decompose_cells(ekman_runtime *runtime, int size,
                 take(&local, index, local.readable[index] ? 0 : EKMAN_CELL_MASKED);
             }
         }
-        const int copies = random_chance(decomposition.copied) ? 1 + random_below(MOST_COPIES) : 0;
+        const int copies = random_chance(decomposition.copied) ? 1 + random_below(MAX_COPIES) : 0;
         for (int copy = 0; copy < copies; copy++) {
             const int flags =
                 EKMAN_CELL_COPY | (random_chance(decomposition.masked) ? EKMAN_CELL_MASKED : 0);

@@ -81,7 +81,7 @@ long fail_malloc_count(void)
 
 int fail_malloc_rank(void)
 {
-    return test_runtime->most_gathered_peers > 0 ? 0 : test_runtime->size - 1;
+    return test_runtime->max_gathered_peers > 0 ? 0 : test_runtime->size - 1;
 }
 
 enum {

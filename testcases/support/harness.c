@@ -14,7 +14,7 @@
 #endif
 
 enum {
-    MOST_REPORTS = 8 /* for one test; a loop that fails once tends to fail thousands of times */
+    MAX_REPORTS = 8 /* for one test; a loop that fails once tends to fail thousands of times */
 };
 
 ekman_runtime *test_runtime;
@@ -35,7 +35,7 @@ void harness_case(const char *format, ...)
 __attribute__((format(printf, 3, 4))) static void report(const char *file, int line,
                                                          const char *format, ...)
 {
-    if (report_count++ >= MOST_REPORTS) {
+    if (report_count++ >= MAX_REPORTS) {
         return;
     }
     char message[2 * FAULT_MESSAGE_SIZE];
@@ -125,7 +125,7 @@ static void set_up(void)
 static void set_up_for_consensus(void)
 {
     set_up();
-    test_runtime->most_gathered_peers = 0;
+    test_runtime->max_gathered_peers = 0;
 }
 
 static void tear_down(void)
@@ -150,7 +150,7 @@ static void print_outcome(CU_pTest test, CU_pSuite suite, CU_pFailureRecord fail
     if (rank == 0 || failure != NULL) {
         printf("%s %s (%s)\n", failure == NULL ? "ok    " : "FAILED", test->pName, suite->pName);
     }
-    for (int i = 0; failure != NULL && i < MOST_REPORTS; i++, failure = failure->pNext) {
+    for (int i = 0; failure != NULL && i < MAX_REPORTS; i++, failure = failure->pNext) {
         printf("    %s:%u: %s\n", failure->strFileName, failure->uiLineNumber,
                failure->strCondition);
     }

@@ -124,7 +124,7 @@ struct exchange_case exchange_case_create(const struct random_plan *random_plan,
                                       .layout = layout,
                                       .rule = random_plan->rule,
                                       .missing = NAN,
-                                      .least_coverage = -1,
+                                      .min_coverage = -1,
                                       .global = NEW(double, random_plan->source.size *levels)};
     test_case.source = new_array(&test_case, &random_plan->source);
     test_case.target = new_array(&test_case, &random_plan->target);
@@ -222,7 +222,7 @@ static struct outcome serial_row(const struct exchange_case *test_case, int64_t 
         }
     }
 
-    double least = test_case->least_coverage;
+    double least = test_case->min_coverage;
     if (test_case->rule == EKMAN_RULE_HALF_MEAN) {
         least = (least >= 0 ? least : 0.5) * total;
     }

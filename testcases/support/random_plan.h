@@ -34,7 +34,7 @@ struct exchange_case {
     ekman_layout layout;
     ekman_rule rule;
     double missing;
-    double least_coverage; /* negative for the rule's own */
+    double min_coverage; /* negative for the rule's own */
     ekman_exchange *exchange;
 
     double *global; /* the source, by global index and then level */

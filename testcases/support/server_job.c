@@ -44,26 +44,26 @@ struct server_job *server_job_open(struct job_spec spec)
     const bool serves = test_runtime->rank >= test_runtime->size - spec.servers;
     job->model = test_runtime->rank % MAX(spec.models, 1);
     MUST(text_append(test_arena, &job->messages, "%s", ""));
-    MUST(site_create(MPI_COMM_WORLD, serves ? NULL : NAMES[job->model], &job->site));
+    MUST(cluster_create(MPI_COMM_WORLD, serves ? NULL : NAMES[job->model], &job->cluster));
 
-    struct site *site = job->site;
-    site->listener = remember;
-    site->listener_subject = job;
-    site->runtime->threads = 2;
-    MUST(spec.memory > 0 ? site_set_memory(site, spec.memory) : EKMAN_OK);
-    MUST(site_set_time_limit(site, spec.time_limit > 0 ? spec.time_limit : 30));
-    MUST(serves ? EKMAN_OK : site_runtime(site, site->model_comm, &job->runtime));
+    struct cluster *cluster = job->cluster;
+    cluster->listener = remember;
+    cluster->listener_subject = job;
+    cluster->runtime->threads = 2;
+    MUST(spec.memory > 0 ? cluster_set_memory(cluster, spec.memory) : EKMAN_OK);
+    MUST(cluster_set_time_limit(cluster, spec.time_limit > 0 ? spec.time_limit : 30));
+    MUST(serves ? EKMAN_OK : cluster_runtime(cluster, cluster->model_comm, &job->runtime));
     return job;
 }
 
 ekman_status server_job_close(struct server_job *job)
 {
-    struct site *site = job->site;
+    struct cluster *cluster = job->cluster;
     ekman_status status = EKMAN_OK;
-    if (site != NULL) {
-        status = job->runtime != NULL ? site_finish(site) : site_serve(site);
-        remember(job, EKMAN_EVENT_WARNING, ekman_runtime_message(site->runtime), 0);
-        site_destroy(site);
+    if (cluster != NULL) {
+        status = job->runtime != NULL ? cluster_finish(cluster) : cluster_serve(cluster);
+        remember(job, EKMAN_EVENT_WARNING, ekman_runtime_message(cluster->runtime), 0);
+        cluster_destroy(cluster);
     }
     MPI_Barrier(MPI_COMM_WORLD);
     return status;
@@ -74,21 +74,21 @@ static void add_variable(struct file_spec *file_spec, struct schema_variable var
     const double fill = JOB_FILL;
     const struct attribute attributes[] = {
         {"_FillValue", NULL, arena_duplicate(test_arena, &fill, 1, sizeof fill), 1, variable.type},
-        {"scale_factor", NULL, &SCALE, 1, OUTPUT_FLOAT},
-        {"add_offset", NULL, &OFFSET, 1, OUTPUT_FLOAT},
+        {"scale_factor", NULL, &SCALE, 1, NC_FILE_FLOAT},
+        {"add_offset", NULL, &OFFSET, 1, NC_FILE_FLOAT},
         {"calendar", "noleap", NULL, 0, 0},
         {"units", "seconds since 2000-01-01", NULL, 0, 0},
     };
-    const bool packed = variable.type == OUTPUT_SHORT;
+    const bool packed = variable.type == NC_FILE_SHORT;
     const bool dated = strcmp(variable.name, "time") == 0;
-    const bool wanted[] = {variable.role == SCHEMA_SPREAD, packed, packed, dated, dated};
+    const bool wanted[] = {variable.role == SCHEMA_DISTRIBUTED, packed, packed, dated, dated};
     for (size_t i = 0; i < COUNT_OF(attributes); i++) {
         MUST(wanted[i] ? LIST_ADD(test_arena, variable.attributes, attributes[i]) : EKMAN_OK);
     }
     variable.fill = fill;
     variable.scale = packed ? SCALE : 1;
     variable.offset = packed ? OFFSET : 0;
-    if (variable.role == SCHEMA_SPREAD) {
+    if (variable.role == SCHEMA_DISTRIBUTED) {
         variable.deflate = file_spec->deflate;
         variable.cell_rank = variable.rank > 1 ? 2 : 0;
         variable.distribution =
@@ -125,15 +125,15 @@ struct file_spec *server_job_file_spec(const struct server_job *job, int width, 
     }
 
     const struct schema_variable variables[JOB_VARIABLES] = {
-        {"x", SCHEMA_GIVEN, OUTPUT_DOUBLE, 1, {X}, .values = lon},
-        {"time", SCHEMA_TIME, OUTPUT_DOUBLE, 1, .dimensions = {T}},
-        {"bounds", SCHEMA_TIME, OUTPUT_DOUBLE, 2, .dimensions = {T, B}},
-        {"counter", SCHEMA_TIME, OUTPUT_DOUBLE, 1, .dimensions = {T}},
-        {"floats", SCHEMA_SPREAD, OUTPUT_FLOAT, 4, .dimensions = {T, Z, Y, X}},
-        {"shorts", SCHEMA_SPREAD, OUTPUT_SHORT, 3, .dimensions = {T, Y, X}},
-        {"doubles", SCHEMA_SPREAD, OUTPUT_DOUBLE, 5, {T, Z, Y, X, I}, .inner_rank = 1},
-        {"once", SCHEMA_SPREAD, OUTPUT_INT, 2, .dimensions = {Y, X}},
-        {"scalar", SCHEMA_SPREAD, OUTPUT_DOUBLE, 1, .dimensions = {T}},
+        {"x", SCHEMA_GIVEN, NC_FILE_DOUBLE, 1, {X}, .values = lon},
+        {"time", SCHEMA_TIME, NC_FILE_DOUBLE, 1, .dimensions = {T}},
+        {"bounds", SCHEMA_TIME, NC_FILE_DOUBLE, 2, .dimensions = {T, B}},
+        {"counter", SCHEMA_TIME, NC_FILE_DOUBLE, 1, .dimensions = {T}},
+        {"floats", SCHEMA_DISTRIBUTED, NC_FILE_FLOAT, 4, .dimensions = {T, Z, Y, X}},
+        {"shorts", SCHEMA_DISTRIBUTED, NC_FILE_SHORT, 3, .dimensions = {T, Y, X}},
+        {"doubles", SCHEMA_DISTRIBUTED, NC_FILE_DOUBLE, 5, {T, Z, Y, X, I}, .inner_rank = 1},
+        {"once", SCHEMA_DISTRIBUTED, NC_FILE_INT, 2, .dimensions = {Y, X}},
+        {"scalar", SCHEMA_DISTRIBUTED, NC_FILE_DOUBLE, 1, .dimensions = {T}},
     };
     for (int v = 0; v < JOB_VARIABLES; v++) {
         add_variable(file_spec, variables[v]);
@@ -141,17 +141,17 @@ struct file_spec *server_job_file_spec(const struct server_job *job, int width, 
     return file_spec;
 }
 
-struct outlet *server_job_client(const struct server_job *job, const struct file_spec *file_spec,
-                                 int series)
+struct write_client *server_job_client(const struct server_job *job,
+                                       const struct file_spec *file_spec, int series)
 {
-    struct outlet_series *list = NEW(struct outlet_series, series);
+    struct write_client_series *list = NEW(struct write_client_series, series);
     for (int s = 0; s < series; s++) {
-        list[s] = (struct outlet_series){&file_spec->schema, .volume = 1000.0 * (s + 1)};
+        list[s] = (struct write_client_series){&file_spec->schema, .volume = 1000.0 * (s + 1)};
     }
-    struct outlet *outlet;
-    JOB_MUST(job, outlet_create(job->site, job->runtime, job->runtime->handles, "main", list,
-                                series, &outlet));
-    return outlet;
+    struct write_client *write_client;
+    JOB_MUST(job, write_client_create(job->cluster, job->runtime, job->runtime->handles, "main",
+                                      list, series, &write_client));
+    return write_client;
 }
 
 static double value_at(int variable, int step, int level, int64_t cell)
@@ -167,7 +167,7 @@ static int levels_of(int variable)
     return variable == JOB_FLOATS ? LEVELS : variable == JOB_DOUBLES ? LEVELS * INNER : 1;
 }
 
-struct view server_job_values(const struct file_spec *file_spec, int variable, int step)
+struct array_view server_job_values(const struct file_spec *file_spec, int variable, int step)
 {
     const struct local_cells *local =
         variable == JOB_SCALAR ? &file_spec->point : &file_spec->cells;
@@ -180,18 +180,19 @@ struct view server_job_values(const struct file_spec *file_spec, int variable, i
                 copy ? -1 : value_at(variable, step, level, local->indices[cell]);
         }
     }
-    return view_of(values, local->count, levels);
+    return array_view_of(values, local->count, levels);
 }
 
-ekman_status server_job_write(struct outlet *outlet, const struct file_spec *file_spec, int file,
-                              int record, int step, int left_out)
+ekman_status server_job_write(struct write_client *write_client, const struct file_spec *file_spec,
+                              int file, int record, int step, int left_out)
 {
-    TRY(outlet_write_times(outlet, file, record,
-                           (double[]){60.0 * step, 60.0 * step - 60, 60.0 * step, record}));
+    TRY(write_client_write_times(write_client, file, record,
+                                 (double[]){60.0 * step, 60.0 * step - 60, 60.0 * step, record}));
     for (int v = JOB_FLOATS; v < JOB_VARIABLES; v++) {
         if (v != left_out && (v != JOB_ONCE || record == 0)) {
-            const struct view values = server_job_values(file_spec, v, v == JOB_ONCE ? 0 : step);
-            TRY(outlet_write(outlet, file, v, record, &values));
+            const struct array_view values =
+                server_job_values(file_spec, v, v == JOB_ONCE ? 0 : step);
+            TRY(write_client_write(write_client, file, v, record, &values));
             arena_free((void *)values.values);
         }
     }

@@ -33,7 +33,7 @@ struct job_spec {
 };
 
 struct server_job {
-    struct site *site;
+    struct cluster *cluster;
     ekman_runtime *runtime; /* the model's; null on a server */
     int model;
     char *messages; /* all that the listener has heard */
@@ -67,15 +67,15 @@ ekman_status server_job_close(struct server_job *job);
 /* Collective over the model. */
 struct file_spec *server_job_file_spec(const struct server_job *job, int width, int height,
                                        int deflate, struct decomposition_spec decomposition);
-struct outlet *server_job_client(const struct server_job *job, const struct file_spec *file_spec,
-                                 int series);
+struct write_client *server_job_client(const struct server_job *job,
+                                       const struct file_spec *file_spec, int series);
 
 /* This rank's values of a variable at a step. */
-struct view server_job_values(const struct file_spec *file_spec, int variable, int step);
+struct array_view server_job_values(const struct file_spec *file_spec, int variable, int step);
 
 /* Writes a step's times and all its variables as a record, but for `left_out`. */
-ekman_status server_job_write(struct outlet *outlet, const struct file_spec *file_spec, int file,
-                              int record, int step, int left_out);
+ekman_status server_job_write(struct write_client *write_client, const struct file_spec *file_spec,
+                              int file, int record, int step, int left_out);
 
 /* Local. Checks that a file begins with these steps, and returns how many records it has. */
 int server_job_check(const struct file_spec *file_spec, const char *path, int first_step,

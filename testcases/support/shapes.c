@@ -4,7 +4,7 @@
 #include "sphere/trig.h"
 
 enum {
-    MOST_CORNERS = 12
+    MAX_CORNERS = 12
 };
 
 vector shape_point_near(vector centre, double distance, double angle)
@@ -112,7 +112,7 @@ static int make_corners(enum shape_kind kind, vector *corners)
 
 struct polygon shape_at_random(enum shape_kind kind)
 {
-    vector made[MOST_CORNERS];
+    vector made[MAX_CORNERS];
     const int count = make_corners(kind, made);
     const int start = random_below(count);
     const double tilt = random_chance(0.5) ? 180 : 0;

@@ -279,7 +279,7 @@ const char *transform_case_try(const struct case_spec *spec, enum split split)
             _Exit(EXIT_FAILURE);
         }
         ekman_runtime *runtime = ekman_context_runtime(test_case.context);
-        runtime->most_gathered_peers = test_runtime->most_gathered_peers;
+        runtime->max_gathered_peers = test_runtime->max_gathered_peers;
         test_case.rank = runtime->rank;
         test_case.size = runtime->size;
         message = run_model(spec, &test_case);

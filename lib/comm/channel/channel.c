@@ -2,22 +2,21 @@
 #include <stdio.h>
 
 #include "base/numbers.h"
-#include "comm/channel/internal.h"
 #include "comm/backoff.h"
+#include "comm/channel/internal.h"
 
 enum {
-    ENVELOPE = offsetof(struct packet, bytes) - offsetof(struct packet, heading),
-    LEAST_PACKETS = 2,
+    ENVELOPE = offsetof(struct packet, bytes) - offsetof(struct packet, header),
+    MIN_PACKETS = 2,
     EAGER_BYTES = 16 << 10, /* about what MPI delivers of a message before it is asked for */
     QUEUE_ENTRY_BYTES = 512,
 };
 
 ekman_status channel_check_whole(struct channel *channel)
 {
-    const struct fault *breakage = &channel->breakage;
-    return breakage->status == EKMAN_OK
-               ? EKMAN_OK
-               : FAIL(&channel->fault, breakage->status, "%s", breakage->message);
+    const struct fault *fatal = &channel->fatal;
+    return fatal->status == EKMAN_OK ? EKMAN_OK
+                                     : FAIL(&channel->fault, fatal->status, "%s", fatal->message);
 }
 
 ekman_status channel_check_mpi(struct channel *channel, int result)
@@ -28,13 +27,13 @@ ekman_status channel_check_mpi(struct channel *channel, int result)
     char reason[MPI_MAX_ERROR_STRING] = "";
     int length = 0;
     MPI_Error_string(result, reason, &length);
-    fault_record(&channel->breakage, EKMAN_ERROR_MPI, "MPI failed on %s: %s",
+    fault_record(&channel->fatal, EKMAN_ERROR_MPI, "MPI failed on %s: %s",
                  channel_name(channel, channel->rank).text, reason);
     (void)channel_check_whole(channel);
     return EKMAN_ERROR_MPI;
 }
 
-ekman_status channel_pass(struct channel *channel, ekman_status status, struct fault *fault)
+ekman_status channel_move_fault(struct channel *channel, ekman_status status, struct fault *fault)
 {
     if (status != EKMAN_OK && channel->fault.status != EKMAN_OK) {
         fault_record(fault, channel->fault.status, "%s", channel->fault.message);
@@ -46,7 +45,7 @@ ekman_status channel_pass(struct channel *channel, ekman_status status, struct f
 struct rank_name channel_name(const struct channel *channel, int rank)
 {
     if (channel->name != NULL) {
-        return channel->name(channel->chore.subject, rank);
+        return channel->name(channel->hook.subject, rank);
     }
     struct rank_name name;
     (void)snprintf(name.text, sizeof name.text, "rank %d", rank);
@@ -70,7 +69,7 @@ void channel_stop_awaiting(struct channel *channel, struct packet *packet)
 ekman_status channel_reap(struct channel *channel)
 {
     int count = 0;
-    channel->last_reaped = patience_clock();
+    channel->last_reaped = backoff_clock();
     if (channel->flying.count > 0) {
         TRY(channel_check_mpi(channel,
                               MPI_Testsome((int)channel->requests.count, channel->requests.items,
@@ -89,7 +88,7 @@ ekman_status channel_reap(struct channel *channel)
                 packet->arriving = false;
                 channel->arriving--;
             } else {
-                pool_give_back(&channel->pool, packet);
+                packet_pool_release(&channel->pool, packet);
             }
             channel->moves++;
         } else {
@@ -116,16 +115,17 @@ static void destroy(void *subject)
     }
 }
 
-void channel_set_budget(struct channel *channel, int64_t budget, int least_packets)
+void channel_set_memory_limit(struct channel *channel, int64_t memory_limit, int min_packets)
 {
-    channel->pool.budget = budget;
-    channel->largest = POOL_LARGEST;
-    while (pool_cost(channel->largest) > MAX(budget / least_packets, pool_cost(0))) {
+    channel->pool.memory_limit = memory_limit;
+    channel->largest = PACKET_POOL_LARGEST;
+    while (packet_pool_cost(channel->largest) >
+           MAX(memory_limit / min_packets, packet_pool_cost(0))) {
         channel->largest /= 2;
     }
 }
 
-ekman_status channel_create(ekman_runtime *runtime, struct arena *owner, int64_t budget,
+ekman_status channel_create(ekman_runtime *runtime, struct arena *owner, int64_t memory_limit,
                             struct channel **channel)
 {
     struct channel *made;
@@ -134,11 +134,11 @@ ekman_status channel_create(ekman_runtime *runtime, struct arena *owner, int64_t
                              .rank = runtime->rank,
                              .size = runtime->size,
                              .comm = MPI_COMM_NULL};
-    TRY(ALLOCATE_ZEROED(owner, made->farewells, made->size));
+    TRY(ALLOCATE_ZEROED(owner, made->close_notices, made->size));
     made->memory = made->pool.memory = arena_create_root(&made->fault);
     TRY(ARENA_STATUS(made->memory));
     TRY(arena_defer(owner, destroy, made));
-    channel_set_budget(made, budget, LEAST_PACKETS);
+    channel_set_memory_limit(made, memory_limit, MIN_PACKETS);
 
     TRY(runtime_agree(runtime));
     *channel = made;
@@ -161,8 +161,8 @@ ekman_status channel_launch(struct channel *channel, struct packet *packet)
     } else {
         TRY(make_room_to_fly(channel));
         TRY(channel_check_mpi(channel,
-                              MPI_Issend(&packet->heading, (int)(ENVELOPE + packet->size), MPI_BYTE,
-                                         packet->peer, packet->stream, channel->comm,
+                              MPI_Issend(&packet->header, (int)(ENVELOPE + packet->size), MPI_BYTE,
+                                         packet->peer, packet->tag, channel->comm,
                                          &channel->requests.items[channel->requests.count])));
         channel->requests.count++;
         channel->flying.items[channel->flying.count++] = packet;
@@ -173,37 +173,37 @@ ekman_status channel_launch(struct channel *channel, struct packet *packet)
 }
 
 /* The oldest packet on a stream, or on any, that this rank has sent to itself; or null. */
-static struct packet *take_own(struct channel *channel, int stream)
+static struct packet *take_own(struct channel *channel, int tag)
 {
-    struct packet *packet = queue_take(&channel->own, stream);
+    struct packet *packet = queue_take(&channel->own, tag);
     if (packet != NULL) {
         channel_stop_awaiting(channel, packet);
     }
     return packet;
 }
 
-void channel_forget(struct channel *channel, int stream)
+void channel_forget(struct channel *channel, int tag)
 {
-    for (struct packet *packet; (packet = take_own(channel, stream)) != NULL;) {
-        pool_give_back(&channel->pool, packet);
+    for (struct packet *packet; (packet = take_own(channel, tag)) != NULL;) {
+        packet_pool_release(&channel->pool, packet);
     }
     for (size_t i = 0; i < channel->flying.count; i++) {
-        if (channel->flying.items[i]->stream == stream) {
+        if (channel->flying.items[i]->tag == tag) {
             channel_stop_awaiting(channel, channel->flying.items[i]);
         }
     }
 }
 
-ekman_status channel_fetch(struct channel *channel, struct address from, struct packet **packet,
+ekman_status channel_fetch(struct channel *channel, struct peer_tag from, struct packet **packet,
                            MPI_Request *request)
 {
     const bool own = from.peer == channel->rank;
-    *packet = own || from.peer == CHANNEL_ANY ? take_own(channel, from.stream) : NULL;
+    *packet = own || from.peer == CHANNEL_ANY ? take_own(channel, from.tag) : NULL;
     int found = 0;
     MPI_Status status;
     if (*packet == NULL && !own && channel->size > 1) {
         TRY(channel_check_mpi(channel,
-                              MPI_Iprobe(from.peer, from.stream, channel->comm, &found, &status)));
+                              MPI_Iprobe(from.peer, from.tag, channel->comm, &found, &status)));
     }
     return found ? channel_begin_receive(channel, &status, packet, request) : EKMAN_OK;
 }
@@ -213,19 +213,19 @@ ekman_status channel_begin_receive(struct channel *channel, const MPI_Status *fo
 {
     int count = 0;
     MPI_Get_count(found, MPI_BYTE, &count);
-    TRY(pool_take(&channel->pool, (size_t)count - ENVELOPE, packet));
+    TRY(packet_pool_take(&channel->pool, (size_t)count - ENVELOPE, packet));
     (*packet)->peer = found->MPI_SOURCE;
-    (*packet)->stream = found->MPI_TAG;
+    (*packet)->tag = found->MPI_TAG;
     (*packet)->forgotten = true;
     return channel_check_mpi(channel,
-                             MPI_Irecv(&(*packet)->heading, count, MPI_BYTE, found->MPI_SOURCE,
+                             MPI_Irecv(&(*packet)->header, count, MPI_BYTE, found->MPI_SOURCE,
                                        found->MPI_TAG, channel->comm, request));
 }
 
 ekman_status channel_drop(struct channel *channel, struct packet *packet, MPI_Request request)
 {
     if (request == MPI_REQUEST_NULL) {
-        pool_give_back(&channel->pool, packet);
+        packet_pool_release(&channel->pool, packet);
         return EKMAN_OK;
     }
     TRY(make_room_to_fly(channel));

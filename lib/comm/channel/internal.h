@@ -5,9 +5,9 @@
 #include "comm/channel/channel.h"
 
 enum {
-    STREAM_FAREWELL = CHANNEL_STREAMS,
-    FIRST_REPLY_STREAM,
-    REPLY_STREAMS = RUNTIME_LAST_TAG - FIRST_REPLY_STREAM,
+    TAG_CLOSE_NOTICE = CHANNEL_TAGS,
+    FIRST_REPLY_TAG,
+    REPLY_TAGS = RUNTIME_LAST_TAG - FIRST_REPLY_TAG,
 };
 
 /* Fails if the channel has broken down; and breaks it if a call of MPI has failed. */
@@ -25,12 +25,12 @@ void channel_stop_awaiting(struct channel *channel, struct packet *packet);
 void queue_add(struct packet_queue *queue, struct packet *packet);
 
 /* The oldest packet on a stream, or on MPI_ANY_TAG; or null. The second takes it out. */
-struct packet *queue_find(const struct packet_queue *queue, int stream);
-struct packet *queue_take(struct packet_queue *queue, int stream);
+struct packet *queue_find(const struct packet_queue *queue, int tag);
+struct packet *queue_take(struct packet_queue *queue, int tag);
 
 /* Begins to receive the next packet, if there is one. That never waits for room: a rank whose own
  * sends fill its budget must still take those of others. */
-ekman_status channel_fetch(struct channel *channel, struct address from, struct packet **packet,
+ekman_status channel_fetch(struct channel *channel, struct peer_tag from, struct packet **packet,
                            MPI_Request *request);
 
 /* The same, for a packet that a probe has found. */

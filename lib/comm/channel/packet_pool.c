@@ -20,20 +20,20 @@ static int class_of(size_t size)
     return size_class;
 }
 
-int64_t pool_cost(size_t size)
+int64_t packet_pool_cost(size_t size)
 {
     return (int64_t)capacity_of(class_of(size));
 }
 
-bool pool_has_idle(const struct pool *pool, size_t size)
+bool packet_pool_has_idle(const struct packet_pool *pool, size_t size)
 {
     return pool->idle[class_of(size)] != NULL;
 }
 
-static void make_room(struct pool *pool, int64_t cost)
+static void make_room(struct packet_pool *pool, int64_t cost)
 {
-    for (int size_class = POOL_CLASSES - 1; size_class >= 0; size_class--) {
-        while (pool->allocated + cost > pool->budget && pool->idle[size_class] != NULL) {
+    for (int size_class = PACKET_POOL_CLASSES - 1; size_class >= 0; size_class--) {
+        while (pool->allocated + cost > pool->memory_limit && pool->idle[size_class] != NULL) {
             struct packet *packet = pool->idle[size_class];
             pool->idle[size_class] = packet->next;
             pool->allocated -= (int64_t)capacity_of(size_class);
@@ -42,7 +42,7 @@ static void make_room(struct pool *pool, int64_t cost)
     }
 }
 
-ekman_status pool_take(struct pool *pool, size_t size, struct packet **packet)
+ekman_status packet_pool_take(struct packet_pool *pool, size_t size, struct packet **packet)
 {
     const int size_class = class_of(size);
     const size_t capacity = capacity_of(size_class);
@@ -63,7 +63,7 @@ ekman_status pool_take(struct pool *pool, size_t size, struct packet **packet)
     return EKMAN_OK;
 }
 
-void pool_give_back(struct pool *pool, struct packet *packet)
+void packet_pool_release(struct packet_pool *pool, struct packet *packet)
 {
     pool->used -= (int64_t)capacity_of(packet->size_class);
     packet->next = pool->idle[packet->size_class];

@@ -9,12 +9,13 @@
 #include "base/arena.h"
 
 enum {
-    POOL_LARGEST = 1 << 20, /* bytes in a packet: large enough to move at full speed, and cached */
-    POOL_CLASSES = 49,      /* of size: four to each doubling, from 256 bytes to the largest */
+    PACKET_POOL_LARGEST =
+        1 << 20, /* bytes in a packet: large enough to move at full speed, and cached */
+    PACKET_POOL_CLASSES = 49, /* of size: four to each doubling, from 256 bytes to the largest */
 };
 
 /* What a message says besides its bytes. */
-struct heading {
+struct header {
     int32_t type;
     int32_t id; /* of a request and its reply; the channel sets it */
     int64_t numbers[4];
@@ -25,33 +26,33 @@ struct packet {
     size_t size;         /* of its bytes */
     int size_class;
     int peer;
-    int stream;
+    int tag;
     bool forgotten; /* it is with MPI still, but nobody waits for it */
     bool arriving;  /* it has been taken in early, and is not whole yet */
 
     /* What travels begins here. */
-    alignas(16) struct heading heading;
+    alignas(16) struct header header;
     int64_t remaining; /* bytes of the same message in later packets */
     unsigned char bytes[];
 };
 
-struct pool {
+struct packet_pool {
     struct arena *memory;
-    int64_t budget; /* bytes, as are the others */
+    int64_t memory_limit; /* bytes, as are the others */
     int64_t allocated;
     int64_t used;
     int64_t peak;
-    struct packet *idle[POOL_CLASSES];
+    struct packet *idle[PACKET_POOL_CLASSES];
 };
 
 /* What a packet of `size` bytes takes from the budget. */
-int64_t pool_cost(size_t size);
+int64_t packet_pool_cost(size_t size);
 
-bool pool_has_idle(const struct pool *pool, size_t size);
+bool packet_pool_has_idle(const struct packet_pool *pool, size_t size);
 
 /* Makes room by freeing idle packets, but overdraws the budget rather than fail. */
-ekman_status pool_take(struct pool *pool, size_t size, struct packet **packet);
+ekman_status packet_pool_take(struct packet_pool *pool, size_t size, struct packet **packet);
 
-void pool_give_back(struct pool *pool, struct packet *packet);
+void packet_pool_release(struct packet_pool *pool, struct packet *packet);
 
 #endif

@@ -9,25 +9,25 @@ void queue_add(struct packet_queue *queue, struct packet *packet)
     queue->count++;
 }
 
-static struct packet *seek(const struct packet_queue *queue, int stream, struct packet **before)
+static struct packet *seek(const struct packet_queue *queue, int tag, struct packet **before)
 {
     struct packet *packet = queue->first;
-    for (*before = NULL; packet != NULL && stream != MPI_ANY_TAG && packet->stream != stream;
+    for (*before = NULL; packet != NULL && tag != MPI_ANY_TAG && packet->tag != tag;
          packet = packet->next) {
         *before = packet;
     }
     return packet;
 }
 
-struct packet *queue_find(const struct packet_queue *queue, int stream)
+struct packet *queue_find(const struct packet_queue *queue, int tag)
 {
-    return seek(queue, stream, &(struct packet *){0});
+    return seek(queue, tag, &(struct packet *){0});
 }
 
-struct packet *queue_take(struct packet_queue *queue, int stream)
+struct packet *queue_take(struct packet_queue *queue, int tag)
 {
     struct packet *before;
-    struct packet *packet = seek(queue, stream, &before);
+    struct packet *packet = seek(queue, tag, &before);
     if (packet != NULL) {
         *(before != NULL ? &before->next : &queue->first) = packet->next;
         queue->last = packet == queue->last ? before : queue->last;

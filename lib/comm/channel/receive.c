@@ -1,119 +1,119 @@
 /* Receiving: from packets to messages. */
 #include <string.h>
 
-#include "comm/channel/internal.h"
 #include "comm/backoff.h"
+#include "comm/channel/internal.h"
 
-void channel_release(struct letter *letter)
+void channel_release(struct receiver *receiver)
 {
-    if (letter->packet != NULL) {
-        (void)channel_drop(letter->channel, letter->packet, letter->request);
+    if (receiver->packet != NULL) {
+        (void)channel_drop(receiver->channel, receiver->packet, receiver->request);
     }
-    arena_free(letter->joined.items);
-    *letter = (struct letter){.peer = letter->peer,
-                              .heading = letter->heading,
-                              .channel = letter->channel,
-                              .request = MPI_REQUEST_NULL};
+    arena_free(receiver->joined.items);
+    *receiver = (struct receiver){.peer = receiver->peer,
+                                  .header = receiver->header,
+                                  .channel = receiver->channel,
+                                  .request = MPI_REQUEST_NULL};
 }
 
-static void release_action(void *letter)
+static void release_action(void *receiver)
 {
-    channel_release(letter);
+    channel_release(receiver);
 }
 
-ekman_status channel_create_letter(struct channel *channel, struct arena *owner,
-                                   struct letter **letter)
+ekman_status channel_create_receiver(struct channel *channel, struct arena *owner,
+                                     struct receiver **receiver)
 {
-    TRY(ALLOCATE(owner, *letter, 1));
-    **letter = (struct letter){.channel = channel, .request = MPI_REQUEST_NULL};
-    return arena_defer(owner, release_action, *letter);
+    TRY(ALLOCATE(owner, *receiver, 1));
+    **receiver = (struct receiver){.channel = channel, .request = MPI_REQUEST_NULL};
+    return arena_defer(owner, release_action, *receiver);
 }
 
 /* Adds the packet that has arrived to the message. That of a single packet is not copied. */
-static ekman_status open_packet(struct letter *letter)
+static ekman_status open_packet(struct receiver *receiver)
 {
-    struct channel *channel = letter->channel;
-    const struct packet *packet = letter->packet;
+    struct channel *channel = receiver->channel;
+    const struct packet *packet = receiver->packet;
     channel->moves++;
-    letter->peer = packet->peer;
-    letter->heading = packet->heading;
-    letter->begun = packet->remaining > 0;
-    letter->bytes = packet->bytes;
-    letter->size = letter->joined.count + packet->size;
-    if (letter->begun || letter->joined.count > 0) {
-        TRY(LIST_RESERVE(channel->memory, letter->joined,
-                         letter->size + (size_t)packet->remaining));
-        memcpy(letter->joined.items + letter->joined.count, packet->bytes, packet->size);
-        letter->joined.count = letter->size;
-        letter->bytes = letter->joined.items;
-        pool_give_back(&channel->pool, letter->packet);
-        letter->packet = NULL;
+    receiver->peer = packet->peer;
+    receiver->header = packet->header;
+    receiver->begun = packet->remaining > 0;
+    receiver->bytes = packet->bytes;
+    receiver->size = receiver->joined.count + packet->size;
+    if (receiver->begun || receiver->joined.count > 0) {
+        TRY(LIST_RESERVE(channel->memory, receiver->joined,
+                         receiver->size + (size_t)packet->remaining));
+        memcpy(receiver->joined.items + receiver->joined.count, packet->bytes, packet->size);
+        receiver->joined.count = receiver->size;
+        receiver->bytes = receiver->joined.items;
+        packet_pool_release(&channel->pool, receiver->packet);
+        receiver->packet = NULL;
     }
     return EKMAN_OK;
 }
 
 /* What has been taken in comes before what MPI still has. */
-static ekman_status find_packet(struct letter *letter, struct address from)
+static ekman_status find_packet(struct receiver *receiver, struct peer_tag from)
 {
-    struct channel *channel = letter->channel;
+    struct channel *channel = receiver->channel;
     struct packet_queue *queue =
         channel->early != NULL && from.peer != CHANNEL_ANY ? &channel->early[from.peer] : NULL;
-    const struct packet *early = queue != NULL ? queue_find(queue, from.stream) : NULL;
+    const struct packet *early = queue != NULL ? queue_find(queue, from.tag) : NULL;
     if (early == NULL) {
-        return channel_fetch(channel, from, &letter->packet, &letter->request);
+        return channel_fetch(channel, from, &receiver->packet, &receiver->request);
     }
     TRY(early->arriving ? channel_reap(channel) : EKMAN_OK);
-    letter->begun = true;
-    letter->peer = from.peer;
-    letter->packet = early->arriving ? NULL : queue_take(queue, from.stream);
+    receiver->begun = true;
+    receiver->peer = from.peer;
+    receiver->packet = early->arriving ? NULL : queue_take(queue, from.tag);
     return EKMAN_OK;
 }
 
-ekman_status channel_receive(struct letter *letter, struct address from, bool *arrived)
+ekman_status channel_receive(struct receiver *receiver, struct peer_tag from, bool *arrived)
 {
     *arrived = false;
-    if (!letter->begun) {
-        channel_release(letter);
+    if (!receiver->begun) {
+        channel_release(receiver);
     }
     while (!*arrived) {
-        if (letter->packet == NULL) {
-            from.peer = letter->begun ? letter->peer : from.peer;
-            TRY(find_packet(letter, from));
+        if (receiver->packet == NULL) {
+            from.peer = receiver->begun ? receiver->peer : from.peer;
+            TRY(find_packet(receiver, from));
         }
-        if (letter->packet == NULL) {
+        if (receiver->packet == NULL) {
             return EKMAN_OK;
         }
 
-        letter->begun = true;
-        int whole = letter->request == MPI_REQUEST_NULL;
+        receiver->begun = true;
+        int whole = receiver->request == MPI_REQUEST_NULL;
         TRY(whole ? EKMAN_OK
-                  : channel_check_mpi(letter->channel,
-                                      MPI_Test(&letter->request, &whole, MPI_STATUS_IGNORE)));
+                  : channel_check_mpi(receiver->channel,
+                                      MPI_Test(&receiver->request, &whole, MPI_STATUS_IGNORE)));
         if (!whole) {
             return EKMAN_OK;
         }
-        TRY(open_packet(letter));
-        *arrived = !letter->begun;
+        TRY(open_packet(receiver));
+        *arrived = !receiver->begun;
     }
     return EKMAN_OK;
 }
 
 enum {
-    MOST_QUEUED = 1024 /* packets of one peer; a queue is searched for each stream */
+    MAX_QUEUED = 1024 /* packets of one peer; a queue is searched for each stream */
 };
 
 /* Seconds. In a flow, the largest packet follows the one before in less. */
 static const double FLOW_GAP = 500e-6;
 
-static ekman_status begin_receives(struct channel *channel, int stream)
+static ekman_status begin_receives(struct channel *channel, int tag)
 {
-    while (channel->size > 1 &&
-           channel->pool.used + pool_cost(channel->largest) <= channel->pool.budget / 2) {
+    while (channel->size > 1 && channel->pool.used + packet_pool_cost(channel->largest) <=
+                                    channel->pool.memory_limit / 2) {
         int found = 0;
         MPI_Status status;
         TRY(channel_check_mpi(channel,
-                              MPI_Iprobe(MPI_ANY_SOURCE, stream, channel->comm, &found, &status)));
-        if (!found || channel->early[status.MPI_SOURCE].count >= MOST_QUEUED) {
+                              MPI_Iprobe(MPI_ANY_SOURCE, tag, channel->comm, &found, &status)));
+        if (!found || channel->early[status.MPI_SOURCE].count >= MAX_QUEUED) {
             break;
         }
         struct packet *packet;
@@ -129,30 +129,30 @@ static ekman_status begin_receives(struct channel *channel, int stream)
 
 /* Some transports move bytes only while both ranks are in MPI. A sender that is there now is
  * probably waiting, so this rank stays as long as packets keep coming. */
-ekman_status channel_take_in(struct channel *channel, int stream)
+ekman_status channel_take_in(struct channel *channel, int tag)
 {
     TRY(channel->early == NULL ? ALLOCATE_ZEROED(channel->memory, channel->early, channel->size)
                                : EKMAN_OK);
     double stay_until = 0;
     do {
-        TRY(begin_receives(channel, stream));
+        TRY(begin_receives(channel, tag));
         const int64_t arriving = channel->arriving;
         TRY(arriving > 0 ? channel_reap(channel) : EKMAN_OK);
-        stay_until = channel->arriving < arriving ? patience_clock() + FLOW_GAP : stay_until;
-    } while (channel->arriving > 0 && patience_clock() < stay_until);
+        stay_until = channel->arriving < arriving ? backoff_clock() + FLOW_GAP : stay_until;
+    } while (channel->arriving > 0 && backoff_clock() < stay_until);
     return EKMAN_OK;
 }
 
-void channel_discard(struct channel *channel, struct address from)
+void channel_discard(struct channel *channel, struct peer_tag from)
 {
     for (struct packet *packet;
          channel->early != NULL &&
-         (packet = queue_take(&channel->early[from.peer], from.stream)) != NULL;) {
+         (packet = queue_take(&channel->early[from.peer], from.tag)) != NULL;) {
         if (packet->arriving) {
             packet->arriving = false;
             channel->arriving--;
         } else {
-            pool_give_back(&channel->pool, packet);
+            packet_pool_release(&channel->pool, packet);
         }
     }
 }

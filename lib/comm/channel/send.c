@@ -2,11 +2,11 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "comm/channel/internal.h"
 #include "comm/backoff.h"
+#include "comm/channel/internal.h"
 
 enum {
-    MOST_AWAITED = 4096, /* MPI searches its queues one message at a time */
+    MAX_AWAITED = 4096, /* MPI searches its queues one message at a time */
 };
 
 /* Seconds. Looking for finished sends takes time in proportion to their number. */
@@ -19,23 +19,23 @@ static ekman_status check_open(struct channel *channel, int peer)
         return FAIL(&channel->fault, EKMAN_ERROR_ARGUMENT, "%s cannot send after it has finished",
                     channel_name(channel, channel->rank).text);
     }
-    if (channel->farewells[peer] != 0) {
+    if (channel->close_notices[peer] != 0) {
         return FAIL(&channel->fault, EKMAN_ERROR_TIMEOUT, "%s has ended, but %s has more for it",
                     channel_name(channel, peer).text, channel_name(channel, channel->rank).text);
     }
     return EKMAN_OK;
 }
 
-ekman_status channel_post(struct channel *channel, struct address to, struct heading heading,
+ekman_status channel_post(struct channel *channel, struct peer_tag to, struct header header,
                           struct packet *packet)
 {
     packet->peer = to.peer;
-    packet->stream = to.stream;
-    packet->heading = heading;
+    packet->tag = to.tag;
+    packet->header = header;
     ekman_status status = check_open(channel, to.peer);
     status = status == EKMAN_OK ? channel_launch(channel, packet) : status;
     if (status != EKMAN_OK) {
-        pool_give_back(&channel->pool, packet);
+        packet_pool_release(&channel->pool, packet);
     }
     return status;
 }
@@ -45,9 +45,9 @@ ekman_status channel_post(struct channel *channel, struct address to, struct hea
 static bool has_room(const struct channel *channel, int64_t cost)
 {
     const bool crowds =
-        channel->crowd > 0 && (channel->awaited >= MOST_AWAITED ||
-                               channel->backlog * channel->crowd > channel->pool.budget);
-    return channel->pool.used + cost <= channel->pool.budget && !crowds;
+        channel->fan_in > 0 && (channel->awaited >= MAX_AWAITED ||
+                                channel->backlog * channel->fan_in > channel->pool.memory_limit);
+    return channel->pool.used + cost <= channel->pool.memory_limit && !crowds;
 }
 
 bool channel_has_room(struct channel *channel, int64_t cost)
@@ -57,7 +57,7 @@ bool channel_has_room(struct channel *channel, int64_t cost)
 
 bool channel_reserve_later(struct channel *channel, int64_t cost)
 {
-    const bool granted = channel->reserved + cost <= channel->pool.budget / 4 * 3;
+    const bool granted = channel->reserved + cost <= channel->pool.memory_limit / 4 * 3;
     channel->reserved += granted ? cost : 0;
     return granted;
 }
@@ -74,27 +74,27 @@ void channel_unreserve(struct channel *channel, int64_t cost)
 
 static ekman_status take_at_once(struct channel *channel, size_t size, struct packet **packet)
 {
-    if (!pool_has_idle(&channel->pool, size) &&
-        patience_clock() - channel->last_reaped > REAP_INTERVAL) {
+    if (!packet_pool_has_idle(&channel->pool, size) &&
+        backoff_clock() - channel->last_reaped > REAP_INTERVAL) {
         TRY(channel_reap(channel));
     }
-    return pool_take(&channel->pool, size, packet);
+    return packet_pool_take(&channel->pool, size, packet);
 }
 
 ekman_status channel_take(struct channel *channel, size_t size, const char *what,
                           struct packet **packet)
 {
     /* With nothing on its way, no wait could make room. */
-    for (struct vigil vigil = {.peer = CHANNEL_ANY, .what = what};
-         !has_room(channel, pool_cost(size)) && channel->awaited > 0;) {
-        TRY(channel_wait(channel, &vigil));
+    for (struct wait_state wait = {.peer = CHANNEL_ANY, .what = what};
+         !has_room(channel, packet_pool_cost(size)) && channel->awaited > 0;) {
+        TRY(channel_wait(channel, &wait));
     }
     return take_at_once(channel, size, packet);
 }
 
 /* Waits for room unless `what` is null. */
-static ekman_status send_in_packets(struct channel *channel, struct address to,
-                                    struct heading heading, const unsigned char *bytes, size_t size,
+static ekman_status send_in_packets(struct channel *channel, struct peer_tag to,
+                                    struct header header, const unsigned char *bytes, size_t size,
                                     const char *what)
 {
     size_t sent = 0;
@@ -108,41 +108,41 @@ static ekman_status send_in_packets(struct channel *channel, struct address to,
         }
         sent += part;
         packet->remaining = (int64_t)(size - sent);
-        TRY(channel_post(channel, to, heading, packet));
+        TRY(channel_post(channel, to, header, packet));
     } while (sent < size);
     return EKMAN_OK;
 }
 
-ekman_status channel_send(struct channel *channel, struct address to, struct heading heading,
+ekman_status channel_send(struct channel *channel, struct peer_tag to, struct header header,
                           const void *bytes, size_t size, const char *what)
 {
-    return send_in_packets(channel, to, heading, bytes, size, what);
+    return send_in_packets(channel, to, header, bytes, size, what);
 }
 
-ekman_status channel_notify(struct channel *channel, struct address to, struct heading heading,
+ekman_status channel_notify(struct channel *channel, struct peer_tag to, struct header header,
                             const void *bytes, size_t size)
 {
-    return channel->farewells[to.peer] == 0
-               ? send_in_packets(channel, to, heading, bytes, size, NULL)
+    return channel->close_notices[to.peer] == 0
+               ? send_in_packets(channel, to, header, bytes, size, NULL)
                : EKMAN_OK;
 }
 
-static struct address reply_address(int peer, int32_t id)
+static struct peer_tag reply_peer_tag(int peer, int32_t id)
 {
-    return (struct address){peer, FIRST_REPLY_STREAM + id};
+    return (struct peer_tag){peer, FIRST_REPLY_TAG + id};
 }
 
-ekman_status channel_ask(struct channel *channel, struct address to, struct heading heading,
-                         const void *bytes, size_t size, const char *what, struct address *reply)
+ekman_status channel_ask(struct channel *channel, struct peer_tag to, struct header header,
+                         const void *bytes, size_t size, const char *what, struct peer_tag *reply)
 {
-    heading.id = channel->last_id = (channel->last_id + 1) % REPLY_STREAMS;
-    *reply = reply_address(to.peer, heading.id);
-    return channel_send(channel, to, heading, bytes, size, what);
+    header.id = channel->last_id = (channel->last_id + 1) % REPLY_TAGS;
+    *reply = reply_peer_tag(to.peer, header.id);
+    return channel_send(channel, to, header, bytes, size, what);
 }
 
 ekman_status channel_reply(struct channel *channel, int peer, int32_t id, const void *bytes,
                            size_t size)
 {
-    return channel_notify(channel, reply_address(peer, id), (struct heading){.id = id}, bytes,
+    return channel_notify(channel, reply_peer_tag(peer, id), (struct header){.id = id}, bytes,
                           size);
 }

@@ -1,14 +1,14 @@
 /* Waiting for peers, within the time limit, and taking leave of them. */
-#include "comm/channel/internal.h"
 #include "comm/backoff.h"
+#include "comm/channel/internal.h"
 
-static ekman_status hear_farewell(struct channel *channel, struct packet *packet,
-                                  MPI_Request *request)
+static ekman_status hear_close_notice(struct channel *channel, struct packet *packet,
+                                      MPI_Request *request)
 {
     /* A heading alone has arrived once it can be seen. */
     /* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): channel_fetch began it */
     TRY(channel_check_mpi(channel, MPI_Wait(request, MPI_STATUS_IGNORE)));
-    channel->farewells[packet->peer] = packet->heading.type;
+    channel->close_notices[packet->peer] = packet->header.type;
     channel->departures++;
     for (size_t i = 0; i < channel->flying.count; i++) {
         if (channel->flying.items[i]->peer == packet->peer) {
@@ -20,7 +20,7 @@ static ekman_status hear_farewell(struct channel *channel, struct packet *packet
 
 ekman_status channel_progress(struct channel *channel)
 {
-    const struct address from = {CHANNEL_ANY, channel->finishing ? MPI_ANY_TAG : STREAM_FAREWELL};
+    const struct peer_tag from = {CHANNEL_ANY, channel->finishing ? MPI_ANY_TAG : TAG_CLOSE_NOTICE};
     for (;;) {
         struct packet *packet;
         MPI_Request request = MPI_REQUEST_NULL;
@@ -28,8 +28,8 @@ ekman_status channel_progress(struct channel *channel)
         if (packet == NULL) {
             return channel_reap(channel);
         }
-        TRY(packet->stream == STREAM_FAREWELL ? hear_farewell(channel, packet, &request)
-                                              : EKMAN_OK);
+        TRY(packet->tag == TAG_CLOSE_NOTICE ? hear_close_notice(channel, packet, &request)
+                                            : EKMAN_OK);
         TRY(channel_drop(channel, packet, request));
         channel->moves++;
     }
@@ -46,62 +46,62 @@ static int oldest_receiver(const struct channel *channel)
 }
 
 /* A chore that waits is not begun again meanwhile. */
-static void do_chore(struct channel *channel)
+static void do_hook(struct channel *channel)
 {
-    if (channel->chore.call != NULL && !channel->in_chore) {
-        channel->in_chore = true;
-        channel->moves += channel->chore.call(channel->chore.subject);
-        channel->in_chore = false;
+    if (channel->hook.call != NULL && !channel->in_hook) {
+        channel->in_hook = true;
+        channel->moves += channel->hook.call(channel->hook.subject);
+        channel->in_hook = false;
     }
 }
 
-ekman_status channel_wait(struct channel *channel, struct vigil *vigil)
+ekman_status channel_wait(struct channel *channel, struct wait_state *wait)
 {
     TRY(channel_check_whole(channel));
-    if (vigil->peer != CHANNEL_ANY && channel->farewells[vigil->peer] != 0 &&
-        vigil->moves == channel->moves) {
+    if (wait->peer != CHANNEL_ANY && channel->close_notices[wait->peer] != 0 &&
+        wait->moves == channel->moves) {
         return FAIL(&channel->fault, EKMAN_ERROR_TIMEOUT, "%s ended while %s waited for it %s",
-                    channel_name(channel, vigil->peer).text,
-                    channel_name(channel, channel->rank).text, vigil->what);
+                    channel_name(channel, wait->peer).text,
+                    channel_name(channel, channel->rank).text, wait->what);
     }
 
-    const double start = patience_clock();
+    const double start = backoff_clock();
     TRY(channel_progress(channel));
-    do_chore(channel);
-    if (vigil->since == 0 || vigil->moves != channel->moves) {
-        vigil->since = patience_clock();
-        vigil->moves = channel->moves;
+    do_hook(channel);
+    if (wait->since == 0 || wait->moves != channel->moves) {
+        wait->since = backoff_clock();
+        wait->moves = channel->moves;
     }
 
-    const double waited = patience_clock() - vigil->since;
+    const double waited = backoff_clock() - wait->since;
     if (channel->time_limit > 0 && waited > channel->time_limit) {
-        const int peer = vigil->peer != CHANNEL_ANY ? vigil->peer : oldest_receiver(channel);
-        fault_record(&channel->breakage, EKMAN_ERROR_TIMEOUT, "%s waited %.3g s for %s %s",
+        const int peer = wait->peer != CHANNEL_ANY ? wait->peer : oldest_receiver(channel);
+        fault_record(&channel->fatal, EKMAN_ERROR_TIMEOUT, "%s waited %.3g s for %s %s",
                      channel_name(channel, channel->rank).text, channel->time_limit,
-                     channel_name(channel, peer).text, vigil->what);
+                     channel_name(channel, peer).text, wait->what);
         return channel_check_whole(channel);
     }
-    patience_pause(waited, PACE_RELAXED);
-    channel->seconds_waited += patience_clock() - start;
+    backoff_pause(waited, PACE_RELAXED);
+    channel->seconds_waited += backoff_clock() - start;
     return EKMAN_OK;
 }
 
-ekman_status channel_await(struct letter *letter, struct address from, const char *what)
+ekman_status channel_await(struct receiver *receiver, struct peer_tag from, const char *what)
 {
-    for (struct vigil vigil = {.peer = from.peer, .what = what};;) {
+    for (struct wait_state wait = {.peer = from.peer, .what = what};;) {
         bool arrived;
-        TRY(channel_receive(letter, from, &arrived));
+        TRY(channel_receive(receiver, from, &arrived));
         if (arrived) {
             return EKMAN_OK;
         }
-        TRY(channel_wait(letter->channel, &vigil));
+        TRY(channel_wait(receiver->channel, &wait));
     }
 }
 
 static ekman_status flush(struct channel *channel, const char *what)
 {
-    for (struct vigil vigil = {.peer = CHANNEL_ANY, .what = what}; channel->awaited > 0;) {
-        TRY(channel_wait(channel, &vigil));
+    for (struct wait_state wait = {.peer = CHANNEL_ANY, .what = what}; channel->awaited > 0;) {
+        TRY(channel_wait(channel, &wait));
     }
     return EKMAN_OK;
 }
@@ -110,16 +110,16 @@ static ekman_status flush(struct channel *channel, const char *what)
 static const double BYSTANDERS_GRACE = 1;
 
 /* One that is already in MPI_Finalize would never take its farewell. */
-static ekman_status excuse(struct channel *channel, const int *bystanders, size_t count)
+static ekman_status excuse(struct channel *channel, const int *optional_peers, size_t count)
 {
-    const double start = patience_clock();
-    for (struct vigil vigil = {.peer = CHANNEL_ANY, .what = "to hear that it has finished"};
-         channel->awaited > 0 && patience_clock() - start < BYSTANDERS_GRACE;) {
-        TRY(channel_wait(channel, &vigil));
+    const double start = backoff_clock();
+    for (struct wait_state wait = {.peer = CHANNEL_ANY, .what = "to hear that it has finished"};
+         channel->awaited > 0 && backoff_clock() - start < BYSTANDERS_GRACE;) {
+        TRY(channel_wait(channel, &wait));
     }
     for (size_t i = 0; i < channel->flying.count; i++) {
         for (size_t k = 0; k < count; k++) {
-            if (channel->flying.items[i]->peer == bystanders[k]) {
+            if (channel->flying.items[i]->peer == optional_peers[k]) {
                 channel_stop_awaiting(channel, channel->flying.items[i]);
             }
         }
@@ -137,18 +137,18 @@ ekman_status channel_finish(struct channel *channel, const int *peers, size_t pe
 
     /* Even a rank that has given up says so, to spare the others their wait. */
     for (size_t i = 0; i < peer_count; i++) {
-        if (peers[i] != channel->rank && channel->farewells[peers[i]] == 0) {
+        if (peers[i] != channel->rank && channel->close_notices[peers[i]] == 0) {
             struct packet *packet;
-            TRY(pool_take(&channel->pool, 0, &packet));
+            TRY(packet_pool_take(&channel->pool, 0, &packet));
             packet->peer = peers[i];
-            packet->stream = STREAM_FAREWELL;
-            packet->heading.type = word;
+            packet->tag = TAG_CLOSE_NOTICE;
+            packet->header.type = word;
             TRY(channel_launch(channel, packet));
         }
     }
     TRY(flushed);
-    if (channel->bystanders > 0) {
-        TRY(excuse(channel, peers + peer_count - channel->bystanders, channel->bystanders));
+    if (channel->optional_peers > 0) {
+        TRY(excuse(channel, peers + peer_count - channel->optional_peers, channel->optional_peers));
     }
     return flush(channel, "to hear that it has finished");
 }

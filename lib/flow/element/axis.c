@@ -53,7 +53,7 @@ static ekman_status check_list(const struct element *axis, const char *name, int
         local_count(axis), width * local_count(axis));
 }
 
-ekman_status axis_outline(struct atlas *atlas, struct element *axis)
+ekman_status axis_resolve(struct grid_registry *registry, struct element *axis)
 {
     const struct config_node *node = axis->definition;
     if (axis->kind == ELEMENT_SCALAR) {
@@ -61,8 +61,8 @@ ekman_status axis_outline(struct atlas *atlas, struct element *axis)
         return check_list(axis, "bounds", 2);
     }
     if (!axis_has_length(node)) {
-        return atlas_need(atlas, node->place, "give %s its values, or n_glo",
-                          config_label(node).text);
+        return registry_need(registry, node->place, "give %s its values, or n_glo",
+                             config_label(node).text);
     }
     const int64_t length = stated_length(node);
     if (length < 1 || length > INT32_MAX) {
@@ -87,12 +87,13 @@ ekman_status axis_outline(struct atlas *atlas, struct element *axis)
 }
 
 static ekman_status read_share(struct arena *scratch, const struct element *axis,
-                               struct share *share)
+                               struct local_indices *local)
 {
     const struct config_node *node = axis->definition;
     const struct config_value *index = config_get(node, "index");
     if (index == NULL) {
-        return share_add(scratch, share, config_integer(node, "begin", 0), local_count(axis));
+        return local_indices_add(scratch, local, config_integer(node, "begin", 0),
+                                 local_count(axis));
     }
     for (int64_t k = 0; k < index->count; k++) {
         if (!(index->numbers[k] >= 0 && index->numbers[k] < (double)axis->length)) {
@@ -100,21 +101,21 @@ static ekman_status read_share(struct arena *scratch, const struct element *axis
                                "the index %g is not among the %" PRId64 " of %s, which start at 0",
                                index->numbers[k], axis->length, config_label(node).text);
         }
-        TRY(share_add(scratch, share, (int64_t)index->numbers[k], 1));
+        TRY(local_indices_add(scratch, local, (int64_t)index->numbers[k], 1));
     }
     return EKMAN_OK;
 }
 
-static ekman_status read_holding(struct arena *arena, struct arena *scratch, struct element *axis,
-                                 int32_t count)
+static ekman_status read_local_layout(struct arena *arena, struct arena *scratch,
+                                      struct element *axis, int32_t count)
 {
     const struct config_node *node = axis->definition;
     const struct config_value *index = config_get(node, "data_index");
     const int64_t begin = config_integer(node, "data_begin", 0);
     if (index == NULL) {
-        return holding_window(arena, (int64_t[]){count, 1},
-                              (int64_t[]){config_integer(node, "data_n", count), 1},
-                              (int64_t[]){begin, 0}, &axis->holding);
+        return local_layout_window(arena, (int64_t[]){count, 1},
+                                   (int64_t[]){config_integer(node, "data_n", count), 1},
+                                   (int64_t[]){begin, 0}, &axis->local_layout);
     }
     int64_t *positions;
     TRY(ALLOCATE(scratch, positions, index->count));
@@ -122,20 +123,20 @@ static ekman_status read_holding(struct arena *arena, struct arena *scratch, str
         const double position = index->numbers[k] + (double)begin;
         positions[k] = position >= 0 && position < count ? (int64_t)position : -1;
     }
-    return holding_points(arena, count, positions, index->count, &axis->holding);
+    return local_layout_points(arena, count, positions, index->count, &axis->local_layout);
 }
 
 /* Gives every rank the whole of a list of which each may have a part. What no rank has is NaN. */
-static ekman_status gather_list(struct atlas *atlas, struct arena *scratch,
+static ekman_status gather_list(struct grid_registry *registry, struct arena *scratch,
                                 const struct element *axis, const char *name, int width,
                                 const double **whole)
 {
     const struct config_value *list = config_get(axis->definition, name);
     const int32_t count = axis->distribution->count;
     int64_t says[] = {list != NULL && list->count > 0, list == NULL && count > 0};
-    TRY(collective_max(atlas->runtime, says, 2));
+    TRY(collective_max(registry->runtime, says, 2));
     if (!says[0] || says[1]) {
-        return says[0] ? FAIL(&atlas->runtime->fault, EKMAN_ERROR_INPUT,
+        return says[0] ? FAIL(&registry->runtime->fault, EKMAN_ERROR_INPUT,
                               "only some ranks have set its %s", name)
                        : EKMAN_OK;
     }
@@ -143,7 +144,7 @@ static ekman_status gather_list(struct atlas *atlas, struct arena *scratch,
     double *mine;
     double *all;
     TRY(ALLOCATE(scratch, mine, (int64_t)count * width));
-    TRY(ALLOCATE(atlas->memory, all, axis->length * width));
+    TRY(ALLOCATE(registry->memory, all, axis->length * width));
     for (int64_t i = 0; i < (int64_t)count * width && list != NULL; i++) {
         const int64_t index = distribution_index(axis->distribution, (int32_t)(i / width));
         const bool is_local = list->count == (int64_t)count * width;
@@ -161,19 +162,20 @@ static ekman_status gather_list(struct atlas *atlas, struct arena *scratch,
 }
 
 /* Which values some rank holds unmasked; it stays null if all are. */
-static ekman_status gather_mask(struct atlas *atlas, struct arena *scratch, struct element *axis)
+static ekman_status gather_mask(struct grid_registry *registry, struct arena *scratch,
+                                struct element *axis)
 {
     const run_list *readable = &axis->distribution->readable;
     int64_t *held;
     uint8_t *mask;
     TRY(ALLOCATE_ZEROED(scratch, held, axis->length));
-    TRY(ALLOCATE(atlas->memory, mask, axis->length));
+    TRY(ALLOCATE(registry->memory, mask, axis->length));
     for (size_t i = 0; i < readable->count; i++) {
         for (int64_t k = readable->items[i].first; k < run_end(readable->items[i]); k++) {
             held[k] = 1;
         }
     }
-    TRY(collective_max(atlas->runtime, held, (int)axis->length));
+    TRY(collective_max(registry->runtime, held, (int)axis->length));
     for (int64_t k = 0; k < axis->length; k++) {
         mask[k] = held[k] != 0;
         axis->mask = mask[k] ? axis->mask : mask;
@@ -181,49 +183,52 @@ static ekman_status gather_mask(struct atlas *atlas, struct arena *scratch, stru
     return EKMAN_OK;
 }
 
-static ekman_status bind_spread(struct atlas *atlas, struct arena *scratch, struct element *axis,
-                                struct share *share)
+static ekman_status set_up_distributed(struct grid_registry *registry, struct arena *scratch,
+                                       struct element *axis, struct local_indices *local)
 {
     if (axis->labels.count > 0 && (int64_t)axis->labels.count != axis->length) {
-        return FAIL(&atlas->runtime->fault, EKMAN_ERROR_INPUT, "every rank needs all its labels");
+        return FAIL(&registry->runtime->fault, EKMAN_ERROR_INPUT,
+                    "every rank needs all its labels");
     }
-    TRY(share_distribute(atlas->runtime, atlas->memory, axis->length, share, &axis->distribution));
-    TRY(gather_mask(atlas, scratch, axis));
-    TRY(gather_list(atlas, scratch, axis, "value", 1, &axis->values));
-    return gather_list(atlas, scratch, axis, "bounds", 2, &axis->bounds);
+    TRY(local_indices_distribute(registry->runtime, registry->memory, axis->length, local,
+                                 &axis->distribution));
+    TRY(gather_mask(registry, scratch, axis));
+    TRY(gather_list(registry, scratch, axis, "value", 1, &axis->values));
+    return gather_list(registry, scratch, axis, "bounds", 2, &axis->bounds);
 }
 
-static ekman_status bind_whole(struct arena *arena, struct element *axis, const struct share *share)
+static ekman_status set_up_whole(struct arena *arena, struct element *axis,
+                                 const struct local_indices *local)
 {
     const struct config_value *values = config_get(axis->definition, "value");
     const struct config_value *bounds = config_get(axis->definition, "bounds");
     axis->values = values != NULL ? values->numbers : NULL;
     axis->bounds = bounds != NULL ? bounds->numbers : NULL;
-    if (share->flags == NULL) {
+    if (local->flags == NULL) {
         return EKMAN_OK;
     }
     uint8_t *mask;
-    TRY(ALLOCATE(arena, mask, share->count));
-    for (int32_t k = 0; k < share->count; k++) {
-        mask[k] = share->flags[k] == 0;
+    TRY(ALLOCATE(arena, mask, local->count));
+    for (int32_t k = 0; k < local->count; k++) {
+        mask[k] = local->flags[k] == 0;
     }
     axis->mask = mask;
     return EKMAN_OK;
 }
 
-static ekman_status bind_scalar(struct arena *arena, struct element *scalar)
+static ekman_status set_up_scalar(struct arena *arena, struct element *scalar)
 {
     const char *label = config_text(scalar->definition, "label");
     TRY(label != NULL ? LIST_ADD(arena, scalar->labels, label) : EKMAN_OK);
-    TRY(holding_plain(arena, 1, 1, &scalar->holding));
-    return bind_whole(arena, scalar, &(struct share){.count = 1});
+    TRY(local_layout_plain(arena, 1, 1, &scalar->local_layout));
+    return set_up_whole(arena, scalar, &(struct local_indices){.count = 1});
 }
 
-ekman_status axis_bind(struct atlas *atlas, struct element *axis)
+ekman_status axis_setup(struct grid_registry *registry, struct element *axis)
 {
     const struct config_node *node = axis->definition;
     if (axis->kind == ELEMENT_SCALAR) {
-        return bind_scalar(atlas->memory, axis);
+        return set_up_scalar(registry->memory, axis);
     }
     const struct config_value *labels = config_get(node, "label");
     if (labels != NULL) {
@@ -231,27 +236,28 @@ ekman_status axis_bind(struct atlas *atlas, struct element *axis)
     }
 
     struct arena *scratch;
-    struct share share = {0};
-    TRY(collective_check_same(atlas->runtime, axis->length, "its n_glo"));
-    TRY(arena_create(atlas->runtime->scratch, &scratch));
-    TRY(read_share(scratch, axis, &share));
-    TRY(read_holding(atlas->memory, scratch, axis, share.count));
-    TRY(share_mask(scratch, &share, axis->length, node, config_get(node, "mask")));
-    TRY(share_mask_absent(scratch, &share, &axis->holding));
+    struct local_indices local = {0};
+    TRY(collective_check_same(registry->runtime, axis->length, "its n_glo"));
+    TRY(arena_create(registry->runtime->scratch, &scratch));
+    TRY(read_share(scratch, axis, &local));
+    TRY(read_local_layout(registry->memory, scratch, axis, local.count));
+    TRY(local_indices_mask(scratch, &local, axis->length, node, config_get(node, "mask")));
+    TRY(local_indices_mask_absent(scratch, &local, &axis->local_layout));
 
-    int64_t is_spread = share.order.count != 1 || share.count != axis->length;
-    TRY(collective_max(atlas->runtime, &is_spread, 1));
-    TRY(is_spread ? bind_spread(atlas, scratch, axis, &share)
-                  : bind_whole(atlas->memory, axis, &share));
+    int64_t is_distributed = local.order.count != 1 || local.count != axis->length;
+    TRY(collective_max(registry->runtime, &is_distributed, 1));
+    TRY(is_distributed ? set_up_distributed(registry, scratch, axis, &local)
+                       : set_up_whole(registry->memory, axis, &local));
     arena_destroy(scratch);
     return EKMAN_OK;
 }
 
-/* To 0 are added its values, its bounds and its distribution, as grid/cells/fingerprint.h defines. */
+/* To 0 are added its values, its bounds and its distribution, as grid/cells/fingerprint.h defines.
+ */
 ekman_status axis_take_fingerprint(struct element *axis)
 {
-    uint64_t fingerprint = fingerprint_numbers(0, axis->values, axis->length);
-    fingerprint = fingerprint_numbers(fingerprint, axis->bounds, 2 * axis->length);
+    uint64_t fingerprint = hash_numbers(0, axis->values, axis->length);
+    fingerprint = hash_numbers(fingerprint, axis->bounds, 2 * axis->length);
     axis->fingerprint = fingerprint_mask(fingerprint, axis->mask, axis->length);
     return EKMAN_OK;
 }

@@ -5,13 +5,13 @@
 #include "flow/element/registry.h"
 
 /* Finds its length, if that is stated, and checks what can be checked without the other ranks. */
-ekman_status axis_outline(struct atlas *atlas, struct element *axis);
+ekman_status axis_resolve(struct grid_registry *registry, struct element *axis);
 
 /* Whether a node states a length, by a number or by a list. */
 bool axis_has_length(const struct config_node *node);
 
 /* Collective. */
-ekman_status axis_bind(struct atlas *atlas, struct element *axis);
+ekman_status axis_setup(struct grid_registry *registry, struct element *axis);
 ekman_status axis_take_fingerprint(struct element *axis);
 
 #endif

@@ -4,25 +4,26 @@
 #include <inttypes.h>
 
 #include "comm/collective.h"
-#include "flow/element/node_query.h"
 #include "flow/element/domain_decomposition.h"
+#include "flow/element/node_query.h"
 #include "grid/cells/fingerprint.h"
 #include "io/cf/open_grid.h"
 
 static const char *const TYPE_NAMES[] = {"rectilinear", "curvilinear", "unstructured gaussian"};
 
-static enum domain_type stated_type(const struct origin *origin, enum domain_type otherwise)
+static enum domain_type stated_type(const struct domain_source *domain_source,
+                                    enum domain_type otherwise)
 {
-    for (size_t type = 0; type < COUNT_OF(TYPE_NAMES) && origin_get(origin, "type") != NULL;
-         type++) {
-        if (config_is(origin->node, "type", TYPE_NAMES[type])) {
+    for (size_t type = 0;
+         type < COUNT_OF(TYPE_NAMES) && domain_source_get(domain_source, "type") != NULL; type++) {
+        if (config_is(domain_source->node, "type", TYPE_NAMES[type])) {
             return (enum domain_type)type;
         }
     }
     return otherwise;
 }
 
-static ekman_status measure_grid(const struct origin *origin, const ekman_grid *grid,
+static ekman_status measure_grid(const struct domain_source *domain_source, const ekman_grid *grid,
                                  struct element *element)
 {
     const struct grid_shape shape = grid->shape;
@@ -30,22 +31,22 @@ static ekman_status measure_grid(const struct origin *origin, const ekman_grid *
         shape.rank == 2 &&
         (grid->on_axes || (grid->zonal == NULL && text_is_one_of(grid->kind, "rectilinear")));
     struct domain *domain = &element->domain;
-    domain->type = stated_type(origin, has_axes          ? DOMAIN_RECTILINEAR
-                                       : shape.rank == 2 ? DOMAIN_CURVILINEAR
-                                                         : DOMAIN_UNSTRUCTURED);
+    domain->type = stated_type(domain_source, has_axes          ? DOMAIN_RECTILINEAR
+                                              : shape.rank == 2 ? DOMAIN_CURVILINEAR
+                                                                : DOMAIN_UNSTRUCTURED);
     element->length = grid_shape_size(shape);
     domain->ni =
         domain->type == DOMAIN_UNSTRUCTURED ? element->length : shape.lengths[shape.rank - 1];
     domain->nj = element->length / domain->ni;
 
-    const struct config_node *node = origin->node;
+    const struct config_node *node = domain_source->node;
     if (domain->type != DOMAIN_UNSTRUCTURED && shape.rank == 1) {
         return CONFIG_FAIL(node, config_place_of(node, "type"),
                            "%s is %s, but its grid has no rows (%s)", config_label(node).text,
                            TYPE_NAMES[domain->type], grid->summary);
     }
-    if (origin_integer(origin, "ni_glo", domain->ni) != domain->ni ||
-        origin_integer(origin, "nj_glo", domain->nj) != domain->nj) {
+    if (domain_source_integer(domain_source, "ni_glo", domain->ni) != domain->ni ||
+        domain_source_integer(domain_source, "nj_glo", domain->nj) != domain->nj) {
         return CONFIG_FAIL(node, config_place_of(node, "ni_glo"),
                            "the ni_glo and nj_glo of %s are not those of its grid (%s)",
                            config_label(node).text, grid->summary);
@@ -53,39 +54,41 @@ static ekman_status measure_grid(const struct origin *origin, const ekman_grid *
     return EKMAN_OK;
 }
 
-static ekman_status open_named(struct atlas *atlas, const struct origin *origin,
-                               struct element *element)
+static ekman_status open_named(struct grid_registry *registry,
+                               const struct domain_source *domain_source, struct element *element)
 {
     struct arena *scratch;
     struct grid_origin opened;
-    TRY(arena_create(atlas->runtime->scratch, &scratch));
-    TRY(open_origin(atlas->runtime, scratch, origin->grid_name->text, &opened));
-    TRY(open_chosen(&opened, NULL, scratch));
-    arena_adopt(atlas->memory, opened.grid->memory);
+    TRY(arena_create(registry->runtime->scratch, &scratch));
+    TRY(open_grid(registry->runtime, scratch, domain_source->grid_name->text, &opened));
+    TRY(open_grid_read(&opened, NULL, scratch));
+    arena_adopt(registry->memory, opened.grid->memory);
     arena_destroy(scratch);
     element->grid = opened.grid;
-    return measure_grid(origin, element->grid, element);
+    return measure_grid(domain_source, element->grid, element);
 }
 
-static ekman_status measure_stated(struct atlas *atlas, const struct origin *origin,
+static ekman_status measure_stated(struct grid_registry *registry,
+                                   const struct domain_source *domain_source,
                                    struct element *element)
 {
-    const struct config_node *node = origin->node;
+    const struct config_node *node = domain_source->node;
     if (config_get(node, "ni_glo") == NULL ||
         (config_get(node, "nj_glo") == NULL && !config_is(node, "type", TYPE_NAMES[2]))) {
-        return atlas_need(atlas, node->place, "give %s a grid, or its type, ni_glo and nj_glo",
-                          config_label(node).text);
+        return registry_need(registry, node->place,
+                             "give %s a grid, or its type, ni_glo and nj_glo",
+                             config_label(node).text);
     }
-    if (origin_get(origin, "type") == NULL && origin->giver == NULL) {
-        TRY(atlas_need(atlas, node->place, "give %s its type", config_label(node).text));
+    if (domain_source_get(domain_source, "type") == NULL && domain_source->giver == NULL) {
+        TRY(registry_need(registry, node->place, "give %s its type", config_label(node).text));
     }
 
     struct domain *domain = &element->domain;
-    const enum domain_type type = stated_type(origin, DOMAIN_RECTILINEAR);
+    const enum domain_type type = stated_type(domain_source, DOMAIN_RECTILINEAR);
     const int64_t ni = config_integer(node, "ni_glo", 0);
     const int64_t nj = type == DOMAIN_UNSTRUCTURED ? 1 : config_integer(node, "nj_glo", 0);
-    const int64_t most = type == DOMAIN_RECTILINEAR ? AXIS_MOST_CELLS : DISTRIBUTION_MOST_CELLS;
-    if (ni < 1 || nj < 1 || ni > most || nj > most || ni > DISTRIBUTION_MOST_CELLS / nj) {
+    const int64_t max = type == DOMAIN_RECTILINEAR ? LONLAT_AXIS_MAX_CELLS : DISTRIBUTION_MAX_CELLS;
+    if (ni < 1 || nj < 1 || ni > max || nj > max || ni > DISTRIBUTION_MAX_CELLS / nj) {
         return CONFIG_FAIL(node, config_place_of(node, "ni_glo"),
                            "%s cannot have %" PRId64 " x %" PRId64 " cells: the least is 1, and "
                            "the most 2^48, or 2^24 along a rectilinear axis",
@@ -93,78 +96,85 @@ static ekman_status measure_stated(struct atlas *atlas, const struct origin *ori
     }
     *domain = (struct domain){.type = type, .ni = ni, .nj = nj};
     element->length = ni * nj;
-    return origin->generator != NULL ? generate_axes(atlas, element, origin->generator) : EKMAN_OK;
+    return domain_source->generator != NULL
+               ? domain_generate_axes(registry, element, domain_source->generator)
+               : EKMAN_OK;
 }
 
 /* A grid says which cells each rank holds and where they lie; a generator says the latter. */
-static ekman_status refuse_strays(const struct origin *origin)
+static ekman_status refuse_strays(const struct domain_source *domain_source)
 {
-    const bool has_grid = origin->grid != NULL || origin->grid_name != NULL;
-    const struct config_value *stray = has_grid ? origin_find_share(origin) : NULL;
-    if (stray == NULL && (has_grid || origin->generator != NULL)) {
-        stray = origin_find_coordinates(origin);
+    const bool has_grid = domain_source->grid != NULL || domain_source->grid_name != NULL;
+    const struct config_value *stray =
+        has_grid ? domain_source_find_decomposition(domain_source) : NULL;
+    if (stray == NULL && (has_grid || domain_source->generator != NULL)) {
+        stray = domain_source_find_coordinates(domain_source);
     }
     if (stray != NULL) {
-        return CONFIG_FAIL(origin->node, stray->place, "%s has %s, so it cannot also have %s",
-                           config_label(origin->node).text,
+        return CONFIG_FAIL(domain_source->node, stray->place,
+                           "%s has %s, so it cannot also have %s",
+                           config_label(domain_source->node).text,
                            has_grid ? "a grid" : "<generate_rectilinear_domain>", stray->name);
     }
 
     const struct config_node *generator =
-        origin->giver != NULL ? outline_generator(origin->giver) : NULL;
-    if (generator != NULL && origin->generator == NULL && generator->values.count > 0) {
+        domain_source->giver != NULL ? node_query_generator(domain_source->giver) : NULL;
+    if (generator != NULL && domain_source->generator == NULL && generator->values.count > 0) {
         return CONFIG_FAIL(generator, generator->place,
                            "%s %s, so <generate_rectilinear_domain> cannot place its cells",
-                           config_label(origin->node).text,
+                           config_label(domain_source->node).text,
                            has_grid ? "has a grid" : "is not rectilinear");
     }
     return EKMAN_OK;
 }
 
-ekman_status domain_outline(struct atlas *atlas, struct element *domain)
+ekman_status domain_resolve(struct grid_registry *registry, struct element *domain)
 {
-    const struct origin origin = origin_of(atlas, domain->definition);
-    TRY(refuse_strays(&origin));
-    if (origin.grid != NULL) {
-        domain->grid = origin.grid;
-        return measure_grid(&origin, origin.grid, domain);
+    const struct domain_source domain_source = domain_source_of(registry, domain->definition);
+    TRY(refuse_strays(&domain_source));
+    if (domain_source.grid != NULL) {
+        domain->grid = domain_source.grid;
+        return measure_grid(&domain_source, domain_source.grid, domain);
     }
-    if (origin.grid_name == NULL) {
-        return measure_stated(atlas, &origin, domain);
+    if (domain_source.grid_name == NULL) {
+        return measure_stated(registry, &domain_source, domain);
     }
 
     /* Opening is collective, so it waits for binding unless there will be none. */
-    return atlas->lenient && atlas->runtime->size == 1
-               ? atlas_blame(atlas, origin.giver, open_named(atlas, &origin, domain))
+    return registry->lenient && registry->runtime->size == 1
+               ? registry_add_context(registry, domain_source.giver,
+                                      open_named(registry, &domain_source, domain))
                : EKMAN_OK;
 }
 
 /* The grid's own distribution serves, unless more of its cells are masked. */
-static ekman_status bind_to_grid(struct atlas *atlas, struct arena *scratch,
-                                 const struct origin *origin, struct element *element)
+static ekman_status set_up_to_grid(struct grid_registry *registry, struct arena *scratch,
+                                   const struct domain_source *domain_source,
+                                   struct element *element)
 {
     const ekman_distribution *cells = element->grid->distribution;
-    struct share share = {.order = cells->order,
-                          .count = cells->count,
-                          .row_length = share_find_block(&cells->order, element->domain.ni)};
-    TRY(portion_read_holding(atlas, scratch, origin, &share, element));
-    TRY(portion_read_masks(scratch, origin, element, &share));
-    int64_t masks_more = share.flags != NULL;
-    TRY(collective_max(atlas->runtime, &masks_more, 1));
+    struct local_indices local = {.order = cells->order,
+                                  .count = cells->count,
+                                  .row_length =
+                                      local_indices_find_block(&cells->order, element->domain.ni)};
+    TRY(decomposition_read_layout(registry, scratch, domain_source, &local, element));
+    TRY(decomposition_read_masks(scratch, domain_source, element, &local));
+    int64_t masks_more = local.flags != NULL;
+    TRY(collective_max(registry->runtime, &masks_more, 1));
     if (masks_more) {
         for (int32_t cell = 0; cell < cells->count && cells->flags != NULL; cell++) {
-            TRY(share_flag(scratch, &share, cell, 1, cells->flags[cell]));
+            TRY(local_indices_flag(scratch, &local, cell, 1, cells->flags[cell]));
         }
         ekman_distribution *masked;
         ekman_grid *grid;
-        TRY(distribution_create(atlas->runtime, atlas->memory, element->length, &share.order,
-                                share.flags, &masked));
-        TRY(DUPLICATE(atlas->memory, grid, element->grid, 1));
+        TRY(distribution_create(registry->runtime, registry->memory, element->length, &local.order,
+                                local.flags, &masked));
+        TRY(DUPLICATE(registry->memory, grid, element->grid, 1));
         grid->distribution = masked;
         element->grid = grid;
     }
     element->distribution = element->grid->distribution;
-    TRY(coordinates_take(atlas, element, element->grid));
+    TRY(domain_coordinates_take(registry, element, element->grid));
 
     /* Which of two duplicates is the source depends on the mask, so that grid is made anew. */
     if (masks_more && element->grid->repairs[REPAIR_DUPLICATE] > 0) {
@@ -173,41 +183,43 @@ static ekman_status bind_to_grid(struct atlas *atlas, struct arena *scratch,
     return EKMAN_OK;
 }
 
-static ekman_status bind_to_attributes(struct atlas *atlas, struct arena *scratch,
-                                       const struct origin *origin, struct element *element)
+static ekman_status set_up_to_attributes(struct grid_registry *registry, struct arena *scratch,
+                                         const struct domain_source *domain_source,
+                                         struct element *element)
 {
-    struct share share = {0};
-    TRY(portion_read_share(atlas->runtime, scratch, origin, element, &share));
-    TRY(portion_read_holding(atlas, scratch, origin, &share, element));
-    TRY(portion_read_masks(scratch, origin, element, &share));
-    TRY(share_distribute(atlas->runtime, atlas->memory, element->length, &share,
-                         &element->distribution));
-    const struct supplement *supplement =
-        atlas_supplement(atlas, outline_describer(atlas, origin->node));
-    if (supplement != NULL && supplement->lender != NULL) {
-        return coordinates_borrow(atlas, element, supplement->lender);
+    struct local_indices local = {0};
+    TRY(decomposition_read_indices(registry->runtime, scratch, domain_source, element, &local));
+    TRY(decomposition_read_layout(registry, scratch, domain_source, &local, element));
+    TRY(decomposition_read_masks(scratch, domain_source, element, &local));
+    TRY(local_indices_distribute(registry->runtime, registry->memory, element->length, &local,
+                                 &element->distribution));
+    const struct domain_overrides *overrides =
+        registry_overrides(registry, node_query_describer(registry, domain_source->node));
+    if (overrides != NULL && overrides->lender != NULL) {
+        return domain_borrow_coordinates(registry, element, overrides->lender);
     }
-    return origin->generator != NULL ? EKMAN_OK
-                                     : coordinates_read(atlas, element, share.row_length);
+    return domain_source->generator != NULL
+               ? EKMAN_OK
+               : domain_coordinates_read(registry, element, local.row_length);
 }
 
-ekman_status domain_bind(struct atlas *atlas, struct element *domain)
+ekman_status domain_setup(struct grid_registry *registry, struct element *domain)
 {
-    ekman_runtime *runtime = atlas->runtime;
-    const struct origin origin = origin_of(atlas, domain->definition);
-    const int source = origin.grid != NULL        ? 3
-                       : origin.grid_name != NULL ? 2
-                                                  : origin.generator != NULL;
+    ekman_runtime *runtime = registry->runtime;
+    const struct domain_source domain_source = domain_source_of(registry, domain->definition);
+    const int source = domain_source.grid != NULL        ? 3
+                       : domain_source.grid_name != NULL ? 2
+                                                         : domain_source.generator != NULL;
     TRY(collective_check_same(runtime, source, "whether it has a grid"));
-    TRY(origin.grid_name != NULL ? open_named(atlas, &origin, domain) : EKMAN_OK);
+    TRY(domain_source.grid_name != NULL ? open_named(registry, &domain_source, domain) : EKMAN_OK);
     TRY(collective_check_same(runtime, 4 * domain->domain.ni + domain->domain.type,
                               "its type or ni_glo"));
     TRY(collective_check_same(runtime, domain->domain.nj, "its nj_glo"));
 
     struct arena *scratch;
     TRY(arena_create(runtime->scratch, &scratch));
-    TRY(domain->grid != NULL ? bind_to_grid(atlas, scratch, &origin, domain)
-                             : bind_to_attributes(atlas, scratch, &origin, domain));
+    TRY(domain->grid != NULL ? set_up_to_grid(registry, scratch, &domain_source, domain)
+                             : set_up_to_attributes(registry, scratch, &domain_source, domain));
     arena_destroy(scratch);
     return EKMAN_OK;
 }
@@ -216,41 +228,44 @@ static uint64_t describe_cell(const void *subject, int32_t position, uint64_t ma
 {
     const struct domain *domain = subject;
     if (domain->has_centres) {
-        mark = fingerprint_numbers(mark, domain->lon + position, 1);
-        mark = fingerprint_numbers(mark, domain->lat + position, 1);
+        mark = hash_numbers(mark, domain->lon + position, 1);
+        mark = hash_numbers(mark, domain->lat + position, 1);
     }
     if (domain->corner_count > 0) {
         const int64_t first = (int64_t)position * domain->corner_count;
-        mark = fingerprint_numbers(mark, domain->corner_lon + first, domain->corner_count);
-        mark = fingerprint_numbers(mark, domain->corner_lat + first, domain->corner_count);
+        mark = hash_numbers(mark, domain->corner_lon + first, domain->corner_count);
+        mark = hash_numbers(mark, domain->corner_lat + first, domain->corner_count);
     }
     return mark;
 }
 
-/* To 0 are added, as grid/cells/fingerprint.h defines, ni and the distribution. Then come a rectilinear
- * domain's longitudes, latitudes and written bounds, or else the same for each cell, as in a mesh.
+/* To 0 are added, as grid/cells/fingerprint.h defines, ni and the distribution. Then come a
+ * rectilinear domain's longitudes, latitudes and written bounds, or else the same for each cell, as
+ * in a mesh.
  */
 ekman_status domain_take_fingerprint(struct element *domain)
 {
     const struct domain *cells = &domain->domain;
     uint64_t *fingerprint = &domain->fingerprint;
-    *fingerprint = fingerprint_integer(0, (uint64_t)cells->ni);
+    *fingerprint = hash_integer(0, (uint64_t)cells->ni);
     TRY(fingerprint_distribution(domain->distribution, fingerprint));
     if (cells->type != DOMAIN_RECTILINEAR) {
         return fingerprint_cells(domain->distribution, describe_cell, cells, fingerprint);
     }
-    *fingerprint = fingerprint_numbers(*fingerprint, cells->lon, cells->ni);
-    *fingerprint = fingerprint_numbers(*fingerprint, cells->lat, cells->nj);
-    *fingerprint = fingerprint_numbers(*fingerprint, cells->corner_lon, 2 * cells->ni);
-    *fingerprint = fingerprint_numbers(*fingerprint, cells->corner_lat, 2 * cells->nj);
+    *fingerprint = hash_numbers(*fingerprint, cells->lon, cells->ni);
+    *fingerprint = hash_numbers(*fingerprint, cells->lat, cells->nj);
+    *fingerprint = hash_numbers(*fingerprint, cells->corner_lon, 2 * cells->ni);
+    *fingerprint = hash_numbers(*fingerprint, cells->corner_lat, 2 * cells->nj);
     return EKMAN_OK;
 }
 
-ekman_status atlas_grid(struct atlas *atlas, const struct element *domain, const ekman_grid **grid)
+ekman_status domain_grid(struct grid_registry *registry, const struct element *domain,
+                         const ekman_grid **grid)
 {
-    struct element *element = atlas->elements.items[domain->number];
+    struct element *element = registry->elements.items[domain->number];
     if (element->grid == NULL) {
-        TRY(atlas_blame(atlas, element->definition, domain_make_grid(atlas, element)));
+        TRY(registry_add_context(registry, element->definition,
+                                 domain_make_grid(registry, element)));
     }
     if (element->grid_fingerprint == 0) {
         TRY(fingerprint_grid(element->grid, &element->grid_fingerprint));

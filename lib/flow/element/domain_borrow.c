@@ -2,19 +2,19 @@
 #include "flow/element/domain.h"
 #include "plan/exchange.h"
 
-ekman_status coordinates_borrow(struct atlas *atlas, struct element *domain,
-                                const ekman_grid *lender)
+ekman_status domain_borrow_coordinates(struct grid_registry *registry, struct element *domain,
+                                       const ekman_grid *lender)
 {
     struct domain *cells = &domain->domain;
     *cells = (struct domain){.type = cells->type, .ni = cells->ni, .nj = cells->nj};
     if (cells->type == DOMAIN_RECTILINEAR && lender->zonal != NULL) {
-        return coordinates_take(atlas, domain, lender);
+        return domain_coordinates_take(registry, domain, lender);
     }
 
     struct arena *scratch;
     struct mesh lent;
     const int width = lender->repairs[REPAIR_INFERRED] > 0 ? 0 : grid_corner_count(lender);
-    TRY(arena_create(atlas->runtime->scratch, &scratch));
+    TRY(arena_create(registry->runtime->scratch, &scratch));
     TRY(mesh_allocate(scratch, lender->distribution->count, width, &lent));
     for (int32_t cell = 0; cell < lender->distribution->count; cell++) {
         const int64_t first = (int64_t)cell * width;
@@ -28,7 +28,7 @@ ekman_status coordinates_borrow(struct atlas *atlas, struct element *domain,
     ekman_distribution *unmasked;
     ekman_plan *plan;
     const int32_t count = element_count(domain);
-    TRY(mesh_allocate(atlas->memory, count, width, &moved.mesh));
+    TRY(mesh_allocate(registry->memory, count, width, &moved.mesh));
     TRY(distribution_without_mask(lender->distribution, scratch, &unmasked));
     TRY(plan_create_copy(unmasked, &domain->distribution->order, count, scratch, &plan));
     const double *from[] = {lent.lon, lent.lat, lent.corner_lon, lent.corner_lat};
@@ -38,5 +38,5 @@ ekman_status coordinates_borrow(struct atlas *atlas, struct element *domain,
                           to[k]));
     }
     arena_destroy(scratch);
-    return coordinates_take(atlas, domain, &moved);
+    return domain_coordinates_take(registry, domain, &moved);
 }

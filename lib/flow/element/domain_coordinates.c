@@ -79,11 +79,11 @@ static ekman_status find_list(const struct given *given, enum side side, bool of
     const int64_t width =
         of_corners ? config_integer(node, "nvertex", value->rank > 1 ? value->shape[0] : 0) : 1;
     const bool has_lines = element->domain.type == DOMAIN_RECTILINEAR;
-    const int least = element->domain.type == DOMAIN_UNSTRUCTURED ? 1 : has_lines ? 2 : 3;
-    if (of_corners && (width < least || width > POLYGON_MOST_CORNERS)) {
+    const int min = element->domain.type == DOMAIN_UNSTRUCTURED ? 1 : has_lines ? 2 : 3;
+    if (of_corners && (width < min || width > POLYGON_MAX_CORNERS)) {
         return CONFIG_FAIL(node, value->place,
                            "%s has corners, so it needs an nvertex from %d to %d",
-                           config_label(node).text, least, POLYGON_MOST_CORNERS);
+                           config_label(node).text, min, POLYGON_MAX_CORNERS);
     }
     const int64_t row = given->row_length;
     const int64_t local_lines = row == 0 ? -1 : side == LON ? row : cells / row;
@@ -188,7 +188,7 @@ static void read_line(const struct given *given, enum side side, int32_t positio
 }
 
 /* Keeps the greatest, and the negative of the least, of what the cells say of each line. */
-static void survey_lines(const struct given *given, enum side side, double *extremes)
+static void metadata_cache_lines(const struct given *given, enum side side, double *extremes)
 {
     const struct domain *domain = &given->element->domain;
     const run_list *order = &given->element->distribution->order;
@@ -220,23 +220,23 @@ static void survey_lines(const struct given *given, enum side side, double *extr
     }
 }
 
-static ekman_status gather_axis(struct atlas *atlas, const struct given *given, enum side side,
-                                int corner_count, const double **values)
+static ekman_status gather_axis(struct grid_registry *registry, const struct given *given,
+                                enum side side, int corner_count, const double **values)
 {
     struct element *element = given->element;
     const int64_t count = line_count(&element->domain, side);
     double *extremes;
     double *centres;
     double *bounds;
-    TRY(arena_check_size(&atlas->runtime->fault, 56 * (double)count, "its axes"));
-    TRY(ALLOCATE(atlas->runtime->scratch, extremes, 4 * count));
-    TRY(ALLOCATE(atlas->memory, centres, count));
-    TRY(ALLOCATE(atlas->memory, bounds, 2 * count));
+    TRY(arena_check_size(&registry->runtime->fault, 56 * (double)count, "its axes"));
+    TRY(ALLOCATE(registry->runtime->scratch, extremes, 4 * count));
+    TRY(ALLOCATE(registry->memory, centres, count));
+    TRY(ALLOCATE(registry->memory, bounds, 2 * count));
     for (int64_t i = 0; i < 4 * count; i++) {
         extremes[i] = -(double)INFINITY;
     }
-    survey_lines(given, side, extremes);
-    TRY(collective_max_real(atlas->runtime, extremes, (int)(4 * count)));
+    metadata_cache_lines(given, side, extremes);
+    TRY(collective_max_real(registry->runtime, extremes, (int)(4 * count)));
 
     const double *last = extremes + 4 * (count - 1);
     const double first_step = count > 1 ? extremes[4] - extremes[0] : 0;
@@ -246,7 +246,7 @@ static ekman_status gather_axis(struct atlas *atlas, const struct given *given, 
     for (int64_t i = 0; i < count; i++) {
         const double *line = extremes + 4 * i;
         if (line[0] + line[3] > SAME_LINE) {
-            return FAIL(&atlas->runtime->fault, EKMAN_ERROR_INPUT,
+            return FAIL(&registry->runtime->fault, EKMAN_ERROR_INPUT,
                         "it is rectilinear, but its %s %" PRId64 " has %s from %g to %g",
                         side == LON ? "column" : "row", i, side == LON ? "longitudes" : "latitudes",
                         -line[3], line[0]);
@@ -282,27 +282,27 @@ static ekman_status by_local_cell(struct arena *arena, const struct given *given
     return EKMAN_OK;
 }
 
-static ekman_status keep(struct atlas *atlas, const struct given *given)
+static ekman_status keep(struct grid_registry *registry, const struct given *given)
 {
     struct element *element = given->element;
     struct domain *domain = &element->domain;
     int centre_width;
     int corner_count;
-    TRY(agree_on_width(atlas->runtime, given, given->centres, "centres", &centre_width));
-    TRY(agree_on_width(atlas->runtime, given, given->corners, "corners", &corner_count));
+    TRY(agree_on_width(registry->runtime, given, given->centres, "centres", &centre_width));
+    TRY(agree_on_width(registry->runtime, given, given->corners, "corners", &corner_count));
     if (domain->type != DOMAIN_RECTILINEAR) {
         domain->has_centres = centre_width > 0;
         domain->corner_count = corner_count;
-        TRY(by_local_cell(atlas->memory, given, &given->centres[LON], &domain->lon));
-        TRY(by_local_cell(atlas->memory, given, &given->centres[LAT], &domain->lat));
-        TRY(by_local_cell(atlas->memory, given, &given->corners[LON], &domain->corner_lon));
-        return by_local_cell(atlas->memory, given, &given->corners[LAT], &domain->corner_lat);
+        TRY(by_local_cell(registry->memory, given, &given->centres[LON], &domain->lon));
+        TRY(by_local_cell(registry->memory, given, &given->centres[LAT], &domain->lat));
+        TRY(by_local_cell(registry->memory, given, &given->corners[LON], &domain->corner_lon));
+        return by_local_cell(registry->memory, given, &given->corners[LAT], &domain->corner_lat);
     }
 
     domain->has_centres = centre_width > 0 || corner_count > 0;
     if (domain->has_centres) {
-        TRY(gather_axis(atlas, given, LON, corner_count, &domain->lon));
-        TRY(gather_axis(atlas, given, LAT, corner_count, &domain->lat));
+        TRY(gather_axis(registry, given, LON, corner_count, &domain->lon));
+        TRY(gather_axis(registry, given, LAT, corner_count, &domain->lat));
     }
     domain->corner_count = corner_count > 0 ? 2 : 0;
     domain->corner_lon = element->edges[LON];
@@ -310,16 +310,17 @@ static ekman_status keep(struct atlas *atlas, const struct given *given)
     return EKMAN_OK;
 }
 
-ekman_status coordinates_read(struct atlas *atlas, struct element *domain, int32_t row_length)
+ekman_status domain_coordinates_read(struct grid_registry *registry, struct element *domain,
+                                     int32_t row_length)
 {
     struct given given = {.element = domain, .row_length = row_length};
     for (enum side side = LON; side <= LAT; side++) {
         TRY(find_list(&given, side, false, &given.centres[side]));
         TRY(find_list(&given, side, true, &given.corners[side]));
     }
-    TRY(choose_reaches(atlas->runtime->scratch, domain, given.centres));
-    TRY(choose_reaches(atlas->runtime->scratch, domain, given.corners));
-    return keep(atlas, &given);
+    TRY(choose_reaches(registry->runtime->scratch, domain, given.centres));
+    TRY(choose_reaches(registry->runtime->scratch, domain, given.corners));
+    return keep(registry, &given);
 }
 
 static void take_axes(struct element *element, const struct zonal *zonal)
@@ -337,7 +338,8 @@ static void take_axes(struct element *element, const struct zonal *zonal)
     }
 }
 
-ekman_status coordinates_take(struct atlas *atlas, struct element *domain, const ekman_grid *grid)
+ekman_status domain_coordinates_take(struct grid_registry *registry, struct element *domain,
+                                     const ekman_grid *grid)
 {
     if (domain->domain.type == DOMAIN_RECTILINEAR && grid->zonal != NULL) {
         take_axes(domain, grid->zonal);
@@ -352,8 +354,8 @@ ekman_status coordinates_take(struct atlas *atlas, struct element *domain, const
     const bool is_stored_so =
         grid->zonal == NULL && mesh->starts == NULL && !grid->has_curved_edges;
     for (enum side side = LON; side <= LAT && !is_stored_so; side++) {
-        TRY(ALLOCATE(atlas->memory, centres[side], count));
-        TRY(ALLOCATE(atlas->memory, corners[side], (int64_t)count * width));
+        TRY(ALLOCATE(registry->memory, centres[side], count));
+        TRY(ALLOCATE(registry->memory, corners[side], (int64_t)count * width));
     }
     for (int32_t cell = 0; cell < count && !is_stored_so; cell++) {
         const int64_t first = (int64_t)cell * width;
@@ -369,7 +371,7 @@ ekman_status coordinates_take(struct atlas *atlas, struct element *domain, const
         given.corners[side] =
             (struct list){.numbers = width > 0 ? corners[side] : NULL, .width = width};
     }
-    return keep(atlas, &given);
+    return keep(registry, &given);
 }
 
 static void copy_or_blank(double *to, const double *from, int64_t count)
@@ -379,17 +381,17 @@ static void copy_or_blank(double *to, const double *from, int64_t count)
     }
 }
 
-ekman_status domain_make_grid(struct atlas *atlas, struct element *domain)
+ekman_status domain_make_grid(struct grid_registry *registry, struct element *domain)
 {
     const struct domain *cells = &domain->domain;
     ekman_grid *grid;
     const int width = cells->corner_count > 2 ? cells->corner_count : 0; /* fewer make no cell */
     if (!cells->has_centres && width == 0) {
-        return FAIL(&atlas->runtime->fault, EKMAN_ERROR_INPUT,
+        return FAIL(&registry->runtime->fault, EKMAN_ERROR_INPUT,
                     "it has no longitudes and latitudes, which remapping needs");
     }
     if (cells->type == DOMAIN_RECTILINEAR) {
-        TRY(grid_create_on_axes(atlas->runtime, atlas->memory, domain->distribution,
+        TRY(grid_create_on_axes(registry->runtime, registry->memory, domain->distribution,
                                 (struct given_axis){cells->ni, cells->lon, domain->edges[LON]},
                                 (struct given_axis){cells->nj, cells->lat, domain->edges[LAT]},
                                 &grid));
@@ -401,7 +403,7 @@ ekman_status domain_make_grid(struct atlas *atlas, struct element *domain)
                                         ? (struct grid_shape){2, {cells->nj, cells->ni}}
                                         : (struct grid_shape){1, {cells->ni}};
     const int64_t count = element_count(domain);
-    TRY(grid_begin(atlas->runtime, atlas->memory, shape, domain->distribution, &grid));
+    TRY(grid_begin(registry->runtime, registry->memory, shape, domain->distribution, &grid));
     TRY(mesh_allocate(grid->memory, (int32_t)count, width, &grid->mesh));
     copy_or_blank(grid->mesh.lon, cells->lon, count);
     copy_or_blank(grid->mesh.lat, cells->lat, count);

@@ -5,17 +5,18 @@
 #include "flow/element/domain_source.h"
 
 /* Collective. */
-ekman_status portion_read_share(ekman_runtime *runtime, struct arena *scratch,
-                                const struct origin *origin, const struct element *element,
-                                struct share *share);
+ekman_status decomposition_read_indices(ekman_runtime *runtime, struct arena *scratch,
+                                        const struct domain_source *domain_source,
+                                        const struct element *element, struct local_indices *local);
 
 /* Local. Gives the element its holding. */
-ekman_status portion_read_holding(struct atlas *atlas, struct arena *scratch,
-                                  const struct origin *origin, const struct share *share,
-                                  struct element *element);
+ekman_status decomposition_read_layout(struct grid_registry *registry, struct arena *scratch,
+                                       const struct domain_source *domain_source,
+                                       const struct local_indices *local, struct element *element);
 
 /* Local. Masks what the attributes mask, and what the holding lacks. */
-ekman_status portion_read_masks(struct arena *scratch, const struct origin *origin,
-                                const struct element *element, struct share *share);
+ekman_status decomposition_read_masks(struct arena *scratch,
+                                      const struct domain_source *domain_source,
+                                      const struct element *element, struct local_indices *local);
 
 #endif

@@ -85,11 +85,12 @@ static ekman_status generate_axis(struct arena *arena, const struct config_node 
     return EKMAN_OK;
 }
 
-ekman_status generate_axes(struct atlas *atlas, struct element *domain,
-                           const struct config_node *generator)
+ekman_status domain_generate_axes(struct grid_registry *registry, struct element *domain,
+                                  const struct config_node *generator)
 {
     struct domain *axes = &domain->domain;
     axes->has_centres = true;
-    TRY(generate_axis(atlas->memory, generator, true, axes->ni, &axes->lon, &domain->edges[0]));
-    return generate_axis(atlas->memory, generator, false, axes->nj, &axes->lat, &domain->edges[1]);
+    TRY(generate_axis(registry->memory, generator, true, axes->ni, &axes->lon, &domain->edges[0]));
+    return generate_axis(registry->memory, generator, false, axes->nj, &axes->lat,
+                         &domain->edges[1]);
 }

@@ -3,72 +3,79 @@
 
 #include "flow/element/node_query.h"
 
-struct origin origin_of(const struct atlas *atlas, const struct config_node *node)
+struct domain_source domain_source_of(const struct grid_registry *registry,
+                                      const struct config_node *node)
 {
-    struct origin origin = {.node = node};
+    struct domain_source domain_source = {.node = node};
     const bool may_generate =
         config_get(node, "type") == NULL || config_is(node, "type", "rectilinear");
-    for (; node != NULL && origin.giver == NULL; node = config_referent(node)) {
-        const struct supplement *supplement = atlas_supplement(atlas, node);
-        if (supplement != NULL && supplement->grid != NULL) {
-            origin.grid = supplement->grid;
+    for (; node != NULL && domain_source.giver == NULL; node = config_referent(node)) {
+        const struct domain_overrides *overrides = registry_overrides(registry, node);
+        if (overrides != NULL && overrides->grid != NULL) {
+            domain_source.grid = overrides->grid;
         } else if (config_get_near(node, "grid") != NULL) {
-            origin.grid_name = config_get_near(node, "grid");
-        } else if (outline_generator(node) != NULL) {
-            origin.generator = may_generate ? outline_generator(node) : NULL;
+            domain_source.grid_name = config_get_near(node, "grid");
+        } else if (node_query_generator(node) != NULL) {
+            domain_source.generator = may_generate ? node_query_generator(node) : NULL;
         } else {
             continue;
         }
-        origin.giver = node;
+        domain_source.giver = node;
     }
 
     /* As in XIOS, a generator that says nothing only fills in what the model leaves open. */
-    if (origin.generator != NULL && origin.generator->values.count == 0 &&
-        origin_find_coordinates(&origin) != NULL) {
-        origin.generator = NULL;
+    if (domain_source.generator != NULL && domain_source.generator->values.count == 0 &&
+        domain_source_find_coordinates(&domain_source) != NULL) {
+        domain_source.generator = NULL;
     }
-    return origin;
+    return domain_source;
 }
 
-const struct config_value *origin_get(const struct origin *origin, const char *name)
+const struct config_value *domain_source_get(const struct domain_source *domain_source,
+                                             const char *name)
 {
-    const struct config_value *value = config_get(origin->node, name);
+    const struct config_value *value = config_get(domain_source->node, name);
     const struct config_node *beyond =
-        origin->giver != NULL ? config_referent(origin->giver) : NULL;
+        domain_source->giver != NULL ? config_referent(domain_source->giver) : NULL;
     return beyond != NULL && value == config_get(beyond, name) ? NULL : value;
 }
 
-int64_t origin_integer(const struct origin *origin, const char *name, int64_t otherwise)
+int64_t domain_source_integer(const struct domain_source *domain_source, const char *name,
+                              int64_t otherwise)
 {
-    return origin_get(origin, name) != NULL ? config_integer(origin->node, name, 0) : otherwise;
+    return domain_source_get(domain_source, name) != NULL
+               ? config_integer(domain_source->node, name, 0)
+               : otherwise;
 }
 
-static const struct config_value *get_any(const struct origin *origin, const char *const *names)
+static const struct config_value *get_any(const struct domain_source *domain_source,
+                                          const char *const *names)
 {
     const struct config_value *value = NULL;
     for (; *names != NULL && value == NULL; names++) {
-        value = origin_get(origin, *names);
+        value = domain_source_get(domain_source, *names);
     }
     return value;
 }
 
-const struct config_value *origin_find_share(const struct origin *origin)
+const struct config_value *
+domain_source_find_decomposition(const struct domain_source *domain_source)
 {
     static const char *const NAMES[] = {"ni", "ibegin", "i_index", "nj", "jbegin", "j_index", NULL};
-    return get_any(origin, NAMES);
+    return get_any(domain_source, NAMES);
 }
 
-const struct config_value *origin_find_window(const struct origin *origin)
+const struct config_value *domain_source_find_window(const struct domain_source *domain_source)
 {
     static const char *const NAMES[] = {"data_ni",      "data_ibegin",  "data_nj", "data_jbegin",
                                         "data_i_index", "data_j_index", NULL};
-    return get_any(origin, NAMES);
+    return get_any(domain_source, NAMES);
 }
 
-const struct config_value *origin_find_coordinates(const struct origin *origin)
+const struct config_value *domain_source_find_coordinates(const struct domain_source *domain_source)
 {
     static const char *const NAMES[] = {"lonvalue_1d",   "lonvalue_2d",   "latvalue_1d",
                                         "latvalue_2d",   "bounds_lon_1d", "bounds_lon_2d",
                                         "bounds_lat_1d", "bounds_lat_2d", NULL};
-    return get_any(origin, NAMES);
+    return get_any(domain_source, NAMES);
 }

@@ -5,7 +5,7 @@
 
 #include "flow/element/registry.h"
 
-struct origin {
+struct domain_source {
     const struct config_node *node;  /* the domain */
     const struct config_node *giver; /* null if attributes alone describe it */
     const ekman_grid *grid;
@@ -13,15 +13,20 @@ struct origin {
     const struct config_node *generator;
 };
 
-struct origin origin_of(const struct atlas *atlas, const struct config_node *node);
+struct domain_source domain_source_of(const struct grid_registry *registry,
+                                      const struct config_node *node);
 
 /* An attribute that is about these cells, or null. */
-const struct config_value *origin_get(const struct origin *origin, const char *name);
-int64_t origin_integer(const struct origin *origin, const char *name, int64_t otherwise);
+const struct config_value *domain_source_get(const struct domain_source *domain_source,
+                                             const char *name);
+int64_t domain_source_integer(const struct domain_source *domain_source, const char *name,
+                              int64_t otherwise);
 
 /* Any attribute that says which cells a rank holds, how its arrays hold them, or where they lie. */
-const struct config_value *origin_find_share(const struct origin *origin);
-const struct config_value *origin_find_window(const struct origin *origin);
-const struct config_value *origin_find_coordinates(const struct origin *origin);
+const struct config_value *
+domain_source_find_decomposition(const struct domain_source *domain_source);
+const struct config_value *domain_source_find_window(const struct domain_source *domain_source);
+const struct config_value *
+domain_source_find_coordinates(const struct domain_source *domain_source);
 
 #endif

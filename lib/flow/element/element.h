@@ -55,14 +55,14 @@ struct element {
 
     /* An element is described by its definition, or else *cut* from another by a transformation. */
     const struct element *source;
-    const struct config_node *cut;
-    move_list picks; /* from the source's local items to its own */
+    const struct config_node *subset;
+    move_list subset_moves; /* from the source's local items to its own */
 
-    struct holding holding;    /* how the model's arrays hold its local items */
-    const uint8_t *mask;       /* of all of an axis: 0 where it has no value; or null */
-    const double *edges[2];    /* a rectilinear domain's bounds, written or not; or null */
-    const ekman_grid *grid;    /* null until it is needed */
-    uint64_t grid_fingerprint; /* 0 until it is needed */
+    struct local_layout local_layout; /* how the model's arrays hold its local items */
+    const uint8_t *mask;              /* of all of an axis: 0 where it has no value; or null */
+    const double *edges[2];           /* a rectilinear domain's bounds, written or not; or null */
+    const ekman_grid *grid;           /* null until it is needed */
+    uint64_t grid_fingerprint;        /* 0 until it is needed */
 };
 
 /* How many of its cells or values this rank holds. */

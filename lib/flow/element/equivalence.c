@@ -2,8 +2,8 @@
  * and without halos, or to name one thing differently in two files. */
 #include "flow/element/equivalence.h"
 #include "comm/collective.h"
-#include "flow/element/registry.h"
 #include "flow/element/node_query.h"
+#include "flow/element/registry.h"
 
 static bool sizes_differ(const struct element *a, const struct element *b)
 {
@@ -14,11 +14,11 @@ static bool sizes_differ(const struct element *a, const struct element *b)
 /* One is the other under another name, or both are a third. */
 static bool share_root(const struct element *a, const struct element *b)
 {
-    return outline_root(a->definition) == outline_root(b->definition);
+    return node_query_root(a->definition) == node_query_root(b->definition);
 }
 
-bool likeness_is_plausible(const struct atlas *atlas, const struct element *a,
-                           const struct element *b)
+bool equivalence_is_plausible(const struct grid_registry *registry, const struct element *a,
+                              const struct element *b)
 {
     if (a->kind != b->kind || sizes_differ(a, b)) {
         return false;
@@ -27,25 +27,26 @@ bool likeness_is_plausible(const struct atlas *atlas, const struct element *a,
         return true;
     }
     if (a->source != NULL || b->source != NULL) {
-        return a->source != NULL && b->source != NULL && a->cut == b->cut &&
-               likeness_is_plausible(atlas, a->source, b->source);
+        return a->source != NULL && b->source != NULL && a->subset == b->subset &&
+               equivalence_is_plausible(registry, a->source, b->source);
     }
-    return share_root(a, b) ||
-           outline_describer(atlas, a->definition) == outline_describer(atlas, b->definition);
+    return share_root(a, b) || node_query_describer(registry, a->definition) ==
+                                   node_query_describer(registry, b->definition);
 }
 
-void likeness_note(struct atlas *atlas, const struct element *a, const struct element *b,
-                   enum demand demand)
+void equivalence_note(struct grid_registry *registry, const struct element *a,
+                      const struct element *b, enum equivalence_level level)
 {
-    for (size_t i = 0; i < atlas->likenesses.count; i++) {
-        struct likeness *known = &atlas->likenesses.items[i];
+    for (size_t i = 0; i < registry->equivalences.count; i++) {
+        struct equivalence *known = &registry->equivalences.items[i];
         if (known->elements[0] == a && known->elements[1] == b) {
-            known->demand = MAX(demand, known->demand);
+            known->level = MAX(level, known->level);
             return;
         }
     }
     if (a != b) {
-        (void)LIST_ADD(atlas->memory, atlas->likenesses, (struct likeness){{a, b}, demand});
+        (void)LIST_ADD(registry->memory, registry->equivalences,
+                       (struct equivalence){{a, b}, level});
     }
 }
 
@@ -57,8 +58,8 @@ static ekman_status hold_everywhere(ekman_runtime *runtime, bool holds_here, boo
     return EKMAN_OK;
 }
 
-ekman_status likeness_of_shares(const ekman_distribution *a, const ekman_distribution *b,
-                                bool *same)
+ekman_status equivalence_of_decompositions(const ekman_distribution *a, const ekman_distribution *b,
+                                           bool *same)
 {
     bool alike = a->global_size == b->global_size && runs_are_equal(&a->order, &b->order);
     const bool compares_flags = a != b && (a->flags != NULL || b->flags != NULL);
@@ -113,38 +114,40 @@ static ekman_status compare_coordinates(ekman_runtime *runtime, const struct ele
     return hold_everywhere(runtime, alike, same);
 }
 
-static ekman_status refuse(const struct likeness *likeness, const char *difference)
+static ekman_status refuse(const struct equivalence *equivalence, const char *difference)
 {
-    const struct config_node *node = likeness->elements[1]->definition;
-    const struct config_label a = outline_label(likeness->elements[0]);
-    const struct config_label b = outline_label(likeness->elements[1]);
-    return likeness->demand == SAME_SHARES
+    const struct config_node *node = equivalence->elements[1]->definition;
+    const struct config_label a = node_query_label(equivalence->elements[0]);
+    const struct config_label b = node_query_label(equivalence->elements[1]);
+    return equivalence->level == SAME_DECOMPOSITION
                ? CONFIG_FAIL(node, node->place, "fields on %s and %s are combined, but %s", a.text,
                              b.text, difference)
                : CONFIG_FAIL(node, node->place, "no transformation leads from %s to %s, and %s",
                              a.text, b.text, difference);
 }
 
-ekman_status likeness_check(const struct atlas *atlas, const struct likeness *likeness)
+ekman_status equivalence_check(const struct grid_registry *registry,
+                               const struct equivalence *equivalence)
 {
-    const struct element *a = likeness->elements[0];
-    const struct element *b = likeness->elements[1];
+    const struct element *a = equivalence->elements[0];
+    const struct element *b = equivalence->elements[1];
     if (sizes_differ(a, b)) {
-        return refuse(likeness, "their sizes differ");
+        return refuse(equivalence, "their sizes differ");
     }
     bool same = true;
-    TRY(likeness->demand == SAME_SIZE || share_root(a, b)
+    TRY(equivalence->level == SAME_SIZE || share_root(a, b)
             ? EKMAN_OK
-            : compare_coordinates(atlas->runtime, a, b, &same));
+            : compare_coordinates(registry->runtime, a, b, &same));
     if (!same) {
-        return refuse(likeness, "their coordinates differ");
+        return refuse(equivalence, "their coordinates differ");
     }
 
-    if (likeness->demand == SAME_SHARES && a->distribution != NULL && b->distribution != NULL) {
-        TRY(likeness_of_shares(a->distribution, b->distribution, &same));
-    } else if (likeness->demand == SAME_SHARES) {
+    if (equivalence->level == SAME_DECOMPOSITION && a->distribution != NULL &&
+        b->distribution != NULL) {
+        TRY(equivalence_of_decompositions(a->distribution, b->distribution, &same));
+    } else if (equivalence->level == SAME_DECOMPOSITION) {
         same = a->distribution == b->distribution;
     }
     return same ? EKMAN_OK
-                : refuse(likeness, "they are masked or spread over the ranks differently");
+                : refuse(equivalence, "they are masked or spread over the ranks differently");
 }

@@ -5,18 +5,19 @@
 #include "flow/element/registry.h"
 
 /* Whether two elements have the same cells or values, as far as outlines can tell. */
-bool likeness_is_plausible(const struct atlas *atlas, const struct element *a,
-                           const struct element *b);
+bool equivalence_is_plausible(const struct grid_registry *registry, const struct element *a,
+                              const struct element *b);
 
 /* Has binding check that. A failure to remember it is left in the runtime's fault. */
-void likeness_note(struct atlas *atlas, const struct element *a, const struct element *b,
-                   enum demand demand);
+void equivalence_note(struct grid_registry *registry, const struct element *a,
+                      const struct element *b, enum equivalence_level level);
 
 /* Collective. Whether every rank holds the same cells of both, in the same order and roles. */
-ekman_status likeness_of_shares(const ekman_distribution *a, const ekman_distribution *b,
-                                bool *same);
+ekman_status equivalence_of_decompositions(const ekman_distribution *a, const ekman_distribution *b,
+                                           bool *same);
 
 /* Collective. */
-ekman_status likeness_check(const struct atlas *atlas, const struct likeness *likeness);
+ekman_status equivalence_check(const struct grid_registry *registry,
+                               const struct equivalence *equivalence);
 
 #endif

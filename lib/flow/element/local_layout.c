@@ -7,7 +7,7 @@
 #include "base/numbers.h"
 #include "comm/sparse_exchange.h"
 
-int32_t share_find_block(const run_list *order, int64_t ni)
+int32_t local_indices_find_block(const run_list *order, int64_t ni)
 {
     if (order->count == 0) {
         return 0;
@@ -33,60 +33,63 @@ static ekman_status check_count(struct arena *arena, double count)
     return EKMAN_OK;
 }
 
-ekman_status share_add(struct arena *arena, struct share *share, int64_t first, int64_t count)
+ekman_status local_indices_add(struct arena *arena, struct local_indices *local, int64_t first,
+                               int64_t count)
 {
-    TRY(check_count(arena, (double)share->count + (double)count));
-    TRY(runs_append(arena, &share->order, (struct run){first, (int32_t)count, share->count}));
-    share->count += (int32_t)count;
+    TRY(check_count(arena, (double)local->count + (double)count));
+    TRY(runs_append(arena, &local->order, (struct run){first, (int32_t)count, local->count}));
+    local->count += (int32_t)count;
     return EKMAN_OK;
 }
 
-ekman_status share_flag(struct arena *arena, struct share *share, int32_t first, int32_t count,
-                        uint8_t flag)
+ekman_status local_indices_flag(struct arena *arena, struct local_indices *local, int32_t first,
+                                int32_t count, uint8_t flag)
 {
-    if (count > 0 && share->flags == NULL) {
-        TRY(ALLOCATE_ZEROED(arena, share->flags, share->count));
+    if (count > 0 && local->flags == NULL) {
+        TRY(ALLOCATE_ZEROED(arena, local->flags, local->count));
     }
     for (int32_t position = first; position < first + count; position++) {
-        share->flags[position] |= flag;
+        local->flags[position] |= flag;
     }
     return EKMAN_OK;
 }
 
-ekman_status share_mask(struct arena *arena, struct share *share, int64_t global_size,
-                        const struct config_node *node, const struct config_value *mask)
+ekman_status local_indices_mask(struct arena *arena, struct local_indices *local,
+                                int64_t global_size, const struct config_node *node,
+                                const struct config_value *mask)
 {
     if (mask == NULL) {
         return EKMAN_OK;
     }
-    if (mask->count != share->count && mask->count != global_size) {
+    if (mask->count != local->count && mask->count != global_size) {
         return CONFIG_FAIL(
             node, mask->place,
             "the %s of %s has %" PRId64 " values, but this rank holds %" PRId32 " of %" PRId64,
-            mask->name, config_label(node).text, mask->count, share->count, global_size);
+            mask->name, config_label(node).text, mask->count, local->count, global_size);
     }
-    for (size_t i = 0; i < share->order.count; i++) {
-        const struct run run = share->order.items[i];
+    for (size_t i = 0; i < local->order.count; i++) {
+        const struct run run = local->order.items[i];
         const double *values =
-            mask->numbers + (mask->count == share->count ? run.value : run.first);
+            mask->numbers + (mask->count == local->count ? run.value : run.first);
         for (int32_t k = 0; k < run.count; k++) {
-            TRY(values[k] == 0 ? share_flag(arena, share, run.value + k, 1, EKMAN_CELL_MASKED)
-                               : EKMAN_OK);
+            TRY(values[k] == 0
+                    ? local_indices_flag(arena, local, run.value + k, 1, EKMAN_CELL_MASKED)
+                    : EKMAN_OK);
         }
     }
     return EKMAN_OK;
 }
 
-ekman_status share_mask_absent(struct arena *arena, struct share *share,
-                               const struct holding *holding)
+ekman_status local_indices_mask_absent(struct arena *arena, struct local_indices *local,
+                                       const struct local_layout *local_layout)
 {
     int32_t done = 0;
-    for (size_t i = 0; i < holding->moves.count; i++) {
-        const struct move move = holding->moves.items[i];
-        TRY(share_flag(arena, share, done, move.to - done, EKMAN_CELL_MASKED));
+    for (size_t i = 0; i < local_layout->moves.count; i++) {
+        const struct move move = local_layout->moves.items[i];
+        TRY(local_indices_flag(arena, local, done, move.to - done, EKMAN_CELL_MASKED));
         done = move.to + move.count;
     }
-    return share_flag(arena, share, done, share->count - done, EKMAN_CELL_MASKED);
+    return local_indices_flag(arena, local, done, local->count - done, EKMAN_CELL_MASKED);
 }
 
 /* A run of a rank's items, all masked or all not, on its way to the rank that keeps its indices. */
@@ -96,20 +99,21 @@ struct claim {
     int32_t is_masked;
 };
 
-static ekman_status post_claims(const struct share *share, int64_t block, struct outbox *outbox)
+static ekman_status post_claims(const struct local_indices *local, int64_t block,
+                                struct send_lists *outgoing)
 {
-    const uint8_t *flags = share->flags;
-    for (size_t i = 0; i < share->order.count; i++) {
-        for (struct run rest = share->order.items[i]; rest.count > 0;) {
-            const int32_t most = (int32_t)MIN(rest.count, block - rest.first % block);
-            int32_t alike = flags != NULL ? 1 : most;
-            while (alike < most && flags[rest.value + alike] == flags[rest.value]) {
+    const uint8_t *flags = local->flags;
+    for (size_t i = 0; i < local->order.count; i++) {
+        for (struct run rest = local->order.items[i]; rest.count > 0;) {
+            const int32_t max = (int32_t)MIN(rest.count, block - rest.first % block);
+            int32_t alike = flags != NULL ? 1 : max;
+            while (alike < max && flags[rest.value + alike] == flags[rest.value]) {
                 alike++;
             }
             const struct claim claim = {{rest.first, alike, rest.value},
-                                        outbox->runtime->rank,
+                                        outgoing->runtime->rank,
                                         flags != NULL && flags[rest.value] != 0};
-            TRY(mail_post(outbox, (int)(rest.first / block), &claim));
+            TRY(sparse_exchange_post(outgoing, (int)(rest.first / block), &claim));
             rest = (struct run){rest.first + alike, rest.count - alike, rest.value + alike};
         }
     }
@@ -117,7 +121,8 @@ static ekman_status post_claims(const struct share *share, int64_t block, struct
 }
 
 /* Tells the claimant of the parts that are taken, and takes the rest. */
-static ekman_status judge_claim(const struct claim *claim, uint8_t *taken, struct outbox *refusals)
+static ekman_status judge_claim(const struct claim *claim, uint8_t *taken,
+                                struct send_lists *refusals)
 {
     const struct run run = claim->run;
     const uint8_t *end = taken + run.count;
@@ -125,7 +130,7 @@ static ekman_status judge_claim(const struct claim *claim, uint8_t *taken, struc
         const uint8_t *free_again = memchr(lost, 0, (size_t)(end - lost));
         const int32_t count = (int32_t)((free_again != NULL ? free_again : end) - lost);
         const struct move copies = {.to = run.value + (int32_t)(lost - taken), .count = count};
-        TRY(mail_post(refusals, claim->rank, &copies));
+        TRY(sparse_exchange_post(refusals, claim->rank, &copies));
         lost += count;
     }
     memset(taken, 1, (size_t)run.count);
@@ -133,46 +138,47 @@ static ekman_status judge_claim(const struct claim *claim, uint8_t *taken, struc
 }
 
 static ekman_status flag_copies(ekman_runtime *runtime, struct arena *scratch, int64_t global_size,
-                                struct share *share)
+                                struct local_indices *local)
 {
     const int64_t block = numbers_divide_up(global_size, runtime->size);
-    struct outbox outbox;
-    struct inbox inbox;
+    struct send_lists outgoing;
+    struct received incoming;
     TRY(arena_check_size(&runtime->fault, (double)block, "so many cells"));
-    TRY(mail_open(runtime, sizeof(struct claim), &outbox));
-    TRY(post_claims(share, block, &outbox));
-    TRY(mail_deliver(&outbox, scratch, &inbox));
+    TRY(sparse_exchange_open(runtime, sizeof(struct claim), &outgoing));
+    TRY(post_claims(local, block, &outgoing));
+    TRY(sparse_exchange_deliver(&outgoing, scratch, &incoming));
 
-    const struct claim *claims = inbox.items;
+    const struct claim *claims = incoming.items;
     uint8_t *taken;
     TRY(ALLOCATE_ZEROED(scratch, taken, block));
-    TRY(mail_open(runtime, sizeof(struct move), &outbox));
+    TRY(sparse_exchange_open(runtime, sizeof(struct move), &outgoing));
     for (int masked = 0; masked < 2; masked++) {
-        for (size_t i = 0; i < inbox.count; i++) {
+        for (size_t i = 0; i < incoming.count; i++) {
             if (claims[i].is_masked == masked) {
-                TRY(judge_claim(&claims[i], taken + claims[i].run.first % block, &outbox));
+                TRY(judge_claim(&claims[i], taken + claims[i].run.first % block, &outgoing));
             }
         }
     }
-    TRY(mail_deliver(&outbox, scratch, &inbox));
+    TRY(sparse_exchange_deliver(&outgoing, scratch, &incoming));
 
-    const struct move *copies = inbox.items;
-    for (size_t i = 0; i < inbox.count; i++) {
-        TRY(share_flag(scratch, share, copies[i].to, copies[i].count, EKMAN_CELL_COPY));
+    const struct move *copies = incoming.items;
+    for (size_t i = 0; i < incoming.count; i++) {
+        TRY(local_indices_flag(scratch, local, copies[i].to, copies[i].count, EKMAN_CELL_COPY));
     }
     return EKMAN_OK;
 }
 
-ekman_status share_distribute(ekman_runtime *runtime, struct arena *arena, int64_t global_size,
-                              struct share *share, const ekman_distribution **distribution)
+ekman_status local_indices_distribute(ekman_runtime *runtime, struct arena *arena,
+                                      int64_t global_size, struct local_indices *local,
+                                      const ekman_distribution **distribution)
 {
     struct arena *scratch;
     ekman_distribution *made;
     TRY(arena_create(runtime->scratch, &scratch));
-    TRY(flag_copies(runtime, scratch, global_size, share));
-    TRY(distribution_create(runtime, arena, global_size, &share->order, share->flags, &made));
+    TRY(flag_copies(runtime, scratch, global_size, local));
+    TRY(distribution_create(runtime, arena, global_size, &local->order, local->flags, &made));
     arena_destroy(scratch);
-    share->flags = NULL;
+    local->flags = NULL;
     *distribution = made;
     return EKMAN_OK;
 }
@@ -188,15 +194,16 @@ ekman_status moves_append(struct arena *arena, move_list *moves, struct move mov
     return move.count > 0 ? LIST_ADD(arena, *moves, move) : EKMAN_OK;
 }
 
-ekman_status holding_plain(struct arena *arena, int32_t count, int32_t row_length,
-                           struct holding *holding)
+ekman_status local_layout_plain(struct arena *arena, int32_t count, int32_t row_length,
+                                struct local_layout *local_layout)
 {
-    *holding = (struct holding){.count = count, .row_length = row_length};
-    return moves_append(arena, &holding->moves, (struct move){0, 0, count});
+    *local_layout = (struct local_layout){.count = count, .row_length = row_length};
+    return moves_append(arena, &local_layout->moves, (struct move){0, 0, count});
 }
 
-ekman_status holding_window(struct arena *arena, const int64_t block[2], const int64_t extents[2],
-                            const int64_t origin[2], struct holding *holding)
+ekman_status local_layout_window(struct arena *arena, const int64_t block[2],
+                                 const int64_t extents[2], const int64_t origin[2],
+                                 struct local_layout *local_layout)
 {
     for (int k = 0; k < 2; k++) {
         if (extents[k] < 0 || extents[k] > INT32_MAX || origin[k] < -INT32_MAX ||
@@ -207,8 +214,8 @@ ekman_status holding_window(struct arena *arena, const int64_t block[2], const i
         }
     }
     TRY(check_count(arena, (double)extents[0] * (double)extents[1]));
-    *holding = (struct holding){.count = (int32_t)(extents[0] * extents[1]),
-                                .row_length = (int32_t)extents[0]};
+    *local_layout = (struct local_layout){.count = (int32_t)(extents[0] * extents[1]),
+                                          .row_length = (int32_t)extents[0]};
 
     const int64_t first = MAX(origin[0], 0);
     const int64_t count = MIN(origin[0] + extents[0], block[0]) - first;
@@ -216,13 +223,13 @@ ekman_status holding_window(struct arena *arena, const int64_t block[2], const i
     for (int64_t j = MAX(origin[1], 0); j < end_row && count > 0; j++) {
         const struct move row = {(int32_t)((j - origin[1]) * extents[0] + first - origin[0]),
                                  (int32_t)(j * block[0] + first), (int32_t)count};
-        TRY(moves_append(arena, &holding->moves, row));
+        TRY(moves_append(arena, &local_layout->moves, row));
     }
     return EKMAN_OK;
 }
 
-ekman_status holding_points(struct arena *arena, int32_t item_count, const int64_t *positions,
-                            int64_t count, struct holding *holding)
+ekman_status local_layout_points(struct arena *arena, int32_t item_count, const int64_t *positions,
+                                 int64_t count, struct local_layout *local_layout)
 {
     int32_t *points; /* by item, counted from 1 */
     TRY(check_count(arena, (double)count));
@@ -242,19 +249,20 @@ ekman_status holding_points(struct arena *arena, int32_t item_count, const int64
         }
     }
 
-    *holding = (struct holding){.count = (int32_t)count};
+    *local_layout = (struct local_layout){.count = (int32_t)count};
     for (int32_t item = 0; item < item_count; item++) {
         if (points[item] != 0) {
-            TRY(moves_append(arena, &holding->moves, (struct move){points[item] - 1, item, 1}));
+            TRY(moves_append(arena, &local_layout->moves,
+                             (struct move){points[item] - 1, item, 1}));
         }
     }
     arena_free(points);
     return EKMAN_OK;
 }
 
-bool holding_is_plain(const struct holding *holding, int32_t item_count)
+bool local_layout_is_plain(const struct local_layout *local_layout, int32_t item_count)
 {
-    const move_list *moves = &holding->moves;
-    return holding->count == item_count &&
+    const move_list *moves = &local_layout->moves;
+    return local_layout->count == item_count &&
            (item_count == 0 || (moves->count == 1 && moves->items[0].count == item_count));
 }

@@ -3,150 +3,156 @@
 
 #include <string.h>
 
-ekman_status atlas_create(ekman_runtime *runtime, struct arena *owner, struct config_node *context,
-                          struct atlas **atlas)
+ekman_status registry_create(ekman_runtime *runtime, struct arena *owner,
+                             struct config_node *context, struct grid_registry **registry)
 {
-    TRY(ALLOCATE(owner, *atlas, 1));
-    **atlas = (struct atlas){.runtime = runtime, .memory = owner, .context = context};
+    TRY(ALLOCATE(owner, *registry, 1));
+    **registry = (struct grid_registry){.runtime = runtime, .memory = owner, .context = context};
     return EKMAN_OK;
 }
 
-void atlas_expect_model(struct atlas *atlas)
+void registry_expect_model(struct grid_registry *registry)
 {
-    atlas->lenient = true;
+    registry->lenient = true;
 }
 
-const struct supplement *atlas_supplement(const struct atlas *atlas,
-                                          const struct config_node *domain)
+const struct domain_overrides *registry_overrides(const struct grid_registry *registry,
+                                                  const struct config_node *domain)
 {
-    for (size_t i = 0; i < atlas->supplements.count; i++) {
-        if (atlas->supplements.items[i].domain == domain) {
-            return &atlas->supplements.items[i];
+    for (size_t i = 0; i < registry->overrides.count; i++) {
+        if (registry->overrides.items[i].domain == domain) {
+            return &registry->overrides.items[i];
         }
     }
     return NULL;
 }
 
-static ekman_status open_supplement(struct atlas *atlas, const struct config_node *domain,
-                                    struct supplement **supplement)
+static ekman_status open_overrides(struct grid_registry *registry, const struct config_node *domain,
+                                   struct domain_overrides **overrides)
 {
-    const struct supplement *known = atlas_supplement(atlas, domain);
+    const struct domain_overrides *known = registry_overrides(registry, domain);
     const size_t at =
-        known != NULL ? (size_t)(known - atlas->supplements.items) : atlas->supplements.count;
+        known != NULL ? (size_t)(known - registry->overrides.items) : registry->overrides.count;
     if (known == NULL) {
-        TRY(LIST_ADD(atlas->memory, atlas->supplements, (struct supplement){.domain = domain}));
+        TRY(LIST_ADD(registry->memory, registry->overrides,
+                     (struct domain_overrides){.domain = domain}));
     }
-    *supplement = &atlas->supplements.items[at];
+    *overrides = &registry->overrides.items[at];
     return EKMAN_OK;
 }
 
-ekman_status atlas_set_grid(struct atlas *atlas, struct config_node *domain, const ekman_grid *grid)
+ekman_status registry_set_grid(struct grid_registry *registry, struct config_node *domain,
+                               const ekman_grid *grid)
 {
-    if (grid == NULL || grid->runtime != atlas->runtime) {
-        return FAIL(&atlas->runtime->fault, EKMAN_ERROR_ARGUMENT,
+    if (grid == NULL || grid->runtime != registry->runtime) {
+        return FAIL(&registry->runtime->fault, EKMAN_ERROR_ARGUMENT,
                     "the grid for %s is null, or was not made on the context's runtime",
                     config_label(domain).text);
     }
-    struct supplement *supplement;
-    TRY(open_supplement(atlas, domain, &supplement));
-    TRY(arena_keep(atlas->memory, grid->memory));
-    supplement->grid = grid;
+    struct domain_overrides *overrides;
+    TRY(open_overrides(registry, domain, &overrides));
+    TRY(arena_keep(registry->memory, grid->memory));
+    overrides->grid = grid;
     return EKMAN_OK;
 }
 
-ekman_status atlas_lend_coordinates(struct atlas *atlas, struct config_node *domain,
-                                    const ekman_grid *grid)
+ekman_status registry_lend_coordinates(struct grid_registry *registry, struct config_node *domain,
+                                       const ekman_grid *grid)
 {
-    struct supplement *supplement;
-    TRY(open_supplement(atlas, domain, &supplement));
-    supplement->lender = grid;
-    return arena_keep(atlas->memory, grid->memory);
+    struct domain_overrides *overrides;
+    TRY(open_overrides(registry, domain, &overrides));
+    overrides->lender = grid;
+    return arena_keep(registry->memory, grid->memory);
 }
 
-ekman_status atlas_promise(struct atlas *atlas, const struct config_node *element)
+ekman_status registry_promise(struct grid_registry *registry, const struct config_node *element)
 {
-    return LIST_ADD(atlas->memory, atlas->promised, element->place);
+    return LIST_ADD(registry->memory, registry->promised, element->place);
 }
 
-static ekman_status refuse_both(struct atlas *atlas, const struct config_node *domain)
+static ekman_status refuse_both(struct grid_registry *registry, const struct config_node *domain)
 {
-    return FAIL(&atlas->runtime->fault, EKMAN_ERROR_ARGUMENT,
+    return FAIL(&registry->runtime->fault, EKMAN_ERROR_ARGUMENT,
                 "%s cannot have both a halo and a list of points; list halo points as no cell",
                 config_label(domain).text);
 }
 
-ekman_status atlas_set_halo(struct atlas *atlas, struct config_node *domain, const int widths[4])
+ekman_status registry_set_halo(struct grid_registry *registry, struct config_node *domain,
+                               const int widths[4])
 {
     for (int side = 0; side < 4; side++) {
         if (widths[side] < 0) {
-            return FAIL(&atlas->runtime->fault, EKMAN_ERROR_ARGUMENT,
+            return FAIL(&registry->runtime->fault, EKMAN_ERROR_ARGUMENT,
                         "the halo of %s cannot be %d cells wide", config_label(domain).text,
                         widths[side]);
         }
     }
-    struct supplement *supplement;
-    TRY(open_supplement(atlas, domain, &supplement));
-    TRY(supplement->points != NULL ? refuse_both(atlas, domain) : EKMAN_OK);
-    supplement->has_halo = true;
-    memcpy(supplement->halo, widths, sizeof supplement->halo);
+    struct domain_overrides *overrides;
+    TRY(open_overrides(registry, domain, &overrides));
+    TRY(overrides->points != NULL ? refuse_both(registry, domain) : EKMAN_OK);
+    overrides->has_halo = true;
+    memcpy(overrides->halo, widths, sizeof overrides->halo);
     return EKMAN_OK;
 }
 
-ekman_status atlas_set_points(struct atlas *atlas, struct config_node *domain, int64_t count,
-                              const int64_t *positions)
+ekman_status registry_set_points(struct grid_registry *registry, struct config_node *domain,
+                                 int64_t count, const int64_t *positions)
 {
     if (count < 0 || count > INT32_MAX || (count > 0 && positions == NULL)) {
-        return FAIL(&atlas->runtime->fault, EKMAN_ERROR_ARGUMENT,
+        return FAIL(&registry->runtime->fault, EKMAN_ERROR_ARGUMENT,
                     "the points of %s are null, or their count is not from 0 to 2^31 - 1",
                     config_label(domain).text);
     }
-    struct supplement *supplement;
-    TRY(open_supplement(atlas, domain, &supplement));
-    TRY(supplement->has_halo ? refuse_both(atlas, domain) : EKMAN_OK);
-    supplement->point_count = count;
-    return DUPLICATE(atlas->memory, supplement->points, positions, count);
+    struct domain_overrides *overrides;
+    TRY(open_overrides(registry, domain, &overrides));
+    TRY(overrides->has_halo ? refuse_both(registry, domain) : EKMAN_OK);
+    overrides->point_count = count;
+    return DUPLICATE(registry->memory, overrides->points, positions, count);
 }
 
-static ekman_status list_need(struct atlas *atlas, struct config_place place, const char *need)
+static ekman_status list_need(struct grid_registry *registry, struct config_place place,
+                              const char *need)
 {
-    for (size_t i = 0; i < atlas->promised.count; i++) {
-        const struct config_place promised = atlas->promised.items[i];
+    for (size_t i = 0; i < registry->promised.count; i++) {
+        const struct config_place promised = registry->promised.items[i];
         if (promised.file == place.file && promised.line == place.line) {
             return EKMAN_OK;
         }
     }
-    for (size_t i = 0; i < atlas->bare_needs.count; i++) {
-        if (strcmp(atlas->bare_needs.items[i], need) == 0) {
+    for (size_t i = 0; i < registry->bare_needs.count; i++) {
+        if (strcmp(registry->bare_needs.items[i], need) == 0) {
             return EKMAN_OK;
         }
     }
     char *line = NULL;
-    TRY(place.file != NULL ? text_append(atlas->memory, &line, "%s:%d: ", place.file, place.line)
+    TRY(place.file != NULL ? text_append(registry->memory, &line, "%s:%d: ", place.file, place.line)
                            : EKMAN_OK);
-    TRY(text_append(atlas->memory, &line, "%s", need));
-    TRY(LIST_ADD(atlas->memory, atlas->bare_needs, need));
-    return LIST_ADD(atlas->memory, atlas->needs, line);
+    TRY(text_append(registry->memory, &line, "%s", need));
+    TRY(LIST_ADD(registry->memory, registry->bare_needs, need));
+    return LIST_ADD(registry->memory, registry->needs, line);
 }
 
-ekman_status atlas_need(struct atlas *atlas, struct config_place place, const char *format, ...)
+ekman_status registry_need(struct grid_registry *registry, struct config_place place,
+                           const char *format, ...)
 {
     char *need = NULL;
-    TRY(text_append(atlas->memory, &need, "the model must "));
+    TRY(text_append(registry->memory, &need, "the model must "));
     va_list arguments;
     va_start(arguments, format);
-    const ekman_status status = text_append_list(atlas->memory, &need, format, arguments);
+    const ekman_status status = text_append_list(registry->memory, &need, format, arguments);
     va_end(arguments);
     TRY(status);
-    if (!atlas->lenient) {
-        return CONFIG_FAIL(atlas->context, place, "%s", need);
+    if (!registry->lenient) {
+        return CONFIG_FAIL(registry->context, place, "%s", need);
     }
-    return list_need(atlas, place, need);
+    return list_need(registry, place, need);
 }
 
-ekman_status atlas_list_needs(const struct atlas *atlas, struct arena *arena, word_list *needs)
+ekman_status registry_list_needs(const struct grid_registry *registry, struct arena *arena,
+                                 word_list *needs)
 {
-    for (size_t i = 0; i < atlas->needs.count; i++) {
-        TRY(LIST_ADD(arena, *needs, atlas->needs.items[i]));
+    for (size_t i = 0; i < registry->needs.count; i++) {
+        TRY(LIST_ADD(arena, *needs, registry->needs.items[i]));
     }
     return EKMAN_OK;
 }
@@ -162,14 +168,15 @@ static bool names_a_line(const char *message)
     return false;
 }
 
-ekman_status atlas_blame(const struct atlas *atlas, const struct config_node *node,
-                         ekman_status status)
+ekman_status registry_add_context(const struct grid_registry *registry,
+                                  const struct config_node *node, ekman_status status)
 {
-    struct fault *fault = &atlas->runtime->fault;
+    struct fault *fault = &registry->runtime->fault;
     const struct config_label label = config_label(node);
     if (status == EKMAN_OK ||
         (names_a_line(fault->message) && strstr(fault->message, label.text) != NULL)) {
         return status;
     }
-    return config_blame(node->config, node->place, fault_about(fault, status, label.text));
+    return config_add_context(node->config, node->place,
+                              fault_add_context(fault, status, label.text));
 }

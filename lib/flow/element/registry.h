@@ -5,7 +5,7 @@
 #include "flow/element/element.h"
 
 /* What a model has said of a domain by calls of its own. */
-struct supplement {
+struct domain_overrides {
     const struct config_node *domain;
     const ekman_grid *grid;
     const ekman_grid *lender; /* of coordinates alone */
@@ -16,21 +16,22 @@ struct supplement {
 };
 
 /* How alike two elements must be. Each demands what those before it do. */
-enum demand {
-    SAME_SIZE,   /* an expression's result is put from one on the other */
-    SAME_PLACES, /* a field is */
-    SAME_SHARES, /* they are combined by arithmetic, so each rank holds the same part of both */
+enum equivalence_level {
+    SAME_SIZE,          /* an expression's result is put from one on the other */
+    SAME_COORDINATES,   /* a field is */
+    SAME_DECOMPOSITION, /* they are combined by arithmetic, so each rank holds the same part of both
+                         */
 };
 
 /* Two elements that have been taken for the same, which binding checks. */
-struct likeness {
+struct equivalence {
     const struct element *elements[2];
-    enum demand demand;
+    enum equivalence_level level;
 };
 
 typedef LIST(struct transform *) transform_list;
 
-struct atlas {
+struct grid_registry {
     ekman_runtime *runtime;
     struct arena *memory;
     struct config_node *context;
@@ -39,56 +40,58 @@ struct atlas {
     word_list needs;
     word_list bare_needs; /* the same without their places */
 
-    LIST(struct supplement) supplements;
+    LIST(struct domain_overrides) overrides;
     LIST(struct element *) elements; /* each after its source */
-    LIST(struct likeness) likenesses;
-    LIST(struct space *) spaces;
+    LIST(struct equivalence) equivalences;
+    LIST(struct field_grid *) field_grids;
     transform_list transforms;
     LIST(struct remapping *) remappings;
     const struct config_node *lone_local_reduction; /* one that nothing on its element completes */
 
     /* How much of the lists above has been bound. */
-    size_t bound_elements;
-    size_t bound_spaces;
-    size_t bound_transforms;
+    size_t ready_elements;
+    size_t ready_field_grids;
+    size_t ready_transforms;
     const ekman_distribution *single_cell; /* of the spaces without a spread element */
 };
 
 /* Local, as is all but binding. */
-ekman_status atlas_create(ekman_runtime *runtime, struct arena *owner, struct config_node *context,
-                          struct atlas **atlas);
+ekman_status registry_create(ekman_runtime *runtime, struct arena *owner,
+                             struct config_node *context, struct grid_registry **registry);
 
 /* From now on, what only a model can supply is listed as a need, not refused. Such an atlas is
  * never bound. */
-void atlas_expect_model(struct atlas *atlas);
+void registry_expect_model(struct grid_registry *registry);
 
 /* What a model says of a domain besides its attributes; ekman/context.h explains them. */
-ekman_status atlas_set_grid(struct atlas *atlas, struct config_node *domain,
-                            const ekman_grid *grid);
-ekman_status atlas_set_halo(struct atlas *atlas, struct config_node *domain, const int widths[4]);
-ekman_status atlas_set_points(struct atlas *atlas, struct config_node *domain, int64_t count,
-                              const int64_t *positions);
+ekman_status registry_set_grid(struct grid_registry *registry, struct config_node *domain,
+                               const ekman_grid *grid);
+ekman_status registry_set_halo(struct grid_registry *registry, struct config_node *domain,
+                               const int widths[4]);
+ekman_status registry_set_points(struct grid_registry *registry, struct config_node *domain,
+                                 int64_t count, const int64_t *positions);
 
 /* Gives a domain that says which cells each rank holds the coordinates of a grid of its shape. */
-ekman_status atlas_lend_coordinates(struct atlas *atlas, struct config_node *domain,
-                                    const ekman_grid *grid);
+ekman_status registry_lend_coordinates(struct grid_registry *registry, struct config_node *domain,
+                                       const ekman_grid *grid);
 
 /* Without a model: what an element lacks is no need, because an input file may give it. */
-ekman_status atlas_promise(struct atlas *atlas, const struct config_node *element);
+ekman_status registry_promise(struct grid_registry *registry, const struct config_node *element);
 
 /* Appends a line for each thing that has been outlined and that only a model can complete. */
-ekman_status atlas_list_needs(const struct atlas *atlas, struct arena *arena, word_list *needs);
+ekman_status registry_list_needs(const struct grid_registry *registry, struct arena *arena,
+                                 word_list *needs);
 
 /* Lists something that a model must supply or, if none is expected, fails with the same words. */
-ekman_status atlas_need(struct atlas *atlas, struct config_place place, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+ekman_status registry_need(struct grid_registry *registry, struct config_place place,
+                           const char *format, ...) __attribute__((format(printf, 3, 4)));
 
 /* Null if the model has said nothing of this very node. */
-const struct supplement *atlas_supplement(const struct atlas *atlas,
-                                          const struct config_node *domain);
+const struct domain_overrides *registry_overrides(const struct grid_registry *registry,
+                                                  const struct config_node *domain);
 
 /* Puts the place and the name of a node before a message that lacks them. Returns `status`. */
-ekman_status atlas_blame(const struct atlas *atlas, const struct config_node *node,
-                         ekman_status status);
+ekman_status registry_add_context(const struct grid_registry *registry,
+                                  const struct config_node *node, ekman_status status);
 
 #endif

@@ -31,54 +31,56 @@ ALWAYS_INLINE void combine_all(enum operation operation, bool skips, double *res
     }
 }
 
-ALSO_FOR_AVX2 static void add_tile(const struct running *running, int64_t at, const double *sample,
-                                   int32_t count)
+ALSO_FOR_AVX2 static void add_tile(const struct accumulator *accumulator, int64_t at,
+                                   const double *sample, int32_t count)
 {
-    double *values = running->values + at;
-    if (running->taken == 0 || running->operation == OPERATION_INSTANT) {
+    double *values = accumulator->values + at;
+    if (accumulator->taken == 0 || accumulator->operation == OPERATION_INSTANT) {
         memcpy(values, sample, (size_t)count * sizeof *values);
-    } else if (running->operation == OPERATION_MINIMUM) {
-        combine_all(OPERATION_MINIMUM, running->skips_missing, values, sample, count);
-    } else if (running->operation == OPERATION_MAXIMUM) {
-        combine_all(OPERATION_MAXIMUM, running->skips_missing, values, sample, count);
+    } else if (accumulator->operation == OPERATION_MINIMUM) {
+        combine_all(OPERATION_MINIMUM, accumulator->skips_missing, values, sample, count);
+    } else if (accumulator->operation == OPERATION_MAXIMUM) {
+        combine_all(OPERATION_MAXIMUM, accumulator->skips_missing, values, sample, count);
     } else {
-        combine_all(OPERATION_ACCUMULATE, running->skips_missing, values, sample, count);
+        combine_all(OPERATION_ACCUMULATE, accumulator->skips_missing, values, sample, count);
     }
 
-    if (running_needs_counts(running)) {
-        int32_t *restrict counts = running->counts + at;
-        const int32_t kept = running->taken > 0 ? -1 : 0;
+    if (accumulator_needs_counts(accumulator)) {
+        int32_t *restrict counts = accumulator->counts + at;
+        const int32_t kept = accumulator->taken > 0 ? -1 : 0;
         for (int32_t i = 0; i < count; i++) {
             counts[i] = (counts[i] & kept) + !isnan(sample[i]);
         }
     }
 }
 
-void running_add(const ekman_runtime *runtime, struct running *running, const struct view *sample)
+void accumulator_add(const ekman_runtime *runtime, struct accumulator *accumulator,
+                     const struct array_view *sample)
 {
     const int64_t size = (int64_t)sample->cells * sample->levels;
 #pragma omp parallel for collapse(2) num_threads(runtime_threads_for(runtime, size))
     for (int level = 0; level < sample->levels; level++) {
-        for (int64_t first = 0; first < sample->cells; first += VIEW_TILE) {
-            double tile[VIEW_TILE];
-            const int32_t count = (int32_t)MIN(VIEW_TILE, sample->cells - first);
-            add_tile(running, (int64_t)level * sample->cells + first,
-                     view_read(sample, level, (int32_t)first, count, tile), count);
+        for (int64_t first = 0; first < sample->cells; first += ARRAY_VIEW_TILE) {
+            double tile[ARRAY_VIEW_TILE];
+            const int32_t count = (int32_t)MIN(ARRAY_VIEW_TILE, sample->cells - first);
+            add_tile(accumulator, (int64_t)level * sample->cells + first,
+                     array_view_read(sample, level, (int32_t)first, count, tile), count);
         }
     }
-    running->taken++;
+    accumulator->taken++;
 }
 
-void running_finish(const ekman_runtime *runtime, const struct running *running, int64_t size)
+void accumulator_finish(const ekman_runtime *runtime, const struct accumulator *accumulator,
+                        int64_t size)
 {
-    if (running->operation != OPERATION_AVERAGE) {
+    if (accumulator->operation != OPERATION_AVERAGE) {
         return;
     }
-    double *values = running->values;
-    const int32_t *counts = running->counts;
-    const double taken = (double)running->taken;
+    double *values = accumulator->values;
+    const int32_t *counts = accumulator->counts;
+    const double taken = (double)accumulator->taken;
     const int threads = runtime_threads_for(runtime, size);
-    if (running_needs_counts(running)) {
+    if (accumulator_needs_counts(accumulator)) {
 #pragma omp parallel for simd num_threads(threads)
         for (int64_t i = 0; i < size; i++) {
             values[i] /= counts[i];

@@ -5,7 +5,7 @@
 #include "flow/time/schedule.h"
 #include "plan/array_view.h"
 
-struct running {
+struct accumulator {
     enum operation operation;
     bool skips_missing;
     int64_t taken;   /* samples so far */
@@ -13,15 +13,17 @@ struct running {
     int32_t *counts; /* of each value's samples, for a mean that skips the missing ones */
 };
 
-static inline bool running_needs_counts(const struct running *running)
+static inline bool accumulator_needs_counts(const struct accumulator *accumulator)
 {
-    return running->operation == OPERATION_AVERAGE && running->skips_missing;
+    return accumulator->operation == OPERATION_AVERAGE && accumulator->skips_missing;
 }
 
 /* Takes a sample, in one pass over it. */
-void running_add(const ekman_runtime *runtime, struct running *running, const struct view *sample);
+void accumulator_add(const ekman_runtime *runtime, struct accumulator *accumulator,
+                     const struct array_view *sample);
 
 /* Turns the `size` values into the period's result. */
-void running_finish(const ekman_runtime *runtime, const struct running *running, int64_t size);
+void accumulator_finish(const ekman_runtime *runtime, const struct accumulator *accumulator,
+                        int64_t size);
 
 #endif

@@ -1,14 +1,15 @@
 /* What a step can have, and what it needs. */
 #include "flow/graph/activity.h"
 
-moment demand_now(const struct graph *graph)
+moment activity_now(const struct graph *graph)
 {
     return clock_time(graph->clock, graph->step);
 }
 
-bool demand_reads(const struct node *node)
+bool activity_reads(const struct node *node)
 {
-    return node->active && !node->stands && (node->kind != NODE_OPERATION || node->schedule.takes);
+    return node->active && !node->is_cached &&
+           (node->kind != NODE_OPERATION || node->schedule.takes);
 }
 
 static void find_available(const struct graph *graph, struct node *node)
@@ -23,8 +24,8 @@ static void find_available(const struct graph *graph, struct node *node)
         node->lacking = node->lacking != NULL ? node->lacking : input->lacking;
     }
     if (node->kind == NODE_OPERATION) {
-        const bool waits = node->lacking != NULL && node->running.operation == OPERATION_ONCE;
-        schedule_plan(&node->schedule, demand_now(graph), node->available && !waits,
+        const bool waits = node->lacking != NULL && node->accumulator.operation == OPERATION_ONCE;
+        schedule_plan(&node->schedule, activity_now(graph), node->available && !waits,
                       node->inputs.items[0]->pace == NULL);
         node->available = node->renewed = node->schedule.gives;
         node->lacking = NULL;
@@ -40,13 +41,13 @@ static void find_demand(const struct graph *graph, struct node *node)
                                                  : may_be_asked && node->pace != NULL;
     node->readers += may_be_asked;
     node->active = node->needed || node->readers > 0;
-    for (size_t k = 0; demand_reads(node) && k < node->inputs.count; k++) {
+    for (size_t k = 0; activity_reads(node) && k < node->inputs.count; k++) {
         node->inputs.items[k]->readers++;
         node->inputs.items[k]->needed |= node->needed;
     }
 }
 
-void demand_plan(struct graph *graph)
+void activity_plan(struct graph *graph)
 {
     for (size_t i = 0; i < graph->nodes.count; i++) {
         struct node *node = graph->nodes.items[i];
@@ -56,9 +57,9 @@ void demand_plan(struct graph *graph)
             find_available(graph, node);
         }
         if (node->renewed && node->available && !graph->opening) {
-            stock_return(&node->standing);
+            array_pool_release(&node->cached);
         }
-        node->stands = node->lasts && node->standing != NULL;
+        node->is_cached = node->is_piecewise_constant && node->cached != NULL;
     }
     for (size_t i = graph->nodes.count; i-- > 0;) {
         find_demand(graph, graph->nodes.items[i]);

@@ -5,12 +5,12 @@
 #include "flow/graph/graph.h"
 
 /* The time of the step that is planned. */
-moment demand_now(const struct graph *graph);
+moment activity_now(const struct graph *graph);
 
 /* Local. Goes forward for what can be had, given the sources; and backward for what is needed. */
-void demand_plan(struct graph *graph);
+void activity_plan(struct graph *graph);
 
 /* Whether a node reads its inputs in this step. */
-bool demand_reads(const struct node *node);
+bool activity_reads(const struct node *node);
 
 #endif

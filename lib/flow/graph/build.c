@@ -18,14 +18,15 @@ struct chain {
 static ekman_status make_value(struct graph *graph, struct config_node *field,
                                const struct chain *outer, struct node **node);
 
-ekman_status recipe_of(struct graph *graph, struct config_node *field, struct recipe **recipe)
+ekman_status graph_field_nodes(struct graph *graph, struct config_node *field,
+                               struct field_nodes **field_nodes)
 {
-    while (graph->recipes.count <= field->number) {
-        TRY(LIST_ADD(graph->memory, graph->recipes, NULL));
+    while (graph->field_nodes.count <= field->number) {
+        TRY(LIST_ADD(graph->memory, graph->field_nodes, NULL));
     }
-    struct recipe **known = &graph->recipes.items[field->number];
+    struct field_nodes **known = &graph->field_nodes.items[field->number];
     TRY(*known == NULL ? ALLOCATE_ZEROED(graph->memory, *known, 1) : EKMAN_OK);
-    *recipe = *known;
+    *field_nodes = *known;
     return EKMAN_OK;
 }
 
@@ -42,8 +43,8 @@ static const struct config_node *file_of(const struct config_node *field)
     return file;
 }
 
-ekman_status recipe_look_up(struct graph *graph, const char *element, const char *id,
-                            struct config_place place, struct config_node **found)
+ekman_status graph_build_look_up(struct graph *graph, const char *element, const char *id,
+                                 struct config_place place, struct config_node **found)
 {
     const ekman_status status = config_require(graph->context, element, id, place, found);
     if (status != EKMAN_ERROR_INPUT || graph->notes == NULL) {
@@ -56,16 +57,17 @@ ekman_status recipe_look_up(struct graph *graph, const char *element, const char
                          fault->message);
 }
 
-ekman_status recipe_note_gap(struct graph *graph, const struct config_node *field, bool *has_gap)
+ekman_status graph_build_note_gap(struct graph *graph, const struct config_node *field,
+                                  bool *has_gap)
 {
     *has_gap = false;
-    for (int depth = 0; graph->notes != NULL && depth < RECIPE_MOST_DEPTH; depth++) {
+    for (int depth = 0; graph->notes != NULL && depth < GRAPH_BUILD_MAX_DEPTH; depth++) {
         const struct config_value *reference = config_get_near(field, "field_ref");
         struct config_node *referent = config_referent(field);
         if (referent == NULL) {
             *has_gap = reference != NULL;
-            return *has_gap ? recipe_look_up(graph, "field", reference->text, reference->place,
-                                             &referent)
+            return *has_gap ? graph_build_look_up(graph, "field", reference->text, reference->place,
+                                                  &referent)
                             : EKMAN_OK;
         }
         field = referent;
@@ -90,20 +92,20 @@ static ekman_status detect_missing(struct graph *graph, const struct config_node
         return EKMAN_OK;
     }
     const struct node draft = {
-        .kind = NODE_DETECT, .field = field, .space = (*node)->space, .marker = marker};
+        .kind = NODE_DETECT, .field = field, .field_grid = (*node)->field_grid, .marker = marker};
     return graph_add(graph, draft, *node, NULL, node);
 }
 
-static ekman_status own_space(struct graph *graph, const struct config_node *field,
-                              const struct space **space)
+static ekman_status own_field_grid(struct graph *graph, const struct config_node *field,
+                                   const struct field_grid **field_grid)
 {
-    TRY(atlas_space(graph->atlas, field, space));
-    if (*space == NULL && graph->notes == NULL) {
+    TRY(grid_ref_field_grid(graph->registry, field, field_grid));
+    if (*field_grid == NULL && graph->notes == NULL) {
         return CONFIG_FAIL(field, field->place,
                            "%s has no grid_ref, domain_ref, axis_ref or scalar_ref",
                            config_label(field).text);
     }
-    return *space == NULL
+    return *field_grid == NULL
                ? text_add_line(graph->memory, graph->notes, "%s:%d: the model must give %s a grid",
                                field->place.file, field->place.line, config_label(field).text)
                : EKMAN_OK;
@@ -111,18 +113,18 @@ static ekman_status own_space(struct graph *graph, const struct config_node *fie
 
 static ekman_status make_source(struct graph *graph, struct config_node *field, struct node **node)
 {
-    struct recipe *recipe = graph->recipes.items[field->number];
-    if (field->id == NULL && recipe->source == NULL) {
+    struct field_nodes *field_nodes = graph->field_nodes.items[field->number];
+    if (field->id == NULL && field_nodes->source == NULL) {
         return CONFIG_FAIL(field, field->place,
                            "%s has no id, field_ref or expression, so nothing gives it values",
                            config_label(field).text);
     }
-    if (recipe->source == NULL) {
+    if (field_nodes->source == NULL) {
         struct node draft = {.kind = NODE_SOURCE, .field = field, .marker = (double)NAN};
-        TRY(own_space(graph, field, &draft.space));
-        TRY(graph_add(graph, draft, NULL, NULL, &recipe->source));
+        TRY(own_field_grid(graph, field, &draft.field_grid));
+        TRY(graph_add(graph, draft, NULL, NULL, &field_nodes->source));
     }
-    *node = recipe->source;
+    *node = field_nodes->source;
     return EKMAN_OK;
 }
 
@@ -130,23 +132,23 @@ static ekman_status make_source(struct graph *graph, struct config_node *field, 
 static ekman_status make_this(struct graph *graph, struct config_node *field,
                               const struct chain *chain, struct node **node)
 {
-    const bool is_supplied = graph->recipes.items[field->number]->source != NULL;
-    struct config_node *referent = is_supplied ? NULL : config_referent(field);
+    const bool is_provided = graph->field_nodes.items[field->number]->source != NULL;
+    struct config_node *referent = is_provided ? NULL : config_referent(field);
     TRY(referent != NULL ? make_value(graph, referent, chain, node)
                          : make_source(graph, field, node));
     return detect_missing(graph, field, node);
 }
 
-ekman_status recipe_add_operation(struct graph *graph, const struct config_node *field,
-                                  const struct timing *timing, struct node **node)
+ekman_status graph_build_add_operation(struct graph *graph, const struct config_node *field,
+                                       const struct timing *timing, struct node **node)
 {
     const struct node draft = {
         .kind = NODE_OPERATION,
         .field = field,
-        .space = (*node)->space,
+        .field_grid = (*node)->field_grid,
         .marker = (*node)->marker,
         .schedule.timing = *timing,
-        .running = {.operation = timing->operation, .skips_missing = timing->skips_missing}};
+        .accumulator = {.operation = timing->operation, .skips_missing = timing->skips_missing}};
     return graph_add(graph, draft, *node, NULL, node);
 }
 
@@ -173,15 +175,15 @@ static ekman_status make_operand(struct graph *graph, struct config_node *field,
 {
     /* As in XIOS, a field's own id in its expression means `this`. */
     struct config_node *named = field;
-    TRY(term->name != NULL
-            ? recipe_look_up(graph, "field", term->name, config_place_of(field, "expr"), &named)
-            : EKMAN_OK);
+    TRY(term->name != NULL ? graph_build_look_up(graph, "field", term->name,
+                                                 config_place_of(field, "expr"), &named)
+                           : EKMAN_OK);
     if (named == NULL) {
         return add_unknown(graph, field, node);
     }
     TRY(named == field ? make_this(graph, field, chain, node)
                        : make_value(graph, named, chain, node));
-    if (term->kind == TERM_FIELD || (*node)->space == NULL) {
+    if (term->kind == TERM_FIELD || (*node)->field_grid == NULL) {
         return EKMAN_OK;
     }
 
@@ -196,7 +198,7 @@ static ekman_status make_operand(struct graph *graph, struct config_node *field,
                            "%s uses %s with '@', but the operation of that is once",
                            config_label(field).text, config_label(timed).text);
     }
-    return recipe_add_operation(graph, timed, &timing, node);
+    return graph_build_add_operation(graph, timed, &timing, node);
 }
 
 static ekman_status translate(struct graph *graph, struct config_node *field,
@@ -207,8 +209,8 @@ static ekman_status translate(struct graph *graph, struct config_node *field,
     if (term->kind == TERM_VARIABLE) {
         struct config_node *variable;
         instruction->kind = TERM_NUMBER;
-        TRY(recipe_look_up(graph, "variable", term->name, config_place_of(field, "expr"),
-                           &variable));
+        TRY(graph_build_look_up(graph, "variable", term->name, config_place_of(field, "expr"),
+                                &variable));
         return variable != NULL ? config_variable_number(variable, &instruction->number) : EKMAN_OK;
     }
     if (term->kind != TERM_FIELD && term->kind != TERM_OVER_TIME) {
@@ -236,8 +238,8 @@ static ekman_status make_formula(struct graph *graph, struct config_node *field,
                          .expression = config_text(field, "expr")};
     term_list terms = {0};
     const struct config_place place = config_place_of(field, "expr");
-    TRY(config_blame(field->config, place,
-                     expression_parse(graph->memory, draft.expression, &terms)));
+    TRY(config_add_context(field->config, place,
+                           expression_parse(graph->memory, draft.expression, &terms)));
 
     node_list operands = {0};
     for (size_t i = 0; i < terms.count; i++) {
@@ -246,12 +248,13 @@ static ekman_status make_formula(struct graph *graph, struct config_node *field,
         TRY(LIST_ADD(graph->memory, draft.instructions, instruction));
     }
     /* As in XIOS, the result simply lies on the field's own grid, unless something leads there. */
-    TRY(config_referent(field) == NULL ? atlas_plain_space(graph->atlas, field, &draft.space)
-                                       : EKMAN_OK);
-    for (size_t i = 0; i < operands.count && draft.space == NULL; i++) {
-        draft.space = operands.items[i]->space;
+    TRY(config_referent(field) == NULL
+            ? grid_ref_plain_field_grid(graph->registry, field, &draft.field_grid)
+            : EKMAN_OK);
+    for (size_t i = 0; i < operands.count && draft.field_grid == NULL; i++) {
+        draft.field_grid = operands.items[i]->field_grid;
     }
-    TRY(operands.count == 0 ? own_space(graph, field, &draft.space) : EKMAN_OK);
+    TRY(operands.count == 0 ? own_field_grid(graph, field, &draft.field_grid) : EKMAN_OK);
 
     TRY(graph_add(graph, draft, NULL, NULL, node));
     for (size_t i = 0; i < operands.count; i++) {
@@ -266,21 +269,21 @@ static ekman_status add_transform(struct graph *graph, const struct config_node 
 {
     struct config_node *named = NULL;
     struct node *coordinate = NULL;
-    TRY(transform->coordinate != NULL
-            ? recipe_look_up(graph, "field", transform->coordinate, transform->node->place, &named)
-            : EKMAN_OK);
+    TRY(transform->coordinate != NULL ? graph_build_look_up(graph, "field", transform->coordinate,
+                                                            transform->node->place, &named)
+                                      : EKMAN_OK);
     TRY(named != NULL ? make_value(graph, named, chain, &coordinate) : EKMAN_OK);
-    if (coordinate != NULL && coordinate->space != NULL &&
-        !space_matches(coordinate->space, transform->from)) {
+    if (coordinate != NULL && coordinate->field_grid != NULL &&
+        !field_grid_matches(coordinate->field_grid, transform->from)) {
         return CONFIG_FAIL(field, transform->node->place,
                            "the coordinate '%s' is on %s, but %s comes from %s",
-                           transform->coordinate, coordinate->space->label,
+                           transform->coordinate, coordinate->field_grid->label,
                            config_label(field).text, transform->from->label);
     }
 
     const struct node draft = {.kind = NODE_TRANSFORM,
                                .field = field,
-                               .space = transform->to,
+                               .field_grid = transform->to,
                                .marker = (*node)->marker,
                                .transform = transform};
     return graph_add(graph, draft, *node, coordinate, node);
@@ -290,11 +293,11 @@ static ekman_status make_steps(struct graph *graph, struct config_node *field,
                                const struct chain *chain, struct node **node)
 {
     bool has_gap;
-    TRY(recipe_note_gap(graph, field, &has_gap));
+    TRY(graph_build_note_gap(graph, field, &has_gap));
     if (has_gap) {
         return add_unknown(graph, field, node);
     }
-    TRY(config_use(field));
+    TRY(config_validate(field));
 
     const char *expression = config_text(field, "expr");
     if (expression != NULL && expression[0] != '\0') {
@@ -305,8 +308,9 @@ static ekman_status make_steps(struct graph *graph, struct config_node *field,
     }
 
     transform_list steps = {0};
-    TRY((*node)->space != NULL ? atlas_route(graph->atlas, (*node)->space, field, &steps)
-                               : EKMAN_OK);
+    TRY((*node)->field_grid != NULL
+            ? transform_chain_resolve(graph->registry, (*node)->field_grid, field, &steps)
+            : EKMAN_OK);
     for (size_t i = 0; i < steps.count; i++) {
         TRY(add_transform(graph, field, steps.items[i], chain, node));
     }
@@ -330,56 +334,57 @@ static ekman_status refuse_cycle(struct graph *graph, const struct config_node *
 static ekman_status make_value(struct graph *graph, struct config_node *field,
                                const struct chain *outer, struct node **node)
 {
-    struct recipe *recipe;
-    TRY(recipe_of(graph, field, &recipe));
+    struct field_nodes *field_nodes;
+    TRY(graph_field_nodes(graph, field, &field_nodes));
     const struct chain chain = {field, outer, outer != NULL ? outer->depth + 1 : 1};
-    if (recipe->under_way) {
+    if (field_nodes->under_way) {
         return refuse_cycle(graph, field, outer);
     }
-    if (chain.depth > RECIPE_MOST_DEPTH) {
+    if (chain.depth > GRAPH_BUILD_MAX_DEPTH) {
         config_record(field->config, field->place, EKMAN_ERROR_LIMIT,
                       "fields are made from fields more than %d deep, which is the limit",
-                      RECIPE_MOST_DEPTH);
+                      GRAPH_BUILD_MAX_DEPTH);
         return EKMAN_ERROR_LIMIT;
     }
 
-    if (recipe->value == NULL) {
-        recipe->under_way = true;
+    if (field_nodes->value == NULL) {
+        field_nodes->under_way = true;
         TRY(make_steps(graph, field, &chain, node));
-        recipe->under_way = false;
-        recipe->value = *node;
+        field_nodes->under_way = false;
+        field_nodes->value = *node;
     }
-    *node = recipe->value;
+    *node = field_nodes->value;
     return EKMAN_OK;
 }
 
-ekman_status recipe_value(struct graph *graph, struct config_node *field, struct node **node)
+ekman_status graph_build_value(struct graph *graph, struct config_node *field, struct node **node)
 {
     return make_value(graph, field, NULL, node);
 }
 
-ekman_status recipe_supply(struct graph *graph, struct config_node *field,
-                           const struct supplier_calls *calls, void *subject, struct node **source)
+ekman_status graph_build_provided(struct graph *graph, struct config_node *field,
+                                  const struct provider_calls *calls, void *subject,
+                                  struct node **source)
 {
-    struct recipe *recipe;
-    TRY(recipe_of(graph, field, &recipe));
-    if (recipe->source != NULL || recipe->value != NULL) {
+    struct field_nodes *field_nodes;
+    TRY(graph_field_nodes(graph, field, &field_nodes));
+    if (field_nodes->source != NULL || field_nodes->value != NULL) {
         return CONFIG_FAIL(field, field->place, "%s gets its values from two files or couplings",
                            config_label(field).text);
     }
     struct node draft = {.kind = NODE_SOURCE,
                          .field = field,
                          .marker = (double)NAN,
-                         .supplier = calls,
+                         .provider = calls,
                          .subject = subject};
-    TRY(config_use(field));
-    TRY(own_space(graph, field, &draft.space));
-    TRY(graph_add(graph, draft, NULL, NULL, &recipe->source));
-    *source = recipe->source;
+    TRY(config_validate(field));
+    TRY(own_field_grid(graph, field, &draft.field_grid));
+    TRY(graph_add(graph, draft, NULL, NULL, &field_nodes->source));
+    *source = field_nodes->source;
     return EKMAN_OK;
 }
 
-ekman_status recipe_open_to_model(struct graph *graph)
+ekman_status graph_build_open_to_model(struct graph *graph)
 {
     config_nodes fields = {0};
     TRY(config_list(graph->memory, config_find(graph->context, "field_definition", NULL), "field",
@@ -395,14 +400,15 @@ ekman_status recipe_open_to_model(struct graph *graph)
 
     for (size_t i = 0; i < fields.count; i++) {
         struct config_node *field = fields.items[i];
-        struct recipe *recipe;
+        struct field_nodes *field_nodes;
         struct node *node;
-        TRY(recipe_of(graph, field, &recipe));
-        const bool is_supplied = recipe->source != NULL && recipe->source->supplier != NULL;
-        if (field->id != NULL && (is_supplied || (config_flag(field, "read_access", false) &&
+        TRY(graph_field_nodes(graph, field, &field_nodes));
+        const bool is_provided =
+            field_nodes->source != NULL && field_nodes->source->provider != NULL;
+        if (field->id != NULL && (is_provided || (config_flag(field, "read_access", false) &&
                                                   config_flag(field, "enabled", true)))) {
             TRY(make_value(graph, field, NULL, &node));
-            recipe->is_receivable = node->is_receivable = true;
+            field_nodes->is_receivable = node->is_receivable = true;
         }
     }
     arena_free(fields.items);
@@ -410,9 +416,9 @@ ekman_status recipe_open_to_model(struct graph *graph)
     return EKMAN_OK;
 }
 
-ekman_status recipe_over_time(struct graph *graph, struct config_node *field,
-                              const struct timing *timing, struct node **node)
+ekman_status graph_build_over_time(struct graph *graph, struct config_node *field,
+                                   const struct timing *timing, struct node **node)
 {
     TRY(make_value(graph, field, NULL, node));
-    return recipe_add_operation(graph, field, timing, node);
+    return graph_build_add_operation(graph, field, timing, node);
 }

@@ -89,7 +89,7 @@ static void choose(const double *const *operands, int32_t count, double *result)
 static const double *read_operand(const struct operand *operand, int level, int32_t first,
                                   int32_t count, double *tile)
 {
-    const double *values = view_read(&operand->values, level, first, count, tile);
+    const double *values = array_view_read(&operand->values, level, first, count, tile);
     if (operand->flags == NULL) {
         return values;
     }
@@ -102,8 +102,8 @@ static const double *read_operand(const struct operand *operand, int level, int3
 static void evaluate_tile(const formula *instructions, const struct operand *operands, int level,
                           int32_t first, int32_t count, double *result)
 {
-    double tiles[EXPRESSION_MOST_DEPTH][TILE];
-    const double *stack[EXPRESSION_MOST_DEPTH] = {tiles[0], tiles[1], tiles[2]};
+    double tiles[EXPRESSION_MAX_DEPTH][TILE];
+    const double *stack[EXPRESSION_MAX_DEPTH] = {tiles[0], tiles[1], tiles[2]};
     int depth = 0;
     for (size_t k = 0; k < instructions->count; k++) {
         const struct instruction *instruction = &instructions->items[k];

@@ -15,7 +15,7 @@ struct instruction {
 typedef LIST(struct instruction) formula;
 
 struct operand {
-    struct view values;
+    struct array_view values;
     const uint8_t *flags; /* by cell, if it has masked ones that the result has not; else null */
 };
 

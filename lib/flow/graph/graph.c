@@ -14,8 +14,8 @@ ekman_status graph_create(ekman_runtime *runtime, struct arena *owner, struct co
 {
     TRY(ALLOCATE(owner, *graph, 1));
     **graph = (struct graph){
-        .runtime = runtime, .memory = owner, .context = context, .stock = {.memory = owner}};
-    return atlas_create(runtime, owner, context, &(*graph)->atlas);
+        .runtime = runtime, .memory = owner, .context = context, .pool = {.memory = owner}};
+    return registry_create(runtime, owner, context, &(*graph)->registry);
 }
 
 static bool does_the_same(const struct node *node, const struct node *draft,
@@ -40,8 +40,8 @@ static bool does_the_same(const struct node *node, const struct node *draft,
 ekman_status graph_link(struct graph *graph, struct node *node, struct node *input)
 {
     node->pace = node->pace != NULL ? node->pace : input->pace;
-    node->lasts &= input->lasts;
-    node->is_prompt &= input->is_prompt;
+    node->is_piecewise_constant &= input->is_piecewise_constant;
+    node->is_nonblocking &= input->is_nonblocking;
     TRY(LIST_ADD(graph->memory, node->inputs, input));
     return LIST_ADD(graph->memory, input->users, node);
 }
@@ -60,10 +60,11 @@ ekman_status graph_add(struct graph *graph, struct node draft, struct node *inpu
     struct node *made;
     TRY(DUPLICATE(graph->memory, made, &draft, 1));
     made->pace = made->kind == NODE_OPERATION ? made : NULL;
-    made->lasts = made->kind == NODE_SOURCE
-                      ? made->supplier != NULL
-                      : made->kind != NODE_OPERATION && made->kind != NODE_SINK;
-    made->is_prompt = made->lasts && (made->supplier == NULL || made->supplier->is_prompt);
+    made->is_piecewise_constant = made->kind == NODE_SOURCE
+                                      ? made->provider != NULL
+                                      : made->kind != NODE_OPERATION && made->kind != NODE_SINK;
+    made->is_nonblocking =
+        made->is_piecewise_constant && (made->provider == NULL || made->provider->is_nonblocking);
     TRY(input != NULL ? graph_link(graph, made, input) : EKMAN_OK);
     TRY(second != NULL ? graph_link(graph, made, second) : EKMAN_OK);
     *node = made;
@@ -75,7 +76,7 @@ ekman_status graph_add_sink(struct graph *graph, struct node *input, const struc
 {
     const struct node draft = {.kind = NODE_SINK,
                                .field = input->field,
-                               .space = input->space,
+                               .field_grid = input->field_grid,
                                .calls = calls,
                                .subject = subject};
     struct node *sink;
@@ -122,7 +123,7 @@ ekman_status graph_set_clock(struct graph *graph, const struct clock *clock)
     for (size_t i = 0; i < graph->nodes.count; i++) {
         struct node *node = graph->nodes.items[i];
         if (node->kind == NODE_OPERATION) {
-            TRY(schedule_bind(&node->schedule, clock, node->field));
+            TRY(schedule_setup(&node->schedule, clock, node->field));
             TRY(check_pace(node, clock));
         } else if (node->kind == NODE_FORMULA) {
             TRY(check_terms(node));
@@ -141,20 +142,20 @@ static bool masks_more(const ekman_distribution *cells, const ekman_distribution
 }
 
 /* Fields on different grids may be combined, as the staggered grids of one model are. */
-static ekman_status bind_formula(struct graph *graph, struct node *node)
+static ekman_status set_up_formula(struct graph *graph, struct node *node)
 {
     TRY(ALLOCATE_ZEROED(graph->memory, node->operands, node->inputs.count));
     for (size_t i = 0; i < node->inputs.count; i++) {
         const struct node *input = node->inputs.items[i];
-        if (!space_has_layout_of(input->space, node->space)) {
+        if (!field_grid_has_layout_of(input->field_grid, node->field_grid)) {
             return CONFIG_FAIL(node->field, node->field->place,
                                "%s is on %s, and cannot be computed from %s on %s, which has other "
                                "cells or levels",
-                               config_label(node->field).text, node->space->label,
-                               config_label(input->field).text, input->space->label);
+                               config_label(node->field).text, node->field_grid->label,
+                               config_label(input->field).text, input->field_grid->label);
         }
-        if (masks_more(input->space->distribution, node->space->distribution)) {
-            node->operands[i].flags = input->space->distribution->flags;
+        if (masks_more(input->field_grid->distribution, node->field_grid->distribution)) {
+            node->operands[i].flags = input->field_grid->distribution->flags;
         }
     }
     return EKMAN_OK;
@@ -202,8 +203,8 @@ static ekman_status describe(struct arena *arena, char **text, const struct node
     case NODE_TRANSFORM:
         return text_append(arena, text, "transform %" PRIx64, node->transform->fingerprint);
     case NODE_OPERATION:
-        TRY(text_append(arena, text, "%s %d", operation_name(node->running.operation),
-                        node->running.skips_missing));
+        TRY(text_append(arena, text, "%s %d", operation_name(node->accumulator.operation),
+                        node->accumulator.skips_missing));
         TRY(describe_span(arena, text, node->schedule.periods.every));
         TRY(describe_span(arena, text, node->schedule.samples.every));
         return describe_span(arena, text, node->schedule.samples.shift);
@@ -216,22 +217,22 @@ static ekman_status describe(struct arena *arena, char **text, const struct node
  * That takes a first touch, which would else slow the first step. */
 static ekman_status claim_memory(struct graph *graph, struct node *node)
 {
-    const enum operation operation = node->running.operation;
+    const enum operation operation = node->accumulator.operation;
     const struct schedule *schedule = &node->schedule;
     if (operation != OPERATION_INSTANT && operation != OPERATION_ONCE &&
         clock_is_longer(graph->clock, schedule->periods.every, schedule->samples.every)) {
         TRY(graph_equip(graph, node));
-        memset(node->running.values, 0, (size_t)node_size(node) * sizeof(double));
+        memset(node->accumulator.values, 0, (size_t)node_size(node) * sizeof(double));
     }
     return EKMAN_OK;
 }
 
-ekman_status graph_bind(struct graph *graph)
+ekman_status graph_setup(struct graph *graph)
 {
-    TRY(atlas_bind(graph->atlas));
+    TRY(setup_registry(graph->registry));
     for (size_t i = 0; i < graph->nodes.count; i++) {
         struct node *node = graph->nodes.items[i];
-        TRY(node->kind == NODE_FORMULA ? bind_formula(graph, node) : EKMAN_OK);
+        TRY(node->kind == NODE_FORMULA ? set_up_formula(graph, node) : EKMAN_OK);
         TRY(node->kind == NODE_OPERATION ? claim_memory(graph, node) : EKMAN_OK);
 
         char *text = NULL;
@@ -244,12 +245,12 @@ ekman_status graph_bind(struct graph *graph)
 
 ekman_status graph_equip(struct graph *graph, struct node *operation)
 {
-    struct running *running = &operation->running;
+    struct accumulator *accumulator = &operation->accumulator;
     if (operation->held == NULL) {
-        TRY(stock_take(&graph->stock, node_size(operation), &operation->held));
-        running->values = operation->held->values;
+        TRY(array_pool_take(&graph->pool, node_size(operation), &operation->held));
+        accumulator->values = operation->held->values;
     }
-    return running_needs_counts(running) && running->counts == NULL
-               ? ALLOCATE_ZEROED(graph->memory, running->counts, node_size(operation))
+    return accumulator_needs_counts(accumulator) && accumulator->counts == NULL
+               ? ALLOCATE_ZEROED(graph->memory, accumulator->counts, node_size(operation))
                : EKMAN_OK;
 }

@@ -5,10 +5,10 @@
 #ifndef FLOW_GRAPH_GRAPH_H
 #define FLOW_GRAPH_GRAPH_H
 
-#include "flow/element/registry.h"
-#include "flow/graph/evaluate.h"
-#include "flow/graph/accumulate.h"
 #include "base/array_pool.h"
+#include "flow/element/registry.h"
+#include "flow/graph/accumulate.h"
+#include "flow/graph/evaluate.h"
 #include "flow/transform/transform.h"
 
 enum node_kind {
@@ -23,10 +23,10 @@ enum node_kind {
 /* What a sink does with its input, in each step in which that has a value. */
 struct sink_calls {
     /* Local, as soon as there is a value. If it has `kept` what it needs, the graph lets go. */
-    ekman_status (*offer)(void *subject, const struct view *values, bool *kept);
+    ekman_status (*offer)(void *subject, const struct array_view *values, bool *kept);
 
     /* At the end of the step, on all ranks in one order. `values` is null if they were kept. */
-    ekman_status (*deliver)(void *subject, const struct view *values);
+    ekman_status (*deliver)(void *subject, const struct array_view *values);
 
     /* Says what it is, if a message on a missing send should. It may be null. */
     void (*name)(const void *subject, char *text, size_t size);
@@ -35,18 +35,18 @@ struct sink_calls {
     bool is_for_opening;
 };
 
-enum supply {
-    SUPPLY_NOT_YET, /* outputs get missing values, and a receive is refused */
-    SUPPLY_SAME,    /* the last value is still in force */
-    SUPPLY_NEW,
-    SUPPLY_OVER, /* the same as not yet, but it is a mistake for an output to need it */
+enum availability {
+    AVAILABILITY_NOT_YET, /* outputs get missing values, and a receive is refused */
+    AVAILABILITY_SAME,    /* the last value is still in force */
+    AVAILABILITY_NEW,
+    AVAILABILITY_OVER, /* the same as not yet, but it is a mistake for an output to need it */
 };
 
 /* What feeds a source in place of the model: a file, or another model. The graph keeps the value in
  * force, and what it has computed from that, until the next is new. */
-struct supplier_calls {
+struct provider_calls {
     /* Local and quick, with the same answer on all ranks. */
-    enum supply (*foresee)(void *subject, int64_t step);
+    enum availability (*availability)(void *subject, int64_t step);
 
     /* Local. Appends why there is no value in a step: "'sst.nc' has only 12 records". */
     ekman_status (*explain)(void *subject, int64_t step, struct arena *arena, char **text);
@@ -60,15 +60,15 @@ struct supplier_calls {
     ekman_status (*fetch)(void *subject, int64_t step, double *values);
 
     /* Its fetch never waits for a model, and may be called as soon as the step has begun. */
-    bool is_prompt;
+    bool is_nonblocking;
 };
 
 typedef LIST(struct node *) node_list;
 
 struct node {
     enum node_kind kind;
-    const struct config_node *field; /* the first that needed it, for messages */
-    const struct space *space;       /* null only if a model has yet to define the field */
+    const struct config_node *field;     /* the first that needed it, for messages */
+    const struct field_grid *field_grid; /* null only if a model has yet to define the field */
     node_list inputs;
     node_list users;
     double marker; /* the value that has been made missing on the way here, or NaN */
@@ -80,10 +80,11 @@ struct node {
     uint64_t key;
 
     bool is_receivable;
-    bool is_awaited;       /* by another model, so it is made as early as it can be */
-    bool lasts;            /* it is made of supplied fields only, so its value stays in force */
-    bool is_prompt;        /* and so are all their suppliers */
-    struct loan *standing; /* the value in force, if that is known and will be of use */
+    bool is_awaited; /* by another model, so it is made as early as it can be */
+    bool
+        is_piecewise_constant; /* it is made of supplied fields only, so its value stays in force */
+    bool is_nonblocking;       /* and so are all their suppliers */
+    struct pooled_array *cached; /* the value in force, if that is known and will be of use */
 
     /* By kind: */
     formula instructions;
@@ -91,11 +92,11 @@ struct node {
     struct operand *operands;
     struct transform *transform;
     struct schedule schedule;
-    struct running running;
-    struct loan *held; /* has the running values, or the value of `once` for good */
-    bool lacks_sample; /* so the open period gets missing values */
+    struct accumulator accumulator;
+    struct pooled_array *held; /* has the running values, or the value of `once` for good */
+    bool lacks_sample;         /* so the open period gets missing values */
     const struct sink_calls *calls;
-    const struct supplier_calls *supplier; /* null if the model sends it */
+    const struct provider_calls *provider; /* null if the model sends it */
     void *subject;
     bool kept;
 
@@ -104,23 +105,23 @@ struct node {
     bool active;                /* it has work to do, if only for a model that may ask */
     bool needed;                /* whether or not the model asks */
     bool renewed;               /* its value is not that of the last step */
-    bool stands;                /* its standing value will do */
+    bool is_cached;             /* its standing value will do */
     const struct node *lacking; /* a source of it whose supplier has no value, or null */
     bool done;
-    bool spoiled; /* for want of a send; its values are all missing */
-    int readers;  /* active users that have yet to read it */
-    struct view value;
-    struct loan *loan; /* that holds the value, unless the model's own array does */
+    bool is_invalid; /* for want of a send; its values are all missing */
+    int readers;     /* active users that have yet to read it */
+    struct array_view value;
+    struct pooled_array *pooled; /* that holds the value, unless the model's own array does */
 };
 
 struct graph {
     ekman_runtime *runtime;
     struct arena *memory;
     struct config_node *context;
-    struct atlas *atlas;
+    struct grid_registry *registry;
     node_list nodes;
-    LIST(struct recipe *) recipes; /* by the numbers of their fields */
-    struct stock stock;
+    LIST(struct field_nodes *) field_nodes; /* by the numbers of their fields */
+    struct array_pool pool;
 
     /* Not null if there is no model. What only a model could define is then noted here. */
     word_list *notes;
@@ -148,11 +149,11 @@ ekman_status graph_add_sink(struct graph *graph, struct node *input, const struc
 ekman_status graph_set_clock(struct graph *graph, const struct clock *clock);
 
 /* Collective, after that. Binds the spaces and the transforms. */
-ekman_status graph_bind(struct graph *graph);
+ekman_status graph_setup(struct graph *graph);
 
 static inline int64_t node_size(const struct node *node)
 {
-    return (int64_t)node->space->cells * node->space->levels;
+    return (int64_t)node->field_grid->cells * node->field_grid->levels;
 }
 
 /* Gives an operation the arrays for its running values, unless it has them. */

@@ -6,14 +6,15 @@
 
 #include "flow/graph/activity.h"
 
-void absence_note_lack(const struct graph *graph, const struct node *source, struct fault *mistake)
+void missing_message_unavailable(const struct graph *graph, const struct node *source,
+                                 struct fault *usage_error)
 {
     char *reason = NULL;
-    if (source->supplier->explain(source->subject, graph->step, graph->memory, &reason) ==
+    if (source->provider->explain(source->subject, graph->step, graph->memory, &reason) ==
         EKMAN_OK) {
-        fault_record(mistake, EKMAN_ERROR_INPUT, "%s has no value in step %" PRId64 " (%s): %s",
+        fault_record(usage_error, EKMAN_ERROR_INPUT, "%s has no value in step %" PRId64 " (%s): %s",
                      config_label(source->field).text, graph->step,
-                     calendar_text(graph->clock->calendar, demand_now(graph)).text, reason);
+                     calendar_text(graph->clock->calendar, activity_now(graph)).text, reason);
     }
     arena_free(reason);
 }
@@ -22,7 +23,7 @@ void absence_note_lack(const struct graph *graph, const struct node *source, str
 static const struct node *find_waiting(const struct node *node)
 {
     for (size_t i = 0; node->kind != NODE_OPERATION && i < node->users.count; i++) {
-        if (node->users.items[i]->needed && demand_reads(node->users.items[i])) {
+        if (node->users.items[i]->needed && activity_reads(node->users.items[i])) {
             return find_waiting(node->users.items[i]);
         }
     }
@@ -41,8 +42,8 @@ static struct config_label name_needer(const struct node *operation)
     return label;
 }
 
-void absence_note_unsent(const struct graph *graph, const struct node *source,
-                         struct fault *mistake)
+void missing_message_unsent(const struct graph *graph, const struct node *source,
+                            struct fault *usage_error)
 {
     const struct node *waiting = find_waiting(source);
     const struct timing *timing = &waiting->schedule.timing;
@@ -60,9 +61,9 @@ void absence_note_unsent(const struct graph *graph, const struct node *source,
         (void)snprintf(need, sizeof need, "every %s (its freq_op), so this period of %s is missing",
                        duration_text(timing->every).text, duration_text(timing->period).text);
     }
-    fault_record(mistake, EKMAN_ERROR_ARGUMENT,
+    fault_record(usage_error, EKMAN_ERROR_ARGUMENT,
                  "%sfield '%s' was not sent%s in step %" PRId64 " (%s), and %s needs it %s", where,
                  source->field->id, rank, graph->step,
-                 calendar_text(graph->clock->calendar, demand_now(graph)).text,
+                 calendar_text(graph->clock->calendar, activity_now(graph)).text,
                  name_needer(waiting).text, need);
 }

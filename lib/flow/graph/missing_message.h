@@ -5,10 +5,11 @@
 #include "flow/graph/graph.h"
 
 /* Its file or its coupling has none. */
-void absence_note_lack(const struct graph *graph, const struct node *source, struct fault *mistake);
+void missing_message_unavailable(const struct graph *graph, const struct node *source,
+                                 struct fault *usage_error);
 
 /* The model did not send it, though an output needs it. */
-void absence_note_unsent(const struct graph *graph, const struct node *source,
-                         struct fault *mistake);
+void missing_message_unsent(const struct graph *graph, const struct node *source,
+                            struct fault *usage_error);
 
 #endif

@@ -5,16 +5,16 @@
 #include <math.h>
 
 #include "comm/collective.h"
-#include "flow/graph/missing_message.h"
 #include "flow/graph/activity.h"
+#include "flow/graph/missing_message.h"
 
-static void foresee(const struct graph *graph, struct node *source)
+static void availability(const struct graph *graph, struct node *source)
 {
-    const enum supply supply = source->supplier != NULL
-                                   ? source->supplier->foresee(source->subject, graph->step)
-                                   : SUPPLY_NEW;
-    source->lacking = supply == SUPPLY_NOT_YET || supply == SUPPLY_OVER ? source : NULL;
-    source->renewed = supply != SUPPLY_SAME || graph->opening;
+    const enum availability supply =
+        source->provider != NULL ? source->provider->availability(source->subject, graph->step)
+                                 : AVAILABILITY_NEW;
+    source->lacking = supply == AVAILABILITY_NOT_YET || supply == AVAILABILITY_OVER ? source : NULL;
+    source->renewed = supply != AVAILABILITY_SAME || graph->opening;
 }
 
 void step_begin(struct graph *graph, int64_t step, bool opening)
@@ -24,53 +24,53 @@ void step_begin(struct graph *graph, int64_t step, bool opening)
     for (size_t i = 0; i < graph->nodes.count; i++) {
         struct node *node = graph->nodes.items[i];
         node->available = true;
-        node->done = node->spoiled = node->kept = false;
-        stock_return(&node->loan);
+        node->done = node->is_invalid = node->kept = false;
+        array_pool_release(&node->pooled);
         if (node->kind == NODE_SOURCE) {
-            foresee(graph, node);
+            availability(graph, node);
         }
     }
-    demand_plan(graph);
+    activity_plan(graph);
 }
 
-static void set_value(struct node *node, struct loan *loan)
+static void set_value(struct node *node, struct pooled_array *pooled)
 {
-    node->loan = loan;
-    node->spoiled = loan == NULL;
-    node->value =
-        view_of(loan != NULL ? loan->values : NULL, node->space->cells, node->space->levels);
+    node->pooled = pooled;
+    node->is_invalid = pooled == NULL;
+    node->value = array_view_of(pooled != NULL ? pooled->values : NULL, node->field_grid->cells,
+                                node->field_grid->levels);
 }
 
 static void share_value(struct node *node, const struct node *input)
 {
-    node->loan = stock_share(input->loan);
-    node->spoiled = input->spoiled;
+    node->pooled = array_pool_retain(input->pooled);
+    node->is_invalid = input->is_invalid;
     node->value = input->value;
 }
 
 /* Puts a node's value into Ekman's own form and memory, unless it is there. */
 static ekman_status hold(struct graph *graph, struct node *node)
 {
-    if (node->spoiled || (node->loan != NULL && view_is_plain(&node->value))) {
+    if (node->is_invalid || (node->pooled != NULL && array_view_is_plain(&node->value))) {
         return EKMAN_OK;
     }
-    struct loan *copy = NULL;
-    const ekman_status status = stock_take(&graph->stock, node_size(node), &copy);
+    struct pooled_array *copy = NULL;
+    const ekman_status status = array_pool_take(&graph->pool, node_size(node), &copy);
     if (status == EKMAN_OK) {
-        view_copy(graph->runtime, &node->value, copy->values);
+        array_view_copy(graph->runtime, &node->value, copy->values);
     }
-    stock_return(&node->loan);
+    array_pool_release(&node->pooled);
     set_value(node, copy);
     return status;
 }
 
-static bool has_spoiled_input(const struct node *node)
+static bool has_invalid_input(const struct node *node)
 {
-    bool spoiled = false;
+    bool is_invalid = false;
     for (size_t i = 0; i < node->inputs.count; i++) {
-        spoiled |= node->inputs.items[i]->spoiled;
+        is_invalid |= node->inputs.items[i]->is_invalid;
     }
-    return spoiled;
+    return is_invalid;
 }
 
 static ekman_status run_detect(struct graph *graph, struct node *node)
@@ -85,17 +85,17 @@ static ekman_status run_detect(struct graph *graph, struct node *node)
 
 static ekman_status run_formula(struct graph *graph, struct node *node)
 {
-    if (has_spoiled_input(node)) {
+    if (has_invalid_input(node)) {
         return EKMAN_OK;
     }
     for (size_t i = 0; i < node->inputs.count; i++) {
         node->operands[i].values = node->inputs.items[i]->value;
     }
-    struct loan *result;
-    TRY(stock_take(&graph->stock, node_size(node), &result));
-    formula_evaluate(graph->runtime, &node->instructions, node->operands, node->space->cells,
-                     node->space->levels, result->values);
-    space_apply_mask(node->space, result->values);
+    struct pooled_array *result;
+    TRY(array_pool_take(&graph->pool, node_size(node), &result));
+    formula_evaluate(graph->runtime, &node->instructions, node->operands, node->field_grid->cells,
+                     node->field_grid->levels, result->values);
+    field_grid_apply_mask(node->field_grid, result->values);
     set_value(node, result);
     return EKMAN_OK;
 }
@@ -105,16 +105,16 @@ static ekman_status run_transform(struct graph *graph, struct node *node)
     const double *inputs[2] = {NULL, NULL};
     for (size_t i = 0; i < node->inputs.count; i++) {
         struct node *input = node->inputs.items[i];
-        TRY(view_is_plain(&input->value) ? EKMAN_OK : hold(graph, input));
+        TRY(array_view_is_plain(&input->value) ? EKMAN_OK : hold(graph, input));
         inputs[i] = input->value.values;
     }
-    struct loan *result;
-    TRY(stock_take(&graph->stock, node_size(node), &result));
+    struct pooled_array *result;
+    TRY(array_pool_take(&graph->pool, node_size(node), &result));
 
-    int64_t spoiled = has_spoiled_input(node);
-    TRY(node->transform->communicates ? collective_max(graph->runtime, &spoiled, 1) : EKMAN_OK);
-    if (spoiled) {
-        stock_return(&result);
+    int64_t is_invalid = has_invalid_input(node);
+    TRY(node->transform->communicates ? collective_max(graph->runtime, &is_invalid, 1) : EKMAN_OK);
+    if (is_invalid) {
+        array_pool_release(&result);
         return EKMAN_OK;
     }
     set_value(node, result);
@@ -124,12 +124,12 @@ static ekman_status run_transform(struct graph *graph, struct node *node)
 static ekman_status take_sample(struct graph *graph, struct node *node)
 {
     const struct node *input = node->inputs.items[0];
-    const bool replaces = node->running.operation == OPERATION_INSTANT;
+    const bool replaces = node->accumulator.operation == OPERATION_INSTANT;
     const bool lacked = node->lacks_sample && !replaces;
     node->lacks_sample = true;
-    if (!input->spoiled && !lacked) {
+    if (!input->is_invalid && !lacked) {
         TRY(graph_equip(graph, node));
-        running_add(graph->runtime, &node->running, &input->value);
+        accumulator_add(graph->runtime, &node->accumulator, &input->value);
         node->lacks_sample = false;
     }
     return EKMAN_OK;
@@ -138,11 +138,12 @@ static ekman_status take_sample(struct graph *graph, struct node *node)
 static ekman_status run_operation(struct graph *graph, struct node *node)
 {
     const struct schedule *schedule = &node->schedule;
-    struct running *running = &node->running;
-    const bool once = running->operation == OPERATION_ONCE;
+    struct accumulator *accumulator = &node->accumulator;
+    const bool once = accumulator->operation == OPERATION_ONCE;
 
     /* A period's only sample is its result. */
-    if (schedule->takes && schedule->gives && running->taken == 0 && !node->lacks_sample && !once) {
+    if (schedule->takes && schedule->gives && accumulator->taken == 0 && !node->lacks_sample &&
+        !once) {
         share_value(node, node->inputs.items[0]);
         return EKMAN_OK;
     }
@@ -151,13 +152,13 @@ static ekman_status run_operation(struct graph *graph, struct node *node)
         return status;
     }
 
-    if (running->taken > 0 && !node->lacks_sample) {
-        running_finish(graph->runtime, running, node_size(node));
-        set_value(node, stock_share(node->held));
+    if (accumulator->taken > 0 && !node->lacks_sample) {
+        accumulator_finish(graph->runtime, accumulator, node_size(node));
+        set_value(node, array_pool_retain(node->held));
     }
     if (!once) {
-        stock_return(&node->held);
-        running->taken = 0;
+        array_pool_release(&node->held);
+        accumulator->taken = 0;
         node->lacks_sample = false;
     }
     return status;
@@ -165,17 +166,17 @@ static ekman_status run_operation(struct graph *graph, struct node *node)
 
 static void let_go_of_inputs(const struct node *node)
 {
-    for (size_t i = 0; demand_reads(node) && i < node->inputs.count; i++) {
+    for (size_t i = 0; activity_reads(node) && i < node->inputs.count; i++) {
         struct node *input = node->inputs.items[i];
         if (--input->readers == 0) {
-            stock_return(&input->loan);
+            array_pool_release(&input->pooled);
         }
     }
 }
 
 static bool is_ready(const struct node *node)
 {
-    bool ready = demand_reads(node) && node->needed && !node->done && !node->kept &&
+    bool ready = activity_reads(node) && node->needed && !node->done && !node->kept &&
                  (node->kind != NODE_TRANSFORM || !node->transform->communicates);
     for (size_t i = 0; ready && i < node->inputs.count; i++) {
         ready = node->inputs.items[i]->done;
@@ -196,13 +197,13 @@ static ekman_status offer(struct node *sink)
 
 /* Passes a new value on. A failure is left in the runtime and it goes on, so that no view outlives
  * the model's array. */
-static void spread(struct graph *graph, struct node *node)
+static void distributed(struct graph *graph, struct node *node)
 {
     node->done = true;
-    if (node->lasts || (node->is_receivable && node->pace != NULL)) {
+    if (node->is_piecewise_constant || (node->is_receivable && node->pace != NULL)) {
         (void)hold(graph, node);
-        stock_return(&node->standing);
-        node->standing = stock_share(node->loan);
+        array_pool_release(&node->cached);
+        node->cached = array_pool_retain(node->pooled);
     }
     if (graph->deferring) {
         (void)hold(graph, node);
@@ -217,22 +218,22 @@ static void spread(struct graph *graph, struct node *node)
         }
     }
     if (--node->readers == 0) {
-        stock_return(&node->loan);
-    } else if (node->loan == NULL) {
+        array_pool_release(&node->pooled);
+    } else if (node->pooled == NULL) {
         (void)hold(graph, node);
     }
 }
 
 static ekman_status run_source(struct graph *graph, struct node *node)
 {
-    if (node->supplier == NULL || node->lacking != NULL) {
+    if (node->provider == NULL || node->lacking != NULL) {
         return EKMAN_OK;
     }
-    struct loan *result;
-    TRY(stock_take(&graph->stock, node_size(node), &result));
-    const ekman_status status = node->supplier->fetch(node->subject, graph->step, result->values);
+    struct pooled_array *result;
+    TRY(array_pool_take(&graph->pool, node_size(node), &result));
+    const ekman_status status = node->provider->fetch(node->subject, graph->step, result->values);
     if (status != EKMAN_OK) {
-        stock_return(&result);
+        array_pool_release(&result);
     }
     set_value(node, result);
     return status;
@@ -241,8 +242,8 @@ static ekman_status run_source(struct graph *graph, struct node *node)
 /* A node that fails, or has nothing to work on, is left spoiled. */
 static ekman_status run(struct graph *graph, struct node *node)
 {
-    set_value(node, node->stands ? stock_share(node->standing) : NULL);
-    const ekman_status status = node->stands                   ? EKMAN_OK
+    set_value(node, node->is_cached ? array_pool_retain(node->cached) : NULL);
+    const ekman_status status = node->is_cached                ? EKMAN_OK
                                 : node->kind == NODE_SOURCE    ? run_source(graph, node)
                                 : node->kind == NODE_DETECT    ? run_detect(graph, node)
                                 : node->kind == NODE_FORMULA   ? run_formula(graph, node)
@@ -251,7 +252,7 @@ static ekman_status run(struct graph *graph, struct node *node)
     if (!graph->deferring) {
         let_go_of_inputs(node);
     }
-    spread(graph, node);
+    distributed(graph, node);
     return status;
 }
 
@@ -271,10 +272,10 @@ static void hasten(struct graph *graph)
     }
 }
 
-ekman_status step_feed(struct graph *graph, struct node *source, const struct view *values)
+ekman_status step_send(struct graph *graph, struct node *source, const struct array_view *values)
 {
     source->value = *values;
-    spread(graph, source);
+    distributed(graph, source);
     if (graph->deferring) {
         hasten(graph);
     }
@@ -285,13 +286,13 @@ ekman_status step_feed(struct graph *graph, struct node *source, const struct vi
  * all ranks come to the same transforms. */
 static void obtain(struct graph *graph, struct node *node)
 {
-    for (size_t i = 0; !node->done && demand_reads(node) && i < node->inputs.count; i++) {
+    for (size_t i = 0; !node->done && activity_reads(node) && i < node->inputs.count; i++) {
         obtain(graph, node->inputs.items[i]);
     }
     if (node->done) {
         return;
     }
-    if (node->kind == NODE_SOURCE && node->supplier == NULL) {
+    if (node->kind == NODE_SOURCE && node->provider == NULL) {
         config_record(node->field->config, node->field->place, EKMAN_ERROR_ARGUMENT,
                       "field '%s' cannot be received in step %" PRId64
                       ", nor can what is made of it: the model has not sent it, and no file or "
@@ -301,22 +302,22 @@ static void obtain(struct graph *graph, struct node *node)
     (void)run(graph, node);
 }
 
-ekman_status step_supply(struct graph *graph)
+ekman_status step_provide(struct graph *graph)
 {
     bool has_worked = false;
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const struct node *node = graph->nodes.items[i];
-        if (node->supplier != NULL && node->supplier->begin != NULL) {
-            TRY(node->supplier->begin(node->subject, graph->step));
+        if (node->provider != NULL && node->provider->begin != NULL) {
+            TRY(node->provider->begin(node->subject, graph->step));
             has_worked = true;
         }
     }
     for (size_t i = 0; i < graph->nodes.count; i++) {
         struct node *node = graph->nodes.items[i];
         const bool is_collective =
-            node->kind == NODE_TRANSFORM && node->transform->communicates && demand_reads(node);
+            node->kind == NODE_TRANSFORM && node->transform->communicates && activity_reads(node);
         const bool is_urgent = node->is_awaited && node->needed && !graph->opening;
-        if (node->is_prompt && node->lacking == NULL && (is_collective || is_urgent)) {
+        if (node->is_nonblocking && node->lacking == NULL && (is_collective || is_urgent)) {
             obtain(graph, node);
             has_worked = true;
         }
@@ -326,29 +327,29 @@ ekman_status step_supply(struct graph *graph)
 
 bool step_offers(const struct node *node)
 {
-    return node->lacking == NULL && (node->available || node->standing != NULL);
+    return node->lacking == NULL && (node->available || node->cached != NULL);
 }
 
-ekman_status step_receive(struct graph *graph, struct node *node, struct view *values)
+ekman_status step_receive(struct graph *graph, struct node *node, struct array_view *values)
 {
     struct fault *fault = &graph->runtime->fault;
     if (node->lacking != NULL) {
-        absence_note_lack(graph, node->lacking, fault);
+        missing_message_unavailable(graph, node->lacking, fault);
         return fault->status;
     }
     if (node->available) {
         obtain(graph, node);
         TRY(fault->status);
     }
-    if (node->available ? node->spoiled : node->standing == NULL) {
+    if (node->available ? node->is_invalid : node->cached == NULL) {
         return FAIL(fault, EKMAN_ERROR_ARGUMENT, "%s has no value in step %" PRId64 ": %s",
                     config_label(node->field).text, graph->step,
                     node->available ? "it was lost to an earlier failure"
                                     : "no period of the '@' in its expression has ended");
     }
-    *values = node->available
-                  ? node->value
-                  : view_of(node->standing->values, node->space->cells, node->space->levels);
+    *values = node->available ? node->value
+                              : array_view_of(node->cached->values, node->field_grid->cells,
+                                              node->field_grid->levels);
     return EKMAN_OK;
 }
 
@@ -359,26 +360,27 @@ static ekman_status plan_opening(struct graph *graph)
     TRY(ALLOCATE(graph->runtime->scratch, unsent, graph->nodes.count));
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const struct node *node = graph->nodes.items[i];
-        unsent[i] = node->supplier != NULL ? node->lacking != NULL : !node->done || node->spoiled;
+        unsent[i] =
+            node->provider != NULL ? node->lacking != NULL : !node->done || node->is_invalid;
     }
     TRY(collective_max(graph->runtime, unsent, (int)graph->nodes.count));
     for (size_t i = 0; i < graph->nodes.count; i++) {
         graph->nodes.items[i]->available = !unsent[i];
         graph->nodes.items[i]->done = false;
     }
-    demand_plan(graph);
+    activity_plan(graph);
     graph->deferring = false;
 
     for (size_t i = 0; i < graph->nodes.count; i++) {
         struct node *node = graph->nodes.items[i];
-        if (node->kind != NODE_SOURCE || node->supplier != NULL || !node->needed) {
-            stock_return(&node->loan);
+        if (node->kind != NODE_SOURCE || node->provider != NULL || !node->needed) {
+            array_pool_release(&node->pooled);
         }
     }
     for (size_t i = 0; i < graph->nodes.count; i++) {
         struct node *node = graph->nodes.items[i];
-        if (node->kind == NODE_SOURCE && node->supplier == NULL && node->needed) {
-            spread(graph, node);
+        if (node->kind == NODE_SOURCE && node->provider == NULL && node->needed) {
+            distributed(graph, node);
         }
     }
     return EKMAN_OK;
@@ -394,7 +396,7 @@ static ekman_status deliver(struct graph *graph, struct node *sink)
     return EKMAN_OK;
 }
 
-ekman_status step_end(struct graph *graph, struct fault *mistake)
+ekman_status step_end(struct graph *graph, struct fault *usage_error)
 {
     TRY(graph->opening ? plan_opening(graph) : EKMAN_OK);
     for (size_t i = 0; i < graph->nodes.count; i++) {
@@ -402,18 +404,18 @@ ekman_status step_end(struct graph *graph, struct fault *mistake)
         if (!node->needed || node->done) {
             continue;
         }
-        if (node->kind == NODE_SOURCE && node->supplier == NULL) {
-            absence_note_unsent(graph, node, mistake);
+        if (node->kind == NODE_SOURCE && node->provider == NULL) {
+            missing_message_unsent(graph, node, usage_error);
         } else if (node->kind == NODE_SOURCE &&
-                   node->supplier->foresee(node->subject, graph->step) == SUPPLY_OVER) {
-            absence_note_lack(graph, node, mistake);
+                   node->provider->availability(node->subject, graph->step) == AVAILABILITY_OVER) {
+            missing_message_unavailable(graph, node, usage_error);
         }
         TRY(node->kind == NODE_SINK ? deliver(graph, node) : run(graph, node));
     }
 
     for (size_t i = 0; i < graph->nodes.count; i++) {
         if (graph->nodes.items[i]->kind == NODE_OPERATION) {
-            schedule_advance(&graph->nodes.items[i]->schedule, demand_now(graph));
+            schedule_advance(&graph->nodes.items[i]->schedule, activity_now(graph));
         }
     }
     return graph->runtime->fault.status;

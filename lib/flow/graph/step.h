@@ -15,20 +15,21 @@ void step_begin(struct graph *graph, int64_t step, bool opening);
 /* Collective, after that. Lets the suppliers begin the step, and runs the transforms that need
  * other ranks and have only prompt suppliers, so that receiving their results is local. What
  * another model awaits of such suppliers is made now too. */
-ekman_status step_supply(struct graph *graph);
+ekman_status step_provide(struct graph *graph);
 
 /* Local. Whether a receivable node has a value in force. */
 bool step_offers(const struct node *node);
 
 /* Gives that value, until the step ends. It is local unless a transform that communicates has yet
  * to run for it. */
-ekman_status step_receive(struct graph *graph, struct node *node, struct view *values);
+ekman_status step_receive(struct graph *graph, struct node *node, struct array_view *values);
 
 /* Local. Gives an active source its values, which are borrowed for the call. */
-ekman_status step_feed(struct graph *graph, struct node *source, const struct view *values);
+ekman_status step_send(struct graph *graph, struct node *source, const struct array_view *values);
 
-/* Collective. Does the rest of the step. An active source that was not fed is the `mistake`, unless
- * that has one already; the periods that needed it get missing values, and all else goes on. */
-ekman_status step_end(struct graph *graph, struct fault *mistake);
+/* Collective. Does the rest of the step. An active source that was not fed is the `usage_error`,
+ * unless that has one already; the periods that needed it get missing values, and all else goes on.
+ */
+ekman_status step_end(struct graph *graph, struct fault *usage_error);
 
 #endif

@@ -9,15 +9,15 @@
 #include "flow/transform/kind.h"
 
 enum {
-    MOST_REFERENCES = 256 /* from one element to the next; following them recurses */
+    MAX_REFERENCES = 256 /* from one element to the next; following them recurses */
 };
 
 static ekman_status use_children(const struct config_node *node)
 {
     for (size_t i = 0; i < node->children.count; i++) {
         const struct config_node *child = node->children.items[i];
-        TRY(config_use(child));
-        if (!outline_is_generator(child) && transformation_of(child) == NULL) {
+        TRY(config_validate(child));
+        if (!node_query_is_generator(child) && transform_kind_of(child) == NULL) {
             return CONFIG_FAIL(child, child->place, "Ekman cannot apply <%s> to %s", child->kind,
                                config_label(node).text);
         }
@@ -25,29 +25,29 @@ static ekman_status use_children(const struct config_node *node)
     return EKMAN_OK;
 }
 
-ekman_status outline_use(struct atlas *atlas, const struct config_node *node)
+ekman_status element_ref_validate(struct grid_registry *registry, const struct config_node *node)
 {
     int depth = 0;
     TRY(use_children(node));
     for (const struct config_node *link = node; (link = config_referent(link)) != NULL;) {
-        if (++depth > MOST_REFERENCES) {
-            TRY(config_use(node));
+        if (++depth > MAX_REFERENCES) {
+            TRY(config_validate(node));
             return CONFIG_FAIL(node, node->place, "%s refers through more than %d others",
-                               config_label(node).text, MOST_REFERENCES);
+                               config_label(node).text, MAX_REFERENCES);
         }
         TRY(use_children(link));
     }
-    const struct config_value *dangling = atlas->lenient ? outline_find_dangling(node) : NULL;
-    return dangling != NULL
-               ? atlas_need(atlas, dangling->place, "define %s '%s'", node->kind, dangling->text)
-               : config_use(node);
+    const struct config_value *dangling = registry->lenient ? node_query_find_dangling(node) : NULL;
+    return dangling != NULL ? registry_need(registry, dangling->place, "define %s '%s'", node->kind,
+                                            dangling->text)
+                            : config_validate(node);
 }
 
 static struct element draft_of(const struct config_node *node)
 {
-    const enum element_kind kind = outline_kind_of(node);
+    const enum element_kind kind = node_query_kind_of(node);
     const bool is_bare = kind == ELEMENT_SCALAR && node->id == NULL && node->values.count == 0;
-    const struct config_value *reference = outline_reference(node);
+    const struct config_value *reference = node_query_reference(node);
     return (struct element){.kind = kind,
                             .node = is_bare ? NULL : node,
                             .id = node->id != NULL    ? node->id
@@ -57,36 +57,36 @@ static struct element draft_of(const struct config_node *node)
 }
 
 /* `*added` is null if the element was there already. */
-static ekman_status find_or_add(struct atlas *atlas, struct element draft,
+static ekman_status find_or_add(struct grid_registry *registry, struct element draft,
                                 const struct element **element, struct element **added)
 {
     *added = NULL;
-    for (size_t i = 0; i < atlas->elements.count; i++) {
-        *element = atlas->elements.items[i];
+    for (size_t i = 0; i < registry->elements.count; i++) {
+        *element = registry->elements.items[i];
         if ((*element)->definition == draft.definition && (*element)->kind == draft.kind &&
-            (*element)->source == draft.source && (*element)->cut == draft.cut &&
+            (*element)->source == draft.source && (*element)->subset == draft.subset &&
             (draft.definition != NULL || strcmp((*element)->id, draft.id) == 0)) {
             return EKMAN_OK;
         }
     }
-    draft.number = atlas->elements.count;
-    TRY(DUPLICATE(atlas->memory, *added, &draft, 1));
+    draft.number = registry->elements.count;
+    TRY(DUPLICATE(registry->memory, *added, &draft, 1));
     *element = *added;
-    return LIST_ADD(atlas->memory, atlas->elements, *added);
+    return LIST_ADD(registry->memory, registry->elements, *added);
 }
 
-ekman_status outline_described(struct atlas *atlas, const struct config_node *node,
-                               const struct element **element)
+ekman_status element_ref_described(struct grid_registry *registry, const struct config_node *node,
+                                   const struct element **element)
 {
     struct element draft = draft_of(node);
     struct element *added;
-    draft.is_unknown = outline_is_unknown(node);
-    TRY(find_or_add(atlas, draft, element, &added));
+    draft.is_unknown = node_query_is_unknown(node);
+    TRY(find_or_add(registry, draft, element, &added));
     if (added == NULL || added->is_unknown) {
         return EKMAN_OK;
     }
-    return added->kind == ELEMENT_DOMAIN ? domain_outline(atlas, added)
-                                         : axis_outline(atlas, added);
+    return added->kind == ELEMENT_DOMAIN ? domain_resolve(registry, added)
+                                         : axis_resolve(registry, added);
 }
 
 /* A subset has its source's mask. Its node's own can only be that of an earlier step. */
@@ -102,59 +102,61 @@ static ekman_status refuse_own_mask(const struct element *element)
         if (!value->is_reset && text_is_one_of(value->name, "mask mask_1d mask_2d")) {
             return CONFIG_FAIL(node, value->place,
                                "%s takes its mask from <%s>, so it cannot also have %s",
-                               config_label(node).text, element->cut->kind, value->name);
+                               config_label(node).text, element->subset->kind, value->name);
         }
     }
     return EKMAN_OK;
 }
 
-ekman_status outline_cut(struct atlas *atlas, const struct config_node *node,
-                         const struct element *source, const struct config_node *cut,
-                         const struct element **element)
+ekman_status element_ref_subset(struct grid_registry *registry, const struct config_node *node,
+                                const struct element *source, const struct config_node *subset,
+                                const struct element **element)
 {
     struct element draft = draft_of(node);
     struct element *added;
     draft.source = source;
-    draft.cut = cut;
+    draft.subset = subset;
     draft.id = draft.id == NULL && source->kind == draft.kind ? source->id : draft.id;
-    TRY(find_or_add(atlas, draft, element, &added));
+    TRY(find_or_add(registry, draft, element, &added));
     if (added == NULL) {
         return EKMAN_OK;
     }
-    const struct transformation *kind = transformation_of(cut);
+    const struct transform_kind *kind = transform_kind_of(subset);
     TRY(refuse_own_mask(added));
-    if (kind->needs_options && cut->values.count == 0) {
-        return atlas_need(atlas, cut->place, "say what the <%s> of %s keeps", cut->kind,
-                          config_label(node).text);
+    if (kind->needs_options && subset->values.count == 0) {
+        return registry_need(registry, subset->place, "say what the <%s> of %s keeps", subset->kind,
+                             config_label(node).text);
     }
     return kind->measure(added);
 }
 
-ekman_status outline_unknown(struct atlas *atlas, enum element_kind kind, const char *id,
-                             const struct element **element)
+ekman_status element_ref_unknown(struct grid_registry *registry, enum element_kind kind,
+                                 const char *id, const struct element **element)
 {
     struct element *added;
-    return find_or_add(atlas, (struct element){.kind = kind, .id = id, .is_unknown = true}, element,
-                       &added);
+    return find_or_add(registry, (struct element){.kind = kind, .id = id, .is_unknown = true},
+                       element, &added);
 }
 
-ekman_status outline_element(struct atlas *atlas, const struct config_node *node,
-                             const struct element **element)
+ekman_status element_ref_resolve(struct grid_registry *registry, const struct config_node *node,
+                                 const struct element **element)
 {
     /* What comes before the last transformation that does not cut leaves no trace on it. */
-    const struct config_node *root = outline_root(node);
-    size_t first_cut = 0;
+    const struct config_node *root = node_query_root(node);
+    size_t first_subset = 0;
     size_t next = 0;
-    for (const struct config_node *step; (step = outline_next_step(root, &next)) != NULL;) {
-        first_cut = transformation_of(step)->keeps_items ? first_cut : next;
+    for (const struct config_node *step; (step = node_query_next_step(root, &next)) != NULL;) {
+        first_subset = transform_kind_of(step)->keeps_items ? first_subset : next;
     }
 
     const struct config_node *referent = config_referent(root);
-    const bool is_described = first_cut > 0 || referent == NULL || outline_generator(root) != NULL;
-    TRY(is_described ? outline_described(atlas, node, element)
-                     : outline_element(atlas, referent, element));
-    for (const struct config_node *step; (step = outline_next_step(root, &first_cut)) != NULL;) {
-        TRY(outline_cut(atlas, node, *element, step, element));
+    const bool is_described =
+        first_subset > 0 || referent == NULL || node_query_generator(root) != NULL;
+    TRY(is_described ? element_ref_described(registry, node, element)
+                     : element_ref_resolve(registry, referent, element));
+    for (const struct config_node *step;
+         (step = node_query_next_step(root, &first_subset)) != NULL;) {
+        TRY(element_ref_subset(registry, node, *element, step, element));
     }
     return EKMAN_OK;
 }

@@ -5,20 +5,20 @@
 #include "flow/element/node_query.h"
 
 /* Checks a domain, axis or scalar, those that it refers to, and their transformations. */
-ekman_status outline_use(struct atlas *atlas, const struct config_node *node);
+ekman_status element_ref_validate(struct grid_registry *registry, const struct config_node *node);
 
 /* Elements. Each is made when it is first asked for. */
 
-ekman_status outline_described(struct atlas *atlas, const struct config_node *node,
-                               const struct element **element);
-ekman_status outline_cut(struct atlas *atlas, const struct config_node *node,
-                         const struct element *source, const struct config_node *cut,
-                         const struct element **element);
-ekman_status outline_unknown(struct atlas *atlas, enum element_kind kind, const char *id,
-                             const struct element **element);
+ekman_status element_ref_described(struct grid_registry *registry, const struct config_node *node,
+                                   const struct element **element);
+ekman_status element_ref_subset(struct grid_registry *registry, const struct config_node *node,
+                                const struct element *source, const struct config_node *subset,
+                                const struct element **element);
+ekman_status element_ref_unknown(struct grid_registry *registry, enum element_kind kind,
+                                 const char *id, const struct element **element);
 
 /* What a node means for values that arise on it. */
-ekman_status outline_element(struct atlas *atlas, const struct config_node *node,
-                             const struct element **element);
+ekman_status element_ref_resolve(struct grid_registry *registry, const struct config_node *node,
+                                 const struct element **element);
 
 #endif

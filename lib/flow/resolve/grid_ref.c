@@ -35,59 +35,61 @@ static void find_references(const struct config_node *field,
 }
 
 /* `*node` is null if the id is left to the model. */
-static ekman_status look_up(struct atlas *atlas, const char *kind,
+static ekman_status look_up(struct grid_registry *registry, const char *kind,
                             const struct config_value *reference, struct config_node **node)
 {
-    *node = config_find(atlas->context, kind, reference->text);
-    return *node == NULL && atlas->lenient
-               ? atlas_need(atlas, reference->place, "define %s '%s'", kind, reference->text)
-               : config_require(atlas->context, kind, reference->text, reference->place, node);
+    *node = config_find(registry->context, kind, reference->text);
+    return *node == NULL && registry->lenient
+               ? registry_need(registry, reference->place, "define %s '%s'", kind, reference->text)
+               : config_require(registry->context, kind, reference->text, reference->place, node);
 }
 
-static ekman_status insert_slot(struct naming *naming, int at, struct slot slot)
+static ekman_status insert_slot(struct grid_ref *grid_ref, int at, struct slot slot)
 {
-    if (naming->count == SPACE_MOST_ELEMENTS) {
-        return CONFIG_FAIL(naming->grid, naming->grid->place, "%s has more than %d elements",
-                           config_label(naming->grid).text, SPACE_MOST_ELEMENTS);
+    if (grid_ref->count == FIELD_GRID_MAX_ELEMENTS) {
+        return CONFIG_FAIL(grid_ref->grid, grid_ref->grid->place, "%s has more than %d elements",
+                           config_label(grid_ref->grid).text, FIELD_GRID_MAX_ELEMENTS);
     }
-    memmove(&naming->slots[at + 1], &naming->slots[at], (size_t)(naming->count - at) * sizeof slot);
-    naming->slots[at] = slot;
-    naming->count++;
+    memmove(&grid_ref->slots[at + 1], &grid_ref->slots[at],
+            (size_t)(grid_ref->count - at) * sizeof slot);
+    grid_ref->slots[at] = slot;
+    grid_ref->count++;
     return EKMAN_OK;
 }
 
-static ekman_status read_grid(struct naming *naming)
+static ekman_status read_grid(struct grid_ref *grid_ref)
 {
-    const struct config_node *grid = naming->grid;
-    TRY(config_use(grid));
+    const struct config_node *grid = grid_ref->grid;
+    TRY(config_validate(grid));
     int domains = 0;
     for (size_t i = 0; i < grid->children.count; i++) {
         const struct config_node *node = grid->children.items[i];
-        const struct slot slot = {.kind = outline_kind_of(node), .node = node};
+        const struct slot slot = {.kind = node_query_kind_of(node), .node = node};
         if (slot.kind == ELEMENT_DOMAIN && domains++ > 0) {
             return CONFIG_FAIL(node, node->place, "%s has two domains, and may have only one",
                                config_label(grid).text);
         }
-        TRY(insert_slot(naming, naming->count, slot));
+        TRY(insert_slot(grid_ref, grid_ref->count, slot));
     }
     return EKMAN_OK;
 }
 
 /* The element takes the place of the grid's first of that kind, or else joins them. */
-static ekman_status put_element(struct atlas *atlas, struct naming *naming, enum element_kind kind,
-                                const struct config_value *reference)
+static ekman_status put_element(struct grid_registry *registry, struct grid_ref *grid_ref,
+                                enum element_kind kind, const struct config_value *reference)
 {
     struct config_node *node;
-    TRY(look_up(atlas, outline_kind_name(kind), reference, &node));
+    TRY(look_up(registry, node_query_kind_name(kind), reference, &node));
     struct slot slot = {.kind = kind, .node = node};
-    TRY(node == NULL ? outline_unknown(atlas, kind, reference->text, &slot.final) : EKMAN_OK);
-    for (int k = 0; k < naming->count; k++) {
-        if (naming->slots[k].kind == kind) {
-            naming->slots[k] = slot;
+    TRY(node == NULL ? element_ref_unknown(registry, kind, reference->text, &slot.final)
+                     : EKMAN_OK);
+    for (int k = 0; k < grid_ref->count; k++) {
+        if (grid_ref->slots[k].kind == kind) {
+            grid_ref->slots[k] = slot;
             return EKMAN_OK;
         }
     }
-    return insert_slot(naming, kind == ELEMENT_DOMAIN ? 0 : naming->count, slot);
+    return insert_slot(grid_ref, kind == ELEMENT_DOMAIN ? 0 : grid_ref->count, slot);
 }
 
 static bool is_bare_scalar(const struct slot *slot)
@@ -96,74 +98,79 @@ static bool is_bare_scalar(const struct slot *slot)
            slot->node->values.count == 0 && slot->node->children.count == 0;
 }
 
-ekman_status naming_read(struct atlas *atlas, const struct config_node *field,
-                         struct naming *naming)
+ekman_status grid_ref_read(struct grid_registry *registry, const struct config_node *field,
+                           struct grid_ref *grid_ref)
 {
     const struct config_value *found[REFERENCE_KINDS] = {0};
-    *naming = (struct naming){0};
+    *grid_ref = (struct grid_ref){0};
     find_references(field, found);
     if (found[GRID_REFERENCE] != NULL && !found[GRID_REFERENCE]->is_reset) {
         struct config_node *grid;
-        TRY(look_up(atlas, "grid", found[GRID_REFERENCE], &grid));
-        naming->is_given = true;
-        naming->grid = grid;
+        TRY(look_up(registry, "grid", found[GRID_REFERENCE], &grid));
+        grid_ref->is_given = true;
+        grid_ref->grid = grid;
         if (grid == NULL || grid->children.count == 0) {
-            naming->unknown_grid = found[GRID_REFERENCE]->text;
-            return grid != NULL ? atlas_need(atlas, grid->place, "give grid '%s' its elements",
-                                             naming->unknown_grid)
-                                : EKMAN_OK;
+            grid_ref->unknown_grid = found[GRID_REFERENCE]->text;
+            return grid != NULL
+                       ? registry_need(registry, grid->place, "give grid '%s' its elements",
+                                       grid_ref->unknown_grid)
+                       : EKMAN_OK;
         }
-        TRY(read_grid(naming));
+        TRY(read_grid(grid_ref));
     }
 
     bool is_altered = false;
     for (enum element_kind kind = ELEMENT_DOMAIN; kind <= ELEMENT_SCALAR; kind++) {
         if (found[kind] != NULL && !found[kind]->is_reset) {
-            TRY(put_element(atlas, naming, kind, found[kind]));
-            naming->is_given = is_altered = true;
+            TRY(put_element(registry, grid_ref, kind, found[kind]));
+            grid_ref->is_given = is_altered = true;
         }
     }
-    naming->grid = is_altered ? NULL : naming->grid;
+    grid_ref->grid = is_altered ? NULL : grid_ref->grid;
 
     int kept = 0;
-    for (int k = 0; k < naming->count; k++) {
-        struct slot slot = naming->slots[k];
-        TRY(slot.node != NULL ? outline_use(atlas, slot.node) : EKMAN_OK);
-        slot.node = slot.node != NULL ? outline_canonical(slot.node) : NULL;
-        naming->slots[kept] = slot;
+    for (int k = 0; k < grid_ref->count; k++) {
+        struct slot slot = grid_ref->slots[k];
+        TRY(slot.node != NULL ? element_ref_validate(registry, slot.node) : EKMAN_OK);
+        slot.node = slot.node != NULL ? node_query_canonical(slot.node) : NULL;
+        grid_ref->slots[kept] = slot;
         kept += !is_bare_scalar(&slot);
     }
-    naming->count = kept;
+    grid_ref->count = kept;
     return EKMAN_OK;
 }
 
-ekman_status naming_make_space(struct atlas *atlas, const struct naming *naming, bool is_final,
-                               const struct space **space)
+ekman_status grid_ref_make_field_grid(struct grid_registry *registry,
+                                      const struct grid_ref *grid_ref, bool is_final,
+                                      const struct field_grid **field_grid)
 {
-    const struct element *elements[SPACE_MOST_ELEMENTS];
-    for (int k = 0; k < naming->count; k++) {
-        elements[k] = is_final ? naming->slots[k].final : naming->slots[k].current;
+    const struct element *elements[FIELD_GRID_MAX_ELEMENTS];
+    for (int k = 0; k < grid_ref->count; k++) {
+        elements[k] = is_final ? grid_ref->slots[k].final : grid_ref->slots[k].current;
     }
-    return space_outline(atlas, elements, naming->count, is_final ? naming->grid : NULL, space);
+    return field_grid_resolve(registry, elements, grid_ref->count, is_final ? grid_ref->grid : NULL,
+                              field_grid);
 }
 
-ekman_status naming_outline(struct atlas *atlas, struct naming *naming, const struct space **space)
+ekman_status grid_ref_resolve(struct grid_registry *registry, struct grid_ref *grid_ref,
+                              const struct field_grid **field_grid)
 {
-    if (naming->unknown_grid != NULL) {
-        return space_outline_unknown(atlas, naming->unknown_grid, space);
+    if (grid_ref->unknown_grid != NULL) {
+        return field_grid_resolve_unknown(registry, grid_ref->unknown_grid, field_grid);
     }
-    for (int k = 0; k < naming->count; k++) {
-        struct slot *slot = &naming->slots[k];
-        TRY(slot->node != NULL ? outline_element(atlas, slot->node, &slot->final) : EKMAN_OK);
+    for (int k = 0; k < grid_ref->count; k++) {
+        struct slot *slot = &grid_ref->slots[k];
+        TRY(slot->node != NULL ? element_ref_resolve(registry, slot->node, &slot->final)
+                               : EKMAN_OK);
     }
-    return naming_make_space(atlas, naming, true, space);
+    return grid_ref_make_field_grid(registry, grid_ref, true, field_grid);
 }
 
-ekman_status atlas_space(struct atlas *atlas, const struct config_node *field,
-                         const struct space **space)
+ekman_status grid_ref_field_grid(struct grid_registry *registry, const struct config_node *field,
+                                 const struct field_grid **field_grid)
 {
-    struct naming naming;
-    *space = NULL;
-    TRY(naming_read(atlas, field, &naming));
-    return naming.is_given ? naming_outline(atlas, &naming, space) : EKMAN_OK;
+    struct grid_ref grid_ref;
+    *field_grid = NULL;
+    TRY(grid_ref_read(registry, field, &grid_ref));
+    return grid_ref.is_given ? grid_ref_resolve(registry, &grid_ref, field_grid) : EKMAN_OK;
 }

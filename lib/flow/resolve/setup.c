@@ -9,59 +9,60 @@
 #include "flow/transform/kind.h"
 #include "grid/cells/fingerprint.h"
 
-static ekman_status bind_element(struct atlas *atlas, struct element *element)
+static ekman_status set_up_element(struct grid_registry *registry, struct element *element)
 {
     if (element->source != NULL) {
-        const struct transformation *kind = transformation_of(element->cut);
+        const struct transform_kind *kind = transform_kind_of(element->subset);
         TRY(kind->measure(element));
-        TRY(kind->cut(atlas, element));
+        TRY(kind->subset(registry, element));
     } else {
-        TRY(element->kind == ELEMENT_DOMAIN ? domain_bind(atlas, element)
-                                            : axis_bind(atlas, element));
+        TRY(element->kind == ELEMENT_DOMAIN ? domain_setup(registry, element)
+                                            : axis_setup(registry, element));
     }
     TRY(element->kind == ELEMENT_DOMAIN ? domain_take_fingerprint(element)
                                         : axis_take_fingerprint(element));
-    return collective_check_same(atlas->runtime, (int64_t)(element->fingerprint >> 1),
+    return collective_check_same(registry->runtime, (int64_t)(element->fingerprint >> 1),
                                  "its size, its coordinates or its mask");
 }
 
 /* Ranks whose outlines differ would meet in different collective calls. */
-static ekman_status check_same_outlines(const struct atlas *atlas)
+static ekman_status check_same_elements(const struct grid_registry *registry)
 {
-    uint64_t digest = fingerprint_integer(0, atlas->likenesses.count);
-    digest = fingerprint_integer(digest, atlas->spaces.count);
-    for (size_t i = 0; i < atlas->elements.count; i++) {
-        digest = fingerprint_text(digest, outline_label(atlas->elements.items[i]).text);
+    uint64_t digest = hash_integer(0, registry->equivalences.count);
+    digest = hash_integer(digest, registry->field_grids.count);
+    for (size_t i = 0; i < registry->elements.count; i++) {
+        digest = hash_text(digest, node_query_label(registry->elements.items[i]).text);
     }
-    for (size_t i = 0; i < atlas->transforms.count; i++) {
-        digest = fingerprint_text(digest, atlas->transforms.items[i]->kind->name);
+    for (size_t i = 0; i < registry->transforms.count; i++) {
+        digest = hash_text(digest, registry->transforms.items[i]->kind->name);
     }
     return collective_check_same(
-        atlas->runtime, (int64_t)(digest >> 1),
+        registry->runtime, (int64_t)(digest >> 1),
         "the grids that are used, their transformations, or which of them have masks");
 }
 
-ekman_status atlas_bind(struct atlas *atlas)
+ekman_status setup_registry(struct grid_registry *registry)
 {
-    if (atlas->lenient) {
-        return FAIL(&atlas->runtime->fault, EKMAN_ERROR_ARGUMENT,
+    if (registry->lenient) {
+        return FAIL(&registry->runtime->fault, EKMAN_ERROR_ARGUMENT,
                     "grids that wait for a model cannot be bound");
     }
-    TRY(check_same_outlines(atlas));
-    for (; atlas->bound_elements < atlas->elements.count; atlas->bound_elements++) {
-        struct element *element = atlas->elements.items[atlas->bound_elements];
-        TRY(atlas_blame(atlas, element->definition, bind_element(atlas, element)));
+    TRY(check_same_elements(registry));
+    for (; registry->ready_elements < registry->elements.count; registry->ready_elements++) {
+        struct element *element = registry->elements.items[registry->ready_elements];
+        TRY(registry_add_context(registry, element->definition, set_up_element(registry, element)));
     }
-    for (size_t i = 0; i < atlas->likenesses.count; i++) {
-        TRY(likeness_check(atlas, &atlas->likenesses.items[i]));
+    for (size_t i = 0; i < registry->equivalences.count; i++) {
+        TRY(equivalence_check(registry, &registry->equivalences.items[i]));
     }
-    atlas->likenesses.count = 0;
-    for (; atlas->bound_spaces < atlas->spaces.count; atlas->bound_spaces++) {
-        TRY(space_bind(atlas, atlas->spaces.items[atlas->bound_spaces]));
+    registry->equivalences.count = 0;
+    for (; registry->ready_field_grids < registry->field_grids.count;
+         registry->ready_field_grids++) {
+        TRY(field_grid_setup(registry, registry->field_grids.items[registry->ready_field_grids]));
     }
-    for (; atlas->bound_transforms < atlas->transforms.count; atlas->bound_transforms++) {
-        struct transform *transform = atlas->transforms.items[atlas->bound_transforms];
-        TRY(transform_bind(atlas, transform));
+    for (; registry->ready_transforms < registry->transforms.count; registry->ready_transforms++) {
+        struct transform *transform = registry->transforms.items[registry->ready_transforms];
+        TRY(transform_setup(registry, transform));
     }
-    return runtime_agree(atlas->runtime);
+    return runtime_agree(registry->runtime);
 }

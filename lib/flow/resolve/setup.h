@@ -5,6 +5,6 @@
 #include "flow/element/registry.h"
 
 /* Collective. Binds all that has been outlined. */
-ekman_status atlas_bind(struct atlas *atlas);
+ekman_status setup_registry(struct grid_registry *registry);
 
 #endif

@@ -7,7 +7,7 @@
 /* Outlines the steps that lead from a space to the one that a field names; none if that is where
  * `from` already is, or if it names none. Fails if nothing leads there. The list grows in the
  * atlas's arena. */
-ekman_status atlas_route(struct atlas *atlas, const struct space *from,
-                         const struct config_node *field, transform_list *steps);
+ekman_status transform_chain_resolve(struct grid_registry *registry, const struct field_grid *from,
+                                     const struct config_node *field, transform_list *steps);
 
 #endif

@@ -35,7 +35,7 @@ ekman_status clock_read(const struct config_node *context, struct clock *clock)
         return CONFIG_FAIL(context, calendar->place, "the calendar of context '%s' has no %s",
                            context->id, config_get(calendar, "type") == NULL ? "type" : "timestep");
     }
-    TRY(config_use(calendar));
+    TRY(config_validate(calendar));
     if (!calendar_named(config_text(calendar, "type"), &clock->calendar)) {
         return CONFIG_FAIL(calendar, config_place_of(calendar, "type"),
                            "the calendar type '%s' is not built", config_text(calendar, "type"));
@@ -59,7 +59,7 @@ ekman_status clock_read(const struct config_node *context, struct clock *clock)
 
 int64_t clock_last_step(const struct clock *clock)
 {
-    const struct date last = {.year = CALENDAR_MOST_YEARS, .month = 1, .day = 1};
+    const struct date last = {.year = CALENDAR_MAX_YEARS, .month = 1, .day = 1};
     return (calendar_moment(clock->calendar, last) - clock->start) / clock->step;
 }
 
@@ -101,20 +101,20 @@ moment cadence_at(const struct cadence *cadence, int64_t index)
                       (struct span){0, cadence->every.rest}, index);
 }
 
-int64_t cadence_first(const struct cadence *cadence, int64_t least, moment when)
+int64_t cadence_first(const struct cadence *cadence, int64_t min, moment when)
 {
-    int64_t beyond = least;
+    int64_t beyond = min;
     for (int64_t stride = 1; cadence_at(cadence, beyond) < when; stride *= 2) {
-        least = beyond + 1;
+        min = beyond + 1;
         beyond += stride;
     }
-    while (least < beyond) {
-        const int64_t middle = least + (beyond - least) / 2;
+    while (min < beyond) {
+        const int64_t middle = min + (beyond - min) / 2;
         if (cadence_at(cadence, middle) < when) {
-            least = middle + 1;
+            min = middle + 1;
         } else {
             beyond = middle;
         }
     }
-    return least;
+    return min;
 }

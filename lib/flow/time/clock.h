@@ -52,7 +52,7 @@ struct cadence {
 
 moment cadence_at(const struct cadence *cadence, int64_t index);
 
-/* The first index, from `least` on, whose moment is not before `when`. */
-int64_t cadence_first(const struct cadence *cadence, int64_t least, moment when);
+/* The first index, from `min` on, whose moment is not before `when`. */
+int64_t cadence_first(const struct cadence *cadence, int64_t min, moment when);
 
 #endif

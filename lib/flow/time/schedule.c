@@ -84,8 +84,8 @@ bool timing_equals(const struct timing *timing, const struct timing *other)
     return equal;
 }
 
-ekman_status schedule_bind(struct schedule *schedule, const struct clock *clock,
-                           const struct config_node *field)
+ekman_status schedule_setup(struct schedule *schedule, const struct clock *clock,
+                            const struct config_node *field)
 {
     const struct timing *timing = &schedule->timing;
     struct span period;

@@ -57,8 +57,8 @@ struct schedule {
 };
 
 /* Makes the timing one of a clock. Failures are placed at `field`. */
-ekman_status schedule_bind(struct schedule *schedule, const struct clock *clock,
-                           const struct config_node *field);
+ekman_status schedule_setup(struct schedule *schedule, const struct clock *clock,
+                            const struct config_node *field);
 
 bool schedule_is_shifted(const struct schedule *schedule);
 

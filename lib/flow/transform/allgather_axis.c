@@ -1,36 +1,37 @@
 /* Making cells the items of an axis that every rank has whole. */
 #include "flow/transform/kind.h"
 
-struct gathering {
+struct allgather_axis {
     ekman_exchange *exchange;
     double *by_level; /* null if no axis comes before, so that the order is right already */
     size_t count;
     struct extents extents;
 };
 
-ekman_status gathering_create(struct arena *arena, const ekman_distribution *cells,
-                              const run_list *wanted, int32_t count, struct extents extents,
-                              struct gathering **gathering)
+ekman_status allgather_axis_create(struct arena *arena, const ekman_distribution *cells,
+                                   const run_list *wanted, int32_t count, struct extents extents,
+                                   struct allgather_axis **allgather)
 {
     const size_t levels = extents.before * extents.after;
     ekman_plan *plan;
-    TRY(DUPLICATE(arena, *gathering,
-                  (&(struct gathering){.count = (size_t)count, .extents = extents}), 1));
-    TRY(extents.before > 1 ? ALLOCATE(arena, (*gathering)->by_level, levels * (size_t)count)
+    TRY(DUPLICATE(arena, *allgather,
+                  (&(struct allgather_axis){.count = (size_t)count, .extents = extents}), 1));
+    TRY(extents.before > 1 ? ALLOCATE(arena, (*allgather)->by_level, levels * (size_t)count)
                            : EKMAN_OK);
     TRY(plan_create_copy(cells, wanted, count, arena, &plan));
     return exchange_create(plan, EKMAN_DOUBLE, (int)levels, EKMAN_LEVELS_SLOWEST, arena,
-                           &(*gathering)->exchange);
+                           &(*allgather)->exchange);
 }
 
-ekman_status gathering_run(const struct gathering *gathering, const double *source, double *target)
+ekman_status allgather_axis_run(const struct allgather_axis *allgather, const double *source,
+                                double *target)
 {
-    const double *by_level = gathering->by_level;
-    const size_t before = gathering->extents.before;
-    const size_t count = gathering->count;
-    TRY(ekman_exchange_run(gathering->exchange, source,
-                           by_level != NULL ? gathering->by_level : target));
-    for (size_t level = 0; level < before * gathering->extents.after && by_level != NULL; level++) {
+    const double *by_level = allgather->by_level;
+    const size_t before = allgather->extents.before;
+    const size_t count = allgather->count;
+    TRY(ekman_exchange_run(allgather->exchange, source,
+                           by_level != NULL ? allgather->by_level : target));
+    for (size_t level = 0; level < before * allgather->extents.after && by_level != NULL; level++) {
         for (size_t item = 0; item < count; item++) {
             target[(level / before * count + item) * before + level % before] =
                 by_level[level * count + item];
@@ -40,64 +41,68 @@ ekman_status gathering_run(const struct gathering *gathering, const double *sour
 }
 
 /* A spread axis is made whole before a transformation, and spread again after it. */
-struct detour {
-    struct gathering *gathering; /* null unless the source has one */
+struct axis_gather {
+    struct allgather_axis *allgather; /* null unless the source has one */
     double *source;
     double *coordinate;
     double *target; /* null unless the target has one */
 };
 
 /* The slot of a space's spread axis, or -1. */
-static int find_spread_axis(const struct space *space)
+static int find_distributed_axis(const struct field_grid *field_grid)
 {
-    for (int k = 0; k < space->element_count; k++) {
-        if (space->elements[k] == space->spread && space->spread->kind == ELEMENT_AXIS) {
+    for (int k = 0; k < field_grid->element_count; k++) {
+        if (field_grid->elements[k] == field_grid->distributed &&
+            field_grid->distributed->kind == ELEMENT_AXIS) {
             return k;
         }
     }
     return -1;
 }
 
-static ekman_status allocate_whole(struct arena *arena, const struct space *space, double **values)
+static ekman_status allocate_whole(struct arena *arena, const struct field_grid *field_grid,
+                                   double **values)
 {
-    const double size = (double)space->levels * (double)space->spread->length;
-    TRY(arena_check_size(arena_fault(arena), size * sizeof(double), space->label));
+    const double size = (double)field_grid->levels * (double)field_grid->distributed->length;
+    TRY(arena_check_size(arena_fault(arena), size * sizeof(double), field_grid->label));
     return ALLOCATE(arena, *values, size);
 }
 
-ekman_status detour_bind(struct arena *arena, struct transform *transform)
+ekman_status axis_gather_setup(struct arena *arena, struct transform *transform)
 {
-    const struct space *from = transform->from;
-    const int slot = find_spread_axis(from);
-    if (slot < 0 && find_spread_axis(transform->to) < 0) {
+    const struct field_grid *from = transform->from;
+    const int slot = find_distributed_axis(from);
+    if (slot < 0 && find_distributed_axis(transform->to) < 0) {
         return EKMAN_OK;
     }
-    struct detour *detour;
-    TRY(ALLOCATE_ZEROED(arena, detour, 1));
-    transform->detour = detour;
-    TRY(find_spread_axis(transform->to) >= 0 ? allocate_whole(arena, transform->to, &detour->target)
-                                             : EKMAN_OK);
+    struct axis_gather *axis_gather;
+    TRY(ALLOCATE_ZEROED(arena, axis_gather, 1));
+    transform->axis_gather = axis_gather;
+    TRY(find_distributed_axis(transform->to) >= 0
+            ? allocate_whole(arena, transform->to, &axis_gather->target)
+            : EKMAN_OK);
     if (slot < 0) {
         return EKMAN_OK;
     }
 
-    struct run all = {0, (int32_t)from->spread->length, 0};
+    struct run all = {0, (int32_t)from->distributed->length, 0};
     transform->communicates = true;
-    TRY(allocate_whole(arena, from, &detour->source));
-    TRY(transform->coordinate != NULL ? allocate_whole(arena, from, &detour->coordinate)
+    TRY(allocate_whole(arena, from, &axis_gather->source));
+    TRY(transform->coordinate != NULL ? allocate_whole(arena, from, &axis_gather->coordinate)
                                       : EKMAN_OK);
-    return gathering_create(arena, from->distribution, &(run_list){.items = &all, .count = 1},
-                            all.count, extents_around(from, slot), &detour->gathering);
+    return allgather_axis_create(arena, from->distribution, &(run_list){.items = &all, .count = 1},
+                                 all.count, extents_around(from, slot), &axis_gather->allgather);
 }
 
-static void spread_again(const struct space *space, const double *whole, double *target)
+static void distributed_again(const struct field_grid *field_grid, const double *whole,
+                              double *target)
 {
-    const size_t before = (size_t)space->inner_levels;
-    const size_t length = (size_t)space->spread->length;
-    const run_list *order = &space->distribution->order;
-    for (size_t level = 0; level < (size_t)space->levels; level++) {
+    const size_t before = (size_t)field_grid->inner_levels;
+    const size_t length = (size_t)field_grid->distributed->length;
+    const run_list *order = &field_grid->distribution->order;
+    for (size_t level = 0; level < (size_t)field_grid->levels; level++) {
         const double *items = whole + level / before * length * before + level % before;
-        double *cells = target + level * (size_t)space->cells;
+        double *cells = target + level * (size_t)field_grid->cells;
         for (size_t i = 0; i < order->count; i++) {
             const struct run run = order->items[i];
             for (int32_t k = 0; k < run.count; k++) {
@@ -107,22 +112,22 @@ static void spread_again(const struct space *space, const double *whole, double 
     }
 }
 
-ekman_status detour_run(struct transform *transform, const double *source, const double *coordinate,
-                        double *target)
+ekman_status axis_gather_run(struct transform *transform, const double *source,
+                             const double *coordinate, double *target)
 {
-    const struct detour *detour = transform->detour;
-    if (detour->gathering != NULL) {
-        TRY(gathering_run(detour->gathering, source, detour->source));
-        TRY(detour->coordinate != NULL
-                ? gathering_run(detour->gathering, coordinate, detour->coordinate)
+    const struct axis_gather *axis_gather = transform->axis_gather;
+    if (axis_gather->allgather != NULL) {
+        TRY(allgather_axis_run(axis_gather->allgather, source, axis_gather->source));
+        TRY(axis_gather->coordinate != NULL
+                ? allgather_axis_run(axis_gather->allgather, coordinate, axis_gather->coordinate)
                 : EKMAN_OK);
-        source = detour->source;
-        coordinate = detour->coordinate;
+        source = axis_gather->source;
+        coordinate = axis_gather->coordinate;
     }
     TRY(transform->kind->run(transform, source, coordinate,
-                             detour->target != NULL ? detour->target : target));
-    if (detour->target != NULL) {
-        spread_again(transform->to, detour->target, target);
+                             axis_gather->target != NULL ? axis_gather->target : target));
+    if (axis_gather->target != NULL) {
+        distributed_again(transform->to, axis_gather->target, target);
     }
     return EKMAN_OK;
 }

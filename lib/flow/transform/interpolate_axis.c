@@ -8,7 +8,7 @@
 #include "flow/transform/kind.h"
 
 enum {
-    MOST_ORDER = 15 /* higher ones only oscillate */
+    MAX_ORDER = 15 /* higher ones only oscillate */
 };
 
 /* A level that has a place. */
@@ -19,10 +19,10 @@ struct knot {
 };
 
 /* The levels that make one target; none if it is missing. */
-struct stencil {
+struct bilinear_stencil {
     int count;
-    size_t levels[MOST_ORDER + 1];
-    double weights[MOST_ORDER + 1];
+    size_t levels[MAX_ORDER + 1];
+    double weights[MAX_ORDER + 1];
 };
 
 struct interpolation {
@@ -35,46 +35,46 @@ struct interpolation {
     size_t target_count;
     const double *targets;
 
-    struct stencil *stencils; /* by target, if the levels are fixed */
-    struct knot *knots;       /* otherwise: a column for each thread */
+    struct bilinear_stencil *stencils; /* by target, if the levels are fixed */
+    struct knot *knots;                /* otherwise: a column for each thread */
     int threads;
 };
 
-static ekman_status check_values(struct atlas *atlas, const struct transform *transform,
+static ekman_status check_values(struct grid_registry *registry, const struct transform *transform,
                                  const struct element *axis)
 {
-    const bool is_bound = axis->number < atlas->bound_elements;
-    if (is_bound ? axis->values != NULL
-                 : axis->is_unknown || axis->source != NULL || axis->length == 0 ||
-                       !atlas->lenient || config_get(axis->definition, "value") != NULL) {
+    const bool is_set_up = axis->number < registry->ready_elements;
+    if (is_set_up ? axis->values != NULL
+                  : axis->is_unknown || axis->source != NULL || axis->length == 0 ||
+                        !registry->lenient || config_get(axis->definition, "value") != NULL) {
         return EKMAN_OK;
     }
-    return atlas_need(atlas, transform->node->place,
-                      "give %s its values, which <interpolate_axis> needs",
-                      outline_label(axis).text);
+    return registry_need(registry, transform->node->place,
+                         "give %s its values, which <interpolate_axis> needs",
+                         node_query_label(axis).text);
 }
 
-ekman_status vertical_check(struct atlas *atlas, struct transform *transform)
+ekman_status interpolate_axis_check(struct grid_registry *registry, struct transform *transform)
 {
     const struct config_node *node = transform->node;
     const struct element *source = transform->source;
     const int64_t order = config_integer(node, "order", 1);
-    if (order > MOST_ORDER) {
+    if (order > MAX_ORDER) {
         return CONFIG_FAIL(node, config_place_of(node, "order"),
-                           "the order of <interpolate_axis> may be at most %d", MOST_ORDER);
+                           "the order of <interpolate_axis> may be at most %d", MAX_ORDER);
     }
     if (source->length > 0 && order >= source->length) {
         return CONFIG_FAIL(node, config_place_of(node, "order"),
                            "<interpolate_axis> of order %" PRId64 " needs %" PRId64
                            " levels, and %s has %" PRId64,
-                           order, order + 1, outline_label(source).text, source->length);
+                           order, order + 1, node_query_label(source).text, source->length);
     }
     if (config_get(node, "coordinate") != NULL && config_get(node, "coordinate_src") != NULL) {
         return CONFIG_FAIL(node, node->place,
                            "coordinate and coordinate_src mean the same; give only one");
     }
-    TRY(check_values(atlas, transform, transform_target(transform)));
-    return transform->coordinate == NULL ? check_values(atlas, transform, source) : EKMAN_OK;
+    TRY(check_values(registry, transform, transform_target(transform)));
+    return transform->coordinate == NULL ? check_values(registry, transform, source) : EKMAN_OK;
 }
 
 /* Of levels at one place, the last in order stands for all. */
@@ -134,7 +134,7 @@ static void widen(const struct knot *knots, size_t count, int order, double targ
 }
 
 static void make_stencil(const struct interpolation *interpolation, const struct knot *knots,
-                         size_t count, double target, struct stencil *stencil)
+                         size_t count, double target, struct bilinear_stencil *stencil)
 {
     size_t above = 0;
     for (size_t end = count; above < end;) {
@@ -173,22 +173,22 @@ static void make_stencil(const struct interpolation *interpolation, const struct
     }
 }
 
-static ekman_status fix_stencils(struct atlas *atlas, const struct element *source,
+static ekman_status fix_stencils(struct grid_registry *registry, const struct element *source,
                                  struct interpolation *interpolation)
 {
     struct knot *knots;
     size_t count = 0;
-    TRY(ALLOCATE(atlas->runtime->scratch, knots, source->length));
+    TRY(ALLOCATE(registry->runtime->scratch, knots, source->length));
     for (size_t level = 0; level < interpolation->source_count; level++) {
         const double place = source->values[level] + 0.0;
         if (isfinite(place) && (source->mask == NULL || source->mask[level])) {
             knots[count++] = (struct knot){sort_key_of(place), place, level};
         }
     }
-    TRY(SORT(atlas->runtime->scratch, knots, count));
+    TRY(SORT(registry->runtime->scratch, knots, count));
     count = drop_repeats(knots, count);
 
-    TRY(ALLOCATE(atlas->memory, interpolation->stencils, interpolation->target_count));
+    TRY(ALLOCATE(registry->memory, interpolation->stencils, interpolation->target_count));
     for (size_t k = 0; k < interpolation->target_count; k++) {
         make_stencil(interpolation, knots, count, interpolation->targets[k],
                      &interpolation->stencils[k]);
@@ -197,13 +197,13 @@ static ekman_status fix_stencils(struct atlas *atlas, const struct element *sour
     return EKMAN_OK;
 }
 
-ekman_status vertical_bind(struct atlas *atlas, struct transform *transform)
+ekman_status interpolate_axis_setup(struct grid_registry *registry, struct transform *transform)
 {
     const struct extents extents = extents_around(transform->to, transform->slot);
     struct interpolation *interpolation;
-    TRY(ALLOCATE(atlas->memory, interpolation, 1));
+    TRY(ALLOCATE(registry->memory, interpolation, 1));
     *interpolation =
-        (struct interpolation){.runtime = atlas->runtime,
+        (struct interpolation){.runtime = registry->runtime,
                                .order = (int)config_integer(transform->node, "order", 1),
                                .extrapolates = config_flag(transform->node, "extrapolate", false),
                                .inner = extents.before * extents.cells,
@@ -211,18 +211,18 @@ ekman_status vertical_bind(struct atlas *atlas, struct transform *transform)
                                .source_count = (size_t)transform->source->length,
                                .target_count = (size_t)transform_target(transform)->length,
                                .targets = transform_target(transform)->values,
-                               .threads = atlas->runtime->threads};
+                               .threads = registry->runtime->threads};
     transform->state = interpolation;
     if (transform->coordinate == NULL) {
-        return fix_stencils(atlas, transform->source, interpolation);
+        return fix_stencils(registry, transform->source, interpolation);
     }
-    return ALLOCATE(atlas->memory, interpolation->knots,
+    return ALLOCATE(registry->memory, interpolation->knots,
                     (size_t)interpolation->threads * interpolation->source_count);
 }
 
 /* Applies a stencil to `count` neighbouring columns. A missing level makes the result missing. */
-ALWAYS_INLINE void apply(const struct stencil *stencil, const double *source, size_t stride,
-                         size_t count, double *restrict target)
+ALWAYS_INLINE void apply(const struct bilinear_stencil *stencil, const double *source,
+                         size_t stride, size_t count, double *restrict target)
 {
     for (size_t i = 0; i < count; i++) {
         target[i] = stencil->count > 0
@@ -253,15 +253,15 @@ static void interpolate_columns(const struct interpolation *interpolation, const
         const size_t known =
             sort_column(coordinate + i, stride, interpolation->source_count, knots);
         for (size_t k = 0; k < interpolation->target_count; k++) {
-            struct stencil stencil;
+            struct bilinear_stencil stencil;
             make_stencil(interpolation, knots, known, interpolation->targets[k], &stencil);
             apply(&stencil, source + i, stride, 1, target + k * stride + i);
         }
     }
 }
 
-ekman_status vertical_run(struct transform *transform, const double *source,
-                          const double *coordinate, double *target)
+ekman_status interpolate_axis_run(struct transform *transform, const double *source,
+                                  const double *coordinate, double *target)
 {
     const struct interpolation *interpolation = transform->state;
     const size_t inner = interpolation->inner;
@@ -270,11 +270,11 @@ ekman_status vertical_run(struct transform *transform, const double *source,
         runtime_threads_for(interpolation->runtime, (int64_t)(source_size * interpolation->outer));
 #pragma omp parallel for collapse(2) num_threads(MIN(wanted, interpolation->threads))
     for (size_t outer = 0; outer < interpolation->outer; outer++) {
-        for (size_t first = 0; first < inner; first += VIEW_TILE) {
+        for (size_t first = 0; first < inner; first += ARRAY_VIEW_TILE) {
             const size_t at = outer * source_size + first;
             interpolate_columns(interpolation, source + at,
                                 interpolation->stencils == NULL ? coordinate + at : source,
-                                MIN(inner - first, (size_t)VIEW_TILE),
+                                MIN(inner - first, (size_t)ARRAY_VIEW_TILE),
                                 target + outer * interpolation->target_count * inner + first);
         }
     }

@@ -11,7 +11,7 @@
  * touch have links of about 1e-16. */
 static const double NEGLIGIBLE_LOSS = 1e-12;
 
-struct passage {
+struct level_exchange {
     ekman_exchange *exchange;
     double *coverage; /* null until a transform needs it */
 };
@@ -21,12 +21,12 @@ struct remapping {
     bool of_quantity;
     ekman_plan *plan;
     double *full_coverage; /* by target, when no source is missing; null until it is needed */
-    LIST(struct passage *) passages;
+    LIST(struct level_exchange *) level_exchanges;
 };
 
 struct use {
     const struct remapping *remapping;
-    const struct passage *passage;
+    const struct level_exchange *level_exchange;
     ekman_rule rule;
     bool skips_missing;
 };
@@ -49,11 +49,11 @@ static ekman_status find_method(const struct config_node *node, const struct met
     return EKMAN_OK;
 }
 
-ekman_status horizontal_check(struct atlas *atlas, struct transform *transform)
+ekman_status interpolate_domain_check(struct grid_registry *registry, struct transform *transform)
 {
     const struct config_node *node = transform->node;
     const struct method *method;
-    (void)atlas;
+    (void)registry;
     TRY(find_method(node, &method));
     if (config_flag(node, "quantity", false) && (!method->by_area || method->keeps_values)) {
         return CONFIG_FAIL(node, config_place_of(node, "quantity"),
@@ -66,7 +66,7 @@ ekman_status horizontal_check(struct atlas *atlas, struct transform *transform)
     return EKMAN_OK;
 }
 
-static ekman_status read_request(struct atlas *atlas, const struct transform *transform,
+static ekman_status read_request(struct grid_registry *registry, const struct transform *transform,
                                  struct weight_request *request)
 {
     const struct config_node *node = transform->node;
@@ -75,12 +75,12 @@ static ekman_status read_request(struct atlas *atlas, const struct transform *tr
     *request = weight_request_read(node, transform->source, transform_target(transform), method);
     request->takes_any_method &= config_get(node, "order") == NULL;
 
-    const uint64_t digest = fingerprint_text(2 * (uint64_t)request->mode + request->writes,
-                                             request->path != NULL ? request->path : "");
-    TRY(collective_check_same(atlas->runtime, (int64_t)(digest >> 1), "its weight file"));
+    const uint64_t digest = hash_text(2 * (uint64_t)request->mode + request->writes,
+                                      request->path != NULL ? request->path : "");
+    TRY(collective_check_same(registry->runtime, (int64_t)(digest >> 1), "its weight file"));
     for (int side = 0; side < 2; side++) {
         const ekman_grid *grid;
-        TRY(atlas_grid(atlas, request->domains[side], &grid));
+        TRY(domain_grid(registry, request->domains[side], &grid));
     }
     return EKMAN_OK;
 }
@@ -94,8 +94,8 @@ static ekman_status serves(const struct remapping *known, const struct remapping
     for (int side = 0; side < 2 && *does; side++) {
         *does = a->domains[side]->grid_fingerprint == b->domains[side]->grid_fingerprint;
         if (*does && a->domains[side] != b->domains[side]) {
-            TRY(likeness_of_shares(a->domains[side]->distribution, b->domains[side]->distribution,
-                                   does));
+            TRY(equivalence_of_decompositions(a->domains[side]->distribution,
+                                              b->domains[side]->distribution, does));
         }
     }
     return EKMAN_OK;
@@ -142,12 +142,12 @@ static ekman_status weigh_quantities(const struct weight_request *request, struc
     return EKMAN_OK;
 }
 
-static ekman_status find_remapping(struct atlas *atlas, const struct remapping *wanted,
+static ekman_status find_remapping(struct grid_registry *registry, const struct remapping *wanted,
                                    struct remapping **remapping)
 {
-    for (size_t i = 0; i < atlas->remappings.count; i++) {
+    for (size_t i = 0; i < registry->remappings.count; i++) {
         bool does;
-        *remapping = atlas->remappings.items[i];
+        *remapping = registry->remappings.items[i];
         TRY(serves(*remapping, wanted, &does));
         if (does) {
             return EKMAN_OK;
@@ -158,35 +158,35 @@ static ekman_status find_remapping(struct atlas *atlas, const struct remapping *
     struct arena *scratch;
     ekman_weights *weights;
     bool are_xios; /* which has weighed for quantities already */
-    TRY(DUPLICATE(atlas->memory, *remapping, wanted, 1));
-    TRY(arena_create(atlas->runtime->scratch, &scratch));
+    TRY(DUPLICATE(registry->memory, *remapping, wanted, 1));
+    TRY(arena_create(registry->runtime->scratch, &scratch));
     TRY(weight_store_get(request, scratch, &weights, &are_xios));
     TRY(wanted->of_quantity && !are_xios ? weigh_quantities(request, scratch, weights) : EKMAN_OK);
     TRY(plan_create(weights, request->domains[0]->distribution, request->domains[1]->distribution,
-                    atlas->memory, &(*remapping)->plan));
+                    registry->memory, &(*remapping)->plan));
     arena_destroy(scratch);
-    return LIST_ADD(atlas->memory, atlas->remappings, *remapping);
+    return LIST_ADD(registry->memory, registry->remappings, *remapping);
 }
 
-static ekman_status find_passage(struct arena *arena, struct remapping *remapping, int levels,
-                                 struct passage **passage)
+static ekman_status find_level_exchange(struct arena *arena, struct remapping *remapping,
+                                        int levels, struct level_exchange **level_exchange)
 {
-    for (size_t i = 0; i < remapping->passages.count; i++) {
-        *passage = remapping->passages.items[i];
-        if ((*passage)->exchange->task.target.levels == levels) {
+    for (size_t i = 0; i < remapping->level_exchanges.count; i++) {
+        *level_exchange = remapping->level_exchanges.items[i];
+        if ((*level_exchange)->exchange->task.target.levels == levels) {
             return EKMAN_OK;
         }
     }
-    TRY(ALLOCATE_ZEROED(arena, *passage, 1));
+    TRY(ALLOCATE_ZEROED(arena, *level_exchange, 1));
     TRY(exchange_create(remapping->plan, EKMAN_DOUBLE, levels, EKMAN_LEVELS_SLOWEST, arena,
-                        &(*passage)->exchange));
-    return LIST_ADD(arena, remapping->passages, *passage);
+                        &(*level_exchange)->exchange));
+    return LIST_ADD(arena, remapping->level_exchanges, *level_exchange);
 }
 
 static ekman_status prepare_coverage(struct arena *arena, struct remapping *remapping,
-                                     struct passage *passage, int levels)
+                                     struct level_exchange *level_exchange, int levels)
 {
-    const struct matrix *matrix = &remapping->plan->matrix;
+    const struct csr_matrix *matrix = &remapping->plan->matrix;
     const int32_t rows = remapping->plan->target_count;
     if (remapping->full_coverage == NULL) {
         TRY(ALLOCATE_ZEROED(arena, remapping->full_coverage, rows));
@@ -196,8 +196,9 @@ static ekman_status prepare_coverage(struct arena *arena, struct remapping *rema
             }
         }
     }
-    return passage->coverage == NULL ? ALLOCATE(arena, passage->coverage, (int64_t)rows * levels)
-                                     : EKMAN_OK;
+    return level_exchange->coverage == NULL
+               ? ALLOCATE(arena, level_exchange->coverage, (int64_t)rows * levels)
+               : EKMAN_OK;
 }
 
 /* Without `method`, all is as in XIOS: nothing is divided, and nothing skipped, unless it says so.
@@ -213,37 +214,39 @@ static ekman_rule rule_of(const struct config_node *node, ekman_rule own)
                                    : own;
 }
 
-ekman_status horizontal_bind(struct atlas *atlas, struct transform *transform)
+ekman_status interpolate_domain_setup(struct grid_registry *registry, struct transform *transform)
 {
     const struct config_node *node = transform->node;
     const int levels = transform->to->levels;
     struct remapping wanted = {.of_quantity = config_flag(node, "quantity", false)};
     struct remapping *remapping;
-    struct passage *passage;
-    TRY(read_request(atlas, transform, &wanted.request));
-    TRY(find_remapping(atlas, &wanted, &remapping));
-    TRY(find_passage(atlas->memory, remapping, levels, &passage));
+    struct level_exchange *level_exchange;
+    TRY(read_request(registry, transform, &wanted.request));
+    TRY(find_remapping(registry, &wanted, &remapping));
+    TRY(find_level_exchange(registry->memory, remapping, levels, &level_exchange));
 
     struct use *use;
-    TRY(ALLOCATE(atlas->memory, use, 1));
+    TRY(ALLOCATE(registry->memory, use, 1));
     *use =
-        (struct use){remapping, passage, rule_of(node, remapping->plan->rule),
+        (struct use){remapping, level_exchange, rule_of(node, remapping->plan->rule),
                      config_flag(node, "detect_missing_value", config_get(node, "method") != NULL)};
     transform->state = use;
     transform->communicates = true;
-    return use->skips_missing ? EKMAN_OK
-                              : prepare_coverage(atlas->memory, remapping, passage, levels);
+    return use->skips_missing
+               ? EKMAN_OK
+               : prepare_coverage(registry->memory, remapping, level_exchange, levels);
 }
 
-ekman_status horizontal_run(struct transform *transform, const double *source,
-                            const double *coordinate, double *target)
+ekman_status interpolate_domain_run(struct transform *transform, const double *source,
+                                    const double *coordinate, double *target)
 {
     (void)coordinate;
     const struct use *use = transform->state;
-    ekman_exchange *exchange = use->passage->exchange;
-    const double *coverage = use->skips_missing ? NULL : use->passage->coverage;
+    ekman_exchange *exchange = use->level_exchange->exchange;
+    const double *coverage = use->skips_missing ? NULL : use->level_exchange->coverage;
     TRY(ekman_exchange_set_rule(exchange, use->rule));
-    TRY(ekman_exchange_set_coverage(exchange, use->skips_missing ? NULL : use->passage->coverage));
+    TRY(ekman_exchange_set_coverage(exchange,
+                                    use->skips_missing ? NULL : use->level_exchange->coverage));
     TRY(ekman_exchange_run(exchange, source, target));
 
     const size_t cells = (size_t)transform->to->cells;

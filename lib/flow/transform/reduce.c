@@ -31,7 +31,7 @@ struct reducer {
     int64_t items;
     struct extents extents;
 
-    struct sum *sums; /* these three are for one batch */
+    struct exact_sum *sums; /* these three are for one batch */
     double *greatest;
     int64_t *counts;
 };
@@ -44,9 +44,9 @@ static enum reduction operation_of(const struct config_node *node)
                                                      : REDUCE_MAX;
 }
 
-ekman_status reduce_check(struct atlas *atlas, struct transform *transform)
+ekman_status reduce_check(struct grid_registry *registry, struct transform *transform)
 {
-    (void)atlas;
+    (void)registry;
     const struct config_node *node = transform->node;
     if (config_get(node, "operation") == NULL) {
         return CONFIG_FAIL(node, node->place, "<%s> needs an operation: sum, average, min or max",
@@ -55,29 +55,29 @@ ekman_status reduce_check(struct atlas *atlas, struct transform *transform)
     return EKMAN_OK;
 }
 
-ekman_status reduce_domain_check(struct atlas *atlas, struct transform *transform)
+ekman_status reduce_domain_check(struct grid_registry *registry, struct transform *transform)
 {
-    TRY(reduce_check(atlas, transform));
+    TRY(reduce_check(registry, transform));
     return transform->kind->to == ELEMENT_AXIS ? profile_check(transform) : EKMAN_OK;
 }
 
-ekman_status reduce_ranks_check(struct atlas *atlas, struct transform *transform)
+ekman_status reduce_ranks_check(struct grid_registry *registry, struct transform *transform)
 {
     const struct config_node *node = transform->node;
     const struct element *source = transform->source;
     const struct element *target = transform_target(transform);
-    TRY(reduce_check(atlas, transform));
+    TRY(reduce_check(registry, transform));
     if (source != NULL && source->length > 0 && target->length > 0 &&
         source->length != target->length) {
         return CONFIG_FAIL(node, node->place,
                            "<reduce_axis> in an axis combines the ranks' values, so %s and %s must "
                            "have one length; to reduce along the axis, put it in a <scalar>",
-                           outline_label(source).text, outline_label(target).text);
+                           node_query_label(source).text, node_query_label(target).text);
     }
 
-    const struct config_node *local = atlas->lone_local_reduction;
+    const struct config_node *local = registry->lone_local_reduction;
     if (local != NULL && operation_of(node) == REDUCE_SUM &&
-        space_domain(transform->from) == NULL) {
+        field_grid_domain(transform->from) == NULL) {
         return CONFIG_FAIL(node, node->place,
                            "this <%s> sums over the ranks, but the local <reduce_domain> of %s is "
                            "global already; put the two in one element",
@@ -86,13 +86,13 @@ ekman_status reduce_ranks_check(struct atlas *atlas, struct transform *transform
     return EKMAN_OK;
 }
 
-static ekman_status bind_reducer(struct atlas *atlas, struct transform *transform,
-                                 struct reducer draft)
+static ekman_status set_up_reducer(struct grid_registry *registry, struct transform *transform,
+                                   struct reducer draft)
 {
     struct reducer *reducer;
-    draft.runtime = atlas->runtime;
+    draft.runtime = registry->runtime;
     draft.operation = operation_of(transform->node);
-    TRY(DUPLICATE(atlas->memory, reducer, &draft, 1));
+    TRY(DUPLICATE(registry->memory, reducer, &draft, 1));
     transform->state = reducer;
     if (draft.cells == NULL) {
         return EKMAN_OK;
@@ -101,17 +101,17 @@ static ekman_status bind_reducer(struct atlas *atlas, struct transform *transfor
     const int64_t results = draft.items * (int64_t)(draft.extents.before * draft.extents.after);
     const int64_t batch = MIN(results, RESULTS_AT_ONCE);
     transform->communicates = true;
-    TRY(ALLOCATE(atlas->memory, reducer->counts, batch));
-    return draft.operation < REDUCE_MIN ? ALLOCATE(atlas->memory, reducer->sums, batch)
-                                        : ALLOCATE(atlas->memory, reducer->greatest, batch);
+    TRY(ALLOCATE(registry->memory, reducer->counts, batch));
+    return draft.operation < REDUCE_MIN ? ALLOCATE(registry->memory, reducer->sums, batch)
+                                        : ALLOCATE(registry->memory, reducer->greatest, batch);
 }
 
-ekman_status reduce_domain_bind(struct atlas *atlas, struct transform *transform)
+ekman_status reduce_domain_setup(struct grid_registry *registry, struct transform *transform)
 {
     const struct element *domain = transform->source;
     const bool has_profile = transform->kind->to == ELEMENT_AXIS;
-    return bind_reducer(
-        atlas, transform,
+    return set_up_reducer(
+        registry, transform,
         (struct reducer){.cells = &domain->distribution->readable,
                          .cell_count = (size_t)element_count(domain),
                          .row_length = has_profile ? domain->domain.ni : domain->length,
@@ -121,24 +121,24 @@ ekman_status reduce_domain_bind(struct atlas *atlas, struct transform *transform
 }
 
 /* Each cell of a domain has one owner, so then there is nothing to combine. */
-ekman_status reduce_ranks_bind(struct atlas *atlas, struct transform *transform)
+ekman_status reduce_ranks_setup(struct grid_registry *registry, struct transform *transform)
 {
     static struct run only_cell = {0, 1, 0};
     static const run_list EVERY_RANKS = {.items = &only_cell, .count = 1};
-    const struct element *spread = transform->from->spread;
-    if (spread != NULL && spread->kind == ELEMENT_AXIS) {
+    const struct element *distributed = transform->from->distributed;
+    if (distributed != NULL && distributed->kind == ELEMENT_AXIS) {
         return CONFIG_FAIL(transform->node, transform->node->place,
                            "<%s> combines what the ranks hold, and cannot while %s is spread over "
                            "them",
-                           transform->node->kind, outline_label(spread).text);
+                           transform->node->kind, node_query_label(distributed).text);
     }
-    return bind_reducer(atlas, transform,
-                        (struct reducer){.changes_nothing = spread != NULL,
-                                         .cells = spread == NULL ? &EVERY_RANKS : NULL,
-                                         .cell_count = 1,
-                                         .row_length = 1,
-                                         .items = 1,
-                                         .extents = extents_around(transform->to, -1)});
+    return set_up_reducer(registry, transform,
+                          (struct reducer){.changes_nothing = distributed != NULL,
+                                           .cells = distributed == NULL ? &EVERY_RANKS : NULL,
+                                           .cell_count = 1,
+                                           .row_length = 1,
+                                           .items = 1,
+                                           .extents = extents_around(transform->to, -1)});
 }
 
 /* Adds values to the result `slot` or, with a `step` of 1, to as many from there on. A minimum is
@@ -153,7 +153,7 @@ static void take_values(const struct reducer *reducer, const double *values, int
         }
         reducer->counts[slot]++;
         if (reducer->sums != NULL) {
-            sum_add(&reducer->sums[slot], values[k]);
+            exact_sum_add(&reducer->sums[slot], values[k]);
         } else {
             reducer->greatest[slot] = MAX(sign * values[k] + 0.0, reducer->greatest[slot]);
         }
@@ -188,7 +188,7 @@ static double finish(const struct reducer *reducer, int slot)
         return reducer->operation == REDUCE_MIN ? 0.0 - reducer->greatest[slot]
                                                 : reducer->greatest[slot];
     }
-    const double sum = sum_value(reducer->sums[slot]);
+    const double sum = exact_sum_value(reducer->sums[slot]);
     return reducer->operation == REDUCE_SUM ? sum : sum / (double)reducer->counts[slot];
 }
 
@@ -200,7 +200,7 @@ static ekman_status reduce_batch(const struct reducer *reducer, const double *so
     for (int slot = 0; slot < count; slot++) {
         reducer->counts[slot] = 0;
         if (reducer->sums != NULL) {
-            reducer->sums[slot] = (struct sum){0};
+            reducer->sums[slot] = (struct exact_sum){0};
         } else {
             reducer->greatest[slot] = -(double)INFINITY;
         }
@@ -249,10 +249,10 @@ ekman_status reduce_cells_run(struct transform *transform, const double *source,
     return EKMAN_OK;
 }
 
-ekman_status reduce_axis_bind(struct atlas *atlas, struct transform *transform)
+ekman_status reduce_axis_setup(struct grid_registry *registry, struct transform *transform)
 {
-    return bind_reducer(
-        atlas, transform,
+    return set_up_reducer(
+        registry, transform,
         (struct reducer){.items = transform->source->length,
                          .extents = extents_around(transform->to, transform->slot)});
 }
@@ -261,7 +261,7 @@ ekman_status reduce_axis_bind(struct atlas *atlas, struct transform *transform)
 ALWAYS_INLINE void reduce_columns_by(enum reduction operation, const double *source, size_t stride,
                                      size_t items, size_t count, double *restrict results)
 {
-    double counts[VIEW_TILE];
+    double counts[ARRAY_VIEW_TILE];
     for (size_t i = 0; i < count; i++) {
         counts[i] = 0;
         results[i] = operation < REDUCE_MIN    ? 0
@@ -308,9 +308,10 @@ ekman_status reduce_axis_run(struct transform *transform, const double *source,
     const int64_t work = (int64_t)(inner * items * reducer->extents.after);
 #pragma omp parallel for collapse(2) num_threads(runtime_threads_for(reducer->runtime, work))
     for (size_t outer = 0; outer < reducer->extents.after; outer++) {
-        for (size_t first = 0; first < inner; first += VIEW_TILE) {
+        for (size_t first = 0; first < inner; first += ARRAY_VIEW_TILE) {
             reduce_columns(reducer->operation, source + outer * items * inner + first, inner, items,
-                           MIN(inner - first, (size_t)VIEW_TILE), target + outer * inner + first);
+                           MIN(inner - first, (size_t)ARRAY_VIEW_TILE),
+                           target + outer * inner + first);
         }
     }
     return EKMAN_OK;

@@ -11,32 +11,32 @@ struct range {
     int64_t count; /* 0 if it runs to an end that is not yet known */
 };
 
-static struct range range_of(const struct config_node *cut, const char *first_name,
+static struct range range_of(const struct config_node *subset, const char *first_name,
                              const char *count_name, int64_t size)
 {
-    const int64_t first = config_integer(cut, first_name, 0);
-    return (struct range){first, config_integer(cut, count_name, size - CLAMP(first, 0, size))};
+    const int64_t first = config_integer(subset, first_name, 0);
+    return (struct range){first, config_integer(subset, count_name, size - CLAMP(first, 0, size))};
 }
 
 static ekman_status measure_range(const struct element *element, const char *first_name,
                                   const char *count_name, int64_t size, int64_t *count)
 {
-    const struct config_node *cut = element->cut;
-    const struct range range = range_of(cut, first_name, count_name, size);
-    const bool is_empty = range.count < 1 && (size > 0 || config_get(cut, count_name) != NULL);
+    const struct config_node *subset = element->subset;
+    const struct range range = range_of(subset, first_name, count_name, size);
+    const bool is_empty = range.count < 1 && (size > 0 || config_get(subset, count_name) != NULL);
     if (range.first < 0 || is_empty) {
-        return CONFIG_FAIL(cut, cut->place,
+        return CONFIG_FAIL(subset, subset->place,
                            "<%s> with %s = %" PRId64 " and %s = %" PRId64 " keeps nothing of %s, "
                            "or begins before its index 0",
-                           cut->kind, first_name, range.first, count_name, range.count,
-                           outline_label(element->source).text);
+                           subset->kind, first_name, range.first, count_name, range.count,
+                           node_query_label(element->source).text);
     }
     if (size > 0 && range.first > size - range.count) {
-        return CONFIG_FAIL(cut, cut->place,
+        return CONFIG_FAIL(subset, subset->place,
                            "<%s> with %s = %" PRId64 " and %s = %" PRId64 " goes past the %" PRId64
                            " of %s, which start at 0",
-                           cut->kind, first_name, range.first, count_name, range.count, size,
-                           outline_label(element->source).text);
+                           subset->kind, first_name, range.first, count_name, range.count, size,
+                           node_query_label(element->source).text);
     }
     *count = range.count;
     return EKMAN_OK;
@@ -70,33 +70,37 @@ static ekman_status pick_numbers(struct arena *arena, const double *numbers, int
 }
 
 /* Keeps consecutive cells of the source, which get the indices from `first` on. */
-static ekman_status keep_cells(struct atlas *atlas, struct element *element, struct share *share,
-                               int32_t position, int64_t first, int64_t count)
+static ekman_status keep_cells(struct grid_registry *registry, struct element *element,
+                               struct local_indices *local, int32_t position, int64_t first,
+                               int64_t count)
 {
-    TRY(moves_append(atlas->memory, &element->picks,
-                     (struct move){position, share->count, (int32_t)count}));
-    return share_add(atlas->runtime->scratch, share, first, count);
+    TRY(moves_append(registry->memory, &element->subset_moves,
+                     (struct move){position, local->count, (int32_t)count}));
+    return local_indices_add(registry->runtime->scratch, local, first, count);
 }
 
-static ekman_status distribute(struct atlas *atlas, struct element *element, struct share *share)
+static ekman_status distribute(struct grid_registry *registry, struct element *element,
+                               struct local_indices *local)
 {
     const uint8_t *flags = element->source->distribution->flags;
-    TRY(flags != NULL ? ALLOCATE(atlas->runtime->scratch, share->flags, share->count) : EKMAN_OK);
-    for (size_t i = 0; i < element->picks.count && flags != NULL; i++) {
-        const struct move move = element->picks.items[i];
-        memcpy(share->flags + move.to, flags + move.from, (size_t)move.count);
+    TRY(flags != NULL ? ALLOCATE(registry->runtime->scratch, local->flags, local->count)
+                      : EKMAN_OK);
+    for (size_t i = 0; i < element->subset_moves.count && flags != NULL; i++) {
+        const struct move move = element->subset_moves.items[i];
+        memcpy(local->flags + move.to, flags + move.from, (size_t)move.count);
     }
 
     ekman_distribution *made;
-    TRY(distribution_create(atlas->runtime, atlas->memory, element->length, &share->order,
-                            share->flags, &made));
-    arena_free(share->flags);
-    arena_free(share->order.items);
+    TRY(distribution_create(registry->runtime, registry->memory, element->length, &local->order,
+                            local->flags, &made));
+    arena_free(local->flags);
+    arena_free(local->order.items);
     element->distribution = made;
     element->domain.has_centres = element->source->domain.has_centres;
     element->domain.corner_count = element->source->domain.corner_count;
-    return holding_plain(atlas->memory, made->count,
-                         share_find_block(&made->order, element->domain.ni), &element->holding);
+    return local_layout_plain(registry->memory, made->count,
+                              local_indices_find_block(&made->order, element->domain.ni),
+                              &element->local_layout);
 }
 
 static void write_edges_if_given(struct element *element)
@@ -112,8 +116,8 @@ static const double *shifted(const double *numbers, int64_t by)
     return numbers != NULL ? numbers + by : NULL;
 }
 
-static ekman_status cut_coordinates(struct arena *arena, struct element *element,
-                                    struct range columns, struct range rows)
+static ekman_status subset_coordinates(struct arena *arena, struct element *element,
+                                       struct range columns, struct range rows)
 {
     const struct domain *source = &element->source->domain;
     struct domain *domain = &element->domain;
@@ -125,22 +129,22 @@ static ekman_status cut_coordinates(struct arena *arena, struct element *element
         write_edges_if_given(element);
         return EKMAN_OK;
     }
-    const move_list *picks = &element->picks;
+    const move_list *subset_moves = &element->subset_moves;
     const int32_t count = element_count(element);
     const int width = domain->corner_count;
-    TRY(pick_numbers(arena, source->lon, 1, picks, count, &domain->lon));
-    TRY(pick_numbers(arena, source->lat, 1, picks, count, &domain->lat));
-    TRY(pick_numbers(arena, source->corner_lon, width, picks, count, &domain->corner_lon));
-    return pick_numbers(arena, source->corner_lat, width, picks, count, &domain->corner_lat);
+    TRY(pick_numbers(arena, source->lon, 1, subset_moves, count, &domain->lon));
+    TRY(pick_numbers(arena, source->lat, 1, subset_moves, count, &domain->lat));
+    TRY(pick_numbers(arena, source->corner_lon, width, subset_moves, count, &domain->corner_lon));
+    return pick_numbers(arena, source->corner_lat, width, subset_moves, count, &domain->corner_lat);
 }
 
-ekman_status window_cut(struct atlas *atlas, struct element *element)
+ekman_status window_subset(struct grid_registry *registry, struct element *element)
 {
     const struct domain *source = &element->source->domain;
     const run_list *order = &element->source->distribution->order;
-    const struct range columns = range_of(element->cut, "ibegin", "ni", source->ni);
-    const struct range rows = range_of(element->cut, "jbegin", "nj", source->nj);
-    struct share share = {0};
+    const struct range columns = range_of(element->subset, "ibegin", "ni", source->ni);
+    const struct range rows = range_of(element->subset, "jbegin", "nj", source->nj);
+    struct local_indices local = {0};
     for (size_t k = 0; k < order->count; k++) {
         const struct run run = order->items[k];
         const int64_t end_row = MIN((run_end(run) - 1) / source->ni + 1, rows.first + rows.count);
@@ -149,30 +153,30 @@ ekman_status window_cut(struct atlas *atlas, struct element *element)
             const int64_t first = MAX(west, run.first);
             const int64_t count = MIN(west + columns.count, run_end(run)) - first;
             if (count > 0) {
-                TRY(keep_cells(atlas, element, &share, run.value + (int32_t)(first - run.first),
+                TRY(keep_cells(registry, element, &local, run.value + (int32_t)(first - run.first),
                                (j - rows.first) * columns.count + (first - west), count));
             }
         }
     }
-    TRY(distribute(atlas, element, &share));
-    return cut_coordinates(atlas->memory, element, columns, rows);
+    TRY(distribute(registry, element, &local));
+    return subset_coordinates(registry->memory, element, columns, rows);
 }
 
 ekman_status reorder_measure(struct element *element)
 {
-    const struct config_node *cut = element->cut;
+    const struct config_node *subset = element->subset;
     const struct element *source = element->source;
-    const bool has_least = config_get(cut, "min_lon") != NULL;
-    if (has_least != (config_get(cut, "max_lon") != NULL) ||
-        !(config_number(cut, "min_lon", 0) < config_number(cut, "max_lon", 1))) {
-        return CONFIG_FAIL(cut, cut->place,
+    const bool has_min = config_get(subset, "min_lon") != NULL;
+    if (has_min != (config_get(subset, "max_lon") != NULL) ||
+        !(config_number(subset, "min_lon", 0) < config_number(subset, "max_lon", 1))) {
+        return CONFIG_FAIL(subset, subset->place,
                            "<reorder_domain> needs both min_lon and a greater max_lon, or neither");
     }
     if (source->length > 0 && source->domain.type != DOMAIN_RECTILINEAR) {
-        return CONFIG_FAIL(cut, cut->place,
+        return CONFIG_FAIL(subset, subset->place,
                            "<reorder_domain> needs a rectilinear domain, and %s is "
                            "not one",
-                           outline_label(source).text);
+                           node_query_label(source).text);
     }
     element->domain = (struct domain){.ni = source->domain.ni, .nj = source->domain.nj};
     element->length = source->length;
@@ -180,14 +184,14 @@ ekman_status reorder_measure(struct element *element)
 }
 
 /* What to add to a longitude to bring it between min_lon and max_lon, both included. */
-static double find_turn(const struct config_node *cut, double lon)
+static double find_turn(const struct config_node *subset, double lon)
 {
-    const double least = config_number(cut, "min_lon", -(double)INFINITY);
-    const double most = config_number(cut, "max_lon", (double)INFINITY);
-    const double span = most - least;
-    return lon > most    ? -span * ceil((lon - most) / span)
-           : lon < least ? span * ceil((least - lon) / span)
-                         : 0;
+    const double min = config_number(subset, "min_lon", -(double)INFINITY);
+    const double max = config_number(subset, "max_lon", (double)INFINITY);
+    const double span = max - min;
+    return lon > max   ? -span * ceil((lon - max) / span)
+           : lon < min ? span * ceil((min - lon) / span)
+                       : 0;
 }
 
 static ekman_status reorder_axis(struct arena *arena, struct element *element, int side,
@@ -203,7 +207,7 @@ static ekman_status reorder_axis(struct arena *arena, struct element *element, i
     TRY(ALLOCATE(arena, bounds, 2 * count));
     for (int64_t i = 0; i < count; i++) {
         const int64_t to = inverts ? count - 1 - i : (i + shift) % count;
-        const double turn = side == 0 ? find_turn(element->cut, values[i]) : 0;
+        const double turn = side == 0 ? find_turn(element->subset, values[i]) : 0;
         centres[to] = values[i] + turn;
         for (int end = 0; end < 2 && edges != NULL; end++) {
             bounds[2 * to + (inverts ? 1 - end : end)] = edges[2 * i + end] + turn;
@@ -214,29 +218,29 @@ static ekman_status reorder_axis(struct arena *arena, struct element *element, i
     return EKMAN_OK;
 }
 
-ekman_status reorder_cut(struct atlas *atlas, struct element *element)
+ekman_status reorder_subset(struct grid_registry *registry, struct element *element)
 {
     const int64_t ni = element->domain.ni;
     const double columns =
-        (double)ni * fmod(config_number(element->cut, "shift_lon_fraction", 0), 1);
+        (double)ni * fmod(config_number(element->subset, "shift_lon_fraction", 0), 1);
     const int64_t shift = numbers_wrap((int64_t)columns, ni);
-    const bool inverts = config_flag(element->cut, "invert_lat", false);
+    const bool inverts = config_flag(element->subset, "invert_lat", false);
     const run_list *order = &element->source->distribution->order;
-    struct share share = {0};
+    struct local_indices local = {0};
     for (size_t k = 0; k < order->count; k++) {
         for (struct run rest = order->items[k]; rest.count > 0;) {
             const int64_t i = rest.first % ni;
             const int64_t j = inverts ? element->domain.nj - 1 - rest.first / ni : rest.first / ni;
             const int64_t to = (i + shift) % ni;
             const int32_t count = (int32_t)MIN(rest.count, ni - MAX(i, to));
-            TRY(keep_cells(atlas, element, &share, rest.value, j * ni + to, count));
+            TRY(keep_cells(registry, element, &local, rest.value, j * ni + to, count));
             rest = (struct run){rest.first + count, rest.count - count, rest.value + count};
         }
     }
-    TRY(distribute(atlas, element, &share));
+    TRY(distribute(registry, element, &local));
     if (element->domain.has_centres) {
-        TRY(reorder_axis(atlas->memory, element, 0, shift, false));
-        TRY(reorder_axis(atlas->memory, element, 1, 0, inverts));
+        TRY(reorder_axis(registry->memory, element, 0, shift, false));
+        TRY(reorder_axis(registry->memory, element, 1, 0, inverts));
         write_edges_if_given(element);
     }
     return EKMAN_OK;
@@ -244,22 +248,23 @@ ekman_status reorder_cut(struct atlas *atlas, struct element *element)
 
 ekman_status levels_measure(struct element *element)
 {
-    const struct config_node *cut = element->cut;
-    const struct config_value *index = config_get(cut, "index");
+    const struct config_node *subset = element->subset;
+    const struct config_value *index = config_get(subset, "index");
     const int64_t size = element->source->length;
     if (index == NULL) {
         return measure_range(element, "begin", "n", size, &element->length);
     }
-    if (config_get(cut, "begin") != NULL ||
-        config_integer(cut, "n", index->count) != index->count || index->count == 0) {
-        return CONFIG_FAIL(cut, cut->place, "<%s> needs either some indices, or begin and n",
-                           cut->kind);
+    if (config_get(subset, "begin") != NULL ||
+        config_integer(subset, "n", index->count) != index->count || index->count == 0) {
+        return CONFIG_FAIL(subset, subset->place, "<%s> needs either some indices, or begin and n",
+                           subset->kind);
     }
     for (int64_t k = 0; k < index->count; k++) {
         if (index->numbers[k] < 0 || (size > 0 && index->numbers[k] >= (double)size)) {
-            return CONFIG_FAIL(cut, index->place,
+            return CONFIG_FAIL(subset, index->place,
                                "<%s> has the index %g, which %s lacks; its indices start at 0",
-                               cut->kind, index->numbers[k], outline_label(element->source).text);
+                               subset->kind, index->numbers[k],
+                               node_query_label(element->source).text);
         }
     }
     element->length = index->count;
@@ -270,8 +275,8 @@ ekman_status levels_measure(struct element *element)
 static ekman_status pick_values(struct arena *arena, struct element *axis)
 {
     const struct element *source = axis->source;
-    TRY(pick_numbers(arena, source->values, 1, &axis->picks, axis->length, &axis->values));
-    TRY(pick_numbers(arena, source->bounds, 2, &axis->picks, axis->length, &axis->bounds));
+    TRY(pick_numbers(arena, source->values, 1, &axis->subset_moves, axis->length, &axis->values));
+    TRY(pick_numbers(arena, source->bounds, 2, &axis->subset_moves, axis->length, &axis->bounds));
     const struct config_value *own = config_get(axis->definition, "value");
     if (axis->values == NULL && own != NULL && own->count == axis->length) {
         axis->values = own->numbers;
@@ -279,8 +284,8 @@ static ekman_status pick_values(struct arena *arena, struct element *axis)
 
     uint8_t *mask = NULL;
     TRY(source->mask != NULL ? ALLOCATE(arena, mask, axis->length) : EKMAN_OK);
-    for (size_t i = 0; i < axis->picks.count; i++) {
-        const struct move move = axis->picks.items[i];
+    for (size_t i = 0; i < axis->subset_moves.count; i++) {
+        const struct move move = axis->subset_moves.items[i];
         for (int32_t k = 0; k < move.count && source->labels.count > 0; k++) {
             TRY(LIST_ADD(arena, axis->labels, source->labels.items[move.from + k]));
         }
@@ -289,18 +294,18 @@ static ekman_status pick_values(struct arena *arena, struct element *axis)
         }
     }
     axis->mask = mask;
-    return holding_plain(arena, (int32_t)axis->length, 0, &axis->holding);
+    return local_layout_plain(arena, (int32_t)axis->length, 0, &axis->local_layout);
 }
 
-ekman_status levels_cut(struct atlas *atlas, struct element *element)
+ekman_status levels_subset(struct grid_registry *registry, struct element *element)
 {
-    const struct config_value *index = config_get(element->cut, "index");
-    const int64_t begin = config_integer(element->cut, "begin", 0);
+    const struct config_value *index = config_get(element->subset, "index");
+    const int64_t begin = config_integer(element->subset, "begin", 0);
     for (int32_t k = 0; k < element->length; k++) {
         const int32_t from = index != NULL ? (int32_t)index->numbers[k] : (int32_t)begin + k;
-        TRY(moves_append(atlas->memory, &element->picks, (struct move){from, k, 1}));
+        TRY(moves_append(registry->memory, &element->subset_moves, (struct move){from, k, 1}));
     }
-    return pick_values(atlas->memory, element);
+    return pick_values(registry->memory, element);
 }
 
 ekman_status inverse_measure(struct element *element)
@@ -309,17 +314,18 @@ ekman_status inverse_measure(struct element *element)
     return EKMAN_OK;
 }
 
-ekman_status inverse_cut(struct atlas *atlas, struct element *element)
+ekman_status inverse_subset(struct grid_registry *registry, struct element *element)
 {
     const int32_t length = (int32_t)element->length;
     for (int32_t k = 0; k < length; k++) {
-        TRY(LIST_ADD(atlas->memory, element->picks, (struct move){length - 1 - k, k, 1}));
+        TRY(LIST_ADD(registry->memory, element->subset_moves, (struct move){length - 1 - k, k, 1}));
     }
-    TRY(pick_values(atlas->memory, element));
+    TRY(pick_values(registry->memory, element));
 
     /* Each value's bounds turn too, so that one's second is still the next one's first. */
     double *bounds = NULL;
-    TRY(element->bounds != NULL ? ALLOCATE(atlas->memory, bounds, 2 * element->length) : EKMAN_OK);
+    TRY(element->bounds != NULL ? ALLOCATE(registry->memory, bounds, 2 * element->length)
+                                : EKMAN_OK);
     for (int64_t i = 0; i < 2 * element->length && bounds != NULL; i++) {
         bounds[i] = element->bounds[i ^ 1];
     }
@@ -348,18 +354,19 @@ static ekman_status measure_profile(const struct config_node *node, const struct
 
 ekman_status profile_measure(struct element *element)
 {
-    return measure_profile(element->cut, element->source, &element->length);
+    return measure_profile(element->subset, element->source, &element->length);
 }
 
-ekman_status profile_cut(struct atlas *atlas, struct element *element)
+ekman_status profile_subset(struct grid_registry *registry, struct element *element)
 {
     const struct domain *domain = &element->source->domain;
-    const bool along_i = profile_is_along_i(element->cut);
+    const bool along_i = profile_is_along_i(element->subset);
     if (domain->type == DOMAIN_RECTILINEAR) {
         element->values = along_i ? domain->lon : domain->lat;
         element->bounds = along_i ? domain->corner_lon : domain->corner_lat;
     }
-    return holding_plain(atlas->memory, (int32_t)element->length, 0, &element->holding);
+    return local_layout_plain(registry->memory, (int32_t)element->length, 0,
+                              &element->local_layout);
 }
 
 ekman_status profile_check(const struct transform *transform)
@@ -374,7 +381,7 @@ ekman_status profile_check(const struct transform *transform)
                            " %s of %s, but %s has %" PRId64 " values",
                            node->kind, config_text(node, "direction"), length,
                            profile_is_along_i(node) ? "columns" : "rows",
-                           outline_label(transform->source).text, outline_label(axis).text,
+                           node_query_label(transform->source).text, node_query_label(axis).text,
                            axis->length);
     }
     return EKMAN_OK;

@@ -15,13 +15,14 @@ struct picking {
     size_t target_items;
 };
 
-static ekman_status bind_moves(struct atlas *atlas, struct transform *transform, move_list moves)
+static ekman_status set_up_moves(struct grid_registry *registry, struct transform *transform,
+                                 move_list moves)
 {
     const struct element *source = transform->source;
     const struct element *target = transform_target(transform);
     const struct extents extents = extents_around(transform->to, transform->slot);
     struct picking *picking;
-    TRY(ALLOCATE(atlas->memory, picking, 1));
+    TRY(ALLOCATE(registry->memory, picking, 1));
     if (target->kind == ELEMENT_DOMAIN) {
         *picking = (struct picking){moves, extents.before * extents.after, 1,
                                     (size_t)element_count(source), (size_t)element_count(target)};
@@ -34,8 +35,8 @@ static ekman_status bind_moves(struct atlas *atlas, struct transform *transform,
     return EKMAN_OK;
 }
 
-ekman_status pick_run(struct transform *transform, const double *source, const double *coordinate,
-                      double *target)
+ekman_status subset_values_run(struct transform *transform, const double *source,
+                               const double *coordinate, double *target)
 {
     (void)coordinate;
     const struct picking *picking = transform->state;
@@ -51,61 +52,61 @@ ekman_status pick_run(struct transform *transform, const double *source, const d
     return EKMAN_OK;
 }
 
-ekman_status pick_bind(struct atlas *atlas, struct transform *transform)
+ekman_status subset_values_setup(struct grid_registry *registry, struct transform *transform)
 {
-    return bind_moves(atlas, transform, transform_target(transform)->picks);
+    return set_up_moves(registry, transform, transform_target(transform)->subset_moves);
 }
 
 /* `size` is 0 if it is not yet known. */
-static ekman_status check_position(struct atlas *atlas, const struct transform *transform,
-                                   int64_t size)
+static ekman_status check_position(struct grid_registry *registry,
+                                   const struct transform *transform, int64_t size)
 {
     const struct config_node *node = transform->node;
     const int64_t position = config_integer(node, "position", 0);
     if (config_get(node, "position") == NULL) {
-        return atlas_need(atlas, node->place, "give the <%s> of %s its position", node->kind,
-                          config_label(node->parent).text);
+        return registry_need(registry, node->place, "give the <%s> of %s its position", node->kind,
+                             config_label(node->parent).text);
     }
     if (position < 0 || (size > 0 && position >= size)) {
         return CONFIG_FAIL(node, config_place_of(node, "position"),
                            "<%s> has the position %" PRId64
                            ", which %s lacks; its indices start at 0",
-                           node->kind, position, outline_label(transform->source).text);
+                           node->kind, position, node_query_label(transform->source).text);
     }
     return EKMAN_OK;
 }
 
-ekman_status position_check(struct atlas *atlas, struct transform *transform)
+ekman_status position_check(struct grid_registry *registry, struct transform *transform)
 {
-    return check_position(atlas, transform, transform->source->length);
+    return check_position(registry, transform, transform->source->length);
 }
 
-ekman_status position_bind(struct atlas *atlas, struct transform *transform)
+ekman_status position_setup(struct grid_registry *registry, struct transform *transform)
 {
     const int32_t position = (int32_t)config_integer(transform->node, "position", 0);
     move_list moves = {0};
-    TRY(LIST_ADD(atlas->memory, moves, (struct move){position, 0, 1}));
-    return bind_moves(atlas, transform, moves);
+    TRY(LIST_ADD(registry->memory, moves, (struct move){position, 0, 1}));
+    return set_up_moves(registry, transform, moves);
 }
 
-ekman_status duplicate_bind(struct atlas *atlas, struct transform *transform)
+ekman_status duplicate_setup(struct grid_registry *registry, struct transform *transform)
 {
     move_list moves = {0};
     for (int32_t k = 0; k < transform_target(transform)->length; k++) {
-        TRY(LIST_ADD(atlas->memory, moves, (struct move){0, k, 1}));
+        TRY(LIST_ADD(registry->memory, moves, (struct move){0, k, 1}));
     }
-    return bind_moves(atlas, transform, moves);
+    return set_up_moves(registry, transform, moves);
 }
 
-ekman_status row_check(struct atlas *atlas, struct transform *transform)
+ekman_status row_check(struct grid_registry *registry, struct transform *transform)
 {
     const struct domain *domain = &transform->source->domain;
     TRY(profile_check(transform));
-    return check_position(atlas, transform,
+    return check_position(registry, transform,
                           profile_is_along_i(transform->node) ? domain->nj : domain->ni);
 }
 
-ekman_status row_bind(struct atlas *atlas, struct transform *transform)
+ekman_status row_setup(struct grid_registry *registry, struct transform *transform)
 {
     const int64_t ni = transform->source->domain.ni;
     const int64_t position = config_integer(transform->node, "position", 0);
@@ -114,13 +115,13 @@ ekman_status row_bind(struct atlas *atlas, struct transform *transform)
     run_list wanted = {0};
     for (int32_t k = 0; k < count; k++) {
         const int64_t index = along_i ? position * ni + k : k * ni + position;
-        TRY(runs_append(atlas->runtime->scratch, &wanted, (struct run){index, 1, k}));
+        TRY(runs_append(registry->runtime->scratch, &wanted, (struct run){index, 1, k}));
     }
 
-    struct gathering *gathering;
-    TRY(gathering_create(atlas->memory, transform->source->distribution, &wanted, count,
-                         extents_around(transform->to, transform->slot), &gathering));
-    transform->state = gathering;
+    struct allgather_axis *allgather;
+    TRY(allgather_axis_create(registry->memory, transform->source->distribution, &wanted, count,
+                              extents_around(transform->to, transform->slot), &allgather));
+    transform->state = allgather;
     transform->communicates = true;
     return EKMAN_OK;
 }
@@ -129,26 +130,27 @@ ekman_status row_run(struct transform *transform, const double *source, const do
                      double *target)
 {
     (void)coordinate;
-    return gathering_run(transform->state, source, target);
+    return allgather_axis_run(transform->state, source, target);
 }
 
 /* Its state is an exchange, unless each rank holds the same cells of both. */
-ekman_status renaming_bind(struct atlas *atlas, struct transform *transform)
+ekman_status renaming_setup(struct grid_registry *registry, struct transform *transform)
 {
-    const struct space *from = transform->from;
-    const struct space *to = transform->to;
+    const struct field_grid *from = transform->from;
+    const struct field_grid *to = transform->to;
     bool stays = true;
-    TRY(space_domain(to) != NULL ? likeness_of_shares(from->distribution, to->distribution, &stays)
-                                 : EKMAN_OK);
+    TRY(field_grid_domain(to) != NULL
+            ? equivalence_of_decompositions(from->distribution, to->distribution, &stays)
+            : EKMAN_OK);
     if (stays) {
         return EKMAN_OK;
     }
 
     ekman_plan *plan;
     ekman_exchange *exchange;
-    TRY(plan_create_copy(from->distribution, &to->distribution->order, to->cells, atlas->memory,
+    TRY(plan_create_copy(from->distribution, &to->distribution->order, to->cells, registry->memory,
                          &plan));
-    TRY(exchange_create(plan, EKMAN_DOUBLE, to->levels, EKMAN_LEVELS_SLOWEST, atlas->memory,
+    TRY(exchange_create(plan, EKMAN_DOUBLE, to->levels, EKMAN_LEVELS_SLOWEST, registry->memory,
                         &exchange));
     transform->state = exchange;
     transform->communicates = true;

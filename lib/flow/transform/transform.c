@@ -8,67 +8,70 @@
 #include "flow/transform/kind.h"
 #include "grid/cells/fingerprint.h"
 
-#define CUTS(family)                                                                               \
-    .keeps_items = true, .measure = family##_measure, .cut = family##_cut, .bind = pick_bind,      \
-    .run = pick_run
+#define SUBSET(family)                                                                             \
+    .keeps_items = true, .measure = family##_measure, .subset = family##_subset,                   \
+    .set_up = subset_values_setup, .run = subset_values_run
 
-static const struct transformation TRANSFORMATIONS[] = {
+static const struct transform_kind TRANSFORMATIONS[] = {
     {"interpolate_domain", ELEMENT_DOMAIN, ELEMENT_DOMAIN,
-     "order method renormalize detect_missing_value quantity", .check = horizontal_check,
-     .bind = horizontal_bind, .run = horizontal_run},
+     "order method renormalize detect_missing_value quantity", .check = interpolate_domain_check,
+     .set_up = interpolate_domain_setup, .run = interpolate_domain_run},
     {"zoom_domain", ELEMENT_DOMAIN, ELEMENT_DOMAIN, "ibegin ni jbegin nj", .needs_options = true,
-     CUTS(window)},
+     SUBSET(window)},
     {"extract_domain", ELEMENT_DOMAIN, ELEMENT_DOMAIN, "ibegin ni jbegin nj", .needs_options = true,
-     CUTS(window)},
+     SUBSET(window)},
     {"reorder_domain", ELEMENT_DOMAIN, ELEMENT_DOMAIN, "invert_lat shift_lon_fraction",
-     CUTS(reorder)},
+     SUBSET(reorder)},
     {"extract_domain", ELEMENT_DOMAIN, ELEMENT_AXIS, "direction position",
-     .measure = profile_measure, .cut = profile_cut, .check = row_check, .bind = row_bind,
+     .measure = profile_measure, .subset = profile_subset, .check = row_check, .set_up = row_setup,
      .run = row_run},
     {"reduce_domain", ELEMENT_DOMAIN, ELEMENT_AXIS, "operation direction",
-     .measure = profile_measure, .cut = profile_cut, .check = reduce_domain_check,
-     .bind = reduce_domain_bind, .run = reduce_cells_run},
+     .measure = profile_measure, .subset = profile_subset, .check = reduce_domain_check,
+     .set_up = reduce_domain_setup, .run = reduce_cells_run},
     {"reduce_domain", ELEMENT_DOMAIN, ELEMENT_SCALAR, "operation", .check = reduce_domain_check,
-     .bind = reduce_domain_bind, .run = reduce_cells_run},
+     .set_up = reduce_domain_setup, .run = reduce_cells_run},
     {"interpolate_axis", ELEMENT_AXIS, ELEMENT_AXIS, "order coordinate coordinate_src extrapolate",
-     .check = vertical_check, .bind = vertical_bind, .run = vertical_run},
-    {"zoom_axis", ELEMENT_AXIS, ELEMENT_AXIS, "begin n index", .needs_options = true, CUTS(levels)},
+     .check = interpolate_axis_check, .set_up = interpolate_axis_setup,
+     .run = interpolate_axis_run},
+    {"zoom_axis", ELEMENT_AXIS, ELEMENT_AXIS, "begin n index", .needs_options = true,
+     SUBSET(levels)},
     {"extract_axis", ELEMENT_AXIS, ELEMENT_AXIS, "begin n index", .needs_options = true,
-     CUTS(levels)},
-    {"inverse_axis", ELEMENT_AXIS, ELEMENT_AXIS, "", CUTS(inverse)},
+     SUBSET(levels)},
+    {"inverse_axis", ELEMENT_AXIS, ELEMENT_AXIS, "", SUBSET(inverse)},
     {"reduce_axis", ELEMENT_AXIS, ELEMENT_AXIS, "operation", .is_over_ranks = true,
-     .check = reduce_ranks_check, .bind = reduce_ranks_bind, .run = reduce_cells_run},
+     .check = reduce_ranks_check, .set_up = reduce_ranks_setup, .run = reduce_cells_run},
     {"extract_axis", ELEMENT_AXIS, ELEMENT_SCALAR, "position", .check = position_check,
-     .bind = position_bind, .run = pick_run},
+     .set_up = position_setup, .run = subset_values_run},
     {"reduce_axis", ELEMENT_AXIS, ELEMENT_SCALAR, "operation", .check = reduce_check,
-     .bind = reduce_axis_bind, .run = reduce_axis_run},
-    {"duplicate_scalar", ELEMENT_SCALAR, ELEMENT_AXIS, "", .bind = duplicate_bind, .run = pick_run},
+     .set_up = reduce_axis_setup, .run = reduce_axis_run},
+    {"duplicate_scalar", ELEMENT_SCALAR, ELEMENT_AXIS, "", .set_up = duplicate_setup,
+     .run = subset_values_run},
     {"reduce_scalar", ELEMENT_SCALAR, ELEMENT_SCALAR, "operation", .is_over_ranks = true,
-     .check = reduce_ranks_check, .bind = reduce_ranks_bind, .run = reduce_cells_run},
+     .check = reduce_ranks_check, .set_up = reduce_ranks_setup, .run = reduce_cells_run},
 };
 
-const struct transformation TRANSFORMATION_RENAMING = {
-    .name = "renaming", .options = "", .bind = renaming_bind, .run = renaming_run};
+const struct transform_kind TRANSFORM_KIND_RENAMING = {
+    .name = "renaming", .options = "", .set_up = renaming_setup, .run = renaming_run};
 
-const struct transformation *transformation_of(const struct config_node *node)
+const struct transform_kind *transform_kind_of(const struct config_node *node)
 {
     for (size_t i = 0; i < COUNT_OF(TRANSFORMATIONS); i++) {
         if (strcmp(TRANSFORMATIONS[i].name, node->kind) == 0 &&
-            TRANSFORMATIONS[i].to == outline_kind_of(node->parent)) {
+            TRANSFORMATIONS[i].to == node_query_kind_of(node->parent)) {
             return &TRANSFORMATIONS[i];
         }
     }
     return NULL;
 }
 
-bool transformation_cuts(const struct transformation *kind, const struct config_node *node)
+bool transform_kind_is_subset(const struct transform_kind *kind, const struct config_node *node)
 {
-    return kind->keeps_items || (kind->cut != NULL && !axis_has_length(node));
+    return kind->keeps_items || (kind->subset != NULL && !axis_has_length(node));
 }
 
-const char *transformation_coordinate(const struct config_node *node)
+const char *transform_kind_coordinate(const struct config_node *node)
 {
-    if (transformation_of(node)->run != vertical_run) {
+    if (transform_kind_of(node)->run != interpolate_axis_run) {
         return NULL;
     }
     const char *id = config_text(node, "coordinate");
@@ -91,33 +94,32 @@ static ekman_status refuse_strays(const struct transform *transform)
     return EKMAN_OK;
 }
 
-ekman_status transform_outline(struct atlas *atlas, const struct transform *draft,
+ekman_status transform_resolve(struct grid_registry *registry, const struct transform *draft,
                                transform_list *steps)
 {
-    const bool renames = draft->kind == &TRANSFORMATION_RENAMING;
-    for (size_t i = 0; i < atlas->transforms.count; i++) {
-        struct transform *known = atlas->transforms.items[i];
+    const bool renames = draft->kind == &TRANSFORM_KIND_RENAMING;
+    for (size_t i = 0; i < registry->transforms.count; i++) {
+        struct transform *known = registry->transforms.items[i];
         if (known->from == draft->from && known->to == draft->to && known->kind == draft->kind &&
             known->slot == draft->slot && (renames || known->node == draft->node)) {
-            return LIST_ADD(atlas->memory, *steps, known);
+            return LIST_ADD(registry->memory, *steps, known);
         }
     }
 
     struct transform *made;
-    TRY(DUPLICATE(atlas->memory, made, draft, 1));
+    TRY(DUPLICATE(registry->memory, made, draft, 1));
     TRY(renames ? EKMAN_OK : refuse_strays(made));
-    TRY(made->kind->check != NULL ? made->kind->check(atlas, made) : EKMAN_OK);
-    TRY(LIST_ADD(atlas->memory, atlas->transforms, made));
-    return LIST_ADD(atlas->memory, *steps, made);
+    TRY(made->kind->check != NULL ? made->kind->check(registry, made) : EKMAN_OK);
+    TRY(LIST_ADD(registry->memory, registry->transforms, made));
+    return LIST_ADD(registry->memory, *steps, made);
 }
 
 /* To its spaces' fingerprints are added its name, and each option's name and numbers or else its
  * text in lower case. */
 static ekman_status take_fingerprint(struct arena *scratch, struct transform *transform)
 {
-    uint64_t fingerprint =
-        fingerprint_integer(transform->from->fingerprint, transform->to->fingerprint);
-    fingerprint = fingerprint_text(fingerprint, transform->kind->name);
+    uint64_t fingerprint = hash_integer(transform->from->fingerprint, transform->to->fingerprint);
+    fingerprint = hash_text(fingerprint, transform->kind->name);
     word_list names = {0};
     TRY(text_split(scratch, transform->kind->options, " ", &names));
     for (size_t i = 0; i < names.count; i++) {
@@ -125,41 +127,42 @@ static ekman_status take_fingerprint(struct arena *scratch, struct transform *tr
         if (value == NULL) {
             continue;
         }
-        fingerprint = fingerprint_text(fingerprint, value->name);
-        fingerprint = fingerprint_numbers(fingerprint, value->numbers, value->count);
+        fingerprint = hash_text(fingerprint, value->name);
+        fingerprint = hash_numbers(fingerprint, value->numbers, value->count);
         for (const char *c = value->text; value->numbers == NULL && c != NULL && *c != '\0'; c++) {
-            fingerprint = fingerprint_integer(fingerprint, (uint64_t)tolower((unsigned char)*c));
+            fingerprint = hash_integer(fingerprint, (uint64_t)tolower((unsigned char)*c));
         }
     }
     transform->fingerprint = fingerprint;
     return EKMAN_OK;
 }
 
-static ekman_status bind(struct atlas *atlas, struct transform *transform)
+static ekman_status set_up(struct grid_registry *registry, struct transform *transform)
 {
-    TRY(take_fingerprint(atlas->runtime->scratch, transform));
-    TRY(collective_check_same(atlas->runtime, (int64_t)(transform->fingerprint >> 1),
+    TRY(take_fingerprint(registry->runtime->scratch, transform));
+    TRY(collective_check_same(registry->runtime, (int64_t)(transform->fingerprint >> 1),
                               "its transformation"));
-    TRY(transform->kind->check != NULL ? transform->kind->check(atlas, transform) : EKMAN_OK);
-    TRY(detour_bind(atlas->memory, transform));
-    TRY(transform->kind->bind(atlas, transform));
-    transform->communicates &= atlas->runtime->size > 1;
+    TRY(transform->kind->check != NULL ? transform->kind->check(registry, transform) : EKMAN_OK);
+    TRY(axis_gather_setup(registry->memory, transform));
+    TRY(transform->kind->set_up(registry, transform));
+    transform->communicates &= registry->runtime->size > 1;
     return EKMAN_OK;
 }
 
-ekman_status transform_bind(struct atlas *atlas, struct transform *transform)
+ekman_status transform_setup(struct grid_registry *registry, struct transform *transform)
 {
-    const bool renames = transform->kind == &TRANSFORMATION_RENAMING;
-    return atlas_blame(atlas, renames ? transform->node : transform->node->parent,
-                       bind(atlas, transform));
+    const bool renames = transform->kind == &TRANSFORM_KIND_RENAMING;
+    return registry_add_context(registry, renames ? transform->node : transform->node->parent,
+                                set_up(registry, transform));
 }
 
 ekman_status transform_run(struct transform *transform, const double *source,
                            const double *coordinate, double *target)
 {
-    TRY(transform->detour != NULL ? detour_run(transform, source, coordinate, target)
-                                  : transform->kind->run(transform, source, coordinate, target));
+    TRY(transform->axis_gather != NULL
+            ? axis_gather_run(transform, source, coordinate, target)
+            : transform->kind->run(transform, source, coordinate, target));
 
-    space_apply_mask(transform->to, target);
+    field_grid_apply_mask(transform->to, target);
     return EKMAN_OK;
 }

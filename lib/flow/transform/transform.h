@@ -2,13 +2,13 @@
 #ifndef FLOW_TRANSFORM_TRANSFORM_H
 #define FLOW_TRANSFORM_TRANSFORM_H
 
-#include "flow/element/registry.h"
 #include "flow/element/field_grid.h"
+#include "flow/element/registry.h"
 
 struct transform {
     const struct config_node *node; /* <zoom_domain> and its like */
-    const struct space *from;
-    const struct space *to;
+    const struct field_grid *from;
+    const struct field_grid *to;
     const char *coordinate; /* the id of a field on `from` that it needs too, or null */
 
     /* Once it is bound: */
@@ -16,15 +16,15 @@ struct transform {
     uint64_t fingerprint; /* of what it does, whatever the ranks */
 
     /* The rest is the atlas's own. */
-    const struct transformation *kind;
-    const struct element *source; /* the element that it changes; null if it adds one */
-    int slot;                     /* where the new one is in `to` */
-    struct detour *detour;        /* for spaces whose spread element is an axis */
-    void *state;                  /* of its kind */
+    const struct transform_kind *kind;
+    const struct element *source;    /* the element that it changes; null if it adds one */
+    int slot;                        /* where the new one is in `to` */
+    struct axis_gather *axis_gather; /* for spaces whose spread element is an axis */
+    void *state;                     /* of its kind */
 };
 
-/* Applies it to a field in Ekman's own form (plan/array_view.h). If it communicates it is collective,
- * and the caller has just agreed that no rank has failed. */
+/* Applies it to a field in Ekman's own form (plan/array_view.h). If it communicates it is
+ * collective, and the caller has just agreed that no rank has failed. */
 ekman_status transform_run(struct transform *transform, const double *source,
                            const double *coordinate, double *target);
 

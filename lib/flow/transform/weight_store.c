@@ -81,7 +81,7 @@ static ekman_status judge(const struct weight_request *request, const struct wei
         }
         if (differs) {
             TRY(text_append(scratch, reason, "other cells, or another mask, than those of %s",
-                            outline_label(request->domains[side]).text));
+                            node_query_label(request->domains[side]).text));
         }
     }
     if (*reason == NULL && file->is_own && file->method != NULL &&
@@ -132,19 +132,19 @@ static ekman_status write_weights(const struct weight_request *request, const ch
     const ekman_grid *const grids[] = {request->domains[0]->grid, request->domains[1]->grid};
     const struct weight_layout *layout;
     struct arena *scratch;
-    struct staging *staging = NULL;
-    struct output *output;
+    struct atomic_file *atomic_file = NULL;
+    struct nc_file *output;
     TRY(weight_layout_find(&runtime->fault, "esmf", &layout));
     TRY(arena_create(runtime->scratch, &scratch));
-    TRY(runtime->rank == 0 ? staging_begin(scratch, path, &staging) : EKMAN_OK);
-    TRY(output_create(runtime, scratch, staging, &output));
+    TRY(runtime->rank == 0 ? atomic_file_begin(scratch, path, &atomic_file) : EKMAN_OK);
+    TRY(nc_file_create(runtime, scratch, atomic_file, &output));
     for (int side = 0; side < 2; side++) {
-        output_text(output, (struct output_item){output->root, OUTPUT_GROUP},
-                    FINGERPRINT_NAMES[side], fingerprint_of(request, side).text);
+        nc_file_text(output, (struct nc_file_item){output->root, NC_FILE_GROUP},
+                     FINGERPRINT_NAMES[side], fingerprint_of(request, side).text);
     }
     TRY(weight_file_write(output, layout, weights, grids,
                           (const char *const[]){grids[0]->summary, grids[1]->summary}));
-    TRY(output_commit(output));
+    TRY(nc_file_commit(output));
     arena_destroy(scratch);
     return EKMAN_OK;
 }
@@ -156,7 +156,7 @@ static ekman_status check_corners(const struct weight_request *request, struct f
             return FAIL(fault, EKMAN_ERROR_INPUT,
                         "%s has points but no cell corners, which the %s method needs; give it "
                         "bounds, or use method=\"bilinear\", \"nearest\" or \"idw\"",
-                        outline_label(request->domains[side]).text, request->method->name);
+                        node_query_label(request->domains[side]).text, request->method->name);
         }
     }
     return EKMAN_OK;

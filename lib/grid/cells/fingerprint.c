@@ -5,7 +5,7 @@
 
 static uint64_t mark_of(int64_t index)
 {
-    return fingerprint_integer(0, (uint64_t)index);
+    return hash_integer(0, (uint64_t)index);
 }
 
 /* The halves are summed apart, because a signed sum must not wrap. */
@@ -13,8 +13,7 @@ static ekman_status add_sum_over_ranks(ekman_runtime *runtime, uint64_t mine, ui
 {
     int64_t halves[] = {(int64_t)(mine >> 32), (int64_t)(mine & UINT32_MAX)};
     TRY(collective_add(runtime, halves, 2));
-    *fingerprint =
-        fingerprint_integer(*fingerprint, ((uint64_t)halves[0] << 32) + (uint64_t)halves[1]);
+    *fingerprint = hash_integer(*fingerprint, ((uint64_t)halves[0] << 32) + (uint64_t)halves[1]);
     return EKMAN_OK;
 }
 
@@ -25,7 +24,7 @@ ekman_status fingerprint_distribution(const ekman_distribution *distribution, ui
         const struct run run = distribution->readable.items[i];
         sum += mark_of(run_end(run)) - mark_of(run.first);
     }
-    *fingerprint = fingerprint_integer(*fingerprint, (uint64_t)distribution->global_size);
+    *fingerprint = hash_integer(*fingerprint, (uint64_t)distribution->global_size);
     return add_sum_over_ranks(distribution->runtime, sum, fingerprint);
 }
 
@@ -35,7 +34,7 @@ uint64_t fingerprint_mask(uint64_t fingerprint, const uint8_t *mask, int64_t siz
     for (int64_t index = 0; index < size && mask != NULL; index++) {
         sum -= mask[index] ? 0 : mark_of(index + 1) - mark_of(index);
     }
-    return fingerprint_integer(fingerprint_integer(fingerprint, (uint64_t)size), sum);
+    return hash_integer(hash_integer(fingerprint, (uint64_t)size), sum);
 }
 
 ekman_status fingerprint_cells(const ekman_distribution *distribution,
@@ -57,19 +56,19 @@ static uint64_t describe_polygon(const void *subject, int32_t position, uint64_t
     const ekman_grid *grid = subject;
     double centre[2];
     grid_centre(grid, position, &centre[0], &centre[1]);
-    mark = fingerprint_numbers(mark, centre, 2);
+    mark = hash_numbers(mark, centre, 2);
 
-    double lon[POLYGON_MOST_CORNERS];
-    double lat[POLYGON_MOST_CORNERS];
+    double lon[POLYGON_MAX_CORNERS];
+    double lat[POLYGON_MAX_CORNERS];
     grid_corners(grid, position, lon, lat);
-    mark = fingerprint_numbers(mark, lon, grid_corner_count(grid));
-    return fingerprint_numbers(mark, lat, grid_corner_count(grid));
+    mark = hash_numbers(mark, lon, grid_corner_count(grid));
+    return hash_numbers(mark, lat, grid_corner_count(grid));
 }
 
-static uint64_t add_axis(uint64_t fingerprint, const struct axis *axis)
+static uint64_t add_axis(uint64_t fingerprint, const struct lonlat_axis *axis)
 {
-    fingerprint = fingerprint_numbers(fingerprint, axis->centres, axis->count);
-    return fingerprint_numbers(fingerprint, axis->bounds, 2 * (int64_t)axis->count);
+    fingerprint = hash_numbers(fingerprint, axis->centres, axis->count);
+    return hash_numbers(fingerprint, axis->bounds, 2 * (int64_t)axis->count);
 }
 
 static uint64_t add_zonal(uint64_t fingerprint, const struct zonal *zonal)
@@ -80,8 +79,8 @@ static uint64_t add_zonal(uint64_t fingerprint, const struct zonal *zonal)
     }
     for (int32_t row = 0; row < zonal->lat.count; row++) {
         const double first = zonal_centre_lon(zonal, (struct zonal_cell){row, 0});
-        fingerprint = fingerprint_integer(fingerprint, (uint64_t)zonal->row_starts[row]);
-        fingerprint = fingerprint_numbers(fingerprint, &first, 1);
+        fingerprint = hash_integer(fingerprint, (uint64_t)zonal->row_starts[row]);
+        fingerprint = hash_numbers(fingerprint, &first, 1);
     }
     return fingerprint;
 }
@@ -90,7 +89,7 @@ ekman_status fingerprint_grid(const ekman_grid *grid, uint64_t *fingerprint)
 {
     *fingerprint = 0;
     for (int k = 0; k < grid->shape.rank; k++) {
-        *fingerprint = fingerprint_integer(*fingerprint, (uint64_t)grid->shape.lengths[k]);
+        *fingerprint = hash_integer(*fingerprint, (uint64_t)grid->shape.lengths[k]);
     }
     TRY(fingerprint_distribution(grid->distribution, fingerprint));
     if (grid->zonal == NULL) {

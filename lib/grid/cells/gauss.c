@@ -59,7 +59,7 @@ void gauss_latitudes(int32_t count, double *latitudes, double *edges)
 
 bool gauss_matches(int32_t count, const double *latitudes)
 {
-    if (count < 4 || count > GAUSS_MOST_ROWS) {
+    if (count < 4 || count > GAUSS_MAX_ROWS) {
         return false;
     }
     const double sign = latitudes[0] > 0 ? 1 : -1;

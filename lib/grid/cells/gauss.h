@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 enum {
-    GAUSS_MOST_ROWS = 16384 /* 1.2 km; the work grows with the square */
+    GAUSS_MAX_ROWS = 16384 /* 1.2 km; the work grows with the square */
 };
 
 /* Writes `count` latitudes from north to south, and count + 1 edges that give each row an area in

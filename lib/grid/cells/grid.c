@@ -7,7 +7,7 @@
 #include "comm/collective.h"
 
 /* The least that any job keeps for a cell: a link, its row, and a value. */
-static const double LEAST_BYTES_PER_CELL = 64;
+static const double MIN_BYTES_PER_CELL = 64;
 
 static ekman_status check_shape(ekman_runtime *runtime, struct grid_shape shape)
 {
@@ -19,7 +19,7 @@ static ekman_status check_shape(ekman_runtime *runtime, struct grid_shape shape)
         }
         size *= (double)shape.lengths[k];
     }
-    if (size > (double)DISTRIBUTION_MOST_CELLS) {
+    if (size > (double)DISTRIBUTION_MAX_CELLS) {
         return FAIL(&runtime->fault, EKMAN_ERROR_LIMIT,
                     "a grid of %.3g cells is past the limit of 2^48", size);
     }
@@ -43,11 +43,11 @@ ekman_status grid_begin(ekman_runtime *runtime, struct arena *owner, struct grid
         TRY(arena_keep(memory, distribution->memory));
     } else {
         const int64_t cells_per_rank = size / runtime->size;
-        TRY(arena_check_size(&runtime->fault, LEAST_BYTES_PER_CELL * (double)cells_per_rank,
+        TRY(arena_check_size(&runtime->fault, MIN_BYTES_PER_CELL * (double)cells_per_rank,
                              "a grid so large"));
         struct run share;
         ekman_distribution *block;
-        TRY(distribution_share(runtime, size, shape.lengths[shape.rank - 1], &share));
+        TRY(distribution_even_block(runtime, size, shape.lengths[shape.rank - 1], &share));
         TRY(distribution_create_block(runtime, memory, size, share.first, share.count, NULL,
                                       &block));
         distribution = block;
@@ -146,8 +146,9 @@ bool grid_is_source(const ekman_grid *grid, int32_t position)
     if (grid->zonal == NULL) {
         return grid->mesh.roles[position] & MESH_SOURCE;
     }
-    const struct axis *lon = &grid->zonal->lon;
-    return lon->twin_count == 0 || !axis_is_twin(lon, zonal_cell_of(grid, position).column);
+    const struct lonlat_axis *lon = &grid->zonal->lon;
+    return lon->duplicate_count == 0 ||
+           !lonlat_axis_is_duplicate(lon, zonal_cell_of(grid, position).column);
 }
 
 void grid_corners(const ekman_grid *grid, int32_t position, double *lon, double *lat)

@@ -10,17 +10,17 @@
 #include "plan/distribution.h"
 
 enum {
-    GRID_MOST_DIMENSIONS = 3
+    GRID_MAX_DIMENSIONS = 3
 };
 
 /* How the global index runs: (cell), (y, x) or (face, y, x). */
 struct grid_shape {
     int rank;
-    int64_t lengths[GRID_MOST_DIMENSIONS];
+    int64_t lengths[GRID_MAX_DIMENSIONS];
 };
 
 /* A duplicate of one of this rank's cells. */
-struct twin {
+struct duplicate {
     int64_t index;    /* the duplicate's */
     int64_t position; /* of the cell that is the source for both */
 };
@@ -48,8 +48,8 @@ struct ekman_grid {
     bool has_curved_edges; /* its cells have four corners, and more to follow their edges */
     uint8_t *edge_steps;   /* if so: for each cell and edge, how many corners follow it */
 
-    LIST(struct twin) twins;       /* in ascending index */
-    int64_t repairs[REPAIR_KINDS]; /* over all ranks */
+    LIST(struct duplicate) duplicates; /* in ascending index */
+    int64_t repairs[REPAIR_KINDS];     /* over all ranks */
     char *summary;
 };
 

@@ -32,22 +32,22 @@ struct span {
     double high;
 };
 
-struct layout {
-    struct axis *axis;
+struct dimension_roles {
+    struct lonlat_axis *axis;
     bool is_lon;
     struct span *spans;
     int32_t span_count;
 };
 
 static ekman_status start(struct arena *arena, int64_t count, const double *centres,
-                          struct layout *layout)
+                          struct dimension_roles *layout)
 {
     struct fault *fault = arena_fault(arena);
     const char *name = layout->is_lon ? "longitude" : "latitude";
-    if (count < 1 || count > AXIS_MOST_CELLS) {
+    if (count < 1 || count > LONLAT_AXIS_MAX_CELLS) {
         return FAIL(fault, count < 1 ? EKMAN_ERROR_INPUT : EKMAN_ERROR_LIMIT,
                     "the %s axis has %" PRId64 " cells, and must have from 1 to %d", name, count,
-                    AXIS_MOST_CELLS);
+                    LONLAT_AXIS_MAX_CELLS);
     }
     for (int64_t i = 0; i < count; i++) {
         if (!(fabs(centres[i]) <= (layout->is_lon ? WILDEST_LON : 90 + FLOAT_ROUNDING))) {
@@ -56,30 +56,30 @@ static ekman_status start(struct arena *arena, int64_t count, const double *cent
         }
     }
 
-    struct axis *axis = layout->axis;
-    *axis = (struct axis){.count = (int32_t)count};
+    struct lonlat_axis *axis = layout->axis;
+    *axis = (struct lonlat_axis){.count = (int32_t)count};
     TRY(DUPLICATE(arena, axis->centres, centres, count));
     TRY(ALLOCATE(arena, axis->bounds, 2 * count));
-    TRY(ALLOCATE(arena, axis->intervals, count));
-    TRY(ALLOCATE(arena, axis->next_twin, count));
+    TRY(ALLOCATE(arena, axis->interval_of, count));
+    TRY(ALLOCATE(arena, axis->next_duplicate, count));
     TRY(ALLOCATE(arena, layout->spans, count));
     for (int32_t i = 0; i < count; i++) {
         axis->centres[i] = layout->is_lon ? centres[i] : CLAMP(centres[i], -90, 90);
-        axis->next_twin[i] = -1;
+        axis->next_duplicate[i] = -1;
     }
     return EKMAN_OK;
 }
 
-static double step_at(const struct layout *layout, int32_t i)
+static double step_at(const struct dimension_roles *layout, int32_t i)
 {
     const double step = layout->axis->centres[i + 1] - layout->axis->centres[i];
     return layout->is_lon ? trig_unwrap(step, 0) : step;
 }
 
 /* Sorts the cells, and chains those that coincide to the first of them. */
-static ekman_status sort_cells(struct arena *arena, struct layout *layout)
+static ekman_status sort_cells(struct arena *arena, struct dimension_roles *layout)
 {
-    struct axis *axis = layout->axis;
+    struct lonlat_axis *axis = layout->axis;
     double same = FLOAT_ROUNDING;
     for (int32_t i = 0; i + 1 < axis->count; i++) {
         same = MIN(same, fabs(step_at(layout, i)) / 4);
@@ -108,23 +108,24 @@ static ekman_status sort_cells(struct arena *arena, struct layout *layout)
                 const struct span later = *last;
                 *last = span;
                 span = later;
-                axis->next_twin[last->cell] = span.cell;
+                axis->next_duplicate[last->cell] = span.cell;
             } else {
-                axis->next_twin[span.cell] = axis->next_twin[last->cell];
-                axis->next_twin[last->cell] = span.cell;
+                axis->next_duplicate[span.cell] = axis->next_duplicate[last->cell];
+                axis->next_duplicate[last->cell] = span.cell;
             }
-            axis->twin_count++;
+            axis->duplicate_count++;
         }
-        axis->intervals[span.cell] = axis->intervals[last->cell] = layout->span_count - 1;
+        axis->interval_of[span.cell] = axis->interval_of[last->cell] = layout->span_count - 1;
     }
     return EKMAN_OK;
 }
 
 /* Each cell must be the next after the one before, all in one direction. */
-static ekman_status check_order(struct fault *fault, const struct layout *layout, bool *descends)
+static ekman_status check_order(struct fault *fault, const struct dimension_roles *layout,
+                                bool *descends)
 {
-    const struct axis *axis = layout->axis;
-    const int32_t *rank = axis->intervals;
+    const struct lonlat_axis *axis = layout->axis;
+    const int32_t *rank = axis->interval_of;
     *descends = axis->count > 1 && (layout->is_lon && layout->span_count > 2
                                         ? numbers_wrap(rank[1] - rank[0], layout->span_count) != 1
                                         : axis->centres[1] < axis->centres[0]);
@@ -143,7 +144,7 @@ static ekman_status check_order(struct fault *fault, const struct layout *layout
 }
 
 /* From one span's centre to the next, round the circle. */
-static double spacing_after(const struct layout *layout, int32_t k)
+static double spacing_after(const struct dimension_roles *layout, int32_t k)
 {
     const int32_t count = layout->span_count;
     const int32_t from = (int32_t)numbers_wrap(k, count);
@@ -152,7 +153,8 @@ static double spacing_after(const struct layout *layout, int32_t k)
 }
 
 /* Makes the spans begin after the outside of a region, and tells whether there is none. */
-static ekman_status start_after_outside(struct arena *arena, struct layout *layout, bool *closed)
+static ekman_status start_after_outside(struct arena *arena, struct dimension_roles *layout,
+                                        bool *closed)
 {
     const int32_t count = layout->span_count;
     int32_t widest = count - 1;
@@ -173,7 +175,7 @@ static ekman_status start_after_outside(struct arena *arena, struct layout *layo
 }
 
 /* Widens a span to one cell's bounds, if those are numbers on either side of its centre. */
-static bool take_bounds(const struct layout *layout, int32_t cell, const double *bounds,
+static bool take_bounds(const struct dimension_roles *layout, int32_t cell, const double *bounds,
                         struct span *span)
 {
     const double centre = layout->axis->centres[cell];
@@ -197,7 +199,7 @@ static bool take_bounds(const struct layout *layout, int32_t cell, const double 
 }
 
 /* Gives the spans the bounds that the caller passed. Those with junk are left empty. */
-static void take_all_bounds(struct layout *layout, const double *bounds)
+static void take_all_bounds(struct dimension_roles *layout, const double *bounds)
 {
     for (int32_t k = 0; k < layout->span_count; k++) {
         struct span *span = &layout->spans[k];
@@ -205,7 +207,7 @@ static void take_all_bounds(struct layout *layout, const double *bounds)
         span->high = -INFINITY;
         bool any = false;
         for (int32_t cell = span->cell; cell >= 0 && bounds != NULL;
-             cell = layout->axis->next_twin[cell]) {
+             cell = layout->axis->next_duplicate[cell]) {
             any |= take_bounds(layout, cell, bounds, span);
         }
         layout->axis->repaired_count += bounds != NULL && !any;
@@ -214,7 +216,7 @@ static void take_all_bounds(struct layout *layout, const double *bounds)
 }
 
 /* Half way to the next centre, or as far beyond the outer one as the bound before it. */
-static double inferred_edge(const struct layout *layout, int32_t k, bool round)
+static double inferred_edge(const struct dimension_roles *layout, int32_t k, bool round)
 {
     const struct span *spans = layout->spans;
     const int32_t last = layout->span_count - 1;
@@ -232,7 +234,7 @@ static double inferred_edge(const struct layout *layout, int32_t k, bool round)
 }
 
 /* The edge of span k on one side, 0 or 1. Beside a gap it is as at the end of the axis. */
-static double inferred_side(const struct layout *layout, int32_t k, int side, bool round)
+static double inferred_side(const struct dimension_roles *layout, int32_t k, int side, bool round)
 {
     const struct span *spans = layout->spans;
     const int32_t edge = k + side;
@@ -246,7 +248,7 @@ static double inferred_side(const struct layout *layout, int32_t k, int side, bo
     return inferred_edge(layout, edge, round);
 }
 
-static ekman_status infer_bounds(struct arena *arena, struct layout *layout, bool round)
+static ekman_status infer_bounds(struct arena *arena, struct dimension_roles *layout, bool round)
 {
     const int32_t count = layout->span_count;
     double *gaussian = NULL;
@@ -274,7 +276,8 @@ static ekman_status infer_bounds(struct arena *arena, struct layout *layout, boo
 }
 
 /* Makes `below` end where `above` begins, `shift` further on, unless a real gap lies between. */
-static void join_spans(struct axis *axis, struct span *below, struct span *above, double shift)
+static void join_spans(struct lonlat_axis *axis, struct span *below, struct span *above,
+                       double shift)
 {
     const double width = MIN(below->high - below->low, above->high - above->low);
     const double gap = above->low + shift - below->high;
@@ -288,9 +291,9 @@ static void join_spans(struct axis *axis, struct span *below, struct span *above
     }
 }
 
-static ekman_status make_ruler(struct arena *arena, const struct layout *layout)
+static ekman_status make_intervals(struct arena *arena, const struct dimension_roles *layout)
 {
-    struct axis *axis = layout->axis;
+    struct lonlat_axis *axis = layout->axis;
     struct span *spans = layout->spans;
     const int32_t last = layout->span_count - 1;
     for (int32_t k = 0; k < last; k++) {
@@ -312,29 +315,29 @@ static ekman_status make_ruler(struct arena *arena, const struct layout *layout)
     edges[0] = spans[0].low;
     for (int32_t k = 0; k <= last; k++) {
         if (spans[k].low > edges[count]) {
-            cells[count] = RULER_GAP;
+            cells[count] = INTERVALS_GAP;
             edges[++count] = spans[k].low;
         }
-        for (int32_t cell = spans[k].cell; cell >= 0; cell = axis->next_twin[cell]) {
-            axis->intervals[cell] = count;
+        for (int32_t cell = spans[k].cell; cell >= 0; cell = axis->next_duplicate[cell]) {
+            axis->interval_of[cell] = count;
         }
         cells[count] = spans[k].cell;
         edges[++count] = spans[k].high;
     }
     if (layout->is_lon && !axis->closed) {
-        cells[count] = RULER_GAP;
+        cells[count] = INTERVALS_GAP;
         edges[++count] = edges[0] + 360;
     }
-    axis->ruler = (struct ruler){count, edges, cells, edges[0]};
+    axis->intervals = (struct intervals){count, edges, cells, edges[0]};
     return EKMAN_OK;
 }
 
-static ekman_status finish(struct arena *arena, const struct layout *layout, bool descends)
+static ekman_status finish(struct arena *arena, const struct dimension_roles *layout, bool descends)
 {
-    struct axis *axis = layout->axis;
-    TRY(make_ruler(arena, layout));
+    struct lonlat_axis *axis = layout->axis;
+    TRY(make_intervals(arena, layout));
     for (int32_t cell = 0; cell < axis->count; cell++) {
-        const double *edges = &axis->ruler.edges[axis->intervals[cell]];
+        const double *edges = &axis->intervals.edges[axis->interval_of[cell]];
         const double shift = 360 * rint((axis->centres[cell] - (edges[0] + edges[1]) / 2) / 360);
         axis->bounds[2 * (size_t)cell] = edges[descends ? 1 : 0] + shift;
         axis->bounds[2 * (size_t)cell + 1] = edges[descends ? 0 : 1] + shift;
@@ -343,10 +346,10 @@ static ekman_status finish(struct arena *arena, const struct layout *layout, boo
     return EKMAN_OK;
 }
 
-ekman_status axis_create_lon(struct arena *arena, int64_t count, const double *centres,
-                             const double *bounds, struct axis *axis)
+ekman_status lonlat_axis_create_lon(struct arena *arena, int64_t count, const double *centres,
+                                    const double *bounds, struct lonlat_axis *axis)
 {
-    struct layout layout = {.axis = axis, .is_lon = true};
+    struct dimension_roles layout = {.axis = axis, .is_lon = true};
     bool descends;
     bool round;
     TRY(start(arena, count, centres, &layout));
@@ -358,10 +361,10 @@ ekman_status axis_create_lon(struct arena *arena, int64_t count, const double *c
     return finish(arena, &layout, descends);
 }
 
-ekman_status axis_create_lat(struct arena *arena, int64_t count, const double *centres,
-                             const double *bounds, bool round, struct axis *axis)
+ekman_status lonlat_axis_create_lat(struct arena *arena, int64_t count, const double *centres,
+                                    const double *bounds, bool round, struct lonlat_axis *axis)
 {
-    struct layout layout = {.axis = axis, .is_lon = false};
+    struct dimension_roles layout = {.axis = axis, .is_lon = false};
     bool descends;
     TRY(start(arena, count, centres, &layout));
     TRY(sort_cells(arena, &layout));

@@ -3,10 +3,10 @@
 
 static ekman_status allocate_coordinates(struct arena *arena, struct mesh *mesh)
 {
-    if (mesh->width > POLYGON_MOST_CORNERS) {
+    if (mesh->width > POLYGON_MAX_CORNERS) {
         return FAIL(arena_fault(arena), EKMAN_ERROR_LIMIT,
                     "cells with %d corners are past the limit of %d", mesh->width,
-                    POLYGON_MOST_CORNERS);
+                    POLYGON_MAX_CORNERS);
     }
     const int64_t corners = mesh_start(mesh, mesh->count);
     TRY(arena_check_size(arena_fault(arena), 2.0 * sizeof(double) * (double)(corners + mesh->count),
@@ -29,7 +29,7 @@ ekman_status mesh_allocate_ragged(struct arena *arena, int32_t count, int64_t *s
     *mesh = (struct mesh){.count = count};
     mesh->starts = starts;
     for (int32_t cell = 0; cell < count; cell++) {
-        mesh->width = MAX(mesh->width, mesh_room(mesh, cell));
+        mesh->width = MAX(mesh->width, mesh_corner_capacity(mesh, cell));
     }
     return allocate_coordinates(arena, mesh);
 }
@@ -60,7 +60,7 @@ void mesh_free(struct mesh *mesh)
 }
 
 ALWAYS_INLINE void transpose(const double *restrict lon, const double *restrict lat, int width,
-                             struct batch *restrict batch)
+                             struct polygon_batch *restrict batch)
 {
     for (int lane = 0; lane < BATCH_SIZE; lane++) {
         for (int k = 0; k < width; k++) {
@@ -72,7 +72,7 @@ ALWAYS_INLINE void transpose(const double *restrict lon, const double *restrict 
 
 /* With the width a constant, the compiler makes vector shuffles of the loop. */
 ALSO_FOR_AVX512 static void load_degrees(const double *lon, const double *lat, int width,
-                                         struct batch *batch)
+                                         struct polygon_batch *batch)
 {
     if (width == 3) {
         transpose(lon, lat, 3, batch);
@@ -83,7 +83,8 @@ ALSO_FOR_AVX512 static void load_degrees(const double *lon, const double *lat, i
     }
 }
 
-void mesh_load_rooms(const struct mesh *mesh, int32_t first, int width, struct batch *batch)
+void mesh_load_unrepaired(const struct mesh *mesh, int32_t first, int width,
+                          struct polygon_batch *batch)
 {
     const int64_t start = mesh_start(mesh, first);
     batch->width = width;
@@ -106,7 +107,7 @@ static bool is_even(const struct mesh *mesh, int32_t first)
 }
 
 void mesh_gather_batch(const struct mesh *mesh, const int32_t cells[BATCH_SIZE],
-                       struct batch *batch)
+                       struct polygon_batch *batch)
 {
     int counts[BATCH_SIZE];
     int width = 1;
@@ -130,10 +131,10 @@ void mesh_gather_batch(const struct mesh *mesh, const int32_t cells[BATCH_SIZE],
     batch_convert_corners(batch);
 }
 
-void mesh_load_batch(const struct mesh *mesh, int32_t first, struct batch *batch)
+void mesh_load_batch(const struct mesh *mesh, int32_t first, struct polygon_batch *batch)
 {
     if (is_even(mesh, first)) {
-        mesh_load_rooms(mesh, first, mesh->corner_counts[first], batch);
+        mesh_load_unrepaired(mesh, first, mesh->corner_counts[first], batch);
         batch_convert_corners(batch);
         return;
     }

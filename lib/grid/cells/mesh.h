@@ -12,9 +12,9 @@
 
 /* What a cell takes part in. A halo copy takes part in nothing: its owner stands for it. */
 enum mesh_role {
-    MESH_SOURCE = 1, /* it has an area, and is not a duplicate */
-    MESH_TARGET = 2, /* it has an area */
-    MESH_SITE = 4,   /* it has a centre, to interpolate to */
+    MESH_SOURCE = 1,     /* it has an area, and is not a duplicate */
+    MESH_TARGET = 2,     /* it has an area */
+    MESH_HAS_CENTRE = 4, /* it has a centre, to interpolate to */
 };
 
 struct mesh {
@@ -53,7 +53,7 @@ static inline int64_t mesh_start(const struct mesh *mesh, int32_t cell)
     return mesh->starts != NULL ? mesh->starts[cell] : (int64_t)cell * mesh->width;
 }
 
-static inline int mesh_room(const struct mesh *mesh, int32_t cell)
+static inline int mesh_corner_capacity(const struct mesh *mesh, int32_t cell)
 {
     return (int)(mesh_start(mesh, cell + 1) - mesh_start(mesh, cell));
 }
@@ -80,19 +80,20 @@ static inline int32_t mesh_batch_count(const struct mesh *mesh)
 
 /* Fills a batch with the polygons of the repaired cells from `first` on. Lanes past the last cell,
  * and those of cells that do not fit, hold a point. */
-void mesh_load_batch(const struct mesh *mesh, int32_t first, struct batch *batch);
+void mesh_load_batch(const struct mesh *mesh, int32_t first, struct polygon_batch *batch);
 
 /* The same for any cells; -1 is none. */
 void mesh_gather_batch(const struct mesh *mesh, const int32_t cells[BATCH_SIZE],
-                       struct batch *batch);
+                       struct polygon_batch *batch);
 
 static inline bool mesh_fits_batch(const struct mesh *mesh, int32_t cell)
 {
-    return mesh->corner_counts[cell] > 0 && mesh->corner_counts[cell] <= BATCH_MOST_CORNERS;
+    return mesh->corner_counts[cell] > 0 && mesh->corner_counts[cell] <= BATCH_MAX_CORNERS;
 }
 
 /* Fills a batch with the degrees, as they are, of BATCH_SIZE cells that have room for `width`. */
-void mesh_load_rooms(const struct mesh *mesh, int32_t first, int width, struct batch *batch);
+void mesh_load_unrepaired(const struct mesh *mesh, int32_t first, int width,
+                          struct polygon_batch *batch);
 
 void mesh_set_centre(const struct mesh *mesh, int32_t cell, vector centre);
 void mesh_set_corner(const struct mesh *mesh, int32_t cell, int corner, vector point);
@@ -100,7 +101,7 @@ void mesh_set_corner(const struct mesh *mesh, int32_t cell, int corner, vector p
 #define MESH_FURTHEST_LON 900
 
 /* Whether a longitude and a latitude are a place, rather than a fill value or other junk. */
-static inline bool mesh_is_place(double lon, double lat)
+static inline bool mesh_is_position(double lon, double lat)
 {
     return fabs(lon) <= MESH_FURTHEST_LON && fabs(lat) <= 90.001;
 }

@@ -8,11 +8,11 @@
 #include "sphere/lonlat_overlap.h"
 
 struct zonal {
-    struct axis lat;
-    struct axis lon;     /* if not reduced */
-    int64_t *row_starts; /* if reduced: each row's first global index, and then their total */
-    double *first_lons;  /* if reduced: each row's first centre */
-    struct raster raster;
+    struct lonlat_axis lat;
+    struct lonlat_axis lon; /* if not reduced */
+    int64_t *row_starts;    /* if reduced: each row's first global index, and then their total */
+    double *first_lons;     /* if reduced: each row's first centre */
+    struct lonlat_cells lonlat;
     double *row_areas; /* per degree of longitude */
 };
 
@@ -55,9 +55,9 @@ static inline bool zonal_is_closed(const struct zonal *zonal)
     return zonal_is_reduced(zonal) || zonal->lon.closed;
 }
 
-static inline const struct ruler *zonal_columns(const struct zonal *zonal, int32_t row)
+static inline const struct intervals *zonal_columns(const struct zonal *zonal, int32_t row)
 {
-    return &zonal->raster.columns[zonal_is_reduced(zonal) ? row : 0];
+    return &zonal->lonlat.columns[zonal_is_reduced(zonal) ? row : 0];
 }
 
 static inline int64_t zonal_index(const struct zonal *zonal, int32_t row, int32_t column)
@@ -74,24 +74,24 @@ static inline int64_t zonal_size(const struct zonal *zonal)
 /* A column's interval on its row's ruler. */
 static inline int32_t zonal_interval(const struct zonal *zonal, int32_t column)
 {
-    return zonal_is_reduced(zonal) ? column : zonal->lon.intervals[column];
+    return zonal_is_reduced(zonal) ? column : zonal->lon.interval_of[column];
 }
 
 /* The next column at the same longitude, or -1. */
-static inline int32_t zonal_next_twin(const struct zonal *zonal, int32_t column)
+static inline int32_t zonal_next_duplicate(const struct zonal *zonal, int32_t column)
 {
-    return zonal_is_reduced(zonal) ? -1 : zonal->lon.next_twin[column];
+    return zonal_is_reduced(zonal) ? -1 : zonal->lon.next_duplicate[column];
 }
 
 static inline double zonal_area(const struct zonal *zonal, int32_t row, int32_t column)
 {
-    const struct ruler *columns = zonal_columns(zonal, row);
+    const struct intervals *columns = zonal_columns(zonal, row);
     const int32_t interval = zonal_interval(zonal, column);
     if (columns->edges != NULL) {
         return zonal->row_areas[row] * (columns->edges[interval + 1] - columns->edges[interval]);
     }
     return zonal->row_areas[row] *
-           (ruler_edge(columns, interval + 1) - ruler_edge(columns, interval));
+           (intervals_edge(columns, interval + 1) - intervals_edge(columns, interval));
 }
 
 struct zonal_cell zonal_cell_at(const struct zonal *zonal, int64_t index);

@@ -6,7 +6,7 @@
 #include "plan/kernel.h"
 
 enum {
-    MIDDLE = LATTICE_REACH
+    MIDDLE = STENCIL_REACH
 };
 
 /* A step this many times as long as the opposite one leads off the grid line. */
@@ -53,16 +53,16 @@ static ekman_status follow_rows(const ekman_grid *grid, struct frame *frames)
                     grid->kind);
     }
     struct arena *scratch;
-    struct lattice lattice;
+    struct stencil stencil;
     TRY(arena_create(grid->runtime->scratch, &scratch));
-    TRY(lattice_fetch(grid, scratch, mesh->indices, (size_t)mesh->count, &lattice));
+    TRY(stencil_fetch(grid, scratch, mesh->indices, (size_t)mesh->count, &stencil));
 
     /* On a map, x grows along the axis, whichever way that is stored. */
     const double sign = grid->mapping.x != NULL && grid->mapping.x[1] < grid->mapping.x[0] ? -1 : 1;
 #pragma omp parallel for num_threads(runtime_threads_for(grid->runtime, 100 * (int64_t)mesh->count))
     for (int32_t cell = 0; cell < mesh->count; cell++) {
         struct surroundings around = {0};
-        lattice_surroundings(&lattice, mesh->indices[cell], &around);
+        stencil_surroundings(&stencil, mesh->indices[cell], &around);
         const vector centre = around.centres[MIDDLE][MIDDLE];
         const vector left = vector_cross(centre, vector_scale(sign, row_direction(&around)));
         frames[cell].north =
@@ -96,7 +96,8 @@ ekman_status basis_create(const ekman_grid *grid, ekman_directions directions, s
         double lon;
         double lat;
         grid_centre(grid, position, &lon, &lat);
-        made->frames[position] = east_and_north(mesh_is_place(lon, lat) ? lon : (double)NAN, lat);
+        made->frames[position] =
+            east_and_north(mesh_is_position(lon, lat) ? lon : (double)NAN, lat);
     }
     return EKMAN_OK;
 }
@@ -114,8 +115,8 @@ void ekman_basis_destroy(ekman_basis **basis)
 }
 
 struct conversion {
-    struct field components[2];
-    struct field xyz;
+    struct strided_array components[2];
+    struct strided_array xyz;
     double missing;
 };
 
@@ -132,27 +133,27 @@ static ekman_status prepare(const ekman_basis *basis, ekman_type type, int level
         return FAIL(runtime_local_fault(basis->runtime), EKMAN_ERROR_ARGUMENT,
                     "converting vectors needs a type, a layout, levels, and arrays on both sides");
     }
-    conversion->components[0] = field_view(arrays[0], type, levels, layout, basis->count);
-    conversion->components[1] = field_view(arrays[1], type, levels, layout, basis->count);
-    conversion->xyz = field_view(arrays[2], type, 3 * levels, layout, basis->count);
+    conversion->components[0] = strided_array_of(arrays[0], type, levels, layout, basis->count);
+    conversion->components[1] = strided_array_of(arrays[1], type, levels, layout, basis->count);
+    conversion->xyz = strided_array_of(arrays[2], type, 3 * levels, layout, basis->count);
     conversion->missing =
         type == EKMAN_FLOAT ? (double)(float)conversion->missing : conversion->missing;
     return EKMAN_OK;
 }
 
 /* A missing value is read as NaN, which then spreads to all that is made from it. */
-static double get(const struct conversion *conversion, const struct field *field, int32_t cell,
-                  int level)
+static double get(const struct conversion *conversion, const struct strided_array *field,
+                  int32_t cell, int level)
 {
-    const double value = field->values != NULL ? field_get(field, cell, level) : 0;
+    const double value = field->values != NULL ? strided_get(field, cell, level) : 0;
     return kernel_is_valid(value, conversion->missing) ? value : (double)NAN;
 }
 
-static void set(const struct conversion *conversion, const struct field *field, int32_t cell,
-                int level, double value)
+static void set(const struct conversion *conversion, const struct strided_array *field,
+                int32_t cell, int level, double value)
 {
     if (field->values != NULL) {
-        field_set(field, cell, level, isnan(value) ? conversion->missing : value);
+        strided_set(field, cell, level, isnan(value) ? conversion->missing : value);
     }
 }
 

@@ -9,8 +9,8 @@
 enum {
     RIM_DEPTH = 8, /* cells: halos of up to four on either side */
     SAMPLES = 15,
-    LEAST_VOTES = 3,
-    MOST_FACES = 64,
+    MIN_VOTES = 3,
+    MAX_FACES = 64,
 };
 
 /* How near to the expected place a cell must lie, in steps. The lines of a cube bend by a fifth of
@@ -28,58 +28,57 @@ struct rim {
     int count;
 };
 
-struct site seams_site(const struct seams *seams, int64_t index)
+struct cell_ij seams_ij(const struct seams *seams, int64_t index)
 {
     const int64_t row = index / seams->columns;
-    return (struct site){(int)(row / seams->rows), index % seams->columns, row % seams->rows};
+    return (struct cell_ij){(int)(row / seams->rows), index % seams->columns, row % seams->rows};
 }
 
-static int64_t side_length(const struct seams *seams, enum side side)
+static int64_t side_length(const struct seams *seams, enum face_side side)
 {
     return side < SIDE_SOUTH ? seams->rows : seams->columns;
 }
 
 /* Negative beyond the side. */
-static int64_t depth_from(const struct seams *seams, struct site site, enum side side)
+static int64_t depth_from(const struct seams *seams, struct cell_ij ij, enum face_side side)
 {
-    const int64_t depths[] = {site.i, seams->columns - 1 - site.i, site.j,
-                              seams->rows - 1 - site.j};
+    const int64_t depths[] = {ij.i, seams->columns - 1 - ij.i, ij.j, seams->rows - 1 - ij.j};
     return depths[side];
 }
 
-static struct site site_on(const struct seams *seams, int face, enum side side, int64_t along,
-                           int64_t depth)
+static struct cell_ij ij_on(const struct seams *seams, int face, enum face_side side, int64_t along,
+                            int64_t depth)
 {
-    const struct site sites[] = {{face, depth, along},
-                                 {face, seams->columns - 1 - depth, along},
-                                 {face, along, depth},
-                                 {face, along, seams->rows - 1 - depth}};
+    const struct cell_ij sites[] = {{face, depth, along},
+                                    {face, seams->columns - 1 - depth, along},
+                                    {face, along, depth},
+                                    {face, along, seams->rows - 1 - depth}};
     return sites[side];
 }
 
-static int64_t along_side(struct site site, enum side side)
+static int64_t along_side(struct cell_ij ij, enum face_side side)
 {
-    return side < SIDE_SOUTH ? site.j : site.i;
+    return side < SIDE_SOUTH ? ij.j : ij.i;
 }
 
-int64_t seams_index(const struct seams *seams, struct site site)
+int64_t seams_index(const struct seams *seams, struct cell_ij ij)
 {
     /* A site beyond a corner crosses two seams, and a fold may lead across a third. */
     for (int crossings = 0; crossings <= 3; crossings++) {
-        enum side side = SIDE_WEST;
-        while (side < SIDE_COUNT && depth_from(seams, site, side) >= 0) {
+        enum face_side side = SIDE_WEST;
+        while (side < SIDE_COUNT && depth_from(seams, ij, side) >= 0) {
             side++;
         }
         if (side == SIDE_COUNT) {
-            return (site.face * seams->rows + site.j) * seams->columns + site.i;
+            return (ij.face * seams->rows + ij.j) * seams->columns + ij.i;
         }
-        const struct seam *seam = &seams->list[site.face * SIDE_COUNT + (int)side];
+        const struct seam *seam = &seams->list[ij.face * SIDE_COUNT + (int)side];
         if (seam->direction == 0) {
             break;
         }
-        site = site_on(seams, seam->face, seam->side,
-                       seam->direction * along_side(site, side) + seam->shift,
-                       seam->depth - 1 - depth_from(seams, site, side));
+        ij = ij_on(seams, seam->face, seam->side,
+                   seam->direction * along_side(ij, side) + seam->shift,
+                   seam->depth - 1 - depth_from(seams, ij, side));
     }
     return -1;
 }
@@ -89,12 +88,12 @@ static ekman_status gather_rim(const ekman_grid *grid, struct arena *scratch, st
     const struct mesh *mesh = &grid->mesh;
     LIST(struct rim_cell) mine = {0};
     for (int32_t position = 0; position < mesh->count; position++) {
-        const struct site site = seams_site(rim->seams, mesh->indices[position]);
+        const struct cell_ij ij = seams_ij(rim->seams, mesh->indices[position]);
         bool on_rim = false;
-        for (enum side side = SIDE_WEST; side < SIDE_COUNT; side++) {
-            on_rim |= depth_from(rim->seams, site, side) <= RIM_DEPTH;
+        for (enum face_side side = SIDE_WEST; side < SIDE_COUNT; side++) {
+            on_rim |= depth_from(rim->seams, ij, side) <= RIM_DEPTH;
         }
-        if (on_rim && mesh_is_place(mesh->lon[position], mesh->lat[position]) &&
+        if (on_rim && mesh_is_position(mesh->lon[position], mesh->lat[position]) &&
             !(distribution_flags(grid->distribution, position) & EKMAN_CELL_COPY)) {
             const struct rim_cell cell = {mesh->indices[position], mesh_centre(mesh, position)};
             TRY(LIST_ADD(scratch, mine, cell));
@@ -111,14 +110,13 @@ static ekman_status gather_rim(const ekman_grid *grid, struct arena *scratch, st
 }
 
 /* The centre at a site within a face, or null. */
-static const vector *rim_centre(const struct rim *rim, struct site site)
+static const vector *rim_centre(const struct rim *rim, struct cell_ij ij)
 {
     const struct seams *seams = rim->seams;
-    if (site.i < 0 || site.i >= seams->columns || site.j < 0 || site.j >= seams->rows ||
-        rim->count == 0) {
+    if (ij.i < 0 || ij.i >= seams->columns || ij.j < 0 || ij.j >= seams->rows || rim->count == 0) {
         return NULL;
     }
-    const int64_t index = seams_index(seams, site);
+    const int64_t index = seams_index(seams, ij);
     const struct rim_cell *cell = rim->cells;
     for (int count = rim->count; count > 1; count -= count / 2) {
         cell += cell[count / 2].index <= index ? count / 2 : 0;
@@ -127,11 +125,11 @@ static const vector *rim_centre(const struct rim *rim, struct site site)
 }
 
 /* Where the cell beyond a side would be, and how near to that a cell must lie. */
-static bool step_beyond(const struct rim *rim, int face, enum side side, int64_t along,
+static bool step_beyond(const struct rim *rim, int face, enum face_side side, int64_t along,
                         vector *place, double *reach)
 {
-    const vector *outer = rim_centre(rim, site_on(rim->seams, face, side, along, 0));
-    const vector *inner = rim_centre(rim, site_on(rim->seams, face, side, along, 1));
+    const vector *outer = rim_centre(rim, ij_on(rim->seams, face, side, along, 0));
+    const vector *inner = rim_centre(rim, ij_on(rim->seams, face, side, along, 1));
     if (outer == NULL || inner == NULL) {
         return false;
     }
@@ -141,7 +139,7 @@ static bool step_beyond(const struct rim *rim, int face, enum side side, int64_t
 }
 
 /* How well a seam explains a side: the samples that it fits, less a little for how roughly. */
-static double score(const struct rim *rim, int face, enum side side, const int64_t *samples,
+static double score(const struct rim *rim, int face, enum face_side side, const int64_t *samples,
                     struct seam seam)
 {
     double votes = 0;
@@ -149,16 +147,16 @@ static double score(const struct rim *rim, int face, enum side side, const int64
         vector place;
         double reach;
         const vector *found =
-            rim_centre(rim, site_on(rim->seams, seam.face, seam.side,
-                                    seam.direction * samples[s] + seam.shift, seam.depth));
+            rim_centre(rim, ij_on(rim->seams, seam.face, seam.side,
+                                  seam.direction * samples[s] + seam.shift, seam.depth));
         const vector *next =
-            rim_centre(rim, site_on(rim->seams, seam.face, seam.side,
-                                    seam.direction * samples[s] + seam.shift, seam.depth + 1));
+            rim_centre(rim, ij_on(rim->seams, seam.face, seam.side,
+                                  seam.direction * samples[s] + seam.shift, seam.depth + 1));
         if (found != NULL && next != NULL &&
             step_beyond(rim, face, side, samples[s], &place, &reach) &&
             vector_distance(*found, place) < reach) {
             /* Going deeper on the far side must lead further away, not back. */
-            const vector *own = rim_centre(rim, site_on(rim->seams, face, side, samples[s], 0));
+            const vector *own = rim_centre(rim, ij_on(rim->seams, face, side, samples[s], 0));
             const bool leads_away =
                 vector_dot(vector_subtract(*next, *found), vector_subtract(*found, *own)) > 0;
             votes += leads_away ? 1.5 - 0.5 * vector_distance(*found, place) / reach : 0;
@@ -170,11 +168,11 @@ static double score(const struct rim *rim, int face, enum side side, const int64
 static const struct rim_cell *nearest_on_rim(const struct rim *rim, vector place, double reach)
 {
     const struct rim_cell *nearest = NULL;
-    double least = reach * reach;
+    double min = reach * reach;
     for (int k = 0; k < rim->count; k++) {
         const double squared = vector_squared_distance(rim->cells[k].centre, place);
-        if (squared < least) {
-            least = squared;
+        if (squared < min) {
+            min = squared;
             nearest = &rim->cells[k];
         }
     }
@@ -182,7 +180,7 @@ static const struct rim_cell *nearest_on_rim(const struct rim *rim, vector place
 }
 
 /* Each sample proposes the seams that would lead it to the cell beyond it. The best one wins. */
-static struct seam find_seam(const struct rim *rim, int face, enum side side)
+static struct seam find_seam(const struct rim *rim, int face, enum face_side side)
 {
     const struct seams *seams = rim->seams;
     const int64_t length = side_length(seams, side);
@@ -193,7 +191,7 @@ static struct seam find_seam(const struct rim *rim, int face, enum side side)
     }
 
     struct seam best = {0};
-    double best_score = 1.25 * LEAST_VOTES;
+    double best_score = 1.25 * MIN_VOTES;
     for (int s = 0; s < SAMPLES; s++) {
         vector place;
         double reach;
@@ -201,10 +199,10 @@ static struct seam find_seam(const struct rim *rim, int face, enum side side)
                                           ? nearest_on_rim(rim, place, reach)
                                           : NULL;
         for (int option = 0; cell != NULL && option < 2 * SIDE_COUNT; option++) {
-            const struct site site = seams_site(seams, cell->index);
-            struct seam seam = {site.face, (enum side)(option / 2), 0, option % 2 ? -1 : 1, 0};
-            seam.depth = (int)MIN(depth_from(seams, site, seam.side), RIM_DEPTH);
-            seam.shift = along_side(site, seam.side) - seam.direction * samples[s];
+            const struct cell_ij ij = seams_ij(seams, cell->index);
+            struct seam seam = {ij.face, (enum face_side)(option / 2), 0, option % 2 ? -1 : 1, 0};
+            seam.depth = (int)MIN(depth_from(seams, ij, seam.side), RIM_DEPTH);
+            seam.shift = along_side(ij, seam.side) - seam.direction * samples[s];
             const double votes = seam.depth < RIM_DEPTH ? score(rim, face, side, samples, seam) : 0;
             if (votes > best_score) {
                 best = seam;
@@ -219,9 +217,9 @@ ekman_status seams_find(const ekman_grid *grid, struct arena *arena, struct seam
 {
     const struct grid_shape shape = grid->shape;
     const int64_t face_count = shape.rank > 2 ? shape.lengths[0] : 1;
-    if (face_count > MOST_FACES) {
+    if (face_count > MAX_FACES) {
         return FAIL(&grid->runtime->fault, EKMAN_ERROR_LIMIT,
-                    "a grid of more than %d faces is past the limit", MOST_FACES);
+                    "a grid of more than %d faces is past the limit", MAX_FACES);
     }
     *seams = (struct seams){.face_count = (int)face_count,
                             .columns = shape.lengths[shape.rank - 1],
@@ -233,7 +231,7 @@ ekman_status seams_find(const ekman_grid *grid, struct arena *arena, struct seam
     TRY(arena_create(grid->runtime->scratch, &scratch));
     TRY(gather_rim(grid, scratch, &rim));
     for (int k = 0; k < seams->face_count * SIDE_COUNT; k++) {
-        seams->list[k] = find_seam(&rim, k / SIDE_COUNT, (enum side)(k % SIDE_COUNT));
+        seams->list[k] = find_seam(&rim, k / SIDE_COUNT, (enum face_side)(k % SIDE_COUNT));
     }
     arena_destroy(scratch);
     return EKMAN_OK;

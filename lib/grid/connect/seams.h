@@ -7,13 +7,13 @@
 #include "grid/cells/grid.h"
 
 /* A cell by face, column and row, which may lie beyond the face's sides. */
-struct site {
+struct cell_ij {
     int face;
     int64_t i;
     int64_t j;
 };
 
-enum side {
+enum face_side {
     SIDE_WEST, /* i = 0 */
     SIDE_EAST,
     SIDE_SOUTH, /* j = 0 */
@@ -25,7 +25,7 @@ enum side {
  * direction * t + shift along that. */
 struct seam {
     int face;
-    enum side side;
+    enum face_side side;
     int depth;
     int direction; /* 0 if nothing lies beyond */
     int64_t shift;
@@ -41,9 +41,9 @@ struct seams {
 /* Collective. */
 ekman_status seams_find(const ekman_grid *grid, struct arena *arena, struct seams *seams);
 
-struct site seams_site(const struct seams *seams, int64_t index);
+struct cell_ij seams_ij(const struct seams *seams, int64_t index);
 
 /* The global index of the cell at a site, or -1 if there is none. */
-int64_t seams_index(const struct seams *seams, struct site site);
+int64_t seams_index(const struct seams *seams, struct cell_ij ij);
 
 #endif

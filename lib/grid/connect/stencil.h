@@ -5,27 +5,27 @@
 #include "grid/connect/seams.h"
 
 enum {
-    LATTICE_REACH = 3, /* cells in each direction */
-    LATTICE_SIDE = 2 * LATTICE_REACH + 1,
+    STENCIL_REACH = 3, /* cells in each direction */
+    STENCIL_SIDE = 2 * STENCIL_REACH + 1,
 };
 
-struct lattice {
+struct stencil {
     struct seams seams;
     run_list table;  /* from global index to place in `centres` */
     vector *centres; /* NaN where there is none */
 };
 
 /* Collective. Fetches what lies within reach of the cells with these global indices. */
-ekman_status lattice_fetch(const ekman_grid *grid, struct arena *arena, const int64_t *indices,
-                           size_t count, struct lattice *lattice);
+ekman_status stencil_fetch(const ekman_grid *grid, struct arena *arena, const int64_t *indices,
+                           size_t count, struct stencil *stencil);
 
 /* The cells around one, at [j][i] with itself in the middle. */
 struct surroundings {
-    int64_t indices[LATTICE_SIDE][LATTICE_SIDE]; /* -1 where there is no centre */
-    vector centres[LATTICE_SIDE][LATTICE_SIDE];
+    int64_t indices[STENCIL_SIDE][STENCIL_SIDE]; /* -1 where there is no centre */
+    vector centres[STENCIL_SIDE][STENCIL_SIDE];
 };
 
-void lattice_surroundings(const struct lattice *lattice, int64_t index,
+void stencil_surroundings(const struct stencil *stencil, int64_t index,
                           struct surroundings *around);
 
 #endif

@@ -22,8 +22,8 @@ static const double SHARE_OF_SIDE = 0.02;
 
 /* A side is only a corner that is repeated if it is shorter than this share of its cell's longest,
  * or than so many radians: 6 mm. */
-static const double LEAST_SHARE = 1e-3;
-static const double LEAST_SIDE = 1e-9;
+static const double MIN_SHARE = 1e-3;
+static const double MIN_SIDE = 1e-9;
 
 /* Degrees. Beyond these a coordinate is a fill value. */
 static const double GREATEST_LON = 1e4;
@@ -51,7 +51,7 @@ struct work {
     struct arena *scratch;
     struct block blocks[LOCATIONS];
     double tolerance;
-    struct places *nodes;
+    struct point_directory *nodes;
     struct topology *topology;
 };
 
@@ -92,8 +92,8 @@ static ekman_status make_rows(const struct work *work, int64_t count,
 static ekman_status make_even_rows(const struct work *work, int64_t size,
                                    const ekman_distribution **rows)
 {
-    const int64_t most = rows_a_rank(work->runtime, size);
-    return make_rows(work, CLAMP(size - most * work->runtime->rank, 0, most), rows);
+    const int64_t max = rows_a_rank(work->runtime, size);
+    return make_rows(work, CLAMP(size - max * work->runtime->rank, 0, max), rows);
 }
 
 static ekman_status make_table(const struct work *work, const ekman_distribution *rows, int width,
@@ -170,15 +170,15 @@ static ekman_status take_part(struct work *work, enum location location,
 
 static double shortest_side(const vector *corners, int count)
 {
-    double sides[POLYGON_MOST_CORNERS];
-    double least = LEAST_SIDE;
+    double sides[POLYGON_MAX_CORNERS];
+    double min = MIN_SIDE;
     double shortest = (double)INFINITY;
     for (int k = 0; k < count; k++) {
         sides[k] = vector_distance(corners[k], corners[(k + 1) % count]);
-        least = MAX(LEAST_SHARE * sides[k], least);
+        min = MAX(MIN_SHARE * sides[k], min);
     }
     for (int k = 0; k < count; k++) {
-        shortest = sides[k] > least ? MIN(sides[k], shortest) : shortest;
+        shortest = sides[k] > min ? MIN(sides[k], shortest) : shortest;
     }
     return shortest;
 }
@@ -203,8 +203,8 @@ static ekman_status derive_nodes(struct work *work, const struct block *from)
 {
     struct block *nodes = &work->blocks[LOCATION_NODE];
     position_list distinct = {0};
-    TRY(places_list_distinct(work->runtime, work->scratch, corners_of(from), work->tolerance / 2,
-                             &distinct));
+    TRY(point_directory_list_distinct(work->runtime, work->scratch, corners_of(from),
+                                      work->tolerance / 2, &distinct));
     *nodes = (struct block){.label = from->label, .count = (int64_t)distinct.count, .width = 1};
     TRY(make_rows(work, nodes->count, &nodes->rows));
     TRY(make_centres(work, LOCATION_NODE, nodes->rows));
@@ -226,7 +226,7 @@ static ekman_status find_nodes(const struct work *work, enum location location,
     const struct block *block = &work->blocks[location];
     const int64_t size = block->count * block->width;
     TRY(make_table(work, block->rows, block->width, table));
-    TRY(places_find(work->nodes, block->points, size, table->values));
+    TRY(point_directory_find(work->nodes, block->points, size, table->values));
     for (int64_t k = 0; k < size; k++) {
         if (isnan(table->values[k]) && !isnan(block->points[k].x)) {
             return FAIL(&work->runtime->fault, EKMAN_ERROR_INPUT,
@@ -337,7 +337,7 @@ static ekman_status derive_edges(const struct work *work, struct point_list side
     const struct block *faces = &work->blocks[LOCATION_FACE];
     const ekman_distribution *rows;
     position_list distinct = {0};
-    TRY(places_list_distinct(work->runtime, work->scratch, sides, SAME_PAIR, &distinct));
+    TRY(point_directory_list_distinct(work->runtime, work->scratch, sides, SAME_PAIR, &distinct));
     TRY(make_rows(work, (int64_t)distinct.count, &rows));
     TRY(make_centres(work, LOCATION_EDGE, rows));
     TRY(make_table(work, rows, 2, &topology->edge_nodes));
@@ -359,13 +359,13 @@ static ekman_status find_edges(const struct work *work)
     const struct block *faces = &work->blocks[LOCATION_FACE];
     struct point_list sides;
     struct point_list edges;
-    struct places *places;
+    struct point_directory *places;
     TRY(list_sides(work, &topology->face_nodes, 1, &sides));
     TRY(topology->edge_nodes.rows == NULL ? derive_edges(work, sides) : EKMAN_OK);
     TRY(list_sides(work, &topology->edge_nodes, 2, &edges));
-    TRY(places_create(work->runtime, work->scratch, edges, SAME_PAIR, &places));
+    TRY(point_directory_create(work->runtime, work->scratch, edges, SAME_PAIR, &places));
     TRY(make_table(work, faces->rows, faces->width, &topology->face_edges));
-    TRY(places_find(places, sides.points, sides.count, topology->face_edges.values));
+    TRY(point_directory_find(places, sides.points, sides.count, topology->face_edges.values));
     for (int64_t k = 0; k < sides.count; k++) {
         if (isnan(topology->face_edges.values[k]) && !isnan(sides.points[k].x)) {
             return FAIL(&work->runtime->fault, EKMAN_ERROR_INPUT,
@@ -389,25 +389,25 @@ static ekman_status find_edge_faces(const struct work *work)
     struct topology *topology = work->topology;
     const struct block *faces = &work->blocks[LOCATION_FACE];
     const int64_t edge_count = topology->edge_nodes.rows->global_size;
-    const int64_t most = rows_a_rank(runtime, edge_count);
+    const int64_t max = rows_a_rank(runtime, edge_count);
     const ekman_distribution *rows;
-    struct outbox outbox;
-    struct inbox inbox;
+    struct send_lists outgoing;
+    struct received incoming;
     TRY(make_even_rows(work, edge_count, &rows));
     TRY(make_table(work, rows, 2, &topology->edge_faces));
-    TRY(mail_open(runtime, sizeof(struct border), &outbox));
+    TRY(sparse_exchange_open(runtime, sizeof(struct border), &outgoing));
     for (int64_t k = 0; k < faces->count * faces->width; k++) {
         const double edge = topology->face_edges.values[k];
         if (!isnan(edge)) {
             const struct border border = {(int64_t)edge, faces->first + k / faces->width};
-            TRY(mail_post(&outbox, (int)(border.edge / most), &border));
+            TRY(sparse_exchange_post(&outgoing, (int)(border.edge / max), &border));
         }
     }
-    TRY(mail_deliver(&outbox, work->scratch, &inbox));
+    TRY(sparse_exchange_deliver(&outgoing, work->scratch, &incoming));
 
-    const struct border *borders = inbox.items;
-    for (size_t k = 0; k < inbox.count; k++) {
-        double *pair = topology->edge_faces.values + 2 * (borders[k].edge % most);
+    const struct border *borders = incoming.items;
+    for (size_t k = 0; k < incoming.count; k++) {
+        double *pair = topology->edge_faces.values + 2 * (borders[k].edge % max);
         if (!isnan(pair[1])) {
             return FAIL(&runtime->fault, EKMAN_ERROR_INPUT,
                         "faces %.0f, %.0f and %" PRId64 " of %s share an edge, so they overlap",
@@ -449,8 +449,8 @@ static ekman_status join(struct work *work)
     TRY(blocks[LOCATION_NODE].rows == NULL
             ? derive_nodes(work, &blocks[has_edges ? LOCATION_EDGE : LOCATION_FACE])
             : EKMAN_OK);
-    TRY(places_create(work->runtime, work->scratch, corners_of(&blocks[LOCATION_NODE]),
-                      work->tolerance, &work->nodes));
+    TRY(point_directory_create(work->runtime, work->scratch, corners_of(&blocks[LOCATION_NODE]),
+                               work->tolerance, &work->nodes));
     TRY(has_edges ? join_edges(work) : EKMAN_OK);
     if (blocks[LOCATION_FACE].rows == NULL) {
         return EKMAN_OK;

@@ -48,8 +48,8 @@ static void cube_corners(const int64_t *sizes, int64_t index, vector *corners)
     }
 }
 
-ekman_status generated_cubed_sphere(ekman_runtime *runtime, struct arena *owner, int64_t side,
-                                    ekman_grid **grid)
+ekman_status analytic_cubed_sphere(ekman_runtime *runtime, struct arena *owner, int64_t side,
+                                   ekman_grid **grid)
 {
     const int64_t countable = MIN(side, (int64_t)1 << 28);
     TRY(grid_begin(runtime, owner, (struct grid_shape){1, {6 * countable * countable}}, NULL,
@@ -90,8 +90,8 @@ static void triangle_corners(const int64_t *sizes, int64_t index, vector *corner
     }
 }
 
-ekman_status generated_icosahedral(ekman_runtime *runtime, struct arena *owner, int64_t bisections,
-                                   ekman_grid **grid)
+ekman_status analytic_icosahedral(ekman_runtime *runtime, struct arena *owner, int64_t bisections,
+                                  ekman_grid **grid)
 {
     const int64_t size = (int64_t)20 << 2 * MIN(bisections, 28);
     TRY(grid_begin(runtime, owner, (struct grid_shape){1, {size}}, NULL, grid));
@@ -133,8 +133,8 @@ static void tripolar_corners(const int64_t *sizes, int64_t index, vector *corner
     }
 }
 
-ekman_status generated_tripolar(ekman_runtime *runtime, struct arena *owner, int64_t columns,
-                                int64_t rows, ekman_grid **grid)
+ekman_status analytic_tripolar(ekman_runtime *runtime, struct arena *owner, int64_t columns,
+                               int64_t rows, ekman_grid **grid)
 {
     if (columns < 4 || columns % 2 != 0 || rows < 4) {
         return FAIL(&runtime->fault, EKMAN_ERROR_INPUT,

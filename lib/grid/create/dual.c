@@ -7,7 +7,7 @@
 #include "grid/create/finish.h"
 
 enum {
-    MOST_WEDGES = POLYGON_MOST_CORNERS / 4
+    MAX_WEDGES = POLYGON_MAX_CORNERS / 4
 };
 
 /* Anticlockwise about its node, from the edge to `first_node` to the edge to `last_node`. */
@@ -19,14 +19,14 @@ struct wedge {
 };
 
 static ekman_status post_wedges(const struct mesh *faces, const int64_t *nodes, int32_t face,
-                                const struct holders *owners, struct outbox *outbox)
+                                const struct index_owners *owners, struct send_lists *outgoing)
 {
     const int64_t start = mesh_start(faces, face);
-    vector corners[POLYGON_MOST_CORNERS];
-    int64_t numbers[POLYGON_MOST_CORNERS];
+    vector corners[POLYGON_MAX_CORNERS];
+    int64_t numbers[POLYGON_MAX_CORNERS];
     int count = 0;
     for (int64_t at = start; at < start + faces->width && nodes[at] >= 0; at++) {
-        if (!mesh_is_place(faces->corner_lon[at], faces->corner_lat[at])) {
+        if (!mesh_is_position(faces->corner_lon[at], faces->corner_lat[at])) {
             return EKMAN_OK;
         }
         if (count == 0 || (nodes[at] != numbers[count - 1] && nodes[at] != numbers[0])) {
@@ -50,30 +50,31 @@ static ekman_status post_wedges(const struct mesh *faces, const int64_t *nodes, 
                                     {vector_unit(vector_add(corners[k], corners[next])),
                                      polygon_middle(polygon),
                                      vector_unit(vector_add(corners[k], corners[before]))}};
-        TRY(mail_post(outbox, runs_find(&owners->owners, numbers[k], &hint)->value, &wedge));
+        TRY(sparse_exchange_post(outgoing, runs_find(&owners->owners, numbers[k], &hint)->value,
+                                 &wedge));
     }
     return EKMAN_OK;
 }
 
 static ekman_status collect_wedges(const ekman_grid *grid, struct arena *scratch,
                                    const struct mesh *faces, const int64_t *nodes,
-                                   struct inbox *inbox)
+                                   struct received *incoming)
 {
     run_list used = {0};
     for (int64_t at = 0; at < mesh_start(faces, faces->count); at++) {
         TRY(nodes[at] >= 0 ? runs_include(scratch, &used, nodes[at], 1) : EKMAN_OK);
     }
-    struct holders owners;
+    struct index_owners owners;
     TRY(runs_merge(scratch, &used));
     TRY(directory_find(&grid->distribution->directory, scratch, &used, &owners));
 
-    struct outbox outbox;
-    TRY(mail_open(grid->runtime, sizeof(struct wedge), &outbox));
+    struct send_lists outgoing;
+    TRY(sparse_exchange_open(grid->runtime, sizeof(struct wedge), &outgoing));
     for (int32_t face = 0; face < faces->count; face++) {
-        TRY(post_wedges(faces, nodes, face, &owners, &outbox));
+        TRY(post_wedges(faces, nodes, face, &owners, &outgoing));
     }
-    TRY(mail_deliver(&outbox, scratch, inbox));
-    return sort_by_key(scratch, inbox->items, inbox->count, sizeof(struct wedge));
+    TRY(sparse_exchange_deliver(&outgoing, scratch, incoming));
+    return sort_by_key(scratch, incoming->items, incoming->count, sizeof(struct wedge));
 }
 
 /* The unused wedge that begins at the edge to `node`; -1 if there is none. */
@@ -108,7 +109,7 @@ static int first_of_chain(const struct wedge *wedges, const bool *used, int coun
  */
 static int chain(const struct wedge *wedges, int count, vector node, vector *points)
 {
-    bool used[MOST_WEDGES] = {false};
+    bool used[MAX_WEDGES] = {false};
     bool open = false;
     int length = 0;
     for (int k = first_of_chain(wedges, used, count, &open); k >= 0;
@@ -131,29 +132,29 @@ static int chain(const struct wedge *wedges, int count, vector node, vector *poi
 ekman_status dual_finish(ekman_grid *grid, const struct mesh *faces, const int64_t *nodes)
 {
     struct arena *scratch;
-    struct inbox inbox;
+    struct received incoming;
     TRY(arena_create(grid->runtime->scratch, &scratch));
-    TRY(collect_wedges(grid, scratch, faces, nodes, &inbox));
+    TRY(collect_wedges(grid, scratch, faces, nodes, &incoming));
 
     struct mesh places = grid->mesh;
     LIST(vector) points = {0};
-    TRY(LIST_RESERVE(scratch, points, POLYGON_MOST_CORNERS));
+    TRY(LIST_RESERVE(scratch, points, POLYGON_MAX_CORNERS));
     int64_t *starts;
     TRY(ALLOCATE_ZEROED(grid->memory, starts, (int64_t)places.count + 1));
-    struct wedge *wedges = inbox.items;
-    const struct wedge *end = wedges + inbox.count;
+    struct wedge *wedges = incoming.items;
+    const struct wedge *end = wedges + incoming.count;
     for (int32_t cell = 0; cell < places.count; cell++) {
         int count = 0;
         for (; wedges + count < end && wedges[count].key == grid_block(grid).first + cell;
              count++) {
             wedges[count].key = wedges[count].first_node;
         }
-        if (count > MOST_WEDGES) {
+        if (count > MAX_WEDGES) {
             return FAIL(&grid->runtime->fault, EKMAN_ERROR_LIMIT,
-                        "a node in more than %d faces is past the limit", MOST_WEDGES);
+                        "a node in more than %d faces is past the limit", MAX_WEDGES);
         }
         TRY(SORT(scratch, wedges, count));
-        TRY(LIST_RESERVE(scratch, points, points.count + POLYGON_MOST_CORNERS));
+        TRY(LIST_RESERVE(scratch, points, points.count + POLYGON_MAX_CORNERS));
         points.count +=
             (size_t)chain(wedges, count, mesh_centre(&places, cell), points.items + points.count);
         starts[cell + 1] = (int64_t)points.count;
@@ -165,7 +166,7 @@ ekman_status dual_finish(ekman_grid *grid, const struct mesh *faces, const int64
     for (int32_t cell = 0; cell < mesh->count; cell++) {
         mesh->lon[cell] = places.lon[cell];
         mesh->lat[cell] = places.lat[cell];
-        for (int k = 0; k < mesh_room(mesh, cell); k++) {
+        for (int k = 0; k < mesh_corner_capacity(mesh, cell); k++) {
             mesh_set_corner(mesh, cell, k, points.items[starts[cell] + k]);
         }
     }

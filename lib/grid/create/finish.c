@@ -6,8 +6,8 @@
 #include "base/text.h"
 #include "comm/collective.h"
 #include "grid/repair/detect_zonal.h"
-#include "grid/repair/repair.h"
 #include "grid/repair/duplicates.h"
+#include "grid/repair/repair.h"
 
 static ekman_status summarise(ekman_grid *grid)
 {
@@ -38,8 +38,8 @@ static ekman_status summarise(ekman_grid *grid)
 
 ekman_status grid_finish_zonal(ekman_grid *grid, const struct zonal *zonal)
 {
-    const struct axis *lon = &zonal->lon;
-    const struct axis *lat = &zonal->lat;
+    const struct lonlat_axis *lon = &zonal->lon;
+    const struct lonlat_axis *lat = &zonal->lat;
     const int64_t size = zonal_size(zonal);
     grid->zonal = zonal;
     grid->kind = zonal_is_reduced(zonal) ? (lat->gaussian ? "reduced Gaussian" : "reduced")
@@ -47,8 +47,8 @@ ekman_status grid_finish_zonal(ekman_grid *grid, const struct zonal *zonal)
     grid->repairs[REPAIR_INFERRED] = lon->inferred || lat->inferred ? size : 0;
     grid->repairs[REPAIR_CORNERS] = MIN(size, (int64_t)lon->repaired_count * lat->count +
                                                   lat->repaired_count * (size / lat->count));
-    grid->repairs[REPAIR_DUPLICATE] = (int64_t)lon->twin_count * lat->count;
-    TRY(twins_list_zonal(grid));
+    grid->repairs[REPAIR_DUPLICATE] = (int64_t)lon->duplicate_count * lat->count;
+    TRY(duplicates_list_zonal(grid));
     return summarise(grid);
 }
 
@@ -60,7 +60,7 @@ ekman_status grid_finish_cells(ekman_grid *grid)
 
     /* A kind is set by whoever made the cells, and knows their edges. */
     struct zonal *zonal = NULL;
-    TRY(grid->kind == NULL ? recognise_zonal(grid, &zonal) : EKMAN_OK);
+    TRY(grid->kind == NULL ? detect_zonal(grid, &zonal) : EKMAN_OK);
     if (zonal != NULL) {
         mesh_free(&grid->mesh);
         return grid_finish_zonal(grid, zonal);
@@ -110,7 +110,7 @@ ekman_status grid_create_reduced(ekman_runtime *runtime, struct arena *owner, st
     TRY(ALLOCATE(runtime->scratch, whole_lengths, lat.count));
     for (int64_t row = 0; row < lat.count; row++) {
         whole_lengths[row] =
-            lengths[row] >= 1 && lengths[row] <= AXIS_MOST_CELLS ? (int64_t)lengths[row] : 0;
+            lengths[row] >= 1 && lengths[row] <= LONLAT_AXIS_MAX_CELLS ? (int64_t)lengths[row] : 0;
         size += whole_lengths[row];
     }
 

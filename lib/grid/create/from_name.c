@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "grid/create/finish.h"
 #include "grid/cells/gauss.h"
 #include "grid/create/analytic.h"
+#include "grid/create/finish.h"
 #include "grid/create/healpix.h"
 
 struct request {
@@ -27,9 +27,9 @@ static int64_t whole(const struct request *request, int which)
 static ekman_status even_axis(struct arena *arena, int64_t count, double first, double span,
                               int64_t steps, struct given_axis *axis)
 {
-    if (count > AXIS_MOST_CELLS) {
+    if (count > LONLAT_AXIS_MAX_CELLS) {
         return FAIL(arena_fault(arena), EKMAN_ERROR_LIMIT,
-                    "an axis of more than %d cells is past the limit", AXIS_MOST_CELLS);
+                    "an axis of more than %d cells is past the limit", LONLAT_AXIS_MAX_CELLS);
     }
     double *centres;
     double *bounds;
@@ -78,11 +78,11 @@ static ekman_status global(const struct request *request)
     return create_even(request, 2 * llrint(rows), llrint(rows), -180 + 90 / rint(rows), false);
 }
 
-ekman_status names_gaussian_axis(struct arena *arena, int64_t count, struct given_axis *axis)
+ekman_status grid_gaussian_axis(struct arena *arena, int64_t count, struct given_axis *axis)
 {
-    if (count < 1 || count > GAUSS_MOST_ROWS) {
+    if (count < 1 || count > GAUSS_MAX_ROWS) {
         return FAIL(arena_fault(arena), count < 1 ? EKMAN_ERROR_INPUT : EKMAN_ERROR_LIMIT,
-                    "a Gaussian grid has from 1 to %d rows", GAUSS_MOST_ROWS);
+                    "a Gaussian grid has from 1 to %d rows", GAUSS_MAX_ROWS);
     }
     double *centres;
     double *edges;
@@ -102,7 +102,7 @@ static ekman_status create_gaussian(const struct request *request, int64_t colum
 {
     struct given_axis lon;
     struct given_axis lat;
-    TRY(names_gaussian_axis(request->runtime->scratch, rows, &lat));
+    TRY(grid_gaussian_axis(request->runtime->scratch, rows, &lat));
     TRY(even_axis(request->runtime->scratch, columns, 0, 360, columns, &lon));
     return grid_create_on_axes(request->runtime, request->owner, NULL, lon, lat, request->grid);
 }
@@ -115,8 +115,8 @@ static ekman_status gaussian(const struct request *request)
 /* The grid on which a spectral model multiplies `order` - 1 fields without aliasing. */
 static ekman_status create_spectral(const struct request *request, int order)
 {
-    const int64_t least_rows = (order * MIN(whole(request, 0), GAUSS_MOST_ROWS + 1) + 2) / 2;
-    const int64_t rows = least_rows + least_rows % 2;
+    const int64_t min_rows = (order * MIN(whole(request, 0), GAUSS_MAX_ROWS + 1) + 2) / 2;
+    const int64_t rows = min_rows + min_rows % 2;
     return create_gaussian(request, 2 * rows, rows);
 }
 
@@ -136,7 +136,7 @@ static ekman_status octahedral(const struct request *request)
     const int64_t half = whole(request, 0);
     struct given_axis lat;
     double *lengths;
-    TRY(names_gaussian_axis(scratch, 2 * half, &lat));
+    TRY(grid_gaussian_axis(scratch, 2 * half, &lat));
     TRY(ALLOCATE(scratch, lengths, 2 * half));
     for (int64_t row = 0; row < half; row++) {
         lengths[row] = lengths[2 * half - 1 - row] = 20 + 4 * (double)row;
@@ -180,20 +180,19 @@ static ekman_status point(const struct request *request)
 
 static ekman_status cubed_sphere(const struct request *request)
 {
-    return generated_cubed_sphere(request->runtime, request->owner, whole(request, 0),
-                                  request->grid);
+    return analytic_cubed_sphere(request->runtime, request->owner, whole(request, 0),
+                                 request->grid);
 }
 
 static ekman_status icosahedral(const struct request *request)
 {
-    return generated_icosahedral(request->runtime, request->owner, whole(request, 0),
-                                 request->grid);
+    return analytic_icosahedral(request->runtime, request->owner, whole(request, 0), request->grid);
 }
 
 static ekman_status tripolar(const struct request *request)
 {
-    return generated_tripolar(request->runtime, request->owner, whole(request, 0),
-                              whole(request, 1), request->grid);
+    return analytic_tripolar(request->runtime, request->owner, whole(request, 0), whole(request, 1),
+                             request->grid);
 }
 
 /* In a pattern, # is a whole number and * any number. Letters match in either case. */
@@ -230,8 +229,8 @@ static bool matches(const char *name, const char *pattern, double *numbers)
     return *name == '\0';
 }
 
-ekman_status names_create(ekman_runtime *runtime, struct arena *owner, const char *name,
-                          ekman_grid **grid)
+ekman_status grid_from_name(ekman_runtime *runtime, struct arena *owner, const char *name,
+                            ekman_grid **grid)
 {
     struct request request = {.runtime = runtime, .owner = owner, .grid = grid};
     *grid = NULL;

@@ -5,10 +5,10 @@
 #include "grid/cells/grid.h"
 
 /* Collective. `*grid` is null if `name` has none of the known forms. */
-ekman_status names_create(ekman_runtime *runtime, struct arena *owner, const char *name,
-                          ekman_grid **grid);
+ekman_status grid_from_name(ekman_runtime *runtime, struct arena *owner, const char *name,
+                            ekman_grid **grid);
 
 /* The Gaussian latitudes from north to south, with their bounds. */
-ekman_status names_gaussian_axis(struct arena *arena, int64_t count, struct given_axis *axis);
+ekman_status grid_gaussian_axis(struct arena *arena, int64_t count, struct given_axis *axis);
 
 #endif

@@ -7,13 +7,13 @@
 
 #include "base/text.h"
 #include "grid/create/crs.h"
-#include "grid/create/griddes_parse.h"
 #include "grid/create/finish.h"
-#include "grid/create/healpix.h"
 #include "grid/create/from_name.h"
+#include "grid/create/griddes_parse.h"
+#include "grid/create/healpix.h"
 #include "grid/create/projection.h"
 
-static const char GEOMETRY_KEYS[] =
+static const char FILE_GRID_KEYS[] =
     "gridtype gridsize xsize ysize xfirst yfirst xinc yinc xvals yvals xbounds ybounds xunits "
     "yunits nvertex reducedpoints rowlon mask";
 
@@ -87,11 +87,11 @@ static ekman_status get_size(const struct description *description, const char *
 {
     const double *number;
     TRY(require(description, axis, key, 1, &number));
-    const double most = axis[0] != '\0' ? AXIS_MOST_CELLS : INT32_MAX;
-    if (*number < 1 || *number > most || *number != rint(*number)) {
+    const double max = axis[0] != '\0' ? LONLAT_AXIS_MAX_CELLS : INT32_MAX;
+    if (*number < 1 || *number > max || *number != rint(*number)) {
         return FAIL(&description->runtime->fault, EKMAN_ERROR_INPUT,
                     "line %d: %s%s must be a whole number from 1 to %.0f",
-                    entry_of(description, axis, key)->type, axis, key, most);
+                    entry_of(description, axis, key)->type, axis, key, max);
     }
     *size = (int64_t)*number;
     return EKMAN_OK;
@@ -137,7 +137,7 @@ static ekman_status get_gaussian_rows(const struct description *description, str
                     "Gaussian rows take no yinc, and ybounds only with yvals");
     }
     TRY(get_size(description, "y", "size", &lat->count));
-    TRY(names_gaussian_axis(description->scratch, lat->count, lat));
+    TRY(grid_gaussian_axis(description->scratch, lat->count, lat));
     if (attributes_number(&description->entries, "yfirst", 90) < 0) {
         for (int64_t k = 0; k < 2 * lat->count; k++) {
             ((double *)lat->centres)[k / 2] *= k % 2 == 0 ? -1 : 1;
@@ -269,7 +269,7 @@ static ekman_status refuse_key(const struct description *description, const stru
 {
     word_list keys = {0};
     struct guess guess = {.word = entry->name};
-    TRY(text_split(description->scratch, GEOMETRY_KEYS, " ", &keys));
+    TRY(text_split(description->scratch, FILE_GRID_KEYS, " ", &keys));
     TRY(text_split(description->scratch, MAPPING_KEYS, " ", &keys));
     for (size_t k = 0; k < keys.count; k++) {
         text_offer(&guess, keys.items[k]);
@@ -288,7 +288,7 @@ static ekman_status sort_keys(struct description *description)
                              entry_of(description, "", "crs_wkt") != NULL;
     for (size_t i = 0; i < description->entries.count; i++) {
         struct attribute entry = description->entries.items[i];
-        if (text_is_one_of(entry.name, GEOMETRY_KEYS) || text_is_one_of(entry.name, LABEL_KEYS) ||
+        if (text_is_one_of(entry.name, FILE_GRID_KEYS) || text_is_one_of(entry.name, LABEL_KEYS) ||
             entry.name[0] == '_') {
             continue;
         }
@@ -341,8 +341,8 @@ static ekman_status finish(const struct description *description, ekman_grid *gr
     return mask != NULL ? grid_set_mask(grid, mask + grid_block(grid).first, true) : EKMAN_OK;
 }
 
-ekman_status description_create(ekman_runtime *runtime, struct arena *owner, char *text,
-                                ekman_grid **grid)
+ekman_status griddes_create(ekman_runtime *runtime, struct arena *owner, char *text,
+                            ekman_grid **grid)
 {
     static const struct {
         const char *names;
@@ -354,7 +354,7 @@ ekman_status description_create(ekman_runtime *runtime, struct arena *owner, cha
 
     struct description description = {.runtime = runtime, .owner = owner};
     TRY(arena_create(runtime->scratch, &description.scratch));
-    TRY(entries_parse(description.scratch, text, &description.entries));
+    TRY(griddes_parse(description.scratch, text, &description.entries));
     TRY(sort_keys(&description));
 
     const struct attribute *type = entry_of(&description, "", "gridtype");

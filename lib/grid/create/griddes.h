@@ -5,7 +5,7 @@
 #include "grid/cells/grid.h"
 
 /* Collective. `text` is the file's content, and is overwritten. */
-ekman_status description_create(ekman_runtime *runtime, struct arena *owner, char *text,
-                                ekman_grid **grid);
+ekman_status griddes_create(ekman_runtime *runtime, struct arena *owner, char *text,
+                            ekman_grid **grid);
 
 #endif

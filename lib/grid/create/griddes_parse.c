@@ -8,7 +8,7 @@
 #include "base/text.h"
 
 enum {
-    MOST_ENTRIES = 256
+    MAX_ENTRIES = 256
 };
 
 static const char BLANKS[] = " \t\r\n\f\v";
@@ -67,9 +67,8 @@ static ekman_status begin_entry(struct arena *arena, char *key, int line, attrib
                     "line %d: %s was already given on line %d; a file describes one grid", line,
                     key, earlier->type);
     }
-    if (entries->count == MOST_ENTRIES) {
-        return FAIL(arena_fault(arena), EKMAN_ERROR_LIMIT, "it has more than %d keys",
-                    MOST_ENTRIES);
+    if (entries->count == MAX_ENTRIES) {
+        return FAIL(arena_fault(arena), EKMAN_ERROR_LIMIT, "it has more than %d keys", MAX_ENTRIES);
     }
     return LIST_ADD(arena, *entries, (struct attribute){.name = key, .type = line});
 }
@@ -83,7 +82,7 @@ static bool begins_appendix(const attribute_list *entries, char *key, const char
            strncasecmp(value + strspn(value, BLANKS), PROJECTION, sizeof PROJECTION - 1) == 0;
 }
 
-ekman_status entries_parse(struct arena *arena, char *text, attribute_list *entries)
+ekman_status griddes_parse(struct arena *arena, char *text, attribute_list *entries)
 {
     static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
     text += strncmp(text, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;

@@ -5,11 +5,11 @@
 #include "base/attributes.h"
 
 enum {
-    ENTRIES_MOST_BYTES = 1 << 28
+    GRIDDES_MAX_BYTES = 1 << 28
 };
 
 /* Each entry's `type` is its line. Keys are in lower case. Values may go on over several lines, and
  * `#` begins a comment. A value has numbers if it is nothing but numbers. */
-ekman_status entries_parse(struct arena *arena, char *text, attribute_list *entries);
+ekman_status griddes_parse(struct arena *arena, char *text, attribute_list *entries);
 
 #endif

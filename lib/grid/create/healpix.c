@@ -10,7 +10,7 @@
 
 enum {
     FACES = 12,
-    MOST_STEPS = POLYGON_MOST_CORNERS / 4,
+    MAX_STEPS = POLYGON_MAX_CORNERS / 4,
     LARGEST_NSIDE = 1 << 22,
 };
 
@@ -139,7 +139,7 @@ static int steps_for_edge(struct place corner, int edge, int64_t nside)
                        is_at_turn(along_edge(corner, edge, 1), nside);
     const double error = turns ? EDGE_ERROR_AT_TURN : EDGE_ERROR;
     const double steps = ceil(sqrt(4 * (4.0 / 3) * halves / (error * cell_area)));
-    return (int)CLAMP(steps, 1, MOST_STEPS);
+    return (int)CLAMP(steps, 1, MAX_STEPS);
 }
 
 static void set_centre(const struct mesh *mesh, int32_t cell, struct place corner, int64_t nside)

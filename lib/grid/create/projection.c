@@ -28,7 +28,7 @@ static ekman_status create_rotated(struct fault *fault, const attribute_list *ma
     TRY(attributes_check_numbers(fault, mapping, "north_pole_grid_longitude", 1, 1));
     const double lon = attributes_number(mapping, "grid_north_pole_longitude", (double)NAN);
     const double lat = attributes_number(mapping, "grid_north_pole_latitude", (double)NAN);
-    if (!mesh_is_place(lon, lat)) {
+    if (!mesh_is_position(lon, lat)) {
         return FAIL(
             fault, EKMAN_ERROR_INPUT,
             "the rotated pole needs grid_north_pole_longitude and grid_north_pole_latitude");

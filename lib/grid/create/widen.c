@@ -40,7 +40,7 @@ static ekman_status hear(const ekman_grid *grid, const void *items, size_t count
 }
 
 /* `axis` is that of the rank that tells, and empty on the others. */
-static ekman_status hear_axis(const ekman_grid *grid, const struct axis *axis,
+static ekman_status hear_axis(const ekman_grid *grid, const struct lonlat_axis *axis,
                               struct given_axis *given)
 {
     struct gathered centres;
@@ -98,23 +98,23 @@ static void draw_outline(const ekman_grid *grid, struct outline *outline)
 ekman_status widen_grid(const ekman_grid *grid, const ekman_distribution *cells,
                         struct arena *owner, const ekman_grid **widened)
 {
-    const bool tells = grid != NULL && grid->runtime->rank == 0;
+    const bool logs = grid != NULL && grid->runtime->rank == 0;
     struct outline own = {0};
-    if (tells) {
+    if (logs) {
         draw_outline(grid, &own);
     }
     ekman_grid *made;
     struct gathered heard;
     TRY(ALLOCATE(owner, made, 1));
     *made = (ekman_grid){.memory = owner, .runtime = cells->runtime, .distribution = cells};
-    TRY(hear(made, &own, tells, sizeof own, &heard));
+    TRY(hear(made, &own, logs, sizeof own, &heard));
 
     struct outline *outline = heard.items;
     made->shape = outline->shape;
     made->on_axes = outline->on_axes;
     *widened = made;
     if (outline->is_zonal) {
-        return hear_zonal(made, tells ? grid->zonal : &(struct zonal){0}, outline->is_reduced);
+        return hear_zonal(made, logs ? grid->zonal : &(struct zonal){0}, outline->is_reduced);
     }
 
     made->kind = outline->kind;
@@ -127,6 +127,6 @@ ekman_status widen_grid(const ekman_grid *grid, const ekman_distribution *cells,
     }
     made->mesh = grid->mesh;
     made->edge_steps = grid->edge_steps;
-    made->twins = grid->twins;
+    made->duplicates = grid->duplicates;
     return EKMAN_OK;
 }

@@ -8,7 +8,7 @@
 #include "grid/connect/stencil.h"
 
 enum {
-    MIDDLE = LATTICE_REACH
+    MIDDLE = STENCIL_REACH
 };
 
 /* A step this many times as long as the one before it is a jump: to a junk centre, or to a patch
@@ -53,14 +53,14 @@ static bool repeats_neighbour(const struct surroundings *around, int i, int j)
 
 static void forget_constant_centres(struct surroundings *around)
 {
-    bool constant[LATTICE_SIDE][LATTICE_SIDE] = {{false}};
-    for (int j = 1; j < LATTICE_SIDE - 1; j++) {
-        for (int i = 1; i < LATTICE_SIDE - 1; i++) {
+    bool constant[STENCIL_SIDE][STENCIL_SIDE] = {{false}};
+    for (int j = 1; j < STENCIL_SIDE - 1; j++) {
+        for (int i = 1; i < STENCIL_SIDE - 1; i++) {
             constant[j][i] = has(around, i, j) && repeats_neighbour(around, i, j);
         }
     }
-    for (int j = 1; j < LATTICE_SIDE - 1; j++) {
-        for (int i = 1; i < LATTICE_SIDE - 1; i++) {
+    for (int j = 1; j < STENCIL_SIDE - 1; j++) {
+        for (int i = 1; i < STENCIL_SIDE - 1; i++) {
             around->indices[j][i] = constant[j][i] ? -1 : around->indices[j][i];
         }
     }
@@ -206,7 +206,8 @@ static bool replace_corners(const struct mesh *mesh, int32_t position, vector ce
     vector given[4];
     bool plausible = true;
     for (int k = 0; k < 4; k++) {
-        given[k] = mesh_is_place(lon[k], lat[k]) ? trig_point(lon[k], lat[k]) : (vector){9, 9, 9};
+        given[k] =
+            mesh_is_position(lon[k], lat[k]) ? trig_point(lon[k], lat[k]) : (vector){9, 9, 9};
         plausible &= vector_distance(given[k], centre) <= CORRUPT_DISTANCE * radius;
     }
 
@@ -231,19 +232,20 @@ static void erase_centre(const struct mesh *mesh, int32_t position)
     double *lon = mesh->corner_lon + mesh_start(mesh, position);
     vector corners[4];
     trig_points(lon, mesh->corner_lat + mesh_start(mesh, position), 4, corners);
-    const struct box around = polygon_box((struct polygon){corners, 4});
-    const struct box centre = box_around(mesh_centre(mesh, position), 0);
-    if (mesh_is_place(mesh->lon[position], mesh->lat[position]) && box_meets(&around, &centre)) {
+    const struct bbox around = polygon_box((struct polygon){corners, 4});
+    const struct bbox centre = bbox_around(mesh_centre(mesh, position), 0);
+    if (mesh_is_position(mesh->lon[position], mesh->lat[position]) &&
+        bbox_intersects(&around, &centre)) {
         lon[0] = (double)NAN;
     }
     mesh->lon[position] = mesh->lat[position] = (double)NAN;
 }
 
-static unsigned rebuild_cell(const struct mesh *mesh, const struct lattice *lattice,
+static unsigned rebuild_cell(const struct mesh *mesh, const struct stencil *stencil,
                              int32_t position)
 {
     struct surroundings around = {0};
-    lattice_surroundings(lattice, mesh->indices[position], &around);
+    stencil_surroundings(stencil, mesh->indices[position], &around);
     forget_constant_centres(&around);
 
     unsigned outcome = 0;
@@ -268,8 +270,8 @@ static unsigned rebuild_cell(const struct mesh *mesh, const struct lattice *latt
     return outcome | (unsigned)replaced << REPAIR_CORNERS;
 }
 
-ekman_status corners_rebuild(const ekman_grid *grid, const int32_t *positions, size_t count,
-                             uint8_t *outcomes)
+ekman_status corner_infer(const ekman_grid *grid, const int32_t *positions, size_t count,
+                          uint8_t *outcomes)
 {
     struct arena *scratch;
     int64_t *indices;
@@ -278,12 +280,12 @@ ekman_status corners_rebuild(const ekman_grid *grid, const int32_t *positions, s
     for (size_t k = 0; k < count; k++) {
         indices[k] = grid->mesh.indices[positions[k]];
     }
-    struct lattice lattice;
-    TRY(lattice_fetch(grid, scratch, indices, count, &lattice));
+    struct stencil stencil;
+    TRY(stencil_fetch(grid, scratch, indices, count, &stencil));
 
 #pragma omp parallel for num_threads(runtime_threads_for(grid->runtime, 200 * (int64_t)count))
     for (size_t k = 0; k < count; k++) {
-        outcomes[positions[k]] = (uint8_t)rebuild_cell(&grid->mesh, &lattice, positions[k]);
+        outcomes[positions[k]] = (uint8_t)rebuild_cell(&grid->mesh, &stencil, positions[k]);
     }
     arena_destroy(scratch);
     return EKMAN_OK;

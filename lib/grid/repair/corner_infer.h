@@ -7,7 +7,7 @@
 /* Collective. For the cells at `positions`: replaces corners that are missing or lie far from
  * where the neighbours put them, and mends or erases a centre that the neighbours show to be junk.
  * Sets each cell's entry of `outcomes`, by position, to the bits of the repairs made. */
-ekman_status corners_rebuild(const ekman_grid *grid, const int32_t *positions, size_t count,
-                             uint8_t *outcomes);
+ekman_status corner_infer(const ekman_grid *grid, const int32_t *positions, size_t count,
+                          uint8_t *outcomes);
 
 #endif

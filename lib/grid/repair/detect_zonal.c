@@ -5,8 +5,8 @@
 #include "base/sort.h"
 #include "comm/collective.h"
 #include "comm/sparse_exchange.h"
-#include "grid/repair/false_corners.h"
 #include "grid/cells/fingerprint.h"
+#include "grid/repair/false_corners.h"
 
 enum {
     SAMPLES = 1009
@@ -50,17 +50,17 @@ static bool read_box(const ekman_grid *grid, int32_t position, struct box_cell *
                               mesh->lat[position],
                               {none, none, none, none}};
     if (mesh->width == 0) {
-        return mesh_is_place(cell->lon, cell->lat);
+        return mesh_is_position(cell->lon, cell->lat);
     }
 
     const int64_t start = mesh_start(mesh, position);
     struct zonal_sides *sides = &cell->sides;
-    if (!boxes_find_sides(mesh->corner_lon + start, mesh->corner_lat + start,
-                          mesh_room(mesh, position), sides)) {
+    if (!false_corners_find_box(mesh->corner_lon + start, mesh->corner_lat + start,
+                                mesh_corner_capacity(mesh, position), sides)) {
         return false;
     }
-    cell->lon = mesh_is_place(cell->lon, 0) ? cell->lon : (sides->west + sides->east) / 2;
-    cell->lat = mesh_is_place(0, cell->lat) ? cell->lat : (sides->south + sides->north) / 2;
+    cell->lon = mesh_is_position(cell->lon, 0) ? cell->lon : (sides->west + sides->east) / 2;
+    cell->lat = mesh_is_position(0, cell->lat) ? cell->lat : (sides->south + sides->north) / 2;
     const double shift = trig_unwrap(sides->west, cell->lon) - sides->west;
     sides->west += shift;
     sides->east += shift;
@@ -135,26 +135,27 @@ static bool samples_are_boxes(const ekman_grid *grid)
     return are_boxes;
 }
 
-/* Gives every rank all rows, or none if there are more than `most`. The parts of a row are joined
+/* Gives every rank all rows, or none if there are more than `max`. The parts of a row are joined
  * on one rank first, since there may be as many of them as cells. */
-static ekman_status unite_rows(ekman_runtime *runtime, struct arena *scratch, size_t most,
+static ekman_status unite_rows(ekman_runtime *runtime, struct arena *scratch, size_t max,
                                box_list *rows)
 {
-    struct outbox outbox;
-    struct inbox inbox;
+    struct send_lists outgoing;
+    struct received incoming;
     TRY(merge_rows(scratch, rows));
-    TRY(mail_open(runtime, sizeof *rows->items, &outbox));
+    TRY(sparse_exchange_open(runtime, sizeof *rows->items, &outgoing));
     for (size_t i = 0; i < rows->count; i++) {
-        const uint64_t hash = fingerprint_integer(0, rows->items[i].key);
-        TRY(mail_post(&outbox, (int)(hash % (uint64_t)runtime->size), &rows->items[i]));
+        const uint64_t hash = hash_integer(0, rows->items[i].key);
+        TRY(sparse_exchange_post(&outgoing, (int)(hash % (uint64_t)runtime->size),
+                                 &rows->items[i]));
     }
-    TRY(mail_deliver(&outbox, scratch, &inbox));
-    *rows = (box_list){.items = inbox.items, .count = inbox.count};
+    TRY(sparse_exchange_deliver(&outgoing, scratch, &incoming));
+    *rows = (box_list){.items = incoming.items, .count = incoming.count};
     TRY(merge_rows(scratch, rows));
 
     int64_t total = (int64_t)rows->count;
     TRY(collective_add(runtime, &total, 1));
-    rows->count = (size_t)total <= most ? rows->count : 0;
+    rows->count = (size_t)total <= max ? rows->count : 0;
     return gather(runtime, scratch, rows);
 }
 
@@ -162,8 +163,8 @@ static ekman_status unite_rows(ekman_runtime *runtime, struct arena *scratch, si
 static ekman_status find_rows(const ekman_grid *grid, struct arena *scratch, box_list *rows)
 {
     const int64_t size = grid->distribution->global_size;
-    const size_t most = (size_t)(16 * sqrt((double)size));
-    TRY(LIST_RESERVE(scratch, *rows, MIN(2 * most, (size_t)grid->mesh.count)));
+    const size_t max = (size_t)(16 * sqrt((double)size));
+    TRY(LIST_RESERVE(scratch, *rows, MIN(2 * max, (size_t)grid->mesh.count)));
     bool possible = samples_are_boxes(grid);
     TRY(all_agree(grid->runtime, &possible));
     for (int32_t position = 0; position < grid->mesh.count && possible; position++) {
@@ -172,15 +173,15 @@ static ekman_status find_rows(const ekman_grid *grid, struct arena *scratch, box
             cell.key = (uint64_t)((cell.lat + 91) * LATITUDE_STEPS + 0.37);
             add_to_rows(rows, cell);
         }
-        if (rows->count == 2 * most) {
+        if (rows->count == 2 * max) {
             TRY(merge_rows(scratch, rows));
-            possible = rows->count <= most;
+            possible = rows->count <= max;
         }
     }
     TRY(all_agree(grid->runtime, &possible));
     rows->count = possible ? rows->count : 0;
 
-    TRY(possible ? unite_rows(grid->runtime, scratch, most, rows) : EKMAN_OK);
+    TRY(possible ? unite_rows(grid->runtime, scratch, max, rows) : EKMAN_OK);
     TRY(sort_by_index(scratch, rows));
     int64_t next = 0;
     for (size_t k = 0; k < rows->count && rows->items[k].index == next; k++) {
@@ -282,7 +283,7 @@ static bool fits(const ekman_grid *grid, const struct zonal *zonal)
     return shape_fits && zonal->lat.repaired_count == 0;
 }
 
-ekman_status recognise_zonal(const ekman_grid *grid, struct zonal **zonal)
+ekman_status detect_zonal(const ekman_grid *grid, struct zonal **zonal)
 {
     struct arena *scratch;
     box_list rows = {0};

@@ -7,6 +7,6 @@
 
 /* Collective. Gives the zonal description of `grid->mesh`, in the grid's arena, or null. A list of
  * cells has one only if it is made of whole rows that go all the way round. */
-ekman_status recognise_zonal(const ekman_grid *grid, struct zonal **zonal);
+ekman_status detect_zonal(const ekman_grid *grid, struct zonal **zonal);
 
 #endif

@@ -22,16 +22,16 @@ static const float NARROWEST = 5e-7F;
 static const double CUBE_SIDE = 32;
 
 enum {
-    MOST_CUBES = 8,
+    MAX_CUBES = 8,
     CELLS_AT_ONCE = 512,
-    MOST_FILTERS = 4,
+    MAX_FILTERS = 4,
     AHEAD = 32,         /* hashes whose words are on their way from memory */
     BITS_PER_HASH = 10, /* in the filter, which about one lone cell in 40 passes by chance */
 };
 
 struct search {
     ekman_grid *grid;
-    const struct spot *spots;
+    const struct cell_position *cell_positions;
     double tolerance;
     struct arena *scratch;
 };
@@ -44,13 +44,13 @@ struct hashed {
 struct candidate {
     uint64_t cube;
     int64_t precedence; /* the global index, after all unmasked ones if it is masked */
-    struct spot spot;
+    struct cell_position cell_position;
     int32_t rank;
     int32_t position;
 };
 
 /* Tells a cell's owner that another cell, which comes first, lies in the same place. */
-struct verdict {
+struct vote_result {
     int64_t precedence;
     int32_t first_rank;
     int32_t first_position;
@@ -58,13 +58,12 @@ struct verdict {
 };
 
 /* The hashes of the cubes within half a tolerance of a cell; none if it cannot have a twin. */
-ALWAYS_INLINE int cubes_of(const struct search *search, int32_t position,
-                           uint64_t cubes[MOST_CUBES])
+ALWAYS_INLINE int cubes_of(const struct search *search, int32_t position, uint64_t cubes[MAX_CUBES])
 {
     static const uint64_t MIXERS[] = {0x9e3779b97f4a7c15U, 0xc2b2ae3d27d4eb4fU,
                                       0x165667b19e3779f9U};
-    const struct spot *spot = &search->spots[position];
-    if (!(search->grid->mesh.roles[position] & MESH_SOURCE) || spot->width < NARROWEST) {
+    const struct cell_position *cell_position = &search->cell_positions[position];
+    if (!(search->grid->mesh.roles[position] & MESH_SOURCE) || cell_position->width < NARROWEST) {
         return 0;
     }
 
@@ -72,7 +71,7 @@ ALWAYS_INLINE int cubes_of(const struct search *search, int32_t position,
     int count = 1;
     cubes[0] = 0;
     for (int k = 0; k < 3; k++) {
-        const double place = ((double)spot->point[k] + 1.0123456789) * scale;
+        const double place = ((double)cell_position->point[k] + 1.0123456789) * scale;
         const uint64_t low = (uint64_t)(int64_t)(place - 0.5 / CUBE_SIDE);
         const uint64_t high = (uint64_t)(int64_t)(place + 0.5 / CUBE_SIDE);
         if (count == 1 && high == low) {
@@ -108,7 +107,8 @@ static ekman_status choose_tolerance(struct search *search)
 #pragma omp parallel for num_threads(runtime_threads_for(search->grid->runtime, mesh->count)) reduction(+ : exponents, count)
     for (int32_t position = 0; position < mesh->count; position++) {
         if (mesh->roles[position] & MESH_SOURCE) {
-            exponents += (int64_t)(trig_bits((double)search->spots[position].width) >> 52 & 0x7ff);
+            exponents +=
+                (int64_t)(trig_bits((double)search->cell_positions[position].width) >> 52 & 0x7ff);
             count++;
         }
     }
@@ -135,16 +135,16 @@ struct filter_word {
 };
 
 /* Each thread enters a share of the hashes in a filter of its own, and the first takes in all. */
-static void fill_filters(const struct inbox *inbox, struct filter_word *filters, size_t words,
+static void fill_filters(const struct received *incoming, struct filter_word *filters, size_t words,
                          int count)
 {
-    const struct hashed *hashes = inbox->items;
+    const struct hashed *hashes = incoming->items;
 #pragma omp parallel for num_threads(count)
     for (int part = 0; part < count; part++) {
         struct filter_word *filter = filters + (size_t)part * words;
-        const int64_t end = numbers_part_start((int64_t)inbox->count, part + 1, count);
+        const int64_t end = numbers_part_start((int64_t)incoming->count, part + 1, count);
         memset(filter, 0, words * sizeof *filter);
-        for (int64_t i = numbers_part_start((int64_t)inbox->count, part, count); i < end; i++) {
+        for (int64_t i = numbers_part_start((int64_t)incoming->count, part, count); i < end; i++) {
             __builtin_prefetch(&filter[hashes[MIN(i + AHEAD, end - 1)].hash * words >> 32]);
             struct filter_word *word = &filter[hashes[i].hash * words >> 32];
             const uint64_t bits = bits_of(hashes[i].hash);
@@ -162,27 +162,27 @@ static void fill_filters(const struct inbox *inbox, struct filter_word *filters,
 }
 
 /* Sends back the positions whose hash came more than once, and a few others. */
-static ekman_status return_repeats(const struct search *search, const struct inbox *inbox,
-                                   struct outbox *repeats)
+static ekman_status return_repeats(const struct search *search, const struct received *incoming,
+                                   struct send_lists *repeats)
 {
-    const size_t words = BITS_PER_HASH * inbox->count / 64 + 1;
-    const int threads = runtime_threads_for(search->grid->runtime, 4 * (int64_t)inbox->count);
+    const size_t words = BITS_PER_HASH * incoming->count / 64 + 1;
+    const int threads = runtime_threads_for(search->grid->runtime, 4 * (int64_t)incoming->count);
     struct filter_word *filter;
     bool *repeated;
-    TRY(ALLOCATE(search->scratch, filter, (size_t)MIN(threads, MOST_FILTERS) * words));
-    TRY(ALLOCATE(search->scratch, repeated, inbox->count));
-    fill_filters(inbox, filter, words, MIN(threads, MOST_FILTERS));
+    TRY(ALLOCATE(search->scratch, filter, (size_t)MIN(threads, MAX_FILTERS) * words));
+    TRY(ALLOCATE(search->scratch, repeated, incoming->count));
+    fill_filters(incoming, filter, words, MIN(threads, MAX_FILTERS));
 
-    const struct hashed *hashes = inbox->items;
+    const struct hashed *hashes = incoming->items;
 #pragma omp parallel for num_threads(threads)
-    for (size_t i = 0; i < inbox->count; i++) {
+    for (size_t i = 0; i < incoming->count; i++) {
         const uint64_t bits = bits_of(hashes[i].hash);
         repeated[i] = (filter[hashes[i].hash * words >> 32].twice & bits) == bits;
     }
-    for (size_t s = 0; s < inbox->senders.count; s++) {
-        const struct mail_sender sender = inbox->senders.items[s];
+    for (size_t s = 0; s < incoming->senders.count; s++) {
+        const struct sparse_sender sender = incoming->senders.items[s];
         for (size_t i = sender.first; i < sender.first + sender.count; i++) {
-            TRY(repeated[i] ? mail_post(repeats, sender.rank, &hashes[i]) : EKMAN_OK);
+            TRY(repeated[i] ? sparse_exchange_post(repeats, sender.rank, &hashes[i]) : EKMAN_OK);
         }
     }
     arena_free(filter);
@@ -191,14 +191,14 @@ static ekman_status return_repeats(const struct search *search, const struct inb
 }
 
 /* Posts the hashes of some cells. Threads do so in any order, which no verdict depends on. */
-static void post_hashes(const struct search *search, int64_t first, struct outbox *outbox)
+static void post_hashes(const struct search *search, int64_t first, struct send_lists *outgoing)
 {
-    struct hashed hashes[CELLS_AT_ONCE * MOST_CUBES];
-    int homes[CELLS_AT_ONCE * MOST_CUBES];
+    struct hashed hashes[CELLS_AT_ONCE * MAX_CUBES];
+    int homes[CELLS_AT_ONCE * MAX_CUBES];
     size_t count = 0;
     for (int64_t cell = first; cell < MIN(first + CELLS_AT_ONCE, search->grid->mesh.count);
          cell++) {
-        uint64_t cubes[MOST_CUBES];
+        uint64_t cubes[MAX_CUBES];
         for (int i = cubes_of(search, (int32_t)cell, cubes) - 1; i >= 0; i--) {
             homes[count] = home_of(search, cubes[i]);
             hashes[count++] = (struct hashed){(uint32_t)cubes[i], (int32_t)cell};
@@ -207,61 +207,62 @@ static void post_hashes(const struct search *search, int64_t first, struct outbo
 
     const struct fault *fault = &search->grid->runtime->fault;
     const size_t together = search->grid->runtime->size == 1 ? count : 1;
-#pragma omp critical(twins)
+#pragma omp critical(duplicates)
     for (size_t i = 0; i < count && fault->status == EKMAN_OK; i += together) {
-        struct hashed *place = mail_append(outbox, homes[i], together);
+        struct hashed *place = sparse_exchange_append(outgoing, homes[i], together);
         for (size_t k = 0; place != NULL && k < together; k++) {
             place[k] = hashes[i + k];
         }
     }
 }
 
-static ekman_status find_suspects(const struct search *search, struct inbox *suspects)
+static ekman_status find_suspects(const struct search *search, struct received *suspects)
 {
     ekman_runtime *runtime = search->grid->runtime;
     const int64_t count = search->grid->mesh.count;
-    struct outbox outbox;
-    TRY(mail_open(runtime, sizeof(struct hashed), &outbox));
+    struct send_lists outgoing;
+    TRY(sparse_exchange_open(runtime, sizeof(struct hashed), &outgoing));
 #pragma omp parallel for num_threads(runtime_threads_for(runtime, 10 * count))
     for (int64_t first = 0; first < count; first += CELLS_AT_ONCE) {
-        post_hashes(search, first, &outbox);
+        post_hashes(search, first, &outgoing);
     }
     TRY(runtime->fault.status);
-    struct inbox inbox;
-    TRY(mail_deliver(&outbox, search->scratch, &inbox));
+    struct received incoming;
+    TRY(sparse_exchange_deliver(&outgoing, search->scratch, &incoming));
 
-    TRY(mail_open(runtime, sizeof(struct hashed), &outbox));
-    TRY(return_repeats(search, &inbox, &outbox));
-    arena_free(inbox.items);
-    return mail_deliver(&outbox, search->scratch, suspects);
+    TRY(sparse_exchange_open(runtime, sizeof(struct hashed), &outgoing));
+    TRY(return_repeats(search, &incoming, &outgoing));
+    arena_free(incoming.items);
+    return sparse_exchange_deliver(&outgoing, search->scratch, suspects);
 }
 
-static ekman_status collect_candidates(const struct search *search, const struct inbox *suspects,
-                                       struct inbox *candidates)
+static ekman_status collect_candidates(const struct search *search, const struct received *suspects,
+                                       struct received *candidates)
 {
     const ekman_grid *grid = search->grid;
-    struct outbox outbox;
-    TRY(mail_open(grid->runtime, sizeof(struct candidate), &outbox));
+    struct send_lists outgoing;
+    TRY(sparse_exchange_open(grid->runtime, sizeof(struct candidate), &outgoing));
     for (size_t s = 0; s < suspects->count; s++) {
         const struct hashed suspect = ((const struct hashed *)suspects->items)[s];
         const bool masked = distribution_flags(grid->distribution, suspect.position) != 0;
         struct candidate candidate = {.precedence = grid->mesh.indices[suspect.position] +
-                                                    (masked ? DISTRIBUTION_MOST_CELLS : 0),
-                                      .spot = search->spots[suspect.position],
+                                                    (masked ? DISTRIBUTION_MAX_CELLS : 0),
+                                      .cell_position = search->cell_positions[suspect.position],
                                       .rank = grid->runtime->rank,
                                       .position = suspect.position};
-        uint64_t cubes[MOST_CUBES];
+        uint64_t cubes[MAX_CUBES];
         for (int i = cubes_of(search, suspect.position, cubes) - 1; i >= 0; i--) {
             candidate.cube = cubes[i];
             if ((uint32_t)cubes[i] == suspect.hash) {
-                TRY(mail_post(&outbox, home_of(search, cubes[i]), &candidate));
+                TRY(sparse_exchange_post(&outgoing, home_of(search, cubes[i]), &candidate));
             }
         }
     }
-    return mail_deliver(&outbox, search->scratch, candidates);
+    return sparse_exchange_deliver(&outgoing, search->scratch, candidates);
 }
 
-static bool coincide(const struct search *search, const struct spot *a, const struct spot *b)
+static bool coincide(const struct search *search, const struct cell_position *a,
+                     const struct cell_position *b)
 {
     const double tolerance =
         MIN(search->tolerance, SHARE_OF_WIDTH * (double)MIN(a->width, b->width));
@@ -275,7 +276,7 @@ static bool coincide(const struct search *search, const struct spot *a, const st
 
 /* Compares the candidates of one cube, each with those that come before it. */
 static ekman_status compare(const struct search *search, struct candidate *cube, size_t count,
-                            struct outbox *verdicts)
+                            struct send_lists *verdicts)
 {
     for (size_t i = 0; i < count; i++) {
         cube[i].cube = (uint64_t)cube[i].precedence;
@@ -284,10 +285,10 @@ static ekman_status compare(const struct search *search, struct candidate *cube,
 
     for (size_t later = 1; later < count; later++) {
         for (size_t first = 0; cube[first].precedence < cube[later].precedence; first++) {
-            if (coincide(search, &cube[first].spot, &cube[later].spot)) {
-                const struct verdict verdict = {cube[first].precedence, cube[first].rank,
-                                                cube[first].position, cube[later].position};
-                TRY(mail_post(verdicts, cube[later].rank, &verdict));
+            if (coincide(search, &cube[first].cell_position, &cube[later].cell_position)) {
+                const struct vote_result vote_result = {cube[first].precedence, cube[first].rank,
+                                                        cube[first].position, cube[later].position};
+                TRY(sparse_exchange_post(verdicts, cube[later].rank, &vote_result));
                 break;
             }
         }
@@ -295,56 +296,56 @@ static ekman_status compare(const struct search *search, struct candidate *cube,
     return EKMAN_OK;
 }
 
-static ekman_status pass_verdicts(const struct search *search, const struct inbox *inbox,
-                                  struct inbox *verdicts)
+static ekman_status pass_verdicts(const struct search *search, const struct received *incoming,
+                                  struct received *verdicts)
 {
-    struct candidate *candidates = inbox->items;
-    TRY(SORT(search->scratch, candidates, inbox->count));
+    struct candidate *candidates = incoming->items;
+    TRY(SORT(search->scratch, candidates, incoming->count));
 
-    struct outbox outbox;
-    TRY(mail_open(search->grid->runtime, sizeof(struct verdict), &outbox));
-    for (size_t first = 0, end = 0; first < inbox->count; first = end) {
-        while (end < inbox->count && candidates[end].cube == candidates[first].cube) {
+    struct send_lists outgoing;
+    TRY(sparse_exchange_open(search->grid->runtime, sizeof(struct vote_result), &outgoing));
+    for (size_t first = 0, end = 0; first < incoming->count; first = end) {
+        while (end < incoming->count && candidates[end].cube == candidates[first].cube) {
             end++;
         }
-        TRY(compare(search, candidates + first, end - first, &outbox));
+        TRY(compare(search, candidates + first, end - first, &outgoing));
     }
-    return mail_deliver(&outbox, search->scratch, verdicts);
+    return sparse_exchange_deliver(&outgoing, search->scratch, verdicts);
 }
 
 /* Each twin steps down as a source, and reports to the first of the cells in its place. */
-static ekman_status step_down(const struct search *search, const struct inbox *inbox)
+static ekman_status step_down(const struct search *search, const struct received *incoming)
 {
     ekman_grid *grid = search->grid;
-    struct verdict *verdicts = inbox->items;
-    TRY(SORT(search->scratch, verdicts, inbox->count));
+    struct vote_result *verdicts = incoming->items;
+    TRY(SORT(search->scratch, verdicts, incoming->count));
 
-    struct outbox outbox;
-    TRY(mail_open(grid->runtime, sizeof(struct twin), &outbox));
-    for (size_t i = 0; i < inbox->count; i++) {
+    struct send_lists outgoing;
+    TRY(sparse_exchange_open(grid->runtime, sizeof(struct duplicate), &outgoing));
+    for (size_t i = 0; i < incoming->count; i++) {
         uint8_t *role = &grid->mesh.roles[verdicts[i].position];
         if (*role & MESH_SOURCE) {
             *role &= (uint8_t)~MESH_SOURCE;
             grid->repairs[REPAIR_DUPLICATE]++;
-            const struct twin twin = {grid->mesh.indices[verdicts[i].position],
-                                      verdicts[i].first_position};
-            TRY(mail_post(&outbox, verdicts[i].first_rank, &twin));
+            const struct duplicate duplicate = {grid->mesh.indices[verdicts[i].position],
+                                                verdicts[i].first_position};
+            TRY(sparse_exchange_post(&outgoing, verdicts[i].first_rank, &duplicate));
         }
     }
-    struct inbox twins;
-    TRY(mail_deliver(&outbox, grid->memory, &twins));
-    grid->twins.items = twins.items;
-    grid->twins.count = twins.count;
-    TRY(SORT(search->scratch, grid->twins.items, grid->twins.count));
+    struct received duplicates;
+    TRY(sparse_exchange_deliver(&outgoing, grid->memory, &duplicates));
+    grid->duplicates.items = duplicates.items;
+    grid->duplicates.count = duplicates.count;
+    TRY(SORT(search->scratch, grid->duplicates.items, grid->duplicates.count));
     return collective_add(grid->runtime, &grid->repairs[REPAIR_DUPLICATE], 1);
 }
 
-ekman_status twins_find(ekman_grid *grid, const struct spot *spots)
+ekman_status duplicates_find(ekman_grid *grid, const struct cell_position *cell_positions)
 {
-    struct search search = {.grid = grid, .spots = spots};
-    struct inbox suspects;
-    struct inbox candidates;
-    struct inbox verdicts;
+    struct search search = {.grid = grid, .cell_positions = cell_positions};
+    struct received suspects;
+    struct received candidates;
+    struct received verdicts;
     TRY(arena_create(grid->runtime->scratch, &search.scratch));
     TRY(choose_tolerance(&search));
     TRY(find_suspects(&search, &suspects));
@@ -355,21 +356,22 @@ ekman_status twins_find(ekman_grid *grid, const struct spot *spots)
     return EKMAN_OK;
 }
 
-ekman_status twins_list_zonal(ekman_grid *grid)
+ekman_status duplicates_list_zonal(ekman_grid *grid)
 {
     const struct zonal *zonal = grid->zonal;
-    const struct axis *lon = &zonal->lon;
-    for (int32_t position = 0; lon->twin_count > 0 && position < grid->distribution->count;
+    const struct lonlat_axis *lon = &zonal->lon;
+    for (int32_t position = 0; lon->duplicate_count > 0 && position < grid->distribution->count;
          position++) {
         const struct zonal_cell cell =
             zonal_cell_at(zonal, distribution_index(grid->distribution, position));
-        if (axis_is_twin(lon, cell.column)) {
+        if (lonlat_axis_is_duplicate(lon, cell.column)) {
             continue;
         }
-        for (int32_t twin = lon->next_twin[cell.column]; twin >= 0; twin = lon->next_twin[twin]) {
-            const struct twin entry = {zonal_index(zonal, cell.row, twin), position};
-            TRY(LIST_ADD(grid->memory, grid->twins, entry));
+        for (int32_t duplicate = lon->next_duplicate[cell.column]; duplicate >= 0;
+             duplicate = lon->next_duplicate[duplicate]) {
+            const struct duplicate entry = {zonal_index(zonal, cell.row, duplicate), position};
+            TRY(LIST_ADD(grid->memory, grid->duplicates, entry));
         }
     }
-    return SORT(grid->memory, grid->twins.items, grid->twins.count);
+    return SORT(grid->memory, grid->duplicates.items, grid->duplicates.count);
 }

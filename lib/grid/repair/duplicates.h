@@ -5,21 +5,21 @@
 #include "grid/cells/grid.h"
 
 /* Where a cell is, and how narrow, in radians. */
-struct spot {
+struct cell_position {
     float point[3];
     float width;
 };
 
-static inline struct spot twins_spot(vector point, double width)
+static inline struct cell_position duplicates_position(vector point, double width)
 {
-    return (struct spot){{(float)point.x, (float)point.y, (float)point.z}, (float)width};
+    return (struct cell_position){{(float)point.x, (float)point.y, (float)point.z}, (float)width};
 }
 
 /* Collective. Of the sources in one place, leaves that role to the unmasked one with the lowest
  * index, and lists the others as its twins. */
-ekman_status twins_find(ekman_grid *grid, const struct spot *spots);
+ekman_status duplicates_find(ekman_grid *grid, const struct cell_position *cell_positions);
 
 /* Lists the twins that a zonal grid's longitudes imply. */
-ekman_status twins_list_zonal(ekman_grid *grid);
+ekman_status duplicates_list_zonal(ekman_grid *grid);
 
 #endif

@@ -17,12 +17,13 @@ static const double SAME = 7e-5;
 static const double OUT_OF_LINE = 0.05;
 static const double FALSE_SHARE = 0.02;
 
-bool boxes_find_sides(const double *lon, const double *lat, int count, struct zonal_sides *sides)
+bool false_corners_find_box(const double *lon, const double *lat, int count,
+                            struct zonal_sides *sides)
 {
     *sides = (struct zonal_sides){INFINITY, -INFINITY, INFINITY, -INFINITY};
     double near = (double)NAN;
     int places = 0;
-    for (; places < count && mesh_is_place(lon[places], lat[places]); places++) {
+    for (; places < count && mesh_is_position(lon[places], lat[places]); places++) {
         sides->south = MIN(sides->south, lat[places]);
         sides->north = MAX(sides->north, lat[places]);
         if (fabs(lat[places]) < 90) {
@@ -55,13 +56,14 @@ static bool is_out_of_line(const double *lon, const double *lat, const double *n
 {
     struct zonal_sides own;
     struct zonal_sides next;
-    return boxes_find_sides(lon, lat, 4, &own) && boxes_find_sides(next_lon, next_lat, 4, &next) &&
+    return false_corners_find_box(lon, lat, 4, &own) &&
+           false_corners_find_box(next_lon, next_lat, 4, &next) &&
            fabs(next.south - own.south) > OUT_OF_LINE * (own.north - own.south) &&
            fabs(trig_unwrap(next.west - own.west, 0)) > OUT_OF_LINE * (own.east - own.west);
 }
 
 /* The samples are chosen by global index, so the verdict is the same on any ranks. */
-ekman_status boxes_are_false(const ekman_grid *grid, bool *are_false)
+ekman_status false_corners_detect(const ekman_grid *grid, bool *are_false)
 {
     const struct mesh *mesh = &grid->mesh;
     const int64_t columns = grid->shape.lengths[grid->shape.rank - 1];
@@ -94,7 +96,7 @@ ekman_status boxes_are_false(const ekman_grid *grid, bool *are_false)
     int64_t counts[] = {0, (int64_t)samples.count};
     for (size_t i = 0; i < samples.count; i++) {
         const int64_t start = mesh_start(mesh, samples.items[i]);
-        counts[0] += mesh_is_place(mesh->lon[samples.items[i]], mesh->lat[samples.items[i]]) &&
+        counts[0] += mesh_is_position(mesh->lon[samples.items[i]], mesh->lat[samples.items[i]]) &&
                      is_out_of_line(mesh->corner_lon + start, mesh->corner_lat + start, lon + 4 * i,
                                     lat + 4 * i);
     }

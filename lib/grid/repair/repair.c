@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "comm/collective.h"
-#include "grid/repair/false_corners.h"
 #include "grid/repair/corner_infer.h"
+#include "grid/repair/false_corners.h"
 #include "grid/repair/repair_simd.h"
 
 /* How much further from the centre the farthest corner may be: than any other, before the
@@ -21,8 +21,8 @@ enum {
 
 /* A cell while it is judged: its distinct corners, and where each is in the mesh. */
 struct cell {
-    vector corners[POLYGON_MOST_CORNERS];
-    int slots[POLYGON_MOST_CORNERS];
+    vector corners[POLYGON_MAX_CORNERS];
+    int slots[POLYGON_MAX_CORNERS];
     int count;
     bool has_junk; /* a corner is not a place */
     bool junk_is_padding;
@@ -33,7 +33,7 @@ struct cell {
 
 static bool is_same_corner(vector a, vector b)
 {
-    return vector_squared_distance(a, b) < SCREEN_SAME_CORNER * SCREEN_SAME_CORNER;
+    return vector_squared_distance(a, b) < REPAIR_SIMD_SAME_CORNER * REPAIR_SIMD_SAME_CORNER;
 }
 
 /* Lists are padded with fill values, by repeating a corner, or by going round again. */
@@ -41,10 +41,10 @@ static void read_corners(const struct mesh *mesh, int32_t position, struct cell 
 {
     const double *lon = mesh->corner_lon + mesh_start(mesh, position);
     double *lat = mesh->corner_lat + mesh_start(mesh, position);
-    const int room = mesh_room(mesh, position);
+    const int room = mesh_corner_capacity(mesh, position);
 
     int places = 0;
-    for (; places < room && mesh_is_place(lon[places], lat[places]); places++) {
+    for (; places < room && mesh_is_position(lon[places], lat[places]); places++) {
         if (fabs(lat[places]) > 90) {
             lat[places] = copysign(90, lat[places]);
         }
@@ -52,7 +52,7 @@ static void read_corners(const struct mesh *mesh, int32_t position, struct cell 
     cell->has_junk = places < room;
     cell->junk_is_padding = true;
     for (int k = places; k < room; k++) {
-        cell->junk_is_padding &= !mesh_is_place(lon[k], lat[k]);
+        cell->junk_is_padding &= !mesh_is_position(lon[k], lat[k]);
     }
 
     trig_points(lon, lat, places, cell->corners);
@@ -142,8 +142,8 @@ static void write_corners(const struct mesh *mesh, int32_t position, const struc
     double *const arrays[] = {mesh->corner_lon, mesh->corner_lat};
     for (size_t a = 0; a < COUNT_OF(arrays); a++) {
         double *degrees = arrays[a] + mesh_start(mesh, position);
-        const int room = mesh_room(mesh, position);
-        double given[POLYGON_MOST_CORNERS];
+        const int room = mesh_corner_capacity(mesh, position);
+        double given[POLYGON_MAX_CORNERS];
         memcpy(given, degrees, (size_t)room * sizeof *given);
         for (int k = 0, corner = 0; k < room; k++) {
             degrees[k] = given[cell->slots[corner]];
@@ -152,18 +152,21 @@ static void write_corners(const struct mesh *mesh, int32_t position, const struc
     }
 }
 
-static unsigned judge_point(const struct mesh *mesh, int32_t position, struct spot *spot)
+static unsigned judge_point(const struct mesh *mesh, int32_t position,
+                            struct cell_position *cell_position)
 {
-    const bool usable = mesh_is_place(mesh->lon[position], mesh->lat[position]);
+    const bool usable = mesh_is_position(mesh->lon[position], mesh->lat[position]);
     mesh->corner_counts[position] = 0;
     mesh->areas[position] = 0;
-    mesh->roles[position] = usable ? MESH_SOURCE | MESH_SITE : 0;
-    *spot = usable ? twins_spot(mesh_centre(mesh, position), 1) : (struct spot){0};
+    mesh->roles[position] = usable ? MESH_SOURCE | MESH_HAS_CENTRE : 0;
+    *cell_position =
+        usable ? duplicates_position(mesh_centre(mesh, position), 1) : (struct cell_position){0};
     return usable ? 0 : 1 << REPAIR_DROPPED;
 }
 
 /* Cleans and labels a cell. With `may_doubt`, one that is not plainly sound is left as it is. */
-static unsigned judge(const struct mesh *mesh, int32_t position, bool may_doubt, struct spot *spot)
+static unsigned judge(const struct mesh *mesh, int32_t position, bool may_doubt,
+                      struct cell_position *cell_position)
 {
     struct cell cell;
     read_corners(mesh, position, &cell);
@@ -174,7 +177,7 @@ static unsigned judge(const struct mesh *mesh, int32_t position, bool may_doubt,
         sound = cell.junk_is_padding && measure(&cell);
     }
 
-    const bool has_centre = mesh_is_place(mesh->lon[position], mesh->lat[position]);
+    const bool has_centre = mesh_is_position(mesh->lon[position], mesh->lat[position]);
     vector centre = has_centre ? mesh_centre(mesh, position) : (vector){0};
     const bool strays =
         sound && (!has_centre || vector_distance(centre, cell.middle) > 2 * cell.radius);
@@ -189,11 +192,11 @@ static unsigned judge(const struct mesh *mesh, int32_t position, bool may_doubt,
     if (!sound) {
         mesh->corner_counts[position] = 0;
         mesh->areas[position] = 0;
-        mesh->roles[position] = has_centre ? MESH_SITE : 0;
-        *spot = (struct spot){0};
+        mesh->roles[position] = has_centre ? MESH_HAS_CENTRE : 0;
+        *cell_position = (struct cell_position){0};
         return 1 << REPAIR_DROPPED;
     }
-    if (turned || cell.count < mesh_room(mesh, position)) {
+    if (turned || cell.count < mesh_corner_capacity(mesh, position)) {
         write_corners(mesh, position, &cell);
     }
     if (strays) {
@@ -205,48 +208,52 @@ static unsigned judge(const struct mesh *mesh, int32_t position, bool may_doubt,
     mesh->corner_counts[position] = (uint16_t)cell.count;
     mesh->areas[position] =
         turned ? polygon_area((struct polygon){cell.corners, cell.count}) : cell.area;
-    mesh->roles[position] = MESH_SOURCE | MESH_TARGET | MESH_SITE;
+    mesh->roles[position] = MESH_SOURCE | MESH_TARGET | MESH_HAS_CENTRE;
 
     /* The wedges around a pole may all have their centres on it, and are not duplicates. */
-    *spot = twins_spot(fabs(mesh->lat[position]) > SCREEN_POLAR ? cell.middle : centre,
-                       cell.area / (2 * cell.radius));
+    *cell_position =
+        duplicates_position(fabs(mesh->lat[position]) > REPAIR_SIMD_POLAR ? cell.middle : centre,
+                            cell.area / (2 * cell.radius));
     return (turned ? 1U << REPAIR_TURNED : 0) | (strays ? 1U << REPAIR_CENTRES : 0);
 }
 
-static void judge_batch(const struct mesh *mesh, int32_t first, bool may_doubt, struct spot *spots,
-                        uint8_t *outcomes)
+static void judge_batch(const struct mesh *mesh, int32_t first, bool may_doubt,
+                        struct cell_position *cell_positions, uint8_t *outcomes)
 {
     bool sound[BATCH_SIZE];
-    screen_cells(mesh, first, may_doubt ? DOUBTFUL_STRETCH : IMPOSSIBLE_STRETCH, sound,
-                 spots + first);
+    repair_simd_check(mesh, first, may_doubt ? DOUBTFUL_STRETCH : IMPOSSIBLE_STRETCH, sound,
+                      cell_positions + first);
     for (int lane = 0; lane < MIN(BATCH_SIZE, mesh->count - first); lane++) {
         const int32_t position = first + lane;
         if (sound[lane]) {
             mesh->corner_counts[position] = (uint16_t)mesh->width;
-            mesh->roles[position] = MESH_SOURCE | MESH_TARGET | MESH_SITE;
+            mesh->roles[position] = MESH_SOURCE | MESH_TARGET | MESH_HAS_CENTRE;
             outcomes[position] = 0;
         } else {
             outcomes[position] =
-                (uint8_t)(mesh->width == 0 ? judge_point(mesh, position, &spots[position])
-                                           : judge(mesh, position, may_doubt, &spots[position]));
+                (uint8_t)(mesh->width == 0
+                              ? judge_point(mesh, position, &cell_positions[position])
+                              : judge(mesh, position, may_doubt, &cell_positions[position]));
         }
     }
 }
 
-static void judge_all(const ekman_grid *grid, bool may_doubt, struct spot *spots, uint8_t *outcomes)
+static void judge_all(const ekman_grid *grid, bool may_doubt, struct cell_position *cell_positions,
+                      uint8_t *outcomes)
 {
     const struct mesh *mesh = &grid->mesh;
 #pragma omp parallel for schedule(dynamic, 256)                                                    \
     num_threads(runtime_threads_for(grid->runtime, 20 * (int64_t)mesh->count))
     for (int32_t batch = 0; batch < mesh_batch_count(mesh); batch++) {
-        judge_batch(mesh, batch * BATCH_SIZE, may_doubt, spots, outcomes);
+        judge_batch(mesh, batch * BATCH_SIZE, may_doubt, cell_positions, outcomes);
     }
 }
 
 /* Has the neighbours rebuild what they can of the doubtful cells, and judges those again. Counts,
  * over all ranks, the cells that got new corners. */
-static ekman_status settle_doubts(const ekman_grid *grid, struct arena *scratch, struct spot *spots,
-                                  uint8_t *outcomes, int64_t *renewed)
+static ekman_status settle_doubts(const ekman_grid *grid, struct arena *scratch,
+                                  struct cell_position *cell_positions, uint8_t *outcomes,
+                                  int64_t *renewed)
 {
     const struct mesh *mesh = &grid->mesh;
     LIST(int32_t) doubtful = {0};
@@ -262,7 +269,7 @@ static ekman_status settle_doubts(const ekman_grid *grid, struct arena *scratch,
         return EKMAN_OK;
     }
 
-    TRY(corners_rebuild(grid, doubtful.items, doubtful.count, outcomes));
+    TRY(corner_infer(grid, doubtful.items, doubtful.count, outcomes));
     for (size_t i = 0; i < doubtful.count; i++) {
         const bool is_copy =
             distribution_flags(grid->distribution, doubtful.items[i]) & EKMAN_CELL_COPY;
@@ -275,7 +282,7 @@ static ekman_status settle_doubts(const ekman_grid *grid, struct arena *scratch,
     for (size_t i = 0; i < doubtful.count; i++) {
         const int32_t position = doubtful.items[i];
         const unsigned rebuilt = outcomes[position];
-        const unsigned judged = judge(mesh, position, false, &spots[position]);
+        const unsigned judged = judge(mesh, position, false, &cell_positions[position]);
         const bool dropped = judged & 1 << REPAIR_DROPPED;
         const bool new_corners = rebuilt & 1 << REPAIR_CORNERS;
         outcomes[position] = (uint8_t)(dropped ? judged : new_corners ? rebuilt : rebuilt | judged);
@@ -335,7 +342,7 @@ ekman_status repair_mesh(ekman_grid *grid)
     const bool structured = grid_shape_is_structured(grid->shape);
     const bool inferred = structured && mesh->width == 0;
     bool has_false_corners = false;
-    TRY(structured && mesh->width == 4 ? boxes_are_false(grid, &has_false_corners) : EKMAN_OK);
+    TRY(structured && mesh->width == 4 ? false_corners_detect(grid, &has_false_corners) : EKMAN_OK);
     if (inferred || has_false_corners) {
         TRY(add_unknown_corners(grid));
     }
@@ -344,26 +351,27 @@ ekman_status repair_mesh(ekman_grid *grid)
     TRY(ekman_distribution_indices(grid->distribution, mesh->indices));
 
     struct arena *scratch;
-    struct spot *spots;
+    struct cell_position *cell_positions;
     uint8_t *outcomes;
     TRY(arena_create(grid->runtime->scratch, &scratch));
-    TRY(ALLOCATE(scratch, spots, mesh->count));
+    TRY(ALLOCATE(scratch, cell_positions, mesh->count));
     TRY(ALLOCATE(scratch, outcomes, mesh->count));
 
     const bool has_neighbours = structured && mesh->width == 4;
     int64_t renewed = 0;
-    judge_all(grid, has_neighbours, spots, outcomes);
-    TRY(has_neighbours ? settle_doubts(grid, scratch, spots, outcomes, &renewed) : EKMAN_OK);
+    judge_all(grid, has_neighbours, cell_positions, outcomes);
+    TRY(has_neighbours ? settle_doubts(grid, scratch, cell_positions, outcomes, &renewed)
+                       : EKMAN_OK);
 
     /* If most of the corners belong elsewhere, as after a flip of the centres alone, so do the
      * rest. */
     if (!inferred && !has_false_corners && 2 * renewed > grid->distribution->global_size) {
         TRY(add_unknown_corners(grid));
-        judge_all(grid, true, spots, outcomes);
-        TRY(settle_doubts(grid, scratch, spots, outcomes, &renewed));
+        judge_all(grid, true, cell_positions, outcomes);
+        TRY(settle_doubts(grid, scratch, cell_positions, outcomes, &renewed));
     }
     TRY(count_repairs(grid, outcomes, inferred));
-    TRY(twins_find(grid, spots));
+    TRY(duplicates_find(grid, cell_positions));
     arena_destroy(scratch);
     return EKMAN_OK;
 }

@@ -4,15 +4,15 @@
 #include <string.h>
 
 struct screening {
-    struct batch batch;
-    struct batch_places centres;
+    struct polygon_batch batch;
+    struct batch_points centres;
     int64_t sound[BATCH_SIZE]; /* as wide as a double, to share its lanes */
     double areas[BATCH_SIZE];
     double widths[BATCH_SIZE];
 };
 
 /* Junk becomes a harmless place. */
-ALWAYS_INLINE void check_places(struct batch_places *restrict places, double highest,
+ALWAYS_INLINE void check_places(struct batch_points *restrict places, double highest,
                                 int64_t *restrict sound)
 {
     for (int lane = 0; lane < BATCH_SIZE; lane++) {
@@ -24,10 +24,11 @@ ALWAYS_INLINE void check_places(struct batch_places *restrict places, double hig
     }
 }
 
-ALWAYS_INLINE void check_corners(const struct batch *restrict batch, int64_t *restrict sound)
+ALWAYS_INLINE void check_corners(const struct polygon_batch *restrict batch,
+                                 int64_t *restrict sound)
 {
-    const struct batch_places *corners = batch->corners;
-    const double same = SCREEN_SAME_CORNER * SCREEN_SAME_CORNER;
+    const struct batch_points *corners = batch->corners;
+    const double same = REPAIR_SIMD_SAME_CORNER * REPAIR_SIMD_SAME_CORNER;
     for (int k = 1; k < batch->width; k++) {
         for (int lane = 0; lane < BATCH_SIZE; lane++) {
             const vector corner = batch_point(&corners[k], lane);
@@ -50,8 +51,8 @@ ALWAYS_INLINE void check_corners(const struct batch *restrict batch, int64_t *re
 
 ALWAYS_INLINE void check_shapes(struct screening *screening, double stretch)
 {
-    const struct batch *batch = &screening->batch;
-    struct batch_places middles = batch->corners[0];
+    const struct polygon_batch *batch = &screening->batch;
+    struct batch_points middles = batch->corners[0];
     for (int k = 1; k < batch->width; k++) {
         for (int lane = 0; lane < BATCH_SIZE; lane++) {
             middles.x[lane] += batch->corners[k].x[lane];
@@ -104,7 +105,7 @@ ALSO_FOR_AVX512 static void check_all(struct screening *screening, double stretc
     for (int lane = 0; lane < BATCH_SIZE; lane++) {
         screening->sound[lane] = 1;
     }
-    check_places(&screening->centres, SCREEN_POLAR, screening->sound);
+    check_places(&screening->centres, REPAIR_SIMD_POLAR, screening->sound);
     for (int k = 0; k < screening->batch.width; k++) {
         check_places(&screening->batch.corners[k], 90, screening->sound);
     }
@@ -115,23 +116,24 @@ ALSO_FOR_AVX512 static void check_all(struct screening *screening, double stretc
     check_shapes(screening, stretch);
 }
 
-void screen_cells(const struct mesh *mesh, int32_t first, double stretch, bool sound[BATCH_SIZE],
-                  struct spot spots[BATCH_SIZE])
+void repair_simd_check(const struct mesh *mesh, int32_t first, double stretch,
+                       bool sound[BATCH_SIZE], struct cell_position cell_positions[BATCH_SIZE])
 {
-    if (mesh->starts != NULL || mesh->width < 3 || mesh->width > BATCH_MOST_CORNERS ||
+    if (mesh->starts != NULL || mesh->width < 3 || mesh->width > BATCH_MAX_CORNERS ||
         mesh->count - first < BATCH_SIZE) {
         memset(sound, 0, BATCH_SIZE * sizeof *sound);
         return;
     }
 
     struct screening screening;
-    mesh_load_rooms(mesh, first, mesh->width, &screening.batch);
+    mesh_load_unrepaired(mesh, first, mesh->width, &screening.batch);
     memcpy(screening.centres.lon, mesh->lon + first, sizeof screening.centres.lon);
     memcpy(screening.centres.lat, mesh->lat + first, sizeof screening.centres.lat);
     check_all(&screening, stretch);
     memcpy(mesh->areas + first, screening.areas, sizeof screening.areas);
     for (int lane = 0; lane < BATCH_SIZE; lane++) {
         sound[lane] = screening.sound[lane] != 0;
-        spots[lane] = twins_spot(batch_point(&screening.centres, lane), screening.widths[lane]);
+        cell_positions[lane] =
+            duplicates_position(batch_point(&screening.centres, lane), screening.widths[lane]);
     }
 }

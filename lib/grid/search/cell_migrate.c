@@ -10,27 +10,27 @@ enum {
     HEADER
 };
 
-ekman_status shipment_open(ekman_runtime *runtime, const struct selection *cells,
-                           struct shipment *shipment)
+ekman_status cell_migrate_open(ekman_runtime *runtime, const struct selection *cells,
+                               struct cell_migration *migration)
 {
-    *shipment = (struct shipment){.cells = *cells};
-    TRY(arena_create(runtime->scratch, &shipment->scratch));
-    return mail_open(runtime, sizeof(double), &shipment->outbox);
+    *migration = (struct cell_migration){.cells = *cells};
+    TRY(arena_create(runtime->scratch, &migration->scratch));
+    return sparse_exchange_open(runtime, sizeof(double), &migration->outgoing);
 }
 
 static int corners_to_send(const struct selection *cells, int32_t cell)
 {
-    return cells->role != MESH_SITE ? cells->mesh.corner_counts[cell] : 0;
+    return cells->role != MESH_HAS_CENTRE ? cells->mesh.corner_counts[cell] : 0;
 }
 
-ekman_status shipment_post(struct shipment *shipment, int rank, int32_t cell)
+ekman_status cell_migrate_post(struct cell_migration *migration, int rank, int32_t cell)
 {
-    if (rank == shipment->outbox.runtime->rank) {
-        return LIST_ADD(shipment->scratch, shipment->kept, cell);
+    if (rank == migration->outgoing.runtime->rank) {
+        return LIST_ADD(migration->scratch, migration->kept, cell);
     }
-    const struct mesh *mesh = &shipment->cells.mesh;
-    const int count = corners_to_send(&shipment->cells, cell);
-    double *record = mail_append(&shipment->outbox, rank, HEADER + 2 * (size_t)count);
+    const struct mesh *mesh = &migration->cells.mesh;
+    const int count = corners_to_send(&migration->cells, cell);
+    double *record = sparse_exchange_append(&migration->outgoing, rank, HEADER + 2 * (size_t)count);
     TRY(ARENA_STATUS(record));
     record[INDEX] = (double)mesh->indices[cell];
     record[CORNER_COUNT] = count;
@@ -43,19 +43,21 @@ ekman_status shipment_post(struct shipment *shipment, int rank, int32_t cell)
     return EKMAN_OK;
 }
 
-static ekman_status make_room(const struct shipment *shipment, const struct inbox *inbox,
-                              struct arena *arena, struct mesh *mesh)
+static ekman_status make_room(const struct cell_migration *migration,
+                              const struct received *incoming, struct arena *arena,
+                              struct mesh *mesh)
 {
     LIST(int64_t) starts = {0};
     int64_t end = 0;
-    TRY(LIST_RESERVE(arena, starts, 1 + shipment->kept.count + inbox->count / HEADER));
+    TRY(LIST_RESERVE(arena, starts, 1 + migration->kept.count + incoming->count / HEADER));
     starts.items[starts.count++] = 0;
-    for (size_t i = 0; i < shipment->kept.count; i++) {
-        end += corners_to_send(&shipment->cells, shipment->kept.items[i]);
+    for (size_t i = 0; i < migration->kept.count; i++) {
+        end += corners_to_send(&migration->cells, migration->kept.items[i]);
         starts.items[starts.count++] = end;
     }
-    const double *records = inbox->items;
-    for (size_t at = 0; at < inbox->count; at += HEADER + 2 * (size_t)records[at + CORNER_COUNT]) {
+    const double *records = incoming->items;
+    for (size_t at = 0; at < incoming->count;
+         at += HEADER + 2 * (size_t)records[at + CORNER_COUNT]) {
         end += (int64_t)records[at + CORNER_COUNT];
         starts.items[starts.count++] = end;
     }
@@ -91,25 +93,25 @@ static const double *unpack_cell(const double *record, const struct mesh *to, in
     return record;
 }
 
-ekman_status shipment_deliver(struct shipment *shipment, struct arena *arena,
-                              struct selection *received)
+ekman_status cell_migrate_deliver(struct cell_migration *migration, struct arena *arena,
+                                  struct selection *received)
 {
-    struct inbox inbox;
+    struct received incoming;
     struct mesh mesh;
-    TRY(mail_deliver(&shipment->outbox, shipment->scratch, &inbox));
-    TRY(make_room(shipment, &inbox, arena, &mesh));
+    TRY(sparse_exchange_deliver(&migration->outgoing, migration->scratch, &incoming));
+    TRY(make_room(migration, &incoming, arena, &mesh));
 
-    const double *record = inbox.items;
+    const double *record = incoming.items;
     for (int32_t cell = 0; cell < mesh.count; cell++) {
-        mesh.corner_counts[cell] = (uint16_t)mesh_room(&mesh, cell);
-        mesh.roles[cell] = (uint8_t)shipment->cells.role;
-        if ((size_t)cell < shipment->kept.count) {
-            copy_cell(&shipment->cells.mesh, shipment->kept.items[cell], &mesh, cell);
+        mesh.corner_counts[cell] = (uint16_t)mesh_corner_capacity(&mesh, cell);
+        mesh.roles[cell] = (uint8_t)migration->cells.role;
+        if ((size_t)cell < migration->kept.count) {
+            copy_cell(&migration->cells.mesh, migration->kept.items[cell], &mesh, cell);
         } else {
             record = unpack_cell(record, &mesh, cell);
         }
     }
-    *received = (struct selection){mesh, shipment->cells.role};
-    arena_destroy(shipment->scratch);
+    *received = (struct selection){mesh, migration->cells.role};
+    arena_destroy(migration->scratch);
     return EKMAN_OK;
 }

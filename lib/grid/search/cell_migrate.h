@@ -5,20 +5,20 @@
 #include "comm/sparse_exchange.h"
 #include "grid/search/overlap_fetch.h"
 
-struct shipment {
+struct cell_migration {
     struct selection cells;
-    struct outbox outbox;
+    struct send_lists outgoing;
     struct arena *scratch;
     id_list kept; /* the cells that this rank sends to itself */
 };
 
-ekman_status shipment_open(ekman_runtime *runtime, const struct selection *cells,
-                           struct shipment *shipment);
+ekman_status cell_migrate_open(ekman_runtime *runtime, const struct selection *cells,
+                               struct cell_migration *migration);
 
-ekman_status shipment_post(struct shipment *shipment, int rank, int32_t cell);
+ekman_status cell_migrate_post(struct cell_migration *migration, int rank, int32_t cell);
 
 /* Collective. The cells come in no particular order. */
-ekman_status shipment_deliver(struct shipment *shipment, struct arena *arena,
-                              struct selection *received);
+ekman_status cell_migrate_deliver(struct cell_migration *migration, struct arena *arena,
+                                  struct selection *received);
 
 #endif

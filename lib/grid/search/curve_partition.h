@@ -6,10 +6,11 @@
 #include "sphere/bvh.h"
 
 /* Collective. Empty boxes do not count. */
-ekman_status curve_split(ekman_runtime *runtime, struct arena *arena, const struct box *boxes,
-                         int32_t count, struct split *split);
+ekman_status curve_partition_create(ekman_runtime *runtime, struct arena *arena,
+                                    const struct bbox *boxes, int32_t count,
+                                    struct splitters *split);
 
 /* The rank whose part of the curve passes through a box that is not empty. */
-int curve_rank(const struct split *split, const struct box *box);
+int curve_partition_rank(const struct splitters *split, const struct bbox *box);
 
 #endif

@@ -15,25 +15,27 @@ struct selection {
 
 /* A box for each cell: around its polygon and centre, around the centre alone for a site or a bare
  * point, and empty if it is not selected. */
-ekman_status near_boxes(ekman_runtime *runtime, struct arena *arena, const struct selection *cells,
-                        struct box **boxes);
+ekman_status overlap_fetch_boxes(ekman_runtime *runtime, struct arena *arena,
+                                 const struct selection *cells, struct bbox **boxes);
 
 /* The same into given arrays, with the centres too unless that is null. */
-void near_measure(const ekman_runtime *runtime, const struct selection *cells, struct box *boxes,
-                  vector *centres);
+void overlap_fetch_measure(const ekman_runtime *runtime, const struct selection *cells,
+                           struct bbox *boxes, vector *centres);
 
 /* Collective. If the cells are scattered, replaces them by ones that lie close together. */
-ekman_status near_group(ekman_runtime *runtime, struct arena *arena, struct selection *cells);
+ekman_status overlap_fetch_regroup(ekman_runtime *runtime, struct arena *arena,
+                                   struct selection *cells);
 
 /* Collective. Gives this rank every one of `cells` that meets one of its `wanted` boxes, and some
  * more. With one rank, that is the cells themselves. */
-ekman_status near_fetch(ekman_runtime *runtime, struct arena *arena, const struct selection *cells,
-                        const struct box *wanted, int32_t wanted_count, struct selection *fetched);
+ekman_status overlap_fetch(ekman_runtime *runtime, struct arena *arena,
+                           const struct selection *cells, const struct bbox *wanted,
+                           int32_t wanted_count, struct selection *fetched);
 
 /* Collective. Replaces `staying` by cells that lie close together, each on one rank, and `moving`
  * by all that meet them. With a `reach`, those include all that meet the box of such a cell when
  * that is widened by `reach` times its diagonal. */
-ekman_status near_pair(ekman_runtime *runtime, struct arena *arena, struct selection *staying,
-                       struct selection *moving, double reach);
+ekman_status overlap_fetch_pair(ekman_runtime *runtime, struct arena *arena,
+                                struct selection *staying, struct selection *moving, double reach);
 
 #endif

@@ -24,7 +24,7 @@ struct answer {
     int64_t number;
 };
 
-struct places {
+struct point_directory {
     ekman_runtime *runtime;
     double tolerance;
     const struct entry *entries;
@@ -40,7 +40,7 @@ static int64_t layer_of(double coordinate, double tolerance)
 /* Cubes that share a hash only cost comparisons. */
 static uint64_t hash_of(int64_t x, int64_t y, int64_t z)
 {
-    return fingerprint_integer(fingerprint_integer((uint64_t)x, (uint64_t)y), (uint64_t)z);
+    return hash_integer(hash_integer((uint64_t)x, (uint64_t)y), (uint64_t)z);
 }
 
 static uint64_t cube_of(vector point, double tolerance)
@@ -54,12 +54,13 @@ static int home_of(const ekman_runtime *runtime, uint64_t cube)
     return (int)(cube % (uint64_t)runtime->size);
 }
 
-static size_t chain_of(const struct places *places, uint64_t cube)
+static size_t chain_of(const struct point_directory *places, uint64_t cube)
 {
     return (size_t)(cube / (uint64_t)places->runtime->size % places->chain_count);
 }
 
-static ekman_status post_entries(struct outbox *outbox, vector point, int64_t number, double reach)
+static ekman_status post_entries(struct send_lists *outgoing, vector point, int64_t number,
+                                 double reach)
 {
     for (int64_t x = layer_of(point.x - reach, reach); x <= layer_of(point.x + reach, reach); x++) {
         for (int64_t y = layer_of(point.y - reach, reach); y <= layer_of(point.y + reach, reach);
@@ -67,7 +68,7 @@ static ekman_status post_entries(struct outbox *outbox, vector point, int64_t nu
             for (int64_t z = layer_of(point.z - reach, reach);
                  z <= layer_of(point.z + reach, reach); z++) {
                 const struct entry entry = {hash_of(x, y, z), number, point};
-                TRY(mail_post(outbox, home_of(outbox->runtime, entry.link), &entry));
+                TRY(sparse_exchange_post(outgoing, home_of(outgoing->runtime, entry.link), &entry));
             }
         }
     }
@@ -75,25 +76,27 @@ static ekman_status post_entries(struct outbox *outbox, vector point, int64_t nu
 }
 
 /* Numbers rise with the ranks, so mail arrives in their order. */
-ekman_status places_create(ekman_runtime *runtime, struct arena *arena, struct point_list known,
-                           double tolerance, struct places **places)
+ekman_status point_directory_create(ekman_runtime *runtime, struct arena *arena,
+                                    struct point_list known, double tolerance,
+                                    struct point_directory **places)
 {
-    struct outbox outbox;
-    struct inbox inbox;
-    TRY(mail_open(runtime, sizeof(struct entry), &outbox));
+    struct send_lists outgoing;
+    struct received incoming;
+    TRY(sparse_exchange_open(runtime, sizeof(struct entry), &outgoing));
     for (int64_t k = 0; k < known.count; k++) {
         if (!isnan(known.points[k].x)) {
-            TRY(post_entries(&outbox, known.points[k], known.first + k, tolerance));
+            TRY(post_entries(&outgoing, known.points[k], known.first + k, tolerance));
         }
     }
-    TRY(mail_deliver(&outbox, arena, &inbox));
+    TRY(sparse_exchange_deliver(&outgoing, arena, &incoming));
 
-    struct entry *entries = inbox.items;
+    struct entry *entries = incoming.items;
     size_t *chains;
-    TRY(ALLOCATE_ZEROED(arena, chains, inbox.count + 1));
-    TRY(DUPLICATE(arena, *places,
-                  (&(struct places){runtime, tolerance, entries, chains, inbox.count + 1}), 1));
-    for (size_t k = inbox.count; k > 0; k--) {
+    TRY(ALLOCATE_ZEROED(arena, chains, incoming.count + 1));
+    TRY(DUPLICATE(
+        arena, *places,
+        (&(struct point_directory){runtime, tolerance, entries, chains, incoming.count + 1}), 1));
+    for (size_t k = incoming.count; k > 0; k--) {
         size_t *first = &chains[chain_of(*places, entries[k - 1].link)];
         entries[k - 1].link = *first;
         *first = k;
@@ -102,7 +105,7 @@ ekman_status places_create(ekman_runtime *runtime, struct arena *arena, struct p
 }
 
 /* Null if nothing is there. All that is near enough has been entered in the point's own cube. */
-static const struct entry *look_up(const struct places *places, vector point)
+static const struct entry *look_up(const struct point_directory *places, vector point)
 {
     size_t next = places->chains[chain_of(places, cube_of(point, places->tolerance))];
     while (next != 0) {
@@ -115,63 +118,65 @@ static const struct entry *look_up(const struct places *places, vector point)
     return NULL;
 }
 
-static ekman_status answer_all(const struct places *places, const struct inbox *inbox,
-                               struct outbox *outbox)
+static ekman_status answer_all(const struct point_directory *places,
+                               const struct received *incoming, struct send_lists *outgoing)
 {
-    const struct question *questions = inbox->items;
-    for (size_t s = 0; s < inbox->senders.count; s++) {
-        const struct mail_sender sender = inbox->senders.items[s];
+    const struct question *questions = incoming->items;
+    for (size_t s = 0; s < incoming->senders.count; s++) {
+        const struct sparse_sender sender = incoming->senders.items[s];
         for (size_t k = sender.first; k < sender.first + sender.count; k++) {
             const struct entry *entry = look_up(places, questions[k].point);
             if (entry != NULL) {
-                TRY(mail_post(outbox, sender.rank,
-                              &(struct answer){questions[k].position, entry->number}));
+                TRY(sparse_exchange_post(outgoing, sender.rank,
+                                         &(struct answer){questions[k].position, entry->number}));
             }
         }
     }
     return EKMAN_OK;
 }
 
-ekman_status places_find(const struct places *places, const vector *points, int64_t count,
-                         double *numbers)
+ekman_status point_directory_find(const struct point_directory *places, const vector *points,
+                                  int64_t count, double *numbers)
 {
     ekman_runtime *runtime = places->runtime;
     struct arena *scratch;
-    struct outbox outbox;
-    struct inbox inbox;
+    struct send_lists outgoing;
+    struct received incoming;
     TRY(arena_create(runtime->scratch, &scratch));
-    TRY(mail_open(runtime, sizeof(struct question), &outbox));
+    TRY(sparse_exchange_open(runtime, sizeof(struct question), &outgoing));
     for (int64_t k = 0; k < count; k++) {
         numbers[k] = (double)NAN;
         if (!isnan(points[k].x)) {
-            TRY(mail_post(&outbox, home_of(runtime, cube_of(points[k], places->tolerance)),
-                          &(struct question){points[k], k}));
+            TRY(sparse_exchange_post(&outgoing,
+                                     home_of(runtime, cube_of(points[k], places->tolerance)),
+                                     &(struct question){points[k], k}));
         }
     }
-    TRY(mail_deliver(&outbox, scratch, &inbox));
+    TRY(sparse_exchange_deliver(&outgoing, scratch, &incoming));
 
-    TRY(mail_open(runtime, sizeof(struct answer), &outbox));
-    TRY(answer_all(places, &inbox, &outbox));
+    TRY(sparse_exchange_open(runtime, sizeof(struct answer), &outgoing));
+    TRY(answer_all(places, &incoming, &outgoing));
     arena_clear(scratch);
-    TRY(mail_deliver(&outbox, scratch, &inbox));
-    const struct answer *answers = inbox.items;
-    for (size_t k = 0; k < inbox.count; k++) {
+    TRY(sparse_exchange_deliver(&outgoing, scratch, &incoming));
+    const struct answer *answers = incoming.items;
+    for (size_t k = 0; k < incoming.count; k++) {
         numbers[answers[k].position] = (double)answers[k].number;
     }
     arena_destroy(scratch);
     return EKMAN_OK;
 }
 
-ekman_status places_list_distinct(ekman_runtime *runtime, struct arena *arena,
-                                  struct point_list all, double tolerance, position_list *distinct)
+ekman_status point_directory_list_distinct(ekman_runtime *runtime, struct arena *arena,
+                                           struct point_list all, double tolerance,
+                                           position_list *distinct)
 {
     struct arena *scratch;
-    struct places *places;
+    struct point_directory *places;
     double *lowest;
     TRY(arena_create(runtime->scratch, &scratch));
-    TRY(places_create(runtime, scratch, all, tolerance, &places));
+    TRY(point_directory_create(runtime, scratch, all, tolerance, &places));
     TRY(ALLOCATE(scratch, lowest, all.count));
-    TRY(places_find(places, all.points, all.count, lowest));
+    TRY(point_directory_find(places, all.points, all.count, lowest));
     for (int64_t k = 0; k < all.count; k++) {
         TRY(lowest[k] == (double)(all.first + k) ? LIST_ADD(arena, *distinct, k) : EKMAN_OK);
     }

@@ -14,21 +14,23 @@ struct point_list {
     int64_t first;
 };
 
-struct places;
+struct point_directory;
 
 /* Collective. Points are at one place if they are within `tolerance`, which is positive. */
-ekman_status places_create(ekman_runtime *runtime, struct arena *arena, struct point_list known,
-                           double tolerance, struct places **places);
+ekman_status point_directory_create(ekman_runtime *runtime, struct arena *arena,
+                                    struct point_list known, double tolerance,
+                                    struct point_directory **places);
 
 /* Collective. For each of some points, the lowest number at its place, or NaN if there is none. */
-ekman_status places_find(const struct places *places, const vector *points, int64_t count,
-                         double *numbers);
+ekman_status point_directory_find(const struct point_directory *places, const vector *points,
+                                  int64_t count, double *numbers);
 
 typedef LIST(int64_t) position_list;
 
 /* Collective. Lists the positions of this rank's points that have the lowest number at their place.
  */
-ekman_status places_list_distinct(ekman_runtime *runtime, struct arena *arena,
-                                  struct point_list all, double tolerance, position_list *distinct);
+ekman_status point_directory_list_distinct(ekman_runtime *runtime, struct arena *arena,
+                                           struct point_list all, double tolerance,
+                                           position_list *distinct);
 
 #endif

@@ -3,8 +3,8 @@
 #include "grid/search/point_locate.h"
 
 enum {
-    MOST_CANDIDATES = 512, /* a power of two */
-    NO_CANDIDATE = MOST_CANDIDATES - 1,
+    MAX_CANDIDATES = 512, /* a power of two */
+    NO_CANDIDATE = MAX_CANDIDATES - 1,
 };
 
 /* Of the search's margin, how far from its point the nearest centre is expected to be at most. */
@@ -16,19 +16,19 @@ struct candidates {
     vector origin;
     float extent; /* that no offset exceeds */
     int count;
-    int32_t cells[MOST_CANDIDATES];
-    float offsets[MOST_CANDIDATES][3];
+    int32_t cells[MAX_CANDIDATES];
+    float offsets[MAX_CANDIDATES][3];
 };
 
 /* Takes the centres within `half` of the origin along each axis; none if they are too many. */
-static void choose_candidates(const struct patch *patch, const id_list *found, vector half,
+static void choose_candidates(const struct search_mesh *searched, const id_list *found, vector half,
                               struct candidates *candidates)
 {
-    const struct mesh *mesh = &patch->mesh;
+    const struct mesh *mesh = &searched->mesh;
     int count = 0;
     for (size_t i = 0; i < found->count && count < NO_CANDIDATE; i++) {
         const int32_t cell = found->items[i];
-        const vector offset = vector_subtract(patch->centres[cell], candidates->origin);
+        const vector offset = vector_subtract(searched->centres[cell], candidates->origin);
         candidates->cells[count] = cell;
         candidates->offsets[count][0] = (float)offset.x;
         candidates->offsets[count][1] = (float)offset.y;
@@ -53,7 +53,7 @@ ALWAYS_INLINE int32_t key_of(float squared, int32_t number)
 {
     int32_t bits;
     memcpy(&bits, &squared, sizeof bits);
-    return (bits & -MOST_CANDIDATES) | number;
+    return (bits & -MAX_CANDIDATES) | number;
 }
 
 ALWAYS_INLINE float distance_of(int32_t key)
@@ -65,7 +65,7 @@ ALWAYS_INLINE float distance_of(int32_t key)
 
 /* Gives -1 unless one centre is clearly nearer than the others, and than `reach`. */
 ALSO_FOR_AVX512 static void find_nearest(const struct candidates *restrict candidates,
-                                         const struct batch_places *restrict points, float reach,
+                                         const struct batch_points *restrict points, float reach,
                                          int32_t *restrict cells)
 {
     float x[BATCH_SIZE];
@@ -101,11 +101,11 @@ ALSO_FOR_AVX512 static void find_nearest(const struct candidates *restrict candi
 }
 
 /* Keeps the cells that have their point to the left of all edges, as polygon_contains does. */
-ALSO_FOR_AVX512 static void check_inside(const struct batch_places *restrict points,
+ALSO_FOR_AVX512 static void check_inside(const struct batch_points *restrict points,
                                          const int64_t *restrict counts,
-                                         struct located *restrict located)
+                                         struct located_batch *restrict located)
 {
-    const struct batch *batch = &located->polygons;
+    const struct polygon_batch *batch = &located->polygons;
     int64_t left_of[BATCH_SIZE] = {0};
     for (int from = batch->width - 1, to = 0; to < batch->width; from = to++) {
         for (int lane = 0; lane < BATCH_SIZE; lane++) {
@@ -120,8 +120,9 @@ ALSO_FOR_AVX512 static void check_inside(const struct batch_places *restrict poi
     }
 }
 
-ekman_status locate_batch(const struct patch *patch, struct tree_search *search,
-                          const struct batch_places *points, int count, struct located *located)
+ekman_status point_locate_batch(const struct search_mesh *searched, struct bvh_search *search,
+                                const struct batch_points *points, int count,
+                                struct located_batch *located)
 {
     vector low = batch_point(points, 0);
     vector high = low;
@@ -133,26 +134,26 @@ ekman_status locate_batch(const struct patch *patch, struct tree_search *search,
         located->areas[lane] = (double)NAN;
     }
     located->polygons.width = 0;
-    if (!tree_focus(search, box_between(low, high, 0))) {
+    if (!bvh_focus(search, bbox_between(low, high, 0))) {
         return EKMAN_OK;
     }
 
     const double reach = REACH * search->margin;
-    const struct box box = box_between(low, high, reach);
+    const struct bbox box = bbox_between(low, high, reach);
     const vector half =
         vector_add(vector_scale(0.5, vector_subtract(high, low)), (vector){reach, reach, reach});
     struct candidates candidates;
     candidates.origin = vector_between(low, high, 0.5);
     candidates.extent = (float)vector_length(half);
-    TRY(tree_find(search, &box));
-    choose_candidates(patch, &search->found, half, &candidates);
+    TRY(bvh_find(search, &box));
+    choose_candidates(searched, &search->found, half, &candidates);
     find_nearest(&candidates, points, (float)reach, located->cells);
 
     int64_t counts[BATCH_SIZE];
-    mesh_gather_batch(&patch->mesh, located->cells, &located->polygons);
+    mesh_gather_batch(&searched->mesh, located->cells, &located->polygons);
     for (int lane = 0; lane < BATCH_SIZE; lane++) {
         const int32_t cell = located->cells[lane];
-        counts[lane] = cell >= 0 ? patch->mesh.corner_counts[cell] : 0;
+        counts[lane] = cell >= 0 ? searched->mesh.corner_counts[cell] : 0;
     }
     check_inside(points, counts, located);
     return EKMAN_OK;

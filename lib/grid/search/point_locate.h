@@ -6,23 +6,25 @@
 #include "grid/search/search_mesh.h"
 
 /* By lane. */
-struct located {
-    int32_t cells[BATCH_SIZE]; /* -1 leaves the point to patch_locate */
-    struct batch polygons;
+struct located_batch {
+    int32_t cells[BATCH_SIZE]; /* -1 leaves the point to search_mesh_locate */
+    struct polygon_batch polygons;
     double areas[BATCH_SIZE]; /* NaN, for a caller that needs them to fill in from the polygons */
 };
 
-/* A cell that it finds is the one that patch_locate would, and no other has a nearer centre. Only
- * the first `count` points matter. It also focuses the search on them. */
-ekman_status locate_batch(const struct patch *patch, struct tree_search *search,
-                          const struct batch_places *points, int count, struct located *located);
+/* A cell that it finds is the one that search_mesh_locate would, and no other has a nearer centre.
+ * Only the first `count` points matter. It also focuses the search on them. */
+ekman_status point_locate_batch(const struct search_mesh *searched, struct bvh_search *search,
+                                const struct batch_points *points, int count,
+                                struct located_batch *located);
 
-/* As patch_open, for a lane that has a cell. */
-static inline void locate_open(const struct patch *patch, const struct located *located, int lane,
-                               struct patch_cell *cell)
+/* As search_mesh_open, for a lane that has a cell. */
+static inline void point_locate_open(const struct search_mesh *searched,
+                                     const struct located_batch *located, int lane,
+                                     struct search_cell *cell)
 {
     cell->id = located->cells[lane];
-    cell->count = patch->mesh.corner_counts[cell->id];
+    cell->count = searched->mesh.corner_counts[cell->id];
     cell->area = located->areas[lane];
     batch_polygon(&located->polygons, lane, cell->count, cell->corners);
 }

@@ -8,65 +8,67 @@
 
 /* A cover has a box for each bucket of a rank's bounds that holds cells, which about a third do. */
 enum {
-    MOST_BUCKET_BITS = 3,       /* per axis */
+    MAX_BUCKET_BITS = 3,        /* per axis */
     GATHERED_BUCKETS = 1 << 16, /* over all ranks */
-    MOST_FINELY_COVERED = 32,   /* ranks; more have one bit less */
+    MAX_FINELY_COVERED = 32,    /* ranks; more have one bit less */
 };
 
 /* The squared diagonals of all ranks' boxes, over that of their bounds. Compact parts of a globe
  * come to about 3, and so does each rank that has cells all over it. */
-static const double MOST_DEPTH = 16;
+static const double MAX_DEPTH = 16;
 
 /* A box in the mail. */
 struct claim {
-    struct box box;
+    struct bbox box;
     int32_t rank;
 };
 
-static struct box bounds_of(const struct box *boxes, int32_t count)
+static struct bbox bounds_of(const struct bbox *boxes, int32_t count)
 {
-    struct box bounds = BOX_EMPTY;
+    struct bbox bounds = BBOX_EMPTY;
     for (int32_t i = 0; i < count; i++) {
-        box_include(&bounds, &boxes[i]);
+        bbox_include(&bounds, &boxes[i]);
     }
     return bounds;
 }
 
-static ekman_status fill_buckets(struct arena *arena, const struct box *boxes, int32_t count,
-                                 int bits, struct cover *cover)
+static ekman_status fill_buckets(struct arena *arena, const struct bbox *boxes, int32_t count,
+                                 int bits, struct rank_boxes *rank_boxes)
 {
-    const struct box bounds = bounds_of(boxes, count);
+    const struct bbox bounds = bounds_of(boxes, count);
     const int bucket_count = 1 << 3 * bits;
-    struct box *buckets;
+    struct bbox *buckets;
     TRY(ALLOCATE(arena, buckets, bucket_count));
     for (int b = 0; b < bucket_count; b++) {
-        buckets[b] = BOX_EMPTY;
+        buckets[b] = BBOX_EMPTY;
     }
     for (int32_t i = 0; i < count; i++) {
-        if (!box_is_empty(&boxes[i])) {
-            box_include(&buckets[box_key(&boxes[i], &bounds, bits)], &boxes[i]);
+        if (!bbox_is_empty(&boxes[i])) {
+            bbox_include(&buckets[bbox_key(&boxes[i], &bounds, bits)], &boxes[i]);
         }
     }
 
-    *cover = (struct cover){.boxes = buckets};
+    *rank_boxes = (struct rank_boxes){.boxes = buckets};
     for (int b = 0; b < bucket_count; b++) {
-        if (!box_is_empty(&buckets[b])) {
-            buckets[cover->count++] = buckets[b];
+        if (!bbox_is_empty(&buckets[b])) {
+            buckets[rank_boxes->count++] = buckets[b];
         }
     }
     return EKMAN_OK;
 }
 
-ekman_status cover_create(const ekman_runtime *runtime, struct arena *arena,
-                          const struct box *boxes, int32_t count, struct cover *cover)
+ekman_status rank_boxes_create(const ekman_runtime *runtime, struct arena *arena,
+                               const struct bbox *boxes, int32_t count,
+                               struct rank_boxes *rank_boxes)
 {
-    const int bits = MOST_BUCKET_BITS - (runtime->size > MOST_FINELY_COVERED);
-    return fill_buckets(arena, boxes, count, bits, cover);
+    const int bits = MAX_BUCKET_BITS - (runtime->size > MAX_FINELY_COVERED);
+    return fill_buckets(arena, boxes, count, bits, rank_boxes);
 }
 
-ekman_status cover_is_scattered(ekman_runtime *runtime, const struct cover *cover, bool *scattered)
+ekman_status rank_boxes_is_scattered(ekman_runtime *runtime, const struct rank_boxes *rank_boxes,
+                                     bool *scattered)
 {
-    struct box bounds = bounds_of(cover->boxes, cover->count);
+    struct bbox bounds = bounds_of(rank_boxes->boxes, rank_boxes->count);
     double extremes[6];
     for (int k = 0; k < 3; k++) {
         extremes[k] = -(double)bounds.low[k];
@@ -80,65 +82,67 @@ ekman_status cover_is_scattered(ekman_runtime *runtime, const struct cover *cove
 
     /* In whole millionths, so that all ranks come to the same sum. */
     double depth = 0;
-    for (int b = 0; b < cover->count; b++) {
-        const double share = box_diagonal(&cover->boxes[b]) / box_diagonal(&bounds);
+    for (int b = 0; b < rank_boxes->count; b++) {
+        const double share = bbox_diagonal(&rank_boxes->boxes[b]) / bbox_diagonal(&bounds);
         depth += share * share;
     }
     int64_t total = (int64_t)(1e6 * depth);
     TRY(collective_add(runtime, &total, 1));
-    *scattered = (double)total > 1e6 * MOST_DEPTH;
+    *scattered = (double)total > 1e6 * MAX_DEPTH;
     return EKMAN_OK;
 }
 
-ekman_status cover_gather(ekman_runtime *runtime, struct arena *arena, const struct box *boxes,
-                          int32_t count, struct atlas *atlas)
+ekman_status rank_boxes_gather(ekman_runtime *runtime, struct arena *arena,
+                               const struct bbox *boxes, int32_t count, struct remote_boxes *remote)
 {
-    int bits = MOST_BUCKET_BITS;
+    int bits = MAX_BUCKET_BITS;
     while (bits > 1 && (int64_t)runtime->size << 3 * bits > GATHERED_BUCKETS) {
         bits--;
     }
-    struct cover cover;
+    struct rank_boxes rank_boxes;
     struct gathered all;
-    TRY(fill_buckets(arena, boxes, count, bits, &cover));
-    TRY(collective_gather(runtime, arena, cover.boxes, (size_t)cover.count, sizeof *cover.boxes,
-                          &all));
+    TRY(fill_buckets(arena, boxes, count, bits, &rank_boxes));
+    TRY(collective_gather(runtime, arena, rank_boxes.boxes, (size_t)rank_boxes.count,
+                          sizeof *rank_boxes.boxes, &all));
 
-    *atlas = (struct atlas){.boxes = all.items, .count = all.starts[runtime->size]};
-    TRY(ALLOCATE(arena, atlas->ranks, atlas->count));
+    *remote = (struct remote_boxes){.boxes = all.items, .count = all.starts[runtime->size]};
+    TRY(ALLOCATE(arena, remote->ranks, remote->count));
     for (int rank = 0; rank < runtime->size; rank++) {
         for (int b = all.starts[rank]; b < all.starts[rank + 1]; b++) {
-            atlas->ranks[b] = rank;
+            remote->ranks[b] = rank;
         }
     }
-    return tree_build(arena, atlas->boxes, atlas->count, &atlas->tree);
+    return bvh_build(arena, remote->boxes, remote->count, &remote->bvh);
 }
 
-static ekman_status receive_atlas(struct outbox *outbox, struct arena *arena, struct atlas *atlas)
+static ekman_status receive_remote(struct send_lists *outgoing, struct arena *arena,
+                                   struct remote_boxes *remote)
 {
-    struct inbox inbox;
-    TRY(mail_deliver(outbox, arena, &inbox));
-    struct claim *claims = inbox.items;
-    *atlas = (struct atlas){.count = (int)inbox.count};
-    TRY(ALLOCATE(arena, atlas->boxes, atlas->count));
-    TRY(ALLOCATE(arena, atlas->ranks, atlas->count));
-    for (int b = 0; b < atlas->count; b++) {
-        atlas->boxes[b] = claims[b].box;
-        atlas->ranks[b] = claims[b].rank;
+    struct received incoming;
+    TRY(sparse_exchange_deliver(outgoing, arena, &incoming));
+    struct claim *claims = incoming.items;
+    *remote = (struct remote_boxes){.count = (int)incoming.count};
+    TRY(ALLOCATE(arena, remote->boxes, remote->count));
+    TRY(ALLOCATE(arena, remote->ranks, remote->count));
+    for (int b = 0; b < remote->count; b++) {
+        remote->boxes[b] = claims[b].box;
+        remote->ranks[b] = claims[b].rank;
     }
     arena_free(claims);
-    return tree_build(arena, atlas->boxes, atlas->count, &atlas->tree);
+    return bvh_build(arena, remote->boxes, remote->count, &remote->bvh);
 }
 
 /* Posts a cover to `count` ranks, `stride` apart. */
-static ekman_status post_cover(ekman_runtime *runtime, const struct cover *cover, int first,
-                               int stride, int count, struct outbox *outbox)
+static ekman_status post_cover(ekman_runtime *runtime, const struct rank_boxes *rank_boxes,
+                               int first, int stride, int count, struct send_lists *outgoing)
 {
-    TRY(mail_open(runtime, sizeof(struct claim), outbox));
+    TRY(sparse_exchange_open(runtime, sizeof(struct claim), outgoing));
     for (int i = 0; i < count; i++) {
-        struct claim *claims = mail_append(outbox, first + i * stride, (size_t)cover->count);
+        struct claim *claims =
+            sparse_exchange_append(outgoing, first + i * stride, (size_t)rank_boxes->count);
         TRY(ARENA_STATUS(claims));
-        for (int b = 0; b < cover->count; b++) {
-            claims[b] = (struct claim){cover->boxes[b], runtime->rank};
+        for (int b = 0; b < rank_boxes->count; b++) {
+            claims[b] = (struct claim){rank_boxes->boxes[b], runtime->rank};
         }
     }
     return EKMAN_OK;
@@ -146,42 +150,44 @@ static ekman_status post_cover(ekman_runtime *runtime, const struct cover *cover
 
 /* The ranks stand in a square. What is held goes along a column and what is wanted along a row, so
  * any two covers meet on just one rank, and that sees the square root of their number. */
-ekman_status cover_match(ekman_runtime *runtime, struct arena *arena, const struct cover *wanted,
-                         const struct cover *held, struct atlas *atlas)
+ekman_status rank_boxes_match(ekman_runtime *runtime, struct arena *arena,
+                              const struct rank_boxes *wanted, const struct rank_boxes *held,
+                              struct remote_boxes *remote)
 {
     const int columns = (int)sqrt(runtime->size);
     const int rows = runtime->size / columns;
     struct arena *scratch;
-    struct outbox outbox;
-    struct atlas holdings;
-    struct inbox wishes;
+    struct send_lists outgoing;
+    struct remote_boxes holdings;
+    struct received wishes;
     TRY(arena_create(runtime->scratch, &scratch));
-    TRY(post_cover(runtime, held, runtime->rank % columns, columns, rows, &outbox));
-    TRY(receive_atlas(&outbox, scratch, &holdings));
-    TRY(post_cover(runtime, wanted, runtime->rank / columns % rows * columns, 1, columns, &outbox));
-    TRY(mail_deliver(&outbox, scratch, &wishes));
+    TRY(post_cover(runtime, held, runtime->rank % columns, columns, rows, &outgoing));
+    TRY(receive_remote(&outgoing, scratch, &holdings));
+    TRY(post_cover(runtime, wanted, runtime->rank / columns % rows * columns, 1, columns,
+                   &outgoing));
+    TRY(sparse_exchange_deliver(&outgoing, scratch, &wishes));
 
-    struct tree_search search = {.tree = &holdings.tree, .scratch = scratch};
+    struct bvh_search search = {.bvh = &holdings.bvh, .scratch = scratch};
     const struct claim *claims = wishes.items;
-    TRY(mail_open(runtime, sizeof *claims, &outbox));
+    TRY(sparse_exchange_open(runtime, sizeof *claims, &outgoing));
     for (size_t c = 0; c < wishes.count; c++) {
-        TRY(cover_find_ranks(&holdings, &search, &claims[c].box));
+        TRY(rank_boxes_find_ranks(&holdings, &search, &claims[c].box));
         for (size_t i = 0; i < search.found.count; i++) {
-            TRY(mail_post(&outbox, search.found.items[i], &claims[c]));
+            TRY(sparse_exchange_post(&outgoing, search.found.items[i], &claims[c]));
         }
     }
     arena_destroy(scratch);
-    return receive_atlas(&outbox, arena, atlas);
+    return receive_remote(&outgoing, arena, remote);
 }
 
-ekman_status cover_find_ranks(const struct atlas *atlas, struct tree_search *search,
-                              const struct box *box)
+ekman_status rank_boxes_find_ranks(const struct remote_boxes *remote, struct bvh_search *search,
+                                   const struct bbox *box)
 {
-    TRY(tree_find(search, box));
+    TRY(bvh_find(search, box));
     int32_t *found = search->found.items;
     size_t distinct = 0;
     for (size_t i = 0; i < search->found.count; i++) {
-        found[distinct] = atlas->ranks[found[i]];
+        found[distinct] = remote->ranks[found[i]];
         size_t earlier = 0;
         while (found[earlier] != found[distinct]) {
             earlier++;

@@ -5,35 +5,39 @@
 #include "comm/runtime.h"
 #include "sphere/bvh.h"
 
-struct cover {
-    struct box *boxes; /* none is empty */
+struct rank_boxes {
+    struct bbox *boxes; /* none is empty */
     int count;
 };
 
-ekman_status cover_create(const ekman_runtime *runtime, struct arena *arena,
-                          const struct box *boxes, int32_t count, struct cover *cover);
+ekman_status rank_boxes_create(const ekman_runtime *runtime, struct arena *arena,
+                               const struct bbox *boxes, int32_t count,
+                               struct rank_boxes *rank_boxes);
 
 /* Collective. Whether the ranks' covers lie many deep, as they do if cells are dealt out at random
  * or in long, thin strips. */
-ekman_status cover_is_scattered(ekman_runtime *runtime, const struct cover *cover, bool *scattered);
+ekman_status rank_boxes_is_scattered(ekman_runtime *runtime, const struct rank_boxes *rank_boxes,
+                                     bool *scattered);
 
-struct atlas {
-    struct box *boxes;
+struct remote_boxes {
+    struct bbox *boxes;
     int *ranks; /* by box */
     int count;
-    struct tree tree;
+    struct bvh bvh;
 };
 
 /* Collective. An atlas of every rank's cover of its `boxes`. It grows with the number of ranks. */
-ekman_status cover_gather(ekman_runtime *runtime, struct arena *arena, const struct box *boxes,
-                          int32_t count, struct atlas *atlas);
+ekman_status rank_boxes_gather(ekman_runtime *runtime, struct arena *arena,
+                               const struct bbox *boxes, int32_t count,
+                               struct remote_boxes *remote);
 
 /* Collective. An atlas of those of any rank's `wanted` boxes that meet this rank's `held` ones. */
-ekman_status cover_match(ekman_runtime *runtime, struct arena *arena, const struct cover *wanted,
-                         const struct cover *held, struct atlas *atlas);
+ekman_status rank_boxes_match(ekman_runtime *runtime, struct arena *arena,
+                              const struct rank_boxes *wanted, const struct rank_boxes *held,
+                              struct remote_boxes *remote);
 
 /* Searches an atlas, and leaves in `search->found` the ranks that `box` meets, each once. */
-ekman_status cover_find_ranks(const struct atlas *atlas, struct tree_search *search,
-                              const struct box *box);
+ekman_status rank_boxes_find_ranks(const struct remote_boxes *remote, struct bvh_search *search,
+                                   const struct bbox *box);
 
 #endif

@@ -9,7 +9,7 @@
 
 enum {
     DISC_CORNERS = 12,
-    MOST_CORNERS = 20,
+    MAX_CORNERS = 20,
     NEIGHBOURS_FOR_SPACING = 3, /* as many as a point on the edge of a square lattice has */
 };
 
@@ -19,22 +19,22 @@ static const double WIDEST_DISC = 1;    /* the tangent of its radius */
 static const double WHOLE_SPHERE = 2.1; /* a distance that no two points exceed */
 
 struct builder {
-    const struct patch *patch;
-    struct tree_search search;
+    const struct search_mesh *searched;
+    struct bvh_search search;
     LIST(struct keyed) neighbours; /* by distance, then by global index */
     double radius;                 /* that sufficed for the last point */
 };
 
 static ekman_status find_neighbours(struct builder *builder, vector point, double radius)
 {
-    const struct box box = box_around(point, radius);
-    TRY(tree_find(&builder->search, &box));
+    const struct bbox box = bbox_around(point, radius);
+    TRY(bvh_find(&builder->search, &box));
     builder->neighbours.count = 0;
     for (size_t i = 0; i < builder->search.found.count; i++) {
         const int32_t other = builder->search.found.items[i];
-        const double distance = vector_distance(builder->patch->centres[other], point);
+        const double distance = vector_distance(builder->searched->centres[other], point);
         if (distance > 0 && distance <= radius) {
-            const struct keyed entry = {(uint64_t)builder->patch->mesh.indices[other], other};
+            const struct keyed entry = {(uint64_t)builder->searched->mesh.indices[other], other};
             TRY(LIST_ADD(builder->search.scratch, builder->neighbours, entry));
         }
     }
@@ -42,7 +42,7 @@ static ekman_status find_neighbours(struct builder *builder, vector point, doubl
     struct keyed *neighbours = builder->neighbours.items;
     TRY(SORT(builder->search.scratch, neighbours, builder->neighbours.count));
     for (size_t i = 0; i < builder->neighbours.count; i++) {
-        const vector other = builder->patch->centres[neighbours[i].value];
+        const vector other = builder->searched->centres[neighbours[i].value];
         neighbours[i].key = sort_key_of((double)vector_separation(other, point));
     }
     return SORT(builder->search.scratch, neighbours, builder->neighbours.count);
@@ -58,7 +58,7 @@ static double local_spacing(const struct builder *builder, vector point, double 
     double reach = INFINITY;
     for (size_t i = 0; i < builder->neighbours.count; i++) {
         const vector offset =
-            vector_subtract(builder->patch->centres[builder->neighbours.items[i].value], point);
+            vector_subtract(builder->searched->centres[builder->neighbours.items[i].value], point);
         const double distance = vector_length(offset);
         nearest = i == 0 ? offset : nearest;
         reach = i + 1 == NEIGHBOURS_FOR_SPACING ? THINNEST * distance : reach;
@@ -76,7 +76,7 @@ static void cut_cell(const struct builder *builder, const struct mesh *cells, in
 {
     const vector point = mesh_centre(cells, cell);
     const struct frame frame = vector_frame(point);
-    vector buffers[2][2 * MOST_CORNERS];
+    vector buffers[2][2 * MAX_CORNERS];
     for (int k = 0; k < DISC_CORNERS; k++) {
         const struct turn turn = trig_turn(360.0 * k / DISC_CORNERS);
         buffers[0][k] =
@@ -86,12 +86,12 @@ static void cut_cell(const struct builder *builder, const struct mesh *cells, in
 
     struct polygon polygon = {buffers[0], DISC_CORNERS};
     for (size_t i = 0; i < builder->neighbours.count; i++) {
-        const vector other = builder->patch->centres[builder->neighbours.items[i].value];
+        const vector other = builder->searched->centres[builder->neighbours.items[i].value];
         vector *kept = buffers[polygon.corners == buffers[0]];
         const int count = vector_distance(point, other) <= 2 * disc
                               ? clip_cut(polygon, vector_subtract(point, other), kept)
                               : 0;
-        if (count >= 3 && count <= MOST_CORNERS) {
+        if (count >= 3 && count <= MAX_CORNERS) {
             polygon = (struct polygon){kept, count};
         }
     }
@@ -132,24 +132,24 @@ static ekman_status run_round(ekman_runtime *runtime, const struct selection *po
                               const struct mesh *cells, double limit, int64_t *left)
 {
     struct arena *scratch;
-    struct box *wanted;
+    struct bbox *wanted;
     TRY(arena_create(runtime->scratch, &scratch));
     TRY(ALLOCATE(scratch, wanted, cells->count));
     for (int32_t cell = 0; cell < cells->count; cell++) {
         wanted[cell] =
-            lacks_cell(cells, cell) ? box_around(mesh_centre(cells, cell), limit) : BOX_EMPTY;
+            lacks_cell(cells, cell) ? bbox_around(mesh_centre(cells, cell), limit) : BBOX_EMPTY;
     }
 
     struct selection near;
-    struct patch patch;
-    TRY(near_fetch(runtime, scratch, points, wanted, cells->count, &near));
-    TRY(patch_create(runtime, scratch, &near, &patch));
+    struct search_mesh searched;
+    TRY(overlap_fetch(runtime, scratch, points, wanted, cells->count, &near));
+    TRY(search_mesh_create(runtime, scratch, &near, &searched));
 
     int64_t lacking = 0;
 #pragma omp parallel num_threads(runtime_threads_for(runtime, 1000 * (int64_t)cells->count)) reduction(+ : lacking)
     {
-        struct builder builder = {.patch = &patch,
-                                  .search = {.tree = &patch.tree, .scratch = scratch},
+        struct builder builder = {.searched = &searched,
+                                  .search = {.bvh = &searched.bvh, .scratch = scratch},
                                   .radius = limit / 1024};
 #pragma omp for schedule(dynamic, 256)
         for (int32_t cell = 0; cell < cells->count; cell++) {
@@ -166,9 +166,9 @@ static ekman_status run_round(ekman_runtime *runtime, const struct selection *po
 ekman_status voronoi_cells(const ekman_grid *grid, struct arena *arena, struct mesh *cells)
 {
     struct selection points = {grid->mesh, MESH_SOURCE};
-    TRY(near_group(grid->runtime, arena, &points));
+    TRY(overlap_fetch_regroup(grid->runtime, arena, &points));
     *cells = points.mesh;
-    cells->width = MOST_CORNERS;
+    cells->width = MAX_CORNERS;
     cells->starts = NULL;
     TRY(ALLOCATE(arena, cells->corner_lon, mesh_start(cells, cells->count)));
     TRY(ALLOCATE(arena, cells->corner_lat, mesh_start(cells, cells->count)));

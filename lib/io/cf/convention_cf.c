@@ -37,7 +37,7 @@ static bool share_dimensions(const struct variable *a, const struct variable *b)
 }
 
 /* The letters that two names share at their start and at their end. */
-static int likeness(const char *a, const char *b)
+static int equivalence(const char *a, const char *b)
 {
     const size_t length = MIN(strlen(a), strlen(b));
     size_t start = 0;
@@ -68,7 +68,7 @@ static const struct variable *partner_of(const struct variable *lon, const varia
             listed = variable_lists(&dataset->variables.items[i], "coordinates", lon) &&
                      variable_lists(&dataset->variables.items[i], "coordinates", lat);
         }
-        const int score = (listed ? 10000 : 0) + likeness(lon->path, lat->path);
+        const int score = (listed ? 10000 : 0) + equivalence(lon->path, lat->path);
         best = score > highest ? lat : best;
         highest = MAX(score, highest);
     }
@@ -90,11 +90,12 @@ static bool surrounds(const struct variable *nodes, const struct variable *centr
 static void find_corners(const variable_list *lons, const variable_list *lats,
                          struct file_grid *grid)
 {
-    const struct variable *lon = grid->parts[PART_LON];
+    const struct variable *lon = grid->parts[ROLE_LON];
     const struct variable *corner_lon = finder_bounds(lon);
-    const struct variable *corner_lat = finder_bounds(grid->parts[PART_LAT]);
+    const struct variable *corner_lat = finder_bounds(grid->parts[ROLE_LAT]);
     if (corner_lon != NULL && corner_lat != NULL) {
-        const enum part part = surrounds(corner_lon, lon) ? PART_NODE_LON : PART_CORNER_LON;
+        const enum coordinate_role part =
+            surrounds(corner_lon, lon) ? ROLE_NODE_LON : ROLE_CORNER_LON;
         grid->parts[part] = corner_lon;
         grid->parts[part + 1] = corner_lat;
     }
@@ -106,8 +107,8 @@ static void find_corners(const variable_list *lons, const variable_list *lats,
     }
     for (size_t i = 0; i < lons->count && corner_lon == NULL && namesakes == 1; i++) {
         if (surrounds(lons->items[i], lon) && partner_of(lons->items[i], lats) != NULL) {
-            grid->parts[PART_NODE_LON] = lons->items[i];
-            grid->parts[PART_NODE_LAT] = partner_of(lons->items[i], lats);
+            grid->parts[ROLE_NODE_LON] = lons->items[i];
+            grid->parts[ROLE_NODE_LAT] = partner_of(lons->items[i], lats);
         }
     }
 }
@@ -145,7 +146,7 @@ static bool is_map_axis(const struct dimension *dimension, char letter)
  * assume, and a rectilinear one is recognised. */
 static ekman_status put_latitude_first(struct file_grid *grid)
 {
-    const struct variable *lon = grid->parts[PART_LON];
+    const struct variable *lon = grid->parts[ROLE_LON];
     if (lon->rank != 2 || grid->horizontal.rank != 2 ||
         !grid_shape_is_structured(
             (struct grid_shape){2, {lon->dimensions[0]->length, lon->dimensions[1]->length}})) {
@@ -157,18 +158,18 @@ static ekman_status put_latitude_first(struct file_grid *grid)
     for (int end = 0; end < 2; end++) {
         const struct run cell = {end * (length - 1), 1, 0};
         TRY(reader_read_cells(lon, &grid->horizontal, cell, &lons[end]));
-        TRY(grid->parts[PART_LAT]->rank == 2
-                ? reader_read_cells(grid->parts[PART_LAT], &grid->horizontal, cell, &lats[end])
+        TRY(grid->parts[ROLE_LAT]->rank == 2
+                ? reader_read_cells(grid->parts[ROLE_LAT], &grid->horizontal, cell, &lats[end])
                 : EKMAN_OK);
     }
-    const bool along_meridian = grid->parts[PART_LAT]->rank == 2 && lons[0] == lons[1] &&
-                                lats[0] != lats[1] && mesh_is_place(lons[0], lats[0]) &&
-                                mesh_is_place(lons[1], lats[1]);
+    const bool along_meridian = grid->parts[ROLE_LAT]->rank == 2 && lons[0] == lons[1] &&
+                                lats[0] != lats[1] && mesh_is_position(lons[0], lats[0]) &&
+                                mesh_is_position(lons[1], lats[1]);
     const bool named_so =
         (is_map_axis(lon->dimensions[0], 'x') && is_map_axis(lon->dimensions[1], 'y')) ||
         (text_is_one_of(lon->dimensions[0]->name, "x rlon") &&
          text_is_one_of(lon->dimensions[1]->name, "y rlat"));
-    if ((along_meridian || named_so) && grid->parts[PART_NODE_LON] == NULL) {
+    if ((along_meridian || named_so) && grid->parts[ROLE_NODE_LON] == NULL) {
         grid->horizontal = (struct horizontal){2, {lon->dimensions[1], lon->dimensions[0]}};
     }
     return EKMAN_OK;
@@ -181,12 +182,12 @@ ekman_status cf_find_cells(struct finder *finder)
     TRY(list_coordinates(finder->dataset, COORDINATE_LON, &lons));
     TRY(list_coordinates(finder->dataset, COORDINATE_LAT, &lats));
     for (size_t i = 0; i < lons.count; i++) {
-        struct file_grid grid = {.read = geometry_read_cells,
+        struct file_grid grid = {.read = file_grid_read_cells,
                                  .horizontal = finder_dimensions(lons.items[i]),
                                  .parts = {lons.items[i], partner_of(lons.items[i], &lats)}};
-        if (grid.parts[PART_LAT] != NULL) {
+        if (grid.parts[ROLE_LAT] != NULL) {
             find_corners(&lons, &lats, &grid);
-            grid.parts[PART_MAPPING] = mapping_on(finder->dataset, &grid.horizontal);
+            grid.parts[ROLE_MAPPING] = mapping_on(finder->dataset, &grid.horizontal);
             TRY(put_latitude_first(&grid));
             TRY(finder_add(finder, grid));
         }
@@ -214,13 +215,13 @@ ekman_status cf_find_healpix(struct finder *finder)
                         ? dimension
                         : cells;
         }
-        struct file_grid grid = {.read = geometry_read_healpix, .horizontal = {1, {cells}}};
-        grid.parts[PART_MAPPING] = mapping;
-        grid.parts[PART_COUNTS] = cells->coordinate;
+        struct file_grid grid = {.read = file_grid_read_healpix, .horizontal = {1, {cells}}};
+        grid.parts[ROLE_MAPPING] = mapping;
+        grid.parts[ROLE_COUNTS] = cells->coordinate;
         for (int n = 0; variable_listed(variable, "coordinates", n) != NULL; n++) {
             const struct variable *listed = variable_listed(variable, "coordinates", n);
             if (text_is_one_of(variable_text(listed, "standard_name"), "healpix_index")) {
-                grid.parts[PART_COUNTS] = listed;
+                grid.parts[ROLE_COUNTS] = listed;
             }
         }
         TRY(finder_add(finder, grid));
@@ -252,8 +253,8 @@ ekman_status cf_find_projected(struct finder *finder)
 
         /* Without a mapping, only axes that are plainly lengths or rotated are taken for a map's.
          */
-        struct file_grid grid = on_axes(x, y, geometry_read_projected);
-        const struct variable *mapping = grid.parts[PART_MAPPING] =
+        struct file_grid grid = on_axes(x, y, file_grid_read_projected);
+        const struct variable *mapping = grid.parts[ROLE_MAPPING] =
             mapping_on(finder->dataset, &grid.horizontal);
         const bool in_degrees = finder_coordinate(x) == COORDINATE_LON;
         grid.on_map =
@@ -274,12 +275,12 @@ ekman_status cf_find_reduced(struct finder *finder)
         const struct variable *variable = &finder->dataset->variables.items[i];
         const struct variable *counts = variable_named_in(variable, "CDI_grid_reduced_points");
         if (counts != NULL && counts->rank == 1 && variable->rank > 0) {
-            struct file_grid grid = {.read = geometry_read_reduced,
+            struct file_grid grid = {.read = file_grid_read_reduced,
                                      .horizontal = {1, {variable->dimensions[variable->rank - 1]}}};
-            grid.parts[PART_COUNTS] = counts;
-            grid.parts[PART_LAT] = counts->dimensions[0]->coordinate;
-            grid.parts[PART_CORNER_LAT] = finder_bounds(grid.parts[PART_LAT]);
-            TRY(grid.parts[PART_LAT] != NULL ? finder_add(finder, grid) : EKMAN_OK);
+            grid.parts[ROLE_COUNTS] = counts;
+            grid.parts[ROLE_LAT] = counts->dimensions[0]->coordinate;
+            grid.parts[ROLE_CORNER_LAT] = finder_bounds(grid.parts[ROLE_LAT]);
+            TRY(grid.parts[ROLE_LAT] != NULL ? finder_add(finder, grid) : EKMAN_OK);
         }
     }
     return EKMAN_OK;
@@ -307,8 +308,8 @@ ekman_status cf_find_axes(struct finder *finder)
         if (lon->rank != 1 || lat->rank != 1 || lon->dimensions[0] == lat->dimensions[0]) {
             continue;
         }
-        struct file_grid grid = on_axes(lon, lat, geometry_read_axes);
-        grid.parts[PART_MAPPING] = mapping_on(finder->dataset, &grid.horizontal);
+        struct file_grid grid = on_axes(lon, lat, file_grid_read_axes);
+        grid.parts[ROLE_MAPPING] = mapping_on(finder->dataset, &grid.horizontal);
         if (lons.count * lats.count == 1 || is_used(finder->dataset, &grid.horizontal)) {
             /* The grid of a file is that of its outermost group, if that has one. */
             grid.secondary =

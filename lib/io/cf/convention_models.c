@@ -15,14 +15,14 @@ ekman_status mpas_find(struct finder *finder)
                   {"Edge", "", "", ""}};
 
     for (size_t i = 0; i < COUNT_OF(PLACES); i++) {
-        struct file_grid grid = {.read = geometry_read_cells,
+        struct file_grid grid = {.read = file_grid_read_cells,
                                  .parts = {finder_variable(finder, "lon", PLACES[i].place),
                                            finder_variable(finder, "lat", PLACES[i].place)},
                                  .secondary = i > 0,
                                  .radians = true,
                                  .marks_absent_nodes = true,
                                  .first_node = 1};
-        if (grid.parts[PART_LON] == NULL || grid.parts[PART_LON]->rank != 1) {
+        if (grid.parts[ROLE_LON] == NULL || grid.parts[ROLE_LON]->rank != 1) {
             continue;
         }
         if (text_is_one_of(attributes_text(dataset_attributes(finder->dataset), "on_a_sphere"),
@@ -36,12 +36,12 @@ ekman_status mpas_find(struct finder *finder)
         const struct variable *node_lon = finder_variable(finder, "lon", PLACES[i].nodes);
         const struct variable *node_lat = finder_variable(finder, "lat", PLACES[i].nodes);
         if (faces != NULL && node_lon != NULL && node_lat != NULL) {
-            grid.read = geometry_read_faces;
-            grid.face_dimension = grid.parts[PART_LON]->dimensions[0];
-            grid.parts[PART_FACES] = faces;
-            grid.parts[PART_COUNTS] = finder_variable(finder, PLACES[i].counts, "");
-            grid.parts[PART_NODE_LON] = node_lon;
-            grid.parts[PART_NODE_LAT] = node_lat;
+            grid.read = file_grid_read_faces;
+            grid.face_dimension = grid.parts[ROLE_LON]->dimensions[0];
+            grid.parts[ROLE_FACES] = faces;
+            grid.parts[ROLE_COUNTS] = finder_variable(finder, PLACES[i].counts, "");
+            grid.parts[ROLE_NODE_LON] = node_lon;
+            grid.parts[ROLE_NODE_LAT] = node_lat;
         }
         TRY(finder_add(finder, grid));
     }
@@ -58,7 +58,7 @@ ekman_status icon_find(struct finder *finder)
         if (lon != NULL && lon->rank == 1 && lat != NULL && lat->rank == 1 &&
             lon->dimensions[0] == lat->dimensions[0]) {
             TRY(finder_add(finder, (struct file_grid){
-                                       .read = geometry_read_cells,
+                                       .read = file_grid_read_cells,
                                        .parts = {lon, lat, finder_bounds(lon), finder_bounds(lat)},
                                        .secondary = i > 0,
                                        .radians = true}));
@@ -72,14 +72,14 @@ ekman_status wrf_find(struct finder *finder)
 {
     static const char *const SUFFIXES[] = {"", "_M", "_U", "_V", "_C"};
     for (size_t i = 0; i < COUNT_OF(SUFFIXES); i++) {
-        struct file_grid grid = {.read = geometry_read_cells,
+        struct file_grid grid = {.read = file_grid_read_cells,
                                  .parts = {finder_variable(finder, "XLONG", SUFFIXES[i]),
                                            finder_variable(finder, "XLAT", SUFFIXES[i])},
                                  .secondary = i > 1,
                                  .along_grid = true};
         if (!grid.secondary) {
-            grid.parts[PART_NODE_LON] = finder_variable(finder, "XLONG_C", "");
-            grid.parts[PART_NODE_LAT] = finder_variable(finder, "XLAT_C", "");
+            grid.parts[ROLE_NODE_LON] = finder_variable(finder, "XLONG_C", "");
+            grid.parts[ROLE_NODE_LAT] = finder_variable(finder, "XLAT_C", "");
         }
         TRY(finder_add(finder, grid));
     }
@@ -92,12 +92,12 @@ ekman_status roms_find(struct finder *finder)
     static const char *const PLACES[] = {"rho", "u", "v", "psi"};
     for (size_t i = 0; i < COUNT_OF(PLACES) && finder_variable(finder, "lon_rho", "") != NULL;
          i++) {
-        struct file_grid grid = {.read = geometry_read_cells,
+        struct file_grid grid = {.read = file_grid_read_cells,
                                  .parts = {finder_variable(finder, "lon_", PLACES[i]),
                                            finder_variable(finder, "lat_", PLACES[i])},
                                  .secondary = i > 0,
                                  .along_grid = true};
-        grid.parts[PART_MASK] = finder_variable(finder, "mask_", PLACES[i]);
+        grid.parts[ROLE_MASK] = finder_variable(finder, "mask_", PLACES[i]);
         TRY(finder_add(finder, grid));
     }
     return EKMAN_OK;
@@ -113,11 +113,11 @@ ekman_status supergrid_find(struct finder *finder)
         return EKMAN_OK;
     }
     struct file_grid grid = {
-        .read = geometry_read_supergrid,
+        .read = file_grid_read_supergrid,
         .name = "supergrid",
         .horizontal = finder_dimensions(x),
         .shape = {2, {x->dimensions[0]->length / 2, x->dimensions[1]->length / 2}}};
-    grid.parts[PART_NODE_LON] = x;
-    grid.parts[PART_NODE_LAT] = y;
+    grid.parts[ROLE_NODE_LON] = x;
+    grid.parts[ROLE_NODE_LAT] = y;
     return finder_add(finder, grid);
 }

@@ -18,7 +18,8 @@ ekman_status file_grids_find(const struct dataset *dataset, file_grid_list *grid
     *grids = (file_grid_list){0};
     for (size_t i = 0; i < COUNT_OF(CONVENTIONS); i++) {
         struct finder finder = {dataset, grids, CONVENTIONS[i].name, grids->count};
-        TRY(fault_about(&dataset->runtime->fault, CONVENTIONS[i].find(&finder), dataset->path));
+        TRY(fault_add_context(&dataset->runtime->fault, CONVENTIONS[i].find(&finder),
+                              dataset->path));
     }
     return EKMAN_OK;
 }

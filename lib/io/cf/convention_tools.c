@@ -6,19 +6,19 @@
 
 ekman_status scrip_find(struct finder *finder)
 {
-    static const char *const NAMES[PART_KINDS] = {[PART_LON] = "center_lon",
-                                                  [PART_LAT] = "center_lat",
-                                                  [PART_CORNER_LON] = "corner_lon",
-                                                  [PART_CORNER_LAT] = "corner_lat",
-                                                  [PART_MASK] = "imask",
-                                                  [PART_OTHER] = "dims"};
-    struct file_grid grid = {.read = geometry_read_cells, .name = "grid"};
-    for (int part = 0; part < PART_KINDS; part++) {
+    static const char *const NAMES[ROLE_KINDS] = {[ROLE_LON] = "center_lon",
+                                                  [ROLE_LAT] = "center_lat",
+                                                  [ROLE_CORNER_LON] = "corner_lon",
+                                                  [ROLE_CORNER_LAT] = "corner_lat",
+                                                  [ROLE_MASK] = "imask",
+                                                  [ROLE_OTHER] = "dims"};
+    struct file_grid grid = {.read = file_grid_read_cells, .name = "grid"};
+    for (int part = 0; part < ROLE_KINDS; part++) {
         grid.parts[part] =
             NAMES[part] != NULL ? finder_variable(finder, "grid_", NAMES[part]) : NULL;
     }
-    const struct variable *lon = grid.parts[PART_LON];
-    const struct variable *dims = grid.parts[PART_OTHER];
+    const struct variable *lon = grid.parts[ROLE_LON];
+    const struct variable *dims = grid.parts[ROLE_OTHER];
     if (lon == NULL || lon->rank != 1) {
         return EKMAN_OK;
     }
@@ -44,24 +44,24 @@ ekman_status esmf_find(struct finder *finder)
         return EKMAN_OK;
     }
 
-    struct file_grid grid = {.read = geometry_read_faces,
+    struct file_grid grid = {.read = file_grid_read_faces,
                              .name = "elements",
                              .horizontal = {1, {counts->dimensions[0]}},
                              .face_dimension = counts->dimensions[0],
                              .first_node =
                                  attributes_number(&faces->attributes, "start_index", 1) == 1};
-    grid.parts[PART_LON] = grid.parts[PART_LAT] = finder_variable(finder, "centerCoords", "");
-    grid.parts[PART_NODE_LON] = grid.parts[PART_NODE_LAT] = nodes;
-    grid.parts[PART_FACES] = faces;
-    grid.parts[PART_COUNTS] = counts;
-    grid.parts[PART_MASK] = finder_variable(finder, "elementMask", "");
+    grid.parts[ROLE_LON] = grid.parts[ROLE_LAT] = finder_variable(finder, "centerCoords", "");
+    grid.parts[ROLE_NODE_LON] = grid.parts[ROLE_NODE_LAT] = nodes;
+    grid.parts[ROLE_FACES] = faces;
+    grid.parts[ROLE_COUNTS] = counts;
+    grid.parts[ROLE_MASK] = finder_variable(finder, "elementMask", "");
     TRY(finder_add(finder, grid));
 
-    grid.read = geometry_read_nodes;
+    grid.read = file_grid_read_nodes;
     grid.name = "nodes";
     grid.secondary = true;
     grid.horizontal = (struct horizontal){1, {nodes->dimensions[0]}};
-    grid.parts[PART_MASK] = finder_variable(finder, "nodeMask", "");
+    grid.parts[ROLE_MASK] = finder_variable(finder, "nodeMask", "");
     return finder_add(finder, grid);
 }
 
@@ -77,13 +77,13 @@ ekman_status oasis_find(struct finder *finder)
         char *name = NULL;
         TRY(text_append(finder->dataset->memory, &name, "%.*s", (int)(suffix - lon->path),
                         lon->path));
-        struct file_grid grid = {.read = geometry_read_cells,
+        struct file_grid grid = {.read = file_grid_read_cells,
                                  .name = name,
                                  .parts = {lon, finder_variable(finder, name, ".lat"),
                                            finder_variable(finder, name, ".clo"),
                                            finder_variable(finder, name, ".cla")},
                                  .one_masks = true};
-        grid.parts[PART_MASK] = finder_variable(finder, name, ".msk");
+        grid.parts[ROLE_MASK] = finder_variable(finder, name, ".msk");
         TRY(finder_add(finder, grid));
     }
     return EKMAN_OK;

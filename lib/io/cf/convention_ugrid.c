@@ -4,8 +4,8 @@
 #include "io/cf/conventions.h"
 
 /* Longitude comes first in UGRID, but not in every file. */
-static void take_pair(const struct variable *mesh, const char *attribute, enum part lon_part,
-                      struct file_grid *grid)
+static void take_pair(const struct variable *mesh, const char *attribute,
+                      enum coordinate_role lon_part, struct file_grid *grid)
 {
     const struct variable *first = variable_listed(mesh, attribute, 0);
     const struct variable *second = variable_listed(mesh, attribute, 1);
@@ -43,7 +43,7 @@ static const struct dimension *find_face_dimension(const struct variable *mesh,
     }
     const struct dimension *first = faces->dimensions[0];
     const struct dimension *second = faces->dimensions[1];
-    bool transposed = second->length > POLYGON_MOST_CORNERS;
+    bool transposed = second->length > POLYGON_MAX_CORNERS;
     for (size_t i = 0; i < dataset->variables.count && second->length > first->length; i++) {
         const struct variable *variable = &dataset->variables.items[i];
         transposed |= variable_position(variable, second) >= 0 &&
@@ -65,16 +65,16 @@ static ekman_status add_location(struct finder *finder, struct file_grid grid,
 static ekman_status add_mesh(struct finder *finder, const struct variable *mesh)
 {
     struct file_grid grid = {0};
-    take_pair(mesh, "node_coordinates", PART_NODE_LON, &grid);
-    const struct variable *node_x = grid.parts[PART_NODE_LON];
+    take_pair(mesh, "node_coordinates", ROLE_NODE_LON, &grid);
+    const struct variable *node_x = grid.parts[ROLE_NODE_LON];
     const struct variable *faces = variable_named_in(mesh, "face_node_connectivity");
     if (node_x == NULL || node_x->rank != 1 || faces == NULL || faces->rank != 2) {
         return EKMAN_OK;
     }
-    grid.parts[PART_FACES] = faces;
-    grid.parts[PART_OTHER] = mesh;
-    grid.parts[PART_MAPPING] = find_mapping(mesh, node_x);
-    const struct variable *mapping = grid.parts[PART_MAPPING];
+    grid.parts[ROLE_FACES] = faces;
+    grid.parts[ROLE_OTHER] = mesh;
+    grid.parts[ROLE_MAPPING] = find_mapping(mesh, node_x);
+    const struct variable *mapping = grid.parts[ROLE_MAPPING];
     const bool in_angles =
         text_is_one_of(variable_text(node_x, "units"), "degree degrees radian radians");
     grid.on_map = finder_coordinate(node_x) != COORDINATE_LON &&
@@ -84,20 +84,20 @@ static ekman_status add_mesh(struct finder *finder, const struct variable *mesh)
     grid.face_dimension = find_face_dimension(mesh, faces);
 
     struct file_grid on_faces = grid;
-    on_faces.read = geometry_read_faces;
+    on_faces.read = file_grid_read_faces;
     on_faces.horizontal = (struct horizontal){1, {grid.face_dimension}};
-    take_pair(mesh, "face_coordinates", PART_LON, &on_faces);
+    take_pair(mesh, "face_coordinates", ROLE_LON, &on_faces);
     TRY(add_location(finder, on_faces, mesh, "face"));
 
     grid.secondary = true;
     struct file_grid on_nodes = grid;
-    on_nodes.read = geometry_read_nodes;
+    on_nodes.read = file_grid_read_nodes;
     on_nodes.horizontal = (struct horizontal){1, {node_x->dimensions[0]}};
     TRY(add_location(finder, on_nodes, mesh, "node"));
 
-    grid.read = geometry_read_cells;
-    grid.parts[PART_NODE_LON] = grid.parts[PART_NODE_LAT] = NULL;
-    take_pair(mesh, "edge_coordinates", PART_LON, &grid);
+    grid.read = file_grid_read_cells;
+    grid.parts[ROLE_NODE_LON] = grid.parts[ROLE_NODE_LAT] = NULL;
+    take_pair(mesh, "edge_coordinates", ROLE_LON, &grid);
     return add_location(finder, grid, mesh, "edge");
 }
 

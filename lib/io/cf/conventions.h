@@ -53,28 +53,29 @@ enum coordinate finder_coordinate(const struct variable *variable);
 const struct variable *finder_bounds(const struct variable *coordinate);
 
 /* The ways in which geometry is stored. */
-file_grid_reader geometry_read_axes;
-file_grid_reader geometry_read_projected;
-file_grid_reader geometry_read_reduced;
-file_grid_reader geometry_read_healpix;
-file_grid_reader geometry_read_cells;     /* centres; perhaps corners, or rows of nodes */
-file_grid_reader geometry_read_supergrid; /* centres and nodes by turns */
-file_grid_reader geometry_read_faces;     /* connectivity; perhaps centres */
-file_grid_reader geometry_read_nodes;     /* the dual of that */
+file_grid_reader file_grid_read_axes;
+file_grid_reader file_grid_read_projected;
+file_grid_reader file_grid_read_reduced;
+file_grid_reader file_grid_read_healpix;
+file_grid_reader file_grid_read_cells;     /* centres; perhaps corners, or rows of nodes */
+file_grid_reader file_grid_read_supergrid; /* centres and nodes by turns */
+file_grid_reader file_grid_read_faces;     /* connectivity; perhaps centres */
+file_grid_reader file_grid_read_nodes;     /* the dual of that */
 
 /* Collective. Begins the grid and gives it its mask. */
-ekman_status geometry_begin(const struct file_grid *described, struct arena *owner,
-                            ekman_grid **grid);
+ekman_status file_grid_begin(const struct file_grid *described, struct arena *owner,
+                             ekman_grid **grid);
 
 /* Reads the parts `lon_part` and the one after it, in degrees, for a range of `horizontal`. */
-ekman_status geometry_read_places(const struct file_grid *described, const char *crs,
-                                  enum part lon_part, const struct horizontal *horizontal,
-                                  struct run cells, int width, double *lon, double *lat);
+ekman_status file_grid_read_lonlat(const struct file_grid *described, const char *crs,
+                                   enum coordinate_role lon_part,
+                                   const struct horizontal *horizontal, struct run cells, int width,
+                                   double *lon, double *lat);
 
 /* The corners that each cell lists; 0 if it has none, or too few to be a polygon. */
-int geometry_corner_count(const struct file_grid *described);
+int file_grid_corner_count(const struct file_grid *described);
 
 /* Gives a grid the axes and mapping of the projection that its file names, if there is one. */
-ekman_status geometry_remember_mapping(const struct file_grid *described, ekman_grid *grid);
+ekman_status file_grid_remember_mapping(const struct file_grid *described, ekman_grid *grid);
 
 #endif

@@ -11,10 +11,10 @@ static int suitability(const struct file_grid *grid, const struct variable *vari
     if (horizontal_count_in(&grid->horizontal, variable) != grid->horizontal.rank) {
         return 0;
     }
-    const struct variable *lon = grid->parts[PART_LON];
+    const struct variable *lon = grid->parts[ROLE_LON];
     const bool is_named = variable_lists(variable, "coordinates", lon) ||
                           variable_lists(variable, "associate", lon) || variable == lon ||
-                          variable == grid->parts[PART_LAT];
+                          variable == grid->parts[ROLE_LAT];
     return (is_named ? 100 : 0) + 2 * grid->horizontal.rank + !grid->secondary;
 }
 
@@ -97,7 +97,7 @@ bool file_grid_is_described_by(const struct file_grid *described, const struct v
     static const char *const CONNECTIVITY[] = {
         "*OnCell",   "*OnEdge",     "*OnVertex",     "indexTo*ID", "*_of_cell",
         "*_of_edge", "*_of_vertex", "edge_vertices", "*_index",    "*_idx"};
-    for (int part = 0; part < PART_KINDS; part++) {
+    for (int part = 0; part < ROLE_KINDS; part++) {
         if (described->parts[part] == variable) {
             return true;
         }
@@ -122,16 +122,16 @@ bool file_grid_is_described_by(const struct file_grid *described, const struct v
 
 bool file_grid_may_have_cells(const struct file_grid *described)
 {
-    return described->read != geometry_read_cells || described->parts[PART_CORNER_LON] != NULL ||
+    return described->read != file_grid_read_cells || described->parts[ROLE_CORNER_LON] != NULL ||
            described->shape.rank > 1 || !described->secondary;
 }
 
 /* Coordinates on a map are in metres if they have no units, but not if those cannot be read. */
 static ekman_status check_units(const struct file_grid *described)
 {
-    for (int part = 0; part < PART_KINDS && described->on_map; part++) {
+    for (int part = 0; part < ROLE_KINDS && described->on_map; part++) {
         const struct variable *variable = described->parts[part];
-        const bool is_x = variable != NULL && (part == PART_LON || part == PART_NODE_LON);
+        const bool is_x = variable != NULL && (part == ROLE_LON || part == ROLE_NODE_LON);
         const struct attribute *units =
             is_x ? attributes_find(&variable->attributes, "units") : NULL;
         if (units != NULL && units->text == NULL) {
@@ -148,6 +148,6 @@ ekman_status file_grid_read(const struct file_grid *described, const char *crs, 
 {
     const struct dataset *dataset = described->dataset;
     TRY(check_units(described));
-    return fault_about(&dataset->runtime->fault, described->read(described, crs, owner, grid),
-                       dataset->path);
+    return fault_add_context(&dataset->runtime->fault, described->read(described, crs, owner, grid),
+                             dataset->path);
 }

@@ -6,19 +6,19 @@
 #include "io/read/reader.h"
 
 /* The variables that a description may be made of. */
-enum part {
-    PART_LON, /* the centres, or the x and y axes; one variable for both holds pairs */
-    PART_LAT,
-    PART_CORNER_LON, /* each cell's own corners, or an axis's bounds */
-    PART_CORNER_LAT,
-    PART_NODE_LON, /* corners that cells share: in rows and columns, or by connectivity */
-    PART_NODE_LAT,
-    PART_FACES,  /* the connectivity */
-    PART_COUNTS, /* of each face's nodes, or of each row's cells */
-    PART_MASK,
-    PART_MAPPING,
-    PART_OTHER, /* describes the grid, and is not read */
-    PART_KINDS,
+enum coordinate_role {
+    ROLE_LON, /* the centres, or the x and y axes; one variable for both holds pairs */
+    ROLE_LAT,
+    ROLE_CORNER_LON, /* each cell's own corners, or an axis's bounds */
+    ROLE_CORNER_LAT,
+    ROLE_NODE_LON, /* corners that cells share: in rows and columns, or by connectivity */
+    ROLE_NODE_LAT,
+    ROLE_FACES,  /* the connectivity */
+    ROLE_COUNTS, /* of each face's nodes, or of each row's cells */
+    ROLE_MASK,
+    ROLE_MAPPING,
+    ROLE_OTHER, /* describes the grid, and is not read */
+    ROLE_KINDS,
 };
 
 struct file_grid;
@@ -34,7 +34,7 @@ struct file_grid {
     file_grid_reader *read;
     struct horizontal horizontal;
     struct grid_shape shape; /* of rank 0 if it is that of the dimensions */
-    const struct variable *parts[PART_KINDS];
+    const struct variable *parts[ROLE_KINDS];
 
     bool secondary;  /* staggered, or on nodes or edges: not what "the grid" of a file means */
     bool radians;    /* where the variables have no units */

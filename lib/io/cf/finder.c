@@ -17,16 +17,16 @@ static bool lies_within(const struct horizontal *inner, const struct horizontal 
 
 ekman_status finder_add(struct finder *finder, struct file_grid grid)
 {
-    const struct variable *lon = grid.parts[PART_LON];
-    if (grid.horizontal.rank == 0 && lon != NULL && grid.parts[PART_LAT] != NULL) {
+    const struct variable *lon = grid.parts[ROLE_LON];
+    if (grid.horizontal.rank == 0 && lon != NULL && grid.parts[ROLE_LAT] != NULL) {
         grid.horizontal = finder_dimensions(lon);
     }
     bool is_new = grid.horizontal.rank > 0;
     for (size_t i = 0; i < finder->grids->count; i++) {
         const struct file_grid *other = &finder->grids->items[i];
         is_new &= !lies_within(&grid.horizontal, &other->horizontal) ||
-                  (i >= finder->earlier && other->parts[PART_LON] != lon);
-        is_new &= lon == NULL || other->parts[PART_CORNER_LON] != lon;
+                  (i >= finder->earlier && other->parts[ROLE_LON] != lon);
+        is_new &= lon == NULL || other->parts[ROLE_CORNER_LON] != lon;
     }
     if (!is_new) {
         return EKMAN_OK;
@@ -60,8 +60,7 @@ struct horizontal finder_dimensions(const struct variable *variable)
         if (dimension_is_time(dimension) || (dimension->unlimited && variable->rank > 2)) {
             continue;
         }
-        if (horizontal.rank == GRID_MOST_DIMENSIONS ||
-            horizontal_includes(&horizontal, dimension)) {
+        if (horizontal.rank == GRID_MAX_DIMENSIONS || horizontal_includes(&horizontal, dimension)) {
             return (struct horizontal){0};
         }
         horizontal.dimensions[horizontal.rank++] = dimension;

@@ -10,9 +10,9 @@
 
 #include "base/text.h"
 #include "comm/collective.h"
+#include "grid/create/from_name.h"
 #include "grid/create/griddes.h"
 #include "grid/create/griddes_parse.h"
-#include "grid/create/from_name.h"
 
 static const char DESCRIPTION_SUFFIX[] = ".txt";
 
@@ -49,9 +49,9 @@ static ekman_status read_text(struct arena *scratch, const char *path, char **te
     if (dataset_has_signature(start, count) || memchr(start, '\0', count) != NULL) {
         return EKMAN_OK;
     }
-    if (status.st_size > ENTRIES_MOST_BYTES) {
+    if (status.st_size > GRIDDES_MAX_BYTES) {
         return FAIL(arena_fault(scratch), EKMAN_ERROR_LIMIT,
-                    "a grid description may have at most %d MiB", ENTRIES_MOST_BYTES >> 20);
+                    "a grid description may have at most %d MiB", GRIDDES_MAX_BYTES >> 20);
     }
 
     const size_t size = (size_t)status.st_size;
@@ -75,7 +75,7 @@ static ekman_status open_file(ekman_runtime *runtime, struct arena *owner,
                     origin->choice);
     }
     if (text != NULL) {
-        TRY(description_create(runtime, owner, text, &origin->grid));
+        TRY(griddes_create(runtime, owner, text, &origin->grid));
     } else {
         TRY(dataset_open(runtime, owner, origin->path, &origin->dataset));
         TRY(file_grids_find(origin->dataset, &origin->grids));
@@ -147,29 +147,29 @@ static ekman_status open_any(ekman_runtime *runtime, struct arena *owner, const 
     TRY(collective_check_same(runtime, origin->path != NULL, "whether the file exists"));
 
     if (origin->path == NULL) {
-        TRY(names_create(runtime, owner, name, &origin->grid));
+        TRY(grid_from_name(runtime, owner, name, &origin->grid));
         TRY(origin->grid == NULL ? find_installed(owner, name, &origin->path) : EKMAN_OK);
     }
     return origin->grid == NULL ? open_file(runtime, owner, origin) : EKMAN_OK;
 }
 
-ekman_status open_origin(ekman_runtime *runtime, struct arena *owner, const char *name,
-                         struct grid_origin *origin)
+ekman_status open_grid(ekman_runtime *runtime, struct arena *owner, const char *name,
+                       struct grid_origin *origin)
 {
     *origin = (struct grid_origin){0};
     TRY(REQUIRE(&runtime->fault, name));
     const ekman_status status = open_any(runtime, owner, name, origin);
-    return fault_about(&runtime->fault, status, origin->choice != NULL ? origin->path : name);
+    return fault_add_context(&runtime->fault, status, origin->choice != NULL ? origin->path : name);
 }
 
-ekman_status open_chosen(struct grid_origin *origin, const char *crs, struct arena *owner)
+ekman_status open_grid_read(struct grid_origin *origin, const char *crs, struct arena *owner)
 {
     const struct file_grid *chosen = NULL;
     if (origin->grid == NULL) {
         TRY(file_grids_choose(origin->dataset, &origin->grids, origin->choice, &chosen));
     }
     if (crs != NULL && (chosen == NULL || !chosen->on_map)) {
-        return open_refuse_crs(arena_fault(owner));
+        return open_grid_reject_crs(arena_fault(owner));
     }
     if (chosen == NULL) {
         return EKMAN_OK;
@@ -183,7 +183,7 @@ ekman_status open_chosen(struct grid_origin *origin, const char *crs, struct are
                         : EKMAN_OK;
 }
 
-ekman_status open_refuse_crs(struct fault *fault)
+ekman_status open_grid_reject_crs(struct fault *fault)
 {
     return FAIL(
         fault, EKMAN_ERROR_ARGUMENT,
@@ -193,8 +193,8 @@ ekman_status open_refuse_crs(struct fault *fault)
 static ekman_status open_for_caller(ekman_runtime *runtime, const char *name, ekman_grid **grid)
 {
     struct grid_origin origin;
-    TRY(open_origin(runtime, runtime->scratch, name, &origin));
-    TRY(open_chosen(&origin, NULL, runtime->scratch));
+    TRY(open_grid(runtime, runtime->scratch, name, &origin));
+    TRY(open_grid_read(&origin, NULL, runtime->scratch));
     *grid = origin.grid;
     return EKMAN_OK;
 }

@@ -14,13 +14,13 @@ struct grid_origin {
 };
 
 /* Collective. */
-ekman_status open_origin(ekman_runtime *runtime, struct arena *owner, const char *name,
-                         struct grid_origin *origin);
+ekman_status open_grid(ekman_runtime *runtime, struct arena *owner, const char *name,
+                       struct grid_origin *origin);
 
 /* Collective. Reads the grid that the origin stands for, if that is still to do. */
-ekman_status open_chosen(struct grid_origin *origin, const char *crs, struct arena *owner);
+ekman_status open_grid_read(struct grid_origin *origin, const char *crs, struct arena *owner);
 
 /* Fails, because a projection was given for a grid that has no use for one. */
-ekman_status open_refuse_crs(struct fault *fault);
+ekman_status open_grid_reject_crs(struct fault *fault);
 
 #endif

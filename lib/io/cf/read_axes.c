@@ -14,18 +14,18 @@ static const attribute_list NO_MAPPING = {0};
 
 static const attribute_list *mapping_of(const struct file_grid *described)
 {
-    const struct variable *mapping = described->parts[PART_MAPPING];
+    const struct variable *mapping = described->parts[ROLE_MAPPING];
     return mapping != NULL ? &mapping->attributes : &NO_MAPPING;
 }
 
 /* Corners take the units of the centres where they have none. */
-static const char *units_of(const struct file_grid *described, enum part part)
+static const char *units_of(const struct file_grid *described, enum coordinate_role part)
 {
     const char *units = variable_text(described->parts[part], "units");
     return units != NULL ? units : variable_text(described->parts[part % 2], "units");
 }
 
-static void to_degrees(const struct file_grid *described, enum part part, double *values,
+static void to_degrees(const struct file_grid *described, enum coordinate_role part, double *values,
                        int64_t count)
 {
     const char *units = units_of(described, part);
@@ -48,7 +48,7 @@ ekman_status file_grid_find_movement(const struct file_grid *described,
 {
     const struct horizontal *horizontal = &described->horizontal;
     *time = NULL;
-    for (int part = PART_LON; part <= PART_LAT; part++) {
+    for (int part = ROLE_LON; part <= ROLE_LAT; part++) {
         const struct variable *variable = described->parts[part];
         if (variable == NULL || variable->rank != horizontal->rank + 1 ||
             horizontal_count_in(horizontal, variable) != horizontal->rank) {
@@ -58,13 +58,15 @@ ekman_status file_grid_find_movement(const struct file_grid *described,
         while (horizontal_includes(horizontal, *other)) {
             other++;
         }
-        double *track;
-        TRY(ALLOCATE(described->dataset->memory, track, (*other)->length));
-        TRY(reader_read_cells(variable, horizontal, (struct run){0, 1, 0}, track));
+        double *read_variable;
+        TRY(ALLOCATE(described->dataset->memory, read_variable, (*other)->length));
+        TRY(reader_read_cells(variable, horizontal, (struct run){0, 1, 0}, read_variable));
         for (int64_t record = 1; record < (*other)->length && counts_records(*other); record++) {
-            *time = track[record] != track[0] && !isnan(track[record]) ? *other : *time;
+            *time = read_variable[record] != read_variable[0] && !isnan(read_variable[record])
+                        ? *other
+                        : *time;
         }
-        arena_free(track);
+        arena_free(read_variable);
     }
     return EKMAN_OK;
 }
@@ -110,16 +112,17 @@ static ekman_status read_part(const struct file_grid *described, const struct va
                     hyperslab_size(&part), width);
     }
 
-    const struct field field =
-        field_view(values, EKMAN_DOUBLE, width, EKMAN_LEVELS_FASTEST, cells.count);
+    const struct strided_array field =
+        strided_array_of(values, EKMAN_DOUBLE, width, EKMAN_LEVELS_FASTEST, cells.count);
     TRY(reader_read(&reader, &part, cells, &field));
     arena_destroy(reader.memory);
     return EKMAN_OK;
 }
 
-ekman_status geometry_read_places(const struct file_grid *described, const char *crs,
-                                  enum part lon_part, const struct horizontal *horizontal,
-                                  struct run cells, int width, double *lon, double *lat)
+ekman_status file_grid_read_lonlat(const struct file_grid *described, const char *crs,
+                                   enum coordinate_role lon_part,
+                                   const struct horizontal *horizontal, struct run cells, int width,
+                                   double *lon, double *lat)
 {
     const struct variable *const *parts = &described->parts[lon_part];
     const int64_t count = (int64_t)cells.count * width;
@@ -147,20 +150,20 @@ ekman_status file_grid_centre(const struct file_grid *described, int64_t index, 
                               double *lat)
 {
     *lon = *lat = (double)NAN;
-    if (described->on_map || described->parts[PART_LON] == NULL ||
-        described->parts[PART_LAT] == NULL) {
+    if (described->on_map || described->parts[ROLE_LON] == NULL ||
+        described->parts[ROLE_LAT] == NULL) {
         return EKMAN_OK;
     }
-    if (described->read != geometry_read_axes) {
-        return geometry_read_places(described, NULL, PART_LON, &described->horizontal,
-                                    (struct run){index, 1, 0}, 1, lon, lat);
+    if (described->read != file_grid_read_axes) {
+        return file_grid_read_lonlat(described, NULL, ROLE_LON, &described->horizontal,
+                                     (struct run){index, 1, 0}, 1, lon, lat);
     }
 
     const int64_t places[] = {index % described->shape.lengths[1],
                               index / described->shape.lengths[1]};
-    for (enum part part = PART_LON; part <= PART_LAT; part++) {
+    for (enum coordinate_role part = ROLE_LON; part <= ROLE_LAT; part++) {
         const struct variable *axis = described->parts[part];
-        double *value = part == PART_LON ? lon : lat;
+        double *value = part == ROLE_LON ? lon : lat;
         TRY(reader_read_cells(axis, &(struct horizontal){1, {axis->dimensions[0]}},
                               (struct run){places[part], 1, 0}, value));
         to_degrees(described, part, value, 1);
@@ -168,17 +171,17 @@ ekman_status file_grid_centre(const struct file_grid *described, int64_t index, 
     return EKMAN_OK;
 }
 
-ekman_status geometry_begin(const struct file_grid *described, struct arena *owner,
-                            ekman_grid **grid)
+ekman_status file_grid_begin(const struct file_grid *described, struct arena *owner,
+                             ekman_grid **grid)
 {
     ekman_runtime *runtime = described->dataset->runtime;
     TRY(grid_begin(runtime, owner, described->shape, NULL, grid));
-    if (described->parts[PART_MASK] == NULL) {
+    if (described->parts[ROLE_MASK] == NULL) {
         return EKMAN_OK;
     }
     double *mask;
     TRY(ALLOCATE(runtime->scratch, mask, grid_block(*grid).count));
-    TRY(read_part(described, described->parts[PART_MASK], &described->horizontal, grid_block(*grid),
+    TRY(read_part(described, described->parts[ROLE_MASK], &described->horizontal, grid_block(*grid),
                   1, -1, mask));
     TRY(grid_set_mask(*grid, mask, !described->one_masks));
     arena_free(mask);
@@ -206,7 +209,7 @@ static ekman_status read_bounds(const struct variable *bounds, const struct dime
     return EKMAN_OK;
 }
 
-static ekman_status read_axis(const struct file_grid *described, enum part part,
+static ekman_status read_axis(const struct file_grid *described, enum coordinate_role part,
                               struct given_axis *axis)
 {
     struct arena *scratch = described->dataset->runtime->scratch;
@@ -214,7 +217,7 @@ static ekman_status read_axis(const struct file_grid *described, enum part part,
     double *bounds = NULL;
     axis->count = variable->dimensions[0]->length;
     TRY(reader_read_all(variable, scratch, &axis->centres));
-    TRY(read_bounds(described->parts[part + PART_CORNER_LON], variable->dimensions[0], scratch,
+    TRY(read_bounds(described->parts[part + ROLE_CORNER_LON], variable->dimensions[0], scratch,
                     &bounds));
     axis->bounds = bounds;
     if (!described->on_map) {
@@ -224,27 +227,27 @@ static ekman_status read_axis(const struct file_grid *described, enum part part,
     return EKMAN_OK;
 }
 
-ekman_status geometry_read_axes(const struct file_grid *described, const char *crs,
-                                struct arena *owner, ekman_grid **grid)
+ekman_status file_grid_read_axes(const struct file_grid *described, const char *crs,
+                                 struct arena *owner, ekman_grid **grid)
 {
     (void)crs;
     struct given_axis lon;
     struct given_axis lat;
-    TRY(read_axis(described, PART_LON, &lon));
-    TRY(read_axis(described, PART_LAT, &lat));
+    TRY(read_axis(described, ROLE_LON, &lon));
+    TRY(read_axis(described, ROLE_LAT, &lat));
     return grid_create_on_axes(described->dataset->runtime, owner, NULL, lon, lat, grid);
 }
 
 static ekman_status read_map_axes(const struct file_grid *described, struct projected_axes *axes)
 {
-    *axes = (struct projected_axes){.units = units_of(described, PART_LON),
+    *axes = (struct projected_axes){.units = units_of(described, ROLE_LON),
                                     .mapping = mapping_of(described)};
-    TRY(read_axis(described, PART_LON, &axes->x));
-    return read_axis(described, PART_LAT, &axes->y);
+    TRY(read_axis(described, ROLE_LON, &axes->x));
+    return read_axis(described, ROLE_LAT, &axes->y);
 }
 
-ekman_status geometry_read_projected(const struct file_grid *described, const char *crs,
-                                     struct arena *owner, ekman_grid **grid)
+ekman_status file_grid_read_projected(const struct file_grid *described, const char *crs,
+                                      struct arena *owner, ekman_grid **grid)
 {
     struct projected_axes axes;
     TRY(read_map_axes(described, &axes));
@@ -252,16 +255,16 @@ ekman_status geometry_read_projected(const struct file_grid *described, const ch
     return projection_create_grid(described->dataset->runtime, owner, &axes, grid);
 }
 
-ekman_status geometry_remember_mapping(const struct file_grid *described, ekman_grid *grid)
+ekman_status file_grid_remember_mapping(const struct file_grid *described, ekman_grid *grid)
 {
     const struct horizontal *horizontal = &described->horizontal;
     struct file_grid map = {.dataset = described->dataset, .on_map = true};
-    map.parts[PART_MAPPING] = described->parts[PART_MAPPING];
-    map.parts[PART_LON] = horizontal->dimensions[horizontal->rank - 1]->coordinate;
-    map.parts[PART_LAT] = horizontal->dimensions[0]->coordinate;
+    map.parts[ROLE_MAPPING] = described->parts[ROLE_MAPPING];
+    map.parts[ROLE_LON] = horizontal->dimensions[horizontal->rank - 1]->coordinate;
+    map.parts[ROLE_LAT] = horizontal->dimensions[0]->coordinate;
     if (horizontal->rank != 2 || !crs_is_projection(mapping_of(described)) ||
-        map.parts[PART_LON] == NULL || !variable_is_numeric(map.parts[PART_LON]) ||
-        map.parts[PART_LAT] == NULL || !variable_is_numeric(map.parts[PART_LAT])) {
+        map.parts[ROLE_LON] == NULL || !variable_is_numeric(map.parts[ROLE_LON]) ||
+        map.parts[ROLE_LAT] == NULL || !variable_is_numeric(map.parts[ROLE_LAT])) {
         return EKMAN_OK;
     }
     struct projected_axes axes;
@@ -269,36 +272,36 @@ ekman_status geometry_remember_mapping(const struct file_grid *described, ekman_
     return projection_remember(grid, &axes);
 }
 
-ekman_status geometry_read_reduced(const struct file_grid *described, const char *crs,
-                                   struct arena *owner, ekman_grid **grid)
+ekman_status file_grid_read_reduced(const struct file_grid *described, const char *crs,
+                                    struct arena *owner, ekman_grid **grid)
 {
     (void)crs;
     ekman_runtime *runtime = described->dataset->runtime;
     struct given_axis lat;
     const double *lengths;
-    TRY(read_axis(described, PART_LAT, &lat));
-    TRY(reader_read_all(described->parts[PART_COUNTS], runtime->scratch, &lengths));
+    TRY(read_axis(described, ROLE_LAT, &lat));
+    TRY(reader_read_all(described->parts[ROLE_COUNTS], runtime->scratch, &lengths));
     TRY(grid_create_reduced(runtime, owner, lat, lengths, grid));
     if ((*grid)->distribution->global_size != grid_shape_size(described->shape)) {
         return FAIL(&runtime->fault, EKMAN_ERROR_INPUT,
                     "the rows in %s do not add up to the cells of the grid; a reduced grid must go "
                     "round the globe",
-                    described->parts[PART_COUNTS]->path);
+                    described->parts[ROLE_COUNTS]->path);
     }
     return EKMAN_OK;
 }
 
-ekman_status geometry_read_healpix(const struct file_grid *described, const char *crs,
-                                   struct arena *owner, ekman_grid **grid)
+ekman_status file_grid_read_healpix(const struct file_grid *described, const char *crs,
+                                    struct arena *owner, ekman_grid **grid)
 {
     (void)crs;
     ekman_runtime *runtime = described->dataset->runtime;
     struct healpix healpix;
     TRY(healpix_from_mapping(&runtime->fault, mapping_of(described), &healpix));
-    TRY(geometry_begin(described, owner, grid));
+    TRY(file_grid_begin(described, owner, grid));
 
     const int64_t size = grid_shape_size(described->shape);
-    const struct variable *numbers = described->parts[PART_COUNTS];
+    const struct variable *numbers = described->parts[ROLE_COUNTS];
     const bool is_whole = size == 12 * healpix.nside * healpix.nside;
     if (is_whole && !text_is_one_of(variable_text(numbers, "standard_name"), "healpix_index")) {
         return healpix_finish_part(*grid, healpix, NULL);
@@ -315,11 +318,11 @@ ekman_status geometry_read_healpix(const struct file_grid *described, const char
     return healpix_finish_part(*grid, healpix, values);
 }
 
-int geometry_corner_count(const struct file_grid *described)
+int file_grid_corner_count(const struct file_grid *described)
 {
     int64_t counts[2] = {0, 0};
     for (int i = 0; i < 2; i++) {
-        const struct variable *corners = described->parts[PART_CORNER_LON + i];
+        const struct variable *corners = described->parts[ROLE_CORNER_LON + i];
         if (corners == NULL ||
             horizontal_count_in(&described->horizontal, corners) != described->horizontal.rank) {
             return 0;

@@ -13,9 +13,9 @@ static ekman_status fetch_nodes(const struct file_grid *described, const char *c
                                 const int64_t *nodes, int64_t count, double *lon, double *lat)
 {
     ekman_runtime *runtime = described->dataset->runtime;
-    const struct variable *node_lon = described->parts[PART_NODE_LON];
+    const struct variable *node_lon = described->parts[ROLE_NODE_LON];
     struct horizontal horizontal = finder_dimensions(node_lon);
-    horizontal.rank = node_lon == described->parts[PART_NODE_LAT] ? 1 : horizontal.rank;
+    horizontal.rank = node_lon == described->parts[ROLE_NODE_LAT] ? 1 : horizontal.rank;
     int64_t size = 1;
     for (int k = 0; k < horizontal.rank; k++) {
         size *= horizontal.dimensions[k]->length;
@@ -28,8 +28,8 @@ static ekman_status fetch_nodes(const struct file_grid *described, const char *c
     TRY(distribution_create_even(runtime, scratch, size, &block));
     const struct run share = distribution_block(block);
     TRY(ALLOCATE(scratch, own, 2 * (int64_t)share.count));
-    TRY(geometry_read_places(described, crs, PART_NODE_LON, &horizontal, share, 1, own,
-                             own + share.count));
+    TRY(file_grid_read_lonlat(described, crs, ROLE_NODE_LON, &horizontal, share, 1, own,
+                              own + share.count));
     TRY(exchange_fetch(block, own, 1, nodes, count, lon));
     TRY(exchange_fetch(block, own + share.count, 1, nodes, count, lat));
     arena_destroy(scratch);
@@ -69,9 +69,9 @@ static ekman_status fetch_from_rows(const struct file_grid *described, const cha
 
 static bool has_rows_of_nodes(const struct file_grid *described)
 {
-    const struct variable *lon = described->parts[PART_NODE_LON];
+    const struct variable *lon = described->parts[ROLE_NODE_LON];
     const struct horizontal nodes = lon != NULL ? finder_dimensions(lon) : (struct horizontal){0};
-    bool fits = described->parts[PART_NODE_LAT] != NULL && nodes.rank == described->shape.rank &&
+    bool fits = described->parts[ROLE_NODE_LAT] != NULL && nodes.rank == described->shape.rank &&
                 nodes.rank > 1;
     for (int k = 0; k < nodes.rank && fits; k++) {
         fits = nodes.dimensions[k]->length == described->shape.lengths[k] + (k >= nodes.rank - 2);
@@ -79,25 +79,25 @@ static bool has_rows_of_nodes(const struct file_grid *described)
     return fits;
 }
 
-ekman_status geometry_read_cells(const struct file_grid *described, const char *crs,
-                                 struct arena *owner, ekman_grid **grid)
+ekman_status file_grid_read_cells(const struct file_grid *described, const char *crs,
+                                  struct arena *owner, ekman_grid **grid)
 {
-    TRY(geometry_begin(described, owner, grid));
+    TRY(file_grid_begin(described, owner, grid));
     const struct run block = grid_block(*grid);
-    const int width = geometry_corner_count(described);
+    const int width = file_grid_corner_count(described);
     const bool shares_nodes = width == 0 && has_rows_of_nodes(described);
     struct mesh *mesh = &(*grid)->mesh;
     TRY(mesh_allocate((*grid)->memory, block.count, shares_nodes ? 4 : width, mesh));
-    TRY(geometry_read_places(described, crs, PART_LON, &described->horizontal, block, 1, mesh->lon,
-                             mesh->lat));
+    TRY(file_grid_read_lonlat(described, crs, ROLE_LON, &described->horizontal, block, 1, mesh->lon,
+                              mesh->lat));
 
     if (width > 0) {
-        TRY(geometry_read_places(described, crs, PART_CORNER_LON, &described->horizontal, block,
-                                 width, mesh->corner_lon, mesh->corner_lat));
+        TRY(file_grid_read_lonlat(described, crs, ROLE_CORNER_LON, &described->horizontal, block,
+                                  width, mesh->corner_lon, mesh->corner_lat));
     } else if (shares_nodes) {
         TRY(fetch_from_rows(described, crs, *grid, 1, false));
     }
-    TRY(geometry_remember_mapping(described, *grid));
+    TRY(file_grid_remember_mapping(described, *grid));
     TRY(grid_finish_mesh(*grid));
 
     /* SCRIP has no other way to give a rectilinear grid. */
@@ -106,10 +106,10 @@ ekman_status geometry_read_cells(const struct file_grid *described, const char *
     return EKMAN_OK;
 }
 
-ekman_status geometry_read_supergrid(const struct file_grid *described, const char *crs,
-                                     struct arena *owner, ekman_grid **grid)
+ekman_status file_grid_read_supergrid(const struct file_grid *described, const char *crs,
+                                      struct arena *owner, ekman_grid **grid)
 {
-    TRY(geometry_begin(described, owner, grid));
+    TRY(file_grid_begin(described, owner, grid));
     TRY(mesh_allocate((*grid)->memory, grid_block(*grid).count, 4, &(*grid)->mesh));
     TRY(fetch_from_rows(described, crs, *grid, 2, true));
     TRY(fetch_from_rows(described, crs, *grid, 2, false));
@@ -153,8 +153,8 @@ static ekman_status read_connectivity(const struct file_grid *described, struct 
                                       struct connectivity *stored)
 {
     const struct horizontal faces = {1, {described->face_dimension}};
-    const struct variable *variable = described->parts[PART_FACES];
-    const struct variable *counts = described->parts[PART_COUNTS];
+    const struct variable *variable = described->parts[ROLE_FACES];
+    const struct variable *counts = described->parts[ROLE_COUNTS];
     TRY(attributes_check_numbers(arena_fault(scratch), &variable->attributes, "start_index", 1, 1));
     if (counts != NULL && counts->rank == 1 && counts->dimensions[0] == described->face_dimension) {
         TRY(ALLOCATE(scratch, stored->counts, stored->faces.count));
@@ -167,10 +167,10 @@ static ekman_status read_connectivity(const struct file_grid *described, struct 
 
     const int position = variable_position(variable, described->face_dimension);
     if (variable->rank != 2 || position < 0 ||
-        variable->dimensions[1 - position]->length > POLYGON_MOST_CORNERS) {
+        variable->dimensions[1 - position]->length > POLYGON_MAX_CORNERS) {
         return FAIL(arena_fault(scratch), EKMAN_ERROR_INPUT,
                     "%s does not list up to %d nodes for each face", variable->path,
-                    POLYGON_MOST_CORNERS);
+                    POLYGON_MAX_CORNERS);
     }
     stored->width = (int)variable->dimensions[1 - position]->length;
     TRY(ALLOCATE(scratch, stored->numbers, (int64_t)stored->width * stored->faces.count));
@@ -182,7 +182,7 @@ static ekman_status read_connectivity(const struct file_grid *described, struct 
 static ekman_status number_nodes(const struct file_grid *described,
                                  const struct connectivity *stored, int64_t *nodes)
 {
-    const int64_t node_count = described->parts[PART_NODE_LON]->dimensions[0]->length;
+    const int64_t node_count = described->parts[ROLE_NODE_LON]->dimensions[0]->length;
     const double *numbers = stored->numbers;
     for (int32_t face = 0; face < stored->faces.count; face++) {
         for (int k = 0; k < stored->width; k++, nodes++) {
@@ -194,7 +194,7 @@ static ekman_status number_nodes(const struct file_grid *described,
                             "%s names node %.0f, but the %" PRId64
                             " nodes are numbered from %" PRId64
                             " (see its start_index and _FillValue)",
-                            described->parts[PART_FACES]->path, numbers[k], node_count,
+                            described->parts[ROLE_FACES]->path, numbers[k], node_count,
                             described->first_node);
             }
             *nodes = node >= 0 && !is_absent ? (int64_t)node : -1;
@@ -211,9 +211,9 @@ static ekman_status read_polygons(const struct file_grid *described, const char 
 {
     struct arena *scratch;
     struct connectivity stored = {.faces = faces};
-    if (described->parts[PART_NODE_LON]->rank < 1) {
+    if (described->parts[ROLE_NODE_LON]->rank < 1) {
         return FAIL(arena_fault(arena), EKMAN_ERROR_INPUT, "%s lists no nodes",
-                    described->parts[PART_NODE_LON]->path);
+                    described->parts[ROLE_NODE_LON]->path);
     }
     TRY(arena_create(described->dataset->runtime->scratch, &scratch));
     TRY(read_connectivity(described, scratch, &stored));
@@ -225,10 +225,10 @@ static ekman_status read_polygons(const struct file_grid *described, const char 
                        mesh->corner_lat);
 }
 
-ekman_status geometry_read_faces(const struct file_grid *described, const char *crs,
-                                 struct arena *owner, ekman_grid **grid)
+ekman_status file_grid_read_faces(const struct file_grid *described, const char *crs,
+                                  struct arena *owner, ekman_grid **grid)
 {
-    TRY(geometry_begin(described, owner, grid));
+    TRY(file_grid_begin(described, owner, grid));
     const struct run block = grid_block(*grid);
     struct mesh *mesh = &(*grid)->mesh;
     int64_t *nodes;
@@ -238,30 +238,30 @@ ekman_status geometry_read_faces(const struct file_grid *described, const char *
     for (int32_t cell = 0; cell < mesh->count; cell++) {
         mesh->lon[cell] = mesh->lat[cell] = (double)NAN;
     }
-    if (described->parts[PART_LON] != NULL && described->parts[PART_LAT] != NULL) {
-        TRY(geometry_read_places(described, crs, PART_LON, &described->horizontal, block, 1,
-                                 mesh->lon, mesh->lat));
+    if (described->parts[ROLE_LON] != NULL && described->parts[ROLE_LAT] != NULL) {
+        TRY(file_grid_read_lonlat(described, crs, ROLE_LON, &described->horizontal, block, 1,
+                                  mesh->lon, mesh->lat));
     }
     return grid_finish_mesh(*grid);
 }
 
-ekman_status geometry_read_nodes(const struct file_grid *described, const char *crs,
-                                 struct arena *owner, ekman_grid **grid)
+ekman_status file_grid_read_nodes(const struct file_grid *described, const char *crs,
+                                  struct arena *owner, ekman_grid **grid)
 {
     ekman_runtime *runtime = described->dataset->runtime;
-    TRY(geometry_begin(described, owner, grid));
+    TRY(file_grid_begin(described, owner, grid));
     const struct run block = grid_block(*grid);
     struct mesh *mesh = &(*grid)->mesh;
     TRY(mesh_allocate((*grid)->memory, block.count, 0, mesh));
-    TRY(geometry_read_places(described, crs, PART_NODE_LON, &described->horizontal, block, 1,
-                             mesh->lon, mesh->lat));
+    TRY(file_grid_read_lonlat(described, crs, ROLE_NODE_LON, &described->horizontal, block, 1,
+                              mesh->lon, mesh->lat));
 
     struct arena *scratch;
     struct run share;
     struct mesh faces;
     int64_t *nodes;
     TRY(arena_create(runtime->scratch, &scratch));
-    TRY(distribution_share(runtime, described->face_dimension->length, 0, &share));
+    TRY(distribution_even_block(runtime, described->face_dimension->length, 0, &share));
     TRY(read_polygons(described, crs, share, scratch, &faces, &nodes));
     TRY(dual_finish(*grid, &faces, nodes));
     arena_destroy(scratch);

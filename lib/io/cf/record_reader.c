@@ -5,11 +5,12 @@
 #include <netcdf.h>
 #include <string.h>
 
-ekman_status layout_check(const struct layout *layout, const struct variable *variable)
+ekman_status dimension_roles_check(const struct dimension_roles *roles,
+                                   const struct variable *variable)
 {
-    bool fits = variable->rank == layout->rank;
+    bool fits = variable->rank == roles->rank;
     for (int k = 0; k < variable->rank && fits; k++) {
-        fits = k == layout->record || variable->dimensions[k]->length == layout->lengths[k];
+        fits = k == roles->record || variable->dimensions[k]->length == roles->lengths[k];
     }
     return fits ? EKMAN_OK
                 : FAIL(&variable->dataset->runtime->fault, EKMAN_ERROR_INPUT,
@@ -17,65 +18,68 @@ ekman_status layout_check(const struct layout *layout, const struct variable *va
                        variable->dataset->path, variable->path);
 }
 
-void excerpt_close(struct excerpt *excerpt)
+void record_reader_close(struct record_reader *record_reader)
 {
-    arena_destroy(excerpt->memory);
-    *excerpt = (struct excerpt){0};
+    arena_destroy(record_reader->memory);
+    *record_reader = (struct record_reader){0};
 }
 
-ekman_status excerpt_open(struct excerpt *excerpt, struct shelf *shelf, struct arena *owner,
-                          const char *path, const char *name, const struct layout *layout)
+ekman_status record_reader_open(struct record_reader *record_reader, struct dataset_cache *datasets,
+                                struct arena *owner, const char *path, const char *name,
+                                const struct dimension_roles *roles)
 {
-    if (excerpt->path != NULL && strcmp(excerpt->path, path) == 0) {
+    if (record_reader->path != NULL && strcmp(record_reader->path, path) == 0) {
         return EKMAN_OK;
     }
     const struct variable *variable;
-    excerpt_close(excerpt);
-    TRY(arena_create(owner, &excerpt->memory));
-    TRY(shelf_take_variable(shelf, path, name, excerpt->memory, &variable));
-    TRY(layout_check(layout, variable));
+    record_reader_close(record_reader);
+    TRY(arena_create(owner, &record_reader->memory));
+    TRY(dataset_cache_take_variable(datasets, path, name, record_reader->memory, &variable));
+    TRY(dimension_roles_check(roles, variable));
 
-    struct horizontal horizontal = {.rank = layout->cell_rank};
-    excerpt->record = layout->record;
-    for (int k = 0; k < layout->cell_rank; k++) {
-        horizontal.dimensions[k] = variable->dimensions[layout->cells[k]];
-        excerpt->record -= layout->cells[k] < layout->record;
+    struct horizontal horizontal = {.rank = roles->cell_rank};
+    record_reader->record = roles->record;
+    for (int k = 0; k < roles->cell_rank; k++) {
+        horizontal.dimensions[k] = variable->dimensions[roles->cells[k]];
+        record_reader->record -= roles->cells[k] < roles->record;
     }
-    excerpt->reader.variable = variable;
+    record_reader->reader.variable = variable;
     TRY(variable->rank > 0
-            ? reader_open(variable, &horizontal, DECODE_DATA, excerpt->memory, &excerpt->reader)
-            : decode_prepare(variable, DECODE_DATA, &excerpt->reader.decoding));
-    excerpt->levels = excerpt->reader.levels;
-    if (excerpt->record >= 0) {
-        excerpt->levels.count[excerpt->record] = 1;
+            ? reader_open(variable, &horizontal, DECODE_DATA, record_reader->memory,
+                          &record_reader->reader)
+            : decode_prepare(variable, DECODE_DATA, &record_reader->reader.decoding));
+    record_reader->levels = record_reader->reader.levels;
+    if (record_reader->record >= 0) {
+        record_reader->levels.count[record_reader->record] = 1;
     }
-    excerpt->path = variable->dataset->path;
+    record_reader->path = variable->dataset->path;
     return EKMAN_OK;
 }
 
-/* The largest hyperslab of levels that begins at `first` and has at most `most`. */
-static struct hyperslab take_levels(const struct excerpt *excerpt, size_t first, size_t most)
+/* The largest hyperslab of levels that begins at `first` and has at most `max`. */
+static struct hyperslab take_levels(const struct record_reader *record_reader, size_t first,
+                                    size_t max)
 {
-    struct hyperslab part = excerpt->levels;
+    struct hyperslab part = record_reader->levels;
     size_t inner = 1;
     bool whole = true;
     for (int k = part.rank - 1; k >= 0; k--) {
-        const size_t length = excerpt->levels.count[k];
+        const size_t length = record_reader->levels.count[k];
         part.start[k] = first / inner % length;
-        part.count[k] = whole ? CLAMP(most / inner, 1, length - part.start[k]) : 1;
+        part.count[k] = whole ? CLAMP(max / inner, 1, length - part.start[k]) : 1;
         whole = whole && part.count[k] == length;
         inner *= length;
     }
     return part;
 }
 
-int excerpt_level_count(const struct excerpt *excerpt, int first, int most)
+int record_reader_level_count(const struct record_reader *record_reader, int first, int max)
 {
-    const struct hyperslab part = take_levels(excerpt, (size_t)first, (size_t)most);
+    const struct hyperslab part = take_levels(record_reader, (size_t)first, (size_t)max);
     return (int)hyperslab_size(&part);
 }
 
-static ekman_status read_scalar(const struct reader *reader, const struct field *field)
+static ekman_status read_scalar(const struct reader *reader, const struct strided_array *field)
 {
     const struct variable *variable = reader->variable;
     double stored[1]; /* room for any type */
@@ -85,21 +89,22 @@ static ekman_status read_scalar(const struct reader *reader, const struct field 
     return EKMAN_OK;
 }
 
-ekman_status excerpt_read(const struct excerpt *excerpt, int64_t record, int first_level,
-                          struct run cells, const struct field *field)
+ekman_status record_reader_read(const struct record_reader *record_reader, int64_t record,
+                                int first_level, struct run cells,
+                                const struct strided_array *field)
 {
-    const struct reader *reader = &excerpt->reader;
+    const struct reader *reader = &record_reader->reader;
     if (reader->variable->rank == 0) {
         return cells.count > 0 ? read_scalar(reader, field) : EKMAN_OK;
     }
-    struct hyperslab part = take_levels(excerpt, (size_t)first_level, (size_t)field->levels);
-    if (excerpt->record >= 0) {
-        if ((size_t)record >= reader->levels.count[excerpt->record]) {
+    struct hyperslab part = take_levels(record_reader, (size_t)first_level, (size_t)field->levels);
+    if (record_reader->record >= 0) {
+        if ((size_t)record >= reader->levels.count[record_reader->record]) {
             return FAIL(&reader->variable->dataset->runtime->fault, EKMAN_ERROR_INPUT,
-                        "%s: %s has no record %" PRId64, excerpt->path, reader->variable->path,
-                        record);
+                        "%s: %s has no record %" PRId64, record_reader->path,
+                        reader->variable->path, record);
         }
-        part.start[excerpt->record] = (size_t)record;
+        part.start[record_reader->record] = (size_t)record;
     }
     return reader_read(reader, &part, cells, field);
 }

@@ -57,8 +57,8 @@ static const struct variable *find_spelt_dates(const struct variable *variable,
     return text != NULL ? text : find_text(variable, records, "Times", "");
 }
 
-const struct variable *dates_coordinate(const struct variable *variable,
-                                        const struct dimension *records)
+const struct variable *time_coordinate_find(const struct variable *variable,
+                                            const struct dimension *records)
 {
     const struct variable *listed = variable_listed(variable, "coordinates", 0);
     for (int n = 1; listed != NULL; listed = variable_listed(variable, "coordinates", n++)) {
@@ -120,15 +120,15 @@ static moment unit_named(const char *name, enum calendar calendar)
                                                                                 : 0;
 }
 
-/* Takes up to `most` digits after one of the `marks`, if they come next. */
-static bool take_number(const char **text, const char *marks, int most, int *number)
+/* Takes up to `max` digits after one of the `marks`, if they come next. */
+static bool take_number(const char **text, const char *marks, int max, int *number)
 {
     const size_t skipped = strspn(*text, marks);
     if ((skipped == 0 && marks[0] != '\0') || !isdigit((unsigned char)(*text)[skipped])) {
         return false;
     }
     *text += skipped;
-    for (*number = 0; most-- > 0 && isdigit((unsigned char)**text); (*text)++) {
+    for (*number = 0; max-- > 0 && isdigit((unsigned char)**text); (*text)++) {
         *number = 10 * *number + (**text - '0');
     }
     return true;
@@ -208,7 +208,7 @@ static bool to_moment(const struct variable *variable, struct time_units units, 
                       moment *when)
 {
     const moment grain = variable->type == NC_FLOAT ? MOMENT_SECOND : MOMENT_SECOND / 1000;
-    const bool is_date = fabs(value) * (double)units.unit < (double)MOMENT_MOST;
+    const bool is_date = fabs(value) * (double)units.unit < (double)MOMENT_MAX;
     *when = units.origin +
             (is_date ? llround(value * ((double)units.unit / (double)grain)) * grain : 0);
     return is_date;
@@ -290,7 +290,8 @@ static ekman_status read_moments(const struct variable *coordinate, const struct
     return EKMAN_OK;
 }
 
-ekman_status dates_read(const struct variable *coordinate, struct arena *arena, struct dates *dates)
+ekman_status time_coordinate_read(const struct variable *coordinate, struct arena *arena,
+                                  struct dates *dates)
 {
     const struct dimension *records = coordinate->dimensions[0];
     const struct variable *ends = find_ends(coordinate);

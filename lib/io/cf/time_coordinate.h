@@ -8,8 +8,8 @@
 
 /* The coordinate along `records` that the variable names, else that of the dimension, else such a
  * text; or null. */
-const struct variable *dates_coordinate(const struct variable *variable,
-                                        const struct dimension *records);
+const struct variable *time_coordinate_find(const struct variable *variable,
+                                            const struct dimension *records);
 
 struct dates {
     enum calendar calendar;
@@ -20,7 +20,7 @@ struct dates {
     bool overlap; /* as a climatology's periods do; the records then have their instants */
 };
 
-ekman_status dates_read(const struct variable *coordinate, struct arena *arena,
-                        struct dates *dates);
+ekman_status time_coordinate_read(const struct variable *coordinate, struct arena *arena,
+                                  struct dates *dates);
 
 #endif

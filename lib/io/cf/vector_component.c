@@ -37,21 +37,21 @@ static bool says_geographic(const struct variable *variable, int component)
             strstr(variable->name, component == 0 ? "eastward" : "northward") != NULL);
 }
 
-bool component_is_named(const struct variable *variable, int component)
+bool vector_component_is_named(const struct variable *variable, int component)
 {
     return grid_word_in(variable, component) != NULL || says_geographic(variable, component);
 }
 
-bool component_may_be_turned(const ekman_grid *grid)
+bool vector_component_may_be_rotated(const ekman_grid *grid)
 {
     return grid->zonal == NULL && grid_shape_is_structured(grid->shape);
 }
 
-bool component_find_directions(const struct variable *first, const struct file_grid *described,
-                               const ekman_grid *grid, ekman_directions *directions)
+bool vector_component_directions(const struct variable *first, const struct file_grid *described,
+                                 const ekman_grid *grid, ekman_directions *directions)
 {
     *directions = EKMAN_EAST_NORTH;
-    if (!component_may_be_turned(grid) || says_geographic(first, 0)) {
+    if (!vector_component_may_be_rotated(grid) || says_geographic(first, 0)) {
         return true;
     }
     if (grid_word_in(first, 0) != NULL || (described != NULL && described->along_grid)) {
@@ -60,8 +60,8 @@ bool component_find_directions(const struct variable *first, const struct file_g
     return *directions == EKMAN_ALONG_GRID;
 }
 
-ekman_status component_turned_name(struct arena *arena, const struct variable *variable,
-                                   int component, const char **name)
+ekman_status vector_component_rotated_name(struct arena *arena, const struct variable *variable,
+                                           int component, const char **name)
 {
     *name = variable_text(variable, "standard_name");
     const char *word = grid_word_in(variable, component);

@@ -66,8 +66,8 @@ bool chunks_select(struct chunks *chunks, int64_t dataset)
         filter_count == 1 + chunks->shuffled && filters[chunks->shuffled] == H5Z_FILTER_DEFLATE &&
         (chunks->value_size == 1 || H5Tget_order(type) == H5Tget_order(H5T_NATIVE_INT));
 
-    hsize_t extents[DATASET_MOST_DIMENSIONS];
-    chunks->rank = usable ? H5Pget_chunk(properties, DATASET_MOST_DIMENSIONS, extents) : 0;
+    hsize_t extents[DATASET_MAX_DIMENSIONS];
+    chunks->rank = usable ? H5Pget_chunk(properties, DATASET_MAX_DIMENSIONS, extents) : 0;
     chunks->value_count = 1;
     for (int k = 0; k < chunks->rank; k++) {
         chunks->extents[k] = extents[k];
@@ -130,7 +130,7 @@ static bool lengths_for(const struct chunks *chunks, const struct hyperslab *sla
 
 bool chunks_cover(const struct chunks *chunks, const struct hyperslab *slab)
 {
-    hsize_t lengths[DATASET_MOST_DIMENSIONS] = {0};
+    hsize_t lengths[DATASET_MAX_DIMENSIONS] = {0};
     return lengths_for(chunks, slab, lengths);
 }
 
@@ -151,7 +151,7 @@ static void find_origin(const struct chunks *chunks, const struct hyperslab *par
 const unsigned char *chunks_inflate(const struct chunks *chunks, const struct hyperslab *part)
 {
     struct chunk_coder *coder = &chunks->coders[omp_get_thread_num()];
-    hsize_t origin[DATASET_MOST_DIMENSIONS];
+    hsize_t origin[DATASET_MAX_DIMENSIONS];
     find_origin(chunks, part, origin);
 
     hsize_t in_bytes = 0;
@@ -257,7 +257,7 @@ bool chunks_write_each(const struct chunks *chunks, const struct hyperslab *part
         const size_t size =
             deflate_chunk(chunks, coder, values[i], hyperslab_size(&parts[i]), level);
 
-        hsize_t origin[DATASET_MOST_DIMENSIONS];
+        hsize_t origin[DATASET_MAX_DIMENSIONS];
         find_origin(chunks, &parts[i], origin);
 #pragma omp ordered
         if (written) {
@@ -274,7 +274,7 @@ bool chunks_write_each(const struct chunks *chunks, const struct hyperslab *part
 bool chunks_write(const struct chunks *chunks, const struct hyperslab *slab, const void *values,
                   int level)
 {
-    hsize_t lengths[DATASET_MOST_DIMENSIONS] = {0};
+    hsize_t lengths[DATASET_MAX_DIMENSIONS] = {0};
     const size_t count = hyperslab_tile_count(slab, chunks->extents);
     struct hyperslab *parts = arena_allocate(chunks->memory, count, sizeof *parts);
     const void **starts = arena_allocate(chunks->memory, count, sizeof *starts);

@@ -10,7 +10,7 @@ struct chunks {
     struct arena *memory;
     int64_t dataset; /* an HDF5 identifier */
     int rank;
-    size_t extents[DATASET_MOST_DIMENSIONS];
+    size_t extents[DATASET_MAX_DIMENSIONS];
     size_t value_size;
     size_t value_count; /* in one chunk */
     bool shuffled;

@@ -132,10 +132,10 @@ static ekman_status read_variable(struct dataset *dataset, const struct group *g
     TRY(dataset_check(dataset,
                       nc_inq_var(group->id, id, name, &variable.type, &variable.rank, ids, NULL),
                       "a variable"));
-    if (variable.rank > DATASET_MOST_DIMENSIONS) {
+    if (variable.rank > DATASET_MAX_DIMENSIONS) {
         return FAIL(&dataset->runtime->fault, EKMAN_ERROR_LIMIT,
                     "%s: %s has more than %d dimensions", dataset->path, name,
-                    DATASET_MOST_DIMENSIONS);
+                    DATASET_MAX_DIMENSIONS);
     }
     for (int k = 0; k < variable.rank; k++) {
         variable.dimensions[k] = dimension_with_id(dataset, ids[k]);
@@ -224,10 +224,10 @@ ekman_status dataset_open(ekman_runtime *runtime, struct arena *owner, const cha
         return FAIL(&runtime->fault, EKMAN_ERROR_FILE, "%s: it is %s", path,
                     S_ISREG(status.st_mode) ? "empty" : "not a regular file");
     }
-    TRY(fault_about(&runtime->fault, classic_check_size(memory, made->real_path, status.st_size),
-                    path));
+    TRY(fault_add_context(&runtime->fault,
+                          classic_check_size(memory, made->real_path, status.st_size), path));
 
-    H5dont_atexit(); /* see output_create */
+    H5dont_atexit(); /* see nc_file_create */
     TRY(dataset_check(made, nc_open(made->real_path, NC_NOWRITE, &made->id), "it"));
     TRY(arena_defer(memory, close_file, made));
 

@@ -6,7 +6,7 @@
 #include "comm/runtime.h"
 
 enum {
-    DATASET_MOST_DIMENSIONS = 32 /* of one variable, as in HDF5 */
+    DATASET_MAX_DIMENSIONS = 32 /* of one variable, as in HDF5 */
 };
 
 struct group {
@@ -34,7 +34,7 @@ struct variable {
     const char *path;
     int type;
     int rank;
-    const struct dimension *dimensions[DATASET_MOST_DIMENSIONS];
+    const struct dimension *dimensions[DATASET_MAX_DIMENSIONS];
     attribute_list attributes;
 };
 

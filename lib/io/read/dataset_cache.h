@@ -4,26 +4,27 @@
 
 #include "io/read/dataset.h"
 
-struct shelved {
+struct cached_dataset {
     struct dataset *dataset;
     int users;
 };
 
-struct shelf {
+struct dataset_cache {
     ekman_runtime *runtime;
     struct arena *memory;
-    LIST(struct shelved) files;
+    LIST(struct cached_dataset) files;
 };
 
 /* The file stays open at least as long as `user`, an arena that the shelf's own outlasts. */
-ekman_status shelf_take(struct shelf *shelf, const char *path, struct arena *user,
-                        const struct dataset **dataset);
+ekman_status dataset_cache_take(struct dataset_cache *datasets, const char *path,
+                                struct arena *user, const struct dataset **dataset);
 
 /* The same for a numeric variable in it. Fails with the nearest name. */
-ekman_status shelf_take_variable(struct shelf *shelf, const char *path, const char *name,
-                                 struct arena *user, const struct variable **variable);
+ekman_status dataset_cache_take_variable(struct dataset_cache *datasets, const char *path,
+                                         const char *name, struct arena *user,
+                                         const struct variable **variable);
 
 /* Closes the files that nobody uses. */
-void shelf_tidy(struct shelf *shelf);
+void dataset_cache_close_unused(struct dataset_cache *datasets);
 
 #endif

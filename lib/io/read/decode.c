@@ -58,10 +58,10 @@ static ekman_status add_marker(const struct variable *variable, struct decoding 
             return EKMAN_OK;
         }
     }
-    if (decoding->marker_count == DECODE_MOST_MARKERS) {
+    if (decoding->marker_count == DECODE_MAX_MARKERS) {
         return FAIL(&variable->dataset->runtime->fault, EKMAN_ERROR_LIMIT,
                     "%s: %s has more than %d missing values", variable->dataset->path,
-                    variable->path, DECODE_MOST_MARKERS);
+                    variable->path, DECODE_MAX_MARKERS);
     }
     decoding->markers[decoding->marker_count++] = marker;
     return EKMAN_OK;
@@ -105,18 +105,18 @@ static void apply_limit(const struct variable *variable, const char *name, size_
     } else {
         limit = as_stored(variable, decoding, limit);
     }
-    *(is_upper ? &decoding->most : &decoding->least) = limit;
+    *(is_upper ? &decoding->max : &decoding->min) = limit;
 }
 
 /* A text without a digit, such as "none" or "NaN", marks no value that is not missing anyway. */
 static ekman_status check_marking(struct fault *fault, const attribute_list *attributes,
-                                  const char *name, size_t least, size_t most)
+                                  const char *name, size_t min, size_t max)
 {
     const struct attribute *attribute = attributes_find(attributes, name);
     const bool marks = attribute != NULL &&
                        (attribute->text != NULL ? strpbrk(attribute->text, "0123456789") != NULL
                                                 : attribute->count > 0);
-    return marks ? attributes_check_numbers(fault, attributes, name, least, most) : EKMAN_OK;
+    return marks ? attributes_check_numbers(fault, attributes, name, min, max) : EKMAN_OK;
 }
 
 static ekman_status check_attributes(struct fault *fault, const attribute_list *attributes,
@@ -155,8 +155,8 @@ ekman_status decode_prepare(const struct variable *variable, enum decode_purpose
                           .size = TYPES[variable->type].size,
                           .scale = attributes_number(attributes, "scale_factor", 1),
                           .offset = attributes_number(attributes, "add_offset", 0),
-                          .least = -(double)INFINITY,
-                          .most = (double)INFINITY};
+                          .min = -(double)INFINITY,
+                          .max = (double)INFINITY};
     decoding->packed = decoding->scale != 1 || decoding->offset != 0;
     if (!isfinite(decoding->scale) || !isfinite(decoding->offset)) {
         return FAIL(fault, EKMAN_ERROR_INPUT,
@@ -180,9 +180,9 @@ ekman_status decode_prepare(const struct variable *variable, enum decode_purpose
         apply_limit(variable, "valid_range", 1, true, decoding);
     }
     /* Some models write the start values of a search for the extremes. */
-    if (decoding->least >= decoding->most) {
-        decoding->least = -(double)INFINITY;
-        decoding->most = (double)INFINITY;
+    if (decoding->min >= decoding->max) {
+        decoding->min = -(double)INFINITY;
+        decoding->max = (double)INFINITY;
     }
     return EKMAN_OK;
 }
@@ -230,14 +230,14 @@ ALSO_FOR_AVX2 static void decode_block(struct decoding decoding, const void *sto
         }
     }
     for (size_t i = 0; i < count; i++) {
-        const bool outside = (numbers[i] < decoding.least) | (numbers[i] > decoding.most);
+        const bool outside = (numbers[i] < decoding.min) | (numbers[i] > decoding.max);
         numbers[i] = outside ? (double)NAN : numbers[i];
     }
     for (size_t i = 0; i < count && decoding.packed; i++) {
         numbers[i] = numbers[i] * decoding.scale + decoding.offset;
     }
     for (size_t i = 0; i < count; i++) {
-        field_store(values, type, i * stride, numbers[i]);
+        strided_store(values, type, i * stride, numbers[i]);
     }
 }
 
@@ -248,13 +248,13 @@ ALSO_FOR_AVX2 static void decode_floats(const struct decoding *decoding, const f
     const float first = (float)decoding->markers[0];
     const float second = (float)decoding->markers[MIN(1, decoding->marker_count - 1)];
     const float third = (float)decoding->markers[decoding->marker_count - 1];
-    const float least = (float)decoding->least;
-    const float most = (float)decoding->most;
+    const float min = (float)decoding->min;
+    const float max = (float)decoding->max;
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
         const float value = stored[i];
-        const bool missing = (value == first) | (value == second) | (value == third) |
-                             (value < least) | (value > most);
+        const bool missing =
+            (value == first) | (value == second) | (value == third) | (value < min) | (value > max);
         values[i] = missing ? NAN : value;
     }
 }
@@ -270,6 +270,6 @@ void decode_values(const struct decoding *decoding, const void *stored, size_t c
     for (size_t first = 0; first < count; first += BLOCK) {
         decode_block(*decoding, (const char *)stored + first * decoding->size,
                      MIN(BLOCK, count - first),
-                     (char *)values + first * stride * field_value_size(type), type, stride);
+                     (char *)values + first * stride * strided_value_size(type), type, stride);
     }
 }

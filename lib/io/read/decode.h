@@ -6,7 +6,7 @@
 #include "plan/strided_array.h"
 
 enum {
-    DECODE_MOST_MARKERS = 8
+    DECODE_MAX_MARKERS = 8
 };
 
 struct decoding {
@@ -17,11 +17,11 @@ struct decoding {
     double offset;
 
     /* These apply to the stored values. The first marker is the one that the variable declares. */
-    double markers[DECODE_MOST_MARKERS];
+    double markers[DECODE_MAX_MARKERS];
     int marker_count;
     bool declares_marker;
-    double least;
-    double most;
+    double min;
+    double max;
 };
 
 /* Coordinates are not held to their valid range, which is often rounded inward. */

@@ -8,24 +8,24 @@
 #include "io/read/chunks.h"
 
 enum {
-    LEAST_BYTES = 1 << 22,
+    MIN_BYTES = 1 << 22,
     /* HDF5 1.10 finds a chunk by passing all that come before it, each in about the time that it
      * takes to read this many bytes. */
     BYTES_PER_CHUNK_PASSED = 1024,
 };
 
-struct plain_storage {
+struct direct_read {
     hid_t dataset;
     int file;
     size_t value_size;
-    hsize_t lengths[DATASET_MOST_DIMENSIONS];
-    hsize_t extents[DATASET_MOST_DIMENSIONS]; /* of a chunk; a contiguous variable is one */
-    haddr_t address;                          /* if it is contiguous */
+    hsize_t lengths[DATASET_MAX_DIMENSIONS];
+    hsize_t extents[DATASET_MAX_DIMENSIONS]; /* of a chunk; a contiguous variable is one */
+    haddr_t address;                         /* if it is contiguous */
 };
 
 /* Addresses are trusted only in the plainest files: no block before HDF5's own, and the kind of
  * chunk index that NetCDF makes. */
-static bool inspect(struct plain_storage *storage, const struct variable *variable)
+static bool inspect(struct direct_read *storage, const struct variable *variable)
 {
     const hid_t file = H5Iget_file_id(storage->dataset);
     const hid_t of_file = H5Fget_create_plist(file);
@@ -67,30 +67,29 @@ static bool inspect(struct plain_storage *storage, const struct variable *variab
 
 static void close_storage(void *subject)
 {
-    const struct plain_storage *storage = subject;
+    const struct direct_read *storage = subject;
     H5Dclose(storage->dataset);
     if (storage->file >= 0) {
         (void)close(storage->file);
     }
 }
 
-ekman_status plain_storage_open(const struct variable *variable, struct arena *arena,
-                                struct plain_storage **storage)
+ekman_status direct_read_open(const struct variable *variable, struct arena *arena,
+                              struct direct_read **storage)
 {
     const struct dataset *dataset = variable->dataset;
     const struct hyperslab whole = hyperslab_whole(variable);
     *storage = NULL;
     if (!dataset->is_hdf5 || variable_is_renamed(variable) ||
-        hyperslab_size(&whole) < LEAST_BYTES / sizeof(double)) {
+        hyperslab_size(&whole) < MIN_BYTES / sizeof(double)) {
         return EKMAN_OK;
     }
 
-    struct plain_storage *made;
+    struct direct_read *made;
     TRY(ALLOCATE(arena, made, 1));
-    *made =
-        (struct plain_storage){.dataset = chunks_open_dataset(dataset->real_path, variable->path),
-                               .file = -1,
-                               .address = HADDR_UNDEF};
+    *made = (struct direct_read){.dataset = chunks_open_dataset(dataset->real_path, variable->path),
+                                 .file = -1,
+                                 .address = HADDR_UNDEF};
     if (made->dataset >= 0) {
         TRY(arena_defer(arena, close_storage, made));
         made->file = inspect(made, variable) ? open(dataset->real_path, O_RDONLY | O_CLOEXEC) : -1;
@@ -99,10 +98,10 @@ ekman_status plain_storage_open(const struct variable *variable, struct arena *a
     return EKMAN_OK;
 }
 
-bool plain_storage_read(const struct plain_storage *storage, const struct hyperslab *piece,
-                        void *values)
+bool direct_read_piece(const struct direct_read *storage, const struct hyperslab *piece,
+                       void *values)
 {
-    hsize_t origin[DATASET_MOST_DIMENSIONS];
+    hsize_t origin[DATASET_MAX_DIMENSIONS];
     hsize_t offset = 0;
     bool spans_several = false;
     for (int k = 0; k < piece->rank; k++) {

@@ -5,15 +5,15 @@
 
 #include "io/read/hyperslab.h"
 
-struct plain_storage;
+struct direct_read;
 
 /* `*storage` is null for a variable that is small, or stored in any other way. */
-ekman_status plain_storage_open(const struct variable *variable, struct arena *arena,
-                                struct plain_storage **storage);
+ekman_status direct_read_open(const struct variable *variable, struct arena *arena,
+                              struct direct_read **storage);
 
 /* On any thread. Returns false, for NetCDF to take over, unless the piece is one stretch of the
  * file and could be read. */
-bool plain_storage_read(const struct plain_storage *storage, const struct hyperslab *piece,
-                        void *values);
+bool direct_read_piece(const struct direct_read *storage, const struct hyperslab *piece,
+                       void *values);
 
 #endif

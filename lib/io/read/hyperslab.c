@@ -50,7 +50,7 @@ struct hyperslab hyperslab_tile(const struct hyperslab *slab, const size_t *exte
     return part;
 }
 
-void hyperslab_grow_tile(const struct hyperslab *slab, size_t most, size_t *extents)
+void hyperslab_grow_tile(const struct hyperslab *slab, size_t max, size_t *extents)
 {
     size_t size = 1;
     for (int k = 0; k < slab->rank; k++) {
@@ -59,11 +59,11 @@ void hyperslab_grow_tile(const struct hyperslab *slab, size_t most, size_t *exte
     for (int k = slab->rank - 1; k >= 0; k--) {
         const size_t count = MAX(slab->count[k], 1);
         const size_t others = MAX(size / CLAMP(extents[k], 1, count), 1);
-        if (count <= most / others) {
+        if (count <= max / others) {
             extents[k] = MAX(extents[k], slab->start[k] + count);
             size = others * count;
         } else {
-            extents[k] *= MAX(most / MAX(size, 1), 1);
+            extents[k] *= MAX(max / MAX(size, 1), 1);
             return;
         }
     }

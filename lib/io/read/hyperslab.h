@@ -6,8 +6,8 @@
 
 struct hyperslab {
     int rank;
-    size_t start[DATASET_MOST_DIMENSIONS];
-    size_t count[DATASET_MOST_DIMENSIONS];
+    size_t start[DATASET_MAX_DIMENSIONS];
+    size_t count[DATASET_MAX_DIMENSIONS];
 };
 
 struct hyperslab hyperslab_whole(const struct variable *variable);
@@ -18,7 +18,7 @@ size_t hyperslab_size(const struct hyperslab *slab);
 size_t hyperslab_tile_count(const struct hyperslab *slab, const size_t *extents);
 struct hyperslab hyperslab_tile(const struct hyperslab *slab, const size_t *extents, size_t number);
 
-/* Multiplies the `extents`, from the fastest on, while a tile stays within `most` values. */
-void hyperslab_grow_tile(const struct hyperslab *slab, size_t most, size_t *extents);
+/* Multiplies the `extents`, from the fastest on, while a tile stays within `max` values. */
+void hyperslab_grow_tile(const struct hyperslab *slab, size_t max, size_t *extents);
 
 #endif

@@ -49,7 +49,7 @@ static ekman_status inspect_storage(struct reader *reader, size_t *extents, bool
                           variable->path));
     }
     if (storage != NC_CHUNKED) {
-        return plain_storage_open(variable, reader->memory, &reader->plain);
+        return direct_read_open(variable, reader->memory, &reader->plain);
     }
     TRY(dataset_check(dataset,
                       nc_inq_var_filter_ids(variable->group->id, variable->id, &filter_count, NULL),
@@ -64,7 +64,7 @@ static ekman_status inspect_storage(struct reader *reader, size_t *extents, bool
                                  variable->path, &reader->chunks);
     }
     drop_cache((void *)variable);
-    return plain_storage_open(variable, reader->memory, &reader->plain);
+    return direct_read_open(variable, reader->memory, &reader->plain);
 }
 
 ekman_status reader_open(const struct variable *variable, const struct horizontal *horizontal,
@@ -101,7 +101,7 @@ ekman_status reader_open(const struct variable *variable, const struct horizonta
 /* A hyperslab of the variable, and where in the field each of its values goes. */
 struct request {
     struct hyperslab slab;
-    size_t strides[DATASET_MOST_DIMENSIONS];
+    size_t strides[DATASET_MAX_DIMENSIONS];
     char *first;
     ekman_type type;
 };
@@ -110,7 +110,7 @@ static void decode_row(const struct reader *reader, const struct request *reques
                        const void *stored, bool is_chunk, size_t from, size_t to, size_t count,
                        size_t stride)
 {
-    char *values = request->first + to * field_value_size(request->type);
+    char *values = request->first + to * strided_value_size(request->type);
     if (!is_chunk) {
         decode_values(&reader->decoding, (const char *)stored + from * reader->decoding.size, count,
                       values, request->type, stride);
@@ -121,7 +121,7 @@ static void decode_row(const struct reader *reader, const struct request *reques
         const size_t length = MIN(ROW_BLOCK, count - done);
         chunks_extract(reader->chunks, stored, from + done, length, extracted);
         decode_values(&reader->decoding, extracted, length,
-                      values + done * stride * field_value_size(request->type), request->type,
+                      values + done * stride * strided_value_size(request->type), request->type,
                       stride);
     }
 }
@@ -160,7 +160,7 @@ static void decode_piece(const struct reader *reader, const struct request *requ
 static ekman_status fetch(const struct reader *reader, const struct hyperslab *piece, void *stored)
 {
     const struct variable *variable = reader->variable;
-    if (reader->plain != NULL && plain_storage_read(reader->plain, piece, stored)) {
+    if (reader->plain != NULL && direct_read_piece(reader->plain, piece, stored)) {
         return EKMAN_OK;
     }
     int result;
@@ -185,7 +185,7 @@ static void *place_of(const struct reader *reader, const struct request *request
         inner *= piece->count[k];
         offset += (piece->start[k] - request->slab.start[k]) * request->strides[k];
     }
-    const size_t size = field_value_size(request->type);
+    const size_t size = strided_value_size(request->type);
     return reader->decoding.size == size ? request->first + offset * size : NULL;
 }
 
@@ -213,7 +213,7 @@ static ekman_status read_request(const struct reader *reader, const struct reque
 {
     ekman_runtime *runtime = reader->variable->dataset->runtime;
     const bool direct = reader->chunks != NULL && chunks_cover(reader->chunks, &request->slab);
-    size_t extents[DATASET_MOST_DIMENSIONS];
+    size_t extents[DATASET_MAX_DIMENSIONS];
     for (int k = 0; k < request->slab.rank; k++) {
         extents[k] = reader->piece_extents[k];
     }
@@ -256,7 +256,7 @@ static int64_t take_cells(const struct reader *reader, int64_t first, int64_t co
 }
 
 ekman_status reader_read(const struct reader *reader, const struct hyperslab *levels,
-                         struct run cells, const struct field *field)
+                         struct run cells, const struct strided_array *field)
 {
     const struct variable *variable = reader->variable;
     struct request request = {.slab.rank = variable->rank, .type = field->type};
@@ -271,8 +271,8 @@ ekman_status reader_read(const struct reader *reader, const struct hyperslab *le
     }
 
     for (int64_t done = 0; done < cells.count && hyperslab_size(levels) > 0;) {
-        request.first =
-            (char *)field->values + field_offset(field, done, 0) * field_value_size(field->type);
+        request.first = (char *)field->values +
+                        strided_offset(field, done, 0) * strided_value_size(field->type);
         done += take_cells(reader, cells.first + done, cells.count - done, field->cell_stride,
                            &request);
         TRY(read_request(reader, &request));
@@ -286,8 +286,9 @@ ekman_status reader_read_cells(const struct variable *variable, const struct hor
     struct reader reader;
     TRY(reader_open(variable, horizontal, DECODE_COORDINATES, variable->dataset->runtime->scratch,
                     &reader));
-    const struct field field = field_view(values, EKMAN_DOUBLE, (int)hyperslab_size(&reader.levels),
-                                          EKMAN_LEVELS_FASTEST, cells.count);
+    const struct strided_array field =
+        strided_array_of(values, EKMAN_DOUBLE, (int)hyperslab_size(&reader.levels),
+                         EKMAN_LEVELS_FASTEST, cells.count);
     TRY(reader_read(&reader, &reader.levels, cells, &field));
     arena_destroy(reader.memory);
     return EKMAN_OK;
@@ -300,7 +301,7 @@ ekman_status reader_read_all(const struct variable *variable, struct arena *aren
     for (int k = 0; k < variable->rank; k++) {
         size *= (double)variable->dimensions[k]->length;
     }
-    if (variable->rank == 0 || size > 2.0 * AXIS_MOST_CELLS) {
+    if (variable->rank == 0 || size > 2.0 * LONLAT_AXIS_MAX_CELLS) {
         return FAIL(arena_fault(arena), EKMAN_ERROR_INPUT,
                     "%s: %s has %.0f values, and cannot be an axis", variable->dataset->path,
                     variable->path, size);

@@ -10,7 +10,7 @@
 /* The dimensions of a file along which a grid's global index runs, the slowest first. */
 struct horizontal {
     int rank;
-    const struct dimension *dimensions[GRID_MOST_DIMENSIONS];
+    const struct dimension *dimensions[GRID_MAX_DIMENSIONS];
 };
 
 bool horizontal_includes(const struct horizontal *horizontal, const struct dimension *dimension);
@@ -25,15 +25,15 @@ struct reader {
     struct horizontal horizontal;
     struct arena *memory;
     struct decoding decoding;
-    struct plain_storage *plain;                   /* null unless the file can be read directly */
-    struct chunks *chunks;                         /* null unless they can be inflated here */
-    size_t piece_extents[DATASET_MOST_DIMENSIONS]; /* of its chunks if it is compressed, else 1 */
-    byte_list *buffers;                            /* one for each thread */
+    struct direct_read *plain;                    /* null unless the file can be read directly */
+    struct chunks *chunks;                        /* null unless they can be inflated here */
+    size_t piece_extents[DATASET_MAX_DIMENSIONS]; /* of its chunks if it is compressed, else 1 */
+    byte_list *buffers;                           /* one for each thread */
     int thread_count;
 
     /* The variable's other dimensions, whole; and the tiles of them that are best read together. */
     struct hyperslab levels;
-    size_t level_extents[DATASET_MOST_DIMENSIONS];
+    size_t level_extents[DATASET_MAX_DIMENSIONS];
 };
 
 /* Local, as is all reading. The variable has all of the horizontal dimensions. */
@@ -43,7 +43,7 @@ ekman_status reader_open(const struct variable *variable, const struct horizonta
 /* Reads a range of cells, at the part `levels` of the other dimensions, into a field with as many
  * levels as that has values. */
 ekman_status reader_read(const struct reader *reader, const struct hyperslab *levels,
-                         struct run cells, const struct field *field);
+                         struct run cells, const struct strided_array *field);
 
 /* Reads a range of cells as coordinates, with all other dimensions side by side for each cell. */
 ekman_status reader_read_cells(const struct variable *variable, const struct horizontal *horizontal,

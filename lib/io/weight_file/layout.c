@@ -138,5 +138,5 @@ ekman_status weight_file_open(ekman_runtime *runtime, struct arena *owner, const
     struct dataset *dataset;
     TRY(dataset_open(runtime, owner, path, &dataset));
     *file = (struct weight_file){.dataset = dataset};
-    return fault_about(&runtime->fault, identify(file), path);
+    return fault_add_context(&runtime->fault, identify(file), path);
 }

@@ -35,9 +35,9 @@ ekman_status weight_file_cells(const struct weight_file *file, const char *name,
         return EKMAN_OK;
     }
     TRY(ALLOCATE(arena, *values, distribution->count));
-    int64_t most_runs = (int64_t)distribution->order.count;
-    TRY(collective_max(runtime, &most_runs, 1));
-    if (most_runs <= 1) {
+    int64_t max_runs = (int64_t)distribution->order.count;
+    TRY(collective_max(runtime, &max_runs, 1));
+    if (max_runs <= 1) {
         return read_block(variable, distribution, *values);
     }
 
@@ -96,7 +96,7 @@ static ekman_status add_links(const struct stored_links *stored, struct run part
 }
 
 static ekman_status find_links(const struct dataset *dataset, const struct link_names *names,
-                               int least_terms, struct stored_links *stored)
+                               int min_terms, struct stored_links *stored)
 {
     const char *const wanted[] = {names->indices[0], names->indices[1], names->weights};
     for (int i = 0; i < 3; i++) {
@@ -107,7 +107,7 @@ static ekman_status find_links(const struct dataset *dataset, const struct link_
                             : 1;
         if (variable == NULL || variable->rank < 1 || variable->rank > (i < 2 ? 1 : 2) ||
             variable->dimensions[0]->length != stored->variables[0]->dimensions[0]->length ||
-            (i == 2 && (stored->terms < least_terms || stored->terms > LINKS_MOST_TERMS))) {
+            (i == 2 && (stored->terms < min_terms || stored->terms > LINKS_MAX_TERMS))) {
             return FAIL(&dataset->runtime->fault, EKMAN_ERROR_INPUT,
                         "%s is absent, or has the wrong shape", wanted[i]);
         }
@@ -141,9 +141,9 @@ static ekman_status read_links(const struct dataset *dataset, const struct link_
     for (int64_t start = first; start < end; start += LINKS_AT_ONCE) {
         const struct run part = {start, (int32_t)MIN(end - start, LINKS_AT_ONCE), 0};
         for (int i = 0; i < 3; i++) {
-            const struct field field =
-                field_view(stored.values[i], EKMAN_DOUBLE, i < 2 ? 1 : stored.terms,
-                           EKMAN_LEVELS_FASTEST, part.count);
+            const struct strided_array field =
+                strided_array_of(stored.values[i], EKMAN_DOUBLE, i < 2 ? 1 : stored.terms,
+                                 EKMAN_LEVELS_FASTEST, part.count);
             TRY(reader_read(&readers[i], &readers[i].levels, part, &field));
         }
         TRY(add_links(&stored, part, &writer));
@@ -226,6 +226,6 @@ static ekman_status read_all_links(const struct weight_file *file, bool plain, s
 ekman_status weight_file_links(const struct weight_file *file, bool plain, struct arena *owner,
                                ekman_weights **weights)
 {
-    return fault_about(&file->dataset->runtime->fault, read_all_links(file, plain, owner, weights),
-                       file->dataset->path);
+    return fault_add_context(&file->dataset->runtime->fault,
+                             read_all_links(file, plain, owner, weights), file->dataset->path);
 }

@@ -30,7 +30,7 @@ static bool is_elsewhere(const struct weight_file *file, const ekman_grid *grid,
     grid_centre(grid, position, &lon, &lat);
     const double stored_lon = stored->lon[position];
     const double stored_lat = stored->lat[position];
-    if (!mesh_is_place(lon, lat) || !mesh_is_place(stored_lon, stored_lat) ||
+    if (!mesh_is_position(lon, lat) || !mesh_is_position(stored_lon, stored_lat) ||
         (stored->mask != NULL && stored->mask[position] == 0) ||
         (fabs(lat - stored_lat) <= SAME_CENTRE && fabs(lon - stored_lon) <= SAME_CENTRE)) {
         return false;
@@ -104,8 +104,8 @@ ekman_status weight_file_read(const struct weight_file *file, const ekman_grid *
                               ekman_weights **weights)
 {
     struct fault *fault = &source->runtime->fault;
-    TRY(fault_about(fault, verify(file, WEIGHT_SOURCE, source), file->dataset->path));
-    TRY(fault_about(fault, verify(file, WEIGHT_TARGET, target), file->dataset->path));
+    TRY(fault_add_context(fault, verify(file, WEIGHT_SOURCE, source), file->dataset->path));
+    TRY(fault_add_context(fault, verify(file, WEIGHT_TARGET, target), file->dataset->path));
 
     struct weight_file sized = *file;
     sized.sizes[WEIGHT_SOURCE] = source->distribution->global_size;

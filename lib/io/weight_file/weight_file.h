@@ -2,8 +2,8 @@
 #ifndef IO_WEIGHT_FILE_WEIGHT_FILE_H
 #define IO_WEIGHT_FILE_WEIGHT_FILE_H
 
-#include "io/write/grid_write.h"
 #include "io/read/reader.h"
+#include "io/write/grid_write.h"
 #include "weights/method.h"
 
 enum {
@@ -75,7 +75,7 @@ ekman_status weight_file_read(const struct weight_file *file, const ekman_grid *
                               ekman_weights **weights);
 
 /* Collective. `names` say where the two grids came from. */
-ekman_status weight_file_write(const struct output *output, const struct weight_layout *layout,
+ekman_status weight_file_write(const struct nc_file *output, const struct weight_layout *layout,
                                const ekman_weights *weights, const ekman_grid *const grids[2],
                                const char *const names[2]);
 

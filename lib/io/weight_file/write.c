@@ -41,15 +41,15 @@ static ekman_status prepare_side(const ekman_grid *grid, struct arena *arena, st
     return EKMAN_OK;
 }
 
-static ekman_status write_variable(struct sink *sink, struct sink_variable variable,
+static ekman_status write_variable(struct root_writer *writer, struct root_writer_variable variable,
                                    const double *values)
 {
-    variable.group = sink->output->root;
-    sink_define(sink, &variable);
-    return sink_write(sink, &variable, NULL, EKMAN_DOUBLE, values);
+    variable.group = writer->output->root;
+    root_writer_define(writer, &variable);
+    return root_writer_write(writer, &variable, NULL, EKMAN_DOUBLE, values);
 }
 
-static ekman_status write_links(const struct output *output, const struct link_names *names,
+static ekman_status write_links(const struct nc_file *output, const struct link_names *names,
                                 const struct rows *rows, const ekman_distribution *targets,
                                 int64_t largest_index)
 {
@@ -65,15 +65,15 @@ static ekman_status write_links(const struct output *output, const struct link_n
     }
 
     ekman_distribution *links;
-    struct sink *sink;
+    struct root_writer *writer;
     double *indices;
     TRY(distribution_create_block(runtime, output->memory, total, first, count, NULL, &links));
-    TRY(sink_create(output, links, 0, &sink));
-    TRY(ALLOCATE(sink->memory, indices, count));
-    struct sink_variable variable = {
-        .type = largest_index > INT32_MAX ? OUTPUT_INT64 : OUTPUT_INT,
+    TRY(root_writer_create(output, links, 0, &writer));
+    TRY(ALLOCATE(writer->memory, indices, count));
+    struct root_writer_variable variable = {
+        .type = largest_index > INT32_MAX ? NC_FILE_INT64 : NC_FILE_INT,
         .rank = 1,
-        .dimensions = {output_dimension(output, output->root, names->dimension, total)}};
+        .dimensions = {nc_file_dimension(output, output->root, names->dimension, total)}};
     for (int side = 0; side < 2; side++) {
         for (int32_t row = 0; row < rows->count; row++) {
             for (int64_t link = rows->starts[row]; link < rows->starts[row + 1]; link++) {
@@ -84,26 +84,26 @@ static ekman_status write_links(const struct output *output, const struct link_n
             }
         }
         variable.name = names->indices[side];
-        TRY(write_variable(sink, variable, indices));
+        TRY(write_variable(writer, variable, indices));
     }
 
     variable.name = names->weights;
-    variable.type = OUTPUT_DOUBLE;
+    variable.type = NC_FILE_DOUBLE;
     if (names->terms != NULL) {
         variable.dimensions[variable.rank++] =
-            output_dimension(output, output->root, names->terms, rows->terms);
+            nc_file_dimension(output, output->root, names->terms, rows->terms);
         variable.trailing = rows->terms;
     }
-    TRY(write_variable(sink, variable, rows->weights));
-    arena_destroy(sink->memory);
+    TRY(write_variable(writer, variable, rows->weights));
+    arena_destroy(writer->memory);
     return EKMAN_OK;
 }
 
 /* The share of each cell that the other grid covers. Interpolation has 1 for the targets that it
  * reaches, and 0 for all sources, as in ESMF's own files. */
-static ekman_status write_fractions(const struct output *output, const struct weight_layout *layout,
-                                    const struct rows *rows, const struct side sides[2],
-                                    bool by_area)
+static ekman_status write_fractions(const struct nc_file *output,
+                                    const struct weight_layout *layout, const struct rows *rows,
+                                    const struct side sides[2], bool by_area)
 {
     double *fractions[2];
     TRY(ALLOCATE_ZEROED(output->memory, fractions[0], sides[0].cells->count));
@@ -123,13 +123,13 @@ static ekman_status write_fractions(const struct output *output, const struct we
     }
 
     for (int side = 0; side < 2; side++) {
-        struct sink *sink;
-        TRY(sink_create(output, sides[side].unmasked, 0, &sink));
-        TRY(write_variable(sink,
-                           (struct sink_variable){.name = layout->sides[side].fraction,
-                                                  .type = OUTPUT_DOUBLE,
-                                                  .rank = 1,
-                                                  .dimensions = {sides[side].dimension}},
+        struct root_writer *writer;
+        TRY(root_writer_create(output, sides[side].unmasked, 0, &writer));
+        TRY(write_variable(writer,
+                           (struct root_writer_variable){.name = layout->sides[side].fraction,
+                                                         .type = NC_FILE_DOUBLE,
+                                                         .rank = 1,
+                                                         .dimensions = {sides[side].dimension}},
                            fractions[side]));
         arena_free(fractions[side]);
     }
@@ -137,28 +137,28 @@ static ekman_status write_fractions(const struct output *output, const struct we
 }
 
 /* CDO refuses a method that it doesn't know, and takes "Bicubic" to mean four weights a link. */
-static void write_attributes(const struct output *output, const struct weight_layout *layout,
+static void write_attributes(const struct nc_file *output, const struct weight_layout *layout,
                              const ekman_weights *weights, bool by_area, const char *const names[2])
 {
-    const struct output_item file = {output->root, OUTPUT_GROUP};
+    const struct nc_file_item file = {output->root, NC_FILE_GROUP};
     const bool is_scrip = layout->links.terms != NULL;
     const bool votes = is_scrip && weights->rule == EKMAN_RULE_VOTE;
-    output_text(output, file, "title", "Remapping weights from Ekman " EKMAN_VERSION);
-    output_text(output, file, "conventions", is_scrip ? "SCRIP" : "NCAR-CSM");
-    output_text(output, file, "map_method",
-                votes     ? "Largest area fraction"
-                : by_area ? "Conservative remapping"
-                          : "Bilinear remapping");
-    output_text(output, file, "normalization", "destarea");
-    output_text(output, file, is_scrip ? "source_grid" : "domain_a", names[WEIGHT_SOURCE]);
-    output_text(output, file, is_scrip ? "dest_grid" : "domain_b", names[WEIGHT_TARGET]);
-    output_numbers(output, file, "ekman_weight_format", OUTPUT_INT, 1,
-                   &(double){WEIGHT_FILE_VERSION});
-    output_numbers(output, file, "ekman_rule", OUTPUT_INT, 1, &(double){weights->rule});
-    output_text(output, file, "ekman_method", weights->method);
+    nc_file_text(output, file, "title", "Remapping weights from Ekman " EKMAN_VERSION);
+    nc_file_text(output, file, "conventions", is_scrip ? "SCRIP" : "NCAR-CSM");
+    nc_file_text(output, file, "map_method",
+                 votes     ? "Largest area fraction"
+                 : by_area ? "Conservative remapping"
+                           : "Bilinear remapping");
+    nc_file_text(output, file, "normalization", "destarea");
+    nc_file_text(output, file, is_scrip ? "source_grid" : "domain_a", names[WEIGHT_SOURCE]);
+    nc_file_text(output, file, is_scrip ? "dest_grid" : "domain_b", names[WEIGHT_TARGET]);
+    nc_file_numbers(output, file, "ekman_weight_format", NC_FILE_INT, 1,
+                    &(double){WEIGHT_FILE_VERSION});
+    nc_file_numbers(output, file, "ekman_rule", NC_FILE_INT, 1, &(double){weights->rule});
+    nc_file_text(output, file, "ekman_method", weights->method);
 }
 
-ekman_status weight_file_write(const struct output *output, const struct weight_layout *layout,
+ekman_status weight_file_write(const struct nc_file *output, const struct weight_layout *layout,
                                const ekman_weights *weights, const ekman_grid *const grids[2],
                                const char *const names[2])
 {
@@ -170,7 +170,7 @@ ekman_status weight_file_write(const struct output *output, const struct weight_
     struct side sides[2];
     for (int side = 0; side < 2; side++) {
         TRY(prepare_side(grids[side], output->memory, &sides[side]));
-        TRY(grid_output_flat(output, grids[side], &layout->sides[side], &sides[side].dimension));
+        TRY(grid_write_flat(output, grids[side], &layout->sides[side], &sides[side].dimension));
     }
 
     struct rows rows;
@@ -209,13 +209,13 @@ static ekman_status write_for_caller(const ekman_weights *weights, const ekman_g
                     weights->source_size, weights->target_size);
     }
 
-    struct staging *staging = NULL;
-    struct output *output;
-    TRY(runtime->rank == 0 ? staging_begin(runtime->scratch, path, &staging) : EKMAN_OK);
-    TRY(output_create(runtime, runtime->scratch, staging, &output));
+    struct atomic_file *atomic_file = NULL;
+    struct nc_file *output;
+    TRY(runtime->rank == 0 ? atomic_file_begin(runtime->scratch, path, &atomic_file) : EKMAN_OK);
+    TRY(nc_file_create(runtime, runtime->scratch, atomic_file, &output));
     TRY(weight_file_write(output, layout, weights, (const ekman_grid *const[]){source, target},
                           (const char *const[]){source->summary, target->summary}));
-    return output_commit(output);
+    return nc_file_commit(output);
 }
 
 ekman_status ekman_weights_write(const ekman_weights *weights, const ekman_grid *source,

@@ -11,61 +11,63 @@ enum {
     CHUNK_VALUES = 1 << 12,
 };
 
-ekman_status copying_begin(const struct dataset *from, const struct output *to,
-                           struct copying *copying)
+ekman_status copy_through_begin(const struct dataset *from, const struct nc_file *to,
+                                struct copy_through *copy_through)
 {
-    *copying = (struct copying){.from = from, .to = to};
-    TRY(ALLOCATE(to->memory, copying->groups, from->groups.count));
-    TRY(ALLOCATE(to->memory, copying->dimensions, from->dimensions.count));
+    *copy_through = (struct copy_through){.from = from, .to = to};
+    TRY(ALLOCATE(to->memory, copy_through->groups, from->groups.count));
+    TRY(ALLOCATE(to->memory, copy_through->dimensions, from->dimensions.count));
     for (size_t i = 0; i < from->dimensions.count; i++) {
-        copying->dimensions[i] = -1;
+        copy_through->dimensions[i] = -1;
     }
     for (size_t i = 0; i < from->groups.count; i++) {
         const struct group *group = from->groups.items[i];
-        copying->groups[i] =
-            i == 0 ? to->root
-                   : output_group(to, copying_group(copying, group->parent), group->name);
+        copy_through->groups[i] =
+            i == 0
+                ? to->root
+                : nc_file_group(to, copy_through_group(copy_through, group->parent), group->name);
     }
     return EKMAN_OK;
 }
 
-int copying_group(const struct copying *copying, const struct group *group)
+int copy_through_group(const struct copy_through *copy_through, const struct group *group)
 {
     size_t i = 0;
-    while (copying->from->groups.items[i] != group) {
+    while (copy_through->from->groups.items[i] != group) {
         i++;
     }
-    return copying->groups[i];
+    return copy_through->groups[i];
 }
 
-int copying_dimension(const struct copying *copying, const struct dimension *dimension)
+int copy_through_dimension(const struct copy_through *copy_through,
+                           const struct dimension *dimension)
 {
     size_t i = 0;
-    while (copying->from->dimensions.items[i] != dimension) {
+    while (copy_through->from->dimensions.items[i] != dimension) {
         i++;
     }
-    if (copying->dimensions[i] < 0) {
-        copying->dimensions[i] =
-            output_dimension(copying->to, copying_group(copying, dimension->group), dimension->name,
-                             dimension->unlimited ? 0 : dimension->length);
+    if (copy_through->dimensions[i] < 0) {
+        copy_through->dimensions[i] =
+            nc_file_dimension(copy_through->to, copy_through_group(copy_through, dimension->group),
+                              dimension->name, dimension->unlimited ? 0 : dimension->length);
     }
-    return copying->dimensions[i];
+    return copy_through->dimensions[i];
 }
 
-bool copying_supports(int type)
+bool copy_through_supports(int type)
 {
     return type <= NC_STRING;
 }
 
-void copying_attributes(const struct copying *copying, const struct group *group,
-                        const struct variable *variable, struct output_item item,
-                        copying_filter *leaves_out, const void *context)
+void copy_through_attributes(const struct copy_through *copy_through, const struct group *group,
+                             const struct variable *variable, struct nc_file_item item,
+                             copy_through_filter *leaves_out, const void *context)
 {
     const attribute_list *attributes =
         variable != NULL ? &variable->attributes : &group->attributes;
-    for (size_t i = 0; i < attributes->count && output_is_live(copying->to); i++) {
+    for (size_t i = 0; i < attributes->count && nc_file_is_live(copy_through->to); i++) {
         const struct attribute *attribute = &attributes->items[i];
-        if (!copying_supports(attribute->type) ||
+        if (!copy_through_supports(attribute->type) ||
             (leaves_out != NULL && leaves_out(context, attribute->name))) {
             continue;
         }
@@ -74,74 +76,75 @@ void copying_attributes(const struct copying *copying, const struct group *group
         if (variable != NULL && strcmp(attribute->name, _FillValue) == 0 &&
             attribute->type != variable->type) {
             if (attribute->count > 0 && variable_is_numeric(variable)) {
-                output_numbers(copying->to, item, _FillValue, variable->type, 1,
-                               attribute->numbers);
+                nc_file_numbers(copy_through->to, item, _FillValue, variable->type, 1,
+                                attribute->numbers);
             }
             continue;
         }
         const int result = nc_copy_att(group->id, variable != NULL ? variable->id : NC_GLOBAL,
                                        attribute->name, item.group, item.id);
-        output_check(copying->to, result == NC_ENAMEINUSE ? NC_NOERR : result, attribute->name);
+        nc_file_check(copy_through->to, result == NC_ENAMEINUSE ? NC_NOERR : result,
+                      attribute->name);
     }
 }
 
-static void block_extents(const struct hyperslab *whole, size_t most, size_t *extents)
+static void block_extents(const struct hyperslab *whole, size_t max, size_t *extents)
 {
     for (int k = 0; k < whole->rank; k++) {
         extents[k] = 1;
     }
-    hyperslab_grow_tile(whole, most, extents);
+    hyperslab_grow_tile(whole, max, extents);
 }
 
-struct output_item copying_define(const struct copying *copying, const struct variable *variable,
-                                  int deflate)
+struct nc_file_item copy_through_define(const struct copy_through *copy_through,
+                                        const struct variable *variable, int deflate)
 {
-    const struct output *output = copying->to;
-    int dimensions[DATASET_MOST_DIMENSIONS];
+    const struct nc_file *output = copy_through->to;
+    int dimensions[DATASET_MAX_DIMENSIONS];
     bool grows = false;
     for (int k = 0; k < variable->rank; k++) {
-        dimensions[k] = copying_dimension(copying, variable->dimensions[k]);
+        dimensions[k] = copy_through_dimension(copy_through, variable->dimensions[k]);
         grows |= variable->dimensions[k]->unlimited;
     }
-    const struct output_item item =
-        output_variable(output, copying_group(copying, variable->group), variable->name,
-                        variable->type, variable->rank, dimensions);
+    const struct nc_file_item item =
+        nc_file_variable(output, copy_through_group(copy_through, variable->group), variable->name,
+                         variable->type, variable->rank, dimensions);
 
     const struct hyperslab whole = hyperslab_whole(variable);
     deflate = deflate < 0 ? variable_deflate_level(variable) : deflate;
     const bool compresses =
         deflate > 0 && variable->type != NC_STRING && hyperslab_size(&whole) > CHUNK_VALUES;
-    if (output_is_live(output) && (grows || compresses)) {
-        size_t extents[DATASET_MOST_DIMENSIONS];
+    if (nc_file_is_live(output) && (grows || compresses)) {
+        size_t extents[DATASET_MAX_DIMENSIONS];
         block_extents(&whole, CHUNK_VALUES, extents);
-        output_check(output, nc_def_var_chunking(item.group, item.id, NC_CHUNKED, extents),
-                     variable->path);
+        nc_file_check(output, nc_def_var_chunking(item.group, item.id, NC_CHUNKED, extents),
+                      variable->path);
     }
-    if (output_is_live(output) && compresses) {
-        output_check(output, nc_def_var_deflate(item.group, item.id, 1, 1, deflate),
-                     variable->path);
+    if (nc_file_is_live(output) && compresses) {
+        nc_file_check(output, nc_def_var_deflate(item.group, item.id, 1, 1, deflate),
+                      variable->path);
     }
     return item;
 }
 
-ekman_status copying_values(const struct copying *copying, const struct variable *variable,
-                            struct output_item item)
+ekman_status copy_through_values(const struct copy_through *copy_through,
+                                 const struct variable *variable, struct nc_file_item item)
 {
-    const struct output *output = copying->to;
+    const struct nc_file *output = copy_through->to;
     const struct hyperslab whole = hyperslab_whole(variable);
-    size_t extents[DATASET_MOST_DIMENSIONS];
+    size_t extents[DATASET_MAX_DIMENSIONS];
     block_extents(&whole, BLOCK_VALUES, extents);
 
     double *buffer; /* wide enough for any type, and for a pointer to a string */
     TRY(ALLOCATE(output->memory, buffer, MIN(hyperslab_size(&whole), BLOCK_VALUES)));
-    for (size_t i = 0; i < hyperslab_tile_count(&whole, extents) && output_is_live(output); i++) {
+    for (size_t i = 0; i < hyperslab_tile_count(&whole, extents) && nc_file_is_live(output); i++) {
         const struct hyperslab block = hyperslab_tile(&whole, extents, i);
         TRY(dataset_check(
-            copying->from,
+            copy_through->from,
             nc_get_vara(variable->group->id, variable->id, block.start, block.count, buffer),
             variable->path));
-        output_check(output, nc_put_vara(item.group, item.id, block.start, block.count, buffer),
-                     variable->path);
+        nc_file_check(output, nc_put_vara(item.group, item.id, block.start, block.count, buffer),
+                      variable->path);
         if (variable->type == NC_STRING) {
             nc_free_string(hyperslab_size(&block), (char **)buffer);
         }

@@ -9,7 +9,7 @@
 
 #include "base/numbers.h"
 
-bool room_reserve(int descriptor, int64_t first, int64_t end)
+bool disk_space_reserve(int descriptor, int64_t first, int64_t end)
 {
 #ifdef __linux__
     /* Where this is not supported, posix_fallocate would write to every block instead. */
@@ -26,7 +26,7 @@ bool room_reserve(int descriptor, int64_t first, int64_t end)
            (file.st_size >= MAX(first, end) || ftruncate(descriptor, end) == 0);
 }
 
-void room_divert(int descriptor)
+void disk_space_divert(int descriptor)
 {
     /* HDF5 sets a file's length as it closes it, which the null device refuses. */
 #ifdef __linux__

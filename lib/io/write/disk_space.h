@@ -7,9 +7,9 @@
 
 /* Makes sure, as far as the file system can, that writing between two offsets will not fail for
  * lack of space. The file is then at least `end` long. Sets errno if it cannot. */
-bool room_reserve(int descriptor, int64_t first, int64_t end);
+bool disk_space_reserve(int descriptor, int64_t first, int64_t end);
 
 /* Makes all later writes through the descriptor go to memory, and leave the file as it is. */
-void room_divert(int descriptor);
+void disk_space_divert(int descriptor);
 
 #endif

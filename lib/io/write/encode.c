@@ -9,44 +9,44 @@
 static const double UNDER_HALF = 0.49999999999999994;
 
 /* An integer type holds from -limit to limit - 1. */
-ALWAYS_INLINE double limit_of(enum output_type type)
+ALWAYS_INLINE double limit_of(enum nc_file_type type)
 {
-    return type == OUTPUT_SHORT   ? 0x1p15
-           : type == OUTPUT_INT   ? 0x1p31
-           : type == OUTPUT_INT64 ? 0x1p63
-                                  : 0x1p7;
+    return type == NC_FILE_SHORT   ? 0x1p15
+           : type == NC_FILE_INT   ? 0x1p31
+           : type == NC_FILE_INT64 ? 0x1p63
+                                   : 0x1p7;
 }
 
 /* Of a number that is not NaN. Near 2^63 the halves are lost, which leaves the bounds right. */
-ALWAYS_INLINE bool holds(enum output_type type, double number)
+ALWAYS_INLINE bool holds(enum nc_file_type type, double number)
 {
-    if (type == OUTPUT_DOUBLE) {
+    if (type == NC_FILE_DOUBLE) {
         return true;
     }
-    if (type == OUTPUT_FLOAT) {
+    if (type == NC_FILE_FLOAT) {
         return (fabs(number) <= (double)FLT_MAX) | (fabs(number) == (double)INFINITY);
     }
     const double limit = limit_of(type);
     return (number > -limit - 0.5) & (number < limit - 0.5);
 }
 
-bool packing_holds(enum output_type type, double number)
+bool encode_type_holds(enum nc_file_type type, double number)
 {
-    return isnan(number) ? type == OUTPUT_FLOAT || type == OUTPUT_DOUBLE : holds(type, number);
+    return isnan(number) ? type == NC_FILE_FLOAT || type == NC_FILE_DOUBLE : holds(type, number);
 }
 
-ALWAYS_INLINE void store(enum output_type type, void *packed, size_t at, double number)
+ALWAYS_INLINE void store(enum nc_file_type type, void *packed, size_t at, double number)
 {
     const double rounded = number + copysign(UNDER_HALF, number);
-    if (type == OUTPUT_DOUBLE) {
+    if (type == NC_FILE_DOUBLE) {
         ((double *)packed)[at] = number;
-    } else if (type == OUTPUT_FLOAT) {
+    } else if (type == NC_FILE_FLOAT) {
         ((float *)packed)[at] = (float)number;
-    } else if (type == OUTPUT_INT64) {
+    } else if (type == NC_FILE_INT64) {
         ((int64_t *)packed)[at] = (int64_t)rounded;
-    } else if (type == OUTPUT_INT) {
+    } else if (type == NC_FILE_INT) {
         ((int32_t *)packed)[at] = (int32_t)rounded;
-    } else if (type == OUTPUT_SHORT) {
+    } else if (type == NC_FILE_SHORT) {
         ((int16_t *)packed)[at] = (int16_t)rounded;
     } else {
         ((int8_t *)packed)[at] = (int8_t)rounded;
@@ -54,36 +54,36 @@ ALWAYS_INLINE void store(enum output_type type, void *packed, size_t at, double 
 }
 
 /* Returns whether all fitted. */
-ALWAYS_INLINE bool convert_as(enum output_type type, const double *restrict numbers, size_t count,
+ALWAYS_INLINE bool convert_as(enum nc_file_type type, const double *restrict numbers, size_t count,
                               double fill, void *restrict packed)
 {
-    int64_t misfits = 0;
+    int64_t overflows = 0;
     for (size_t i = 0; i < count; i++) {
         const double number = numbers[i];
         const bool present = !isnan(number);
         const bool fits = present & holds(type, number);
-        misfits += present & !fits;
+        overflows += present & !fits;
         store(type, packed, i, fits ? number : fill);
     }
-    return misfits == 0;
+    return overflows == 0;
 }
 
-ALSO_FOR_AVX2 static bool convert(enum output_type type, const double *numbers, size_t count,
+ALSO_FOR_AVX2 static bool convert(enum nc_file_type type, const double *numbers, size_t count,
                                   double fill, void *packed)
 {
     switch (type) {
-    case OUTPUT_DOUBLE:
-        return convert_as(OUTPUT_DOUBLE, numbers, count, fill, packed);
-    case OUTPUT_FLOAT:
-        return convert_as(OUTPUT_FLOAT, numbers, count, fill, packed);
-    case OUTPUT_INT64:
-        return convert_as(OUTPUT_INT64, numbers, count, fill, packed);
-    case OUTPUT_INT:
-        return convert_as(OUTPUT_INT, numbers, count, fill, packed);
-    case OUTPUT_SHORT:
-        return convert_as(OUTPUT_SHORT, numbers, count, fill, packed);
+    case NC_FILE_DOUBLE:
+        return convert_as(NC_FILE_DOUBLE, numbers, count, fill, packed);
+    case NC_FILE_FLOAT:
+        return convert_as(NC_FILE_FLOAT, numbers, count, fill, packed);
+    case NC_FILE_INT64:
+        return convert_as(NC_FILE_INT64, numbers, count, fill, packed);
+    case NC_FILE_INT:
+        return convert_as(NC_FILE_INT, numbers, count, fill, packed);
+    case NC_FILE_SHORT:
+        return convert_as(NC_FILE_SHORT, numbers, count, fill, packed);
     default:
-        return convert_as(OUTPUT_BYTE, numbers, count, fill, packed);
+        return convert_as(NC_FILE_BYTE, numbers, count, fill, packed);
     }
 }
 
@@ -110,22 +110,22 @@ ALSO_FOR_AVX2 static void rescale(const double *restrict values, size_t count, d
 }
 
 static void pack_tile(const struct schema_variable *variable, const double *values, size_t count,
-                      void *packed, struct misfit *misfit)
+                      void *packed, struct overflow *overflow)
 {
-    double scaled[VIEW_TILE];
+    double scaled[ARRAY_VIEW_TILE];
     const double *numbers = values;
     if (variable->offset != 0 || variable->scale != 1) {
         rescale(values, count, variable->offset, variable->scale, scaled);
         numbers = scaled;
     }
-    if ((variable->type == OUTPUT_FLOAT &&
+    if ((variable->type == NC_FILE_FLOAT &&
          convert_to_floats(numbers, count, (float)variable->fill, packed)) ||
         convert(variable->type, numbers, count, variable->fill, packed)) {
         return;
     }
-    for (size_t i = 0; i < count && !misfit->found; i++) {
+    for (size_t i = 0; i < count && !overflow->found; i++) {
         if (!isnan(numbers[i]) && !holds(variable->type, numbers[i])) {
-            *misfit = (struct misfit){true, values[i]};
+            *overflow = (struct overflow){true, values[i]};
         }
     }
 }
@@ -151,17 +151,17 @@ static void spread(size_t size, const void *from, size_t count, size_t stride, u
 
 /* Reads the walk's next cells, at most a tile. Short runs are put together, and a long one is left
  * where it lies. */
-static const double *read_tile(const struct view *view, int level, struct run_walk *walk,
+static const double *read_tile(const struct array_view *view, int level, struct run_walk *walk,
                                double *tile, size_t *count)
 {
     int32_t filled = 0;
-    while (filled < VIEW_TILE && (walk->part.count > 0 || runs_step(walk))) {
-        const int32_t length = MIN(walk->part.count, VIEW_TILE - filled);
+    while (filled < ARRAY_VIEW_TILE && (walk->part.count > 0 || runs_step(walk))) {
+        const int32_t length = MIN(walk->part.count, ARRAY_VIEW_TILE - filled);
         const double *values =
-            view_read(view, level, walk->part.value + walk->skipped, length, tile + filled);
+            array_view_read(view, level, walk->part.value + walk->skipped, length, tile + filled);
         walk->part.count -= length;
         walk->skipped += length;
-        if (filled == 0 && length >= VIEW_TILE / 8) {
+        if (filled == 0 && length >= ARRAY_VIEW_TILE / 8) {
             *count = (size_t)length;
             return values;
         }
@@ -174,15 +174,15 @@ static const double *read_tile(const struct view *view, int level, struct run_wa
     return tile;
 }
 
-void packing_pack(const struct schema_variable *variable, const struct slabs *slabs,
-                  const struct slab *slab, const struct view *view, void *packed,
-                  struct misfit *misfit)
+void encode_values(const struct schema_variable *variable, const struct slabs *slabs,
+                   const struct slab *slab, const struct array_view *view, void *packed,
+                   struct overflow *overflow)
 {
     const size_t size = slabs->value_size;
     const size_t cell_size = size * (size_t)slab->inner.count;
     const struct run_walk start = runs_walk(&variable->distribution->readable, slab->cells);
-    double tile[VIEW_TILE];
-    max_align_t converted[VIEW_TILE * sizeof(double) / sizeof(max_align_t)];
+    double tile[ARRAY_VIEW_TILE];
+    max_align_t converted[ARRAY_VIEW_TILE * sizeof(double) / sizeof(max_align_t)];
 
     unsigned char *next = packed;
     for (int64_t outer = slab->outer.first; outer < run_end(slab->outer); outer++) {
@@ -194,7 +194,7 @@ void packing_pack(const struct schema_variable *variable, const struct slabs *sl
                 walk = before;
                 const double *values = read_tile(view, level, &walk, tile, &count);
                 pack_tile(variable, values, count, cell_size == size ? (void *)next : converted,
-                          misfit);
+                          overflow);
                 if (cell_size != size) {
                     spread(size, converted, count, cell_size, next + (size_t)inner * size);
                 }
@@ -203,7 +203,7 @@ void packing_pack(const struct schema_variable *variable, const struct slabs *sl
     }
 }
 
-void packing_fill(const struct schema_variable *variable, size_t count, void *packed)
+void encode_fill(const struct schema_variable *variable, size_t count, void *packed)
 {
     const size_t size = schema_value_size(variable->type);
     unsigned char *bytes = packed;

@@ -17,7 +17,7 @@ enum quantity {
 static void describe_cell(const ekman_grid *grid, int32_t position, enum quantity quantity,
                           int width, double *values)
 {
-    double places[2][POLYGON_MOST_CORNERS];
+    double places[2][POLYGON_MAX_CORNERS];
     if (quantity == QUANTITY_MASK) {
         const bool usable = grid->zonal != NULL || grid->mesh.roles[position] != 0;
         values[0] =
@@ -34,32 +34,33 @@ static void describe_cell(const ekman_grid *grid, int32_t position, enum quantit
     }
 }
 
-static ekman_status write_quantity(struct sink *sink, const ekman_grid *grid,
-                                   enum quantity quantity, struct sink_variable *variable)
+static ekman_status write_quantity(struct root_writer *root_writer, const ekman_grid *grid,
+                                   enum quantity quantity, struct root_writer_variable *variable)
 {
     const int width = MAX(variable->trailing, 1);
     double *values;
-    TRY(ALLOCATE(sink->memory, values, (int64_t)sink->count * width));
-#pragma omp parallel for num_threads(runtime_threads_for(grid->runtime, 10 * (int64_t)sink->count))
-    for (int32_t position = 0; position < sink->count; position++) {
+    TRY(ALLOCATE(root_writer->memory, values, (int64_t)root_writer->count * width));
+#pragma omp parallel for num_threads(                                                              \
+    runtime_threads_for(grid->runtime, 10 * (int64_t)root_writer->count))
+    for (int32_t position = 0; position < root_writer->count; position++) {
         describe_cell(grid, position, quantity, width, values + (int64_t)position * width);
     }
-    TRY(sink_write(sink, variable, NULL, EKMAN_DOUBLE, values));
-    sink_finish(variable);
+    TRY(root_writer_write(root_writer, variable, NULL, EKMAN_DOUBLE, values));
+    root_writer_finish(variable);
     arena_free(values);
     return EKMAN_OK;
 }
 
-ekman_status grid_output_sink(const struct output *output, const ekman_grid *grid,
-                              struct sink **sink)
+ekman_status grid_write_create_writer(const struct nc_file *output, const ekman_grid *grid,
+                                      struct root_writer **root_writer)
 {
-    return sink_create(output, grid->distribution,
-                       grid->shape.rank == 2 ? grid->shape.lengths[1] : 0, sink);
+    return root_writer_create(output, grid->distribution,
+                              grid->shape.rank == 2 ? grid->shape.lengths[1] : 0, root_writer);
 }
 
 struct cf_writer {
-    struct sink *sink;
-    const struct output *output;
+    struct root_writer *root_writer;
+    const struct nc_file *output;
     const ekman_grid *grid;
     const word_list *taken;
     struct coordinates *coordinates;
@@ -78,13 +79,13 @@ static const char *free_name(const struct cf_writer *writer, const char *name, c
     return sound ? candidate : name;
 }
 
-static void label(const struct output *output, struct output_item item, const char *standard_name,
+static void label(const struct nc_file *output, struct nc_file_item item, const char *standard_name,
                   const char *units, const char *axis)
 {
-    output_text(output, item, "standard_name", standard_name);
-    output_text(output, item, "long_name", standard_name);
-    output_text(output, item, "units", units);
-    output_text(output, item, "axis", axis);
+    nc_file_text(output, item, "standard_name", standard_name);
+    nc_file_text(output, item, "long_name", standard_name);
+    nc_file_text(output, item, "units", units);
+    nc_file_text(output, item, "axis", axis);
 }
 
 static const char *const SHORT_NAMES[] = {"lon", "lat"};
@@ -94,25 +95,25 @@ static const char *const AXES[] = {"X", "Y"};
 
 static void write_axes(const struct cf_writer *writer)
 {
-    const struct output *output = writer->output;
+    const struct nc_file *output = writer->output;
     const int group = writer->coordinates->group;
-    const int pair = output_dimension(output, group, free_name(writer, "nv", ""), 2);
+    const int pair = nc_file_dimension(output, group, free_name(writer, "nv", ""), 2);
     for (int which = 0; which < 2; which++) {
-        const struct axis *axis =
+        const struct lonlat_axis *axis =
             which == 0 ? &writer->grid->zonal->lon : &writer->grid->zonal->lat;
         const char *name = free_name(writer, SHORT_NAMES[which], "");
         const char *bounds_name = free_name(writer, name, "_bnds");
-        const int dimensions[] = {output_dimension(output, group, name, axis->count), pair};
+        const int dimensions[] = {nc_file_dimension(output, group, name, axis->count), pair};
         writer->coordinates->dimensions[1 - which] = dimensions[0];
 
-        const struct output_item centres =
-            output_variable(output, group, name, OUTPUT_DOUBLE, 1, dimensions);
+        const struct nc_file_item centres =
+            nc_file_variable(output, group, name, NC_FILE_DOUBLE, 1, dimensions);
         label(output, centres, STANDARD_NAMES[which], UNITS[which], AXES[which]);
-        output_text(output, centres, "bounds", bounds_name);
-        const struct output_item bounds =
-            output_variable(output, group, bounds_name, OUTPUT_DOUBLE, 2, dimensions);
-        output_values(output, centres, axis->centres);
-        output_values(output, bounds, axis->bounds);
+        nc_file_text(output, centres, "bounds", bounds_name);
+        const struct nc_file_item bounds =
+            nc_file_variable(output, group, bounds_name, NC_FILE_DOUBLE, 2, dimensions);
+        nc_file_values(output, centres, axis->centres);
+        nc_file_values(output, bounds, axis->bounds);
     }
 }
 
@@ -121,9 +122,9 @@ static void write_mapping(const struct cf_writer *writer)
     const attribute_list *attributes = &writer->grid->mapping.attributes;
     writer->coordinates->mapping =
         free_name(writer, crs_is_rotated_pole(attributes) ? "rotated_pole" : "crs", "");
-    const struct output_item item =
-        output_variable(writer->output, writer->coordinates->group, writer->coordinates->mapping,
-                        OUTPUT_INT, 0, NULL);
+    const struct nc_file_item item =
+        nc_file_variable(writer->output, writer->coordinates->group, writer->coordinates->mapping,
+                         NC_FILE_INT, 0, NULL);
     for (size_t i = 0; i < attributes->count; i++) {
         const struct attribute *attribute = &attributes->items[i];
         const bool is_count = strcmp(attribute->name, "healpix_nside") == 0;
@@ -131,14 +132,14 @@ static void write_mapping(const struct cf_writer *writer)
             continue;
         }
         if (attribute->text != NULL) {
-            output_text(writer->output, item, attribute->name, attribute->text);
+            nc_file_text(writer->output, item, attribute->name, attribute->text);
         } else {
-            output_numbers(writer->output, item, attribute->name,
-                           is_count ? OUTPUT_INT : OUTPUT_DOUBLE, attribute->count,
-                           attribute->numbers);
+            nc_file_numbers(writer->output, item, attribute->name,
+                            is_count ? NC_FILE_INT : NC_FILE_DOUBLE, attribute->count,
+                            attribute->numbers);
         }
     }
-    output_values(writer->output, item, &(double){0});
+    nc_file_values(writer->output, item, &(double){0});
 }
 
 static void write_dimensions(const struct cf_writer *writer)
@@ -150,39 +151,40 @@ static void write_dimensions(const struct cf_writer *writer)
     const struct grid_mapping *mapping = &writer->grid->mapping;
     const bool rotated = crs_is_rotated_pole(&mapping->attributes);
     if (coordinates->rank == 1) {
-        coordinates->dimensions[0] = output_dimension(
-            writer->output, coordinates->group, free_name(writer, "cell", ""), writer->sink->size);
+        coordinates->dimensions[0] =
+            nc_file_dimension(writer->output, coordinates->group, free_name(writer, "cell", ""),
+                              writer->root_writer->size);
     }
     for (int which = 1; which >= 0 && coordinates->rank == 2; which--) {
         const char *name = free_name(writer, NAMES[rotated][which], "");
         int *dimension = &coordinates->dimensions[1 - which];
-        *dimension = output_dimension(writer->output, coordinates->group, name,
-                                      writer->grid->shape.lengths[1 - which]);
+        *dimension = nc_file_dimension(writer->output, coordinates->group, name,
+                                       writer->grid->shape.lengths[1 - which]);
         if (mapping->x != NULL) {
-            const struct output_item axis = output_variable(writer->output, coordinates->group,
-                                                            name, OUTPUT_DOUBLE, 1, dimension);
+            const struct nc_file_item axis = nc_file_variable(writer->output, coordinates->group,
+                                                              name, NC_FILE_DOUBLE, 1, dimension);
             label(writer->output, axis, ON_MAP[rotated][which],
                   rotated ? "degrees" : mapping->units, AXES[which]);
-            output_values(writer->output, axis, which == 0 ? mapping->x : mapping->y);
+            nc_file_values(writer->output, axis, which == 0 ? mapping->x : mapping->y);
         }
     }
 }
 
 static ekman_status write_cells(const struct cf_writer *writer, int deflate)
 {
-    const struct output *output = writer->output;
+    const struct nc_file *output = writer->output;
     struct coordinates *coordinates = writer->coordinates;
     const int corner_count = grid_corner_count(writer->grid);
-    struct sink_variable centres = {
+    struct root_writer_variable centres = {
         .group = coordinates->group,
-        .type = OUTPUT_DOUBLE,
+        .type = NC_FILE_DOUBLE,
         .deflate = deflate,
         .rank = coordinates->rank,
         .dimensions = {coordinates->dimensions[0], coordinates->dimensions[1]}};
-    struct sink_variable corners = centres;
+    struct root_writer_variable corners = centres;
     corners.trailing = corner_count;
     if (corner_count > 0) {
-        corners.dimensions[corners.rank++] = output_dimension(
+        corners.dimensions[corners.rank++] = nc_file_dimension(
             output, coordinates->group, free_name(writer, "vertices", ""), corner_count);
     }
 
@@ -191,14 +193,14 @@ static ekman_status write_cells(const struct cf_writer *writer, int deflate)
         centres.name = free_name(writer, SHORT_NAMES[which], "");
         corners.name = free_name(writer, centres.name, "_bnds");
         TRY(text_append(output->memory, &auxiliary, "%s%s", which > 0 ? " " : "", centres.name));
-        sink_define(writer->sink, &centres);
+        root_writer_define(writer->root_writer, &centres);
         label(output, centres.item, STANDARD_NAMES[which], UNITS[which], NULL);
-        output_text(output, centres.item, "bounds", corner_count > 0 ? corners.name : NULL);
-        TRY(write_quantity(writer->sink, writer->grid, (enum quantity)(QUANTITY_LON + which),
+        nc_file_text(output, centres.item, "bounds", corner_count > 0 ? corners.name : NULL);
+        TRY(write_quantity(writer->root_writer, writer->grid, (enum quantity)(QUANTITY_LON + which),
                            &centres));
         if (corner_count > 0) {
-            sink_define(writer->sink, &corners);
-            TRY(write_quantity(writer->sink, writer->grid,
+            root_writer_define(writer->root_writer, &corners);
+            TRY(write_quantity(writer->root_writer, writer->grid,
                                (enum quantity)(QUANTITY_CORNER_LON + which), &corners));
         }
     }
@@ -206,11 +208,12 @@ static ekman_status write_cells(const struct cf_writer *writer, int deflate)
     return EKMAN_OK;
 }
 
-ekman_status grid_output_cf(struct sink *sink, const ekman_grid *grid, int group,
-                            const word_list *taken, int deflate, struct coordinates *coordinates)
+ekman_status grid_write_cf(struct root_writer *root_writer, const ekman_grid *grid, int group,
+                           const word_list *taken, int deflate, struct coordinates *coordinates)
 {
-    *coordinates = (struct coordinates){.group = group, .rank = sink->row_length > 0 ? 2 : 1};
-    const struct cf_writer writer = {sink, sink->output, grid, taken, coordinates};
+    *coordinates =
+        (struct coordinates){.group = group, .rank = root_writer->row_length > 0 ? 2 : 1};
+    const struct cf_writer writer = {root_writer, root_writer->output, grid, taken, coordinates};
     if (grid->on_axes) {
         write_axes(&writer);
         return grid->runtime->fault.status;
@@ -222,8 +225,8 @@ ekman_status grid_output_cf(struct sink *sink, const ekman_grid *grid, int group
     return write_cells(&writer, deflate);
 }
 
-ekman_status grid_output_flat(const struct output *output, const ekman_grid *grid,
-                              const struct flat_names *names, int *cell_dimension)
+ekman_status grid_write_flat(const struct nc_file *output, const ekman_grid *grid,
+                             const struct flat_names *names, int *cell_dimension)
 {
     /* Other tools know one and two dimensions, the fastest first. */
     const int64_t size = grid->distribution->global_size;
@@ -231,36 +234,36 @@ ekman_status grid_output_flat(const struct output *output, const ekman_grid *gri
     const double lengths[] = {(double)(rank == 2 ? grid->shape.lengths[1] : size),
                               (double)grid->shape.lengths[0]};
     const int width = grid_corner_count(grid) > 0 ? grid_corner_count(grid) : 4;
-    const int dimensions[] = {output_dimension(output, output->root, names->size, size),
-                              output_dimension(output, output->root, names->corners, width),
-                              output_dimension(output, output->root, names->rank, rank)};
-    output_values(output,
-                  output_variable(output, output->root, names->dims,
-                                  lengths[0] > INT32_MAX ? OUTPUT_INT64 : OUTPUT_INT, 1,
-                                  &dimensions[2]),
-                  lengths);
+    const int dimensions[] = {nc_file_dimension(output, output->root, names->size, size),
+                              nc_file_dimension(output, output->root, names->corners, width),
+                              nc_file_dimension(output, output->root, names->rank, rank)};
+    nc_file_values(output,
+                   nc_file_variable(output, output->root, names->dims,
+                                    lengths[0] > INT32_MAX ? NC_FILE_INT64 : NC_FILE_INT, 1,
+                                    &dimensions[2]),
+                   lengths);
     *cell_dimension = dimensions[0];
 
-    struct sink *sink;
-    TRY(sink_create(output, grid->distribution, 0, &sink));
+    struct root_writer *root_writer;
+    TRY(root_writer_create(output, grid->distribution, 0, &root_writer));
     const char *const variables[] = {names->centre_lon, names->centre_lat, names->corner_lon,
                                      names->corner_lat, names->mask,       names->area};
     for (enum quantity quantity = QUANTITY_LON; quantity <= QUANTITY_AREA; quantity++) {
         const bool of_corners = quantity == QUANTITY_CORNER_LON || quantity == QUANTITY_CORNER_LAT;
-        struct sink_variable variable = {.name = variables[quantity],
-                                         .group = output->root,
-                                         .type =
-                                             quantity == QUANTITY_MASK ? OUTPUT_INT : OUTPUT_DOUBLE,
-                                         .rank = of_corners ? 2 : 1,
-                                         .dimensions = {dimensions[0], dimensions[1]},
-                                         .trailing = of_corners ? width : 0};
-        sink_define(sink, &variable);
-        output_text(output, variable.item, "units",
-                    quantity == QUANTITY_MASK   ? "unitless"
-                    : quantity == QUANTITY_AREA ? "square radians"
-                                                : "degrees");
-        TRY(write_quantity(sink, grid, quantity, &variable));
+        struct root_writer_variable variable = {.name = variables[quantity],
+                                                .group = output->root,
+                                                .type = quantity == QUANTITY_MASK ? NC_FILE_INT
+                                                                                  : NC_FILE_DOUBLE,
+                                                .rank = of_corners ? 2 : 1,
+                                                .dimensions = {dimensions[0], dimensions[1]},
+                                                .trailing = of_corners ? width : 0};
+        root_writer_define(root_writer, &variable);
+        nc_file_text(output, variable.item, "units",
+                     quantity == QUANTITY_MASK   ? "unitless"
+                     : quantity == QUANTITY_AREA ? "square radians"
+                                                 : "degrees");
+        TRY(write_quantity(root_writer, grid, quantity, &variable));
     }
-    arena_destroy(sink->memory);
+    arena_destroy(root_writer->memory);
     return EKMAN_OK;
 }

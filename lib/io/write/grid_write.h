@@ -16,12 +16,12 @@ struct coordinates {
 };
 
 /* Collective. The sink for fields on a grid. */
-ekman_status grid_output_sink(const struct output *output, const ekman_grid *grid,
-                              struct sink **sink);
+ekman_status grid_write_create_writer(const struct nc_file *output, const ekman_grid *grid,
+                                      struct root_writer **root_writer);
 
 /* Collective. Defines and writes them, under names that are not `taken`. */
-ekman_status grid_output_cf(struct sink *sink, const ekman_grid *grid, int group,
-                            const word_list *taken, int deflate, struct coordinates *coordinates);
+ekman_status grid_write_cf(struct root_writer *root_writer, const ekman_grid *grid, int group,
+                           const word_list *taken, int deflate, struct coordinates *coordinates);
 
 /* What a layout calls the things that describe a grid. */
 struct flat_names {
@@ -39,7 +39,7 @@ struct flat_names {
 };
 
 /* Collective. Writes all of them but the fraction, and gives the dimension of the cells. */
-ekman_status grid_output_flat(const struct output *output, const ekman_grid *grid,
-                              const struct flat_names *names, int *cell_dimension);
+ekman_status grid_write_flat(const struct nc_file *output, const ekman_grid *grid,
+                             const struct flat_names *names, int *cell_dimension);
 
 #endif

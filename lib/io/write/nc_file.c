@@ -17,12 +17,13 @@
 #define nc_create_par(path, mode, comm, info, id) ((void)(path), (void)(id), NC_ENOPAR)
 #endif
 
-_Static_assert(OUTPUT_GROUP == NC_GLOBAL && OUTPUT_BYTE == NC_BYTE && OUTPUT_CHAR == NC_CHAR &&
-                   OUTPUT_SHORT == NC_SHORT && OUTPUT_INT == NC_INT && OUTPUT_FLOAT == NC_FLOAT &&
-                   OUTPUT_DOUBLE == NC_DOUBLE && OUTPUT_INT64 == NC_INT64,
+_Static_assert(NC_FILE_GROUP == NC_GLOBAL && NC_FILE_BYTE == NC_BYTE && NC_FILE_CHAR == NC_CHAR &&
+                   NC_FILE_SHORT == NC_SHORT && NC_FILE_INT == NC_INT &&
+                   NC_FILE_FLOAT == NC_FLOAT && NC_FILE_DOUBLE == NC_DOUBLE &&
+                   NC_FILE_INT64 == NC_INT64,
                "these are NetCDF's own numbers");
 
-bool output_is_name(const char *name)
+bool nc_file_is_name(const char *name)
 {
     const size_t length = strlen(name);
     const unsigned char first = (unsigned char)name[0];
@@ -35,19 +36,19 @@ bool output_is_name(const char *name)
     return allowed;
 }
 
-bool output_is_live(const struct output *output)
+bool nc_file_is_live(const struct nc_file *output)
 {
     errno = 0;
     return output->open && output->runtime->fault.status == EKMAN_OK;
 }
 
-ekman_status output_check(const struct output *output, int result, const char *subject)
+ekman_status nc_file_check(const struct nc_file *output, int result, const char *subject)
 {
     /* NetCDF reports all of these as an error in HDF5. */
     const bool from_disk = errno == ENOSPC || errno == EFBIG || errno == EDQUOT || errno == EIO;
     if (result != NC_NOERR) {
         fault_record(&output->runtime->fault, EKMAN_ERROR_FILE, "%s: cannot write %s: %s",
-                     output->staging->path, subject,
+                     output->atomic_file->path, subject,
                      from_disk ? strerror(errno) : nc_strerror(result));
     }
     return output->runtime->fault.status;
@@ -55,13 +56,13 @@ ekman_status output_check(const struct output *output, int result, const char *s
 
 static void abandon(void *subject)
 {
-    const struct output *output = subject;
+    const struct nc_file *output = subject;
     if (output->open) {
         (void)nc_close(output->root);
     }
 }
 
-void output_start_library(void)
+void nc_file_start_library(void)
 {
     /* After a failed write, HDF5's exit handler crashes the process. This turns it off, unless the
      * program has used HDF5 before and may rely on it. */
@@ -71,126 +72,127 @@ void output_start_library(void)
 
 /* A model that links a serial NetCDF puts that in the place of ours, so the library is asked: a
  * parallel one objects to a mode with two formats, and a serial one to the call itself. */
-bool output_can_be_shared(void)
+bool nc_file_can_be_shared(void)
 {
     int id;
-    output_start_library();
+    nc_file_start_library();
     return nc_create_par("", NC_NETCDF4 | NC_64BIT_OFFSET, MPI_COMM_SELF, MPI_INFO_NULL, &id) !=
            NC_ENOPAR;
 }
 
 static ekman_status create(ekman_runtime *runtime, struct arena *arena,
-                           const struct staging *staging, bool shared, struct output **output)
+                           const struct atomic_file *atomic_file, bool shared,
+                           struct nc_file **output)
 {
-    struct output *made;
+    struct nc_file *made;
     TRY(ALLOCATE(arena, made, 1));
-    *made = (struct output){.runtime = runtime, .memory = arena, .staging = staging};
+    *made = (struct nc_file){.runtime = runtime, .memory = arena, .atomic_file = atomic_file};
     *output = made;
     if (runtime->rank != 0) {
         return EKMAN_OK;
     }
 
-    output_start_library();
+    nc_file_start_library();
     errno = 0;
     const int mode = NC_NETCDF4 | NC_NOCLOBBER;
-    TRY(output_check(
-        made,
-        shared ? nc_create_par(staging->temporary, mode, MPI_COMM_SELF, MPI_INFO_NULL, &made->root)
-               : nc_create(staging->temporary, mode, &made->root),
-        "it"));
+    TRY(nc_file_check(made,
+                      shared ? nc_create_par(atomic_file->temporary, mode, MPI_COMM_SELF,
+                                             MPI_INFO_NULL, &made->root)
+                             : nc_create(atomic_file->temporary, mode, &made->root),
+                      "it"));
     made->open = true;
     TRY(arena_defer(arena, abandon, made));
 
     /* Everything that is defined gets written, so filling it first would only write it twice. */
     int previous;
-    return output_check(made, nc_set_fill(made->root, NC_NOFILL, &previous), "it");
+    return nc_file_check(made, nc_set_fill(made->root, NC_NOFILL, &previous), "it");
 }
 
-ekman_status output_create(ekman_runtime *runtime, struct arena *arena,
-                           const struct staging *staging, struct output **output)
+ekman_status nc_file_create(ekman_runtime *runtime, struct arena *arena,
+                            const struct atomic_file *atomic_file, struct nc_file **output)
 {
-    return create(runtime, arena, staging, false, output);
+    return create(runtime, arena, atomic_file, false, output);
 }
 
-ekman_status output_create_shared(ekman_runtime *runtime, struct arena *arena,
-                                  const struct staging *staging, struct output **output)
+ekman_status nc_file_create_shared(ekman_runtime *runtime, struct arena *arena,
+                                   const struct atomic_file *atomic_file, struct nc_file **output)
 {
-    return create(runtime, arena, staging, true, output);
+    return create(runtime, arena, atomic_file, true, output);
 }
 
-ekman_status output_close(struct output *output)
+ekman_status nc_file_close(struct nc_file *output)
 {
-    if (!output_is_live(output)) {
+    if (!nc_file_is_live(output)) {
         return output->runtime->fault.status;
     }
     output->open = false;
-    return output_check(output, nc_close(output->root), "it");
+    return nc_file_check(output, nc_close(output->root), "it");
 }
 
-ekman_status output_commit(struct output *output)
+ekman_status nc_file_commit(struct nc_file *output)
 {
     TRY(runtime_agree(output->runtime));
-    if (output_is_live(output)) {
-        TRY(output_close(output));
-        TRY(staging_commit(output->staging));
+    if (nc_file_is_live(output)) {
+        TRY(nc_file_close(output));
+        TRY(atomic_file_commit(output->atomic_file));
     }
     return runtime_agree(output->runtime);
 }
 
-int output_group(const struct output *output, int parent, const char *name)
+int nc_file_group(const struct nc_file *output, int parent, const char *name)
 {
     int id = 0;
-    if (output_is_live(output)) {
-        output_check(output, nc_def_grp(parent, name, &id), name);
+    if (nc_file_is_live(output)) {
+        nc_file_check(output, nc_def_grp(parent, name, &id), name);
     }
     return id;
 }
 
-int output_dimension(const struct output *output, int group, const char *name, int64_t length)
+int nc_file_dimension(const struct nc_file *output, int group, const char *name, int64_t length)
 {
     int id = 0;
-    if (output_is_live(output)) {
-        output_check(output, nc_def_dim(group, name, (size_t)length, &id), name);
+    if (nc_file_is_live(output)) {
+        nc_file_check(output, nc_def_dim(group, name, (size_t)length, &id), name);
     }
     return id;
 }
 
-struct output_item output_variable(const struct output *output, int group, const char *name,
-                                   int type, int rank, const int *dimensions)
+struct nc_file_item nc_file_variable(const struct nc_file *output, int group, const char *name,
+                                     int type, int rank, const int *dimensions)
 {
-    struct output_item item = {.group = group};
-    if (output_is_live(output)) {
-        output_check(output, nc_def_var(group, name, type, rank, dimensions, &item.id), name);
+    struct nc_file_item item = {.group = group};
+    if (nc_file_is_live(output)) {
+        nc_file_check(output, nc_def_var(group, name, type, rank, dimensions, &item.id), name);
     }
     return item;
 }
 
-void output_text(const struct output *output, struct output_item item, const char *name,
-                 const char *text)
+void nc_file_text(const struct nc_file *output, struct nc_file_item item, const char *name,
+                  const char *text)
 {
-    if (text != NULL && output_is_live(output)) {
-        output_check(output, nc_put_att_text(item.group, item.id, name, strlen(text), text), name);
+    if (text != NULL && nc_file_is_live(output)) {
+        nc_file_check(output, nc_put_att_text(item.group, item.id, name, strlen(text), text), name);
     }
 }
 
-void output_numbers(const struct output *output, struct output_item item, const char *name,
-                    int type, size_t count, const double *numbers)
+void nc_file_numbers(const struct nc_file *output, struct nc_file_item item, const char *name,
+                     int type, size_t count, const double *numbers)
 {
-    if (output_is_live(output)) {
+    if (nc_file_is_live(output)) {
         /* NetCDF counts an infinity as out of range, and stores it all the same. */
         const int result = nc_put_att_double(item.group, item.id, name, type, count, numbers);
-        output_check(output, result == NC_ERANGE && type == NC_FLOAT ? NC_NOERR : result, name);
+        nc_file_check(output, result == NC_ERANGE && type == NC_FLOAT ? NC_NOERR : result, name);
     }
 }
 
-void output_values(const struct output *output, struct output_item item, const double *values)
+void nc_file_values(const struct nc_file *output, struct nc_file_item item, const double *values)
 {
-    if (output_is_live(output)) {
-        output_check(output, nc_put_var_double(item.group, item.id, values), "coordinates");
+    if (nc_file_is_live(output)) {
+        nc_file_check(output, nc_put_var_double(item.group, item.id, values), "coordinates");
     }
 }
 
-void output_history(const struct output *output, const char *command, const char *earlier)
+void nc_file_history(const struct nc_file *output, const char *command, const char *earlier)
 {
     const time_t now = time(NULL);
     struct tm calendar;
@@ -201,6 +203,7 @@ void output_history(const struct output *output, const char *command, const char
     const bool has_earlier = earlier != NULL && earlier[0] != '\0';
     if (text_append(output->memory, &history, "%s: %s%s%s", stamp, command, has_earlier ? "\n" : "",
                     has_earlier ? earlier : "") == EKMAN_OK) {
-        output_text(output, (struct output_item){output->root, OUTPUT_GROUP}, "history", history);
+        nc_file_text(output, (struct nc_file_item){output->root, NC_FILE_GROUP}, "history",
+                     history);
     }
 }

@@ -9,83 +9,83 @@
 #include "base/atomic_file.h"
 #include "io/read/hyperslab.h"
 
-struct output {
+struct nc_file {
     ekman_runtime *runtime;
     struct arena *memory;
-    const struct staging *staging; /* null on the other ranks */
-    int root;                      /* the file, which is also its outermost group */
+    const struct atomic_file *atomic_file; /* null on the other ranks */
+    int root;                              /* the file, which is also its outermost group */
     bool open;
 };
 
-/* A variable or, with the id OUTPUT_GROUP, a group. */
-struct output_item {
+/* A variable or, with the id NC_FILE_GROUP, a group. */
+struct nc_file_item {
     int group;
     int id;
 };
 
 enum {
-    OUTPUT_GROUP = -1
+    NC_FILE_GROUP = -1
 };
 
 /* NetCDF's numbers for the types that the layers above name. */
-enum output_type {
-    OUTPUT_BYTE = 1,
-    OUTPUT_CHAR = 2,
-    OUTPUT_SHORT = 3,
-    OUTPUT_INT = 4,
-    OUTPUT_FLOAT = 5,
-    OUTPUT_DOUBLE = 6,
-    OUTPUT_INT64 = 10,
+enum nc_file_type {
+    NC_FILE_BYTE = 1,
+    NC_FILE_CHAR = 2,
+    NC_FILE_SHORT = 3,
+    NC_FILE_INT = 4,
+    NC_FILE_FLOAT = 5,
+    NC_FILE_DOUBLE = 6,
+    NC_FILE_INT64 = 10,
 };
 
 /* Whether NetCDF allows it as the name of a variable, a dimension or an attribute. */
-bool output_is_name(const char *name);
+bool nc_file_is_name(const char *name);
 
-/* `staging` is needed on the first rank only. */
-ekman_status output_create(ekman_runtime *runtime, struct arena *arena,
-                           const struct staging *staging, struct output **output);
+/* `atomic_file` is needed on the first rank only. */
+ekman_status nc_file_create(ekman_runtime *runtime, struct arena *arena,
+                            const struct atomic_file *atomic_file, struct nc_file **output);
 
 /* Makes HDF5 safe to use. A caller that needs MPI_Finalize to call it before HDF5 closes all files
  * there calls this before it registers. */
-void output_start_library(void);
+void nc_file_start_library(void);
 
 /* Whether this program's NetCDF can make files for several ranks to write together. */
-bool output_can_be_shared(void);
+bool nc_file_can_be_shared(void);
 
-/* Like output_create, for such a file. */
-ekman_status output_create_shared(ekman_runtime *runtime, struct arena *arena,
-                                  const struct staging *staging, struct output **output);
+/* Like nc_file_create, for such a file. */
+ekman_status nc_file_create_shared(ekman_runtime *runtime, struct arena *arena,
+                                   const struct atomic_file *atomic_file, struct nc_file **output);
 
 /* Closes the file under its temporary name. */
-ekman_status output_close(struct output *output);
+ekman_status nc_file_close(struct nc_file *output);
 
 /* Collective. Closes the file and gives it its name. */
-ekman_status output_commit(struct output *output);
+ekman_status nc_file_commit(struct nc_file *output);
 
-/* Whether this rank writes, and nothing has failed. It also clears errno for output_check. */
-bool output_is_live(const struct output *output);
+/* Whether this rank writes, and nothing has failed. It also clears errno for nc_file_check. */
+bool nc_file_is_live(const struct nc_file *output);
 
 /* Records the result of a NetCDF call if it is a failure. Returns the runtime's status. */
-ekman_status output_check(const struct output *output, int result, const char *subject);
+ekman_status nc_file_check(const struct nc_file *output, int result, const char *subject);
 
-int output_group(const struct output *output, int parent, const char *name);
+int nc_file_group(const struct nc_file *output, int parent, const char *name);
 
 /* A length of 0 is unlimited. */
-int output_dimension(const struct output *output, int group, const char *name, int64_t length);
+int nc_file_dimension(const struct nc_file *output, int group, const char *name, int64_t length);
 
-struct output_item output_variable(const struct output *output, int group, const char *name,
-                                   int type, int rank, const int *dimensions);
+struct nc_file_item nc_file_variable(const struct nc_file *output, int group, const char *name,
+                                     int type, int rank, const int *dimensions);
 
 /* A null text writes nothing. */
-void output_text(const struct output *output, struct output_item item, const char *name,
-                 const char *text);
-void output_numbers(const struct output *output, struct output_item item, const char *name,
-                    int type, size_t count, const double *numbers);
+void nc_file_text(const struct nc_file *output, struct nc_file_item item, const char *name,
+                  const char *text);
+void nc_file_numbers(const struct nc_file *output, struct nc_file_item item, const char *name,
+                     int type, size_t count, const double *numbers);
 
 /* Writes the whole of a variable that every rank holds. */
-void output_values(const struct output *output, struct output_item item, const double *values);
+void nc_file_values(const struct nc_file *output, struct nc_file_item item, const double *values);
 
 /* Puts the time and `command` before the earlier lines, if there are any. */
-void output_history(const struct output *output, const char *command, const char *earlier);
+void nc_file_history(const struct nc_file *output, const char *command, const char *earlier);
 
 #endif

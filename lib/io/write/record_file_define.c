@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "base/numbers.h"
-#include "io/write/record_file.h"
 #include "io/write/disk_space.h"
+#include "io/write/record_file.h"
 
 /* Bytes, and more than HDF5 takes. */
 enum {
@@ -28,11 +28,11 @@ static size_t attributes_size(const attribute_list *attributes)
 }
 
 /* HDF5 does not recover from a failure in closing a file, so the disk is tried first. */
-static ekman_status try_disk(const struct records *records, bool shared)
+static ekman_status try_disk(const struct record_file *records, bool shared)
 {
     const struct schema *schema = records->schema;
     size_t size = FILE_OVERHEAD + attributes_size(&schema->attributes) +
-                  attributes_size(&records->stamps) +
+                  attributes_size(&records->global_attributes) +
                   OBJECT_OVERHEAD * (schema->dimensions.count + schema->variables.count);
     for (size_t v = 0; v < schema->variables.count; v++) {
         const struct schema_variable *variable = &schema->variables.items[v];
@@ -43,37 +43,38 @@ static ekman_status try_disk(const struct records *records, bool shared)
         size += stored_now ? hyperslab_size(&shape) * schema_value_size(variable->type) : 0;
     }
 
-    const struct staging *staging = records->staging;
-    const int descriptor = open(staging->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    const bool fits = descriptor >= 0 && room_reserve(descriptor, 0, (int64_t)size);
+    const struct atomic_file *atomic_file = records->atomic_file;
+    const int descriptor =
+        open(atomic_file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    const bool fits = descriptor >= 0 && disk_space_reserve(descriptor, 0, (int64_t)size);
     const int error = errno;
     if (descriptor >= 0) {
         (void)close(descriptor);
-        (void)unlink(staging->temporary);
+        (void)unlink(atomic_file->temporary);
     }
     return fits ? EKMAN_OK
-                : FAIL(staging->fault, EKMAN_ERROR_FILE, "%s: cannot write it: %s", staging->path,
-                       strerror(error));
+                : FAIL(atomic_file->fault, EKMAN_ERROR_FILE, "%s: cannot write it: %s",
+                       atomic_file->path, strerror(error));
 }
 
-static void put_attributes(const struct output *output, struct output_item item,
+static void put_attributes(const struct nc_file *output, struct nc_file_item item,
                            const attribute_list *attributes)
 {
     for (size_t i = 0; i < attributes->count; i++) {
         const struct attribute *attribute = &attributes->items[i];
         if (attribute->text != NULL) {
-            output_text(output, item, attribute->name, attribute->text);
+            nc_file_text(output, item, attribute->name, attribute->text);
         } else {
-            output_numbers(output, item, attribute->name, attribute->type, attribute->count,
-                           attribute->numbers);
+            nc_file_numbers(output, item, attribute->name, attribute->type, attribute->count,
+                            attribute->numbers);
         }
     }
 }
 
-static void choose_storage(const struct records *records, const struct output *output,
-                           const struct schema_variable *variable, struct output_item item)
+static void choose_storage(const struct record_file *records, const struct nc_file *output,
+                           const struct schema_variable *variable, struct nc_file_item item)
 {
-    if (variable->role == SCHEMA_GIVEN || variable->rank == 0 || !output_is_live(output)) {
+    if (variable->role == SCHEMA_GIVEN || variable->rank == 0 || !nc_file_is_live(output)) {
         return;
     }
     struct slabs slabs = schema_cut(records->schema, variable, records->slab_bytes);
@@ -81,24 +82,24 @@ static void choose_storage(const struct records *records, const struct output *o
     /* A deflated chunk moves when it is rewritten, which would put synced records at risk. */
     if (schema_has_records(records->schema, variable) && variable->deflate == 0) {
         slabs.extents[0] =
-            MAX(RECORDS_SMALL_CHUNK / (hyperslab_size(&slabs.shape) * slabs.value_size), 1);
+            MAX(RECORD_FILE_SMALL_CHUNK / (hyperslab_size(&slabs.shape) * slabs.value_size), 1);
     }
-    output_check(output, nc_def_var_chunking(item.group, item.id, NC_CHUNKED, slabs.extents),
-                 variable->name);
+    nc_file_check(output, nc_def_var_chunking(item.group, item.id, NC_CHUNKED, slabs.extents),
+                  variable->name);
     if (variable->deflate > 0) {
-        output_check(output, nc_def_var_deflate(item.group, item.id, 1, 1, variable->deflate),
-                     variable->name);
+        nc_file_check(output, nc_def_var_deflate(item.group, item.id, 1, 1, variable->deflate),
+                      variable->name);
     }
 }
 
-static ekman_status put_given(const struct records *records, const struct output *output,
-                              const struct schema_variable *variable, struct output_item item)
+static ekman_status put_given(const struct record_file *records, const struct nc_file *output,
+                              const struct schema_variable *variable, struct nc_file_item item)
 {
-    if (variable->values != NULL && output_is_live(output)) {
-        output_check(output, nc_put_var_double(item.group, item.id, variable->values),
-                     variable->name);
+    if (variable->values != NULL && nc_file_is_live(output)) {
+        nc_file_check(output, nc_put_var_double(item.group, item.id, variable->values),
+                      variable->name);
     }
-    if (variable->labels.count == 0 || !output_is_live(output)) {
+    if (variable->labels.count == 0 || !nc_file_is_live(output)) {
         return output->runtime->fault.status;
     }
 
@@ -110,50 +111,50 @@ static ekman_status put_given(const struct records *records, const struct output
         const char *label = variable->labels.items[i];
         memcpy(letters + i * width, label, strnlen(label, width));
     }
-    return output_check(output, nc_put_var_text(item.group, item.id, letters), variable->name);
+    return nc_file_check(output, nc_put_var_text(item.group, item.id, letters), variable->name);
 }
 
-static ekman_status define_all(const struct records *records, struct output *output)
+static ekman_status define_all(const struct record_file *records, struct nc_file *output)
 {
     const struct schema *schema = records->schema;
     int previous;
-    TRY(output_check(output, nc_set_fill(output->root, NC_FILL, &previous), "it"));
+    TRY(nc_file_check(output, nc_set_fill(output->root, NC_FILL, &previous), "it"));
 
     /* NetCDF numbers dimensions and variables from 0 in their order, as the schema does. */
     for (size_t d = 0; d < schema->dimensions.count; d++) {
         const struct schema_dimension *dimension = &schema->dimensions.items[d];
-        (void)output_dimension(output, output->root, dimension->name, dimension->length);
+        (void)nc_file_dimension(output, output->root, dimension->name, dimension->length);
     }
     for (size_t v = 0; v < schema->variables.count; v++) {
         const struct schema_variable *variable = &schema->variables.items[v];
-        const struct output_item item =
-            output_variable(output, output->root, variable->name, (int)variable->type,
-                            variable->rank, variable->dimensions);
+        const struct nc_file_item item =
+            nc_file_variable(output, output->root, variable->name, (int)variable->type,
+                             variable->rank, variable->dimensions);
         choose_storage(records, output, variable, item);
         put_attributes(output, item, &variable->attributes);
     }
 
     /* An attribute that is put again takes the later value. */
-    const struct output_item whole = {output->root, OUTPUT_GROUP};
-    put_attributes(output, whole, &records->stamps);
+    const struct nc_file_item whole = {output->root, NC_FILE_GROUP};
+    put_attributes(output, whole, &records->global_attributes);
     put_attributes(output, whole, &schema->attributes);
 
     for (size_t v = 0; v < schema->variables.count; v++) {
         TRY(put_given(records, output, &schema->variables.items[v],
-                      (struct output_item){output->root, (int)v}));
+                      (struct nc_file_item){output->root, (int)v}));
     }
-    return output_close(output);
+    return nc_file_close(output);
 }
 
-ekman_status records_define(struct records *records, bool shared)
+ekman_status record_file_define(struct record_file *records, bool shared)
 {
     TRY(try_disk(records, shared));
     struct arena *scratch;
     TRY(arena_create(records->memory, &scratch));
-    struct output *output;
+    struct nc_file *output;
     ekman_status status =
-        shared ? output_create_shared(records->runtime, scratch, records->staging, &output)
-               : output_create(records->runtime, scratch, records->staging, &output);
+        shared ? nc_file_create_shared(records->runtime, scratch, records->atomic_file, &output)
+               : nc_file_create(records->runtime, scratch, records->atomic_file, &output);
     status = status == EKMAN_OK ? define_all(records, output) : status;
     arena_destroy(scratch);
     return status;

@@ -5,26 +5,27 @@
 
 #include "io/write/record_file.h"
 
-ekman_status records_refuse(const struct records *records, const char *subject, const char *reason)
+ekman_status record_file_fail(const struct record_file *records, const char *subject,
+                              const char *reason)
 {
     return FAIL(&records->runtime->fault, EKMAN_ERROR_FILE, "%s: cannot write %s: %s",
-                records->staging->path, subject, reason);
+                records->atomic_file->path, subject, reason);
 }
 
-ekman_status records_require(struct records *records, bool done, const char *subject)
+ekman_status record_file_require(struct record_file *records, bool done, const char *subject)
 {
-    records->spoilt |= !done;
+    records->is_invalid |= !done;
     return done ? EKMAN_OK
-                : records_refuse(records, subject, errno != 0 ? strerror(errno) : "HDF5 failed");
+                : record_file_fail(records, subject, errno != 0 ? strerror(errno) : "HDF5 failed");
 }
 
-struct hyperslab records_chunk_of(int64_t dataset, bool *filtered)
+struct hyperslab record_file_chunk_of(int64_t dataset, bool *filtered)
 {
     const hid_t properties = H5Dget_create_plist(dataset);
-    hsize_t extents[DATASET_MOST_DIMENSIONS];
+    hsize_t extents[DATASET_MAX_DIMENSIONS];
     struct hyperslab chunk = {0};
     if (H5Pget_layout(properties) == H5D_CHUNKED) {
-        chunk.rank = H5Pget_chunk(properties, DATASET_MOST_DIMENSIONS, extents);
+        chunk.rank = H5Pget_chunk(properties, DATASET_MAX_DIMENSIONS, extents);
     }
     for (int k = 0; k < chunk.rank; k++) {
         chunk.count[k] = extents[k];

@@ -4,38 +4,38 @@
 #include <sys/stat.h>
 
 #include "base/numbers.h"
-#include "io/write/record_file.h"
 #include "io/write/disk_space.h"
+#include "io/write/record_file.h"
 
 /* All but the last in bytes. */
 enum {
     CHUNK_OVERHEAD = 512,      /* for its entry, and for what deflate may add to a small one */
     INDEX_OVERHEAD = 24 << 10, /* for a node of an index that splits on every level */
-    MOST_AHEAD = 64 << 20,
+    MAX_AHEAD = 64 << 20,
     FILL_SHRINKS = 8, /* a chunk of fill values deflates by far more than this factor */
 };
 
 /* HDF5 does not tell the size of a shared file, so there it is a bound. */
-static int64_t size_in_use(const struct records *records)
+static int64_t size_in_use(const struct record_file *records)
 {
-    hsize_t size = (hsize_t)records->most_in_use;
-    if (records->sharers == 0) {
+    hsize_t size = (hsize_t)records->max_in_use;
+    if (records->group_size == 0) {
         H5Fget_filesize(records->file, &size);
     }
     return (int64_t)size;
 }
 
-void records_note_size(struct records *records)
+void record_file_note_size(struct record_file *records)
 {
     struct stat file;
-    if (records->sharers > 0 && records->leads && fstat(records->descriptor, &file) == 0) {
-        records->most_in_use = file.st_size;
+    if (records->group_size > 0 && records->is_root && fstat(records->descriptor, &file) == 0) {
+        records->max_in_use = file.st_size;
     }
     records->synced_size = records->reserved = size_in_use(records);
 }
 
 /* The most that `count` slabs can add to the file. Chunks of other shapes may each be rewritten. */
-static int64_t growth_of(const struct records *records, size_t v, size_t count)
+static int64_t growth_of(const struct record_file *records, size_t v, size_t count)
 {
     const struct schema_variable *variable = &records->schema->variables.items[v];
     const struct slabs slabs = schema_cut(records->schema, variable, records->slab_bytes);
@@ -43,22 +43,23 @@ static int64_t growth_of(const struct records *records, size_t v, size_t count)
     struct hyperslab chunk = schema_slab(&slabs, 0).part;
     if (records->continued) {
         bool filtered;
-        chunk = records_chunk_of(records->datasets[v], &filtered);
+        chunk = record_file_chunk_of(records->datasets[v], &filtered);
         chunk = chunk.rank > 0 ? chunk : slabs.shape;
         if (memcmp(chunk.count, slabs.extents, sizeof slabs.extents) != 0) {
             chunks *= hyperslab_tile_count(&slabs.shape, chunk.count);
         }
     }
-    const size_t bytes = MAX(hyperslab_size(&chunk) * slabs.value_size, RECORDS_SMALL_CHUNK);
+    const size_t bytes = MAX(hyperslab_size(&chunk) * slabs.value_size, RECORD_FILE_SMALL_CHUNK);
     return (int64_t)(chunks * (bytes + bytes / 128 + CHUNK_OVERHEAD));
 }
 
 /* In a shared file, all chunks of a record are filled when it begins, and only deflated ones move
  * when they are written. */
-static int64_t growth_by(const struct records *records, int variable, int64_t record, size_t count)
+static int64_t growth_by(const struct record_file *records, int variable, int64_t record,
+                         size_t count)
 {
     const struct schema *schema = records->schema;
-    const bool shared = records->sharers > 0;
+    const bool shared = records->group_size > 0;
     const int64_t begun = shared ? MAX(record + 1 - records->length, 0) : 0;
     int64_t growth = 0;
     for (size_t v = 0; v < schema->variables.count && (variable < 0 || begun > 0); v++) {
@@ -74,23 +75,24 @@ static int64_t growth_by(const struct records *records, int variable, int64_t re
     return growth;
 }
 
-ekman_status records_reserve(struct records *records, int variable, int64_t record, size_t count)
+ekman_status record_file_reserve(struct record_file *records, int variable, int64_t record,
+                                 size_t count)
 {
-    if (!records->leads) {
+    if (!records->is_root) {
         return EKMAN_OK;
     }
     const int64_t end = size_in_use(records) + growth_by(records, variable, record, count);
-    records->most_in_use = end;
+    records->max_in_use = end;
     if (end <= records->reserved) {
         return EKMAN_OK;
     }
 
     /* Reserving more as the file grows takes few calls. */
-    const int64_t ahead = end + MIN(end - records->synced_size, MOST_AHEAD);
-    const bool roomy = room_reserve(records->descriptor, records->reserved, ahead);
-    TRY(records_require(records, roomy || room_reserve(records->descriptor, records->reserved, end),
-                        variable >= 0 ? records->schema->variables.items[variable].name
-                                      : "a record"));
+    const int64_t ahead = end + MIN(end - records->synced_size, MAX_AHEAD);
+    const bool roomy = disk_space_reserve(records->descriptor, records->reserved, ahead);
+    TRY(record_file_require(
+        records, roomy || disk_space_reserve(records->descriptor, records->reserved, end),
+        variable >= 0 ? records->schema->variables.items[variable].name : "a record"));
     records->reserved = roomy ? ahead : end;
     return EKMAN_OK;
 }

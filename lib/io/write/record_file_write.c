@@ -9,7 +9,7 @@
 #include "io/write/record_file.h"
 
 /* Makes every variable as long as the record needs, so that one which is left out reads as fill. */
-static ekman_status begin_record(struct records *records, int64_t record)
+static ekman_status begin_record(struct record_file *records, int64_t record)
 {
     const struct schema *schema = records->schema;
     records->offset = records->offset >= 0 ? records->offset : records->length;
@@ -19,30 +19,30 @@ static ekman_status begin_record(struct records *records, int64_t record)
         const struct schema_variable *variable = &schema->variables.items[v];
         if (records->datasets[v] >= 0 && schema_has_records(schema, variable)) {
             const struct hyperslab shape = schema_shape(schema, variable);
-            hsize_t lengths[DATASET_MOST_DIMENSIONS] = {(hsize_t)length};
+            hsize_t lengths[DATASET_MAX_DIMENSIONS] = {(hsize_t)length};
             for (int k = 1; k < shape.rank; k++) {
                 lengths[k] = shape.count[k];
             }
-            TRY(records_require(records, H5Dset_extent(records->datasets[v], lengths) >= 0,
-                                variable->name));
+            TRY(record_file_require(records, H5Dset_extent(records->datasets[v], lengths) >= 0,
+                                    variable->name));
         }
     }
     records->length = MAX(records->length, length);
     return EKMAN_OK;
 }
 
-static hid_t native_type(enum output_type type)
+static hid_t native_type(enum nc_file_type type)
 {
     switch (type) {
-    case OUTPUT_SHORT:
+    case NC_FILE_SHORT:
         return H5T_NATIVE_SHORT;
-    case OUTPUT_INT:
+    case NC_FILE_INT:
         return H5T_NATIVE_INT;
-    case OUTPUT_INT64:
+    case NC_FILE_INT64:
         return H5T_NATIVE_INT64;
-    case OUTPUT_FLOAT:
+    case NC_FILE_FLOAT:
         return H5T_NATIVE_FLOAT;
-    case OUTPUT_DOUBLE:
+    case NC_FILE_DOUBLE:
         return H5T_NATIVE_DOUBLE;
     default:
         return H5T_NATIVE_SCHAR;
@@ -50,11 +50,11 @@ static hid_t native_type(enum output_type type)
 }
 
 /* With null values, a rank takes part in a collective write and adds nothing. */
-static bool put(const struct records *records, hid_t dataset, hid_t type,
+static bool put(const struct record_file *records, hid_t dataset, hid_t type,
                 const struct hyperslab *part, const void *values)
 {
-    hsize_t start[DATASET_MOST_DIMENSIONS] = {0};
-    hsize_t count[DATASET_MOST_DIMENSIONS] = {0};
+    hsize_t start[DATASET_MAX_DIMENSIONS] = {0};
+    hsize_t count[DATASET_MAX_DIMENSIONS] = {0};
     for (int k = 0; k < part->rank; k++) {
         start[k] = part->start[k];
         count[k] = part->count[k];
@@ -77,9 +77,9 @@ static bool put(const struct records *records, hid_t dataset, hid_t type,
 }
 
 /* The first record that is not earlier than `time`, as the file would hold that. */
-static int64_t find_record(const struct records *records, double time)
+static int64_t find_record(const struct record_file *records, double time)
 {
-    const bool single = records->schema->variables.items[records->clock].type == OUTPUT_FLOAT;
+    const bool single = records->schema->variables.items[records->clock].type == NC_FILE_FLOAT;
     const double earliest =
         time - fabs(time) * (single ? (double)FLT_EPSILON / 2 : 4 * DBL_EPSILON);
     size_t record = 0;
@@ -89,7 +89,7 @@ static int64_t find_record(const struct records *records, double time)
     return (int64_t)record;
 }
 
-static void find_offset(struct records *records, const double *times)
+static void find_offset(struct record_file *records, const double *times)
 {
     const struct schema *schema = records->schema;
     for (int v = 0; v < records->clock; v++) {
@@ -101,7 +101,8 @@ static void find_offset(struct records *records, const double *times)
     records->clock_times.items = NULL;
 }
 
-ekman_status records_write_times(struct records *records, int64_t record, const double *times)
+ekman_status record_file_write_times(struct record_file *records, int64_t record,
+                                     const double *times)
 {
     const struct schema *schema = records->schema;
     if (records->offset < 0 && records->clock >= 0) {
@@ -121,10 +122,10 @@ ekman_status records_write_times(struct records *records, int64_t record, const 
             variable->rank == 1 && attributes_find(&variable->attributes, "calendar") == NULL;
         const double counter = *times + (double)records->offset;
         const double *values = counts ? &counter : times;
-        TRY(records_require(records,
-                            put(records, records->datasets[v], H5T_NATIVE_DOUBLE, &part,
-                                records->leads ? values : NULL),
-                            variable->name));
+        TRY(record_file_require(records,
+                                put(records, records->datasets[v], H5T_NATIVE_DOUBLE, &part,
+                                    records->is_root ? values : NULL),
+                                variable->name));
         times += hyperslab_size(&part);
     }
     records->unsynced_writes++;
@@ -132,30 +133,31 @@ ekman_status records_write_times(struct records *records, int64_t record, const 
 }
 
 /* Whether each slab is one chunk, in the stored type, which HDF5 can take as it is. */
-static bool is_direct(const struct records *records, int v, bool *filtered, size_t *chunk_values)
+static bool is_direct(const struct record_file *records, int v, bool *filtered,
+                      size_t *chunk_values)
 {
     const struct schema_variable *variable = &records->schema->variables.items[v];
     const struct slabs slabs = schema_cut(records->schema, variable, records->slab_bytes);
-    const struct hyperslab chunk = records_chunk_of(records->datasets[v], filtered);
+    const struct hyperslab chunk = record_file_chunk_of(records->datasets[v], filtered);
     const hid_t type = H5Dget_type(records->datasets[v]);
     const bool native = H5Tequal(type, native_type(variable->type)) > 0;
     H5Tclose(type);
     *chunk_values = hyperslab_size(&chunk);
-    return records->sharers == 0 && native && chunk.rank > 0 &&
+    return records->group_size == 0 && native && chunk.rank > 0 &&
            memcmp(chunk.count, slabs.extents, sizeof slabs.extents) == 0;
 }
 
 static bool put_chunk(hid_t stored, const struct hyperslab *part, size_t bytes, const void *values)
 {
-    hsize_t origin[DATASET_MOST_DIMENSIONS];
+    hsize_t origin[DATASET_MAX_DIMENSIONS];
     for (int k = 0; k < part->rank; k++) {
         origin[k] = part->start[k];
     }
     return H5Dwrite_chunk(stored, H5P_DEFAULT, 0, origin, bytes, values) >= 0;
 }
 
-ekman_status records_write(struct records *records, struct chunks *coders,
-                           const struct slab_batch *batch)
+ekman_status record_file_write(struct record_file *records, struct chunks *coders,
+                               const struct slab_batch *batch)
 {
     const struct schema_variable *variable = &records->schema->variables.items[batch->variable];
     const hid_t dataset = records->datasets[batch->variable];
@@ -166,21 +168,21 @@ ekman_status records_write(struct records *records, struct chunks *coders,
             batch->parts[i].start[0] = (size_t)(records->offset + batch->record);
         }
     }
-    records->unsynced_writes += (int64_t)batch->count * MAX(records->sharers, 1);
+    records->unsynced_writes += (int64_t)batch->count * MAX(records->group_size, 1);
 
     bool filtered;
     size_t chunk_values;
     const bool direct = is_direct(records, batch->variable, &filtered, &chunk_values);
     if (direct && filtered && chunks_select(coders, dataset)) {
-        return records_require(records,
-                               chunks_write_each(coders, batch->parts, batch->values, batch->count,
-                                                 MAX(variable->deflate, 1)),
-                               variable->name);
+        return record_file_require(records,
+                                   chunks_write_each(coders, batch->parts, batch->values,
+                                                     batch->count, MAX(variable->deflate, 1)),
+                                   variable->name);
     }
     for (size_t i = 0; i < batch->count; i++) {
         const struct hyperslab *part = &batch->parts[i];
         const size_t bytes = chunk_values * schema_value_size(variable->type);
-        TRY(records_require(
+        TRY(record_file_require(
             records,
             direct && !filtered && hyperslab_size(part) == chunk_values
                 ? put_chunk(dataset, part, bytes, batch->values[i])

@@ -11,27 +11,27 @@ enum {
     BATCH_VALUES = 1 << 22 /* that a rank holds besides the array itself */
 };
 
-ekman_status snapshot_create(ekman_runtime *runtime, struct arena *arena, const char *path,
-                             struct snapshot *snapshot)
+ekman_status restart_file_create(ekman_runtime *runtime, struct arena *arena, const char *path,
+                                 struct restart_file *restart_file)
 {
-    struct staging *staging = NULL;
-    *snapshot = (struct snapshot){0};
-    TRY(runtime->rank == 0 ? staging_begin(arena, path, &staging) : EKMAN_OK);
-    return output_create(runtime, arena, staging, &snapshot->output);
+    struct atomic_file *atomic_file = NULL;
+    *restart_file = (struct restart_file){0};
+    TRY(runtime->rank == 0 ? atomic_file_begin(arena, path, &atomic_file) : EKMAN_OK);
+    return nc_file_create(runtime, arena, atomic_file, &restart_file->output);
 }
 
-static ekman_status find_sink(struct snapshot *snapshot, const ekman_distribution *cells,
-                              struct sink **sink)
+static ekman_status find_writer(struct restart_file *restart_file, const ekman_distribution *cells,
+                                struct root_writer **writer)
 {
-    for (size_t i = 0; i < snapshot->sinks.count; i++) {
-        if (snapshot->sinks.items[i].cells == cells) {
-            *sink = snapshot->sinks.items[i].sink;
+    for (size_t i = 0; i < restart_file->writers.count; i++) {
+        if (restart_file->writers.items[i].cells == cells) {
+            *writer = restart_file->writers.items[i].writer;
             return EKMAN_OK;
         }
     }
-    TRY(sink_create(snapshot->output, cells, 0, sink));
-    return LIST_ADD(snapshot->output->memory, snapshot->sinks,
-                    (struct snapshot_sink){cells, *sink});
+    TRY(root_writer_create(restart_file->output, cells, 0, writer));
+    return LIST_ADD(restart_file->output->memory, restart_file->writers,
+                    (struct restart_writer){cells, *writer});
 }
 
 static struct hyperslab batch_from(int level, int levels, int64_t global_size)
@@ -40,39 +40,39 @@ static struct hyperslab batch_from(int level, int levels, int64_t global_size)
     return (struct hyperslab){.rank = 1, .start = {(size_t)level}, .count = {(size_t)count}};
 }
 
-ekman_status snapshot_write(struct snapshot *snapshot, const char *name,
-                            const ekman_distribution *cells, int levels, const double *values)
+ekman_status restart_file_write(struct restart_file *restart_file, const char *name,
+                                const ekman_distribution *cells, int levels, const double *values)
 {
-    const struct output *output = snapshot->output;
-    struct sink *sink;
+    const struct nc_file *output = restart_file->output;
+    struct root_writer *writer;
     char *level_name = NULL;
     char *cell_name = NULL;
-    TRY(find_sink(snapshot, cells, &sink));
+    TRY(find_writer(restart_file, cells, &writer));
     TRY(text_append(output->memory, &level_name, "%s_levels", name));
     TRY(text_append(output->memory, &cell_name, "%s_cells", name));
-    struct sink_variable variable = {
+    struct root_writer_variable variable = {
         .name = name,
         .group = output->root,
-        .type = OUTPUT_DOUBLE,
+        .type = NC_FILE_DOUBLE,
         .rank = 2,
-        .dimensions = {output_dimension(output, output->root, level_name, levels),
-                       output_dimension(output, output->root, cell_name, cells->global_size)},
+        .dimensions = {nc_file_dimension(output, output->root, level_name, levels),
+                       nc_file_dimension(output, output->root, cell_name, cells->global_size)},
         .leading = {.rank = 1, .count = {(size_t)levels}}};
-    sink_define(sink, &variable);
-    output_numbers(output, variable.item, "_FillValue", OUTPUT_DOUBLE, 1, &(double){(double)NAN});
+    root_writer_define(writer, &variable);
+    nc_file_numbers(output, variable.item, "_FillValue", NC_FILE_DOUBLE, 1, &(double){(double)NAN});
 
     for (int level = 0; level < levels;) {
         const struct hyperslab batch = batch_from(level, levels, cells->global_size);
-        TRY(sink_write(sink, &variable, &batch, EKMAN_DOUBLE,
-                       values + (int64_t)level * cells->count));
+        TRY(root_writer_write(writer, &variable, &batch, EKMAN_DOUBLE,
+                              values + (int64_t)level * cells->count));
         level += (int)batch.count[0];
     }
-    sink_finish(&variable);
+    root_writer_finish(&variable);
     return EKMAN_OK;
 }
 
-ekman_status snapshot_read(const struct dataset *dataset, const char *name,
-                           const ekman_distribution *cells, int levels, double *values)
+ekman_status restart_file_read(const struct dataset *dataset, const char *name,
+                               const ekman_distribution *cells, int levels, double *values)
 {
     ekman_runtime *runtime = cells->runtime;
     const struct variable *variable = dataset_variable(dataset, NULL, name);
@@ -98,8 +98,8 @@ ekman_status snapshot_read(const struct dataset *dataset, const char *name,
     for (int level = 0; level < levels;) {
         const struct hyperslab batch = batch_from(level, levels, cells->global_size);
         const int count = (int)batch.count[0];
-        const struct field read =
-            field_view(block, EKMAN_DOUBLE, count, EKMAN_LEVELS_SLOWEST, blocks->count);
+        const struct strided_array read =
+            strided_array_of(block, EKMAN_DOUBLE, count, EKMAN_LEVELS_SLOWEST, blocks->count);
         TRY(reader_read(&reader, &batch, distribution_block(blocks), &read));
         TRY(exchange_once(plan, EKMAN_DOUBLE, count, EKMAN_LEVELS_SLOWEST, block,
                           values + (int64_t)level * cells->count));

@@ -4,26 +4,26 @@
 
 #include "io/write/root_writer.h"
 
-struct snapshot_sink {
+struct restart_writer {
     const ekman_distribution *cells;
-    struct sink *sink;
+    struct root_writer *writer;
 };
 
-struct snapshot {
-    struct output *output; /* for attributes, and to commit */
-    LIST(struct snapshot_sink) sinks;
+struct restart_file {
+    struct nc_file *output; /* for attributes, and to commit */
+    LIST(struct restart_writer) writers;
 };
 
 /* Collective, as are the others. The file is written under another name until it is committed. */
-ekman_status snapshot_create(ekman_runtime *runtime, struct arena *arena, const char *path,
-                             struct snapshot *snapshot);
+ekman_status restart_file_create(ekman_runtime *runtime, struct arena *arena, const char *path,
+                                 struct restart_file *restart_file);
 
 /* Adds the variable `name`(`name`_levels, `name`_cells), from an array whose levels are slowest. */
-ekman_status snapshot_write(struct snapshot *snapshot, const char *name,
-                            const ekman_distribution *cells, int levels, const double *values);
+ekman_status restart_file_write(struct restart_file *restart_file, const char *name,
+                                const ekman_distribution *cells, int levels, const double *values);
 
 /* Reads such a variable, and refuses one that is absent or has another shape. */
-ekman_status snapshot_read(const struct dataset *dataset, const char *name,
-                           const ekman_distribution *cells, int levels, double *values);
+ekman_status restart_file_read(const struct dataset *dataset, const char *name,
+                               const ekman_distribution *cells, int levels, double *values);
 
 #endif

@@ -7,51 +7,53 @@
 #include "io/write/nc_file.h"
 #include "plan/plan.h"
 
-struct sink_window {
+struct root_writer_window {
     struct run cells;
     const ekman_plan *plan; /* null if this rank has just those cells, in order */
 };
 
-struct sink {
-    const struct output *output;
+struct root_writer {
+    const struct nc_file *output;
     struct arena *memory;
     int32_t count; /* of this rank's cells */
     int64_t size;
     int64_t row_length;  /* the cells are written as rows of this many, or as one list if 0 */
     int64_t chunk_cells; /* whole rows */
-    LIST(struct sink_window) windows;
+    LIST(struct root_writer_window) windows;
     LIST(char) buffer;
 };
 
 /* Collective. Masked cells are written like the others, and cells without an owner as NaN. */
-ekman_status sink_create(const struct output *output, const ekman_distribution *distribution,
-                         int64_t row_length, struct sink **sink);
+ekman_status root_writer_create(const struct nc_file *output,
+                                const ekman_distribution *distribution, int64_t row_length,
+                                struct root_writer **writer);
 
 /* A variable with `leading` dimensions before the sink's own one or two, or one after them. */
-struct sink_variable {
+struct root_writer_variable {
     const char *name;
     int group;
     int type;
     int deflate;
     int rank;
-    int dimensions[DATASET_MOST_DIMENSIONS];
+    int dimensions[DATASET_MAX_DIMENSIONS];
     struct hyperslab leading; /* whole */
     int trailing;             /* the length of the last dimension, if that is not the sink's */
 
-    /* Set by sink_define. */
-    struct output_item item;
+    /* Set by root_writer_define. */
+    struct nc_file_item item;
     bool direct; /* its chunks are deflated here */
     struct chunks *chunks;
 };
 
-void sink_define(const struct sink *sink, struct sink_variable *variable);
+void root_writer_define(const struct root_writer *writer, struct root_writer_variable *variable);
 
 /* Collective. Writes the part `leading`, or the only one if that is null. The levels of `values`
  * are slowest, or fastest if they are the trailing dimension. */
-ekman_status sink_write(struct sink *sink, struct sink_variable *variable,
-                        const struct hyperslab *leading, ekman_type type, const void *values);
+ekman_status root_writer_write(struct root_writer *writer, struct root_writer_variable *variable,
+                               const struct hyperslab *leading, ekman_type type,
+                               const void *values);
 
 /* Frees what writing a variable took. */
-void sink_finish(struct sink_variable *variable);
+void root_writer_finish(struct root_writer_variable *variable);
 
 #endif

@@ -3,16 +3,16 @@
 
 #include "base/numbers.h"
 
-size_t schema_value_size(enum output_type type)
+size_t schema_value_size(enum nc_file_type type)
 {
     switch (type) {
-    case OUTPUT_SHORT:
+    case NC_FILE_SHORT:
         return 2;
-    case OUTPUT_INT:
-    case OUTPUT_FLOAT:
+    case NC_FILE_INT:
+    case NC_FILE_FLOAT:
         return 4;
-    case OUTPUT_DOUBLE:
-    case OUTPUT_INT64:
+    case NC_FILE_DOUBLE:
+    case NC_FILE_INT64:
         return 8;
     default:
         return 1;
@@ -46,9 +46,9 @@ size_t schema_time_count(const struct schema *schema)
 }
 
 /* A last part that is short still takes a whole chunk on the disk, so a divisor is best. */
-static size_t even_part(size_t length, size_t most)
+static size_t even_part(size_t length, size_t max)
 {
-    const size_t fewest = length > most ? (length - 1) / most + 1 : 1;
+    const size_t fewest = length > max ? (length - 1) / max + 1 : 1;
     for (size_t parts = fewest; parts <= fewest + fewest / 2; parts++) {
         if (length % parts == 0) {
             return length / parts;
@@ -64,11 +64,11 @@ struct slabs schema_cut(const struct schema *schema, const struct schema_variabl
                           .value_size = schema_value_size(variable->type),
                           .cells = 1,
                           .inner_levels = 1};
-    size_t most = bytes / slabs.value_size;
+    size_t max = bytes / slabs.value_size;
     for (int k = variable->rank - 1; k >= 0; k--) {
         const size_t length = slabs.shape.count[k];
-        slabs.extents[k] = even_part(length, MAX(most, 1));
-        most /= MAX(length, 1);
+        slabs.extents[k] = even_part(length, MAX(max, 1));
+        max /= MAX(length, 1);
 
         const int from_end = variable->rank - 1 - k;
         if (from_end < variable->inner_rank) {

@@ -8,7 +8,7 @@
 #include "plan/distribution.h"
 
 enum {
-    SCHEMA_MOST_DIMENSIONS = 12
+    SCHEMA_MAX_DIMENSIONS = 12
 };
 
 struct schema_dimension {
@@ -17,18 +17,18 @@ struct schema_dimension {
 };
 
 enum schema_role {
-    SCHEMA_GIVEN,  /* its `values`, or `labels`, are in the schema; with neither it stays empty */
-    SCHEMA_TIME,   /* a few doubles a record, which come with outlet_write_times */
-    SCHEMA_SPREAD, /* it comes from all ranks, with outlet_write */
+    SCHEMA_GIVEN, /* its `values`, or `labels`, are in the schema; with neither it stays empty */
+    SCHEMA_TIME,  /* a few doubles a record, which come with write_client_write_times */
+    SCHEMA_DISTRIBUTED, /* it comes from all ranks, with write_client_write */
 };
 
 struct schema_variable {
     const char *name;
     enum schema_role role;
-    enum output_type type;
+    enum nc_file_type type;
     int rank;
-    int dimensions[SCHEMA_MOST_DIMENSIONS]; /* places in the schema's list, the slowest first */
-    attribute_list attributes;              /* each with its output_type, or its text */
+    int dimensions[SCHEMA_MAX_DIMENSIONS]; /* places in the schema's list, the slowest first */
+    attribute_list attributes;             /* each with its nc_file_type, or its text */
     const double *values;
     word_list labels; /* of a variable of characters, whose last dimension is their length */
 
@@ -53,7 +53,7 @@ struct schema {
     attribute_list attributes;
 };
 
-size_t schema_value_size(enum output_type type);
+size_t schema_value_size(enum nc_file_type type);
 
 bool schema_has_records(const struct schema *schema, const struct schema_variable *variable);
 
@@ -67,7 +67,7 @@ size_t schema_time_count(const struct schema *schema);
  * order, and is one chunk. */
 struct slabs {
     struct hyperslab shape;
-    size_t extents[DATASET_MOST_DIMENSIONS];
+    size_t extents[DATASET_MAX_DIMENSIONS];
     size_t count;
     size_t value_size;
     int64_t cells;

@@ -6,64 +6,64 @@
 
 #include "io/write/encode.h"
 
-static void pass_name(struct parcel *parcel, const char *const *name)
+static void serialize_name(struct serializer *serializer, const char *const *name)
 {
-    parcel_expect(parcel, parcel_text(parcel, name));
+    serialize_expect(serializer, serialize_text(serializer, name));
 }
 
-void schema_pass_attributes(struct parcel *parcel, const attribute_list *attributes)
+void schema_serialize_attributes(struct serializer *serializer, const attribute_list *attributes)
 {
-    const size_t count = PARCEL_LIST(parcel, *attributes);
+    const size_t count = SERIALIZE_LIST(serializer, *attributes);
     for (size_t i = 0; i < count; i++) {
         const struct attribute *attribute = &attributes->items[i];
-        pass_name(parcel, &attribute->name);
-        parcel_text(parcel, &attribute->text);
-        PARCEL_ARRAY(parcel, attribute->numbers, attribute->count);
+        serialize_name(serializer, &attribute->name);
+        serialize_text(serializer, &attribute->text);
+        SERIALIZE_ARRAY(serializer, attribute->numbers, attribute->count);
     }
 }
 
 static bool has_known_dimensions(const struct schema *schema,
                                  const struct schema_variable *variable)
 {
-    bool known = variable->rank >= 0 && variable->rank <= SCHEMA_MOST_DIMENSIONS;
+    bool known = variable->rank >= 0 && variable->rank <= SCHEMA_MAX_DIMENSIONS;
     for (int k = 0; known && k < variable->rank; k++) {
         known = (size_t)variable->dimensions[k] < schema->dimensions.count;
     }
     return known;
 }
 
-static void pass_variable(struct parcel *parcel, const struct schema *schema,
-                          const struct schema_variable *variable)
+static void serialize_variable(struct serializer *serializer, const struct schema *schema,
+                               const struct schema_variable *variable)
 {
-    if (!parcel_expect(parcel, has_known_dimensions(schema, variable))) {
+    if (!serialize_expect(serializer, has_known_dimensions(schema, variable))) {
         return;
     }
     const struct hyperslab shape = schema_shape(schema, variable);
-    pass_name(parcel, &variable->name);
-    schema_pass_attributes(parcel, &variable->attributes);
-    parcel_leave_out(parcel, &variable->distribution);
-    PARCEL_ARRAY(parcel, variable->values, hyperslab_size(&shape));
-    const size_t labels = PARCEL_LIST(parcel, variable->labels);
+    serialize_name(serializer, &variable->name);
+    schema_serialize_attributes(serializer, &variable->attributes);
+    serialize_leave_out(serializer, &variable->distribution);
+    SERIALIZE_ARRAY(serializer, variable->values, hyperslab_size(&shape));
+    const size_t labels = SERIALIZE_LIST(serializer, variable->labels);
     for (size_t i = 0; i < labels; i++) {
-        pass_name(parcel, &variable->labels.items[i]);
+        serialize_name(serializer, &variable->labels.items[i]);
     }
 }
 
-void schema_pass(struct parcel *parcel, const struct schema **schema)
+void schema_serialize(struct serializer *serializer, const struct schema **schema)
 {
-    if (!PARCEL_ARRAY(parcel, *schema, 1)) {
+    if (!SERIALIZE_ARRAY(serializer, *schema, 1)) {
         return;
     }
     const struct schema *passed = *schema;
-    pass_name(parcel, &passed->label);
-    schema_pass_attributes(parcel, &passed->attributes);
-    const size_t dimensions = PARCEL_LIST(parcel, passed->dimensions);
+    serialize_name(serializer, &passed->label);
+    schema_serialize_attributes(serializer, &passed->attributes);
+    const size_t dimensions = SERIALIZE_LIST(serializer, passed->dimensions);
     for (size_t d = 0; d < dimensions; d++) {
-        pass_name(parcel, &passed->dimensions.items[d].name);
+        serialize_name(serializer, &passed->dimensions.items[d].name);
     }
-    const size_t variables = PARCEL_LIST(parcel, passed->variables);
+    const size_t variables = SERIALIZE_LIST(serializer, passed->variables);
     for (size_t v = 0; v < variables; v++) {
-        pass_variable(parcel, passed, &passed->variables.items[v]);
+        serialize_variable(serializer, passed, &passed->variables.items[v]);
     }
 }
 
@@ -91,7 +91,7 @@ static const char *flaw_of(const struct schema *schema, const struct schema_vari
     if (variable->scale == 0) {
         return "has a scale_factor of 0";
     }
-    return packing_holds(variable->type, variable->fill)
+    return encode_type_holds(variable->type, variable->fill)
                ? NULL
                : "has a value for missing cells that its type cannot hold";
 }
@@ -116,7 +116,7 @@ uint64_t schema_hash(const struct schema *schema, uint64_t seed)
         const struct hyperslab shape = schema_shape(schema, variable);
         seed = XXH64(variable->name, strlen(variable->name), seed);
         seed = XXH64(shape.count, (size_t)shape.rank * sizeof *shape.count, seed);
-        if (variable->role == SCHEMA_SPREAD) {
+        if (variable->role == SCHEMA_DISTRIBUTED) {
             const double storage[] = {variable->type,   variable->cell_rank, variable->inner_rank,
                                       variable->offset, variable->scale,     variable->fill};
             seed = XXH64(storage, sizeof storage, seed);

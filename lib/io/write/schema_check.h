@@ -2,14 +2,14 @@
 #ifndef IO_WRITE_SCHEMA_CHECK_H
 #define IO_WRITE_SCHEMA_CHECK_H
 
-#include "io/write/schema.h"
 #include "base/serialize.h"
+#include "io/write/schema.h"
 
 /* Packs or unpacks a schema, which may be null. Unpacked, its variables have no distributions. */
-void schema_pass(struct parcel *parcel, const struct schema **schema);
+void schema_serialize(struct serializer *serializer, const struct schema **schema);
 
 /* The list itself has been passed. */
-void schema_pass_attributes(struct parcel *parcel, const attribute_list *attributes);
+void schema_serialize_attributes(struct serializer *serializer, const attribute_list *attributes);
 
 /* Refuses a schema that cannot be written as it stands. */
 ekman_status schema_check(const struct schema *schema, struct fault *fault);

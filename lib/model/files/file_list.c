@@ -11,7 +11,7 @@ enum {
     DEFAULT_OUTPUT_LEVEL = 5,
 };
 
-ekman_status outputs_list_files(struct graph *graph, const char *mode, config_nodes *files)
+ekman_status file_list_list_files(struct graph *graph, const char *mode, config_nodes *files)
 {
     config_nodes all = {0};
     TRY(config_list(graph->memory, config_find(graph->context, "file_definition", NULL), "file",
@@ -25,15 +25,15 @@ ekman_status outputs_list_files(struct graph *graph, const char *mode, config_no
     return EKMAN_OK;
 }
 
-ekman_status outputs_list_fields(struct graph *graph, const struct config_node *file,
-                                 config_nodes *fields)
+ekman_status file_list_list_fields(struct graph *graph, const struct config_node *file,
+                                   config_nodes *fields)
 {
     config_nodes all = {0};
     TRY(config_list(graph->memory, file, "field", &all));
-    const int64_t most = config_integer(file, "output_level", DEFAULT_OUTPUT_LEVEL);
+    const int64_t max = config_integer(file, "output_level", DEFAULT_OUTPUT_LEVEL);
     for (size_t i = 0; i < all.count; i++) {
         if (config_flag(all.items[i], "enabled", true) &&
-            config_integer(all.items[i], "level", DEFAULT_LEVEL) <= most) {
+            config_integer(all.items[i], "level", DEFAULT_LEVEL) <= max) {
             TRY(LIST_ADD(graph->memory, *fields, all.items[i]));
         }
     }
@@ -42,15 +42,15 @@ ekman_status outputs_list_fields(struct graph *graph, const struct config_node *
     if (file->broken != NULL && graph->notes != NULL) {
         const struct config_value *reference = config_get_near(file->broken, "group_ref");
         struct config_node *group;
-        TRY(recipe_look_up(graph, "field_group", reference->text, reference->place, &group));
+        TRY(graph_build_look_up(graph, "field_group", reference->text, reference->place, &group));
         if (group == NULL) {
             return EKMAN_OK;
         }
     }
-    return fields->count > 0 || file->broken != NULL ? config_use(file) : EKMAN_OK;
+    return fields->count > 0 || file->broken != NULL ? config_validate(file) : EKMAN_OK;
 }
 
-ekman_status outputs_file_name(struct arena *arena, const struct config_node *file, char **name)
+ekman_status file_list_file_name(struct arena *arena, const struct config_node *file, char **name)
 {
     const char *stem = config_text(file, "name") != NULL ? config_text(file, "name") : file->id;
     const char *suffix = config_text(file, "name_suffix");
@@ -61,7 +61,7 @@ ekman_status outputs_file_name(struct arena *arena, const struct config_node *fi
     return text_append(arena, name, "%s%s", stem, suffix != NULL ? suffix : "");
 }
 
-ekman_status outputs_field_name(const struct config_node *field, const char **name)
+ekman_status file_list_field_name(const struct config_node *field, const char **name)
 {
     *name = config_text(field, "name");
     *name = *name != NULL ? *name : field->id;
@@ -76,7 +76,7 @@ static ekman_status add_field(struct graph *graph, struct output_file *file,
     struct output_field added = {.field = field};
     struct timing timing;
     bool has_gap;
-    TRY(outputs_field_name(field, &added.name));
+    TRY(file_list_field_name(field, &added.name));
     for (size_t i = 0; i < file->fields.count; i++) {
         if (strcmp(file->fields.items[i].name, added.name) == 0) {
             return CONFIG_FAIL(field, field->place,
@@ -85,13 +85,13 @@ static ekman_status add_field(struct graph *graph, struct output_file *file,
         }
     }
 
-    TRY(recipe_note_gap(graph, field, &has_gap));
+    TRY(graph_build_note_gap(graph, field, &has_gap));
     if (has_gap) {
         return EKMAN_OK;
     }
-    TRY(config_use(field));
+    TRY(config_validate(field));
     TRY(timing_read(field, file->period, &timing));
-    TRY(recipe_over_time(graph, field, &timing, &added.node));
+    TRY(graph_build_over_time(graph, field, &timing, &added.node));
     return LIST_ADD(graph->memory, file->fields, added);
 }
 
@@ -125,7 +125,7 @@ static ekman_status add_time_series(struct graph *graph, output_files *files,
     const struct config_value *split = config_get(field, "ts_split_freq");
     const char *field_name;
     char *name = NULL;
-    TRY(outputs_field_name(field, &field_name));
+    TRY(file_list_field_name(field, &field_name));
     TRY(text_append(graph->memory, &name, "%s_%s", prefix != NULL ? prefix : file.name,
                     field_name));
     file.name = name;
@@ -135,17 +135,17 @@ static ekman_status add_time_series(struct graph *graph, output_files *files,
     return add_file(graph, files, file);
 }
 
-static ekman_status outline_file(struct graph *graph, const struct config_node *node,
-                                 output_files *files)
+static ekman_status element_ref_file(struct graph *graph, const struct config_node *node,
+                                     output_files *files)
 {
     config_nodes fields = {0};
-    TRY(outputs_list_fields(graph, node, &fields));
+    TRY(file_list_list_fields(graph, node, &fields));
     if (fields.count == 0) {
         return EKMAN_OK;
     }
 
     char *name;
-    TRY(outputs_file_name(graph->memory, node, &name));
+    TRY(file_list_file_name(graph->memory, node, &name));
     const struct config_value *period = config_get(node, "output_freq");
     if (period == NULL) {
         return CONFIG_FAIL(node, node->place, "%s has no output_freq", config_label(node).text);
@@ -171,12 +171,12 @@ static ekman_status outline_file(struct graph *graph, const struct config_node *
     return add_file(graph, files, whole);
 }
 
-ekman_status outputs_outline(struct graph *graph, output_files *files)
+ekman_status file_list_resolve(struct graph *graph, output_files *files)
 {
     config_nodes nodes = {0};
-    TRY(outputs_list_files(graph, "write", &nodes));
+    TRY(file_list_list_files(graph, "write", &nodes));
     for (size_t i = 0; i < nodes.count; i++) {
-        TRY(outline_file(graph, nodes.items[i], files));
+        TRY(element_ref_file(graph, nodes.items[i], files));
     }
     return EKMAN_OK;
 }
@@ -202,7 +202,7 @@ static ekman_status set_clock(struct output_file *file, const struct clock *cloc
     return EKMAN_OK;
 }
 
-ekman_status outputs_set_clock(const output_files *files, const struct clock *clock)
+ekman_status file_list_set_clock(const output_files *files, const struct clock *clock)
 {
     for (size_t i = 0; i < files->count; i++) {
         TRY(set_clock(&files->items[i], clock));

@@ -29,20 +29,20 @@ struct output_file {
 typedef LIST(struct output_file) output_files;
 
 /* Lists the enabled files of a `mode`, "read" or "write". */
-ekman_status outputs_list_files(struct graph *graph, const char *mode, config_nodes *files);
+ekman_status file_list_list_files(struct graph *graph, const char *mode, config_nodes *files);
 
 /* Lists the enabled fields of a file. */
-ekman_status outputs_list_fields(struct graph *graph, const struct config_node *file,
-                                 config_nodes *fields);
+ekman_status file_list_list_fields(struct graph *graph, const struct config_node *file,
+                                   config_nodes *fields);
 
 /* A file's name with its suffix, and a field's name in it. Each fails if there is none. */
-ekman_status outputs_file_name(struct arena *arena, const struct config_node *file, char **name);
-ekman_status outputs_field_name(const struct config_node *field, const char **name);
+ekman_status file_list_file_name(struct arena *arena, const struct config_node *file, char **name);
+ekman_status file_list_field_name(const struct config_node *field, const char **name);
 
 /* Lists the files, and adds their fields to the graph. */
-ekman_status outputs_outline(struct graph *graph, output_files *files);
+ekman_status file_list_resolve(struct graph *graph, output_files *files);
 
-ekman_status outputs_set_clock(const output_files *files, const struct clock *clock);
+ekman_status file_list_set_clock(const output_files *files, const struct clock *clock);
 
 static inline bool output_field_is_timed(const struct output_field *field)
 {

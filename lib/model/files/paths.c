@@ -68,9 +68,10 @@ ekman_status paths_make(struct arena *arena, const struct output_file *file, int
     for (const char *rest = pattern; *rest != '\0';) {
         const int end = strncmp(rest, MARKS[1], strlen(MARKS[1])) == 0;
         if (strncmp(rest, MARKS[end], strlen(MARKS[end])) == 0) {
-            TRY(config_blame(file->file->config, config_place_of(file->file, "split_freq_format"),
-                             calendar_format(arena, path, split_format(file),
-                                             file->splits.clock->calendar, dates[end])));
+            TRY(config_add_context(file->file->config,
+                                   config_place_of(file->file, "split_freq_format"),
+                                   calendar_format(arena, path, split_format(file),
+                                                   file->splits.clock->calendar, dates[end])));
             rest += strlen(MARKS[end]);
         } else {
             TRY(text_append(arena, path, "%c", *rest++));

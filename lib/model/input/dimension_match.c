@@ -5,8 +5,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "flow/element/registry.h"
 #include "flow/element/node_query.h"
+#include "flow/element/registry.h"
 
 /* Relative; coordinates may have been floats. */
 static const double SAME_VALUE = 1e-6;
@@ -14,8 +14,8 @@ static const double SAME_VALUE = 1e-6;
 /* The dimensions that have yet to be paired, the fastest last. */
 struct rest {
     int count;
-    int places[DATASET_MOST_DIMENSIONS];
-    int64_t lengths[DATASET_MOST_DIMENSIONS];
+    int places[DATASET_MAX_DIMENSIONS];
+    int64_t lengths[DATASET_MAX_DIMENSIONS];
 };
 
 static int64_t peek(const struct rest *rest, int depth)
@@ -24,70 +24,71 @@ static int64_t peek(const struct rest *rest, int depth)
 }
 
 /* How many of the next dimensions an element would take; `spare` is how many it could. */
-static int count_taken(const struct pairing *pairing, const struct rest *rest, int spare)
+static int count_taken(const struct matched_element *matched, const struct rest *rest, int spare)
 {
-    const bool is_domain = pairing->kind == ELEMENT_DOMAIN;
-    if (pairing->length == 0) {
-        const int wanted = is_domain && !pairing->is_list ? 2 : 1;
+    const bool is_domain = matched->kind == ELEMENT_DOMAIN;
+    if (matched->length == 0) {
+        const int wanted = is_domain && !matched->is_list ? 2 : 1;
         return spare > wanted && peek(rest, 0) == 1 ? 0 : CLAMP(spare, 0, wanted);
     }
-    if (is_domain && peek(rest, 0) * peek(rest, 1) == pairing->length &&
-        (pairing->is_list ? peek(rest, 1) > 1 : peek(rest, 0) == pairing->ni)) {
+    if (is_domain && peek(rest, 0) * peek(rest, 1) == matched->length &&
+        (matched->is_list ? peek(rest, 1) > 1 : peek(rest, 0) == matched->ni)) {
         return 2;
     }
-    return peek(rest, 0) == pairing->length;
+    return peek(rest, 0) == matched->length;
 }
 
-static bool pair_one(struct pairing *pairing, struct rest *rest, int later)
+static bool pair_one(struct matched_element *matched, struct rest *rest, int later)
 {
-    pairing->rank = count_taken(pairing, rest, rest->count - later);
-    while (pairing->rank == 0 && peek(rest, 0) == 1) {
+    matched->rank = count_taken(matched, rest, rest->count - later);
+    while (matched->rank == 0 && peek(rest, 0) == 1) {
         rest->count--;
-        pairing->rank = count_taken(pairing, rest, rest->count - later);
+        matched->rank = count_taken(matched, rest, rest->count - later);
     }
-    rest->count -= pairing->rank;
-    memcpy(pairing->places, rest->places + rest->count, (size_t)pairing->rank * sizeof(int));
-    return pairing->rank > 0 || pairing->length == 1;
+    rest->count -= matched->rank;
+    memcpy(matched->places, rest->places + rest->count, (size_t)matched->rank * sizeof(int));
+    return matched->rank > 0 || matched->length == 1;
 }
 
-static bool takes_dimensions(const struct fitting *fitting, const struct pairing *pairing)
+static bool takes_dimensions(const struct dimension_match *match,
+                             const struct matched_element *matched)
 {
-    return pairing->kind == ELEMENT_AXIS ||
-           (pairing->kind == ELEMENT_DOMAIN && fitting->grid == NULL);
+    return matched->kind == ELEMENT_AXIS ||
+           (matched->kind == ELEMENT_DOMAIN && match->grid == NULL);
 }
 
-static bool is_horizontal(const struct fitting *fitting, int place)
+static bool is_horizontal(const struct dimension_match *match, int place)
 {
-    return fitting->grid != NULL &&
-           horizontal_includes(&fitting->grid->horizontal, fitting->variable->dimensions[place]);
+    return match->grid != NULL &&
+           horizontal_includes(&match->grid->horizontal, match->variable->dimensions[place]);
 }
 
-static bool pair_all(struct fitting *fitting, int record)
+static bool pair_all(struct dimension_match *match, int record)
 {
-    const struct variable *variable = fitting->variable;
+    const struct variable *variable = match->variable;
     struct rest rest = {0};
-    fitting->record = record;
+    match->record = record;
     for (int k = 0; k < variable->rank; k++) {
-        if (k != record && !is_horizontal(fitting, k)) {
+        if (k != record && !is_horizontal(match, k)) {
             rest.places[rest.count] = k;
             rest.lengths[rest.count++] = variable->dimensions[k]->length;
         }
     }
 
     int later = 0;
-    for (int e = 0; e < fitting->count; e++) {
-        later += takes_dimensions(fitting, &fitting->pairings[e]);
+    for (int e = 0; e < match->count; e++) {
+        later += takes_dimensions(match, &match->matched[e]);
     }
     bool fits = true;
-    for (int e = 0; e < fitting->count && fits; e++) {
-        struct pairing *pairing = &fitting->pairings[e];
-        if (takes_dimensions(fitting, pairing)) {
-            fits = pair_one(pairing, &rest, --later);
-        } else if (pairing->kind == ELEMENT_DOMAIN) {
-            const struct horizontal *horizontal = &fitting->grid->horizontal;
-            pairing->rank = horizontal->rank;
+    for (int e = 0; e < match->count && fits; e++) {
+        struct matched_element *matched = &match->matched[e];
+        if (takes_dimensions(match, matched)) {
+            fits = pair_one(matched, &rest, --later);
+        } else if (matched->kind == ELEMENT_DOMAIN) {
+            const struct horizontal *horizontal = &match->grid->horizontal;
+            matched->rank = horizontal->rank;
             for (int k = 0; k < horizontal->rank; k++) {
-                pairing->places[k] = variable_position(variable, horizontal->dimensions[k]);
+                matched->places[k] = variable_position(variable, horizontal->dimensions[k]);
             }
         }
     }
@@ -97,15 +98,15 @@ static bool pair_all(struct fitting *fitting, int record)
     return fits && rest.count == 0;
 }
 
-static int find_records(const struct fitting *fitting, const char *name)
+static int find_records(const struct dimension_match *match, const char *name)
 {
     int best = -1;
     int highest = 0;
-    for (int k = 0; k < fitting->variable->rank; k++) {
-        const struct dimension *dimension = fitting->variable->dimensions[k];
+    for (int k = 0; k < match->variable->rank; k++) {
+        const struct dimension *dimension = match->variable->dimensions[k];
         const int score = 4 * (name != NULL && strcmp(dimension->name, name) == 0) +
                           2 * dimension_is_time(dimension) + dimension->unlimited;
-        if (score > highest && !is_horizontal(fitting, k)) {
+        if (score > highest && !is_horizontal(match, k)) {
             best = k;
             highest = score;
         }
@@ -114,22 +115,22 @@ static int find_records(const struct fitting *fitting, const char *name)
 }
 
 /* A field with an axis to spare takes all the records at once, along that. */
-bool fitting_pair(struct fitting *fitting, const struct input *input)
+bool dimension_match_pair(struct dimension_match *match, const struct input *input)
 {
     bool has_domain = false;
-    for (int e = 0; e < fitting->count; e++) {
-        has_domain |= fitting->pairings[e].kind == ELEMENT_DOMAIN;
+    for (int e = 0; e < match->count; e++) {
+        has_domain |= match->matched[e].kind == ELEMENT_DOMAIN;
     }
-    fitting->grid = has_domain ? fitting->grid : NULL;
-    const int record = find_records(fitting, config_text(input->series.file, "time_counter_name"));
-    return pair_all(fitting, record) || (record >= 0 && pair_all(fitting, -1));
+    match->grid = has_domain ? match->grid : NULL;
+    const int record = find_records(match, config_text(input->series.file, "time_counter_name"));
+    return pair_all(match, record) || (record >= 0 && pair_all(match, -1));
 }
 
-ekman_status fitting_refuse(const struct fitting *fitting, const struct input *input,
-                            const char *reason)
+ekman_status dimension_match_reject(const struct dimension_match *match, const struct input *input,
+                                    const char *reason)
 {
-    const struct variable *variable = fitting->variable;
-    const struct space *space = input->source->space;
+    const struct variable *variable = match->variable;
+    const struct field_grid *field_grid = input->source->field_grid;
     struct arena *scratch = variable->dataset->runtime->scratch;
     char *own = NULL;
     char *wanted = NULL;
@@ -137,8 +138,8 @@ ekman_status fitting_refuse(const struct fitting *fitting, const struct input *i
         TRY(text_append(scratch, &own, "%s%s = %" PRId64, k > 0 ? ", " : "",
                         variable->dimensions[k]->name, variable->dimensions[k]->length));
     }
-    for (int e = space->element_count - 1; e >= 0; e--) {
-        const struct element *element = space->elements[e];
+    for (int e = field_grid->element_count - 1; e >= 0; e--) {
+        const struct element *element = field_grid->elements[e];
         const bool has_rows = element->kind == ELEMENT_DOMAIN && element->domain.nj > 1;
         TRY(has_rows ? text_append(scratch, &wanted, "%s%" PRId64, wanted != NULL ? ", " : "",
                                    element->domain.nj)
@@ -149,39 +150,42 @@ ekman_status fitting_refuse(const struct fitting *fitting, const struct input *i
     return FAIL(arena_fault(scratch), EKMAN_ERROR_INPUT,
                 "%s: %s has the dimensions (%s), but %s is on %s, which has (%s)%s",
                 variable->dataset->path, variable->path, own != NULL ? own : "",
-                config_label(input->field).text, space->label, wanted != NULL ? wanted : "",
+                config_label(input->field).text, field_grid->label, wanted != NULL ? wanted : "",
                 reason);
 }
 
-ekman_status fitting_pair_space(struct fitting *fitting, const struct input *input)
+ekman_status dimension_match_pair_field_grid(struct dimension_match *match,
+                                             const struct input *input)
 {
-    const struct space *space = input->source->space;
-    fitting->count = space->element_count;
-    for (int e = 0; e < space->element_count; e++) {
-        const struct element *element = space->elements[e];
+    const struct field_grid *field_grid = input->source->field_grid;
+    match->count = field_grid->element_count;
+    for (int e = 0; e < field_grid->element_count; e++) {
+        const struct element *element = field_grid->elements[e];
         const bool is_list = element->domain.type == DOMAIN_UNSTRUCTURED;
-        fitting->pairings[e] = (struct pairing){.kind = element->kind,
-                                                .length = element->length,
-                                                .ni = is_list ? 0 : element->domain.ni,
-                                                .is_list = is_list};
+        match->matched[e] = (struct matched_element){.kind = element->kind,
+                                                     .length = element->length,
+                                                     .ni = is_list ? 0 : element->domain.ni,
+                                                     .is_list = is_list};
     }
-    if (fitting_pair(fitting, input)) {
+    if (dimension_match_pair(match, input)) {
         return EKMAN_OK;
     }
-    const bool has_records = find_records(fitting, NULL) >= 0;
-    if (!has_records && fitting->variable->rank > 0 && pair_all(fitting, 0)) {
-        return fitting_refuse(fitting, input,
-                              "; if the first holds records, name it in time_counter_name");
+    const bool has_records = find_records(match, NULL) >= 0;
+    if (!has_records && match->variable->rank > 0 && pair_all(match, 0)) {
+        return dimension_match_reject(match, input,
+                                      "; if the first holds records, name it in time_counter_name");
     }
-    if (space_domain(space) != NULL && fitting->grid == NULL && !input->copies) {
-        return fitting_refuse(fitting, input,
-                              ", and the file has no coordinates to remap it by; if another has "
-                              "them, read it on a domain with grid=\"FILE:NAME\"");
+    if (field_grid_domain(field_grid) != NULL && match->grid == NULL && !input->copies) {
+        return dimension_match_reject(
+            match, input,
+            ", and the file has no coordinates to remap it by; if another has "
+            "them, read it on a domain with grid=\"FILE:NAME\"");
     }
-    return fitting_refuse(fitting, input,
-                          space->levels > 1 ? "; to change its levels, read it on an axis without "
-                                              "a size, and go on with <interpolate_axis>"
-                                            : "");
+    return dimension_match_reject(match, input,
+                                  field_grid->levels > 1
+                                      ? "; to change its levels, read it on an axis without "
+                                        "a size, and go on with <interpolate_axis>"
+                                      : "");
 }
 
 static bool is_named_for(const struct element *axis, const struct dimension *dimension)
@@ -219,7 +223,7 @@ static ekman_status check_axis(const struct variable *variable, const struct ele
         if (is_named_for(axis, variable->dimensions[k])) {
             return FAIL(arena_fault(arena), EKMAN_ERROR_INPUT,
                         "%s: %s has %s where the grid has %s; a grid lists the fastest first", path,
-                        variable->path, dimension->name, outline_label(axis).text);
+                        variable->path, dimension->name, node_query_label(axis).text);
         }
     }
 
@@ -237,38 +241,40 @@ static ekman_status check_axis(const struct variable *variable, const struct ele
             arena_fault(arena), EKMAN_ERROR_INPUT,
             "%s: its %s has the values of %s in reverse; read %s on an axis of its own, and "
             "turn that with <inverse_axis>",
-            path, dimension->name, outline_label(axis).text, variable->path);
+            path, dimension->name, node_query_label(axis).text, variable->path);
     }
     return text_add_line(arena, warnings,
                          "%s: its %s has other values than %s%s, and is read level by level", path,
-                         dimension->name, outline_label(axis).text,
+                         dimension->name, node_query_label(axis).text,
                          runs_against(axis, values) ? ", which run the other way" : "");
 }
 
-ekman_status fitting_check_axes(const struct fitting *fitting, const struct input *input,
-                                struct arena *arena, word_list *warnings)
+ekman_status dimension_match_check_axes(const struct dimension_match *match,
+                                        const struct input *input, struct arena *arena,
+                                        word_list *warnings)
 {
-    for (int e = 0; e < fitting->count; e++) {
-        const struct pairing *pairing = &fitting->pairings[e];
-        if (pairing->kind == ELEMENT_AXIS && pairing->rank > 0 && pairing->length > 1) {
-            TRY(check_axis(fitting->variable, input->source->space->elements[e], pairing->places[0],
-                           arena, warnings));
+    for (int e = 0; e < match->count; e++) {
+        const struct matched_element *matched = &match->matched[e];
+        if (matched->kind == ELEMENT_AXIS && matched->rank > 0 && matched->length > 1) {
+            TRY(check_axis(match->variable, input->source->field_grid->elements[e],
+                           matched->places[0], arena, warnings));
         }
     }
     return EKMAN_OK;
 }
 
-struct layout fitting_layout(const struct fitting *fitting, const struct space *space)
+struct dimension_roles dimension_match_roles(const struct dimension_match *match,
+                                             const struct field_grid *field_grid)
 {
-    struct layout layout = {.rank = fitting->variable->rank, .record = fitting->record};
-    for (int k = 0; k < layout.rank; k++) {
-        layout.lengths[k] = fitting->variable->dimensions[k]->length;
+    struct dimension_roles roles = {.rank = match->variable->rank, .record = match->record};
+    for (int k = 0; k < roles.rank; k++) {
+        roles.lengths[k] = match->variable->dimensions[k]->length;
     }
-    for (int e = 0; e < fitting->count; e++) {
-        if (space->elements[e] == space->spread) {
-            layout.cell_rank = fitting->pairings[e].rank;
-            memcpy(layout.cells, fitting->pairings[e].places, sizeof layout.cells);
+    for (int e = 0; e < match->count; e++) {
+        if (field_grid->elements[e] == field_grid->distributed) {
+            roles.cell_rank = match->matched[e].rank;
+            memcpy(roles.cells, match->matched[e].places, sizeof roles.cells);
         }
     }
-    return layout;
+    return roles;
 }

@@ -6,25 +6,25 @@
 
 #include "comm/collective.h"
 #include "flow/element/axis.h"
-#include "flow/resolve/grid_ref.h"
-#include "flow/element/node_query.h"
 #include "flow/element/domain_source.h"
+#include "flow/element/node_query.h"
+#include "flow/resolve/grid_ref.h"
 #include "flow/transform/kind.h"
 
 /* The node that is to take what a slot's element lacks; null if that is cut from another. */
-static struct config_node *find_taker(const struct atlas *atlas, const struct slot *slot)
+static struct config_node *find_taker(const struct grid_registry *registry, const struct slot *slot)
 {
     if (slot->node == NULL || slot->kind == ELEMENT_SCALAR) {
         return NULL;
     }
-    const struct config_node *root = outline_root(slot->node);
+    const struct config_node *root = node_query_root(slot->node);
     const struct config_node *step;
-    for (size_t next = 0; (step = outline_next_step(root, &next)) != NULL;) {
-        if (transformation_of(step)->keeps_items) {
+    for (size_t next = 0; (step = node_query_next_step(root, &next)) != NULL;) {
+        if (transform_kind_of(step)->keeps_items) {
             return NULL;
         }
     }
-    const struct config_node *describer = outline_describer(atlas, slot->node);
+    const struct config_node *describer = node_query_describer(registry, slot->node);
     const bool has_size =
         config_get(describer, slot->kind == ELEMENT_DOMAIN ? "ni_glo" : "n_glo") != NULL;
     return (struct config_node *)(has_size ? describer : root);
@@ -50,12 +50,12 @@ static ekman_status set_list(struct config_node *node, const char *name, int64_t
                : EKMAN_OK;
 }
 
-static ekman_status complete_axis(struct input_survey *survey, struct config_node *node,
+static ekman_status complete_axis(struct metadata_cache *metadata, struct config_node *node,
                                   const struct dimension *dimension)
 {
     const struct variable *coordinate = dimension->coordinate;
     int64_t has_values = config_get(node, "value") != NULL || config_get(node, "label") != NULL;
-    TRY(collective_max(survey->graph->runtime, &has_values, 1));
+    TRY(collective_max(metadata->graph->runtime, &has_values, 1));
     TRY(axis_has_length(node) ? EKMAN_OK : set_number(node, "n_glo", dimension->length));
     if (has_values || coordinate == NULL || !variable_is_numeric(coordinate)) {
         return EKMAN_OK;
@@ -63,13 +63,13 @@ static ekman_status complete_axis(struct input_survey *survey, struct config_nod
 
     const struct variable *bounds = variable_named_in(coordinate, "bounds");
     const double *values;
-    TRY(reader_read_all(coordinate, survey->memory, &values));
+    TRY(reader_read_all(coordinate, metadata->memory, &values));
     TRY(set_list(node, "value", 0, dimension->length, values));
     if (bounds == NULL || bounds->rank != 2 || bounds->dimensions[0] != dimension ||
         bounds->dimensions[1]->length != 2) {
         return EKMAN_OK;
     }
-    TRY(reader_read_all(bounds, survey->memory, &values));
+    TRY(reader_read_all(bounds, metadata->memory, &values));
     return set_list(node, "bounds", 2, dimension->length, values);
 }
 
@@ -85,88 +85,88 @@ static ekman_status give_sizes(struct config_node *node, int64_t ni, int64_t siz
 
 /* A domain that says which cells each rank holds borrows only the coordinates. One that has
  * coordinates, or another size, stays as it is, and the field is remapped to it. */
-static ekman_status complete_domain(struct input_survey *survey, struct config_node *node,
-                                    const struct fitting *fitting, const struct pairing *pairing,
-                                    bool *has_taken)
+static ekman_status complete_domain(struct metadata_cache *metadata, struct config_node *node,
+                                    const struct dimension_match *match,
+                                    const struct matched_element *matched, bool *has_taken)
 {
-    struct atlas *atlas = survey->graph->atlas;
-    const struct origin origin = origin_of(atlas, node);
+    struct grid_registry *registry = metadata->graph->registry;
+    const struct domain_source origin = domain_source_of(registry, node);
     int64_t says[] = {origin.grid != NULL || origin.grid_name != NULL ||
-                          origin_find_coordinates(&origin) != NULL ||
+                          domain_source_find_coordinates(&origin) != NULL ||
                           (origin.generator != NULL && origin.generator->values.count > 0),
-                      origin_find_share(&origin) != NULL};
-    TRY(collective_max(survey->graph->runtime, says, COUNT_OF(says)));
+                      domain_source_find_decomposition(&origin) != NULL};
+    TRY(collective_max(metadata->graph->runtime, says, COUNT_OF(says)));
     int64_t ni = 1;
     int64_t size = 1;
-    for (int k = 0; k < pairing->rank; k++) {
-        ni = fitting->variable->dimensions[pairing->places[k]]->length;
+    for (int k = 0; k < matched->rank; k++) {
+        ni = match->variable->dimensions[matched->places[k]]->length;
         size *= ni;
     }
-    const bool is_same = pairing->length == size && (pairing->is_list || pairing->ni == ni);
-    if (says[0] || size == 0 || (pairing->length != 0 && !is_same)) {
+    const bool is_same = matched->length == size && (matched->is_list || matched->ni == ni);
+    if (says[0] || size == 0 || (matched->length != 0 && !is_same)) {
         return EKMAN_OK;
     }
 
-    const struct surveyed_grid *found = &(struct surveyed_grid){0};
-    TRY(fitting->grid != NULL ? survey_grid(survey, fitting, &found) : EKMAN_OK);
+    const struct cached_grid *found = &(struct cached_grid){0};
+    TRY(match->grid != NULL ? metadata_cache_grid(metadata, match, &found) : EKMAN_OK);
     const ekman_grid *grid = found->grid;
     *has_taken = true;
     if (grid != NULL && !says[1]) {
-        return atlas_set_grid(atlas, node, grid);
+        return registry_set_grid(registry, node, grid);
     }
     if (found->fault.status != EKMAN_OK) {
-        TRY(text_add_line(survey->memory, &survey->warnings, "%s; so %s gets no coordinates",
+        TRY(text_add_line(metadata->memory, &metadata->warnings, "%s; so %s gets no coordinates",
                           found->fault.message, config_label(node).text));
     }
     TRY(give_sizes(node, ni, size, grid != NULL && grid->on_axes));
-    return grid != NULL ? atlas_lend_coordinates(atlas, node, grid) : EKMAN_OK;
+    return grid != NULL ? registry_lend_coordinates(registry, node, grid) : EKMAN_OK;
 }
 
-static struct pairing pairing_of(const struct slot *slot, const struct config_node *taker)
+static struct matched_element pairing_of(const struct slot *slot, const struct config_node *taker)
 {
-    struct pairing pairing = {.kind = slot->kind};
+    struct matched_element matched = {.kind = slot->kind};
     if (taker != NULL && slot->kind == ELEMENT_AXIS) {
-        pairing.length = config_integer(taker, "n_glo", 0);
+        matched.length = config_integer(taker, "n_glo", 0);
     } else if (taker != NULL) {
-        pairing.is_list = config_is(taker, "type", "unstructured gaussian");
-        pairing.ni = config_integer(taker, "ni_glo", 0);
-        pairing.length = pairing.ni * (pairing.is_list ? 1 : config_integer(taker, "nj_glo", 0));
+        matched.is_list = config_is(taker, "type", "unstructured gaussian");
+        matched.ni = config_integer(taker, "ni_glo", 0);
+        matched.length = matched.ni * (matched.is_list ? 1 : config_integer(taker, "nj_glo", 0));
     }
-    return pairing;
+    return matched;
 }
 
-ekman_status completion_take(struct input_survey *survey, const struct input *input,
-                             struct fitting *fitting, struct config_node **domain)
+ekman_status domain_from_file_take(struct metadata_cache *metadata, const struct input *input,
+                                   struct dimension_match *match, struct config_node **domain)
 {
-    struct naming naming;
-    struct config_node *takers[SPACE_MOST_ELEMENTS];
-    TRY(naming_read(survey->graph->atlas, input->field, &naming));
-    fitting->count = naming.count;
-    for (int e = 0; e < naming.count; e++) {
-        takers[e] = find_taker(survey->graph->atlas, &naming.slots[e]);
-        fitting->pairings[e] = pairing_of(&naming.slots[e], takers[e]);
+    struct grid_ref grid_ref;
+    struct config_node *takers[FIELD_GRID_MAX_ELEMENTS];
+    TRY(grid_ref_read(metadata->graph->registry, input->field, &grid_ref));
+    match->count = grid_ref.count;
+    for (int e = 0; e < grid_ref.count; e++) {
+        takers[e] = find_taker(metadata->graph->registry, &grid_ref.slots[e]);
+        match->matched[e] = pairing_of(&grid_ref.slots[e], takers[e]);
     }
 
     /* What does not fit is refused once the sizes are known, or else for the lack of them. */
-    int64_t misfits = !fitting_pair(fitting, input);
-    TRY(collective_max(survey->graph->runtime, &misfits, 1));
-    for (int e = 0; e < naming.count; e++) {
-        const struct pairing *pairing = &fitting->pairings[e];
+    int64_t overflows = !dimension_match_pair(match, input);
+    TRY(collective_max(metadata->graph->runtime, &overflows, 1));
+    for (int e = 0; e < grid_ref.count; e++) {
+        const struct matched_element *matched = &match->matched[e];
         bool has_taken = false;
         if (takers[e] == NULL) {
             continue;
         }
-        if (pairing->kind == ELEMENT_AXIS && !misfits && pairing->rank > 0) {
-            TRY(complete_axis(survey, takers[e],
-                              fitting->variable->dimensions[pairing->places[0]]));
-        } else if (pairing->kind == ELEMENT_DOMAIN && (!misfits || fitting->grid != NULL)) {
-            TRY(complete_domain(survey, takers[e], fitting, pairing, &has_taken));
-        } else if (pairing->kind == ELEMENT_AXIS && !axis_has_length(takers[e])) {
-            return FAIL(arena_fault(survey->memory), EKMAN_ERROR_INPUT,
+        if (matched->kind == ELEMENT_AXIS && !overflows && matched->rank > 0) {
+            TRY(complete_axis(metadata, takers[e],
+                              match->variable->dimensions[matched->places[0]]));
+        } else if (matched->kind == ELEMENT_DOMAIN && (!overflows || match->grid != NULL)) {
+            TRY(complete_domain(metadata, takers[e], match, matched, &has_taken));
+        } else if (matched->kind == ELEMENT_AXIS && !axis_has_length(takers[e])) {
+            return FAIL(arena_fault(metadata->memory), EKMAN_ERROR_INPUT,
                         "%s: the %d dimensions of %s do not pair up with the grid of %s, so they "
                         "give %s no size",
-                        fitting->variable->dataset->path, fitting->variable->rank,
-                        fitting->variable->path, config_label(input->field).text,
+                        match->variable->dataset->path, match->variable->rank,
+                        match->variable->path, config_label(input->field).text,
                         config_label(takers[e]).text);
         }
         *domain = has_taken ? takers[e] : *domain;
@@ -181,7 +181,7 @@ static ekman_status publish_share(struct config_node *node, const struct element
     const run_list *order = &element->distribution->order;
     const int64_t ni = element->domain.ni;
     const int32_t cells = element_count(element);
-    const int32_t row = share_find_block(order, ni);
+    const int32_t row = local_indices_find_block(order, ni);
     count[0] = row > 0 ? row : cells;
     count[1] = cells / MAX(count[0], 1);
     TRY(set_number(node, "ni", count[0]));
@@ -204,8 +204,8 @@ static ekman_status publish_share(struct config_node *node, const struct element
     return set_list(node, "j_index", 0, cells, indices + cells);
 }
 
-ekman_status completion_publish(struct config_node *node, const struct element *domain,
-                                struct arena *scratch)
+ekman_status domain_from_file_publish(struct config_node *node, const struct element *domain,
+                                      struct arena *scratch)
 {
     static const char *const NAMES[2][2] = {{"lonvalue_1d", "bounds_lon_1d"},
                                             {"latvalue_1d", "bounds_lat_1d"}};
@@ -234,13 +234,13 @@ ekman_status completion_publish(struct config_node *node, const struct element *
     return EKMAN_OK;
 }
 
-ekman_status completion_promise(struct graph *graph, const struct input *input)
+ekman_status domain_from_file_promise(struct graph *graph, const struct input *input)
 {
-    struct naming naming;
-    TRY(naming_read(graph->atlas, input->field, &naming));
-    for (int e = 0; e < naming.count; e++) {
-        if (find_taker(graph->atlas, &naming.slots[e]) != NULL) {
-            TRY(atlas_promise(graph->atlas, naming.slots[e].node));
+    struct grid_ref grid_ref;
+    TRY(grid_ref_read(graph->registry, input->field, &grid_ref));
+    for (int e = 0; e < grid_ref.count; e++) {
+        if (find_taker(graph->registry, &grid_ref.slots[e]) != NULL) {
+            TRY(registry_promise(graph->registry, grid_ref.slots[e].node));
         }
     }
     return EKMAN_OK;

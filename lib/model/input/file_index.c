@@ -5,8 +5,8 @@
 
 #include "comm/collective.h"
 #include "grid/cells/fingerprint.h"
-#include "model/files/paths.h"
 #include "io/cf/time_coordinate.h"
+#include "model/files/paths.h"
 
 /* What the first rank finds. */
 struct findings {
@@ -26,12 +26,12 @@ static ekman_status digest_axes(const struct variable *variable, int record, str
         const double *values;
         if (k == record || axis == NULL || !variable_is_numeric(axis) ||
             dimension_is_time(variable->dimensions[k]) ||
-            variable->dimensions[k]->length > AXIS_MOST_CELLS) {
+            variable->dimensions[k]->length > LONLAT_AXIS_MAX_CELLS) {
             continue;
         }
         TRY(reader_read_all(axis, scratch, &values));
         for (int64_t i = 0; i < variable->dimensions[k]->length; i++) {
-            *digest = fingerprint_numbers(*digest, &(double){(double)(float)values[i]}, 1);
+            *digest = hash_numbers(*digest, &(double){(double)(float)values[i]}, 1);
         }
     }
     return EKMAN_OK;
@@ -45,13 +45,13 @@ static ekman_status digest_places(const struct variable *variable, uint64_t *dig
         const char *units = variable_text(listed, "units");
         const bool is_place = units != NULL && strncmp(units, "degree", strlen("degree")) == 0;
         for (int64_t half = 0; half <= 2 && is_place && variable_is_numeric(listed); half++) {
-            size_t at[DATASET_MOST_DIMENSIONS];
+            size_t at[DATASET_MAX_DIMENSIONS];
             for (int k = 0; k < listed->rank; k++) {
                 at[k] = (size_t)((listed->dimensions[k]->length - 1) * half / 2);
             }
             double value;
             TRY(variable_read_stored(listed, at, &value));
-            *digest = fingerprint_numbers(*digest, &(double){(double)(float)value}, 1);
+            *digest = hash_numbers(*digest, &(double){(double)(float)value}, 1);
         }
     }
     return EKMAN_OK;
@@ -69,25 +69,25 @@ static bool lacks_periods(const struct variable *variable, const struct variable
             (time != NULL && strncmp(time, "time: point", strlen("time: point")) != 0));
 }
 
-static ekman_status find_dates(const struct catalogue *catalogue, const struct variable *variable,
+static ekman_status find_dates(const struct file_index *file_index, const struct variable *variable,
                                struct arena *arena, struct findings *found, moment **bounds)
 {
     struct fault *fault = arena_fault(arena);
     const char *path = variable->dataset->path;
-    const struct dimension *records = variable->dimensions[catalogue->layout.record];
-    const struct variable *coordinate = dates_coordinate(variable, records);
+    const struct dimension *records = variable->dimensions[file_index->roles.record];
+    const struct variable *coordinate = time_coordinate_find(variable, records);
     struct dates dates;
     if (coordinate == NULL) {
         return FAIL(fault, EKMAN_ERROR_INPUT, "%s: %s has no dates along %s", path, variable->path,
                     records->name);
     }
-    TRY(dates_read(coordinate, arena, &dates));
-    if (catalogue->is_settled && dates.calendar != catalogue->calendar) {
+    TRY(time_coordinate_read(coordinate, arena, &dates));
+    if (file_index->is_settled && dates.calendar != file_index->calendar) {
         return FAIL(fault, EKMAN_ERROR_INPUT,
                     "%s: it has another calendar than the first file that was read", path);
     }
     found->calendar = dates.calendar;
-    if (!catalogue->input->interpolates && found->count > 1 &&
+    if (!file_index->input->interpolates && found->count > 1 &&
         (dates.overlap || lacks_periods(variable, coordinate, dates.bounds))) {
         return FAIL(fault, EKMAN_ERROR_INPUT, "%s: %s is over periods, but %s", path,
                     variable->path, dates.overlap ? "those overlap" : "no time bounds say which");
@@ -97,15 +97,15 @@ static ekman_status find_dates(const struct catalogue *catalogue, const struct v
     return EKMAN_OK;
 }
 
-static ekman_status look(const struct catalogue *catalogue, const char *path, struct arena *scratch,
-                         struct findings *found, moment **bounds)
+static ekman_status look(const struct file_index *file_index, const char *path,
+                         struct arena *scratch, struct findings *found, moment **bounds)
 {
-    const struct input *input = catalogue->input;
-    const int record = catalogue->layout.record;
+    const struct input *input = file_index->input;
+    const int record = file_index->roles.record;
     struct fault *fault = arena_fault(scratch);
     const struct variable *variable;
-    TRY(shelf_take_variable(catalogue->shelf, path, input->name, scratch, &variable));
-    TRY(layout_check(&catalogue->layout, variable));
+    TRY(dataset_cache_take_variable(file_index->datasets, path, input->name, scratch, &variable));
+    TRY(dimension_roles_check(&file_index->roles, variable));
     found->count = record >= 0 ? variable->dimensions[record]->length : 1;
     if (found->count == 0) {
         return FAIL(fault, EKMAN_ERROR_INPUT, "%s: %s has no records", path, variable->path);
@@ -114,13 +114,13 @@ static ekman_status look(const struct catalogue *catalogue, const char *path, st
         TRY(digest_axes(variable, record, scratch, &found->digest));
         TRY(digest_places(variable, &found->digest));
     }
-    if (catalogue->is_settled && found->digest != catalogue->digest) {
+    if (file_index->is_settled && found->digest != file_index->digest) {
         return FAIL(fault, EKMAN_ERROR_INPUT,
                     "%s: %s has other coordinates than in the first file that was read", path,
                     variable->path);
     }
     if (record < 0 || input->pacing == PACING_ONCE ||
-        find_dates(catalogue, variable, scratch, found, bounds) == EKMAN_OK) {
+        find_dates(file_index, variable, scratch, found, bounds) == EKMAN_OK) {
         return EKMAN_OK;
     }
 
@@ -135,48 +135,50 @@ static ekman_status look(const struct catalogue *catalogue, const char *path, st
                : EKMAN_OK;
 }
 
-static ekman_status load(struct catalogue *catalogue, struct volume *volume)
+static ekman_status load(struct file_index *file_index, struct series_file *series_file)
 {
-    ekman_runtime *runtime = catalogue->shelf->runtime;
-    struct findings found = {.calendar = catalogue->input->records.clock->calendar};
+    ekman_runtime *runtime = file_index->datasets->runtime;
+    struct findings found = {.calendar = file_index->input->records.clock->calendar};
     struct arena *scratch;
     moment *bounds = NULL;
     TRY(arena_create(runtime->scratch, &scratch));
-    if (runtime->rank == 0 && look(catalogue, volume->path, scratch, &found, &bounds) != EKMAN_OK) {
+    if (runtime->rank == 0 &&
+        look(file_index, series_file->path, scratch, &found, &bounds) != EKMAN_OK) {
         found = (struct findings){.fault = runtime->fault};
         runtime->fault.status = EKMAN_OK;
     }
-    arena_adopt(volume->memory, bounds);
+    arena_adopt(series_file->memory, bounds);
     arena_destroy(scratch);
 
     TRY(collective_broadcast(runtime, &found, sizeof found));
     if (found.has_dates) {
-        TRY(bounds == NULL ? ALLOCATE(volume->memory, bounds, 2 * found.count) : EKMAN_OK);
+        TRY(bounds == NULL ? ALLOCATE(series_file->memory, bounds, 2 * found.count) : EKMAN_OK);
         TRY(collective_broadcast(runtime, bounds, 2 * (size_t)found.count * sizeof *bounds));
-        volume->bounds = bounds;
+        series_file->bounds = bounds;
     }
-    volume->fault = found.fault;
-    volume->count = found.count;
-    if (found.count > 0 && !catalogue->is_settled) {
-        catalogue->is_settled = true;
-        catalogue->digest = found.digest;
-        catalogue->calendar = found.calendar;
+    series_file->fault = found.fault;
+    series_file->count = found.count;
+    if (found.count > 0 && !file_index->is_settled) {
+        file_index->is_settled = true;
+        file_index->digest = found.digest;
+        file_index->calendar = found.calendar;
     }
     return EKMAN_OK;
 }
 
-ekman_status catalogue_get(struct catalogue *catalogue, int64_t split, const struct volume **volume)
+ekman_status file_index_get(struct file_index *file_index, int64_t split,
+                            const struct series_file **series_file)
 {
-    struct volume *slot = &catalogue->volumes[(uint64_t)split % CATALOGUE_VOLUMES];
-    *volume = slot;
+    struct series_file *slot = &file_index->series_files[(uint64_t)split % FILE_INDEX_OPEN_FILES];
+    *series_file = slot;
     if (slot->memory != NULL && slot->split == split) {
         return EKMAN_OK;
     }
     char *path;
     arena_destroy(slot->memory);
-    *slot = (struct volume){.split = split};
-    TRY(arena_create(catalogue->memory, &slot->memory));
-    TRY(paths_make(slot->memory, &catalogue->input->series, split, &path));
+    *slot = (struct series_file){.split = split};
+    TRY(arena_create(file_index->memory, &slot->memory));
+    TRY(paths_make(slot->memory, &file_index->input->series, split, &path));
     slot->path = path;
-    return load(catalogue, slot);
+    return load(file_index, slot);
 }

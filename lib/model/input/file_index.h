@@ -2,15 +2,15 @@
 #ifndef MODEL_INPUT_FILE_INDEX_H
 #define MODEL_INPUT_FILE_INDEX_H
 
-#include "model/input/input_list.h"
 #include "io/cf/record_reader.h"
+#include "model/input/input_list.h"
 
 enum {
-    CATALOGUE_VOLUMES = 4 /* so a volume lasts while its neighbours are looked at */
+    FILE_INDEX_OPEN_FILES = 4 /* so a volume lasts while its neighbours are looked at */
 };
 
 /* The file of one split period. */
-struct volume {
+struct series_file {
     struct arena *memory;
     int64_t split;
     const char *path;
@@ -19,22 +19,22 @@ struct volume {
     const moment *bounds; /* as in io/cf/time_coordinate.h; null if it has no dates */
 };
 
-struct catalogue {
+struct file_index {
     const struct input *input;
-    struct shelf *shelf;
+    struct dataset_cache *datasets;
     struct arena *memory;
-    struct layout layout;
+    struct dimension_roles roles;
 
     /* The first volume that is read settles these for all. */
     bool is_settled;
     uint64_t digest;        /* of the coordinates other than time */
     enum calendar calendar; /* of the dates; the model's if there are none */
 
-    struct volume volumes[CATALOGUE_VOLUMES];
+    struct series_file series_files[FILE_INDEX_OPEN_FILES];
 };
 
 /* Collective. A file that is missing or unfit is no failure here. */
-ekman_status catalogue_get(struct catalogue *catalogue, int64_t split,
-                           const struct volume **volume);
+ekman_status file_index_get(struct file_index *file_index, int64_t split,
+                            const struct series_file **series_file);
 
 #endif

@@ -112,13 +112,13 @@ static ekman_status add_input(struct graph *graph, struct input input, struct co
                               input_list *inputs)
 {
     bool has_gap;
-    TRY(recipe_note_gap(graph, entry, &has_gap));
+    TRY(graph_build_note_gap(graph, entry, &has_gap));
     if (has_gap) {
         return EKMAN_OK;
     }
     input.entry = entry;
-    TRY(config_use(entry));
-    TRY(outputs_field_name(entry, &input.name));
+    TRY(config_validate(entry));
+    TRY(file_list_field_name(entry, &input.name));
     TRY(find_field(entry, &input));
     TRY(read_pacing(&input));
     if (config_is(input.series.file, "timeseries", "only both exclusive") &&
@@ -198,18 +198,18 @@ static ekman_status find_partner(struct arena *scratch, const input_list *inputs
     return EKMAN_OK;
 }
 
-ekman_status inputs_list(struct graph *graph, input_list *inputs)
+ekman_status input_list_list(struct graph *graph, input_list *inputs)
 {
     config_nodes files = {0};
     TRY(config_close(graph->context));
-    TRY(outputs_list_files(graph, "read", &files));
+    TRY(file_list_list_files(graph, "read", &files));
     for (size_t f = 0; f < files.count; f++) {
         const struct config_node *file = files.items[f];
         const struct config_value *period = config_get(file, "output_freq");
         config_nodes fields = {0};
         char *name = NULL;
-        TRY(outputs_list_fields(graph, file, &fields));
-        TRY(fields.count > 0 ? outputs_file_name(graph->memory, file, &name) : EKMAN_OK);
+        TRY(file_list_list_fields(graph, file, &fields));
+        TRY(fields.count > 0 ? file_list_file_name(graph->memory, file, &name) : EKMAN_OK);
 
         /* The name of a file that exists is often given whole. */
         char *suffix = name != NULL ? strrchr(name, '.') : NULL;
@@ -249,7 +249,7 @@ static ekman_status set_clock(struct input *input, const struct clock *clock)
                           : EKMAN_OK;
 }
 
-ekman_status inputs_set_clock(const input_list *inputs, const struct clock *clock)
+ekman_status input_list_set_clock(const input_list *inputs, const struct clock *clock)
 {
     for (size_t i = 0; i < inputs->count; i++) {
         TRY(set_clock(&inputs->items[i], clock));
@@ -302,8 +302,8 @@ static ekman_status refuse_for_writing(const struct config_node *file, const cha
                        "%s is written, so %s has no meaning for it", config_label(file).text, name);
 }
 
-ekman_status inputs_refuse_strays(const struct graph *graph, const input_list *inputs,
-                                  const output_files *written)
+ekman_status input_list_refuse_strays(const struct graph *graph, const input_list *inputs,
+                                      const output_files *written)
 {
     for (size_t i = 0; i < graph->nodes.count; i++) {
         TRY(refuse_stray(inputs, graph->nodes.items[i]->field));
@@ -324,7 +324,7 @@ ekman_status inputs_refuse_strays(const struct graph *graph, const input_list *i
     return EKMAN_OK;
 }
 
-ekman_status inputs_describe(struct arena *arena, const struct input *input, char **text)
+ekman_status input_list_describe(struct arena *arena, const struct input *input, char **text)
 {
     const struct duration_text period = duration_text(input->series.period);
     const struct config_value *offset = config_get(input->entry, "freq_offset");

@@ -36,23 +36,23 @@ struct input {
     /* Once there is a clock: the periods, delayed by the freq_offset. */
     struct cadence records;
 
-    struct node *source; /* once it is in the graph */
-    struct feed *feed;   /* null unless a model runs; see model/input/forcing.h */
+    struct node *source;                 /* once it is in the graph */
+    struct forcing_field *forcing_field; /* null unless a model runs; see model/input/forcing.h */
 };
 
 typedef LIST(struct input) input_list;
 
 /* Closes the configuration. */
-ekman_status inputs_list(struct graph *graph, input_list *inputs);
+ekman_status input_list_list(struct graph *graph, input_list *inputs);
 
-ekman_status inputs_set_clock(const input_list *inputs, const struct clock *clock);
+ekman_status input_list_set_clock(const input_list *inputs, const struct clock *clock);
 
 /* Once the graph is made: refuses the options of reading on what is in use and is not read, and
  * the writing of what is. */
-ekman_status inputs_refuse_strays(const struct graph *graph, const input_list *inputs,
-                                  const output_files *written);
+ekman_status input_list_refuse_strays(const struct graph *graph, const input_list *inputs,
+                                      const output_files *written);
 
 /* Appends, in words, when and how a field is read. */
-ekman_status inputs_describe(struct arena *arena, const struct input *input, char **text);
+ekman_status input_list_describe(struct arena *arena, const struct input *input, char **text);
 
 #endif

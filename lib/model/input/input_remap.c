@@ -5,61 +5,62 @@
 #include <string.h>
 
 #include "comm/collective.h"
-#include "flow/element/registry.h"
 #include "flow/element/domain.h"
+#include "flow/element/registry.h"
 #include "grid/cells/fingerprint.h"
 #include "model/input/remap_choose.h"
 
-static ekman_status build_by_index(struct gangway *gangway)
+static ekman_status build_by_index(struct input_remap *input_remap)
 {
-    const ekman_distribution *cells = gangway->cells;
-    const struct run block = distribution_block(gangway->blocks);
+    const ekman_distribution *cells = input_remap->cells;
+    const struct run block = distribution_block(input_remap->blocks);
     const struct run own = distribution_block(cells);
     int64_t differs = cells->flags != NULL || cells->order.count > 1 || own.count != block.count ||
-                      (own.count > 0 && own.first != block.first) || gangway->remap != NULL;
+                      (own.count > 0 && own.first != block.first) || input_remap->remap != NULL;
     TRY(collective_max(cells->runtime, &differs, 1));
-    return differs ? plan_create_by_index(gangway->blocks, cells, gangway->memory, &gangway->plan)
+    return differs ? plan_create_by_index(input_remap->blocks, cells, input_remap->memory,
+                                          &input_remap->plan)
                    : EKMAN_OK;
 }
 
-static ekman_status build(struct gangway *gangway, const ekman_grid *grid)
+static ekman_status build(struct input_remap *input_remap, const ekman_grid *grid)
 {
-    struct graph *graph = gangway->graph;
-    const struct element *domain = space_domain(gangway->space);
+    struct graph *graph = input_remap->graph;
+    const struct element *domain = field_grid_domain(input_remap->field_grid);
     ekman_distribution *blocks;
     if (grid == NULL) {
-        const int64_t size = gangway->cells->global_size;
+        const int64_t size = input_remap->cells->global_size;
         struct run block;
-        TRY(distribution_share(graph->runtime, size, domain != NULL ? domain->domain.ni : 0,
-                               &block));
-        TRY(distribution_create_block(graph->runtime, gangway->memory, size, block.first,
+        TRY(distribution_even_block(graph->runtime, size, domain != NULL ? domain->domain.ni : 0,
+                                    &block));
+        TRY(distribution_create_block(graph->runtime, input_remap->memory, size, block.first,
                                       block.count, NULL, &blocks));
-        gangway->blocks = blocks;
-        return build_by_index(gangway);
+        input_remap->blocks = blocks;
+        return build_by_index(input_remap);
     }
 
     const ekman_grid *target;
-    const struct remap_settings settings = {.least_coverage = -1, .fills = gangway->fills};
-    TRY(atlas_grid(graph->atlas, domain, &target));
-    TRY(remap_create(grid, target, settings, &gangway->remap));
-    arena_adopt(gangway->memory, gangway->remap->memory);
-    TRY(distribution_without_mask(grid->distribution, gangway->memory, &blocks));
-    gangway->blocks = blocks;
-    if (gangway->method == NULL) {
-        return build_by_index(gangway);
+    const struct remap_settings settings = {.min_coverage = -1, .fills = input_remap->fills};
+    TRY(domain_grid(graph->registry, domain, &target));
+    TRY(remap_create(grid, target, settings, &input_remap->remap));
+    arena_adopt(input_remap->memory, input_remap->remap->memory);
+    TRY(distribution_without_mask(grid->distribution, input_remap->memory, &blocks));
+    input_remap->blocks = blocks;
+    if (input_remap->method == NULL) {
+        return build_by_index(input_remap);
     }
 
     struct arena *scratch;
     ekman_weights *weights;
     TRY(arena_create(graph->runtime->scratch, &scratch));
-    TRY(method_compute(gangway->method, grid, target, scratch, &weights));
-    TRY(remap_plan(gangway->remap, weights, target));
-    gangway->plan = gangway->remap->plan;
+    TRY(method_compute(input_remap->method, grid, target, scratch, &weights));
+    TRY(remap_plan(input_remap->remap, weights, target));
+    input_remap->plan = input_remap->remap->plan;
     arena_destroy(scratch);
     return EKMAN_OK;
 }
 
-static bool serves(const struct gangway *known, const struct gangway *wanted,
+static bool serves(const struct input_remap *known, const struct input_remap *wanted,
                    const struct file_grid *moving)
 {
     return known->cells == wanted->cells && known->domain == wanted->domain &&
@@ -69,59 +70,63 @@ static bool serves(const struct gangway *known, const struct gangway *wanted,
                (moving != NULL ? moving->dataset : NULL);
 }
 
-ekman_status gangway_find(struct input_survey *survey, const struct gangway_request *request,
-                          gangway_list *gangways, struct gangway **gangway)
+ekman_status input_remap_find(struct metadata_cache *metadata,
+                              const struct input_remap_request *request,
+                              input_remap_list *input_remaps, struct input_remap **input_remap)
 {
-    struct graph *graph = survey->graph;
-    const struct fitting *fitting = request->fitting;
-    const char *path = fitting->variable->dataset->path;
-    struct way way = {0};
-    TRY(way_choose(survey, request, &way));
-    struct gangway wanted = {.graph = graph,
-                             .space = request->space,
-                             .cells = request->space->distribution,
-                             .domain = way.grid != NULL ? space_domain(request->space) : NULL,
-                             .method = way.method,
-                             .fills = request->input->fills && way.grid != NULL};
-    TRY(way.grid != NULL ? fingerprint_grid(way.grid, &wanted.grid_fingerprint) : EKMAN_OK);
-    for (size_t i = 0; i < gangways->count; i++) {
-        *gangway = gangways->items[i];
-        if (serves(*gangway, &wanted, way.moves ? fitting->grid : NULL)) {
+    struct graph *graph = metadata->graph;
+    const struct dimension_match *match = request->match;
+    const char *path = match->variable->dataset->path;
+    struct remap_choice choice = {0};
+    TRY(remap_choose(metadata, request, &choice));
+    struct input_remap wanted = {
+        .graph = graph,
+        .field_grid = request->field_grid,
+        .cells = request->field_grid->distribution,
+        .domain = choice.grid != NULL ? field_grid_domain(request->field_grid) : NULL,
+        .method = choice.method,
+        .fills = request->input->fills && choice.grid != NULL};
+    TRY(choice.grid != NULL ? fingerprint_grid(choice.grid, &wanted.grid_fingerprint) : EKMAN_OK);
+    for (size_t i = 0; i < input_remaps->count; i++) {
+        *input_remap = input_remaps->items[i];
+        if (serves(*input_remap, &wanted, choice.moves ? match->grid : NULL)) {
             return EKMAN_OK;
         }
     }
 
-    if (way.moves) {
-        wanted.crs = fitting->crs;
-        TRY(DUPLICATE(graph->memory, wanted.moving, fitting->grid, 1));
-        TRY(shelf_take(survey->shelf, path, survey->lasting, &(const struct dataset *){0}));
+    if (choice.moves) {
+        wanted.crs = match->crs;
+        TRY(DUPLICATE(graph->memory, wanted.moving, match->grid, 1));
+        TRY(dataset_cache_take(metadata->datasets, path, metadata->lasting,
+                               &(const struct dataset *){0}));
     }
     TRY(arena_create(graph->memory, &wanted.memory));
-    TRY(way.grid != NULL ? arena_keep(wanted.memory, way.grid->memory) : EKMAN_OK);
-    TRY(DUPLICATE(graph->memory, *gangway, &wanted, 1));
-    TRY(fault_about(&graph->runtime->fault, build(*gangway, way.grid), path));
-    return LIST_ADD(graph->memory, *gangways, *gangway);
+    TRY(choice.grid != NULL ? arena_keep(wanted.memory, choice.grid->memory) : EKMAN_OK);
+    TRY(DUPLICATE(graph->memory, *input_remap, &wanted, 1));
+    TRY(fault_add_context(&graph->runtime->fault, build(*input_remap, choice.grid), path));
+    return LIST_ADD(graph->memory, *input_remaps, *input_remap);
 }
 
-ekman_status gangway_reach(struct gangway *gangway, int64_t record)
+ekman_status input_remap_set_record(struct input_remap *input_remap, int64_t record)
 {
-    struct file_grid *moving = gangway->moving;
+    struct file_grid *moving = input_remap->moving;
     if (moving == NULL || moving->record == record) {
         return EKMAN_OK;
     }
     ekman_grid *grid;
-    arena_destroy(gangway->memory);
-    memset(&gangway->exchanges, 0, sizeof gangway->exchanges);
+    arena_destroy(input_remap->memory);
+    memset(&input_remap->exchanges, 0, sizeof input_remap->exchanges);
     moving->record = record;
-    TRY(arena_create(gangway->graph->memory, &gangway->memory));
-    TRY(file_grid_read(moving, gangway->crs, gangway->memory, &grid));
-    return fault_about(&grid->runtime->fault, build(gangway, grid), moving->dataset->path);
+    TRY(arena_create(input_remap->graph->memory, &input_remap->memory));
+    TRY(file_grid_read(moving, input_remap->crs, input_remap->memory, &grid));
+    return fault_add_context(&grid->runtime->fault, build(input_remap, grid),
+                             moving->dataset->path);
 }
 
-ekman_status gangway_basis(const struct gangway *gangway, ekman_directions directions,
-                           const ekman_basis **basis)
+ekman_status input_remap_basis(const struct input_remap *input_remap, ekman_directions directions,
+                               const ekman_basis **basis)
 {
-    struct remap *remap = gangway->remap;
+    struct remap *remap = input_remap->remap;
     TRY(remap->bases[directions] == NULL
             ? basis_create(remap->source, directions, remap->memory, &remap->bases[directions])
             : EKMAN_OK);
@@ -129,30 +134,33 @@ ekman_status gangway_basis(const struct gangway *gangway, ekman_directions direc
     return EKMAN_OK;
 }
 
-static ekman_status find_exchange(struct gangway *gangway, int levels, ekman_exchange **exchange)
+static ekman_status find_exchange(struct input_remap *input_remap, int levels,
+                                  ekman_exchange **exchange)
 {
-    for (size_t i = 0; i < gangway->exchanges.count; i++) {
-        *exchange = gangway->exchanges.items[i];
+    for (size_t i = 0; i < input_remap->exchanges.count; i++) {
+        *exchange = input_remap->exchanges.items[i];
         if ((*exchange)->task.target.levels == levels) {
             return EKMAN_OK;
         }
     }
-    TRY(exchange_create(gangway->plan, EKMAN_DOUBLE, levels, EKMAN_LEVELS_SLOWEST, gangway->memory,
-                        exchange));
-    return LIST_ADD(gangway->memory, gangway->exchanges, *exchange);
+    TRY(exchange_create(input_remap->plan, EKMAN_DOUBLE, levels, EKMAN_LEVELS_SLOWEST,
+                        input_remap->memory, exchange));
+    return LIST_ADD(input_remap->memory, input_remap->exchanges, *exchange);
 }
 
-ekman_status gangway_cross(struct gangway *gangway, int levels, double *read, double *values)
+ekman_status input_remap_run(struct input_remap *input_remap, int levels, double *read,
+                             double *values)
 {
-    const struct field source =
-        field_view(read, EKMAN_DOUBLE, levels, EKMAN_LEVELS_SLOWEST, gangway->blocks->count);
-    const struct field target =
-        field_view(values, EKMAN_DOUBLE, levels, EKMAN_LEVELS_SLOWEST, gangway->cells->count);
+    const struct strided_array source = strided_array_of(
+        read, EKMAN_DOUBLE, levels, EKMAN_LEVELS_SLOWEST, input_remap->blocks->count);
+    const struct strided_array target = strided_array_of(
+        values, EKMAN_DOUBLE, levels, EKMAN_LEVELS_SLOWEST, input_remap->cells->count);
     ekman_exchange *exchange;
-    TRY(find_exchange(gangway, levels, &exchange));
-    TRY(gangway->remap != NULL ? remap_merge_twins(gangway->remap, &source) : EKMAN_OK);
-    TRY(runtime_agree(gangway->cells->runtime));
+    TRY(find_exchange(input_remap, levels, &exchange));
+    TRY(input_remap->remap != NULL ? remap_merge_duplicates(input_remap->remap, &source)
+                                   : EKMAN_OK);
+    TRY(runtime_agree(input_remap->cells->runtime));
     TRY(ekman_exchange_run(exchange, read, values));
-    return gangway->fills ? fill_run(gangway->remap->fill, &source, &target, (double)NAN)
-                          : EKMAN_OK;
+    return input_remap->fills ? fill_run(input_remap->remap->fill, &source, &target, (double)NAN)
+                              : EKMAN_OK;
 }

@@ -6,7 +6,7 @@
 #include "model/input/metadata_cache.h"
 #include "remap/remap.h"
 
-struct gangway {
+struct input_remap {
     struct arena *memory; /* of the next four */
     const ekman_distribution *blocks;
     ekman_plan *plan;    /* null if the blocks are the cells */
@@ -14,9 +14,9 @@ struct gangway {
     LIST(ekman_exchange *) exchanges;
 
     struct graph *graph;
-    const struct space *space; /* the first that it was for */
-    struct file_grid *moving;  /* null unless the grid moves; it has the record that is planned */
-    const char *crs;           /* of that grid, or null */
+    const struct field_grid *field_grid; /* the first that it was for */
+    struct file_grid *moving; /* null unless the grid moves; it has the record that is planned */
+    const char *crs;          /* of that grid, or null */
 
     /* What it is found by: */
     const ekman_distribution *cells;
@@ -26,29 +26,31 @@ struct gangway {
     bool fills;
 };
 
-typedef LIST(struct gangway *) gangway_list;
+typedef LIST(struct input_remap *) input_remap_list;
 
-struct gangway_request {
+struct input_remap_request {
     const struct input *input;
-    const struct fitting *fitting;
-    const struct space *space; /* the input's, or its partner's */
-    bool turns;                /* so it needs the file's grid, even by index */
+    const struct dimension_match *match;
+    const struct field_grid *field_grid; /* the input's, or its partner's */
+    bool turns;                          /* so it needs the file's grid, even by index */
 };
 
 /* All these are collective. */
 
-/* Finds it among the `gangways`, or adds it. */
-ekman_status gangway_find(struct input_survey *survey, const struct gangway_request *request,
-                          gangway_list *gangways, struct gangway **gangway);
+/* Finds it among the `input_remaps`, or adds it. */
+ekman_status input_remap_find(struct metadata_cache *metadata,
+                              const struct input_remap_request *request,
+                              input_remap_list *input_remaps, struct input_remap **input_remap);
 
 /* Plans anew if the grid moves. What it gave before is then gone, but the blocks are the same. */
-ekman_status gangway_reach(struct gangway *gangway, int64_t record);
+ekman_status input_remap_set_record(struct input_remap *input_remap, int64_t record);
 
 /* Of the file's grid, for one that turns. */
-ekman_status gangway_basis(const struct gangway *gangway, ekman_directions directions,
-                           const ekman_basis **basis);
+ekman_status input_remap_basis(const struct input_remap *input_remap, ekman_directions directions,
+                               const ekman_basis **basis);
 
 /* For one with a plan. `read` may be changed. Masked cells become missing. */
-ekman_status gangway_cross(struct gangway *gangway, int levels, double *read, double *values);
+ekman_status input_remap_run(struct input_remap *input_remap, int levels, double *read,
+                             double *values);
 
 #endif

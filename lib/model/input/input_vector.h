@@ -8,25 +8,28 @@
 
 #include "model/input/input_remap.h"
 
-struct route {
+struct input_vector {
     const struct input *input;
-    const struct fitting *fitting; /* while the context starts */
-    int share_count;               /* 2 if it is turned: its own field's, then its partner's */
-    struct gangway *gangways[2];   /* by share */
+    const struct dimension_match *match; /* while the context starts */
+    int contribution_count; /* 2 if it is turned: its own field's, then its partner's */
+    struct input_remap *input_remaps[2]; /* by share */
     ekman_directions from;
     ekman_basis *bases[2]; /* of the targets, by share */
 };
 
 /* Collective. Plans it as for a scalar. */
-ekman_status route_plan(struct input_survey *survey, const struct input *input,
-                        const struct fitting *fitting, gangway_list *gangways, struct route *route);
+ekman_status input_vector_plan(struct metadata_cache *metadata, const struct input *input,
+                               const struct dimension_match *match, input_remap_list *input_remaps,
+                               struct input_vector *vector_input);
 
 /* Collective, after that for both components of a vector. Those that would come out as they are
  * stay scalars. */
-ekman_status route_pair(struct input_survey *survey, gangway_list *gangways, struct route *pair[2]);
+ekman_status input_vector_pair(struct metadata_cache *metadata, input_remap_list *input_remaps,
+                               struct input_vector *pair[2]);
 
 /* Collective. Takes the loan of this rank's block of a record, and gives those of its shares. */
-ekman_status route_follow(const struct route *route, struct stock *stock, int64_t record,
-                          struct loan *block, struct loan *shares[2]);
+ekman_status input_vector_apply(const struct input_vector *vector_input, struct array_pool *pool,
+                                int64_t record, struct pooled_array *block,
+                                struct pooled_array *contributions[2]);
 
 #endif

@@ -5,7 +5,7 @@
 #include "model/input/dimension_match.h"
 
 /* A grid of a file. It is read when it is first needed. */
-struct surveyed_grid {
+struct cached_grid {
     const struct file_grid *described;
     const char *crs;
     ekman_grid *grid; /* null if it is faulty */
@@ -13,29 +13,30 @@ struct surveyed_grid {
     const struct dimension *time; /* along which it moves from this, its first place; or null */
 };
 
-struct surveyed_file {
+struct cached_file {
     const struct dataset *dataset;
     file_grid_list grids;
 };
 
 /* All of it lasts only as its arena, but for grids that others keep. */
-struct input_survey {
+struct metadata_cache {
     struct graph *graph;
-    struct shelf *shelf;
+    struct dataset_cache *datasets;
     struct arena *memory;
     struct arena *lasting; /* keeps files on the shelf until the context finishes */
-    LIST(struct surveyed_file) files;
-    LIST(struct surveyed_grid *) grids;
+    LIST(struct cached_file) files;
+    LIST(struct cached_grid *) grids;
     word_list warnings;
 };
 
 /* Collective. Finds an input's variable and its grid in the file of a split period. */
-ekman_status survey_variable(struct input_survey *survey, const struct input *input, int64_t split,
-                             struct fitting *fitting);
+ekman_status metadata_cache_variable(struct metadata_cache *metadata, const struct input *input,
+                                     int64_t split, struct dimension_match *match);
 
 /* Collective. A fault in the grid is no failure here, unless it was given a crs: the field may not
  * need it. */
-ekman_status survey_grid(struct input_survey *survey, const struct fitting *fitting,
-                         const struct surveyed_grid **grid);
+ekman_status metadata_cache_grid(struct metadata_cache *metadata,
+                                 const struct dimension_match *match,
+                                 const struct cached_grid **grid);
 
 #endif

@@ -13,16 +13,16 @@ static const moment MONTH_SLACK = 5 * MOMENT_DAY;
 
 /* A record and its time, on the same scale as the `now` that it was found for. */
 struct stay {
-    struct bookmark mark;
+    struct record_id mark;
     moment begin;
     moment end;
 };
 
 struct search {
-    struct catalogue *catalogue;
+    struct file_index *file_index;
     const struct input *input;
     const struct clock *clock;
-    struct choice *choice;
+    struct selected_records *selected;
     moment now;        /* for dated records, in their calendar */
     bool is_start;     /* of the first run, which takes the period of the first step */
     int64_t index;     /* of a counted record */
@@ -38,35 +38,35 @@ static int64_t split_at(const struct input *input, moment when)
                                          : cadence_first(splits, 1, when) - 1;
 }
 
-int64_t timeline_split(const struct input *input, int64_t step)
+int64_t record_select_split(const struct input *input, int64_t step)
 {
     return split_at(input, clock_time(input->records.clock, step));
 }
 
-ekman_status timeline_move(struct catalogue *catalogue, int direction, struct bookmark *mark,
-                           bool *exists)
+ekman_status record_select_move(struct file_index *file_index, int direction,
+                                struct record_id *mark, bool *exists)
 {
-    const struct volume *volume;
-    TRY(catalogue_get(catalogue, mark->split, &volume));
+    const struct series_file *series_file;
+    TRY(file_index_get(file_index, mark->split, &series_file));
     mark->record += direction;
-    *exists = mark->record >= 0 && mark->record < volume->count;
-    if (*exists || (catalogue->input->series.split == NULL && !catalogue->input->is_cyclic)) {
+    *exists = mark->record >= 0 && mark->record < series_file->count;
+    if (*exists || (file_index->input->series.split == NULL && !file_index->input->is_cyclic)) {
         return EKMAN_OK;
     }
-    mark->split += catalogue->input->is_cyclic ? 0 : direction;
-    TRY(catalogue_get(catalogue, mark->split, &volume));
-    mark->record = direction > 0 ? 0 : volume->count - 1;
-    *exists = volume->count > 0;
+    mark->split += file_index->input->is_cyclic ? 0 : direction;
+    TRY(file_index_get(file_index, mark->split, &series_file));
+    mark->record = direction > 0 ? 0 : series_file->count - 1;
+    *exists = series_file->count > 0;
     return EKMAN_OK;
 }
 
 /* Counted records. */
 
 /* The mirror of where the recorder puts the record of a period. */
-static struct bookmark place_index(const struct input *input, int64_t index)
+static struct record_id place_index(const struct input *input, int64_t index)
 {
     const struct output_file *series = &input->series;
-    struct bookmark mark = {0, index};
+    struct record_id mark = {0, index};
     if (series->split != NULL && input->pacing != PACING_ONCE) {
         mark.split = split_at(input, cadence_at(&series->periods, index + 1));
         const moment opening = cadence_at(&series->splits, mark.split);
@@ -86,20 +86,20 @@ static struct stay stay_of_index(const struct search *search, int64_t index)
 }
 
 /* Brings a mark into its cycle, or else says why there is no such record. */
-static ekman_status confirm(const struct search *search, struct bookmark *mark, struct fault *why)
+static ekman_status confirm(const struct search *search, struct record_id *mark, struct fault *why)
 {
-    const struct volume *volume;
-    TRY(catalogue_get(search->catalogue, mark->split, &volume));
-    if (volume->count == 0) {
-        *why = volume->fault;
-    } else if (search->input->is_cyclic || search->catalogue->layout.record < 0) {
-        mark->record = (mark->record + volume->count) % volume->count;
-    } else if (mark->record < 0 || mark->record >= volume->count) {
+    const struct series_file *series_file;
+    TRY(file_index_get(search->file_index, mark->split, &series_file));
+    if (series_file->count == 0) {
+        *why = series_file->fault;
+    } else if (search->input->is_cyclic || search->file_index->roles.record < 0) {
+        mark->record = (mark->record + series_file->count) % series_file->count;
+    } else if (mark->record < 0 || mark->record >= series_file->count) {
         fault_record(why, EKMAN_ERROR_INPUT,
                      "%s has %" PRId64 " record%s of %s, and record %" PRId64
                      " is due (they count from 0)",
-                     volume->path, volume->count, text_plural(volume->count), search->input->name,
-                     mark->record);
+                     series_file->path, series_file->count, text_plural(series_file->count),
+                     search->input->name, mark->record);
     }
     return EKMAN_OK;
 }
@@ -110,8 +110,8 @@ static ekman_status find_counted(struct search *search)
     const moment first = cadence_at(&input->records, 0);
     const bool takes_start = input->pacing != PACING_PERIODS || search->is_start;
     if (search->now + takes_start <= first) {
-        search->choice->is_early = true;
-        fault_record(&search->choice->why, EKMAN_ERROR_INPUT,
+        search->selected->is_early = true;
+        fault_record(&search->selected->why, EKMAN_ERROR_INPUT,
                      "its freq_offset delays the first record of '%s' until %s", input->series.name,
                      calendar_text(search->clock->calendar, first).text);
         return EKMAN_OK;
@@ -120,15 +120,16 @@ static ekman_status find_counted(struct search *search)
         search->index = cadence_first(&input->records, 0, search->now + takes_start) - 1;
     }
     search->stay = stay_of_index(search, search->index);
-    return confirm(search, &search->stay.mark, &search->choice->why);
+    return confirm(search, &search->stay.mark, &search->selected->why);
 }
 
 /* Dated records. */
 
-static struct stay stay_in(const struct volume *volume, int64_t record)
+static struct stay stay_in(const struct series_file *series_file, int64_t record)
 {
-    return (struct stay){
-        {volume->split, record}, volume->bounds[2 * record], volume->bounds[2 * record + 1]};
+    return (struct stay){{series_file->split, record},
+                         series_file->bounds[2 * record],
+                         series_file->bounds[2 * record + 1]};
 }
 
 static bool has_begun(const struct search *search, struct stay stay)
@@ -137,12 +138,12 @@ static bool has_begun(const struct search *search, struct stay stay)
 }
 
 /* How many of a volume's records have. */
-static int64_t count_begun(const struct search *search, const struct volume *volume)
+static int64_t count_begun(const struct search *search, const struct series_file *series_file)
 {
     int64_t low = 0;
-    for (int64_t high = volume->count; low < high;) {
+    for (int64_t high = series_file->count; low < high;) {
         const int64_t middle = low + (high - low) / 2;
-        if (has_begun(search, stay_in(volume, middle))) {
+        if (has_begun(search, stay_in(series_file, middle))) {
             low = middle + 1;
         } else {
             high = middle;
@@ -152,25 +153,26 @@ static int64_t count_begun(const struct search *search, const struct volume *vol
 }
 
 /* The time between its last two records, or first two; 0 if it has one. */
-static moment spacing(const struct volume *volume, bool at_end)
+static moment spacing(const struct series_file *series_file, bool at_end)
 {
-    const int64_t second = at_end ? volume->count - 1 : 1;
-    return volume->count > 1 ? stay_in(volume, second).begin - stay_in(volume, second - 1).begin
-                             : 0;
+    const int64_t second = at_end ? series_file->count - 1 : 1;
+    return series_file->count > 1
+               ? stay_in(series_file, second).begin - stay_in(series_file, second - 1).begin
+               : 0;
 }
 
 /* Records that make whole years repeat by the calendar, and others after their own length. */
-static void enter_cycle(struct search *search, const struct volume *volume)
+static void enter_cycle(struct search *search, const struct series_file *series_file)
 {
-    const enum calendar calendar = search->catalogue->calendar;
-    const struct stay first = stay_in(volume, 0);
-    const struct stay last = stay_in(volume, volume->count - 1);
+    const enum calendar calendar = search->file_index->calendar;
+    const struct stay first = stay_in(series_file, 0);
+    const struct stay last = stay_in(series_file, series_file->count - 1);
     const moment length =
-        last.end + (last.begin == last.end ? spacing(volume, true) : 0) - first.begin;
+        last.end + (last.begin == last.end ? spacing(series_file, true) : 0) - first.begin;
     const moment year =
         (span_after(calendar, first.begin, (struct span){48, 0}, 1) - first.begin) / 4;
     const int64_t years = (length + year / 2) / year;
-    const moment slack = length / volume->count > MONTH_SLACK ? MONTH_SLACK : LEAP_SLACK;
+    const moment slack = length / series_file->count > MONTH_SLACK ? MONTH_SLACK : LEAP_SLACK;
     const bool is_yearly = years > 0 && llabs(length - years * year) <= slack;
     search->cycle = is_yearly ? (struct span){12 * years, 0} : (struct span){0, MAX(length, 1)};
 
@@ -185,18 +187,18 @@ static void enter_cycle(struct search *search, const struct volume *volume)
 static ekman_status dated_neighbour(const struct search *search, int direction, struct stay *stay,
                                     bool *exists)
 {
-    const enum calendar calendar = search->catalogue->calendar;
+    const enum calendar calendar = search->file_index->calendar;
     const struct stay own = search->stay;
-    struct bookmark mark = own.mark;
-    const struct volume *volume;
-    TRY(catalogue_get(search->catalogue, mark.split, &volume));
-    const moment usual = spacing(volume, direction > 0);
-    TRY(timeline_move(search->catalogue, direction, &mark, exists));
+    struct record_id mark = own.mark;
+    const struct series_file *series_file;
+    TRY(file_index_get(search->file_index, mark.split, &series_file));
+    const moment usual = spacing(series_file, direction > 0);
+    TRY(record_select_move(search->file_index, direction, &mark, exists));
     if (!*exists) {
         return EKMAN_OK;
     }
-    TRY(catalogue_get(search->catalogue, mark.split, &volume));
-    *stay = stay_in(volume, mark.record);
+    TRY(file_index_get(search->file_index, mark.split, &series_file));
+    *stay = stay_in(series_file, mark.record);
     if (search->input->is_cyclic && mark.record != own.mark.record + direction) {
         stay->begin = span_after(calendar, stay->begin, search->cycle, direction);
         stay->end = span_after(calendar, stay->end, search->cycle, direction);
@@ -206,45 +208,47 @@ static ekman_status dated_neighbour(const struct search *search, int direction, 
     return EKMAN_OK;
 }
 
-static void refuse_date(const struct search *search, const struct volume *volume, const char *lack)
+static void refuse_date(const struct search *search, const struct series_file *series_file,
+                        const char *lack)
 {
-    const enum calendar calendar = search->catalogue->calendar;
-    const bool is_alone = volume->count == 1 && search->input->series.split == NULL;
-    fault_record(&search->choice->why, EKMAN_ERROR_INPUT, "%s has %s from %s to %s, and %s %s%s",
-                 volume->path, search->input->name, calendar_text(calendar, volume->bounds[0]).text,
-                 calendar_text(calendar, volume->bounds[2 * volume->count - 1]).text, lack,
-                 calendar_text(calendar, search->now).text,
+    const enum calendar calendar = search->file_index->calendar;
+    const bool is_alone = series_file->count == 1 && search->input->series.split == NULL;
+    fault_record(&search->selected->why, EKMAN_ERROR_INPUT, "%s has %s from %s to %s, and %s %s%s",
+                 series_file->path, search->input->name,
+                 calendar_text(calendar, series_file->bounds[0]).text,
+                 calendar_text(calendar, series_file->bounds[2 * series_file->count - 1]).text,
+                 lack, calendar_text(calendar, search->now).text,
                  is_alone ? "; operation=\"once\" would give its one record to every step" : "");
 }
 
 /* A period's record bridges a gap that is shorter than itself: some end a day or a second early.
  * The last instant is in force for as long as the one before it was, or for its split period. */
-static ekman_status check_reach(const struct search *search, const struct volume *volume)
+static ekman_status check_reach(const struct search *search, const struct series_file *series_file)
 {
     const struct stay stay = search->stay;
     struct stay next;
     bool has_next = false;
     TRY(search->now > stay.end ? dated_neighbour(search, 1, &next, &has_next) : EKMAN_OK);
-    const moment last_end = volume->count == 1 && search->input->series.split != NULL
-                                ? span_after(search->catalogue->calendar, stay.end,
+    const moment last_end = series_file->count == 1 && search->input->series.split != NULL
+                                ? span_after(search->file_index->calendar, stay.end,
                                              search->input->series.splits.every, 1)
-                                : stay.end + spacing(volume, true);
+                                : stay.end + spacing(series_file, true);
     const bool reaches = stay.begin < stay.end
                              ? has_next && next.begin - stay.end < stay.end - stay.begin
                              : has_next || search->now < last_end;
     if (search->now > stay.end && !reaches) {
-        refuse_date(search, volume, "no record for");
+        refuse_date(search, series_file, "no record for");
     }
     return EKMAN_OK;
 }
 
 /* To the same date in the files' calendar, or to the last day before it that they have. Midnight
  * ends a day for periods, and begins one for instants. */
-static void change_calendar(struct search *search, const struct volume *volume)
+static void change_calendar(struct search *search, const struct series_file *series_file)
 {
-    const enum calendar calendar = search->catalogue->calendar;
-    const bool ends_day =
-        !search->is_start && volume->count > 0 && volume->bounds[0] < volume->bounds[1];
+    const enum calendar calendar = search->file_index->calendar;
+    const bool ends_day = !search->is_start && series_file->count > 0 &&
+                          series_file->bounds[0] < series_file->bounds[1];
     struct date date = calendar_date(search->clock->calendar, search->now - ends_day);
     while (date.day > 1 && !calendar_has(calendar, date)) {
         date.day--;
@@ -254,48 +258,50 @@ static void change_calendar(struct search *search, const struct volume *volume)
 
 /* Split periods count from the start date, and files may not: so the record may be a neighbour's.
  */
-static ekman_status find_volume(const struct search *search, const struct volume **volume)
+static ekman_status find_series_file(const struct search *search,
+                                     const struct series_file **series_file)
 {
-    const int64_t split = (*volume)->split;
-    const int64_t count = (*volume)->count;
-    const int64_t begun = count_begun(search, *volume);
-    const struct volume *other;
-    if (begun == 0 ? count == 0 : search->now >= (*volume)->bounds[2 * count - 1]) {
-        TRY(catalogue_get(search->catalogue, split + 1, &other));
+    const int64_t split = (*series_file)->split;
+    const int64_t count = (*series_file)->count;
+    const int64_t begun = count_begun(search, *series_file);
+    const struct series_file *other;
+    if (begun == 0 ? count == 0 : search->now >= (*series_file)->bounds[2 * count - 1]) {
+        TRY(file_index_get(search->file_index, split + 1, &other));
     } else if (begun == 0) {
-        TRY(catalogue_get(search->catalogue, split - 1, &other));
+        TRY(file_index_get(search->file_index, split - 1, &other));
     } else {
         return EKMAN_OK;
     }
-    *volume = count_begun(search, other) > 0 ? other : *volume;
+    *series_file = count_begun(search, other) > 0 ? other : *series_file;
     return EKMAN_OK;
 }
 
 static ekman_status find_dated(struct search *search)
 {
     const struct input *input = search->input;
-    const struct volume *volume;
+    const struct series_file *series_file;
     search->now = span_after(search->clock->calendar, search->now, input->records.shift, -1);
-    TRY(catalogue_get(search->catalogue, split_at(input, search->now), &volume));
-    if (search->catalogue->calendar != search->clock->calendar) {
-        change_calendar(search, volume);
+    TRY(file_index_get(search->file_index, split_at(input, search->now), &series_file));
+    if (search->file_index->calendar != search->clock->calendar) {
+        change_calendar(search, series_file);
     }
-    if (input->is_cyclic && volume->count > 0) {
-        enter_cycle(search, volume);
+    if (input->is_cyclic && series_file->count > 0) {
+        enter_cycle(search, series_file);
     }
-    TRY(input->series.split != NULL ? find_volume(search, &volume) : EKMAN_OK);
+    TRY(input->series.split != NULL ? find_series_file(search, &series_file) : EKMAN_OK);
 
-    const int64_t begun = count_begun(search, volume);
+    const int64_t begun = count_begun(search, series_file);
     if (begun > 0) {
-        search->stay = stay_in(volume, begun - 1);
-        return check_reach(search, volume);
+        search->stay = stay_in(series_file, begun - 1);
+        return check_reach(search, series_file);
     }
-    if (volume->count == 0) {
-        search->choice->why = volume->fault;
+    if (series_file->count == 0) {
+        search->selected->why = series_file->fault;
     } else {
-        search->choice->is_early =
-            volume->count == 1 || search->now >= volume->bounds[0] - spacing(volume, false);
-        refuse_date(search, volume, "nothing as early as");
+        search->selected->is_early =
+            series_file->count == 1 ||
+            search->now >= series_file->bounds[0] - spacing(series_file, false);
+        refuse_date(search, series_file, "nothing as early as");
     }
     return EKMAN_OK;
 }
@@ -319,10 +325,10 @@ static ekman_status find_neighbour(const struct search *search, int direction, s
         return confirm(search, &stay->mark, why);
     }
     if (!exists) {
-        const struct volume *volume;
-        TRY(catalogue_get(search->catalogue, search->stay.mark.split, &volume));
+        const struct series_file *series_file;
+        TRY(file_index_get(search->file_index, search->stay.mark.split, &series_file));
         fault_record(why, EKMAN_ERROR_INPUT, "no later record of %s follows those in %s",
-                     input->name, volume->path);
+                     input->name, series_file->path);
     }
     return EKMAN_OK;
 }
@@ -330,48 +336,49 @@ static ekman_status find_neighbour(const struct search *search, int direction, s
 /* A period's record holds in the outer half of the first and the last, but an instant's cannot. */
 static ekman_status interpolate(const struct search *search)
 {
-    struct choice *choice = search->choice;
+    struct selected_records *selected = search->selected;
     const int direction = search->now > middle_of(search->stay) ? 1 : -1;
     struct stay stays[] = {search->stay, search->stay};
     struct fault why = {0};
     TRY(find_neighbour(search, direction, &stays[direction > 0], &why));
     if (why.status != EKMAN_OK && search->stay.begin == search->stay.end) {
-        choice->count = 0;
-        fault_record(&choice->why, why.status, "it is interpolated in time, but %s", why.message);
+        selected->count = 0;
+        fault_record(&selected->why, why.status, "it is interpolated in time, but %s", why.message);
     }
-    choice->lacks_neighbour = why.status != EKMAN_OK && choice->count > 0;
-    if (why.status != EKMAN_OK || marks_are_equal(stays[0].mark, stays[1].mark)) {
+    selected->lacks_neighbour = why.status != EKMAN_OK && selected->count > 0;
+    if (why.status != EKMAN_OK || record_ids_are_equal(stays[0].mark, stays[1].mark)) {
         return EKMAN_OK;
     }
-    choice->count = 2;
-    choice->marks[0] = stays[0].mark;
-    choice->marks[1] = stays[1].mark;
-    choice->weight = (double)(search->now - middle_of(stays[0])) /
-                     (double)(middle_of(stays[1]) - middle_of(stays[0]));
+    selected->count = 2;
+    selected->marks[0] = stays[0].mark;
+    selected->marks[1] = stays[1].mark;
+    selected->weight = (double)(search->now - middle_of(stays[0])) /
+                       (double)(middle_of(stays[1]) - middle_of(stays[0]));
     return EKMAN_OK;
 }
 
-ekman_status timeline_choose(struct catalogue *catalogue, int64_t step, struct choice *choice)
+ekman_status record_select(struct file_index *file_index, int64_t step,
+                           struct selected_records *selected)
 {
-    const struct input *input = catalogue->input;
+    const struct input *input = file_index->input;
     const struct clock *clock = input->records.clock;
-    struct search search = {.catalogue = catalogue,
+    struct search search = {.file_index = file_index,
                             .input = input,
                             .clock = clock,
-                            .choice = choice,
+                            .selected = selected,
                             .now = clock_time(clock, step),
                             .is_start = clock_time(clock, step) == clock->epoch};
-    const bool is_constant = catalogue->layout.record < 0;
-    *choice = (struct choice){0};
+    const bool is_constant = file_index->roles.record < 0;
+    *selected = (struct selected_records){0};
     if (input->pacing == PACING_DATES && is_constant) {
-        search.stay.mark.split = timeline_split(input, step);
-        TRY(confirm(&search, &search.stay.mark, &choice->why));
+        search.stay.mark.split = record_select_split(input, step);
+        TRY(confirm(&search, &search.stay.mark, &selected->why));
     } else {
         TRY(input->pacing == PACING_DATES ? find_dated(&search) : find_counted(&search));
     }
-    choice->count = choice->why.status == EKMAN_OK;
-    choice->marks[0] = search.stay.mark;
-    return choice->count > 0 && input->interpolates && !is_constant &&
+    selected->count = selected->why.status == EKMAN_OK;
+    selected->marks[0] = search.stay.mark;
+    return selected->count > 0 && input->interpolates && !is_constant &&
                    search.now != middle_of(search.stay)
                ? interpolate(&search)
                : EKMAN_OK;

@@ -4,14 +4,14 @@
 
 #include "model/input/file_index.h"
 
-struct bookmark {
+struct record_id {
     int64_t split;
     int64_t record;
 };
 
-struct choice {
+struct selected_records {
     int count; /* 0 if there is no value, and 2 between records */
-    struct bookmark marks[2];
+    struct record_id marks[2];
     double weight; /* of the second */
 
     bool is_early;        /* there is no value, but there will be */
@@ -19,20 +19,21 @@ struct choice {
     struct fault why;     /* there is no value */
 };
 
-static inline bool marks_are_equal(struct bookmark a, struct bookmark b)
+static inline bool record_ids_are_equal(struct record_id a, struct record_id b)
 {
     return a.split == b.split && a.record == b.record;
 }
 
 /* Local. The split period in which a step lies. */
-int64_t timeline_split(const struct input *input, int64_t step);
+int64_t record_select_split(const struct input *input, int64_t step);
 
 /* These are collective, because they may look into another file. */
 
-ekman_status timeline_choose(struct catalogue *catalogue, int64_t step, struct choice *choice);
+ekman_status record_select(struct file_index *file_index, int64_t step,
+                           struct selected_records *selected);
 
 /* Moves a mark to the next record, or with a `direction` of -1 to the last, if there is one. */
-ekman_status timeline_move(struct catalogue *catalogue, int direction, struct bookmark *mark,
-                           bool *exists);
+ekman_status record_select_move(struct file_index *file_index, int direction,
+                                struct record_id *mark, bool *exists);
 
 #endif

@@ -4,9 +4,9 @@
 #include <math.h>
 
 #include "comm/collective.h"
-#include "flow/element/registry.h"
 #include "flow/element/domain.h"
 #include "flow/element/node_query.h"
+#include "flow/element/registry.h"
 
 /* Degrees by which one place may differ from itself: files often have coordinates as floats. */
 static const double SAME_PLACE = 1e-4;
@@ -37,7 +37,7 @@ static bool lies_elsewhere(const struct element *domain, int32_t cell, const dou
 }
 
 /* Centres that the file lacks, or that were repaired in reading it, do not count against it. */
-static ekman_status compare_places(struct atlas *atlas, const ekman_grid *grid,
+static ekman_status compare_places(struct grid_registry *registry, const ekman_grid *grid,
                                    const struct element *domain, bool *same)
 {
     struct arena *scratch;
@@ -46,8 +46,8 @@ static ekman_status compare_places(struct atlas *atlas, const ekman_grid *grid,
     ekman_distribution *blocks;
     ekman_plan *plan;
     TRY(domain->domain.has_centres ? EKMAN_OK
-                                   : atlas_grid(atlas, domain, &(const ekman_grid *){0}));
-    TRY(arena_create(atlas->runtime->scratch, &scratch));
+                                   : domain_grid(registry, domain, &(const ekman_grid *){0}));
+    TRY(arena_create(registry->runtime->scratch, &scratch));
     TRY(ALLOCATE(scratch, centres, 2 * (int64_t)grid->distribution->count));
     TRY(ALLOCATE(scratch, fetched, 2 * (int64_t)element_count(domain)));
     for (int32_t cell = 0; cell < grid->distribution->count; cell++) {
@@ -67,31 +67,31 @@ static ekman_status compare_places(struct atlas *atlas, const ekman_grid *grid,
                   lies_elsewhere(domain, cell, fetched + 2 * (int64_t)cell);
     }
     arena_destroy(scratch);
-    TRY(collective_add(atlas->runtime, &strays, 1));
+    TRY(collective_add(registry->runtime, &strays, 1));
     *same = strays <= grid->repairs[REPAIR_CENTRES];
     return EKMAN_OK;
 }
 
-static ekman_status refuse_without_places(const struct gangway_request *request)
+static ekman_status refuse_without_places(const struct input_remap_request *request)
 {
     const struct input *input = request->input;
-    const struct fitting *fitting = request->fitting;
-    const bool is_file = space_domain(request->space) != NULL && fitting->grid == NULL;
+    const struct dimension_match *match = request->match;
+    const bool is_file = field_grid_domain(request->field_grid) != NULL && match->grid == NULL;
     const char *option = request->turns ? "vector" : input->method != NULL ? "method" : "fill";
     return CONFIG_FAIL(input->entry, config_place_of(input->entry, option),
                        "%s has a %s, but there are no longitudes and latitudes %s %s",
                        config_label(input->entry).text, option, is_file ? "for it in" : "on",
-                       is_file ? fitting->variable->dataset->path : request->space->label);
+                       is_file ? match->variable->dataset->path : request->field_grid->label);
 }
 
 /* A variable without that time stays at the grid's first place, as under `ekman regrid`. */
-static ekman_status follows_movement(const struct gangway_request *request,
+static ekman_status follows_movement(const struct input_remap_request *request,
                                      const struct dimension *time, bool *follows)
 {
-    const struct variable *variable = request->fitting->variable;
+    const struct variable *variable = request->match->variable;
     const int place = time != NULL ? variable_position(variable, time) : -1;
     *follows = place >= 0;
-    if (*follows && (place != request->fitting->record || request->input->series.split != NULL)) {
+    if (*follows && (place != request->match->record || request->input->series.split != NULL)) {
         return FAIL(&variable->dataset->runtime->fault, EKMAN_ERROR_INPUT,
                     "%s: its grid moves with time, so %s must be read record by record from one "
                     "file",
@@ -100,56 +100,56 @@ static ekman_status follows_movement(const struct gangway_request *request,
     return EKMAN_OK;
 }
 
-ekman_status way_choose(struct input_survey *survey, const struct gangway_request *request,
-                        struct way *way)
+ekman_status remap_choose(struct metadata_cache *metadata,
+                          const struct input_remap_request *request, struct remap_choice *choice)
 {
     const struct input *input = request->input;
-    const struct fitting *fitting = request->fitting;
-    const struct element *domain = space_domain(request->space);
+    const struct dimension_match *match = request->match;
+    const struct element *domain = field_grid_domain(request->field_grid);
     const bool asks = input->method != NULL || input->fills || request->turns;
     if (domain == NULL) {
         /* A group may give its options to profiles and maps alike. */
         return asks && input->has_own_remapping ? refuse_without_places(request) : EKMAN_OK;
     }
-    const bool fits = fitting->grid == NULL || has_same_shape(fitting->grid, domain);
-    if (fitting->grid == NULL || !(domain->domain.has_centres || domain->domain.corner_count > 0)) {
+    const bool fits = match->grid == NULL || has_same_shape(match->grid, domain);
+    if (match->grid == NULL || !(domain->domain.has_centres || domain->domain.corner_count > 0)) {
         TRY(fits || request->turns
                 ? EKMAN_OK
-                : fitting_refuse(fitting, input, ", and no coordinates to remap it to"));
+                : dimension_match_reject(match, input, ", and no coordinates to remap it to"));
         return asks ? refuse_without_places(request) : EKMAN_OK;
     }
 
-    const struct surveyed_grid *found;
-    TRY(survey_grid(survey, fitting, &found));
+    const struct cached_grid *found;
+    TRY(metadata_cache_grid(metadata, match, &found));
     if (found->grid == NULL && (!fits || asks)) {
-        return FAIL(arena_fault(survey->memory), EKMAN_ERROR_INPUT, "%s", found->fault.message);
+        return FAIL(arena_fault(metadata->memory), EKMAN_ERROR_INPUT, "%s", found->fault.message);
     }
     if (found->grid == NULL) {
-        return text_add_line(survey->memory, &survey->warnings,
+        return text_add_line(metadata->memory, &metadata->warnings,
                              "%s; so it is taken to have the cells of %s", found->fault.message,
-                             outline_label(domain).text);
+                             node_query_label(domain).text);
     }
     bool same = found->grid == domain->grid;
-    TRY(fits && !same ? compare_places(survey->graph->atlas, found->grid, domain, &same)
+    TRY(fits && !same ? compare_places(metadata->graph->registry, found->grid, domain, &same)
                       : EKMAN_OK);
-    TRY(follows_movement(request, found->time, &way->moves));
-    same = same && !way->moves;
-    way->grid = !same || input->fills || request->turns ? found->grid : NULL;
-    way->method = same                    ? NULL
-                  : input->method != NULL ? input->method
-                                          : method_named("conservative");
-    if (way->method != NULL && way->method->by_area && grid_corner_count(found->grid) == 0) {
+    TRY(follows_movement(request, found->time, &choice->moves));
+    same = same && !choice->moves;
+    choice->grid = !same || input->fills || request->turns ? found->grid : NULL;
+    choice->method = same                    ? NULL
+                     : input->method != NULL ? input->method
+                                             : method_named("conservative");
+    if (choice->method != NULL && choice->method->by_area && grid_corner_count(found->grid) == 0) {
         return CONFIG_FAIL(input->entry, config_place_of(input->entry, "method"),
                            "%s has points but no cell corners, which the %s method needs; give %s "
                            "method=\"bilinear\", \"nearest\" or \"idw\"",
-                           fitting->variable->dataset->path, way->method->name,
+                           match->variable->dataset->path, choice->method->name,
                            config_label(input->entry).text);
     }
     if (fits && !same && input->method == NULL && !request->turns) {
-        return text_add_line(survey->memory, &survey->warnings,
+        return text_add_line(metadata->memory, &metadata->warnings,
                              "%s: its grid has the shape of %s and other coordinates, so it is "
                              "remapped; name a method if that is meant, or else method=\"copy\"",
-                             fitting->variable->dataset->path, outline_label(domain).text);
+                             match->variable->dataset->path, node_query_label(domain).text);
     }
     return EKMAN_OK;
 }

@@ -4,14 +4,14 @@
 
 #include "model/input/input_remap.h"
 
-struct way {
+struct remap_choice {
     const ekman_grid *grid; /* the file's; null unless it is needed */
     const struct method *method;
     bool moves;
 };
 
-/* Collective. `way` starts zeroed. Warnings go to the survey. */
-ekman_status way_choose(struct input_survey *survey, const struct gangway_request *request,
-                        struct way *way);
+/* Collective. `choice` starts zeroed. Warnings go to the survey. */
+ekman_status remap_choose(struct metadata_cache *metadata,
+                          const struct input_remap_request *request, struct remap_choice *choice);
 
 #endif

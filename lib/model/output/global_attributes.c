@@ -15,7 +15,7 @@ static ekman_status add_stamp(struct arena *arena, attribute_list *attributes, c
                               const char *otherwise, const char *text)
 {
     const struct attribute stamp = {
-        .name = name != NULL ? name : otherwise, .text = text, .type = OUTPUT_CHAR};
+        .name = name != NULL ? name : otherwise, .text = text, .type = NC_FILE_CHAR};
     return LIST_ADD(arena, *attributes, stamp);
 }
 
@@ -50,8 +50,8 @@ static ekman_status make_time_stamp(struct arena *arena, const char *format, cha
     return EKMAN_OK;
 }
 
-ekman_status stamps_make(struct arena *arena, const struct config_node *file, const char *path,
-                         attribute_list *attributes)
+ekman_status global_attributes_make(struct arena *arena, const struct config_node *file,
+                                    const char *path, attribute_list *attributes)
 {
     char *name = NULL;
     char *uuid = NULL;

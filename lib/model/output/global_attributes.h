@@ -6,7 +6,7 @@
 #include "config/tree.h"
 
 /* Appends the name, the time stamp and the UUID of a new file at `path`. */
-ekman_status stamps_make(struct arena *arena, const struct config_node *file, const char *path,
-                         attribute_list *attributes);
+ekman_status global_attributes_make(struct arena *arena, const struct config_node *file,
+                                    const char *path, attribute_list *attributes);
 
 #endif

@@ -5,9 +5,9 @@
 
 #include <string.h>
 
+#include "io/write/record_file.h"
 #include "model/files/paths.h"
 #include "model/output/global_attributes.h"
-#include "io/write/record_file.h"
 
 struct open_file {
     int number; /* the outlet's */
@@ -25,18 +25,18 @@ struct column {
 };
 
 struct series {
-    struct recorder *recorder;
+    struct output_schedule *output;
     const struct output_file *file;
     int number;
-    struct contents contents;
+    struct schema_fields contents;
     struct column *columns;
     LIST(struct open_file) open;
     int64_t next_sync;
 };
 
-static moment now(const struct recorder *recorder)
+static moment now(const struct output_schedule *output)
 {
-    return clock_time(recorder->graph->clock, recorder->graph->step);
+    return clock_time(output->graph->clock, output->graph->step);
 }
 
 /* The earliest period that some field has yet to write; INT64_MAX if all is written. */
@@ -53,7 +53,7 @@ static int64_t oldest_period(const struct series *series)
         }
     }
     return oldest == INT64_MAX && awaits_once
-               ? cadence_first(&file->periods, 1, now(series->recorder)) - 1
+               ? cadence_first(&file->periods, 1, now(series->output)) - 1
                : oldest;
 }
 
@@ -75,19 +75,21 @@ static int64_t first_period_of(const struct output_file *file, int64_t split)
 /* Writes what has no records, and which every file of a series therefore gets. */
 static ekman_status write_fixed(const struct series *series, int number)
 {
-    struct outlet *outlet = series->recorder->outlet;
-    const struct draft *draft = &series->contents.draft;
-    for (size_t i = 0; i < draft->fixtures.count; i++) {
-        const struct fixture *fixture = &draft->fixtures.items[i];
-        TRY(outlet_write(outlet, number, fixture->variable, 0, &fixture->values));
+    struct write_client *write_client = series->output->write_client;
+    const struct schema_builder *builder = &series->contents.builder;
+    for (size_t i = 0; i < builder->static_variables.count; i++) {
+        const struct static_variable *static_variable = &builder->static_variables.items[i];
+        TRY(write_client_write(write_client, number, static_variable->variable, 0,
+                               &static_variable->values));
     }
     for (size_t i = 0; i < series->file->fields.count; i++) {
         const struct column *column = &series->columns[i];
         const struct node *node = column->field->node;
         if (column->is_known) {
-            const struct view kept = view_of(node->held != NULL ? node->held->values : NULL,
-                                             node->space->cells, node->space->levels);
-            TRY(outlet_write(outlet, number, column->variable, 0, &kept));
+            const struct array_view kept =
+                array_view_of(node->held != NULL ? node->held->values : NULL,
+                              node->field_grid->cells, node->field_grid->levels);
+            TRY(write_client_write(write_client, number, column->variable, 0, &kept));
         }
     }
     return EKMAN_OK;
@@ -104,7 +106,7 @@ static ekman_status find_whether_appends(const struct series *series, int64_t pe
     while (!*appends && period > 0) {
         const int64_t split = split_of(file, period - 1);
         char *earlier;
-        TRY(paths_make(series->recorder->graph->memory, file, split, &earlier));
+        TRY(paths_make(series->output->graph->memory, file, split, &earlier));
         *appends = strcmp(earlier, path) == 0;
         arena_free(earlier);
         period = paths_recur(file) ? first_period_of(file, split) : 0;
@@ -115,19 +117,19 @@ static ekman_status find_whether_appends(const struct series *series, int64_t pe
 static ekman_status begin_file(struct series *series, int64_t split)
 {
     const struct output_file *file = series->file;
-    const struct graph *graph = series->recorder->graph;
+    const struct graph *graph = series->output->graph;
     struct open_file opened = {
         .split = split, .first_period = MAX(first_period_of(file, split), oldest_period(series))};
     char *path;
     bool append;
-    attribute_list stamps = {0};
+    attribute_list global_attributes = {0};
     TRY(paths_make(graph->runtime->scratch, file, split, &path));
-    TRY(stamps_make(graph->runtime->scratch, file->file, path, &stamps));
+    TRY(global_attributes_make(graph->runtime->scratch, file->file, path, &global_attributes));
     TRY(find_whether_appends(series, opened.first_period, path, &append));
     TRY(LIST_RESERVE(graph->memory, series->open, series->open.count + 1));
     TRY(runtime_agree(graph->runtime));
-    TRY(outlet_open(series->recorder->outlet, series->number, path, append, &stamps,
-                    &opened.number));
+    TRY(write_client_open(series->output->write_client, series->number, path, append,
+                          &global_attributes, &opened.number));
     series->open.items[series->open.count++] = opened;
     return write_fixed(series, opened.number);
 }
@@ -144,52 +146,52 @@ static ekman_status find_file(struct series *series, int64_t period, struct open
     return EKMAN_OK;
 }
 
-static ekman_status deliver_once(struct column *column, const struct view *values)
+static ekman_status deliver_once(struct column *column, const struct array_view *values)
 {
     struct series *series = column->series;
     struct open_file *current;
     TRY(find_file(series, oldest_period(series), &current));
     for (size_t i = 0; i < series->open.count; i++) {
         series->open.items[i].unsynced = true;
-        TRY(outlet_write(series->recorder->outlet, series->open.items[i].number, column->variable,
-                         0, values));
+        TRY(write_client_write(series->output->write_client, series->open.items[i].number,
+                               column->variable, 0, values));
     }
     column->is_known = true;
     return EKMAN_OK;
 }
 
-static ekman_status deliver_record(const struct column *column, const struct view *values)
+static ekman_status deliver_record(const struct column *column, const struct array_view *values)
 {
     struct series *series = column->series;
-    struct outlet *outlet = series->recorder->outlet;
+    struct write_client *write_client = series->output->write_client;
     const int64_t period = column->field->node->schedule.period;
     struct open_file *file;
     TRY(find_file(series, period, &file));
     const int64_t record = period - file->first_period;
     for (; file->timed_count <= record; file->timed_count++) {
-        double times[TIME_MOST_VALUES];
-        time_axis_values(&series->contents.time, series->file,
-                         file->first_period + file->timed_count, file->timed_count, times);
-        TRY(outlet_write_times(outlet, file->number, file->timed_count, times));
+        double times[TIME_MAX_VALUES];
+        schema_time_values(&series->contents.time, series->file,
+                           file->first_period + file->timed_count, file->timed_count, times);
+        TRY(write_client_write_times(write_client, file->number, file->timed_count, times));
     }
     file->unsynced = true;
-    return outlet_write(outlet, file->number, column->variable, record, values);
+    return write_client_write(write_client, file->number, column->variable, record, values);
 }
 
-static ekman_status deliver(void *subject, const struct view *values)
+static ekman_status deliver(void *subject, const struct array_view *values)
 {
     struct column *column = subject;
-    return outlet_excuse(column->series->recorder->outlet, output_field_is_timed(column->field)
-                                                               ? deliver_record(column, values)
-                                                               : deliver_once(column, values));
+    return write_client_cancel(column->series->output->write_client,
+                               output_field_is_timed(column->field) ? deliver_record(column, values)
+                                                                    : deliver_once(column, values));
 }
 
-static ekman_status offer(void *subject, const struct view *values, bool *kept)
+static ekman_status offer(void *subject, const struct array_view *values, bool *kept)
 {
     const struct column *column = subject;
     return output_field_is_timed(column->field)
-               ? outlet_prepare(column->series->recorder->outlet, column->series->number,
-                                column->variable, values, kept)
+               ? write_client_prepare(column->series->output->write_client, column->series->number,
+                                      column->variable, values, kept)
                : EKMAN_OK;
 }
 
@@ -197,27 +199,27 @@ static ekman_status offer(void *subject, const struct view *values, bool *kept)
  * first month is over. */
 static ekman_status check_path(const struct series *series)
 {
-    ekman_runtime *runtime = series->recorder->graph->runtime;
+    ekman_runtime *runtime = series->output->graph->runtime;
     const int64_t period = oldest_period(series);
     if (runtime->rank != 0 || period == INT64_MAX) {
         return EKMAN_OK;
     }
     char *path;
     bool appends;
-    struct records *records;
+    struct record_file *records;
     TRY(paths_make(runtime->scratch, series->file, split_of(series->file, period), &path));
     TRY(find_whether_appends(series, period, path, &appends));
-    TRY(records_create(runtime, runtime->scratch, &series->contents.draft.schema, 0, path,
-                       &records));
-    return records_look(records, appends);
+    TRY(record_file_create(runtime, runtime->scratch, &series->contents.builder.schema, 0, path,
+                           &records));
+    return record_file_check(records, appends);
 }
 
-static ekman_status create_series(struct series *series, struct commons *commons)
+static ekman_status create_series(struct series *series, struct schema_cache *cache)
 {
     static const struct sink_calls CALLS = {.offer = offer, .deliver = deliver};
-    struct graph *graph = series->recorder->graph;
+    struct graph *graph = series->output->graph;
     const struct output_file *file = series->file;
-    TRY(contents_draft(graph, file, commons, &series->contents));
+    TRY(schema_fields_add(graph, file, cache, &series->contents));
     TRY(ALLOCATE(graph->memory, series->columns, file->fields.count));
     for (size_t i = 0; i < file->fields.count; i++) {
         const struct output_field *field = &file->fields.items[i];
@@ -227,40 +229,41 @@ static ekman_status create_series(struct series *series, struct commons *commons
         TRY(graph_add_sink(graph, field->node, &CALLS, &series->columns[i]));
     }
     series->next_sync =
-        file->syncs.clock != NULL ? cadence_first(&file->syncs, 1, now(series->recorder) + 1) : 0;
+        file->syncs.clock != NULL ? cadence_first(&file->syncs, 1, now(series->output) + 1) : 0;
     return check_path(series);
 }
 
-ekman_status recorder_create(struct site *site, struct graph *graph, const output_files *files,
-                             struct recorder *recorder)
+ekman_status output_schedule_create(struct cluster *cluster, struct graph *graph,
+                                    const output_files *files, struct output_schedule *output)
 {
-    *recorder = (struct recorder){.graph = graph, .site = site, .series_count = files->count};
-    struct outlet_series *volumes;
-    struct commons commons = {0};
-    TRY(ALLOCATE(graph->memory, recorder->series, files->count));
+    *output =
+        (struct output_schedule){.graph = graph, .cluster = cluster, .series_count = files->count};
+    struct write_client_series *volumes;
+    struct schema_cache cache = {0};
+    TRY(ALLOCATE(graph->memory, output->series, files->count));
     TRY(ALLOCATE(graph->memory, volumes, files->count));
     for (size_t i = 0; i < files->count; i++) {
-        struct series *series = &recorder->series[i];
-        *series = (struct series){.recorder = recorder, .file = &files->items[i], .number = (int)i};
-        TRY(create_series(series, &commons));
+        struct series *series = &output->series[i];
+        *series = (struct series){.output = output, .file = &files->items[i], .number = (int)i};
+        TRY(create_series(series, &cache));
 
         const struct cadence *periods = &series->file->periods;
         const double days =
             (double)(cadence_at(periods, 1) - cadence_at(periods, 0)) / (double)MOMENT_DAY;
-        volumes[i] = (struct outlet_series){&series->contents.draft.schema,
-                                            series->contents.record_bytes / days,
-                                            config_flag(series->file->file, "append", false)};
+        volumes[i] = (struct write_client_series){&series->contents.builder.schema,
+                                                  series->contents.record_bytes / days,
+                                                  config_flag(series->file->file, "append", false)};
     }
     TRY(runtime_agree(graph->runtime));
-    return outlet_create(site, graph->runtime, graph->memory, graph->context->id, volumes,
-                         (int)files->count, &recorder->outlet);
+    return write_client_create(cluster, graph->runtime, graph->memory, graph->context->id, volumes,
+                               (int)files->count, &output->write_client);
 }
 
 static ekman_status end_series_step(struct series *series, bool sync)
 {
     const struct output_file *file = series->file;
-    struct outlet *outlet = series->recorder->outlet;
-    const moment next = now(series->recorder) + file->periods.clock->step;
+    struct write_client *write_client = series->output->write_client;
+    const moment next = now(series->output) + file->periods.clock->step;
     if (file->syncs.clock != NULL && cadence_at(&file->syncs, series->next_sync) < next) {
         series->next_sync = cadence_first(&file->syncs, series->next_sync, next);
         sync = true;
@@ -271,10 +274,10 @@ static ekman_status end_series_step(struct series *series, bool sync)
         struct open_file open = series->open.items[i];
         const int64_t period = oldest_period(series);
         if (period == INT64_MAX || split_of(file, period) > open.split) {
-            TRY(outlet_close(outlet, open.number));
+            TRY(write_client_close(write_client, open.number));
             continue;
         }
-        TRY(sync && open.unsynced ? outlet_sync(outlet, open.number) : EKMAN_OK);
+        TRY(sync && open.unsynced ? write_client_sync_file(write_client, open.number) : EKMAN_OK);
         open.unsynced &= !sync;
         series->open.items[kept++] = open;
     }
@@ -282,32 +285,33 @@ static ekman_status end_series_step(struct series *series, bool sync)
     return EKMAN_OK;
 }
 
-ekman_status recorder_end_step(struct recorder *recorder, bool all)
+ekman_status output_schedule_end_step(struct output_schedule *output, bool all)
 {
-    for (size_t i = 0; i < recorder->series_count; i++) {
-        TRY(end_series_step(&recorder->series[i], all));
+    for (size_t i = 0; i < output->series_count; i++) {
+        TRY(end_series_step(&output->series[i], all));
     }
     return EKMAN_OK;
 }
 
-void recorder_tell_unfinished(const struct recorder *recorder)
+void output_schedule_log_unfinished(const struct output_schedule *output)
 {
     const struct config_node *told = NULL;
-    for (size_t i = 0; i < recorder->series_count; i++) {
-        const struct series *series = &recorder->series[i];
+    for (size_t i = 0; i < output->series_count; i++) {
+        const struct series *series = &output->series[i];
         const struct output_file *file = series->file;
         const enum calendar calendar = file->periods.clock->calendar;
         const int64_t period = oldest_period(series);
         if (series->contents.time.count == 0 || file->file == told ||
-            cadence_at(&file->periods, period) >= now(recorder)) {
+            cadence_at(&file->periods, period) >= now(output)) {
             continue;
         }
         told = file->file;
-        site_tell(recorder->site, EKMAN_EVENT_WARNING,
-                  "%s: the run ended at %s, so the period from %s to %s is unfinished and was not "
-                  "written; saving a restart keeps it",
-                  config_label(told).text, calendar_text(calendar, now(recorder)).text,
-                  calendar_text(calendar, cadence_at(&file->periods, period)).text,
-                  calendar_text(calendar, cadence_at(&file->periods, period + 1)).text);
+        cluster_log(
+            output->cluster, EKMAN_EVENT_WARNING,
+            "%s: the run ended at %s, so the period from %s to %s is unfinished and was not "
+            "written; saving a restart keeps it",
+            config_label(told).text, calendar_text(calendar, now(output)).text,
+            calendar_text(calendar, cadence_at(&file->periods, period)).text,
+            calendar_text(calendar, cadence_at(&file->periods, period + 1)).text);
     }
 }

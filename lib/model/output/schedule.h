@@ -5,23 +5,23 @@
 #include "model/output/schema_fields.h"
 #include "server/client/write_client.h"
 
-struct recorder {
+struct output_schedule {
     struct graph *graph;
-    struct site *site;
-    struct outlet *outlet;
+    struct cluster *cluster;
+    struct write_client *write_client;
     struct series *series;
     size_t series_count;
 };
 
 /* Collective. The graph is bound, and its operations are where the run begins. */
-ekman_status recorder_create(struct site *site, struct graph *graph, const output_files *files,
-                             struct recorder *recorder);
+ekman_status output_schedule_create(struct cluster *cluster, struct graph *graph,
+                                    const output_files *files, struct output_schedule *output);
 
 /* Collective, when the graph's step has ended. Closes what is complete, and syncs what is due, or
  * else `all`. */
-ekman_status recorder_end_step(struct recorder *recorder, bool all);
+ekman_status output_schedule_end_step(struct output_schedule *output, bool all);
 
 /* Warns of the periods that have begun and not ended. */
-void recorder_tell_unfinished(const struct recorder *recorder);
+void output_schedule_log_unfinished(const struct output_schedule *output);
 
 #endif

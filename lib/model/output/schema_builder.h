@@ -8,9 +8,9 @@
 #include "io/write/schema_check.h"
 
 /* A variable that is spread over the ranks and written when a file begins. */
-struct fixture {
+struct static_variable {
     int variable;
-    struct view values;
+    struct array_view values;
 };
 
 /* An element as a file has it. */
@@ -36,64 +36,68 @@ struct known_mesh {
 };
 
 /* What all the files of a context share. */
-struct commons {
+struct schema_cache {
     LIST(struct unmasked) unmasked;
     LIST(struct known_mesh) meshes;
 };
 
-struct draft {
+struct schema_builder {
     ekman_runtime *runtime;
     struct arena *memory;
-    struct commons *commons;
+    struct schema_cache *cache;
     const struct config_node *file;
     struct schema schema;
-    LIST(struct fixture) fixtures;
+    LIST(struct static_variable) static_variables;
     LIST(struct placed) placed;
 };
 
-bool draft_is_sound(const struct draft *draft);
+bool schema_builder_is_ok(const struct schema_builder *builder);
 
 /* Text that lasts as long as the draft. */
-const char *draft_print(struct draft *draft, const char *format, ...)
+const char *schema_builder_print(struct schema_builder *builder, const char *format, ...)
     __attribute__((format(printf, 2, 3), returns_nonnull));
 
 /* Two lists of words as one. Either may be null. */
-const char *draft_join(struct draft *draft, const char *first, const char *second);
+const char *schema_builder_join(struct schema_builder *builder, const char *first,
+                                const char *second);
 
 /* Adds a dimension, or finds the one of that name, which must be as long. */
-int draft_dimension(struct draft *draft, const char *name, int64_t length);
+int schema_builder_dimension(struct schema_builder *builder, const char *name, int64_t length);
 
 /* Adds a variable for the sake of `cause`, and returns its number. Its name must be new. */
-int draft_variable(struct draft *draft, const struct config_node *cause,
-                   struct schema_variable variable);
+int schema_builder_variable(struct schema_builder *builder, const struct config_node *cause,
+                            struct schema_variable variable);
 
 enum {
-    DRAFT_FILE = -1 /* in place of a variable's number */
+    SCHEMA_BUILDER_FILE = -1 /* in place of a variable's number */
 };
 
 /* Each replaces an attribute of the same name. A null text adds nothing. */
-void draft_text(struct draft *draft, int variable, const char *name, const char *text);
-void draft_number(struct draft *draft, int variable, const char *name, enum output_type type,
-                  double number);
+void schema_builder_text(struct schema_builder *builder, int variable, const char *name,
+                         const char *text);
+void schema_builder_number(struct schema_builder *builder, int variable, const char *name,
+                           enum nc_file_type type, double number);
 
 /* Adds the standard name, long name, units and comment of a node. */
-void draft_names(struct draft *draft, int variable, const struct config_node *node);
+void schema_builder_names(struct schema_builder *builder, int variable,
+                          const struct config_node *node);
 
 /* Gives a spread variable `width` consecutive values for each of this rank's cells. */
-void draft_fixture(struct draft *draft, int variable, int32_t cells, int width,
-                   const double *values);
+void schema_builder_static_variable(struct schema_builder *builder, int variable, int32_t cells,
+                                    int width, const double *values);
 
 /* Collective. The cells of a domain, with none masked. */
-ekman_status draft_all_cells(struct draft *draft, const struct element *domain,
-                             const ekman_distribution **cells);
+ekman_status schema_builder_all_cells(struct schema_builder *builder, const struct element *domain,
+                                      const ekman_distribution **cells);
 
 /* The type that a node's `prec` asks for. */
-enum output_type draft_type(const struct config_node *node, enum output_type otherwise);
+enum nc_file_type schema_builder_type(const struct config_node *node, enum nc_file_type otherwise);
 
 /* An attribute of an element, or `otherwise` if it is not set. */
-const char *draft_text_or(const struct element *element, const char *name, const char *otherwise);
+const char *schema_builder_text_or(const struct element *element, const char *name,
+                                   const char *otherwise);
 
 /* The name that an element asks for, which another may have taken. */
-const char *coordinates_own_name(const struct element *element);
+const char *schema_builder_own_name(const struct element *element);
 
 #endif

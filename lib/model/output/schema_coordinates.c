@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "model/output/schema_ugrid.h"
 #include "io/read/decode.h"
+#include "model/output/schema_ugrid.h"
 
 /* Fingerprints leave these out, and an axis without values may have nothing else. */
 static bool have_same_labels(const struct element *a, const struct element *b)
@@ -17,32 +17,34 @@ static bool have_same_labels(const struct element *a, const struct element *b)
     return same;
 }
 
-const struct placed *coordinates_find(const struct draft *draft, const struct element *element)
+const struct placed *schema_coordinates_find(const struct schema_builder *builder,
+                                             const struct element *element)
 {
-    for (size_t i = 0; i < draft->placed.count; i++) {
-        const struct element *known = draft->placed.items[i].element;
+    for (size_t i = 0; i < builder->placed.count; i++) {
+        const struct element *known = builder->placed.items[i].element;
         if (known->kind == element->kind && known->fingerprint == element->fingerprint &&
-            strcmp(coordinates_own_name(known), coordinates_own_name(element)) == 0 &&
+            strcmp(schema_builder_own_name(known), schema_builder_own_name(element)) == 0 &&
             have_same_labels(known, element)) {
-            return &draft->placed.items[i];
+            return &builder->placed.items[i];
         }
     }
     return NULL;
 }
 
-void coordinates_name_mesh(struct draft *draft, int variable, const struct space *space)
+void schema_coordinates_name_mesh(struct schema_builder *builder, int variable,
+                                  const struct field_grid *field_grid)
 {
-    if (space->spread != NULL) {
-        const struct placed *placed = coordinates_find(draft, space->spread);
-        draft_text(draft, variable, "mesh", placed->mesh);
-        draft_text(draft, variable, "location", placed->location);
+    if (field_grid->distributed != NULL) {
+        const struct placed *placed = schema_coordinates_find(builder, field_grid->distributed);
+        schema_builder_text(builder, variable, "mesh", placed->mesh);
+        schema_builder_text(builder, variable, "location", placed->location);
     }
 }
 
-static bool is_taken(const struct draft *draft, enum element_kind kind, const char *name)
+static bool is_taken(const struct schema_builder *builder, enum element_kind kind, const char *name)
 {
-    for (size_t i = 0; i < draft->placed.count; i++) {
-        const struct placed *known = &draft->placed.items[i];
+    for (size_t i = 0; i < builder->placed.count; i++) {
+        const struct placed *known = &builder->placed.items[i];
         if ((known->element->kind == ELEMENT_DOMAIN) == (kind == ELEMENT_DOMAIN) &&
             strcmp(known->name, name) == 0) {
             return true;
@@ -52,27 +54,29 @@ static bool is_taken(const struct draft *draft, enum element_kind kind, const ch
 }
 
 /* A zoom inherits the name of what it is a zoom of, and both may be in one file. */
-static ekman_status place(struct draft *draft, const struct element *element)
+static ekman_status place(struct schema_builder *builder, const struct element *element)
 {
     const bool shows =
         element->kind != ELEMENT_SCALAR || element->values != NULL || element->labels.count > 0;
-    if (!shows || coordinates_find(draft, element) != NULL) {
+    if (!shows || schema_coordinates_find(builder, element) != NULL) {
         return EKMAN_OK;
     }
-    const char *name = coordinates_own_name(element);
-    name = is_taken(draft, element->kind, name) && element->id != NULL ? element->id : name;
-    for (int copy = 2; is_taken(draft, element->kind, name) && draft_is_sound(draft); copy++) {
-        name = draft_print(draft, "%s_%d", coordinates_own_name(element), copy);
+    const char *name = schema_builder_own_name(element);
+    name = is_taken(builder, element->kind, name) && element->id != NULL ? element->id : name;
+    for (int copy = 2; is_taken(builder, element->kind, name) && schema_builder_is_ok(builder);
+         copy++) {
+        name = schema_builder_print(builder, "%s_%d", schema_builder_own_name(element), copy);
     }
-    return LIST_ADD(draft->memory, draft->placed,
+    return LIST_ADD(builder->memory, builder->placed,
                     (struct placed){.element = element, .name = name});
 }
 
 /* Coordinates are doubles, unless they are asked to be less. */
 static struct schema_variable coordinate(const struct placed *placed, const char *name)
 {
-    const bool is_double = draft_type(placed->element->node, OUTPUT_DOUBLE) == OUTPUT_DOUBLE;
-    const enum output_type type = is_double ? OUTPUT_DOUBLE : OUTPUT_FLOAT;
+    const bool is_double =
+        schema_builder_type(placed->element->node, NC_FILE_DOUBLE) == NC_FILE_DOUBLE;
+    const enum nc_file_type type = is_double ? NC_FILE_DOUBLE : NC_FILE_FLOAT;
     return (struct schema_variable){.name = name,
                                     .type = type,
                                     .rank = placed->rank,
@@ -88,91 +92,100 @@ static struct schema_variable with_last(struct schema_variable variable, const c
     return variable;
 }
 
-static void draft_labels(struct draft *draft, struct placed *placed)
+static void add_labels(struct schema_builder *builder, struct placed *placed)
 {
     const struct element *element = placed->element;
     size_t longest = 1;
     for (size_t i = 0; i < element->labels.count; i++) {
         longest = MAX(longest, strlen(element->labels.items[i]));
     }
-    const char *name =
-        element->values != NULL ? draft_print(draft, "%s_label", placed->name) : placed->name;
+    const char *name = element->values != NULL
+                           ? schema_builder_print(builder, "%s_label", placed->name)
+                           : placed->name;
     struct schema_variable labels =
         with_last(coordinate(placed, name), name,
-                  draft_dimension(draft, draft_print(draft, "%s_length", name), (int64_t)longest));
-    labels.type = OUTPUT_CHAR;
+                  schema_builder_dimension(
+                      builder, schema_builder_print(builder, "%s_length", name), (int64_t)longest));
+    labels.type = NC_FILE_CHAR;
     labels.labels = element->labels;
-    const int variable = draft_variable(draft, element->node, labels);
+    const int variable = schema_builder_variable(builder, element->node, labels);
     if (element->values == NULL && element->node != NULL) {
-        draft_names(draft, variable, element->node);
+        schema_builder_names(builder, variable, element->node);
     }
-    placed->coordinates = draft_join(draft, placed->coordinates, name);
+    placed->coordinates = schema_builder_join(builder, placed->coordinates, name);
 }
 
-static void draft_values(struct draft *draft, const struct placed *placed)
+static void add_values(struct schema_builder *builder, const struct placed *placed)
 {
     const struct element *element = placed->element;
     const bool is_axis = element->kind == ELEMENT_AXIS;
     struct schema_variable values = coordinate(placed, placed->name);
     values.values = element->values;
-    const int variable = draft_variable(draft, element->node, values);
+    const int variable = schema_builder_variable(builder, element->node, values);
     if (element->node != NULL) {
-        draft_text(draft, variable, "name", placed->name);
-        draft_names(draft, variable, element->node);
+        schema_builder_text(builder, variable, "name", placed->name);
+        schema_builder_names(builder, variable, element->node);
     }
-    draft_text(draft, variable, "positive", draft_text_or(element, "positive", NULL));
-    draft_text(draft, variable, "axis", draft_text_or(element, "axis_type", NULL));
+    schema_builder_text(builder, variable, "positive",
+                        schema_builder_text_or(element, "positive", NULL));
+    schema_builder_text(builder, variable, "axis",
+                        schema_builder_text_or(element, "axis_type", NULL));
     if (is_axis) {
-        draft_text(draft, variable, "formula", draft_text_or(element, "formula", NULL));
-        draft_text(draft, variable, "formula_terms", draft_text_or(element, "formula_term", NULL));
+        schema_builder_text(builder, variable, "formula",
+                            schema_builder_text_or(element, "formula", NULL));
+        schema_builder_text(builder, variable, "formula_terms",
+                            schema_builder_text_or(element, "formula_term", NULL));
     }
     if (element->bounds == NULL) {
         return;
     }
 
-    const char *name =
-        draft_text_or(element, "bounds_name", draft_print(draft, "%s_bounds", placed->name));
-    values = with_last(values, name, draft_dimension(draft, "axis_nbounds", 2));
+    const char *name = schema_builder_text_or(
+        element, "bounds_name", schema_builder_print(builder, "%s_bounds", placed->name));
+    values = with_last(values, name, schema_builder_dimension(builder, "axis_nbounds", 2));
     values.values = element->bounds;
-    const int bounds = draft_variable(draft, element->node, values);
-    draft_text(draft, variable, "bounds", name);
+    const int bounds = schema_builder_variable(builder, element->node, values);
+    schema_builder_text(builder, variable, "bounds", name);
     if (is_axis) {
-        draft_text(draft, bounds, "formula", draft_text_or(element, "formula_bounds", NULL));
-        draft_text(draft, bounds, "formula_terms",
-                   draft_text_or(element, "formula_term_bounds", NULL));
+        schema_builder_text(builder, bounds, "formula",
+                            schema_builder_text_or(element, "formula_bounds", NULL));
+        schema_builder_text(builder, bounds, "formula_terms",
+                            schema_builder_text_or(element, "formula_term_bounds", NULL));
     }
 }
 
-static void draft_axis_or_scalar(struct draft *draft, struct placed *placed)
+static void add_axis_or_scalar(struct schema_builder *builder, struct placed *placed)
 {
     const struct element *element = placed->element;
     const char *dimension = "";
     if (element->kind == ELEMENT_AXIS) {
-        const bool renamed = strcmp(placed->name, coordinates_own_name(element)) != 0;
-        dimension = renamed ? placed->name : draft_text_or(element, "dim_name", placed->name);
-        placed->dimensions[placed->rank++] = draft_dimension(draft, dimension, element->length);
+        const bool renamed = strcmp(placed->name, schema_builder_own_name(element)) != 0;
+        dimension =
+            renamed ? placed->name : schema_builder_text_or(element, "dim_name", placed->name);
+        placed->dimensions[placed->rank++] =
+            schema_builder_dimension(builder, dimension, element->length);
     }
     if (element->values != NULL) {
-        draft_values(draft, placed);
+        add_values(builder, placed);
         placed->coordinates = strcmp(dimension, placed->name) != 0 ? placed->name : NULL;
     }
     if (element->labels.count > 0) {
-        draft_labels(draft, placed);
+        add_labels(builder, placed);
     }
 }
 
 /* Adds a variable with `width` values for each cell, the masked ones too. */
-static int draft_by_cell(struct draft *draft, const struct placed *placed,
-                         const ekman_distribution *cells, struct schema_variable variable,
-                         int width, const double *values)
+static int add_by_cell(struct schema_builder *builder, const struct placed *placed,
+                       const ekman_distribution *cells, struct schema_variable variable, int width,
+                       const double *values)
 {
-    variable.role = SCHEMA_SPREAD;
+    variable.role = SCHEMA_DISTRIBUTED;
     variable.distribution = cells;
     variable.cell_rank = placed->rank;
     variable.inner_rank = variable.rank - placed->rank;
-    variable.deflate = (int)config_integer(draft->file, "compression_level", 0);
-    const int number = draft_variable(draft, placed->element->node, variable);
-    draft_fixture(draft, number, cells->count, width, values);
+    variable.deflate = (int)config_integer(builder->file, "compression_level", 0);
+    const int number = schema_builder_variable(builder, placed->element->node, variable);
+    schema_builder_static_variable(builder, number, cells->count, width, values);
     return number;
 }
 
@@ -194,31 +207,34 @@ static const struct direction {
      "dim_i_name"},
 };
 
-static const char *centre_name(struct draft *draft, const struct element *element, int along_i)
+static const char *centre_name(struct schema_builder *builder, const struct element *element,
+                               int along_i)
 {
     const char *prefix = element->domain.type == DOMAIN_CURVILINEAR ? "nav_" : "";
-    return draft_text_or(element, DIRECTIONS[along_i].name_attribute,
-                         draft_print(draft, "%s%s", prefix, DIRECTIONS[along_i].short_name));
+    return schema_builder_text_or(
+        element, DIRECTIONS[along_i].name_attribute,
+        schema_builder_print(builder, "%s%s", prefix, DIRECTIONS[along_i].short_name));
 }
 
-static const char *dimension_name(struct draft *draft, const struct element *element, int along_i)
+static const char *dimension_name(struct schema_builder *builder, const struct element *element,
+                                  int along_i)
 {
-    const char *const usual[] = {[DOMAIN_RECTILINEAR] = centre_name(draft, element, along_i),
+    const char *const usual[] = {[DOMAIN_RECTILINEAR] = centre_name(builder, element, along_i),
                                  [DOMAIN_CURVILINEAR] = DIRECTIONS[along_i].index_name,
                                  [DOMAIN_UNSTRUCTURED] = "cell"};
-    return draft_text_or(element, DIRECTIONS[along_i].dimension_attribute,
-                         usual[element->domain.type]);
+    return schema_builder_text_or(element, DIRECTIONS[along_i].dimension_attribute,
+                                  usual[element->domain.type]);
 }
 
 /* `cells` is null if the coordinates are whole axes. */
-static void draft_direction(struct draft *draft, struct placed *placed, const char *suffix,
-                            const ekman_distribution *cells, int along_i)
+static void add_direction(struct schema_builder *builder, struct placed *placed, const char *suffix,
+                          const ekman_distribution *cells, int along_i)
 {
     const struct element *element = placed->element;
     const struct domain *domain = &element->domain;
     const struct direction *direction = &DIRECTIONS[along_i];
-    const char *stem = centre_name(draft, element, along_i);
-    const char *name = draft_print(draft, "%s%s", stem, suffix);
+    const char *stem = centre_name(builder, element, along_i);
+    const char *name = schema_builder_print(builder, "%s%s", stem, suffix);
 
     struct schema_variable centres = coordinate(placed, name);
     const double *values = along_i ? domain->lon : domain->lat;
@@ -227,82 +243,85 @@ static void draft_direction(struct draft *draft, struct placed *placed, const ch
         centres.dimensions[0] = placed->dimensions[along_i];
         centres.values = values;
     }
-    const int variable = cells == NULL ? draft_variable(draft, element->node, centres)
-                                       : draft_by_cell(draft, placed, cells, centres, 1, values);
-    draft_text(draft, variable, "axis", cells == NULL ? direction->axis : NULL);
-    draft_text(draft, variable, "standard_name", direction->standard_name);
-    draft_text(draft, variable, "long_name", direction->long_name);
-    draft_text(draft, variable, "units", direction->units);
-    draft_text(draft, variable, "ekman_fingerprint",
-               along_i ? draft_print(draft, "%016" PRIx64, element->fingerprint) : NULL);
-    if (cells != NULL || strcmp(stem, dimension_name(draft, element, along_i)) != 0) {
-        placed->coordinates = draft_join(draft, placed->coordinates, name);
+    const int variable = cells == NULL ? schema_builder_variable(builder, element->node, centres)
+                                       : add_by_cell(builder, placed, cells, centres, 1, values);
+    schema_builder_text(builder, variable, "axis", cells == NULL ? direction->axis : NULL);
+    schema_builder_text(builder, variable, "standard_name", direction->standard_name);
+    schema_builder_text(builder, variable, "long_name", direction->long_name);
+    schema_builder_text(builder, variable, "units", direction->units);
+    schema_builder_text(builder, variable, "ekman_fingerprint",
+                        along_i ? schema_builder_print(builder, "%016" PRIx64, element->fingerprint)
+                                : NULL);
+    if (cells != NULL || strcmp(stem, dimension_name(builder, element, along_i)) != 0) {
+        placed->coordinates = schema_builder_join(builder, placed->coordinates, name);
     }
     if (domain->corner_count == 0) {
         return;
     }
 
-    stem =
-        draft_text_or(element, direction->bounds_attribute, draft_print(draft, "bounds_%s", stem));
-    name = draft_print(draft, "%s%s", stem, suffix);
-    draft_text(draft, variable, "bounds", name);
+    stem = schema_builder_text_or(element, direction->bounds_attribute,
+                                  schema_builder_print(builder, "bounds_%s", stem));
+    name = schema_builder_print(builder, "%s%s", stem, suffix);
+    schema_builder_text(builder, variable, "bounds", name);
     values = along_i ? domain->corner_lon : domain->corner_lat;
     if (cells == NULL) {
         centres.values = values;
-        draft_variable(draft, element->node,
-                       with_last(centres, name, draft_dimension(draft, "axis_nbounds", 2)));
+        schema_builder_variable(
+            builder, element->node,
+            with_last(centres, name, schema_builder_dimension(builder, "axis_nbounds", 2)));
     } else {
-        const int corners =
-            draft_dimension(draft, draft_print(draft, "nvertex%s", suffix), domain->corner_count);
-        draft_by_cell(draft, placed, cells, with_last(centres, name, corners), domain->corner_count,
-                      values);
+        const int corners = schema_builder_dimension(
+            builder, schema_builder_print(builder, "nvertex%s", suffix), domain->corner_count);
+        add_by_cell(builder, placed, cells, with_last(centres, name, corners), domain->corner_count,
+                    values);
     }
 }
 
-static ekman_status draft_domain(struct draft *draft, struct placed *placed, bool is_alone)
+static ekman_status add_domain(struct schema_builder *builder, struct placed *placed, bool is_alone)
 {
     const struct element *element = placed->element;
     const struct domain *domain = &element->domain;
-    const char *suffix = is_alone ? "" : draft_print(draft, "_%s", placed->name);
+    const char *suffix = is_alone ? "" : schema_builder_print(builder, "_%s", placed->name);
     for (int along_i = domain->type == DOMAIN_UNSTRUCTURED; along_i < 2; along_i++) {
-        const char *name =
-            draft_print(draft, "%s%s", dimension_name(draft, element, along_i), suffix);
+        const char *name = schema_builder_print(builder, "%s%s",
+                                                dimension_name(builder, element, along_i), suffix);
         placed->dimensions[placed->rank++] =
-            draft_dimension(draft, name, along_i ? domain->ni : domain->nj);
+            schema_builder_dimension(builder, name, along_i ? domain->ni : domain->nj);
     }
     if (!domain->has_centres) {
         return EKMAN_OK;
     }
 
     const ekman_distribution *cells = NULL;
-    TRY(domain->type != DOMAIN_RECTILINEAR ? draft_all_cells(draft, element, &cells) : EKMAN_OK);
-    draft_direction(draft, placed, suffix, cells, 0);
-    draft_direction(draft, placed, suffix, cells, 1);
+    TRY(domain->type != DOMAIN_RECTILINEAR ? schema_builder_all_cells(builder, element, &cells)
+                                           : EKMAN_OK);
+    add_direction(builder, placed, suffix, cells, 0);
+    add_direction(builder, placed, suffix, cells, 1);
     return EKMAN_OK;
 }
 
-ekman_status coordinates_draft(struct draft *draft, const struct output_file *file)
+ekman_status schema_coordinates_add(struct schema_builder *builder, const struct output_file *file)
 {
     for (size_t i = 0; i < file->fields.count; i++) {
-        const struct space *space = file->fields.items[i].node->space;
-        for (int k = 0; k < space->element_count; k++) {
-            TRY(place(draft, space->elements[k]));
+        const struct field_grid *field_grid = file->fields.items[i].node->field_grid;
+        for (int k = 0; k < field_grid->element_count; k++) {
+            TRY(place(builder, field_grid->elements[k]));
         }
     }
     int domain_count = 0;
-    for (size_t i = 0; i < draft->placed.count; i++) {
-        domain_count += draft->placed.items[i].element->kind == ELEMENT_DOMAIN;
+    for (size_t i = 0; i < builder->placed.count; i++) {
+        domain_count += builder->placed.items[i].element->kind == ELEMENT_DOMAIN;
     }
 
-    for (size_t i = 0; i < draft->placed.count; i++) {
-        struct placed *placed = &draft->placed.items[i];
-        if (ugrid_takes(draft, placed->element)) {
-            TRY(ugrid_draft(draft, placed));
+    for (size_t i = 0; i < builder->placed.count; i++) {
+        struct placed *placed = &builder->placed.items[i];
+        if (schema_ugrid_applies(builder, placed->element)) {
+            TRY(schema_ugrid_add(builder, placed));
         } else if (placed->element->kind == ELEMENT_DOMAIN) {
-            TRY(draft_domain(draft, placed, domain_count == 1));
+            TRY(add_domain(builder, placed, domain_count == 1));
         } else {
-            draft_axis_or_scalar(draft, placed);
+            add_axis_or_scalar(builder, placed);
         }
     }
-    return draft->runtime->fault.status;
+    return builder->runtime->fault.status;
 }

@@ -2,16 +2,18 @@
 #ifndef MODEL_OUTPUT_SCHEMA_COORDINATES_H
 #define MODEL_OUTPUT_SCHEMA_COORDINATES_H
 
-#include "model/output/schema_builder.h"
 #include "model/files/file_list.h"
+#include "model/output/schema_builder.h"
 
 /* Collective. Adds the elements of all the file's fields. */
-ekman_status coordinates_draft(struct draft *draft, const struct output_file *file);
+ekman_status schema_coordinates_add(struct schema_builder *builder, const struct output_file *file);
 
 /* Where one of those went; null for a scalar that leaves no trace. */
-const struct placed *coordinates_find(const struct draft *draft, const struct element *element);
+const struct placed *schema_coordinates_find(const struct schema_builder *builder,
+                                             const struct element *element);
 
 /* Tells a variable on a space its UGRID mesh and location, if it has them. */
-void coordinates_name_mesh(struct draft *draft, int variable, const struct space *space);
+void schema_coordinates_name_mesh(struct schema_builder *builder, int variable,
+                                  const struct field_grid *field_grid);
 
 #endif

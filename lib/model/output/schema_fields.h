@@ -4,18 +4,18 @@
 
 #include "model/output/schema_time.h"
 
-struct contents {
-    struct draft draft;
+struct schema_fields {
+    struct schema_builder builder;
     struct time_axis time;
     int first_field; /* the variables of the fields follow each other, in their order */
     double record_bytes;
 };
 
 /* Refuses what can be seen to be wrong without a model. */
-ekman_status contents_check(const struct output_file *file);
+ekman_status schema_fields_check(const struct output_file *file);
 
 /* Collective. */
-ekman_status contents_draft(struct graph *graph, const struct output_file *file,
-                            struct commons *commons, struct contents *contents);
+ekman_status schema_fields_add(struct graph *graph, const struct output_file *file,
+                               struct schema_cache *cache, struct schema_fields *contents);
 
 #endif

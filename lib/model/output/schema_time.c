@@ -11,7 +11,7 @@ static const struct {
     [TIME_INSTANT] = {"time_instant", "instant instant_exclusive", "exclusive instant_exclusive"},
 };
 
-enum time_kind time_axis_kind_of(const struct output_field *field)
+enum time_kind schema_time_kind_of(const struct output_field *field)
 {
     return field->node->schedule.timing.operation == OPERATION_INSTANT ? TIME_INSTANT
                                                                        : TIME_CENTRED;
@@ -21,14 +21,14 @@ static bool has_kind(const struct output_file *file, enum time_kind kind)
 {
     for (size_t i = 0; i < file->fields.count; i++) {
         const struct output_field *field = &file->fields.items[i];
-        if (output_field_is_timed(field) && time_axis_kind_of(field) == kind) {
+        if (output_field_is_timed(field) && schema_time_kind_of(field) == kind) {
             return true;
         }
     }
     return false;
 }
 
-ekman_status time_axis_check(const struct output_file *file)
+ekman_status schema_time_check(const struct output_file *file)
 {
     if (config_is(file->file, "time_counter", "exclusive") && has_kind(file, TIME_CENTRED) &&
         has_kind(file, TIME_INSTANT)) {
@@ -40,39 +40,41 @@ ekman_status time_axis_check(const struct output_file *file)
     return EKMAN_OK;
 }
 
-static void draft_time(struct draft *draft, const struct clock *clock, struct time_axis *axis,
-                       enum time_kind kind, const char *name, bool is_counter)
+static void add_time(struct schema_builder *builder, const struct clock *clock,
+                     struct time_axis *axis, enum time_kind kind, const char *name, bool is_counter)
 {
     struct schema_variable times = {.name = name,
                                     .role = SCHEMA_TIME,
-                                    .type = OUTPUT_DOUBLE,
+                                    .type = NC_FILE_DOUBLE,
                                     .rank = 1,
                                     .dimensions = {axis->dimension}};
-    const int variable = draft_variable(draft, NULL, times);
+    const int variable = schema_builder_variable(builder, NULL, times);
     axis->kinds[axis->count++] = kind;
-    draft_text(draft, variable, "axis", is_counter ? "T" : NULL);
+    schema_builder_text(builder, variable, "axis", is_counter ? "T" : NULL);
     if (kind == TIME_RECORD) {
         return;
     }
 
     const char *origin =
-        draft_print(draft, "%s", calendar_text(clock->calendar, clock->origin).text);
-    draft_text(draft, variable, "standard_name", "time");
-    draft_text(draft, variable, "long_name", "Time axis");
-    draft_text(draft, variable, "calendar",
-               calendar_cf_name(clock->calendar, MIN(clock->origin, clock->epoch)));
-    draft_text(
-        draft, variable, "units",
-        draft_print(draft, "%s since %s", axis->unit == MOMENT_DAY ? "days" : "seconds", origin));
-    draft_text(draft, variable, "time_origin", origin);
+        schema_builder_print(builder, "%s", calendar_text(clock->calendar, clock->origin).text);
+    schema_builder_text(builder, variable, "standard_name", "time");
+    schema_builder_text(builder, variable, "long_name", "Time axis");
+    schema_builder_text(builder, variable, "calendar",
+                        calendar_cf_name(clock->calendar, MIN(clock->origin, clock->epoch)));
+    schema_builder_text(builder, variable, "units",
+                        schema_builder_print(builder, "%s since %s",
+                                             axis->unit == MOMENT_DAY ? "days" : "seconds",
+                                             origin));
+    schema_builder_text(builder, variable, "time_origin", origin);
 
-    times.name = draft_print(draft, "%s_bounds", name);
-    times.dimensions[times.rank++] = draft_dimension(draft, "axis_nbounds", 2);
-    draft_text(draft, variable, "bounds", times.name);
-    draft_variable(draft, NULL, times);
+    times.name = schema_builder_print(builder, "%s_bounds", name);
+    times.dimensions[times.rank++] = schema_builder_dimension(builder, "axis_nbounds", 2);
+    schema_builder_text(builder, variable, "bounds", times.name);
+    schema_builder_variable(builder, NULL, times);
 }
 
-void time_axis_draft(struct draft *draft, const struct output_file *file, struct time_axis *axis)
+void schema_time_add(struct schema_builder *builder, const struct output_file *file,
+                     struct time_axis *axis)
 {
     const struct config_node *node = file->file;
     const struct clock *clock = file->periods.clock;
@@ -83,19 +85,19 @@ void time_axis_draft(struct draft *draft, const struct output_file *file, struct
         return;
     }
     name = name != NULL ? name : "time_counter";
-    axis->dimension = draft_dimension(draft, name, 0);
+    axis->dimension = schema_builder_dimension(builder, name, 0);
 
     enum time_kind counter = has_kind(file, TIME_CENTRED) ? TIME_CENTRED : TIME_INSTANT;
     for (enum time_kind kind = TIME_CENTRED; kind < TIME_RECORD; kind++) {
         counter = config_is(node, "time_counter", KINDS[kind].counters) ? kind : counter;
         if (has_kind(file, kind) && !config_is(node, "time_counter", KINDS[kind].exclusive)) {
             axis->names[kind] = KINDS[kind].name;
-            draft_time(draft, clock, axis, kind, KINDS[kind].name, false);
+            add_time(builder, clock, axis, kind, KINDS[kind].name, false);
         }
     }
     if (!config_is(node, "time_counter", "none")) {
-        draft_time(draft, clock, axis,
-                   config_is(node, "time_counter", "record") ? TIME_RECORD : counter, name, true);
+        add_time(builder, clock, axis,
+                 config_is(node, "time_counter", "record") ? TIME_RECORD : counter, name, true);
     }
 }
 
@@ -107,8 +109,8 @@ static double in_units(moment length, moment unit)
     return seconds / ((double)unit / (double)MOMENT_SECOND);
 }
 
-void time_axis_values(const struct time_axis *axis, const struct output_file *file, int64_t period,
-                      int64_t record, double values[TIME_MOST_VALUES])
+void schema_time_values(const struct time_axis *axis, const struct output_file *file,
+                        int64_t period, int64_t record, double values[TIME_MAX_VALUES])
 {
     const moment origin = file->periods.clock->origin;
     const moment end = cadence_at(&file->periods, period + 1) - origin;

@@ -6,9 +6,9 @@
 #include "model/output/schema_builder.h"
 
 /* Whether the file has an element as part of a mesh. */
-bool ugrid_takes(const struct draft *draft, const struct element *element);
+bool schema_ugrid_applies(const struct schema_builder *builder, const struct element *element);
 
 /* Collective. Adds the mesh of such a domain, unless an earlier one has. */
-ekman_status ugrid_draft(struct draft *draft, struct placed *placed);
+ekman_status schema_ugrid_add(struct schema_builder *builder, struct placed *placed);
 
 #endif

@@ -62,8 +62,8 @@ static void include_polygon(struct reach *reach, const double *lon, const double
 
 static void include_cell(struct reach *reach, const ekman_grid *grid, int32_t position)
 {
-    double lon[POLYGON_MOST_CORNERS];
-    double lat[POLYGON_MOST_CORNERS];
+    double lon[POLYGON_MAX_CORNERS];
+    double lat[POLYGON_MAX_CORNERS];
     const int corner_count = grid_corner_count(grid);
     if (grid->zonal == NULL && !(grid->mesh.roles[position] & MESH_SOURCE)) {
         return;
@@ -80,7 +80,7 @@ static void include_cell(struct reach *reach, const ekman_grid *grid, int32_t po
     }
 }
 
-static struct lonlat_extent without_widest_gap(const struct reach *reach, double least_gap)
+static struct lonlat_extent without_widest_gap(const struct reach *reach, double min_gap)
 {
     struct lonlat_extent extent = {.south = 0 - reach->south_north[0],
                                    .north = reach->south_north[1]};
@@ -104,7 +104,7 @@ static struct lonlat_extent without_widest_gap(const struct reach *reach, double
     const double turn = extent.west >= 180 ? 360 : 0;
     extent.west -= turn;
     extent.east -= turn;
-    extent.all_round = widest < least_gap;
+    extent.all_round = widest < min_gap;
     return extent;
 }
 

@@ -63,9 +63,9 @@ static bool match_by_length(const struct horizontal *candidates, struct grid_sha
     return false;
 }
 
-bool matching_dimensions(const struct variable *variable, const struct file_grid *own,
-                         struct grid_shape shape, const struct horizontal *named,
-                         struct horizontal *found)
+bool grid_match_dimensions(const struct variable *variable, const struct file_grid *own,
+                           struct grid_shape shape, const struct horizontal *named,
+                           struct horizontal *found)
 {
     if (named != NULL && match_by_name(variable, named, found) && has_shape(found, shape)) {
         return true;
@@ -76,7 +76,7 @@ bool matching_dimensions(const struct variable *variable, const struct file_grid
     }
 
     struct horizontal candidates = {0};
-    for (int k = variable->rank - 1; k >= 0 && candidates.rank < GRID_MOST_DIMENSIONS; k--) {
+    for (int k = variable->rank - 1; k >= 0 && candidates.rank < GRID_MAX_DIMENSIONS; k--) {
         if (could_be_horizontal(variable->dimensions[k])) {
             memmove(&candidates.dimensions[1], &candidates.dimensions[0],
                     2 * sizeof(const struct dimension *));
@@ -87,9 +87,9 @@ bool matching_dimensions(const struct variable *variable, const struct file_grid
     return match_by_length(&candidates, shape, found);
 }
 
-const struct file_grid *matching_grid(const struct variable *variable, const struct file_grid *own,
-                                      const file_grid_list *grids, struct horizontal *found,
-                                      bool *ambiguous)
+const struct file_grid *grid_match_grid(const struct variable *variable,
+                                        const struct file_grid *own, const file_grid_list *grids,
+                                        struct horizontal *found, bool *ambiguous)
 {
     const struct file_grid *best = NULL;
     int highest = 0;
@@ -97,7 +97,7 @@ const struct file_grid *matching_grid(const struct variable *variable, const str
     for (size_t i = 0; i < grids->count; i++) {
         const struct file_grid *grid = &grids->items[i];
         struct horizontal horizontal;
-        if (!matching_dimensions(variable, own, grid->shape, &grid->horizontal, &horizontal)) {
+        if (!grid_match_dimensions(variable, own, grid->shape, &grid->horizontal, &horizontal)) {
             continue;
         }
         /* OASIS begins a variable's name with its grid's. */

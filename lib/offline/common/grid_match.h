@@ -7,13 +7,13 @@
 /* Finds the dimensions along which a variable has the cells of a grid of some `shape`. `own` is the
  * grid that its own file gives it, and `named` are the other file's dimensions; either may be null.
  */
-bool matching_dimensions(const struct variable *variable, const struct file_grid *own,
-                         struct grid_shape shape, const struct horizontal *named,
-                         struct horizontal *found);
+bool grid_match_dimensions(const struct variable *variable, const struct file_grid *own,
+                           struct grid_shape shape, const struct horizontal *named,
+                           struct horizontal *found);
 
 /* The one of `grids` that fits best, or null. `ambiguous` tells that several fit equally. */
-const struct file_grid *matching_grid(const struct variable *variable, const struct file_grid *own,
-                                      const file_grid_list *grids, struct horizontal *found,
-                                      bool *ambiguous);
+const struct file_grid *grid_match_grid(const struct variable *variable,
+                                        const struct file_grid *own, const file_grid_list *grids,
+                                        struct horizontal *found, bool *ambiguous);
 
 #endif

@@ -8,7 +8,8 @@
 #include "io/write/copy_through.h"
 #include "offline/common/grid_match.h"
 
-struct item *inventory_item(const struct inventory *inventory, const struct variable *variable)
+struct input_variable *inventory_item(const struct inventory *inventory,
+                                      const struct variable *variable)
 {
     return variable != NULL ? &inventory->items[variable - inventory->dataset->variables.items]
                             : NULL;
@@ -20,7 +21,8 @@ static bool is_called(const struct variable *variable, const char *name)
            strcmp(variable->name, name) == 0;
 }
 
-ekman_status inventory_find(const struct inventory *inventory, const char *name, struct item **item)
+ekman_status inventory_find(const struct inventory *inventory, const char *name,
+                            struct input_variable **item)
 {
     struct guess guess = {.word = name};
     for (size_t i = 0; i < inventory->count; i++) {
@@ -35,7 +37,7 @@ ekman_status inventory_find(const struct inventory *inventory, const char *name,
 }
 
 static ekman_status add_source(struct inventory *inventory, struct source_grid wanted,
-                               struct item *item)
+                               struct input_variable *item)
 {
     for (size_t i = 0; i < inventory->sources.count; i++) {
         item->source = inventory->sources.items[i];
@@ -47,12 +49,12 @@ static ekman_status add_source(struct inventory *inventory, struct source_grid w
     return LIST_ADD(inventory->dataset->memory, inventory->sources, item->source);
 }
 
-static ekman_status place_on_own_grid(struct inventory *inventory, struct item *item)
+static ekman_status place_on_own_grid(struct inventory *inventory, struct input_variable *item)
 {
     bool ambiguous = false;
     const struct file_grid *own = file_grids_of(&inventory->grids, item->variable, &ambiguous);
     if (ambiguous) {
-        item->fate = FATE_SKIP;
+        item->action = ACTION_SKIP;
         item->reason =
             "it fits several grids and names none; choose one with --from FILE:LONGITUDE";
     }
@@ -73,19 +75,20 @@ static ekman_status place_on_own_grid(struct inventory *inventory, struct item *
 }
 
 static ekman_status place_on_given_grid(struct inventory *inventory, const struct grid_origin *from,
-                                        struct item *item)
+                                        struct input_variable *item)
 {
     bool ambiguous = false;
     const struct file_grid *own = file_grids_of(&inventory->grids, item->variable, &ambiguous);
     if (from->grid != NULL) {
-        return matching_dimensions(item->variable, own, from->grid->shape, NULL, &item->horizontal)
+        return grid_match_dimensions(item->variable, own, from->grid->shape, NULL,
+                                     &item->horizontal)
                    ? add_source(inventory, (struct source_grid){.grid = from->grid}, item)
                    : EKMAN_OK;
     }
     const struct file_grid *given =
-        matching_grid(item->variable, own, &from->grids, &item->horizontal, &ambiguous);
+        grid_match_grid(item->variable, own, &from->grids, &item->horizontal, &ambiguous);
     if (ambiguous) {
-        item->fate = FATE_SKIP;
+        item->action = ACTION_SKIP;
         item->reason = "it fits several of the grids in --from; choose one with --from FILE:NAME";
     }
     return given != NULL ? add_source(inventory, (struct source_grid){.described = given}, item)
@@ -96,7 +99,7 @@ static ekman_status open_from(const ekman_job *job, const struct inventory *inve
                               struct grid_origin *from)
 {
     ekman_runtime *runtime = job->runtime;
-    TRY(open_origin(runtime, runtime->scratch, job->options[OPTION_FROM], from));
+    TRY(open_grid(runtime, runtime->scratch, job->options[OPTION_FROM], from));
     if (from->dataset == NULL) {
         return EKMAN_OK;
     }
@@ -113,8 +116,8 @@ static ekman_status open_from(const ekman_job *job, const struct inventory *inve
     const char *own_uuid = attributes_text(dataset_attributes(inventory->dataset), "uuidOfHGrid");
     const char *given_uuid = attributes_text(dataset_attributes(from->dataset), "uuidOfHGrid");
     if (own_uuid != NULL && given_uuid != NULL && !text_is_one_of(own_uuid, given_uuid)) {
-        job_tell(job, EKMAN_EVENT_WARNING, "%s was written on the grid %s, but %s is the grid %s",
-                 inventory->dataset->path, own_uuid, from->path, given_uuid);
+        job_log(job, EKMAN_EVENT_WARNING, "%s was written on the grid %s, but %s is the grid %s",
+                inventory->dataset->path, own_uuid, from->path, given_uuid);
     }
     return EKMAN_OK;
 }
@@ -142,13 +145,13 @@ static bool is_horizontal(const struct inventory *inventory, const struct dimens
     return horizontal;
 }
 
-static void skip(struct item *item, const char *reason)
+static void skip(struct input_variable *item, const char *reason)
 {
-    item->fate = FATE_SKIP;
+    item->action = ACTION_SKIP;
     item->reason = reason;
 }
 
-static void decide(const struct inventory *inventory, struct item *item, bool needs_cells)
+static void decide(const struct inventory *inventory, struct input_variable *item, bool needs_cells)
 {
     const struct variable *variable = item->variable;
     int horizontal_count = 0;
@@ -159,13 +162,13 @@ static void decide(const struct inventory *inventory, struct item *item, bool ne
 
     if ((is_axis || describes_a_grid(inventory, variable)) &&
         !(item->named && item->source != NULL)) {
-        item->fate = FATE_REPLACE;
-    } else if (item->fate == FATE_SKIP) {
+        item->action = ACTION_REPLACE;
+    } else if (item->action == ACTION_SKIP) {
         return;
-    } else if (!copying_supports(variable->type)) {
+    } else if (!copy_through_supports(variable->type)) {
         skip(item, "its type is one that the file defines for itself");
     } else if (item->source == NULL) {
-        item->fate = horizontal_count > 0 ? FATE_SKIP : FATE_COPY;
+        item->action = horizontal_count > 0 ? ACTION_SKIP : ACTION_COPY;
         item->reason = "it runs along the old grid without lying on its cells";
     } else if (!variable_is_numeric(variable)) {
         skip(item, "it holds text");
@@ -175,27 +178,29 @@ static void decide(const struct inventory *inventory, struct item *item, bool ne
                !file_grid_may_have_cells(item->source->described)) {
         skip(item, "it lies on points without cells; use --method bilinear, nearest or idw");
     } else {
-        item->fate = FATE_REGRID;
+        item->action = ACTION_REGRID;
     }
 }
 
 static void want_terms(const struct inventory *inventory, const struct variable *axis)
 {
     for (int n = 0; variable_listed(axis, "formula_terms", n) != NULL; n++) {
-        struct item *term = inventory_item(inventory, variable_listed(axis, "formula_terms", n));
-        term->fate = term->fate == FATE_UNWANTED && term->reason == NULL ? FATE_REGRID : term->fate;
+        struct input_variable *term =
+            inventory_item(inventory, variable_listed(axis, "formula_terms", n));
+        term->action =
+            term->action == ACTION_UNWANTED && term->reason == NULL ? ACTION_REGRID : term->action;
     }
 }
 
 /* The areas of the old cells mean nothing on the new ones, and a vertical coordinate is no use
  * without the fields that it is made from. */
-static void follow_references(const struct inventory *inventory, const struct item *item)
+static void follow_references(const struct inventory *inventory, const struct input_variable *item)
 {
     const struct variable *variable = item->variable;
     for (int n = 0; variable_listed(variable, "cell_measures", n) != NULL; n++) {
-        struct item *measure =
+        struct input_variable *measure =
             inventory_item(inventory, variable_listed(variable, "cell_measures", n));
-        if (measure->fate == FATE_REGRID && !measure->named && measure != item) {
+        if (measure->action == ACTION_REGRID && !measure->named && measure != item) {
             skip(measure, "it holds the sizes of the old cells");
         }
     }
@@ -209,7 +214,7 @@ static void follow_references(const struct inventory *inventory, const struct it
 static ekman_status mark_named(const struct inventory *inventory, const word_list *names)
 {
     for (size_t n = 0; n < names->count; n++) {
-        struct item *first;
+        struct input_variable *first;
         TRY(inventory_find(inventory, names->items[n], &first));
         for (size_t i = 0; i < inventory->count; i++) {
             inventory->items[i].named |= is_called(inventory->items[i].variable, names->items[n]);
@@ -222,17 +227,17 @@ static ekman_status check_outcome(const ekman_job *job, const struct inventory *
                                   const struct grid_origin *from)
 {
     const struct dataset *dataset = inventory->dataset;
-    const struct item *skipped = NULL;
+    const struct input_variable *skipped = NULL;
     bool any = false;
     bool any_named = false;
     bool uses_crs = false;
     for (size_t i = 0; i < inventory->count; i++) {
-        const struct item *item = &inventory->items[i];
-        const bool regridded = item->fate == FATE_REGRID;
+        const struct input_variable *item = &inventory->items[i];
+        const bool regridded = item->action == ACTION_REGRID;
         any |= regridded;
         any_named |= item->named;
         uses_crs |= regridded && item->source->described != NULL && item->source->described->on_map;
-        if (item->fate == FATE_SKIP && (item->named || skipped == NULL)) {
+        if (item->action == ACTION_SKIP && (item->named || skipped == NULL)) {
             skipped = item;
         }
     }
@@ -257,7 +262,7 @@ static ekman_status check_outcome(const ekman_job *job, const struct inventory *
                     any_named ? "none of the variables asked for lies on a grid"
                               : "it describes a grid, but has no field on it");
     }
-    return job->options[OPTION_CRS] != NULL && !uses_crs ? open_refuse_crs(fault) : EKMAN_OK;
+    return job->options[OPTION_CRS] != NULL && !uses_crs ? open_grid_reject_crs(fault) : EKMAN_OK;
 }
 
 ekman_status inventory_take(const ekman_job *job, const word_list *names, bool needs_cells,
@@ -268,7 +273,7 @@ ekman_status inventory_take(const ekman_job *job, const word_list *names, bool n
     *inventory = (struct inventory){.dataset = dataset, .count = dataset->variables.count};
     TRY(ALLOCATE(dataset->memory, inventory->items, inventory->count));
     for (size_t i = 0; i < inventory->count; i++) {
-        inventory->items[i] = (struct item){.variable = &dataset->variables.items[i]};
+        inventory->items[i] = (struct input_variable){.variable = &dataset->variables.items[i]};
     }
     TRY(mark_named(inventory, names));
     TRY(file_grids_find(dataset, &inventory->grids));
@@ -282,15 +287,15 @@ ekman_status inventory_take(const ekman_job *job, const word_list *names, bool n
     }
 
     for (size_t i = 0; i < inventory->count; i++) {
-        struct item *item = &inventory->items[i];
+        struct input_variable *item = &inventory->items[i];
         decide(inventory, item, needs_cells);
         if (names->count > 0 && !item->named &&
-            (item->fate == FATE_REGRID || item->fate == FATE_SKIP)) {
-            item->fate = FATE_UNWANTED;
+            (item->action == ACTION_REGRID || item->action == ACTION_SKIP)) {
+            item->action = ACTION_UNWANTED;
         }
     }
     for (size_t i = 0; i < inventory->count; i++) {
-        if (inventory->items[i].fate == FATE_REGRID) {
+        if (inventory->items[i].action == ACTION_REGRID) {
             follow_references(inventory, &inventory->items[i]);
         }
     }
@@ -298,7 +303,7 @@ ekman_status inventory_take(const ekman_job *job, const word_list *names, bool n
 }
 
 ekman_status inventory_compare_with_own(const ekman_job *job, const struct inventory *inventory,
-                                        const struct item *item)
+                                        const struct input_variable *item)
 {
     bool ambiguous = false;
     const struct file_grid *own = file_grids_of(&inventory->grids, item->variable, &ambiguous);
@@ -321,16 +326,16 @@ ekman_status inventory_compare_with_own(const ekman_job *job, const struct inven
         double lat[2];
         grid_centre(grid, position, &lon[0], &lat[0]);
         TRY(file_grid_centre(own, samples[i], &lon[1], &lat[1]));
-        elsewhere += mesh_is_place(lon[0], lat[0]) && mesh_is_place(lon[1], lat[1]) &&
+        elsewhere += mesh_is_position(lon[0], lat[0]) && mesh_is_position(lon[1], lat[1]) &&
                      vector_distance(trig_point(lon[0], lat[0]), trig_point(lon[1], lat[1])) >
                          MAX(sqrt(grid_area(grid, position)) / 4, 1e-5);
     }
     TRY(collective_add(job->runtime, &elsewhere, 1));
     if (elsewhere > 0) {
-        job_tell(job, EKMAN_EVENT_WARNING,
-                 "%s puts the cells of %s elsewhere than its own coordinates do; is it flipped or "
-                 "shifted?",
-                 job->options[OPTION_FROM], item->variable->path);
+        job_log(job, EKMAN_EVENT_WARNING,
+                "%s puts the cells of %s elsewhere than its own coordinates do; is it flipped or "
+                "shifted?",
+                job->options[OPTION_FROM], item->variable->path);
     }
     return EKMAN_OK;
 }

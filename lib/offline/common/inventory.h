@@ -14,17 +14,17 @@ struct source_grid {
     int64_t record;               /* at which it is read */
 };
 
-enum fate {
-    FATE_COPY,
-    FATE_REGRID,
-    FATE_REPLACE, /* it describes the old grid */
-    FATE_SKIP,    /* for the `reason` */
-    FATE_UNWANTED,
+enum action {
+    ACTION_COPY,
+    ACTION_REGRID,
+    ACTION_REPLACE, /* it describes the old grid */
+    ACTION_SKIP,    /* for the `reason` */
+    ACTION_UNWANTED,
 };
 
-struct item {
+struct input_variable {
     const struct variable *variable;
-    enum fate fate;
+    enum action action;
     const char *reason;
     bool named; /* by the user */
 
@@ -33,15 +33,15 @@ struct item {
     struct horizontal horizontal;
 
     /* If it is a component of a vector. */
-    struct item *partner;
+    struct input_variable *partner;
     bool is_second;
     ekman_directions directions;
 };
 
 struct inventory {
     const struct dataset *dataset;
-    file_grid_list grids; /* the input's own */
-    struct item *items;   /* one for each variable, in order */
+    file_grid_list grids;         /* the input's own */
+    struct input_variable *items; /* one for each variable, in order */
     size_t count;
     LIST(struct source_grid *) sources;
 };
@@ -53,14 +53,15 @@ ekman_status inventory_take(const ekman_job *job, const word_list *names, bool n
 
 /* Fails, with the closest name, unless there is a variable of that name or path. */
 ekman_status inventory_find(const struct inventory *inventory, const char *name,
-                            struct item **item);
+                            struct input_variable **item);
 
-struct item *inventory_item(const struct inventory *inventory, const struct variable *variable);
+struct input_variable *inventory_item(const struct inventory *inventory,
+                                      const struct variable *variable);
 
 /* Collective. Warns if the grid in --from, once read, contradicts the coordinates that a variable
  * has. */
 ekman_status inventory_compare_with_own(const ekman_job *job, const struct inventory *inventory,
-                                        const struct item *item);
+                                        const struct input_variable *item);
 
 /* Collective. Makes sure that a source's grid has been read. */
 ekman_status inventory_read_grid(const ekman_job *job, struct source_grid *source);

@@ -20,8 +20,8 @@ static const struct {
     const char *name;
     enum value value;
     const char *choices; /* null for the command's layouts */
-    double least;
-    double most;
+    double min;
+    double max;
 } OPTIONS[OPTION_COUNT] = {
     [OPTION_INPUT] = {.name = "input"},
     [OPTION_OUTPUT] = {.name = "output"},
@@ -32,16 +32,16 @@ static const struct {
     [OPTION_WEIGHTS] = {.name = "weights"},
     [OPTION_VARS] = {"vars", .value = VALUE_TEXTS},
     [OPTION_NORMALIZE] = {"normalize", VALUE_CHOICE, .choices = "covered cell"},
-    [OPTION_MIN_COVERAGE] = {"min-coverage", VALUE_NUMBER, .most = 1},
+    [OPTION_MIN_COVERAGE] = {"min-coverage", VALUE_NUMBER, .max = 1},
     [OPTION_WRITE_COVERAGE] = {"write-coverage", .value = VALUE_NONE},
     [OPTION_FILL] = {"fill", VALUE_CHOICE, .choices = "nearest"},
     [OPTION_VECTOR] = {"vector", .value = VALUE_TEXTS},
-    [OPTION_DEFLATE] = {"deflate", VALUE_WHOLE, .most = 9},
+    [OPTION_DEFLATE] = {"deflate", VALUE_WHOLE, .max = 9},
     [OPTION_LAYOUT] = {"layout", .value = VALUE_CHOICE},
     [OPTION_VARIABLE] = {.name = "variable"},
     [OPTION_AT] = {"at", .value = VALUE_TEXTS},
     [OPTION_RANGE] = {.name = "range"},
-    [OPTION_WIDTH] = {"width", VALUE_WHOLE, .least = 320, .most = 8192},
+    [OPTION_WIDTH] = {"width", VALUE_WHOLE, .min = 320, .max = 8192},
     [OPTION_HISTORY] = {.name = "history"},
 };
 
@@ -86,11 +86,11 @@ static ekman_status check_value(const ekman_job *job, enum option option, const 
     }
     double number;
     if ((value == VALUE_NUMBER || value == VALUE_WHOLE) &&
-        (!text_to_number(text, &number) || number < OPTIONS[option].least ||
-         number > OPTIONS[option].most || (value == VALUE_WHOLE && number != rint(number)))) {
+        (!text_to_number(text, &number) || number < OPTIONS[option].min ||
+         number > OPTIONS[option].max || (value == VALUE_WHOLE && number != rint(number)))) {
         return FAIL(fault, EKMAN_ERROR_ARGUMENT, "--%s must be a %snumber from %g to %g, not '%s'",
-                    name, value == VALUE_WHOLE ? "whole " : "", OPTIONS[option].least,
-                    OPTIONS[option].most, text);
+                    name, value == VALUE_WHOLE ? "whole " : "", OPTIONS[option].min,
+                    OPTIONS[option].max, text);
     }
     const struct method *method;
     return value == VALUE_METHOD ? method_find(fault, text, &method) : EKMAN_OK;
@@ -173,7 +173,7 @@ ekman_status job_is_heard(const ekman_job *job, bool *heard)
     return EKMAN_OK;
 }
 
-void job_tell(const ekman_job *job, ekman_event event, const char *format, ...)
+void job_log(const ekman_job *job, ekman_event event, const char *format, ...)
 {
     char line[FAULT_MESSAGE_SIZE];
     va_list arguments;
@@ -192,7 +192,7 @@ void job_progress(const ekman_job *job, const char *step, double fraction)
     }
 }
 
-static ekman_status protect_inputs(const ekman_job *job, const struct staging *staging)
+static ekman_status protect_inputs(const ekman_job *job, const struct atomic_file *atomic_file)
 {
     static const enum option INPUTS[] = {OPTION_INPUT, OPTION_FROM, OPTION_TO, OPTION_WEIGHTS};
     for (size_t i = 0; i < COUNT_OF(INPUTS); i++) {
@@ -202,20 +202,20 @@ static ekman_status protect_inputs(const ekman_job *job, const struct staging *s
         TRY(colon != NULL ? text_append(job->runtime->scratch, &before_colon, "%.*s",
                                         (int)(colon - name), name)
                           : EKMAN_OK);
-        TRY(staging_protect(staging, name));
-        TRY(staging_protect(staging, before_colon));
+        TRY(atomic_file_protect(atomic_file, name));
+        TRY(atomic_file_protect(atomic_file, before_colon));
     }
     return EKMAN_OK;
 }
 
-ekman_status job_begin_output(const ekman_job *job, struct staging **staging)
+ekman_status job_begin_output(const ekman_job *job, struct atomic_file **atomic_file)
 {
-    *staging = NULL;
+    *atomic_file = NULL;
     if (job->runtime->rank == 0) {
-        TRY(staging_begin(job->runtime->scratch, job->options[OPTION_OUTPUT], staging));
-        TRY(protect_inputs(job, *staging));
+        TRY(atomic_file_begin(job->runtime->scratch, job->options[OPTION_OUTPUT], atomic_file));
+        TRY(protect_inputs(job, *atomic_file));
         if (job->listener != NULL) {
-            job->listener(job->context, EKMAN_EVENT_TEMPORARY, (*staging)->temporary, 0);
+            job->listener(job->context, EKMAN_EVENT_TEMPORARY, (*atomic_file)->temporary, 0);
         }
     }
     return runtime_agree(job->runtime);
@@ -243,8 +243,8 @@ ekman_status job_open_grid(const ekman_job *job, enum option option, ekman_grid 
     ekman_runtime *runtime = job->runtime;
     const char *crs = option != OPTION_TO ? job->options[OPTION_CRS] : NULL;
     struct grid_origin origin;
-    TRY(open_origin(runtime, runtime->scratch, job->options[option], &origin));
-    TRY(open_chosen(&origin, crs, runtime->scratch));
+    TRY(open_grid(runtime, runtime->scratch, job->options[option], &origin));
+    TRY(open_grid_read(&origin, crs, runtime->scratch));
     if (origin.dataset != NULL) {
         arena_destroy(origin.dataset->memory);
     }

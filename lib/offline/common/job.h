@@ -58,7 +58,7 @@ struct ekman_job {
 /* The commands. Each is collective, and allocates in the runtime's scratch arena. */
 ekman_status regrid_run(const ekman_job *job);
 ekman_status weights_run(const ekman_job *job);
-ekman_status describe_run(const ekman_job *job);
+ekman_status grid_run(const ekman_job *job);
 ekman_status check_run(const ekman_job *job);
 ekman_status plot_run(const ekman_job *job);
 
@@ -71,13 +71,13 @@ const struct method *job_method(const ekman_job *job);
 /* Whether any rank has a listener, so that a summary is worth working out. Collective. */
 ekman_status job_is_heard(const ekman_job *job, bool *heard);
 
-void job_tell(const ekman_job *job, ekman_event event, const char *format, ...)
+void job_log(const ekman_job *job, ekman_event event, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 void job_progress(const ekman_job *job, const char *step, double fraction);
 
-/* Collective. Checks the output against the inputs, and announces its temporary file. `*staging` is
- * null on all ranks but the first. */
-ekman_status job_begin_output(const ekman_job *job, struct staging **staging);
+/* Collective. Checks the output against the inputs, and announces its temporary file.
+ * `*atomic_file` is null on all ranks but the first. */
+ekman_status job_begin_output(const ekman_job *job, struct atomic_file **atomic_file);
 
 /* The line for the output's history. */
 ekman_status job_history(const ekman_job *job, const char **line);

@@ -23,10 +23,10 @@ ekman_status check_run(const ekman_job *job)
 {
     const char *path = job->options[OPTION_INPUT];
     if (is_netcdf(path)) {
-        return fault_about(&job->runtime->fault, map_check(job, path), path);
+        return fault_add_context(&job->runtime->fault, check_weights(job, path), path);
     }
 
     struct config *config;
     TRY(config_load(job->runtime->scratch, path, config_read_file, NULL, &config));
-    return config_check(job, config, path);
+    return check_config(job, config, path);
 }

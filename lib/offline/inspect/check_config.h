@@ -6,6 +6,6 @@
 #include "offline/common/job.h"
 
 /* Local. Tells what each context will write, and what is left for its model to supply. */
-ekman_status config_check(const ekman_job *job, struct config *config, const char *path);
+ekman_status check_config(const ekman_job *job, struct config *config, const char *path);
 
 #endif

@@ -15,7 +15,8 @@ struct known_end {
 };
 
 static ekman_status read_end(const ekman_job *job, const struct config *config,
-                             const struct coupling *coupling, enum side side, struct known_end *end)
+                             const struct coupling *coupling, enum coupling_side side,
+                             struct known_end *end)
 {
     const config_nodes *contexts = config_contexts(config);
     const char *id = coupling->ends[side].context;
@@ -51,11 +52,12 @@ static ekman_status compare(const ekman_job *job, const struct coupling *couplin
         receiver.epoch = ends[SENDER].clock.epoch;
     }
     return ends[SENDER].has_type && ends[RECEIVER].has_type
-               ? timetable_compare(&job->runtime->fault, coupling, &ends[SENDER].clock, &receiver)
+               ? coupling_schedule_compare(&job->runtime->fault, coupling, &ends[SENDER].clock,
+                                           &receiver)
                : EKMAN_OK;
 }
 
-static void tell_period(const ekman_job *job, const struct coupling *coupling)
+static void log_period(const ekman_job *job, const struct coupling *coupling)
 {
     static const char *const WORDS[OPERATION_KINDS] = {[OPERATION_INSTANT] = "last value in",
                                                        [OPERATION_AVERAGE] = "average over",
@@ -64,25 +66,25 @@ static void tell_period(const ekman_job *job, const struct coupling *coupling)
                                                        [OPERATION_MAXIMUM] = "maximum over"};
     const struct coupling_end *ends = coupling->ends;
     const struct duration_text period = duration_text(coupling->period);
-    job_tell(job, EKMAN_EVENT_SUMMARY, "coupling %s to %s", ends[SENDER].name, ends[RECEIVER].name);
-    job_tell(job, EKMAN_EVENT_SUMMARY, "  every %s, %s sends the %s that %s", period.text,
-             ends[SENDER].context, WORDS[coupling->operation], period.text);
+    job_log(job, EKMAN_EVENT_SUMMARY, "coupling %s to %s", ends[SENDER].name, ends[RECEIVER].name);
+    job_log(job, EKMAN_EVENT_SUMMARY, "  every %s, %s sends the %s that %s", period.text,
+            ends[SENDER].context, WORDS[coupling->operation], period.text);
     if (coupling_is_lagged(coupling)) {
-        job_tell(job, EKMAN_EVENT_SUMMARY,
-                 "  %s uses it %s later, and until then an initial send or a restart's values",
-                 ends[RECEIVER].context, duration_text(coupling->lag).text);
+        job_log(job, EKMAN_EVENT_SUMMARY,
+                "  %s uses it %s later, and until then an initial send or a restart's values",
+                ends[RECEIVER].context, duration_text(coupling->lag).text);
     } else {
-        job_tell(job, EKMAN_EVENT_SUMMARY, "  %s waits for it, and uses it in that same %s",
-                 ends[RECEIVER].context, period.text);
+        job_log(job, EKMAN_EVENT_SUMMARY, "  %s waits for it, and uses it in that same %s",
+                ends[RECEIVER].context, period.text);
     }
 }
 
 /* The steps in which one side works on the first result. */
-static ekman_status tell_first(const ekman_job *job, const struct coupling *coupling,
-                               enum side side, const struct clock *clock)
+static ekman_status log_first(const ekman_job *job, const struct coupling *coupling,
+                              enum coupling_side side, const struct clock *clock)
 {
-    struct timetable times;
-    TRY(timetable_create(&job->runtime->fault, coupling, side, clock, &times));
+    struct coupling_schedule times;
+    TRY(coupling_schedule_create(&job->runtime->fault, coupling, side, clock, &times));
     const struct cadence *cadence = side == SENDER ? &times.periods : &times.windows;
     const moment begin = cadence_at(cadence, 0);
     const moment end = cadence_at(cadence, 1);
@@ -94,14 +96,14 @@ static ekman_status tell_first(const ekman_job *job, const struct coupling *coup
             ? text_append(job->runtime->scratch, &steps, "step %" PRId64, last)
             : text_append(job->runtime->scratch, &steps, "steps %" PRId64 " to %" PRId64, first,
                           last));
-    job_tell(job, EKMAN_EVENT_SUMMARY, "  the first %s %s of %s, %s %s to %s",
-             side == SENDER ? "leaves in" : "arrives for", steps, coupling->ends[side].context,
-             side == SENDER ? "and covers" : "from", calendar_text(clock->calendar, begin).text,
-             calendar_text(clock->calendar, end).text);
+    job_log(job, EKMAN_EVENT_SUMMARY, "  the first %s %s of %s, %s %s to %s",
+            side == SENDER ? "leaves in" : "arrives for", steps, coupling->ends[side].context,
+            side == SENDER ? "and covers" : "from", calendar_text(clock->calendar, begin).text,
+            calendar_text(clock->calendar, end).text);
     return EKMAN_OK;
 }
 
-static ekman_status tell_remapping(const ekman_job *job, const struct coupling *coupling)
+static ekman_status log_remapping(const ekman_job *job, const struct coupling *coupling)
 {
     const char *const clauses[] = {
         coupling->components > 1 ? ", as a vector" : "",
@@ -115,15 +117,15 @@ static ekman_status tell_remapping(const ekman_job *job, const struct coupling *
     for (size_t i = 0; i < COUNT_OF(clauses); i++) {
         TRY(text_append(job->runtime->scratch, &line, "%s", clauses[i]));
     }
-    job_tell(job, EKMAN_EVENT_SUMMARY, "  method %s%s",
-             coupling->method != NULL ? coupling->method->name : "copy", line);
+    job_log(job, EKMAN_EVENT_SUMMARY, "  method %s%s",
+            coupling->method != NULL ? coupling->method->name : "copy", line);
 
-    for (enum side side = SENDER; side < SIDES; side++) {
+    for (enum coupling_side side = SENDER; side < SIDES; side++) {
         const struct coupling_end *end = &coupling->ends[side];
         if (end->coverage != NULL) {
-            job_tell(job, EKMAN_EVENT_SUMMARY, "  %s:%s is the share of each cell that %s covers",
-                     end->context, end->coverage,
-                     coupling->ends[side == SENDER ? RECEIVER : SENDER].context);
+            job_log(job, EKMAN_EVENT_SUMMARY, "  %s:%s is the share of each cell that %s covers",
+                    end->context, end->coverage,
+                    coupling->ends[side == SENDER ? RECEIVER : SENDER].context);
         }
     }
     return EKMAN_OK;
@@ -137,7 +139,7 @@ static ekman_status warn_of_circle(const ekman_job *job, const struct config *co
     struct known_end first;
     circle_list circle = {0};
     TRY(read_end(job, config, &couplings->items[0], SENDER, &first));
-    TRY(rehearsal_find_circle(scratch, couplings, first.clock.calendar, first.clock.epoch,
+    TRY(lag_check_find_circle(scratch, couplings, first.clock.calendar, first.clock.epoch,
                               &circle));
     if (circle.count == 0) {
         return EKMAN_OK;
@@ -150,10 +152,10 @@ static ekman_status warn_of_circle(const ekman_job *job, const struct config *co
                         ends[RECEIVER].context, ends[SENDER].name));
     }
     const struct config_place place = couplings->items[circle.items[0]].node->place;
-    job_tell(job, EKMAN_EVENT_WARNING,
-             "%s:%d: models that receive before they send will wait for each other: %s; give one "
-             "of these couplings a longer lag",
-             place.file, place.line, waits);
+    job_log(job, EKMAN_EVENT_WARNING,
+            "%s:%d: models that receive before they send will wait for each other: %s; give one "
+            "of these couplings a longer lag",
+            place.file, place.line, waits);
     return EKMAN_OK;
 }
 
@@ -164,23 +166,23 @@ static ekman_status check(const ekman_job *job, const struct config *config,
     TRY(read_end(job, config, coupling, SENDER, &ends[SENDER]));
     TRY(read_end(job, config, coupling, RECEIVER, &ends[RECEIVER]));
     TRY(compare(job, coupling, ends));
-    tell_period(job, coupling);
-    for (enum side side = SENDER; side < SIDES; side++) {
-        TRY(ends[side].clock.step > 0 ? tell_first(job, coupling, side, &ends[side].clock)
+    log_period(job, coupling);
+    for (enum coupling_side side = SENDER; side < SIDES; side++) {
+        TRY(ends[side].clock.step > 0 ? log_first(job, coupling, side, &ends[side].clock)
                                       : EKMAN_OK);
     }
-    TRY(tell_remapping(job, coupling));
-    for (enum side side = SENDER; side < SIDES; side++) {
+    TRY(log_remapping(job, coupling));
+    for (enum coupling_side side = SENDER; side < SIDES; side++) {
         if (ends[side].calendar == NULL) {
-            job_tell(job, EKMAN_EVENT_SUMMARY,
-                     "  note: context '%s' is not in this file, so another model's must have it",
-                     coupling->ends[side].context);
+            job_log(job, EKMAN_EVENT_SUMMARY,
+                    "  note: context '%s' is not in this file, so another model's must have it",
+                    coupling->ends[side].context);
         }
     }
     return EKMAN_OK;
 }
 
-ekman_status coupling_check(const ekman_job *job, const struct config *config,
+ekman_status check_coupling(const ekman_job *job, const struct config *config,
                             const coupling_list *couplings)
 {
     for (size_t i = 0; i < couplings->count; i++) {

@@ -7,7 +7,7 @@
 
 /* Says what is sent when, and refuses contexts whose calendars differ. Each context has been
  * checked by itself before. */
-ekman_status coupling_check(const ekman_job *job, const struct config *config,
+ekman_status check_coupling(const ekman_job *job, const struct config *config,
                             const coupling_list *couplings);
 
 #endif

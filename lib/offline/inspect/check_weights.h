@@ -5,6 +5,6 @@
 #include "offline/common/job.h"
 
 /* Collective. Reports to the job's listener, and then fails if the map is broken. */
-ekman_status map_check(const ekman_job *job, const char *path);
+ekman_status check_weights(const ekman_job *job, const char *path);
 
 #endif

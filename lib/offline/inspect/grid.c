@@ -11,7 +11,7 @@
 static const double EARTH_RADIUS = 6371;
 
 enum {
-    MOST_LISTED = 5
+    MAX_LISTED = 5
 };
 
 static const struct flat_names SCRIP_NAMES = {.size = "grid_size",
@@ -39,7 +39,7 @@ static ekman_status count_masked(const ekman_grid *grid, int64_t *masked)
     return collective_add(grid->runtime, masked, 1);
 }
 
-static ekman_status tell_size(const ekman_job *job, const ekman_grid *grid)
+static ekman_status log_size(const ekman_job *job, const ekman_grid *grid)
 {
     const int64_t size = grid->distribution->global_size;
     char *shape = NULL;
@@ -47,13 +47,12 @@ static ekman_status tell_size(const ekman_job *job, const ekman_grid *grid)
         TRY(text_append(job->runtime->scratch, &shape, "%" PRId64 "%s", grid->shape.lengths[k],
                         k > 0 ? "x" : " = "));
     }
-    job_tell(job, EKMAN_EVENT_SUMMARY, "size:        %s%" PRId64 " %s%s",
-             shape != NULL ? shape : "", size, grid_corner_count(grid) > 0 ? "cell" : "point",
-             text_plural(size));
+    job_log(job, EKMAN_EVENT_SUMMARY, "size:        %s%" PRId64 " %s%s", shape != NULL ? shape : "",
+            size, grid_corner_count(grid) > 0 ? "cell" : "point", text_plural(size));
     return EKMAN_OK;
 }
 
-static ekman_status tell_extent(const ekman_job *job, const ekman_grid *grid)
+static ekman_status log_extent(const ekman_job *job, const ekman_grid *grid)
 {
     struct lonlat_extent extent;
     char *longitudes = NULL;
@@ -61,13 +60,13 @@ static ekman_status tell_extent(const ekman_job *job, const ekman_grid *grid)
     TRY(extent.all_round ? text_append(job->runtime->scratch, &longitudes, "all longitudes")
                          : text_append(job->runtime->scratch, &longitudes, "longitude %g to %g",
                                        extent.west, extent.east));
-    job_tell(job, EKMAN_EVENT_SUMMARY, "extent:      %s, latitude %g to %g", longitudes,
-             extent.south, extent.north);
+    job_log(job, EKMAN_EVENT_SUMMARY, "extent:      %s, latitude %g to %g", longitudes,
+            extent.south, extent.north);
     return EKMAN_OK;
 }
 
 /* Masked cells count, as they belong to the grid; duplicates and unusable cells do not. */
-static ekman_status tell_areas(const ekman_job *job, const ekman_grid *grid)
+static ekman_status log_areas(const ekman_job *job, const ekman_grid *grid)
 {
     ekman_runtime *runtime = job->runtime;
     struct arena *scratch;
@@ -80,14 +79,14 @@ static ekman_status tell_areas(const ekman_job *job, const ekman_grid *grid)
     ekman_grid unmasked = *grid;
     unmasked.distribution = all_cells;
 
-    struct sum sums[2] = {0}; /* of the areas, and of their roots */
+    struct exact_sum sums[2] = {0}; /* of the areas, and of their roots */
     double extremes[] = {-HUGE_VAL, 0};
     int64_t count = 0;
     for (int32_t position = 0; position < all_cells->count; position++) {
         if (grid_is_source(&unmasked, position)) {
             const double width = sqrt(areas[position]);
-            sum_add(&sums[0], areas[position]);
-            sum_add(&sums[1], width);
+            exact_sum_add(&sums[0], areas[position]);
+            exact_sum_add(&sums[1], width);
             extremes[0] = MAX(extremes[0], -width);
             extremes[1] = MAX(extremes[1], width);
             count++;
@@ -98,15 +97,15 @@ static ekman_status tell_areas(const ekman_job *job, const ekman_grid *grid)
     TRY(collective_add(runtime, &count, 1));
     arena_destroy(scratch);
 
-    const double area = sum_value(sums[0]);
-    const double widths[] = {-extremes[0], sum_value(sums[1]) / (double)count, extremes[1]};
-    job_tell(job, EKMAN_EVENT_SUMMARY,
-             "resolution:  %.4g / %.4g / %.4g km, %.4g / %.4g / %.4g degrees (smallest / mean / "
-             "largest)",
-             widths[0] * EARTH_RADIUS, widths[1] * EARTH_RADIUS, widths[2] * EARTH_RADIUS,
-             widths[0] * TRIG_DEGREES, widths[1] * TRIG_DEGREES, widths[2] * TRIG_DEGREES);
-    job_tell(job, EKMAN_EVENT_SUMMARY, "area:        %.9g km2, %.7g%% of the sphere",
-             area * EARTH_RADIUS * EARTH_RADIUS, 100 * area / (4 * TRIG_PI));
+    const double area = exact_sum_value(sums[0]);
+    const double widths[] = {-extremes[0], exact_sum_value(sums[1]) / (double)count, extremes[1]};
+    job_log(job, EKMAN_EVENT_SUMMARY,
+            "resolution:  %.4g / %.4g / %.4g km, %.4g / %.4g / %.4g degrees (smallest / mean / "
+            "largest)",
+            widths[0] * EARTH_RADIUS, widths[1] * EARTH_RADIUS, widths[2] * EARTH_RADIUS,
+            widths[0] * TRIG_DEGREES, widths[1] * TRIG_DEGREES, widths[2] * TRIG_DEGREES);
+    job_log(job, EKMAN_EVENT_SUMMARY, "area:        %.9g km2, %.7g%% of the sphere",
+            area * EARTH_RADIUS * EARTH_RADIUS, 100 * area / (4 * TRIG_PI));
     return EKMAN_OK;
 }
 
@@ -115,10 +114,10 @@ static ekman_status tell_areas(const ekman_job *job, const ekman_grid *grid)
 static ekman_status list_dropped(const ekman_grid *grid, char **line)
 {
     struct arena *scratch = grid->runtime->scratch;
-    const int needed = grid_corner_count(grid) > 0 ? MESH_TARGET : MESH_SITE;
-    int64_t mine[MOST_LISTED] = {0};
+    const int needed = grid_corner_count(grid) > 0 ? MESH_TARGET : MESH_HAS_CENTRE;
+    int64_t mine[MAX_LISTED] = {0};
     size_t count = 0;
-    for (int32_t position = 0; position < grid->mesh.count && count < MOST_LISTED; position++) {
+    for (int32_t position = 0; position < grid->mesh.count && count < MAX_LISTED; position++) {
         if (!(grid->mesh.roles[position] & needed)) {
             mine[count++] = distribution_index(grid->distribution, position);
         }
@@ -129,14 +128,14 @@ static ekman_status list_dropped(const ekman_grid *grid, char **line)
     int64_t *indices = all.items;
     const int total = all.starts[grid->runtime->size];
     TRY(SORT(scratch, indices, total));
-    for (int i = 0; i < MIN(total, MOST_LISTED); i++) {
+    for (int i = 0; i < MIN(total, MAX_LISTED); i++) {
         TRY(text_append(scratch, line, "%s%" PRId64, i > 0 ? ", " : ": ", indices[i]));
     }
     return text_append(scratch, line, "%s (counting from 0)",
-                       grid->repairs[REPAIR_DROPPED] > MOST_LISTED ? ", ..." : "");
+                       grid->repairs[REPAIR_DROPPED] > MAX_LISTED ? ", ..." : "");
 }
 
-static ekman_status tell_faults(const ekman_job *job, const ekman_grid *grid)
+static ekman_status log_faults(const ekman_job *job, const ekman_grid *grid)
 {
     static const char *const FAULTS[REPAIR_KINDS] = {
         [REPAIR_TURNED] = "with corners clockwise or crosswise, reordered",
@@ -152,33 +151,33 @@ static ekman_status tell_faults(const ekman_job *job, const ekman_grid *grid)
             TRY(text_append(job->runtime->scratch, &line, "%" PRId64 " %s", grid->repairs[repair],
                             FAULTS[repair]));
             TRY(repair == REPAIR_DROPPED ? list_dropped(grid, &line) : EKMAN_OK);
-            job_tell(job, EKMAN_EVENT_SUMMARY, "faulty:      %s", line);
+            job_log(job, EKMAN_EVENT_SUMMARY, "faulty:      %s", line);
             is_sound = false;
         }
     }
     if (is_sound) {
-        job_tell(job, EKMAN_EVENT_SUMMARY, "faulty:      none");
+        job_log(job, EKMAN_EVENT_SUMMARY, "faulty:      none");
     }
     return EKMAN_OK;
 }
 
 static ekman_status describe(const ekman_job *job, const ekman_grid *grid, const char *convention)
 {
-    job_tell(job, EKMAN_EVENT_SUMMARY, "kind:        %s%s", grid->kind,
-             grid->repairs[REPAIR_INFERRED] > 0 ? "; corners inferred from the centres" : "");
-    job_tell(job, EKMAN_EVENT_SUMMARY, "convention:  %s", convention);
-    TRY(tell_size(job, grid));
-    TRY(tell_extent(job, grid));
+    job_log(job, EKMAN_EVENT_SUMMARY, "kind:        %s%s", grid->kind,
+            grid->repairs[REPAIR_INFERRED] > 0 ? "; corners inferred from the centres" : "");
+    job_log(job, EKMAN_EVENT_SUMMARY, "convention:  %s", convention);
+    TRY(log_size(job, grid));
+    TRY(log_extent(job, grid));
     if (grid_corner_count(grid) > 0) {
-        TRY(tell_areas(job, grid));
+        TRY(log_areas(job, grid));
     } else {
-        job_tell(job, EKMAN_EVENT_SUMMARY, "area:        none, as the points have no corners");
+        job_log(job, EKMAN_EVENT_SUMMARY, "area:        none, as the points have no corners");
     }
 
     int64_t masked;
     TRY(count_masked(grid, &masked));
-    job_tell(job, EKMAN_EVENT_SUMMARY, "masked:      %" PRId64, masked);
-    return tell_faults(job, grid);
+    job_log(job, EKMAN_EVENT_SUMMARY, "masked:      %" PRId64, masked);
+    return log_faults(job, grid);
 }
 
 /* --crs goes to the grids that are on a map. */
@@ -189,13 +188,13 @@ static ekman_status describe_each(const ekman_job *job, const file_grid_list *gr
     for (size_t i = 0; i < grids->count; i++) {
         takes_crs |= grids->items[i].on_map;
     }
-    TRY(crs != NULL && !takes_crs ? open_refuse_crs(&job->runtime->fault) : EKMAN_OK);
+    TRY(crs != NULL && !takes_crs ? open_grid_reject_crs(&job->runtime->fault) : EKMAN_OK);
 
     for (size_t i = 0; i < grids->count; i++) {
         const struct file_grid *described = &grids->items[i];
         ekman_grid *grid;
-        job_tell(job, EKMAN_EVENT_SUMMARY, "%sgrid:        %s:%s", i > 0 ? "\n" : "",
-                 job->options[OPTION_INPUT], described->name);
+        job_log(job, EKMAN_EVENT_SUMMARY, "%sgrid:        %s:%s", i > 0 ? "\n" : "",
+                job->options[OPTION_INPUT], described->name);
         TRY(file_grid_read(described, described->on_map ? crs : NULL, job->runtime->scratch,
                            &grid));
         TRY(describe(job, grid, described->convention));
@@ -204,61 +203,63 @@ static ekman_status describe_each(const ekman_job *job, const file_grid_list *gr
     return EKMAN_OK;
 }
 
-static void define_field(const struct sink *sink, const struct coordinates *coordinates,
-                         struct sink_variable *variable)
+static void define_field(const struct root_writer *writer, const struct coordinates *coordinates,
+                         struct root_writer_variable *variable)
 {
     variable->group = coordinates->group;
     variable->rank = coordinates->rank;
     variable->dimensions[0] = coordinates->dimensions[0];
     variable->dimensions[1] = coordinates->dimensions[1];
-    sink_define(sink, variable);
-    output_text(sink->output, variable->item, "coordinates", coordinates->auxiliary);
-    output_text(sink->output, variable->item, "grid_mapping", coordinates->mapping);
+    root_writer_define(writer, variable);
+    nc_file_text(writer->output, variable->item, "coordinates", coordinates->auxiliary);
+    nc_file_text(writer->output, variable->item, "grid_mapping", coordinates->mapping);
 }
 
 /* CF has no place for a grid's mask, so that becomes a field like any other. */
-static ekman_status write_cf_mask(const ekman_job *job, struct sink *sink, const ekman_grid *grid,
-                                  const struct coordinates *coordinates, double *values)
+static ekman_status write_cf_mask(const ekman_job *job, struct root_writer *writer,
+                                  const ekman_grid *grid, const struct coordinates *coordinates,
+                                  double *values)
 {
-    struct sink_variable mask = {.name = "mask", .type = OUTPUT_INT};
-    define_field(sink, coordinates, &mask);
-    output_text(sink->output, mask.item, "long_name", "1 where the cell takes part");
-    for (int32_t position = 0; position < sink->count; position++) {
+    struct root_writer_variable mask = {.name = "mask", .type = NC_FILE_INT};
+    define_field(writer, coordinates, &mask);
+    nc_file_text(writer->output, mask.item, "long_name", "1 where the cell takes part");
+    for (int32_t position = 0; position < writer->count; position++) {
         values[position] = !is_masked(grid, position);
     }
-    job_tell(job, EKMAN_EVENT_WARNING,
-             "a CF grid has no mask, so that is written as a field; --layout scrip keeps it");
-    return sink_write(sink, &mask, NULL, EKMAN_DOUBLE, values);
+    job_log(job, EKMAN_EVENT_WARNING,
+            "a CF grid has no mask, so that is written as a field; --layout scrip keeps it");
+    return root_writer_write(writer, &mask, NULL, EKMAN_DOUBLE, values);
 }
 
 /* Other tools see a grid only where a field lies on it, which the areas do. */
-static ekman_status write_cf(const ekman_job *job, const struct output *output,
+static ekman_status write_cf(const ekman_job *job, const struct nc_file *output,
                              const ekman_grid *grid)
 {
-    struct sink *sink;
+    struct root_writer *writer;
     struct coordinates coordinates;
-    output_text(output, (struct output_item){output->root, OUTPUT_GROUP}, "Conventions", "CF-1.8");
-    TRY(grid_output_sink(output, grid, &sink));
-    TRY(grid_output_cf(sink, grid, output->root, &(word_list){0}, 0, &coordinates));
+    nc_file_text(output, (struct nc_file_item){output->root, NC_FILE_GROUP}, "Conventions",
+                 "CF-1.8");
+    TRY(grid_write_create_writer(output, grid, &writer));
+    TRY(grid_write_cf(writer, grid, output->root, &(word_list){0}, 0, &coordinates));
 
-    struct sink_variable area = {.name = "cell_area", .type = OUTPUT_DOUBLE};
+    struct root_writer_variable area = {.name = "cell_area", .type = NC_FILE_DOUBLE};
     double *values;
-    define_field(sink, &coordinates, &area);
-    output_text(output, area.item, "standard_name", "cell_area");
-    output_text(output, area.item, "units", "m2");
-    TRY(ALLOCATE(sink->memory, values, sink->count));
+    define_field(writer, &coordinates, &area);
+    nc_file_text(output, area.item, "standard_name", "cell_area");
+    nc_file_text(output, area.item, "units", "m2");
+    TRY(ALLOCATE(writer->memory, values, writer->count));
     grid_areas(grid, values);
-    for (int32_t position = 0; position < sink->count; position++) {
+    for (int32_t position = 0; position < writer->count; position++) {
         values[position] *= 1e6 * EARTH_RADIUS * EARTH_RADIUS;
     }
-    TRY(sink_write(sink, &area, NULL, EKMAN_DOUBLE, values));
+    TRY(root_writer_write(writer, &area, NULL, EKMAN_DOUBLE, values));
 
     int64_t masked;
     TRY(count_masked(grid, &masked));
-    return masked > 0 ? write_cf_mask(job, sink, grid, &coordinates, values) : EKMAN_OK;
+    return masked > 0 ? write_cf_mask(job, writer, grid, &coordinates, values) : EKMAN_OK;
 }
 
-static ekman_status write_grid(const ekman_job *job, const struct staging *staging,
+static ekman_status write_grid(const ekman_job *job, const struct atomic_file *atomic_file,
                                const ekman_grid *grid)
 {
     const bool as_scrip = text_is_one_of(job->options[OPTION_LAYOUT], "scrip");
@@ -268,32 +269,33 @@ static ekman_status write_grid(const ekman_job *job, const struct staging *stagi
             "the SCRIP layout needs corners, and this grid has only points; use --layout cf");
     }
 
-    struct output *output;
+    struct nc_file *output;
     const char *command;
     int cells;
     TRY(job_history(job, &command));
-    TRY(output_create(job->runtime, job->runtime->scratch, staging, &output));
-    output_text(output, (struct output_item){output->root, OUTPUT_GROUP}, "title", grid->summary);
-    output_history(output, command, NULL);
-    TRY(as_scrip ? grid_output_flat(output, grid, &SCRIP_NAMES, &cells)
+    TRY(nc_file_create(job->runtime, job->runtime->scratch, atomic_file, &output));
+    nc_file_text(output, (struct nc_file_item){output->root, NC_FILE_GROUP}, "title",
+                 grid->summary);
+    nc_file_history(output, command, NULL);
+    TRY(as_scrip ? grid_write_flat(output, grid, &SCRIP_NAMES, &cells)
                  : write_cf(job, output, grid));
-    TRY(output_commit(output));
-    job_tell(job, EKMAN_EVENT_SUMMARY, "wrote:       %s, in the %s layout",
-             job->options[OPTION_OUTPUT], as_scrip ? "SCRIP" : "CF");
+    TRY(nc_file_commit(output));
+    job_log(job, EKMAN_EVENT_SUMMARY, "wrote:       %s, in the %s layout",
+            job->options[OPTION_OUTPUT], as_scrip ? "SCRIP" : "CF");
     return EKMAN_OK;
 }
 
-ekman_status describe_run(const ekman_job *job)
+ekman_status grid_run(const ekman_job *job)
 {
     ekman_runtime *runtime = job->runtime;
     const bool writes = job->options[OPTION_OUTPUT] != NULL;
     if (!writes && job->options[OPTION_LAYOUT] != NULL) {
         return FAIL(&runtime->fault, EKMAN_ERROR_ARGUMENT, "--layout needs --output");
     }
-    struct staging *staging = NULL;
+    struct atomic_file *atomic_file = NULL;
     struct grid_origin origin;
-    TRY(writes ? job_begin_output(job, &staging) : EKMAN_OK);
-    TRY(open_origin(runtime, runtime->scratch, job->options[OPTION_INPUT], &origin));
+    TRY(writes ? job_begin_output(job, &atomic_file) : EKMAN_OK);
+    TRY(open_grid(runtime, runtime->scratch, job->options[OPTION_INPUT], &origin));
     if (!writes && origin.choice == NULL && origin.grids.count > 1) {
         return describe_each(job, &origin.grids);
     }
@@ -304,8 +306,8 @@ ekman_status describe_run(const ekman_job *job)
         TRY(file_grids_choose(origin.dataset, &origin.grids, origin.choice, &chosen));
         convention = chosen->convention;
     }
-    TRY(open_chosen(&origin, job->options[OPTION_CRS], runtime->scratch));
-    job_tell(job, EKMAN_EVENT_SUMMARY, "grid:        %s", job->options[OPTION_INPUT]);
+    TRY(open_grid_read(&origin, job->options[OPTION_CRS], runtime->scratch));
+    job_log(job, EKMAN_EVENT_SUMMARY, "grid:        %s", job->options[OPTION_INPUT]);
     TRY(describe(job, origin.grid, convention));
-    return writes ? write_grid(job, staging, origin.grid) : EKMAN_OK;
+    return writes ? write_grid(job, atomic_file, origin.grid) : EKMAN_OK;
 }

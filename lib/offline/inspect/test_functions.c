@@ -4,7 +4,7 @@
 #include "comm/collective.h"
 #include "plan/exchange.h"
 
-const char *const ANALYTIC_NAMES[ANALYTIC_FIELDS] = {"Y22", "Y16_32", "vortex"};
+const char *const TEST_FUNCTION_NAMES[TEST_FUNCTION_FIELDS] = {"Y22", "Y16_32", "vortex"};
 
 /* 2 + cos^2(lat) cos(2 lon) */
 static double smooth_harmonic(vector point)
@@ -35,63 +35,67 @@ static double vortex(vector point)
     return 1 - tanh(rho / 5 * sin(atan2(point.y, x) - 6 * spin));
 }
 
-static double (*const FIELDS[ANALYTIC_FIELDS])(vector) = {smooth_harmonic, rough_harmonic, vortex};
+static double (*const FIELDS[TEST_FUNCTION_FIELDS])(vector) = {smooth_harmonic, rough_harmonic,
+                                                               vortex};
 
 /* The fields of a cell lie together. */
-static ekman_status sample(const struct saved_side *side, struct arena *arena, double **values)
+static ekman_status sample(const struct matrix_side *side, struct arena *arena, double **values)
 {
-    const int64_t count = (int64_t)side->cells->count * ANALYTIC_FIELDS;
+    const int64_t count = (int64_t)side->cells->count * TEST_FUNCTION_FIELDS;
     TRY(ALLOCATE(arena, *values, count));
     for (int64_t i = 0; i < count; i++) {
-        (*values)[i] = FIELDS[i % ANALYTIC_FIELDS](side->discs[i / ANALYTIC_FIELDS].centre);
+        (*values)[i] =
+            FIELDS[i % TEST_FUNCTION_FIELDS](side->discs[i / TEST_FUNCTION_FIELDS].centre);
     }
     return EKMAN_OK;
 }
 
-static ekman_status apply(const struct saved_map *map, const ekman_weights *weights,
+static ekman_status apply(const struct weight_matrix *map, const ekman_weights *weights,
                           const double *source, struct arena *arena, double **result)
 {
     const ekman_distribution *targets = map->sides[WEIGHT_TARGET].cells;
     ekman_plan *plan;
-    TRY(ALLOCATE(arena, *result, (int64_t)targets->count * ANALYTIC_FIELDS));
+    TRY(ALLOCATE(arena, *result, (int64_t)targets->count * TEST_FUNCTION_FIELDS));
     TRY(plan_create(weights, map->sides[WEIGHT_SOURCE].cells, targets, arena, &plan));
-    TRY(exchange_once(plan, EKMAN_DOUBLE, ANALYTIC_FIELDS, EKMAN_LEVELS_FASTEST, source, *result));
+    TRY(exchange_once(plan, EKMAN_DOUBLE, TEST_FUNCTION_FIELDS, EKMAN_LEVELS_FASTEST, source,
+                      *result));
     arena_destroy(plan->memory);
     return EKMAN_OK;
 }
 
 /* Both arrays begin at the first cell's value of one field. */
-static ekman_status compare(const struct saved_side *target, const double *result,
-                            const double *exact, struct analytic_error *error)
+static ekman_status compare(const struct matrix_side *target, const double *result,
+                            const double *exact, struct test_function_error *error)
 {
-    struct sum sums[4] = {0};
+    struct exact_sum sums[4] = {0};
     double largest[] = {0, 0};
     for (int64_t cell = 0; cell < target->cells->count; cell++) {
         const double area = target->areas != NULL ? target->areas[cell] : 1;
-        const double value = fabs(exact[cell * ANALYTIC_FIELDS]);
-        const double miss = fabs(result[cell * ANALYTIC_FIELDS] - exact[cell * ANALYTIC_FIELDS]);
+        const double value = fabs(exact[cell * TEST_FUNCTION_FIELDS]);
+        const double miss =
+            fabs(result[cell * TEST_FUNCTION_FIELDS] - exact[cell * TEST_FUNCTION_FIELDS]);
         if (isfinite(miss) && isfinite(area)) {
-            sum_add(&sums[0], area * miss);
-            sum_add(&sums[1], area * value);
-            sum_add(&sums[2], area * miss * miss);
-            sum_add(&sums[3], area * value * value);
+            exact_sum_add(&sums[0], area * miss);
+            exact_sum_add(&sums[1], area * value);
+            exact_sum_add(&sums[2], area * miss * miss);
+            exact_sum_add(&sums[3], area * value * value);
             largest[0] = MAX(largest[0], miss);
             largest[1] = MAX(largest[1], value);
         }
     }
     TRY(collective_sum(target->cells->runtime, sums, 4));
     TRY(collective_max_real(target->cells->runtime, largest, 2));
-    *error = (struct analytic_error){sum_value(sums[0]) / sum_value(sums[1]),
-                                     sqrt(sum_value(sums[2]) / sum_value(sums[3])),
-                                     largest[0] / largest[1]};
+    *error = (struct test_function_error){exact_sum_value(sums[0]) / exact_sum_value(sums[1]),
+                                          sqrt(exact_sum_value(sums[2]) / exact_sum_value(sums[3])),
+                                          largest[0] / largest[1]};
     return EKMAN_OK;
 }
 
-static ekman_status compare_forms(const struct saved_map *map, const double *source,
+static ekman_status compare_forms(const struct weight_matrix *map, const double *source,
                                   const double *plain_result, struct arena *scratch,
                                   double *difference)
 {
-    const int64_t count = (int64_t)map->rows.count * ANALYTIC_FIELDS;
+    const int64_t count = (int64_t)map->rows.count * TEST_FUNCTION_FIELDS;
     ekman_weights *own;
     double *result;
     TRY(weight_file_links(&map->file, false, scratch, &own));
@@ -102,9 +106,10 @@ static ekman_status compare_forms(const struct saved_map *map, const double *sou
     return collective_max_real(map->runtime, difference, 1);
 }
 
-ekman_status analytic_measure(const struct saved_map *map, struct analytic_errors *errors)
+ekman_status test_function_measure(const struct weight_matrix *map,
+                                   struct test_function_errors *errors)
 {
-    const struct saved_side *target = &map->sides[WEIGHT_TARGET];
+    const struct matrix_side *target = &map->sides[WEIGHT_TARGET];
     struct arena *scratch;
     double *source;
     double *exact;
@@ -113,7 +118,7 @@ ekman_status analytic_measure(const struct saved_map *map, struct analytic_error
     TRY(sample(&map->sides[WEIGHT_SOURCE], scratch, &source));
     TRY(sample(target, scratch, &exact));
     TRY(apply(map, map->weights, source, scratch, &result));
-    for (int field = 0; field < ANALYTIC_FIELDS; field++) {
+    for (int field = 0; field < TEST_FUNCTION_FIELDS; field++) {
         TRY(compare(target, result + field, exact + field, &errors->fields[field]));
     }
 

@@ -5,26 +5,27 @@
 #include "offline/inspect/weight_matrix.h"
 
 enum {
-    ANALYTIC_FIELDS = 3
+    TEST_FUNCTION_FIELDS = 3
 };
 
-extern const char *const ANALYTIC_NAMES[ANALYTIC_FIELDS];
+extern const char *const TEST_FUNCTION_NAMES[TEST_FUNCTION_FIELDS];
 
 /* Each relative to the same norm of the field, over the targets that get a value. */
-struct analytic_error {
+struct test_function_error {
     double l1;
     double l2;
     double max;
 };
 
-struct analytic_errors {
-    struct analytic_error fields[ANALYTIC_FIELDS];
+struct test_function_errors {
+    struct test_function_error fields[TEST_FUNCTION_FIELDS];
 
     /* Ekman's higher orders are stored twice: the most that the two results differ by. */
     double between_forms;
 };
 
 /* Collective. Both sides must have discs. */
-ekman_status analytic_measure(const struct saved_map *map, struct analytic_errors *errors);
+ekman_status test_function_measure(const struct weight_matrix *map,
+                                   struct test_function_errors *errors);
 
 #endif

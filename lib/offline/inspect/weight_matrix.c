@@ -17,7 +17,7 @@ static ekman_status read_part(const struct variable *variable, struct run part, 
                              values);
 }
 
-static ekman_status infer_size(struct saved_map *map, int side)
+static ekman_status infer_size(struct weight_matrix *map, int side)
 {
     ekman_runtime *runtime = map->runtime;
     const struct variable *variable =
@@ -42,14 +42,14 @@ static ekman_status infer_size(struct saved_map *map, int side)
     }
     arena_free(indices);
     TRY(collective_max_real(runtime, &largest, 1));
-    map->file.sizes[side] = (int64_t)fmin(largest, (double)DISTRIBUTION_MOST_CELLS);
+    map->file.sizes[side] = (int64_t)fmin(largest, (double)DISTRIBUTION_MAX_CELLS);
     map->sizes_inferred = true;
     return EKMAN_OK;
 }
 
-ekman_status saved_map_open(ekman_runtime *runtime, const char *path, struct saved_map *map)
+ekman_status weight_matrix_open(ekman_runtime *runtime, const char *path, struct weight_matrix *map)
 {
-    *map = (struct saved_map){.runtime = runtime};
+    *map = (struct weight_matrix){.runtime = runtime};
     TRY(weight_file_open(runtime, runtime->scratch, path, &map->file));
     for (int side = 0; side < 2; side++) {
         TRY(map->file.sizes[side] < 0 ? infer_size(map, side) : EKMAN_OK);
@@ -58,7 +58,7 @@ ekman_status saved_map_open(ekman_runtime *runtime, const char *path, struct sav
 }
 
 /* Tools write zeros for the areas and fractions that they did not work out. */
-static ekman_status read_unless_zero(const struct saved_map *map, const char *name,
+static ekman_status read_unless_zero(const struct weight_matrix *map, const char *name,
                                      const ekman_distribution *cells, double **values)
 {
     int64_t is_given = 0;
@@ -83,8 +83,8 @@ static bool holds_corners(const struct variable *variable, int64_t size)
            variable->dimensions[1]->length > 0 && variable->dimensions[1]->length <= VALUES_AT_ONCE;
 }
 
-static ekman_status read_radii(const struct saved_map *map, const struct flat_names *names,
-                               struct arena *scratch, const struct saved_side *side)
+static ekman_status read_radii(const struct weight_matrix *map, const struct flat_names *names,
+                               struct arena *scratch, const struct matrix_side *side)
 {
     const struct variable *lon = dataset_variable(map->file.dataset, NULL, names->corner_lon);
     const struct variable *lat = dataset_variable(map->file.dataset, NULL, names->corner_lat);
@@ -108,7 +108,7 @@ static ekman_status read_radii(const struct saved_map *map, const struct flat_na
         TRY(read_part(lat, part, lats));
         for (int32_t i = 0; i < part.count * width; i++) {
             struct disc *disc = &side->discs[done + i / width];
-            if (mesh_is_place(scales[0] * lons[i], scales[1] * lats[i])) {
+            if (mesh_is_position(scales[0] * lons[i], scales[1] * lats[i])) {
                 const vector corner = trig_point(scales[0] * lons[i], scales[1] * lats[i]);
                 disc->radius = fmax(disc->radius, vector_distance(corner, disc->centre));
             }
@@ -119,8 +119,9 @@ static ekman_status read_radii(const struct saved_map *map, const struct flat_na
 }
 
 /* The diagonal of the box around the centres, over the cells along the grid's shorter side. */
-static ekman_status estimate_spacing(const struct saved_map *map, const struct flat_names *names,
-                                     struct arena *scratch, struct saved_side *side)
+static ekman_status estimate_spacing(const struct weight_matrix *map,
+                                     const struct flat_names *names, struct arena *scratch,
+                                     struct matrix_side *side)
 {
     double box[] = {-1, -1, -1, -1, -1, -1};
     for (int32_t cell = 0; cell < side->cells->count; cell++) {
@@ -145,8 +146,8 @@ static ekman_status estimate_spacing(const struct saved_map *map, const struct f
     return EKMAN_OK;
 }
 
-static ekman_status read_discs(const struct saved_map *map, const struct flat_names *names,
-                               struct saved_side *side)
+static ekman_status read_discs(const struct weight_matrix *map, const struct flat_names *names,
+                               struct matrix_side *side)
 {
     struct arena *scratch;
     double *lon;
@@ -157,7 +158,7 @@ static ekman_status read_discs(const struct saved_map *map, const struct flat_na
     if (lon != NULL && lat != NULL) {
         TRY(ALLOCATE_ZEROED(map->runtime->scratch, side->discs, side->cells->count));
         for (int32_t cell = 0; cell < side->cells->count; cell++) {
-            side->discs[cell].centre = mesh_is_place(lon[cell], lat[cell])
+            side->discs[cell].centre = mesh_is_position(lon[cell], lat[cell])
                                            ? trig_point(lon[cell], lat[cell])
                                            : (vector){(double)NAN, (double)NAN, (double)NAN};
         }
@@ -168,12 +169,12 @@ static ekman_status read_discs(const struct saved_map *map, const struct flat_na
     return EKMAN_OK;
 }
 
-static ekman_status read_side(struct saved_map *map, int which)
+static ekman_status read_side(struct weight_matrix *map, int which)
 {
     ekman_runtime *runtime = map->runtime;
     const struct flat_names *names = &map->file.layout->sides[which];
     const int64_t size = map->file.sizes[which];
-    struct saved_side *side = &map->sides[which];
+    struct matrix_side *side = &map->sides[which];
     TRY(arena_check_size(&runtime->fault, BYTES_PER_CELL * (double)size / runtime->size,
                          "a grid so large"));
     TRY(distribution_create_even(runtime, runtime->scratch, size, &side->cells));
@@ -183,7 +184,7 @@ static ekman_status read_side(struct saved_map *map, int which)
     return read_discs(map, names, side);
 }
 
-ekman_status saved_map_read(struct saved_map *map)
+ekman_status weight_matrix_read(struct weight_matrix *map)
 {
     struct arena *scratch = map->runtime->scratch;
     TRY(weight_file_links(&map->file, true, scratch, &map->weights));

@@ -13,7 +13,7 @@ struct disc {
 
 /* This rank's block of one grid. An array is null, on all ranks, if the file lacks it; areas and
  * fractions that are all 0 are lacking too. */
-struct saved_side {
+struct matrix_side {
     ekman_distribution *cells; /* without the mask */
     double *mask;
     double *areas;
@@ -22,22 +22,23 @@ struct saved_side {
     double spacing; /* with discs: a generous chord between neighbours, from extent and shape */
 };
 
-struct saved_map {
+struct weight_matrix {
     ekman_runtime *runtime;
     struct weight_file file;
     bool sizes_inferred; /* as the largest indices */
-    struct saved_side sides[2];
+    struct matrix_side sides[2];
     ekman_weights *weights; /* the plain matrix */
     struct rows rows;       /* the same, for the target's block */
 };
 
 /* Collective. Reads no more than the sizes. All is allocated in the runtime's scratch arena. */
-ekman_status saved_map_open(ekman_runtime *runtime, const char *path, struct saved_map *map);
+ekman_status weight_matrix_open(ekman_runtime *runtime, const char *path,
+                                struct weight_matrix *map);
 
 /* Collective. Reads the rest. Refuses an index out of range and a weight that is not finite. */
-ekman_status saved_map_read(struct saved_map *map);
+ekman_status weight_matrix_read(struct weight_matrix *map);
 
-static inline bool saved_side_is_masked(const struct saved_side *side, int32_t cell)
+static inline bool matrix_side_is_masked(const struct matrix_side *side, int32_t cell)
 {
     return side->mask != NULL && side->mask[cell] == 0;
 }

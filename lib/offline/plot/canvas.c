@@ -60,7 +60,7 @@ static bool is_joined(struct glyph glyph, int column, int row, int right, int do
 /* From a place, in dots, to the strokes that leave one dot. */
 static double distance_to_strokes(struct glyph glyph, int column, int row, double x, double y)
 {
-    double least = HUGE_VAL;
+    double min = HUGE_VAL;
     for (int down = -1; down <= 1; down++) {
         for (int right = -1; right <= 1; right++) {
             if (is_joined(glyph, column, row, right, down)) {
@@ -68,11 +68,11 @@ static double distance_to_strokes(struct glyph glyph, int column, int row, doubl
                     ((x - column) * right + (y - row) * down) / MAX(1, right * right + down * down);
                 const double dx = x - column - CLAMP(along, 0, 1) * right;
                 const double dy = y - row - CLAMP(along, 0, 1) * down;
-                least = MIN(least, dx * dx + dy * dy);
+                min = MIN(min, dx * dx + dy * dy);
             }
         }
     }
-    return sqrt(least);
+    return sqrt(min);
 }
 
 /* How much of a pixel a glyph covers. Enlarged, its dots become strokes rather than squares. */
@@ -81,16 +81,16 @@ static double glyph_coverage(struct glyph glyph, int size, int x, int y)
     if (size == 1) {
         return font_has_dot(glyph, x, y);
     }
-    double least = HUGE_VAL;
+    double min = HUGE_VAL;
     for (int row = y / size - 1; row <= y / size + 1; row++) {
         for (int column = x / size - 1; column <= x / size + 1; column++) {
             if (font_has_dot(glyph, column, row)) {
-                least = fmin(least, distance_to_strokes(glyph, column, row, (x + 0.5) / size - 0.5,
-                                                        (y + 0.5) / size - 0.5));
+                min = fmin(min, distance_to_strokes(glyph, column, row, (x + 0.5) / size - 0.5,
+                                                    (y + 0.5) / size - 0.5));
             }
         }
     }
-    return CLAMP((STROKE_RADIUS - least) * size + 0.5, 0, 1);
+    return CLAMP((STROKE_RADIUS - min) * size + 0.5, 0, 1);
 }
 
 static int advance(struct pen pen, struct glyph glyph)
@@ -144,16 +144,16 @@ ekman_status canvas_check_png(struct fault *fault)
     return EKMAN_OK;
 }
 
-ekman_status canvas_save_png(const struct canvas *canvas, const struct staging *staging)
+ekman_status canvas_save_png(const struct canvas *canvas, const struct atomic_file *atomic_file)
 {
     png_image image = {.version = PNG_IMAGE_VERSION,
                        .width = (png_uint_32)canvas->width,
                        .height = (png_uint_32)canvas->height,
                        .format = PNG_FORMAT_RGB};
-    return png_image_write_to_file(&image, staging->temporary, 0, canvas->pixels, 0, NULL)
+    return png_image_write_to_file(&image, atomic_file->temporary, 0, canvas->pixels, 0, NULL)
                ? EKMAN_OK
-               : FAIL(staging->fault, EKMAN_ERROR_FILE, "%s: cannot write it: %s", staging->path,
-                      image.message);
+               : FAIL(atomic_file->fault, EKMAN_ERROR_FILE, "%s: cannot write it: %s",
+                      atomic_file->path, image.message);
 }
 
 #else
@@ -164,10 +164,10 @@ ekman_status canvas_check_png(struct fault *fault)
                 "this Ekman cannot plot: install libpng and build it with -DEKMAN_WITH_PNG=ON");
 }
 
-ekman_status canvas_save_png(const struct canvas *canvas, const struct staging *staging)
+ekman_status canvas_save_png(const struct canvas *canvas, const struct atomic_file *atomic_file)
 {
     (void)canvas;
-    return canvas_check_png(staging->fault);
+    return canvas_check_png(atomic_file->fault);
 }
 
 #endif

@@ -47,6 +47,6 @@ int canvas_write(const struct canvas *canvas, struct pen pen, int x, int y, int 
 ekman_status canvas_check_png(struct fault *fault);
 
 /* Writes the temporary file. */
-ekman_status canvas_save_png(const struct canvas *canvas, const struct staging *staging);
+ekman_status canvas_save_png(const struct canvas *canvas, const struct atomic_file *atomic_file);
 
 #endif

@@ -24,9 +24,9 @@ static const double THINNEST = 0.2;
 static const struct colour INK = {32, 32, 32};
 static const struct colour FAINT_INK = {96, 96, 96};
 
-static struct marks latitude_marks(const struct layout *layout)
+static struct ticks latitude_ticks(const struct figure_layout *layout)
 {
-    return marks_choose(MARKS_LATITUDES, (struct range){layout->region.south, layout->region.north},
+    return ticks_choose(TICKS_LATITUDES, (struct range){layout->region.south, layout->region.north},
                         layout->map.height, (struct pen){layout->dot, INK});
 }
 
@@ -37,7 +37,7 @@ static double aspect_of(struct region region)
     return (region.north - region.south) / ((region.east - region.west) * shrinking);
 }
 
-static void fit_map(struct layout *layout, int left)
+static void fit_map(struct figure_layout *layout, int left)
 {
     const double aspect = aspect_of(layout->region);
     const int room = (layout->width - left - RIGHT_MARGIN * layout->dot) / 2 * 2;
@@ -46,14 +46,14 @@ static void fit_map(struct layout *layout, int left)
     layout->map.x = left + (room - layout->map.width) / 2;
 }
 
-struct layout figure_lay_out(struct region region, int width, bool has_subtitle)
+struct figure_layout figure_lay_out(struct region region, int width, bool has_subtitle)
 {
     const int dot = MAX(1, (width + DOTS_ACROSS / 3) / DOTS_ACROSS);
-    struct layout layout = {.region = region, .width = width, .dot = dot};
+    struct figure_layout layout = {.region = region, .width = width, .dot = dot};
 
     /* The labels of latitude depend on the map's height, and that a little on their width. */
     fit_map(&layout, 0);
-    fit_map(&layout, (MARGIN + LABEL_OFFSET) * dot + latitude_marks(&layout).widest);
+    fit_map(&layout, (MARGIN + LABEL_OFFSET) * dot + latitude_ticks(&layout).widest);
     layout.map.y = (MARGIN + (has_subtitle ? 2 : 1) * LINE + TICK) * dot;
 
     layout.bar.width = width * 7 / 10;
@@ -64,13 +64,13 @@ struct layout figure_lay_out(struct region region, int width, bool has_subtitle)
     return layout;
 }
 
-static int line_width(const struct layout *layout)
+static int line_width(const struct figure_layout *layout)
 {
     return (layout->dot + 1) / 3 + (layout->dot == 1);
 }
 
 /* Inks an area and a line around it, which is left as a frame when the area is drawn. */
-static void draw_frame(const struct canvas *canvas, const struct layout *layout,
+static void draw_frame(const struct canvas *canvas, const struct figure_layout *layout,
                        struct rectangle area)
 {
     const int line = line_width(layout);
@@ -80,41 +80,41 @@ static void draw_frame(const struct canvas *canvas, const struct layout *layout,
                 INK);
 }
 
-static void draw_marks_below(const struct canvas *canvas, const struct layout *layout,
-                             struct rectangle area, enum marks_kind kind, struct range range)
+static void draw_ticks_below(const struct canvas *canvas, const struct figure_layout *layout,
+                             struct rectangle area, enum ticks_kind kind, struct range range)
 {
     const struct pen pen = {layout->dot, INK};
-    const struct marks marks = marks_choose(kind, range, area.width, pen);
+    const struct ticks ticks = ticks_choose(kind, range, area.width, pen);
     const int line = line_width(layout);
     const int y = area.y + area.height;
-    for (int i = 0; i < marks.count; i++) {
-        const int x = area.x + marks.items[i].offset;
-        const int width = canvas_text_width(pen, marks.items[i].label);
+    for (int i = 0; i < ticks.count; i++) {
+        const int x = area.x + ticks.items[i].offset;
+        const int width = canvas_text_width(pen, ticks.items[i].label);
         canvas_fill(canvas, (struct rectangle){x - line / 2, y, line, TICK * pen.size}, INK);
         canvas_write(canvas, pen, CLAMP(x - width / 2, 0, canvas->width - width),
-                     y + LABEL_OFFSET * pen.size, width, marks.items[i].label);
+                     y + LABEL_OFFSET * pen.size, width, ticks.items[i].label);
     }
 }
 
-static void draw_latitudes(const struct canvas *canvas, const struct layout *layout)
+static void draw_latitudes(const struct canvas *canvas, const struct figure_layout *layout)
 {
     const struct pen pen = {layout->dot, INK};
-    const struct marks marks = latitude_marks(layout);
+    const struct ticks ticks = latitude_ticks(layout);
     const int line = line_width(layout);
     const int tick = TICK * pen.size;
-    for (int i = 0; i < marks.count; i++) {
-        const int y = layout->map.y + layout->map.height - 1 - marks.items[i].offset;
-        const int width = canvas_text_width(pen, marks.items[i].label);
+    for (int i = 0; i < ticks.count; i++) {
+        const int y = layout->map.y + layout->map.height - 1 - ticks.items[i].offset;
+        const int width = canvas_text_width(pen, ticks.items[i].label);
         canvas_fill(canvas, (struct rectangle){layout->map.x - tick, y - line / 2, tick, line},
                     INK);
         canvas_write(canvas, pen, layout->map.x - LABEL_OFFSET * pen.size - width,
-                     y - FONT_CAPITAL_ROWS * pen.size / 2, width, marks.items[i].label);
+                     y - FONT_CAPITAL_ROWS * pen.size / 2, width, ticks.items[i].label);
     }
 }
 
 static void draw_map(const struct canvas *canvas, const struct figure *figure)
 {
-    const struct layout *layout = &figure->layout;
+    const struct figure_layout *layout = &figure->layout;
     const struct rectangle map = layout->map;
     draw_frame(canvas, layout, map);
     const double *value = figure->values;
@@ -123,7 +123,7 @@ static void draw_map(const struct canvas *canvas, const struct figure *figure)
             canvas->pixels[y * canvas->width + x] = palette_colour(&figure->palette, *value++);
         }
     }
-    draw_marks_below(canvas, layout, map, MARKS_LONGITUDES,
+    draw_ticks_below(canvas, layout, map, TICKS_LONGITUDES,
                      (struct range){layout->region.west, layout->region.east});
     draw_latitudes(canvas, layout);
 }
@@ -145,11 +145,11 @@ static void draw_bar(const struct canvas *canvas, const struct figure *figure)
         canvas_fill(canvas, (struct rectangle){bar.x + i, bar.y, 1, bar.height},
                     palette_colour(&figure->palette, value));
     }
-    draw_marks_below(canvas, &figure->layout, bar, MARKS_VALUES, figure->palette.shown);
+    draw_ticks_below(canvas, &figure->layout, bar, TICKS_VALUES, figure->palette.shown);
 }
 
 /* Where a line of `width` pixels begins: centred over the map, as far as the margins allow. */
-static int centred(const struct layout *layout, int width)
+static int centred(const struct figure_layout *layout, int width)
 {
     const int margin = MARGIN * layout->dot;
     const int x = layout->map.x + (layout->map.width - width) / 2;
@@ -158,7 +158,7 @@ static int centred(const struct layout *layout, int width)
 
 static void draw_titles(const struct canvas *canvas, const struct figure *figure)
 {
-    const struct layout *layout = &figure->layout;
+    const struct figure_layout *layout = &figure->layout;
     const struct pen pen = {layout->dot, INK};
     const int margin = MARGIN * pen.size;
     const int room = layout->width - 2 * margin;

@@ -5,7 +5,7 @@
 #include "offline/plot/palette.h"
 #include "offline/plot/region.h"
 
-struct layout {
+struct figure_layout {
     struct region region;
     int width;
     int height;
@@ -15,7 +15,7 @@ struct layout {
 };
 
 struct figure {
-    struct layout layout;
+    struct figure_layout layout;
     const char *title;
     const char *units;    /* follows the title, which is cut short first */
     const char *subtitle; /* or null */
@@ -25,7 +25,7 @@ struct figure {
 };
 
 /* Where everything goes in a picture of `width` pixels. */
-struct layout figure_lay_out(struct region region, int width, bool has_subtitle);
+struct figure_layout figure_lay_out(struct region region, int width, bool has_subtitle);
 
 ekman_status figure_draw(const struct figure *figure, struct arena *arena, struct canvas *canvas);
 

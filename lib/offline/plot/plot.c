@@ -3,8 +3,8 @@
 
 #include "comm/collective.h"
 #include "grid/create/finish.h"
-#include "offline/plot/figure.h"
 #include "offline/common/inventory.h"
+#include "offline/plot/figure.h"
 #include "offline/plot/slice.h"
 #include "plan/exchange.h"
 #include "remap/remap.h"
@@ -17,7 +17,7 @@ struct plotting {
     const ekman_job *job;
     struct arena *memory;
     struct inventory inventory;
-    struct item *item;
+    struct input_variable *item;
     struct reader reader;
     struct slice slice;
     struct range data; /* of the whole slice, whether or not a pixel falls on each cell */
@@ -46,8 +46,8 @@ static ekman_status open_slice(struct plotting *plotting)
     TRY(inventory_take(job, &names, false, &plotting->inventory));
     TRY(inventory_find(&plotting->inventory, name, &plotting->item));
 
-    const struct item *item = plotting->item;
-    if (item->fate != FATE_REGRID) {
+    const struct input_variable *item = plotting->item;
+    if (item->action != ACTION_REGRID) {
         return FAIL(&job->runtime->fault, EKMAN_ERROR_INPUT, "%s: %s does not lie on a grid",
                     job->options[OPTION_INPUT], item->variable->path);
     }
@@ -84,50 +84,51 @@ static ekman_status create_pixels(const struct plotting *plotting, ekman_grid **
     return grid_create_on_axes(plotting->job->runtime, plotting->memory, NULL, lon, lat, pixels);
 }
 
-static ekman_status create_field(struct arena *arena, int32_t count, struct field *field)
+static ekman_status create_field(struct arena *arena, int32_t count, struct strided_array *field)
 {
     double *values;
     TRY(ALLOCATE(arena, values, count));
-    *field = field_view(values, EKMAN_DOUBLE, 1, EKMAN_LEVELS_SLOWEST, count);
+    *field = strided_array_of(values, EKMAN_DOUBLE, 1, EKMAN_LEVELS_SLOWEST, count);
     return EKMAN_OK;
 }
 
-static ekman_status measure(const ekman_grid *grid, const struct field *field, struct range *range)
+static ekman_status measure(const ekman_grid *grid, const struct strided_array *field,
+                            struct range *range)
 {
-    double most[2] = {-HUGE_VAL, -HUGE_VAL}; /* of the negated values, and of the values */
+    double max[2] = {-HUGE_VAL, -HUGE_VAL}; /* of the negated values, and of the values */
     for (int32_t position = 0; position < grid->distribution->count; position++) {
-        const double value = field_get(field, position, 0);
+        const double value = strided_get(field, position, 0);
         if (isfinite(value) && grid_is_source(grid, position)) {
-            most[0] = MAX(most[0], -value);
-            most[1] = MAX(most[1], value);
+            max[0] = MAX(max[0], -value);
+            max[1] = MAX(max[1], value);
         }
     }
-    TRY(collective_max_real(grid->runtime, most, 2));
+    TRY(collective_max_real(grid->runtime, max, 2));
 
     /* Adding 0 turns -0 into 0: which of them a maximum keeps depends on the ranks. */
-    *range = (struct range){-most[0] + 0.0, most[1] + 0.0};
+    *range = (struct range){-max[0] + 0.0, max[1] + 0.0};
     return EKMAN_OK;
 }
 
 static ekman_status regrid_slice(struct plotting *plotting, const ekman_grid *pixels,
-                                 struct field *result)
+                                 struct strided_array *result)
 {
     const ekman_grid *grid = plotting->item->source->grid;
     ekman_weights *weights;
     struct remap *remap;
-    TRY(fault_about(
+    TRY(fault_add_context(
         &grid->runtime->fault,
         method_compute(method_named("nearest"), grid, pixels, plotting->memory, &weights),
         plotting->job->options[OPTION_INPUT]));
-    TRY(remap_create(grid, pixels, (struct remap_settings){.least_coverage = -1}, &remap));
+    TRY(remap_create(grid, pixels, (struct remap_settings){.min_coverage = -1}, &remap));
     TRY(remap_plan(remap, weights, pixels));
     arena_destroy(weights->memory);
 
-    struct field source;
+    struct strided_array source;
     TRY(create_field(plotting->memory, grid->distribution->count, &source));
     TRY(create_field(plotting->memory, pixels->distribution->count, result));
     TRY(reader_read(&plotting->reader, &plotting->slice.levels, grid_block(grid), &source));
-    TRY(remap_merge_twins(remap, &source));
+    TRY(remap_merge_duplicates(remap, &source));
     TRY(measure(grid, &source, &plotting->data));
     TRY(remap_run(remap, &source, result, NULL));
     arena_destroy(remap->memory);
@@ -135,7 +136,7 @@ static ekman_status regrid_slice(struct plotting *plotting, const ekman_grid *pi
 }
 
 static ekman_status gather_pixels(struct plotting *plotting, const ekman_grid *pixels,
-                                  const struct field *shares)
+                                  const struct strided_array *shares)
 {
     const int32_t count =
         pixels->runtime->rank == 0 ? (int32_t)pixels->distribution->global_size : 0;
@@ -176,7 +177,7 @@ static ekman_status write_titles(struct plotting *plotting)
 
 /* `given` is null unless the user chose the range. */
 static ekman_status save_picture(struct plotting *plotting, const struct range *given,
-                                 const struct staging *staging)
+                                 const struct atomic_file *atomic_file)
 {
     struct figure *figure = &plotting->figure;
     figure->palette = palette_create(given != NULL ? *given : plotting->data, given != NULL);
@@ -185,30 +186,30 @@ static ekman_status save_picture(struct plotting *plotting, const struct range *
     struct canvas canvas;
     TRY(write_titles(plotting));
     TRY(figure_draw(figure, plotting->memory, &canvas));
-    TRY(canvas_save_png(&canvas, staging));
-    return staging_commit(staging);
+    TRY(canvas_save_png(&canvas, atomic_file));
+    return atomic_file_commit(atomic_file);
 }
 
-static void tell_outcome(const struct plotting *plotting)
+static void log_outcome(const struct plotting *plotting)
 {
     const ekman_job *job = plotting->job;
-    const struct layout *layout = &plotting->figure.layout;
-    job_tell(job, EKMAN_EVENT_SUMMARY, "source:    %s", plotting->item->source->grid->summary);
+    const struct figure_layout *layout = &plotting->figure.layout;
+    job_log(job, EKMAN_EVENT_SUMMARY, "source:    %s", plotting->item->source->grid->summary);
     if (plotting->slice.description != NULL) {
-        job_tell(job, EKMAN_EVENT_SUMMARY, "slice:     %s", plotting->slice.description);
+        job_log(job, EKMAN_EVENT_SUMMARY, "slice:     %s", plotting->slice.description);
     }
-    job_tell(job, EKMAN_EVENT_SUMMARY, "region:    longitude %g to %g, latitude %g to %g",
-             layout->region.west + 0.0, layout->region.east + 0.0, layout->region.south + 0.0,
-             layout->region.north + 0.0);
+    job_log(job, EKMAN_EVENT_SUMMARY, "region:    longitude %g to %g, latitude %g to %g",
+            layout->region.west + 0.0, layout->region.east + 0.0, layout->region.south + 0.0,
+            layout->region.north + 0.0);
     if (plotting->data.low <= plotting->data.high) {
-        job_tell(job, EKMAN_EVENT_SUMMARY, "values:    %g to %g", plotting->data.low,
-                 plotting->data.high);
+        job_log(job, EKMAN_EVENT_SUMMARY, "values:    %g to %g", plotting->data.low,
+                plotting->data.high);
     } else {
-        job_tell(job, EKMAN_EVENT_WARNING, "%s has no finite values in this slice",
-                 plotting->item->variable->path);
+        job_log(job, EKMAN_EVENT_WARNING, "%s has no finite values in this slice",
+                plotting->item->variable->path);
     }
-    job_tell(job, EKMAN_EVENT_SUMMARY, "wrote:     %s, %dx%d pixels", job->options[OPTION_OUTPUT],
-             layout->width, layout->height);
+    job_log(job, EKMAN_EVENT_SUMMARY, "wrote:     %s, %dx%d pixels", job->options[OPTION_OUTPUT],
+            layout->width, layout->height);
 }
 
 ekman_status plot_run(const ekman_job *job)
@@ -216,10 +217,10 @@ ekman_status plot_run(const ekman_job *job)
     struct plotting plotting = {.job = job, .memory = job->runtime->scratch};
     const bool has_range = job->options[OPTION_RANGE] != NULL;
     struct range range;
-    struct staging *staging;
+    struct atomic_file *atomic_file;
     TRY(canvas_check_png(&job->runtime->fault));
     TRY(has_range ? parse_range(job, &range) : EKMAN_OK);
-    TRY(job_begin_output(job, &staging));
+    TRY(job_begin_output(job, &atomic_file));
 
     job_progress(job, "grid", 0);
     struct region region;
@@ -232,12 +233,13 @@ ekman_status plot_run(const ekman_job *job)
 
     job_progress(job, "pixels", 0);
     ekman_grid *pixels;
-    struct field shares;
+    struct strided_array shares;
     TRY(create_pixels(&plotting, &pixels));
     TRY(regrid_slice(&plotting, pixels, &shares));
     TRY(gather_pixels(&plotting, pixels, &shares));
 
-    TRY(staging != NULL ? save_picture(&plotting, has_range ? &range : NULL, staging) : EKMAN_OK);
-    tell_outcome(&plotting);
+    TRY(atomic_file != NULL ? save_picture(&plotting, has_range ? &range : NULL, atomic_file)
+                            : EKMAN_OK);
+    log_outcome(&plotting);
     return EKMAN_OK;
 }

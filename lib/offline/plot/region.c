@@ -8,7 +8,7 @@ enum {
 };
 
 /* All in degrees. Cells that leave no wider gap in longitude go all the way round. */
-static const double LEAST_GAP = 20;
+static const double MIN_GAP = 20;
 
 /* Those that also span this much latitude are global, as an ocean is without Antarctica. */
 static const double GLOBAL_HEIGHT = 140;
@@ -27,7 +27,7 @@ struct limits {
 
 enum {
     LATITUDES = SECTORS, /* a survey has limits of longitude for each sector, and then these */
-    SURVEY_SIZE
+    METADATA_CACHE_SIZE
 };
 
 static void include(struct limits *limits, double low, double high)
@@ -37,20 +37,21 @@ static void include(struct limits *limits, double low, double high)
 }
 
 /* An interval counts in the sector where it begins, however far it reaches. */
-static void include_longitudes(struct limits *survey, double west, double east)
+static void include_longitudes(struct limits *metadata, double west, double east)
 {
     const double turns = 360 * floor((west + 180) / 360);
     const int sector = (int)(west - turns + 180);
-    include(&survey[CLAMP(sector, 0, SECTORS - 1)], west - turns, east - turns);
+    include(&metadata[CLAMP(sector, 0, SECTORS - 1)], west - turns, east - turns);
 }
 
-static void include_polygon(struct limits *survey, const double *lon, const double *lat, int count)
+static void include_polygon(struct limits *metadata, const double *lon, const double *lat,
+                            int count)
 {
     /* Begin after a corner on a pole, if there is one, where the outline is open. */
     int first = 0;
     bool touches_pole = false;
     for (int k = 0; k < count; k++) {
-        include(&survey[LATITUDES], lat[k], lat[k]);
+        include(&metadata[LATITUDES], lat[k], lat[k]);
         if (fabs(lat[k]) > 90 - AT_POLE) {
             first = (k + 1) % count;
             touches_pole = true;
@@ -69,49 +70,49 @@ static void include_polygon(struct limits *survey, const double *lon, const doub
 
     if (!touches_pole && fabs(here - lon[first]) >= 180) {
         const double pole = copysign(90, lat[0]); /* the outline winds round it */
-        include(&survey[LATITUDES], pole, pole);
-        include_longitudes(survey, -180, 180);
+        include(&metadata[LATITUDES], pole, pole);
+        include_longitudes(metadata, -180, 180);
     } else if (isfinite(span.high)) {
-        include_longitudes(survey, -span.negated_low, span.high);
+        include_longitudes(metadata, -span.negated_low, span.high);
     }
 }
 
-static void include_cell(struct limits *survey, const ekman_grid *grid, int32_t position)
+static void include_cell(struct limits *metadata, const ekman_grid *grid, int32_t position)
 {
     const struct mesh *mesh = &grid->mesh;
     if (grid->zonal != NULL) {
         double lon[4];
         double lat[4];
         grid_corners(grid, position, lon, lat);
-        include_longitudes(survey, lon[0], lon[2]);
-        include(&survey[LATITUDES], lat[0], lat[2]);
-    } else if (mesh->width == 0 && (mesh->roles[position] & MESH_SITE)) {
-        include_longitudes(survey, mesh->lon[position], mesh->lon[position]);
-        include(&survey[LATITUDES], mesh->lat[position], mesh->lat[position]);
+        include_longitudes(metadata, lon[0], lon[2]);
+        include(&metadata[LATITUDES], lat[0], lat[2]);
+    } else if (mesh->width == 0 && (mesh->roles[position] & MESH_HAS_CENTRE)) {
+        include_longitudes(metadata, mesh->lon[position], mesh->lon[position]);
+        include(&metadata[LATITUDES], mesh->lat[position], mesh->lat[position]);
     } else if (mesh->width > 0 && (mesh->roles[position] & MESH_TARGET)) {
         const int64_t start = mesh_start(mesh, position);
-        include_polygon(survey, mesh->corner_lon + start, mesh->corner_lat + start,
+        include_polygon(metadata, mesh->corner_lon + start, mesh->corner_lat + start,
                         mesh->corner_counts[position]);
     }
 }
 
-static struct region without_widest_gap(const struct limits *survey)
+static struct region without_widest_gap(const struct limits *metadata)
 {
     double reached = -HUGE_VAL;
     for (int sector = 0; sector < SECTORS; sector++) {
-        reached = MAX(reached, survey[sector].high - 360);
+        reached = MAX(reached, metadata[sector].high - 360);
     }
 
-    struct region region = {-180, 180, -survey[LATITUDES].negated_low, survey[LATITUDES].high};
-    double widest = LEAST_GAP;
+    struct region region = {-180, 180, -metadata[LATITUDES].negated_low, metadata[LATITUDES].high};
+    double widest = MIN_GAP;
     for (int sector = 0; sector < SECTORS; sector++) {
-        const double west = -survey[sector].negated_low;
+        const double west = -metadata[sector].negated_low;
         if (isfinite(west) && west - reached > widest) {
             widest = west - reached;
             region.west = west;
             region.east = reached + 360;
         }
-        reached = MAX(reached, survey[sector].high);
+        reached = MAX(reached, metadata[sector].high);
     }
     return region;
 }
@@ -130,20 +131,20 @@ static void add_margin(struct region *region, int64_t count)
 
 ekman_status region_find(const ekman_grid *grid, struct region *region)
 {
-    struct limits survey[SURVEY_SIZE];
-    for (int i = 0; i < SURVEY_SIZE; i++) {
-        survey[i] = (struct limits){-HUGE_VAL, -HUGE_VAL};
+    struct limits metadata[METADATA_CACHE_SIZE];
+    for (int i = 0; i < METADATA_CACHE_SIZE; i++) {
+        metadata[i] = (struct limits){-HUGE_VAL, -HUGE_VAL};
     }
     for (int32_t position = 0; position < grid->distribution->count; position++) {
-        include_cell(survey, grid, position);
+        include_cell(metadata, grid, position);
     }
-    TRY(collective_max_real(grid->runtime, (double *)survey, 2 * SURVEY_SIZE));
+    TRY(collective_max_real(grid->runtime, (double *)metadata, 2 * METADATA_CACHE_SIZE));
 
-    *region = without_widest_gap(survey);
+    *region = without_widest_gap(metadata);
     if (grid_corner_count(grid) == 0 || region->north <= region->south) {
         add_margin(region, grid->distribution->global_size);
     }
-    if (region->east - region->west > 360 - LEAST_GAP &&
+    if (region->east - region->west > 360 - MIN_GAP &&
         region->north - region->south >= GLOBAL_HEIGHT) {
         *region = (struct region){-180, 180, -90, 90};
     }

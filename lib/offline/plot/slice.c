@@ -11,8 +11,8 @@ struct others {
     const struct variable *variable;
     struct arena *memory;
     int count;
-    const struct dimension *dimensions[DATASET_MOST_DIMENSIONS];
-    bool chosen[DATASET_MOST_DIMENSIONS];
+    const struct dimension *dimensions[DATASET_MAX_DIMENSIONS];
+    bool chosen[DATASET_MAX_DIMENSIONS];
 };
 
 static ekman_status find_dimension(const struct others *others, const char *name, int *found)

@@ -5,28 +5,28 @@
 #include "offline/plot/palette.h"
 
 enum {
-    MARKS_MOST = 12,
-    MARK_LABEL_SIZE = 40
+    TICKS_MAX = 12,
+    TICK_LABEL_SIZE = 40
 };
 
-enum marks_kind {
-    MARKS_VALUES,
-    MARKS_LONGITUDES,
-    MARKS_LATITUDES
+enum ticks_kind {
+    TICKS_VALUES,
+    TICKS_LONGITUDES,
+    TICKS_LATITUDES
 };
 
-struct mark {
+struct tick {
     int offset; /* in pixels from the low end */
-    char label[MARK_LABEL_SIZE];
+    char label[TICK_LABEL_SIZE];
 };
 
-struct marks {
+struct ticks {
     int count;
     int widest; /* label, in pixels */
-    struct mark items[MARKS_MOST];
+    struct tick items[TICKS_MAX];
 };
 
 /* As many as have room along `length` pixels. The labels of latitudes are above one another. */
-struct marks marks_choose(enum marks_kind kind, struct range range, int length, struct pen pen);
+struct ticks ticks_choose(enum ticks_kind kind, struct range range, int length, struct pen pen);
 
 #endif

@@ -26,14 +26,15 @@ enum {
 
 /* Exact sums are slow, so each takes the plain sum of a few cells. They are the same few on any
  * number of threads, and their rounding is far below what is worth telling. */
-static void sum_source(const ekman_grid *grid, const struct field *source, struct sum *sums)
+static void sum_source(const ekman_grid *grid, const struct strided_array *source,
+                       struct exact_sum *sums)
 {
     const int32_t count = grid->distribution->count;
     const bool all_are_read =
         grid->distribution->flags == NULL && grid->repairs[REPAIR_DUPLICATE] == 0;
 #pragma omp parallel num_threads(runtime_threads_for(grid->runtime, count))
     {
-        struct sum own[SOURCE_AREA + 1] = {0};
+        struct exact_sum own[SOURCE_AREA + 1] = {0};
 #pragma omp for
         for (int64_t first = 0; first < count; first += FEW) {
             double plain[SOURCE_AREA + 1] = {0};
@@ -41,7 +42,7 @@ static void sum_source(const ekman_grid *grid, const struct field *source, struc
             const int length = (int)MIN(FEW, count - first);
             grid_some_areas(grid, (int32_t)first, length, areas);
             for (int k = 0; k < length; k++) {
-                const double value = field_get(source, first + k, 0);
+                const double value = strided_get(source, first + k, 0);
                 if (!isnan(value) && (all_are_read || grid_is_source(grid, (int32_t)first + k))) {
                     plain[SOURCE_INTEGRAL] += value * areas[k];
                     plain[SOURCE_MAGNITUDE] += fabs(value) * areas[k];
@@ -49,73 +50,72 @@ static void sum_source(const ekman_grid *grid, const struct field *source, struc
                 }
             }
             for (int k = 0; k <= SOURCE_AREA; k++) {
-                sum_add(&own[k], plain[k]);
+                exact_sum_add(&own[k], plain[k]);
             }
         }
 #pragma omp critical(balance)
         for (int k = 0; k <= SOURCE_AREA; k++) {
-            sum_merge(&sums[k], own[k]);
+            exact_sum_merge(&sums[k], own[k]);
         }
     }
 }
 
-static ekman_status tell_conservation(const ekman_job *job, const struct remap *remap,
-                                      const ekman_grid *target, const struct first_slice *slice)
+static ekman_status log_conservation(const ekman_job *job, const struct remap *remap,
+                                     const ekman_grid *target, const struct first_slice *slice)
 {
-    struct sum sums[SUM_COUNT] = {0};
+    struct exact_sum sums[SUM_COUNT] = {0};
     int64_t overlapped = 0;
     sum_source(remap->source, slice->source, sums);
     for (int32_t cell = 0; cell < target->distribution->count; cell++) {
-        const double coverage = field_get(slice->coverage, cell, 0);
+        const double coverage = strided_get(slice->coverage, cell, 0);
         overlapped += coverage > OVERLAPPING;
         if (coverage > 0 && grid_is_source(target, cell)) {
             const double area = grid_area(target, cell);
-            sum_add(&sums[TARGET_INTEGRAL], field_get(slice->target, cell, 0) * area *
-                                                (remap->settings.sums ? 1 : coverage));
-            sum_add(&sums[TARGET_AREA], area * coverage);
+            exact_sum_add(&sums[TARGET_INTEGRAL], strided_get(slice->target, cell, 0) * area *
+                                                      (remap->settings.sums ? 1 : coverage));
+            exact_sum_add(&sums[TARGET_AREA], area * coverage);
         }
     }
     TRY(collective_sum(job->runtime, sums, SUM_COUNT));
     TRY(collective_add(job->runtime, &overlapped, 1));
     if (overlapped > 0) {
-        job_tell(job, EKMAN_EVENT_WARNING,
-                 "valid source cells overlap one another in %" PRId64
-                 " target cell%s, where they count twice; --write-coverage shows where",
-                 overlapped, text_plural(overlapped));
+        job_log(job, EKMAN_EVENT_WARNING,
+                "valid source cells overlap one another in %" PRId64
+                " target cell%s, where they count twice; --write-coverage shows where",
+                overlapped, text_plural(overlapped));
     }
 
-    const double source_area = sum_value(sums[SOURCE_AREA]);
-    const double magnitude = sum_value(sums[SOURCE_MAGNITUDE]);
-    const double share = source_area > 0 ? sum_value(sums[TARGET_AREA]) / source_area : 1;
-    const double change = fabs(sum_value(sums[TARGET_INTEGRAL]) - sum_value(sums[SOURCE_INTEGRAL]));
+    const double source_area = exact_sum_value(sums[SOURCE_AREA]);
+    const double magnitude = exact_sum_value(sums[SOURCE_MAGNITUDE]);
+    const double share = source_area > 0 ? exact_sum_value(sums[TARGET_AREA]) / source_area : 1;
+    const double change =
+        fabs(exact_sum_value(sums[TARGET_INTEGRAL]) - exact_sum_value(sums[SOURCE_INTEGRAL]));
     if (fabs(share - 1) > SAME_AREA) {
-        job_tell(
-            job, EKMAN_EVENT_SUMMARY,
-            "conserved: not comparable, as the result covers %.6g%% of the source's valid area",
-            100 * share);
+        job_log(job, EKMAN_EVENT_SUMMARY,
+                "conserved: not comparable, as the result covers %.6g%% of the source's valid area",
+                100 * share);
     } else {
-        job_tell(job, EKMAN_EVENT_SUMMARY,
-                 "conserved: the integral of that slice to %.1e, relative",
-                 magnitude > 0 ? change / magnitude : 0);
+        job_log(job, EKMAN_EVENT_SUMMARY, "conserved: the integral of that slice to %.1e, relative",
+                magnitude > 0 ? change / magnitude : 0);
     }
     return EKMAN_OK;
 }
 
-ekman_status balance_tell(const ekman_job *job, const struct remap *remap, const ekman_grid *target,
-                          const struct first_slice *slice)
+ekman_status conservation_log(const ekman_job *job, const struct remap *remap,
+                              const ekman_grid *target, const struct first_slice *slice)
 {
     int64_t missing = 0;
     for (int32_t cell = 0; cell < target->distribution->count; cell++) {
-        missing += isnan(field_get(slice->target, cell, 0)) != 0;
+        missing += isnan(strided_get(slice->target, cell, 0)) != 0;
     }
     TRY(collective_add(job->runtime, &missing, 1));
-    job_tell(job, EKMAN_EVENT_SUMMARY,
-             "missing:   %" PRId64 " of %" PRId64 " cells in the first slice of %s", missing,
-             target->distribution->global_size, slice->name);
+    job_log(job, EKMAN_EVENT_SUMMARY,
+            "missing:   %" PRId64 " of %" PRId64 " cells in the first slice of %s", missing,
+            target->distribution->global_size, slice->name);
     if (missing == target->distribution->global_size) {
-        job_tell(job, EKMAN_EVENT_WARNING, "the first slice of %s has no value on the new grid",
-                 slice->name);
+        job_log(job, EKMAN_EVENT_WARNING, "the first slice of %s has no value on the new grid",
+                slice->name);
     }
-    return remap->conserves && slice->source != NULL ? tell_conservation(job, remap, target, slice)
+    return remap->conserves && slice->source != NULL ? log_conservation(job, remap, target, slice)
                                                      : EKMAN_OK;
 }

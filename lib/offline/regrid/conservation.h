@@ -8,13 +8,13 @@
 /* The first level of a field before and after, with the coverage of each target. */
 struct first_slice {
     const char *name;
-    const struct field *source;
-    const struct field *target;
-    const struct field *coverage;
+    const struct strided_array *source;
+    const struct strided_array *target;
+    const struct strided_array *coverage;
 };
 
 /* Collective. Conservation is told only of a remapping that conserves. */
-ekman_status balance_tell(const ekman_job *job, const struct remap *remap, const ekman_grid *target,
-                          const struct first_slice *slice);
+ekman_status conservation_log(const ekman_job *job, const struct remap *remap,
+                              const ekman_grid *target, const struct first_slice *slice);
 
 #endif

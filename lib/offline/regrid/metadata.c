@@ -26,14 +26,14 @@ static const char OUTDATED_GLOBALS[] =
 static const double LARGEST_EXACT = 0x1p53;
 
 struct filter {
-    const struct item *item;
-    const struct form *form;
+    const struct input_variable *item;
+    const struct output_variable *form;
 };
 
 static bool is_outdated(const void *context, const char *name)
 {
     const struct filter *filter = context;
-    const bool keeps_range = isfinite(filter->form->least) || isfinite(filter->form->most);
+    const bool keeps_range = isfinite(filter->form->min) || isfinite(filter->form->max);
     return text_is_one_of(name, OUTDATED) || fnmatch("CDI_grid_*", name, 0) == 0 ||
            fnmatch("_Quantize*", name, 0) == 0 ||
            (!keeps_range && text_is_one_of(name, "valid_range valid_min valid_max")) ||
@@ -55,37 +55,38 @@ static bool is_outdated_in_copy(const void *context, const char *name)
     return text_is_one_of(name, "grid_mapping mesh");
 }
 
-static ekman_status write_globals(const struct product *product)
+static ekman_status write_globals(const struct regrid_output *result)
 {
-    const struct dataset *dataset = product->inventory->dataset;
+    const struct dataset *dataset = result->inventory->dataset;
     const attribute_list *attributes = dataset_attributes(dataset);
-    const struct output *output = product->output;
+    const struct nc_file *output = result->output;
     for (size_t i = 0; i < dataset->groups.count; i++) {
         const struct group *group = dataset->groups.items[i];
-        const struct output_item item = {copying_group(&product->copying, group), OUTPUT_GROUP};
-        copying_attributes(&product->copying, group, NULL, item, i == 0 ? is_outdated_global : NULL,
-                           NULL);
+        const struct nc_file_item item = {copy_through_group(&result->copy_through, group),
+                                          NC_FILE_GROUP};
+        copy_through_attributes(&result->copy_through, group, NULL, item,
+                                i == 0 ? is_outdated_global : NULL, NULL);
     }
 
     /* The conventions of the old grid no longer apply. */
-    const struct output_item file = {output->root, OUTPUT_GROUP};
+    const struct nc_file_item file = {output->root, NC_FILE_GROUP};
     const char *conventions = attributes_text(attributes, "Conventions");
     const bool stays = conventions != NULL && strstr(conventions, "CF-") != NULL &&
                        strstr(conventions, "UGRID") == NULL;
-    output_text(output, file, "Conventions", stays ? conventions : "CF-1.8");
-    output_text(output, file, "grid",
-                attributes_find(attributes, "grid") != NULL ? product->target->summary : NULL);
-    output_text(output, file, "grid_label",
-                attributes_find(attributes, "grid_label") != NULL ? "gr" : NULL);
+    nc_file_text(output, file, "Conventions", stays ? conventions : "CF-1.8");
+    nc_file_text(output, file, "grid",
+                 attributes_find(attributes, "grid") != NULL ? result->target->summary : NULL);
+    nc_file_text(output, file, "grid_label",
+                 attributes_find(attributes, "grid_label") != NULL ? "gr" : NULL);
 
     const char *command;
-    TRY(job_history(product->job, &command));
-    output_history(output, command, attributes_text(attributes, "history"));
+    TRY(job_history(result->job, &command));
+    nc_file_history(output, command, attributes_text(attributes, "history"));
     return EKMAN_OK;
 }
 
 /* Collective. Bytes have no default for "missing", so the value that would serve may be in use. */
-static ekman_status holds_value(const struct item *item, double value, bool *holds)
+static ekman_status holds_value(const struct input_variable *item, double value, bool *holds)
 {
     ekman_runtime *runtime = item->variable->dataset->runtime;
     const struct run cells = grid_block(item->source->grid);
@@ -93,13 +94,14 @@ static ekman_status holds_value(const struct item *item, double value, bool *hol
     float *slice;
     TRY(reader_open(item->variable, &item->horizontal, DECODE_DATA, runtime->scratch, &reader));
     TRY(ALLOCATE(reader.memory, slice, cells.count));
-    size_t extents[DATASET_MOST_DIMENSIONS];
+    size_t extents[DATASET_MAX_DIMENSIONS];
     for (int k = 0; k < reader.levels.rank; k++) {
         extents[k] = 1;
     }
 
     int64_t found = 0;
-    const struct field field = field_view(slice, EKMAN_FLOAT, 1, EKMAN_LEVELS_SLOWEST, cells.count);
+    const struct strided_array field =
+        strided_array_of(slice, EKMAN_FLOAT, 1, EKMAN_LEVELS_SLOWEST, cells.count);
     for (size_t i = 0; i < hyperslab_size(&reader.levels) && !found; i++) {
         const struct hyperslab one = hyperslab_tile(&reader.levels, extents, i);
         TRY(reader_read(&reader, &one, cells, &field));
@@ -113,8 +115,9 @@ static ekman_status holds_value(const struct item *item, double value, bool *hol
     return EKMAN_OK;
 }
 
-static ekman_status choose_integer_fill(const struct item *item, const struct decoding *decoding,
-                                        struct form *form)
+static ekman_status choose_integer_fill(const struct input_variable *item,
+                                        const struct decoding *decoding,
+                                        struct output_variable *form)
 {
     const double declared = decoding->declares_marker ? decoding->markers[0] : (double)NAN;
     const double lowest =
@@ -128,27 +131,27 @@ static ekman_status choose_integer_fill(const struct item *item, const struct de
     bool in_use = false;
     TRY(!fits && decoding->size == 1 ? holds_value(item, form->fill, &in_use) : EKMAN_OK);
     if (in_use) {
-        form->values.type = OUTPUT_SHORT;
-        form->fill = decode_default_fill(OUTPUT_SHORT);
+        form->values.type = NC_FILE_SHORT;
+        form->fill = decode_default_fill(NC_FILE_SHORT);
     }
     return EKMAN_OK;
 }
 
-static ekman_status choose_form(const struct product *product, const struct item *item,
-                                struct form *form)
+static ekman_status choose_form(const struct regrid_output *result,
+                                const struct input_variable *item, struct output_variable *form)
 {
     const struct variable *variable = item->variable;
-    const struct method *method = product->method;
+    const struct method *method = result->method;
     struct decoding decoding;
     TRY(decode_prepare(variable, DECODE_DATA, &decoding));
     const bool is_float = !variable_is_integer(variable);
-    const bool sums = text_is_one_of(product->job->options[OPTION_NORMALIZE], "cell");
+    const bool sums = text_is_one_of(result->job->options[OPTION_NORMALIZE], "cell");
     const bool is_bounded =
         method != NULL && method->form == LINKS_PLAIN && !sums && item->partner == NULL;
 
     form->is_integer = !is_float && !decoding.packed && is_bounded && method->keeps_values;
-    form->values.type = is_float || form->is_integer ? decoding.type : OUTPUT_FLOAT;
-    form->work = form->values.type == OUTPUT_FLOAT ? EKMAN_FLOAT : EKMAN_DOUBLE;
+    form->values.type = is_float || form->is_integer ? decoding.type : NC_FILE_FLOAT;
+    form->work = form->values.type == NC_FILE_FLOAT ? EKMAN_FLOAT : EKMAN_DOUBLE;
     form->fill = is_float && !decoding.packed && decoding.declares_marker
                      ? decoding.markers[0]
                      : decode_default_fill(form->values.type);
@@ -156,56 +159,58 @@ static ekman_status choose_form(const struct product *product, const struct item
 
     /* Readers hide what lies outside a valid range, so it stays only where no result can. */
     const bool keeps_range = is_bounded && !decoding.packed && form->values.type == variable->type;
-    form->least = keeps_range ? decoding.least : -(double)INFINITY;
-    form->most = keeps_range ? decoding.most : (double)INFINITY;
+    form->min = keeps_range ? decoding.min : -(double)INFINITY;
+    form->max = keeps_range ? decoding.max : (double)INFINITY;
 
     if (text_is_one_of(variable_text(variable, "standard_name"), "cell_area") ||
         text_is_one_of(variable->name,
                        "area cell_area areacella areacello areaCell grid_area elementArea")) {
-        job_tell(product->job, EKMAN_EVENT_WARNING,
-                 "%s holds the areas of the old cells, and the result is not those of the new; "
-                 "`ekman grid -o` writes these",
-                 variable->path);
+        job_log(result->job, EKMAN_EVENT_WARNING,
+                "%s holds the areas of the old cells, and the result is not those of the new; "
+                "`ekman grid -o` writes these",
+                variable->path);
     }
     if (variable_text(variable, "flag_meanings") != NULL &&
         (method == NULL || !method->keeps_values)) {
-        job_tell(product->job, EKMAN_EVENT_WARNING,
-                 "%s holds classes, which this method averages; --method dominant keeps them",
-                 variable->path);
+        job_log(result->job, EKMAN_EVENT_WARNING,
+                "%s holds classes, which this method averages; --method dominant keeps them",
+                variable->path);
     }
     return EKMAN_OK;
 }
 
 /* The new grid's coordinates, and those of the old ones that are still in the file. */
-static ekman_status list_coordinates(const struct product *product, const struct item *item,
+static ekman_status list_coordinates(const struct regrid_output *result,
+                                     const struct input_variable *item,
                                      const struct coordinates *coordinates, char **list)
 {
     for (int n = 0; variable_listed(item->variable, "coordinates", n) != NULL; n++) {
         const struct variable *listed = variable_listed(item->variable, "coordinates", n);
-        const enum fate fate = inventory_item(product->inventory, listed)->fate;
-        if (fate == FATE_COPY || fate == FATE_REGRID) {
-            TRY(text_append(product->output->memory, list, "%s%s", *list != NULL ? " " : "",
+        const enum action action = inventory_item(result->inventory, listed)->action;
+        if (action == ACTION_COPY || action == ACTION_REGRID) {
+            TRY(text_append(result->output->memory, list, "%s%s", *list != NULL ? " " : "",
                             listed->name));
         }
     }
     return coordinates->auxiliary != NULL
-               ? text_append(product->output->memory, list, "%s%s", *list != NULL ? " " : "",
+               ? text_append(result->output->memory, list, "%s%s", *list != NULL ? " " : "",
                              coordinates->auxiliary)
                : EKMAN_OK;
 }
 
-static void shape_variable(const struct product *product, const struct item *item,
-                           const struct coordinates *coordinates, struct sink_variable *values)
+static void shape_variable(const struct regrid_output *result, const struct input_variable *item,
+                           const struct coordinates *coordinates,
+                           struct root_writer_variable *values)
 {
     const struct variable *variable = item->variable;
     values->name = variable->name;
     values->group = coordinates->group;
     values->deflate =
-        (int)job_number(product->job, OPTION_DEFLATE, variable_deflate_level(variable));
+        (int)job_number(result->job, OPTION_DEFLATE, variable_deflate_level(variable));
     for (int k = 0; k < variable->rank; k++) {
         if (!horizontal_includes(&item->horizontal, variable->dimensions[k])) {
             values->dimensions[values->rank++] =
-                copying_dimension(&product->copying, variable->dimensions[k]);
+                copy_through_dimension(&result->copy_through, variable->dimensions[k]);
             values->leading.count[values->leading.rank++] = (size_t)variable->dimensions[k]->length;
         }
     }
@@ -214,81 +219,86 @@ static void shape_variable(const struct product *product, const struct item *ite
     }
 }
 
-static ekman_status define_coverage(const struct product *product, const struct item *item,
-                                    const struct coordinates *coordinates, struct form *form)
+static ekman_status define_coverage(const struct regrid_output *result,
+                                    const struct input_variable *item,
+                                    const struct coordinates *coordinates,
+                                    struct output_variable *form)
 {
-    const struct output *output = product->output;
+    const struct nc_file *output = result->output;
     char *name = NULL;
     char *long_name = NULL;
     TRY(text_append(output->memory, &name, "%s_coverage", item->variable->name));
     TRY(text_append(output->memory, &long_name, "share of the cell that valid values of %s cover",
                     item->variable->name));
-    const struct item *namesake =
-        inventory_item(product->inventory,
-                       dataset_variable(product->inventory->dataset, item->variable->group, name));
-    if (namesake != NULL && (namesake->fate == FATE_COPY || namesake->fate == FATE_REGRID)) {
+    const struct input_variable *namesake =
+        inventory_item(result->inventory,
+                       dataset_variable(result->inventory->dataset, item->variable->group, name));
+    if (namesake != NULL &&
+        (namesake->action == ACTION_COPY || namesake->action == ACTION_REGRID)) {
         return FAIL(&output->runtime->fault, EKMAN_ERROR_INPUT,
                     "%s: it has a variable %s already; leave that out with --vars",
-                    product->inventory->dataset->path, name);
+                    result->inventory->dataset->path, name);
     }
 
     form->coverage = form->values;
     form->coverage.name = name;
-    form->coverage.type = form->work == EKMAN_FLOAT ? OUTPUT_FLOAT : OUTPUT_DOUBLE;
-    sink_define(product->sink, &form->coverage);
-    output_text(output, form->coverage.item, "long_name", long_name);
-    output_text(output, form->coverage.item, "units", "1");
-    output_text(output, form->coverage.item, "coordinates", coordinates->auxiliary);
-    output_text(output, form->coverage.item, "grid_mapping", coordinates->mapping);
+    form->coverage.type = form->work == EKMAN_FLOAT ? NC_FILE_FLOAT : NC_FILE_DOUBLE;
+    root_writer_define(result->writer, &form->coverage);
+    nc_file_text(output, form->coverage.item, "long_name", long_name);
+    nc_file_text(output, form->coverage.item, "units", "1");
+    nc_file_text(output, form->coverage.item, "coordinates", coordinates->auxiliary);
+    nc_file_text(output, form->coverage.item, "grid_mapping", coordinates->mapping);
     return EKMAN_OK;
 }
 
-static ekman_status define_field(const struct product *product, const struct item *item,
-                                 const struct coordinates *coordinates, struct form *form)
+static ekman_status define_field(const struct regrid_output *result,
+                                 const struct input_variable *item,
+                                 const struct coordinates *coordinates,
+                                 struct output_variable *form)
 {
     const struct variable *variable = item->variable;
-    const struct output *output = product->output;
-    if (variable->rank - item->horizontal.rank + coordinates->rank > DATASET_MOST_DIMENSIONS) {
+    const struct nc_file *output = result->output;
+    if (variable->rank - item->horizontal.rank + coordinates->rank > DATASET_MAX_DIMENSIONS) {
         return FAIL(&output->runtime->fault, EKMAN_ERROR_LIMIT, "%s would have too many dimensions",
                     variable->path);
     }
-    shape_variable(product, item, coordinates, &form->values);
-    sink_define(product->sink, &form->values);
+    shape_variable(result, item, coordinates, &form->values);
+    root_writer_define(result->writer, &form->values);
 
-    const struct output_item defined = form->values.item;
+    const struct nc_file_item defined = form->values.item;
     char *listed = NULL;
     const char *standard_name = NULL;
-    TRY(list_coordinates(product, item, coordinates, &listed));
-    TRY(item->partner != NULL
-            ? component_turned_name(output->memory, item->variable, item->is_second, &standard_name)
-            : EKMAN_OK);
-    output_numbers(output, defined, "_FillValue", form->values.type, 1, &form->fill);
-    output_text(output, defined, "standard_name", standard_name);
-    copying_attributes(&product->copying, variable->group, variable, defined, is_outdated,
-                       &(struct filter){item, form});
+    TRY(list_coordinates(result, item, coordinates, &listed));
+    TRY(item->partner != NULL ? vector_component_rotated_name(output->memory, item->variable,
+                                                              item->is_second, &standard_name)
+                              : EKMAN_OK);
+    nc_file_numbers(output, defined, "_FillValue", form->values.type, 1, &form->fill);
+    nc_file_text(output, defined, "standard_name", standard_name);
+    copy_through_attributes(&result->copy_through, variable->group, variable, defined, is_outdated,
+                            &(struct filter){item, form});
     if (attributes_find(&variable->attributes, "missing_value") != NULL) {
-        output_numbers(output, defined, "missing_value", form->values.type, 1, &form->fill);
+        nc_file_numbers(output, defined, "missing_value", form->values.type, 1, &form->fill);
     }
-    output_text(output, defined, "coordinates", listed);
-    output_text(output, defined, "grid_mapping", coordinates->mapping);
-    return product->job->options[OPTION_WRITE_COVERAGE] != NULL
-               ? define_coverage(product, item, coordinates, form)
+    nc_file_text(output, defined, "coordinates", listed);
+    nc_file_text(output, defined, "grid_mapping", coordinates->mapping);
+    return result->job->options[OPTION_WRITE_COVERAGE] != NULL
+               ? define_coverage(result, item, coordinates, form)
                : EKMAN_OK;
 }
 
 /* The names that the output takes from the input, and which the new grid must avoid. */
-static ekman_status list_taken(const struct product *product, word_list *taken)
+static ekman_status list_taken(const struct regrid_output *result, word_list *taken)
 {
-    for (size_t i = 0; i < product->inventory->count; i++) {
-        const struct item *item = &product->inventory->items[i];
-        if (item->fate != FATE_COPY && item->fate != FATE_REGRID) {
+    for (size_t i = 0; i < result->inventory->count; i++) {
+        const struct input_variable *item = &result->inventory->items[i];
+        if (item->action != ACTION_COPY && item->action != ACTION_REGRID) {
             continue;
         }
-        TRY(LIST_ADD(product->output->memory, *taken, item->variable->name));
+        TRY(LIST_ADD(result->output->memory, *taken, item->variable->name));
         for (int k = 0; k < item->variable->rank; k++) {
             const struct dimension *dimension = item->variable->dimensions[k];
-            if (item->fate == FATE_COPY || !horizontal_includes(&item->horizontal, dimension)) {
-                TRY(LIST_ADD(product->output->memory, *taken, dimension->name));
+            if (item->action == ACTION_COPY || !horizontal_includes(&item->horizontal, dimension)) {
+                TRY(LIST_ADD(result->output->memory, *taken, dimension->name));
             }
         }
     }
@@ -296,12 +306,12 @@ static ekman_status list_taken(const struct product *product, word_list *taken)
 }
 
 /* The fewest bytes that a variable can take in the output. */
-static double least_bytes(const struct product *product, const struct item *item,
-                          const struct form *form)
+static double min_bytes(const struct regrid_output *result, const struct input_variable *item,
+                        const struct output_variable *form)
 {
-    const bool regridded = item->fate == FATE_REGRID;
-    double bytes = regridded ? (double)product->sink->size : 1;
-    bytes *= regridded && !form->is_integer ? (double)field_value_size(form->work) : 1;
+    const bool regridded = item->action == ACTION_REGRID;
+    double bytes = regridded ? (double)result->writer->size : 1;
+    bytes *= regridded && !form->is_integer ? (double)strided_value_size(form->work) : 1;
     for (int k = 0; k < item->variable->rank; k++) {
         const struct dimension *dimension = item->variable->dimensions[k];
         bytes *= regridded && horizontal_includes(&item->horizontal, dimension)
@@ -310,64 +320,65 @@ static double least_bytes(const struct product *product, const struct item *item
     }
 
     /* Deflate shrinks nothing by more than about a thousand. */
-    return job_number(product->job, OPTION_DEFLATE, variable_deflate_level(item->variable)) > 0
+    return job_number(result->job, OPTION_DEFLATE, variable_deflate_level(item->variable)) > 0
                ? bytes / 1000
                : bytes;
 }
 
 /* Collective. Chooses the forms, and refuses an output for which the disk has no room. */
-static ekman_status choose_forms(struct product *product)
+static ekman_status choose_forms(struct regrid_output *result)
 {
-    const struct inventory *inventory = product->inventory;
-    TRY(ALLOCATE_ZEROED(product->output->memory, product->forms, inventory->count));
+    const struct inventory *inventory = result->inventory;
+    TRY(ALLOCATE_ZEROED(result->output->memory, result->variables, inventory->count));
     double bytes = 0;
     for (size_t i = 0; i < inventory->count; i++) {
-        const struct item *item = &inventory->items[i];
-        TRY(item->fate == FATE_REGRID ? choose_form(product, item, &product->forms[i]) : EKMAN_OK);
-        if (item->fate == FATE_REGRID || item->fate == FATE_COPY) {
-            bytes += least_bytes(product, item, &product->forms[i]);
+        const struct input_variable *item = &inventory->items[i];
+        TRY(item->action == ACTION_REGRID ? choose_form(result, item, &result->variables[i])
+                                          : EKMAN_OK);
+        if (item->action == ACTION_REGRID || item->action == ACTION_COPY) {
+            bytes += min_bytes(result, item, &result->variables[i]);
         }
     }
-    const struct staging *staging = product->output->staging;
-    return staging != NULL ? staging_check_room(staging, bytes) : EKMAN_OK;
+    const struct atomic_file *atomic_file = result->output->atomic_file;
+    return atomic_file != NULL ? atomic_file_check_space(atomic_file, bytes) : EKMAN_OK;
 }
 
-ekman_status metadata_write(struct product *product)
+ekman_status metadata_write(struct regrid_output *result)
 {
-    const struct inventory *inventory = product->inventory;
-    const int deflate = (int)job_number(product->job, OPTION_DEFLATE, -1);
+    const struct inventory *inventory = result->inventory;
+    const int deflate = (int)job_number(result->job, OPTION_DEFLATE, -1);
     word_list taken = {0};
-    TRY(grid_output_sink(product->output, product->target, &product->sink));
-    TRY(choose_forms(product));
-    TRY(copying_begin(inventory->dataset, product->output, &product->copying));
-    TRY(write_globals(product));
-    TRY(list_taken(product, &taken));
+    TRY(grid_write_create_writer(result->output, result->target, &result->writer));
+    TRY(choose_forms(result));
+    TRY(copy_through_begin(inventory->dataset, result->output, &result->copy_through));
+    TRY(write_globals(result));
+    TRY(list_taken(result, &taken));
 
     /* Variables come group by group, and each group with fields gets the new coordinates. */
     const struct group *group = NULL;
     struct coordinates coordinates = {0};
     for (size_t i = 0; i < inventory->count; i++) {
-        const struct item *item = &inventory->items[i];
+        const struct input_variable *item = &inventory->items[i];
         const struct variable *variable = item->variable;
-        if (item->fate == FATE_REGRID && variable->group != group) {
+        if (item->action == ACTION_REGRID && variable->group != group) {
             group = variable->group;
-            TRY(grid_output_cf(
-                product->sink, product->target, copying_group(&product->copying, group), &taken,
-                deflate < 0 ? variable_deflate_level(variable) : deflate, &coordinates));
+            TRY(grid_write_cf(
+                result->writer, result->target, copy_through_group(&result->copy_through, group),
+                &taken, deflate < 0 ? variable_deflate_level(variable) : deflate, &coordinates));
         }
-        if (item->fate == FATE_REGRID) {
-            TRY(define_field(product, item, &coordinates, &product->forms[i]));
-        } else if (item->fate == FATE_COPY) {
-            const struct output_item copy = product->forms[i].values.item =
-                copying_define(&product->copying, variable, deflate);
-            copying_attributes(&product->copying, variable->group, variable, copy,
-                               is_outdated_in_copy, NULL);
+        if (item->action == ACTION_REGRID) {
+            TRY(define_field(result, item, &coordinates, &result->variables[i]));
+        } else if (item->action == ACTION_COPY) {
+            const struct nc_file_item copy = result->variables[i].values.item =
+                copy_through_define(&result->copy_through, variable, deflate);
+            copy_through_attributes(&result->copy_through, variable->group, variable, copy,
+                                    is_outdated_in_copy, NULL);
         }
     }
     for (size_t i = 0; i < inventory->count; i++) {
-        if (inventory->items[i].fate == FATE_COPY) {
-            TRY(copying_values(&product->copying, inventory->items[i].variable,
-                               product->forms[i].values.item));
+        if (inventory->items[i].action == ACTION_COPY) {
+            TRY(copy_through_values(&result->copy_through, inventory->items[i].variable,
+                                    result->variables[i].values.item));
         }
     }
     return EKMAN_OK;

@@ -7,28 +7,28 @@
 #include "offline/common/inventory.h"
 
 /* How a field is computed and stored. */
-struct form {
+struct output_variable {
     ekman_type work;
     bool is_integer; /* in the output */
     double fill;
-    double least; /* the valid range, if the output keeps it; else infinite */
-    double most;
-    struct sink_variable values;
-    struct sink_variable coverage;
+    double min; /* the valid range, if the output keeps it; else infinite */
+    double max;
+    struct root_writer_variable values;
+    struct root_writer_variable coverage;
 };
 
-struct product {
+struct regrid_output {
     const ekman_job *job;
     const struct inventory *inventory;
     const ekman_grid *target;
     const struct method *method; /* null for weights that do not say */
-    struct output *output;
-    struct copying copying;
-    struct sink *sink;
-    struct form *forms; /* by item */
+    struct nc_file *output;
+    struct copy_through copy_through;
+    struct root_writer *writer;
+    struct output_variable *variables; /* by item */
 };
 
 /* Collective. Defines the whole file, and writes all but the regridded fields. */
-ekman_status metadata_write(struct product *product);
+ekman_status metadata_write(struct regrid_output *result);
 
 #endif

@@ -29,8 +29,8 @@ static ekman_status choose_method(struct regridding *regridding)
                              &regridding->file));
         regridding->method = regridding->file.method;
         if (regridding->file.caveat != NULL) {
-            job_tell(job, EKMAN_EVENT_WARNING, "%s: %s", job->options[OPTION_WEIGHTS],
-                     regridding->file.caveat);
+            job_log(job, EKMAN_EVENT_WARNING, "%s: %s", job->options[OPTION_WEIGHTS],
+                    regridding->file.caveat);
         }
     }
 
@@ -55,7 +55,7 @@ static ekman_status take_inventory(struct regridding *regridding)
     TRY(inventory_take(job, &names, needs_cells, &regridding->inventory));
 
     for (size_t i = 0; i < components.count; i++) {
-        struct item *item;
+        struct input_variable *item;
         TRY(inventory_find(&regridding->inventory, components.items[i], &item));
     }
     return EKMAN_OK;
@@ -74,13 +74,13 @@ static void skip_other_grids(const struct regridding *regridding)
     const int64_t size = regridding->file.sizes[WEIGHT_SOURCE];
     bool any_fits = false;
     for (size_t i = 0; i < inventory->count; i++) {
-        any_fits |=
-            inventory->items[i].fate == FATE_REGRID && size_of(inventory->items[i].source) == size;
+        any_fits |= inventory->items[i].action == ACTION_REGRID &&
+                    size_of(inventory->items[i].source) == size;
     }
     for (size_t i = 0; i < inventory->count && any_fits; i++) {
-        struct item *item = &inventory->items[i];
-        if (item->fate == FATE_REGRID && !item->named && size_of(item->source) != size) {
-            item->fate = FATE_SKIP;
+        struct input_variable *item = &inventory->items[i];
+        if (item->action == ACTION_REGRID && !item->named && size_of(item->source) != size) {
+            item->action = ACTION_SKIP;
             item->reason = "it lies on another grid than the weights are for";
         }
     }
@@ -88,7 +88,8 @@ static void skip_other_grids(const struct regridding *regridding)
 
 /* Some models write nominal axes beside their true coordinates, and a subset may keep only those.
  */
-static ekman_status warn_of_lost_coordinates(const ekman_job *job, const struct item *item)
+static ekman_status warn_of_lost_coordinates(const ekman_job *job,
+                                             const struct input_variable *item)
 {
     const struct variable *variable = item->variable;
     word_list names = {0};
@@ -97,7 +98,7 @@ static ekman_status warn_of_lost_coordinates(const ekman_job *job, const struct 
          i < names.count && item->source->grid->on_axes && job->options[OPTION_FROM] == NULL; i++) {
         if (strcasestr(names.items[i], "lon") != NULL &&
             dataset_variable(variable->dataset, variable->group, names.items[i]) == NULL) {
-            job_tell(
+            job_log(
                 job, EKMAN_EVENT_WARNING,
                 "%s names the coordinate %s, which is not in the file, so its axes are used; if "
                 "those are only nominal, give the true grid in --from",
@@ -107,7 +108,8 @@ static ekman_status warn_of_lost_coordinates(const ekman_job *job, const struct 
     return EKMAN_OK;
 }
 
-static ekman_status read_grid_of(const struct regridding *regridding, const struct item *item)
+static ekman_status read_grid_of(const struct regridding *regridding,
+                                 const struct input_variable *item)
 {
     const ekman_job *job = regridding->job;
     TRY(inventory_read_grid(job, item->source));
@@ -126,13 +128,13 @@ static ekman_status read_grids(const struct regridding *regridding)
     const struct inventory *inventory = &regridding->inventory;
     const struct source_grid *last = NULL;
     for (size_t i = 0; i < inventory->count; i++) {
-        const struct item *item = &inventory->items[i];
-        if (item->fate == FATE_REGRID && item->source != last) {
+        const struct input_variable *item = &inventory->items[i];
+        if (item->action == ACTION_REGRID && item->source != last) {
             TRY(read_grid_of(regridding, item));
             last = item->source;
-        } else if (item->fate == FATE_SKIP) {
-            job_tell(regridding->job, EKMAN_EVENT_WARNING, "skipped %s: %s", item->variable->path,
-                     item->reason);
+        } else if (item->action == ACTION_SKIP) {
+            job_log(regridding->job, EKMAN_EVENT_WARNING, "skipped %s: %s", item->variable->path,
+                    item->reason);
         }
     }
     return EKMAN_OK;
@@ -141,7 +143,7 @@ static ekman_status read_grids(const struct regridding *regridding)
 static ekman_status make_bases(const struct inventory *inventory, const struct source_grid *source)
 {
     for (size_t i = 0; i < inventory->count; i++) {
-        const struct item *item = &inventory->items[i];
+        const struct input_variable *item = &inventory->items[i];
         if (item->source == source && item->partner != NULL &&
             source->remap->bases[item->directions] == NULL) {
             TRY(basis_create(source->grid, item->directions, source->remap->memory,
@@ -161,15 +163,15 @@ static ekman_status prepare_source(const struct regridding *regridding, struct s
     TRY(regridding->file.dataset != NULL
             ? weight_file_read(&regridding->file, source->grid, regridding->target, scratch,
                                &weights)
-            : fault_about(
+            : fault_add_context(
                   &job->runtime->fault,
                   method_compute(method, source->grid, regridding->target, scratch, &weights),
                   job->options[OPTION_INPUT]));
 
     /* An interpolation that is not rescaled still needs half of its weight. */
     const bool sums = text_is_one_of(job->options[OPTION_NORMALIZE], "cell");
-    const double least = sums && weights->rule == EKMAN_RULE_HALF_MEAN ? 0.5 : -1;
-    const struct remap_settings settings = {sums, job_number(job, OPTION_MIN_COVERAGE, least),
+    const double min = sums && weights->rule == EKMAN_RULE_HALF_MEAN ? 0.5 : -1;
+    const struct remap_settings settings = {sums, job_number(job, OPTION_MIN_COVERAGE, min),
                                             job->options[OPTION_FILL] != NULL};
     TRY(remap_create(source->grid, regridding->target, settings, &source->remap));
     TRY(make_bases(&regridding->inventory, source));
@@ -187,11 +189,11 @@ static ekman_status prepare_sources(const struct regridding *regridding)
     const struct inventory *inventory = &regridding->inventory;
     for (size_t i = 0; i < inventory->count; i++) {
         struct source_grid *source = inventory->items[i].source;
-        if (inventory->items[i].fate == FATE_REGRID && source->remap == NULL) {
-            job_tell(regridding->job, EKMAN_EVENT_SUMMARY, "source:    %s%s%s%s",
-                     source->described != NULL ? source->described->convention : "",
-                     source->described != NULL ? ", " : "", source->grid->summary,
-                     source->time != NULL ? "; it moves with time" : "");
+        if (inventory->items[i].action == ACTION_REGRID && source->remap == NULL) {
+            job_log(regridding->job, EKMAN_EVENT_SUMMARY, "source:    %s%s%s%s",
+                    source->described != NULL ? source->described->convention : "",
+                    source->described != NULL ? ", " : "", source->grid->summary,
+                    source->time != NULL ? "; it moves with time" : "");
             TRY(prepare_source(regridding, source));
         }
     }
@@ -218,23 +220,23 @@ static ekman_status move_sources(const struct regridding *regridding, int64_t re
     return EKMAN_OK;
 }
 
-static void tell_plan(const struct regridding *regridding)
+static void log_plan(const struct regridding *regridding)
 {
     const ekman_job *job = regridding->job;
     const char *path = job->options[OPTION_WEIGHTS];
-    job_tell(job, EKMAN_EVENT_SUMMARY, "target:    %s", regridding->target->summary);
-    job_tell(job, EKMAN_EVENT_SUMMARY, "method:    %s%s%s",
-             regridding->method != NULL ? regridding->method->name : "weights",
-             path != NULL ? ", from " : "", path != NULL ? path : "");
+    job_log(job, EKMAN_EVENT_SUMMARY, "target:    %s", regridding->target->summary);
+    job_log(job, EKMAN_EVENT_SUMMARY, "method:    %s%s%s",
+            regridding->method != NULL ? regridding->method->name : "weights",
+            path != NULL ? ", from " : "", path != NULL ? path : "");
 }
 
 ekman_status regrid_run(const ekman_job *job)
 {
     struct regridding regridding = {.job = job};
-    struct staging *staging;
+    struct atomic_file *atomic_file;
     TRY(choose_method(&regridding));
     TRY(job_is_heard(job, &regridding.measures));
-    TRY(job_begin_output(job, &staging));
+    TRY(job_begin_output(job, &atomic_file));
 
     job_progress(job, "grids", 0);
     TRY(take_inventory(&regridding));
@@ -247,26 +249,26 @@ ekman_status regrid_run(const ekman_job *job)
 
     job_progress(job, "weights", 0);
     TRY(prepare_sources(&regridding));
-    tell_plan(&regridding);
+    log_plan(&regridding);
 
-    struct product product = {.job = job,
-                              .inventory = &regridding.inventory,
-                              .target = regridding.target,
-                              .method = regridding.method};
-    TRY(output_create(job->runtime, job->runtime->scratch, staging, &product.output));
-    TRY(metadata_write(&product));
+    struct regrid_output result = {.job = job,
+                                   .inventory = &regridding.inventory,
+                                   .target = regridding.target,
+                                   .method = regridding.method};
+    TRY(nc_file_create(job->runtime, job->runtime->scratch, atomic_file, &result.output));
+    TRY(metadata_write(&result));
     bool moved = true;
     for (int64_t record = 0; moved; record++) {
-        TRY(stream_fields(&product, record, regridding.measures && record == 0));
+        TRY(stream_fields(&result, record, regridding.measures && record == 0));
         TRY(move_sources(&regridding, record + 1, &moved));
     }
-    TRY(output_commit(product.output));
+    TRY(nc_file_commit(result.output));
 
     size_t fields = 0;
     for (size_t i = 0; i < regridding.inventory.count; i++) {
-        fields += regridding.inventory.items[i].fate == FATE_REGRID;
+        fields += regridding.inventory.items[i].action == ACTION_REGRID;
     }
-    job_tell(job, EKMAN_EVENT_SUMMARY, "wrote:     %s, with %zu field%s",
-             job->options[OPTION_OUTPUT], fields, text_plural((long long)fields));
+    job_log(job, EKMAN_EVENT_SUMMARY, "wrote:     %s, with %zu field%s",
+            job->options[OPTION_OUTPUT], fields, text_plural((long long)fields));
     return EKMAN_OK;
 }

@@ -5,8 +5,8 @@
 #include "offline/regrid/conservation.h"
 
 enum {
-    LEAST_BATCH = 4, /* levels that share each pass over the matrix */
-    MOST_BATCH = 4096,
+    MIN_BATCH = 4, /* levels that share each pass over the matrix */
+    MAX_BATCH = 4096,
     MARKED_AT_ONCE = 4096,       /* values */
     SMALL_BATCH_BYTES = 4 << 20, /* small slices come in batches of about this much */
     LARGE_BATCH_BYTES =
@@ -26,35 +26,35 @@ enum buffer {
 };
 
 struct stream {
-    const struct product *product;
+    const struct regrid_output *result;
     struct arena *memory;
     byte_list buffers[BUFFER_COUNT];
     ekman_basis *target_basis;
-    int64_t least_batch; /* enough for the lanes and the threads of every rank */
-    bool measures;       /* the next batch */
+    int64_t min_batch; /* enough for the lanes and the threads of every rank */
+    bool measures;     /* the next batch */
     double slices;
     double slices_done;
 
     /* The scalar, or the two components, that are under way. */
     int count;
-    const struct item *items[2];
-    struct form *forms[2];
+    const struct input_variable *items[2];
+    struct output_variable *variables[2];
     struct reader readers[2];
     ekman_type type;
 };
 
 static ekman_status take_buffer(struct stream *stream, enum buffer buffer, const ekman_grid *grid,
-                                int levels, struct field *field)
+                                int levels, struct strided_array *field)
 {
     const int32_t count = grid->distribution->count;
-    const size_t bytes = (size_t)count * (size_t)levels * field_value_size(stream->type);
+    const size_t bytes = (size_t)count * (size_t)levels * strided_value_size(stream->type);
     if (bytes > stream->buffers[buffer].capacity) {
         arena_free(stream->buffers[buffer].items);
         stream->buffers[buffer] = (byte_list){0};
     }
     TRY(LIST_RESERVE(stream->memory, stream->buffers[buffer], bytes));
-    *field = field_view(stream->buffers[buffer].items, stream->type, levels, EKMAN_LEVELS_SLOWEST,
-                        count);
+    *field = strided_array_of(stream->buffers[buffer].items, stream->type, levels,
+                              EKMAN_LEVELS_SLOWEST, count);
     return EKMAN_OK;
 }
 
@@ -64,19 +64,19 @@ static void choose_batch(const struct stream *stream, size_t *extents)
 {
     const struct reader *reader = &stream->readers[0];
     const int64_t cells = stream->items[0]->source->grid->distribution->global_size +
-                          stream->product->target->distribution->global_size;
-    const size_t slice_bytes = (size_t)(cells / stream->product->job->runtime->size + 1) *
-                               field_value_size(stream->type) * (stream->count == 2 ? 5 : 1);
-    const size_t most = CLAMP(LARGE_BATCH_BYTES / slice_bytes, 1, MOST_BATCH);
+                          stream->result->target->distribution->global_size;
+    const size_t slice_bytes = (size_t)(cells / stream->result->job->runtime->size + 1) *
+                               strided_value_size(stream->type) * (stream->count == 2 ? 5 : 1);
+    const size_t max = CLAMP(LARGE_BATCH_BYTES / slice_bytes, 1, MAX_BATCH);
 
-    size_t room = most;
+    size_t room = max;
     for (int k = reader->levels.rank - 1; k >= 0; k--) {
         extents[k] = MIN(reader->level_extents[k], room);
         room /= extents[k];
     }
-    hyperslab_grow_tile(
-        &reader->levels,
-        MIN(MAX(SMALL_BATCH_BYTES / slice_bytes, (size_t)stream->least_batch), most), extents);
+    hyperslab_grow_tile(&reader->levels,
+                        MIN(MAX(SMALL_BATCH_BYTES / slice_bytes, (size_t)stream->min_batch), max),
+                        extents);
 }
 
 /* What a result is stored as. A mean can leave the valid range by its last bit, and would then be
@@ -84,18 +84,18 @@ static void choose_batch(const struct stream *stream, size_t *extents)
 struct marking {
     double fill;
     double beside_fill;
-    double least;
-    double most;
+    double min;
+    double max;
 };
 
 ALWAYS_INLINE void mark_each(void *values, ekman_type type, size_t count, struct marking marking)
 {
     for (size_t i = 0; i < count; i++) {
-        const double value = field_load(values, type, i);
-        const double raised = MAX(value, marking.least);
+        const double value = strided_load(values, type, i);
+        const double raised = MAX(value, marking.min);
         const double stored =
-            batch_choose(value == marking.fill, marking.beside_fill, MIN(raised, marking.most));
-        field_store(values, type, i, batch_choose(isnan(value), marking.fill, stored));
+            batch_choose(value == marking.fill, marking.beside_fill, MIN(raised, marking.max));
+        strided_store(values, type, i, batch_choose(isnan(value), marking.fill, stored));
     }
 }
 
@@ -109,46 +109,47 @@ ALSO_FOR_AVX2 static void mark_part(void *values, ekman_type type, size_t count,
     }
 }
 
-static void mark_missing(const struct field *result, size_t count, const struct form *form,
-                         int threads)
+static void mark_missing(const struct strided_array *result, size_t count,
+                         const struct output_variable *form, int threads)
 {
     const ekman_type type = result->type;
     const double beside_fill = type == EKMAN_FLOAT ? (double)nextafterf((float)form->fill, INFINITY)
                                                    : nextafter(form->fill, INFINITY);
-    const struct marking marking = {form->fill, beside_fill, form->least, form->most};
+    const struct marking marking = {form->fill, beside_fill, form->min, form->max};
 
 #pragma omp parallel for num_threads(threads)
     for (size_t first = 0; first < count; first += MARKED_AT_ONCE) {
-        mark_part((char *)result->values + first * field_value_size(type), type,
+        mark_part((char *)result->values + first * strided_value_size(type), type,
                   MIN(MARKED_AT_ONCE, count - first), marking);
     }
 }
 
 static ekman_status write_batch(const struct stream *stream, int component,
-                                const struct hyperslab *batch, const struct field *result,
-                                const struct field *coverage)
+                                const struct hyperslab *batch, const struct strided_array *result,
+                                const struct strided_array *coverage)
 {
-    struct form *form = stream->forms[component];
-    const size_t count = (size_t)stream->product->sink->count * (size_t)result->levels;
+    struct output_variable *form = stream->variables[component];
+    const size_t count = (size_t)stream->result->writer->count * (size_t)result->levels;
     for (size_t i = 0; i < count && form->is_integer; i++) {
-        if (fabs(field_load(result->values, result->type, i)) >= 0x1p53) {
+        if (fabs(strided_load(result->values, result->type, i)) >= 0x1p53) {
             return FAIL(arena_fault(stream->memory), EKMAN_ERROR_LIMIT,
                         "%s: %s has integers of 2^53 or more, which would lose their last digits",
-                        stream->product->inventory->dataset->path,
+                        stream->result->inventory->dataset->path,
                         stream->items[component]->variable->path);
         }
     }
 
     mark_missing(result, count, form,
-                 runtime_threads_for(stream->product->job->runtime, 2 * (int64_t)count));
-    TRY(sink_write(stream->product->sink, &form->values, batch, result->type, result->values));
-    return form->coverage.name != NULL ? sink_write(stream->product->sink, &form->coverage, batch,
-                                                    result->type, coverage->values)
+                 runtime_threads_for(stream->result->job->runtime, 2 * (int64_t)count));
+    TRY(root_writer_write(stream->result->writer, &form->values, batch, result->type,
+                          result->values));
+    return form->coverage.name != NULL ? root_writer_write(stream->result->writer, &form->coverage,
+                                                           batch, result->type, coverage->values)
                                        : EKMAN_OK;
 }
 
 static ekman_status read_batch(struct stream *stream, int component, const struct hyperslab *batch,
-                               struct field *source)
+                               struct strided_array *source)
 {
     const ekman_grid *grid = stream->items[component]->source->grid;
     TRY(take_buffer(stream, (enum buffer)(SOURCE_U + component), grid, (int)hyperslab_size(batch),
@@ -158,51 +159,52 @@ static ekman_status read_batch(struct stream *stream, int component, const struc
 
 static ekman_status regrid_scalars(struct stream *stream, const struct hyperslab *batch)
 {
-    const ekman_grid *target = stream->product->target;
+    const ekman_grid *target = stream->result->target;
     struct remap *remap = stream->items[0]->source->remap;
-    struct field source;
-    struct field result;
-    struct field coverage = {0};
+    struct strided_array source;
+    struct strided_array result;
+    struct strided_array coverage = {0};
     TRY(read_batch(stream, 0, batch, &source));
     TRY(take_buffer(stream, TARGET_U, target, source.levels, &result));
-    if (stream->forms[0]->coverage.name != NULL || (stream->measures && remap->conserves)) {
+    if (stream->variables[0]->coverage.name != NULL || (stream->measures && remap->conserves)) {
         TRY(take_buffer(stream, COVERAGE, target, source.levels, &coverage));
     }
 
-    TRY(remap_merge_twins(remap, &source));
+    TRY(remap_merge_duplicates(remap, &source));
     TRY(remap_run(remap, &source, &result, coverage.values));
     if (stream->measures) {
         const struct first_slice slice = {stream->items[0]->variable->path, &source, &result,
                                           &coverage};
-        TRY(balance_tell(stream->product->job, remap, target, &slice));
+        TRY(conservation_log(stream->result->job, remap, target, &slice));
     }
     return write_batch(stream, 0, batch, &result, &coverage);
 }
 
 /* Takes the components that lie on one grid to the target, as Cartesian ones. Duplicates are merged
  * in that form, because across a fold the grid's own directions are reversed. */
-static ekman_status move_cartesian(struct stream *stream, const struct item *item, const void *u,
-                                   const void *v, const struct field *result, void *coverage)
+static ekman_status move_cartesian(struct stream *stream, const struct input_variable *item,
+                                   const void *u, const void *v, const struct strided_array *result,
+                                   void *coverage)
 {
     struct remap *remap = item->source->remap;
-    struct field xyz;
+    struct strided_array xyz;
     TRY(take_buffer(stream, SOURCE_XYZ, remap->source, result->levels, &xyz));
     TRY(ekman_basis_to_cartesian(remap->bases[item->directions], stream->type, result->levels / 3,
                                  EKMAN_LEVELS_SLOWEST, (double)NAN, u, v, xyz.values));
-    TRY(remap_merge_twins(remap, &xyz));
+    TRY(remap_merge_duplicates(remap, &xyz));
     return remap_run(remap, &xyz, result, coverage);
 }
 
 static ekman_status regrid_vectors(struct stream *stream, const struct hyperslab *batch)
 {
-    const ekman_grid *target = stream->product->target;
+    const ekman_grid *target = stream->result->target;
     const int levels = (int)hyperslab_size(batch);
     const int32_t count = target->distribution->count;
     const bool staggered = stream->items[0]->source != stream->items[1]->source;
-    struct field sources[2];
-    struct field results[2];
-    struct field xyz;
-    struct field coverage;
+    struct strided_array sources[2];
+    struct strided_array results[2];
+    struct strided_array xyz;
+    struct strided_array coverage;
     for (int component = 0; component < 2; component++) {
         TRY(read_batch(stream, component, batch, &sources[component]));
         TRY(take_buffer(stream, (enum buffer)(TARGET_U + component), target, levels,
@@ -214,12 +216,13 @@ static ekman_status regrid_vectors(struct stream *stream, const struct hyperslab
     TRY(move_cartesian(stream, stream->items[0], sources[0].values,
                        staggered ? NULL : sources[1].values, &xyz, coverage.values));
     if (staggered) {
-        struct field more;
+        struct strided_array more;
         TRY(take_buffer(stream, TARGET_MORE, target, 3 * levels, &more));
         TRY(move_cartesian(stream, stream->items[1], NULL, sources[1].values, &more, NULL));
         for (size_t i = 0; i < 3 * (size_t)levels * (size_t)count; i++) {
-            field_store(xyz.values, xyz.type, i,
-                        field_load(xyz.values, xyz.type, i) + field_load(more.values, xyz.type, i));
+            strided_store(xyz.values, xyz.type, i,
+                          strided_load(xyz.values, xyz.type, i) +
+                              strided_load(more.values, xyz.type, i));
         }
     }
     TRY(ekman_basis_from_cartesian(stream->target_basis, stream->type, levels, EKMAN_LEVELS_SLOWEST,
@@ -228,42 +231,43 @@ static ekman_status regrid_vectors(struct stream *stream, const struct hyperslab
     /* The three components have one coverage. */
     for (int level = 0; level < levels; level++) {
         for (int32_t cell = 0; cell < count; cell++) {
-            const bool has_value = !isnan(field_get(&results[0], cell, level));
-            field_set(&coverage, cell, level,
-                      has_value ? field_get(&coverage, cell, 3 * level) : 0);
+            const bool has_value = !isnan(strided_get(&results[0], cell, level));
+            strided_set(&coverage, cell, level,
+                        has_value ? strided_get(&coverage, cell, 3 * level) : 0);
         }
     }
     if (stream->measures) {
         const struct first_slice slice = {.name = stream->items[0]->variable->path,
                                           .target = &results[0]};
-        TRY(balance_tell(stream->product->job, stream->items[0]->source->remap, target, &slice));
+        TRY(conservation_log(stream->result->job, stream->items[0]->source->remap, target, &slice));
     }
     TRY(write_batch(stream, 0, batch, &results[0], &coverage));
     return write_batch(stream, 1, batch, &results[1], &coverage);
 }
 
-static ekman_status open_item(struct stream *stream, const struct item *item)
+static ekman_status open_item(struct stream *stream, const struct input_variable *item)
 {
-    const struct product *product = stream->product;
+    const struct regrid_output *result = stream->result;
     stream->count = item->partner != NULL ? 2 : 1;
     stream->type = EKMAN_FLOAT;
     stream->items[0] = item;
     stream->items[1] = item->partner;
     for (int component = 0; component < 2 && stream->items[component] != NULL; component++) {
-        const struct item *own = stream->items[component];
-        stream->forms[component] = &product->forms[own - product->inventory->items];
-        stream->type = stream->forms[component]->work == EKMAN_DOUBLE ? EKMAN_DOUBLE : stream->type;
+        const struct input_variable *own = stream->items[component];
+        stream->variables[component] = &result->variables[own - result->inventory->items];
+        stream->type =
+            stream->variables[component]->work == EKMAN_DOUBLE ? EKMAN_DOUBLE : stream->type;
         TRY(reader_open(own->variable, &own->horizontal, DECODE_DATA, stream->memory,
                         &stream->readers[component]));
     }
     return stream->count == 2 && stream->target_basis == NULL
-               ? basis_create(product->target, EKMAN_EAST_NORTH, stream->memory,
+               ? basis_create(result->target, EKMAN_EAST_NORTH, stream->memory,
                               &stream->target_basis)
                : EKMAN_OK;
 }
 
 /* Which of an item's other dimensions is the time along which its grid moves, or -1. */
-static int moving_level(const struct item *item)
+static int moving_level(const struct input_variable *item)
 {
     const int position = variable_position(item->variable, item->source->time);
     int level = position;
@@ -273,9 +277,10 @@ static int moving_level(const struct item *item)
     return level;
 }
 
-static ekman_status stream_item(struct stream *stream, const struct item *item, int64_t record)
+static ekman_status stream_item(struct stream *stream, const struct input_variable *item,
+                                int64_t record)
 {
-    size_t extents[DATASET_MOST_DIMENSIONS];
+    size_t extents[DATASET_MAX_DIMENSIONS];
     TRY(open_item(stream, item));
     choose_batch(stream, extents);
 
@@ -286,32 +291,31 @@ static ekman_status stream_item(struct stream *stream, const struct item *item, 
     }
     for (size_t i = 0; i < hyperslab_tile_count(&levels, extents); i++) {
         const struct hyperslab batch = hyperslab_tile(&levels, extents, i);
-        job_progress(stream->product->job, item->variable->path,
+        job_progress(stream->result->job, item->variable->path,
                      stream->slices_done / stream->slices);
         TRY(stream->count == 2 ? regrid_vectors(stream, &batch) : regrid_scalars(stream, &batch));
         stream->slices_done += stream->count * (double)hyperslab_size(&batch);
         stream->measures = false;
     }
     for (int component = 0; component < stream->count; component++) {
-        sink_finish(&stream->forms[component]->values);
-        sink_finish(&stream->forms[component]->coverage);
+        root_writer_finish(&stream->variables[component]->values);
+        root_writer_finish(&stream->variables[component]->coverage);
         arena_destroy(stream->readers[component].memory);
     }
     return EKMAN_OK;
 }
 
-ekman_status stream_fields(const struct product *product, int64_t record, bool measures)
+ekman_status stream_fields(const struct regrid_output *result, int64_t record, bool measures)
 {
-    const struct inventory *inventory = product->inventory;
-    struct stream stream = {.product = product, .measures = measures};
-    stream.least_batch =
-        MAX(LEAST_BATCH, MAX(kernel_widest_lanes(), product->job->runtime->threads));
-    TRY(collective_max(product->job->runtime, &stream.least_batch, 1));
-    TRY(arena_create(product->job->runtime->scratch, &stream.memory));
+    const struct inventory *inventory = result->inventory;
+    struct stream stream = {.result = result, .measures = measures};
+    stream.min_batch = MAX(MIN_BATCH, MAX(kernel_widest_lanes(), result->job->runtime->threads));
+    TRY(collective_max(result->job->runtime, &stream.min_batch, 1));
+    TRY(arena_create(result->job->runtime->scratch, &stream.memory));
     for (size_t i = 0; i < inventory->count; i++) {
-        if (inventory->items[i].fate == FATE_REGRID) {
-            const double slices = (double)hyperslab_size(&product->forms[i].values.leading);
-            const struct item *item = &inventory->items[i];
+        if (inventory->items[i].action == ACTION_REGRID) {
+            const double slices = (double)hyperslab_size(&result->variables[i].values.leading);
+            const struct input_variable *item = &inventory->items[i];
             stream.slices += slices;
             stream.slices_done += moving_level(item) >= 0
                                       ? slices * (double)record / (double)item->source->time->length
@@ -320,8 +324,8 @@ ekman_status stream_fields(const struct product *product, int64_t record, bool m
         }
     }
     for (size_t i = 0; i < inventory->count; i++) {
-        const struct item *item = &inventory->items[i];
-        if (item->fate == FATE_REGRID && !item->is_second && item->source->record == record &&
+        const struct input_variable *item = &inventory->items[i];
+        if (item->action == ACTION_REGRID && !item->is_second && item->source->record == record &&
             (record == 0 || moving_level(item) >= 0)) {
             TRY(stream_item(&stream, item, record));
         }

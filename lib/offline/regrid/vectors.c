@@ -38,11 +38,11 @@ ekman_status vectors_list_names(const ekman_job *job, word_list *names)
 }
 
 /* Whether two variables have the same dimensions beside their grids. */
-static bool have_same_levels(const struct item *u, const struct item *v)
+static bool have_same_levels(const struct input_variable *u, const struct input_variable *v)
 {
-    int64_t lengths[2][DATASET_MOST_DIMENSIONS] = {{0}};
+    int64_t lengths[2][DATASET_MAX_DIMENSIONS] = {{0}};
     for (int c = 0; c < 2; c++) {
-        const struct item *item = c == 0 ? u : v;
+        const struct input_variable *item = c == 0 ? u : v;
         for (int k = 0, level = 0; k < item->variable->rank; k++) {
             if (!horizontal_includes(&item->horizontal, item->variable->dimensions[k])) {
                 lengths[c][level++] = item->variable->dimensions[k]->length + 1;
@@ -52,33 +52,34 @@ static bool have_same_levels(const struct item *u, const struct item *v)
     return memcmp(lengths[0], lengths[1], sizeof lengths[0]) == 0;
 }
 
-static ekman_directions choose_directions(const ekman_job *job, const struct item *u,
-                                          const struct item *v, const char *asked)
+static ekman_directions choose_directions(const ekman_job *job, const struct input_variable *u,
+                                          const struct input_variable *v, const char *asked)
 {
     if (asked != NULL) {
         return text_is_one_of(asked, "grid") ? EKMAN_ALONG_GRID : EKMAN_EAST_NORTH;
     }
     ekman_directions directions;
-    if (component_find_directions(u->variable, u->source->described, u->source->grid,
-                                  &directions)) {
+    if (vector_component_directions(u->variable, u->source->described, u->source->grid,
+                                    &directions)) {
         return directions;
     }
-    job_tell(job, EKMAN_EVENT_WARNING,
-             "nothing says which way %s and %s point, so they are taken as east and north; if they "
-             "follow "
-             "the grid's lines, write --vector %s,%s:grid",
-             u->variable->path, v->variable->path, u->variable->path, v->variable->path);
+    job_log(job, EKMAN_EVENT_WARNING,
+            "nothing says which way %s and %s point, so they are taken as east and north; if they "
+            "follow "
+            "the grid's lines, write --vector %s,%s:grid",
+            u->variable->path, v->variable->path, u->variable->path, v->variable->path);
     return EKMAN_EAST_NORTH;
 }
 
-static ekman_status pair(const ekman_job *job, struct item *u, struct item *v, const char *asked)
+static ekman_status pair(const ekman_job *job, struct input_variable *u, struct input_variable *v,
+                         const char *asked)
 {
     const char *problem =
-        u->fate != FATE_REGRID || v->fate != FATE_REGRID     ? "they do not both lie on a grid"
-        : u == v || u->partner != NULL || v->partner != NULL ? "a variable is named twice"
-        : !have_same_levels(u, v)                            ? "their other dimensions differ"
-        : component_is_named(u->variable, 1) ? "the eastward or x component comes first"
-                                             : NULL;
+        u->action != ACTION_REGRID || v->action != ACTION_REGRID ? "they do not both lie on a grid"
+        : u == v || u->partner != NULL || v->partner != NULL     ? "a variable is named twice"
+        : !have_same_levels(u, v)                                ? "their other dimensions differ"
+        : vector_component_is_named(u->variable, 1) ? "the eastward or x component comes first"
+                                                    : NULL;
     if (problem != NULL) {
         return FAIL(&job->runtime->fault, EKMAN_ERROR_INPUT, "%s: %s and %s cannot be a vector: %s",
                     u->variable->dataset->path, u->variable->path, v->variable->path, problem);
@@ -104,7 +105,7 @@ static bool are_named_as_pair(const char *u, const char *v)
     return *u == *v && differences == 1;
 }
 
-static bool is_evident_pair(const struct item *u, const struct item *v)
+static bool is_evident_pair(const struct input_variable *u, const struct input_variable *v)
 {
     const char *names[] = {variable_text(u->variable, "standard_name"),
                            variable_text(v->variable, "standard_name")};
@@ -118,7 +119,7 @@ static bool is_evident_pair(const struct item *u, const struct item *v)
     const char *suffix = strrchr(u->variable->name, '_');
     const bool names_points = u->source->described != NULL && u->source->described->along_grid &&
                               text_is_one_of(suffix, "_u _ux _uy _mx _vx");
-    return v->fate == FATE_REGRID && v->partner == NULL &&
+    return v->action == ACTION_REGRID && v->partner == NULL &&
            u->variable->group == v->variable->group && same_units && !names_points &&
            have_same_levels(u, v) &&
            (by_standard_name || are_named_as_pair(u->variable->name, v->variable->name));
@@ -127,18 +128,17 @@ static bool is_evident_pair(const struct item *u, const struct item *v)
 static void warn_of_scalars(const ekman_job *job, const struct inventory *inventory)
 {
     for (size_t i = 0; i < inventory->count; i++) {
-        const struct item *u = &inventory->items[i];
-        for (size_t k = 0; k < inventory->count && u->fate == FATE_REGRID && u->partner == NULL &&
-                           component_may_be_turned(u->source->grid);
+        const struct input_variable *u = &inventory->items[i];
+        for (size_t k = 0; k < inventory->count && u->action == ACTION_REGRID &&
+                           u->partner == NULL && vector_component_may_be_rotated(u->source->grid);
              k++) {
-            const struct item *v = &inventory->items[k];
+            const struct input_variable *v = &inventory->items[k];
             if (is_evident_pair(u, v)) {
-                job_tell(job, EKMAN_EVENT_WARNING,
-                         "%s and %s look like a vector on a rotated grid, but are regridded as two "
-                         "scalars; "
-                         "add --vector %s,%s",
-                         u->variable->path, v->variable->path, u->variable->path,
-                         v->variable->path);
+                job_log(job, EKMAN_EVENT_WARNING,
+                        "%s and %s look like a vector on a rotated grid, but are regridded as two "
+                        "scalars; "
+                        "add --vector %s,%s",
+                        u->variable->path, v->variable->path, u->variable->path, v->variable->path);
             }
         }
     }
@@ -150,8 +150,8 @@ ekman_status vectors_pair(const ekman_job *job, const struct inventory *inventor
     TRY(text_split(job->runtime->scratch, job->options[OPTION_VECTOR], "\n", &pairs));
     for (size_t i = 0; i < pairs.count; i++) {
         const char *words[3];
-        struct item *u;
-        struct item *v;
+        struct input_variable *u;
+        struct input_variable *v;
         TRY(split_pair(job, pairs.items[i], words));
         TRY(inventory_find(inventory, words[0], &u));
         TRY(inventory_find(inventory, words[1], &v));

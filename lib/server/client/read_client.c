@@ -6,16 +6,16 @@
 
 #include "comm/collective.h"
 
-struct inlet {
+struct read_client {
     struct arena *memory;
     ekman_runtime *runtime;
-    struct site *site;
+    struct cluster *cluster;
     rank_list servers;
-    struct shelf *shelf;
-    struct commission commission;
-    struct excerpt *excerpts; /* by track, if there are no servers */
-    struct letter *letter;
-    int stream;
+    struct dataset_cache *datasets;
+    struct read_setup setup;
+    struct record_reader *record_readers; /* by track, if there are no servers */
+    struct receiver *receiver;
+    int tag;
     size_t hired; /* how many servers have the commission */
 
     bool *has_begun; /* by track */
@@ -23,201 +23,209 @@ struct inlet {
     double seconds_unread; /* of those, for records that had not been read ahead */
 };
 
-static bool has_servers(const struct inlet *inlet)
+static bool has_servers(const struct read_client *client)
 {
-    return inlet->servers.count > 0;
+    return client->servers.count > 0;
 }
 
 /* Writers are dealt out from the first server on, so tracks go from the last. */
-static struct address server_of(const struct inlet *inlet, size_t track)
+static struct peer_tag server_of(const struct read_client *client, size_t read_variable)
 {
-    const rank_list *servers = &inlet->servers;
-    return (struct address){servers->items[servers->count - 1 - track % servers->count],
-                            inlet->stream};
+    const rank_list *servers = &client->servers;
+    return (struct peer_tag){servers->items[servers->count - 1 - read_variable % servers->count],
+                             client->tag};
 }
 
-static ekman_status pass(const struct inlet *inlet, ekman_status status)
+static ekman_status pass(const struct read_client *client, ekman_status status)
 {
-    return channel_pass(inlet->site->channel, status, &inlet->runtime->fault);
+    return channel_move_fault(client->cluster->channel, status, &client->runtime->fault);
 }
 
-void inlet_finish(struct inlet *inlet)
+void read_client_finish(struct read_client *client)
 {
-    struct channel *channel = inlet->site->channel;
-    const struct heading dismissal = {.type = REQUEST_DISMISS};
-    for (; inlet->hired > 0 && !channel->finishing; inlet->hired--) {
-        const struct address to = server_of(inlet, inlet->hired - 1);
-        (void)channel_pass(channel, channel_notify(channel, to, dismissal, NULL, 0),
-                           &(struct fault){0});
+    struct channel *channel = client->cluster->channel;
+    const struct header dismissal = {.type = REQUEST_STOP};
+    for (; client->hired > 0 && !channel->finishing; client->hired--) {
+        const struct peer_tag to = server_of(client, client->hired - 1);
+        (void)channel_move_fault(channel, channel_notify(channel, to, dismissal, NULL, 0),
+                                 &(struct fault){0});
     }
-    inlet->hired = 0;
-    for (size_t t = 0; inlet->excerpts != NULL && t < inlet->commission.tracks.count; t++) {
-        excerpt_close(&inlet->excerpts[t]);
+    client->hired = 0;
+    for (size_t t = 0; client->record_readers != NULL && t < client->setup.read_variables.count;
+         t++) {
+        record_reader_close(&client->record_readers[t]);
     }
-    shelf_tidy(inlet->shelf);
+    dataset_cache_close_unused(client->datasets);
 }
 
 /* The excerpts' arenas are newer than this action, and have gone. */
 static void abandon(void *subject)
 {
-    struct inlet *inlet = subject;
-    inlet->excerpts = NULL;
-    inlet_finish(inlet);
+    struct read_client *client = subject;
+    client->record_readers = NULL;
+    read_client_finish(client);
 }
 
-ekman_status inlet_create(struct site *site, struct shelf *shelf, struct arena *owner,
-                          struct inlet **inlet)
+ekman_status read_client_create(struct cluster *cluster, struct dataset_cache *datasets,
+                                struct arena *owner, struct read_client **client)
 {
     struct arena *memory;
-    struct inlet *made;
+    struct read_client *made;
     TRY(arena_create(owner, &memory));
     TRY(ALLOCATE(memory, made, 1));
-    *made = (struct inlet){.memory = memory,
-                           .runtime = shelf->runtime,
-                           .site = site,
-                           .servers = *site_servers(site),
-                           .shelf = shelf};
-    TRY(site_ranks_of(site, made->runtime, memory, &made->commission.members));
-    TRY(channel_create_letter(site->channel, memory, &made->letter));
-    *inlet = made;
+    *made = (struct read_client){.memory = memory,
+                                 .runtime = datasets->runtime,
+                                 .cluster = cluster,
+                                 .servers = *cluster_servers(cluster),
+                                 .datasets = datasets};
+    TRY(cluster_ranks_of(cluster, made->runtime, memory, &made->setup.members));
+    TRY(channel_create_receiver(cluster->channel, memory, &made->receiver));
+    *client = made;
     return arena_defer(memory, abandon, made);
 }
 
-ekman_status inlet_add(struct inlet *inlet, struct track track, struct run block, int *number)
+ekman_status read_client_add(struct read_client *client, struct read_variable read_variable,
+                             struct run block, int *number)
 {
     struct gathered all;
-    TRY(collective_gather(inlet->runtime, inlet->memory, &block, 1, sizeof block, &all));
+    TRY(collective_gather(client->runtime, client->memory, &block, 1, sizeof block, &all));
     struct run *blocks = all.items;
-    for (int rank = 0; rank < inlet->runtime->size; rank++) {
+    for (int rank = 0; rank < client->runtime->size; rank++) {
         blocks[rank].first = rank > 0 ? run_end(blocks[rank - 1]) : 0; /* if it is empty too */
     }
-    track.blocks = blocks;
-    *number = (int)inlet->commission.tracks.count;
-    return LIST_ADD(inlet->memory, inlet->commission.tracks, track);
+    read_variable.blocks = blocks;
+    *number = (int)client->setup.read_variables.count;
+    return LIST_ADD(client->memory, client->setup.read_variables, read_variable);
 }
 
-static ekman_status hire(struct inlet *inlet)
+static ekman_status start_task(struct read_client *client)
 {
     static const char WHAT[] = "to take the list of what a context reads (does it serve?)";
-    struct channel *channel = inlet->site->channel;
-    struct parcel parcel = {.arena = inlet->runtime->scratch};
-    commission_pass(&parcel, &(const struct commission *){&inlet->commission});
-    TRY(parcel.status);
+    struct channel *channel = client->cluster->channel;
+    struct serializer serializer = {.arena = client->runtime->scratch};
+    read_setup_serialize(&serializer, &(const struct read_setup *){&client->setup});
+    TRY(serializer.status);
 
-    const struct heading call = {.type = SITE_CALL_READ, .numbers = {inlet->stream}};
-    while (inlet->hired < inlet->servers.count && inlet->hired < inlet->commission.tracks.count) {
-        const struct address to = server_of(inlet, inlet->hired);
-        TRY(channel_send(channel, (struct address){to.peer, SITE_STREAM_CALLS}, call, NULL, 0,
+    const struct header call = {.type = CLUSTER_CALL_READ, .numbers = {client->tag}};
+    while (client->hired < client->servers.count &&
+           client->hired < client->setup.read_variables.count) {
+        const struct peer_tag to = server_of(client, client->hired);
+        TRY(channel_send(channel, (struct peer_tag){to.peer, CLUSTER_TAG_CALLS}, call, NULL, 0,
                          WHAT));
-        inlet->hired++;
-        TRY(channel_send(channel, to, (struct heading){.type = REQUEST_COMMISSION},
-                         parcel.bytes.items, parcel.bytes.count, WHAT));
+        client->hired++;
+        TRY(channel_send(channel, to, (struct header){.type = REQUEST_SETUP},
+                         serializer.bytes.items, serializer.bytes.count, WHAT));
     }
     return EKMAN_OK;
 }
 
-ekman_status inlet_start(struct inlet *inlet)
+ekman_status read_client_start(struct read_client *client)
 {
-    TRY(ALLOCATE_ZEROED(inlet->memory, inlet->has_begun, inlet->commission.tracks.count));
-    if (!has_servers(inlet)) {
-        return ALLOCATE_ZEROED(inlet->memory, inlet->excerpts, inlet->commission.tracks.count);
+    TRY(ALLOCATE_ZEROED(client->memory, client->has_begun, client->setup.read_variables.count));
+    if (!has_servers(client)) {
+        return ALLOCATE_ZEROED(client->memory, client->record_readers,
+                               client->setup.read_variables.count);
     }
-    TRY(site_take_streams(inlet->site, inlet->runtime, REQUESTS_STREAMS, &inlet->stream));
-    return inlet->runtime->rank == 0 ? pass(inlet, hire(inlet)) : EKMAN_OK;
+    TRY(cluster_take_tags(client->cluster, client->runtime, READ_TAGS, &client->tag));
+    return client->runtime->rank == 0 ? pass(client, start_task(client)) : EKMAN_OK;
 }
 
-static ekman_status request(const struct inlet *inlet, enum request type, int track,
+static ekman_status request(const struct read_client *client, enum request type, int read_variable,
                             struct record_name name, bool is_last)
 {
-    const struct heading heading = {.type = (int32_t)type,
-                                    .numbers = {track, name.record, is_last}};
-    return inlet->hired > 0 ? channel_notify(inlet->site->channel, server_of(inlet, (size_t)track),
-                                             heading, name.path, strlen(name.path) + 1)
-                            : EKMAN_OK;
+    const struct header header = {.type = (int32_t)type,
+                                  .numbers = {read_variable, name.record, is_last}};
+    return client->hired > 0
+               ? channel_notify(client->cluster->channel, server_of(client, (size_t)read_variable),
+                                header, name.path, strlen(name.path) + 1)
+               : EKMAN_OK;
 }
 
-ekman_status inlet_hint(struct inlet *inlet, int track, struct record_name name)
+ekman_status read_client_hint(struct read_client *client, int read_variable,
+                              struct record_name name)
 {
-    return pass(inlet, request(inlet, REQUEST_HINT, track, name, false));
+    return pass(client, request(client, REQUEST_HINT, read_variable, name, false));
 }
 
-static void unpack(const struct letter *letter, ekman_type type, size_t cells, double *values)
+static void unpack(const struct receiver *receiver, ekman_type type, size_t cells, double *values)
 {
-    const int64_t *numbers = letter->heading.numbers;
+    const int64_t *numbers = receiver->header.numbers;
     const size_t count = (size_t)numbers[3];
     for (size_t level = 0; level < (size_t)numbers[1]; level++) {
         double *restrict to = values + ((size_t)numbers[0] + level) * cells + (size_t)numbers[2];
         if (type == EKMAN_DOUBLE) {
-            memcpy(to, (const double *)letter->bytes + level * count, count * sizeof *to);
+            memcpy(to, (const double *)receiver->bytes + level * count, count * sizeof *to);
         }
         for (size_t i = 0; type == EKMAN_FLOAT && i < count; i++) {
-            to[i] = (double)((const float *)letter->bytes)[level * count + i];
+            to[i] = (double)((const float *)receiver->bytes)[level * count + i];
         }
     }
 }
 
-static ekman_status take_answers(struct inlet *inlet, int number, const char *path, double *values)
+static ekman_status take_answers(struct read_client *client, int number, const char *path,
+                                 double *values)
 {
-    const struct track *track = &inlet->commission.tracks.items[number];
-    struct letter *letter = inlet->letter;
-    struct address from = server_of(inlet, (size_t)number);
+    const struct read_variable *read_variable = &client->setup.read_variables.items[number];
+    struct receiver *receiver = client->receiver;
+    struct peer_tag from = server_of(client, (size_t)number);
     char what[FAULT_MESSAGE_SIZE / 2];
-    from.stream += REQUESTS_ANSWERS;
-    (void)snprintf(what, sizeof what, "to read %s from %s", track->variable, path);
+    from.tag += READ_TAG_ANSWERS;
+    (void)snprintf(what, sizeof what, "to read %s from %s", read_variable->variable, path);
     for (;;) {
-        TRY(channel_await(letter, from, what));
-        if (letter->heading.type == ANSWER_END) {
-            const ekman_status status = (ekman_status)letter->heading.numbers[0];
+        TRY(channel_await(receiver, from, what));
+        if (receiver->header.type == ANSWER_END) {
+            const ekman_status status = (ekman_status)receiver->header.numbers[0];
             return status == EKMAN_OK
                        ? EKMAN_OK
-                       : FAIL(&inlet->runtime->fault, status, "%s", (const char *)letter->bytes);
+                       : FAIL(&client->runtime->fault, status, "%s", (const char *)receiver->bytes);
         }
-        unpack(letter, track->type, (size_t)track->blocks[inlet->runtime->rank].count, values);
+        unpack(receiver, read_variable->type,
+               (size_t)read_variable->blocks[client->runtime->rank].count, values);
     }
 }
 
-static ekman_status read_here(struct inlet *inlet, int number, struct record_name name,
+static ekman_status read_here(struct read_client *client, int number, struct record_name name,
                               bool is_last, double *values)
 {
-    const struct track *track = &inlet->commission.tracks.items[number];
-    const struct run block = track->blocks[inlet->runtime->rank];
-    struct excerpt *excerpt = &inlet->excerpts[number];
-    const struct field field =
-        field_view(values, EKMAN_DOUBLE, track->levels, EKMAN_LEVELS_SLOWEST, block.count);
+    const struct read_variable *read_variable = &client->setup.read_variables.items[number];
+    const struct run block = read_variable->blocks[client->runtime->rank];
+    struct record_reader *record_reader = &client->record_readers[number];
+    const struct strided_array field = strided_array_of(values, EKMAN_DOUBLE, read_variable->levels,
+                                                        EKMAN_LEVELS_SLOWEST, block.count);
     if (block.count > 0) {
-        TRY(excerpt_open(excerpt, inlet->shelf, inlet->memory, name.path, track->variable,
-                         &track->layout));
-        TRY(excerpt_read(excerpt, name.record, 0, block, &field));
+        TRY(record_reader_open(record_reader, client->datasets, client->memory, name.path,
+                               read_variable->variable, &read_variable->roles));
+        TRY(record_reader_read(record_reader, name.record, 0, block, &field));
     }
     if (is_last) {
-        excerpt_close(excerpt);
+        record_reader_close(record_reader);
     }
     return EKMAN_OK;
 }
 
-ekman_status inlet_read(struct inlet *inlet, int track, struct record_name name, bool is_last,
-                        double *values)
+ekman_status read_client_read(struct read_client *client, int read_variable,
+                              struct record_name name, bool is_last, double *values)
 {
     const double began = MPI_Wtime();
-    if (has_servers(inlet)) {
-        TRY(runtime_agree(inlet->runtime));
-        TRY(pass(inlet, request(inlet, REQUEST_DEMAND, track, name, is_last)));
-        TRY(runtime_agree(inlet->runtime)); /* none waits for a demand that could not be sent */
-        TRY(pass(inlet, take_answers(inlet, track, name.path, values)));
+    if (has_servers(client)) {
+        TRY(runtime_agree(client->runtime));
+        TRY(pass(client, request(client, REQUEST_READ, read_variable, name, is_last)));
+        TRY(runtime_agree(client->runtime)); /* none waits for a demand that could not be sent */
+        TRY(pass(client, take_answers(client, read_variable, name.path, values)));
     } else {
-        TRY(read_here(inlet, track, name, is_last, values));
+        TRY(read_here(client, read_variable, name, is_last, values));
     }
-    const double waited = inlet->has_begun[track] ? MPI_Wtime() - began : 0;
-    const bool was_ready = has_servers(inlet) && inlet->letter->heading.numbers[1] != 0;
-    inlet->seconds_waited += waited;
-    inlet->seconds_unread += was_ready ? 0 : waited;
-    inlet->has_begun[track] = true;
-    return runtime_agree(inlet->runtime);
+    const double waited = client->has_begun[read_variable] ? MPI_Wtime() - began : 0;
+    const bool was_ready = has_servers(client) && client->receiver->header.numbers[1] != 0;
+    client->seconds_waited += waited;
+    client->seconds_unread += was_ready ? 0 : waited;
+    client->has_begun[read_variable] = true;
+    return runtime_agree(client->runtime);
 }
 
-void inlet_report(const struct inlet *inlet, struct outlet *outlet)
+void read_client_report(const struct read_client *client, struct write_client *write_client)
 {
-    outlet_note_reading(outlet, inlet->seconds_waited,
-                        inlet->commission.tracks.count > inlet->servers.count &&
-                            inlet->seconds_unread >= inlet->seconds_waited / 2);
+    write_client_note_reading(write_client, client->seconds_waited,
+                              client->setup.read_variables.count > client->servers.count &&
+                                  client->seconds_unread >= client->seconds_waited / 2);
 }

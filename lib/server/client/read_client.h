@@ -8,17 +8,18 @@
 #include "server/client/write_client.h"
 #include "server/protocol/read.h"
 
-struct inlet;
+struct read_client;
 
 /* The shelf is borrowed, and its arena is older than the inlet's. */
-ekman_status inlet_create(struct site *site, struct shelf *shelf, struct arena *owner,
-                          struct inlet **inlet);
+ekman_status read_client_create(struct cluster *cluster, struct dataset_cache *datasets,
+                                struct arena *owner, struct read_client **client);
 
 /* Collective. Adds a track, without its blocks, and gives its number. This rank gets `block`. */
-ekman_status inlet_add(struct inlet *inlet, struct track track, struct run block, int *number);
+ekman_status read_client_add(struct read_client *client, struct read_variable read_variable,
+                             struct run block, int *number);
 
 /* Collective, after the last of those. */
-ekman_status inlet_start(struct inlet *inlet);
+ekman_status read_client_start(struct read_client *client);
 
 struct record_name {
     const char *path;
@@ -26,16 +27,17 @@ struct record_name {
 };
 
 /* Says which record will be read next, as far as anyone knows. It never waits. */
-ekman_status inlet_hint(struct inlet *inlet, int track, struct record_name name);
+ekman_status read_client_hint(struct read_client *client, int read_variable,
+                              struct record_name name);
 
 /* Collective. Gives this rank's block at all levels. */
-ekman_status inlet_read(struct inlet *inlet, int track, struct record_name name, bool is_last,
-                        double *values);
+ekman_status read_client_read(struct read_client *client, int read_variable,
+                              struct record_name name, bool is_last, double *values);
 
 /* Local. Adds the wait for all but each track's first record to the closing report. */
-void inlet_report(const struct inlet *inlet, struct outlet *outlet);
+void read_client_report(const struct read_client *client, struct write_client *write_client);
 
 /* Local. Closes the files, and lets the servers go. Destroying the inlet does that too. */
-void inlet_finish(struct inlet *inlet);
+void read_client_finish(struct read_client *client);
 
 #endif

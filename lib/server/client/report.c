@@ -6,7 +6,7 @@
 #include "server/client/write_internal.h"
 
 enum {
-    MOST_LISTED = 24 /* series */
+    MAX_LISTED = 24 /* series */
 };
 
 /* Writers are worth adding if they cost the model this share of its time, and a second at least. */
@@ -29,101 +29,103 @@ static struct size_text spell_size(double bytes)
     return size;
 }
 
-static void tell_tally(const struct outlet *outlet, const char *label, struct tally tally)
+static void log_totals(const struct write_client *client, const char *label,
+                       struct write_totals totals)
 {
-    if (tally.files > 0) {
-        site_tell(outlet->site, EKMAN_EVENT_SUMMARY, "  %s: %s in %lld file%s", label,
-                  spell_size((double)tally.bytes).text, (long long)tally.files,
-                  text_plural(tally.files));
+    if (totals.files > 0) {
+        cluster_log(client->cluster, EKMAN_EVENT_SUMMARY, "  %s: %s in %lld file%s", label,
+                    spell_size((double)totals.bytes).text, (long long)totals.files,
+                    text_plural(totals.files));
     }
 }
 
-static void tell_files(const struct outlet *outlet)
+static void log_files(const struct write_client *client)
 {
-    struct tally rest = {0};
+    struct write_totals rest = {0};
     int listed = 0;
-    for (size_t s = 0; s < outlet->charter.series.count; s++) {
-        const struct charter_series *series = &outlet->charter.series.items[s];
-        const struct tally tally = outlet->tallies[s];
+    for (size_t s = 0; s < client->setup.series.count; s++) {
+        const struct write_setup_series *series = &client->setup.series.items[s];
+        const struct write_totals totals = client->totals[s];
         char label[256];
         const int length = snprintf(label, sizeof label, "%.200s", series->schema->label);
-        if (series->crew_size > 1) {
+        if (series->group_size > 1) {
             (void)snprintf(label + length, sizeof label - (size_t)length, " (%d servers)",
-                           series->crew_size);
+                           series->group_size);
         }
-        if (tally.files > 0 && listed++ < MOST_LISTED) {
-            tell_tally(outlet, label, tally);
+        if (totals.files > 0 && listed++ < MAX_LISTED) {
+            log_totals(client, label, totals);
         } else {
-            rest = (struct tally){rest.files + tally.files, rest.bytes + tally.bytes};
+            rest = (struct write_totals){rest.files + totals.files, rest.bytes + totals.bytes};
         }
     }
-    tell_tally(outlet, "all others", rest);
+    log_totals(client, "all others", rest);
 }
 
-void outlet_note_reading(struct outlet *outlet, double seconds, bool could_share)
+void write_client_note_reading(struct write_client *client, double seconds, bool could_share)
 {
-    outlet->seconds_reading = seconds;
-    outlet->could_share_reading = could_share;
+    client->seconds_reading = seconds;
+    client->could_share_reading = could_share;
 }
 
-static const char *advice(const struct outlet *outlet, double lost, double reading, double running)
+static const char *advice(const struct write_client *client, double lost, double reading,
+                          double running)
 {
     const double worthwhile = MAX(WORTHWHILE_SHARE * running, WORTHWHILE_SECONDS);
-    if (reading >= worthwhile && outlet->could_share_reading) {
-        return outlet->attached ? "servers would help" : "more servers would help";
+    if (reading >= worthwhile && client->could_share_reading) {
+        return client->attached ? "servers would help" : "more servers would help";
     }
     if (lost < worthwhile) {
-        return outlet->attached ? "servers would not help" : "more servers would not help";
+        return client->attached ? "servers would not help" : "more servers would not help";
     }
-    if (outlet->attached) {
+    if (client->attached) {
         return "servers would help";
     }
-    if (outlet->seconds_writing + outlet->seconds_for_others < lost / 2) {
+    if (client->seconds_writing + client->seconds_for_others < lost / 2) {
         return "more servers would not help, as the time went in sending and not in writing";
     }
-    if (outlet->seconds_for_others > outlet->seconds_writing) {
+    if (client->seconds_for_others > client->seconds_writing) {
         return "more servers would help, as these were busy with other contexts";
     }
     size_t busy = 0;
-    for (size_t s = 0; s < outlet->charter.series.count; s++) {
-        busy += (size_t)outlet->charter.series.items[s].crew_size;
+    for (size_t s = 0; s < client->setup.series.count; s++) {
+        busy += (size_t)client->setup.series.items[s].group_size;
     }
-    return busy >= outlet->writers.count ? "more servers would help"
+    return busy >= client->writers.count ? "more servers would help"
                                          : "more servers would help only with more files";
 }
 
-ekman_status outlet_report(struct outlet *outlet, double seconds_inside, double seconds_running,
-                           double seconds_closing)
+ekman_status write_client_report(struct write_client *client, double seconds_inside,
+                                 double seconds_running, double seconds_closing)
 {
-    const struct pool *pool = &outlet->channel->pool;
-    double most[] = {seconds_inside + seconds_closing, seconds_running + seconds_closing,
-                     outlet->seconds_waited + seconds_closing, (double)pool->peak,
-                     outlet->seconds_reading};
-    TRY(collective_max_real(outlet->runtime, most, COUNT_OF(most)));
-    if (!outlet->leads) {
+    const struct packet_pool *pool = &client->channel->pool;
+    double max[] = {seconds_inside + seconds_closing, seconds_running + seconds_closing,
+                    client->seconds_waited + seconds_closing, (double)pool->peak,
+                    client->seconds_reading};
+    TRY(collective_max_real(client->runtime, max, COUNT_OF(max)));
+    if (!client->is_root) {
         return EKMAN_OK;
     }
 
-    const struct site *site = outlet->site;
-    const double running = MAX(most[1], 1e-9);
-    const double lost = outlet->attached ? outlet->seconds_writing : most[2];
-    site_tell(site, EKMAN_EVENT_SUMMARY,
-              "context '%s' spent %.2f s of %.2f s in Ekman (%.1f%%), %.2f s of them %s",
-              outlet->charter.context, most[0], running, 100 * most[0] / running, lost,
-              outlet->attached ? "writing" : "waiting for servers");
-    if (most[4] > 0) {
-        site_tell(site, EKMAN_EVENT_SUMMARY, "  it waited %.2f s for the records that it read",
-                  most[4]);
+    const struct cluster *cluster = client->cluster;
+    const double running = MAX(max[1], 1e-9);
+    const double lost = client->attached ? client->seconds_writing : max[2];
+    cluster_log(cluster, EKMAN_EVENT_SUMMARY,
+                "context '%s' spent %.2f s of %.2f s in Ekman (%.1f%%), %.2f s of them %s",
+                client->setup.context, max[0], running, 100 * max[0] / running, lost,
+                client->attached ? "writing" : "waiting for servers");
+    if (max[4] > 0) {
+        cluster_log(cluster, EKMAN_EVENT_SUMMARY, "  it waited %.2f s for the records that it read",
+                    max[4]);
     }
-    tell_files(outlet);
+    log_files(client);
 
     char on_servers[64] = "";
-    if (!outlet->attached) {
+    if (!client->attached) {
         (void)snprintf(on_servers, sizeof on_servers, ", and %s on a server",
-                       spell_size((double)outlet->writer_peak).text);
+                       spell_size((double)client->writer_peak).text);
     }
-    site_tell(site, EKMAN_EVENT_SUMMARY, "  buffers took at most %s of %s on a rank%s; %s",
-              spell_size(most[3]).text, spell_size((double)pool->budget).text, on_servers,
-              advice(outlet, lost, most[4], running));
+    cluster_log(cluster, EKMAN_EVENT_SUMMARY, "  buffers took at most %s of %s on a rank%s; %s",
+                spell_size(max[3]).text, spell_size((double)pool->memory_limit).text, on_servers,
+                advice(client, lost, max[4], running));
     return EKMAN_OK;
 }

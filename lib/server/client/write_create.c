@@ -2,22 +2,22 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "comm/collective.h"
 #include "comm/backoff.h"
+#include "comm/collective.h"
 #include "server/client/write_internal.h"
 
 static const char STARTING[] = "to take the description of a context's files";
 
 typedef LIST(const ekman_distribution *) distribution_list;
 
-static ekman_status enter_series(struct outlet *outlet, const struct schema *schema,
+static ekman_status enter_series(struct write_client *client, const struct schema *schema,
                                  distribution_list *distributions)
 {
-    struct arena *memory = outlet->memory;
-    struct charter_series series = {.schema = schema};
-    TRY(schema_check(schema, &outlet->runtime->fault));
+    struct arena *memory = client->memory;
+    struct write_setup_series series = {.schema = schema};
+    TRY(schema_check(schema, &client->runtime->fault));
     TRY(ALLOCATE(memory, series.gathers, schema->variables.count));
-    TRY(ALLOCATE_ZEROED(memory, outlet->prepared[outlet->charter.series.count],
+    TRY(ALLOCATE_ZEROED(memory, client->prepared[client->setup.series.count],
                         schema->variables.count));
 
     for (size_t v = 0; v < schema->variables.count; v++) {
@@ -27,25 +27,25 @@ static ekman_status enter_series(struct outlet *outlet, const struct schema *sch
                distributions->items[known] != variable->distribution) {
             known++;
         }
-        series.gathers[v] = variable->role == SCHEMA_SPREAD ? (int)known : -1;
-        if (variable->role == SCHEMA_SPREAD && known == distributions->count) {
+        series.gathers[v] = variable->role == SCHEMA_DISTRIBUTED ? (int)known : -1;
+        if (variable->role == SCHEMA_DISTRIBUTED && known == distributions->count) {
             TRY(LIST_ADD(memory, *distributions, variable->distribution));
         }
     }
-    outlet->history = schema_hash(schema, outlet->history + distributions->count);
-    return LIST_ADD(memory, outlet->charter.series, series);
+    client->history = schema_hash(schema, client->history + distributions->count);
+    return LIST_ADD(memory, client->setup.series, series);
 }
 
 /* All the servers; or as many of the context's ranks as there are series, far apart. */
-static ekman_status list_writers(struct outlet *outlet)
+static ekman_status list_writers(struct write_client *client)
 {
     const rank_list *ranks =
-        outlet->attached ? &outlet->charter.members : site_servers(outlet->site);
+        client->attached ? &client->setup.members : cluster_servers(client->cluster);
     const size_t count =
-        outlet->attached ? MIN(ranks->count, outlet->charter.series.count) : ranks->count;
+        client->attached ? MIN(ranks->count, client->setup.series.count) : ranks->count;
     for (size_t i = 0; i < count; i++) {
-        const struct outlet_writer writer = {.rank = ranks->items[i * ranks->count / count]};
-        TRY(LIST_ADD(outlet->memory, outlet->writers, writer));
+        const struct write_client_writer writer = {.rank = ranks->items[i * ranks->count / count]};
+        TRY(LIST_ADD(client->memory, client->writers, writer));
     }
     return EKMAN_OK;
 }
@@ -63,198 +63,202 @@ static int64_t largest_record(const struct schema *schema)
 }
 
 /* On the leader. */
-static ekman_status place(struct outlet *outlet, const struct outlet_series *series,
+static ekman_status place(struct write_client *client, const struct write_client_series *series,
                           struct arena *scratch)
 {
-    const size_t count = outlet->charter.series.count;
-    const size_t slab_bytes = outlet->charter.slab_bytes;
-    struct demand *demands;
-    TRY(ALLOCATE(scratch, demands, count));
+    const size_t count = client->setup.series.count;
+    const size_t slab_bytes = client->setup.slab_bytes;
+    struct file_load *file_loads;
+    TRY(ALLOCATE(scratch, file_loads, count));
     for (size_t s = 0; s < count; s++) {
-        demands[s] = (struct demand){series[s].volume,
-                                     series[s].appends ? 0 : largest_record(series[s].schema)};
+        file_loads[s] = (struct file_load){
+            series[s].volume, series[s].appends ? 0 : largest_record(series[s].schema)};
     }
-    if (outlet->attached) {
+    if (client->attached) {
         struct placement *placement;
-        TRY(placement_create(scratch, (int)outlet->writers.count, &placement));
-        return placement_assign(placement, scratch, demands, count, slab_bytes, false,
-                                outlet->assignments);
+        TRY(placement_create(scratch, (int)client->writers.count, &placement));
+        return placement_assign(placement, scratch, file_loads, count, slab_bytes, false,
+                                client->assignments);
     }
 
     static const char WHAT[] = "to share out the files of a context (does it serve?)";
-    const struct address first = {outlet->writers.items[0].rank, SITE_STREAM_CALLS};
-    const struct heading call = {.type = SITE_CALL_PLACE, .numbers = {(int64_t)slab_bytes}};
-    struct address reply;
-    TRY(channel_ask(outlet->channel, first, call, demands, count * sizeof *demands, WHAT, &reply));
-    TRY(channel_await(outlet->letter, reply, WHAT));
-    memcpy(outlet->assignments, outlet->letter->bytes, outlet->letter->size);
+    const struct peer_tag first = {client->writers.items[0].rank, CLUSTER_TAG_CALLS};
+    const struct header call = {.type = CLUSTER_CALL_PLACE, .numbers = {(int64_t)slab_bytes}};
+    struct peer_tag reply;
+    TRY(channel_ask(client->channel, first, call, file_loads, count * sizeof *file_loads, WHAT,
+                    &reply));
+    TRY(channel_await(client->receiver, reply, WHAT));
+    memcpy(client->assignments, client->receiver->bytes, client->receiver->size);
     return EKMAN_OK;
 }
 
 /* Finds what the rank with the least memory, and the one with the most cells, allow. */
-static ekman_status agree_on_sizes(struct outlet *outlet, const distribution_list *distributions)
+static ekman_status agree_on_sizes(struct write_client *client,
+                                   const distribution_list *distributions)
 {
-    int64_t least[] = {-(int64_t)outlet->channel->largest, -outlet->channel->pool.budget};
-    TRY(collective_max(outlet->runtime, least, COUNT_OF(least)));
-    outlet->charter.slab_bytes = (size_t)-least[0];
-    outlet->most_deferred = -least[1] / 8;
+    int64_t min[] = {-(int64_t)client->channel->largest, -client->channel->pool.memory_limit};
+    TRY(collective_max(client->runtime, min, COUNT_OF(min)));
+    client->setup.slab_bytes = (size_t)-min[0];
+    client->max_deferred = -min[1] / 8;
 
-    TRY(ALLOCATE(outlet->memory, outlet->most_cells, distributions->count));
+    TRY(ALLOCATE(client->memory, client->max_cells, distributions->count));
     for (size_t d = 0; d < distributions->count; d++) {
-        outlet->most_cells[d] = distributions->items[d]->count;
+        client->max_cells[d] = distributions->items[d]->count;
     }
-    return collective_max(outlet->runtime, outlet->most_cells, (int)distributions->count);
+    return collective_max(client->runtime, client->max_cells, (int)distributions->count);
 }
 
-static ekman_status form_crews(struct outlet *outlet, const struct outlet_series *series,
-                               struct arena *scratch)
+static ekman_status form_groups(struct write_client *client,
+                                const struct write_client_series *series, struct arena *scratch)
 {
-    struct charter *charter = &outlet->charter;
-    TRY(list_writers(outlet));
-    TRY(ALLOCATE_ZEROED(outlet->memory, outlet->assignments, charter->series.count));
-    TRY(outlet->leads ? outlet_pass(outlet, place(outlet, series, scratch)) : EKMAN_OK);
-    TRY(collective_broadcast(outlet->runtime, outlet->assignments,
-                             charter->series.count * sizeof *outlet->assignments));
+    struct write_setup *setup = &client->setup;
+    TRY(list_writers(client));
+    TRY(ALLOCATE_ZEROED(client->memory, client->assignments, setup->series.count));
+    TRY(client->is_root ? write_client_move_fault(client, place(client, series, scratch))
+                        : EKMAN_OK);
+    TRY(collective_broadcast(client->runtime, client->assignments,
+                             setup->series.count * sizeof *client->assignments));
 
-    for (size_t s = 0; s < charter->series.count; s++) {
-        const struct assignment *assignment = &outlet->assignments[s];
-        charter->slab_bytes = (size_t)assignment->slab_bytes;
-        charter->series.items[s].crew_size = assignment->count;
+    for (size_t s = 0; s < setup->series.count; s++) {
+        const struct assignment *assignment = &client->assignments[s];
+        setup->slab_bytes = (size_t)assignment->slab_bytes;
+        setup->series.items[s].group_size = assignment->count;
         for (int i = 0; i < assignment->count; i++) {
-            charter->series.items[s].crew[i] = outlet->writers.items[assignment->writers[i]].rank;
+            setup->series.items[s].group[i] = client->writers.items[assignment->writers[i]].rank;
         }
     }
     return EKMAN_OK;
 }
 
-static ekman_status send_charter(const struct outlet *outlet, int writer, struct arena *scratch)
+static ekman_status send_setup(const struct write_client *client, int writer, struct arena *scratch)
 {
-    struct charter own = outlet->charter;
-    TRY(DUPLICATE(scratch, own.series.items, outlet->charter.series.items, own.series.count));
+    struct write_setup own = client->setup;
+    TRY(DUPLICATE(scratch, own.series.items, client->setup.series.items, own.series.count));
     for (size_t s = 0; s < own.series.count; s++) {
-        struct charter_series *series = &own.series.items[s];
-        series->schema = charter_place(series, writer) >= 0 ? series->schema : NULL;
+        struct write_setup_series *series = &own.series.items[s];
+        series->schema = write_setup_place(series, writer) >= 0 ? series->schema : NULL;
     }
-    struct parcel parcel = {.arena = scratch};
-    charter_pass(&parcel, &(const struct charter *){&own});
-    TRY(parcel.status);
+    struct serializer serializer = {.arena = scratch};
+    write_setup_serialize(&serializer, &(const struct write_setup *){&own});
+    TRY(serializer.status);
 
-    const struct heading call = {.type = SITE_CALL_WRITE, .numbers = {outlet->stream}};
-    TRY(outlet->attached
+    const struct header call = {.type = CLUSTER_CALL_WRITE, .numbers = {client->tag}};
+    TRY(client->attached
             ? EKMAN_OK
-            : channel_send(outlet->channel, (struct address){writer, SITE_STREAM_CALLS}, call, NULL,
-                           0, STARTING));
-    TRY(channel_send(outlet->channel, (struct address){writer, outlet->stream},
-                     (struct heading){.type = ORDER_CHARTER}, parcel.bytes.items,
-                     parcel.bytes.count, STARTING));
+            : channel_send(client->channel, (struct peer_tag){writer, CLUSTER_TAG_CALLS}, call,
+                           NULL, 0, STARTING));
+    TRY(channel_send(client->channel, (struct peer_tag){writer, client->tag},
+                     (struct header){.type = COMMAND_SETUP}, serializer.bytes.items,
+                     serializer.bytes.count, STARTING));
     arena_clear(scratch);
     return EKMAN_OK;
 }
 
-static ekman_status brief_writers(struct outlet *outlet, const distribution_list *distributions,
-                                  struct arena *scratch)
+static ekman_status brief_writers(struct write_client *client,
+                                  const distribution_list *distributions, struct arena *scratch)
 {
-    outlet->announced = true;
-    for (size_t w = 0; w < outlet->writers.count; w++) {
-        const int writer = outlet->writers.items[w].rank;
-        TRY(outlet->leads ? send_charter(outlet, writer, scratch) : EKMAN_OK);
+    client->announced = true;
+    for (size_t w = 0; w < client->writers.count; w++) {
+        const int writer = client->writers.items[w].rank;
+        TRY(client->is_root ? send_setup(client, writer, scratch) : EKMAN_OK);
         for (size_t d = 0; d < distributions->count; d++) {
             const run_list *runs = &distributions->items[d]->readable;
-            if (charter_needs_gather(&outlet->charter, writer, (int)d)) {
-                TRY(channel_send(outlet->channel, (struct address){writer, outlet->stream},
-                                 (struct heading){.type = ORDER_RUNS}, runs->items,
+            if (write_setup_needs_gather(&client->setup, writer, (int)d)) {
+                TRY(channel_send(client->channel, (struct peer_tag){writer, client->tag},
+                                 (struct header){.type = COMMAND_RUNS}, runs->items,
                                  runs->count * sizeof *runs->items, STARTING));
             }
         }
     }
-    outlet->orders_due = 1;
-    return outlet_drain(outlet);
+    client->commands_due = 1;
+    return write_client_drain(client);
 }
 
-void outlet_abandon(void *subject)
+void write_client_abandon(void *subject)
 {
-    struct outlet *outlet = subject;
-    struct channel *channel = outlet->channel;
-    if (outlet->finished) {
+    struct write_client *client = subject;
+    struct channel *channel = client->channel;
+    if (client->finished) {
         return;
     }
-    for (size_t s = 0; s < outlet->charter.series.count; s++) {
-        for (size_t v = 0; v < outlet->charter.series.items[s].schema->variables.count; v++) {
-            outlet_unprepare(outlet, &outlet->prepared[s][v]);
+    for (size_t s = 0; s < client->setup.series.count; s++) {
+        for (size_t v = 0; v < client->setup.series.items[s].schema->variables.count; v++) {
+            write_client_unprepare(client, &client->prepared[s][v]);
         }
     }
-    if (outlet->hosted != NULL) {
-        arena_destroy(outlet->hosted->task.memory);
-        outlet->hosted = NULL;
+    if (client->hosted != NULL) {
+        arena_destroy(client->hosted->task.memory);
+        client->hosted = NULL;
     }
-    if (outlet->attached && outlet->announced) {
-        channel_forget(channel, outlet->stream);
-        channel_forget(channel, outlet->stream + ORDERS_NEWS);
+    if (client->attached && client->announced) {
+        channel_forget(channel, client->tag);
+        channel_forget(channel, client->tag + WRITE_TAG_ERRORS);
     }
 
-    if (outlet->announced && outlet->leads && !outlet->attached) {
-        outlet_abandon_writers(outlet, false);
+    if (client->announced && client->is_root && !client->attached) {
+        write_client_abandon_writers(client, false);
     }
-    outlet->announced = false;
-    outlet->finished = true;
+    client->announced = false;
+    client->finished = true;
 }
 
-static ekman_status host_writer(struct outlet *outlet)
+static ekman_status host_writer(struct write_client *client)
 {
-    for (size_t w = 0; w < outlet->writers.count; w++) {
-        if (outlet->writers.items[w].rank == outlet->channel->rank) {
-            const struct address leader = {outlet->charter.members.items[0], outlet->stream};
-            TRY(writer_create(outlet->site, outlet->memory, leader, &outlet->hosted));
-            output_start_library();
+    for (size_t w = 0; w < client->writers.count; w++) {
+        if (client->writers.items[w].rank == client->channel->rank) {
+            const struct peer_tag root = {client->setup.members.items[0], client->tag};
+            TRY(writer_create(client->cluster, client->memory, root, &client->hosted));
+            nc_file_start_library();
         }
     }
-    TRY(runtime_at_finalize(outlet->memory, outlet_abandon, outlet));
-    return arena_defer(outlet->memory, outlet_abandon, outlet);
+    TRY(runtime_at_finalize(client->memory, write_client_abandon, client));
+    return arena_defer(client->memory, write_client_abandon, client);
 }
 
-ekman_status outlet_create(struct site *site, ekman_runtime *runtime, struct arena *owner,
-                           const char *name, const struct outlet_series *series, int series_count,
-                           struct outlet **outlet)
+ekman_status write_client_create(struct cluster *cluster, ekman_runtime *runtime,
+                                 struct arena *owner, const char *name,
+                                 const struct write_client_series *series, int series_count,
+                                 struct write_client **client)
 {
     struct arena *memory;
     struct arena *scratch;
-    struct outlet *made;
+    struct write_client *made;
     TRY(arena_create(owner, &memory));
     TRY(arena_create(memory, &scratch));
     TRY(ALLOCATE(memory, made, 1));
-    *made = (struct outlet){.memory = memory,
-                            .runtime = runtime,
-                            .site = site,
-                            .channel = site->channel,
-                            .attached = site_servers(site)->count == 0,
-                            .leads = runtime->rank == 0,
-                            .start = patience_clock()};
-    TRY(DUPLICATE(memory, made->charter.context, name, strlen(name) + 1));
-    TRY(site_ranks_of(site, runtime, memory, &made->charter.members));
-    TRY(channel_create_letter(site->channel, memory, &made->letter));
+    *made = (struct write_client){.memory = memory,
+                                  .runtime = runtime,
+                                  .cluster = cluster,
+                                  .channel = cluster->channel,
+                                  .attached = cluster_servers(cluster)->count == 0,
+                                  .is_root = runtime->rank == 0,
+                                  .start = backoff_clock()};
+    TRY(DUPLICATE(memory, made->setup.context, name, strlen(name) + 1));
+    TRY(cluster_ranks_of(cluster, runtime, memory, &made->setup.members));
+    TRY(channel_create_receiver(cluster->channel, memory, &made->receiver));
     TRY(ALLOCATE(memory, made->prepared, series_count));
-    TRY(ALLOCATE_ZEROED(memory, made->tallies, series_count));
+    TRY(ALLOCATE_ZEROED(memory, made->totals, series_count));
 
     distribution_list distributions = {0};
     for (int s = 0; s < series_count; s++) {
         TRY(enter_series(made, series[s].schema, &distributions));
     }
-    made->charter.gather_count = (int)distributions.count;
+    made->setup.gather_count = (int)distributions.count;
     TRY(collective_check_same(runtime, (int64_t)made->history,
                               "the files that they write, or the variables in them"));
     TRY(agree_on_sizes(made, &distributions));
-    TRY(site_take_streams(site, runtime, ORDERS_STREAMS, &made->stream));
-    TRY(form_crews(made, series, scratch));
+    TRY(cluster_take_tags(cluster, runtime, WRITE_TAGS, &made->tag));
+    TRY(form_groups(made, series, scratch));
     TRY(host_writer(made));
     TRY(runtime_agree(runtime));
 
-    (void)outlet_pass(made, brief_writers(made, &distributions, scratch));
+    (void)write_client_move_fault(made, brief_writers(made, &distributions, scratch));
     arena_destroy(scratch);
     const ekman_status status = runtime_agree(runtime);
     if (status != EKMAN_OK) {
-        outlet_abandon(made);
-        channel_forget(made->channel, made->stream); /* some writers may never have been called */
+        write_client_abandon(made);
+        channel_forget(made->channel, made->tag); /* some writers may never have been called */
     }
-    *outlet = made;
+    *client = made;
     return status;
 }

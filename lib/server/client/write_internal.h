@@ -2,8 +2,8 @@
 #ifndef SERVER_CLIENT_WRITE_INTERNAL_H
 #define SERVER_CLIENT_WRITE_INTERNAL_H
 
-#include "server/client/write_client.h"
 #include "io/write/encode.h"
+#include "server/client/write_client.h"
 #include "server/writer/writer.h"
 
 /* The pieces of a variable that were packed before their write. */
@@ -11,88 +11,89 @@ struct prepared {
     bool ready;
     struct packet *first; /* in the order of their slabs */
     int64_t cost;         /* reserved for them */
-    struct misfit misfit;
+    struct overflow overflow;
 };
 
-struct outlet_file {
+struct write_client_file {
     int number;
     int series;
-    int sharers;
+    int group_size;
     char *path;
 };
 
-struct outlet_writer {
+struct write_client_writer {
     int rank;
-    bool has_orders; /* since its last account */
-    struct address reply;
-    int64_t news_heard;
+    bool has_commands; /* since its last account */
+    struct peer_tag reply;
+    int64_t errors_received;
 };
 
-struct outlet {
+struct write_client {
     struct arena *memory;
     ekman_runtime *runtime;
-    struct site *site;
+    struct cluster *cluster;
     struct channel *channel;
-    struct charter charter;
+    struct write_setup setup;
     bool attached;
-    bool leads;
-    int stream;
-    struct letter *letter;
-    LIST(struct outlet_writer) writers;
-    struct assignment *assignments; /* by series */
-    struct prepared **prepared;     /* by series and variable */
-    LIST(struct outlet_file) files; /* those that are open */
+    bool is_root;
+    int tag;
+    struct receiver *receiver;
+    LIST(struct write_client_writer) writers;
+    struct assignment *assignments;       /* by series */
+    struct prepared **prepared;           /* by series and variable */
+    LIST(struct write_client_file) files; /* those that are open */
     int next_file;
     uint64_t history; /* a hash of the orders so far */
     bool announced;   /* the writers exist, and have not been dismissed */
-    bool deserted;    /* this rank has told them to expect no more of it */
+    bool cancelled;   /* this rank has told them to expect no more of it */
     bool finished;
 
     /* Attached. */
     struct writer *hosted; /* or null */
-    int64_t orders_due;    /* to that writer */
-    int64_t *most_cells;   /* by distribution, on any rank */
+    int64_t commands_due;  /* to that writer */
+    int64_t *max_cells;    /* by distribution, on any rank */
     int64_t deferred;      /* the most bytes that any rank may have sent since the writers worked */
-    int64_t most_deferred;
+    int64_t max_deferred;
 
     /* What has yet to be reported. Only the leader has news. */
-    struct fault misfit;
-    LIST(struct fault) news;
+    struct fault overflow;
+    LIST(struct fault) error_reports;
     LIST(int64_t) failed_files;
 
     double start;
-    double last_pulse;
+    double last_heartbeat;
     double seconds_waited;
     double seconds_reading;
     bool could_share_reading;
 
     /* On the leader, when the writers have finished. */
-    struct tally *tallies;
+    struct write_totals *totals;
     double seconds_writing; /* of the busiest */
     double seconds_for_others;
     int64_t writer_peak;
 };
 
-/* Moves a failure of the channel to the outlet's runtime, and sees to outlet_excuse. */
-static inline ekman_status outlet_pass(struct outlet *outlet, ekman_status status)
+/* Moves a failure of the channel to the outlet's runtime, and sees to write_client_cancel. */
+static inline ekman_status write_client_move_fault(struct write_client *client, ekman_status status)
 {
-    return outlet_excuse(outlet, channel_pass(outlet->channel, status, &outlet->runtime->fault));
+    return write_client_cancel(
+        client, channel_move_fault(client->channel, status, &client->runtime->fault));
 }
 
 /* Lets the writer on this rank, if there is one, carry out all its orders. */
-ekman_status outlet_drain(struct outlet *outlet);
+ekman_status write_client_drain(struct write_client *client);
 
-void outlet_unprepare(struct outlet *outlet, struct prepared *prepared);
+void write_client_unprepare(struct write_client *client, struct prepared *prepared);
 
 /* Tells the writers to expect nothing more from this rank. It never waits. */
-void outlet_abandon_writers(const struct outlet *outlet, bool lacks_memory);
+void write_client_abandon_writers(const struct write_client *client, bool lacks_memory);
 
 /* Given an outlet, frees what it has of the channel, and dismisses any writers that it still has.
  * It never waits: servers go on to write what they have been sent. */
-void outlet_abandon(void *subject);
+void write_client_abandon(void *subject);
 
 /* Collective. Tells the closing report. */
-ekman_status outlet_report(struct outlet *outlet, double seconds_inside, double seconds_running,
-                           double seconds_closing);
+ekman_status write_client_report(struct write_client *client, double seconds_inside,
+                                 double seconds_running, double seconds_closing);
 
 #endif

@@ -2,198 +2,205 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "comm/collective.h"
 #include "comm/backoff.h"
+#include "comm/collective.h"
 #include "server/client/write_internal.h"
 
 /* Seconds between the pulses that tell servers that the model is alive, and between steps. */
-static const double PULSE_INTERVAL = 1;
+static const double HEARTBEAT_INTERVAL = 1;
 
 /* The sharers of a file may each report its failure. */
-static ekman_status take_news(struct outlet *outlet)
+static ekman_status take_error(struct write_client *client)
 {
-    const struct letter *letter = outlet->letter;
-    for (size_t w = 0; w < outlet->writers.count; w++) {
-        outlet->writers.items[w].news_heard += outlet->writers.items[w].rank == letter->peer;
+    const struct receiver *receiver = client->receiver;
+    for (size_t w = 0; w < client->writers.count; w++) {
+        client->writers.items[w].errors_received += client->writers.items[w].rank == receiver->peer;
     }
-    const int64_t file = letter->heading.numbers[ORDER_FILE];
-    for (size_t i = 0; i < outlet->failed_files.count; i++) {
-        if (outlet->failed_files.items[i] == file) {
+    const int64_t file = receiver->header.numbers[COMMAND_FILE];
+    for (size_t i = 0; i < client->failed_files.count; i++) {
+        if (client->failed_files.items[i] == file) {
             return EKMAN_OK;
         }
     }
-    struct fault news = {0};
-    fault_record(&news, (ekman_status)letter->heading.type, "%s", (const char *)letter->bytes);
-    TRY(LIST_ADD(outlet->memory, outlet->failed_files, file));
-    return LIST_ADD(outlet->memory, outlet->news, news);
+    struct fault error_reports = {0};
+    fault_record(&error_reports, (ekman_status)receiver->header.type, "%s",
+                 (const char *)receiver->bytes);
+    TRY(LIST_ADD(client->memory, client->failed_files, file));
+    return LIST_ADD(client->memory, client->error_reports, error_reports);
 }
 
-static ekman_status hear_news(struct outlet *outlet)
+static ekman_status receive_errors(struct write_client *client)
 {
-    const struct address from = {CHANNEL_ANY, outlet->stream + ORDERS_NEWS};
+    const struct peer_tag from = {CHANNEL_ANY, client->tag + WRITE_TAG_ERRORS};
     for (;;) {
         bool arrived;
-        TRY(channel_receive(outlet->letter, from, &arrived));
-        if (!arrived && !outlet->letter->begun) {
+        TRY(channel_receive(client->receiver, from, &arrived));
+        if (!arrived && !client->receiver->begun) {
             return EKMAN_OK;
         }
-        TRY(arrived ? EKMAN_OK : channel_await(outlet->letter, from, "to report a failure"));
-        TRY(take_news(outlet));
+        TRY(arrived ? EKMAN_OK : channel_await(client->receiver, from, "to report a failure"));
+        TRY(take_error(client));
     }
 }
 
-static ekman_status take_account(struct outlet *outlet, struct outlet_writer *writer,
-                                 enum order request)
+static ekman_status take_stats(struct write_client *client, struct write_client_writer *writer,
+                               enum write_command request)
 {
-    TRY(channel_await(outlet->letter, writer->reply,
-                      request == ORDER_FINISH ? "to close its files"
-                                              : "to write what was sent to it"));
-    const struct account *account = outlet->letter->bytes;
-    const int64_t news_count = account->news_count;
-    outlet->seconds_writing = MAX(outlet->seconds_writing, account->seconds_writing);
-    outlet->seconds_for_others = MAX(outlet->seconds_for_others, account->seconds_for_others);
-    outlet->writer_peak = MAX(outlet->writer_peak, account->peak_bytes);
-    for (size_t s = 0; s < outlet->charter.series.count && request == ORDER_FINISH; s++) {
-        outlet->tallies[s].files += account->series[s].files;
-        outlet->tallies[s].bytes += account->series[s].bytes;
+    TRY(channel_await(client->receiver, writer->reply,
+                      request == COMMAND_FINISH ? "to close its files"
+                                                : "to write what was sent to it"));
+    const struct writer_stats *stats = client->receiver->bytes;
+    const int64_t error_count = stats->error_count;
+    client->seconds_writing = MAX(client->seconds_writing, stats->seconds_writing);
+    client->seconds_for_others = MAX(client->seconds_for_others, stats->seconds_for_others);
+    client->writer_peak = MAX(client->writer_peak, stats->peak_bytes);
+    for (size_t s = 0; s < client->setup.series.count && request == COMMAND_FINISH; s++) {
+        client->totals[s].files += stats->series[s].files;
+        client->totals[s].bytes += stats->series[s].bytes;
     }
 
-    const struct address from = {writer->rank, outlet->stream + ORDERS_NEWS};
-    while (writer->news_heard < news_count) {
-        TRY(channel_await(outlet->letter, from, "to report a failure"));
-        TRY(take_news(outlet));
+    const struct peer_tag from = {writer->rank, client->tag + WRITE_TAG_ERRORS};
+    while (writer->errors_received < error_count) {
+        TRY(channel_await(client->receiver, from, "to report a failure"));
+        TRY(take_error(client));
     }
     return EKMAN_OK;
 }
 
 /* Has the writers carry out all their orders, and hears how that went. */
-static ekman_status call_to_account(struct outlet *outlet, enum order request)
+static ekman_status request_stats(struct write_client *client, enum write_command request)
 {
-    for (size_t w = 0; w < outlet->writers.count; w++) {
-        struct outlet_writer *writer = &outlet->writers.items[w];
-        writer->has_orders |= request == ORDER_FINISH;
-        outlet->orders_due += writer->has_orders && writer->rank == outlet->channel->rank;
-        if (writer->has_orders && outlet->leads) {
-            TRY(channel_ask(outlet->channel, (struct address){writer->rank, outlet->stream},
-                            (struct heading){.type = (int32_t)request}, NULL, 0,
+    for (size_t w = 0; w < client->writers.count; w++) {
+        struct write_client_writer *writer = &client->writers.items[w];
+        writer->has_commands |= request == COMMAND_FINISH;
+        client->commands_due += writer->has_commands && writer->rank == client->channel->rank;
+        if (writer->has_commands && client->is_root) {
+            TRY(channel_ask(client->channel, (struct peer_tag){writer->rank, client->tag},
+                            (struct header){.type = (int32_t)request}, NULL, 0,
                             "to take the records that were sent to it", &writer->reply));
         }
     }
-    TRY(outlet_drain(outlet));
+    TRY(write_client_drain(client));
 
-    for (size_t w = 0; w < outlet->writers.count; w++) {
-        struct outlet_writer *writer = &outlet->writers.items[w];
-        TRY(writer->has_orders && outlet->leads ? take_account(outlet, writer, request) : EKMAN_OK);
-        writer->has_orders = false;
+    for (size_t w = 0; w < client->writers.count; w++) {
+        struct write_client_writer *writer = &client->writers.items[w];
+        TRY(writer->has_commands && client->is_root ? take_stats(client, writer, request)
+                                                    : EKMAN_OK);
+        writer->has_commands = false;
     }
     return EKMAN_OK;
 }
 
-static ekman_status pulse(struct outlet *outlet)
+static ekman_status heartbeat(struct write_client *client)
 {
-    const double now = patience_clock() - outlet->start;
-    if (now - outlet->last_pulse < MIN(PULSE_INTERVAL, outlet->channel->time_limit / 4)) {
+    const double now = backoff_clock() - client->start;
+    if (now - client->last_heartbeat < MIN(HEARTBEAT_INTERVAL, client->channel->time_limit / 4)) {
         return EKMAN_OK;
     }
-    outlet->last_pulse = now;
-    const struct heading order = {.type = ORDER_PULSE, .numbers = {(int64_t)(1e3 * now)}};
-    TRY(outlet->hosted != NULL ? writer_pulse(outlet->hosted, order.numbers[0]) : EKMAN_OK);
-    for (size_t w = 0; w < outlet->writers.count && outlet->leads && !outlet->attached; w++) {
-        TRY(channel_send(outlet->channel,
-                         (struct address){outlet->writers.items[w].rank, outlet->stream}, order,
+    client->last_heartbeat = now;
+    const struct header command = {.type = COMMAND_HEARTBEAT, .numbers = {(int64_t)(1e3 * now)}};
+    TRY(client->hosted != NULL ? writer_heartbeat(client->hosted, command.numbers[0]) : EKMAN_OK);
+    for (size_t w = 0; w < client->writers.count && client->is_root && !client->attached; w++) {
+        TRY(channel_send(client->channel,
+                         (struct peer_tag){client->writers.items[w].rank, client->tag}, command,
                          NULL, 0, "to take the records that were sent to it"));
     }
-    return channel_progress(outlet->channel);
+    return channel_progress(client->channel);
 }
 
-static ekman_status listen(struct outlet *outlet, bool thorough)
+static ekman_status listen(struct write_client *client, bool thorough)
 {
-    const double before = outlet->channel->seconds_waited;
-    TRY(thorough || outlet->attached ? call_to_account(outlet, ORDER_REPORT) : EKMAN_OK);
-    TRY(pulse(outlet));
-    TRY(outlet->leads ? hear_news(outlet) : EKMAN_OK);
-    outlet->seconds_waited += outlet->channel->seconds_waited - before;
+    const double before = client->channel->seconds_waited;
+    TRY(thorough || client->attached ? request_stats(client, COMMAND_REPORT) : EKMAN_OK);
+    TRY(heartbeat(client));
+    TRY(client->is_root ? receive_errors(client) : EKMAN_OK);
+    client->seconds_waited += client->channel->seconds_waited - before;
     return EKMAN_OK;
 }
 
 /* Shares one failure. Those that lose to it are kept for the next time. */
-static ekman_status share_failure(struct outlet *outlet)
+static ekman_status share_failure(struct write_client *client)
 {
-    struct fault *fault = &outlet->runtime->fault;
-    const struct fault *own = outlet->news.count > 0 ? &outlet->news.items[0] : &outlet->misfit;
+    struct fault *fault = &client->runtime->fault;
+    const struct fault *own =
+        client->error_reports.count > 0 ? &client->error_reports.items[0] : &client->overflow;
     if (own->status != EKMAN_OK) {
         fault_record(fault, own->status, "%s", own->message);
     }
-    const ekman_status status = runtime_agree(outlet->runtime);
+    const ekman_status status = runtime_agree(client->runtime);
 
-    if (outlet->news.count > 0 && strcmp(fault->message, own->message) == 0) {
-        memmove(outlet->news.items, outlet->news.items + 1, --outlet->news.count * sizeof *own);
+    if (client->error_reports.count > 0 && strcmp(fault->message, own->message) == 0) {
+        memmove(client->error_reports.items, client->error_reports.items + 1,
+                --client->error_reports.count * sizeof *own);
     }
     if (status == EKMAN_ERROR_INPUT) {
-        outlet->misfit.status = EKMAN_OK;
+        client->overflow.status = EKMAN_OK;
     }
     return status;
 }
 
-ekman_status outlet_settle(struct outlet *outlet, bool thorough)
+ekman_status write_client_sync(struct write_client *client, bool thorough)
 {
-    if (!outlet->finished && !runtime_is_dead(outlet->runtime)) {
-        (void)outlet_pass(outlet, listen(outlet, thorough));
+    if (!client->finished && !runtime_is_dead(client->runtime)) {
+        (void)write_client_move_fault(client, listen(client, thorough));
     }
-    return share_failure(outlet);
+    return share_failure(client);
 }
 
-static ekman_status dismiss_writers(struct outlet *outlet)
+static ekman_status dismiss_writers(struct write_client *client)
 {
-    TRY(call_to_account(outlet, ORDER_FINISH));
-    outlet->announced = false;
-    if (outlet->attached || !outlet->leads) {
+    TRY(request_stats(client, COMMAND_FINISH));
+    client->announced = false;
+    if (client->attached || !client->is_root) {
         return EKMAN_OK;
     }
-    return channel_notify(outlet->channel,
-                          (struct address){outlet->writers.items[0].rank, SITE_STREAM_CALLS},
-                          (struct heading){.type = SITE_CALL_VACATE}, outlet->assignments,
-                          outlet->charter.series.count * sizeof *outlet->assignments);
+    return channel_notify(client->channel,
+                          (struct peer_tag){client->writers.items[0].rank, CLUSTER_TAG_CALLS},
+                          (struct header){.type = CLUSTER_CALL_VACATE}, client->assignments,
+                          client->setup.series.count * sizeof *client->assignments);
 }
 
-static ekman_status finish(struct outlet *outlet, double seconds_inside, double seconds_running)
+static ekman_status finish(struct write_client *client, double seconds_inside,
+                           double seconds_running)
 {
-    ekman_runtime *runtime = outlet->runtime;
-    const double start = patience_clock();
+    ekman_runtime *runtime = client->runtime;
+    const double start = backoff_clock();
     TRY(runtime_agree(runtime));
-    TRY(outlet_pass(outlet, dismiss_writers(outlet)));
-    TRY(outlet_report(outlet, seconds_inside, seconds_running, patience_clock() - start));
+    TRY(write_client_move_fault(client, dismiss_writers(client)));
+    TRY(write_client_report(client, seconds_inside, seconds_running, backoff_clock() - start));
 
     /* A rank that sent more than the writers were told of must not wait for them to take it. */
     const ekman_status status =
-        collective_check_same(runtime, (int64_t)outlet->history, "what they have written");
+        collective_check_same(runtime, (int64_t)client->history, "what they have written");
     if (status != EKMAN_OK) {
-        channel_forget(outlet->channel, outlet->stream);
+        channel_forget(client->channel, client->tag);
     }
     return status;
 }
 
-ekman_status outlet_finish(struct outlet *outlet, double seconds_inside, double seconds_running)
+ekman_status write_client_finish(struct write_client *client, double seconds_inside,
+                                 double seconds_running)
 {
-    if (outlet->finished) {
-        return runtime_agree(outlet->runtime);
+    if (client->finished) {
+        return runtime_agree(client->runtime);
     }
-    runtime_enter(outlet->runtime);
-    const bool is_orderly = finish(outlet, seconds_inside, seconds_running) == EKMAN_OK;
-    if (outlet->attached && (!is_orderly || outlet->deserted)) {
-        channel_forget(outlet->channel, outlet->stream);
-        channel_forget(outlet->channel, outlet->stream + ORDERS_NEWS);
+    runtime_enter(client->runtime);
+    const bool is_orderly = finish(client, seconds_inside, seconds_running) == EKMAN_OK;
+    if (client->attached && (!is_orderly || client->cancelled)) {
+        channel_forget(client->channel, client->tag);
+        channel_forget(client->channel, client->tag + WRITE_TAG_ERRORS);
     }
-    outlet_abandon(outlet);
-    const ekman_status status = share_failure(outlet);
+    write_client_abandon(client);
+    const ekman_status status = share_failure(client);
 
-    for (size_t i = 0; i < outlet->news.count; i++) {
-        site_tell(outlet->site, EKMAN_EVENT_WARNING, "%s", outlet->news.items[i].message);
+    for (size_t i = 0; i < client->error_reports.count; i++) {
+        cluster_log(client->cluster, EKMAN_EVENT_WARNING, "%s",
+                    client->error_reports.items[i].message);
     }
-    if (outlet->misfit.status != EKMAN_OK) {
-        site_tell(outlet->site, EKMAN_EVENT_WARNING, "%s", outlet->misfit.message);
+    if (client->overflow.status != EKMAN_OK) {
+        cluster_log(client->cluster, EKMAN_EVENT_WARNING, "%s", client->overflow.message);
     }
-    outlet->news.count = 0;
-    outlet->misfit.status = EKMAN_OK;
+    client->error_reports.count = 0;
+    client->overflow.status = EKMAN_OK;
     return status;
 }

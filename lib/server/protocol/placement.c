@@ -15,7 +15,7 @@ ekman_status placement_create(struct arena *arena, int writer_count, struct plac
     made->writer_count = writer_count;
     TRY(ALLOCATE_ZEROED(arena, made->loads, writer_count));
     TRY(ALLOCATE_ZEROED(arena, made->series, writer_count));
-    TRY(ALLOCATE_ZEROED(arena, made->in_crew, writer_count));
+    TRY(ALLOCATE_ZEROED(arena, made->in_group, writer_count));
     *placement = made;
     return EKMAN_OK;
 }
@@ -30,30 +30,32 @@ static void book(struct placement *placement, const struct assignment *assignmen
             placement->series[writer] > 0
                 ? placement->loads[writer] + sign * assignment->volume / assignment->count
                 : 0;
-        placement->in_crew[writer] = assignment->count > 1 ? sign > 0 : placement->in_crew[writer];
+        placement->in_group[writer] =
+            assignment->count > 1 ? sign > 0 : placement->in_group[writer];
     }
 }
 
 static int least_loaded(const struct placement *placement)
 {
-    int least = 0;
+    int min = 0;
     for (int writer = 1; writer < placement->writer_count; writer++) {
-        least = placement->loads[writer] < placement->loads[least] ? writer : least;
+        min = placement->loads[writer] < placement->loads[min] ? writer : min;
     }
-    return least;
+    return min;
 }
 
 /* The series whose writers have the most to do each, of those that can take another; or null. */
-static struct assignment *neediest(const struct placement *placement, const struct demand *demands,
-                                   size_t count, struct assignment *assignments)
+static struct assignment *neediest(const struct placement *placement,
+                                   const struct file_load *file_loads, size_t count,
+                                   struct assignment *assignments)
 {
     struct assignment *best = NULL;
     for (size_t s = 0; s < count; s++) {
         struct assignment *one = &assignments[s];
         const bool can_grow =
-            one->count < PLACEMENT_MOST_SHARERS &&
-            (one->count > 1 || !placement->in_crew[one->writers[0]]) &&
-            demands[s].record_bytes >= one->slab_bytes * (one->count + 1) * SLABS_PER_SHARER;
+            one->count < PLACEMENT_MAX_GROUP_SIZE &&
+            (one->count > 1 || !placement->in_group[one->writers[0]]) &&
+            file_loads[s].record_bytes >= one->slab_bytes * (one->count + 1) * SLABS_PER_SHARER;
         if (can_grow && (best == NULL || one->volume / one->count > best->volume / best->count)) {
             best = one;
         }
@@ -62,29 +64,29 @@ static struct assignment *neediest(const struct placement *placement, const stru
 }
 
 ekman_status placement_assign(struct placement *placement, struct arena *scratch,
-                              const struct demand *demands, size_t count, size_t slab_bytes,
+                              const struct file_load *file_loads, size_t count, size_t slab_bytes,
                               bool may_share, struct assignment *assignments)
 {
-    struct keyed *order;
-    TRY(ALLOCATE(scratch, order, count));
+    struct keyed *command;
+    TRY(ALLOCATE(scratch, command, count));
     for (size_t s = 0; s < count; s++) {
-        order[s] = (struct keyed){sort_key_of(-demands[s].volume), (int64_t)s};
+        command[s] = (struct keyed){sort_key_of(-file_loads[s].volume), (int64_t)s};
     }
-    TRY(SORT(scratch, order, count));
+    TRY(SORT(scratch, command, count));
 
     for (size_t i = 0; i < count; i++) {
-        const int64_t s = order[i].value;
-        assignments[s] = (struct assignment){.volume = MAX(demands[s].volume, 1),
+        const int64_t s = command[i].value;
+        assignments[s] = (struct assignment){.volume = MAX(file_loads[s].volume, 1),
                                              .slab_bytes = (int64_t)slab_bytes,
                                              .count = 1,
                                              .writers = {least_loaded(placement)}};
         book(placement, &assignments[s], 1);
     }
-    arena_free(order);
+    arena_free(command);
 
     for (int writer = 0; writer < placement->writer_count && may_share; writer++) {
         struct assignment *joined = placement->series[writer] == 0
-                                        ? neediest(placement, demands, count, assignments)
+                                        ? neediest(placement, file_loads, count, assignments)
                                         : NULL;
         if (joined != NULL) {
             book(placement, joined, -1);

@@ -5,10 +5,10 @@
 #include "cluster/cluster.h"
 
 enum {
-    PLACEMENT_MOST_SHARERS = 16
+    PLACEMENT_MAX_GROUP_SIZE = 16
 };
 
-struct demand {
+struct file_load {
     double volume;
     int64_t record_bytes; /* of its largest variable; 0 if it must not be shared */
 };
@@ -19,14 +19,14 @@ struct assignment {
     double volume;
     int64_t slab_bytes; /* the most that the writers should be sent at once */
     int count;
-    int writers[PLACEMENT_MOST_SHARERS]; /* places in the list of writers */
+    int writers[PLACEMENT_MAX_GROUP_SIZE]; /* places in the list of writers */
 };
 
 struct placement {
     int writer_count;
     double *loads;
     int *series; /* how many each writer has */
-    bool *in_crew;
+    bool *in_group;
 };
 
 ekman_status placement_create(struct arena *arena, int writer_count, struct placement **placement);
@@ -34,7 +34,7 @@ ekman_status placement_create(struct arena *arena, int writer_count, struct plac
 /* The largest series goes to the least loaded writer, and so on. If `may_share`, writers that are
  * left with nothing then join those whose records are many slabs. */
 ekman_status placement_assign(struct placement *placement, struct arena *scratch,
-                              const struct demand *demands, size_t count, size_t slab_bytes,
+                              const struct file_load *file_loads, size_t count, size_t slab_bytes,
                               bool may_share, struct assignment *assignments);
 
 void placement_vacate(struct placement *placement, const struct assignment *assignments,

@@ -9,49 +9,53 @@
 #ifndef SERVER_PROTOCOL_READ_H
 #define SERVER_PROTOCOL_READ_H
 
-#include "io/cf/record_reader.h"
 #include "base/serialize.h"
 #include "cluster/cluster.h"
+#include "io/cf/record_reader.h"
 
 enum request {
-    REQUEST_COMMISSION = 1,
-    REQUEST_HINT,   /* track, record; with the path */
-    REQUEST_DEMAND, /* the same, and whether it is the track's last */
-    REQUEST_DISMISS,
+    REQUEST_SETUP = 1,
+    REQUEST_HINT, /* track, record; with the path */
+    REQUEST_READ, /* the same, and whether it is the track's last */
+    REQUEST_STOP,
     ANSWER_PIECE, /* first level, levels, first cell in the rank's block, cells */
     ANSWER_END,   /* a status, whether it had been read ahead; with the message of a failure */
 };
 
 enum {
-    REQUESTS_STREAMS = 2,
-    REQUESTS_ANSWERS = 1, /* after the first */
+    READ_TAGS = 2,
+    READ_TAG_ANSWERS = 1, /* after the first */
 };
 
 /* A variable that is read record by record, from one file or from several in turn. */
-struct track {
+struct read_variable {
     const char *variable;
-    struct layout layout;
+    struct dimension_roles roles;
     int levels;
     ekman_type type;          /* that holds its values exactly */
     const struct run *blocks; /* by member, ascending; together they are all its cells */
 };
 
-struct commission {
+struct read_setup {
     rank_list members; /* the context's ranks */
-    LIST(struct track) tracks;
+    LIST(struct read_variable) read_variables;
 };
 
-static inline void commission_pass(struct parcel *parcel, const struct commission **commission)
+static inline void read_setup_serialize(struct serializer *serializer,
+                                        const struct read_setup **setup)
 {
-    if (!parcel_expect(parcel, PARCEL_ARRAY(parcel, *commission, 1)) || *commission == NULL) {
+    if (!serialize_expect(serializer, SERIALIZE_ARRAY(serializer, *setup, 1)) || *setup == NULL) {
         return;
     }
-    const struct commission *passed = *commission;
-    const size_t members = PARCEL_LIST(parcel, passed->members);
-    const size_t tracks = PARCEL_LIST(parcel, passed->tracks);
-    for (size_t t = 0; t < tracks; t++) {
-        parcel_expect(parcel, parcel_text(parcel, &passed->tracks.items[t].variable));
-        parcel_expect(parcel, PARCEL_ARRAY(parcel, passed->tracks.items[t].blocks, members));
+    const struct read_setup *passed = *setup;
+    const size_t members = SERIALIZE_LIST(serializer, passed->members);
+    const size_t read_variables = SERIALIZE_LIST(serializer, passed->read_variables);
+    for (size_t t = 0; t < read_variables; t++) {
+        serialize_expect(serializer,
+                         serialize_text(serializer, &passed->read_variables.items[t].variable));
+        serialize_expect(
+            serializer,
+            SERIALIZE_ARRAY(serializer, passed->read_variables.items[t].blocks, members));
     }
 }
 

@@ -1,21 +1,21 @@
 /* Charters and openings. */
 #include "server/protocol/write.h"
 
-int charter_place(const struct charter_series *series, int rank)
+int write_setup_place(const struct write_setup_series *series, int rank)
 {
-    for (int place = 0; place < series->crew_size; place++) {
-        if (series->crew[place] == rank) {
+    for (int place = 0; place < series->group_size; place++) {
+        if (series->group[place] == rank) {
             return place;
         }
     }
     return -1;
 }
 
-bool charter_needs_gather(const struct charter *charter, int writer, int gather)
+bool write_setup_needs_gather(const struct write_setup *setup, int writer, int gather)
 {
-    for (size_t s = 0; s < charter->series.count; s++) {
-        const struct charter_series *series = &charter->series.items[s];
-        const bool writes = series->schema != NULL && charter_place(series, writer) >= 0;
+    for (size_t s = 0; s < setup->series.count; s++) {
+        const struct write_setup_series *series = &setup->series.items[s];
+        const bool writes = series->schema != NULL && write_setup_place(series, writer) >= 0;
         const size_t count = writes ? series->schema->variables.count : 0;
         for (size_t v = 0; v < count; v++) {
             if (series->gathers[v] == gather) {
@@ -26,36 +26,38 @@ bool charter_needs_gather(const struct charter *charter, int writer, int gather)
     return false;
 }
 
-static void pass_series(struct parcel *parcel, const struct charter *charter,
-                        struct charter_series *series)
+static void serialize_series(struct serializer *serializer, const struct write_setup *setup,
+                             struct write_setup_series *series)
 {
-    parcel_expect(parcel, series->crew_size >= 0 && series->crew_size <= PLACEMENT_MOST_SHARERS);
-    schema_pass(parcel, &series->schema);
+    serialize_expect(serializer,
+                     series->group_size >= 0 && series->group_size <= PLACEMENT_MAX_GROUP_SIZE);
+    schema_serialize(serializer, &series->schema);
     const size_t count = series->schema != NULL ? series->schema->variables.count : 0;
-    parcel_expect(parcel, PARCEL_ARRAY(parcel, series->gathers, count) || count == 0);
-    for (size_t v = 0; v < count && parcel->status == EKMAN_OK; v++) {
-        parcel_expect(parcel, series->gathers[v] < charter->gather_count);
+    serialize_expect(serializer, SERIALIZE_ARRAY(serializer, series->gathers, count) || count == 0);
+    for (size_t v = 0; v < count && serializer->status == EKMAN_OK; v++) {
+        serialize_expect(serializer, series->gathers[v] < setup->gather_count);
     }
 }
 
-void charter_pass(struct parcel *parcel, const struct charter **charter)
+void write_setup_serialize(struct serializer *serializer, const struct write_setup **setup)
 {
-    if (!parcel_expect(parcel, PARCEL_ARRAY(parcel, *charter, 1))) {
+    if (!serialize_expect(serializer, SERIALIZE_ARRAY(serializer, *setup, 1))) {
         return;
     }
-    const struct charter *passed = *charter;
-    parcel_expect(parcel, parcel_text(parcel, &passed->context) && passed->slab_bytes > 0);
-    parcel_expect(parcel, PARCEL_LIST(parcel, passed->members) > 0);
-    const size_t count = PARCEL_LIST(parcel, passed->series);
+    const struct write_setup *passed = *setup;
+    serialize_expect(serializer,
+                     serialize_text(serializer, &passed->context) && passed->slab_bytes > 0);
+    serialize_expect(serializer, SERIALIZE_LIST(serializer, passed->members) > 0);
+    const size_t count = SERIALIZE_LIST(serializer, passed->series);
     for (size_t s = 0; s < count; s++) {
-        pass_series(parcel, passed, &passed->series.items[s]);
+        serialize_series(serializer, passed, &passed->series.items[s]);
     }
 }
 
-void opening_pass(struct parcel *parcel, const struct opening **opening)
+void opening_serialize(struct serializer *serializer, const struct opening **opening)
 {
-    if (parcel_expect(parcel, PARCEL_ARRAY(parcel, *opening, 1))) {
-        parcel_expect(parcel, parcel_text(parcel, &(*opening)->path));
-        schema_pass_attributes(parcel, &(*opening)->stamps);
+    if (serialize_expect(serializer, SERIALIZE_ARRAY(serializer, *opening, 1))) {
+        serialize_expect(serializer, serialize_text(serializer, &(*opening)->path));
+        schema_serialize_attributes(serializer, &(*opening)->global_attributes);
     }
 }

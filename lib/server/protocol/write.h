@@ -10,83 +10,83 @@
 #ifndef SERVER_PROTOCOL_WRITE_H
 #define SERVER_PROTOCOL_WRITE_H
 
-#include "server/protocol/placement.h"
 #include "io/write/schema_check.h"
+#include "server/protocol/placement.h"
 
-enum order {
-    ORDER_CHARTER = 1,
-    ORDER_RUNS,
-    ORDER_PIECE,   /* the numbers of its ORDER_WRITE, and the slab */
-    ORDER_OPEN,    /* file, series, whether to append; with the opening */
-    ORDER_TIMES,   /* file, 0, record; with the times */
-    ORDER_WRITE,   /* file, variable, record */
-    ORDER_SYNC,    /* file */
-    ORDER_CLOSE,   /* file */
-    ORDER_PULSE,   /* milliseconds since the start; it comes between steps */
-    ORDER_REPORT,  /* a request for an account */
-    ORDER_FINISH,  /* the same, when all is closed */
-    ORDER_ABANDON, /* whether for want of memory; any rank of the context may send it */
+enum write_command {
+    COMMAND_SETUP = 1,
+    COMMAND_RUNS,
+    COMMAND_PIECE,     /* the numbers of its COMMAND_WRITE, and the slab */
+    COMMAND_OPEN,      /* file, series, whether to append; with the opening */
+    COMMAND_TIMES,     /* file, 0, record; with the times */
+    COMMAND_WRITE,     /* file, variable, record */
+    COMMAND_SYNC,      /* file */
+    COMMAND_CLOSE,     /* file */
+    COMMAND_HEARTBEAT, /* milliseconds since the start; it comes between steps */
+    COMMAND_REPORT,    /* a request for an account */
+    COMMAND_FINISH,    /* the same, when all is closed */
+    COMMAND_ABANDON,   /* whether for want of memory; any rank of the context may send it */
 };
 
 /* The places of those numbers in a heading. News has the file, or -1, and a status as its type. */
 enum {
-    ORDER_FILE,
-    ORDER_ITEM,
-    ORDER_RECORD,
-    ORDER_SLAB,
+    COMMAND_FILE,
+    COMMAND_ITEM,
+    COMMAND_RECORD,
+    COMMAND_SLAB,
 };
 
 enum {
-    ORDERS_STREAMS = 2,
-    ORDERS_NEWS = 1, /* after the first */
+    WRITE_TAGS = 2,
+    WRITE_TAG_ERRORS = 1, /* after the first */
 };
 
-struct charter_series {
+struct write_setup_series {
     const struct schema *schema; /* null for a writer that has no part in it */
     int *gathers;                /* by variable: the number of its distribution, or -1 */
-    int crew_size;
-    int crew[PLACEMENT_MOST_SHARERS]; /* its writers, who take the slabs in turn */
+    int group_size;
+    int group[PLACEMENT_MAX_GROUP_SIZE]; /* its writers, who take the slabs in turn */
 };
 
-struct charter {
+struct write_setup {
     const char *context;
     size_t slab_bytes;
     rank_list members; /* the context's ranks */
     int gather_count;
-    LIST(struct charter_series) series;
+    LIST(struct write_setup_series) series;
 };
 
 /* A file that may have to be continued has the first writer alone, as it may not suit several. */
-static inline int charter_sharers(const struct charter_series *series, bool append)
+static inline int write_setup_group_size(const struct write_setup_series *series, bool append)
 {
-    return append ? 1 : series->crew_size;
+    return append ? 1 : series->group_size;
 }
 
 /* A rank's place in the crew, or -1. */
-int charter_place(const struct charter_series *series, int rank);
+int write_setup_place(const struct write_setup_series *series, int rank);
 
-bool charter_needs_gather(const struct charter *charter, int writer, int gather);
+bool write_setup_needs_gather(const struct write_setup *setup, int writer, int gather);
 
-void charter_pass(struct parcel *parcel, const struct charter **charter);
+void write_setup_serialize(struct serializer *serializer, const struct write_setup **setup);
 
 struct opening {
     const char *path;
-    attribute_list stamps;
+    attribute_list global_attributes;
 };
 
-void opening_pass(struct parcel *parcel, const struct opening **opening);
+void opening_serialize(struct serializer *serializer, const struct opening **opening);
 
-struct tally {
+struct write_totals {
     int64_t files;
     int64_t bytes;
 };
 
-struct account {
-    int64_t news_count; /* all that have been sent */
+struct writer_stats {
+    int64_t error_count; /* all that have been sent */
     int64_t peak_bytes;
     double seconds_writing;
-    double seconds_for_others; /* that its rank wrote for other contexts meanwhile */
-    struct tally series[];     /* of closed files */
+    double seconds_for_others;    /* that its rank wrote for other contexts meanwhile */
+    struct write_totals series[]; /* of closed files */
 };
 
 #endif

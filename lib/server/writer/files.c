@@ -31,36 +31,37 @@ struct writer_file *writer_find_unsynced(const struct writer *writer)
 
 ekman_status writer_add_file(struct writer *writer)
 {
-    const int64_t *numbers = writer->order.numbers;
-    const struct charter_series *series = &writer->charter->series.items[numbers[ORDER_ITEM]];
-    struct writer_file file = {.number = (int)numbers[ORDER_FILE],
-                               .series = (int)numbers[ORDER_ITEM],
-                               .sharers = charter_sharers(series, numbers[ORDER_RECORD] != 0),
-                               .place = charter_place(series, writer->channel->rank),
+    const int64_t *numbers = writer->command.numbers;
+    const struct write_setup_series *series = &writer->setup->series.items[numbers[COMMAND_ITEM]];
+    struct writer_file file = {.number = (int)numbers[COMMAND_FILE],
+                               .series = (int)numbers[COMMAND_ITEM],
+                               .group_size =
+                                   write_setup_group_size(series, numbers[COMMAND_RECORD] != 0),
+                               .place = write_setup_place(series, writer->channel->rank),
                                .synced_at = writer->clock};
     TRY(arena_create(writer->memory, &file.memory));
-    struct parcel parcel;
-    TRY(parcel_open(file.memory, writer->letter->bytes, writer->letter->size, &parcel));
-    opening_pass(&parcel, &file.opening);
-    TRY(parcel.status);
+    struct serializer serializer;
+    TRY(serialize_open(file.memory, writer->receiver->bytes, writer->receiver->size, &serializer));
+    opening_serialize(&serializer, &file.opening);
+    TRY(serializer.status);
     return LIST_ADD(writer->memory, writer->files, file);
 }
 
-ekman_status writer_send_news(struct writer *writer, int file)
+ekman_status writer_send_error(struct writer *writer, int file)
 {
     struct fault *fault = &writer->runtime->fault;
-    struct site *site = writer->task.site;
-    if (site->model == NULL) {
-        fault_record(&site->failure, fault->status, "%s", fault->message);
+    struct cluster *cluster = writer->task.cluster;
+    if (cluster->model == NULL) {
+        fault_record(&cluster->failure, fault->status, "%s", fault->message);
     }
-    const struct heading heading = {.type = (int32_t)fault->status, .numbers[ORDER_FILE] = file};
-    const struct address to = {writer->leader.peer, writer->leader.stream + ORDERS_NEWS};
+    const struct header header = {.type = (int32_t)fault->status, .numbers[COMMAND_FILE] = file};
+    const struct peer_tag to = {writer->root.peer, writer->root.tag + WRITE_TAG_ERRORS};
     fault->status = EKMAN_OK;
     if (writer->channel->finishing) {
         return EKMAN_OK;
     }
-    writer->account->news_count++;
-    return channel_notify(writer->channel, to, heading, fault->message, strlen(fault->message) + 1);
+    writer->stats->error_count++;
+    return channel_notify(writer->channel, to, header, fault->message, strlen(fault->message) + 1);
 }
 
 /* Only a file's first failure is news. */
@@ -71,47 +72,47 @@ static ekman_status note(struct writer *writer, struct writer_file *file, ekman_
         return EKMAN_OK;
     }
     file->failed = true;
-    (void)fault_about(&writer->runtime->fault, status, file->opening->path);
-    return writer_send_news(writer, file->number);
+    (void)fault_add_context(&writer->runtime->fault, status, file->opening->path);
+    return writer_send_error(writer, file->number);
 }
 
 static ekman_status begin_file(const struct writer *writer, struct writer_file *file)
 {
-    const struct charter *charter = writer->charter;
-    TRY(records_create(writer->runtime, file->memory, charter->series.items[file->series].schema,
-                       charter->slab_bytes, file->opening->path, &file->records));
-    file->records->stamps = file->opening->stamps;
-    if (file->sharers == 1) {
-        return records_begin(file->records, writer->order.numbers[ORDER_RECORD] != 0);
+    const struct write_setup *setup = writer->setup;
+    TRY(record_file_create(writer->runtime, file->memory, setup->series.items[file->series].schema,
+                           setup->slab_bytes, file->opening->path, &file->records));
+    file->records->global_attributes = file->opening->global_attributes;
+    if (file->group_size == 1) {
+        return record_file_begin(file->records, writer->command.numbers[COMMAND_RECORD] != 0);
     }
-    return file->place == 0 ? records_define_shared(file->records) : EKMAN_OK;
+    return file->place == 0 ? record_file_define_shared(file->records) : EKMAN_OK;
 }
 
 static void count_time(const struct writer *writer, double start)
 {
-    const double seconds = patience_clock() - start;
-    writer->account->seconds_writing += seconds;
-    writer->task.site->seconds_writing += seconds;
+    const double seconds = backoff_clock() - start;
+    writer->stats->seconds_writing += seconds;
+    writer->task.cluster->seconds_writing += seconds;
 }
 
 ekman_status writer_prepare(struct writer *writer)
 {
     struct writer_file *file = writer->file;
     const struct slab_batch *batch = &writer->batch;
-    const int64_t record = writer->order.numbers[ORDER_RECORD];
+    const int64_t record = writer->command.numbers[COMMAND_RECORD];
     if (file->failed || file->lost) {
         return EKMAN_OK;
     }
 
-    const double start = patience_clock();
+    const double start = backoff_clock();
     ekman_status status = EKMAN_OK;
-    if (writer->action == ORDER_OPEN) {
+    if (writer->action == COMMAND_OPEN) {
         status = begin_file(writer, file);
-    } else if (writer->action == ORDER_TIMES) {
-        status = records_reserve(file->records, -1, record, 0);
-    } else if (writer->action == ORDER_WRITE) {
-        status = records_reserve(file->records, batch->variable, record,
-                                 batch->count * (size_t)file->sharers);
+    } else if (writer->action == COMMAND_TIMES) {
+        status = record_file_reserve(file->records, -1, record, 0);
+    } else if (writer->action == COMMAND_WRITE) {
+        status = record_file_reserve(file->records, batch->variable, record,
+                                     batch->count * (size_t)file->group_size);
     }
     count_time(writer, start);
     return note(writer, file, status);
@@ -121,10 +122,10 @@ static ekman_status close_file(struct writer *writer, struct writer_file *file)
 {
     int64_t bytes = 0;
     const ekman_status status =
-        file->records != NULL ? records_close(file->records, &bytes) : EKMAN_OK;
-    struct tally *tally = &writer->account->series[file->series];
-    tally->files += bytes > 0;
-    tally->bytes += bytes;
+        file->records != NULL ? record_file_close(file->records, &bytes) : EKMAN_OK;
+    struct write_totals *totals = &writer->stats->series[file->series];
+    totals->files += bytes > 0;
+    totals->bytes += bytes;
     file->lost = true;
     return note(writer, file, status);
 }
@@ -139,28 +140,30 @@ static void remove_file(struct writer *writer, struct writer_file *file)
 static ekman_status act(struct writer *writer, struct writer_file *file)
 {
     switch (writer->action) {
-    case ORDER_OPEN:
-        return file->sharers > 1 ? records_join(file->records, writer->crew->comm) : EKMAN_OK;
-    case ORDER_TIMES:
-        return records_write_times(file->records, writer->order.numbers[ORDER_RECORD],
-                                   writer->letter->bytes);
-    case ORDER_WRITE:
-        return records_write(file->records, writer->coders, &writer->batch);
+    case COMMAND_OPEN:
+        return file->group_size > 1 ? record_file_join(file->records, writer->group->comm)
+                                    : EKMAN_OK;
+    case COMMAND_TIMES:
+        return record_file_write_times(file->records, writer->command.numbers[COMMAND_RECORD],
+                                       writer->receiver->bytes);
+    case COMMAND_WRITE:
+        return record_file_write(file->records, writer->coders, &writer->batch);
     default:
         file->synced_at = writer->clock;
-        return records_sync(file->records);
+        return record_file_sync(file->records);
     }
 }
 
-ekman_status writer_act(struct writer *writer, int verdict)
+ekman_status writer_act(struct writer *writer, int vote_result)
 {
     struct writer_file *file = writer->file;
-    const bool closes = writer->action == ORDER_CLOSE;
-    const double start = patience_clock();
-    if (!file->lost && verdict == CREW_READY && !closes) {
+    const bool closes = writer->action == COMMAND_CLOSE;
+    const double start = backoff_clock();
+    if (!file->lost && vote_result == VOTE_READY && !closes) {
         TRY(note(writer, file, act(writer, file)));
     }
-    if (!file->lost && (verdict != CREW_READY || closes || (file->failed && file->sharers == 1))) {
+    if (!file->lost &&
+        (vote_result != VOTE_READY || closes || (file->failed && file->group_size == 1))) {
         TRY(close_file(writer, file));
     }
     if (closes) {

@@ -7,25 +7,26 @@
 
 /* A verdict is the union of the votes. */
 enum {
-    CREW_READY = 0,
-    CREW_FAILED = 1, /* the file is lost */
-    CREW_QUITS = 2,  /* all files are to be closed, and this was the last vote */
+    VOTE_READY = 0,
+    VOTE_FAILED = 1, /* the file is lost */
+    VOTE_QUITS = 2,  /* all files are to be closed, and this was the last vote */
 };
 
-struct crew {
-    const struct charter_series *series;
-    struct site *site;
-    struct letter *letter;
+struct writer_group {
+    const struct write_setup_series *series;
+    struct cluster *cluster;
+    struct receiver *receiver;
     MPI_Comm comm; /* once a vote has been decided */
     bool has_voted;
     int next; /* the place of the vote that is awaited */
-    int verdict;
+    int vote_result;
 };
 
-ekman_status crew_create(struct site *site, struct arena *owner,
-                         const struct charter_series *series, struct crew **crew);
+ekman_status group_vote_create(struct cluster *cluster, struct arena *owner,
+                               const struct write_setup_series *series,
+                               struct writer_group **group);
 
 /* Call it until the vote is decided; the first call's `vote` counts. */
-ekman_status crew_vote(struct crew *crew, int vote, bool *decided);
+ekman_status group_vote(struct writer_group *group, int vote, bool *decided);
 
 #endif

@@ -6,21 +6,21 @@
 static int awaited_rank(const struct writer *writer)
 {
     return writer->stage == WRITER_RUNS || writer->stage == WRITER_GATHERING
-               ? writer->charter->members.items[writer->member]
-               : writer->leader.peer;
+               ? writer->setup->members.items[writer->member]
+               : writer->root.peer;
 }
 
 static int awaits(const struct task *task, char *what, size_t size)
 {
     const struct writer *writer = (const struct writer *)task;
-    const char *context = writer->charter->context;
+    const char *context = writer->setup->context;
 
     /* On some transports, the rest of a message comes only when its sender next calls MPI. */
-    if (task->site->model == NULL && writer->letter->begun) {
+    if (task->cluster->model == NULL && writer->receiver->begun) {
         return -1;
     }
     switch (writer->stage) {
-    case WRITER_CHARTER:
+    case WRITER_SETUP:
     case WRITER_RUNS:
         (void)snprintf(what, size, "to describe its files and cells");
         return awaited_rank(writer);
@@ -31,8 +31,8 @@ static int awaits(const struct task *task, char *what, size_t size)
     case WRITER_VOTING:
     case WRITER_STOPPING:
         (void)snprintf(what, size, "to join in writing a file of context '%s'", context);
-        return writer->crew != NULL && writer->crew->has_voted
-                   ? writer->crew->series->crew[writer->crew->next]
+        return writer->group != NULL && writer->group->has_voted
+                   ? writer->group->series->group[writer->group->next]
                    : -1;
     default:
         return -1;
@@ -43,118 +43,118 @@ static int awaits(const struct task *task, char *what, size_t size)
 static ekman_status pull(struct writer *writer, bool *arrived)
 {
     const int rank = awaited_rank(writer);
-    TRY(channel_receive(writer->letter, (struct address){rank, writer->leader.stream}, arrived));
+    TRY(channel_receive(writer->receiver, (struct peer_tag){rank, writer->root.tag}, arrived));
     const bool never =
-        !*arrived && !writer->letter->begun && channel_farewell(writer->channel, rank);
+        !*arrived && !writer->receiver->begun && channel_close_notice(writer->channel, rank);
     return never ? writer_break_off_unfinished(writer, rank) : EKMAN_OK;
 }
 
-static void end_order(struct writer *writer)
+static void end_command(struct writer *writer)
 {
-    writer->stage = WRITER_ORDERS;
-    writer->orders_done += writer->order.type != ORDER_PULSE;
-    channel_release(writer->letter);
+    writer->stage = WRITER_COMMANDS;
+    writer->commands_done += writer->command.type != COMMAND_HEARTBEAT;
+    channel_release(writer->receiver);
 }
 
 /* Begins the order's own action, or a sync that is due before it. */
 static ekman_status begin_action(struct writer *writer)
 {
-    const enum order type = (enum order)writer->order.type;
-    if (type == ORDER_PULSE) {
+    const enum write_command type = (enum write_command)writer->command.type;
+    if (type == COMMAND_HEARTBEAT) {
         writer->file = writer_find_unsynced(writer);
         if (writer->file == NULL) {
-            end_order(writer);
+            end_command(writer);
             return EKMAN_OK;
         }
-        return writer_begin_vote(writer, ORDER_SYNC);
+        return writer_begin_vote(writer, COMMAND_SYNC);
     }
-    if ((type == ORDER_TIMES || type == ORDER_WRITE) && !writer->file->lost &&
-        records_needs_sync(writer->file->records, writer->order.numbers[ORDER_RECORD])) {
-        return writer_begin_vote(writer, ORDER_SYNC);
+    if ((type == COMMAND_TIMES || type == COMMAND_WRITE) && !writer->file->lost &&
+        record_file_needs_sync(writer->file->records, writer->command.numbers[COMMAND_RECORD])) {
+        return writer_begin_vote(writer, COMMAND_SYNC);
     }
-    return type == ORDER_WRITE ? writer_begin_batch(writer) : writer_begin_vote(writer, type);
+    return type == COMMAND_WRITE ? writer_begin_batch(writer) : writer_begin_vote(writer, type);
 }
 
-static ekman_status take_order(struct writer *writer)
+static ekman_status take_command(struct writer *writer)
 {
-    writer->order = writer->letter->heading;
+    writer->command = writer->receiver->header;
     writer->first_slab = 0;
-    switch (writer->order.type) {
-    case ORDER_REPORT:
-        end_order(writer);
-        return writer_send_account(writer, writer->order.id);
-    case ORDER_FINISH:
+    switch (writer->command.type) {
+    case COMMAND_REPORT:
+        end_command(writer);
+        return writer_send_stats(writer, writer->command.id);
+    case COMMAND_FINISH:
         writer->stage = WRITER_STOPPING;
-        writer->owes_account = true;
+        writer->owes_stats = true;
         return EKMAN_OK;
-    case ORDER_PULSE:
-        writer->clock = writer->order.numbers[0];
+    case COMMAND_HEARTBEAT:
+        writer->clock = writer->command.numbers[0];
         return begin_action(writer);
-    case ORDER_OPEN:
+    case COMMAND_OPEN:
         TRY(writer_add_file(writer));
         break;
     default:
         break;
     }
-    writer->file = writer_find_file(writer, writer->order.numbers[ORDER_FILE]);
-    return writer->file != NULL ? begin_action(writer) : writer_refuse_letter(writer);
+    writer->file = writer_find_file(writer, writer->command.numbers[COMMAND_FILE]);
+    return writer->file != NULL ? begin_action(writer) : writer_refuse_receiver(writer);
 }
 
-static ekman_status take_letter(struct writer *writer)
+static ekman_status take_receiver(struct writer *writer)
 {
-    const enum order type = (enum order)writer->letter->heading.type;
+    const enum write_command type = (enum write_command)writer->receiver->header.type;
     switch (writer->stage) {
-    case WRITER_CHARTER:
-        return type == ORDER_CHARTER ? writer_take_charter(writer) : writer_refuse_letter(writer);
+    case WRITER_SETUP:
+        return type == COMMAND_SETUP ? writer_take_setup(writer) : writer_refuse_receiver(writer);
     case WRITER_RUNS:
-        return type == ORDER_RUNS ? writer_take_runs(writer) : writer_refuse_letter(writer);
+        return type == COMMAND_RUNS ? writer_take_runs(writer) : writer_refuse_receiver(writer);
     case WRITER_GATHERING:
-        return type == ORDER_PIECE ? writer_take_piece(writer) : writer_refuse_letter(writer);
+        return type == COMMAND_PIECE ? writer_take_piece(writer) : writer_refuse_receiver(writer);
     default:
-        return type > ORDER_PIECE && type < ORDER_ABANDON ? take_order(writer)
-                                                          : writer_refuse_letter(writer);
+        return type > COMMAND_PIECE && type < COMMAND_ABANDON ? take_command(writer)
+                                                              : writer_refuse_receiver(writer);
     }
 }
 
 static ekman_status vote_and_act(struct writer *writer, bool *moved)
 {
     const struct writer_file *file = writer->file;
-    int verdict = file->failed ? CREW_FAILED : CREW_READY;
+    int vote_result = file->failed ? VOTE_FAILED : VOTE_READY;
     bool decided = true;
-    if (file->sharers > 1 && !file->lost) {
-        TRY(crew_vote(writer->crew, verdict, &decided));
-        verdict = writer->crew->verdict;
+    if (file->group_size > 1 && !file->lost) {
+        TRY(group_vote(writer->group, vote_result, &decided));
+        vote_result = writer->group->vote_result;
     }
     if (!decided) {
         return EKMAN_OK;
     }
     *moved = true;
-    if (verdict & CREW_QUITS) {
+    if (vote_result & VOTE_QUITS) {
         writer->broken = true;
         return writer_end_stopping(writer);
     }
 
-    const size_t sharers = (size_t)file->sharers;
-    TRY(writer_act(writer, verdict));
-    if (writer->action != (enum order)writer->order.type) {
+    const size_t group_size = (size_t)file->group_size;
+    TRY(writer_act(writer, vote_result));
+    if (writer->action != (enum write_command)writer->command.type) {
         return begin_action(writer);
     }
-    writer->first_slab += writer->batch.count * sharers;
-    if (writer->action == ORDER_WRITE && writer->first_slab < writer->slabs.count) {
+    writer->first_slab += writer->batch.count * group_size;
+    if (writer->action == COMMAND_WRITE && writer->first_slab < writer->slabs.count) {
         return writer_begin_batch(writer);
     }
-    end_order(writer);
+    end_command(writer);
     return EKMAN_OK;
 }
 
 /* Goes on until a message is lacking, or something has been written. */
 static ekman_status work(struct writer *writer, bool *moved)
 {
-    const bool takes_in = writer->task.site->model == NULL && writer->stage < WRITER_STOPPING;
-    TRY(takes_in ? channel_take_in(writer->channel, writer->leader.stream) : EKMAN_OK);
+    const bool takes_in = writer->task.cluster->model == NULL && writer->stage < WRITER_STOPPING;
+    TRY(takes_in ? channel_take_in(writer->channel, writer->root.tag) : EKMAN_OK);
     for (bool arrived = true; arrived && writer->stage < WRITER_VOTING; *moved |= arrived) {
         TRY(pull(writer, &arrived));
-        TRY(arrived ? take_letter(writer) : EKMAN_OK);
+        TRY(arrived ? take_receiver(writer) : EKMAN_OK);
     }
     if (writer->stage == WRITER_VOTING) {
         return vote_and_act(writer, moved);
@@ -168,21 +168,21 @@ static ekman_status advance(struct task *task, bool *moved)
 {
     struct writer *writer = (struct writer *)task;
     const ekman_status status = work(writer, moved);
-    if (status != EKMAN_ERROR_MEMORY || task->site->model == NULL ||
-        writer->stage < WRITER_ORDERS) {
+    if (status != EKMAN_ERROR_MEMORY || task->cluster->model == NULL ||
+        writer->stage < WRITER_COMMANDS) {
         return status;
     }
-    (void)channel_pass(writer->channel, status, &(struct fault){0});
+    (void)channel_move_fault(writer->channel, status, &(struct fault){0});
     return writer_break_off_starved(writer, writer->channel->rank);
 }
 
-ekman_status writer_pulse(struct writer *writer, int64_t milliseconds)
+ekman_status writer_heartbeat(struct writer *writer, int64_t milliseconds)
 {
     writer->clock = milliseconds;
-    if (writer->stage != WRITER_ORDERS || writer_find_unsynced(writer) == NULL) {
+    if (writer->stage != WRITER_COMMANDS || writer_find_unsynced(writer) == NULL) {
         return EKMAN_OK;
     }
-    writer->order = (struct heading){.type = ORDER_PULSE};
+    writer->command = (struct header){.type = COMMAND_HEARTBEAT};
     TRY(begin_action(writer));
     while (writer->stage == WRITER_VOTING) {
         TRY(vote_and_act(writer, &(bool){false}));
@@ -196,28 +196,28 @@ static void destroy_runtime(void *subject)
     ekman_runtime_destroy(&runtime);
 }
 
-ekman_status writer_create(struct site *site, struct arena *owner, struct address leader,
+ekman_status writer_create(struct cluster *cluster, struct arena *owner, struct peer_tag root,
                            struct writer **writer)
 {
-    static const struct charter BLANK = {.context = ""};
+    static const struct write_setup BLANK = {.context = ""};
     struct arena *memory;
     struct writer *made;
     TRY(arena_create(owner, &memory));
     TRY(ALLOCATE(memory, made, 1));
     *made = (struct writer){.task = {.memory = memory, .advance = advance, .awaits = awaits},
-                            .channel = site->channel,
-                            .leader = leader,
-                            .charter = &BLANK,
-                            .seconds_before = site->seconds_writing};
+                            .channel = cluster->channel,
+                            .root = root,
+                            .setup = &BLANK,
+                            .seconds_before = cluster->seconds_writing};
     TRY(ekman_runtime_create_serial(&made->runtime));
     TRY(arena_defer(memory, destroy_runtime, made->runtime));
-    made->runtime->threads = site->runtime->threads;
+    made->runtime->threads = cluster->runtime->threads;
     made->memory = made->runtime->handles;
     made->task.fault = &made->runtime->fault;
 
-    TRY(ALLOCATE_ZEROED(made->memory, made->account, 1));
-    TRY(channel_create_letter(site->channel, made->memory, &made->letter));
+    TRY(ALLOCATE_ZEROED(made->memory, made->stats, 1));
+    TRY(channel_create_receiver(cluster->channel, made->memory, &made->receiver));
     TRY(chunks_create(made->runtime, made->memory, &made->coders));
     *writer = made;
-    return site_add_task(site, &made->task);
+    return cluster_add_task(cluster, &made->task);
 }

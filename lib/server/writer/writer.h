@@ -12,9 +12,9 @@
 #include "server/writer/group_vote.h"
 
 enum writer_stage {
-    WRITER_CHARTER,
+    WRITER_SETUP,
     WRITER_RUNS,
-    WRITER_ORDERS,
+    WRITER_COMMANDS,
     WRITER_GATHERING,
     WRITER_VOTING,
     WRITER_STOPPING,
@@ -24,11 +24,11 @@ enum writer_stage {
 struct writer_file {
     int number;
     int series;
-    int sharers;
+    int group_size;
     int place; /* this writer's among them */
     struct arena *memory;
     const struct opening *opening;
-    struct records *records;
+    struct record_file *records;
     bool failed;       /* here; the crew may have yet to hear of it */
     bool lost;         /* it is closed because of a failure */
     int64_t synced_at; /* on the clock of the pulses */
@@ -39,24 +39,24 @@ struct writer {
     ekman_runtime *runtime; /* serial; it has the threads, and the failure of a file */
     struct arena *memory;
     struct channel *channel;
-    struct address leader;
-    struct letter *letter;
-    const struct charter *charter; /* blank until it has come */
-    struct gather *gathers;
-    struct crew *crew; /* null unless it shares a series */
+    struct peer_tag root;
+    struct receiver *receiver;
+    const struct write_setup *setup; /* blank until it has come */
+    struct slab_gather *gathers;
+    struct writer_group *group; /* null unless it shares a series */
     struct chunks *coders;
     LIST(struct writer_file) files;
-    struct account *account;
+    struct writer_stats *stats;
     double seconds_before; /* that its rank had written when it was created */
 
     enum writer_stage stage;
-    int64_t orders_done;
+    int64_t commands_done;
     int64_t clock;
-    struct heading order;
-    enum order action;        /* the order's type, or ORDER_SYNC for a sync that comes first */
-    struct writer_file *file; /* the action's */
+    struct header command;
+    enum write_command action; /* the order's type, or COMMAND_SYNC for a sync that comes first */
+    struct writer_file *file;  /* the action's */
     bool broken;
-    bool owes_account;
+    bool owes_stats;
 
     /* Where gathering has got to; in set-up, `gather` and `member` tell whose runs come next. */
     int gather;
@@ -65,27 +65,27 @@ struct writer {
     size_t first_slab; /* of the batch, among those of all sharers */
     size_t slot;       /* in the batch */
     struct slab_batch batch;
-    size_t most_slots;
+    size_t max_slots;
     int32_t *counts; /* by member: its cells in the slab */
     LIST(unsigned char) buffer;
 };
 
 /* Local. Adds the writer to the site's tasks. It lasts as `owner`, and then closes its files. */
-ekman_status writer_create(struct site *site, struct arena *owner, struct address leader,
+ekman_status writer_create(struct cluster *cluster, struct arena *owner, struct peer_tag root,
                            struct writer **writer);
 
-/* Between orders, on a writer without a crew: does at once what an ORDER_PULSE would. */
-ekman_status writer_pulse(struct writer *writer, int64_t milliseconds);
+/* Between orders, on a writer without a crew: does at once what an COMMAND_HEARTBEAT would. */
+ekman_status writer_heartbeat(struct writer *writer, int64_t milliseconds);
 
 /* Between the files that implement this. */
 
 /* Each of these sets the next stage. The first four deal with the letter that has arrived. */
-ekman_status writer_take_charter(struct writer *writer);
+ekman_status writer_take_setup(struct writer *writer);
 ekman_status writer_take_runs(struct writer *writer);
 ekman_status writer_take_piece(struct writer *writer);
-ekman_status writer_refuse_letter(struct writer *writer);
+ekman_status writer_refuse_receiver(struct writer *writer);
 ekman_status writer_begin_batch(struct writer *writer);
-ekman_status writer_begin_vote(struct writer *writer, enum order action);
+ekman_status writer_begin_vote(struct writer *writer, enum write_command action);
 ekman_status writer_break_off_unfinished(struct writer *writer, int rank);
 ekman_status writer_break_off_starved(struct writer *writer, int rank);
 ekman_status writer_end_stopping(struct writer *writer);
@@ -93,7 +93,7 @@ ekman_status writer_end_stopping(struct writer *writer);
 /* What a writer does from WRITER_STOPPING on. */
 ekman_status writer_wind_down(struct writer *writer, bool *moved);
 
-ekman_status writer_send_account(struct writer *writer, int32_t id);
+ekman_status writer_send_stats(struct writer *writer, int32_t id);
 
 /* That of an order to write. */
 const struct schema_variable *writer_variable(const struct writer *writer);
@@ -104,10 +104,10 @@ struct writer_file *writer_find_unsynced(const struct writer *writer);
 
 /* Failures of the file are sent as news, and are not those of the calls. */
 ekman_status writer_prepare(struct writer *writer);
-ekman_status writer_act(struct writer *writer, int verdict);
+ekman_status writer_act(struct writer *writer, int vote_result);
 ekman_status writer_close_all(struct writer *writer);
 
 /* Sends the fault of the writer's runtime to the leader, and clears it. */
-ekman_status writer_send_news(struct writer *writer, int file);
+ekman_status writer_send_error(struct writer *writer, int file);
 
 #endif

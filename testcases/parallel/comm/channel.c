@@ -6,7 +6,7 @@
 #include "support/files.h"
 
 enum {
-    STREAMS = 3,
+    TAGS = 3,
     PACKET = 1024,
     MESSAGES = 60, /* from each rank */
 };
@@ -19,7 +19,7 @@ enum manner {
 
 struct planned {
     int to;
-    int stream;
+    int tag;
     size_t size;
 };
 
@@ -27,7 +27,7 @@ struct planned {
 struct traffic_plan {
     struct channel *channel;
     struct planned *messages; /* by sender and number */
-    struct letter *letters[STREAMS];
+    struct receiver *letters[TAGS];
     int *next; /* by sender and stream: the number after the last that came */
     int lacking;
     bool slow;
@@ -40,42 +40,43 @@ static unsigned char byte_of(int sender, int number, size_t at)
     return (unsigned char)((size_t)(31 * sender + 7 * number) + at + at / 251);
 }
 
-static struct channel *open_channel(int64_t budget, double time_limit)
+static struct channel *open_channel(int64_t memory_limit, double time_limit)
 {
     struct channel *channel;
-    MUST(channel_create(test_runtime, test_runtime->handles, budget, &channel));
+    MUST(channel_create(test_runtime, test_runtime->handles, memory_limit, &channel));
     channel->time_limit = time_limit;
     return channel;
 }
 
-static struct letter *open_letter(struct channel *channel)
+static struct receiver *open_receiver(struct channel *channel)
 {
-    struct letter *letter;
-    MUST(channel_create_letter(channel, test_runtime->handles, &letter));
-    return letter;
+    struct receiver *receiver;
+    MUST(channel_create_receiver(channel, test_runtime->handles, &receiver));
+    return receiver;
 }
 
 static void must(struct channel *channel, ekman_status status)
 {
-    MUST(channel_pass(channel, status, &test_runtime->fault));
+    MUST(channel_move_fault(channel, status, &test_runtime->fault));
 }
 
-static void check_letter(struct traffic_plan *plan, int stream)
+static void check_receiver(struct traffic_plan *plan, int tag)
 {
-    const struct letter *letter = plan->letters[stream];
-    const struct planned *sent = plan->messages + (ptrdiff_t)letter->peer * MESSAGES;
-    int number = plan->next[letter->peer * STREAMS + stream];
+    const struct receiver *receiver = plan->letters[tag];
+    const struct planned *sent = plan->messages + (ptrdiff_t)receiver->peer * MESSAGES;
+    int number = plan->next[receiver->peer * TAGS + tag];
     while (number < MESSAGES - 1 &&
-           (sent[number].to != test_runtime->rank || sent[number].stream != stream)) {
+           (sent[number].to != test_runtime->rank || sent[number].tag != tag)) {
         number++;
     }
-    plan->next[letter->peer * STREAMS + stream] = number + 1;
-    CU_ASSERT_EQUAL(letter->heading.numbers[0], number);
-    CU_ASSERT_EQUAL(letter->size, sent[number].size);
+    plan->next[receiver->peer * TAGS + tag] = number + 1;
+    CU_ASSERT_EQUAL(receiver->header.numbers[0], number);
+    CU_ASSERT_EQUAL(receiver->size, sent[number].size);
 
     size_t wrong = 0;
-    for (size_t at = 0; at < letter->size; at++) {
-        wrong += ((const unsigned char *)letter->bytes)[at] != byte_of(letter->peer, number, at);
+    for (size_t at = 0; at < receiver->size; at++) {
+        wrong +=
+            ((const unsigned char *)receiver->bytes)[at] != byte_of(receiver->peer, number, at);
     }
     CU_ASSERT_EQUAL(wrong, 0);
     plan->lacking--;
@@ -85,15 +86,15 @@ static bool take_some(void *subject)
 {
     struct traffic_plan *plan = subject;
     bool moved = false;
-    for (int stream = 0; stream < STREAMS; stream++) {
+    for (int tag = 0; tag < TAGS; tag++) {
         bool arrived;
         const int peer = plan->takes_in ? plan->turn % test_runtime->size : CHANNEL_ANY;
-        must(plan->channel, plan->takes_in ? channel_take_in(plan->channel, stream) : EKMAN_OK);
+        must(plan->channel, plan->takes_in ? channel_take_in(plan->channel, tag) : EKMAN_OK);
         must(plan->channel,
-             channel_receive(plan->letters[stream], (struct address){peer, stream}, &arrived));
+             channel_receive(plan->letters[tag], (struct peer_tag){peer, tag}, &arrived));
         if (arrived) {
-            check_letter(plan, stream);
-            channel_release(plan->letters[stream]);
+            check_receiver(plan, tag);
+            channel_release(plan->letters[tag]);
             harness_sleep(plan->slow ? 1e-3 : 0);
         }
         moved |= arrived;
@@ -102,26 +103,26 @@ static bool take_some(void *subject)
     return moved;
 }
 
-static void exchange_at_random(int64_t budget, size_t largest_message, enum manner manner)
+static void exchange_at_random(int64_t memory_limit, size_t largest_message, enum manner manner)
 {
     const int rank = test_runtime->rank;
     const int size = test_runtime->size;
-    struct channel *channel = open_channel(budget, 60);
+    struct channel *channel = open_channel(memory_limit, 60);
     struct traffic_plan plan = {.channel = channel,
                                 .messages = NEW(struct planned, size * MESSAGES),
-                                .next = NEW(int, size *STREAMS),
+                                .next = NEW(int, size *TAGS),
                                 .slow = manner == SOME_SLOW && rank % 2 == 1,
                                 .takes_in = manner == TAKING_IN};
     for (int i = 0; i < size * MESSAGES; i++) {
         plan.messages[i].to = random_below(size);
-        plan.messages[i].stream = random_below(STREAMS);
+        plan.messages[i].tag = random_below(TAGS);
         plan.messages[i].size = random_chance(0.1) ? 0 : (size_t)random_below((int)largest_message);
         plan.lacking += plan.messages[i].to == rank;
     }
-    for (int stream = 0; stream < STREAMS; stream++) {
-        plan.letters[stream] = open_letter(channel);
+    for (int tag = 0; tag < TAGS; tag++) {
+        plan.letters[tag] = open_receiver(channel);
     }
-    channel->chore = (struct chore){take_some, &plan};
+    channel->hook = (struct progress_hook){take_some, &plan};
 
     unsigned char *bytes = NEW(unsigned char, largest_message);
     for (int number = 0; number < MESSAGES; number++) {
@@ -130,17 +131,17 @@ static void exchange_at_random(int64_t budget, size_t largest_message, enum mann
             bytes[at] = byte_of(rank, number, at);
         }
         must(channel,
-             channel_send(channel, (struct address){message.to, message.stream},
-                          (struct heading){.numbers = {number}}, bytes, message.size, "for room"));
+             channel_send(channel, (struct peer_tag){message.to, message.tag},
+                          (struct header){.numbers = {number}}, bytes, message.size, "for room"));
     }
-    for (struct vigil vigil = {.peer = CHANNEL_ANY, .what = "for the rest"};
+    for (struct wait_state wait = {.peer = CHANNEL_ANY, .what = "for the rest"};
          plan.lacking > 0 || channel->awaited > 0;) {
-        must(channel, channel_wait(channel, &vigil));
+        must(channel, channel_wait(channel, &wait));
     }
 
     /* Each letter may hold one packet more. */
-    CU_ASSERT(channel->pool.peak <= budget + (STREAMS + 1) * (int64_t)channel->largest);
-    channel->chore.call = NULL;
+    CU_ASSERT(channel->pool.peak <= memory_limit + (TAGS + 1) * (int64_t)channel->largest);
+    channel->hook.call = NULL;
 }
 
 static void random_traffic_arrives_whole_and_in_order(void)
@@ -168,17 +169,18 @@ static void what_is_taken_in_early_keeps_its_order(void)
     exchange_at_random(1 << 22, 100000, TAKING_IN);
 }
 
-static void taking_in_frees_the_sender_up_to_half_of_the_budget(void)
+static void taking_in_frees_the_sender_up_to_half_of_the_memory_limit(void)
 {
     struct channel *channel = open_channel(16 * (int64_t)PACKET, 60);
-    channel_set_budget(channel, channel->pool.budget, 16);
+    channel_set_memory_limit(channel, channel->pool.memory_limit, 16);
     const char *bytes = NEW(char, PACKET);
     for (int sent = 0; sent < 12 && test_runtime->rank == 1; sent++) {
-        must(channel, channel_send(channel, (struct address){0}, (struct heading){0}, bytes, PACKET,
+        must(channel, channel_send(channel, (struct peer_tag){0}, (struct header){0}, bytes, PACKET,
                                    "for room"));
     }
-    for (struct vigil vigil = {.peer = CHANNEL_ANY, .what = "to take in"}; channel->awaited > 4;) {
-        must(channel, channel_wait(channel, &vigil));
+    for (struct wait_state wait = {.peer = CHANNEL_ANY, .what = "to take in"};
+         channel->awaited > 4;) {
+        must(channel, channel_wait(channel, &wait));
     }
     const bool receives = test_runtime->rank == 0 && test_runtime->size > 1;
     while (receives && (channel->pool.used < 8 * (int64_t)PACKET || channel->arriving > 0)) {
@@ -189,12 +191,12 @@ static void taking_in_frees_the_sender_up_to_half_of_the_budget(void)
     if (receives) {
         must(channel, channel_take_in(channel, 0));
         CU_ASSERT_EQUAL(channel->pool.used, 8 * (int64_t)PACKET);
-        channel_discard(channel, (struct address){1, 0});
+        channel_discard(channel, (struct peer_tag){1, 0});
         CU_ASSERT_EQUAL(channel->pool.used, 0);
     }
-    struct letter *letter = open_letter(channel);
+    struct receiver *receiver = open_receiver(channel);
     for (int taken = 0; taken < 4 && receives; taken++) {
-        must(channel, channel_await(letter, (struct address){1, 0}, "to send the rest"));
+        must(channel, channel_await(receiver, (struct peer_tag){1, 0}, "to send the rest"));
     }
     must(channel, channel_finish(channel, NULL, 0, 1));
 }
@@ -202,19 +204,19 @@ static void taking_in_frees_the_sender_up_to_half_of_the_budget(void)
 static void replies_find_their_requests_in_any_order(void)
 {
     struct channel *channel = open_channel(1 << 20, 60);
-    struct letter *letter = open_letter(channel);
+    struct receiver *receiver = open_receiver(channel);
     const int size = test_runtime->size;
-    const struct address next = {(test_runtime->rank + 1) % size, 0};
-    const struct address previous = {(test_runtime->rank + size - 1) % size, 0};
-    struct address replies[4];
-    struct heading requests[4];
+    const struct peer_tag next = {(test_runtime->rank + 1) % size, 0};
+    const struct peer_tag previous = {(test_runtime->rank + size - 1) % size, 0};
+    struct peer_tag replies[4];
+    struct header requests[4];
     for (int i = 0; i < 4; i++) {
-        must(channel, channel_ask(channel, next, (struct heading){.numbers = {i}}, NULL, 0,
+        must(channel, channel_ask(channel, next, (struct header){.numbers = {i}}, NULL, 0,
                                   "for room", &replies[i]));
     }
     for (int i = 0; i < 4; i++) {
-        must(channel, channel_await(letter, previous, "to ask"));
-        requests[i] = letter->heading;
+        must(channel, channel_await(receiver, previous, "to ask"));
+        requests[i] = receiver->header;
     }
     for (int i = 3; i >= 0; i--) {
         const int64_t square = requests[i].numbers[0] * requests[i].numbers[0];
@@ -223,8 +225,8 @@ static void replies_find_their_requests_in_any_order(void)
     }
     for (int i = 0; i < 4; i++) {
         const int asked = (i + 2) % 4;
-        must(channel, channel_await(letter, replies[asked], "to reply"));
-        CU_ASSERT_EQUAL(*(const int64_t *)letter->bytes, (int64_t)asked * asked);
+        must(channel, channel_await(receiver, replies[asked], "to reply"));
+        CU_ASSERT_EQUAL(*(const int64_t *)receiver->bytes, (int64_t)asked * asked);
     }
     must(channel, channel_finish(channel, NULL, 0, 1));
 }
@@ -232,22 +234,22 @@ static void replies_find_their_requests_in_any_order(void)
 static void a_silent_peer_is_named(void)
 {
     struct channel *channel = open_channel(1 << 20, 0.05);
-    const struct address last = {test_runtime->size - 1, 0};
+    const struct peer_tag last = {test_runtime->size - 1, 0};
     char whom[64];
     (void)snprintf(whom, sizeof whom, "waited 0.05 s for rank %d to speak", last.peer);
-    CU_ASSERT_EQUAL(channel_await(open_letter(channel), last, "to speak"), EKMAN_ERROR_TIMEOUT);
+    CU_ASSERT_EQUAL(channel_await(open_receiver(channel), last, "to speak"), EKMAN_ERROR_TIMEOUT);
     ASSERT_CONTAINS(channel->fault.message, whom);
-    CU_ASSERT_EQUAL(channel_notify(channel, last, (struct heading){0}, NULL, 0),
+    CU_ASSERT_EQUAL(channel_notify(channel, last, (struct header){0}, NULL, 0),
                     EKMAN_ERROR_TIMEOUT);
 }
 
-static void a_sender_that_nobody_reads_stops_at_its_budget(void)
+static void a_sender_that_nobody_reads_stops_at_its_memory_limit(void)
 {
     struct channel *channel = open_channel(4 * (int64_t)PACKET, 0.05);
-    const struct address to = {(test_runtime->rank + 1) % test_runtime->size, 0};
+    const struct peer_tag to = {(test_runtime->rank + 1) % test_runtime->size, 0};
     const char *bytes = NEW(char, PACKET);
     int sent = 0;
-    while (sent < 9 && channel_send(channel, to, (struct heading){0}, bytes, PACKET,
+    while (sent < 9 && channel_send(channel, to, (struct header){0}, bytes, PACKET,
                                     "to make room") == EKMAN_OK) {
         sent++;
     }
@@ -256,10 +258,10 @@ static void a_sender_that_nobody_reads_stops_at_its_budget(void)
 
     /* All four are there for a late reader. */
     MPI_Barrier(MPI_COMM_WORLD);
-    struct letter *letter = open_letter(channel);
+    struct receiver *receiver = open_receiver(channel);
     for (int taken = 0; taken < 4;) {
         bool arrived;
-        must(channel, channel_receive(letter, (struct address){CHANNEL_ANY, 0}, &arrived));
+        must(channel, channel_receive(receiver, (struct peer_tag){CHANNEL_ANY, 0}, &arrived));
         taken += arrived;
     }
     MPI_Barrier(MPI_COMM_WORLD);
@@ -268,27 +270,27 @@ static void a_sender_that_nobody_reads_stops_at_its_budget(void)
 static void a_finish_is_heard_after_all_that_was_sent(void)
 {
     struct channel *channel = open_channel(1 << 20, 60);
-    const struct address first = {0, 0};
+    const struct peer_tag first = {0, 0};
     if (test_runtime->rank > 0) {
-        must(channel, channel_send(channel, first, (struct heading){.type = 5}, NULL, 0, "room"));
+        must(channel, channel_send(channel, first, (struct header){.type = 5}, NULL, 0, "room"));
         must(channel, channel_finish(channel, &first.peer, 1, 100 + test_runtime->rank));
     }
 
-    struct letter *letter = open_letter(channel);
+    struct receiver *receiver = open_receiver(channel);
     for (int rank = 1; rank < test_runtime->size && test_runtime->rank == 0; rank++) {
-        const struct address from = {rank, 0};
-        CU_ASSERT_EQUAL(channel_farewell(channel, rank), 0);
-        must(channel, channel_await(letter, from, "to speak"));
-        CU_ASSERT_EQUAL(letter->heading.type, 5);
+        const struct peer_tag from = {rank, 0};
+        CU_ASSERT_EQUAL(channel_close_notice(channel, rank), 0);
+        must(channel, channel_await(receiver, from, "to speak"));
+        CU_ASSERT_EQUAL(receiver->header.type, 5);
 
         struct fault fault = {0};
-        (void)channel_pass(channel, channel_await(letter, from, "to say more"), &fault);
+        (void)channel_move_fault(channel, channel_await(receiver, from, "to say more"), &fault);
         ASSERT_CONTAINS(fault.message, "ended while rank 0 waited for it to say more");
-        CU_ASSERT_EQUAL(channel_farewell(channel, rank), 100 + rank);
+        CU_ASSERT_EQUAL(channel_close_notice(channel, rank), 100 + rank);
     }
 
     must(channel, channel_finish(channel, NULL, 0, 1));
-    CU_ASSERT_NOT_EQUAL(channel_send(channel, first, (struct heading){0}, NULL, 0, ""), EKMAN_OK);
+    CU_ASSERT_NOT_EQUAL(channel_send(channel, first, (struct header){0}, NULL, 0, ""), EKMAN_OK);
     ASSERT_CONTAINS(channel->fault.message, "cannot send after it has finished");
 }
 
@@ -298,10 +300,10 @@ const struct test TESTS[] = {
     TEST(messages_may_be_larger_than_the_pool),
     TEST(slow_peers_hold_the_senders_back),
     TEST(what_is_taken_in_early_keeps_its_order),
-    TEST(taking_in_frees_the_sender_up_to_half_of_the_budget),
+    TEST(taking_in_frees_the_sender_up_to_half_of_the_memory_limit),
     TEST(replies_find_their_requests_in_any_order),
     TEST(a_silent_peer_is_named),
-    TEST(a_sender_that_nobody_reads_stops_at_its_budget),
+    TEST(a_sender_that_nobody_reads_stops_at_its_memory_limit),
     TEST(a_finish_is_heard_after_all_that_was_sent),
     {0},
 };

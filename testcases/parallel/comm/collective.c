@@ -1,24 +1,24 @@
 /* Reductions, gathers and mail, against what each rank can work out alone. */
 #include "comm/collective.h"
 #include "base/numbers.h"
-#include "comm/sparse_exchange.h"
 #include "comm/sample_sort.h"
+#include "comm/sparse_exchange.h"
 #include "support/harness.h"
 
 static void a_global_sum_has_the_bits_of_the_serial_one(void)
 {
-    struct sum serial = {0};
-    struct sum shared = {0};
+    struct exact_sum serial = {0};
+    struct exact_sum shared = {0};
     for (int i = 0; i < 500; i++) {
         const int exponent = random_below(120);
         const double term = ldexp(random_between(-1, 1), exponent);
-        sum_add(&serial, term);
+        exact_sum_add(&serial, term);
         if (random_below(test_runtime->size) == test_runtime->rank) {
-            sum_add(&shared, term);
+            exact_sum_add(&shared, term);
         }
     }
     MUST(collective_sum(test_runtime, &shared, 1));
-    ASSERT_SAME_BITS(sum_value(shared), sum_value(serial));
+    ASSERT_SAME_BITS(exact_sum_value(shared), exact_sum_value(serial));
 }
 
 static void gathered_items_lie_in_rank_order(void)
@@ -43,22 +43,22 @@ static void gathered_items_lie_in_rank_order(void)
     }
 }
 
-static void mail_arrives_in_order_of_sender_and_then_of_posting(void)
+static void sparse_exchange_arrives_in_order_of_sender_and_then_of_posting(void)
 {
     enum {
-        MOST_LETTERS = 6
+        MAX_LETTERS = 6
     };
     for (int round = 0; round < 50; round++) {
-        struct outbox outbox;
-        MUST(mail_open(test_runtime, sizeof(uint64_t), &outbox));
-        uint64_t *expected = NEW(uint64_t, MOST_LETTERS * test_runtime->size);
+        struct send_lists outgoing;
+        MUST(sparse_exchange_open(test_runtime, sizeof(uint64_t), &outgoing));
+        uint64_t *expected = NEW(uint64_t, MAX_LETTERS * test_runtime->size);
         size_t count = 0;
         for (int sender = 0; sender < test_runtime->size; sender++) {
-            for (int left = random_below(MOST_LETTERS + 1); left > 0; left--) {
+            for (int left = random_below(MAX_LETTERS + 1); left > 0; left--) {
                 const int receiver = random_below(test_runtime->size);
                 const uint64_t letter = random_bits();
                 if (sender == test_runtime->rank) {
-                    MUST(mail_post(&outbox, receiver, &letter));
+                    MUST(sparse_exchange_post(&outgoing, receiver, &letter));
                 }
                 if (receiver == test_runtime->rank) {
                     expected[count++] = letter;
@@ -66,17 +66,17 @@ static void mail_arrives_in_order_of_sender_and_then_of_posting(void)
             }
         }
 
-        struct inbox inbox;
-        MUST(mail_deliver(&outbox, test_arena, &inbox));
-        CU_ASSERT_EQUAL(inbox.count, count);
-        for (size_t i = 0; i < MIN(count, inbox.count); i++) {
-            CU_ASSERT_EQUAL(((const uint64_t *)inbox.items)[i], expected[i]);
+        struct received incoming;
+        MUST(sparse_exchange_deliver(&outgoing, test_arena, &incoming));
+        CU_ASSERT_EQUAL(incoming.count, count);
+        for (size_t i = 0; i < MIN(count, incoming.count); i++) {
+            CU_ASSERT_EQUAL(((const uint64_t *)incoming.items)[i], expected[i]);
         }
     }
 }
 
 /* From nothing to several times what a relay carries. */
-static size_t bag_length(int sender, int receiver, int round)
+static size_t send_list_length(int sender, int receiver, int round)
 {
     return (size_t)((sender * 131 + receiver * 71 + round * 37) % 300);
 }
@@ -89,27 +89,27 @@ static void small_and_large_bags_from_all_to_all_arrive_whole(void)
     };
     const int me = test_runtime->rank;
     for (int round = 0; round < 6; round++) {
-        struct outbox outbox;
-        MUST(mail_open(test_runtime, ITEM_SIZE, &outbox));
+        struct send_lists outgoing;
+        MUST(sparse_exchange_open(test_runtime, ITEM_SIZE, &outgoing));
         for (int receiver = 0; receiver < test_runtime->size; receiver++) {
-            const size_t length = bag_length(me, receiver, round);
-            uint8_t *bytes = mail_append(&outbox, receiver, length);
+            const size_t length = send_list_length(me, receiver, round);
+            uint8_t *bytes = sparse_exchange_append(&outgoing, receiver, length);
             for (size_t i = 0; i < ITEM_SIZE * length; i++) {
                 bytes[i] = (uint8_t)((int)i + 16 * me + receiver);
             }
         }
 
-        struct inbox inbox;
-        MUST(mail_deliver(&outbox, test_arena, &inbox));
-        const uint8_t *bytes = inbox.items;
+        struct received incoming;
+        MUST(sparse_exchange_deliver(&outgoing, test_arena, &incoming));
+        const uint8_t *bytes = incoming.items;
         size_t at = 0;
         for (int sender = 0; sender < test_runtime->size; sender++) {
-            for (size_t i = 0; i < ITEM_SIZE * bag_length(sender, me, round); i++, at++) {
-                CU_ASSERT(at < ITEM_SIZE * inbox.count &&
+            for (size_t i = 0; i < ITEM_SIZE * send_list_length(sender, me, round); i++, at++) {
+                CU_ASSERT(at < ITEM_SIZE * incoming.count &&
                           bytes[at] == (uint8_t)((int)i + 16 * sender + me));
             }
         }
-        CU_ASSERT_EQUAL(ITEM_SIZE * inbox.count, at);
+        CU_ASSERT_EQUAL(ITEM_SIZE * incoming.count, at);
     }
 }
 
@@ -126,12 +126,12 @@ static void a_split_gives_each_rank_an_even_part_of_the_samples(void)
             }
         }
 
-        struct split split;
-        MUST(split_create(test_runtime, test_arena, mine, count, &split));
+        struct splitters split;
+        MUST(sample_sort_create(test_runtime, test_arena, mine, count, &split));
         CU_ASSERT_EQUAL(split.count, total > 0 ? size : 0);
         for (int rank = 0; rank < size; rank++) {
             for (int i = rank * total / size; i < (rank + 1) * total / size; i++) {
-                CU_ASSERT_EQUAL(split_rank(&split, (uint64_t)i * (uint64_t)i), rank);
+                CU_ASSERT_EQUAL(sample_sort_rank(&split, (uint64_t)i * (uint64_t)i), rank);
             }
         }
     }
@@ -140,7 +140,7 @@ static void a_split_gives_each_rank_an_even_part_of_the_samples(void)
 const struct test TESTS[] = {
     TEST(a_global_sum_has_the_bits_of_the_serial_one),
     TEST(gathered_items_lie_in_rank_order),
-    TEST(mail_arrives_in_order_of_sender_and_then_of_posting),
+    TEST(sparse_exchange_arrives_in_order_of_sender_and_then_of_posting),
     TEST(small_and_large_bags_from_all_to_all_arrive_whole),
     TEST(a_split_gives_each_rank_an_even_part_of_the_samples),
     {0},

@@ -140,7 +140,7 @@ static void a_coordinate_places_the_levels_of_each_column(void)
     }
 }
 
-static double along_track(int cell, int level)
+static double along_read_variable(int cell, int level)
 {
     return cell == 3 ? 1e6 : polynomial(1, level, 10 * cell);
 }
@@ -153,7 +153,7 @@ static void masked_values_of_a_spread_axis_are_passed_over(void)
             "<interpolate_axis/></axis></grid></grid_definition>",
             "<field id='stopping' name='at' field_ref='track' axis_ref='stops'/>"
             "<field field_ref='stopping' name='again' grid_ref='back'/>",
-            .sent = {{"track", "spread", along_track}}})) {
+            .sent = {{"track", "spread", along_read_variable}}})) {
         const double *at = transform_case_read("at", 3);
         check(at[0], 1, 0, 5);
         check(at[1], 1, 0, 30);

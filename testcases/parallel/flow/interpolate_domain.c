@@ -232,7 +232,7 @@ static void steps_are_chained_within_and_between_fields(void)
     ASSERT_SAME_BITS(transform_case_read("row", 2)[0], 60);
 }
 
-static void generated_axes_follow_their_ends(void)
+static void analytic_axes_follow_their_ends(void)
 {
     static const struct {
         const char *attributes;
@@ -405,7 +405,7 @@ const struct test TESTS[] = {
     TEST(the_default_is_second_order_and_conserves),
     TEST(a_model_s_own_domain_can_be_the_target),
     TEST(steps_are_chained_within_and_between_fields),
-    TEST(generated_axes_follow_their_ends),
+    TEST(analytic_axes_follow_their_ends),
     TEST(weight_files_are_named_by_fingerprints),
     TEST(a_named_weight_file_cannot_go_stale),
     TEST(weights_in_xios_s_layout_are_applied),

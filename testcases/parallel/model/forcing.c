@@ -291,7 +291,7 @@ static void a_read_field_feeds_expressions_and_outputs(void)
     }
 }
 
-static void records_larger_than_the_budget_arrive_and_the_server_keeps_within_it(void)
+static void record_file_larger_than_the_budget_arrive_and_the_server_keeps_within_it(void)
 {
     enum {
         WIDTH = 90,
@@ -321,7 +321,7 @@ static void records_larger_than_the_budget_arrive_and_the_server_keeps_within_it
         harness_sleep(0.02);
         MODEL_MUST(model, ekman_context_step(model->context, 2));
     } else {
-        const struct pool *pool = &model->world->site->channel->pool;
+        const struct packet_pool *pool = &model->world->cluster->channel->pool;
         CU_ASSERT_TRUE(pool->peak <= JOB_MEMORY);
     }
     model_close(model);
@@ -368,7 +368,7 @@ const struct test TESTS[] = {
     TEST(packed_values_in_a_group_without_coordinates_reach_the_points_of_an_array),
     TEST(fields_without_a_domain_come_whole_to_every_rank),
     TEST(a_read_field_feeds_expressions_and_outputs),
-    TEST(records_larger_than_the_budget_arrive_and_the_server_keeps_within_it),
+    TEST(record_file_larger_than_the_budget_arrive_and_the_server_keeps_within_it),
     TEST(a_server_reads_the_next_record_before_it_is_due),
     {0},
 };

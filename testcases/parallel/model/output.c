@@ -14,8 +14,8 @@ struct samples {
 enum fold {
     MEAN,
     SUM,
-    LEAST,
-    MOST
+    MIN,
+    MAX
 };
 
 static double fold(enum fold how, struct samples samples, int level, int cell)
@@ -24,9 +24,9 @@ static double fold(enum fold how, struct samples samples, int level, int cell)
     int count = 1;
     for (int step = samples.first + samples.stride; step <= samples.last; step += samples.stride) {
         const double value = model_value(step, level, cell);
-        result = how == LEAST  ? fmin(result, value)
-                 : how == MOST ? fmax(result, value)
-                               : result + value;
+        result = how == MIN   ? fmin(result, value)
+                 : how == MAX ? fmax(result, value)
+                              : result + value;
         count++;
     }
     return how == MEAN ? result / count : result;
@@ -82,8 +82,8 @@ static void operations_are_right_on_scattered_and_empty_ranks(void)
         for (int record = 0, end = 6; record < 2; record++, end += 6) {
             check(model, "out.nc", "deep", record, MEAN, (struct samples){end - 5, end, 1});
             check(model, "out.nc", "sum", record, SUM, (struct samples){end - 4, end, 2});
-            check(model, "out.nc", "low", record, LEAST, (struct samples){end - 5, end, 3});
-            check(model, "out.nc", "high", record, MOST, (struct samples){end - 5, end, 1});
+            check(model, "out.nc", "low", record, MIN, (struct samples){end - 5, end, 3});
+            check(model, "out.nc", "high", record, MAX, (struct samples){end - 5, end, 1});
             check(model, "out.nc", "now", record, SUM, (struct samples){end, end, 1});
         }
     }
@@ -227,7 +227,7 @@ static void two_contexts_keep_apart(void)
 
     check(sea, "sea.nc", "deep", 1, MEAN, (struct samples){3, 4, 1});
     if (has_ice) {
-        check(&ice, "ice.nc", "deep", 1, MOST, (struct samples){5, 8, 1});
+        check(&ice, "ice.nc", "deep", 1, MAX, (struct samples){5, 8, 1});
     }
 }
 

@@ -8,7 +8,7 @@ static const char HOURS[] = "hours since 2000-01-01";
 
 enum {
     NONE = -1,
-    MOST_STEPS = 8,
+    MAX_STEPS = 8,
 };
 
 struct reading {
@@ -17,7 +17,7 @@ struct reading {
     const char *calendar;
 
     /* From step 0 on; a fraction lies between a record and the next, of `count` in a cycle. */
-    double records[MOST_STEPS];
+    double records[MAX_STEPS];
     int count;
     const char *warning;
     const char *refusal; /* in the last step */
@@ -70,7 +70,7 @@ static void check(const struct reading *readings, size_t count)
         struct model *model = open_reading(reading, servers, (struct decomposition_spec){0});
         if (model->context != NULL) {
             MODEL_MUST(model, ekman_context_start(model->context));
-            for (int64_t step = 0; step < MOST_STEPS; step++) {
+            for (int64_t step = 0; step < MAX_STEPS; step++) {
                 check_step(model, reading, step);
             }
             if (reading->refusal != NULL) {
@@ -273,13 +273,13 @@ static void a_continued_run_reads_on_where_it_was(void)
                                            .records = {1, 1.5, 2, 2.5, 0, 0.5, 1, 1.5}, .count = 3};
     files_enter_folder();
     test_input_write("in.nc", (struct test_input){.records = 3});
-    for (int leg = 0; leg < 2; leg++) {
-        struct model *model = open_reading(&READING, leg == 1 && test_runtime->size > 1,
-                                           (struct decomposition_spec){.scattered = leg == 1});
+    for (int pair = 0; pair < 2; pair++) {
+        struct model *model = open_reading(&READING, pair == 1 && test_runtime->size > 1,
+                                           (struct decomposition_spec){.scattered = pair == 1});
         if (model->context != NULL) {
-            MUST(leg == 1 ? ekman_context_set_restart(model->context, "restart.nc") : EKMAN_OK);
+            MUST(pair == 1 ? ekman_context_set_restart(model->context, "restart.nc") : EKMAN_OK);
             MODEL_MUST(model, ekman_context_start(model->context));
-            for (int64_t step = leg == 0 ? 0 : 3; step <= (leg == 0 ? 3 : 7); step++) {
+            for (int64_t step = pair == 0 ? 0 : 3; step <= (pair == 0 ? 3 : 7); step++) {
                 check_step(model, &READING, step);
             }
             MODEL_MUST(model, ekman_context_save(model->context, "restart.nc"));

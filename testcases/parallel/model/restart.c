@@ -28,30 +28,30 @@ static const char XML[] = MODEL_XML_WITH(
 static const char *const NAMES[] = {"deep",   "gappy",  "sum",   "low",         "early",
                                     "spread", "coarse", "first", "time_counter"};
 
-struct leg {
+struct grid_pair {
     int ranks;
     struct decomposition_spec decomposition;
     const char *restart;
     const char *name; /* of the output, if not "out" */
 };
 
-static struct model *open_leg(struct leg leg)
+static struct model *open_pair(struct grid_pair pair)
 {
-    struct model *model = model_open(XML, leg.ranks, leg.decomposition);
+    struct model *model = model_open(XML, pair.ranks, pair.decomposition);
     if (model->context != NULL) {
         MODEL_MUST(model,
-                   ekman_context_set_attribute(model->context, "file", "out", "name", leg.name));
-        MODEL_MUST(model, leg.restart != NULL
-                              ? ekman_context_set_restart(model->context, leg.restart)
+                   ekman_context_set_attribute(model->context, "file", "out", "name", pair.name));
+        MODEL_MUST(model, pair.restart != NULL
+                              ? ekman_context_set_restart(model->context, pair.restart)
                               : EKMAN_OK);
     }
     return model;
 }
 
 /* Saves "restart.nc" at its end. */
-static struct model *run_leg(struct leg leg, int64_t last)
+static struct model *run_pair(struct grid_pair pair, int64_t last)
 {
-    struct model *model = open_leg(leg);
+    struct model *model = open_pair(pair);
     if (model->context != NULL) {
         MODEL_MUST(model, ekman_context_start(model->context));
         model_run(model, ekman_context_current_step(model->context) + 1, last);
@@ -82,14 +82,15 @@ static void a_run_in_pieces_on_other_ranks_gives_the_same_bits(void)
 {
     const int all = test_runtime->size;
     files_enter_folder();
-    run_leg((struct leg){1, .name = "whole"}, STEPS);
+    run_pair((struct grid_pair){1, .name = "whole"}, STEPS);
 
-    const struct model *first = run_leg((struct leg){.ranks = all}, 3);
+    const struct model *first = run_pair((struct grid_pair){.ranks = all}, 3);
     CU_ASSERT_STRING_EQUAL(first->messages, "");
-    run_leg((struct leg){(all + 1) / 2, {.scattered = true}, .restart = "restart.nc"}, 8);
-    run_leg((struct leg){1, .restart = "restart.nc"}, 13);
-    run_leg((struct leg){all, {GROUP_UPPER_HALF, true, .copied = 0.3}, .restart = "restart.nc"},
-            STEPS);
+    run_pair((struct grid_pair){(all + 1) / 2, {.scattered = true}, .restart = "restart.nc"}, 8);
+    run_pair((struct grid_pair){1, .restart = "restart.nc"}, 13);
+    run_pair(
+        (struct grid_pair){all, {GROUP_UPPER_HALF, true, .copied = 0.3}, .restart = "restart.nc"},
+        STEPS);
     compare_from(0);
 }
 
@@ -97,21 +98,22 @@ static void a_run_in_pieces_on_other_ranks_gives_the_same_bits(void)
 static void a_piece_may_be_run_again(void)
 {
     files_enter_folder();
-    run_leg((struct leg){1, .name = "whole"}, STEPS);
-    run_leg((struct leg){.ranks = test_runtime->size}, 11);
+    run_pair((struct grid_pair){1, .name = "whole"}, STEPS);
+    run_pair((struct grid_pair){.ranks = test_runtime->size}, 11);
     CU_ASSERT_TRUE(test_runtime->rank > 0 || rename("restart.nc", "kept.nc") == 0);
-    run_leg((struct leg){test_runtime->size, .restart = "kept.nc"}, 20);
-    run_leg((struct leg){test_runtime->size, .restart = "kept.nc"}, STEPS);
+    run_pair((struct grid_pair){test_runtime->size, .restart = "kept.nc"}, 20);
+    run_pair((struct grid_pair){test_runtime->size, .restart = "kept.nc"}, STEPS);
     compare_from(0);
 }
 
 static void steps_may_count_anew_from_the_restart(void)
 {
     files_enter_folder();
-    run_leg((struct leg){1, .name = "whole"}, STEPS);
-    run_leg((struct leg){.ranks = 1}, 11);
+    run_pair((struct grid_pair){1, .name = "whole"}, STEPS);
+    run_pair((struct grid_pair){.ranks = 1}, 11);
 
-    struct model *model = open_leg((struct leg){test_runtime->size, .restart = "restart.nc"});
+    struct model *model =
+        open_pair((struct grid_pair){test_runtime->size, .restart = "restart.nc"});
     const int64_t shape[] = {model->cells.count, MODEL_LEVELS};
     MODEL_MUST(model, ekman_context_set_attribute(model->context, "calendar", NULL, "start_date",
                                                   "2000-01-01 11:00:00"));
@@ -130,9 +132,10 @@ static void steps_may_count_anew_from_the_restart(void)
 static void a_restart_of_version_1_goes_on(void)
 {
     files_enter_folder();
-    run_leg((struct leg){1, .name = "whole"}, STEPS);
-    const struct model *model = run_leg(
-        (struct leg){test_runtime->size, .restart = RELEASED_FILES "/restart-version-1.nc"}, STEPS);
+    run_pair((struct grid_pair){1, .name = "whole"}, STEPS);
+    const struct model *model = run_pair(
+        (struct grid_pair){test_runtime->size, .restart = RELEASED_FILES "/restart-version-1.nc"},
+        STEPS);
     CU_ASSERT_STRING_EQUAL(model->messages, "");
     compare_from(STORED_STEP / (STEPS / RECORDS));
 }
@@ -146,33 +149,34 @@ static void refuse(struct model *model, const char *part)
 
 static void a_wrong_restart_is_refused(void)
 {
-    struct leg leg = {test_runtime->size, .restart = "restart.nc"};
+    struct grid_pair pair = {test_runtime->size, .restart = "restart.nc"};
     files_enter_folder();
-    refuse(open_leg(leg), "restart.nc: ");
-    run_leg((struct leg){.ranks = 1}, 11);
+    refuse(open_pair(pair), "restart.nc: ");
+    run_pair((struct grid_pair){.ranks = 1}, 11);
 
-    struct model *model = open_leg(leg);
+    struct model *model = open_pair(pair);
     MODEL_MUST(model, ekman_context_set_attribute(model->context, "calendar", NULL, "start_date",
                                                   "2000-01-02"));
     refuse(model, "restart.nc: it was saved at 2000-01-01 11:00:00");
 
-    model = open_leg(leg);
+    model = open_pair(pair);
     MODEL_MUST(model,
                ekman_context_set_attribute(model->context, "calendar", NULL, "type", "D360"));
     refuse(model, "a restart for the calendar 'noleap', not '360_day'");
 
-    leg.decomposition.masked = 0.3;
-    refuse(open_leg(leg), "was saved on another grid or mask");
+    pair.decomposition.masked = 0.3;
+    refuse(open_pair(pair), "was saved on another grid or mask");
 
-    leg.restart = "out.nc";
-    refuse(open_leg(leg), "out.nc: it is not one of Ekman's restart files");
+    pair.restart = "out.nc";
+    refuse(open_pair(pair), "out.nc: it is not one of Ekman's restart files");
 }
 
 static void an_operation_that_the_restart_lacks_gets_missing_values(void)
 {
     files_enter_folder();
-    run_leg((struct leg){.ranks = 1}, 3);
-    struct model *model = open_leg((struct leg){test_runtime->size, .restart = "restart.nc"});
+    run_pair((struct grid_pair){.ranks = 1}, 3);
+    struct model *model =
+        open_pair((struct grid_pair){test_runtime->size, .restart = "restart.nc"});
     MODEL_MUST(model, ekman_context_set_attribute(model->context, "field", "deep", "operation",
                                                   "maximum"));
     MODEL_MUST(model, ekman_context_start(model->context));
@@ -192,8 +196,8 @@ static void an_operation_that_the_restart_lacks_gets_missing_values(void)
 static void a_save_that_fails_leaves_the_run_able_to_go_on(void)
 {
     files_enter_folder();
-    run_leg((struct leg){1, .name = "whole"}, STEPS);
-    struct model *model = open_leg((struct leg){.ranks = test_runtime->size});
+    run_pair((struct grid_pair){1, .name = "whole"}, STEPS);
+    struct model *model = open_pair((struct grid_pair){.ranks = test_runtime->size});
     MODEL_MUST(model, ekman_context_start(model->context));
     model_run(model, 1, 11);
     CU_ASSERT_EQUAL(ekman_context_save(model->context, "absent/restart.nc"), EKMAN_ERROR_FILE);
@@ -234,7 +238,7 @@ static void a_file_that_cannot_be_continued_is_refused_at_the_start(void)
         {"enabled", "false", "out.nc: cannot append to it: it has records of 'deep'"},
     };
     files_enter_folder();
-    struct model *model = open_leg((struct leg){.ranks = test_runtime->size});
+    struct model *model = open_pair((struct grid_pair){.ranks = test_runtime->size});
     MODEL_MUST(model, ekman_context_set_attribute(model->context, "field", "deep", "unit", "degC"));
     MODEL_MUST(model, ekman_context_start(model->context));
     model_run(model, 1, 11);
@@ -242,7 +246,7 @@ static void a_file_that_cannot_be_continued_is_refused_at_the_start(void)
     model_close(model);
 
     for (size_t i = 0; i < COUNT_OF(CHANGES); i++) {
-        model = open_leg((struct leg){test_runtime->size, .restart = "restart.nc"});
+        model = open_pair((struct grid_pair){test_runtime->size, .restart = "restart.nc"});
         MODEL_MUST(model, ekman_context_set_attribute(model->context, "field", "deep",
                                                       CHANGES[i][0], CHANGES[i][1]));
         refuse(model, CHANGES[i][2]);

@@ -181,7 +181,7 @@ static int check_mesh(struct written mesh, const struct cells *faces)
     const vector *centres = read_points(mesh, "face_x", "face_y", mesh.faces);
     const double *face_nodes = read_part(mesh, "face_nodes", mesh.faces * mesh.width);
     for (int face = 0; face < mesh.faces; face++) {
-        vector corners[POLYGON_MOST_CORNERS];
+        vector corners[POLYGON_MAX_CORNERS];
         struct polygon polygon = {corners, 0};
         for (int k = face * mesh.width; k < (face + 1) * mesh.width && !isnan(face_nodes[k]); k++) {
             corners[polygon.count++] = nodes[(int)face_nodes[k]];

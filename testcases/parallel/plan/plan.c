@@ -84,7 +84,7 @@ static void rule_and_least_coverage_may_change_between_runs(void)
         exchange_case_create(&random_plan, EKMAN_DOUBLE, 5, EKMAN_LEVELS_SLOWEST);
     exchange_case_ask_for_coverage(&test_case);
     for (size_t i = 0; i < COUNT_OF(fractions); i++) {
-        test_case.least_coverage = fractions[i];
+        test_case.min_coverage = fractions[i];
         if (fractions[i] >= 0) {
             MUST(ekman_exchange_set_min_coverage(test_case.exchange, fractions[i]));
         }

@@ -9,21 +9,21 @@
 static void write_series(struct server_job *job, struct file_spec *file_spec, int series_count,
                          int steps)
 {
-    struct outlet *outlet = server_job_client(job, file_spec, series_count);
+    struct write_client *write_client = server_job_client(job, file_spec, series_count);
     char paths[4][32];
     int files[4] = {0};
     for (int s = 0; s < series_count; s++) {
         (void)snprintf(paths[s], sizeof paths[s], "model%d-%d.nc", job->model, s);
-        JOB_MUST(job, outlet_open(outlet, s, paths[s], false, NULL, &files[s]));
+        JOB_MUST(job, write_client_open(write_client, s, paths[s], false, NULL, &files[s]));
     }
     for (int step = 1; step <= steps; step++) {
         for (int s = 0; s < series_count; s++) {
-            JOB_MUST(job, server_job_write(outlet, file_spec, files[s], step - 1, step, -1));
+            JOB_MUST(job, server_job_write(write_client, file_spec, files[s], step - 1, step, -1));
         }
-        JOB_MUST(job, step == 2 ? outlet_sync(outlet, files[0]) : EKMAN_OK);
-        JOB_MUST(job, outlet_settle(outlet, step == 2));
+        JOB_MUST(job, step == 2 ? write_client_sync_file(write_client, files[0]) : EKMAN_OK);
+        JOB_MUST(job, write_client_sync(write_client, step == 2));
     }
-    JOB_MUST(job, outlet_finish(outlet, 1, 10));
+    JOB_MUST(job, write_client_finish(write_client, 1, 10));
     for (int s = 0; s < series_count && server_job_is_root(job); s++) {
         CU_ASSERT_EQUAL(server_job_check(file_spec, paths[s], 1, steps), steps);
     }
@@ -47,7 +47,7 @@ static void any_distribution_is_written_by_any_writers(void)
     }
 }
 
-static void a_field_larger_than_the_budget_is_written_within_it(void)
+static void a_field_larger_than_the_memory_limit_is_written_within_it(void)
 {
     files_enter_folder();
     for (int servers = 0; servers >= 0; servers = server_job_next_servers(servers)) {
@@ -55,7 +55,7 @@ static void a_field_larger_than_the_budget_is_written_within_it(void)
         if (job->runtime != NULL) {
             write_series(job, server_job_file_spec(job, 1201, 7, 0, (struct decomposition_spec){0}),
                          4, 1);
-            const struct channel *channel = job->site->channel;
+            const struct channel *channel = job->cluster->channel;
             CU_ASSERT(channel->pool.peak <= JOB_MEMORY + 2 * (int64_t)channel->largest);
         }
         MUST(server_job_close(job));
@@ -71,7 +71,7 @@ static void servers_that_outnumber_the_files_share_them(void)
         if (job->runtime != NULL) {
             const struct decomposition_spec decomposition = {.scattered = true, .masked = 0.1};
             write_series(job, server_job_file_spec(job, 41, 29, deflate, decomposition), 1, 3);
-            if (server_job_is_root(job) && servers > 1 && output_can_be_shared()) {
+            if (server_job_is_root(job) && servers > 1 && nc_file_can_be_shared()) {
                 ASSERT_CONTAINS(job->messages, servers == 2 ? "(2 servers)" : "(4 servers)");
             }
         }
@@ -105,21 +105,21 @@ static void prepared_values_need_not_be_kept(void)
         if (job->runtime != NULL) {
             struct file_spec *file_spec = server_job_file_spec(
                 job, 50, 30, 0, (struct decomposition_spec){.group = GROUP_LAST});
-            struct outlet *outlet = server_job_client(job, file_spec, 1);
-            const struct view floats = server_job_values(file_spec, JOB_FLOATS, 1);
-            const struct view doubles = server_job_values(file_spec, JOB_DOUBLES, 1);
+            struct write_client *write_client = server_job_client(job, file_spec, 1);
+            const struct array_view floats = server_job_values(file_spec, JOB_FLOATS, 1);
+            const struct array_view doubles = server_job_values(file_spec, JOB_DOUBLES, 1);
             bool prepared;
-            JOB_MUST(job, outlet_prepare(outlet, 0, JOB_DOUBLES, &doubles, &prepared));
+            JOB_MUST(job, write_client_prepare(write_client, 0, JOB_DOUBLES, &doubles, &prepared));
             CU_ASSERT_EQUAL(prepared, doubles.cells == 0);
-            JOB_MUST(job, outlet_prepare(outlet, 0, JOB_FLOATS, &floats, &prepared));
+            JOB_MUST(job, write_client_prepare(write_client, 0, JOB_FLOATS, &floats, &prepared));
             CU_ASSERT(prepared);
             arena_free((void *)floats.values);
 
             int file;
-            JOB_MUST(job, outlet_open(outlet, 0, "out.nc", false, NULL, &file));
-            JOB_MUST(job, server_job_write(outlet, file_spec, file, 0, 1, JOB_FLOATS));
-            JOB_MUST(job, outlet_write(outlet, file, JOB_FLOATS, 0, NULL));
-            JOB_MUST(job, outlet_finish(outlet, 0, 0));
+            JOB_MUST(job, write_client_open(write_client, 0, "out.nc", false, NULL, &file));
+            JOB_MUST(job, server_job_write(write_client, file_spec, file, 0, 1, JOB_FLOATS));
+            JOB_MUST(job, write_client_write(write_client, file, JOB_FLOATS, 0, NULL));
+            JOB_MUST(job, write_client_finish(write_client, 0, 0));
             CU_ASSERT(!server_job_is_root(job) || server_job_check(file_spec, "out.nc", 1, 1) == 1);
         }
         MUST(server_job_close(job));
@@ -134,15 +134,15 @@ static void a_record_that_a_variable_never_got_reads_as_fill(void)
         if (job->runtime != NULL) {
             struct file_spec *file_spec =
                 server_job_file_spec(job, 40, 20, 0, (struct decomposition_spec){0});
-            struct outlet *outlet = server_job_client(job, file_spec, 1);
+            struct write_client *write_client = server_job_client(job, file_spec, 1);
             const int left_out[] = {JOB_FLOATS, JOB_SCALAR, JOB_SHORTS};
             int file;
-            JOB_MUST(job, outlet_open(outlet, 0, "out.nc", false, NULL, &file));
+            JOB_MUST(job, write_client_open(write_client, 0, "out.nc", false, NULL, &file));
             for (int record = 0; record < 3; record++) {
-                JOB_MUST(job, server_job_write(outlet, file_spec, file, record, record,
+                JOB_MUST(job, server_job_write(write_client, file_spec, file, record, record,
                                                left_out[record]));
             }
-            JOB_MUST(job, outlet_finish(outlet, 0, 0));
+            JOB_MUST(job, write_client_finish(write_client, 0, 0));
 
             for (int record = 0; record < 3 && server_job_is_root(job); record++) {
                 size_t count;
@@ -159,13 +159,13 @@ static void a_record_that_a_variable_never_got_reads_as_fill(void)
 static ekman_status append_steps(struct server_job *job, struct file_spec *file_spec, int first,
                                  int last)
 {
-    struct outlet *outlet = server_job_client(job, file_spec, 1);
+    struct write_client *write_client = server_job_client(job, file_spec, 1);
     int file;
-    JOB_MUST(job, outlet_open(outlet, 0, "out.nc", first > 1, NULL, &file));
+    JOB_MUST(job, write_client_open(write_client, 0, "out.nc", first > 1, NULL, &file));
     for (int step = first; step <= last; step++) {
-        JOB_MUST(job, server_job_write(outlet, file_spec, file, step - first, step, -1));
+        JOB_MUST(job, server_job_write(write_client, file_spec, file, step - first, step, -1));
     }
-    return outlet_finish(outlet, 0, 0);
+    return write_client_finish(write_client, 0, 0);
 }
 
 static void appending_continues_from_the_first_record_that_is_not_earlier(void)
@@ -216,7 +216,7 @@ static const char *spoil(struct file_spec *file_spec, int way)
         variables[JOB_SCALAR].name = "other";
         return "it has no variable 'other'";
     case 4:
-        variables[JOB_SCALAR].type = OUTPUT_FLOAT;
+        variables[JOB_SCALAR].type = NC_FILE_FLOAT;
         return "'scalar' has the type double there, and float now";
     case 5:
         file_spec->schema.dimensions.items[5].length = 1;
@@ -265,7 +265,7 @@ static void expect_attribute(const char *name, const char *expected)
     CU_ASSERT_EQUAL(nc_close(file), NC_NOERR);
 }
 
-static void stamps_are_written_once_and_yield_to_the_schema(void)
+static void global_attributes_are_written_once_and_yield_to_the_schema(void)
 {
     files_enter_folder();
     struct server_job *job = server_job_open((struct job_spec){.servers = test_runtime->size > 1});
@@ -274,13 +274,14 @@ static void stamps_are_written_once_and_yield_to_the_schema(void)
             server_job_file_spec(job, 4, 3, 0, (struct decomposition_spec){0});
         struct attribute items[] = {{"uuid", .text = run == 0 ? "first" : "second"},
                                     {"name", .text = "stamped"}};
-        const attribute_list stamps = {.items = items, .count = COUNT_OF(items)};
+        const attribute_list global_attributes = {.items = items, .count = COUNT_OF(items)};
         const struct attribute name = {"name", .text = "given"};
         MUST(LIST_ADD(test_arena, file_spec->schema.attributes, name));
 
-        struct outlet *outlet = server_job_client(job, file_spec, 1);
-        JOB_MUST(job, outlet_open(outlet, 0, "out.nc", true, &stamps, &(int){0}));
-        JOB_MUST(job, outlet_finish(outlet, 0, 0));
+        struct write_client *write_client = server_job_client(job, file_spec, 1);
+        JOB_MUST(job,
+                 write_client_open(write_client, 0, "out.nc", true, &global_attributes, &(int){0}));
+        JOB_MUST(job, write_client_finish(write_client, 0, 0));
         if (server_job_is_root(job)) {
             expect_attribute("uuid", "first");
             expect_attribute("name", "given");
@@ -330,12 +331,12 @@ static void the_advice_follows_from_where_the_time_went(void)
     for (size_t r = 0; r < COUNT_OF(RUNS); r++) {
         struct server_job *job = server_job_open((struct job_spec){.servers = servers});
         if (job->runtime != NULL) {
-            struct outlet *outlet = server_job_client(
+            struct write_client *write_client = server_job_client(
                 job, server_job_file_spec(job, 4, 3, 0, (struct decomposition_spec){0}), 1);
-            outlet->seconds_waited = RUNS[r].waited;
-            outlet->seconds_writing = RUNS[r].writing;
-            outlet->seconds_for_others = RUNS[r].for_others;
-            JOB_MUST(job, outlet_finish(outlet, 6e4, 1e5));
+            write_client->seconds_waited = RUNS[r].waited;
+            write_client->seconds_writing = RUNS[r].writing;
+            write_client->seconds_for_others = RUNS[r].for_others;
+            JOB_MUST(job, write_client_finish(write_client, 6e4, 1e5));
         }
         if (job->runtime != NULL && server_job_is_root(job)) {
             ASSERT_CONTAINS(job->messages, servers > 0 ? RUNS[r].with_servers : RUNS[r].without);
@@ -346,12 +347,12 @@ static void the_advice_follows_from_where_the_time_went(void)
 
 const struct test TESTS[] = {
     TEST(any_distribution_is_written_by_any_writers),
-    TEST(a_field_larger_than_the_budget_is_written_within_it),
+    TEST(a_field_larger_than_the_memory_limit_is_written_within_it),
     TEST(prepared_values_need_not_be_kept),
     TEST(a_record_that_a_variable_never_got_reads_as_fill),
     TEST(appending_continues_from_the_first_record_that_is_not_earlier),
     TEST(a_file_that_does_not_fit_is_refused_and_left_as_it_was),
-    TEST(stamps_are_written_once_and_yield_to_the_schema),
+    TEST(global_attributes_are_written_once_and_yield_to_the_schema),
     TEST(the_report_tells_time_files_and_buffers),
     TEST(the_advice_follows_from_where_the_time_went),
     TEST(servers_that_outnumber_the_files_share_them),

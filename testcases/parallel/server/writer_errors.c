@@ -11,7 +11,7 @@ static const double SHORT_LIMIT = 0.3;
 /* A model with one open file. */
 struct run_state {
     struct file_spec *file_spec;
-    struct outlet *outlet;
+    struct write_client *write_client;
     int file;
 };
 
@@ -19,14 +19,15 @@ static struct run_state begin_run(const struct server_job *job, int width, int d
 {
     struct run_state run = {
         .file_spec = server_job_file_spec(job, width, 20, deflate, (struct decomposition_spec){0})};
-    run.outlet = server_job_client(job, run.file_spec, 1);
-    JOB_MUST(job, outlet_open(run.outlet, 0, "out.nc", false, NULL, &run.file));
+    run.write_client = server_job_client(job, run.file_spec, 1);
+    JOB_MUST(job, write_client_open(run.write_client, 0, "out.nc", false, NULL, &run.file));
     return run;
 }
 
 static void write_step(const struct server_job *job, const struct run_state *run, int step)
 {
-    JOB_MUST(job, server_job_write(run->outlet, run->file_spec, run->file, step - 1, step, -1));
+    JOB_MUST(job,
+             server_job_write(run->write_client, run->file_spec, run->file, step - 1, step, -1));
 }
 
 static void expect_failure(const struct server_job *job, ekman_status status, ekman_status expected,
@@ -61,15 +62,16 @@ static void a_path_that_cannot_be_written_is_named_once_and_others_go_on(void)
             const struct run_state run = begin_run(job, 40, 0);
             for (int step = 1; step <= 3; step++) {
                 struct run_state bad = run;
-                JOB_MUST(job, outlet_open(run.outlet, 0, PATHS[step - 1], false, NULL, &bad.file));
+                JOB_MUST(job, write_client_open(run.write_client, 0, PATHS[step - 1], false, NULL,
+                                                &bad.file));
                 write_step(job, &bad, 1);
                 write_step(job, &run, step);
-                expect_failure(job, outlet_settle(run.outlet, true), EKMAN_ERROR_FILE,
+                expect_failure(job, write_client_sync(run.write_client, true), EKMAN_ERROR_FILE,
                                REASONS[step - 1]);
                 write_step(job, &bad, 2);
-                JOB_MUST(job, outlet_settle(run.outlet, true));
+                JOB_MUST(job, write_client_sync(run.write_client, true));
             }
-            JOB_MUST(job, outlet_finish(run.outlet, 0, 0));
+            JOB_MUST(job, write_client_finish(run.write_client, 0, 0));
             CU_ASSERT(!server_job_is_root(job) ||
                       server_job_check(run.file_spec, "out.nc", 1, 3) == 3);
         }
@@ -84,10 +86,12 @@ static void a_shared_file_that_cannot_be_made_is_named_once(void)
     struct server_job *job = server_job_open((struct job_spec){servers, .memory = JOB_MEMORY});
     if (job->runtime != NULL) {
         struct run_state run = begin_run(job, 40, 0);
-        JOB_MUST(job, outlet_open(run.outlet, 0, "no/folder.nc", false, NULL, &run.file));
+        JOB_MUST(job,
+                 write_client_open(run.write_client, 0, "no/folder.nc", false, NULL, &run.file));
         write_step(job, &run, 1);
-        expect_failure(job, outlet_settle(run.outlet, true), EKMAN_ERROR_FILE, "no/folder.nc");
-        JOB_MUST(job, outlet_finish(run.outlet, 0, 0));
+        expect_failure(job, write_client_sync(run.write_client, true), EKMAN_ERROR_FILE,
+                       "no/folder.nc");
+        JOB_MUST(job, write_client_finish(run.write_client, 0, 0));
     }
     expect_a_server_to_fail(job, servers, "no/folder.nc");
 }
@@ -108,13 +112,14 @@ static void fill_disk(const struct server_job *job, int deflate)
     int synced = 0;
     for (int step = 1; step < 100 && status == EKMAN_OK; step++) {
         write_step(job, &run, step);
-        JOB_MUST(job, step % 2 == 0 ? outlet_sync(run.outlet, run.file) : EKMAN_OK);
-        status = outlet_settle(run.outlet, true);
+        JOB_MUST(job,
+                 step % 2 == 0 ? write_client_sync_file(run.write_client, run.file) : EKMAN_OK);
+        status = write_client_sync(run.write_client, true);
         synced = status == EKMAN_OK && step % 2 == 0 ? step : synced;
     }
     ASSERT_CONTAINS(ekman_runtime_message(job->runtime), "File too large");
     expect_failure(job, status, EKMAN_ERROR_FILE, "out.nc: cannot write");
-    JOB_MUST(job, outlet_finish(run.outlet, 0, 0));
+    JOB_MUST(job, write_client_finish(run.write_client, 0, 0));
     CU_ASSERT(synced >= 2);
     CU_ASSERT(!server_job_is_root(job) ||
               server_job_check(run.file_spec, "out.nc", 1, synced) >= synced);
@@ -143,11 +148,11 @@ static void a_disk_without_room_for_a_header_leaves_the_older_file(void)
     struct server_job *job = server_job_open((struct job_spec){0});
     struct run_state run = begin_run(job, 10, 0);
     write_step(job, &run, 1);
-    JOB_MUST(job, outlet_finish(run.outlet, 0, 0));
+    JOB_MUST(job, write_client_finish(run.write_client, 0, 0));
 
     limit_file_size(4000);
     run = begin_run(job, 10, 0);
-    expect_failure(job, outlet_finish(run.outlet, 0, 0), EKMAN_ERROR_FILE,
+    expect_failure(job, write_client_finish(run.write_client, 0, 0), EKMAN_ERROR_FILE,
                    "out.nc: cannot write it: File too large");
     limit_file_size(RLIM_INFINITY);
     CU_ASSERT(!server_job_is_root(job) || server_job_check(run.file_spec, "out.nc", 1, 1) == 1);
@@ -174,14 +179,15 @@ static void between_syncs_the_disk_holds_the_last_one(void)
             const struct run_state run = begin_run(job, 40, 1);
             for (int step = 1; step <= 8; step++) {
                 write_step(job, &run, step);
-                JOB_MUST(job, step == 3 ? outlet_sync(run.outlet, run.file) : EKMAN_OK);
+                JOB_MUST(job,
+                         step == 3 ? write_client_sync_file(run.write_client, run.file) : EKMAN_OK);
             }
-            JOB_MUST(job, outlet_settle(run.outlet, true));
+            JOB_MUST(job, write_client_sync(run.write_client, true));
             if (server_job_is_root(job)) {
                 copy_file("out.nc", "killed.nc");
                 CU_ASSERT(server_job_check(run.file_spec, "killed.nc", 1, 3) >= 3);
             }
-            JOB_MUST(job, outlet_finish(run.outlet, 0, 0));
+            JOB_MUST(job, write_client_finish(run.write_client, 0, 0));
         }
         MUST(server_job_close(job));
     }
@@ -194,15 +200,15 @@ static void a_value_that_does_not_fit_is_named_and_stored_as_fill(void)
     struct server_job *job = server_job_open((struct job_spec){.servers = test_runtime->size > 2});
     for (int v = JOB_FLOATS; v <= JOB_SHORTS && job->runtime != NULL; v++) {
         const struct run_state run = begin_run(job, 10, 0);
-        const struct view view = server_job_values(run.file_spec, v, 1);
+        const struct array_view view = server_job_values(run.file_spec, v, 1);
         double *values = (double *)view.values;
         values[0] = server_job_is_root(job) ? MISFITS[v] : values[0];
         values[1] = 8291.75;
-        JOB_MUST(job, outlet_write(run.outlet, run.file, v, 0, &view));
-        expect_failure(job, outlet_settle(run.outlet, false), EKMAN_ERROR_INPUT,
+        JOB_MUST(job, write_client_write(run.write_client, run.file, v, 0, &view));
+        expect_failure(job, write_client_sync(run.write_client, false), EKMAN_ERROR_INPUT,
                        v == JOB_FLOATS ? "out.nc: the value -1e+39 of 'floats' does not fit"
                                        : "out.nc: the value 8291.875 of 'shorts' does not fit");
-        JOB_MUST(job, outlet_finish(run.outlet, 0, 0));
+        JOB_MUST(job, write_client_finish(run.write_client, 0, 0));
 
         size_t count;
         const double *found =
@@ -219,16 +225,16 @@ static void a_model_that_ends_early_leaves_what_it_wrote(void)
     for (int servers = 0; servers >= 0; servers = server_job_next_servers(servers)) {
         struct server_job *job = server_job_open((struct job_spec){servers, .memory = JOB_MEMORY});
         struct run_state run = {0};
-        const bool leads = server_job_is_root(job);
+        const bool is_root = server_job_is_root(job);
         if (job->runtime != NULL) {
             run = begin_run(job, 40, 0);
             write_step(job, &run, 1);
-            JOB_MUST(job, outlet_settle(run.outlet, false));
-            site_destroy(job->site);
-            job->site = NULL;
+            JOB_MUST(job, write_client_sync(run.write_client, false));
+            cluster_destroy(job->cluster);
+            job->cluster = NULL;
         }
         expect_a_server_to_fail(job, servers, "ended without finishing context 'main'");
-        CU_ASSERT(!leads || server_job_check(run.file_spec, "out.nc", 1, 1) == 1);
+        CU_ASSERT(!is_root || server_job_check(run.file_spec, "out.nc", 1, 1) == 1);
     }
 }
 
@@ -244,12 +250,12 @@ static void a_rank_that_ends_early_is_named_without_a_wait(void)
             runtime_set_task(job->runtime, "step 1");
         }
         if (job->runtime->rank != 1 && job->runtime->size > 1) {
-            expect_failure(job, outlet_settle(run.outlet, false), EKMAN_ERROR_TIMEOUT,
+            expect_failure(job, write_client_sync(run.write_client, false), EKMAN_ERROR_TIMEOUT,
                            "rank 1 of model 'ocean' ended");
-            CU_ASSERT_EQUAL(outlet_finish(run.outlet, 0, 0), EKMAN_ERROR_TIMEOUT);
+            CU_ASSERT_EQUAL(write_client_finish(run.write_client, 0, 0), EKMAN_ERROR_TIMEOUT);
         }
-        site_destroy(job->site);
-        job->site = NULL;
+        cluster_destroy(job->cluster);
+        job->cluster = NULL;
     }
     expect_a_server_to_fail(job, servers, "ended without finishing");
 }
@@ -260,10 +266,10 @@ static void ranks_with_different_files_are_refused(void)
     struct file_spec *file_spec =
         server_job_file_spec(job, 4, 3, 0, (struct decomposition_spec){0});
     file_spec->schema.variables.items[JOB_SCALAR].name = test_runtime->rank == 1 ? "a" : "b";
-    struct outlet *outlet;
-    const ekman_status status =
-        outlet_create(job->site, job->runtime, job->runtime->handles, "main",
-                      &(struct outlet_series){&file_spec->schema, .volume = 1}, 1, &outlet);
+    struct write_client *write_client;
+    const ekman_status status = write_client_create(
+        job->cluster, job->runtime, job->runtime->handles, "main",
+        &(struct write_client_series){&file_spec->schema, .volume = 1}, 1, &write_client);
     if (test_runtime->size > 1) {
         expect_failure(job, status, EKMAN_ERROR_ARGUMENT, "the ranks disagree about the files");
     } else {
@@ -282,9 +288,9 @@ static void ranks_that_send_different_records_are_refused(void)
             const struct run_state run = begin_run(job, 40, 0);
             write_step(job, &run, 1);
             write_step(job, &run, job->runtime->rank == 1 ? 3 : 2);
-            expect_failure(job, outlet_settle(run.outlet, true), EKMAN_ERROR_ARGUMENT,
+            expect_failure(job, write_client_sync(run.write_client, true), EKMAN_ERROR_ARGUMENT,
                            "rank 1 of model 'ocean' is out of step");
-            CU_ASSERT_NOT_EQUAL(outlet_finish(run.outlet, 0, 0), EKMAN_OK);
+            CU_ASSERT_NOT_EQUAL(write_client_finish(run.write_client, 0, 0), EKMAN_OK);
             CU_ASSERT(!server_job_is_root(job) ||
                       server_job_check(run.file_spec, "out.nc", 1, 1) >= 1);
         }
@@ -323,7 +329,7 @@ static bool get_somewhere(void *nothing)
 static void an_agreement_outlasts_the_limit_while_records_drain(void)
 {
     test_runtime->time_limit = SHORT_LIMIT;
-    test_runtime->chore = (struct chore){get_somewhere, NULL};
+    test_runtime->hook = (struct progress_hook){get_somewhere, NULL};
     MPI_Barrier(MPI_COMM_WORLD);
     harness_sleep(test_runtime->rank == 1 ? 1.5 * SHORT_LIMIT : 0);
     CU_ASSERT_EQUAL(runtime_agree(test_runtime), EKMAN_OK);
@@ -336,17 +342,17 @@ static void a_server_that_does_not_serve_is_named(void)
     if (job->runtime != NULL && servers > 0) {
         struct file_spec *file_spec =
             server_job_file_spec(job, 4, 3, 0, (struct decomposition_spec){0});
-        const struct outlet_series series = {&file_spec->schema, .volume = 1};
-        struct outlet *outlet;
-        job->site->channel->time_limit = SHORT_LIMIT;
-        ekman_status status = outlet_create(job->site, job->runtime, job->runtime->handles, "main",
-                                            &series, 1, &outlet);
+        const struct write_client_series series = {&file_spec->schema, .volume = 1};
+        struct write_client *write_client;
+        job->cluster->channel->time_limit = SHORT_LIMIT;
+        ekman_status status = write_client_create(job->cluster, job->runtime, job->runtime->handles,
+                                                  "main", &series, 1, &write_client);
         expect_failure(job, runtime_leave(job->runtime, status, NULL), EKMAN_ERROR_TIMEOUT,
                        "rank 0 of model 'ocean' waited 0.3 s for server 0 to share out");
     }
     MPI_Barrier(MPI_COMM_WORLD);
-    CU_ASSERT_PTR_NULL(job->site->tasks);
-    site_destroy(job->site);
+    CU_ASSERT_PTR_NULL(job->cluster->tasks);
+    cluster_destroy(job->cluster);
 }
 
 static void a_server_says_whose_part_it_lacks(void)
@@ -355,9 +361,9 @@ static void a_server_says_whose_part_it_lacks(void)
     const int servers = test_runtime->size > 2;
     struct server_job *job = server_job_open((struct job_spec){.servers = servers});
     if (job->runtime == NULL) {
-        MUST(site_set_time_limit(job->site, 3 * SHORT_LIMIT));
-        CU_ASSERT_EQUAL(site_serve(job->site), EKMAN_ERROR_TIMEOUT);
-        ASSERT_CONTAINS(ekman_runtime_message(job->site->runtime),
+        MUST(cluster_set_time_limit(job->cluster, 3 * SHORT_LIMIT));
+        CU_ASSERT_EQUAL(cluster_serve(job->cluster), EKMAN_ERROR_TIMEOUT);
+        ASSERT_CONTAINS(ekman_runtime_message(job->cluster->runtime),
                         "server 0 waited 0.9 s for rank 1 of model 'ocean' to send its part of "
                         "'floats' for out.nc");
     } else if (servers > 0) {
@@ -367,7 +373,7 @@ static void a_server_says_whose_part_it_lacks(void)
         }
     }
     MPI_Barrier(MPI_COMM_WORLD);
-    site_destroy(job->site);
+    cluster_destroy(job->cluster);
 }
 
 const struct test TESTS[] = {

@@ -23,7 +23,7 @@ static struct decomposed_grid whole_grid(ekman_runtime *serial,
     return cells_decompose(decomposed->cells, local);
 }
 
-static void assert_serial_bits(const char *pairing, struct cells from,
+static void assert_serial_bits(const char *matched, struct cells from,
                                struct decomposition_spec source_decomposition, struct cells to,
                                struct decomposition_spec target_decomposition)
 {
@@ -44,7 +44,7 @@ static void assert_serial_bits(const char *pairing, struct cells from,
         if (from.columns == 0 && strcmp(METHODS[i], "bicubic") == 0) {
             continue; /* it needs rows and columns */
         }
-        harness_case("%s, %s", pairing, METHODS[i]);
+        harness_case("%s, %s", matched, METHODS[i]);
         const struct remapped actual = cells_remap(&source, &target, METHODS[i], field);
         if (target.local.count == 0) {
             continue;

@@ -61,8 +61,8 @@ static void the_first_fault_is_kept_and_gains_its_subject_once(void)
     struct fault fault = {0};
     fault_record(&fault, EKMAN_ERROR_FILE, "cannot read");
     fault_record(&fault, EKMAN_ERROR_INPUT, "a consequence");
-    CU_ASSERT_EQUAL(fault_about(&fault, fault.status, "sst.nc"), EKMAN_ERROR_FILE);
-    CU_ASSERT_EQUAL(fault_about(&fault, fault.status, "sst.nc"), EKMAN_ERROR_FILE);
+    CU_ASSERT_EQUAL(fault_add_context(&fault, fault.status, "sst.nc"), EKMAN_ERROR_FILE);
+    CU_ASSERT_EQUAL(fault_add_context(&fault, fault.status, "sst.nc"), EKMAN_ERROR_FILE);
     CU_ASSERT_STRING_EQUAL(fault.message, "sst.nc: cannot read");
 }
 

@@ -59,7 +59,7 @@ static void any_moment_has_a_date_that_gives_it_back(void)
 {
     for (int random_plan = 0; random_plan < 50000; random_plan++) {
         const enum calendar calendar = (enum calendar)random_below(CALENDAR_360_DAY + 1);
-        const moment when = (moment)(random_bits() % (2 * MOMENT_MOST)) - MOMENT_MOST;
+        const moment when = (moment)(random_bits() % (2 * MOMENT_MAX)) - MOMENT_MAX;
         CU_ASSERT_EQUAL(calendar_moment(calendar, calendar_date(calendar, when)), when);
     }
 }
@@ -70,7 +70,7 @@ static void months_and_days_run_on_past_their_end(void)
     CU_ASSERT_EQUAL(midnight(calendar, 2001, 2, 31), midnight(calendar, 2001, 3, 3));
     CU_ASSERT_EQUAL(midnight(calendar, 2001, 14, 1), midnight(calendar, 2002, 2, 1));
     CU_ASSERT_EQUAL(midnight(calendar, 2001, 0, 0), midnight(calendar, 2000, 11, 30));
-    CU_ASSERT_EQUAL(midnight(calendar, INT32_MAX, INT32_MAX, 1), MOMENT_MOST);
+    CU_ASSERT_EQUAL(midnight(calendar, INT32_MAX, INT32_MAX, 1), MOMENT_MAX);
 }
 
 static void calendars_have_the_names_of_xios_and_of_cf(void)

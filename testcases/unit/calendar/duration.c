@@ -132,8 +132,8 @@ static void months_are_added_before_the_rest(void)
         ASSERT_CONTAINS(calendar_text(calendar, when).text, cases[i].date);
     }
 
-    CU_ASSERT_EQUAL(span_after(calendar, start, span_of("1y1d"), INT64_MAX), MOMENT_MOST);
-    CU_ASSERT_EQUAL(span_after(calendar, start, span_of("1y1d"), INT64_MIN), -MOMENT_MOST);
+    CU_ASSERT_EQUAL(span_after(calendar, start, span_of("1y1d"), INT64_MAX), MOMENT_MAX);
+    CU_ASSERT_EQUAL(span_after(calendar, start, span_of("1y1d"), INT64_MIN), -MOMENT_MAX);
 }
 
 static void durations_keep_their_units_when_written(void)

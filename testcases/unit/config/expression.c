@@ -84,11 +84,11 @@ static void a_mistake_is_located(void)
 
 static void depth_and_length_have_limits(void)
 {
-    const int most = EXPRESSION_MOST_DEPTH;
+    const int most = EXPRESSION_MAX_DEPTH;
     term_list terms = {0};
     CU_ASSERT_STRING_EQUAL(postfix(joined(repeated("(", most), "a", repeated(")", most))), "a");
     MUST(expression_parse(test_arena, joined("-", repeated("a+", 2047), "a"), &terms));
-    CU_ASSERT_EQUAL(terms.count, EXPRESSION_MOST_TERMS);
+    CU_ASSERT_EQUAL(terms.count, EXPRESSION_MAX_TERMS);
 
     const char *const deep[] = {"(", "-", "sin(", "a?b:", "a<b+c*("};
     for (size_t i = 0; i < COUNT_OF(deep); i++) {

@@ -212,8 +212,8 @@ static ekman_status load_chain(int length, int times)
 
 static void input_past_a_limit_is_refused(void)
 {
-    MUST(load_chain(CONFIG_MOST_INCLUDE_DEPTH, 1));
-    ASSERT_REFUSED(load_chain(CONFIG_MOST_INCLUDE_DEPTH + 1, 1), "nested more than 16 deep");
+    MUST(load_chain(CONFIG_MAX_INCLUDE_DEPTH, 1));
+    ASSERT_REFUSED(load_chain(CONFIG_MAX_INCLUDE_DEPTH + 1, 1), "nested more than 16 deep");
     ASSERT_REFUSED(load_chain(15, 10), "included more than 4096 times");
 
     const char *const cases[][2] = {
@@ -232,7 +232,7 @@ static void input_past_a_limit_is_refused(void)
             cases[i][1]);
     }
 
-    const size_t size = (size_t)CONFIG_MOST_BYTES + 1;
+    const size_t size = (size_t)CONFIG_MAX_BYTES + 1;
     ASSERT_REFUSED(load_files((struct file[]){{"a.xml", NEW(char, size), size}, {0}}, &config),
                    "larger than 64 MB");
 }

@@ -61,7 +61,7 @@ static void the_reference_names_all_that_is_built(void)
         CU_ASSERT_PTR_NOT_NULL(strstr(page, joined("`", kind->name, "`")));
         for (const struct config_attribute *row = kind->attributes; row->name != NULL; row++) {
             harness_case("%s %s", kind->name, row->name);
-            CU_ASSERT(row->standing != CONFIG_BUILT || strstr(page, joined("`", row->name, "`")));
+            CU_ASSERT(row->support != CONFIG_BUILT || strstr(page, joined("`", row->name, "`")));
         }
     }
 }

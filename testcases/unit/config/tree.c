@@ -122,7 +122,7 @@ static void a_group_ref_refers_to_every_field_of_the_group(void)
     const config_nodes fields = listed(found(context, "file", "f"), "field");
     CU_ASSERT_FATAL(fields.count == 3);
     for (size_t i = 0; i < fields.count; i++) {
-        MUST(config_use(fields.items[i]));
+        MUST(config_validate(fields.items[i]));
         ASSERT_TEXT(fields.items[i], "prec", "8");
     }
     ASSERT_TEXT(fields.items[0], "field_ref", "a");
@@ -142,10 +142,10 @@ static void a_broken_group_ref_matters_only_to_its_file(void)
         "<file id='ring'><field_group group_ref='ring'/></file>"
         "<file id='off'><field_group group_ref='rin' enabled='false'/></file></file_definition>");
     MUST(config_close(context));
-    MUST(config_use(found(context, "file", "off")));
-    ASSERT_REFUSED(config_use(found(context, "file", "typo")),
+    MUST(config_validate(found(context, "file", "off")));
+    ASSERT_REFUSED(config_validate(found(context, "file", "typo")),
                    "a.xml:3: there is no field_group with the id 'rin' (did you mean 'ring'?)");
-    ASSERT_REFUSED(config_use(found(context, "file", "ring")),
+    ASSERT_REFUSED(config_validate(found(context, "file", "ring")),
                    "a.xml:2: group_ref=\"ring\" leads back to itself");
 }
 
@@ -156,16 +156,16 @@ static void a_broken_reference_is_refused_on_use(void)
                     "<field id='b' field_ref='a' unit='K'/>\n<field id='lost' field_ref='inn'/>");
     ASSERT_TEXT(found(context, "field", "in"), "unit", "K");
     ASSERT_TEXT(found(context, "field", "in"), "name", "unset");
-    ASSERT_REFUSED(config_use(found(context, "field", "in")),
+    ASSERT_REFUSED(config_validate(found(context, "field", "in")),
                    "a.xml:2: field_ref runs in a cycle: a -> b -> a");
-    ASSERT_REFUSED(config_use(found(context, "field", "lost")),
+    ASSERT_REFUSED(config_validate(found(context, "field", "lost")),
                    "a.xml:3: there is no field with the id 'inn' (did you mean 'in'?)");
 
     context = with_fields(
         joined(repeated("<field id='#' field_ref='^'/>", 257), "<field id='257' unit='K'/>", ""));
-    MUST(config_use(found(context, "field", "1")));
+    MUST(config_validate(found(context, "field", "1")));
     ASSERT_TEXT(found(context, "field", "1"), "unit", "K");
-    ASSERT_REFUSED(config_use(found(context, "field", "0")), "more than 256 references");
+    ASSERT_REFUSED(config_validate(found(context, "field", "0")), "more than 256 references");
 }
 
 static void what_is_not_built_loads_and_is_refused_on_use(void)
@@ -175,10 +175,10 @@ static void what_is_not_built_loads_and_is_refused_on_use(void)
         "<field id='b' indexed_output='false'/></field_definition>"
         "<domain_definition><domain id='d'>\n<expand_domain/></domain></domain_definition>");
     MUST(config_close(context));
-    MUST(config_use(found(context, "field", "b")));
-    ASSERT_REFUSED(config_use(found(context, "field", "a")),
+    MUST(config_validate(found(context, "field", "b")));
+    ASSERT_REFUSED(config_validate(found(context, "field", "a")),
                    "a.xml:1: Ekman does not support the attribute indexed_output on field 'a'");
-    ASSERT_REFUSED(config_use(found(context, "domain", "d")),
+    ASSERT_REFUSED(config_validate(found(context, "domain", "d")),
                    "a.xml:3: Ekman does not support <expand_domain>");
 
     ASSERT_REFUSED(config_close(context_of("\n<calendar type='user_defined' day_length='9'/>")),

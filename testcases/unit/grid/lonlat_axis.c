@@ -73,7 +73,7 @@ enum {
 };
 
 /* The plain grid's columns from `first` on, in steps of `direction`, and its rows either way. */
-struct arrangement {
+struct array_layout {
     int first;
     int direction;
     int extra_columns;
@@ -81,7 +81,7 @@ struct arrangement {
     bool from_north;
 };
 
-static struct cells arranged(const struct cells *plain, struct arrangement how, int *originals)
+static struct cells arranged(const struct cells *plain, struct array_layout how, int *originals)
 {
     struct cells cells = cells_of_boxes(COLUMNS + how.extra_columns, ROWS);
     for (int cell = 0; cell < cells.count; cell++) {
@@ -97,7 +97,7 @@ static struct cells arranged(const struct cells *plain, struct arrangement how, 
     return cells;
 }
 
-static void assert_arrangement_changes_nothing(struct arrangement how, struct cells others,
+static void assert_arrangement_changes_nothing(struct array_layout how, struct cells others,
                                                const char *method)
 {
     harness_case("%s, from column %d by %d", method, how.first, how.direction);
@@ -125,7 +125,7 @@ static void assert_arrangement_changes_nothing(struct arrangement how, struct ce
     }
 }
 
-static void assert_for_all_methods(struct arrangement how)
+static void assert_for_all_methods(struct array_layout how)
 {
     const char *const methods[] = {"conservative", "conservative2", "bilinear", "bicubic"};
     for (size_t i = 0; i < COUNT_OF(methods); i++) {
@@ -136,23 +136,23 @@ static void assert_for_all_methods(struct arrangement how)
 
 static void longitudes_may_lie_in_any_range(void)
 {
-    assert_for_all_methods((struct arrangement){.first = -12, .direction = 1});
-    assert_for_all_methods((struct arrangement){.first = -43, .direction = 1});
-    assert_for_all_methods((struct arrangement){.first = 5, .direction = 1, .wraps = true});
+    assert_for_all_methods((struct array_layout){.first = -12, .direction = 1});
+    assert_for_all_methods((struct array_layout){.first = -43, .direction = 1});
+    assert_for_all_methods((struct array_layout){.first = 5, .direction = 1, .wraps = true});
 }
 
 static void axes_may_descend(void)
 {
-    assert_for_all_methods((struct arrangement){.direction = 1, .from_north = true});
-    assert_for_all_methods((struct arrangement){.first = 23, .direction = -1});
+    assert_for_all_methods((struct array_layout){.direction = 1, .from_north = true});
+    assert_for_all_methods((struct array_layout){.first = 23, .direction = -1});
     assert_for_all_methods(
-        (struct arrangement){.first = 3, .direction = -1, .wraps = true, .from_north = true});
+        (struct array_layout){.first = 3, .direction = -1, .wraps = true, .from_north = true});
 }
 
 static void halo_columns_count_once_and_are_filled(void)
 {
-    assert_for_all_methods((struct arrangement){.first = -1, .direction = 1, .extra_columns = 2});
-    assert_for_all_methods((struct arrangement){.first = 2, .direction = -1, .extra_columns = 1});
+    assert_for_all_methods((struct array_layout){.first = -1, .direction = 1, .extra_columns = 2});
+    assert_for_all_methods((struct array_layout){.first = 2, .direction = -1, .extra_columns = 1});
 }
 
 static void impossible_axes_are_refused(void)

@@ -26,7 +26,7 @@ static void assert_acts_as_the_cube(struct cells cells, const char *summary)
 }
 
 /* The cube with the corners of each cell picked by their numbers; -1 gives NaN. */
-static struct cells cube_with_corners(const int *picks, int width)
+static struct cells cube_with_corners(const int *subset_moves, int width)
 {
     const struct cells cube = cells_of_cube(SIDE);
     struct cells cells = cube;
@@ -34,7 +34,7 @@ static struct cells cube_with_corners(const int *picks, int width)
     cells.corner_lon = NEW(double, cube.count *width);
     cells.corner_lat = NEW(double, cube.count *width);
     for (int i = 0; i < cube.count * width; i++) {
-        const int pick = picks[i % width];
+        const int pick = subset_moves[i % width];
         cells.corner_lon[i] = pick >= 0 ? cube.corner_lon[i / width * 4 + pick] : NAN;
         cells.corner_lat[i] = pick >= 0 ? cube.corner_lat[i / width * 4 + pick] : NAN;
     }

@@ -1,6 +1,6 @@
 /* Cells and points in batches, against the same ones taken singly. */
-#include "grid/search/point_locate.h"
 #include "grid/repair/repair_simd.h"
+#include "grid/search/point_locate.h"
 #include "support/cells.h"
 #include "support/shapes.h"
 
@@ -82,8 +82,8 @@ static void the_screen_passes_sound_cells_with_their_spots(void)
     const struct mesh *mesh = &grid->mesh;
     for (int32_t first = 0; first < mesh->count; first += BATCH_SIZE) {
         bool sound[BATCH_SIZE];
-        struct spot spots[BATCH_SIZE];
-        screen_cells(mesh, first, 3, sound, spots);
+        struct cell_position cell_positions[BATCH_SIZE];
+        repair_simd_check(mesh, first, 3, sound, cell_positions);
         for (int lane = 0; lane < BATCH_SIZE; lane++) {
             vector corners[4];
             const struct polygon polygon = mesh_polygon(mesh, first + lane, corners);
@@ -92,8 +92,8 @@ static void the_screen_passes_sound_cells_with_their_spots(void)
                 radius = fmax(radius, vector_distance(corners[k], polygon_middle(polygon)));
             }
             CU_ASSERT_FATAL(sound[lane]);
-            CU_ASSERT(spots[lane].width == (float)(polygon_area(polygon) / (2 * radius)));
-            CU_ASSERT(spots[lane].point[2] == (float)mesh_centre(mesh, first + lane).z);
+            CU_ASSERT(cell_positions[lane].width == (float)(polygon_area(polygon) / (2 * radius)));
+            CU_ASSERT(cell_positions[lane].point[2] == (float)mesh_centre(mesh, first + lane).z);
         }
     }
 }
@@ -124,7 +124,7 @@ static void corners_taken_from_neighbours_are_those_converted_singly(void)
         }
         const struct mesh *mesh = &cells_grid(cells).grid->mesh;
         for (int32_t first = 0; first + BATCH_SIZE <= mesh->count; first += BATCH_SIZE) {
-            struct batch batch;
+            struct polygon_batch batch;
             mesh_load_batch(mesh, first, &batch);
             for (int lane = 0; lane < BATCH_SIZE; lane++) {
                 vector corners[4];
@@ -149,16 +149,16 @@ static void threads_find_the_duplicates_that_one_does(void)
 }
 
 /* Points around a place, of which some lie on corners, where several centres are equally near. */
-static struct batch_places random_tile(const struct patch *patch)
+static struct batch_points random_tile(const struct search_mesh *searched)
 {
-    struct batch_places points;
-    const int32_t cell = random_below(patch->mesh.count);
+    struct batch_points points;
+    const int32_t cell = random_below(searched->mesh.count);
     for (int lane = 0; lane < BATCH_SIZE; lane++) {
         const vector point =
-            shape_point_near(mesh_centre(&patch->mesh, cell), random_between(0, 0.2), lane);
-        const int64_t corner = mesh_start(&patch->mesh, cell) + lane;
-        points.lon[lane] = lane < 4 ? patch->mesh.corner_lon[corner] : trig_lon(point);
-        points.lat[lane] = lane < 4 ? patch->mesh.corner_lat[corner] : trig_lat(point);
+            shape_point_near(mesh_centre(&searched->mesh, cell), random_between(0, 0.2), lane);
+        const int64_t corner = mesh_start(&searched->mesh, cell) + lane;
+        points.lon[lane] = lane < 4 ? searched->mesh.corner_lon[corner] : trig_lon(point);
+        points.lat[lane] = lane < 4 ? searched->mesh.corner_lat[corner] : trig_lat(point);
     }
     batch_convert(&points);
     return points;
@@ -169,25 +169,25 @@ static void assert_batches_locate_as_single_points_do(struct cells cells)
     enum {
         ROUNDS = 100
     };
-    struct patch patch;
+    struct search_mesh searched;
     const struct selection sources = {cells_grid(cells).grid->mesh, MESH_SOURCE};
-    MUST(patch_create(test_runtime, test_arena, &sources, &patch));
-    struct tree_search search = {.tree = &patch.tree, .scratch = test_arena};
-    struct patch_cell single = {.id = -1};
+    MUST(search_mesh_create(test_runtime, test_arena, &sources, &searched));
+    struct bvh_search search = {.bvh = &searched.bvh, .scratch = test_arena};
+    struct search_cell single = {.id = -1};
     int found = 0;
     for (int round = 0; round < ROUNDS; round++) {
-        const struct batch_places points = random_tile(&patch);
-        struct located located;
-        MUST(locate_batch(&patch, &search, &points, BATCH_SIZE, &located));
+        const struct batch_points points = random_tile(&searched);
+        struct located_batch located;
+        MUST(point_locate_batch(&searched, &search, &points, BATCH_SIZE, &located));
         batch_areas(&located.polygons, located.areas);
         for (int lane = 0; lane < BATCH_SIZE; lane++) {
             const vector point = batch_point(&points, lane);
-            MUST(patch_locate(&patch, &search, point, &single));
+            MUST(search_mesh_locate(&searched, &search, point, &single));
             if (located.cells[lane] >= 0) {
                 CU_ASSERT_EQUAL(located.cells[lane], single.id);
-                CU_ASSERT_EQUAL(located.cells[lane], tree_nearest(&patch.tree, patch.centres,
-                                                                  patch.mesh.indices, point));
-                ASSERT_SAME_BITS(located.areas[lane], polygon_area(patch_polygon(&single)));
+                CU_ASSERT_EQUAL(located.cells[lane], bvh_nearest(&searched.bvh, searched.centres,
+                                                                 searched.mesh.indices, point));
+                ASSERT_SAME_BITS(located.areas[lane], polygon_area(search_mesh_polygon(&single)));
                 found++;
             }
         }

@@ -13,17 +13,17 @@ enum {
     ROWS = 40,
     COLUMNS = 30,
     LONGEST_ROW = 9,
-    MOST_LEVELS = 37,
+    MAX_LEVELS = 37,
 };
 
-static struct matrix random_matrix(void)
+static struct csr_matrix random_matrix(void)
 {
-    const struct matrix matrix = {.terms = 1,
-                                  .starts = NEW(int64_t, ROWS + 1),
-                                  .columns = NEW(int32_t, ROWS * LONGEST_ROW),
-                                  .weights = NEW(double, ROWS *LONGEST_ROW),
-                                  .totals = NEW(double, ROWS),
-                                  .lost_links = NEW(bool, ROWS)};
+    const struct csr_matrix matrix = {.terms = 1,
+                                      .starts = NEW(int64_t, ROWS + 1),
+                                      .columns = NEW(int32_t, ROWS * LONGEST_ROW),
+                                      .weights = NEW(double, ROWS *LONGEST_ROW),
+                                      .totals = NEW(double, ROWS),
+                                      .lost_links = NEW(bool, ROWS)};
     for (int row = 0; row < ROWS; row++) {
         matrix.starts[row + 1] = matrix.starts[row] + random_below(LONGEST_ROW + 1);
         for (int64_t link = matrix.starts[row]; link < matrix.starts[row + 1]; link++) {
@@ -39,18 +39,18 @@ static struct matrix random_matrix(void)
     return matrix;
 }
 
-static struct field new_field(ekman_type type, int levels, int cells)
+static struct strided_array new_field(ekman_type type, int levels, int cells)
 {
     const ekman_layout layout = random_chance(0.5) ? EKMAN_LEVELS_FASTEST : EKMAN_LEVELS_SLOWEST;
-    void *values = harness_allocate((size_t)cells * levels, field_value_size(type));
-    return field_view(values, type, levels, layout, cells);
+    void *values = harness_allocate((size_t)cells * levels, strided_value_size(type));
+    return strided_array_of(values, type, levels, layout, cells);
 }
 
 static struct kernel_task random_task(ekman_type type, int levels, ekman_rule rule)
 {
     struct kernel_task task = {.matrix = random_matrix(), .rule = rule};
     task.missing = random_chance(0.5) ? -999 : NAN;
-    task.least_coverage = random_chance(0.5) ? -1 : 0.4;
+    task.min_coverage = random_chance(0.5) ? -1 : 0.4;
     const int cells = random_chance(0.5) ? COLUMNS : 2 * ROWS; /* fewer than the rows, or more */
     task.source = new_field(type, levels, cells);
     task.target = new_field(type, levels, ROWS);
@@ -61,14 +61,14 @@ static struct kernel_task random_task(ekman_type type, int levels, ekman_rule ru
     for (int i = 0; i < cells * levels; i++) {
         const double value = random_chance(awkward_share) ? awkward[random_below(COUNT_OF(awkward))]
                                                           : random_between(-9, 9);
-        field_store(task.source.values, type, (size_t)i, value);
+        strided_store(task.source.values, type, (size_t)i, value);
     }
     return task;
 }
 
 static void assert_portable_bits(kernel_function *kernel, int least_levels)
 {
-    for (int levels = least_levels; levels <= MOST_LEVELS; levels++) {
+    for (int levels = least_levels; levels <= MAX_LEVELS; levels++) {
         for (int round = 0; round < 24; round++) {
             const ekman_type type = (ekman_type)(round % 2);
             const struct kernel_task portable = random_task(type, levels, (ekman_rule)(round % 3));
@@ -81,7 +81,7 @@ static void assert_portable_bits(kernel_function *kernel, int least_levels)
             kernel_portable(&portable, rows, ROWS - 3);
             kernel(&task, rows, ROWS - 3);
 
-            const size_t size = (size_t)ROWS * levels * field_value_size(type);
+            const size_t size = (size_t)ROWS * levels * strided_value_size(type);
             CU_ASSERT(memcmp(task.target.values, portable.target.values, size) == 0);
             CU_ASSERT(memcmp(task.coverage, portable.coverage, size) == 0);
         }

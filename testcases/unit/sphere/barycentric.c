@@ -26,8 +26,8 @@ static void weights_reproduce_a_point_inside_and_refuse_one_outside(void)
         const double distance = random_between(0, vector_distance(middle, polygon.corners[0]));
         const vector point = shape_point_near(middle, distance, random_between(0, 2 * M_PI));
 
-        double weights[POLYGON_MOST_CORNERS];
-        const bool inside = blend_polygon(polygon, point, weights);
+        double weights[POLYGON_MAX_CORNERS];
+        const bool inside = barycentric_polygon(polygon, point, weights);
         CU_ASSERT_EQUAL(inside, polygon_contains(polygon, point));
         if (inside) {
             assert_reproduces(polygon, weights, point);
@@ -52,7 +52,7 @@ static void weights_in_a_quadrilateral_are_bilinear(void)
 
         const double expected[] = {(1 - s) * (1 - t), s * (1 - t), s * t, (1 - s) * t};
         double weights[4];
-        CU_ASSERT_TRUE(blend_polygon(cell, point, weights));
+        CU_ASSERT_TRUE(barycentric_polygon(cell, point, weights));
         for (int k = 0; k < 4; k++) {
             ASSERT_NEAR(weights[k], expected[k], 1e-13);
         }
@@ -66,8 +66,8 @@ static void on_an_edge_or_a_corner_only_its_ends_count(void)
         const double share = round % 3 == 0 ? 0 : random_between(0, 1);
         const vector point =
             vector_unit(vector_between(polygon.corners[0], polygon.corners[1], share));
-        double weights[POLYGON_MOST_CORNERS];
-        CU_ASSERT_TRUE(blend_polygon(polygon, point, weights));
+        double weights[POLYGON_MAX_CORNERS];
+        CU_ASSERT_TRUE(barycentric_polygon(polygon, point, weights));
         ASSERT_NEAR(weights[0], 1 - share, 1e-12);
         ASSERT_NEAR(weights[1], share, 1e-12);
         for (int k = 2; k < polygon.count; k++) {
@@ -80,9 +80,9 @@ static void a_share_of_a_segment_stops_at_its_ends(void)
 {
     const vector a = {1, 0, 0};
     const vector b = {0, 1, 0};
-    ASSERT_NEAR(blend_segment(a, b, (vector){0.75, 0.25, 0.5}), 0.25, 1e-15);
-    ASSERT_NEAR(blend_segment(a, b, (vector){0.8, -0.6, 0}), 0, 0);
-    ASSERT_NEAR(blend_segment(a, b, (vector){-0.6, 0.8, 0}), 1, 0);
+    ASSERT_NEAR(barycentric_segment(a, b, (vector){0.75, 0.25, 0.5}), 0.25, 1e-15);
+    ASSERT_NEAR(barycentric_segment(a, b, (vector){0.8, -0.6, 0}), 0, 0);
+    ASSERT_NEAR(barycentric_segment(a, b, (vector){-0.6, 0.8, 0}), 1, 0);
 }
 
 static void cubic_weights_are_exact_for_parabolas_on_uneven_places(void)
@@ -94,7 +94,7 @@ static void cubic_weights_are_exact_for_parabolas_on_uneven_places(void)
         }
         const double at = random_between(places[1], places[2]);
         double weights[4];
-        blend_cubic(places, at, weights);
+        barycentric_cubic(places, at, weights);
         for (int power = 0; power <= 2; power++) {
             double value = 0;
             for (int k = 0; k < 4; k++) {

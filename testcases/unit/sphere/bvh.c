@@ -18,17 +18,17 @@ static vector *random_points(int count)
     return points;
 }
 
-static void assert_finds(struct tree_search *search, const struct box *boxes, int count,
-                         struct box wanted)
+static void assert_finds(struct bvh_search *search, const struct bbox *boxes, int count,
+                         struct bbox wanted)
 {
-    MUST(tree_find(search, &wanted));
+    MUST(bvh_find(search, &wanted));
     uint8_t *times_found = NEW(uint8_t, count);
     for (size_t i = 0; i < search->found.count; i++) {
         times_found[search->found.items[i]]++;
     }
     int wrong = 0;
     for (int id = 0; id < count; id++) {
-        wrong += times_found[id] != box_meets(&boxes[id], &wanted);
+        wrong += times_found[id] != bbox_intersects(&boxes[id], &wanted);
     }
     CU_ASSERT_EQUAL(wrong, 0);
 }
@@ -37,21 +37,21 @@ static void a_search_finds_each_box_that_meets_it_once(void)
 {
     for (size_t i = 0; i < COUNT_OF(COUNTS); i++) {
         const vector *points = random_points(COUNTS[i]);
-        struct box *boxes = NEW(struct box, COUNTS[i]);
+        struct bbox *boxes = NEW(struct bbox, COUNTS[i]);
         for (int id = 0; id < COUNTS[i]; id++) {
-            boxes[id] = id % 10 == 1 ? BOX_EMPTY
-                                     : box_around(points[id], pow(10, random_between(-4, -0.5)));
+            boxes[id] = id % 10 == 1 ? BBOX_EMPTY
+                                     : bbox_around(points[id], pow(10, random_between(-4, -0.5)));
         }
-        struct tree tree;
-        MUST(tree_build(test_arena, boxes, COUNTS[i], &tree));
+        struct bvh bvh;
+        MUST(bvh_build(test_arena, boxes, COUNTS[i], &bvh));
 
         /* Mostly small steps, so that searches are answered from what the last one fetched. */
-        struct tree_search search = {.tree = &tree, .scratch = test_arena};
+        struct bvh_search search = {.bvh = &bvh, .scratch = test_arena};
         vector point = random_point();
         for (int step = 0; step < 500; step++) {
             point = random_chance(0.1) ? random_point() : shape_point_near(point, 0.02, 0);
             const double radius = random_chance(0.05) ? 2 : random_between(0, 0.05);
-            assert_finds(&search, boxes, COUNTS[i], box_around(point, radius));
+            assert_finds(&search, boxes, COUNTS[i], bbox_around(point, radius));
         }
     }
 }
@@ -62,24 +62,25 @@ static void a_focus_changes_nothing_that_is_found(void)
     enum {
         COUNT = 3000
     };
-    struct box *boxes = NEW(struct box, COUNT);
+    struct bbox *boxes = NEW(struct bbox, COUNT);
     vector point = random_point();
     for (int id = 0; id < COUNT; id++) {
         point = shape_point_near(point, 0.03, random_between(0, 3));
-        boxes[id] = random_chance(0.05) ? BOX_EMPTY : box_around(point, random_between(0.01, 0.05));
+        boxes[id] =
+            random_chance(0.05) ? BBOX_EMPTY : bbox_around(point, random_between(0.01, 0.05));
     }
-    struct tree tree;
-    MUST(tree_build(test_arena, boxes, COUNT, &tree));
+    struct bvh bvh;
+    MUST(bvh_build(test_arena, boxes, COUNT, &bvh));
 
-    struct tree_search search = {.tree = &tree, .scratch = test_arena};
+    struct bvh_search search = {.bvh = &bvh, .scratch = test_arena};
     int focused = 0;
     for (int round = 0; round < 100; round++) {
-        const struct box *box = &boxes[random_below(COUNT)];
+        const struct bbox *box = &boxes[random_below(COUNT)];
         point = vector_unit((vector){box->low[0], box->low[1], box->low[2]});
-        focused += tree_focus(&search, box_around(point, random_between(0, 0.3)));
+        focused += bvh_focus(&search, bbox_around(point, random_between(0, 0.3)));
         for (int step = 0; step < 8; step++) {
             const vector near = shape_point_near(point, random_between(0, 0.3), step);
-            assert_finds(&search, boxes, COUNT, box_around(near, random_between(0, 0.1)));
+            assert_finds(&search, boxes, COUNT, bbox_around(near, random_between(0, 0.1)));
         }
     }
     CU_ASSERT(focused > 20);
@@ -106,18 +107,18 @@ static void the_nearest_point_is_found_and_ties_go_by_precedence(void)
         const int count = COUNTS[i];
         const vector *points = random_points(count);
         const int *order = random_order(count);
-        struct box *boxes = NEW(struct box, count);
+        struct bbox *boxes = NEW(struct bbox, count);
         int64_t *precedence = NEW(int64_t, count);
         for (int id = 0; id < count; id++) {
-            boxes[id] = box_around(points[id], 0);
+            boxes[id] = bbox_around(points[id], 0);
             precedence[id] = order[id];
         }
-        struct tree tree;
-        MUST(tree_build(test_arena, boxes, count, &tree));
+        struct bvh bvh;
+        MUST(bvh_build(test_arena, boxes, count, &bvh));
 
         for (int query = 0; query < 400; query++) {
             const vector point = query < count / 20 ? points[query] : random_point();
-            CU_ASSERT_EQUAL(tree_nearest(&tree, points, precedence, point),
+            CU_ASSERT_EQUAL(bvh_nearest(&bvh, points, precedence, point),
                             nearest_of_all(points, precedence, count, point));
         }
     }

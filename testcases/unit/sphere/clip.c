@@ -8,7 +8,7 @@ static const double TOLERANCE = 1e-14;
 
 static struct extent overlap_of(struct polygon subject, struct polygon other)
 {
-    vector normals[POLYGON_MOST_CORNERS];
+    vector normals[POLYGON_MAX_CORNERS];
     const struct window window = {other, clip_prepare(other, normals) ? normals : NULL};
     return clip_overlap(subject, window, true);
 }

@@ -1,7 +1,7 @@
 /* Overlaps with rows and columns: they add up to the polygon, and to each cell. */
-#include "sphere/lonlat_box.h"
-#include "sphere/clip.h"
 #include "sphere/lonlat_overlap.h"
+#include "sphere/clip.h"
+#include "sphere/lonlat_box.h"
 #include "sphere/trig.h"
 #include "support/shapes.h"
 
@@ -9,29 +9,30 @@
 static const double TOLERANCE = 1e-13;
 
 /* Rows of equal height. Row j has `columns + j * widening` columns that begin at `west`. */
-static struct raster_scan scan_of(int rows, int columns, int widening, double west)
+static struct lonlat_overlap_scan scan_of(int rows, int columns, int widening, double west)
 {
     double *edges = NEW(double, rows + 1);
-    struct ruler *rulers = NEW(struct ruler, rows + 1);
+    struct intervals *rulers = NEW(struct intervals, rows + 1);
     for (int row = 0; row <= rows; row++) {
         edges[row] = -90 + 180.0 * row / rows;
-        rulers[row] = (struct ruler){.count = columns + row * widening, .start = west};
+        rulers[row] = (struct intervals){.count = columns + row * widening, .start = west};
     }
-    struct raster *raster = NEW(struct raster, 1);
-    *raster = (struct raster){.rows = {.count = rows, .edges = edges, .start = -90},
-                              .columns = rulers,
-                              .ragged = widening > 0};
-    MUST(raster_prepare(test_arena, raster));
-    return (struct raster_scan){.raster = raster, .scratch = test_arena, .with_moments = true};
+    struct lonlat_cells *lonlat = NEW(struct lonlat_cells, 1);
+    *lonlat = (struct lonlat_cells){.rows = {.count = rows, .edges = edges, .start = -90},
+                                    .columns = rulers,
+                                    .ragged = widening > 0};
+    MUST(lonlat_overlap_prepare(test_arena, lonlat));
+    return (struct lonlat_overlap_scan){
+        .lonlat = lonlat, .scratch = test_arena, .with_moments = true};
 }
 
-static void assert_overlaps_add_up(struct raster_scan scan)
+static void assert_overlaps_add_up(struct lonlat_overlap_scan scan)
 {
     for (int round = 0; round < 100 * SHAPE_KINDS; round++) {
-        harness_case("%d rows, round %d, kind %d", scan.raster->rows.count, round,
+        harness_case("%d rows, round %d, kind %d", scan.lonlat->rows.count, round,
                      round % SHAPE_KINDS);
         const struct polygon polygon = shape_at_random((enum shape_kind)(round % SHAPE_KINDS));
-        MUST(raster_scan(&scan, polygon));
+        MUST(lonlat_overlap_scan(&scan, polygon));
         struct extent total = {0};
         for (size_t i = 0; i < scan.overlaps.count; i++) {
             shape_add(&total, scan.overlaps.items[i].extent);
@@ -58,14 +59,14 @@ static void overlaps_with_half_lunes_are_those_that_clipping_finds(void)
     enum {
         COLUMNS = 12
     };
-    struct raster_scan scan = scan_of(2, COLUMNS, 0, 0);
+    struct lonlat_overlap_scan scan = scan_of(2, COLUMNS, 0, 0);
     for (int round = 0; round < 100 * SHAPE_KINDS; round++) {
         harness_case("round %d, kind %d", round, round % SHAPE_KINDS);
         const struct polygon polygon = shape_at_random((enum shape_kind)(round % SHAPE_KINDS));
         struct extent found[2][COLUMNS] = {0};
-        MUST(raster_scan(&scan, polygon));
+        MUST(lonlat_overlap_scan(&scan, polygon));
         for (size_t i = 0; i < scan.overlaps.count; i++) {
-            const struct raster_overlap overlap = scan.overlaps.items[i];
+            const struct lonlat_overlap overlap = scan.overlaps.items[i];
             found[overlap.row][overlap.column] = overlap.extent;
         }
 
@@ -89,12 +90,12 @@ static void assert_cube_fills_every_cell(int side, double tilt, double spin)
         STEP = 15
     };
     harness_case("side %d, tilt %g, spin %g", side, tilt, spin);
-    struct raster_scan scan = scan_of(ROWS, COLUMNS, 0, 0);
+    struct lonlat_overlap_scan scan = scan_of(ROWS, COLUMNS, 0, 0);
     struct extent totals[ROWS][COLUMNS] = {0};
     for (int cell = 0; cell < 6 * side * side; cell++) {
-        MUST(raster_scan(&scan, shape_cube_cell(side, cell, tilt, spin)));
+        MUST(lonlat_overlap_scan(&scan, shape_cube_cell(side, cell, tilt, spin)));
         for (size_t i = 0; i < scan.overlaps.count; i++) {
-            const struct raster_overlap overlap = scan.overlaps.items[i];
+            const struct lonlat_overlap overlap = scan.overlaps.items[i];
             shape_add(&totals[overlap.row][overlap.column], overlap.extent);
         }
     }
@@ -103,8 +104,8 @@ static void assert_cube_fills_every_cell(int side, double tilt, double spin)
         for (int column = 0; column < COLUMNS; column++) {
             const double west = STEP * column;
             const double south = STEP * row - 90;
-            const struct extent box = {STEP * band_area(south, south + STEP),
-                                       band_moment(west, west + STEP, south, south + STEP)};
+            const struct extent box = {STEP * lonlat_box_band_area(south, south + STEP),
+                                       lonlat_box_moment(west, west + STEP, south, south + STEP)};
             shape_assert_extent(totals[row][column], box, TOLERANCE);
         }
     }
@@ -128,7 +129,7 @@ static void the_cells_of_a_cube_add_up_to_each_box(void)
  * within the last bits of a file's coordinates. */
 static void edges_that_graze_a_parallel_at_a_corner_lose_nothing(void)
 {
-    struct raster_scan scan = scan_of(180, 360, 0, -180);
+    struct lonlat_overlap_scan scan = scan_of(180, 360, 0, -180);
     for (int random_plan = 0; random_plan < 4000; random_plan++) {
         const double lons[] = {357, 0, 0, 357};
         const double lats[] = {2.995896099163023, 3.0000000000000067, 5.999999999999996,
@@ -139,7 +140,7 @@ static void edges_that_graze_a_parallel_at_a_corner_lose_nothing(void)
                 lons[k], lats[k] + (random_plan > 0 ? random_between(-1e-14, 1e-14) : 0));
         }
         const struct polygon polygon = {corners, 4};
-        MUST(raster_scan(&scan, polygon));
+        MUST(lonlat_overlap_scan(&scan, polygon));
 
         double total = 0;
         for (size_t i = 0; i < scan.overlaps.count; i++) {
@@ -151,11 +152,11 @@ static void edges_that_graze_a_parallel_at_a_corner_lose_nothing(void)
 
 static void a_cell_that_is_only_touched_is_not_reported(void)
 {
-    struct raster_scan scan = scan_of(2, 12, 0, 0);
+    struct lonlat_overlap_scan scan = scan_of(2, 12, 0, 0);
     for (int column = 0; column < 12; column++) {
         const vector corners[] = {trig_point(30 * column, 0), trig_point(30 * column + 30, 0),
                                   trig_point(30 * column + 30, 40), trig_point(30 * column, 40)};
-        MUST(raster_scan(&scan, (struct polygon){corners, 4}));
+        MUST(lonlat_overlap_scan(&scan, (struct polygon){corners, 4}));
         CU_ASSERT(scan.overlaps.count == 1 && scan.overlaps.items[0].column == column);
     }
 }

@@ -9,8 +9,9 @@ static void an_octant_has_its_closed_form_area_and_moment(void)
     const vector clockwise[] = {corners[2], corners[1], corners[0]};
     const struct extent octant = {M_PI / 2, {M_PI / 4, M_PI / 4, M_PI / 4}};
     shape_assert_extent(shape_extent((struct polygon){corners, 3}), octant, 1e-15);
-    shape_assert_extent((struct extent){90 * band_area(0, 90), band_moment(0, 90, 0, 90)}, octant,
-                        1e-15);
+    shape_assert_extent(
+        (struct extent){90 * lonlat_box_band_area(0, 90), lonlat_box_moment(0, 90, 0, 90)}, octant,
+        1e-15);
     ASSERT_NEAR(polygon_area((struct polygon){clockwise, 3}), -M_PI / 2, 1e-15);
 }
 
@@ -44,8 +45,8 @@ static void a_band_has_its_closed_form_area_and_moment(void)
         const struct extent expected = {(e - w) * (sin(n) - sin(s)),
                                         {outward * (sin(e) - sin(w)), outward * (cos(w) - cos(e)),
                                          (e - w) * (sin(n) * sin(n) - sin(s) * sin(s)) / 2}};
-        const struct extent actual = {(east - west) * band_area(south, north),
-                                      band_moment(west, east, south, north)};
+        const struct extent actual = {(east - west) * lonlat_box_band_area(south, north),
+                                      lonlat_box_moment(west, east, south, north)};
         shape_assert_extent(actual, expected, 1e-14);
     }
 }
@@ -67,16 +68,16 @@ static void the_points_that_it_winds_around_are_in_a_polygon_and_its_box(void)
     int inside_count = 0;
     for (int round = 0; round < 40 * SHAPE_KINDS; round++) {
         const struct polygon polygon = shape_at_random((enum shape_kind)(round % SHAPE_KINDS));
-        const struct box box = polygon_box(polygon);
+        const struct bbox box = polygon_box(polygon);
         const vector middle = polygon_middle(polygon);
         for (int i = 0; i < 50; i++) {
-            const double distance = random_between(0, box_diagonal(&box) / 2);
+            const double distance = random_between(0, bbox_diagonal(&box) / 2);
             const vector point = shape_point_near(middle, distance, random_between(0, 2 * M_PI));
-            const struct box dot = box_around(point, 0);
+            const struct bbox dot = bbox_around(point, 0);
             const bool inside = winds_around(polygon, point);
             CU_ASSERT_EQUAL(polygon_contains(polygon, point), inside);
             CU_ASSERT_FALSE(polygon_contains(polygon, vector_scale(-1, point)));
-            CU_ASSERT(!inside || box_meets(&box, &dot));
+            CU_ASSERT(!inside || bbox_intersects(&box, &dot));
             inside_count += inside;
         }
     }

@@ -28,9 +28,9 @@ static void sines_and_cosines_are_good_to_the_last_place(void)
 static void right_angles_and_whole_turns_are_exact(void)
 {
     const double sines[] = {0, 1, 0, -1};
-    for (int quarters = -8; quarters <= 8; quarters++) {
-        ASSERT_NEAR(trig_turn(90 * quarters).sin, sines[(quarters + 8) % 4], 0);
-        ASSERT_NEAR(trig_turn(90 * quarters).cos, sines[(quarters + 9) % 4], 0);
+    for (int simd = -8; simd <= 8; simd++) {
+        ASSERT_NEAR(trig_turn(90 * simd).sin, sines[(simd + 8) % 4], 0);
+        ASSERT_NEAR(trig_turn(90 * simd).cos, sines[(simd + 9) % 4], 0);
     }
     for (int eighths = 0; eighths < 8 * 360; eighths++) {
         const double degrees = eighths / 8.0;

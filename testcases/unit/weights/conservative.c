@@ -14,11 +14,11 @@ static struct cells cells_of_kind(int kind, int size)
 
 static void assert_conserves(const char *method, double masked)
 {
-    for (int pairing = 0; pairing < 3 * KINDS * KINDS; pairing++) {
+    for (int matched = 0; matched < 3 * KINDS * KINDS; matched++) {
         const int sizes[][2] = {{9, 4}, {3, 10}, {6, 6}};
-        const int *size = sizes[pairing / (KINDS * KINDS)];
-        const int from = pairing / KINDS % KINDS;
-        const int to = pairing % KINDS;
+        const int *size = sizes[matched / (KINDS * KINDS)];
+        const int from = matched / KINDS % KINDS;
+        const int to = matched % KINDS;
         harness_case("kind %d of size %d to kind %d of size %d", from, size[0], to, size[1]);
         const struct cells cells = cells_of_kind(from, size[0]);
         const struct decomposed_grid source =

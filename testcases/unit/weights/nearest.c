@@ -2,7 +2,7 @@
 #include "support/cells.h"
 
 enum {
-    MOST_NEIGHBOURS = 4
+    MAX_NEIGHBOURS = 4
 };
 
 /* The mean of the nearest values, weighted by inverse distance. */
@@ -50,11 +50,11 @@ static void assert_as_brute_force(const char *method, int neighbours)
         const struct decomposed_grid source = cells_grid(kinds[kind]);
         const double *field = cells_random_field(&source.cells);
         const double *values = cells_remap(&source, &target, method, field).values;
-        for (int site = 0; site < target.cells.count; site++) {
-            harness_case("kind %zu at %g, %g", kind, target.cells.lon[site],
-                         target.cells.lat[site]);
-            const vector point = cells_centre(&target.cells, site);
-            ASSERT_NEAR(values[site], by_brute_force(&source.cells, field, point, neighbours),
+        for (int cluster = 0; cluster < target.cells.count; cluster++) {
+            harness_case("kind %zu at %g, %g", kind, target.cells.lon[cluster],
+                         target.cells.lat[cluster]);
+            const vector point = cells_centre(&target.cells, cluster);
+            ASSERT_NEAR(values[cluster], by_brute_force(&source.cells, field, point, neighbours),
                         1e-12);
         }
     }
@@ -67,7 +67,7 @@ static void nearest_takes_the_nearest_centre(void)
 
 static void idw_weighs_the_four_nearest_centres(void)
 {
-    assert_as_brute_force("idw", MOST_NEIGHBOURS);
+    assert_as_brute_force("idw", MAX_NEIGHBOURS);
 }
 
 static void a_target_on_a_centre_takes_its_value(void)
@@ -93,10 +93,10 @@ static void a_target_outside_the_source_is_missing(void)
     for (size_t i = 0; i < COUNT_OF(methods); i++) {
         const double *values =
             cells_remap(&cap, &target, methods[i], cells_random_field(&cap.cells)).values;
-        for (int site = 0; site < target.cells.count; site++) {
+        for (int cluster = 0; cluster < target.cells.count; cluster++) {
             /* The edge of the cap lies between these latitudes. */
-            const double lat = target.cells.lat[site];
-            CU_ASSERT(isnan(values[site]) ? lat < -9 : lat > -13);
+            const double lat = target.cells.lat[cluster];
+            CU_ASSERT(isnan(values[cluster]) ? lat < -9 : lat > -13);
         }
     }
 }
