@@ -162,8 +162,9 @@ static ekman_status connect(struct cluster *cluster, const char *model)
     MPI_Comm_set_errhandler(cluster->model_comm, MPI_ERRORS_ARE_FATAL);
     cluster->channel = channel;
     cluster->shared = shared;
-    TRY(model != NULL ? cluster_runtime(cluster, cluster->model_comm, &(ekman_runtime *){0})
-                      : EKMAN_OK);
+    if (model != NULL) {
+        TRY(cluster_runtime(cluster, cluster->model_comm, &(ekman_runtime *){0}));
+    }
     return runtime_at_finalize(cluster->memory, leave_early, cluster);
 }
 

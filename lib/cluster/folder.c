@@ -31,6 +31,8 @@ ekman_status cluster_locate(const struct cluster *cluster, struct arena *arena, 
     const int64_t own =
         cluster_servers(cluster)->count > 0 && path[0] != '/' ? find_folder(folder) : 0;
     *located = NULL;
-    TRY(own != 0 && own != cluster->folder ? text_append(arena, located, "%s/", folder) : EKMAN_OK);
+    if (own != 0 && own != cluster->folder) {
+        TRY(text_append(arena, located, "%s/", folder));
+    }
     return text_append(arena, located, "%s", path);
 }

@@ -177,7 +177,9 @@ static ekman_status connect_by_consensus(struct received_result *delivery)
     for (size_t received = 0; received < notices->count;) {
         int complete = 0;
         TRY(runtime_check_mpi(runtime, MPI_Test(&sends[received], &complete, MPI_STATUS_IGNORE)));
-        TRY(complete ? EKMAN_OK : take_notices(delivery));
+        if (!complete) {
+            TRY(take_notices(delivery));
+        }
         received += complete != 0;
     }
 
@@ -296,7 +298,9 @@ ekman_status sparse_exchange_deliver(struct send_lists *sends, struct arena *are
 
     const size_t own_count = find_send_list(sends, me)->count;
     const struct notice own = {me, (int64_t)own_count, NULL};
-    TRY(own_count > 0 ? LIST_ADD(sends->memory, delivery.incoming, own) : EKMAN_OK);
+    if (own_count > 0) {
+        TRY(LIST_ADD(sends->memory, delivery.incoming, own));
+    }
     TRY(SORT(sends->memory, delivery.incoming.items, delivery.incoming.count));
 
     *received = (struct received){0};
@@ -319,7 +323,9 @@ ekman_status sparse_exchange_deliver(struct send_lists *sends, struct arena *are
     arena_adopt(arena, items);
     received->items = items;
 
-    TRY(sends->runtime->size > 1 ? transfer(&delivery, received) : EKMAN_OK);
+    if (sends->runtime->size > 1) {
+        TRY(transfer(&delivery, received));
+    }
     arena_destroy(sends->memory);
     return EKMAN_OK;
 }

@@ -76,7 +76,9 @@ static bool is_same_file(const struct source *a, const struct source *b)
 static ekman_status append_chain(struct arena *arena, char **text, const struct source *first,
                                  const struct source *last)
 {
-    TRY(last != first ? append_chain(arena, text, first, last->includer) : EKMAN_OK);
+    if (last != first) {
+        TRY(append_chain(arena, text, first, last->includer));
+    }
     return text_append(arena, text, "%s%s", last != first ? " -> " : "", last->path);
 }
 

@@ -265,7 +265,9 @@ ekman_status config_add(struct config_node *parent, const char *element, const c
     *child = id != NULL ? config_look_up(parent->context, added, id) : NULL;
     if (*child == NULL) {
         TRY(config_create_node(parent->context, added, id, place, child));
-        TRY(is_context(added) ? add_singles(*child) : EKMAN_OK);
+        if (is_context(added)) {
+            TRY(add_singles(*child));
+        }
     } else if ((*child)->is_implied) {
         (*child)->is_implied = false;
         (*child)->place = place;

@@ -60,7 +60,9 @@ static ekman_status close_node(struct config_node *node, int depth)
     }
 
     const char *id = is_field_group(node) ? config_text(node, "group_ref") : NULL;
-    TRY(id != NULL ? follow_group_ref(node, id, depth) : EKMAN_OK);
+    if (id != NULL) {
+        TRY(follow_group_ref(node, id, depth));
+    }
     node->state = CONFIG_CLOSED;
     return EKMAN_OK;
 }
@@ -173,8 +175,12 @@ ekman_status config_validate(const struct config_node *node)
     if (kind->support == CONFIG_UNBUILT) {
         return CONFIG_FAIL(node, node->place, "Ekman does not support <%s>", kind->name);
     }
-    TRY(node->broken != NULL ? refuse_group_ref(node->broken) : EKMAN_OK);
-    TRY(kind->reference != NULL ? check_references(node) : EKMAN_OK);
+    if (node->broken != NULL) {
+        TRY(refuse_group_ref(node->broken));
+    }
+    if (kind->reference != NULL) {
+        TRY(check_references(node));
+    }
 
     for (const struct config_attribute *row = kind->attributes; row->name != NULL; row++) {
         TRY(check_built(node, row));

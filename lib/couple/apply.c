@@ -48,9 +48,10 @@ static ekman_status fill_gaps(const struct endpoint *endpoint, struct endpoint_g
     if (!is_needed) {
         return EKMAN_OK;
     }
-    TRY(endpoint_grid->fill == NULL ? fill_create(endpoint_grid->grid, endpoint_grid->grid,
-                                                  endpoint->graph->memory, &endpoint_grid->fill)
-                                    : EKMAN_OK);
+    if (endpoint_grid->fill == NULL) {
+        TRY(fill_create(endpoint_grid->grid, endpoint_grid->grid, endpoint->graph->memory,
+                        &endpoint_grid->fill));
+    }
     const struct strided_array field = strided_array_of(
         values, EKMAN_DOUBLE, levels, EKMAN_LEVELS_SLOWEST, endpoint_grid->field_grid->cells);
     return fill_run(endpoint_grid->fill, &field, &field, (double)NAN);
@@ -91,8 +92,9 @@ static ekman_status make_scalar(struct endpoint *endpoint, int64_t result, const
     struct endpoint_grid *endpoint_grid = &endpoint->grids[0];
     const size_t size = (size_t)endpoint_grid->field_grid->cells * (size_t)endpoint->levels;
     double *work = values;
-    TRY(endpoint->coupling->fraction != NULL ? endpoint_work(endpoint, endpoint_grid, 0, &work)
-                                             : EKMAN_OK);
+    if (endpoint->coupling->fraction != NULL) {
+        TRY(endpoint_work(endpoint, endpoint_grid, 0, &work));
+    }
     TRY(apply_pair(endpoint, endpoint_grid, &endpoint->connection->pairs[0][0], slots, work));
     if (work != values) {
         memcpy(values, work, size * sizeof *values);

@@ -50,7 +50,9 @@ static ekman_status find_joint_grid(struct building *building, const struct conn
             joint_grid = known->joint_grid;
         }
     }
-    TRY(joint_grid == NULL ? add_joint_grid(building, wanted, own, &joint_grid) : EKMAN_OK);
+    if (joint_grid == NULL) {
+        TRY(add_joint_grid(building, wanted, own, &joint_grid));
+    }
     *found = joint_grid;
     if (!info->has_grid || joint_grid->domain.grid != NULL) {
         return EKMAN_OK;
@@ -85,10 +87,12 @@ static ekman_status add_budget_pattern(const struct building *building,
         const int sender = senders->items[i];
         const int receiver = receivers->items[i % receivers->count];
         const int own = building->cache.runtime->rank;
-        TRY(sender == own ? add_message(memory, &budget_pattern->sends, receiver, count)
-                          : EKMAN_OK);
-        TRY(receiver == own ? add_message(memory, &budget_pattern->receives, sender, count)
-                            : EKMAN_OK);
+        if (sender == own) {
+            TRY(add_message(memory, &budget_pattern->sends, receiver, count));
+        }
+        if (receiver == own) {
+            TRY(add_message(memory, &budget_pattern->receives, sender, count));
+        }
     }
     TRY(ALLOCATE_ZEROED(memory, connection->sums, (int64_t)BUDGET_SUMS * count));
     return transport_add_part(&connection->transport, budget_pattern, width,
@@ -116,7 +120,9 @@ static ekman_status add_pair(const struct building *building, struct connection 
             TRY(transport_add_part(&connection->transport, plan_async_pattern(plan), width,
                                    building->cluster_ranks.items, &pair->parts[apply_at]));
             TRY(exchange_create_async(plan, width, memory, &pair->exchanges[apply_at]));
-            TRY(plan->is_copy ? EKMAN_OK : set_rule(coupling, pair->exchanges[apply_at]));
+            if (!plan->is_copy) {
+                TRY(set_rule(coupling, pair->exchanges[apply_at]));
+            }
         }
     }
     if (finishing == NULL) {

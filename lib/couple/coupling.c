@@ -70,7 +70,9 @@ static ekman_status read_end(struct arena *arena, const struct config_node *node
     const char *listed = NULL;
     word_list fields = {0};
     end->name = config_text(node, attribute);
-    TRY(end->name != NULL ? cut(arena, end->name, &end->context, &listed) : EKMAN_OK);
+    if (end->name != NULL) {
+        TRY(cut(arena, end->name, &end->context, &listed));
+    }
     TRY(text_split(arena, listed, ",", &fields));
     if (fields.count < 1 || fields.count > COUPLING_MAX_COMPONENTS) {
         return CONFIG_FAIL(node, config_place_of(node, attribute),

@@ -153,11 +153,11 @@ static ekman_status report_deadlock(const struct coupler *coupler, struct fault 
         while (i < circle->count && circle->hops[i].coupling != (int)number) {
             i++;
         }
-        TRY(i < circle->count
-                ? text_append(memory, &waits, "%scontext '%s' waits in step %" PRId64 " for '%s'",
-                              waits != NULL ? ", and " : "", ends[RECEIVER].context,
-                              circle->hops[i].step, ends[SENDER].name)
-                : EKMAN_OK);
+        if (i < circle->count) {
+            TRY(text_append(memory, &waits, "%scontext '%s' waits in step %" PRId64 " for '%s'",
+                            waits != NULL ? ", and " : "", ends[RECEIVER].context,
+                            circle->hops[i].step, ends[SENDER].name));
+        }
     }
     if (circle->count == 1) {
         fault_record(fault, EKMAN_ERROR_ARGUMENT,

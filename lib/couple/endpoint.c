@@ -21,9 +21,9 @@ ekman_status endpoint_work(const struct endpoint *endpoint, struct endpoint_grid
 {
     const int64_t size = (int64_t)endpoint_grid->field_grid->cells *
                          endpoint_width(endpoint->coupling, endpoint->levels);
-    TRY(endpoint_grid->work[which] == NULL
-            ? ALLOCATE(endpoint->graph->memory, endpoint_grid->work[which], size)
-            : EKMAN_OK);
+    if (endpoint_grid->work[which] == NULL) {
+        TRY(ALLOCATE(endpoint->graph->memory, endpoint_grid->work[which], size));
+    }
     *work = endpoint_grid->work[which];
     return EKMAN_OK;
 }
@@ -55,7 +55,9 @@ ekman_status endpoint_provide_coverage(struct endpoint *endpoint)
                                                 .fetch = fetch_coverage};
     const char *id = endpoint->coupling->ends[endpoint->side].coverage;
     struct config_node *field = NULL;
-    TRY(id != NULL ? endpoint_find_field(endpoint, id, &field) : EKMAN_OK);
+    if (id != NULL) {
+        TRY(endpoint_find_field(endpoint, id, &field));
+    }
     return field != NULL
                ? graph_build_provided(endpoint->graph, field, &CALLS, endpoint, &endpoint->coverage)
                : EKMAN_OK;

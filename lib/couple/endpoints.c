@@ -28,7 +28,9 @@ ekman_status endpoints_open(struct endpoints *endpoints)
                 .coupling = coupling, .side = side, .endpoints = endpoints, .graph = graph};
             TRY(LIST_ADD(graph->memory, endpoints->list, endpoint));
             TRY(endpoint_provide_coverage(endpoint));
-            TRY(side == RECEIVER ? receiver_resolve(endpoint) : EKMAN_OK);
+            if (side == RECEIVER) {
+                TRY(receiver_resolve(endpoint));
+            }
         }
     }
     return EKMAN_OK;
@@ -38,7 +40,9 @@ ekman_status endpoints_add_sends(struct endpoints *endpoints)
 {
     for (size_t i = 0; i < endpoints->list.count; i++) {
         struct endpoint *endpoint = endpoints->list.items[i];
-        TRY(endpoint->side == SENDER ? sender_resolve(endpoint) : EKMAN_OK);
+        if (endpoint->side == SENDER) {
+            TRY(sender_resolve(endpoint));
+        }
     }
     return EKMAN_OK;
 }

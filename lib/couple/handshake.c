@@ -67,9 +67,12 @@ static ekman_status answer(const struct coupler *coupler, struct endpoints *cons
             const struct seat seat = {first_end_of(coupler->couplings, graph->context->id),
                                       graph->runtime->rank};
             connections[endpoint->coupling->number].endpoints[endpoint->side] = endpoint;
-            TRY(i == 0 ? LIST_ADD(runtime->scratch, own_seats, seat) : EKMAN_OK);
-            TRY(seat.place == 0 ? LIST_ADD(runtime->scratch, own_parties, describe(endpoint))
-                                : EKMAN_OK);
+            if (i == 0) {
+                TRY(LIST_ADD(runtime->scratch, own_seats, seat));
+            }
+            if (seat.place == 0) {
+                TRY(LIST_ADD(runtime->scratch, own_parties, describe(endpoint)));
+            }
         }
     }
     TRY(collective_gather(runtime, runtime->scratch, own_seats.items, own_seats.count,

@@ -130,9 +130,9 @@ static ekman_status plan_filling(const struct plan_cache *cache, struct arena *s
     TRY(fill_create(source->domain.grid, target->domain.grid, scratch, &fill));
     TRY(fill_run(fill, &from, &to, (double)NAN));
     for (int32_t cell = 0; cell < count; cell++) {
-        TRY(nearest[cell] >= 0
-                ? runs_append(scratch, &wanted, (struct run){(int64_t)nearest[cell], 1, cell})
-                : EKMAN_OK);
+        if (nearest[cell] >= 0) {
+            TRY(runs_append(scratch, &wanted, (struct run){(int64_t)nearest[cell], 1, cell}));
+        }
     }
     return plan_create_copy(source->cells, &wanted, count, cache->memory,
                             &plans->by_kind[APPLY_COPY]);
@@ -224,12 +224,14 @@ static ekman_status build(const struct plan_cache *cache, const struct known_pla
     TRY(arena_create(cache->scratch, &scratch));
     TRY(plan_create_async(wanted->weights, source->cells, target->cells, cache->memory,
                           &plans->by_kind[APPLY_AT_TARGET]));
-    TRY(wanted->fills ? plan_filling(cache, scratch, source, target, plans) : EKMAN_OK);
+    if (wanted->fills) {
+        TRY(plan_filling(cache, scratch, source, target, plans));
+    }
 
     /* Slopes need the sources of other ranks. */
-    TRY(wanted->weights->gradients == NULL
-            ? plan_finishing(cache, scratch, wanted->weights, source->cells, target->cells, plans)
-            : EKMAN_OK);
+    if (wanted->weights->gradients == NULL) {
+        TRY(plan_finishing(cache, scratch, wanted->weights, source->cells, target->cells, plans));
+    }
     arena_destroy(scratch);
     return EKMAN_OK;
 }

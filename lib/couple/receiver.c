@@ -59,10 +59,10 @@ static ekman_status make_in_receive_outputs(struct endpoint *endpoint, int64_t r
     double *values[COUPLING_MAX_COMPONENTS] = {0};
     for (int i = 0; i < endpoint->coupling->components; i++) {
         struct receive_output *receive_output = &endpoint->receive_outputs[i];
-        TRY(receive_output->values == NULL
-                ? ALLOCATE(endpoint->graph->memory, receive_output->values,
-                           node_size(receive_output->source))
-                : EKMAN_OK);
+        if (receive_output->values == NULL) {
+            TRY(ALLOCATE(endpoint->graph->memory, receive_output->values,
+                         node_size(receive_output->source)));
+        }
         values[i] = receive_output->values;
     }
     return make(endpoint, result, values);
@@ -156,9 +156,10 @@ ekman_status receiver_resolve(struct endpoint *endpoint)
         struct config_node *field;
         *receive_output = (struct receive_output){.endpoint = endpoint};
         TRY(endpoint_find_field(endpoint, endpoint->coupling->ends[RECEIVER].fields[i], &field));
-        TRY(field != NULL ? graph_build_provided(endpoint->graph, field, &CALLS, receive_output,
-                                                 &receive_output->source)
-                          : EKMAN_OK);
+        if (field != NULL) {
+            TRY(graph_build_provided(endpoint->graph, field, &CALLS, receive_output,
+                                     &receive_output->source));
+        }
     }
     return EKMAN_OK;
 }

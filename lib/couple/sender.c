@@ -283,9 +283,10 @@ static ekman_status add_send_inputs(struct endpoint *endpoint, int input,
     const struct coupling *coupling = endpoint->coupling;
     mark_awaited(node);
     endpoint->initial_send_inputs[input] = (struct send_input){endpoint, input, true, node};
-    TRY(coupling_is_lagged(coupling) ? graph_add_sink(endpoint->graph, node, &INITIAL_CALLS,
-                                                      &endpoint->initial_send_inputs[input])
-                                     : EKMAN_OK);
+    if (coupling_is_lagged(coupling)) {
+        TRY(graph_add_sink(endpoint->graph, node, &INITIAL_CALLS,
+                           &endpoint->initial_send_inputs[input]));
+    }
 
     /* A field and its fraction must have had the same samples. */
     struct timing timing = timing_plain(coupling->operation, coupling->period);
@@ -307,8 +308,9 @@ ekman_status sender_resolve(struct endpoint *endpoint)
         TRY(endpoint_find_field(
             endpoint, is_fraction ? coupling->fraction : coupling->ends[SENDER].fields[input],
             &fields[input]));
-        TRY(fields[input] != NULL ? graph_build_value(endpoint->graph, fields[input], &nodes[input])
-                                  : EKMAN_OK);
+        if (fields[input] != NULL) {
+            TRY(graph_build_value(endpoint->graph, fields[input], &nodes[input]));
+        }
         if (nodes[input] == NULL || nodes[input]->field_grid == NULL) {
             return EKMAN_OK; /* only a model can define it, and there is none */
         }

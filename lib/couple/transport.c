@@ -131,9 +131,9 @@ ekman_status transport_send(struct transport *transport, int64_t result,
              .numbers = {[HEADER_RESULT] = result, [HEADER_IS_LAST] = true}},
             what,
             is_stuck};
-        TRY(fields == NULL
-                ? channel_notify(transport->channel, peer_send.to, peer_send.header, NULL, 0)
-                : EKMAN_OK);
+        if (fields == NULL) {
+            TRY(channel_notify(transport->channel, peer_send.to, peer_send.header, NULL, 0));
+        }
         for (size_t k = 0; fields != NULL && k < peer->pieces.count; k++) {
             const struct piece *piece = &peer->pieces.items[k];
             peer_send.header.numbers[HEADER_PIECE] = (int64_t)k;
@@ -197,13 +197,16 @@ ekman_status transport_collect(struct transport *transport, int64_t last, bool *
         struct peer *peer = &transport->peers[SENDER].items[i];
         while (peer->next <= last && peer->next < transport->wanted + transport->capacity) {
             const struct peer_tag from = {peer->rank, transport->tag};
-            TRY(peer->is_unread ? EKMAN_OK
-                                : channel_receive(peer->receiver, from, &peer->is_unread));
+            if (!peer->is_unread) {
+                TRY(channel_receive(peer->receiver, from, &peer->is_unread));
+            }
             if (!peer->is_unread) {
                 break;
             }
             const int64_t *numbers = peer->receiver->header.numbers;
-            TRY(numbers[HEADER_RESULT] >= transport->wanted ? unpack(transport, peer) : EKMAN_OK);
+            if (numbers[HEADER_RESULT] >= transport->wanted) {
+                TRY(unpack(transport, peer));
+            }
             peer->next = numbers[HEADER_RESULT] + numbers[HEADER_IS_LAST];
             peer->is_unread = false;
             channel_release(peer->receiver);

@@ -82,7 +82,9 @@ static ekman_status set_numbers(ekman_context *context, const char *element, con
         TRY(REQUIRE(fault, shape));
         is_empty |= shape[k] <= 0;
     }
-    TRY(is_empty ? EKMAN_OK : REQUIRE(fault, numbers));
+    if (!is_empty) {
+        TRY(REQUIRE(fault, numbers));
+    }
     return config_set_numbers(node, name, rank, shape, numbers);
 }
 
@@ -140,7 +142,9 @@ static ekman_status convert(const ekman_context *context, const struct config_no
     struct span span = {0};
     const bool is_duration = duration_parse(&ignored, value->text, &duration) == EKMAN_OK;
     if (is_duration) {
-        TRY(duration.parts[DURATION_STEPS] != 0 ? clock_read(context->config, &clock) : EKMAN_OK);
+        if (duration.parts[DURATION_STEPS] != 0) {
+            TRY(clock_read(context->config, &clock));
+        }
         TRY(clock_span(&clock, node, value->name, duration, &span));
     }
     *number = (double)span.rest / (double)MOMENT_SECOND;
@@ -212,7 +216,9 @@ static ekman_status set_points(ekman_context *context, const char *id, int64_t c
 {
     struct config_node *domain;
     TRY(find_to_change(context, "domain", id, &domain));
-    TRY(count != 0 ? REQUIRE(&context->runtime->fault, positions) : EKMAN_OK);
+    if (count != 0) {
+        TRY(REQUIRE(&context->runtime->fault, positions));
+    }
     return registry_set_points(context->graph->registry, domain, count, positions);
 }
 
@@ -231,7 +237,9 @@ static ekman_status set_areas(ekman_context *context, const char *id, int64_t co
         return FAIL(&context->runtime->fault, EKMAN_ERROR_ARGUMENT,
                     "domain '%s' cannot have %" PRId64 " areas on one rank", id, count);
     }
-    TRY(count != 0 ? REQUIRE(&context->runtime->fault, areas) : EKMAN_OK);
+    if (count != 0) {
+        TRY(REQUIRE(&context->runtime->fault, areas));
+    }
     return endpoints_set_areas(&context->endpoints, (struct own_areas){domain, count, areas});
 }
 
@@ -251,7 +259,9 @@ static ekman_status set_axis(ekman_context *context, const char *id, int64_t cou
                     "axis '%s' cannot have %" PRId64 " values", id, count);
     }
     TRY(config_set_numbers(axis, "n_glo", 0, NULL, &(double){(double)count}));
-    TRY(values != NULL ? config_set_numbers(axis, "value", 1, &count, values) : EKMAN_OK);
+    if (values != NULL) {
+        TRY(config_set_numbers(axis, "value", 1, &count, values));
+    }
     return bounds != NULL ? config_set_numbers(axis, "bounds", 2, (int64_t[]){2, count}, bounds)
                           : EKMAN_OK;
 }

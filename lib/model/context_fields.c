@@ -28,8 +28,9 @@ static ekman_status ask(const ekman_context *context, const char *field, enum qu
     struct field_nodes *field_nodes;
     TRY(REQUIRE(&context->runtime->fault, answer));
     *answer = false;
-    TRY(context->phase != PHASE_BETWEEN ? context_require_step(context, "ask about a field")
-                                        : EKMAN_OK);
+    if (context->phase != PHASE_BETWEEN) {
+        TRY(context_require_step(context, "ask about a field"));
+    }
     TRY(find_field(context, field, &node, &field_nodes));
     const bool in_step = context->phase == PHASE_IN_STEP;
     if (question == IS_USED || question == IS_WANTED) {
@@ -126,7 +127,9 @@ static ekman_status send(ekman_context *context, struct api_call *api_call, cons
     }
 
     const bool wanted = source != NULL && source->active && !source->done;
-    TRY(source != NULL ? check_array(context, field, source->field_grid, array, wanted) : EKMAN_OK);
+    if (source != NULL) {
+        TRY(check_array(context, field, source->field_grid, array, wanted));
+    }
     field_nodes->sent_in = graph->step + 1;
     if (!wanted) {
         return EKMAN_OK;
@@ -193,7 +196,9 @@ static ekman_status log_date(const ekman_context *context, int date[6])
 {
     struct clock clock = context->clock;
     TRY(REQUIRE(&context->runtime->fault, date));
-    TRY(clock.step == 0 ? clock_read(context->config, &clock) : EKMAN_OK);
+    if (clock.step == 0) {
+        TRY(clock_read(context->config, &clock));
+    }
     const struct date now = calendar_date(clock.calendar, clock_time(&clock, context->graph->step));
     const int parts[] = {now.year, now.month, now.day, now.hour, now.minute, now.second};
     for (size_t i = 0; i < COUNT_OF(parts); i++) {

@@ -28,9 +28,10 @@ static ekman_status start(ekman_context *context)
     struct dataset *restart = NULL;
     word_list warnings = {0};
     TRY(clock_read(context->config, &context->clock));
-    TRY(context->restart != NULL ? restart_open(graph, runtime->scratch, context->restart,
-                                                &context->clock, &restart, &graph->step)
-                                 : EKMAN_OK);
+    if (context->restart != NULL) {
+        TRY(restart_open(graph, runtime->scratch, context->restart, &context->clock, &restart,
+                         &graph->step));
+    }
     TRY(input_list_list(graph, &context->inputs));
     TRY(input_list_set_clock(&context->inputs, &context->clock));
     TRY(forcing_open(context->world->cluster, graph, &context->inputs, &context->forcing));
@@ -117,8 +118,12 @@ static ekman_status end_step(ekman_context *context, bool sync, struct fault *us
 {
     const bool is_open = context->phase == PHASE_IN_STEP;
     context->phase = PHASE_BROKEN;
-    TRY(is_open ? step_end(context->graph, usage_error) : EKMAN_OK);
-    TRY(is_open ? endpoints_end_step(&context->endpoints, usage_error) : EKMAN_OK);
+    if (is_open) {
+        TRY(step_end(context->graph, usage_error));
+    }
+    if (is_open) {
+        TRY(endpoints_end_step(&context->endpoints, usage_error));
+    }
     TRY(runtime_agree(context->runtime));
     TRY(output_schedule_end_step(&context->output, sync));
     context->phase = PHASE_BETWEEN;
@@ -140,7 +145,9 @@ static ekman_status advance(ekman_context *context, int64_t step, struct fault *
                     ": the limits are %d steps at once, and the year %d",
                     context->config->id, graph->step, step, MAX_SKIPPED_STEPS, CALENDAR_MAX_YEARS);
     }
-    TRY(step > graph->step ? endpoints_require_connection(&context->endpoints) : EKMAN_OK);
+    if (step > graph->step) {
+        TRY(endpoints_require_connection(&context->endpoints));
+    }
     while (graph->step < step) {
         TRY(end_step(context, false, usage_error));
         context->phase = PHASE_BROKEN;
@@ -230,7 +237,9 @@ static ekman_status act(ekman_context *context, struct api_call *api_call, int64
     if (!same) {
         return EKMAN_OK;
     }
-    TRY(context->phase == PHASE_BROKEN ? context_require_step(context, "go on") : EKMAN_OK);
+    if (context->phase == PHASE_BROKEN) {
+        TRY(context_require_step(context, "go on"));
+    }
     return purpose == TO_SAVE ? save(context, path, usage_error)
                               : advance(context, purpose, usage_error);
 }

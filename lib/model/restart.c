@@ -212,10 +212,11 @@ static ekman_status warn_of_unused(struct graph *graph, const struct dataset *da
             is_lost =
                 strcmp(stored->name, name_of("operation_", graph->nodes.items[i]->key).text) != 0;
         }
-        TRY(is_lost ? text_add_line(graph->runtime->scratch, warnings,
-                                    "%s: it holds an unfinished %s of %s, which no output uses now",
-                                    dataset->path, operation, field)
-                    : EKMAN_OK);
+        if (is_lost) {
+            TRY(text_add_line(graph->runtime->scratch, warnings,
+                              "%s: it holds an unfinished %s of %s, which no output uses now",
+                              dataset->path, operation, field));
+        }
     }
     return EKMAN_OK;
 }

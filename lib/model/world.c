@@ -11,9 +11,13 @@ static ekman_status read_for_all(void *subject, struct arena *arena, const char 
                                  const char **bytes, size_t *size)
 {
     ekman_runtime *model = subject;
-    TRY(model->rank == 0 ? config_read_file(NULL, arena, path, bytes, size) : EKMAN_OK);
+    if (model->rank == 0) {
+        TRY(config_read_file(NULL, arena, path, bytes, size));
+    }
     TRY(collective_broadcast(model, size, sizeof *size));
-    TRY(model->rank > 0 ? ALLOCATE_ZEROED(arena, *bytes, *size + 1) : EKMAN_OK);
+    if (model->rank > 0) {
+        TRY(ALLOCATE_ZEROED(arena, *bytes, *size + 1));
+    }
     return collective_broadcast(model, (void *)*bytes, *size);
 }
 
@@ -185,7 +189,9 @@ ekman_status ekman_world_finish(ekman_world *world)
                                : EKMAN_OK;
 
     /* After these, others may still wait for this model, and must hear that it ends early. */
-    TRY(parted == EKMAN_ERROR_TIMEOUT || parted == EKMAN_ERROR_MEMORY ? parted : EKMAN_OK);
+    if (parted == EKMAN_ERROR_TIMEOUT || parted == EKMAN_ERROR_MEMORY) {
+        TRY(parted);
+    }
     const ekman_status status = cluster_finish(world->cluster);
     return parted != EKMAN_OK ? parted : world_note(world, world->cluster->runtime, status);
 }

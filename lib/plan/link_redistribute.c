@@ -22,7 +22,9 @@ static ekman_status find_target_ranks(const ekman_weights *weights,
     for (size_t b = 0; b < weights->blocks.count; b++) {
         const struct link_block *block = &weights->blocks.items[b];
         const struct run range = dense_range(block);
-        TRY(range.count > 0 ? runs_include(scratch, &targets, range.first, range.count) : EKMAN_OK);
+        if (range.count > 0) {
+            TRY(runs_include(scratch, &targets, range.first, range.count));
+        }
         for (size_t i = 0; i < block->count && range.count == 0; i++) {
             TRY(runs_include(scratch, &targets, links_target(block, i), 1));
         }
@@ -67,7 +69,9 @@ static ekman_status post_block(struct send_lists *outgoing, const struct index_o
     for (size_t i = 0; i < block->count; i++) {
         const struct run index = {.first = links_target(block, i), .count = 1};
         const struct run *owner = runs_find(&ranks->owners, index.first, &hint);
-        TRY(owner != NULL ? post(outgoing, owner->value, block, i) : EKMAN_OK);
+        if (owner != NULL) {
+            TRY(post(outgoing, owner->value, block, i));
+        }
         if (ranks->copies.count > 0) {
             for (struct run_walk copies = runs_walk(&ranks->copies, index); runs_step(&copies);) {
                 TRY(post(outgoing, copies.part.value, block, i));

@@ -239,8 +239,9 @@ static ekman_status create(const ekman_weights *weights, const ekman_distributio
 
     if (weights->gradients != NULL) {
         const ekman_distribution *fitted = source;
-        TRY(async ? distribute_slots(made, &slots, source->global_size, scratch, &fitted)
-                  : EKMAN_OK);
+        if (async) {
+            TRY(distribute_slots(made, &slots, source->global_size, scratch, &fitted));
+        }
         TRY(create(weights->gradients, source, fitted, async, made->memory, &made->gradients));
     }
     arena_destroy(scratch);

@@ -208,7 +208,9 @@ ekman_status rows_collect(const ekman_weights *weights, const ekman_distribution
     TRY(arena_create(runtime->scratch, &scratch));
 
     link_block_list blocks = {0};
-    TRY(runtime->size > 1 ? link_redistribute(weights, target, scratch, &blocks) : EKMAN_OK);
+    if (runtime->size > 1) {
+        TRY(link_redistribute(weights, target, scratch, &blocks));
+    }
     for (size_t b = 0; b < weights->blocks.count; b++) {
         TRY(LIST_ADD(scratch, blocks, weights->blocks.items[b]));
     }

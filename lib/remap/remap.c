@@ -20,7 +20,9 @@ ekman_status remap_create(const ekman_grid *source, const ekman_grid *target,
     TRY(arena_create(source->runtime->scratch, &memory));
     TRY(ALLOCATE(memory, *remap, 1));
     **remap = (struct remap){.memory = memory, .source = source, .settings = settings};
-    TRY(source->repairs[REPAIR_DUPLICATE] > 0 ? plan_duplicates(*remap) : EKMAN_OK);
+    if (source->repairs[REPAIR_DUPLICATE] > 0) {
+        TRY(plan_duplicates(*remap));
+    }
     return settings.fills ? fill_create(source, target, memory, &(*remap)->fill) : EKMAN_OK;
 }
 

@@ -195,8 +195,9 @@ static ekman_status cut(struct prefetcher *prefetcher, const struct read_variabl
             for (; piece.level < slab.levels; piece.level += piece.levels) {
                 piece.levels = (int)MIN(max / piece.cells.count, slab.levels - piece.level);
                 *cost += packet_pool_cost((size_t)piece.levels * (size_t)piece.cells.count * size);
-                TRY(values != NULL ? pack(prefetcher, errand, values, slab.cells.first, m, piece)
-                                   : EKMAN_OK);
+                if (values != NULL) {
+                    TRY(pack(prefetcher, errand, values, slab.cells.first, m, piece));
+                }
             }
         }
     }

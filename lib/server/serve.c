@@ -14,8 +14,9 @@ static ekman_status answer_place(struct cluster *cluster, const struct receiver 
     const size_t slab_bytes = MIN((size_t)call->header.numbers[0], cluster->channel->largest);
     struct assignment *assignments;
     TRY(ALLOCATE(scratch, assignments, count));
-    TRY(cluster->placement == NULL ? placement_create(cluster->memory, servers, &cluster->placement)
-                                   : EKMAN_OK);
+    if (cluster->placement == NULL) {
+        TRY(placement_create(cluster->memory, servers, &cluster->placement));
+    }
     TRY(placement_assign(cluster->placement, scratch, call->bytes, count, slab_bytes,
                          (size_t)servers > count && nc_file_can_be_shared(), assignments));
     TRY(channel_reply(cluster->channel, call->peer, call->header.id, assignments,
@@ -125,7 +126,9 @@ static ekman_status serve_once(struct service *service)
 
     bool called;
     TRY(channel_receive(service->call, (struct peer_tag){CHANNEL_ANY, CLUSTER_TAG_CALLS}, &called));
-    TRY(called ? ANSWERS[service->call->header.type](cluster, service->call) : EKMAN_OK);
+    if (called) {
+        TRY(ANSWERS[service->call->header.type](cluster, service->call));
+    }
     const ekman_status advanced = cluster_advance(cluster, &moved);
     if (advanced != EKMAN_OK) {
         return FAIL(&cluster->runtime->fault, advanced, "%s", cluster->failure.message);

@@ -209,9 +209,9 @@ static ekman_status choose(struct arena *scratch, const struct received *answers
         }
     }
     for (int32_t gap = 0; gap < gap_count; gap++) {
-        TRY(best[gap].index >= 0
-                ? runs_append(scratch, wanted, (struct run){best[gap].index, 1, gap})
-                : EKMAN_OK);
+        if (best[gap].index >= 0) {
+            TRY(runs_append(scratch, wanted, (struct run){best[gap].index, 1, gap}));
+        }
     }
     return EKMAN_OK;
 }

@@ -128,9 +128,9 @@ static ekman_status probe_tile(struct cell_loop_thread *thread, int32_t tile)
     const int count = take_tile(metadata, tile, indices, &places);
 
     struct located_batch batch_found;
-    TRY(metadata->zonal == NULL
-            ? point_locate_batch(located->searched, &located->search, &places, count, &batch_found)
-            : EKMAN_OK);
+    if (metadata->zonal == NULL) {
+        TRY(point_locate_batch(located->searched, &located->search, &places, count, &batch_found));
+    }
     if (metadata->zonal == NULL && !metadata->method->by_distance) {
         batch_areas(&batch_found.polygons, batch_found.areas);
     }

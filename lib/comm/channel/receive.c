@@ -62,7 +62,9 @@ static ekman_status find_packet(struct receiver *receiver, struct peer_tag from)
     if (early == NULL) {
         return channel_fetch(channel, from, &receiver->packet, &receiver->request);
     }
-    TRY(early->arriving ? channel_reap(channel) : EKMAN_OK);
+    if (early->arriving) {
+        TRY(channel_reap(channel));
+    }
     receiver->begun = true;
     receiver->peer = from.peer;
     receiver->packet = early->arriving ? NULL : queue_take(queue, from.tag);
@@ -86,9 +88,10 @@ ekman_status channel_receive(struct receiver *receiver, struct peer_tag from, bo
 
         receiver->begun = true;
         int whole = receiver->request == MPI_REQUEST_NULL;
-        TRY(whole ? EKMAN_OK
-                  : channel_check_mpi(receiver->channel,
-                                      MPI_Test(&receiver->request, &whole, MPI_STATUS_IGNORE)));
+        if (!whole) {
+            TRY(channel_check_mpi(receiver->channel,
+                                  MPI_Test(&receiver->request, &whole, MPI_STATUS_IGNORE)));
+        }
         if (!whole) {
             return EKMAN_OK;
         }
@@ -131,13 +134,16 @@ static ekman_status begin_receives(struct channel *channel, int tag)
  * probably waiting, so this rank stays as long as packets keep coming. */
 ekman_status channel_take_in(struct channel *channel, int tag)
 {
-    TRY(channel->early == NULL ? ALLOCATE_ZEROED(channel->memory, channel->early, channel->size)
-                               : EKMAN_OK);
+    if (channel->early == NULL) {
+        TRY(ALLOCATE_ZEROED(channel->memory, channel->early, channel->size));
+    }
     double stay_until = 0;
     do {
         TRY(begin_receives(channel, tag));
         const int64_t arriving = channel->arriving;
-        TRY(arriving > 0 ? channel_reap(channel) : EKMAN_OK);
+        if (arriving > 0) {
+            TRY(channel_reap(channel));
+        }
         stay_until = channel->arriving < arriving ? backoff_clock() + FLOW_GAP : stay_until;
     } while (channel->arriving > 0 && backoff_clock() < stay_until);
     return EKMAN_OK;

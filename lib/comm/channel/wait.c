@@ -28,8 +28,9 @@ ekman_status channel_progress(struct channel *channel)
         if (packet == NULL) {
             return channel_reap(channel);
         }
-        TRY(packet->tag == TAG_CLOSE_NOTICE ? hear_close_notice(channel, packet, &request)
-                                            : EKMAN_OK);
+        if (packet->tag == TAG_CLOSE_NOTICE) {
+            TRY(hear_close_notice(channel, packet, &request));
+        }
         TRY(channel_drop(channel, packet, request));
         channel->moves++;
     }

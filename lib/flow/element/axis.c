@@ -219,7 +219,9 @@ static ekman_status set_up_whole(struct arena *arena, struct element *axis,
 static ekman_status set_up_scalar(struct arena *arena, struct element *scalar)
 {
     const char *label = config_text(scalar->definition, "label");
-    TRY(label != NULL ? LIST_ADD(arena, scalar->labels, label) : EKMAN_OK);
+    if (label != NULL) {
+        TRY(LIST_ADD(arena, scalar->labels, label));
+    }
     TRY(local_layout_plain(arena, 1, 1, &scalar->local_layout));
     return set_up_whole(arena, scalar, &(struct local_indices){.count = 1});
 }

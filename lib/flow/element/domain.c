@@ -211,7 +211,9 @@ ekman_status domain_setup(struct grid_registry *registry, struct element *domain
                        : domain_source.grid_name != NULL ? 2
                                                          : domain_source.generator != NULL;
     TRY(collective_check_same(runtime, source, "whether it has a grid"));
-    TRY(domain_source.grid_name != NULL ? open_named(registry, &domain_source, domain) : EKMAN_OK);
+    if (domain_source.grid_name != NULL) {
+        TRY(open_named(registry, &domain_source, domain));
+    }
     TRY(collective_check_same(runtime, 4 * domain->domain.ni + domain->domain.type,
                               "its type or ni_glo"));
     TRY(collective_check_same(runtime, domain->domain.nj, "its nj_glo"));

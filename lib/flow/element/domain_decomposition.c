@@ -26,9 +26,9 @@ static ekman_status read_block(struct arena *scratch, const struct domain_source
     int64_t columns[2];
     int64_t rows[2] = {0, 1};
     TRY(read_range(domain_source, "ibegin", "ni", domain->ni, columns));
-    TRY(domain->type != DOMAIN_UNSTRUCTURED
-            ? read_range(domain_source, "jbegin", "nj", domain->nj, rows)
-            : EKMAN_OK);
+    if (domain->type != DOMAIN_UNSTRUCTURED) {
+        TRY(read_range(domain_source, "jbegin", "nj", domain->nj, rows));
+    }
     for (int64_t j = rows[0]; j < rows[0] + rows[1] && columns[1] > 0; j++) {
         TRY(local_indices_add(scratch, local, j * domain->ni + columns[0], columns[1]));
     }
@@ -152,7 +152,9 @@ static ekman_status read_window(struct grid_registry *registry, struct arena *sc
     }
     const bool has_rows = dimensions == 2;
     int64_t block[2] = {local->count, 1};
-    TRY(has_rows ? find_block(element, local, block) : EKMAN_OK);
+    if (has_rows) {
+        TRY(find_block(element, local, block));
+    }
     const int64_t first[] = {domain_source_integer(domain_source, "data_ibegin", 0),
                              has_rows ? domain_source_integer(domain_source, "data_jbegin", 0) : 0};
     if (domain_source_get(domain_source, "data_i_index") != NULL ||

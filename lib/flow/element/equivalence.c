@@ -135,9 +135,9 @@ ekman_status equivalence_check(const struct grid_registry *registry,
         return refuse(equivalence, "their sizes differ");
     }
     bool same = true;
-    TRY(equivalence->level == SAME_SIZE || share_root(a, b)
-            ? EKMAN_OK
-            : compare_coordinates(registry->runtime, a, b, &same));
+    if (!(equivalence->level == SAME_SIZE || share_root(a, b))) {
+        TRY(compare_coordinates(registry->runtime, a, b, &same));
+    }
     if (!same) {
         return refuse(equivalence, "their coordinates differ");
     }

@@ -183,9 +183,9 @@ static ekman_status make_single_cell(struct grid_registry *registry)
 ekman_status field_grid_setup(struct grid_registry *registry, struct field_grid *field_grid)
 {
     TRY(find_distributed(field_grid));
-    TRY(field_grid->distributed == NULL && registry->single_cell == NULL
-            ? make_single_cell(registry)
-            : EKMAN_OK);
+    if (field_grid->distributed == NULL && registry->single_cell == NULL) {
+        TRY(make_single_cell(registry));
+    }
     field_grid->distribution = field_grid->distributed != NULL
                                    ? field_grid->distributed->distribution
                                    : registry->single_cell;

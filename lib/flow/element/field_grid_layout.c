@@ -127,6 +127,8 @@ ekman_status field_grid_make_layout(struct grid_registry *registry, struct field
     } else if (field_grid->distributed == NULL) {
         TRY(moves_append(registry->memory, &array_layout.moves, (struct move){0, 0, 1}));
     }
-    TRY(levels_are_plain ? EKMAN_OK : arrange_levels(registry->memory, field_grid, &array_layout));
+    if (!levels_are_plain) {
+        TRY(arrange_levels(registry->memory, field_grid, &array_layout));
+    }
     return DUPLICATE(registry->memory, field_grid->array_layout, &array_layout, 1);
 }

@@ -72,9 +72,9 @@ ekman_status local_indices_mask(struct arena *arena, struct local_indices *local
         const double *values =
             mask->numbers + (mask->count == local->count ? run.value : run.first);
         for (int32_t k = 0; k < run.count; k++) {
-            TRY(values[k] == 0
-                    ? local_indices_flag(arena, local, run.value + k, 1, EKMAN_CELL_MASKED)
-                    : EKMAN_OK);
+            if (values[k] == 0) {
+                TRY(local_indices_flag(arena, local, run.value + k, 1, EKMAN_CELL_MASKED));
+            }
         }
     }
     return EKMAN_OK;

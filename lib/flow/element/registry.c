@@ -89,7 +89,9 @@ ekman_status registry_set_halo(struct grid_registry *registry, struct config_nod
     }
     struct domain_overrides *overrides;
     TRY(open_overrides(registry, domain, &overrides));
-    TRY(overrides->points != NULL ? refuse_both(registry, domain) : EKMAN_OK);
+    if (overrides->points != NULL) {
+        TRY(refuse_both(registry, domain));
+    }
     overrides->has_halo = true;
     memcpy(overrides->halo, widths, sizeof overrides->halo);
     return EKMAN_OK;
@@ -105,7 +107,9 @@ ekman_status registry_set_points(struct grid_registry *registry, struct config_n
     }
     struct domain_overrides *overrides;
     TRY(open_overrides(registry, domain, &overrides));
-    TRY(overrides->has_halo ? refuse_both(registry, domain) : EKMAN_OK);
+    if (overrides->has_halo) {
+        TRY(refuse_both(registry, domain));
+    }
     overrides->point_count = count;
     return DUPLICATE(registry->memory, overrides->points, positions, count);
 }
@@ -125,8 +129,9 @@ static ekman_status list_need(struct grid_registry *registry, struct config_plac
         }
     }
     char *line = NULL;
-    TRY(place.file != NULL ? text_append(registry->memory, &line, "%s:%d: ", place.file, place.line)
-                           : EKMAN_OK);
+    if (place.file != NULL) {
+        TRY(text_append(registry->memory, &line, "%s:%d: ", place.file, place.line));
+    }
     TRY(text_append(registry->memory, &line, "%s", need));
     TRY(LIST_ADD(registry->memory, registry->bare_needs, need));
     return LIST_ADD(registry->memory, registry->needs, line);

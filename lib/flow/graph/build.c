@@ -25,7 +25,9 @@ ekman_status graph_field_nodes(struct graph *graph, struct config_node *field,
         TRY(LIST_ADD(graph->memory, graph->field_nodes, NULL));
     }
     struct field_nodes **known = &graph->field_nodes.items[field->number];
-    TRY(*known == NULL ? ALLOCATE_ZEROED(graph->memory, *known, 1) : EKMAN_OK);
+    if (*known == NULL) {
+        TRY(ALLOCATE_ZEROED(graph->memory, *known, 1));
+    }
     *field_nodes = *known;
     return EKMAN_OK;
 }
@@ -175,9 +177,10 @@ static ekman_status make_operand(struct graph *graph, struct config_node *field,
 {
     /* As in XIOS, a field's own id in its expression means `this`. */
     struct config_node *named = field;
-    TRY(term->name != NULL ? graph_build_look_up(graph, "field", term->name,
-                                                 config_place_of(field, "expr"), &named)
-                           : EKMAN_OK);
+    if (term->name != NULL) {
+        TRY(graph_build_look_up(graph, "field", term->name, config_place_of(field, "expr"),
+                                &named));
+    }
     if (named == NULL) {
         return add_unknown(graph, field, node);
     }
@@ -248,13 +251,15 @@ static ekman_status make_formula(struct graph *graph, struct config_node *field,
         TRY(LIST_ADD(graph->memory, draft.instructions, instruction));
     }
     /* As in XIOS, the result simply lies on the field's own grid, unless something leads there. */
-    TRY(config_referent(field) == NULL
-            ? grid_ref_plain_field_grid(graph->registry, field, &draft.field_grid)
-            : EKMAN_OK);
+    if (config_referent(field) == NULL) {
+        TRY(grid_ref_plain_field_grid(graph->registry, field, &draft.field_grid));
+    }
     for (size_t i = 0; i < operands.count && draft.field_grid == NULL; i++) {
         draft.field_grid = operands.items[i]->field_grid;
     }
-    TRY(operands.count == 0 ? own_field_grid(graph, field, &draft.field_grid) : EKMAN_OK);
+    if (operands.count == 0) {
+        TRY(own_field_grid(graph, field, &draft.field_grid));
+    }
 
     TRY(graph_add(graph, draft, NULL, NULL, node));
     for (size_t i = 0; i < operands.count; i++) {
@@ -269,10 +274,13 @@ static ekman_status add_transform(struct graph *graph, const struct config_node 
 {
     struct config_node *named = NULL;
     struct node *coordinate = NULL;
-    TRY(transform->coordinate != NULL ? graph_build_look_up(graph, "field", transform->coordinate,
-                                                            transform->node->place, &named)
-                                      : EKMAN_OK);
-    TRY(named != NULL ? make_value(graph, named, chain, &coordinate) : EKMAN_OK);
+    if (transform->coordinate != NULL) {
+        TRY(graph_build_look_up(graph, "field", transform->coordinate, transform->node->place,
+                                &named));
+    }
+    if (named != NULL) {
+        TRY(make_value(graph, named, chain, &coordinate));
+    }
     if (coordinate != NULL && coordinate->field_grid != NULL &&
         !field_grid_matches(coordinate->field_grid, transform->from)) {
         return CONFIG_FAIL(field, transform->node->place,
@@ -308,9 +316,9 @@ static ekman_status make_steps(struct graph *graph, struct config_node *field,
     }
 
     transform_list steps = {0};
-    TRY((*node)->field_grid != NULL
-            ? transform_chain_resolve(graph->registry, (*node)->field_grid, field, &steps)
-            : EKMAN_OK);
+    if ((*node)->field_grid != NULL) {
+        TRY(transform_chain_resolve(graph->registry, (*node)->field_grid, field, &steps));
+    }
     for (size_t i = 0; i < steps.count; i++) {
         TRY(add_transform(graph, field, steps.items[i], chain, node));
     }
@@ -393,9 +401,9 @@ ekman_status graph_build_open_to_model(struct graph *graph)
     TRY(config_list(graph->memory, config_find(graph->context, "file_definition", NULL), "file",
                     &files));
     for (size_t i = 0; i < files.count; i++) {
-        TRY(config_flag(files.items[i], "enabled", true)
-                ? config_list(graph->memory, files.items[i], "field", &fields)
-                : EKMAN_OK);
+        if (config_flag(files.items[i], "enabled", true)) {
+            TRY(config_list(graph->memory, files.items[i], "field", &fields));
+        }
     }
 
     for (size_t i = 0; i < fields.count; i++) {

@@ -65,8 +65,12 @@ ekman_status graph_add(struct graph *graph, struct node draft, struct node *inpu
                                       : made->kind != NODE_OPERATION && made->kind != NODE_SINK;
     made->is_nonblocking =
         made->is_piecewise_constant && (made->provider == NULL || made->provider->is_nonblocking);
-    TRY(input != NULL ? graph_link(graph, made, input) : EKMAN_OK);
-    TRY(second != NULL ? graph_link(graph, made, second) : EKMAN_OK);
+    if (input != NULL) {
+        TRY(graph_link(graph, made, input));
+    }
+    if (second != NULL) {
+        TRY(graph_link(graph, made, second));
+    }
     *node = made;
     return LIST_ADD(graph->memory, graph->nodes, made);
 }
@@ -176,7 +180,9 @@ static uint64_t bits_of(double number)
 static ekman_status describe_formula(struct arena *arena, char **text, const struct node *node)
 {
     for (const char *letter = node->expression; *letter != '\0'; letter++) {
-        TRY(isspace((unsigned char)*letter) ? EKMAN_OK : text_append(arena, text, "%c", *letter));
+        if (!(isspace((unsigned char)*letter))) {
+            TRY(text_append(arena, text, "%c", *letter));
+        }
     }
     for (size_t i = 0; i < node->instructions.count; i++) {
         if (node->instructions.items[i].kind == TERM_NUMBER) {
@@ -232,8 +238,12 @@ ekman_status graph_setup(struct graph *graph)
     TRY(setup_registry(graph->registry));
     for (size_t i = 0; i < graph->nodes.count; i++) {
         struct node *node = graph->nodes.items[i];
-        TRY(node->kind == NODE_FORMULA ? set_up_formula(graph, node) : EKMAN_OK);
-        TRY(node->kind == NODE_OPERATION ? claim_memory(graph, node) : EKMAN_OK);
+        if (node->kind == NODE_FORMULA) {
+            TRY(set_up_formula(graph, node));
+        }
+        if (node->kind == NODE_OPERATION) {
+            TRY(claim_memory(graph, node));
+        }
 
         char *text = NULL;
         TRY(describe(graph->runtime->scratch, &text, node));

@@ -77,7 +77,9 @@ static ekman_status run_detect(struct graph *graph, struct node *node)
 {
     /* A view has room for one marker. */
     struct node *input = node->inputs.items[0];
-    TRY(isnan(input->value.missing) ? EKMAN_OK : hold(graph, input));
+    if (!isnan(input->value.missing)) {
+        TRY(hold(graph, input));
+    }
     share_value(node, input);
     node->value.missing = node->marker;
     return EKMAN_OK;
@@ -105,14 +107,18 @@ static ekman_status run_transform(struct graph *graph, struct node *node)
     const double *inputs[2] = {NULL, NULL};
     for (size_t i = 0; i < node->inputs.count; i++) {
         struct node *input = node->inputs.items[i];
-        TRY(array_view_is_plain(&input->value) ? EKMAN_OK : hold(graph, input));
+        if (!array_view_is_plain(&input->value)) {
+            TRY(hold(graph, input));
+        }
         inputs[i] = input->value.values;
     }
     struct pooled_array *result;
     TRY(array_pool_take(&graph->pool, node_size(node), &result));
 
     int64_t is_invalid = has_invalid_input(node);
-    TRY(node->transform->communicates ? collective_max(graph->runtime, &is_invalid, 1) : EKMAN_OK);
+    if (node->transform->communicates) {
+        TRY(collective_max(graph->runtime, &is_invalid, 1));
+    }
     if (is_invalid) {
         array_pool_release(&result);
         return EKMAN_OK;
@@ -398,7 +404,9 @@ static ekman_status deliver(struct graph *graph, struct node *sink)
 
 ekman_status step_end(struct graph *graph, struct fault *usage_error)
 {
-    TRY(graph->opening ? plan_opening(graph) : EKMAN_OK);
+    if (graph->opening) {
+        TRY(plan_opening(graph));
+    }
     for (size_t i = 0; i < graph->nodes.count; i++) {
         struct node *node = graph->nodes.items[i];
         if (!node->needed || node->done) {

@@ -81,8 +81,9 @@ static ekman_status put_element(struct grid_registry *registry, struct grid_ref 
     struct config_node *node;
     TRY(look_up(registry, node_query_kind_name(kind), reference, &node));
     struct slot slot = {.kind = kind, .node = node};
-    TRY(node == NULL ? element_ref_unknown(registry, kind, reference->text, &slot.final)
-                     : EKMAN_OK);
+    if (node == NULL) {
+        TRY(element_ref_unknown(registry, kind, reference->text, &slot.final));
+    }
     for (int k = 0; k < grid_ref->count; k++) {
         if (grid_ref->slots[k].kind == kind) {
             grid_ref->slots[k] = slot;
@@ -131,7 +132,9 @@ ekman_status grid_ref_read(struct grid_registry *registry, const struct config_n
     int kept = 0;
     for (int k = 0; k < grid_ref->count; k++) {
         struct slot slot = grid_ref->slots[k];
-        TRY(slot.node != NULL ? element_ref_validate(registry, slot.node) : EKMAN_OK);
+        if (slot.node != NULL) {
+            TRY(element_ref_validate(registry, slot.node));
+        }
         slot.node = slot.node != NULL ? node_query_canonical(slot.node) : NULL;
         grid_ref->slots[kept] = slot;
         kept += !is_bare_scalar(&slot);
@@ -160,8 +163,9 @@ ekman_status grid_ref_resolve(struct grid_registry *registry, struct grid_ref *g
     }
     for (int k = 0; k < grid_ref->count; k++) {
         struct slot *slot = &grid_ref->slots[k];
-        TRY(slot->node != NULL ? element_ref_resolve(registry, slot->node, &slot->final)
-                               : EKMAN_OK);
+        if (slot->node != NULL) {
+            TRY(element_ref_resolve(registry, slot->node, &slot->final));
+        }
     }
     return grid_ref_make_field_grid(registry, grid_ref, true, field_grid);
 }

@@ -327,9 +327,9 @@ static ekman_status reject_chain(const struct input_vector *chain)
             arena, &target, "%s%s", k > 0 ? " and " : "",
             (slot->node != NULL ? config_label(slot->node) : node_query_label(slot->final)).text));
     }
-    TRY(grid_ref->grid != NULL
-            ? text_append(arena, &target, "%s", config_label(grid_ref->grid).text)
-            : EKMAN_OK);
+    if (grid_ref->grid != NULL) {
+        TRY(text_append(arena, &target, "%s", config_label(grid_ref->grid).text));
+    }
     return CONFIG_FAIL(chain->field, chain->field->place,
                        "no transformation leads %s from %s to %s: their domains and axes do not "
                        "pair up",
@@ -347,7 +347,9 @@ ekman_status transform_chain_resolve(struct grid_registry *registry, const struc
         return EKMAN_OK;
     }
     if (from->unknown_id != NULL || chain.grid_ref.unknown_grid != NULL || !align(&chain)) {
-        TRY(has_unknown(&chain) ? EKMAN_OK : reject_chain(&chain));
+        if (!has_unknown(&chain)) {
+            TRY(reject_chain(&chain));
+        }
         TRY(grid_ref_resolve(registry, &chain.grid_ref, &to));
         return finish(&chain, from, to, steps);
     }

@@ -16,8 +16,9 @@ ekman_status allgather_axis_create(struct arena *arena, const ekman_distribution
     ekman_plan *plan;
     TRY(DUPLICATE(arena, *allgather,
                   (&(struct allgather_axis){.count = (size_t)count, .extents = extents}), 1));
-    TRY(extents.before > 1 ? ALLOCATE(arena, (*allgather)->by_level, levels * (size_t)count)
-                           : EKMAN_OK);
+    if (extents.before > 1) {
+        TRY(ALLOCATE(arena, (*allgather)->by_level, levels * (size_t)count));
+    }
     TRY(plan_create_copy(cells, wanted, count, arena, &plan));
     return exchange_create(plan, EKMAN_DOUBLE, (int)levels, EKMAN_LEVELS_SLOWEST, arena,
                            &(*allgather)->exchange);
@@ -78,9 +79,9 @@ ekman_status axis_gather_setup(struct arena *arena, struct transform *transform)
     struct axis_gather *axis_gather;
     TRY(ALLOCATE_ZEROED(arena, axis_gather, 1));
     transform->axis_gather = axis_gather;
-    TRY(find_distributed_axis(transform->to) >= 0
-            ? allocate_whole(arena, transform->to, &axis_gather->target)
-            : EKMAN_OK);
+    if (find_distributed_axis(transform->to) >= 0) {
+        TRY(allocate_whole(arena, transform->to, &axis_gather->target));
+    }
     if (slot < 0) {
         return EKMAN_OK;
     }
@@ -88,8 +89,9 @@ ekman_status axis_gather_setup(struct arena *arena, struct transform *transform)
     struct run all = {0, (int32_t)from->distributed->length, 0};
     transform->communicates = true;
     TRY(allocate_whole(arena, from, &axis_gather->source));
-    TRY(transform->coordinate != NULL ? allocate_whole(arena, from, &axis_gather->coordinate)
-                                      : EKMAN_OK);
+    if (transform->coordinate != NULL) {
+        TRY(allocate_whole(arena, from, &axis_gather->coordinate));
+    }
     return allgather_axis_create(arena, from->distribution, &(run_list){.items = &all, .count = 1},
                                  all.count, extents_around(from, slot), &axis_gather->allgather);
 }
@@ -118,9 +120,9 @@ ekman_status axis_gather_run(struct transform *transform, const double *source,
     const struct axis_gather *axis_gather = transform->axis_gather;
     if (axis_gather->allgather != NULL) {
         TRY(allgather_axis_run(axis_gather->allgather, source, axis_gather->source));
-        TRY(axis_gather->coordinate != NULL
-                ? allgather_axis_run(axis_gather->allgather, coordinate, axis_gather->coordinate)
-                : EKMAN_OK);
+        if (axis_gather->coordinate != NULL) {
+            TRY(allgather_axis_run(axis_gather->allgather, coordinate, axis_gather->coordinate));
+        }
         source = axis_gather->source;
         coordinate = axis_gather->coordinate;
     }

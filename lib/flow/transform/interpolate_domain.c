@@ -161,7 +161,9 @@ static ekman_status find_remapping(struct grid_registry *registry, const struct 
     TRY(DUPLICATE(registry->memory, *remapping, wanted, 1));
     TRY(arena_create(registry->runtime->scratch, &scratch));
     TRY(weight_store_get(request, scratch, &weights, &are_xios));
-    TRY(wanted->of_quantity && !are_xios ? weigh_quantities(request, scratch, weights) : EKMAN_OK);
+    if (wanted->of_quantity && !are_xios) {
+        TRY(weigh_quantities(request, scratch, weights));
+    }
     TRY(plan_create(weights, request->domains[0]->distribution, request->domains[1]->distribution,
                     registry->memory, &(*remapping)->plan));
     arena_destroy(scratch);

@@ -59,7 +59,9 @@ static ekman_status pick_numbers(struct arena *arena, const double *numbers, int
 {
     const size_t size = (size_t)width;
     double *items = NULL;
-    TRY(numbers != NULL ? ALLOCATE(arena, items, (size_t)count * size) : EKMAN_OK);
+    if (numbers != NULL) {
+        TRY(ALLOCATE(arena, items, (size_t)count * size));
+    }
     for (size_t i = 0; i < moves->count && numbers != NULL; i++) {
         const struct move move = moves->items[i];
         memcpy(items + (size_t)move.to * size, numbers + (size_t)move.from * size,
@@ -83,8 +85,9 @@ static ekman_status distribute(struct grid_registry *registry, struct element *e
                                struct local_indices *local)
 {
     const uint8_t *flags = element->source->distribution->flags;
-    TRY(flags != NULL ? ALLOCATE(registry->runtime->scratch, local->flags, local->count)
-                      : EKMAN_OK);
+    if (flags != NULL) {
+        TRY(ALLOCATE(registry->runtime->scratch, local->flags, local->count));
+    }
     for (size_t i = 0; i < element->subset_moves.count && flags != NULL; i++) {
         const struct move move = element->subset_moves.items[i];
         memcpy(local->flags + move.to, flags + move.from, (size_t)move.count);
@@ -283,7 +286,9 @@ static ekman_status pick_values(struct arena *arena, struct element *axis)
     }
 
     uint8_t *mask = NULL;
-    TRY(source->mask != NULL ? ALLOCATE(arena, mask, axis->length) : EKMAN_OK);
+    if (source->mask != NULL) {
+        TRY(ALLOCATE(arena, mask, axis->length));
+    }
     for (size_t i = 0; i < axis->subset_moves.count; i++) {
         const struct move move = axis->subset_moves.items[i];
         for (int32_t k = 0; k < move.count && source->labels.count > 0; k++) {
@@ -324,8 +329,9 @@ ekman_status inverse_subset(struct grid_registry *registry, struct element *elem
 
     /* Each value's bounds turn too, so that one's second is still the next one's first. */
     double *bounds = NULL;
-    TRY(element->bounds != NULL ? ALLOCATE(registry->memory, bounds, 2 * element->length)
-                                : EKMAN_OK);
+    if (element->bounds != NULL) {
+        TRY(ALLOCATE(registry->memory, bounds, 2 * element->length));
+    }
     for (int64_t i = 0; i < 2 * element->length && bounds != NULL; i++) {
         bounds[i] = element->bounds[i ^ 1];
     }

@@ -139,9 +139,9 @@ ekman_status renaming_setup(struct grid_registry *registry, struct transform *tr
     const struct field_grid *from = transform->from;
     const struct field_grid *to = transform->to;
     bool stays = true;
-    TRY(field_grid_domain(to) != NULL
-            ? equivalence_of_decompositions(from->distribution, to->distribution, &stays)
-            : EKMAN_OK);
+    if (field_grid_domain(to) != NULL) {
+        TRY(equivalence_of_decompositions(from->distribution, to->distribution, &stays));
+    }
     if (stays) {
         return EKMAN_OK;
     }

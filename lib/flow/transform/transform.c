@@ -108,8 +108,12 @@ ekman_status transform_resolve(struct grid_registry *registry, const struct tran
 
     struct transform *made;
     TRY(DUPLICATE(registry->memory, made, draft, 1));
-    TRY(renames ? EKMAN_OK : refuse_strays(made));
-    TRY(made->kind->check != NULL ? made->kind->check(registry, made) : EKMAN_OK);
+    if (!renames) {
+        TRY(refuse_strays(made));
+    }
+    if (made->kind->check != NULL) {
+        TRY(made->kind->check(registry, made));
+    }
     TRY(LIST_ADD(registry->memory, registry->transforms, made));
     return LIST_ADD(registry->memory, *steps, made);
 }
@@ -142,7 +146,9 @@ static ekman_status set_up(struct grid_registry *registry, struct transform *tra
     TRY(take_fingerprint(registry->runtime->scratch, transform));
     TRY(collective_check_same(registry->runtime, (int64_t)(transform->fingerprint >> 1),
                               "its transformation"));
-    TRY(transform->kind->check != NULL ? transform->kind->check(registry, transform) : EKMAN_OK);
+    if (transform->kind->check != NULL) {
+        TRY(transform->kind->check(registry, transform));
+    }
     TRY(axis_gather_setup(registry->memory, transform));
     TRY(transform->kind->set_up(registry, transform));
     transform->communicates &= registry->runtime->size > 1;

@@ -136,7 +136,9 @@ static ekman_status write_weights(const struct weight_request *request, const ch
     struct nc_file *output;
     TRY(weight_layout_find(&runtime->fault, "esmf", &layout));
     TRY(arena_create(runtime->scratch, &scratch));
-    TRY(runtime->rank == 0 ? atomic_file_begin(scratch, path, &atomic_file) : EKMAN_OK);
+    if (runtime->rank == 0) {
+        TRY(atomic_file_begin(scratch, path, &atomic_file));
+    }
     TRY(nc_file_create(runtime, scratch, atomic_file, &output));
     for (int side = 0; side < 2; side++) {
         nc_file_text(output, (struct nc_file_item){output->root, NC_FILE_GROUP},
@@ -172,8 +174,9 @@ ekman_status weight_store_get(const struct weight_request *request, struct arena
 
     *weights = NULL;
     *are_xios = false;
-    TRY(request->mode != WEIGHTS_COMPUTE ? try_reading(request, path, owner, weights, are_xios)
-                                         : EKMAN_OK);
+    if (request->mode != WEIGHTS_COMPUTE) {
+        TRY(try_reading(request, path, owner, weights, are_xios));
+    }
     if (*weights != NULL) {
         return EKMAN_OK;
     }

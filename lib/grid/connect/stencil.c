@@ -33,7 +33,9 @@ static ekman_status list_wanted(struct arena *arena, const int64_t *indices, siz
             row_around(&stencil->seams, middle, row);
             const int32_t length = row_is_within_face(&stencil->seams, middle) ? STENCIL_SIDE : 1;
             for (int i = 0; i < STENCIL_SIDE; i += length) {
-                TRY(row[i] >= 0 ? runs_include(arena, &stencil->table, row[i], length) : EKMAN_OK);
+                if (row[i] >= 0) {
+                    TRY(runs_include(arena, &stencil->table, row[i], length));
+                }
             }
         }
         TRY(runs_merge(arena, &stencil->table));

@@ -361,7 +361,9 @@ static ekman_status find_edges(const struct work *work)
     struct point_list edges;
     struct point_directory *places;
     TRY(list_sides(work, &topology->face_nodes, 1, &sides));
-    TRY(topology->edge_nodes.rows == NULL ? derive_edges(work, sides) : EKMAN_OK);
+    if (topology->edge_nodes.rows == NULL) {
+        TRY(derive_edges(work, sides));
+    }
     TRY(list_sides(work, &topology->edge_nodes, 2, &edges));
     TRY(point_directory_create(work->runtime, work->scratch, edges, SAME_PAIR, &places));
     TRY(make_table(work, faces->rows, faces->width, &topology->face_edges));
@@ -446,12 +448,14 @@ static ekman_status join(struct work *work)
     const struct block *blocks = work->blocks;
     const bool has_edges = blocks[LOCATION_EDGE].rows != NULL;
     TRY(find_tolerance(work));
-    TRY(blocks[LOCATION_NODE].rows == NULL
-            ? derive_nodes(work, &blocks[has_edges ? LOCATION_EDGE : LOCATION_FACE])
-            : EKMAN_OK);
+    if (blocks[LOCATION_NODE].rows == NULL) {
+        TRY(derive_nodes(work, &blocks[has_edges ? LOCATION_EDGE : LOCATION_FACE]));
+    }
     TRY(point_directory_create(work->runtime, work->scratch, corners_of(&blocks[LOCATION_NODE]),
                                work->tolerance, &work->nodes));
-    TRY(has_edges ? join_edges(work) : EKMAN_OK);
+    if (has_edges) {
+        TRY(join_edges(work));
+    }
     if (blocks[LOCATION_FACE].rows == NULL) {
         return EKMAN_OK;
     }
@@ -468,11 +472,13 @@ ekman_status topology_create(ekman_runtime *runtime, struct arena *arena,
     *topology = (struct topology){0};
     TRY(arena_create(runtime->scratch, &work.scratch));
     for (enum location location = 0; location < LOCATIONS; location++) {
-        TRY(parts[location].cells != NULL ? take_part(&work, location, &parts[location])
-                                          : EKMAN_OK);
+        if (parts[location].cells != NULL) {
+            TRY(take_part(&work, location, &parts[location]));
+        }
     }
-    TRY(parts[LOCATION_EDGE].cells != NULL || parts[LOCATION_FACE].cells != NULL ? join(&work)
-                                                                                 : EKMAN_OK);
+    if (parts[LOCATION_EDGE].cells != NULL || parts[LOCATION_FACE].cells != NULL) {
+        TRY(join(&work));
+    }
     arena_destroy(work.scratch);
     return runtime_agree(runtime);
 }

@@ -62,7 +62,9 @@ static ekman_status collect_wedges(const ekman_grid *grid, struct arena *scratch
 {
     run_list used = {0};
     for (int64_t at = 0; at < mesh_start(faces, faces->count); at++) {
-        TRY(nodes[at] >= 0 ? runs_include(scratch, &used, nodes[at], 1) : EKMAN_OK);
+        if (nodes[at] >= 0) {
+            TRY(runs_include(scratch, &used, nodes[at], 1));
+        }
     }
     struct index_owners owners;
     TRY(runs_merge(scratch, &used));

@@ -60,7 +60,9 @@ ekman_status grid_finish_cells(ekman_grid *grid)
 
     /* A kind is set by whoever made the cells, and knows their edges. */
     struct zonal *zonal = NULL;
-    TRY(grid->kind == NULL ? detect_zonal(grid, &zonal) : EKMAN_OK);
+    if (grid->kind == NULL) {
+        TRY(detect_zonal(grid, &zonal));
+    }
     if (zonal != NULL) {
         mesh_free(&grid->mesh);
         return grid_finish_zonal(grid, zonal);

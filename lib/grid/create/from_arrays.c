@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "comm/collective.h"
-#include "grid/create/finish.h"
 #include "grid/cells/grid.h"
+#include "grid/create/finish.h"
 #include "grid/create/healpix.h"
 
 ekman_status grid_finish_mesh(ekman_grid *grid)
@@ -148,8 +148,9 @@ ekman_status ekman_grid_areas(const ekman_grid *grid, double *areas)
     if (grid == NULL) {
         return EKMAN_ERROR_ARGUMENT;
     }
-    TRY(grid->distribution->count > 0 ? REQUIRE(runtime_local_fault(grid->runtime), areas)
-                                      : EKMAN_OK);
+    if (grid->distribution->count > 0) {
+        TRY(REQUIRE(runtime_local_fault(grid->runtime), areas));
+    }
     grid_areas(grid, areas);
     return EKMAN_OK;
 }

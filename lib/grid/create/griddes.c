@@ -112,7 +112,9 @@ static ekman_status get_axis(const struct description *description, const char *
     const double *first;
     double *values;
     TRY(require(description, axis, "first", 1, &first));
-    TRY(given->count > 1 ? require(description, axis, "inc", 1, &step) : EKMAN_OK);
+    if (given->count > 1) {
+        TRY(require(description, axis, "inc", 1, &step));
+    }
     TRY(ALLOCATE(description->scratch, values, given->count + 2));
     for (int64_t i = 0; i < given->count; i++) {
         values[i] = i > 0 ? *first + (double)i * *step : *first;
@@ -225,7 +227,9 @@ static ekman_status copy_coordinates(const struct description *description, cons
     for (int64_t i = 0; i < block.count; i++) {
         centres[i] = scale * values[block.first + i];
     }
-    TRY(width > 0 ? require(description, axis, "bounds", size * width, &values) : EKMAN_OK);
+    if (width > 0) {
+        TRY(require(description, axis, "bounds", size * width, &values));
+    }
     for (int64_t i = 0; i < (int64_t)block.count * width; i++) {
         corners[i] = scale * values[block.first * width + i];
     }

@@ -231,6 +231,8 @@ ekman_status projection_create_grid(ekman_runtime *runtime, struct arena *owner,
     TRY(fill_cells(*grid, scratch, axes, projection));
     (*grid)->kind = projection->rotated ? "rotated pole" : "projected";
     arena_destroy(scratch);
-    TRY(axes->crs == NULL ? projection_remember(*grid, axes) : EKMAN_OK);
+    if (axes->crs == NULL) {
+        TRY(projection_remember(*grid, axes));
+    }
     return grid_finish_mesh(*grid);
 }

@@ -181,7 +181,9 @@ static ekman_status find_rows(const ekman_grid *grid, struct arena *scratch, box
     TRY(all_agree(grid->runtime, &possible));
     rows->count = possible ? rows->count : 0;
 
-    TRY(possible ? unite_rows(grid->runtime, scratch, max, rows) : EKMAN_OK);
+    if (possible) {
+        TRY(unite_rows(grid->runtime, scratch, max, rows));
+    }
     TRY(sort_by_index(scratch, rows));
     int64_t next = 0;
     for (size_t k = 0; k < rows->count && rows->items[k].index == next; k++) {

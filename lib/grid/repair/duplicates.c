@@ -182,7 +182,9 @@ static ekman_status return_repeats(const struct search *search, const struct rec
     for (size_t s = 0; s < incoming->senders.count; s++) {
         const struct sparse_sender sender = incoming->senders.items[s];
         for (size_t i = sender.first; i < sender.first + sender.count; i++) {
-            TRY(repeated[i] ? sparse_exchange_post(repeats, sender.rank, &hashes[i]) : EKMAN_OK);
+            if (repeated[i]) {
+                TRY(sparse_exchange_post(repeats, sender.rank, &hashes[i]));
+            }
         }
     }
     arena_free(filter);

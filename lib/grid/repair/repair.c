@@ -342,7 +342,9 @@ ekman_status repair_mesh(ekman_grid *grid)
     const bool structured = grid_shape_is_structured(grid->shape);
     const bool inferred = structured && mesh->width == 0;
     bool has_false_corners = false;
-    TRY(structured && mesh->width == 4 ? false_corners_detect(grid, &has_false_corners) : EKMAN_OK);
+    if (structured && mesh->width == 4) {
+        TRY(false_corners_detect(grid, &has_false_corners));
+    }
     if (inferred || has_false_corners) {
         TRY(add_unknown_corners(grid));
     }
@@ -360,8 +362,9 @@ ekman_status repair_mesh(ekman_grid *grid)
     const bool has_neighbours = structured && mesh->width == 4;
     int64_t renewed = 0;
     judge_all(grid, has_neighbours, cell_positions, outcomes);
-    TRY(has_neighbours ? settle_doubts(grid, scratch, cell_positions, outcomes, &renewed)
-                       : EKMAN_OK);
+    if (has_neighbours) {
+        TRY(settle_doubts(grid, scratch, cell_positions, outcomes, &renewed));
+    }
 
     /* If most of the corners belong elsewhere, as after a flip of the centres alone, so do the
      * rest. */

@@ -206,9 +206,9 @@ static ekman_status widen_cover(ekman_runtime *runtime, const struct file_load *
     TRY(sparse_exchange_open(runtime, sizeof(struct surrounding), &outgoing));
     for (int b = 0; b < remote->count; b++) {
         const struct surrounding answer = {remote->boxes[b], meeting.surrounds[b]};
-        TRY(bbox_is_empty(&answer.reached)
-                ? EKMAN_OK
-                : sparse_exchange_post(&outgoing, remote->ranks[b], &answer));
+        if (!bbox_is_empty(&answer.reached)) {
+            TRY(sparse_exchange_post(&outgoing, remote->ranks[b], &answer));
+        }
     }
     TRY(sparse_exchange_deliver(&outgoing, demand->scratch, &incoming));
 
@@ -273,7 +273,9 @@ static ekman_status start_demand(ekman_runtime *runtime, const struct selection 
     TRY(arena_create(runtime->scratch, &demand->scratch));
     TRY(offer(runtime, demand));
     TRY(rank_boxes_is_scattered(runtime, &demand->rank_boxes, &scattered));
-    TRY(scattered ? regroup(runtime, demand->scratch, &demand->cells) : EKMAN_OK);
+    if (scattered) {
+        TRY(regroup(runtime, demand->scratch, &demand->cells));
+    }
     return scattered ? offer(runtime, demand) : EKMAN_OK;
 }
 

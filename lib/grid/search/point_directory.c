@@ -178,7 +178,9 @@ ekman_status point_directory_list_distinct(ekman_runtime *runtime, struct arena 
     TRY(ALLOCATE(scratch, lowest, all.count));
     TRY(point_directory_find(places, all.points, all.count, lowest));
     for (int64_t k = 0; k < all.count; k++) {
-        TRY(lowest[k] == (double)(all.first + k) ? LIST_ADD(arena, *distinct, k) : EKMAN_OK);
+        if (lowest[k] == (double)(all.first + k)) {
+            TRY(LIST_ADD(arena, *distinct, k));
+        }
     }
     arena_destroy(scratch);
     return EKMAN_OK;

@@ -24,7 +24,9 @@ static ekman_status list_coordinates(const struct dataset *dataset, enum coordin
         for (size_t k = 0; k < all.count; k++) {
             is_bounds |= finder_bounds(all.items[k]) == all.items[i];
         }
-        TRY(is_bounds ? EKMAN_OK : LIST_ADD(dataset->memory, *list, all.items[i]));
+        if (!is_bounds) {
+            TRY(LIST_ADD(dataset->memory, *list, all.items[i]));
+        }
     }
     return EKMAN_OK;
 }
@@ -158,9 +160,9 @@ static ekman_status put_latitude_first(struct file_grid *grid)
     for (int end = 0; end < 2; end++) {
         const struct run cell = {end * (length - 1), 1, 0};
         TRY(reader_read_cells(lon, &grid->horizontal, cell, &lons[end]));
-        TRY(grid->parts[ROLE_LAT]->rank == 2
-                ? reader_read_cells(grid->parts[ROLE_LAT], &grid->horizontal, cell, &lats[end])
-                : EKMAN_OK);
+        if (grid->parts[ROLE_LAT]->rank == 2) {
+            TRY(reader_read_cells(grid->parts[ROLE_LAT], &grid->horizontal, cell, &lats[end]));
+        }
     }
     const bool along_meridian = grid->parts[ROLE_LAT]->rank == 2 && lons[0] == lons[1] &&
                                 lats[0] != lats[1] && mesh_is_position(lons[0], lats[0]) &&
@@ -263,7 +265,9 @@ ekman_status cf_find_projected(struct finder *finder)
                       (!in_degrees || crs_is_rotated_pole(&mapping->attributes))
                 : text_is_one_of(variable_text(x, "units"), "m km metre metres meter meters") ||
                       text_is_one_of(variable_text(x, "standard_name"), "grid_longitude");
-        TRY(grid.on_map ? finder_add(finder, grid) : EKMAN_OK);
+        if (grid.on_map) {
+            TRY(finder_add(finder, grid));
+        }
     }
     return EKMAN_OK;
 }
@@ -280,7 +284,9 @@ ekman_status cf_find_reduced(struct finder *finder)
             grid.parts[ROLE_COUNTS] = counts;
             grid.parts[ROLE_LAT] = counts->dimensions[0]->coordinate;
             grid.parts[ROLE_CORNER_LAT] = finder_bounds(grid.parts[ROLE_LAT]);
-            TRY(grid.parts[ROLE_LAT] != NULL ? finder_add(finder, grid) : EKMAN_OK);
+            if (grid.parts[ROLE_LAT] != NULL) {
+                TRY(finder_add(finder, grid));
+            }
         }
     }
     return EKMAN_OK;

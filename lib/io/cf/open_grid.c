@@ -111,7 +111,9 @@ static ekman_status find_installed(struct arena *arena, const char *name, const 
     char *folder = NULL;
     TRY(find_installed_folder(arena, &folder));
     DIR *listing = opendir(folder);
-    TRY(listing != NULL ? arena_defer(arena, close_folder, listing) : EKMAN_OK);
+    if (listing != NULL) {
+        TRY(arena_defer(arena, close_folder, listing));
+    }
     for (const struct dirent *entry; listing != NULL && (entry = readdir(listing)) != NULL;) {
         const char *suffix = strrchr(entry->d_name, '.');
         char *stem = NULL;
@@ -148,7 +150,9 @@ static ekman_status open_any(ekman_runtime *runtime, struct arena *owner, const 
 
     if (origin->path == NULL) {
         TRY(grid_from_name(runtime, owner, name, &origin->grid));
-        TRY(origin->grid == NULL ? find_installed(owner, name, &origin->path) : EKMAN_OK);
+        if (origin->grid == NULL) {
+            TRY(find_installed(owner, name, &origin->path));
+        }
     }
     return origin->grid == NULL ? open_file(runtime, owner, origin) : EKMAN_OK;
 }

@@ -110,7 +110,9 @@ ekman_status chunks_open(ekman_runtime *runtime, struct arena *owner, const char
     struct chunks *made;
     TRY(chunks_create(runtime, owner, &made));
     made->dataset = chunks_open_dataset(real_path, variable_path);
-    TRY(made->dataset >= 0 ? arena_defer(made->memory, close_dataset, made) : EKMAN_OK);
+    if (made->dataset >= 0) {
+        TRY(arena_defer(made->memory, close_dataset, made));
+    }
     *chunks = made->dataset >= 0 && chunks_select(made, made->dataset) ? made : NULL;
     return EKMAN_OK;
 }

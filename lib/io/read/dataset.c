@@ -158,8 +158,9 @@ static ekman_status read_group(struct dataset *dataset, int id, const struct gro
     struct group *group;
     TRY(dataset_check(dataset, depth < DEEPEST_GROUP ? nc_inq_grpname(id, name) : NC_EBADGRPID,
                       "a group"));
-    TRY(parent != NULL ? text_append(dataset->memory, &prefix, "%s%s/", parent->prefix, name)
-                       : EKMAN_OK);
+    if (parent != NULL) {
+        TRY(text_append(dataset->memory, &prefix, "%s%s/", parent->prefix, name));
+    }
     TRY(ALLOCATE(dataset->memory, group, 1));
     *group = (struct group){.id = id, .parent = parent, .prefix = prefix != NULL ? prefix : ""};
     TRY(DUPLICATE(dataset->memory, group->name, name, strlen(name) + 1));

@@ -216,8 +216,9 @@ static ekman_status read_all_links(const struct weight_file *file, bool plain, s
     if (form != LINKS_PLAIN || method == NULL || !method->by_area) {
         return EKMAN_OK;
     }
-    TRY(text_is_one_of(normalisation, "fracarea") ? rescale(file, target->fraction, false, *weights)
-                                                  : EKMAN_OK);
+    if (text_is_one_of(normalisation, "fracarea")) {
+        TRY(rescale(file, target->fraction, false, *weights));
+    }
     const bool in_areas = text_is_one_of(normalisation, "none") ||
                           (normalisation != NULL && strcasecmp(normalisation, "no norm") == 0);
     return in_areas ? rescale(file, target->area, true, *weights) : EKMAN_OK;

@@ -211,7 +211,9 @@ static ekman_status write_for_caller(const ekman_weights *weights, const ekman_g
 
     struct atomic_file *atomic_file = NULL;
     struct nc_file *output;
-    TRY(runtime->rank == 0 ? atomic_file_begin(runtime->scratch, path, &atomic_file) : EKMAN_OK);
+    if (runtime->rank == 0) {
+        TRY(atomic_file_begin(runtime->scratch, path, &atomic_file));
+    }
     TRY(nc_file_create(runtime, runtime->scratch, atomic_file, &output));
     TRY(weight_file_write(output, layout, weights, (const ekman_grid *const[]){source, target},
                           (const char *const[]){source->summary, target->summary}));

@@ -247,8 +247,12 @@ static ekman_status compare_variable(const struct dimension_match *match,
     TRY(compare_number(match, variable, id, "scale_factor", 1));
     TRY(compare_number(match, variable, id, "add_offset", 0));
     TRY(compare_fingerprint(match, &variable->attributes, id, variable->name));
-    TRY(variable->values != NULL ? compare_values(match, variable, id) : EKMAN_OK);
-    TRY(variable->labels.count > 0 ? compare_labels(match, variable, id) : EKMAN_OK);
+    if (variable->values != NULL) {
+        TRY(compare_values(match, variable, id));
+    }
+    if (variable->labels.count > 0) {
+        TRY(compare_labels(match, variable, id));
+    }
     return schema_has_records(schema, variable) ? compare_records(match, variable, id) : EKMAN_OK;
 }
 

@@ -16,7 +16,9 @@ ekman_status restart_file_create(ekman_runtime *runtime, struct arena *arena, co
 {
     struct atomic_file *atomic_file = NULL;
     *restart_file = (struct restart_file){0};
-    TRY(runtime->rank == 0 ? atomic_file_begin(arena, path, &atomic_file) : EKMAN_OK);
+    if (runtime->rank == 0) {
+        TRY(atomic_file_begin(arena, path, &atomic_file));
+    }
     return nc_file_create(runtime, arena, atomic_file, &restart_file->output);
 }
 

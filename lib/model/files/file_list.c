@@ -163,7 +163,9 @@ static ekman_status element_ref_file(struct graph *graph, const struct config_no
     for (size_t i = 0; i < fields.count; i++) {
         const bool has_series = config_is(node, "timeseries", "only both exclusive") &&
                                 config_flag(fields.items[i], "ts_enabled", false);
-        TRY(has_series ? add_time_series(graph, files, empty, fields.items[i]) : EKMAN_OK);
+        if (has_series) {
+            TRY(add_time_series(graph, files, empty, fields.items[i]));
+        }
         if (!config_is(node, "timeseries", has_series ? "only exclusive" : "only")) {
             TRY(add_field(graph, &whole, fields.items[i]));
         }

@@ -29,7 +29,9 @@ static ekman_status shift_by(const struct output_file *file, const char *name, m
     const struct clock *clock = file->splits.clock;
     const struct config_value *offset = config_get(file->file, name);
     struct span span = {0, otherwise};
-    TRY(offset != NULL ? clock_span(clock, file->file, name, offset->duration, &span) : EKMAN_OK);
+    if (offset != NULL) {
+        TRY(clock_span(clock, file->file, name, offset->duration, &span));
+    }
     *when = span_after(clock->calendar, *when, span, 1);
     return EKMAN_OK;
 }

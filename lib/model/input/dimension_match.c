@@ -141,9 +141,10 @@ ekman_status dimension_match_reject(const struct dimension_match *match, const s
     for (int e = field_grid->element_count - 1; e >= 0; e--) {
         const struct element *element = field_grid->elements[e];
         const bool has_rows = element->kind == ELEMENT_DOMAIN && element->domain.nj > 1;
-        TRY(has_rows ? text_append(scratch, &wanted, "%s%" PRId64, wanted != NULL ? ", " : "",
-                                   element->domain.nj)
-                     : EKMAN_OK);
+        if (has_rows) {
+            TRY(text_append(scratch, &wanted, "%s%" PRId64, wanted != NULL ? ", " : "",
+                            element->domain.nj));
+        }
         TRY(text_append(scratch, &wanted, "%s%" PRId64, wanted != NULL ? ", " : "",
                         has_rows ? element->domain.ni : element->length));
     }

@@ -56,7 +56,9 @@ static ekman_status complete_axis(struct metadata_cache *metadata, struct config
     const struct variable *coordinate = dimension->coordinate;
     int64_t has_values = config_get(node, "value") != NULL || config_get(node, "label") != NULL;
     TRY(collective_max(metadata->graph->runtime, &has_values, 1));
-    TRY(axis_has_length(node) ? EKMAN_OK : set_number(node, "n_glo", dimension->length));
+    if (!axis_has_length(node)) {
+        TRY(set_number(node, "n_glo", dimension->length));
+    }
     if (has_values || coordinate == NULL || !variable_is_numeric(coordinate)) {
         return EKMAN_OK;
     }
@@ -76,8 +78,9 @@ static ekman_status complete_axis(struct metadata_cache *metadata, struct config
 static ekman_status give_sizes(struct config_node *node, int64_t ni, int64_t size, bool on_axes)
 {
     const char *type = size == ni ? "unstructured" : on_axes ? "rectilinear" : "curvilinear";
-    TRY(config_get(node, "type") == NULL ? config_set(node, "type", type, (struct config_place){0})
-                                         : EKMAN_OK);
+    if (config_get(node, "type") == NULL) {
+        TRY(config_set(node, "type", type, (struct config_place){0}));
+    }
     const bool is_list = config_is(node, "type", "unstructured gaussian");
     TRY(set_number(node, "ni_glo", is_list ? size : ni));
     return set_number(node, "nj_glo", is_list ? 1 : size / ni);
@@ -108,7 +111,9 @@ static ekman_status complete_domain(struct metadata_cache *metadata, struct conf
     }
 
     const struct cached_grid *found = &(struct cached_grid){0};
-    TRY(match->grid != NULL ? metadata_cache_grid(metadata, match, &found) : EKMAN_OK);
+    if (match->grid != NULL) {
+        TRY(metadata_cache_grid(metadata, match, &found));
+    }
     const ekman_grid *grid = found->grid;
     *has_taken = true;
     if (grid != NULL && !says[1]) {
@@ -215,7 +220,9 @@ ekman_status domain_from_file_publish(struct config_node *node, const struct ele
     int64_t count[2];
     TRY(give_sizes(node, cells->ni, domain->length, has_lines));
     TRY(publish_share(node, domain, scratch, first, count));
-    TRY(cells->corner_count > 0 ? set_number(node, "nvertex", cells->corner_count) : EKMAN_OK);
+    if (cells->corner_count > 0) {
+        TRY(set_number(node, "nvertex", cells->corner_count));
+    }
 
     for (int side = 0; side < 2 && cells->has_centres; side++) {
         const int64_t skipped = has_lines ? MAX(first[side], 0) : 0;
@@ -225,11 +232,13 @@ ekman_status domain_from_file_publish(struct config_node *node, const struct ele
                                                   : cells->nj;
         const double *centres = side == 0 ? cells->lon : cells->lat;
         const double *corners = side == 0 ? cells->corner_lon : cells->corner_lat;
-        TRY(length > 0 ? set_list(node, NAMES[side][0], 0, length, centres + skipped) : EKMAN_OK);
-        TRY(length > 0 && cells->corner_count > 0
-                ? set_list(node, NAMES[side][1], cells->corner_count, length,
-                           corners + skipped * cells->corner_count)
-                : EKMAN_OK);
+        if (length > 0) {
+            TRY(set_list(node, NAMES[side][0], 0, length, centres + skipped));
+        }
+        if (length > 0 && cells->corner_count > 0) {
+            TRY(set_list(node, NAMES[side][1], cells->corner_count, length,
+                         corners + skipped * cells->corner_count));
+        }
     }
     return EKMAN_OK;
 }

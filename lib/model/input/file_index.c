@@ -152,7 +152,9 @@ static ekman_status load(struct file_index *file_index, struct series_file *seri
 
     TRY(collective_broadcast(runtime, &found, sizeof found));
     if (found.has_dates) {
-        TRY(bounds == NULL ? ALLOCATE(series_file->memory, bounds, 2 * found.count) : EKMAN_OK);
+        if (bounds == NULL) {
+            TRY(ALLOCATE(series_file->memory, bounds, 2 * found.count));
+        }
         TRY(collective_broadcast(runtime, bounds, 2 * (size_t)found.count * sizeof *bounds));
         series_file->bounds = bounds;
     }

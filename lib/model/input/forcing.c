@@ -147,9 +147,9 @@ static ekman_status hold_chosen(const struct input *input)
     }
     memcpy(forcing_field->held, kept, sizeof kept);
     for (int k = 0; k < selected->count; k++) {
-        TRY(forcing_field->held[k].contributions[0] == NULL
-                ? read_record(input, &forcing_field->held[k])
-                : EKMAN_OK);
+        if (forcing_field->held[k].contributions[0] == NULL) {
+            TRY(read_record(input, &forcing_field->held[k]));
+        }
     }
     return EKMAN_OK;
 }

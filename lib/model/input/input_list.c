@@ -209,7 +209,9 @@ ekman_status input_list_list(struct graph *graph, input_list *inputs)
         config_nodes fields = {0};
         char *name = NULL;
         TRY(file_list_list_fields(graph, file, &fields));
-        TRY(fields.count > 0 ? file_list_file_name(graph->memory, file, &name) : EKMAN_OK);
+        if (fields.count > 0) {
+            TRY(file_list_file_name(graph->memory, file, &name));
+        }
 
         /* The name of a file that exists is often given whole. */
         char *suffix = name != NULL ? strrchr(name, '.') : NULL;

@@ -86,7 +86,9 @@ ekman_status input_remap_find(struct metadata_cache *metadata,
         .domain = choice.grid != NULL ? field_grid_domain(request->field_grid) : NULL,
         .method = choice.method,
         .fills = request->input->fills && choice.grid != NULL};
-    TRY(choice.grid != NULL ? fingerprint_grid(choice.grid, &wanted.grid_fingerprint) : EKMAN_OK);
+    if (choice.grid != NULL) {
+        TRY(fingerprint_grid(choice.grid, &wanted.grid_fingerprint));
+    }
     for (size_t i = 0; i < input_remaps->count; i++) {
         *input_remap = input_remaps->items[i];
         if (serves(*input_remap, &wanted, choice.moves ? match->grid : NULL)) {
@@ -101,7 +103,9 @@ ekman_status input_remap_find(struct metadata_cache *metadata,
                                &(const struct dataset *){0}));
     }
     TRY(arena_create(graph->memory, &wanted.memory));
-    TRY(choice.grid != NULL ? arena_keep(wanted.memory, choice.grid->memory) : EKMAN_OK);
+    if (choice.grid != NULL) {
+        TRY(arena_keep(wanted.memory, choice.grid->memory));
+    }
     TRY(DUPLICATE(graph->memory, *input_remap, &wanted, 1));
     TRY(fault_add_context(&graph->runtime->fault, build(*input_remap, choice.grid), path));
     return LIST_ADD(graph->memory, *input_remaps, *input_remap);
@@ -127,9 +131,9 @@ ekman_status input_remap_basis(const struct input_remap *input_remap, ekman_dire
                                const ekman_basis **basis)
 {
     struct remap *remap = input_remap->remap;
-    TRY(remap->bases[directions] == NULL
-            ? basis_create(remap->source, directions, remap->memory, &remap->bases[directions])
-            : EKMAN_OK);
+    if (remap->bases[directions] == NULL) {
+        TRY(basis_create(remap->source, directions, remap->memory, &remap->bases[directions]));
+    }
     *basis = remap->bases[directions];
     return EKMAN_OK;
 }
@@ -157,8 +161,9 @@ ekman_status input_remap_run(struct input_remap *input_remap, int levels, double
         values, EKMAN_DOUBLE, levels, EKMAN_LEVELS_SLOWEST, input_remap->cells->count);
     ekman_exchange *exchange;
     TRY(find_exchange(input_remap, levels, &exchange));
-    TRY(input_remap->remap != NULL ? remap_merge_duplicates(input_remap->remap, &source)
-                                   : EKMAN_OK);
+    if (input_remap->remap != NULL) {
+        TRY(remap_merge_duplicates(input_remap->remap, &source));
+    }
     TRY(runtime_agree(input_remap->cells->runtime));
     TRY(ekman_exchange_run(exchange, read, values));
     return input_remap->fills ? fill_run(input_remap->remap->fill, &source, &target, (double)NAN)

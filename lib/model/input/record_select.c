@@ -228,7 +228,9 @@ static ekman_status check_reach(const struct search *search, const struct series
     const struct stay stay = search->stay;
     struct stay next;
     bool has_next = false;
-    TRY(search->now > stay.end ? dated_neighbour(search, 1, &next, &has_next) : EKMAN_OK);
+    if (search->now > stay.end) {
+        TRY(dated_neighbour(search, 1, &next, &has_next));
+    }
     const moment last_end = series_file->count == 1 && search->input->series.split != NULL
                                 ? span_after(search->file_index->calendar, stay.end,
                                              search->input->series.splits.every, 1)
@@ -288,7 +290,9 @@ static ekman_status find_dated(struct search *search)
     if (input->is_cyclic && series_file->count > 0) {
         enter_cycle(search, series_file);
     }
-    TRY(input->series.split != NULL ? find_series_file(search, &series_file) : EKMAN_OK);
+    if (input->series.split != NULL) {
+        TRY(find_series_file(search, &series_file));
+    }
 
     const int64_t begun = count_begun(search, series_file);
     if (begun > 0) {

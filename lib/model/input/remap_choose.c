@@ -45,8 +45,9 @@ static ekman_status compare_places(struct grid_registry *registry, const ekman_g
     double *fetched;
     ekman_distribution *blocks;
     ekman_plan *plan;
-    TRY(domain->domain.has_centres ? EKMAN_OK
-                                   : domain_grid(registry, domain, &(const ekman_grid *){0}));
+    if (!domain->domain.has_centres) {
+        TRY(domain_grid(registry, domain, &(const ekman_grid *){0}));
+    }
     TRY(arena_create(registry->runtime->scratch, &scratch));
     TRY(ALLOCATE(scratch, centres, 2 * (int64_t)grid->distribution->count));
     TRY(ALLOCATE(scratch, fetched, 2 * (int64_t)element_count(domain)));
@@ -113,9 +114,9 @@ ekman_status remap_choose(struct metadata_cache *metadata,
     }
     const bool fits = match->grid == NULL || has_same_shape(match->grid, domain);
     if (match->grid == NULL || !(domain->domain.has_centres || domain->domain.corner_count > 0)) {
-        TRY(fits || request->turns
-                ? EKMAN_OK
-                : dimension_match_reject(match, input, ", and no coordinates to remap it to"));
+        if (!(fits || request->turns)) {
+            TRY(dimension_match_reject(match, input, ", and no coordinates to remap it to"));
+        }
         return asks ? refuse_without_places(request) : EKMAN_OK;
     }
 
@@ -130,8 +131,9 @@ ekman_status remap_choose(struct metadata_cache *metadata,
                              node_query_label(domain).text);
     }
     bool same = found->grid == domain->grid;
-    TRY(fits && !same ? compare_places(metadata->graph->registry, found->grid, domain, &same)
-                      : EKMAN_OK);
+    if (fits && !same) {
+        TRY(compare_places(metadata->graph->registry, found->grid, domain, &same));
+    }
     TRY(follows_movement(request, found->time, &choice->moves));
     same = same && !choice->moves;
     choice->grid = !same || input->fills || request->turns ? found->grid : NULL;

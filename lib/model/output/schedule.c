@@ -141,7 +141,9 @@ static ekman_status find_file(struct series *series, int64_t period, struct open
     while (i < series->open.count && series->open.items[i].split != split) {
         i++;
     }
-    TRY(i == series->open.count ? begin_file(series, split) : EKMAN_OK);
+    if (i == series->open.count) {
+        TRY(begin_file(series, split));
+    }
     *found = &series->open.items[i];
     return EKMAN_OK;
 }
@@ -277,7 +279,9 @@ static ekman_status end_series_step(struct series *series, bool sync)
             TRY(write_client_close(write_client, open.number));
             continue;
         }
-        TRY(sync && open.unsynced ? write_client_sync_file(write_client, open.number) : EKMAN_OK);
+        if (sync && open.unsynced) {
+            TRY(write_client_sync_file(write_client, open.number));
+        }
         open.unsynced &= !sync;
         series->open.items[kept++] = open;
     }

@@ -293,8 +293,9 @@ static ekman_status add_domain(struct schema_builder *builder, struct placed *pl
     }
 
     const ekman_distribution *cells = NULL;
-    TRY(domain->type != DOMAIN_RECTILINEAR ? schema_builder_all_cells(builder, element, &cells)
-                                           : EKMAN_OK);
+    if (domain->type != DOMAIN_RECTILINEAR) {
+        TRY(schema_builder_all_cells(builder, element, &cells));
+    }
     add_direction(builder, placed, suffix, cells, 0);
     add_direction(builder, placed, suffix, cells, 1);
     return EKMAN_OK;

@@ -280,7 +280,9 @@ ekman_status inventory_take(const ekman_job *job, const word_list *names, bool n
 
     struct grid_origin from = {0};
     const bool has_from = job->options[OPTION_FROM] != NULL;
-    TRY(has_from ? open_from(job, inventory, &from) : EKMAN_OK);
+    if (has_from) {
+        TRY(open_from(job, inventory, &from));
+    }
     for (size_t i = 0; i < inventory->count; i++) {
         TRY(has_from ? place_on_given_grid(inventory, &from, &inventory->items[i])
                      : place_on_own_grid(inventory, &inventory->items[i]));

@@ -199,9 +199,10 @@ static ekman_status protect_inputs(const ekman_job *job, const struct atomic_fil
         const char *name = job->options[INPUTS[i]];
         const char *colon = name != NULL ? strrchr(name, ':') : NULL;
         char *before_colon = NULL;
-        TRY(colon != NULL ? text_append(job->runtime->scratch, &before_colon, "%.*s",
-                                        (int)(colon - name), name)
-                          : EKMAN_OK);
+        if (colon != NULL) {
+            TRY(text_append(job->runtime->scratch, &before_colon, "%.*s", (int)(colon - name),
+                            name));
+        }
         TRY(atomic_file_protect(atomic_file, name));
         TRY(atomic_file_protect(atomic_file, before_colon));
     }

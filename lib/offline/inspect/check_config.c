@@ -81,8 +81,9 @@ static ekman_status log_field(const struct metadata *metadata, const struct outp
     if (strcmp(every.text, duration_text(plain.every).text) != 0) {
         TRY(text_append(metadata->memory, &line, ", sampled every %s", every.text));
     }
-    TRY(field_grid != NULL ? text_append(metadata->memory, &line, ", on %s", field_grid->label)
-                           : EKMAN_OK);
+    if (field_grid != NULL) {
+        TRY(text_append(metadata->memory, &line, ", on %s", field_grid->label));
+    }
     job_log(metadata->job, EKMAN_EVENT_SUMMARY, "%s", line);
     return EKMAN_OK;
 }

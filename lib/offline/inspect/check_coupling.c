@@ -168,8 +168,9 @@ static ekman_status check(const ekman_job *job, const struct config *config,
     TRY(compare(job, coupling, ends));
     log_period(job, coupling);
     for (enum coupling_side side = SENDER; side < SIDES; side++) {
-        TRY(ends[side].clock.step > 0 ? log_first(job, coupling, side, &ends[side].clock)
-                                      : EKMAN_OK);
+        if (ends[side].clock.step > 0) {
+            TRY(log_first(job, coupling, side, &ends[side].clock));
+        }
     }
     TRY(log_remapping(job, coupling));
     for (enum coupling_side side = SENDER; side < SIDES; side++) {

@@ -150,7 +150,9 @@ static ekman_status log_faults(const ekman_job *job, const ekman_grid *grid)
             char *line = NULL;
             TRY(text_append(job->runtime->scratch, &line, "%" PRId64 " %s", grid->repairs[repair],
                             FAULTS[repair]));
-            TRY(repair == REPAIR_DROPPED ? list_dropped(grid, &line) : EKMAN_OK);
+            if (repair == REPAIR_DROPPED) {
+                TRY(list_dropped(grid, &line));
+            }
             job_log(job, EKMAN_EVENT_SUMMARY, "faulty:      %s", line);
             is_sound = false;
         }
@@ -188,7 +190,9 @@ static ekman_status describe_each(const ekman_job *job, const file_grid_list *gr
     for (size_t i = 0; i < grids->count; i++) {
         takes_crs |= grids->items[i].on_map;
     }
-    TRY(crs != NULL && !takes_crs ? open_grid_reject_crs(&job->runtime->fault) : EKMAN_OK);
+    if (crs != NULL && !takes_crs) {
+        TRY(open_grid_reject_crs(&job->runtime->fault));
+    }
 
     for (size_t i = 0; i < grids->count; i++) {
         const struct file_grid *described = &grids->items[i];
@@ -294,7 +298,9 @@ ekman_status grid_run(const ekman_job *job)
     }
     struct atomic_file *atomic_file = NULL;
     struct grid_origin origin;
-    TRY(writes ? job_begin_output(job, &atomic_file) : EKMAN_OK);
+    if (writes) {
+        TRY(job_begin_output(job, &atomic_file));
+    }
     TRY(open_grid(runtime, runtime->scratch, job->options[OPTION_INPUT], &origin));
     if (!writes && origin.choice == NULL && origin.grids.count > 1) {
         return describe_each(job, &origin.grids);

@@ -52,7 +52,9 @@ ekman_status weight_matrix_open(ekman_runtime *runtime, const char *path, struct
     *map = (struct weight_matrix){.runtime = runtime};
     TRY(weight_file_open(runtime, runtime->scratch, path, &map->file));
     for (int side = 0; side < 2; side++) {
-        TRY(map->file.sizes[side] < 0 ? infer_size(map, side) : EKMAN_OK);
+        if (map->file.sizes[side] < 0) {
+            TRY(infer_size(map, side));
+        }
     }
     return EKMAN_OK;
 }

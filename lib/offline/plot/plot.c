@@ -143,7 +143,9 @@ static ekman_status gather_pixels(struct plotting *plotting, const ekman_grid *p
     run_list wanted = {0};
     ekman_plan *plan;
     double *values;
-    TRY(count > 0 ? runs_append(plotting->memory, &wanted, (struct run){0, count, 0}) : EKMAN_OK);
+    if (count > 0) {
+        TRY(runs_append(plotting->memory, &wanted, (struct run){0, count, 0}));
+    }
     TRY(ALLOCATE(plotting->memory, values, count));
     TRY(plan_create_copy(pixels->distribution, &wanted, count, plotting->memory, &plan));
     plotting->figure.values = values;
@@ -168,7 +170,9 @@ static ekman_status write_titles(struct plotting *plotting)
     if (has_text(meaning) && strcmp(meaning, variable->name) != 0) {
         TRY(text_append(plotting->memory, &title, ": %s", meaning));
     }
-    TRY(has_text(units) ? text_append(plotting->memory, &bracketed, " [%s]", units) : EKMAN_OK);
+    if (has_text(units)) {
+        TRY(text_append(plotting->memory, &bracketed, " [%s]", units));
+    }
     plotting->figure.title = title;
     plotting->figure.units = bracketed != NULL ? bracketed : "";
     plotting->figure.subtitle = plotting->slice.description;
@@ -219,7 +223,9 @@ ekman_status plot_run(const ekman_job *job)
     struct range range;
     struct atomic_file *atomic_file;
     TRY(canvas_check_png(&job->runtime->fault));
-    TRY(has_range ? parse_range(job, &range) : EKMAN_OK);
+    if (has_range) {
+        TRY(parse_range(job, &range));
+    }
     TRY(job_begin_output(job, &atomic_file));
 
     job_progress(job, "grid", 0);
@@ -238,8 +244,9 @@ ekman_status plot_run(const ekman_job *job)
     TRY(regrid_slice(&plotting, pixels, &shares));
     TRY(gather_pixels(&plotting, pixels, &shares));
 
-    TRY(atomic_file != NULL ? save_picture(&plotting, has_range ? &range : NULL, atomic_file)
-                            : EKMAN_OK);
+    if (atomic_file != NULL) {
+        TRY(save_picture(&plotting, has_range ? &range : NULL, atomic_file));
+    }
     log_outcome(&plotting);
     return EKMAN_OK;
 }

@@ -129,7 +129,9 @@ static ekman_status choose_integer_fill(const struct input_variable *item,
         fits ? declared : CLAMP(decode_default_fill(decoding->type), -LARGEST_EXACT, LARGEST_EXACT);
 
     bool in_use = false;
-    TRY(!fits && decoding->size == 1 ? holds_value(item, form->fill, &in_use) : EKMAN_OK);
+    if (!fits && decoding->size == 1) {
+        TRY(holds_value(item, form->fill, &in_use));
+    }
     if (in_use) {
         form->values.type = NC_FILE_SHORT;
         form->fill = decode_default_fill(NC_FILE_SHORT);
@@ -155,7 +157,9 @@ static ekman_status choose_form(const struct regrid_output *result,
     form->fill = is_float && !decoding.packed && decoding.declares_marker
                      ? decoding.markers[0]
                      : decode_default_fill(form->values.type);
-    TRY(form->is_integer ? choose_integer_fill(item, &decoding, form) : EKMAN_OK);
+    if (form->is_integer) {
+        TRY(choose_integer_fill(item, &decoding, form));
+    }
 
     /* Readers hide what lies outside a valid range, so it stays only where no result can. */
     const bool keeps_range = is_bounded && !decoding.packed && form->values.type == variable->type;
@@ -269,9 +273,10 @@ static ekman_status define_field(const struct regrid_output *result,
     char *listed = NULL;
     const char *standard_name = NULL;
     TRY(list_coordinates(result, item, coordinates, &listed));
-    TRY(item->partner != NULL ? vector_component_rotated_name(output->memory, item->variable,
-                                                              item->is_second, &standard_name)
-                              : EKMAN_OK);
+    if (item->partner != NULL) {
+        TRY(vector_component_rotated_name(output->memory, item->variable, item->is_second,
+                                          &standard_name));
+    }
     nc_file_numbers(output, defined, "_FillValue", form->values.type, 1, &form->fill);
     nc_file_text(output, defined, "standard_name", standard_name);
     copy_through_attributes(&result->copy_through, variable->group, variable, defined, is_outdated,
@@ -333,8 +338,9 @@ static ekman_status choose_forms(struct regrid_output *result)
     double bytes = 0;
     for (size_t i = 0; i < inventory->count; i++) {
         const struct input_variable *item = &inventory->items[i];
-        TRY(item->action == ACTION_REGRID ? choose_form(result, item, &result->variables[i])
-                                          : EKMAN_OK);
+        if (item->action == ACTION_REGRID) {
+            TRY(choose_form(result, item, &result->variables[i]));
+        }
         if (item->action == ACTION_REGRID || item->action == ACTION_COPY) {
             bytes += min_bytes(result, item, &result->variables[i]);
         }

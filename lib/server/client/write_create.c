@@ -114,8 +114,9 @@ static ekman_status form_groups(struct write_client *client,
     struct write_setup *setup = &client->setup;
     TRY(list_writers(client));
     TRY(ALLOCATE_ZEROED(client->memory, client->assignments, setup->series.count));
-    TRY(client->is_root ? write_client_move_fault(client, place(client, series, scratch))
-                        : EKMAN_OK);
+    if (client->is_root) {
+        TRY(write_client_move_fault(client, place(client, series, scratch)));
+    }
     TRY(collective_broadcast(client->runtime, client->assignments,
                              setup->series.count * sizeof *client->assignments));
 
@@ -143,10 +144,10 @@ static ekman_status send_setup(const struct write_client *client, int writer, st
     TRY(serializer.status);
 
     const struct header call = {.type = CLUSTER_CALL_WRITE, .numbers = {client->tag}};
-    TRY(client->attached
-            ? EKMAN_OK
-            : channel_send(client->channel, (struct peer_tag){writer, CLUSTER_TAG_CALLS}, call,
-                           NULL, 0, STARTING));
+    if (!client->attached) {
+        TRY(channel_send(client->channel, (struct peer_tag){writer, CLUSTER_TAG_CALLS}, call, NULL,
+                         0, STARTING));
+    }
     TRY(channel_send(client->channel, (struct peer_tag){writer, client->tag},
                      (struct header){.type = COMMAND_SETUP}, serializer.bytes.items,
                      serializer.bytes.count, STARTING));
@@ -160,7 +161,9 @@ static ekman_status brief_writers(struct write_client *client,
     client->announced = true;
     for (size_t w = 0; w < client->writers.count; w++) {
         const int writer = client->writers.items[w].rank;
-        TRY(client->is_root ? send_setup(client, writer, scratch) : EKMAN_OK);
+        if (client->is_root) {
+            TRY(send_setup(client, writer, scratch));
+        }
         for (size_t d = 0; d < distributions->count; d++) {
             const run_list *runs = &distributions->items[d]->readable;
             if (write_setup_needs_gather(&client->setup, writer, (int)d)) {

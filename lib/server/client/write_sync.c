@@ -38,7 +38,9 @@ static ekman_status receive_errors(struct write_client *client)
         if (!arrived && !client->receiver->begun) {
             return EKMAN_OK;
         }
-        TRY(arrived ? EKMAN_OK : channel_await(client->receiver, from, "to report a failure"));
+        if (!arrived) {
+            TRY(channel_await(client->receiver, from, "to report a failure"));
+        }
         TRY(take_error(client));
     }
 }
@@ -84,8 +86,9 @@ static ekman_status request_stats(struct write_client *client, enum write_comman
 
     for (size_t w = 0; w < client->writers.count; w++) {
         struct write_client_writer *writer = &client->writers.items[w];
-        TRY(writer->has_commands && client->is_root ? take_stats(client, writer, request)
-                                                    : EKMAN_OK);
+        if (writer->has_commands && client->is_root) {
+            TRY(take_stats(client, writer, request));
+        }
         writer->has_commands = false;
     }
     return EKMAN_OK;
@@ -99,7 +102,9 @@ static ekman_status heartbeat(struct write_client *client)
     }
     client->last_heartbeat = now;
     const struct header command = {.type = COMMAND_HEARTBEAT, .numbers = {(int64_t)(1e3 * now)}};
-    TRY(client->hosted != NULL ? writer_heartbeat(client->hosted, command.numbers[0]) : EKMAN_OK);
+    if (client->hosted != NULL) {
+        TRY(writer_heartbeat(client->hosted, command.numbers[0]));
+    }
     for (size_t w = 0; w < client->writers.count && client->is_root && !client->attached; w++) {
         TRY(channel_send(client->channel,
                          (struct peer_tag){client->writers.items[w].rank, client->tag}, command,
@@ -111,9 +116,13 @@ static ekman_status heartbeat(struct write_client *client)
 static ekman_status listen(struct write_client *client, bool thorough)
 {
     const double before = client->channel->seconds_waited;
-    TRY(thorough || client->attached ? request_stats(client, COMMAND_REPORT) : EKMAN_OK);
+    if (thorough || client->attached) {
+        TRY(request_stats(client, COMMAND_REPORT));
+    }
     TRY(heartbeat(client));
-    TRY(client->is_root ? receive_errors(client) : EKMAN_OK);
+    if (client->is_root) {
+        TRY(receive_errors(client));
+    }
     client->seconds_waited += client->channel->seconds_waited - before;
     return EKMAN_OK;
 }

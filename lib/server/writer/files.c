@@ -178,7 +178,9 @@ ekman_status writer_close_all(struct writer *writer)
 {
     while (writer->files.count > 0) {
         struct writer_file *file = &writer->files.items[0];
-        TRY(file->lost ? EKMAN_OK : close_file(writer, file));
+        if (!file->lost) {
+            TRY(close_file(writer, file));
+        }
         remove_file(writer, file);
     }
     return EKMAN_OK;

@@ -88,14 +88,19 @@ ekman_status writer_wind_down(struct writer *writer, bool *moved)
         const struct peer_tag from = {writer->setup->members.items[i], writer->root.tag};
         bool arrived;
         TRY(channel_receive(writer->receiver, from, &arrived));
-        TRY(arrived ? take_regardless(writer) : EKMAN_OK);
+        if (arrived) {
+            TRY(take_regardless(writer));
+        }
         *moved |= arrived;
     }
 
     bool decided = writer->stage == WRITER_STOPPING;
-    TRY(decided && writer->group != NULL ? group_vote(writer->group, VOTE_QUITS, &decided)
-                                         : EKMAN_OK);
-    TRY(decided ? writer_end_stopping(writer) : EKMAN_OK);
+    if (decided && writer->group != NULL) {
+        TRY(group_vote(writer->group, VOTE_QUITS, &decided));
+    }
+    if (decided) {
+        TRY(writer_end_stopping(writer));
+    }
     *moved |= decided;
     if (writer->stage != WRITER_STOPPED) {
         return EKMAN_OK;

@@ -151,10 +151,14 @@ static ekman_status vote_and_act(struct writer *writer, bool *moved)
 static ekman_status work(struct writer *writer, bool *moved)
 {
     const bool takes_in = writer->task.cluster->model == NULL && writer->stage < WRITER_STOPPING;
-    TRY(takes_in ? channel_take_in(writer->channel, writer->root.tag) : EKMAN_OK);
+    if (takes_in) {
+        TRY(channel_take_in(writer->channel, writer->root.tag));
+    }
     for (bool arrived = true; arrived && writer->stage < WRITER_VOTING; *moved |= arrived) {
         TRY(pull(writer, &arrived));
-        TRY(arrived ? take_receiver(writer) : EKMAN_OK);
+        if (arrived) {
+            TRY(take_receiver(writer));
+        }
     }
     if (writer->stage == WRITER_VOTING) {
         return vote_and_act(writer, moved);
