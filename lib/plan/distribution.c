@@ -133,6 +133,19 @@ ekman_status distribution_without_mask(const ekman_distribution *distribution, s
     return EKMAN_OK;
 }
 
+ekman_status distribution_compare(const ekman_distribution *a, const ekman_distribution *b,
+                                  bool *same)
+{
+    int64_t differs = a->global_size != b->global_size || !runs_are_equal(&a->order, &b->order);
+    const bool compares_flags = a != b && (a->flags != NULL || b->flags != NULL);
+    for (int32_t position = 0; position < a->count && !differs && compares_flags; position++) {
+        differs = distribution_flags(a, position) != distribution_flags(b, position);
+    }
+    TRY(collective_max(a->runtime, &differs, 1));
+    *same = !differs;
+    return EKMAN_OK;
+}
+
 ekman_status distribution_even_block(ekman_runtime *runtime, int64_t global_size,
                                      int64_t row_length, struct run *share)
 {

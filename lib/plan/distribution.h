@@ -34,6 +34,10 @@ ekman_status distribution_create_block(ekman_runtime *runtime, struct arena *own
 ekman_status distribution_without_mask(const ekman_distribution *distribution, struct arena *owner,
                                        ekman_distribution **unmasked);
 
+/* Collective. Whether every rank holds the same cells of both, in the same order and roles. */
+ekman_status distribution_compare(const ekman_distribution *a, const ekman_distribution *b,
+                                  bool *same);
+
 /* This rank's block when `global_size` cells are dealt out evenly, in whole rows of `row_length`
  * where there are enough of those. Refuses a block that is too large to hold. */
 ekman_status distribution_even_block(ekman_runtime *runtime, int64_t global_size,

@@ -58,17 +58,6 @@ static ekman_status hold_everywhere(ekman_runtime *runtime, bool holds_here, boo
     return EKMAN_OK;
 }
 
-ekman_status equivalence_of_decompositions(const ekman_distribution *a, const ekman_distribution *b,
-                                           bool *same)
-{
-    bool alike = a->global_size == b->global_size && runs_are_equal(&a->order, &b->order);
-    const bool compares_flags = a != b && (a->flags != NULL || b->flags != NULL);
-    for (int32_t position = 0; position < a->count && alike && compares_flags; position++) {
-        alike = distribution_flags(a, position) == distribution_flags(b, position);
-    }
-    return hold_everywhere(a->runtime, alike, same);
-}
-
 /* Coordinates that one of the two lacks do not differ. */
 static bool agree_at(const double *a, const double *b, int64_t i)
 {
@@ -144,7 +133,7 @@ ekman_status equivalence_check(const struct grid_registry *registry,
 
     if (equivalence->level == SAME_DECOMPOSITION && a->distribution != NULL &&
         b->distribution != NULL) {
-        TRY(equivalence_of_decompositions(a->distribution, b->distribution, &same));
+        TRY(distribution_compare(a->distribution, b->distribution, &same));
     } else if (equivalence->level == SAME_DECOMPOSITION) {
         same = a->distribution == b->distribution;
     }

@@ -12,10 +12,6 @@ bool equivalence_is_plausible(const struct grid_registry *registry, const struct
 void equivalence_note(struct grid_registry *registry, const struct element *a,
                       const struct element *b, enum equivalence_level level);
 
-/* Collective. Whether every rank holds the same cells of both, in the same order and roles. */
-ekman_status equivalence_of_decompositions(const ekman_distribution *a, const ekman_distribution *b,
-                                           bool *same);
-
 /* Collective. */
 ekman_status equivalence_check(const struct grid_registry *registry,
                                const struct equivalence *equivalence);

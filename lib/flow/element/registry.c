@@ -7,7 +7,8 @@ ekman_status registry_create(ekman_runtime *runtime, struct arena *owner,
                              struct config_node *context, struct grid_registry **registry)
 {
     TRY(ALLOCATE(owner, *registry, 1));
-    **registry = (struct grid_registry){.runtime = runtime, .memory = owner, .context = context};
+    **registry = (struct grid_registry){
+        .runtime = runtime, .memory = owner, .context = context, .remappers.memory = owner};
     return EKMAN_OK;
 }
 

@@ -3,6 +3,7 @@
 #define FLOW_ELEMENT_REGISTRY_H
 
 #include "flow/element/element.h"
+#include "remap/remapper.h"
 
 /* What a model has said of a domain by calls of its own. */
 struct domain_overrides {
@@ -45,7 +46,7 @@ struct grid_registry {
     LIST(struct equivalence) equivalences;
     LIST(struct field_grid *) field_grids;
     transform_list transforms;
-    LIST(struct remapping *) remappings;
+    struct remap_cache remappers; /* of the transforms, and of the files that are read */
     const struct config_node *lone_local_reduction; /* one that nothing on its element completes */
 
     /* How much of the lists above has been bound. */

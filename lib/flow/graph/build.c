@@ -5,8 +5,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "config/remap_attributes.h"
 #include "flow/resolve/grid_ref.h"
 #include "flow/resolve/transform_chain.h"
+#include "flow/transform/kind.h"
+#include "flow/resolve/vector_ref.h"
 
 /* The fields that are being made, the innermost first. */
 struct chain {
@@ -30,6 +33,12 @@ ekman_status graph_field_nodes(struct graph *graph, struct config_node *field,
     }
     *field_nodes = *known;
     return EKMAN_OK;
+}
+
+static bool has_expression(const struct config_node *field)
+{
+    const char *expression = config_text(field, "expr");
+    return expression != NULL && expression[0] != '\0';
 }
 
 /* The file that a field stands in, or null. */
@@ -297,6 +306,127 @@ static ekman_status add_transform(struct graph *graph, const struct config_node 
     return graph_add(graph, draft, *node, coordinate, node);
 }
 
+/* Lists the steps from a node to a field's grid, and adds those before the first
+ * <interpolate_domain>. `*next` counts them. */
+static ekman_status add_first_steps(struct graph *graph, const struct config_node *field,
+                                    const struct chain *chain, transform_list *steps, size_t *next,
+                                    struct node **node)
+{
+    if ((*node)->field_grid != NULL) {
+        TRY(transform_chain_resolve(graph->registry, (*node)->field_grid, field, steps));
+    }
+    for (; *next < steps->count && !transform_remaps(steps->items[*next]); ++*next) {
+        TRY(add_transform(graph, field, steps->items[*next], chain, node));
+    }
+    return EKMAN_OK;
+}
+
+/* Without a model, a mere renaming stands for the steps to or from a grid that it must define. */
+static bool may_lack_steps(const struct graph *graph, const struct node *node)
+{
+    const bool renames =
+        node->transform != NULL && node->transform->kind == &TRANSFORM_KIND_RENAMING;
+    return graph->notes != NULL && (node->field_grid == NULL || renames);
+}
+
+/* A `vector` that is inherited from a field that is read describes the reading, and no more. */
+static ekman_status find_vector(struct graph *graph, struct config_node *field,
+                                struct vector_ref *ref)
+{
+    struct field_nodes *field_nodes[2];
+    TRY(vector_ref_read(graph->registry, field, ref));
+    if (ref->value == NULL) {
+        return EKMAN_OK;
+    }
+    TRY(graph_field_nodes(graph, ref->components[0], &field_nodes[0]));
+    TRY(graph_field_nodes(graph, ref->components[1], &field_nodes[1]));
+    if (ref->is_inherited && field_nodes[0]->source != NULL &&
+        field_nodes[0]->source->provider != NULL) {
+        ref->value = NULL;
+        return EKMAN_OK;
+    }
+    if (ref->is_inherited && !config_same_vector(ref->components[0], ref->components[1])) {
+        return vector_ref_reject(field, ref,
+                                 "both need the same vector, from_directions and to_directions");
+    }
+    graph->field_nodes.items[field->number]->is_component = true;
+    field_nodes[0]->is_component = field_nodes[1]->is_component = true;
+    return EKMAN_OK;
+}
+
+/* Takes both components as far as their <interpolate_domain>, and gives `*node` the result for the
+ * one that the field refers to. That step, `*next`, is then done. */
+static ekman_status add_vector(struct graph *graph, const struct config_node *field,
+                               const struct vector_ref *ref, const struct chain *chain,
+                               size_t *next, struct node **node)
+{
+    const struct config_node *referent = has_expression(field) ? NULL : config_referent(field);
+    struct node *inputs[2];
+    TRY(make_value(graph, ref->components[0], chain, &inputs[0]));
+    TRY(make_value(graph, ref->components[1], chain, &inputs[1]));
+    const struct node *own =
+        referent != NULL ? graph->field_nodes.items[referent->number]->value : NULL;
+    const int component = own == inputs[1];
+    if ((own == inputs[0]) == (own == inputs[1])) {
+        return vector_ref_reject(field, ref,
+                                 "it must refer to just one of them, and have no expression; "
+                                 "vector=\"_reset_\" remaps it as a scalar");
+    }
+
+    struct transform *transforms[2];
+    for (int k = 0; k < 2; k++) {
+        transform_list steps = {0};
+        size_t at = 0;
+        TRY(detect_missing(graph, field, &inputs[k]));
+        TRY(add_first_steps(graph, field, chain, &steps, &at, &inputs[k]));
+        if (at == steps.count) {
+            return may_lack_steps(graph, inputs[k])
+                       ? EKMAN_OK
+                       : vector_ref_reject(field, ref, "only one of them is remapped to its grid");
+        }
+        transforms[k] = steps.items[at];
+    }
+    struct remap_options options;
+    TRY(config_remap_options(transforms[0]->node, &options));
+    if (options.weights.method->rule == EKMAN_RULE_VOTE) {
+        return vector_ref_reject(field, ref, "its method is for classes");
+    }
+
+    const struct node both = {.kind = NODE_VECTOR,
+                              .field = field,
+                              .field_grid = transforms[0]->to,
+                              .transform = transforms[0],
+                              .second_transform = transforms[1],
+                              .vector = {.from = ref->from, .to = ref->to}};
+    const struct node one = {.kind = NODE_COMPONENT,
+                             .field = field,
+                             .field_grid = transforms[component]->to,
+                             .marker = (*node)->marker,
+                             .component = component};
+    ++*next;
+    TRY(graph_add(graph, both, inputs[0], inputs[1], node));
+    return graph_add(graph, one, *node, NULL, node);
+}
+
+static ekman_status add_steps(struct graph *graph, struct config_node *field,
+                              const struct chain *chain, struct node **node)
+{
+    transform_list steps = {0};
+    size_t next = 0;
+    struct vector_ref ref = {0};
+    TRY(add_first_steps(graph, field, chain, &steps, &next, node));
+    if (next < steps.count || may_lack_steps(graph, *node)) {
+        TRY(find_vector(graph, field, &ref));
+    }
+    if (next < steps.count && ref.value != NULL) {
+        TRY(add_vector(graph, field, &ref, chain, &next, node));
+    }
+    for (; next < steps.count; next++) {
+        TRY(add_transform(graph, field, steps.items[next], chain, node));
+    }
+    return EKMAN_OK;
+}
+
 static ekman_status make_steps(struct graph *graph, struct config_node *field,
                                const struct chain *chain, struct node **node)
 {
@@ -307,22 +437,13 @@ static ekman_status make_steps(struct graph *graph, struct config_node *field,
     }
     TRY(config_validate(field));
 
-    const char *expression = config_text(field, "expr");
-    if (expression != NULL && expression[0] != '\0') {
+    if (has_expression(field)) {
         TRY(make_formula(graph, field, chain, node));
         TRY(detect_missing(graph, field, node));
     } else {
         TRY(make_this(graph, field, chain, node));
     }
-
-    transform_list steps = {0};
-    if ((*node)->field_grid != NULL) {
-        TRY(transform_chain_resolve(graph->registry, (*node)->field_grid, field, &steps));
-    }
-    for (size_t i = 0; i < steps.count; i++) {
-        TRY(add_transform(graph, field, steps.items[i], chain, node));
-    }
-    return EKMAN_OK;
+    return add_steps(graph, field, chain, node);
 }
 
 static ekman_status refuse_cycle(struct graph *graph, const struct config_node *field,

@@ -14,6 +14,7 @@ struct field_nodes {
     struct node *source; /* where its own values come in; null if they do not */
     struct node *value;  /* null unless it is in use */
     bool is_receivable;
+    bool is_component; /* of a vector that <interpolate_domain> remaps, or it refers to one */
     bool under_way;
     int64_t sent_in; /* the step of the model's last send, plus 1 */
 };

@@ -30,6 +30,12 @@ static bool does_the_same(const struct node *node, const struct node *draft,
         return node->marker == draft->marker;
     case NODE_TRANSFORM:
         return node->transform == draft->transform;
+    case NODE_VECTOR:
+        return node->transform == draft->transform &&
+               node->second_transform == draft->second_transform &&
+               node->vector.from == draft->vector.from && node->vector.to == draft->vector.to;
+    case NODE_COMPONENT:
+        return node->component == draft->component && node->field_grid == draft->field_grid;
     case NODE_OPERATION:
         return timing_equals(&node->schedule.timing, &draft->schedule.timing);
     default:
@@ -129,7 +135,7 @@ ekman_status graph_set_clock(struct graph *graph, const struct clock *clock)
         if (node->kind == NODE_OPERATION) {
             TRY(schedule_setup(&node->schedule, clock, node->field));
             TRY(check_pace(node, clock));
-        } else if (node->kind == NODE_FORMULA) {
+        } else if (node->kind == NODE_FORMULA || node->kind == NODE_VECTOR) {
             TRY(check_terms(node));
         }
     }
@@ -163,6 +169,26 @@ static ekman_status set_up_formula(struct graph *graph, struct node *node)
         }
     }
     return EKMAN_OK;
+}
+
+static ekman_status set_up_vector(struct graph *graph, struct node *node)
+{
+    const struct transform *transforms[] = {node->transform, node->second_transform};
+    const int levels = node->field_grid->levels;
+    if (transforms[1]->to->levels != levels) {
+        return CONFIG_FAIL(node->field, node->field->place,
+                           "%s is a component of a vector, whose two have %d and %d levels",
+                           config_label(node->field).text, levels, transforms[1]->to->levels);
+    }
+    for (int k = 0; k < 2; k++) {
+        /* Components on one domain cross together, even if their grids have other axes or masks. */
+        const bool is_staggered = transforms[k]->source != transforms[0]->source;
+        const struct remapper *remapper = transforms[is_staggered]->remapper;
+        node->vector.remappers[k][0] = node->vector.remappers[k][1] = remapper;
+    }
+    return registry_add_context(
+        graph->registry, node->field,
+        remap_vector_prepare(&node->vector, remap_format_of(EKMAN_DOUBLE, levels)));
 }
 
 static ekman_status describe_span(struct arena *arena, char **text, struct span span)
@@ -208,6 +234,12 @@ static ekman_status describe(struct arena *arena, char **text, const struct node
         return describe_formula(arena, text, node);
     case NODE_TRANSFORM:
         return text_append(arena, text, "transform %" PRIx64, node->transform->fingerprint);
+    case NODE_VECTOR:
+        return text_append(arena, text, "vector %" PRIx64 " %" PRIx64 " %d %d",
+                           node->transform->fingerprint, node->second_transform->fingerprint,
+                           (int)node->vector.from, (int)node->vector.to);
+    case NODE_COMPONENT:
+        return text_append(arena, text, "component %d", node->component);
     case NODE_OPERATION:
         TRY(text_append(arena, text, "%s %d", operation_name(node->accumulator.operation),
                         node->accumulator.skips_missing));
@@ -240,8 +272,9 @@ ekman_status graph_setup(struct graph *graph)
         struct node *node = graph->nodes.items[i];
         if (node->kind == NODE_FORMULA) {
             TRY(set_up_formula(graph, node));
-        }
-        if (node->kind == NODE_OPERATION) {
+        } else if (node->kind == NODE_VECTOR) {
+            TRY(set_up_vector(graph, node));
+        } else if (node->kind == NODE_OPERATION) {
             TRY(claim_memory(graph, node));
         }
 

@@ -10,6 +10,7 @@
 #include "flow/graph/accumulate.h"
 #include "flow/graph/evaluate.h"
 #include "flow/transform/transform.h"
+#include "remap/vector.h"
 
 enum node_kind {
     NODE_SOURCE,
@@ -18,6 +19,8 @@ enum node_kind {
     NODE_TRANSFORM, /* its second input, if any, is the coordinate */
     NODE_OPERATION,
     NODE_SINK,
+    NODE_VECTOR,    /* remaps its two inputs together; its value has one result after the other */
+    NODE_COMPONENT, /* takes one of those results */
 };
 
 /* What a sink does with its input, in each step in which that has a value. */
@@ -91,6 +94,9 @@ struct node {
     const char *expression;
     struct operand *operands;
     struct transform *transform;
+    struct transform *second_transform; /* that of a vector's second input */
+    struct remap_vector vector;
+    int component;
     struct schedule schedule;
     struct accumulator accumulator;
     struct pooled_array *held; /* has the running values, or the value of `once` for good */

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "comm/collective.h"
 #include "flow/graph/activity.h"
@@ -113,7 +114,8 @@ static ekman_status run_transform(struct graph *graph, struct node *node)
         inputs[i] = input->value.values;
     }
     struct pooled_array *result;
-    TRY(array_pool_take(&graph->pool, node_size(node), &result));
+    TRY(array_pool_take(&graph->pool, (node->kind == NODE_VECTOR ? 2 : 1) * node_size(node),
+                        &result));
 
     int64_t is_invalid = has_invalid_input(node);
     if (node->transform->communicates) {
@@ -124,7 +126,28 @@ static ekman_status run_transform(struct graph *graph, struct node *node)
         return EKMAN_OK;
     }
     set_value(node, result);
+    if (node->kind == NODE_VECTOR) {
+        return remap_vector_run(&node->vector,
+                                remap_format_of(EKMAN_DOUBLE, node->field_grid->levels),
+                                (const void *[]){inputs[0], inputs[1]},
+                                (void *[]){result->values, result->values + node_size(node)}, NULL);
+    }
     return transform_run(node->transform, inputs[0], inputs[1], result->values);
+}
+
+static ekman_status run_component(struct graph *graph, struct node *node)
+{
+    if (has_invalid_input(node)) {
+        return EKMAN_OK;
+    }
+    const double *both = node->inputs.items[0]->value.values;
+    const int64_t size = node_size(node);
+    struct pooled_array *result;
+    TRY(array_pool_take(&graph->pool, size, &result));
+    memcpy(result->values, both + node->component * size, (size_t)size * sizeof *both);
+    field_grid_apply_mask(node->field_grid, result->values);
+    set_value(node, result);
+    return EKMAN_OK;
 }
 
 static ekman_status take_sample(struct graph *graph, struct node *node)
@@ -180,10 +203,15 @@ static void let_go_of_inputs(const struct node *node)
     }
 }
 
+static bool communicates(const struct node *node)
+{
+    return node->transform != NULL && node->transform->communicates;
+}
+
 static bool is_ready(const struct node *node)
 {
-    bool ready = activity_reads(node) && node->needed && !node->done && !node->kept &&
-                 (node->kind != NODE_TRANSFORM || !node->transform->communicates);
+    bool ready =
+        activity_reads(node) && node->needed && !node->done && !node->kept && !communicates(node);
     for (size_t i = 0; ready && i < node->inputs.count; i++) {
         ready = node->inputs.items[i]->done;
     }
@@ -253,8 +281,9 @@ static ekman_status run(struct graph *graph, struct node *node)
                                 : node->kind == NODE_SOURCE    ? run_source(graph, node)
                                 : node->kind == NODE_DETECT    ? run_detect(graph, node)
                                 : node->kind == NODE_FORMULA   ? run_formula(graph, node)
-                                : node->kind == NODE_TRANSFORM ? run_transform(graph, node)
-                                                               : run_operation(graph, node);
+                                : node->kind == NODE_COMPONENT ? run_component(graph, node)
+                                : node->kind == NODE_OPERATION ? run_operation(graph, node)
+                                                               : run_transform(graph, node);
     if (!graph->deferring) {
         let_go_of_inputs(node);
     }
@@ -320,8 +349,7 @@ ekman_status step_provide(struct graph *graph)
     }
     for (size_t i = 0; i < graph->nodes.count; i++) {
         struct node *node = graph->nodes.items[i];
-        const bool is_collective =
-            node->kind == NODE_TRANSFORM && node->transform->communicates && activity_reads(node);
+        const bool is_collective = communicates(node) && activity_reads(node);
         const bool is_urgent = node->is_awaited && node->needed && !graph->opening;
         if (node->is_nonblocking && node->lacking == NULL && (is_collective || is_urgent)) {
             obtain(graph, node);

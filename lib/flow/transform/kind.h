@@ -57,6 +57,9 @@ ekman_status transform_resolve(struct grid_registry *registry, const struct tran
 /* Collective. */
 ekman_status transform_setup(struct grid_registry *registry, struct transform *transform);
 
+/* Whether it is an <interpolate_domain>. */
+bool transform_remaps(const struct transform *transform);
+
 static inline const struct element *transform_target(const struct transform *transform)
 {
     return transform->to->elements[transform->slot];

@@ -140,7 +140,7 @@ ekman_status renaming_setup(struct grid_registry *registry, struct transform *tr
     const struct field_grid *to = transform->to;
     bool stays = true;
     if (field_grid_domain(to) != NULL) {
-        TRY(equivalence_of_decompositions(from->distribution, to->distribution, &stays));
+        TRY(distribution_compare(from->distribution, to->distribution, &stays));
     }
     if (stays) {
         return EKMAN_OK;

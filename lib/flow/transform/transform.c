@@ -14,8 +14,9 @@
 
 static const struct transform_kind TRANSFORMATIONS[] = {
     {"interpolate_domain", ELEMENT_DOMAIN, ELEMENT_DOMAIN,
-     "order method renormalize detect_missing_value quantity", .check = interpolate_domain_check,
-     .set_up = interpolate_domain_setup, .run = interpolate_domain_run},
+     "order method renormalize detect_missing_value quantity fill",
+     .check = interpolate_domain_check, .set_up = interpolate_domain_setup,
+     .run = interpolate_domain_run},
     {"zoom_domain", ELEMENT_DOMAIN, ELEMENT_DOMAIN, "ibegin ni jbegin nj", .needs_options = true,
      SUBSET(window)},
     {"extract_domain", ELEMENT_DOMAIN, ELEMENT_DOMAIN, "ibegin ni jbegin nj", .needs_options = true,
@@ -67,6 +68,11 @@ const struct transform_kind *transform_kind_of(const struct config_node *node)
 bool transform_kind_is_subset(const struct transform_kind *kind, const struct config_node *node)
 {
     return kind->keeps_items || (kind->subset != NULL && !axis_has_length(node));
+}
+
+bool transform_remaps(const struct transform *transform)
+{
+    return transform->kind->run == interpolate_domain_run;
 }
 
 const char *transform_kind_coordinate(const struct config_node *node)

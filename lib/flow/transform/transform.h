@@ -4,6 +4,7 @@
 
 #include "flow/element/field_grid.h"
 #include "flow/element/registry.h"
+#include "remap/remapper.h"
 
 struct transform {
     const struct config_node *node; /* <zoom_domain> and its like */
@@ -12,8 +13,9 @@ struct transform {
     const char *coordinate; /* the id of a field on `from` that it needs too, or null */
 
     /* Once it is bound: */
-    bool communicates;    /* the same on all ranks */
-    uint64_t fingerprint; /* of what it does, whatever the ranks */
+    bool communicates;         /* the same on all ranks */
+    uint64_t fingerprint;      /* of what it does, whatever the ranks */
+    struct remapper *remapper; /* null unless it is an <interpolate_domain> */
 
     /* The rest is the atlas's own. */
     const struct transform_kind *kind;
@@ -27,5 +29,10 @@ struct transform {
  * collective, and the caller has just agreed that no rank has failed. */
 ekman_status transform_run(struct transform *transform, const double *source,
                            const double *coordinate, double *target);
+
+/* Collective. A bound domain as a remapper's source or target. The label is in the scratch arena.
+ */
+ekman_status transform_remap_side(struct grid_registry *registry, const struct element *domain,
+                                  struct remap_side *side);
 
 #endif

@@ -3,13 +3,7 @@
 #define FLOW_TRANSFORM_WEIGHT_STORE_H
 
 #include "flow/element/registry.h"
-#include "weights/method.h"
-
-enum weight_mode {
-    WEIGHTS_COMPUTE,
-    WEIGHTS_READ,
-    WEIGHTS_READ_OR_COMPUTE,
-};
+#include "remap/options.h"
 
 struct weight_request {
     const struct element *domains[2]; /* the source and the target, whose grids have been made */

@@ -114,88 +114,90 @@ void ekman_basis_destroy(ekman_basis **basis)
     DESTROY_HANDLE(basis);
 }
 
-struct conversion {
-    struct strided_array components[2];
-    struct strided_array xyz;
-    double missing;
-};
+/* A missing value is read as NaN, which then spreads to all that is made from it. */
+static double get(const struct strided_array *field, double missing, int32_t cell, int level)
+{
+    const double value = field->values != NULL ? strided_get(field, cell, level) : 0;
+    const double marker = field->type == EKMAN_FLOAT ? (double)(float)missing : missing;
+    return kernel_is_valid(value, marker) ? value : (double)NAN;
+}
 
-static ekman_status prepare(const ekman_basis *basis, ekman_type type, int levels,
-                            ekman_layout layout, const void *const arrays[3],
-                            struct conversion *conversion)
+static void set(const struct strided_array *field, double missing, int32_t cell, int level,
+                double value)
+{
+    if (field->values != NULL) {
+        strided_set(field, cell, level, isnan(value) ? missing : value);
+    }
+}
+
+void basis_to_cartesian(const ekman_basis *basis, struct basis_arrays arrays)
+{
+    const int levels = arrays.components[0].levels;
+#pragma omp parallel for collapse(2)                                                               \
+    num_threads(runtime_threads_for(basis->runtime, 4 * (int64_t)basis->count * levels))
+    for (int level = 0; level < levels; level++) {
+        for (int32_t cell = 0; cell < basis->count; cell++) {
+            const double u = get(&arrays.components[0], arrays.missing, cell, level);
+            const double v = get(&arrays.components[1], arrays.missing, cell, level);
+            const vector sum = vector_add(vector_scale(u, basis->frames[cell].east),
+                                          vector_scale(v, basis->frames[cell].north));
+            set(&arrays.xyz, arrays.xyz_missing, cell, 3 * level, sum.x);
+            set(&arrays.xyz, arrays.xyz_missing, cell, 3 * level + 1, sum.y);
+            set(&arrays.xyz, arrays.xyz_missing, cell, 3 * level + 2, sum.z);
+        }
+    }
+}
+
+void basis_from_cartesian(const ekman_basis *basis, struct basis_arrays arrays)
+{
+    const int levels = arrays.components[0].levels;
+#pragma omp parallel for collapse(2)                                                               \
+    num_threads(runtime_threads_for(basis->runtime, 4 * (int64_t)basis->count * levels))
+    for (int level = 0; level < levels; level++) {
+        for (int32_t cell = 0; cell < basis->count; cell++) {
+            const struct frame *frame = &basis->frames[cell];
+            const vector sum = {get(&arrays.xyz, arrays.xyz_missing, cell, 3 * level),
+                                get(&arrays.xyz, arrays.xyz_missing, cell, 3 * level + 1),
+                                get(&arrays.xyz, arrays.xyz_missing, cell, 3 * level + 2)};
+            set(&arrays.components[0], arrays.missing, cell, level, vector_dot(sum, frame->east));
+            set(&arrays.components[1], arrays.missing, cell, level, vector_dot(sum, frame->north));
+        }
+    }
+}
+
+static ekman_status convert_for_caller(void (*convert)(const ekman_basis *, struct basis_arrays),
+                                       const ekman_basis *basis, ekman_type type, int levels,
+                                       ekman_layout layout, double missing, const void *u,
+                                       const void *v, const void *xyz)
 {
     if (basis == NULL) {
         return EKMAN_ERROR_ARGUMENT;
     }
     if ((unsigned)type > EKMAN_DOUBLE || (unsigned)layout > EKMAN_LEVELS_FASTEST || levels < 1 ||
-        levels > INT32_MAX / 3 ||
-        (basis->count > 0 && (arrays[2] == NULL || (arrays[0] == NULL && arrays[1] == NULL)))) {
+        levels > INT32_MAX / 3 || (basis->count > 0 && (xyz == NULL || (u == NULL && v == NULL)))) {
         return FAIL(runtime_local_fault(basis->runtime), EKMAN_ERROR_ARGUMENT,
                     "converting vectors needs a type, a layout, levels, and arrays on both sides");
     }
-    conversion->components[0] = strided_array_of(arrays[0], type, levels, layout, basis->count);
-    conversion->components[1] = strided_array_of(arrays[1], type, levels, layout, basis->count);
-    conversion->xyz = strided_array_of(arrays[2], type, 3 * levels, layout, basis->count);
-    conversion->missing =
-        type == EKMAN_FLOAT ? (double)(float)conversion->missing : conversion->missing;
+    convert(basis,
+            (struct basis_arrays){{strided_array_of(u, type, levels, layout, basis->count),
+                                   strided_array_of(v, type, levels, layout, basis->count)},
+                                  missing,
+                                  strided_array_of(xyz, type, 3 * levels, layout, basis->count),
+                                  missing});
     return EKMAN_OK;
-}
-
-/* A missing value is read as NaN, which then spreads to all that is made from it. */
-static double get(const struct conversion *conversion, const struct strided_array *field,
-                  int32_t cell, int level)
-{
-    const double value = field->values != NULL ? strided_get(field, cell, level) : 0;
-    return kernel_is_valid(value, conversion->missing) ? value : (double)NAN;
-}
-
-static void set(const struct conversion *conversion, const struct strided_array *field,
-                int32_t cell, int level, double value)
-{
-    if (field->values != NULL) {
-        strided_set(field, cell, level, isnan(value) ? conversion->missing : value);
-    }
 }
 
 ekman_status ekman_basis_to_cartesian(const ekman_basis *basis, ekman_type type, int levels,
                                       ekman_layout layout, double missing, const void *u,
                                       const void *v, void *xyz)
 {
-    struct conversion with = {.missing = missing};
-    TRY(prepare(basis, type, levels, layout, (const void *const[]){u, v, xyz}, &with));
-#pragma omp parallel for collapse(2)                                                               \
-    num_threads(runtime_threads_for(basis->runtime, 4 * (int64_t)basis->count * levels))
-    for (int level = 0; level < levels; level++) {
-        for (int32_t cell = 0; cell < basis->count; cell++) {
-            const vector sum = vector_add(vector_scale(get(&with, &with.components[0], cell, level),
-                                                       basis->frames[cell].east),
-                                          vector_scale(get(&with, &with.components[1], cell, level),
-                                                       basis->frames[cell].north));
-            set(&with, &with.xyz, cell, 3 * level, sum.x);
-            set(&with, &with.xyz, cell, 3 * level + 1, sum.y);
-            set(&with, &with.xyz, cell, 3 * level + 2, sum.z);
-        }
-    }
-    return EKMAN_OK;
+    return convert_for_caller(basis_to_cartesian, basis, type, levels, layout, missing, u, v, xyz);
 }
 
 ekman_status ekman_basis_from_cartesian(const ekman_basis *basis, ekman_type type, int levels,
                                         ekman_layout layout, double missing, const void *xyz,
                                         void *u, void *v)
 {
-    struct conversion with = {.missing = missing};
-    TRY(prepare(basis, type, levels, layout, (const void *const[]){u, v, xyz}, &with));
-#pragma omp parallel for collapse(2)                                                               \
-    num_threads(runtime_threads_for(basis->runtime, 4 * (int64_t)basis->count * levels))
-    for (int level = 0; level < levels; level++) {
-        for (int32_t cell = 0; cell < basis->count; cell++) {
-            const vector sum = {get(&with, &with.xyz, cell, 3 * level),
-                                get(&with, &with.xyz, cell, 3 * level + 1),
-                                get(&with, &with.xyz, cell, 3 * level + 2)};
-            set(&with, &with.components[0], cell, level, vector_dot(sum, basis->frames[cell].east));
-            set(&with, &with.components[1], cell, level,
-                vector_dot(sum, basis->frames[cell].north));
-        }
-    }
-    return EKMAN_OK;
+    return convert_for_caller(basis_from_cartesian, basis, type, levels, layout, missing, u, v,
+                              xyz);
 }

@@ -4,6 +4,7 @@
 
 #include "ekman/basis.h"
 #include "grid/cells/grid.h"
+#include "plan/strided_array.h"
 
 struct ekman_basis {
     struct arena *memory;
@@ -15,5 +16,18 @@ struct ekman_basis {
 /* Collective. */
 ekman_status basis_create(const ekman_grid *grid, ekman_directions directions, struct arena *owner,
                           ekman_basis **basis);
+
+/* The two forms of a vector. A component without values is 0 as a source, and skipped as a result.
+ * Each form has its own missing value, and NaN is missing in both. */
+struct basis_arrays {
+    struct strided_array components[2];
+    double missing;
+    struct strided_array xyz;
+    double xyz_missing;
+};
+
+/* Both are local. */
+void basis_to_cartesian(const ekman_basis *basis, struct basis_arrays arrays);
+void basis_from_cartesian(const ekman_basis *basis, struct basis_arrays arrays);
 
 #endif

@@ -100,7 +100,7 @@ static ekman_status read_record(const struct input *input, struct loaded_record 
 {
     struct forcing_field *forcing_field = input->forcing_field;
     struct array_pool *pool = &forcing_field->line->graph->pool;
-    const int64_t size = (int64_t)forcing_field->vector_input.input_remaps[0]->blocks->count *
+    const int64_t size = (int64_t)forcing_field->vector_input.input_remaps[0]->block.count *
                          input->source->field_grid->levels;
     const bool is_last = input->pacing == PACING_ONCE || forcing_field->file_index.roles.record < 0;
     struct record_name name;

@@ -223,7 +223,7 @@ static ekman_status add_read_variable(struct forcing *line, const struct input *
                                                 .type = forcing_field->has_floats ? EKMAN_FLOAT
                                                                                   : EKMAN_DOUBLE};
     return read_client_add(line->read_client, read_variable,
-                           distribution_block(forcing_field->vector_input.input_remaps[0]->blocks),
+                           forcing_field->vector_input.input_remaps[0]->block,
                            &forcing_field->read_variable);
 }
 

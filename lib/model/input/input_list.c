@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "config/remap_attributes.h"
 #include "flow/graph/build.h"
 
 /* Null unless it stands on the element itself. */
@@ -86,24 +87,33 @@ static ekman_status read_pacing(struct input *input)
     return EKMAN_OK;
 }
 
+const char *input_remap_attribute(const struct input *input)
+{
+    const struct weight_options *weights = &input->remap.weights;
+    return config_get(input->entry, "method") != NULL && !input->copies ? "method"
+           : input->remap.fills                                         ? "fill"
+           : weights->mode != WEIGHTS_COMPUTE                           ? "mode"
+           : weights->writes                                            ? "write_weight"
+                                                                        : NULL;
+}
+
 static ekman_status read_remapping(struct input *input)
 {
+    static const char *const NAMES[] = {"method", "fill", "mode", "write_weight"};
     const struct config_node *entry = input->entry;
-    const char *method = config_text(entry, "method");
-    struct fault unknown = {0};
-    input->copies = text_is_one_of(method, "copy");
-    if (method != NULL && !input->copies &&
-        method_find(&unknown, method, &input->method) != EKMAN_OK) {
-        return CONFIG_FAIL(entry, config_place_of(entry, "method"), "%s", unknown.message);
-    }
-    input->fills = config_is(entry, "fill", "nearest");
+    TRY(config_remap_options(entry, &input->remap));
+    input->copies = input->remap.weights.method == NULL;
     input->has_own_crs = own_value(input->series.file, "crs") != NULL;
-    input->has_own_remapping =
-        own_value(entry, "method") != NULL || own_value(entry, "fill") != NULL;
-    if (input->copies && (input->fills || config_get(entry, "vector") != NULL)) {
+    for (size_t k = 0; k < COUNT_OF(NAMES); k++) {
+        input->has_own_remapping |= own_value(entry, NAMES[k]) != NULL;
+    }
+
+    const char *need =
+        config_get(entry, "vector") != NULL ? "vector" : input_remap_attribute(input);
+    if (input->copies && need != NULL) {
         return CONFIG_FAIL(entry, config_place_of(entry, "method"),
                            "%s has a %s, which needs another method than copy",
-                           config_label(entry).text, input->fills ? "fill" : "vector");
+                           config_label(entry).text, need);
     }
     return EKMAN_OK;
 }
@@ -151,17 +161,11 @@ static const char *fault_of_pair(const struct input *input, struct input *const 
     if (input != pair[0] && input != pair[1]) {
         return "the field is neither of them";
     }
-    static const char *const SHARED[] = {"vector", "from_directions", "to_directions"};
-    for (size_t k = 0; k < COUNT_OF(SHARED); k++) {
-        const char *first = config_text(pair[0]->entry, SHARED[k]);
-        const char *second = config_text(pair[1]->entry, SHARED[k]);
-        if (strcmp(first != NULL ? first : "", second != NULL ? second : "") != 0) {
-            return "both need the same vector, from_directions and to_directions";
-        }
+    if (!config_same_vector(pair[0]->entry, pair[1]->entry)) {
+        return "both need the same vector, from_directions and to_directions";
     }
-    return input->method != NULL && input->method->rule == EKMAN_RULE_VOTE
-               ? "its method is for classes"
-               : NULL;
+    return input->remap.weights.method->rule == EKMAN_RULE_VOTE ? "its method is for classes"
+                                                                : NULL;
 }
 
 static ekman_status find_partner(struct arena *scratch, const input_list *inputs,
@@ -170,9 +174,8 @@ static ekman_status find_partner(struct arena *scratch, const input_list *inputs
     const struct config_node *entry = input->entry;
     const char *named = config_text(entry, "vector");
     for (int side = 0; side < 2; side++) {
-        const bool is_turned = config_is(entry, DIRECTIONS[side], "along_grid");
-        input->directions[side] = is_turned ? EKMAN_ALONG_GRID : EKMAN_EAST_NORTH;
-        if (is_turned && named == NULL) {
+        input->directions[side] = config_directions(config_get(entry, DIRECTIONS[side]));
+        if (input->directions[side] == EKMAN_ALONG_GRID && named == NULL) {
             return CONFIG_FAIL(entry, config_place_of(entry, DIRECTIONS[side]),
                                "%s has %s, but no vector=\"u,v\" to say what it is part of",
                                config_label(entry).text, DIRECTIONS[side]);
@@ -268,18 +271,29 @@ static bool is_heeded(const input_list *inputs, const char *name, const struct c
     return heeded;
 }
 
-static ekman_status refuse_stray(const input_list *inputs, const struct config_node *field)
+static ekman_status refuse_stray(const struct graph *graph, const input_list *inputs,
+                                 const struct config_node *field)
 {
-    static const char *const OPTIONS[] = {
-        "method", "fill", "time_interpolation", "vector", "from_directions", "to_directions"};
+    static const char *const OPTIONS[] = {"method",       "fill",
+                                          "mode",         "weight_filename",
+                                          "write_weight", "time_interpolation",
+                                          "vector",       "from_directions",
+                                          "to_directions"};
+    const struct field_nodes *field_nodes =
+        field->number < graph->field_nodes.count ? graph->field_nodes.items[field->number] : NULL;
     for (size_t k = 0; k < COUNT_OF(OPTIONS); k++) {
         const struct config_value *value = own_value(field, OPTIONS[k]);
-        if (value != NULL && strcmp(value->text, "none") != 0 &&
-            !is_heeded(inputs, OPTIONS[k], value)) {
-            return CONFIG_FAIL(field, value->place,
-                               "%s is not read from a file, so %s has no meaning for it",
-                               config_label(field).text, OPTIONS[k]);
+        const bool is_of_vector =
+            text_is_one_of(OPTIONS[k], "vector from_directions to_directions");
+        if (value == NULL || text_is_one_of(value->text, "none") ||
+            is_heeded(inputs, OPTIONS[k], value) ||
+            (is_of_vector && field_nodes != NULL && field_nodes->is_component)) {
+            continue;
         }
+        return CONFIG_FAIL(
+            field, value->place, "%s is not read from a file%s, so %s has no meaning for it",
+            config_label(field).text,
+            is_of_vector ? ", nor remapped as a vector by <interpolate_domain>" : "", OPTIONS[k]);
     }
     return EKMAN_OK;
 }
@@ -308,7 +322,7 @@ ekman_status input_list_refuse_strays(const struct graph *graph, const input_lis
                                       const output_files *written)
 {
     for (size_t i = 0; i < graph->nodes.count; i++) {
-        TRY(refuse_stray(inputs, graph->nodes.items[i]->field));
+        TRY(refuse_stray(graph, inputs, graph->nodes.items[i]->field));
     }
     for (size_t f = 0; f < written->count; f++) {
         const struct output_file *file = &written->items[f];
@@ -320,7 +334,7 @@ ekman_status input_list_refuse_strays(const struct graph *graph, const input_lis
         }
         TRY(refuse_overwriting(inputs, file));
         for (size_t i = 0; i < file->fields.count; i++) {
-            TRY(refuse_stray(inputs, file->fields.items[i].field));
+            TRY(refuse_stray(graph, inputs, file->fields.items[i].field));
         }
     }
     return EKMAN_OK;
@@ -344,11 +358,16 @@ ekman_status input_list_describe(struct arena *arena, const struct input *input,
         TRY(text_append(arena, text, ", a vector with %s%s", input->partner->name,
                         input->directions[1] == EKMAN_ALONG_GRID ? " along the grid" : ""));
     }
-    return text_append(arena, text, "%s%s%s%s%s", input->is_cyclic ? ", in a cycle" : "",
-                       input->interpolates ? ", interpolated in time" : "",
-                       input->method != NULL ? ", remapped by "
-                       : input->copies       ? ", copied by index"
-                                             : "",
-                       input->method != NULL ? input->method->name : "",
-                       input->fills ? ", gaps filled" : "");
+    TRY(text_append(arena, text, "%s%s%s", input->is_cyclic ? ", in a cycle" : "",
+                    input->interpolates ? ", interpolated in time" : "",
+                    input->copies ? ", copied by index" : ""));
+    const struct weight_options *weights = &input->remap.weights;
+    if (config_get(input->entry, "method") != NULL && !input->copies) {
+        TRY(text_append(arena, text, ", remapped by %s", weights->method->name));
+    }
+    if (weight_options_use_file(weights)) {
+        TRY(text_append(arena, text, ", with weights in %s",
+                        weights->path != NULL ? weights->path : "a file"));
+    }
+    return text_append(arena, text, "%s", input->remap.fills ? ", gaps filled" : "");
 }

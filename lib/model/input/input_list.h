@@ -4,7 +4,6 @@
 
 #include "ekman/basis.h"
 #include "model/files/file_list.h"
-#include "weights/method.h"
 
 /* How a step finds its record. */
 enum pacing {
@@ -23,11 +22,10 @@ struct input {
     bool is_cyclic;
     bool interpolates;
     int64_t record_offset;
-    const struct method *method; /* null unless one is named */
-    bool copies;                 /* by index, whatever coordinates the file has */
-    bool fills;
-    bool has_own_remapping; /* a method or a fill stands on the entry itself */
-    bool has_own_crs;       /* its file has one, and not from a group */
+    struct remap_options remap; /* what applies if the file has other cells than the field */
+    bool copies;                /* by index, whatever coordinates the file has */
+    bool has_own_remapping;     /* an attribute of remapping stands on the entry itself */
+    bool has_own_crs;           /* its file has one, and not from a group */
 
     const struct input *partner; /* the other component, if it is one of a vector */
     bool is_second;
@@ -51,6 +49,9 @@ ekman_status input_list_set_clock(const input_list *inputs, const struct clock *
  * the writing of what is. */
 ekman_status input_list_refuse_strays(const struct graph *graph, const input_list *inputs,
                                       const output_files *written);
+
+/* The first attribute that asks for a remapping of the field, or null. */
+const char *input_remap_attribute(const struct input *input);
 
 /* Appends, in words, when and how a field is read. */
 ekman_status input_list_describe(struct arena *arena, const struct input *input, char **text);

@@ -5,10 +5,6 @@
 #include "flow/element/registry.h"
 #include "io/cf/vector_component.h"
 
-enum {
-    CARTESIAN = 3
-};
-
 ekman_status input_vector_plan(struct metadata_cache *metadata, const struct input *input,
                                const struct dimension_match *match, input_remap_list *input_remaps,
                                struct input_vector *vector_input)
@@ -64,22 +60,40 @@ static ekman_status find_directions(struct metadata_cache *metadata,
                          match->variable->dataset->path, input->name, input->partner->name);
 }
 
-static ekman_status plan_turning(struct metadata_cache *metadata, input_remap_list *input_remaps,
-                                 struct input_vector *vector_input)
+/* The input is one source component, and the other is left out. */
+static struct remap_vector vector_of(const struct input_vector *vector_input)
 {
-    struct graph *graph = metadata->graph;
+    const int own = vector_input->input->is_second;
+    struct remap_vector remapping = {.from = vector_input->from,
+                                     .to = vector_input->input->directions[1]};
+    remapping.remappers[own][own] = vector_input->input_remaps[0]->remapper;
+    remapping.remappers[own][!own] = vector_input->input_remaps[1]->remapper;
+    return remapping;
+}
+
+static struct remap_format format_of(const struct input_vector *vector_input)
+{
+    struct remap_format format =
+        remap_format_of(EKMAN_DOUBLE, vector_input->input->source->field_grid->levels);
+    format.may_change_source = true;
+    return format;
+}
+
+static ekman_status plan_rotation(struct metadata_cache *metadata, input_remap_list *input_remaps,
+                                  struct input_vector *vector_input)
+{
+    struct input_remap_request request = {vector_input->input, vector_input->match,
+                                          field_grid_of_share(vector_input, 0), true};
     vector_input->contribution_count = 2;
-    for (int share = 0; share < 2; share++) {
-        const struct input_remap_request request = {vector_input->input, vector_input->match,
-                                                    field_grid_of_share(vector_input, share), true};
-        const ekman_grid *target;
-        TRY(input_remap_find(metadata, &request, input_remaps, &vector_input->input_remaps[share]));
-        TRY(domain_grid(graph->registry, field_grid_domain(request.field_grid), &target));
-        TRY(basis_create(target, vector_input->input->directions[1], graph->memory,
-                         &vector_input->bases[share]));
+    TRY(input_remap_find(metadata, &request, input_remaps, &vector_input->input_remaps[0]));
+    vector_input->input_remaps[1] = vector_input->input_remaps[0];
+    if (field_grid_domain(field_grid_of_share(vector_input, 1)) !=
+        field_grid_domain(request.field_grid)) {
+        request.field_grid = field_grid_of_share(vector_input, 1);
+        TRY(input_remap_find(metadata, &request, input_remaps, &vector_input->input_remaps[1]));
     }
-    return input_remap_basis(vector_input->input_remaps[0], vector_input->from,
-                             &(const ekman_basis *){0});
+    const struct remap_vector remapping = vector_of(vector_input);
+    return remap_vector_prepare(&remapping, format_of(vector_input));
 }
 
 ekman_status input_vector_pair(struct metadata_cache *metadata, input_remap_list *input_remaps,
@@ -88,57 +102,27 @@ ekman_status input_vector_pair(struct metadata_cache *metadata, input_remap_list
     TRY(check_pair(pair));
     TRY(find_directions(metadata, pair[0], &pair[0]->from));
     pair[1]->from = pair[0]->from;
-    if (pair[0]->input_remaps[0]->method == NULL && pair[1]->input_remaps[0]->method == NULL &&
+    if (pair[0]->input_remaps[0]->options.weights.method == NULL &&
+        pair[1]->input_remaps[0]->options.weights.method == NULL &&
         pair[0]->from == pair[0]->input->directions[1]) {
         return EKMAN_OK;
     }
-    TRY(plan_turning(metadata, input_remaps, pair[0]));
-    return plan_turning(metadata, input_remaps, pair[1]);
-}
-
-/* `values` is the Cartesian form of one component. Shares on the same domain cross together. */
-static ekman_status cross_vector(const struct input_vector *vector_input, struct array_pool *pool,
-                                 int64_t record, double *values,
-                                 struct pooled_array *contributions[2])
-{
-    const int levels = vector_input->input->source->field_grid->levels;
-    struct pooled_array *crossed = NULL;
-    for (int share = 0; share < 2; share++) {
-        struct input_remap *input_remap = vector_input->input_remaps[share];
-        const int64_t size = (int64_t)input_remap->cells->count * levels;
-        if (share == 0 || input_remap != vector_input->input_remaps[0]) {
-            array_pool_release(&crossed);
-            TRY(array_pool_take(pool, CARTESIAN * size, &crossed));
-            TRY(input_remap_set_record(input_remap, record));
-            TRY(input_remap_run(input_remap, CARTESIAN * levels, values, crossed->values));
-        }
-        const bool is_second = vector_input->input->is_second != (share == 1);
-        TRY(array_pool_take(pool, size, &contributions[share]));
-        TRY(ekman_basis_from_cartesian(vector_input->bases[share], EKMAN_DOUBLE, levels,
-                                       EKMAN_LEVELS_SLOWEST, (double)NAN, crossed->values,
-                                       is_second ? NULL : contributions[share]->values,
-                                       is_second ? contributions[share]->values : NULL));
-    }
-    array_pool_release(&crossed);
-    return EKMAN_OK;
+    TRY(plan_rotation(metadata, input_remaps, pair[0]));
+    return plan_rotation(metadata, input_remaps, pair[1]);
 }
 
 static ekman_status follow_vector(const struct input_vector *vector_input, struct array_pool *pool,
                                   int64_t record, const double *block,
                                   struct pooled_array *contributions[2])
 {
-    const int levels = vector_input->input->source->field_grid->levels;
-    const bool is_second = vector_input->input->is_second;
-    const ekman_basis *basis;
-    struct pooled_array *cartesian;
-    TRY(input_remap_basis(vector_input->input_remaps[0], vector_input->from, &basis));
-    TRY(array_pool_take(pool, CARTESIAN * (int64_t)basis->count * levels, &cartesian));
-    TRY(ekman_basis_to_cartesian(basis, EKMAN_DOUBLE, levels, EKMAN_LEVELS_SLOWEST, (double)NAN,
-                                 is_second ? NULL : block, is_second ? block : NULL,
-                                 cartesian->values));
-    TRY(cross_vector(vector_input, pool, record, cartesian->values, contributions));
-    array_pool_release(&cartesian);
-    return EKMAN_OK;
+    const int own = vector_input->input->is_second;
+    TRY(input_remap_set_record(vector_input->input_remaps[1], record));
+    TRY(array_pool_take(pool, node_size(vector_input->input->source), &contributions[0]));
+    TRY(array_pool_take(pool, node_size(vector_input->input->partner->source), &contributions[1]));
+    const struct remap_vector remapping = vector_of(vector_input);
+    return remap_vector_run(&remapping, format_of(vector_input), (const void *[]){block, block},
+                            (void *[]){contributions[own]->values, contributions[!own]->values},
+                            NULL);
 }
 
 ekman_status input_vector_apply(const struct input_vector *vector_input, struct array_pool *pool,
@@ -146,14 +130,14 @@ ekman_status input_vector_apply(const struct input_vector *vector_input, struct 
                                 struct pooled_array *contributions[2])
 {
     struct input_remap *input_remap = vector_input->input_remaps[0];
-    const struct node *source = vector_input->input->source;
     TRY(input_remap_set_record(input_remap, record));
     if (vector_input->contribution_count == 2) {
         TRY(follow_vector(vector_input, pool, record, block->values, contributions));
-    } else if (input_remap->plan != NULL) {
-        TRY(array_pool_take(pool, node_size(source), &contributions[0]));
-        TRY(input_remap_run(input_remap, source->field_grid->levels, block->values,
-                            contributions[0]->values));
+    } else if (input_remap->remapper != NULL) {
+        TRY(array_pool_take(pool, node_size(vector_input->input->source), &contributions[0]));
+        TRY(runtime_agree(input_remap->graph->runtime));
+        TRY(remapper_run(input_remap->remapper, format_of(vector_input), block->values,
+                         contributions[0]->values, NULL));
     } else {
         contributions[0] = array_pool_retain(block);
     }

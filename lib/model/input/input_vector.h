@@ -14,7 +14,6 @@ struct input_vector {
     int contribution_count; /* 2 if it is turned: its own field's, then its partner's */
     struct input_remap *input_remaps[2]; /* by share */
     ekman_directions from;
-    ekman_basis *bases[2]; /* of the targets, by share */
 };
 
 /* Collective. Plans it as for a scalar. */

@@ -78,7 +78,7 @@ static ekman_status refuse_without_places(const struct input_remap_request *requ
     const struct input *input = request->input;
     const struct dimension_match *match = request->match;
     const bool is_file = field_grid_domain(request->field_grid) != NULL && match->grid == NULL;
-    const char *option = request->turns ? "vector" : input->method != NULL ? "method" : "fill";
+    const char *option = request->rotates ? "vector" : input_remap_attribute(input);
     return CONFIG_FAIL(input->entry, config_place_of(input->entry, option),
                        "%s has a %s, but there are no longitudes and latitudes %s %s",
                        config_label(input->entry).text, option, is_file ? "for it in" : "on",
@@ -98,6 +98,13 @@ static ekman_status follows_movement(const struct input_remap_request *request,
                     "file",
                     variable->dataset->path, variable->path);
     }
+    const struct config_node *entry = request->input->entry;
+    if (*follows && request->input->remap.weights.path != NULL) {
+        return CONFIG_FAIL(entry, config_place_of(entry, "weight_filename"),
+                           "the grid of %s moves with time, so its weights cannot all be in one "
+                           "file; without a weight_filename, each place gets a file of its own",
+                           variable->dataset->path);
+    }
     return EKMAN_OK;
 }
 
@@ -107,14 +114,14 @@ ekman_status remap_choose(struct metadata_cache *metadata,
     const struct input *input = request->input;
     const struct dimension_match *match = request->match;
     const struct element *domain = field_grid_domain(request->field_grid);
-    const bool asks = input->method != NULL || input->fills || request->turns;
+    const bool asks = input_remap_attribute(input) != NULL || request->rotates;
     if (domain == NULL) {
         /* A group may give its options to profiles and maps alike. */
         return asks && input->has_own_remapping ? refuse_without_places(request) : EKMAN_OK;
     }
     const bool fits = match->grid == NULL || has_same_shape(match->grid, domain);
     if (match->grid == NULL || !(domain->domain.has_centres || domain->domain.corner_count > 0)) {
-        if (!(fits || request->turns)) {
+        if (!(fits || request->rotates)) {
             TRY(dimension_match_reject(match, input, ", and no coordinates to remap it to"));
         }
         return asks ? refuse_without_places(request) : EKMAN_OK;
@@ -135,19 +142,25 @@ ekman_status remap_choose(struct metadata_cache *metadata,
         TRY(compare_places(metadata->graph->registry, found->grid, domain, &same));
     }
     TRY(follows_movement(request, found->time, &choice->moves));
-    same = same && !choice->moves;
-    choice->grid = !same || input->fills || request->turns ? found->grid : NULL;
-    choice->method = same                    ? NULL
-                     : input->method != NULL ? input->method
-                                             : method_named("conservative");
-    if (choice->method != NULL && choice->method->by_area && grid_corner_count(found->grid) == 0) {
+    choice->options = input->remap;
+    if (same && !choice->moves) {
+        choice->grid = input->remap.fills || request->rotates ? found->grid : NULL;
+        choice->options.weights = (struct weight_options){0};
+        return EKMAN_OK;
+    }
+
+    choice->grid = found->grid;
+    const struct weight_options *weights = &input->remap.weights;
+    if (weights->mode == WEIGHTS_COMPUTE && weights->method->by_area &&
+        grid_corner_count(found->grid) == 0) {
         return CONFIG_FAIL(input->entry, config_place_of(input->entry, "method"),
                            "%s has points but no cell corners, which the %s method needs; give %s "
                            "method=\"bilinear\", \"nearest\" or \"idw\"",
-                           match->variable->dataset->path, choice->method->name,
+                           match->variable->dataset->path, weights->method->name,
                            config_label(input->entry).text);
     }
-    if (fits && !same && input->method == NULL && !request->turns) {
+    if (fits && config_get(input->entry, "method") == NULL && weights->mode != WEIGHTS_READ &&
+        !request->rotates) {
         return text_add_line(metadata->memory, &metadata->warnings,
                              "%s: its grid has the shape of %s and other coordinates, so it is "
                              "remapped; name a method if that is meant, or else method=\"copy\"",

@@ -1,16 +1,23 @@
-/* Whether a field that is read is copied or remapped, and from which grid. */
+/* Choosing whether a field that is read is copied or remapped, and from which grid. */
 #ifndef MODEL_INPUT_REMAP_CHOOSE_H
 #define MODEL_INPUT_REMAP_CHOOSE_H
 
-#include "model/input/input_remap.h"
+#include "model/input/metadata_cache.h"
+
+struct input_remap_request {
+    const struct input *input;
+    const struct dimension_match *match;
+    const struct field_grid *field_grid; /* the input's, or its partner's */
+    bool rotates;                        /* so it needs the file's grid, even for a copy */
+};
 
 struct remap_choice {
     const ekman_grid *grid; /* the file's; null unless it is needed */
-    const struct method *method;
+    struct remap_options options;
     bool moves;
 };
 
-/* Collective. `choice` starts zeroed. Warnings go to the survey. */
+/* Collective. `choice` starts zeroed, which is a plain copy. Warnings go to the survey. */
 ekman_status remap_choose(struct metadata_cache *metadata,
                           const struct input_remap_request *request, struct remap_choice *choice);
 

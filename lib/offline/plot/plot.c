@@ -7,7 +7,7 @@
 #include "offline/plot/figure.h"
 #include "offline/plot/slice.h"
 #include "plan/exchange.h"
-#include "remap/remap.h"
+#include "remap/remapper.h"
 
 enum {
     DEFAULT_WIDTH = 1000
@@ -114,25 +114,27 @@ static ekman_status regrid_slice(struct plotting *plotting, const ekman_grid *pi
                                  struct strided_array *result)
 {
     const ekman_grid *grid = plotting->item->source->grid;
-    ekman_weights *weights;
-    struct remap *remap;
-    TRY(fault_add_context(
-        &grid->runtime->fault,
-        method_compute(method_named("nearest"), grid, pixels, plotting->memory, &weights),
-        plotting->job->options[OPTION_INPUT]));
-    TRY(remap_create(grid, pixels, (struct remap_settings){.min_coverage = -1}, &remap));
-    TRY(remap_plan(remap, weights, pixels));
-    arena_destroy(weights->memory);
+    const struct remap_side sides[] = {remap_side_of(grid), remap_side_of(pixels)};
+    const struct remap_options options = {.weights.method = method_named("nearest")};
+    struct remap_cache cache = {.memory = plotting->memory};
+    struct remapper *remapper;
+    TRY(fault_add_context(&grid->runtime->fault,
+                          remapper_create(&cache, sides, &options, &remapper),
+                          plotting->job->options[OPTION_INPUT]));
+    TRY(remapper_plan(remapper));
 
     struct strided_array source;
     TRY(create_field(plotting->memory, grid->distribution->count, &source));
     TRY(create_field(plotting->memory, pixels->distribution->count, result));
     TRY(reader_read(&plotting->reader, &plotting->slice.levels, grid_block(grid), &source));
-    TRY(remap_merge_duplicates(remap, &source));
-    TRY(measure(grid, &source, &plotting->data));
-    TRY(remap_run(remap, &source, result, NULL));
-    arena_destroy(remap->memory);
-    return EKMAN_OK;
+
+    /* Duplicates are merged in place, so that their values count towards the range. */
+    struct remap_format format = remap_format_of(source.type, 1);
+    format.may_change_source = true;
+    TRY(runtime_agree(grid->runtime));
+    TRY(remapper_run(remapper, format, source.values, result->values, NULL));
+    remapper_destroy(&remapper);
+    return measure(grid, &source, &plotting->data);
 }
 
 static ekman_status gather_pixels(struct plotting *plotting, const ekman_grid *pixels,

@@ -60,19 +60,21 @@ static void sum_source(const ekman_grid *grid, const struct strided_array *sourc
     }
 }
 
-static ekman_status log_conservation(const ekman_job *job, const struct remap *remap,
-                                     const ekman_grid *target, const struct first_slice *slice)
+static ekman_status log_conservation(const ekman_job *job, const struct remapper *remapper,
+                                     const struct first_slice *slice)
 {
+    const ekman_grid *target = remapper->entry->sides[REMAP_TARGET].grid;
+    const bool by_cell = remapper->options.normalization == NORMALIZE_CELL;
     struct exact_sum sums[SUM_COUNT] = {0};
     int64_t overlapped = 0;
-    sum_source(remap->source, slice->source, sums);
+    sum_source(remapper->entry->sides[REMAP_SOURCE].grid, slice->source, sums);
     for (int32_t cell = 0; cell < target->distribution->count; cell++) {
         const double coverage = strided_get(slice->coverage, cell, 0);
         overlapped += coverage > OVERLAPPING;
         if (coverage > 0 && grid_is_source(target, cell)) {
             const double area = grid_area(target, cell);
-            exact_sum_add(&sums[TARGET_INTEGRAL], strided_get(slice->target, cell, 0) * area *
-                                                      (remap->settings.sums ? 1 : coverage));
+            exact_sum_add(&sums[TARGET_INTEGRAL],
+                          strided_get(slice->target, cell, 0) * area * (by_cell ? 1 : coverage));
             exact_sum_add(&sums[TARGET_AREA], area * coverage);
         }
     }
@@ -101,9 +103,10 @@ static ekman_status log_conservation(const ekman_job *job, const struct remap *r
     return EKMAN_OK;
 }
 
-ekman_status conservation_log(const ekman_job *job, const struct remap *remap,
-                              const ekman_grid *target, const struct first_slice *slice)
+ekman_status conservation_log(const ekman_job *job, const struct remapper *remapper,
+                              const struct first_slice *slice)
 {
+    const ekman_grid *target = remapper->entry->sides[REMAP_TARGET].grid;
     int64_t missing = 0;
     for (int32_t cell = 0; cell < target->distribution->count; cell++) {
         missing += isnan(strided_get(slice->target, cell, 0)) != 0;
@@ -116,6 +119,5 @@ ekman_status conservation_log(const ekman_job *job, const struct remap *remap,
         job_log(job, EKMAN_EVENT_WARNING, "the first slice of %s has no value on the new grid",
                 slice->name);
     }
-    return remap->conserves && slice->source != NULL ? log_conservation(job, remap, target, slice)
-                                                     : EKMAN_OK;
+    return slice->source != NULL ? log_conservation(job, remapper, slice) : EKMAN_OK;
 }

@@ -3,18 +3,18 @@
 #define OFFLINE_REGRID_CONSERVATION_H
 
 #include "offline/common/job.h"
-#include "remap/remap.h"
+#include "remap/remapper.h"
 
 /* The first level of a field before and after, with the coverage of each target. */
 struct first_slice {
     const char *name;
-    const struct strided_array *source;
+    const struct strided_array *source; /* null unless the conservation is to be reported */
     const struct strided_array *target;
     const struct strided_array *coverage;
 };
 
-/* Collective. Conservation is told only of a remapping that conserves. */
-ekman_status conservation_log(const ekman_job *job, const struct remap *remap,
-                              const ekman_grid *target, const struct first_slice *slice);
+/* Collective. */
+ekman_status conservation_log(const ekman_job *job, const struct remapper *remapper,
+                              const struct first_slice *slice);
 
 #endif

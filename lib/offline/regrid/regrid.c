@@ -4,7 +4,7 @@
 #include "io/weight_file/weight_file.h"
 #include "offline/regrid/stream.h"
 #include "offline/regrid/vectors.h"
-#include "remap/remap.h"
+#include "remap/remapper.h"
 
 struct regridding {
     const ekman_job *job;
@@ -13,6 +13,7 @@ struct regridding {
     bool measures;
     struct inventory inventory;
     ekman_grid *target;
+    struct remap_cache *cache;
 };
 
 static ekman_status choose_method(struct regridding *regridding)
@@ -140,48 +141,41 @@ static ekman_status read_grids(const struct regridding *regridding)
     return EKMAN_OK;
 }
 
-static ekman_status make_bases(const struct inventory *inventory, const struct source_grid *source)
+static struct remap_options options_of(const ekman_job *job)
 {
-    for (size_t i = 0; i < inventory->count; i++) {
-        const struct input_variable *item = &inventory->items[i];
-        if (item->source == source && item->partner != NULL &&
-            source->remap->bases[item->directions] == NULL) {
-            TRY(basis_create(source->grid, item->directions, source->remap->memory,
-                             &source->remap->bases[item->directions]));
-        }
-    }
-    return EKMAN_OK;
+    const char *path = job->options[OPTION_WEIGHTS];
+    const bool by_cell = text_is_one_of(job->options[OPTION_NORMALIZE], "cell");
+    return (struct remap_options){
+        .weights = path != NULL ? (struct weight_options){.mode = WEIGHTS_GIVEN, .path = path}
+                                : (struct weight_options){.method = job_method(job)},
+        .normalization = by_cell ? NORMALIZE_CELL : NORMALIZE_AS_WEIGHTS,
+        .has_min_coverage = job->options[OPTION_MIN_COVERAGE] != NULL,
+        .min_coverage = job_number(job, OPTION_MIN_COVERAGE, 0),
+        .fills = job->options[OPTION_FILL] != NULL};
 }
 
 static ekman_status prepare_source(const struct regridding *regridding, struct source_grid *source)
 {
     const ekman_job *job = regridding->job;
-    const struct method *method = regridding->method;
-    struct arena *scratch = job->runtime->scratch;
-
-    ekman_weights *weights;
-    TRY(regridding->file.dataset != NULL
-            ? weight_file_read(&regridding->file, source->grid, regridding->target, scratch,
-                               &weights)
-            : fault_add_context(
-                  &job->runtime->fault,
-                  method_compute(method, source->grid, regridding->target, scratch, &weights),
-                  job->options[OPTION_INPUT]));
-
-    /* An interpolation that is not rescaled still needs half of its weight. */
-    const bool sums = text_is_one_of(job->options[OPTION_NORMALIZE], "cell");
-    const double min = sums && weights->rule == EKMAN_RULE_HALF_MEAN ? 0.5 : -1;
-    const struct remap_settings settings = {sums, job_number(job, OPTION_MIN_COVERAGE, min),
-                                            job->options[OPTION_FILL] != NULL};
-    TRY(remap_create(source->grid, regridding->target, settings, &source->remap));
-    TRY(make_bases(&regridding->inventory, source));
-    source->remap->conserves = method != NULL && method->by_area && !method->keeps_values;
+    const struct remap_options options = options_of(job);
+    const struct remap_side sides[] = {remap_side_of(source->grid),
+                                       remap_side_of(regridding->target)};
+    const ekman_status status =
+        remapper_create(regridding->cache, sides, &options, &source->remapper);
+    TRY(options.weights.path != NULL
+            ? status
+            : fault_add_context(&job->runtime->fault, status, job->options[OPTION_INPUT]));
+    for (size_t i = 0; i < regridding->inventory.count; i++) {
+        const struct input_variable *item = &regridding->inventory.items[i];
+        if (item->source == source && item->partner != NULL) {
+            TRY(remapper_basis(source->remapper, REMAP_SOURCE, item->directions,
+                               &(const ekman_basis *){0}));
+        }
+    }
 
     /* The source's geometry is most of the memory so far, and the plan has no use for it. */
     mesh_free_geometry(&source->grid->mesh);
-    TRY(remap_plan(source->remap, weights, regridding->target));
-    arena_destroy(weights->memory);
-    return EKMAN_OK;
+    return remapper_plan(source->remapper);
 }
 
 static ekman_status prepare_sources(const struct regridding *regridding)
@@ -189,7 +183,7 @@ static ekman_status prepare_sources(const struct regridding *regridding)
     const struct inventory *inventory = &regridding->inventory;
     for (size_t i = 0; i < inventory->count; i++) {
         struct source_grid *source = inventory->items[i].source;
-        if (inventory->items[i].action == ACTION_REGRID && source->remap == NULL) {
+        if (inventory->items[i].action == ACTION_REGRID && source->remapper == NULL) {
             job_log(regridding->job, EKMAN_EVENT_SUMMARY, "source:    %s%s%s%s",
                     source->described != NULL ? source->described->convention : "",
                     source->described != NULL ? ", " : "", source->grid->summary,
@@ -210,7 +204,7 @@ static ekman_status move_sources(const struct regridding *regridding, int64_t re
         if (source->time == NULL || record >= source->time->length) {
             continue;
         }
-        arena_destroy(source->remap->memory);
+        remapper_destroy(&source->remapper);
         ekman_grid_destroy(&source->grid);
         source->record = record;
         TRY(inventory_read_grid(job, source));
@@ -232,7 +226,8 @@ static void log_plan(const struct regridding *regridding)
 
 ekman_status regrid_run(const ekman_job *job)
 {
-    struct regridding regridding = {.job = job};
+    struct remap_cache cache = {.memory = job->runtime->scratch, .keeps_one_format = true};
+    struct regridding regridding = {.job = job, .cache = &cache};
     struct atomic_file *atomic_file;
     TRY(choose_method(&regridding));
     TRY(job_is_heard(job, &regridding.measures));

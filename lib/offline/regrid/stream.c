@@ -3,6 +3,7 @@
 
 #include "comm/collective.h"
 #include "offline/regrid/conservation.h"
+#include "remap/vector.h"
 
 enum {
     MIN_BATCH = 4, /* levels that share each pass over the matrix */
@@ -16,11 +17,8 @@ enum {
 enum buffer {
     SOURCE_U, /* or the scalar */
     SOURCE_V,
-    SOURCE_XYZ,
     TARGET_U,
     TARGET_V,
-    TARGET_XYZ,
-    TARGET_MORE, /* the part of a staggered vector that comes from its second grid */
     COVERAGE,
     BUFFER_COUNT
 };
@@ -29,7 +27,6 @@ struct stream {
     const struct regrid_output *result;
     struct arena *memory;
     byte_list buffers[BUFFER_COUNT];
-    ekman_basis *target_basis;
     int64_t min_batch; /* enough for the lanes and the threads of every rank */
     bool measures;     /* the next batch */
     double slices;
@@ -157,92 +154,55 @@ static ekman_status read_batch(struct stream *stream, int component, const struc
     return reader_read(&stream->readers[component], batch, grid_block(grid), source);
 }
 
-static ekman_status regrid_scalars(struct stream *stream, const struct hyperslab *batch)
+static ekman_status remap_batch(const struct stream *stream, const struct strided_array sources[2],
+                                const struct strided_array results[2], void *coverage)
 {
-    const ekman_grid *target = stream->result->target;
-    struct remap *remap = stream->items[0]->source->remap;
-    struct strided_array source;
-    struct strided_array result;
-    struct strided_array coverage = {0};
-    TRY(read_batch(stream, 0, batch, &source));
-    TRY(take_buffer(stream, TARGET_U, target, source.levels, &result));
-    if (stream->variables[0]->coverage.name != NULL || (stream->measures && remap->conserves)) {
-        TRY(take_buffer(stream, COVERAGE, target, source.levels, &coverage));
+    const struct remapper *u = stream->items[0]->source->remapper;
+    struct remap_format format = remap_format_of(stream->type, sources[0].levels);
+    format.may_change_source = true;
+    if (stream->count == 1) {
+        TRY(runtime_agree(u->runtime));
+        return remapper_run(u, format, sources[0].values, results[0].values, coverage);
     }
-
-    TRY(remap_merge_duplicates(remap, &source));
-    TRY(remap_run(remap, &source, &result, coverage.values));
-    if (stream->measures) {
-        const struct first_slice slice = {stream->items[0]->variable->path, &source, &result,
-                                          &coverage};
-        TRY(conservation_log(stream->result->job, remap, target, &slice));
-    }
-    return write_batch(stream, 0, batch, &result, &coverage);
+    const struct remapper *v = stream->items[1]->source->remapper;
+    const struct remap_vector remapping = {
+        {{u, u}, {v, v}}, stream->items[0]->directions, EKMAN_EAST_NORTH};
+    TRY(remap_vector_prepare(&remapping, format));
+    return remap_vector_run(&remapping, format,
+                            (const void *[]){sources[0].values, sources[1].values},
+                            (void *[]){results[0].values, results[1].values}, coverage);
 }
 
-/* Takes the components that lie on one grid to the target, as Cartesian ones. Duplicates are merged
- * in that form, because across a fold the grid's own directions are reversed. */
-static ekman_status move_cartesian(struct stream *stream, const struct input_variable *item,
-                                   const void *u, const void *v, const struct strided_array *result,
-                                   void *coverage)
+static ekman_status regrid_batch(struct stream *stream, const struct hyperslab *batch)
 {
-    struct remap *remap = item->source->remap;
-    struct strided_array xyz;
-    TRY(take_buffer(stream, SOURCE_XYZ, remap->source, result->levels, &xyz));
-    TRY(ekman_basis_to_cartesian(remap->bases[item->directions], stream->type, result->levels / 3,
-                                 EKMAN_LEVELS_SLOWEST, (double)NAN, u, v, xyz.values));
-    TRY(remap_merge_duplicates(remap, &xyz));
-    return remap_run(remap, &xyz, result, coverage);
-}
-
-static ekman_status regrid_vectors(struct stream *stream, const struct hyperslab *batch)
-{
-    const ekman_grid *target = stream->result->target;
+    const struct regrid_output *result = stream->result;
+    const struct method *method = result->method;
+    const bool checks_conservation = stream->measures && stream->count == 1 && method != NULL &&
+                                     method->by_area && !method->keeps_values;
     const int levels = (int)hyperslab_size(batch);
-    const int32_t count = target->distribution->count;
-    const bool staggered = stream->items[0]->source != stream->items[1]->source;
-    struct strided_array sources[2];
-    struct strided_array results[2];
-    struct strided_array xyz;
-    struct strided_array coverage;
-    for (int component = 0; component < 2; component++) {
+    struct strided_array sources[2] = {0};
+    struct strided_array results[2] = {0};
+    struct strided_array coverage = {0};
+    for (int component = 0; component < stream->count; component++) {
         TRY(read_batch(stream, component, batch, &sources[component]));
-        TRY(take_buffer(stream, (enum buffer)(TARGET_U + component), target, levels,
+        TRY(take_buffer(stream, (enum buffer)(TARGET_U + component), result->target, levels,
                         &results[component]));
     }
-    TRY(take_buffer(stream, TARGET_XYZ, target, 3 * levels, &xyz));
-    TRY(take_buffer(stream, COVERAGE, target, 3 * levels, &coverage));
-
-    TRY(move_cartesian(stream, stream->items[0], sources[0].values,
-                       staggered ? NULL : sources[1].values, &xyz, coverage.values));
-    if (staggered) {
-        struct strided_array more;
-        TRY(take_buffer(stream, TARGET_MORE, target, 3 * levels, &more));
-        TRY(move_cartesian(stream, stream->items[1], NULL, sources[1].values, &more, NULL));
-        for (size_t i = 0; i < 3 * (size_t)levels * (size_t)count; i++) {
-            strided_store(xyz.values, xyz.type, i,
-                          strided_load(xyz.values, xyz.type, i) +
-                              strided_load(more.values, xyz.type, i));
-        }
+    if (stream->variables[0]->coverage.name != NULL || checks_conservation) {
+        TRY(take_buffer(stream, COVERAGE, result->target, levels, &coverage));
     }
-    TRY(ekman_basis_from_cartesian(stream->target_basis, stream->type, levels, EKMAN_LEVELS_SLOWEST,
-                                   (double)NAN, xyz.values, results[0].values, results[1].values));
 
-    /* The three components have one coverage. */
-    for (int level = 0; level < levels; level++) {
-        for (int32_t cell = 0; cell < count; cell++) {
-            const bool has_value = !isnan(strided_get(&results[0], cell, level));
-            strided_set(&coverage, cell, level,
-                        has_value ? strided_get(&coverage, cell, 3 * level) : 0);
-        }
-    }
+    TRY(remap_batch(stream, sources, results, coverage.values));
     if (stream->measures) {
-        const struct first_slice slice = {.name = stream->items[0]->variable->path,
-                                          .target = &results[0]};
-        TRY(conservation_log(stream->result->job, stream->items[0]->source->remap, target, &slice));
+        const struct first_slice slice = {stream->items[0]->variable->path,
+                                          checks_conservation ? &sources[0] : NULL, &results[0],
+                                          &coverage};
+        TRY(conservation_log(result->job, stream->items[0]->source->remapper, &slice));
     }
-    TRY(write_batch(stream, 0, batch, &results[0], &coverage));
-    return write_batch(stream, 1, batch, &results[1], &coverage);
+    for (int component = 0; component < stream->count; component++) {
+        TRY(write_batch(stream, component, batch, &results[component], &coverage));
+    }
+    return EKMAN_OK;
 }
 
 static ekman_status open_item(struct stream *stream, const struct input_variable *item)
@@ -260,10 +220,7 @@ static ekman_status open_item(struct stream *stream, const struct input_variable
         TRY(reader_open(own->variable, &own->horizontal, DECODE_DATA, stream->memory,
                         &stream->readers[component]));
     }
-    return stream->count == 2 && stream->target_basis == NULL
-               ? basis_create(result->target, EKMAN_EAST_NORTH, stream->memory,
-                              &stream->target_basis)
-               : EKMAN_OK;
+    return EKMAN_OK;
 }
 
 /* Which of an item's other dimensions is the time along which its grid moves, or -1. */
@@ -293,7 +250,7 @@ static ekman_status stream_item(struct stream *stream, const struct input_variab
         const struct hyperslab batch = hyperslab_tile(&levels, extents, i);
         job_progress(stream->result->job, item->variable->path,
                      stream->slices_done / stream->slices);
-        TRY(stream->count == 2 ? regrid_vectors(stream, &batch) : regrid_scalars(stream, &batch));
+        TRY(regrid_batch(stream, &batch));
         stream->slices_done += stream->count * (double)hyperslab_size(&batch);
         stream->measures = false;
     }

@@ -380,7 +380,7 @@ static void impossible_remappings_are_refused(void)
         {TO("", "method='bilinar'"), "bilinear"},
         {TO("", "method='nearest' order='1'"), "give only one"},
         {TO("", "method='bilinear' quantity='true'"), "needs a conservative method"},
-        {TO("", "method='dominant' renormalize='true'"), "renormalize means nothing"},
+        {TO("", "method='dominant' renormalize='true'"), "renormalize does not apply"},
         {TO("", "use_area='true'"), "use_area"},
         {TO("", "read_write_convention='c'"), "read_write_convention"},
         {TO("", "mode='read' weight_filename='absent.nc'"), "absent.nc"},
