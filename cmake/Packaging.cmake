@@ -19,9 +19,12 @@ file(RELATIVE_PATH prefix_from_pkgconfig
   "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig" "${CMAKE_INSTALL_PREFIX}")
 configure_file(cmake/ekman.pc.in ekman.pc @ONLY)
 install(FILES "${PROJECT_BINARY_DIR}/ekman.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
-install(DIRECTORY docs/ TYPE DOC)
-install(DIRECTORY testcases/examples DESTINATION "${CMAKE_INSTALL_DATADIR}/ekman")
-install(FILES cmake/FindNetCDF.cmake DESTINATION "${CMAKE_INSTALL_DATADIR}/ekman/examples/cmake")
+
+# The manual and the examples lie as they do in the source, so that links between them hold.
+install(FILES README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+install(DIRECTORY testcases/examples DESTINATION "${CMAKE_INSTALL_DOCDIR}/testcases")
+install(FILES cmake/FindNetCDF.cmake DESTINATION "${CMAKE_INSTALL_DOCDIR}/testcases/examples/cmake")
 
 set(CPACK_PACKAGE_NAME ekman)
 set(CPACK_PACKAGE_CONTACT "The Ekman project")

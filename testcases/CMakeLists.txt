@@ -1,30 +1,17 @@
 pkg_check_modules(CUnit REQUIRED IMPORTED_TARGET cunit)
 
-# Open MPI must start as root, without ssh, and with more ranks than cores, whose waits then yield.
-# Subfolders use this too.
-set(EKMAN_TEST_ENVIRONMENT
-  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
-  OMPI_MCA_plm=isolated OMPI_MCA_ess_singleton_isolated=1
-  OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_btl_vader_single_copy_mechanism=none
-  OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none
-  OMPI_MCA_mpi_yield_when_idle=1 OMP_WAIT_POLICY=passive)
-set(EKMAN_TEST_TIMEOUT 300)
-if(EKMAN_SANITIZE)
-  list(APPEND EKMAN_TEST_ENVIRONMENT
-    ASAN_OPTIONS=allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1
-    "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp:print_suppressions=0")
-  set(EKMAN_TEST_TIMEOUT 900)
+# The benchmarks come first, so that they are optimised as the library is.
+add_subdirectory(bench)
 
-  # For whole programs under MPI, which leaks from modules that are gone before they can be
-  # suppressed. The harness of the C tests looks for leaks while they are still there.
-  set(EKMAN_NO_LEAK_CHECK ASAN_OPTIONS=allocator_may_return_null=1:detect_leaks=0)
+# The tests take longer to build than to run, so they are optimised lightly and linked by gold.
+add_compile_options(-O1)
+include(CheckLinkerFlag)
+check_linker_flag(C -fuse-ld=gold EKMAN_HAVE_GOLD)
+if(EKMAN_HAVE_GOLD)
+  add_link_options(-fuse-ld=gold)
 endif()
 
-function(ekman_add_test name)
-  add_test(NAME ${name} COMMAND ${ARGN})
-  set_tests_properties(${name} PROPERTIES
-    ENVIRONMENT "${EKMAN_TEST_ENVIRONMENT}" TIMEOUT ${EKMAN_TEST_TIMEOUT})
-endfunction()
+include(support/add_test.cmake)
 
 # The archive holds the library's objects too, so tests reach what the library does not export.
 file(GLOB support CONFIGURE_DEPENDS support/*.c)
@@ -32,6 +19,7 @@ add_library(test_support STATIC ${support})
 target_include_directories(test_support PUBLIC .)
 target_compile_definitions(test_support PRIVATE $<$<BOOL:${EKMAN_SANITIZE}>:CHECKS_LEAKS>)
 target_link_libraries(test_support PUBLIC ekman_objects PkgConfig::CUnit)
+target_link_options(test_support INTERFACE LINKER:--wrap=clock_gettime,--wrap=nanosleep)
 
 # Builds unit/base/sort.c as unit_base_sort. Sets `program` to that, and `name` to unit/base/sort.
 macro(add_test_program source)
@@ -52,19 +40,26 @@ endforeach()
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" parallel/*/*.c)
 foreach(source IN LISTS sources)
   add_test_program(${source})
-  set(rank_counts 1 2 3 7)
-  set(label "")
-  if(name MATCHES "^parallel/couple/")
+  set(rank_counts 1 2 3)
+  set(arguments --mpi)
+  if(name MATCHES "^parallel/(comm|plan)/")
+    set(rank_counts 1 2 3 7)
+    list(APPEND arguments --both-peer-searches)
+  elseif(name MATCHES "^parallel/flow/")
+    set(rank_counts 1 3 4) # on 4, tiles divide both rows and columns
+  elseif(name MATCHES "^parallel/server/")
+    set(rank_counts 1 2 3 5) # on 5, there are several clients and several servers
+  elseif(name MATCHES "^parallel/couple/")
     set(rank_counts 1 2 4)
-    set(label coupled)
   elseif(name MATCHES "^parallel/out_of_memory/")
-    set(rank_counts 1 2 3)
+    list(APPEND arguments --both-peer-searches) # the second suite fails the last rank's memory
     target_link_options(${program} PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
   endif()
   foreach(ranks IN LISTS rank_counts)
-    ekman_add_test(${name}/${ranks} ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}
-      ${MPIEXEC_PREFLAGS} $<TARGET_FILE:${program}> ${MPIEXEC_POSTFLAGS} --mpi)
-    set_tests_properties(${name}/${ranks} PROPERTIES PROCESSORS ${ranks} LABELS "${label}")
+    ekman_add_mpi_test(${name}/${ranks} ${ranks} ${program} ${arguments})
+    if(name MATCHES "^parallel/couple/")
+      set_tests_properties(${name}/${ranks} PROPERTIES LABELS coupled)
+    endif()
   endforeach()
 endforeach()
 
@@ -82,7 +77,6 @@ ekman_add_test(structure/exports
   "${CMAKE_CURRENT_SOURCE_DIR}/structure/exports.sh" $<TARGET_FILE:ekman>
   "${PROJECT_SOURCE_DIR}/lib/include/ekman")
 
-add_subdirectory(bench)
 add_subdirectory(cli)
 add_subdirectory(fuzz)
 add_subdirectory(jobs/install)

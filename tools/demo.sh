@@ -37,11 +37,8 @@ show_and_run ekman regrid tos_tripolar.nc -o tos_1deg.nc --to r360x180
 show_and_run ekman plot tos_tripolar.nc tos --at time=7 -o tos_tripolar.png
 show_and_run ekman plot tos_1deg.nc tos --at time=7 -o tos_1deg.png
 
-# Open MPI must start as root, without ssh, and with more ranks than cores, whose waits then yield.
-export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_plm=isolated
-export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_btl_vader_single_copy_mechanism=none
-export OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none
-export OMPI_MCA_mpi_yield_when_idle=1 OMP_WAIT_POLICY=passive
+# shellcheck source=tools/open_mpi.sh
+source "$root/tools/open_mpi.sh"
 mpiexec=$(sed -n 's/^MPIEXEC_EXECUTABLE:[A-Z]*=//p' "$build/CMakeCache.txt")
 
 run_coupled_example() (

@@ -1,22 +1,16 @@
-"""Writing small files, running the program on them, and reading what it wrote.
-
-To run one topic by hand, in this folder: EKMAN=../../build/bin/ekman python3 -m unittest test_cf
-"""
+"""Writing small files, running the program on them, and reading what it wrote."""
 import itertools
 import os
-import subprocess
-import tempfile
 import unittest
 from collections import namedtuple
-from pathlib import Path
 
 import netCDF4
 import numpy as np
 
+from launcher import InFolder, mpi_job, on_ranks, run
+
 EKMAN = os.path.abspath(os.environ["EKMAN"])
-MPIEXEC = os.environ.get("MPIEXEC", "mpiexec")
 METHODS = ("conservative", "conservative2", "bilinear", "bicubic", "nearest", "idw", "dominant")
-TIMEOUT = 100
 
 needs_proj = unittest.skipIf(os.environ.get("EKMAN_HAS_PROJ") == "0", "built without PROJ")
 
@@ -88,13 +82,11 @@ class Output:
         return np.meshgrid(self["lon"], self["lat"]) if on_axes else (self["lon"], self["lat"])
 
 
-class Case(unittest.TestCase):
-    """A test with a folder of its own."""
+class Case(InFolder):
+    """A test of the program `ekman`."""
 
     def setUp(self):
-        folder = tempfile.TemporaryDirectory(prefix="ekman-test-")
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
+        super().setUp()
         self._numbers = itertools.count()
 
     def new_path(self, suffix=".nc"):
@@ -116,14 +108,10 @@ class Case(unittest.TestCase):
         return path
 
     def launch(self, *arguments, ranks=None, prefix=(), **options):
-        environment = dict(os.environ)
+        command = (*prefix, EKMAN, *arguments)
         if ranks is not None:
-            # MPI leaks as it starts, from modules that are gone before they can be suppressed.
-            environment["ASAN_OPTIONS"] = environment.get("ASAN_OPTIONS", "") + ":detect_leaks=0"
-            prefix = (MPIEXEC, "-n", ranks)
-        return subprocess.run([str(word) for word in (*prefix, EKMAN, *arguments)], cwd=self.folder,
-                              env=environment, stdin=subprocess.DEVNULL, capture_output=True,
-                              errors="replace", timeout=TIMEOUT, **options)
+            command = mpi_job(on_ranks(ranks, *command))
+        return run(command, self.folder, **options)
 
     def produce(self, *arguments, **options):
         path = self.new_path()

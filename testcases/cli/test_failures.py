@@ -8,7 +8,8 @@ import netCDF4
 import numpy as np
 
 import shapes
-from support import EKMAN, TIMEOUT, Case, axes, centres, noise, var
+from launcher import TIMEOUT
+from support import EKMAN, Case, axes, centres, noise, var
 
 LON, LAT = shapes.regular_axes(12, 6)
 

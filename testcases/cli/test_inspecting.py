@@ -1,27 +1,20 @@
 """`ekman grid` and `ekman check`, against closed forms and maps broken on purpose."""
 import os
-import pathlib
 import re
-import shutil
-import subprocess
-import tempfile
 import unittest
 
 import netCDF4
 import numpy as np
 
+from launcher import InFolder, run
+
 RADIUS = 6371.0
 METHODS = "conservative conservative2 bilinear bicubic nearest idw dominant".split()
 
 
-class Case(unittest.TestCase):
-    def setUp(self):
-        self.folder = pathlib.Path(tempfile.mkdtemp())
-        self.addCleanup(shutil.rmtree, self.folder)
-
+class Case(InFolder):
     def ekman(self, *words, status=0):
-        done = subprocess.run([os.path.abspath(os.environ["EKMAN"]), *words], cwd=self.folder,
-                              capture_output=True, text=True, timeout=60, check=False)
+        done = run([os.environ["EKMAN"], *words], self.folder)
         self.assertEqual(done.returncode, status, done.stdout + done.stderr)
         return done
 

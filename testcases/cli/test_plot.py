@@ -10,7 +10,7 @@ import zlib
 import netCDF4
 import numpy as np
 
-from support import MPIEXEC
+from launcher import mpi_job, on_ranks
 
 GREY = (176, 176, 176)
 INK = (32, 32, 32)
@@ -216,8 +216,7 @@ class PlotTest(unittest.TestCase):
 
     def test_ranks_do_not_change_a_byte(self):
         self.write_polar_cap()
-        # MPI leaks as it starts, from modules that are gone before they can be suppressed.
-        launcher = ("env", "ASAN_OPTIONS=detect_leaks=0", MPIEXEC, "-n", "3")
+        launcher = mpi_job(on_ranks(3))
         self.assertEqual(self.plot().data, self.plot(launcher=launcher).data)
 
     def test_bad_input_gets_a_message_and_no_file(self):

@@ -2,48 +2,28 @@
 
 import os
 import shutil
-import subprocess
-import tempfile
-import unittest
 from pathlib import Path
 
 import netCDF4
 import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 
+from launcher import InFolder, mpi_job, on_ranks, run
+
 PROGRAMS = Path(os.environ["PROGRAMS"])
-SECONDS_TO_RUN = 100
-
-MODEL_XML = """<simulation><context id="model">
-  <calendar type="Gregorian" start_date="2000-01-01" timestep="1h"/>
-  <domain_definition><domain id="rect"/><domain id="curv"/><domain id="unst"/></domain_definition>
-  <field_definition prec="8" operation="instant" default_value="1e20">
-    <field id="pr" domain_ref="rect"/>
-    <field id="sst" domain_ref="curv"/>
-    <field id="wind" domain_ref="unst"/>
-  </field_definition>
-  <file_definition><file id="out" output_freq="2h">
-    <field field_ref="pr"/><field field_ref="sst"/><field field_ref="wind"/>
-  </file></file_definition>
-</context></simulation>"""
+EXAMPLE = Path(__file__).parents[1] / "examples/output"
 
 
-class InFolder(unittest.TestCase):
-    def setUp(self):
-        self.folder = Path(tempfile.mkdtemp())
-        self.addCleanup(shutil.rmtree, self.folder)
-
+class Case(InFolder):
     def launch(self, ranks, *command):
-        launcher = [os.environ["MPIEXEC"], "-n", str(ranks)] if ranks else []
-        return subprocess.run([*launcher, *command], cwd=self.folder, capture_output=True,
-                              text=True, timeout=SECONDS_TO_RUN, check=False)
+        return run(mpi_job(on_ranks(ranks, *command)) if ranks else command, self.folder)
 
     def succeed(self, ranks, *command):
         result = self.launch(ranks, *command)
         self.assertEqual(result.returncode, 0, result.stderr)
 
 
-class Stopping(InFolder):
+class Stopping(Case):
     def expect_one_message(self, ranks, how, words):
         result = self.launch(ranks, PROGRAMS / "fortran_stopping", how)
         self.assertEqual(result.returncode, 1, result.stderr)
@@ -63,7 +43,7 @@ class Stopping(InFolder):
         self.expect_one_message(3, "last-rank", "not -5")
 
 
-class Output(InFolder):
+class Output(Case):
     def expect_step(self, name, step):
         level, row, column = np.ogrid[1:4, 1:3, 1:5]
         values = column + 10 * row + 100 * level + 1000 * step
@@ -86,7 +66,7 @@ class Output(InFolder):
                 self.expect_step("continued.nc", 4)
 
     def test_the_reference_model_runs_with_more_ranks_than_rows_or_columns(self):
-        (self.folder / "iodef.xml").write_text(MODEL_XML)
+        shutil.copy(EXAMPLE / "iodef.xml", self.folder)
         self.succeed(9, os.environ["MODEL"], "2")
         with netCDF4.Dataset(self.folder / "out.nc") as file:
             file.set_auto_mask(False)
@@ -97,7 +77,3 @@ class Output(InFolder):
             assert_allclose(file["sst"][0], np.where((i + 3 * j) % 7 == 2, 1e20, sst), 1e-14)
             cell = np.arange(20)
             assert_allclose(file["wind"][0], 8 + 0.3 * cell + 4 * np.cos(1.1 * cell + 1.6), 1e-14)
-
-
-if __name__ == "__main__":
-    unittest.main()

@@ -313,6 +313,20 @@ const char *coupled_models_abandon(struct coupled_models *coupled)
     return coupled->messages;
 }
 
+void coupled_models_assert_rejected(const struct model_spec *specs, const char *couplings,
+                                    const char *reason)
+{
+    struct coupled_models *coupled;
+    harness_case("%s", couplings);
+    if (coupled_models_start(LAYOUT_TURNS, specs, couplings, &coupled) == EKMAN_OK) {
+        CU_ASSERT_EQUAL(ekman_world_connect(coupled->world), EKMAN_ERROR_INPUT);
+        ASSERT_CONTAINS(ekman_world_message(coupled->world), reason);
+    } else {
+        ASSERT_CONTAINS(coupled->messages, reason);
+    }
+    (void)coupled_models_abandon(coupled);
+}
+
 bool any_rank_has_text(const char *text, const char *part)
 {
     int64_t has = strstr(text, part) != NULL;

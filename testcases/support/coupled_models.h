@@ -90,6 +90,10 @@ void coupled_models_close(struct coupled_models *coupled);
 /* The same whatever the outcome. Returns the messages of all that failed on this rank. */
 const char *coupled_models_abandon(struct coupled_models *coupled);
 
+/* Asserts that starting or connecting fails, with `reason` in the message. */
+void coupled_models_assert_rejected(const struct model_spec *specs, const char *couplings,
+                                    const char *reason);
+
 /* Whether any rank's `text` has `part`. */
 bool any_rank_has_text(const char *text, const char *part);
 

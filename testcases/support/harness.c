@@ -7,7 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #ifdef CHECKS_LEAKS
 #include <sanitizer/lsan_interface.h>
@@ -101,12 +100,6 @@ void harness_contains(const char *text, const char *part, const char *file, int 
     record(holds, part, file, line);
 }
 
-void harness_sleep(double seconds)
-{
-    const struct timespec pause = {(time_t)seconds, (long)(1e9 * fmod(seconds, 1))};
-    (void)nanosleep(&pause, NULL);
-}
-
 static void set_up(void)
 {
     static struct fault fault;
@@ -198,7 +191,7 @@ int main(int argc, char **argv)
     CU_set_error_action(CUEA_ABORT);
     CU_initialize_registry();
     add_suite(size > 1 ? "peers by gathering" : "one rank", set_up);
-    if (size > 1) {
+    if (size > 1 && argc > 2 && strcmp(argv[2], "--both-peer-searches") == 0) {
         add_suite("peers by consensus", set_up_for_consensus);
     }
     CU_set_test_complete_handler(print_outcome);

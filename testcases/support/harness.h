@@ -1,8 +1,9 @@
 /* What every test program shares. A program defines TESTS; the harness runs them through CUnit,
  * each with a fresh runtime, a fresh arena and the same random numbers.
  *
- * With --mpi the runtime spans all ranks, and on several ranks each test runs twice: once for each
- * way in which ranks find their peers. Otherwise the runtime is serial and MPI is never started.
+ * With --mpi the runtime spans all ranks. Otherwise it is serial, and MPI is never started. If
+ * --both-peer-searches follows, each test runs twice on several ranks: once for each way in which
+ * ranks find their peers.
  */
 #ifndef SUPPORT_HARNESS_H
 #define SUPPORT_HARNESS_H
@@ -49,8 +50,6 @@ void harness_near(double actual, double expected, double tolerance, const char *
 void harness_same_bits(double actual, double expected, const char *what, const char *file,
                        int line);
 void harness_contains(const char *text, const char *part, const char *file, int line);
-
-void harness_sleep(double seconds);
 
 /* Names the case that a loop has reached, for the messages of failed assertions. */
 void harness_case(const char *format, ...) __attribute__((format(printf, 1, 2)));

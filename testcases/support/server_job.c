@@ -17,7 +17,7 @@ static const double OFFSET = 100;
 int server_job_next_servers(int servers)
 {
     const int size = test_runtime->size;
-    const int most = size > 3 ? size - 3 : size - 1;
+    const int most = size > 4 ? size - 3 : size - 1;
     return servers >= most ? -1 : servers == 0 ? 1 : most;
 }
 

@@ -43,9 +43,7 @@ void transform_case_must(const struct transform_case *test_case, ekman_status st
 
 static struct local_cells tile_of(const struct transform_case *test_case, int ni, int nj)
 {
-    const int across = nj == 1               ? test_case->size
-                       : test_case->size > 3 ? 3
-                                             : MIN(test_case->size, 2);
+    const int across = nj == 1 ? test_case->size : MIN(test_case->size, 2);
     const int parts[] = {across, test_case->size / across};
     const int mine[] = {test_case->rank % across, test_case->rank / across};
     const int sizes[] = {ni, nj};

@@ -3,12 +3,12 @@ import os
 import re
 import subprocess
 import tempfile
-import unittest
 from pathlib import Path
+
+from launcher import InFolder, run
 
 BUILD = os.environ["BUILD"]
 CMAKE = os.environ["CMAKE"]
-MPIEXEC = os.environ["MPIEXEC"]
 COMPILERS = {"c": os.environ["MPICC"], "f90": os.environ["MPIFORT"]}
 LANGUAGES = {"c": "c", "f90": "fortran"} if COMPILERS["f90"] else {"c": "c"}
 DOCS = Path(__file__).parents[3] / "docs"
@@ -18,7 +18,7 @@ def block(page, language, number=0):
     return re.findall(f"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)[number]
 
 
-class Installed(unittest.TestCase):
+class Installed(InFolder):
     @classmethod
     def setUpClass(cls):
         root = tempfile.TemporaryDirectory(prefix="ekman-install-")
@@ -32,12 +32,8 @@ class Installed(unittest.TestCase):
             CMAKE_PREFIX_PATH=str(cls.prefix),
             PKG_CONFIG_PATH=str(next(cls.prefix.glob("**/pkgconfig"))))
 
-    def setUp(self):
-        self.folder = Path(tempfile.mkdtemp(dir=self.root))
-
     def shell(self, line):
-        done = subprocess.run(["bash", "-euc", line], cwd=self.folder, env=self.environment,
-                              stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=100)
+        done = run(["bash", "-euc", line], self.folder, env=self.environment)
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
         return done.stdout
 

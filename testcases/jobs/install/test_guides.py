@@ -6,7 +6,8 @@ from xml.etree import ElementTree
 import netCDF4
 import numpy as np
 
-from prefix import LANGUAGES, MPIEXEC, Installed, block
+from launcher import MPIEXEC
+from prefix import LANGUAGES, Installed, block
 
 CALENDAR = '<calendar type="NoLeap" start_date="2000-01-01" timestep="1h"/>'
 GRIDS = """<domain id="grid_T" grid="r12x6"/>
@@ -201,7 +202,3 @@ class Guides(Installed):
         (self.folder / "iodef.xml").write_text(block("model.md", "xml"))
         self.shell(f"{MPIEXEC} -n 2 ./model && {MPIEXEC} -n 3 ./model again")
         self.assert_holds("daily.nc", "sst", [12.5, 36.5])
-
-
-if __name__ == "__main__":
-    unittest.main()

@@ -1,18 +1,16 @@
 """Launching models with servers, and checking what they wrote against the model's formula."""
 import os
 import re
-import signal
-import subprocess
-import tempfile
 import time
-import unittest
 from pathlib import Path
 
 import netCDF4
 import numpy as np
 
-EKMAN, MODEL, MPIEXEC = (os.environ[name] for name in ("EKMAN", "MODEL", "MPIEXEC"))
-TIMEOUT = 60
+import launcher
+from launcher import TIMEOUT, InFolder, mpi_job, on_ranks
+
+EKMAN, MODEL = os.environ["EKMAN"], os.environ["MODEL"]
 
 CONTEXT = """<context id="{id}">
   <calendar type="Gregorian" start_date="2000-01-01" time_origin="2000-01-01" timestep="1h"/>
@@ -31,11 +29,11 @@ def file(name, **attributes):
 
 
 def model(ranks, prefix=(), **options):
-    return ["-n", str(ranks), *prefix, MODEL, *(f"{key}={value}" for key, value in options.items())]
+    return on_ranks(ranks, *prefix, MODEL, *(f"{key}={value}" for key, value in options.items()))
 
 
 def servers(ranks, prefix=()):
-    return ["-n", str(ranks), *prefix, EKMAN, "server"] if ranks else []
+    return on_ranks(ranks, *prefix, EKMAN, "server") if ranks else []
 
 
 def expected(steps, shape, context):
@@ -53,13 +51,11 @@ def processes_under(parent, word):
                        if word in Path(f"/proc/{child}/cmdline").read_text().split("\0")]
 
 
-class Case(unittest.TestCase):
-    """A test with a folder of its own. A job is a list of programs."""
+class Case(InFolder):
+    """A test of jobs, each of which is a list of programs."""
 
     def setUp(self):
-        folder = tempfile.TemporaryDirectory(prefix="ekman-test-")
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
+        super().setUp()
         self.configure(a=file("a"))
 
     def configure(self, **files_by_context):
@@ -67,17 +63,9 @@ class Case(unittest.TestCase):
         (self.folder / "iodef.xml").write_text(f"<simulation>{''.join(contexts)}</simulation>")
 
     def start(self, *programs, **variables):
-        command = [word for program in programs if program for word in (":", *program)][1:]
-        environment = {**os.environ, "OMPI_MCA_odls_base_sigkill_timeout": "0",
-                       **{name: str(value) for name, value in variables.items()}}
         for name in "waiting", "go":
             (self.folder / name).unlink(missing_ok=True)
-        job = subprocess.Popen([MPIEXEC, *command], cwd=self.folder, env=environment, text=True,
-                               stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
-                               stderr=subprocess.STDOUT)
-        self.addCleanup(job.communicate)
-        self.addCleanup(job.send_signal, signal.SIGTERM)
-        return job
+        return launcher.start(self, mpi_job(*programs), self.folder, **variables)
 
     def wait_until(self, condition):
         deadline = time.monotonic() + TIMEOUT
@@ -94,9 +82,9 @@ class Case(unittest.TestCase):
     def release(self):
         (self.folder / "go").touch()
 
-    def end(self, job, well):
+    def end(self, job, succeeds):
         said = job.communicate(timeout=TIMEOUT)[0]
-        self.assertEqual(job.returncode == 0, well, said)
+        self.assertEqual(job.returncode == 0, succeeds, said)
         self.assertNotRegex(said, "HDF5-DIAG|Sanitizer|runtime error|Segmentation")
         return said
 

@@ -1,16 +1,16 @@
-"""What happens to files when the disk refuses, or the job is killed."""
+"""What happens to files when a write fails, or the job is killed."""
 import contextlib
 import os
 import signal
 
 from jobs import Case, file, model, processes_under, servers
 
-# Root heeds permissions only without this capability.
-HEEDFUL = ("setpriv", "--bounding-set=-dac_override") if os.geteuid() == 0 else ()
+# Root obeys permissions only without this capability.
+UNPRIVILEGED = ("setpriv", "--bounding-set=-dac_override") if os.geteuid() == 0 else ()
 
 
-class Refusals(Case):
-    def test_a_full_disk_is_named_and_spares_the_syncs_and_other_files(self):
+class WriteErrors(Case):
+    def test_a_full_disk_is_named_and_synced_records_and_other_files_survive(self):
         self.configure(a=file("a", sync_freq="1h") + file("rare", output_freq="1d"))
         for count in 0, 1, 4:
             with self.subTest(servers=count):
@@ -19,12 +19,12 @@ class Refusals(Case):
                     saying="^ocean 1: a.nc: cannot write .*File too large", EKMAN_MEMORY="300kB")
                 self.assert_holds("a.nc", 4, exactly=False)
 
-    def test_the_model_hears_of_a_full_disk_while_it_runs(self):
+    def test_a_full_disk_is_reported_to_the_model_while_it_runs(self):
         self.assert_fails(model(2, nx=180, ny=90, last=10**9),
                           servers(1, ("prlimit", "--fsize=20000000")), EKMAN_MEMORY="300kB",
                           saying="^ocean 1: a.nc: cannot write .*File too large")
 
-    def test_the_job_fails_even_if_the_model_does_not_look(self):
+    def test_the_job_fails_even_if_the_model_ignores_the_status(self):
         self.configure(a=file("a") + file("b"))
         job = self.start_and_hold(model(1, careless=1, do="wait", at=1), servers(1))
         (self.folder / "b.nc").mkdir()
@@ -37,10 +37,11 @@ class Refusals(Case):
         folder.mkdir(0o555)
         self.configure(a=file("out/a"))
         refusal = "ocean 1: .*out/a.nc: cannot write it: Permission denied"
-        self.assert_fails(model(2, HEEDFUL), servers(1, HEEDFUL), saying=refusal)
+        self.assert_fails(model(2, UNPRIVILEGED), servers(1, UNPRIVILEGED), saying=refusal)
 
         folder.chmod(0o755)
-        job = self.start_and_hold(model(2, HEEDFUL, do="wait", at=1), servers(1, HEEDFUL))
+        job = self.start_and_hold(model(2, UNPRIVILEGED, do="wait", at=1),
+                                  servers(1, UNPRIVILEGED))
         folder.chmod(0o555)
         self.release()
         self.assertRegex(self.end(job, False), refusal)

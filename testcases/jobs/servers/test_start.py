@@ -1,9 +1,9 @@
 """Every way to launch models and servers writes the same bits."""
-import subprocess
 import time
 from pathlib import Path
 
 from jobs import EKMAN, Case, file, model, processes_under, servers
+from launcher import run
 
 
 class StartUp(Case):
@@ -34,7 +34,7 @@ class StartUp(Case):
     def test_a_server_needs_a_model_and_no_arguments(self):
         self.assert_fails(servers(2), saying="^ekman server: servers were launched without a model")
         self.assert_fails(model(1), servers(1) + ["iodef.xml"], saying="takes no arguments")
-        alone = subprocess.run([EKMAN, "server"], capture_output=True, text=True, check=False)
+        alone = run([EKMAN, "server"], self.folder)
         self.assertEqual(alone.returncode, 2)
         self.assertIn("a server needs a model", alone.stderr)
 

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "support/fake_clock.h"
 #include "support/files.h"
 
 enum {
@@ -95,7 +96,7 @@ static bool take_some(void *subject)
         if (arrived) {
             check_receiver(plan, tag);
             channel_release(plan->letters[tag]);
-            harness_sleep(plan->slow ? 1e-3 : 0);
+            fake_clock_sleep(plan->slow ? 1e-3 : 0);
         }
         moved |= arrived;
     }
@@ -236,11 +237,13 @@ static void a_silent_peer_is_named(void)
     struct channel *channel = open_channel(1 << 20, 0.05);
     const struct peer_tag last = {test_runtime->size - 1, 0};
     char whom[64];
-    (void)snprintf(whom, sizeof whom, "waited 0.05 s for rank %d to speak", last.peer);
-    CU_ASSERT_EQUAL(channel_await(open_receiver(channel), last, "to speak"), EKMAN_ERROR_TIMEOUT);
+    (void)snprintf(whom, sizeof whom, "waited 0.05 s for rank %d to reply", last.peer);
+    fake_clock_start();
+    CU_ASSERT_EQUAL(channel_await(open_receiver(channel), last, "to reply"), EKMAN_ERROR_TIMEOUT);
     ASSERT_CONTAINS(channel->fault.message, whom);
     CU_ASSERT_EQUAL(channel_notify(channel, last, (struct header){0}, NULL, 0),
                     EKMAN_ERROR_TIMEOUT);
+    fake_clock_stop();
 }
 
 static void a_sender_that_nobody_reads_stops_at_its_memory_limit(void)
@@ -249,6 +252,7 @@ static void a_sender_that_nobody_reads_stops_at_its_memory_limit(void)
     const struct peer_tag to = {(test_runtime->rank + 1) % test_runtime->size, 0};
     const char *bytes = NEW(char, PACKET);
     int sent = 0;
+    fake_clock_start();
     while (sent < 9 && channel_send(channel, to, (struct header){0}, bytes, PACKET,
                                     "to make room") == EKMAN_OK) {
         sent++;
@@ -257,7 +261,7 @@ static void a_sender_that_nobody_reads_stops_at_its_memory_limit(void)
     ASSERT_CONTAINS(channel->fault.message, "to make room");
 
     /* All four are there for a late reader. */
-    MPI_Barrier(MPI_COMM_WORLD);
+    fake_clock_stop();
     struct receiver *receiver = open_receiver(channel);
     for (int taken = 0; taken < 4;) {
         bool arrived;
@@ -280,7 +284,7 @@ static void a_finish_is_heard_after_all_that_was_sent(void)
     for (int rank = 1; rank < test_runtime->size && test_runtime->rank == 0; rank++) {
         const struct peer_tag from = {rank, 0};
         CU_ASSERT_EQUAL(channel_close_notice(channel, rank), 0);
-        must(channel, channel_await(receiver, from, "to speak"));
+        must(channel, channel_await(receiver, from, "to reply"));
         CU_ASSERT_EQUAL(receiver->header.type, 5);
 
         struct fault fault = {0};

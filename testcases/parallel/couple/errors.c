@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "support/coupled_models.h"
+#include "support/fake_clock.h"
 #include "support/model.h"
 
 #define FIELDS "<field id='out'/><field id='in'/><field id='deep' axis_ref='depth'/>"
@@ -11,7 +12,7 @@
 static const struct model_spec PAIR[] = {
     {"sea", "r6x4", .fields = FIELDS}, {"air", "r8x4", .fields = FIELDS}, {0}};
 
-/* Notes a failure where the troupe's other messages are. Returns whether there was none. */
+/* Notes a failure with the job's other messages. Returns whether there was none. */
 static bool note(struct coupled_models *coupled, const struct test_model *model,
                  ekman_status status)
 {
@@ -42,46 +43,39 @@ static void send(const struct coupled_models *coupled, int who)
     test_model_send(model, "out", 1, test_grid_field(model->grids, 0, 1));
 }
 
-static void assert_refused(const struct model_spec *specs, const char *couplings,
-                           const char *reason)
-{
-    struct coupled_models *coupled;
-    harness_case("%s", couplings);
-    if (coupled_models_start(LAYOUT_TURNS, specs, couplings, &coupled) == EKMAN_OK) {
-        CU_ASSERT_EQUAL(ekman_world_connect(coupled->world), EKMAN_ERROR_INPUT);
-        ASSERT_CONTAINS(ekman_world_message(coupled->world), reason);
-    } else {
-        ASSERT_CONTAINS(coupled->messages, reason);
-    }
-    (void)coupled_models_abandon(coupled);
-}
-
 static void ends_that_do_not_fit_are_refused(void)
 {
-    assert_refused(PAIR, "<coupling from='sea:deep' to='air:in'/>",
-                   "iodef.xml:2: the coupling of 'sea:deep' to 'air:in': the one has 5 levels, and "
-                   "the other 1");
-    assert_refused(PAIR, "<coupling from='sea:co2' to='air:in'/>", "only 'air:in' is on a domain");
-    assert_refused(PAIR, "<coupling from='sea:out' to='air:in' method='copy'/>",
-                   "a copy needs the same cells, but the one has 24 and the other 32");
-    assert_refused(PAIR, "<coupling from='sea:co2' to='air:co2' budget='log'/>",
-                   "budget needs a domain");
-    assert_refused(PAIR, "<coupling from='sea:out' to='air:in' coverage='air:deep'/>",
-                   "must be on the domain of 'air:in' and have no levels");
-    assert_refused(PAIR, "<coupling from='sea:outt' to='air:in'/>", "did you mean 'out'?");
-    assert_refused(PAIR, "<coupling from='sea:out' to='air:in' period='90mi'/>",
-                   "is not a whole number of the steps of context 'sea'");
-    assert_refused(PAIR,
-                   "<coupling from='sea:out' to='air:in'/>"
-                   "<coupling from='sea:deep' to='air:in'/>",
-                   "gets its values from two files or couplings");
+    coupled_models_assert_rejected(
+        PAIR, "<coupling from='sea:deep' to='air:in'/>",
+        "iodef.xml:2: the coupling of 'sea:deep' to 'air:in': the one has 5 levels, and "
+        "the other 1");
+    coupled_models_assert_rejected(PAIR, "<coupling from='sea:co2' to='air:in'/>",
+                                   "only 'air:in' is on a domain");
+    coupled_models_assert_rejected(
+        PAIR, "<coupling from='sea:out' to='air:in' method='copy'/>",
+        "a copy needs the same cells, but the one has 24 and the other 32");
+    coupled_models_assert_rejected(PAIR, "<coupling from='sea:co2' to='air:co2' budget='log'/>",
+                                   "budget needs a domain");
+    coupled_models_assert_rejected(PAIR,
+                                   "<coupling from='sea:out' to='air:in' coverage='air:deep'/>",
+                                   "must be on the domain of 'air:in' and have no levels");
+    coupled_models_assert_rejected(PAIR, "<coupling from='sea:outt' to='air:in'/>",
+                                   "did you mean 'out'?");
+    coupled_models_assert_rejected(PAIR, "<coupling from='sea:out' to='air:in' period='90mi'/>",
+                                   "is not a whole number of the steps of context 'sea'");
+    coupled_models_assert_rejected(PAIR,
+                                   "<coupling from='sea:out' to='air:in'/>"
+                                   "<coupling from='sea:deep' to='air:in'/>",
+                                   "gets its values from two files or couplings");
 
     struct model_spec specs[] = {PAIR[0], PAIR[1], PAIR[2]};
     specs[1].calendar = "D360";
-    assert_refused(specs, "<coupling from='sea:out' to='air:in'/>", "the calendars differ");
+    coupled_models_assert_rejected(specs, "<coupling from='sea:out' to='air:in'/>",
+                                   "the calendars differ");
     specs[1] = PAIR[1];
     specs[1].start = "2000-01-02";
-    assert_refused(specs, "<coupling from='sea:out' to='air:in'/>", "the start dates differ");
+    coupled_models_assert_rejected(specs, "<coupling from='sea:out' to='air:in'/>",
+                                   "the start dates differ");
 
     specs[1] = PAIR[1];
     specs[0].fields = specs[1].fields =
@@ -93,7 +87,8 @@ static void ends_that_do_not_fit_are_refused(void)
         "<grid id='y'><domain domain_ref='map'/><axis axis_ref='kind'/><axis "
         "axis_ref='depth'/></grid>"
         "</grid_definition>";
-    assert_refused(specs, "<coupling from='sea:x' to='air:y'/>", "their axes are in another order");
+    coupled_models_assert_rejected(specs, "<coupling from='sea:x' to='air:y'/>",
+                                   "their axes are in another order");
 }
 
 static void give_one_area_too_many(const struct test_model *model)
@@ -116,10 +111,12 @@ static void areas_of_the_wrong_size_or_unit_are_refused(void)
 {
     struct model_spec specs[] = {PAIR[0], PAIR[1], PAIR[2]};
     specs[1].prepare = give_one_area_too_many;
-    assert_refused(specs, "<coupling from='sea:out' to='air:in' budget='log'/>", "areas on rank 0");
+    coupled_models_assert_rejected(specs, "<coupling from='sea:out' to='air:in' budget='log'/>",
+                                   "areas on rank 0");
     specs[1].prepare = give_square_kilometres;
-    assert_refused(specs, "<coupling from='sea:out' to='air:in' budget='correct'/>",
-                   "'sea' are 1 times its cells' on the Earth, and those of 'air' 1e-06 times");
+    coupled_models_assert_rejected(
+        specs, "<coupling from='sea:out' to='air:in' budget='correct'/>",
+        "'sea' are 1 times its cells' on the Earth, and those of 'air' 1e-06 times");
 }
 
 static void models_with_different_couplings_are_refused(void)
@@ -157,8 +154,9 @@ static void a_context_that_nobody_starts_is_named(void)
 {
     struct model_spec specs[] = {PAIR[0], PAIR[1], PAIR[2]};
     specs[1].is_missing = true;
-    assert_refused(specs, "<coupling from='sea:out' to='air:in'/>",
-                   "the coupling of 'sea:out' to 'air:in': no model has started context 'air'");
+    coupled_models_assert_rejected(
+        specs, "<coupling from='sea:out' to='air:in'/>",
+        "the coupling of 'sea:out' to 'air:in': no model has started context 'air'");
 }
 
 static void a_model_that_does_not_connect_is_named(void)
@@ -340,6 +338,7 @@ static void a_model_that_is_silent_is_named_after_the_time_limit(void)
     struct coupled_models *coupled =
         coupled_models_open(LAYOUT_APART, PAIR, "<coupling from='sea:out' to='air:in'/>");
     const struct test_model *air = &coupled->models[1];
+    fake_clock_start();
     if (air->context != NULL) {
         double *values;
         MUST(ekman_world_set_time_limit(coupled->world, 0.1));
@@ -349,7 +348,7 @@ static void a_model_that_is_silent_is_named_after_the_time_limit(void)
                         "rank 0 of model 'air' waited 0.1 s for rank 0 of model 'sea' to send "
                         "'sea:out', which context 'air' needs in step 1");
     }
-    MPI_Barrier(MPI_COMM_WORLD);
+    fake_clock_stop();
     ekman_world_destroy(&coupled->world);
 }
 

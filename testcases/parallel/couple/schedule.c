@@ -334,20 +334,13 @@ static void a_continued_run_may_be_newly_coupled(void)
         any_rank_has_text(coupled->messages, "the first values come from an initial send"));
 }
 
-static void assert_not_continued(const char *couplings, const char *sea_grid, const char *reason)
+static void assert_restart_rejected(const char *couplings, const char *sea_grid, const char *reason)
 {
     const struct model_spec specs[] = {
         {"sea", sea_grid, .timestep = "30mi", .fields = FIELDS, .restart = "sea.nc"},
         {"air", "r6x4", .timestep = "20mi", .fields = FIELDS, .restart = "air.nc"},
         {0}};
-    struct coupled_models *coupled;
-    if (coupled_models_start(LAYOUT_TURNS, specs, couplings, &coupled) == EKMAN_OK) {
-        CU_ASSERT_EQUAL(ekman_world_connect(coupled->world), EKMAN_ERROR_INPUT);
-        ASSERT_CONTAINS(ekman_world_message(coupled->world), reason);
-    } else {
-        ASSERT_CONTAINS(coupled->messages, reason);
-    }
-    (void)coupled_models_abandon(coupled);
+    coupled_models_assert_rejected(specs, couplings, reason);
 }
 
 static void restarts_of_another_date_grid_or_lag_are_refused(void)
@@ -358,17 +351,18 @@ static void restarts_of_another_date_grid_or_lag_are_refused(void)
     run_mixed(coupled, 1, 9);
     test_model_save(&coupled->models[AIR], "air.nc");
     test_model_save(&coupled->models[SEA], "sea.nc");
-    assert_not_continued(MIXED, "r8x3", "was saved on another grid or mask");
-    assert_not_continued(lagged, "r8x3", "was received on another grid or mask than that of");
-    assert_not_continued("<coupling from='air:out' to='sea:a' lag='3h'/>", "r6x4",
-                         "the restart of context 'air' lacks the period from 2000-01-01 00:00:00");
+    assert_restart_rejected(MIXED, "r8x3", "was saved on another grid or mask");
+    assert_restart_rejected(lagged, "r8x3", "was received on another grid or mask than that of");
+    assert_restart_rejected(
+        "<coupling from='air:out' to='sea:a' lag='3h'/>", "r6x4",
+        "the restart of context 'air' lacks the period from 2000-01-01 00:00:00");
 
     run_mixed(coupled, 10, 12);
     test_model_save(&coupled->models[SEA], "sea.nc");
     coupled_models_close(coupled);
-    assert_not_continued(lagged, "r6x4",
-                         "the restarts are of different dates: context 'air' goes on from "
-                         "2000-01-01 03:00:00, and 'sea' from 2000-01-01 04:00:00");
+    assert_restart_rejected(lagged, "r6x4",
+                            "the restarts are of different dates: context 'air' goes on from "
+                            "2000-01-01 03:00:00, and 'sea' from 2000-01-01 04:00:00");
 }
 
 const struct test TESTS[] = {

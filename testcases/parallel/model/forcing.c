@@ -5,6 +5,7 @@
 
 #include "comm/channel/packet_pool.h"
 #include "model/world.h"
+#include "support/fake_clock.h"
 #include "support/server_job.h"
 #include "support/test_input.h"
 
@@ -313,18 +314,20 @@ static void record_file_larger_than_the_budget_arrive_and_the_server_keeps_withi
         "in.nc",
         (struct test_input){
             .width = WIDTH, .height = HEIGHT, .levels = LEVELS, .records = 3, .has_floats = true});
+    fake_clock_start();
     struct model *model = test_input_open_model(XML, test_runtime->size > 1, JOB_MEMORY,
                                                 (struct decomposition_spec){0});
     if (model->context != NULL) {
         MODEL_MUST(model, ekman_context_start(model->context));
         MODEL_MUST(model, ekman_context_step(model->context, 1));
-        harness_sleep(0.02);
+        fake_clock_sleep(0.02);
         MODEL_MUST(model, ekman_context_step(model->context, 2));
     } else {
         const struct packet_pool *pool = &model->world->cluster->channel->pool;
         CU_ASSERT_TRUE(pool->peak <= JOB_MEMORY);
     }
     model_close(model);
+    fake_clock_stop();
 
     for (int record = 0; record < 2; record++) {
         size_t count;
@@ -347,17 +350,19 @@ static void a_server_reads_the_next_record_before_it_is_due(void)
     }
     files_enter_folder();
     test_input_write("in.nc", (struct test_input){.records = 2});
+    fake_clock_start();
     struct model *model =
         start(MODEL_XML("", READ("output_freq='9h'", "<field field_ref='flat' name='v'/>")), 1,
               (struct decomposition_spec){0});
     if (model->context != NULL) {
         MODEL_MUST(model, ekman_context_step(model->context, 9));
-        harness_sleep(0.3);
+        fake_clock_sleep(0.3);
         CU_ASSERT_TRUE(test_runtime->rank > 0 || truncate("in.nc", 0) == 0);
         MODEL_MUST(model, ekman_context_step(model->context, 10));
         test_input_check(model, "flat", 1, 1);
     }
     model_close(model);
+    fake_clock_stop();
 }
 
 const struct test TESTS[] = {

@@ -65,14 +65,14 @@ static void a_field_larger_than_the_memory_limit_is_written_within_it(void)
 static void servers_that_outnumber_the_files_share_them(void)
 {
     files_enter_folder();
-    const int servers = test_runtime->size > 3 ? 4 : test_runtime->size - 1;
+    const int servers = MIN(test_runtime->size - 1, 3);
     for (int deflate = 0; deflate <= 1; deflate++) {
         struct server_job *job = server_job_open((struct job_spec){servers, .memory = JOB_MEMORY});
         if (job->runtime != NULL) {
             const struct decomposition_spec decomposition = {.scattered = true, .masked = 0.1};
             write_series(job, server_job_file_spec(job, 41, 29, deflate, decomposition), 1, 3);
             if (server_job_is_root(job) && servers > 1 && nc_file_can_be_shared()) {
-                ASSERT_CONTAINS(job->messages, servers == 2 ? "(2 servers)" : "(4 servers)");
+                ASSERT_CONTAINS(job->messages, servers == 2 ? "(2 servers)" : "(3 servers)");
             }
         }
         MUST(server_job_close(job));

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#include "support/fake_clock.h"
 #include "support/server_job.h"
 
 static const double SHORT_LIMIT = 0.3;
@@ -38,7 +39,7 @@ static void expect_failure(const struct server_job *job, ekman_status status, ek
     runtime_enter(job->runtime);
 }
 
-/* Closes the stage. At least one server must fail with `part` in its message, and no model. */
+/* Closes the job. At least one server must fail with `part` in its message, and no model. */
 static void expect_a_server_to_fail(struct server_job *job, int servers, const char *part)
 {
     const bool serves = job->runtime == NULL;
@@ -306,39 +307,42 @@ static void an_agreement_names_the_rank_that_does_not_come(void)
     (void)snprintf(whom, sizeof whom, "for its rank %d, at step 7", test_runtime->size - 1);
     test_runtime->time_limit = SHORT_LIMIT;
     runtime_set_task(test_runtime, "step %d", 7);
-    MPI_Barrier(MPI_COMM_WORLD);
+    fake_clock_start();
     if (!late) {
         CU_ASSERT_EQUAL(runtime_agree(test_runtime), EKMAN_ERROR_TIMEOUT);
         ASSERT_CONTAINS(ekman_runtime_message(test_runtime), whom);
     }
-    MPI_Barrier(MPI_COMM_WORLD);
+    fake_clock_stop();
 
+    fake_clock_start();
     runtime_enter(test_runtime);
     CU_ASSERT_EQUAL(runtime_agree(test_runtime),
                     test_runtime->size > 1 ? EKMAN_ERROR_TIMEOUT : EKMAN_OK);
-    MPI_Barrier(MPI_COMM_WORLD);
+    fake_clock_stop();
 }
 
-static bool get_somewhere(void *nothing)
+static bool report_progress(void *nothing)
 {
     (void)nothing;
-    harness_sleep(1e-3);
+    fake_clock_sleep(1e-3);
     return true;
 }
 
 static void an_agreement_outlasts_the_limit_while_records_drain(void)
 {
     test_runtime->time_limit = SHORT_LIMIT;
-    test_runtime->hook = (struct progress_hook){get_somewhere, NULL};
-    MPI_Barrier(MPI_COMM_WORLD);
-    harness_sleep(test_runtime->rank == 1 ? 1.5 * SHORT_LIMIT : 0);
+    test_runtime->hook = (struct progress_hook){report_progress, NULL};
+    fake_clock_start();
+    fake_clock_sleep(test_runtime->rank == 1 ? 1.5 * SHORT_LIMIT : 0);
     CU_ASSERT_EQUAL(runtime_agree(test_runtime), EKMAN_OK);
+    fake_clock_stop();
 }
 
 static void a_server_that_does_not_serve_is_named(void)
 {
     const int servers = test_runtime->size > 1;
     struct server_job *job = server_job_open((struct job_spec){.servers = servers});
+    fake_clock_start();
     if (job->runtime != NULL && servers > 0) {
         struct file_spec *file_spec =
             server_job_file_spec(job, 4, 3, 0, (struct decomposition_spec){0});
@@ -350,7 +354,7 @@ static void a_server_that_does_not_serve_is_named(void)
         expect_failure(job, runtime_leave(job->runtime, status, NULL), EKMAN_ERROR_TIMEOUT,
                        "rank 0 of model 'ocean' waited 0.3 s for server 0 to share out");
     }
-    MPI_Barrier(MPI_COMM_WORLD);
+    fake_clock_stop();
     CU_ASSERT_PTR_NULL(job->cluster->tasks);
     cluster_destroy(job->cluster);
 }
@@ -360,6 +364,7 @@ static void a_server_says_whose_part_it_lacks(void)
     files_enter_folder();
     const int servers = test_runtime->size > 2;
     struct server_job *job = server_job_open((struct job_spec){.servers = servers});
+    fake_clock_start();
     if (job->runtime == NULL) {
         MUST(cluster_set_time_limit(job->cluster, 3 * SHORT_LIMIT));
         CU_ASSERT_EQUAL(cluster_serve(job->cluster), EKMAN_ERROR_TIMEOUT);
@@ -372,7 +377,7 @@ static void a_server_says_whose_part_it_lacks(void)
             write_step(job, &run, 1);
         }
     }
-    MPI_Barrier(MPI_COMM_WORLD);
+    fake_clock_stop();
     cluster_destroy(job->cluster);
 }
 

@@ -1,11 +1,11 @@
 """Uses an installed Ekman from outside, as the manual says."""
 import re
-import unittest
 
 import netCDF4
 import numpy as np
 
-from prefix import BUILD, CMAKE, COMPILERS, LANGUAGES, MPIEXEC, Installed, block
+from launcher import MPIEXEC
+from prefix import BUILD, CMAKE, COMPILERS, LANGUAGES, Installed, block
 
 
 class Prefix(Installed):
@@ -66,7 +66,3 @@ class Prefix(Installed):
         self.assertEqual(complete("ekman", "re"), ["regrid"])
         self.assertEqual(complete("ekman", "regrid", "--m"), ["--method", "--min-coverage"])
         self.assertEqual(complete("ekman", "weights", "--method", "bi"), ["bilinear", "bicubic"])
-
-
-if __name__ == "__main__":
-    unittest.main()

@@ -1,4 +1,4 @@
-"""Models that end early, contradict themselves or stay away get a message, and no endless wait."""
+"""Models that end early, contradict themselves or are silent get a message, and no endless wait."""
 import os
 import signal
 
@@ -7,9 +7,9 @@ from jobs import Case, file, model, processes_under, servers
 
 class EarlyEnds(Case):
     def test_a_model_that_ends_early_leaves_what_it_wrote(self):
-        for deed in "finalize", "destroy":
-            with self.subTest(deed):
-                self.assert_fails(model(2, do=deed, at=3), servers(2),
+        for action in "finalize", "destroy":
+            with self.subTest(action):
+                self.assert_fails(model(2, do=action, at=3), servers(2),
                                   saying="model 'ocean' ended without finishing context 'a'")
                 self.assert_holds("a.nc", 2)
 
@@ -64,12 +64,12 @@ class Disagreements(Case):
 
 
 class TimeLimit(Case):
-    def test_a_rank_that_stays_away_is_named_by_its_model(self):
+    def test_a_rank_that_is_silent_is_named_by_its_model(self):
         self.assert_fails(model(3, do="wait", at=2, rank=2), EKMAN_TIME_LIMIT=1,
                           saying="rank . of model 'ocean' waited .* for its rank 2, at the end of "
                                  "step 2 of context 'a'")
 
-    def test_a_model_that_stays_away_is_named_by_the_server(self):
+    def test_a_model_that_is_silent_is_named_by_the_server(self):
         # Only short messages are sure to leave a model that makes no more MPI calls. The save
         # delivers the long description of the file, and the second record is short.
         self.assert_fails(model(1, nx=8, save=1, do="wait", at=3),
@@ -82,7 +82,7 @@ class TimeLimit(Case):
         self.assert_fails(model(1, do="wait", at=-1), servers(1), EKMAN_TIME_LIMIT=0.3,
                           saying="a server waited 0.3 s for .* to call ekman_world_create")
 
-    def test_a_server_that_stays_away_is_named_by_the_model(self):
+    def test_a_server_that_is_silent_is_named_by_the_model(self):
         job = self.start_and_hold(model(1, ("env", "EKMAN_TIME_LIMIT=1"), last=99, do="wait", at=1),
                                   servers(1), EKMAN_MEMORY="64kB")
         os.kill(processes_under(job.pid, "server")[0], signal.SIGSTOP)
