@@ -1,4 +1,4 @@
-"""A sound file of each convention, and the ways in which one thing in it can be wrong."""
+"""A valid file of each convention, and the ways in which one thing in it can be wrong."""
 import numpy as np
 
 import shapes

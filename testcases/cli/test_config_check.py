@@ -88,7 +88,7 @@ bilinear, on domain 'grid_T'
             with self.subTest(more):
                 self.assert_fails(("check", self.set_up(more=more)), message)
 
-    def test_other_files_are_refused(self):
+    def test_other_files_are_rejected(self):
         path = self.folder / "other.xml"
         self.assert_fails(("check", path), "other.xml")
         path.write_text("<simulation/>")

@@ -119,7 +119,7 @@ class Tools(Case):
 
 
 class Models(Case):
-    def test_mpas_in_bare_radians_with_any_padding(self):
+    def test_mpas_in_radians_without_units_and_with_any_padding(self):
         for padding in 0, 1, len(MESH.node_lon) + 1:
             with self.subTest(padding=padding):
                 mesh = self.write(

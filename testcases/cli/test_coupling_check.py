@@ -26,7 +26,7 @@ class CouplingCheck(Case):
         self.assertEqual(done.returncode, 0, done.stderr)
         return done
 
-    def test_the_schedule_is_put_in_words(self):
+    def test_the_schedule_is_described(self):
         done = self.check(UP.format('method="bilinear" fill="nearest"')
                           + DOWN.format('lag="1h" budget="correct" coverage="air:share"'))
         self.assertEqual(done.stderr, "")
@@ -74,7 +74,7 @@ class CouplingCheck(Case):
                 warning = self.check(couplings).stderr
                 self.assertEqual("wait for each other: air for 'ocean:sst', and" in warning, waits)
 
-    def test_calendars_that_differ_are_refused(self):
+    def test_calendars_that_differ_are_rejected(self):
         for air, message in [(AIR.replace("NoLeap", "D360"), "the calendars differ"),
                              ('type="Gregorian"', "the calendars differ"),
                              (AIR.replace("03-01", "03-02"), "the start dates differ")]:

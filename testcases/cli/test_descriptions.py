@@ -50,7 +50,7 @@ class Descriptions(Case):
             self.assert_cells(describe(gridtype, **sizes, xvals=grid.lon, yvals=grid.lat,
                                        xbounds=grid.corner_lon, ybounds=grid.corner_lat), grid)
 
-    def test_the_projection_that_cdo_prints_after_curvilinear_cells_is_passed_over(self):
+    def test_the_projection_that_cdo_prints_after_curvilinear_cells_is_ignored(self):
         grid = shapes.region()
         text = describe("curvilinear", xsize=12, ysize=10, xvals=grid.lon, yvals=grid.lat,
                         xbounds=grid.corner_lon, ybounds=grid.corner_lat)

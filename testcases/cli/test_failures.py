@@ -15,13 +15,13 @@ LON, LAT = shapes.regular_axes(12, 6)
 
 
 class Failures(Case):
-    def sound(self, storage=None, **options):
+    def valid(self, storage=None, **options):
         field = var("time lat lon", noise(9, 6, 12), storage)
         return self.write(axes(LON, LAT), f=field, **options)
 
     def test_truncated_files_of_every_format(self):
         for format in "NETCDF3_CLASSIC", "NETCDF3_64BIT_OFFSET", "NETCDF3_64BIT_DATA", "NETCDF4":
-            path = self.sound(format=format)
+            path = self.valid(format=format)
             self.regrid(path, "r6x4")
             whole = path.read_bytes()
             for length in 0, 3, 40, len(whole) // 2, len(whole) - 1:
@@ -32,10 +32,10 @@ class Failures(Case):
     def test_input_that_is_not_netcdf(self):
         for path in self.write_text("<html>Not Found</html>"), self.folder / "absent", self.folder:
             self.assert_refused(path, "r6x4", saying=path.name)
-            self.assert_refused(self.sound(), path, saying=path.name)
+            self.assert_refused(self.valid(), path, saying=path.name)
 
     def test_the_output_may_not_be_any_input(self):
-        source, grid = self.sound(), self.sound()
+        source, grid = self.valid(), self.valid()
         (self.folder / "link.nc").symlink_to(source)
         before = source.read_bytes(), grid.read_bytes()
         for target, output in (grid, source), (grid, "link.nc"), (grid, grid), (f"{grid}:f", grid):
@@ -44,16 +44,16 @@ class Failures(Case):
 
     def test_an_output_that_cannot_be_written(self):
         for output in "absent/out.nc", self.folder:
-            self.assert_fails(("regrid", self.sound(), "--to", "r6x4", "-o", output),
+            self.assert_fails(("regrid", self.valid(), "--to", "r6x4", "-o", output),
                               "cannot write")
 
     def test_an_earlier_output_survives_a_failure(self):
         (self.folder / "out.nc").write_text("earlier")
-        self.assert_refused(self.sound(), "r6x4", "--vars", "g", saying="no variable 'g'")
+        self.assert_refused(self.valid(), "r6x4", "--vars", "g", saying="no variable 'g'")
         self.assertEqual((self.folder / "out.nc").read_text(), "earlier")
 
     def test_absurd_targets(self):
-        source = self.sound()
+        source = self.valid()
         for name in ("r99999999999999999999x2", "r1000000x1000000", "global_0.0000001", "hpz40",
                      "hpz20", "n99999999", "O9999999", "c9999999", "ico999999",
                      "tripolar9999998x9999999"):
@@ -76,11 +76,11 @@ class Failures(Case):
                 self.assert_refused(source, "r6x4", saying="latitude")
 
     def test_a_grid_that_fits_no_variable(self):
-        self.assert_refused(self.sound(), "r6x4", "--from", "r10x6", saying="no variable fits")
+        self.assert_refused(self.valid(), "r6x4", "--from", "r10x6", saying="no variable fits")
 
     def test_sigterm_leaves_no_temporary_file(self):
-        # Unwritten steps take no room, and there are more than could be done before the signal.
-        source = self.sound()
+        # Unwritten steps take no disk space, and are too many to regrid before the signal.
+        source = self.valid()
         with netCDF4.Dataset(source, "a") as dataset:
             dataset["f"][10 ** 6] = 1
         command = [EKMAN, "regrid", source, "--to", "r90x46", "--deflate=1", "-q", "-o", "out.nc"]
@@ -95,7 +95,7 @@ class Failures(Case):
         self.assertEqual(list(self.folder.iterdir()), [source])
 
     def test_a_limit_on_the_size_of_files(self):
-        source = self.sound()
+        source = self.valid()
         for size in 100, 6000, 60000:
             for deflate in 0, 1:
                 with self.subTest(size=size, deflate=deflate):
@@ -113,14 +113,14 @@ class Failures(Case):
         self.assert_refused(source, "r6x4", saying="node 5000", ranks=3)
 
     def test_a_damaged_chunk_that_one_rank_reads_stops_all(self):
-        source = self.sound({"fletcher32": True, "chunksizes": (1, 2, 12)})
+        source = self.valid({"fletcher32": True, "chunksizes": (1, 2, 12)})
         last = noise(9, 6, 12)[-1, -1, -1].tobytes()
         source.write_bytes(source.read_bytes().replace(last, bytes(8)))
         self.assert_refused(source, "r6x4", saying=source.name)
         self.assert_refused(source, "r6x4", saying=source.name, ranks=3)
 
     def test_wrong_usage_has_status_2(self):
-        source = self.sound()
+        source = self.valid()
         for words in ("--method bilinaer", "--frobnicate", "--deflate 10", "--min-coverage 2",
                       "--min-coverage nan", "--normalize x", "--fill x", "--threads x",
                       "--vector f", "--method", "surplus", "--method nearest --weights map.nc"):

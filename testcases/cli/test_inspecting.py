@@ -110,7 +110,7 @@ class Grid(Case):
         before = self.report("grid", "hpz2", "-o", "out.nc")
         self.assertEqual(self.report("grid", "out.nc")["resolution"], before["resolution"])
 
-    def test_bare_points_are_not_written_as_scrip(self):
+    def test_points_without_bounds_are_not_written_as_scrip(self):
         done = self.ekman("grid", "lon=10_lat=50", "-o", "out.nc", "--layout", "scrip", status=1)
         self.assertIn("needs corners", done.stderr)
         self.assertEqual(list(self.folder.iterdir()), [])
@@ -208,7 +208,7 @@ class Check(Case):
             self.disown()
             self.assert_broken("far apart")
 
-    def test_bare_links_are_judged_as_far_as_they_can_be(self):
+    def test_links_without_grids_get_the_checks_that_apply(self):
         def write(weights):
             indices = np.arange(1, len(weights) + 1, dtype="i4")
             self.write("map.nc", S=(["n_s"], weights), row=(["n_s"], indices),

@@ -82,9 +82,9 @@ class Metadata(Case):
 
     def test_skipped_variables_are_named_even_when_quiet(self):
         source = self.write(AXES, f=FIELD, gw=var("lat", noise(6)),
-                            letters=var("lat lon", np.full((6, 12), b"a")))
+                            receivers=var("lat lon", np.full((6, 12), b"a")))
         out = self.regrid(source, "r6x4", "--quiet")
-        self.assertRegex(out.messages, r"\A.*skipped gw: .*\n.*skipped letters: .*\n\Z")
+        self.assertRegex(out.messages, r"\A.*skipped gw: .*\n.*skipped receivers: .*\n\Z")
         self.assertNotIn("gw", out)
         self.assert_refused(source, "r6x4", "--vars", "gw", saying="gw cannot be regridded")
 

@@ -56,7 +56,7 @@ class Names(Case):
     def test_the_tripolar_grid_covers_the_north_once(self):
         self.assert_close(self.weights("tripolar24x16", "r12x6")["frac_b"][12:], 1)
 
-    def test_impossible_names_are_refused(self):
+    def test_impossible_names_are_rejected(self):
         for name, saying in (("global1", "global_1"), ("global_7", "do not fit"), ("r0x0", "r0x0"),
                              ("n0", "n0"), ("hp3", "hp3"), ("hp0", "hp0"), ("c0", "c0"),
                              ("lon=0_lat=91", "lat"), ("tripolar1x1", "tripolar")):

@@ -45,7 +45,7 @@ class SameBits(Case):
         for method in "conservative", "bilinear":
             self.assert_same_bits("regrid", source, "--to", "r20x10", "--method", method)
 
-    def test_bare_points(self):
+    def test_points_without_bounds(self):
         source = self.write(centres("n", *shapes.spiral(300)), f=var("n lev", patchy(300, 2)))
         for method in "bilinear", "idw":
             self.assert_same_bits("regrid", source, "--to", "hp4", "--method", method)

@@ -1,4 +1,4 @@
-"""Grids that lack corners, repeat cells or hold junk."""
+"""Grids that lack corners, repeat cells or hold invalid values."""
 import numpy as np
 
 import shapes
@@ -43,11 +43,11 @@ class InferredCorners(Case):
         self.assert_close(self.geometry(self.write(cells(halved)))["area_a"]
                           / shapes.areas(REGION).ravel(), 1, 0.02)
 
-    def test_blocks_of_junk_centres_stretch_no_cell(self):
-        for junk in -1, 0, 9.96921e36, np.nan:
-            with self.subTest(junk=junk):
+    def test_blocks_of_invalid_centres_stretch_no_cell(self):
+        for invalid in -1, 0, 9.96921e36, np.nan:
+            with self.subTest(invalid=invalid):
                 lon, lat, values = REGION.lon.copy(), REGION.lat.copy(), np.ones((10, 12))
-                lon[3:7, 4:8] = lat[3:7, 4:8] = junk
+                lon[3:7, 4:8] = lat[3:7, 4:8] = invalid
                 values[3:7, 4:8] = np.nan
                 source = self.write(centres("y x", lon, lat), f=var("y x", values))
                 covered = self.regrid(source, "r1x1", "--write-coverage")["f_coverage"]
@@ -74,10 +74,10 @@ class GivenCorners(Case):
                 self.assert_repaired(REGION._replace(corner_lon=REGION.corner_lon[..., order],
                                                      corner_lat=REGION.corner_lat[..., order]))
 
-    def test_junk_centres_are_rebuilt_from_the_corners(self):
-        for junk in 9.96921e36, np.nan:
-            with self.subTest(junk=junk):
-                grid = REGION._replace(lon=np.where(VALUES > 1.5, junk, REGION.lon))
+    def test_invalid_centres_are_rebuilt_from_the_corners(self):
+        for invalid in 9.96921e36, np.nan:
+            with self.subTest(invalid=invalid):
+                grid = REGION._replace(lon=np.where(VALUES > 1.5, invalid, REGION.lon))
                 self.assert_repaired(grid)
                 found = self.geometry(self.write(cells(grid)))
                 self.assert_same_places((found["xc_a"], found["yc_a"]), REGION[:2], 0.05)
@@ -108,7 +108,7 @@ class GivenCorners(Case):
         self.assert_close(haloed, with_halo(plain))
 
 
-class BarePoints(Case):
+class PointsWithoutBounds(Case):
     def setUp(self):
         super().setUp()
         self.places = shapes.spiral(600)

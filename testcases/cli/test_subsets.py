@@ -6,7 +6,7 @@ from support import Case, axes, cells, noise, var
 
 
 class Subsets(Case):
-    def test_rows_that_just_miss_the_poles_do_not_throw_a_cubic(self):
+    def test_bicubic_stays_accurate_on_rows_that_just_miss_the_poles(self):
         for miss in 1e-13, 1e-5, 0.1:
             lon, lat = np.arange(0, 360, 10.0), np.linspace(miss - 90, 90 - miss, 19)
             source = self.write(axes(lon, lat), f=var("lat lon", noise(19, 36)))

@@ -151,7 +151,7 @@ class Gaps(Halving):
             self.assert_close(self.halve(var("lat lon", SEA), "--min-coverage", least)["f"],
                               np.where(SHARES >= least - 1e-9, MEANS, np.nan))
 
-    def test_coverage_is_the_valid_share(self):
+    def test_coverage_is_the_valid_fraction(self):
         self.assert_close(self.halve(var("lat lon", SEA), "--write-coverage")["f_coverage"], SHARES)
 
     def test_value_times_coverage_times_area_is_conserved(self):

@@ -31,7 +31,7 @@ class Vectors(Case):
         return self.write(centres("y x", *places), u=var("y x", u, **names[0]),
                           v=var("y x", v, **names[1]))
 
-    def assert_turned(self, source, pair, method="bilinear", tolerance=2e-3):
+    def assert_rotated(self, source, pair, method="bilinear", tolerance=2e-3):
         out = self.regrid(source, self.write_text(TARGET), "--vector", pair, "--method", method)
         self.assert_close([out[pair[0]], out[pair[2]]], east_north(*out.places()), tolerance)
         return out
@@ -43,27 +43,27 @@ class Vectors(Case):
         out = self.regrid(source, "r50x91", "--vector", "u,v", "--method", "bilinear")
         self.assert_close([out["u"], out["v"]], east_north(*out.places()), 5e-3)
 
-    def test_components_along_a_rotated_grid_are_turned(self):
+    def test_components_along_a_rotated_grid_are_rotated(self):
         source = self.rotated()
         for method in "bilinear", "bicubic", "conservative", "conservative2", "nearest":
             with self.subTest(method):
-                self.assert_turned(source, "u,v:grid", method, 2e-3 if "bi" in method else 0.02)
+                self.assert_rotated(source, "u,v:grid", method, 2e-3 if "bi" in method else 0.02)
 
     def test_a_grid_stored_with_x_first_keeps_its_directions(self):
         (lon, lat), (u, v) = along_grid(X, Y)
         source = self.write(centres("x y", lon.T, lat.T), u=var("x y", u.T), v=var("x y", v.T))
-        self.assert_turned(source, "u,v:grid")
+        self.assert_rotated(source, "u,v:grid")
 
-    def test_standard_names_say_which_way_and_are_renewed(self):
+    def test_standard_names_give_the_directions_and_are_updated(self):
         source = self.rotated(names=[{"standard_name": f"sea_water_{c}_velocity"} for c in "xy"])
-        out = self.assert_turned(source, "u,v")
+        out = self.assert_rotated(source, "u,v")
         self.assertEqual(out.file["v"].standard_name, "northward_sea_water_velocity")
         self.assert_refused(source, "r12x6", "--vector", "v,u", saying="comes first")
 
-    def test_without_a_clue_they_are_east_and_north_with_a_warning(self):
+    def test_components_without_metadata_are_east_and_north_with_a_warning(self):
         source = self.rotated(turned=False)
-        self.assertIn("u,v:grid", self.assert_turned(source, "u,v").messages)
-        self.assertNotIn("warning", self.assert_turned(source, "u,v:earth").messages)
+        self.assertIn("u,v:grid", self.assert_rotated(source, "u,v").messages)
+        self.assertNotIn("warning", self.assert_rotated(source, "u,v:earth").messages)
 
     def test_staggered_components_are_brought_together(self):
         variables = {}
@@ -72,7 +72,7 @@ class Vectors(Case):
             (lon, lat), components = along_grid(x, y)
             variables.update({f"XLONG_{name}": var(plane, lon), f"XLAT_{name}": var(plane, lat),
                               name: var(plane, components[k])})
-        self.assert_turned(self.write(variables), "U,V")
+        self.assert_rotated(self.write(variables), "U,V")
 
     def test_a_pair_left_as_scalars_on_a_rotated_grid_draws_a_warning(self):
         self.assertRegex(self.regrid(self.rotated(), "r12x6").messages, "warning.*--vector u,v")

@@ -54,7 +54,7 @@ class WeightFiles(Case):
     def test_xios_has_its_own_names(self):
         self.assert_halves(self.write(src_idx=SOURCES, dst_idx=TARGETS, weight=WEIGHTS))
 
-    def test_oasis_pads_with_links_from_nowhere_and_may_not_normalise(self):
+    def test_oasis_pads_with_links_of_no_source_and_may_not_normalise(self):
         self.assert_halves(self.write(
             src_address=var("links", np.append(SOURCES.values, [0, 0])),
             dst_address=var("links", np.append(TARGETS.values, [3, 0])),
@@ -62,7 +62,7 @@ class WeightFiles(Case):
             dst_grid_area=var("dst_grid_size", TARGET_AREAS),
             attributes={"normalization": "no norm", "map_method": "Conservative remapping"}))
 
-    def test_fracarea_weights_still_know_the_covered_share(self):
+    def test_fracarea_weights_give_the_covered_fraction(self):
         sea = np.isfinite(STEPS[1]).ravel()
         means, covered = shapes.block_means(STEPS[1])
         targets = TARGETS.values[sea]
@@ -75,7 +75,7 @@ class WeightFiles(Case):
         out = self.regrid(self.source, "global_60", "--weights", weights, "--write-coverage")
         self.assert_close([out["f"][0], out["f_coverage"][0]], [means, covered])
 
-    def test_weights_for_a_flipped_shifted_or_other_grid_are_refused(self):
+    def test_weights_for_a_flipped_shifted_or_other_grid_are_rejected(self):
         for layout in "esmf", "scrip":
             saved = self.weights(self.source, "global_60", "--layout", layout).path
             for lon, lat in (LON, LAT[::-1]), (LON + 180, LAT), (LON + 1, LAT), (LON[:6], LAT):
@@ -86,7 +86,7 @@ class WeightFiles(Case):
                 self.assert_refused(self.source, target, "--weights", saved,
                                     saying="another target grid")
 
-    def test_impossible_links_are_refused(self):
+    def test_impossible_links_are_rejected(self):
         for change, saying in (({"col": var("links", SOURCES.values + 1)}, "source index 73"),
                                ({"row": var("links", TARGETS.values - 1)}, "target index 0"),
                                ({"S": var("links", SHARES * np.nan)}, "not finite"),

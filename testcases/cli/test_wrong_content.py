@@ -70,8 +70,8 @@ class WrongContent(Case):
         self.assert_means_the_same("Lambert", "crs", "standard_parallel", "40 40")
 
     def test_any_damage_gives_a_result_or_one_message(self):
-        cases = [(f"{sample}: {what}", variables) for sample, sound in SAMPLES.items()
-                 for what, variables in damage.all_kinds(sound)]
+        cases = [(f"{sample}: {what}", variables) for sample, valid in SAMPLES.items()
+                 for what, variables in damage.all_kinds(valid)]
         stride = max(1, int(os.environ.get("EKMAN_TEST_STRIDE", 15)))
         for what, variables in random.Random(1).sample(cases, len(cases) // stride):
             with self.subTest(what):

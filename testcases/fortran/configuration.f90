@@ -32,7 +32,7 @@ program configuration
     call the_xml_is_read_in_every_type()
     call what_is_set_is_got_back()
     call an_unset_attribute_is_told_apart()
-    call a_value_that_does_not_fit_is_refused()
+    call a_value_that_does_not_fit_is_rejected()
 
     call ekman_destroy(context)
     call ekman_destroy(world)
@@ -128,7 +128,7 @@ contains
         call expect_failure("'comment' of calendar is not set")
     end subroutine
 
-    subroutine a_value_that_does_not_fit_is_refused()
+    subroutine a_value_that_does_not_fit_is_rejected()
         integer, allocatable :: whole(:)
         real(real64) :: number
 

@@ -9,7 +9,7 @@ program output
     use mpi_f08, only: MPI_Comm, MPI_COMM_WORLD
     implicit none
 
-    real(real64), parameter :: junk = -1
+    real(real64), parameter :: skip = -1
 
     type(ekman_world) :: world
     type(ekman_context) :: context
@@ -77,15 +77,15 @@ contains
                         "a field wanted in every other step")
             values = reshape([(((i + 10*j + 100*k + 1000*n, i=1, 4), j=first_j, first_j + nj - 1), &
                                k=1, 3)], shape(values))
-            haloed = junk
+            haloed = skip
             haloed(1:4, :nj) = values(:, :, 1)
-            interleaved = junk
+            interleaved = skip
             interleaved(2, :, :, 3:1:-1) = values
-            padded = real(junk, real32)
+            padded = real(skip, real32)
             padded(:4, :, :) = real(values, real32)
 
             call ekman_send(context, "with_halo  ", haloed)
-            call ekman_send(context, "on_land", [(values(4, j, 1), junk, values(1, j, 1), j=1, nj)])
+            call ekman_send(context, "on_land", [(values(4, j, 1), skip, values(1, j, 1), j=1, nj)])
             call ekman_send(context, "single", padded(:4, :, :))
             call ekman_send(context, "strided", interleaved(2, :, :, 3:1:-1))
             call ekman_send(context, "number", real(n, real32))
@@ -102,7 +102,7 @@ contains
     subroutine a_section_that_is_not_wanted_has_its_shape_checked()
         real(real64) :: values(10, 2, 3)
 
-        values = junk
+        values = skip
         call ekman_context_step(context, 1)
         call ekman_send(context, "strided", values(::2, :, :), stat, errmsg)
         call expect_failure("strided")

@@ -33,7 +33,7 @@ program reading
         call ekman_context_step(context, step)
         call arrays_of_any_kind_are_filled()
     end do
-    call a_step_without_a_record_is_refused()
+    call a_step_without_a_record_is_rejected()
 
     call ekman_destroy(context)
     call ekman_destroy(world)
@@ -77,7 +77,7 @@ contains
         call expect(all(pairs(1, :, :, :) < 0), "the rest of its array as it was")
     end subroutine
 
-    subroutine a_step_without_a_record_is_refused()
+    subroutine a_step_without_a_record_is_rejected()
         real(real64) :: values(ni, nj, levels)
 
         call expect(ekman_context_offers(context, "plain"), "the last record on offer")

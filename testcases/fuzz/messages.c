@@ -1,5 +1,5 @@
-/* A damaged charter, opening or commission is refused, or else can be followed to every end and
- * sent on. The input damages a sound one: "charter 8=255 /100" sets its byte 8, and cuts it at 100
+/* A damaged set-up or opening message is rejected, or else all its parts can be read and sent
+ * on. The input damages a valid one: "charter 8=255 /100" sets its byte 8, and cuts it at 100
  * bytes. */
 #include <stdlib.h>
 #include <string.h>
@@ -71,7 +71,7 @@ static void damage(struct serializer *serializer, char *edits)
     }
 }
 
-/* As a writer would. */
+/* Reads every part of the schema, as a writer would. */
 static void follow(const struct write_setup *write_setup)
 {
     EXPECT(write_setup->slab_bytes > 0 && strlen(write_setup->context) < 10000);

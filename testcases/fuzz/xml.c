@@ -1,4 +1,4 @@
-/* A configuration, from the mending of its XML to all that `ekman check` does. Whatever file it
+/* A configuration, from the repair of its XML to all that `ekman check` does. Whatever file it
  * includes is the input again. */
 #include <string.h>
 

@@ -9,14 +9,15 @@
 
 static void run_part(const char *name, int side)
 {
-    static const char *const NAMES[WORK_COUNT][DEAL_COUNT] = {
+    static const char *const NAMES[WORK_COUNT][DECOMPOSITION_COUNT] = {
         {"conservative-blocks", "conservative-scattered"},
         {"bilinear-blocks", "bilinear-scattered"},
         {"fill-blocks", "fill-scattered"}};
     for (enum work work = WORK_CONSERVATIVE; work < WORK_COUNT; work++) {
-        for (enum deal deal = DEAL_BLOCKS; deal < DEAL_COUNT; deal++) {
-            if (strcmp(name, NAMES[work][deal]) == 0) {
-                remapping_run(side, work, deal);
+        for (enum decomposition_kind decomposition = DECOMPOSITION_BLOCKS;
+             decomposition < DECOMPOSITION_COUNT; decomposition++) {
+            if (strcmp(name, NAMES[work][decomposition]) == 0) {
+                remapping_run(side, work, decomposition);
                 return;
             }
         }

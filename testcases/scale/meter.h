@@ -11,7 +11,7 @@ enum {
     METER_MOST_RANKS = 4096
 };
 
-/* Each is the most on any rank. */
+/* Each cost is the maximum over the ranks. */
 struct cost {
     int64_t collectives;
     int64_t messages; /* sent and received, outside collectives */

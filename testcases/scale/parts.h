@@ -9,15 +9,15 @@ enum work {
     WORK_COUNT
 };
 
-/* How a grid's cells are dealt out. */
-enum deal {
-    DEAL_BLOCKS,    /* rectangles, as models have them */
-    DEAL_SCATTERED, /* each cell to a rank at random */
-    DEAL_COUNT
+/* How a grid's cells are distributed. */
+enum decomposition_kind {
+    DECOMPOSITION_BLOCKS,    /* rectangles, as models have them */
+    DECOMPOSITION_SCATTERED, /* each cell to a rank at random */
+    DECOMPOSITION_COUNT
 };
 
 /* `side` is the square root of the number of ranks. */
-void remapping_run(int side, enum work work, enum deal deal);
+void remapping_run(int side, enum work work, enum decomposition_kind decomposition);
 void serving_run(int side);
 
 #endif

@@ -1,5 +1,6 @@
-/* Grids, weights, plans and exchanges between two cubed spheres that are turned against each other.
- * Results are compared with the function that the source holds, and bit by bit with one rank's. */
+/* Grids, weights, plans and exchanges between two cubed spheres that are rotated against each
+ * other. Results are compared with the function that the source holds, and bit by bit with one
+ * rank's. */
 #include <math.h>
 #include <string.h>
 
@@ -30,7 +31,7 @@ enum stage {
 /* For blocks and for scattered cells: about a third more than docs/scale.md reports. */
 static const struct {
     const char *name;
-    struct bound bounds[DEAL_COUNT];
+    struct bound bounds[DECOMPOSITION_COUNT];
 } STAGES[] = {
     {"distribution", {{1024, {16, 16, 55, 75}}, {1024, {16, 80, 45, 50}}}},
     {"grid", {{1024, {65, 110, 90, 65}}, {1024, {65, 120, 90, 65}}}},
@@ -47,7 +48,7 @@ struct job {
     int rank;
     int size;
     enum work work;
-    enum deal deal;
+    enum decomposition_kind decomposition;
 };
 
 /* One rank's cells of a cubed sphere. */
@@ -67,7 +68,7 @@ static void end_stage(const struct job *job, enum stage stage, ekman_status stat
 {
     meter_check(job->runtime, status);
     if (job->size > 1 && stage != STAGE_NONE) {
-        meter_stop(STAGES[stage].name, STAGES[stage].bounds[job->deal]);
+        meter_stop(STAGES[stage].name, STAGES[stage].bounds[job->decomposition]);
     }
     meter_start();
 }
@@ -94,7 +95,7 @@ static int64_t shuffle(int64_t index, int64_t edge)
 /* Ranks take the cells in this order. A block is six square tiles side by side. */
 static int64_t index_at(const struct job *job, int64_t place, int64_t edge, int64_t tile)
 {
-    if (job->deal == DEAL_SCATTERED) {
+    if (job->decomposition == DECOMPOSITION_SCATTERED) {
         return shuffle(place, edge);
     }
     const int64_t in_band = place % (edge * tile);
@@ -249,7 +250,7 @@ static uint64_t fill_gaps(const struct job *job, const struct cube *source,
     return digest;
 }
 
-/* Any bare point might be on a row of latitude, so such a grid takes more to make. */
+/* Any point without bounds might be on a row of latitude, so such a grid takes more to make. */
 static void make_points(const struct job *job, const struct cube *cube)
 {
     ekman_grid *points;
@@ -274,16 +275,17 @@ static uint64_t run_job(struct job *job, int side)
     return digest;
 }
 
-void remapping_run(int side, enum work work, enum deal deal)
+void remapping_run(int side, enum work work, enum decomposition_kind decomposition)
 {
-    struct job job = {.rank = meter_rank(), .size = meter_size(), .work = work, .deal = deal};
+    struct job job = {
+        .rank = meter_rank(), .size = meter_size(), .work = work, .decomposition = decomposition};
     meter_check(NULL, ekman_runtime_create(MPI_COMM_WORLD, &job.runtime));
     meter_start();
     uint64_t digest = run_job(&job, side);
     MPI_Allreduce(MPI_IN_PLACE, &digest, 1, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
 
     if (job.rank == 0) {
-        struct job alone = {.size = 1, .work = work, .deal = DEAL_BLOCKS};
+        struct job alone = {.size = 1, .work = work, .decomposition = DECOMPOSITION_BLOCKS};
         meter_check(NULL, ekman_runtime_create_serial(&alone.runtime));
         meter_require(digest == run_job(&alone, side),
                       "the results have other bits than on one rank");

@@ -1,5 +1,5 @@
 /* A job of two models and their servers. Each rank of a model sends records to one server, through
- * a budget that holds few of them, and asks for the sum of what arrived. Then all take leave. */
+ * a budget that holds few of them, and asks for the sum of what arrived. Then all finish. */
 #include <string.h>
 
 #include "cluster/cluster.h"
@@ -80,7 +80,7 @@ static void take_records(struct cluster *cluster, struct receiver *receiver)
     }
 }
 
-static void see_models_off(struct cluster *cluster)
+static void await_models(struct cluster *cluster)
 {
     struct channel *channel = cluster->channel;
     for (int rank = 0; rank < channel->size; rank++) {
@@ -115,7 +115,7 @@ void serving_run(int side)
 
     meter_start();
     if (serves) {
-        see_models_off(cluster);
+        await_models(cluster);
     } else {
         check(cluster, cluster_finish(cluster));
     }

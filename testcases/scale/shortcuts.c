@@ -22,8 +22,9 @@ static size_t bytes_in(int count, MPI_Datatype type)
     return (size_t)count * (size_t)size;
 }
 
-/* Small reductions over all ranks would be half of all messages, so they meet in memory. A rank may
- * begin the next before the others have read this one's total, so two totals take turns. */
+/* Small reductions over all ranks would be half of all messages, so they are summed in shared
+ * memory. A rank may begin the next before the others have read this one's total, so two totals
+ * take turns. */
 int shortcut_allreduce(const void *mine, void *result, int count, MPI_Datatype type,
                        MPI_Op operation, MPI_Comm comm)
 {

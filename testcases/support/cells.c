@@ -42,19 +42,19 @@ struct cells cells_of_boxes(int columns, int rows)
     return cells;
 }
 
-static void turn_places(double *lon, double *lat, int count)
+static void rotate_points(double *lon, double *lat, int count)
 {
     for (int i = 0; i < count; i++) {
-        set_place(lon, lat, i, shape_turn(trig_point(lon[i], lat[i]), 53, 11));
+        set_place(lon, lat, i, shape_rotate(trig_point(lon[i], lat[i]), 53, 11));
     }
 }
 
-struct cells cells_of_turned_boxes(int columns, int rows)
+struct cells cells_of_rotated_boxes(int columns, int rows)
 {
     struct cells cells = cells_of_boxes(columns, rows);
     cells.lon_axis = cells.lat_axis = NULL;
-    turn_places(cells.lon, cells.lat, cells.count);
-    turn_places(cells.corner_lon, cells.corner_lat, 4 * cells.count);
+    rotate_points(cells.lon, cells.lat, cells.count);
+    rotate_points(cells.corner_lon, cells.corner_lat, 4 * cells.count);
     return cells;
 }
 

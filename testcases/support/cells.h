@@ -20,9 +20,9 @@ struct cells {
 struct cells cells_of_boxes(int columns, int rows);
 
 /* The same corners with the pole moved, which makes a curvilinear grid. */
-struct cells cells_of_turned_boxes(int columns, int rows);
+struct cells cells_of_rotated_boxes(int columns, int rows);
 
-/* A turned cubed sphere, as a list of cells. */
+/* A rotated cubed sphere, as a list of cells. */
 struct cells cells_of_cube(int side);
 
 /* A northern cap with two poles and a fold between them, as ocean models have. Its columns repeat

@@ -67,7 +67,7 @@ struct coupled_models {
     ekman_world *world;
     int count;
     struct test_model models[COUPLED_MAX_MODELS];
-    char *messages; /* all that the listener heard on this rank */
+    char *messages; /* all that the listener received on this rank */
 };
 
 /* The budget of the next world only, if it is not 0. */

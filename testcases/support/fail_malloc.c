@@ -113,7 +113,7 @@ static int run_once(const struct fail_malloc_spec *spec, long to_spare)
                       message);
         backtrace_symbols_fd(injection.failed_calls, is_failing_rank ? injection.depth : 0,
                              STDERR_FILENO);
-        CU_FAIL("a rank was left waiting, or none was told of the lack of memory");
+        CU_FAIL("a rank was left waiting, or none reported the lack of memory");
     }
     CU_ASSERT_EQUAL(H5Fget_obj_count(H5F_OBJ_ALL, H5F_OBJ_FILE | H5F_OBJ_DATASET), 0);
     if (spec->check != NULL) {

@@ -14,8 +14,9 @@ int fail_malloc_rank(void);
 struct fail_malloc_spec {
     int rank; /* on which they fail */
 
-    /* Allocations are told apart by the calls that lead to them, and every `stride`th kind fails.
-     * With 0, each allocation fails. EKMAN_TEST_STRIDE in the environment takes its place. */
+    /* Allocations are distinguished by the calls that lead to them, and every `stride`th kind
+     * fails. With 0, each allocation fails. EKMAN_TEST_STRIDE in the environment takes its place.
+     */
     int stride;
 
     /* Collective. The job releases all that it makes, and has no use for NEW. */
@@ -29,7 +30,8 @@ struct fail_malloc_spec {
 };
 
 /* Collective. Runs the job until no allocation is left to fail. No rank may wait for as long as
- * EKMAN_TIME_LIMIT or keep a file open, and the lack of memory must be told if anything fails. */
+ * EKMAN_TIME_LIMIT or keep a file open, and the lack of memory must be reported if anything fails.
+ */
 void fail_malloc_sweep(struct fail_malloc_spec spec);
 
 #endif

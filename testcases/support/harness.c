@@ -1,4 +1,4 @@
-/* The main function of every test program, and assertions that tell what they saw. */
+/* The main function of every test program, and assertions that print the values. */
 #include "support/harness.h"
 
 #include <CUnit/TestRun.h>

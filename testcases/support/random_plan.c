@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 /* In cells that must not be read, and in targets before they are written. */
-static const double JUNK = 7e7;
+static const double UNUSED_VALUE = 7e7;
 
 static int compare_links(const void *first, const void *second)
 {
@@ -151,14 +151,14 @@ void exchange_case_draw(const struct exchange_case *test_case)
         test_case->global[i] = rounded(test_case, value);
     }
     for (int i = 0; i < test_case->random_plan->target.count * test_case->levels; i++) {
-        put(test_case, test_case->target, i, JUNK);
+        put(test_case, test_case->target, i, UNUSED_VALUE);
     }
     for (int cell = 0; cell < source->count; cell++) {
         for (int level = 0; level < test_case->levels; level++) {
             const double value =
                 test_case->global[source->indices[cell] * test_case->levels + level];
             put(test_case, test_case->source, place_of(test_case, source, cell, level),
-                source->flags[cell] == 0 ? value : JUNK);
+                source->flags[cell] == 0 ? value : UNUSED_VALUE);
         }
     }
 }

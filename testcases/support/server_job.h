@@ -36,7 +36,7 @@ struct server_job {
     struct cluster *cluster;
     ekman_runtime *runtime; /* the model's; null on a server */
     int model;
-    char *messages; /* all that the listener has heard */
+    char *messages; /* all that the listener has received */
 };
 
 struct file_spec {

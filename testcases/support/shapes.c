@@ -15,7 +15,7 @@ vector shape_point_near(vector centre, double distance, double angle)
     return vector_unit(vector_add(centre, offset));
 }
 
-vector shape_turn(vector point, double tilt, double spin)
+vector shape_rotate(vector point, double tilt, double spin)
 {
     const struct turn t = trig_turn(tilt);
     const struct turn s = trig_turn(spin);
@@ -118,7 +118,7 @@ struct polygon shape_at_random(enum shape_kind kind)
     const double tilt = random_chance(0.5) ? 180 : 0;
     vector *corners = NEW(vector, count);
     for (int k = 0; k < count; k++) {
-        corners[k] = shape_turn(made[(start + k) % count], tilt, 0);
+        corners[k] = shape_rotate(made[(start + k) % count], tilt, 0);
     }
     return (struct polygon){corners, count};
 }
@@ -134,7 +134,7 @@ struct polygon shape_cube_cell(int side, int cell, double tilt, double spin)
         place[face % 3] = sign * side;
         place[(face + 1) % 3] = sign * (2 * (cell % side + (k == 1 || k == 2)) - side);
         place[(face + 2) % 3] = 2 * (row + (k >= 2)) - side;
-        corners[k] = shape_turn(vector_unit((vector){place[0], place[1], place[2]}), tilt, spin);
+        corners[k] = shape_rotate(vector_unit((vector){place[0], place[1], place[2]}), tilt, spin);
     }
     return (struct polygon){corners, 4};
 }

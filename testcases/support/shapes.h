@@ -26,7 +26,7 @@ struct polygon shape_at_random(enum shape_kind kind);
 vector shape_point_near(vector centre, double distance, double angle);
 
 /* Turns a point about the y axis and then about the z axis, by degrees. */
-vector shape_turn(vector point, double tilt, double spin);
+vector shape_rotate(vector point, double tilt, double spin);
 
 /* One of the 6 * side * side cells of a cubed sphere. Neighbours share the bits of their corners.
  */

@@ -178,7 +178,7 @@ void test_input_check_rejected(const struct model *model, const char *field, con
         ekman_recv(model->context, field, EKMAN_DOUBLE, 1, &count, NEW(double, count)), EKMAN_OK);
     ASSERT_CONTAINS(ekman_context_message(model->context), part);
 
-    /* The next collective call shares it. */
+    /* The next collective call reports the error on every rank. */
     const int64_t step = ekman_context_current_step(model->context);
     CU_ASSERT_NOT_EQUAL(ekman_context_step(model->context, step), EKMAN_OK);
     ASSERT_CONTAINS(ekman_context_message(model->context), part);

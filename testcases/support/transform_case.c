@@ -134,7 +134,7 @@ void transform_case_set_coordinates(const struct transform_case *test_case, cons
     }
 }
 
-static void describe_spread(const struct transform_case *test_case)
+static void describe_distributed_axis(const struct transform_case *test_case)
 {
     const struct local_cells *local = &test_case->spread;
     double *indices = NEW(double, local->count);
@@ -145,7 +145,7 @@ static void describe_spread(const struct transform_case *test_case)
         values[k] = 10 * indices[k];
         mask[k] = values[k] != 30;
     }
-    transform_case_set(test_case, "axis", "spread", "n_glo", CASE_SPREAD);
+    transform_case_set(test_case, "axis", "spread", "n_glo", CASE_DISTRIBUTED);
     if (test_case->split == SPLIT_SCATTERED) {
         transform_case_set_list(test_case, "axis", "spread", "index", CASE_FLAT, local->count,
                                 indices);
@@ -160,11 +160,11 @@ static void describe_spread(const struct transform_case *test_case)
 static void describe_usual(struct transform_case *test_case)
 {
     const struct cells boxes = cells_of_boxes(CASE_NI, CASE_NJ);
-    const struct cells ocean = cells_of_turned_boxes(CASE_NI, CASE_NJ);
+    const struct cells ocean = cells_of_rotated_boxes(CASE_NI, CASE_NJ);
     const struct cells cube = cells_of_cube(CASE_CUBE_SIDE);
     test_case->boxes = transform_case_decompose(test_case, CASE_NI, CASE_NJ);
     test_case->cube = transform_case_decompose(test_case, CASE_CUBE_CELLS, 1);
-    test_case->spread = transform_case_decompose(test_case, CASE_SPREAD, 1);
+    test_case->spread = transform_case_decompose(test_case, CASE_DISTRIBUTED, 1);
     transform_case_set_cells(test_case, "boxes", "rectilinear", CASE_NI, CASE_NJ,
                              &test_case->boxes);
     transform_case_set_cells(test_case, "ocean", "curvilinear", CASE_NI, CASE_NJ,
@@ -183,7 +183,7 @@ static void describe_usual(struct transform_case *test_case)
                             test_case->boxes.count, mask);
     transform_case_must(test_case, ekman_context_set_axis(test_case->context, "levels", CASE_LEVELS,
                                                           CASE_PRESSURES, NULL));
-    describe_spread(test_case);
+    describe_distributed_axis(test_case);
 }
 
 static void send_usual(const struct transform_case *test_case, const struct sent *field)

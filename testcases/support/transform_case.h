@@ -2,9 +2,9 @@
  * ways. Besides what a test defines, the model has these:
  *
  *   domain  boxes     rectilinear, from cells_of_boxes(), with axes and their bounds
- *   domain  ocean     the same size, from cells_of_turned_boxes(), and masked by
+ *   domain  ocean     the same size, from cells_of_rotated_boxes(), and masked by
  * transform_case_is_land() domain  cube      unstructured, from cells_of_cube() axis    spread
- * CASE_SPREAD values 0, 10, 20..., split over the ranks, and masked at 30 axis    levels
+ * CASE_DISTRIBUTED values 0, 10, 20..., split over the ranks, and masked at 30 axis    levels
  * CASE_PRESSURES, whole on every rank grids   air, sea  boxes and ocean, each with the levels
  */
 #ifndef SUPPORT_TRANSFORM_CASE_H
@@ -20,7 +20,7 @@ enum {
     CASE_LEVELS = 5,
     CASE_CUBE_SIDE = 3,
     CASE_CUBE_CELLS = 6 * CASE_CUBE_SIDE * CASE_CUBE_SIDE,
-    CASE_SPREAD = 9,
+    CASE_DISTRIBUTED = 9,
     CASE_MAX_SENT = 8,
     CASE_FLAT = -1, /* as the width of a list that has one dimension */
 };

@@ -74,7 +74,7 @@ class Case(InFolder):
             time.sleep(0.01)
 
     def start_and_hold(self, *programs, **variables):
-        """Returns when the model has come to where it was told to wait."""
+        """Returns when the model has come to the step at which its arguments make it wait."""
         job = self.start(*programs, **variables)
         self.wait_until((self.folder / "waiting").exists)
         return job

@@ -1,6 +1,6 @@
-/* A model that does what its arguments say, mistakes included. Each is NAME=VALUE:
+/* A model that does what its arguments say, usage errors included. Each is NAME=VALUE:
  *   name, xml           of the model, and its configuration
- *   contexts            one letter for each; with apart=1 the ranks are dealt out among them
+ *   contexts            one letter for each; with apart=1 the ranks are distributed among them
  *   nx, ny              of the domain "globe", on which the field "f" has LEVELS levels
  *   first, last         steps
  *   save                the step after which a restart is written
@@ -57,7 +57,7 @@ static bool does(const char *deed, int step)
            (who < 0 || who == rank);
 }
 
-static bool went_well(ekman_status status, const ekman_context *context)
+static bool succeeded(ekman_status status, const ekman_context *context)
 {
     if (status == EKMAN_OK || number("careless", "0")) {
         return true;
@@ -91,12 +91,12 @@ static bool describe_globe(struct part *part, MPI_Comm comm)
     ekman_grid *grid = NULL;
     ekman_context *context = part->context;
     const bool described =
-        went_well(ekman_distribution_create_block(ekman_context_runtime(context), cells,
+        succeeded(ekman_distribution_create_block(ekman_context_runtime(context), cells,
                                                   part->first, part->count, NULL, &block),
                   context) &&
-        went_well(ekman_grid_create_rectilinear(block, nx, ny, axes, axes + nx, NULL, NULL, &grid),
+        succeeded(ekman_grid_create_rectilinear(block, nx, ny, axes, axes + nx, NULL, NULL, &grid),
                   context) &&
-        went_well(ekman_context_set_domain(context, "globe", grid), context);
+        succeeded(ekman_context_set_domain(context, "globe", grid), context);
     free(axes);
     return described;
 }
@@ -104,7 +104,7 @@ static bool describe_globe(struct part *part, MPI_Comm comm)
 static bool start(struct part *part, MPI_Comm comm)
 {
     const char id[] = {(char)part->letter, '\0'};
-    if (!went_well(ekman_context_create(world, id, comm, &part->context), NULL) ||
+    if (!succeeded(ekman_context_create(world, id, comm, &part->context), NULL) ||
         !describe_globe(part, comm)) {
         return false;
     }
@@ -112,13 +112,13 @@ static bool start(struct part *part, MPI_Comm comm)
         (void)ekman_context_set_attribute(part->context, text("element", "file"), text("id", id),
                                           text("attribute", ""), text("value", ""));
     }
-    return went_well(ekman_context_start(part->context), part->context);
+    return succeeded(ekman_context_start(part->context), part->context);
 }
 
 static bool take_step(const struct part *part, int step)
 {
     const int claimed = does("skip", step - 1) ? step + 1 : step;
-    if (!went_well(ekman_context_step(part->context, claimed), part->context)) {
+    if (!succeeded(ekman_context_step(part->context, claimed), part->context)) {
         return false;
     }
     double *values = calloc((size_t)part->count * LEVELS + 1, sizeof *values);
@@ -130,10 +130,10 @@ static bool take_step(const struct part *part, int step)
     const ekman_status status =
         ekman_send(part->context, "f", EKMAN_DOUBLE, 2, (int64_t[]){part->count, LEVELS}, values);
     free(values);
-    return went_well(status, part->context);
+    return succeeded(status, part->context);
 }
 
-/* Tells a test how far the model has come. */
+/* Shows a test how far the model has come. */
 static void make_file(const char *path)
 {
     FILE *file = fopen(path, "w");
@@ -143,7 +143,7 @@ static void make_file(const char *path)
 }
 
 /* Stays out of MPI until there is a file "go". */
-static void wait_for_leave(void)
+static void wait_for_go_file(void)
 {
     make_file("waiting");
     while (access("go", F_OK) != 0) {
@@ -154,7 +154,7 @@ static void wait_for_leave(void)
 static void misbehave(int step)
 {
     if (does("wait", step)) {
-        wait_for_leave();
+        wait_for_go_file();
     }
     if (does("destroy", step)) {
         ekman_world_destroy(&world);
@@ -167,16 +167,16 @@ static void misbehave(int step)
 
 static void run(MPI_Comm model)
 {
-    const char *letters = text("contexts", "a");
-    const int mine = number("apart", "0") ? rank % (int)strlen(letters) : 0;
-    const int count = number("apart", "0") ? 1 : (int)strlen(letters);
+    const char *receivers = text("contexts", "a");
+    const int mine = number("apart", "0") ? rank % (int)strlen(receivers) : 0;
+    const int count = number("apart", "0") ? 1 : (int)strlen(receivers);
     MPI_Comm comm;
     MPI_Comm_split(model, mine, rank, &comm);
 
     struct part parts[MOST_CONTEXTS] = {0};
     bool well = true;
     for (int c = 0; c < count && well; c++) {
-        parts[c].letter = (unsigned char)letters[mine + c];
+        parts[c].letter = (unsigned char)receivers[mine + c];
         well = start(&parts[c], comm);
     }
     for (int step = number("first", "1"); step <= number("last", "3") && well; step++) {
@@ -184,17 +184,17 @@ static void run(MPI_Comm model)
             well = take_step(&parts[c], step);
         }
         if (well && step == number("save", "0")) {
-            well = went_well(ekman_context_save(parts->context, "restart.nc"), parts->context);
+            well = succeeded(ekman_context_save(parts->context, "restart.nc"), parts->context);
         }
         misbehave(step);
     }
     make_file("finishing");
     for (int c = 0; c < count && parts[c].context != NULL; c++) {
         const ekman_status status = ekman_context_finish(parts[c].context);
-        (void)went_well(well || status != EKMAN_ERROR_ARGUMENT ? status : EKMAN_OK,
+        (void)succeeded(well || status != EKMAN_ERROR_ARGUMENT ? status : EKMAN_OK,
                         parts[c].context);
     }
-    (void)went_well(ekman_world_finish(world), NULL);
+    (void)succeeded(ekman_world_finish(world), NULL);
     MPI_Comm_free(&comm);
 }
 
@@ -220,13 +220,13 @@ int main(int count, char **words)
     MPI_Comm model;
     const bool serves = rank >= size - number("servers", "0");
     const int memory = number("memory", "0");
-    if (went_well(ekman_world_create(MPI_COMM_WORLD, serves ? NULL : text("name", "ocean"),
+    if (succeeded(ekman_world_create(MPI_COMM_WORLD, serves ? NULL : text("name", "ocean"),
                                      text("xml", "iodef.xml"), &world, &model),
                   NULL) &&
-        went_well(memory > 0 ? ekman_world_set_memory(world, memory) : EKMAN_OK, NULL)) {
+        succeeded(memory > 0 ? ekman_world_set_memory(world, memory) : EKMAN_OK, NULL)) {
         limit_files();
         if (serves) {
-            (void)went_well(ekman_world_serve(world), NULL);
+            (void)succeeded(ekman_world_serve(world), NULL);
         } else {
             MPI_Comm_rank(model, &rank);
             run(model);

@@ -30,7 +30,7 @@ class EarlyEnds(Case):
                           saying="ended without finishing context 'a'")
         self.assert_holds("b.nc", 9, "b")
 
-    def test_it_does_not_wait_for_a_model_that_has_long_gone(self):
+    def test_a_failing_model_does_not_wait_for_one_that_has_ended(self):
         self.configure(a=file("a"), b=file("b"))
         self.assert_fails(model(1, last=999, do="finalize", at=999), servers(1),
                           model(1, name="land", contexts="b", last=1),

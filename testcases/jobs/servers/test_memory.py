@@ -45,6 +45,6 @@ class Memory(Case):
         self.end(job, True)
         self.assert_holds("a.nc", 20)
 
-    def test_a_budget_that_is_no_size_is_refused(self):
+    def test_a_budget_that_is_no_size_is_rejected(self):
         self.assert_fails(model(1), servers(1), saying="EKMAN_MEMORY.*not 'lots'",
                           EKMAN_MEMORY="lots")

@@ -87,7 +87,7 @@ class Reading(Case):
             self.assertEqual(alone.tobytes(), spread.tobytes())
         return runs[0]
 
-    def test_a_wind_from_two_files_turns_to_a_staggered_grid_across_the_pole(self):
+    def test_a_wind_from_two_files_is_rotated_to_a_staggered_grid_across_the_pole(self):
         self.write("u.nc4", [GLOBE], u=[GLOBE.wind(0), 3 * GLOBE.wind(0)])
         self.write("v_2000", [GLOBE], v=[scale * GLOBE.wind(1) for scale in (1, 2, 3)])
         shared = 'vector="u,v" to_directions="along_grid" method="bilinear"'
@@ -145,11 +145,11 @@ class Reading(Case):
         """Record n holds n."""
         self.write("in.nc", [CAP], **{variable: [n + 0 * CAP.lon for n in range(records)]})
         with netCDF4.Dataset(self.folder / "in.nc", "a") as dataset:
-            dataset.createDimension("letters", 24)
+            dataset.createDimension("receivers", 24)
             if calendar:
                 dataset.config_calendar_type = calendar
             for name, dates in texts.items():
-                dataset.createVariable(name, "S1", ("time", "letters"))[:] = [
+                dataset.createVariable(name, "S1", ("time", "receivers"))[:] = [
                     np.frombuffer(date.encode().ljust(24, b"\0"), "S1") for date in dates]
         return f"""<file mode="read" name="in" output_freq="_reset_">
             <field id="h" name="{variable}" domain_ref="cap"/></file>"""
@@ -168,7 +168,7 @@ class Reading(Case):
             values, = self.read(self.write_dates(variable, 3, **texts), "h", steps=3)
             self.assertEqual(values.reshape(3, -1)[:, 0].tolist(), records)
 
-    def test_a_text_that_is_no_date_of_its_calendar_is_refused(self):
+    def test_a_text_that_is_no_date_of_its_calendar_is_rejected(self):
         dates = ["2000-01-01_00:00:00", "2000-02-29_00:00:00"]
         self.describe(self.write_dates("ssh", 2, "gregorian_noleap", xtime=dates), "h")
         self.assert_fails(model(1), saying="in.nc: xtime has no date at record 1")
@@ -195,7 +195,7 @@ class Reading(Case):
         x = 12e6 * np.tan(np.radians(90 - CAP.lat) / 2) * np.sin(np.radians(CAP.lon))
         np.testing.assert_allclose(values[CAP.lat > 73], x[CAP.lat > 73], atol=100)
 
-    def test_a_copy_passes_over_wrong_coordinates(self):
+    def test_a_copy_ignores_wrong_coordinates(self):
         self.write("in.nc", [Frame(CAP.x + 10, CAP.y)], h=[CAP.height()])
         entry = """<file mode="read" name="in">
             <field id="h" domain_ref="cap" operation="once" method="copy" {}/></file>"""
@@ -204,7 +204,7 @@ class Reading(Case):
         self.describe(entry.format('fill="nearest"'), "h")
         self.assert_fails(model(1), saying="has a fill, which needs another method than copy")
 
-    def test_points_without_corners_are_told_the_methods_that_suit_them(self):
+    def test_the_error_for_points_without_corners_names_suitable_methods(self):
         with netCDF4.Dataset(self.folder / "in.nc", "w") as dataset:
             dataset.createDimension("site", CAP.lon.size)
             for name, units in ("lon", "degrees_east"), ("lat", "degrees_north"):

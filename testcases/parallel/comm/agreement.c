@@ -19,7 +19,7 @@ static struct random_plan plain_plan(void)
     return random_plan_of_weights(source, decompose_blocks(SIZE, NULL), 5, EKMAN_RULE_MEAN);
 }
 
-static void assert_all_refused(ekman_status status, const char *reason)
+static void assert_all_rejected(ekman_status status, const char *reason)
 {
     char first_message[FAULT_MESSAGE_SIZE];
     (void)snprintf(first_message, sizeof first_message, "%s", ekman_runtime_message(test_runtime));
@@ -39,23 +39,23 @@ static ekman_status make_a_collective_call(void)
     return ekman_distribution_create_block(test_runtime, SIZE, 0, 0, NULL, &empty);
 }
 
-static void two_owners_of_an_index_are_refused(void)
+static void two_owners_of_an_index_are_rejected(void)
 {
     const int64_t indices[] = {17, 17};
     ekman_distribution *made;
     const int on_one_rank = is_last_rank() ? 2 : 0;
-    assert_all_refused(
+    assert_all_rejected(
         ekman_distribution_create(test_runtime, SIZE, on_one_rank, indices, NULL, &made),
         "index 17 has two owners");
     CU_ASSERT_PTR_NULL(made);
 
     const int on_two_ranks = (test_runtime->rank == 0) + is_last_rank();
-    assert_all_refused(
+    assert_all_rejected(
         ekman_distribution_create(test_runtime, SIZE, on_two_ranks, indices, NULL, &made),
         "index 17 has two owners");
 }
 
-static void an_index_out_of_range_on_one_rank_is_refused(void)
+static void an_index_out_of_range_on_one_rank_is_rejected(void)
 {
     const int64_t wrong[] = {-1, SIZE, INT64_MAX, INT64_MIN};
     const int64_t right = 0;
@@ -64,41 +64,41 @@ static void an_index_out_of_range_on_one_rank_is_refused(void)
     for (size_t i = 0; i < COUNT_OF(wrong); i++) {
         ekman_distribution *cells;
         ekman_weights *weights;
-        assert_all_refused(
+        assert_all_rejected(
             ekman_distribution_create(test_runtime, SIZE, count, &wrong[i], NULL, &cells),
             "is not among the 30");
-        assert_all_refused(
+        assert_all_rejected(
             ekman_distribution_create_block(test_runtime, SIZE, wrong[i], count, NULL, &cells),
             "is not among the 30");
-        assert_all_refused(ekman_weights_create(test_runtime, SIZE, SIZE, count, &wrong[i], &right,
-                                                &weight, EKMAN_RULE_SUM, &weights),
-                           "out of range");
-        assert_all_refused(ekman_weights_create(test_runtime, SIZE, SIZE, count, &right, &wrong[i],
-                                                &weight, EKMAN_RULE_SUM, &weights),
-                           "out of range");
+        assert_all_rejected(ekman_weights_create(test_runtime, SIZE, SIZE, count, &wrong[i], &right,
+                                                 &weight, EKMAN_RULE_SUM, &weights),
+                            "out of range");
+        assert_all_rejected(ekman_weights_create(test_runtime, SIZE, SIZE, count, &right, &wrong[i],
+                                                 &weight, EKMAN_RULE_SUM, &weights),
+                            "out of range");
     }
 }
 
-static void ranks_that_disagree_are_refused(void)
+static void ranks_that_disagree_are_rejected(void)
 {
     if (test_runtime->size == 1) {
-        return; /* it takes two */
+        return; /* a disagreement needs two ranks */
     }
     const int odd = is_last_rank();
     const struct random_plan random_plan = plain_plan();
     ekman_distribution *cells;
     ekman_weights *weights;
     ekman_exchange *exchange;
-    assert_all_refused(
+    assert_all_rejected(
         ekman_distribution_create_block(test_runtime, SIZE + odd, 0, 0, NULL, &cells),
         "disagree about the global size");
-    assert_all_refused(ekman_weights_create(test_runtime, SIZE, SIZE, 0, NULL, NULL, NULL,
-                                            (ekman_rule)odd, &weights),
-                       "disagree about the rule");
-    assert_all_refused(ekman_exchange_create(random_plan.plan, EKMAN_FLOAT, 1 + odd,
-                                             EKMAN_LEVELS_SLOWEST, &exchange),
-                       "disagree about the type, levels or layout");
-    assert_all_refused(
+    assert_all_rejected(ekman_weights_create(test_runtime, SIZE, SIZE, 0, NULL, NULL, NULL,
+                                             (ekman_rule)odd, &weights),
+                        "disagree about the rule");
+    assert_all_rejected(ekman_exchange_create(random_plan.plan, EKMAN_FLOAT, 1 + odd,
+                                              EKMAN_LEVELS_SLOWEST, &exchange),
+                        "disagree about the type, levels or layout");
+    assert_all_rejected(
         ekman_exchange_create(random_plan.plan, (ekman_type)odd, 1, (ekman_layout)!odd, &exchange),
         "disagree about the type, levels or layout");
 }
@@ -117,30 +117,30 @@ static void a_bad_argument_on_one_rank_fails_on_all(void)
     ekman_plan *plan;
     ekman_exchange *exchange;
 
-    assert_all_refused(ekman_distribution_create(test_runtime, SIZE, bad, NULL, NULL, &cells),
-                       "'indices' is null");
-    assert_all_refused(ekman_distribution_create(test_runtime, SIZE, -bad, NULL, NULL, &cells),
-                       "negative");
-    assert_all_refused(ekman_distribution_create(test_runtime, SIZE, bad, &index, &flag, &cells),
-                       "cell flags");
-    assert_all_refused(ekman_weights_create(test_runtime, SIZE, SIZE, bad, &index, &index, &weight,
-                                            EKMAN_RULE_SUM, &weights),
-                       "not finite");
-    assert_all_refused(ekman_plan_create(random_plan.weights, source, bad ? NULL : source, &plan),
-                       "'target' is null");
-    assert_all_refused(ekman_plan_create(random_plan.weights, source, source, bad ? NULL : &plan),
-                       "is null");
-    assert_all_refused(ekman_plan_create(random_plan.weights, source, bad ? larger : source, &plan),
-                       "30 and 31");
-    assert_all_refused(ekman_plan_create_copy(source, bad ? larger : source, &plan), "30 and 31");
+    assert_all_rejected(ekman_distribution_create(test_runtime, SIZE, bad, NULL, NULL, &cells),
+                        "'indices' is null");
+    assert_all_rejected(ekman_distribution_create(test_runtime, SIZE, -bad, NULL, NULL, &cells),
+                        "negative");
+    assert_all_rejected(ekman_distribution_create(test_runtime, SIZE, bad, &index, &flag, &cells),
+                        "cell flags");
+    assert_all_rejected(ekman_weights_create(test_runtime, SIZE, SIZE, bad, &index, &index, &weight,
+                                             EKMAN_RULE_SUM, &weights),
+                        "not finite");
+    assert_all_rejected(ekman_plan_create(random_plan.weights, source, bad ? NULL : source, &plan),
+                        "'target' is null");
+    assert_all_rejected(ekman_plan_create(random_plan.weights, source, source, bad ? NULL : &plan),
+                        "is null");
+    assert_all_rejected(
+        ekman_plan_create(random_plan.weights, source, bad ? larger : source, &plan), "30 and 31");
+    assert_all_rejected(ekman_plan_create_copy(source, bad ? larger : source, &plan), "30 and 31");
     CU_ASSERT_PTR_NULL(plan);
-    assert_all_refused(
+    assert_all_rejected(
         ekman_exchange_create(random_plan.plan, EKMAN_FLOAT, !bad, EKMAN_LEVELS_SLOWEST, &exchange),
         "levels, not 0");
     CU_ASSERT_PTR_NULL(exchange);
 }
 
-static void a_local_error_sticks_until_the_next_collective_call(void)
+static void a_local_error_is_kept_until_the_next_collective_call(void)
 {
     const struct random_plan random_plan = plain_plan();
     const struct exchange_case test_case = exchange_case_at_random(&random_plan);
@@ -149,7 +149,7 @@ static void a_local_error_sticks_until_the_next_collective_call(void)
                         EKMAN_ERROR_ARGUMENT);
     }
     exchange_case_run_and_check(&test_case);
-    assert_all_refused(make_a_collective_call(), "from 0 to 1, not 2");
+    assert_all_rejected(make_a_collective_call(), "from 0 to 1, not 2");
 }
 
 static void a_rank_without_its_array_leaves_no_peer_waiting(void)
@@ -159,16 +159,16 @@ static void a_rank_without_its_array_leaves_no_peer_waiting(void)
     const ekman_status status = ekman_exchange_run(
         test_case.exchange, is_last_rank() ? NULL : test_case.source, test_case.target);
     CU_ASSERT_EQUAL(status, is_last_rank() ? EKMAN_ERROR_ARGUMENT : EKMAN_OK);
-    assert_all_refused(make_a_collective_call(), "no array");
+    assert_all_rejected(make_a_collective_call(), "no array");
     exchange_case_run_and_check(&test_case);
 }
 
-static void calls_out_of_order_are_refused(void)
+static void calls_out_of_order_are_rejected(void)
 {
     const struct random_plan random_plan = plain_plan();
     const struct exchange_case test_case = exchange_case_at_random(&random_plan);
     CU_ASSERT_EQUAL(ekman_exchange_end(test_case.exchange), EKMAN_ERROR_ARGUMENT);
-    assert_all_refused(make_a_collective_call(), "without having begun");
+    assert_all_rejected(make_a_collective_call(), "without having begun");
 
     MUST(ekman_exchange_begin(test_case.exchange, test_case.source, test_case.target));
     CU_ASSERT_EQUAL(ekman_exchange_begin(test_case.exchange, test_case.source, test_case.target),
@@ -176,7 +176,7 @@ static void calls_out_of_order_are_refused(void)
     CU_ASSERT_EQUAL(ekman_exchange_set_missing(test_case.exchange, 0), EKMAN_ERROR_ARGUMENT);
     MUST(ekman_exchange_end(test_case.exchange));
     exchange_case_check(&test_case);
-    assert_all_refused(make_a_collective_call(), "begun twice");
+    assert_all_rejected(make_a_collective_call(), "begun twice");
 }
 
 static void handles_may_be_destroyed_in_any_order(void)
@@ -213,13 +213,13 @@ static void an_exchange_may_be_destroyed_under_way(void)
 }
 
 const struct test TESTS[] = {
-    TEST(two_owners_of_an_index_are_refused),
-    TEST(an_index_out_of_range_on_one_rank_is_refused),
-    TEST(ranks_that_disagree_are_refused),
+    TEST(two_owners_of_an_index_are_rejected),
+    TEST(an_index_out_of_range_on_one_rank_is_rejected),
+    TEST(ranks_that_disagree_are_rejected),
     TEST(a_bad_argument_on_one_rank_fails_on_all),
-    TEST(a_local_error_sticks_until_the_next_collective_call),
+    TEST(a_local_error_is_kept_until_the_next_collective_call),
     TEST(a_rank_without_its_array_leaves_no_peer_waiting),
-    TEST(calls_out_of_order_are_refused),
+    TEST(calls_out_of_order_are_rejected),
     TEST(handles_may_be_destroyed_in_any_order),
     TEST(an_exchange_may_be_destroyed_under_way),
     {0},

@@ -28,12 +28,12 @@ struct planned {
 struct traffic_plan {
     struct channel *channel;
     struct planned *messages; /* by sender and number */
-    struct receiver *letters[TAGS];
+    struct receiver *receivers[TAGS];
     int *next; /* by sender and stream: the number after the last that came */
     int lacking;
     bool slow;
     bool takes_in;
-    int turn; /* of the peers, who are then asked by name */
+    int turn; /* buffers what peers send early, and then receives from each peer by rank */
 };
 
 static unsigned char byte_of(int sender, int number, size_t at)
@@ -63,7 +63,7 @@ static void must(struct channel *channel, ekman_status status)
 
 static void check_receiver(struct traffic_plan *plan, int tag)
 {
-    const struct receiver *receiver = plan->letters[tag];
+    const struct receiver *receiver = plan->receivers[tag];
     const struct planned *sent = plan->messages + (ptrdiff_t)receiver->peer * MESSAGES;
     int number = plan->next[receiver->peer * TAGS + tag];
     while (number < MESSAGES - 1 &&
@@ -92,10 +92,10 @@ static bool take_some(void *subject)
         const int peer = plan->takes_in ? plan->turn % test_runtime->size : CHANNEL_ANY;
         must(plan->channel, plan->takes_in ? channel_take_in(plan->channel, tag) : EKMAN_OK);
         must(plan->channel,
-             channel_receive(plan->letters[tag], (struct peer_tag){peer, tag}, &arrived));
+             channel_receive(plan->receivers[tag], (struct peer_tag){peer, tag}, &arrived));
         if (arrived) {
             check_receiver(plan, tag);
-            channel_release(plan->letters[tag]);
+            channel_release(plan->receivers[tag]);
             fake_clock_sleep(plan->slow ? 1e-3 : 0);
         }
         moved |= arrived;
@@ -121,7 +121,7 @@ static void exchange_at_random(int64_t memory_limit, size_t largest_message, enu
         plan.lacking += plan.messages[i].to == rank;
     }
     for (int tag = 0; tag < TAGS; tag++) {
-        plan.letters[tag] = open_receiver(channel);
+        plan.receivers[tag] = open_receiver(channel);
     }
     channel->hook = (struct progress_hook){take_some, &plan};
 
@@ -140,7 +140,7 @@ static void exchange_at_random(int64_t memory_limit, size_t largest_message, enu
         must(channel, channel_wait(channel, &wait));
     }
 
-    /* Each letter may hold one packet more. */
+    /* Each receiver may hold one packet more. */
     CU_ASSERT(channel->pool.peak <= memory_limit + (TAGS + 1) * (int64_t)channel->largest);
     channel->hook.call = NULL;
 }
@@ -165,12 +165,12 @@ static void slow_peers_hold_the_senders_back(void)
     exchange_at_random(4 * (int64_t)PACKET, (size_t)2 * PACKET, SOME_SLOW);
 }
 
-static void what_is_taken_in_early_keeps_its_order(void)
+static void messages_that_are_buffered_early_keep_their_order(void)
 {
     exchange_at_random(1 << 22, 100000, TAKING_IN);
 }
 
-static void taking_in_frees_the_sender_up_to_half_of_the_memory_limit(void)
+static void a_receiver_buffers_up_to_half_of_its_memory_limit(void)
 {
     struct channel *channel = open_channel(16 * (int64_t)PACKET, 60);
     channel_set_memory_limit(channel, channel->pool.memory_limit, 16);
@@ -271,7 +271,7 @@ static void a_sender_that_nobody_reads_stops_at_its_memory_limit(void)
     MPI_Barrier(MPI_COMM_WORLD);
 }
 
-static void a_finish_is_heard_after_all_that_was_sent(void)
+static void a_close_notice_arrives_after_all_that_was_sent(void)
 {
     struct channel *channel = open_channel(1 << 20, 60);
     const struct peer_tag first = {0, 0};
@@ -303,11 +303,11 @@ const struct test TESTS[] = {
     TEST(a_pool_of_two_buffers_is_enough),
     TEST(messages_may_be_larger_than_the_pool),
     TEST(slow_peers_hold_the_senders_back),
-    TEST(what_is_taken_in_early_keeps_its_order),
-    TEST(taking_in_frees_the_sender_up_to_half_of_the_memory_limit),
+    TEST(messages_that_are_buffered_early_keep_their_order),
+    TEST(a_receiver_buffers_up_to_half_of_its_memory_limit),
     TEST(replies_find_their_requests_in_any_order),
     TEST(a_silent_peer_is_named),
     TEST(a_sender_that_nobody_reads_stops_at_its_memory_limit),
-    TEST(a_finish_is_heard_after_all_that_was_sent),
+    TEST(a_close_notice_arrives_after_all_that_was_sent),
     {0},
 };

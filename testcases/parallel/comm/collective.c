@@ -1,4 +1,4 @@
-/* Reductions, gathers and mail, against what each rank can work out alone. */
+/* Reductions, gathers and sparse exchanges, against what each rank can work out alone. */
 #include "comm/collective.h"
 #include "base/numbers.h"
 #include "comm/sample_sort.h"
@@ -43,7 +43,7 @@ static void gathered_items_lie_in_rank_order(void)
     }
 }
 
-static void sparse_exchange_arrives_in_order_of_sender_and_then_of_posting(void)
+static void a_sparse_exchange_orders_items_by_sender_and_then_as_added(void)
 {
     enum {
         MAX_LETTERS = 6
@@ -75,14 +75,14 @@ static void sparse_exchange_arrives_in_order_of_sender_and_then_of_posting(void)
     }
 }
 
-/* From nothing to several times what a relay carries. */
+/* From nothing to several times what a hop carries. */
 static size_t send_list_length(int sender, int receiver, int round)
 {
     return (size_t)((sender * 131 + receiver * 71 + round * 37) % 300);
 }
 
-/* On 7 ranks this goes by relay. The items have an odd size, so that parcels need padding. */
-static void small_and_large_bags_from_all_to_all_arrive_whole(void)
+/* On 7 ranks this goes in hops. The items have an odd size, so that messages need padding. */
+static void short_and_long_lists_from_all_to_all_arrive_whole(void)
 {
     enum {
         ITEM_SIZE = 5
@@ -114,7 +114,7 @@ static void small_and_large_bags_from_all_to_all_arrive_whole(void)
 }
 
 /* The keys are the squares, and the first rank has none unless it is alone. */
-static void a_split_gives_each_rank_an_even_part_of_the_samples(void)
+static void a_sample_sort_gives_each_rank_an_even_part(void)
 {
     const int size = test_runtime->size;
     for (int total = 0; total < 200; total = 3 * total + 1) {
@@ -140,8 +140,8 @@ static void a_split_gives_each_rank_an_even_part_of_the_samples(void)
 const struct test TESTS[] = {
     TEST(a_global_sum_has_the_bits_of_the_serial_one),
     TEST(gathered_items_lie_in_rank_order),
-    TEST(sparse_exchange_arrives_in_order_of_sender_and_then_of_posting),
-    TEST(small_and_large_bags_from_all_to_all_arrive_whole),
-    TEST(a_split_gives_each_rank_an_even_part_of_the_samples),
+    TEST(a_sparse_exchange_orders_items_by_sender_and_then_as_added),
+    TEST(short_and_long_lists_from_all_to_all_arrive_whole),
+    TEST(a_sample_sort_gives_each_rank_an_even_part),
     {0},
 };

@@ -13,7 +13,7 @@ static void assert_conserved(double received, double sent)
     ASSERT_NEAR(received / sent, 1, CONSERVED);
 }
 
-static void shares_make_fluxes_add_up_in_both_directions(void)
+static void covered_fractions_make_fluxes_add_up_in_both_directions(void)
 {
     const char *fields = "<field id='out'/><field id='in'/><field id='whole'/><field id='share'/>";
     const struct model_spec specs[] = {{"sea", "tripolar36x20", .fields = fields, .has_land = true},
@@ -250,7 +250,7 @@ static void the_log_has_the_integrals_of_a_field_with_gaps(void)
 }
 
 const struct test TESTS[] = {TEST(the_log_has_the_integrals_of_a_field_with_gaps),
-                             TEST(shares_make_fluxes_add_up_in_both_directions),
+                             TEST(covered_fractions_make_fluxes_add_up_in_both_directions),
                              TEST(a_fraction_weighs_in_time_and_space),
                              TEST(gaps_get_the_nearest_source_in_whatever_order_ranks_receive),
                              TEST(a_correction_closes_budgets_with_the_same_bits_in_each_layout),

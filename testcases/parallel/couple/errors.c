@@ -43,7 +43,7 @@ static void send(const struct coupled_models *coupled, int who)
     test_model_send(model, "out", 1, test_grid_field(model->grids, 0, 1));
 }
 
-static void ends_that_do_not_fit_are_refused(void)
+static void endpoints_that_do_not_match_are_rejected(void)
 {
     coupled_models_assert_rejected(
         PAIR, "<coupling from='sea:deep' to='air:in'/>",
@@ -107,7 +107,7 @@ static void give_square_kilometres(const struct test_model *model)
     MUST(ekman_context_set_areas(model->context, "map", grid->count, areas));
 }
 
-static void areas_of_the_wrong_size_or_unit_are_refused(void)
+static void areas_of_the_wrong_size_or_unit_are_rejected(void)
 {
     struct model_spec specs[] = {PAIR[0], PAIR[1], PAIR[2]};
     specs[1].prepare = give_one_area_too_many;
@@ -119,7 +119,7 @@ static void areas_of_the_wrong_size_or_unit_are_refused(void)
         "'sea' are 1 times its cells' on the Earth, and those of 'air' 1e-06 times");
 }
 
-static void models_with_different_couplings_are_refused(void)
+static void models_with_different_couplings_are_rejected(void)
 {
     if (test_runtime->size == 1) {
         return;
@@ -246,7 +246,7 @@ static void models_that_end_at_different_dates_are_named(void)
     ASSERT_CONTAINS(run_to(9, 2), "'sea:out' to 'air:in': the models end at different dates");
 }
 
-static void a_sender_that_stops_within_the_period_is_told_why_it_may_not(void)
+static void a_sender_that_stops_within_a_period_gets_an_error_with_the_reason(void)
 {
     struct coupled_models *coupled = coupled_models_open(
         LAYOUT_APART, PAIR, "<coupling from='sea:out' to='air:in' period='2h'/>");
@@ -300,7 +300,7 @@ static void models_that_wait_for_each_other_are_named(void)
     (void)coupled_models_abandon(coupled);
 }
 
-static void turns_longer_than_the_budget_are_refused(void)
+static void a_context_that_runs_ahead_until_the_send_buffer_is_full_fails(void)
 {
     const struct model_spec specs[] = {
         {"sea", "r60x60", .fields = FIELDS}, {"air", "r60x60", .fields = FIELDS}, {0}};
@@ -315,7 +315,7 @@ static void turns_longer_than_the_budget_are_refused(void)
     ASSERT_CONTAINS(coupled_models_abandon(coupled), "take shorter turns, or raise EKMAN_MEMORY");
 }
 
-static void a_model_that_vanishes_is_named(void)
+static void a_model_that_ends_without_finishing_is_named(void)
 {
     struct coupled_models *coupled =
         coupled_models_open(LAYOUT_APART, PAIR, "<coupling from='sea:out' to='air:in'/>");
@@ -352,20 +352,21 @@ static void a_model_that_is_silent_is_named_after_the_time_limit(void)
     ekman_world_destroy(&coupled->world);
 }
 
-const struct test TESTS[] = {TEST(ends_that_do_not_fit_are_refused),
-                             TEST(areas_of_the_wrong_size_or_unit_are_refused),
-                             TEST(models_with_different_couplings_are_refused),
-                             TEST(a_model_that_was_never_launched_is_named),
-                             TEST(a_sender_that_stops_within_the_period_is_told_why_it_may_not),
-                             TEST(a_field_that_is_never_received_gets_a_warning),
-                             TEST(a_context_that_nobody_starts_is_named),
-                             TEST(a_model_that_does_not_connect_is_named),
-                             TEST(a_fraction_in_percent_fails_on_both_sides),
-                             TEST(a_send_that_is_missing_fails_on_both_sides),
-                             TEST(an_initial_send_that_is_missing_fails_on_both_sides),
-                             TEST(models_that_end_at_different_dates_are_named),
-                             TEST(models_that_wait_for_each_other_are_named),
-                             TEST(turns_longer_than_the_budget_are_refused),
-                             TEST(a_model_that_vanishes_is_named),
-                             TEST(a_model_that_is_silent_is_named_after_the_time_limit),
-                             {0}};
+const struct test TESTS[] = {
+    TEST(endpoints_that_do_not_match_are_rejected),
+    TEST(areas_of_the_wrong_size_or_unit_are_rejected),
+    TEST(models_with_different_couplings_are_rejected),
+    TEST(a_model_that_was_never_launched_is_named),
+    TEST(a_sender_that_stops_within_a_period_gets_an_error_with_the_reason),
+    TEST(a_field_that_is_never_received_gets_a_warning),
+    TEST(a_context_that_nobody_starts_is_named),
+    TEST(a_model_that_does_not_connect_is_named),
+    TEST(a_fraction_in_percent_fails_on_both_sides),
+    TEST(a_send_that_is_missing_fails_on_both_sides),
+    TEST(an_initial_send_that_is_missing_fails_on_both_sides),
+    TEST(models_that_end_at_different_dates_are_named),
+    TEST(models_that_wait_for_each_other_are_named),
+    TEST(a_context_that_runs_ahead_until_the_send_buffer_is_full_fails),
+    TEST(a_model_that_ends_without_finishing_is_named),
+    TEST(a_model_that_is_silent_is_named_after_the_time_limit),
+    {0}};

@@ -137,7 +137,7 @@ static void arrays_may_be_floats_with_markers_in_any_order(void)
 }
 
 /* A field that needs other ranks leaves when its step ends, which the lag allows for. */
-static void a_field_may_be_transformed_before_it_leaves(void)
+static void a_field_may_be_transformed_before_it_is_sent(void)
 {
     const struct model_spec specs[] = {
         {"sea", "r24x12", "r8x6",
@@ -291,7 +291,7 @@ static void vectors_stay_smooth_across_the_poles_staggered_or_not(void)
     coupled_models_close(coupled);
 }
 
-static void a_vector_along_the_grid_comes_back_as_it_went(void)
+static void a_vector_along_the_grid_survives_a_round_trip(void)
 {
     const char *fields = "<field id='u'/><field id='v'/><field id='x'/><field id='y'/>";
     const struct model_spec specs[] = {{"sea", "tripolar24x16", .fields = fields},
@@ -395,7 +395,7 @@ static void a_cache_has_a_file_for_each_direction_and_mask(void)
     }
 }
 
-static void fields_larger_than_the_budget_cross_both_ways_at_once(void)
+static void fields_larger_than_the_buffers_are_sent_both_ways_at_once(void)
 {
     const char *fields = "<field id='out' axis_ref='depth'/><field id='in' axis_ref='depth'/>";
     const struct model_spec specs[] = {
@@ -444,13 +444,13 @@ static void an_expression_at_either_end_converts_units(void)
 const struct test TESTS[] = {TEST(every_method_gives_the_bits_of_one_rank),
                              TEST(scattered_cells_copies_and_empty_ranks_change_no_bit),
                              TEST(arrays_may_be_floats_with_markers_in_any_order),
-                             TEST(a_field_may_be_transformed_before_it_leaves),
+                             TEST(a_field_may_be_transformed_before_it_is_sent),
                              TEST(a_file_may_feed_a_coupling),
                              TEST(three_models_share_a_field_with_a_file),
                              TEST(vectors_stay_smooth_across_the_poles_staggered_or_not),
-                             TEST(a_vector_along_the_grid_comes_back_as_it_went),
+                             TEST(a_vector_along_the_grid_survives_a_round_trip),
                              TEST(weights_are_kept_and_read_again),
                              TEST(a_cache_has_a_file_for_each_direction_and_mask),
-                             TEST(fields_larger_than_the_budget_cross_both_ways_at_once),
+                             TEST(fields_larger_than_the_buffers_are_sent_both_ways_at_once),
                              TEST(an_expression_at_either_end_converts_units),
                              {0}};

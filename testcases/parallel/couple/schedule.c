@@ -107,7 +107,7 @@ static void save_and_close(struct coupled_models *coupled)
     coupled_models_close(coupled);
 }
 
-static void results_arrive_after_their_lags(void)
+static void fields_arrive_after_their_lags(void)
 {
     for (enum layout layout = 0; layout < LAYOUTS; layout++) {
         struct coupled_models *coupled = open_both(layout, MIXED, false);
@@ -118,7 +118,7 @@ static void results_arrive_after_their_lags(void)
     }
 }
 
-static void a_run_goes_on_from_any_step_in_another_layout(void)
+static void a_run_restarts_from_any_step_in_another_layout(void)
 {
     static const int64_t STOPS[] = {0, 1, 6, 11, 15};
     for (size_t i = 0; i < COUNT_OF(STOPS); i++) {
@@ -130,7 +130,7 @@ static void a_run_goes_on_from_any_step_in_another_layout(void)
 }
 
 /* They were saved after step 11 of the air, by the test above. */
-static void restarts_of_version_1_go_on(void)
+static void restarts_of_version_1_are_read(void)
 {
     const struct model_spec specs[] = {{"sea", "r6x4", .timestep = "30mi", .fields = FIELDS,
                                         .restart = RELEASED_FILES "/restart-version-1-sea.nc"},
@@ -143,7 +143,7 @@ static void restarts_of_version_1_go_on(void)
     coupled_models_close(coupled);
 }
 
-static void both_stop_in_the_middle_of_a_period(void)
+static void both_models_restart_in_the_middle_of_a_period(void)
 {
     const char *couplings = "<coupling from='sea:out' to='air:a' period='2h' lag='2h'/>";
     for (int64_t hour = 0; hour < 6; hour += 3) {
@@ -162,7 +162,7 @@ static void both_stop_in_the_middle_of_a_period(void)
     }
 }
 
-/* In minutes. */
+/* These times are in minutes. */
 struct pace {
     int period;
     int lag;
@@ -201,7 +201,7 @@ static void run_paced(const struct coupled_models *coupled, const struct pace *p
     }
 }
 
-static void any_periods_and_lags_go_on_from_any_hour(void)
+static void any_periods_and_lags_restart_from_any_hour(void)
 {
     for (int random_plan = 0; random_plan < PLANS; random_plan++) {
         struct pace paces[COUNT_OF(RECEIVED)];
@@ -226,7 +226,7 @@ static void any_periods_and_lags_go_on_from_any_hour(void)
 }
 
 /* The second run counts its steps anew, from the middle of February. */
-static void months_keep_their_lengths_when_a_run_goes_on(void)
+static void months_keep_their_lengths_across_a_restart(void)
 {
     static const double MEANS[] = {0, 16, 46}; /* of the days of the year, in the month before */
     for (int first = 0; first <= 45; first += 45) {
@@ -299,7 +299,7 @@ static double *drift(enum layout layout, int64_t first, int64_t last)
     return received;
 }
 
-static void a_vector_with_a_fraction_goes_on_with_the_same_bits_on_other_cells(void)
+static void a_vector_with_a_fraction_restarts_with_the_same_bits_on_other_cells(void)
 {
     for (int64_t stop = 4; stop <= 6; stop += 2) {
         const double *unbroken = drift(LAYOUT_APART, 0, DRIFT_STEPS);
@@ -343,7 +343,7 @@ static void assert_restart_rejected(const char *couplings, const char *sea_grid,
     coupled_models_assert_rejected(specs, couplings, reason);
 }
 
-static void restarts_of_another_date_grid_or_lag_are_refused(void)
+static void restarts_of_another_date_grid_or_lag_are_rejected(void)
 {
     const char *lagged = "<coupling from='air:out' to='sea:a' lag='1h'/>";
     struct coupled_models *coupled = open_both(LAYOUT_TURNS, MIXED, false);
@@ -366,13 +366,13 @@ static void restarts_of_another_date_grid_or_lag_are_refused(void)
 }
 
 const struct test TESTS[] = {
-    TEST(results_arrive_after_their_lags),
-    TEST(a_run_goes_on_from_any_step_in_another_layout),
-    TEST(restarts_of_version_1_go_on),
-    TEST(both_stop_in_the_middle_of_a_period),
-    TEST(any_periods_and_lags_go_on_from_any_hour),
-    TEST(months_keep_their_lengths_when_a_run_goes_on),
-    TEST(a_vector_with_a_fraction_goes_on_with_the_same_bits_on_other_cells),
+    TEST(fields_arrive_after_their_lags),
+    TEST(a_run_restarts_from_any_step_in_another_layout),
+    TEST(restarts_of_version_1_are_read),
+    TEST(both_models_restart_in_the_middle_of_a_period),
+    TEST(any_periods_and_lags_restart_from_any_hour),
+    TEST(months_keep_their_lengths_across_a_restart),
+    TEST(a_vector_with_a_fraction_restarts_with_the_same_bits_on_other_cells),
     TEST(a_continued_run_may_be_newly_coupled),
-    TEST(restarts_of_another_date_grid_or_lag_are_refused),
+    TEST(restarts_of_another_date_grid_or_lag_are_rejected),
     {0}};

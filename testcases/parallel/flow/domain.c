@@ -10,7 +10,7 @@ enum {
     LEVELS = CASE_LEVELS
 };
 
-static const double JUNK = 777;
+static const double UNUSED_VALUE = 777;
 
 /* A test describes the domain `own` in its own way, and sends the field `heat` on it. */
 #define OWN(attributes, grid)                                                                      \
@@ -28,7 +28,7 @@ static const char OUTPUTS[] =
 static struct local_cells own;
 
 /* Tiles whatever the split, since a halo needs a block. */
-static void share_tiles(const struct transform_case *test_case, const char *type)
+static void decompose_tiles(const struct transform_case *test_case, const char *type)
 {
     struct transform_case tiled = *test_case;
     tiled.split = SPLIT_TILES;
@@ -36,13 +36,14 @@ static void share_tiles(const struct transform_case *test_case, const char *type
     transform_case_set_cells(&tiled, "own", type, NI, NJ, &own);
 }
 
-static void share_any(struct transform_case *test_case)
+static void decompose_any(struct transform_case *test_case)
 {
     own = test_case->boxes;
     transform_case_set_cells(test_case, "own", "curvilinear", NI, NJ, &own);
 }
 
-/* Sends an array whose point k is this rank's cell `positions[k]`, or junk if that is negative. */
+/* Sends an array whose point k is this rank's cell `positions[k]`, or an unused value if that is
+ * negative. */
 static void send_points(const struct transform_case *test_case, const int *positions,
                         const int64_t extents[2], bool levels_first)
 {
@@ -51,7 +52,7 @@ static void send_points(const struct transform_case *test_case, const int *posit
     for (int k = 0; k < count * LEVELS; k++) {
         const int position = positions[levels_first ? k / LEVELS : k % count];
         values[k] = position < 0
-                        ? JUNK
+                        ? UNUSED_VALUE
                         : rough_value(own.indices[position], levels_first ? k % LEVELS : k / count);
     }
     const int64_t shape[] = {LEVELS, extents[0], extents[1], LEVELS};
@@ -126,18 +127,18 @@ static void send_columns_with_halo(struct transform_case *test_case)
 
 static void call_for_halo(struct transform_case *test_case)
 {
-    share_tiles(test_case, "curvilinear");
+    decompose_tiles(test_case, "curvilinear");
     transform_case_must(test_case, ekman_context_set_halo(test_case->context, "own", 1, 2, 3, 0));
 }
 
 static void set_window(struct transform_case *test_case)
 {
-    share_tiles(test_case, "rectilinear");
+    decompose_tiles(test_case, "rectilinear");
     transform_case_set(test_case, "domain", "own", "data_ni", own.extents[0] + 3);
     transform_case_set(test_case, "domain", "own", "data_nj", own.extents[1] + 3);
 }
 
-static void halos_are_passed_over(void)
+static void halos_are_ignored(void)
 {
     run_and_check(OWN("", DOMAIN_FIRST), call_for_halo, send_with_halo, nothing_lacks, false);
     run_and_check(OWN("data_dim='2' data_ibegin='-1' data_jbegin='-3'", LEVELS_FIRST), set_window,
@@ -166,7 +167,7 @@ static void call_for_points(struct transform_case *test_case)
 {
     int positions[CELLS + 1];
     int64_t wide[CELLS + 1];
-    share_any(test_case);
+    decompose_any(test_case);
     const int count = list_sea(positions);
     for (int k = 0; k < count; k++) {
         wide[k] = positions[k];
@@ -180,7 +181,7 @@ static void set_point_list(struct transform_case *test_case)
 {
     int positions[CELLS + 1];
     double indices[CELLS + 1];
-    share_any(test_case);
+    decompose_any(test_case);
     const int count = list_sea(positions);
     for (int k = 0; k < count; k++) {
         indices[k] = positions[k] + 1;
@@ -192,7 +193,7 @@ static void set_point_pairs(struct transform_case *test_case)
 {
     int positions[CELLS + 1];
     double indices[2][CELLS + 1];
-    share_tiles(test_case, "curvilinear");
+    decompose_tiles(test_case, "curvilinear");
     const int count = list_sea(positions);
     for (int k = 0; k < count; k++) {
         const int row = positions[k] < 0 ? -1 : positions[k] / own.extents[0];
@@ -228,7 +229,7 @@ static void leave_land_out(struct transform_case *test_case)
 static void set_whole_mask(struct transform_case *test_case)
 {
     double mask[CELLS];
-    share_tiles(test_case, "curvilinear");
+    decompose_tiles(test_case, "curvilinear");
     for (int cell = 0; cell < CELLS; cell++) {
         mask[cell] = !transform_case_is_land(cell);
     }
@@ -242,7 +243,7 @@ static bool floor_lacks(int cell, int level)
 
 static void set_floor(struct transform_case *test_case)
 {
-    share_any(test_case);
+    decompose_any(test_case);
     double *mask = NEW(double, (size_t)own.count *LEVELS);
     for (int k = 0; k < own.count * LEVELS; k++) {
         mask[k] = k / own.count <= own.indices[k % own.count] % 6;
@@ -264,7 +265,7 @@ static void hold_everything(struct transform_case *test_case)
 {
     double mask[CELLS];
     struct transform_case alone = {.context = test_case->context, .size = 1};
-    share_tiles(&alone, "curvilinear");
+    decompose_tiles(&alone, "curvilinear");
     for (int cell = 0; cell < CELLS; cell++) {
         mask[cell] = test_case->rank > 0 || !transform_case_is_land(cell);
     }
@@ -296,7 +297,7 @@ static void the_lowest_rank_that_has_a_cell_unmasked_is_read(void)
 
 static void set_level_halo(struct transform_case *test_case)
 {
-    share_any(test_case);
+    decompose_any(test_case);
     transform_case_set(test_case, "axis", "levels", "data_begin", -2);
     transform_case_set(test_case, "axis", "levels", "data_n", LEVELS + 1);
 }
@@ -328,7 +329,7 @@ static void an_axis_may_have_a_halo_and_lack_levels(void)
 
 static void set_grid_and_points(struct transform_case *test_case)
 {
-    const struct cells ocean = cells_of_turned_boxes(NI, NJ);
+    const struct cells ocean = cells_of_rotated_boxes(NI, NJ);
     struct transform_case tiled = *test_case;
     int64_t indices[CELLS];
     int64_t wide[CELLS + 1];
@@ -364,7 +365,7 @@ static void a_grid_describes_a_domain(void)
     if (test_runtime->rank == 0) {
         const double *lat = transform_case_read("nav_lat", CELLS);
         for (int cell = 0; cell < CELLS; cell++) {
-            ASSERT_SAME_BITS(lat[cell], cells_of_turned_boxes(NI, NJ).lat[cell]);
+            ASSERT_SAME_BITS(lat[cell], cells_of_rotated_boxes(NI, NJ).lat[cell]);
         }
         CU_ASSERT_FALSE(transform_case_has("bounds_nav_lat"));
     }
@@ -373,7 +374,7 @@ static void a_grid_describes_a_domain(void)
 static void set_local_axes(struct transform_case *test_case)
 {
     const struct cells boxes = cells_of_boxes(NI, NJ);
-    share_tiles(test_case, "rectilinear");
+    decompose_tiles(test_case, "rectilinear");
     transform_case_set_list(test_case, "domain", "own", "lonvalue_1d", CASE_FLAT, own.extents[0],
                             boxes.lon_axis + own.first[0]);
     transform_case_set_list(test_case, "domain", "own", "latvalue_1d", CASE_FLAT, own.extents[1],
@@ -413,7 +414,7 @@ static void rectilinear_axes_may_be_local_or_whole(void)
     }
 }
 
-/* On three ranks each is dealt three cells, which is also the length of both axes. */
+/* On three ranks each gets three cells, which is also the length of both axes. */
 static void axes_in_the_xml_fit_any_ranks(void)
 {
     if (transform_case_run(&(struct case_spec){
@@ -430,9 +431,9 @@ static void axes_in_the_xml_fit_any_ranks(void)
     }
 }
 
-static void share_tiles_only(struct transform_case *test_case)
+static void decompose_tiles_only(struct transform_case *test_case)
 {
-    share_tiles(test_case, "curvilinear");
+    decompose_tiles(test_case, "curvilinear");
 }
 
 static void a_domain_without_the_halo_is_the_same_domain(void)
@@ -467,7 +468,7 @@ static void an_expression_may_move_to_another_domain_of_its_size(void)
 /* The last column repeats the first, which the domain's mask then leaves out. */
 static void set_grid_with_seam(struct transform_case *test_case)
 {
-    const struct cells ocean = cells_of_turned_boxes(NI - 1, NJ);
+    const struct cells ocean = cells_of_rotated_boxes(NI - 1, NJ);
     struct local_cells turned = {.count = CELLS, .indices = NEW(int64_t, CELLS)};
     double mask[CELLS];
     for (int cell = 0; cell < CELLS; cell++) {
@@ -489,7 +490,7 @@ static void set_grid_with_seam(struct transform_case *test_case)
     transform_case_set_list(test_case, "domain", "own", "mask_1d", CASE_FLAT, CELLS, mask);
 }
 
-static void a_duplicate_stands_in_for_a_masked_cell(void)
+static void a_duplicate_replaces_a_masked_cell(void)
 {
     if (transform_case_run(&(struct case_spec){
             OWN("", DOMAIN_FIRST) "<domain_definition><domain id='globe' grid='r4x2'>"
@@ -515,32 +516,32 @@ static void scatter_with_halo(struct transform_case *test_case)
 
 static void disagree_on_size(struct transform_case *test_case)
 {
-    share_tiles(test_case, "curvilinear");
+    decompose_tiles(test_case, "curvilinear");
     transform_case_set(test_case, "domain", "own", "nj_glo", NJ + test_case->rank);
 }
 
-static void spread_the_levels(struct transform_case *test_case)
+static void distribute_the_levels(struct transform_case *test_case)
 {
-    share_tiles(test_case, "curvilinear");
+    decompose_tiles(test_case, "curvilinear");
     transform_case_set(test_case, "axis", "levels", "n", test_case->rank == 0 ? 2 : 1);
 }
 
 static void bend_the_rows(struct transform_case *test_case)
 {
-    const struct cells ocean = cells_of_turned_boxes(NI, NJ);
-    share_tiles(test_case, "rectilinear");
+    const struct cells ocean = cells_of_rotated_boxes(NI, NJ);
+    decompose_tiles(test_case, "rectilinear");
     transform_case_set_coordinates(test_case, "own", &ocean, &own);
 }
 
 static void transpose_the_mask(struct transform_case *test_case)
 {
-    share_tiles(test_case, "curvilinear");
+    decompose_tiles(test_case, "curvilinear");
     transform_case_set_list(test_case, "domain", "own", "mask_2d", NJ, NI, NEW(double, CELLS));
 }
 
 #define SIZED(attributes) OWN("type='curvilinear' ni_glo='4' nj_glo='2' " attributes, DOMAIN_FIRST)
 
-static void wrong_descriptions_are_refused(void)
+static void wrong_descriptions_are_rejected(void)
 {
     static const struct {
         const char *definitions;
@@ -562,11 +563,13 @@ static void wrong_descriptions_are_refused(void)
          "has a grid, so it cannot also have ibegin"},
         {OWN("lonvalue_1d='[1]'", DOMAIN_FIRST), set_grid_and_points,
          "cannot also have lonvalue_1d"},
-        {OWN("", DOMAIN_FIRST "<domain domain_ref='cube'/>"), share_tiles_only, "has two domains"},
-        {OWN("", DOMAIN_FIRST "<axis id='bare'/>"), share_tiles_only, "its values, or n_glo"},
-        {OWN("", DOMAIN_FIRST "<axis n_glo='3' value='[1 2]'/>"), share_tiles_only, "has 2 items"},
+        {OWN("", DOMAIN_FIRST "<domain domain_ref='cube'/>"), decompose_tiles_only,
+         "has two domains"},
+        {OWN("", DOMAIN_FIRST "<axis id='bare'/>"), decompose_tiles_only, "its values, or n_glo"},
+        {OWN("", DOMAIN_FIRST "<axis n_glo='3' value='[1 2]'/>"), decompose_tiles_only,
+         "has 2 items"},
         {OWN("", DOMAIN_FIRST), scatter_with_halo, "are not a block of rows and columns"},
-        {OWN("", DOMAIN_FIRST), spread_the_levels, "are both spread over the ranks"},
+        {OWN("", DOMAIN_FIRST), distribute_the_levels, "are both spread over the ranks"},
         {OWN("", DOMAIN_FIRST), bend_the_rows, "it is rectilinear, but its column 0 has"},
         {OWN("", DOMAIN_FIRST), transpose_the_mask, "has rows of 6 cells, not 12"}};
     for (size_t k = 0; k < COUNT_OF(CASES); k++) {
@@ -591,7 +594,7 @@ static void wrong_descriptions_are_refused(void)
 }
 
 const struct test TESTS[] = {
-    TEST(halos_are_passed_over),
+    TEST(halos_are_ignored),
     TEST(arrays_may_hold_some_points_only),
     TEST(masks_of_domains_axes_and_grids_apply),
     TEST(the_lowest_rank_that_has_a_cell_unmasked_is_read),
@@ -601,7 +604,7 @@ const struct test TESTS[] = {
     TEST(axes_in_the_xml_fit_any_ranks),
     TEST(a_domain_without_the_halo_is_the_same_domain),
     TEST(an_expression_may_move_to_another_domain_of_its_size),
-    TEST(a_duplicate_stands_in_for_a_masked_cell),
-    TEST(wrong_descriptions_are_refused),
+    TEST(a_duplicate_replaces_a_masked_cell),
+    TEST(wrong_descriptions_are_rejected),
     {0},
 };

@@ -145,7 +145,7 @@ static double along_read_variable(int cell, int level)
     return cell == 3 ? 1e6 : polynomial(1, level, 10 * cell);
 }
 
-static void masked_values_of_a_spread_axis_are_passed_over(void)
+static void masked_values_of_a_distributed_axis_are_ignored(void)
 {
     if (transform_case_run(&(struct case_spec){
             "<axis_definition><axis id='stops' value='(0,2)[5 30 77]'><interpolate_axis/></axis>"
@@ -158,8 +158,8 @@ static void masked_values_of_a_spread_axis_are_passed_over(void)
         check(at[0], 1, 0, 5);
         check(at[1], 1, 0, 30);
         check(at[2], 1, 0, 77);
-        const double *again = transform_case_read("again", CASE_SPREAD);
-        for (int k = 0; k < CASE_SPREAD; k++) {
+        const double *again = transform_case_read("again", CASE_DISTRIBUTED);
+        for (int k = 0; k < CASE_DISTRIBUTED; k++) {
             check(again[k], 1, 0, k == 0 || k == 3 || k == 8 ? (double)NAN : 10 * k);
         }
     }
@@ -169,7 +169,7 @@ static void masked_values_of_a_spread_axis_are_passed_over(void)
     "<domain domain_ref='boxes'/><axis " TARGET_VALUES "><interpolate_axis " attributes "/></"     \
     "axis>"
 
-static void impossible_interpolations_are_refused(void)
+static void impossible_interpolations_are_rejected(void)
 {
     static const char *const CASES[][2] = {
         {TO("order='5'"), "needs 6 levels, and axis 'levels' has 5"},
@@ -194,7 +194,7 @@ const struct test TESTS[] = {
     TEST(fixed_levels_reproduce_polynomials),
     TEST(the_order_drops_beside_the_greatest_level),
     TEST(a_coordinate_places_the_levels_of_each_column),
-    TEST(masked_values_of_a_spread_axis_are_passed_over),
-    TEST(impossible_interpolations_are_refused),
+    TEST(masked_values_of_a_distributed_axis_are_ignored),
+    TEST(impossible_interpolations_are_rejected),
     {0},
 };

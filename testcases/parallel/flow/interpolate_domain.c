@@ -61,7 +61,7 @@ static double holey(int cell, int level)
     return is_gap ? (double)NAN : rough_value(cell, level);
 }
 
-static void first_order_treats_missing_values_as_told(void)
+static void first_order_treats_missing_values_as_configured(void)
 {
     if (!transform_case_run(&(struct case_spec){
             COARSE_DOMAIN("plain", "order='1'")                                               //
@@ -101,7 +101,7 @@ static double *remap_directly(const char *method, int level)
     ekman_weights *weights;
     ekman_plan *plan;
     ekman_exchange *exchange;
-    const struct cells ocean = cells_of_turned_boxes(NI, CASE_NJ);
+    const struct cells ocean = cells_of_rotated_boxes(NI, CASE_NJ);
     uint8_t flags[CELLS];
     double source[CELLS];
     double *target = NEW(double, 10 * 5);
@@ -179,7 +179,7 @@ static void a_model_s_own_domain_can_be_the_target(void)
             "<field field_ref='rain' domain_ref='there'/>",
             .sent = {{"rain", "boxes", rough_value}}})) {
         const struct cells boxes = cells_of_boxes(NI, CASE_NJ);
-        const struct cells ocean = cells_of_turned_boxes(NI, CASE_NJ);
+        const struct cells ocean = cells_of_rotated_boxes(NI, CASE_NJ);
         const double *rain = transform_case_read("rain", CELLS);
         for (int cell = 0; cell < CELLS; cell++) {
             int nearest = 0;
@@ -232,7 +232,7 @@ static void steps_are_chained_within_and_between_fields(void)
     ASSERT_SAME_BITS(transform_case_read("row", 2)[0], 60);
 }
 
-static void analytic_axes_follow_their_ends(void)
+static void generated_axes_follow_their_ends(void)
 {
     static const struct {
         const char *attributes;
@@ -374,7 +374,7 @@ static void weights_in_xios_s_layout_are_applied(void)
     "<domain ni_glo='6' nj_glo='3'><generate_rectilinear_domain " generator                        \
     "/><interpolate_domain " attributes "/></domain>"
 
-static void impossible_remappings_are_refused(void)
+static void impossible_remappings_are_rejected(void)
 {
     static const char *const CASES[][2] = {
         {TO("", "method='bilinar'"), "bilinear"},
@@ -400,15 +400,15 @@ static void impossible_remappings_are_refused(void)
 }
 
 const struct test TESTS[] = {
-    TEST(first_order_treats_missing_values_as_told),
+    TEST(first_order_treats_missing_values_as_configured),
     TEST(each_method_gives_what_the_library_gives),
     TEST(the_default_is_second_order_and_conserves),
     TEST(a_model_s_own_domain_can_be_the_target),
     TEST(steps_are_chained_within_and_between_fields),
-    TEST(analytic_axes_follow_their_ends),
+    TEST(generated_axes_follow_their_ends),
     TEST(weight_files_are_named_by_fingerprints),
     TEST(a_named_weight_file_cannot_go_stale),
     TEST(weights_in_xios_s_layout_are_applied),
-    TEST(impossible_remappings_are_refused),
+    TEST(impossible_remappings_are_rejected),
     {0},
 };

@@ -91,7 +91,7 @@ static void masked_and_missing_values_are_skipped(void)
     }
 }
 
-static void a_local_reduction_and_its_completion_are_one(void)
+static void a_local_and_then_a_global_reduction_equal_one_reduction(void)
 {
     if (!transform_case_run(&(struct case_spec){
             "<grid_definition><grid id='rows'><axis id='north' n_glo='6'><reduce_domain "
@@ -128,7 +128,7 @@ static void sums_over_cells_are_exact(void)
     }
 }
 
-static void a_spread_axis_is_reduced(void)
+static void a_distributed_axis_is_reduced(void)
 {
     if (transform_case_run(&(struct case_spec){
             "<grid_definition><grid id='mean'><scalar><reduce_axis operation='average'/></scalar>"
@@ -136,10 +136,10 @@ static void a_spread_axis_is_reduced(void)
             "<field field_ref='track' grid_ref='mean'/>",
             .sent = {{"track", "spread", rough_value}}})) {
         double sum = 0;
-        for (int k = 0; k < CASE_SPREAD; k++) {
+        for (int k = 0; k < CASE_DISTRIBUTED; k++) {
             sum += k == 3 ? 0 : rough_value(k, 0);
         }
-        ASSERT_SAME_BITS(transform_case_read("track", 1)[0], sum / (CASE_SPREAD - 1));
+        ASSERT_SAME_BITS(transform_case_read("track", 1)[0], sum / (CASE_DISTRIBUTED - 1));
     }
 }
 
@@ -171,7 +171,7 @@ static void values_are_combined_over_the_ranks(void)
     }
 }
 
-static void unclear_reductions_are_refused(void)
+static void ambiguous_reductions_are_rejected(void)
 {
     static const char *const CASES[][3] = {
         {"boxes", "<scalar><reduce_domain/></scalar>", "needs an operation"},
@@ -193,10 +193,10 @@ static void unclear_reductions_are_refused(void)
 
 const struct test TESTS[] = {
     TEST(masked_and_missing_values_are_skipped),
-    TEST(a_local_reduction_and_its_completion_are_one),
+    TEST(a_local_and_then_a_global_reduction_equal_one_reduction),
     TEST(sums_over_cells_are_exact),
-    TEST(a_spread_axis_is_reduced),
+    TEST(a_distributed_axis_is_reduced),
     TEST(values_are_combined_over_the_ranks),
-    TEST(unclear_reductions_are_refused),
+    TEST(ambiguous_reductions_are_rejected),
     {0},
 };

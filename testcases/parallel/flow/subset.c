@@ -35,7 +35,7 @@ static void a_window_keeps_values_masks_and_coordinates(void)
     ASSERT_SAME_BITS(transform_case_read("lon_zoom", 5)[0], 105);
     ASSERT_SAME_BITS(transform_case_read("bounds_lat_zoom", 6)[5], 60);
 
-    const struct cells ocean = cells_of_turned_boxes(NI, NJ);
+    const struct cells ocean = cells_of_rotated_boxes(NI, NJ);
     const double *salt = transform_case_read("salt", 16 * LEVELS);
     const double *corners = transform_case_read("bounds_nav_lat_bay", 16 * 4);
     for (int k = 0; k < 16 * LEVELS; k++) {
@@ -53,7 +53,7 @@ static void a_window_keeps_values_masks_and_coordinates(void)
     }
 }
 
-static void a_reordering_turns_rows_and_columns(void)
+static void a_reordering_reverses_rows_and_shifts_columns(void)
 {
     if (!transform_case_run(&(struct case_spec){
             "<domain_definition><domain id='turned' domain_ref='boxes'><reorder_domain "
@@ -180,13 +180,13 @@ static void a_scalar_is_duplicated_along_an_axis(void)
         return;
     }
     check_levels("rain", NULL, LEVELS, (int[LEVELS]){0});
-    const double *total = transform_case_read("total", CASE_SPREAD);
-    for (int k = 0; k < CASE_SPREAD; k++) {
+    const double *total = transform_case_read("total", CASE_DISTRIBUTED);
+    for (int k = 0; k < CASE_DISTRIBUTED; k++) {
         ASSERT_SAME_BITS(total[k], k == 3 ? (double)NAN : 42);
     }
 }
 
-static void a_spread_axis_is_cut_like_a_whole_one(void)
+static void a_distributed_axis_gives_the_subset_of_a_whole_one(void)
 {
     if (!transform_case_run(&(struct case_spec){
             "<axis_definition><axis id='back' axis_ref='spread'><zoom_axis begin='2' n='6'/>"
@@ -197,10 +197,10 @@ static void a_spread_axis_is_cut_like_a_whole_one(void)
             .sent = {{"track", "spread", rough_value}}})) {
         return;
     }
-    const double *all = transform_case_read("all", CASE_SPREAD);
+    const double *all = transform_case_read("all", CASE_DISTRIBUTED);
     const double *part = transform_case_read("part", 6);
     const double *places = transform_case_read("back", 6);
-    for (int k = 0; k < CASE_SPREAD; k++) {
+    for (int k = 0; k < CASE_DISTRIBUTED; k++) {
         ASSERT_SAME_BITS(all[k], k == 3 ? (double)NAN : rough_value(k, 0));
     }
     for (int k = 0; k < 6; k++) {
@@ -213,7 +213,7 @@ static void a_spread_axis_is_cut_like_a_whole_one(void)
 #define DOMAIN(text) "<domain domain_ref='boxes'>" text "</domain><axis axis_ref='levels'/>"
 #define AXIS(text) "<domain domain_ref='boxes'/><axis axis_ref='levels'>" text "</axis>"
 
-static void impossible_subsets_are_refused(void)
+static void impossible_subsets_are_rejected(void)
 {
     static const char *const CASES[][2] = {
         {DOMAIN("<zoom_domain ibegin='8' ni='5'/>"), "ni = 5 goes past the 12 of domain 'boxes'"},
@@ -266,13 +266,13 @@ static void axes_that_differ_only_in_labels_stay_apart(void)
 
 const struct test TESTS[] = {
     TEST(a_window_keeps_values_masks_and_coordinates),
-    TEST(a_reordering_turns_rows_and_columns),
+    TEST(a_reordering_reverses_rows_and_shifts_columns),
     TEST(levels_are_chosen_and_inverted),
     TEST(bounds_and_masks_go_along_with_levels),
     TEST(axes_that_differ_only_in_labels_stay_apart),
     TEST(a_row_or_a_column_becomes_an_axis),
     TEST(a_scalar_is_duplicated_along_an_axis),
-    TEST(a_spread_axis_is_cut_like_a_whole_one),
-    TEST(impossible_subsets_are_refused),
+    TEST(a_distributed_axis_gives_the_subset_of_a_whole_one),
+    TEST(impossible_subsets_are_rejected),
     {0},
 };

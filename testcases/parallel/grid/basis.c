@@ -3,18 +3,18 @@
 #include "support/cells.h"
 #include "support/harness.h"
 
-static struct decomposed_grid scattered_turned_boxes(void)
+static struct decomposed_grid scattered_rotated_boxes(void)
 {
-    const struct cells cells = cells_of_turned_boxes(36, 18);
+    const struct cells cells = cells_of_rotated_boxes(36, 18);
     return cells_decompose(cells, decompose_cells(test_runtime, cells.count,
                                                   (struct decomposition_spec){.scattered = true}));
 }
 
-/* The rows of turned boxes are circles about the turned pole, so (1, 0) along the grid is a
+/* The rows of rotated boxes are circles about the rotated pole, so (1, 0) along the grid is a
  * rotation about that, and (0, 1) points to it. */
 static void components_along_the_grid_follow_its_rows(void)
 {
-    const struct decomposed_grid decomposed = scattered_turned_boxes();
+    const struct decomposed_grid decomposed = scattered_rotated_boxes();
     vector pole = {0};
     for (int column = 0; column < 36; column++) {
         pole = vector_add(pole, cells_centre(&decomposed.cells, 17 * 36 + column));
@@ -46,7 +46,7 @@ static void components_along_the_grid_follow_its_rows(void)
 
 static void a_rotation_about_the_x_axis_has_its_known_east_and_north(void)
 {
-    const struct decomposed_grid decomposed = scattered_turned_boxes();
+    const struct decomposed_grid decomposed = scattered_rotated_boxes();
     const int count = decomposed.local.count;
     float *xyz = NEW(float, 3 * count);
     float *u = NEW(float, count);

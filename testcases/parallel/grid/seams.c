@@ -90,7 +90,7 @@ static void corners_inferred_across_a_seam_and_a_fold_cover_the_sphere_once(void
 
 static void corners_inferred_around_a_pole_cover_the_sphere_once(void)
 {
-    assert_covers_once(without_corners(cells_of_turned_boxes(36, 18)), -90);
+    assert_covers_once(without_corners(cells_of_rotated_boxes(36, 18)), -90);
 }
 
 static void inferred_cells_have_nearly_the_true_areas(void)

@@ -41,7 +41,7 @@ static void saved_weights_serve_scattered_and_masked_grids(void)
     MUST(collective_broadcast(test_runtime, &process, sizeof process));
     (void)snprintf(path, sizeof path, "weights-%d.nc", (int)process);
 
-    const struct cells from = cells_of_turned_boxes(20, 12);
+    const struct cells from = cells_of_rotated_boxes(20, 12);
     const struct cells to = cells_of_cube(5);
     const struct decomposition_spec decomposition = {.scattered = true, .masked = 0.1};
     const struct decomposed_grid source =

@@ -120,7 +120,7 @@ static void another_grid_is_remapped_as_regrid_does_it(void)
     }
 }
 
-static void a_domain_and_an_axis_come_from_the_file_and_lead_to_the_model(void)
+static void a_domain_and_an_axis_from_the_file_are_transformed_to_the_model_grid(void)
 {
     static const char XML[] = WITH(
         "<domain_definition><domain id='theirs'><generate_rectilinear_domain/></domain>"
@@ -159,7 +159,7 @@ static void a_domain_and_an_axis_come_from_the_file_and_lead_to_the_model(void)
     model_close(model);
 }
 
-static void a_domain_with_its_own_shares_takes_only_the_coordinates(void)
+static void a_domain_with_its_own_decomposition_takes_only_the_coordinates(void)
 {
     static const char XML[] =
         WITH("<domain_definition><domain id='mine' type='curvilinear'/></domain_definition>", "",
@@ -292,7 +292,7 @@ static void a_read_field_feeds_expressions_and_outputs(void)
     }
 }
 
-static void record_file_larger_than_the_budget_arrive_and_the_server_keeps_within_it(void)
+static void records_larger_than_the_budget_arrive_and_the_server_keeps_within_it(void)
 {
     enum {
         WIDTH = 90,
@@ -368,12 +368,12 @@ static void a_server_reads_the_next_record_before_it_is_due(void)
 const struct test TESTS[] = {
     TEST(what_was_written_comes_back_bit_for_bit_on_other_ranks),
     TEST(another_grid_is_remapped_as_regrid_does_it),
-    TEST(a_domain_and_an_axis_come_from_the_file_and_lead_to_the_model),
-    TEST(a_domain_with_its_own_shares_takes_only_the_coordinates),
+    TEST(a_domain_and_an_axis_from_the_file_are_transformed_to_the_model_grid),
+    TEST(a_domain_with_its_own_decomposition_takes_only_the_coordinates),
     TEST(packed_values_in_a_group_without_coordinates_reach_the_points_of_an_array),
     TEST(fields_without_a_domain_come_whole_to_every_rank),
     TEST(a_read_field_feeds_expressions_and_outputs),
-    TEST(record_file_larger_than_the_budget_arrive_and_the_server_keeps_within_it),
+    TEST(records_larger_than_the_budget_arrive_and_the_server_keeps_within_it),
     TEST(a_server_reads_the_next_record_before_it_is_due),
     {0},
 };

@@ -82,7 +82,7 @@ static void a_file_that_does_not_fit_stops_the_start(void)
     check_starts(MISTAKES, COUNT_OF(MISTAKES));
 }
 
-static void options_without_a_meaning_are_refused(void)
+static void options_that_do_not_apply_are_rejected(void)
 {
     static const struct mistake MISTAKES[] = {
         {READ("in", "", "method='bilnear'"), "iodef.xml:4: "},
@@ -113,7 +113,7 @@ static void options_without_a_meaning_are_refused(void)
     check_starts(MISTAKES, COUNT_OF(MISTAKES));
 }
 
-static void a_field_goes_only_its_own_way(void)
+static void inputs_cannot_be_sent_and_other_fields_cannot_be_received(void)
 {
     files_enter_folder();
     test_input_write("in.nc", (struct test_input){0});
@@ -135,7 +135,7 @@ static void a_field_goes_only_its_own_way(void)
     model_close(model);
 }
 
-static void an_output_that_outruns_its_input_is_reported_and_missing(void)
+static void output_past_the_end_of_its_input_is_reported_and_missing(void)
 {
     files_enter_folder();
     test_input_write("in.nc", (struct test_input){.records = 3});
@@ -160,7 +160,7 @@ static void an_output_that_outruns_its_input_is_reported_and_missing(void)
     ASSERT_SAME_BITS(files_read_record("out.nc", "v", 1, &count)[0], MODEL_FILL);
 }
 
-static void a_later_file_with_other_coordinates_is_refused(void)
+static void a_later_file_with_other_coordinates_is_rejected(void)
 {
     files_enter_folder();
     test_input_write("in_2000010100-2000010100.nc", (struct test_input){0});
@@ -196,10 +196,10 @@ static void a_file_that_is_lost_during_the_run_fails_the_step(void)
 
 const struct test TESTS[] = {
     TEST(a_file_that_does_not_fit_stops_the_start),
-    TEST(options_without_a_meaning_are_refused),
-    TEST(a_field_goes_only_its_own_way),
-    TEST(an_output_that_outruns_its_input_is_reported_and_missing),
-    TEST(a_later_file_with_other_coordinates_is_refused),
+    TEST(options_that_do_not_apply_are_rejected),
+    TEST(inputs_cannot_be_sent_and_other_fields_cannot_be_received),
+    TEST(output_past_the_end_of_its_input_is_reported_and_missing),
+    TEST(a_later_file_with_other_coordinates_is_rejected),
     TEST(a_file_that_is_lost_during_the_run_fails_the_step),
     {0},
 };

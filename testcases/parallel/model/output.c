@@ -89,7 +89,7 @@ static void operations_are_right_on_scattered_and_empty_ranks(void)
     }
 }
 
-/* The sends come in another order on every other rank, and the array is spoilt after each. */
+/* The sends come in another order on every other rank, and the array is overwritten after each. */
 static void expressions_keep_what_they_need_of_earlier_sends(void)
 {
     static const char XML[] =
@@ -125,7 +125,7 @@ static void expressions_keep_what_they_need_of_earlier_sends(void)
     }
 }
 
-/* So XIOS's users drop an axis of one level. */
+/* This is how XIOS's users drop an axis of one level. */
 static void an_expression_lies_on_its_own_grid(void)
 {
     static const char XML[] = MODEL_XML_WITH(
@@ -198,7 +198,7 @@ static void a_model_may_send_only_what_is_wanted(void)
 }
 
 /* The second has the upper half of the ranks only, and takes two steps for each of the first. */
-static void two_contexts_keep_apart(void)
+static void two_contexts_are_independent(void)
 {
     static const char XML[] =
         MODEL_XML_BESIDE("", "<file id='sea' output_freq='2h'><field field_ref='deep'/></file>",
@@ -327,7 +327,7 @@ const struct test TESTS[] = {
     TEST(every_power_with_a_missing_value_is_missing),
     TEST(missing_samples_are_skipped_in_floats_too),
     TEST(a_model_may_send_only_what_is_wanted),
-    TEST(two_contexts_keep_apart),
+    TEST(two_contexts_are_independent),
     TEST(split_files_and_time_series_get_their_own_records),
     TEST(a_later_run_appends),
     {0},

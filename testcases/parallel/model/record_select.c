@@ -142,7 +142,7 @@ static void a_period_has_the_step_at_its_end(void)
     check(READINGS, COUNT_OF(READINGS));
 }
 
-static void an_instant_is_in_force_until_the_next(void)
+static void an_instantaneous_record_is_current_until_the_next(void)
 {
     static const struct reading READINGS[] = {
         {.records = {NONE, 0, 0, 1, 1, 2, 2, NONE}},
@@ -216,7 +216,7 @@ static void files_need_not_begin_where_the_run_does(void)
         {"name='lone_%start_date%' split_freq='1d'", NULL, "timestep='8h'",
          .records = {0, 0, 0, 1, 1, 1, NONE, NONE}},
 
-        /* The third day's file lacks its first record, and the second day's last cannot stand in.
+        /* The third day's file lacks its first record, and the second day's last cannot replace it.
          */
         {DAILY, NULL, "start_date='2000-01-02' timestep='6h'",
          .records = {2, 2, 3, 3, NONE, NONE, 4, 5}},
@@ -266,7 +266,7 @@ static void another_calendar_is_read_date_by_date(void)
     check(READINGS, COUNT_OF(READINGS));
 }
 
-static void a_continued_run_reads_on_where_it_was(void)
+static void a_restarted_run_reads_the_records_that_follow(void)
 {
     static const struct reading READING = {"output_freq='2h' record_offset='1' cyclic='true'",
                                            "time_interpolation='linear'",
@@ -292,12 +292,12 @@ const struct test TESTS[] = {
     TEST(counted_records_begin_at_step_0_as_in_xios),
     TEST(counted_records_are_interpolated),
     TEST(a_period_has_the_step_at_its_end),
-    TEST(an_instant_is_in_force_until_the_next),
+    TEST(an_instantaneous_record_is_current_until_the_next),
     TEST(the_standard_calendar_is_julian_at_the_year_1),
     TEST(a_climatology_repeats_by_the_year_across_leap_days),
     TEST(split_files_follow_each_other),
     TEST(files_need_not_begin_where_the_run_does),
     TEST(another_calendar_is_read_date_by_date),
-    TEST(a_continued_run_reads_on_where_it_was),
+    TEST(a_restarted_run_reads_the_records_that_follow),
     {0},
 };

@@ -10,7 +10,7 @@ enum {
     STORED_STEP = 11, /* at which the stored restart was saved */
 };
 
-/* The stored restart belongs to this, so none of it may change. */
+/* The released restart was saved from this XML, so none of it may change. */
 static const char XML[] = MODEL_XML_WITH(
     "<field id='gappy' detect_missing_value='true'>flat > 70 ? flat : -999</field>"
     "<field id='square'>flat ^ 2</field>",
@@ -129,7 +129,7 @@ static void steps_may_count_anew_from_the_restart(void)
     compare_from(0);
 }
 
-static void a_restart_of_version_1_goes_on(void)
+static void a_restart_of_version_1_is_read(void)
 {
     files_enter_folder();
     run_pair((struct grid_pair){1, .name = "whole"}, STEPS);
@@ -147,7 +147,7 @@ static void refuse(struct model *model, const char *part)
     model_close(model);
 }
 
-static void a_wrong_restart_is_refused(void)
+static void a_wrong_restart_is_rejected(void)
 {
     struct grid_pair pair = {test_runtime->size, .restart = "restart.nc"};
     files_enter_folder();
@@ -193,7 +193,7 @@ static void an_operation_that_the_restart_lacks_gets_missing_values(void)
     }
 }
 
-static void a_save_that_fails_leaves_the_run_able_to_go_on(void)
+static void a_run_continues_after_a_save_that_fails(void)
 {
     files_enter_folder();
     run_pair((struct grid_pair){1, .name = "whole"}, STEPS);
@@ -228,7 +228,7 @@ static void splits_that_have_one_name_share_their_file(void)
     CU_ASSERT_EQUAL(files_count_records("half_12-23.nc"), 6);
 }
 
-static void a_file_that_cannot_be_continued_is_refused_at_the_start(void)
+static void a_file_that_cannot_be_continued_is_rejected_at_the_start(void)
 {
     static const char *const CHANGES[][3] = {
         {"operation", "maximum",
@@ -254,7 +254,7 @@ static void a_file_that_cannot_be_continued_is_refused_at_the_start(void)
     CU_ASSERT_EQUAL(files_count_records("out.nc"), 1);
 }
 
-static void a_value_that_does_not_fit_its_file_does_not_cost_the_restart(void)
+static void a_restart_is_saved_after_an_overflow_in_the_output(void)
 {
     files_enter_folder();
     struct model *model =
@@ -274,11 +274,11 @@ const struct test TESTS[] = {
     TEST(a_piece_may_be_run_again),
     TEST(steps_may_count_anew_from_the_restart),
     TEST(splits_that_have_one_name_share_their_file),
-    TEST(a_restart_of_version_1_goes_on),
-    TEST(a_wrong_restart_is_refused),
-    TEST(a_file_that_cannot_be_continued_is_refused_at_the_start),
+    TEST(a_restart_of_version_1_is_read),
+    TEST(a_wrong_restart_is_rejected),
+    TEST(a_file_that_cannot_be_continued_is_rejected_at_the_start),
     TEST(an_operation_that_the_restart_lacks_gets_missing_values),
-    TEST(a_save_that_fails_leaves_the_run_able_to_go_on),
-    TEST(a_value_that_does_not_fit_its_file_does_not_cost_the_restart),
+    TEST(a_run_continues_after_a_save_that_fails),
+    TEST(a_restart_is_saved_after_an_overflow_in_the_output),
     {0},
 };

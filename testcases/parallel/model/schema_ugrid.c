@@ -91,7 +91,7 @@ static bool coincide(vector a, vector b)
 }
 
 /* The nodes (with a width of 1) or edges (2) of some faces, by search, and the last first. */
-static struct cells rim_of(const struct cells *faces, int width)
+static struct cells boundary_of(const struct cells *faces, int width)
 {
     struct cells rim = blank_cells(faces->count * faces->width, width);
     rim.count = 0;
@@ -269,7 +269,7 @@ static void untidy_corners_are_merged(void)
 }
 
 /* Its cells are 0.1 m wide, which is less than corners may be off on a coarse mesh. */
-static void a_fine_region_keeps_its_nodes_and_has_a_rim(void)
+static void a_fine_region_keeps_its_nodes_and_has_a_boundary(void)
 {
     struct cells faces = blank_cells(12, 4);
     for (int k = 0; k < 48; k++) {
@@ -290,8 +290,8 @@ static void a_fine_region_keeps_its_nodes_and_has_a_rim(void)
 static void given_nodes_and_edges_keep_their_numbers(void)
 {
     const struct cells faces = cells_of_cube(CASE_CUBE_SIDE);
-    const struct cells nodes = rim_of(&faces, 1);
-    const struct cells edges = rim_of(&faces, 2);
+    const struct cells nodes = boundary_of(&faces, 1);
+    const struct cells edges = boundary_of(&faces, 2);
     const struct written mesh = {"mesh", CUBE_NODES, CUBE_EDGES, faces.count, 4};
     for (int given = 1; given < 4; given++) {
         if (!transform_case_run(
@@ -318,11 +318,11 @@ static void given_nodes_and_edges_keep_their_numbers(void)
     }
 }
 
-static void edges_or_nodes_alone_make_a_lower_mesh(void)
+static void edges_or_nodes_alone_make_a_mesh_of_lower_dimension(void)
 {
     const struct cells faces = cells_of_cube(CASE_CUBE_SIDE);
     const struct written mesh = {"mesh", CUBE_NODES, CUBE_EDGES, 0, 0};
-    if (transform_case_run(plan_for(NONE, rim_of(&faces, 2), NONE))) {
+    if (transform_case_run(plan_for(NONE, boundary_of(&faces, 2), NONE))) {
         check_edges(mesh, read_points(mesh, "node_x", "node_y", CUBE_NODES));
         CU_ASSERT_STRING_EQUAL(transform_case_attribute("mesh", "topology_dimension"), "1");
         CU_ASSERT_FALSE(transform_case_has("mesh_face_nodes"));
@@ -335,7 +335,7 @@ static void edges_or_nodes_alone_make_a_lower_mesh(void)
     }
 }
 
-static void a_zoom_is_a_mesh_apart(void)
+static void a_zoom_is_a_separate_mesh(void)
 {
     if (transform_case_run(&(struct case_spec){
             "<domain_definition><domain id='cube' name='globe'/><domain id='side' "
@@ -368,11 +368,11 @@ static void ekman_reads_the_mesh_back(void)
     }
 }
 
-static void what_makes_no_mesh_is_refused(void)
+static void domains_that_form_no_mesh_are_rejected(void)
 {
     struct cells faces = cells_of_cube(2);
-    struct cells nodes = rim_of(&faces, 1);
-    struct cells edges = rim_of(&faces, 2);
+    struct cells nodes = boundary_of(&faces, 1);
+    struct cells edges = boundary_of(&faces, 2);
     nodes.count--;
     transform_case_assert_rejected(plan_for(nodes, NONE, faces),
                                    "where domain 'nodes' has no node");
@@ -410,11 +410,11 @@ static void what_makes_no_mesh_is_refused(void)
 const struct test TESTS[] = {
     TEST(faces_alone_make_a_whole_mesh),
     TEST(untidy_corners_are_merged),
-    TEST(a_fine_region_keeps_its_nodes_and_has_a_rim),
+    TEST(a_fine_region_keeps_its_nodes_and_has_a_boundary),
     TEST(given_nodes_and_edges_keep_their_numbers),
-    TEST(edges_or_nodes_alone_make_a_lower_mesh),
-    TEST(a_zoom_is_a_mesh_apart),
+    TEST(edges_or_nodes_alone_make_a_mesh_of_lower_dimension),
+    TEST(a_zoom_is_a_separate_mesh),
     TEST(ekman_reads_the_mesh_back),
-    TEST(what_makes_no_mesh_is_refused),
+    TEST(domains_that_form_no_mesh_are_rejected),
     {0},
 };

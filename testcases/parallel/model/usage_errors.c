@@ -1,4 +1,4 @@
-/* Each mistake of a model or in its XML gets one message, on every rank. */
+/* Each usage error of a model, and each error in its XML, gets one message, on every rank. */
 #include <string.h>
 
 #include "base/text.h"
@@ -91,7 +91,7 @@ static void faulty_outputs_fail_the_start(void)
     }
 }
 
-static void fields_are_made_from_fields_only_so_deep(void)
+static void the_depth_of_derived_fields_is_limited(void)
 {
     char *fields = NULL;
     char *xml = NULL;
@@ -120,7 +120,7 @@ static void a_misspelt_send_fails_there_and_at_the_next_step(void)
     CU_ASSERT_EQUAL(files_count_records("out.nc"), 1);
 }
 
-static void an_array_of_the_wrong_size_or_shape_is_refused(void)
+static void an_array_of_the_wrong_size_or_shape_is_rejected(void)
 {
     struct model *model = start(PLAIN_XML);
     const int64_t count = model->cells.count;
@@ -135,7 +135,7 @@ static void an_array_of_the_wrong_size_or_shape_is_refused(void)
     model_close(model);
 }
 
-static void a_second_send_is_refused_and_the_first_stands(void)
+static void a_second_send_is_rejected_and_the_first_is_kept(void)
 {
     struct model *model = start(PLAIN_XML);
     const int64_t count = model->cells.count;
@@ -150,7 +150,7 @@ static void a_second_send_is_refused_and_the_first_stands(void)
                      (model_value(1, 0, 0) + model_value(2, 0, 0)) / 2);
 }
 
-static void a_missing_send_spoils_only_its_own_period(void)
+static void a_missing_send_invalidates_only_its_own_period(void)
 {
     struct model *model = start(PLAIN_XML);
     MODEL_MUST(model, ekman_context_step(model->context, 1));
@@ -182,7 +182,7 @@ static void an_unfinished_period_is_reported(void)
     }
 }
 
-static void calls_out_of_order_are_refused(void)
+static void calls_out_of_order_are_rejected(void)
 {
     files_enter_folder();
     struct model *model = model_open(PLAIN_XML, test_runtime->size, (struct decomposition_spec){0});
@@ -204,12 +204,12 @@ static void calls_out_of_order_are_refused(void)
 const struct test TESTS[] = {
     TEST(faulty_xml_fails_the_world),
     TEST(faulty_outputs_fail_the_start),
-    TEST(fields_are_made_from_fields_only_so_deep),
+    TEST(the_depth_of_derived_fields_is_limited),
     TEST(a_misspelt_send_fails_there_and_at_the_next_step),
-    TEST(an_array_of_the_wrong_size_or_shape_is_refused),
-    TEST(a_second_send_is_refused_and_the_first_stands),
-    TEST(a_missing_send_spoils_only_its_own_period),
+    TEST(an_array_of_the_wrong_size_or_shape_is_rejected),
+    TEST(a_second_send_is_rejected_and_the_first_is_kept),
+    TEST(a_missing_send_invalidates_only_its_own_period),
     TEST(an_unfinished_period_is_reported),
-    TEST(calls_out_of_order_are_refused),
+    TEST(calls_out_of_order_are_rejected),
     {0},
 };

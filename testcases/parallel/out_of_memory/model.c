@@ -1,5 +1,5 @@
-/* A model or a server that runs out of memory says so, and leaves nobody waiting. If all goes well
- * in spite of it, what is written and received is right. */
+/* A model or a server that runs out of memory reports it, and leaves no rank waiting. If all goes
+ * well in spite of it, what is written and received is right. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -173,7 +173,7 @@ static void check_output(void *subject, bool succeeded)
     }
 }
 
-/* The last rank plays `last`: the same model, another, or a server. */
+/* The last rank runs `last`: the same model, another, or a server. */
 static void sweep(const char *xml, const char *last)
 {
     const int size = test_runtime->size;
@@ -200,33 +200,33 @@ static void sweep(const char *xml, const char *last)
     }
 }
 
-static void writing_may_run_out(void)
+static void writing_fails_cleanly(void)
 {
     sweep(WRITING, "sea");
 }
 
-static void writing_through_a_server_may_run_out(void)
+static void writing_through_a_server_fails_cleanly(void)
 {
     sweep(WRITING, NULL);
 }
 
-static void reading_may_run_out(void)
+static void reading_fails_cleanly(void)
 {
     sweep(READING, "sea");
 }
 
-static void reading_through_a_server_may_run_out(void)
+static void reading_through_a_server_fails_cleanly(void)
 {
     sweep(READING, NULL);
 }
 
-static void coupling_may_run_out(void)
+static void coupling_fails_cleanly(void)
 {
     sweep(COUPLING, "air");
 }
 
 const struct test TESTS[] = {
-    TEST(writing_may_run_out),  TEST(writing_through_a_server_may_run_out),
-    TEST(reading_may_run_out),  TEST(reading_through_a_server_may_run_out),
-    TEST(coupling_may_run_out), {0},
+    TEST(writing_fails_cleanly),  TEST(writing_through_a_server_fails_cleanly),
+    TEST(reading_fails_cleanly),  TEST(reading_through_a_server_fails_cleanly),
+    TEST(coupling_fails_cleanly), {0},
 };

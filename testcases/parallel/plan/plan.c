@@ -76,7 +76,7 @@ static void every_type_layout_and_number_of_levels_gives_the_serial_bits(void)
     }
 }
 
-static void rule_and_least_coverage_may_change_between_runs(void)
+static void rule_and_min_coverage_may_change_between_runs(void)
 {
     const double fractions[] = {-1, 0, 0.3, 0.8};
     const struct random_plan random_plan = untidy_plan(EKMAN_RULE_MEAN);
@@ -216,7 +216,7 @@ static void indices_may_exceed_32_bits(void)
     ASSERT_SAME_BITS(result, weight * (double)next);
 }
 
-/* Ordered links make blocks that are dealt with whole. These cross ranks, threads and index 2^32.
+/* Ordered links make blocks that are handled whole. These cross ranks, threads and index 2^32.
  */
 static void links_in_order_reach_their_rows(void)
 {
@@ -269,7 +269,7 @@ const struct test TESTS[] = {
     TEST(sides_may_lie_on_the_same_overlapping_or_disjoint_groups),
     TEST(spaces_may_be_empty_or_smaller_than_the_group),
     TEST(every_type_layout_and_number_of_levels_gives_the_serial_bits),
-    TEST(rule_and_least_coverage_may_change_between_runs),
+    TEST(rule_and_min_coverage_may_change_between_runs),
     TEST(missing_values_are_left_out_level_by_level),
     TEST(several_exchanges_may_be_under_way_in_any_order),
     TEST(long_rows_give_the_serial_bits),

@@ -1,4 +1,4 @@
-/* Outlets write the same values, attached and on any number of servers, within their budget. */
+/* Clients write the same values, attached and on any number of servers, within their budget. */
 #include <netcdf.h>
 #include <stdio.h>
 #include <string.h>
@@ -227,7 +227,7 @@ static const char *spoil(struct file_spec *file_spec, int way)
     }
 }
 
-static void a_file_that_does_not_fit_is_refused_and_left_as_it_was(void)
+static void a_file_that_does_not_fit_is_rejected_and_left_as_it_was(void)
 {
     files_enter_folder();
     struct server_job *job = server_job_open((struct job_spec){.servers = test_runtime->size > 2});
@@ -265,7 +265,7 @@ static void expect_attribute(const char *name, const char *expected)
     CU_ASSERT_EQUAL(nc_close(file), NC_NOERR);
 }
 
-static void global_attributes_are_written_once_and_yield_to_the_schema(void)
+static void global_attributes_are_written_once_unless_the_schema_has_them(void)
 {
     files_enter_folder();
     struct server_job *job = server_job_open((struct job_spec){.servers = test_runtime->size > 1});
@@ -290,7 +290,7 @@ static void global_attributes_are_written_once_and_yield_to_the_schema(void)
     MUST(server_job_close(job));
 }
 
-static void the_report_tells_time_files_and_buffers(void)
+static void the_report_gives_time_files_and_buffers(void)
 {
     files_enter_folder();
     struct server_job *job = server_job_open((struct job_spec){.servers = test_runtime->size > 1});
@@ -351,9 +351,9 @@ const struct test TESTS[] = {
     TEST(prepared_values_need_not_be_kept),
     TEST(a_record_that_a_variable_never_got_reads_as_fill),
     TEST(appending_continues_from_the_first_record_that_is_not_earlier),
-    TEST(a_file_that_does_not_fit_is_refused_and_left_as_it_was),
-    TEST(global_attributes_are_written_once_and_yield_to_the_schema),
-    TEST(the_report_tells_time_files_and_buffers),
+    TEST(a_file_that_does_not_fit_is_rejected_and_left_as_it_was),
+    TEST(global_attributes_are_written_once_unless_the_schema_has_them),
+    TEST(the_report_gives_time_files_and_buffers),
     TEST(the_advice_follows_from_where_the_time_went),
     TEST(servers_that_outnumber_the_files_share_them),
     TEST(models_share_the_servers),

@@ -1,4 +1,4 @@
-/* What goes wrong between models and their writers gets a message, and spares what was synced. */
+/* What goes wrong between models and their writers gets a message, and synced records survive. */
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -126,7 +126,7 @@ static void fill_disk(const struct server_job *job, int deflate)
               server_job_check(run.file_spec, "out.nc", 1, synced) >= synced);
 }
 
-static void a_full_disk_spares_what_was_synced(void)
+static void synced_records_survive_a_full_disk(void)
 {
     files_enter_folder();
     for (int servers = 0; servers >= 0; servers = server_job_next_servers(servers)) {
@@ -143,7 +143,7 @@ static void a_full_disk_spares_what_was_synced(void)
     }
 }
 
-static void a_disk_without_room_for_a_header_leaves_the_older_file(void)
+static void a_disk_too_full_for_a_header_keeps_the_older_file(void)
 {
     files_enter_folder();
     struct server_job *job = server_job_open((struct job_spec){0});
@@ -196,14 +196,14 @@ static void between_syncs_the_disk_holds_the_last_one(void)
 
 static void a_value_that_does_not_fit_is_named_and_stored_as_fill(void)
 {
-    static const double MISFITS[] = {[JOB_FLOATS] = -1e39, [JOB_SHORTS] = 8291.875};
+    static const double OVERFLOWS[] = {[JOB_FLOATS] = -1e39, [JOB_SHORTS] = 8291.875};
     files_enter_folder();
     struct server_job *job = server_job_open((struct job_spec){.servers = test_runtime->size > 2});
     for (int v = JOB_FLOATS; v <= JOB_SHORTS && job->runtime != NULL; v++) {
         const struct run_state run = begin_run(job, 10, 0);
         const struct array_view view = server_job_values(run.file_spec, v, 1);
         double *values = (double *)view.values;
-        values[0] = server_job_is_root(job) ? MISFITS[v] : values[0];
+        values[0] = server_job_is_root(job) ? OVERFLOWS[v] : values[0];
         values[1] = 8291.75;
         JOB_MUST(job, write_client_write(run.write_client, run.file, v, 0, &view));
         expect_failure(job, write_client_sync(run.write_client, false), EKMAN_ERROR_INPUT,
@@ -261,7 +261,7 @@ static void a_rank_that_ends_early_is_named_without_a_wait(void)
     expect_a_server_to_fail(job, servers, "ended without finishing");
 }
 
-static void ranks_with_different_files_are_refused(void)
+static void ranks_with_different_files_are_rejected(void)
 {
     struct server_job *job = server_job_open((struct job_spec){0});
     struct file_spec *file_spec =
@@ -279,7 +279,7 @@ static void ranks_with_different_files_are_refused(void)
     MUST(server_job_close(job));
 }
 
-static void ranks_that_send_different_records_are_refused(void)
+static void ranks_that_send_different_records_are_rejected(void)
 {
     files_enter_folder();
     for (int servers = 0; servers >= 0 && servers + 1 < test_runtime->size;
@@ -299,7 +299,7 @@ static void ranks_that_send_different_records_are_refused(void)
     }
 }
 
-/* The last rank stays away until the others have given up. */
+/* The last rank does not join until the others have timed out. */
 static void an_agreement_names_the_rank_that_does_not_come(void)
 {
     const bool late = test_runtime->rank == test_runtime->size - 1;
@@ -328,7 +328,7 @@ static bool report_progress(void *nothing)
     return true;
 }
 
-static void an_agreement_outlasts_the_limit_while_records_drain(void)
+static void an_agreement_does_not_time_out_while_records_are_written(void)
 {
     test_runtime->time_limit = SHORT_LIMIT;
     test_runtime->hook = (struct progress_hook){report_progress, NULL};
@@ -359,7 +359,7 @@ static void a_server_that_does_not_serve_is_named(void)
     cluster_destroy(job->cluster);
 }
 
-static void a_server_says_whose_part_it_lacks(void)
+static void a_server_names_the_rank_whose_part_is_missing(void)
 {
     files_enter_folder();
     const int servers = test_runtime->size > 2;
@@ -384,17 +384,17 @@ static void a_server_says_whose_part_it_lacks(void)
 const struct test TESTS[] = {
     TEST(a_path_that_cannot_be_written_is_named_once_and_others_go_on),
     TEST(a_shared_file_that_cannot_be_made_is_named_once),
-    TEST(a_full_disk_spares_what_was_synced),
-    TEST(a_disk_without_room_for_a_header_leaves_the_older_file),
+    TEST(synced_records_survive_a_full_disk),
+    TEST(a_disk_too_full_for_a_header_keeps_the_older_file),
     TEST(between_syncs_the_disk_holds_the_last_one),
     TEST(a_value_that_does_not_fit_is_named_and_stored_as_fill),
     TEST(a_model_that_ends_early_leaves_what_it_wrote),
     TEST(a_rank_that_ends_early_is_named_without_a_wait),
-    TEST(ranks_with_different_files_are_refused),
-    TEST(ranks_that_send_different_records_are_refused),
+    TEST(ranks_with_different_files_are_rejected),
+    TEST(ranks_that_send_different_records_are_rejected),
     TEST(an_agreement_names_the_rank_that_does_not_come),
-    TEST(an_agreement_outlasts_the_limit_while_records_drain),
+    TEST(an_agreement_does_not_time_out_while_records_are_written),
     TEST(a_server_that_does_not_serve_is_named),
-    TEST(a_server_says_whose_part_it_lacks),
+    TEST(a_server_names_the_rank_whose_part_is_missing),
     {0},
 };

@@ -40,7 +40,7 @@ static double nearest_value(const struct decomposed_grid *source, const double *
 static void gaps_take_the_nearest_value_of_their_level(void)
 {
     const struct cells from = cells_of_cube(7);
-    const struct cells to = cells_of_turned_boxes(15, 9);
+    const struct cells to = cells_of_rotated_boxes(15, 9);
     const struct decomposition_spec decomposition = {
         .scattered = true, .masked = 0.1, .copied = 0.1};
     const struct decomposed_grid source =

@@ -1,4 +1,4 @@
-/* Every method gives the bits of one rank with one thread, however the grids are dealt out. */
+/* Every method gives the bits of one rank with one thread, however the grids are distributed. */
 #include <string.h>
 
 #include "support/cells.h"
@@ -63,7 +63,7 @@ static void assert_for_all_pairings(struct decomposition_spec from, struct decom
 {
     MUST(ekman_runtime_set_threads(test_runtime, 1));
     const struct cells boxes = cells_of_boxes(30, 14);
-    const struct cells turned = cells_of_turned_boxes(24, 12);
+    const struct cells turned = cells_of_rotated_boxes(24, 12);
     const struct cells cube = cells_of_cube(7);
     struct cells cap = cells_of_folded_cap(38, 12, 36, 10.5);
     assert_serial_bits("boxes to boxes", boxes, from, cells_of_boxes(20, 21), to);
@@ -98,7 +98,7 @@ static void three_threads_give_the_serial_bits(void)
     const struct decomposition_spec first = {.group = GROUP_FIRST};
     const struct decomposition_spec last = {.group = GROUP_LAST, .scattered = true};
     const struct cells boxes = cells_of_boxes(130, 60);
-    const struct cells turned = cells_of_turned_boxes(124, 62);
+    const struct cells turned = cells_of_rotated_boxes(124, 62);
     assert_serial_bits("boxes to boxes", boxes, first, cells_of_boxes(100, 77), last);
     assert_serial_bits("boxes to turned boxes", boxes, first, turned, last);
     assert_serial_bits("turned boxes to boxes", turned, first, boxes, last);

@@ -28,7 +28,7 @@ static void the_newest_is_released_first(void)
     CU_ASSERT_STRING_EQUAL(released, "dcba");
 }
 
-static void a_kept_arena_lasts_as_long_as_its_keeper(void)
+static void a_kept_arena_lasts_as_long_as_the_arena_that_keeps_it(void)
 {
     struct arena *kept = named_arena(test_arena, "a");
     struct arena *keeper = named_arena(test_arena, "b");
@@ -81,14 +81,14 @@ static void a_list_that_cannot_grow_stays_whole(void)
     CU_ASSERT(list.count == 2 && list.items[0] == 7 && list.items[1] == 8);
 }
 
-static void a_size_that_overflows_is_refused_and_nothing_is_not(void)
+static void a_size_that_overflows_is_rejected_and_zero_is_accepted(void)
 {
     CU_ASSERT_PTR_NOT_NULL(arena_allocate(test_arena, 0, 8));
     CU_ASSERT_PTR_NULL(arena_allocate(test_arena, SIZE_MAX / 8 + 2, 8));
     CU_ASSERT_EQUAL(arena_fault(test_arena)->status, EKMAN_ERROR_MEMORY);
 }
 
-static void a_need_beyond_the_machine_is_refused_by_name(void)
+static void a_request_for_more_memory_than_the_machine_has_is_named(void)
 {
     struct fault fault = {0};
     CU_ASSERT_EQUAL(arena_check_size(&fault, 1e6, "a pond"), EKMAN_OK);
@@ -98,11 +98,11 @@ static void a_need_beyond_the_machine_is_refused_by_name(void)
 
 const struct test TESTS[] = {
     TEST(the_newest_is_released_first),
-    TEST(a_kept_arena_lasts_as_long_as_its_keeper),
+    TEST(a_kept_arena_lasts_as_long_as_the_arena_that_keeps_it),
     TEST(an_adopted_arena_outlives_its_first_owner),
     TEST(lists_keep_their_items_as_they_grow_on_many_threads),
     TEST(a_list_that_cannot_grow_stays_whole),
-    TEST(a_size_that_overflows_is_refused_and_nothing_is_not),
-    TEST(a_need_beyond_the_machine_is_refused_by_name),
+    TEST(a_size_that_overflows_is_rejected_and_zero_is_accepted),
+    TEST(a_request_for_more_memory_than_the_machine_has_is_named),
     {0},
 };

@@ -78,14 +78,14 @@ static void a_batch_adds_exactly_what_its_terms_do(void)
     CU_ASSERT(isnan(exact_sum_value(is_invalid)));
 }
 
-static void a_term_that_is_not_finite_spoils_the_sum(void)
+static void a_term_that_is_not_finite_makes_the_sum_nan(void)
 {
     struct exact_sum is_invalid = {0};
-    struct exact_sum sound = {0};
+    struct exact_sum valid = {0};
     exact_sum_add(&is_invalid, INFINITY);
-    exact_sum_add(&sound, 1);
-    exact_sum_merge(&sound, is_invalid);
-    CU_ASSERT(isnan(exact_sum_value(sound)));
+    exact_sum_add(&valid, 1);
+    exact_sum_merge(&valid, is_invalid);
+    CU_ASSERT(isnan(exact_sum_value(valid)));
 }
 
 const struct test TESTS[] = {
@@ -93,6 +93,6 @@ const struct test TESTS[] = {
     TEST(terms_of_any_size_cancel_exactly),
     TEST(order_and_grouping_do_not_matter),
     TEST(a_batch_adds_exactly_what_its_terms_do),
-    TEST(a_term_that_is_not_finite_spoils_the_sum),
+    TEST(a_term_that_is_not_finite_makes_the_sum_nan),
     {0},
 };

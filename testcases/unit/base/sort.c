@@ -43,7 +43,7 @@ static void assert_sorts(int count, uint64_t key_bits, int64_t trend)
     }
 }
 
-static void record_file_of_any_size_are_sorted_stably(void)
+static void records_of_any_size_are_sorted_stably(void)
 {
     const int counts[] = {0, 1, 2, 3, 15, 16, 17, 33, 65, 257, 5000};
     const uint64_t key_bits[] = {0, 3, 0xfff, 0xff00ff0000, INT64_MAX / 2};
@@ -73,7 +73,7 @@ static void keys_order_as_their_numbers_do(void)
 }
 
 const struct test TESTS[] = {
-    TEST(record_file_of_any_size_are_sorted_stably),
+    TEST(records_of_any_size_are_sorted_stably),
     TEST(keys_order_as_their_numbers_do),
     {0},
 };

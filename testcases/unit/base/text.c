@@ -56,7 +56,7 @@ static void a_hint_names_the_closest_word_if_one_is_close(void)
     CU_ASSERT_STRING_EQUAL(text_hint(&unrelated), "");
 }
 
-static void the_first_fault_is_kept_and_gains_its_subject_once(void)
+static void the_first_fault_is_kept_and_gains_its_context_once(void)
 {
     struct fault fault = {0};
     fault_record(&fault, EKMAN_ERROR_FILE, "cannot read");
@@ -83,6 +83,6 @@ const struct test TESTS[] = {
     TEST(a_choice_matches_whole_words_in_either_case),
     TEST(a_number_is_whole_and_finite),
     TEST(a_hint_names_the_closest_word_if_one_is_close),
-    TEST(the_first_fault_is_kept_and_gains_its_subject_once),
+    TEST(the_first_fault_is_kept_and_gains_its_context_once),
     {0},
 };

@@ -145,7 +145,7 @@ static void durations_keep_their_units_when_written(void)
     CU_ASSERT_STRING_EQUAL(duration_text(parsed("0d")).text, "0s");
 }
 
-static void any_text_is_read_or_refused(void)
+static void any_text_is_read_or_rejected(void)
 {
     const char *const pieces[] = {"1", "99999", "0", "-",  "+",  " ", ":",  ".",    "e",    "e308",
                                   "y", "mo",    "d", "mi", "ts", "s", "\n", "\xFF", "2000-"};
@@ -178,5 +178,5 @@ const struct test TESTS[] = {
     TEST(durations_are_sums_of_signed_parts), TEST(a_wrong_duration_is_quoted),
     TEST(dates_may_be_cut_short_or_shifted),  TEST(a_written_date_reads_back),
     TEST(months_are_added_before_the_rest),   TEST(durations_keep_their_units_when_written),
-    TEST(any_text_is_read_or_refused),        {0},
+    TEST(any_text_is_read_or_rejected),       {0},
 };

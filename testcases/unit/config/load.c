@@ -138,7 +138,7 @@ static void a_file_must_be_one_plain_simulation(void)
     (void)fclose(printed);
 }
 
-static void what_means_nothing_gets_a_remark(void)
+static void xml_that_has_no_effect_gets_a_remark(void)
 {
     const struct config_node *context = context_of(
         "\n! a note\n<domain_definition><generate_rectilinear_domain/></domain_definition>\n"
@@ -210,7 +210,7 @@ static ekman_status load_chain(int length, int times)
     return load_files(files, &config);
 }
 
-static void input_past_a_limit_is_refused(void)
+static void input_past_a_limit_is_rejected(void)
 {
     MUST(load_chain(CONFIG_MAX_INCLUDE_DEPTH, 1));
     ASSERT_REFUSED(load_chain(CONFIG_MAX_INCLUDE_DEPTH + 1, 1), "nested more than 16 deep");
@@ -252,20 +252,20 @@ static void the_plain_reader_takes_regular_files_only(void)
     ASSERT_REFUSED(config_load(test_arena, ".", config_read_file, NULL, &config), "regular file");
 }
 
-static void a_damaged_file_loads_or_is_refused_by_line(void)
+static void a_damaged_file_loads_or_is_rejected_by_line(void)
 {
-    static const char SOUND[] =
+    static const char VALID[] =
         "<?xml version='1.0'?><!-- c -->" OPENING "<field_group id='g' group_ref='g'>"
         "<field id='t' field_ref='t' freq_op='1d'>a &lt; b</field></field_group></field_definition>"
         "<axis_definition><axis value='(0,1)[1 2]'><zoom_axis/></axis></axis_definition>"
         "<calendar start_date='2000-01-01 + 1d'/><field_definition>" CLOSING;
     int loaded = 0;
     for (int random_plan = 0; random_plan < 3000; random_plan++) {
-        char text[sizeof SOUND];
-        memcpy(text, SOUND, sizeof text);
+        char text[sizeof VALID];
+        memcpy(text, VALID, sizeof text);
         for (int count = 1 + random_below(2); count > 0; count--) {
-            const int other = (unsigned char)SOUND[random_below(sizeof SOUND)];
-            text[random_below(sizeof SOUND)] =
+            const int other = (unsigned char)VALID[random_below(sizeof VALID)];
+            text[random_below(sizeof VALID)] =
                 (char)(random_chance(0.2) ? random_below(256) : other);
         }
 
@@ -290,11 +290,11 @@ const struct test TESTS[] = {
     TEST(each_attribute_has_its_own_line_however_far_down),
     TEST(a_mistake_is_named_with_its_line),
     TEST(a_file_must_be_one_plain_simulation),
-    TEST(what_means_nothing_gets_a_remark),
+    TEST(xml_that_has_no_effect_gets_a_remark),
     TEST(an_include_is_beside_its_includer_and_merges_into_it),
     TEST(a_bad_include_is_named),
-    TEST(input_past_a_limit_is_refused),
+    TEST(input_past_a_limit_is_rejected),
     TEST(the_plain_reader_takes_regular_files_only),
-    TEST(a_damaged_file_loads_or_is_refused_by_line),
+    TEST(a_damaged_file_loads_or_is_rejected_by_line),
     {0},
 };

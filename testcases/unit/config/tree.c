@@ -149,7 +149,7 @@ static void a_broken_group_ref_matters_only_to_its_file(void)
                    "a.xml:2: group_ref=\"ring\" leads back to itself");
 }
 
-static void a_broken_reference_is_refused_on_use(void)
+static void a_broken_reference_is_rejected_on_use(void)
 {
     const struct config_node *context =
         with_fields("<field id='in' field_ref='a'/><field id='a' field_ref='b'/>\n"
@@ -168,7 +168,7 @@ static void a_broken_reference_is_refused_on_use(void)
     ASSERT_REFUSED(config_validate(found(context, "field", "0")), "more than 256 references");
 }
 
-static void what_is_not_built_loads_and_is_refused_on_use(void)
+static void what_is_not_built_loads_and_is_rejected_on_use(void)
 {
     struct config_node *context = context_of(
         "<field_definition indexed_output='true' check_if_active='true'>\n<field id='a'/>"
@@ -188,7 +188,7 @@ static void what_is_not_built_loads_and_is_refused_on_use(void)
         "does not support <coupler_out>");
 }
 
-static void a_copy_is_whole_and_on_its_own(void)
+static void a_copy_is_complete_and_independent(void)
 {
     struct file files[] = {
         {"a.xml", .text = "<simulation><context id='x'/><context id='m'><axis_definition unit='m'>"
@@ -216,7 +216,7 @@ static void a_copy_is_whole_and_on_its_own(void)
     ASSERT_REFUSED(CONFIG_FAIL(axis, config_place_of(axis, "unit"), "wrong"), "a.xml:1: wrong");
 }
 
-static void couplings_stand_beside_the_contexts(void)
+static void couplings_are_siblings_of_the_contexts(void)
 {
     struct file files[] = {
         {"a.xml", .text = "<simulation><coupling_definition period='1h'><coupling from='a'/>"
@@ -240,9 +240,9 @@ const struct test TESTS[] = {
     TEST(a_context_always_has_a_calendar_and_definitions),
     TEST(a_group_ref_refers_to_every_field_of_the_group),
     TEST(a_broken_group_ref_matters_only_to_its_file),
-    TEST(a_broken_reference_is_refused_on_use),
-    TEST(what_is_not_built_loads_and_is_refused_on_use),
-    TEST(a_copy_is_whole_and_on_its_own),
-    TEST(couplings_stand_beside_the_contexts),
+    TEST(a_broken_reference_is_rejected_on_use),
+    TEST(what_is_not_built_loads_and_is_rejected_on_use),
+    TEST(a_copy_is_complete_and_independent),
+    TEST(couplings_are_siblings_of_the_contexts),
     {0},
 };

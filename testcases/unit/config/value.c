@@ -60,7 +60,7 @@ static void arrays_run_along_their_first_dimension(void)
     CU_ASSERT_EQUAL(config_get(axis, "index")->count, 0);
 }
 
-static void a_wrong_value_is_refused_and_changes_nothing(void)
+static void a_wrong_value_is_rejected_and_changes_nothing(void)
 {
     const char *const cases[][4] = {
         {"field", "compression_level", "10", "compression_level must be from 0 to 9, not 10"},
@@ -161,7 +161,7 @@ static void a_variable_is_read_by_its_type(void)
 const struct test TESTS[] = {
     TEST(single_values_are_read_as_fortran_writes_them),
     TEST(arrays_run_along_their_first_dimension),
-    TEST(a_wrong_value_is_refused_and_changes_nothing),
+    TEST(a_wrong_value_is_rejected_and_changes_nothing),
     TEST(a_models_single_number_also_has_a_text),
     TEST(a_models_array_is_copied_and_checked),
     TEST(a_variable_is_read_by_its_type),

@@ -130,7 +130,7 @@ static void assert_for_all_methods(struct array_layout how)
     const char *const methods[] = {"conservative", "conservative2", "bilinear", "bicubic"};
     for (size_t i = 0; i < COUNT_OF(methods); i++) {
         assert_arrangement_changes_nothing(how, cells_of_boxes(17, 10), methods[i]);
-        assert_arrangement_changes_nothing(how, cells_of_turned_boxes(18, 9), methods[i]);
+        assert_arrangement_changes_nothing(how, cells_of_rotated_boxes(18, 9), methods[i]);
     }
 }
 
@@ -155,7 +155,7 @@ static void halo_columns_count_once_and_are_filled(void)
     assert_for_all_methods((struct array_layout){.first = 2, .direction = -1, .extra_columns = 1});
 }
 
-static void impossible_axes_are_refused(void)
+static void impossible_axes_are_rejected(void)
 {
     const struct {
         double lon[4];
@@ -186,6 +186,6 @@ const struct test TESTS[] = {
     TEST(longitudes_may_lie_in_any_range),
     TEST(axes_may_descend),
     TEST(halo_columns_count_once_and_are_filled),
-    TEST(impossible_axes_are_refused),
+    TEST(impossible_axes_are_rejected),
     {0},
 };

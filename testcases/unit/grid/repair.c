@@ -63,7 +63,7 @@ static void each_longitude_may_lie_in_any_turn(void)
     assert_acts_as_the_cube(cells, "96 cells");
 }
 
-static void absent_or_junk_centres_come_from_the_corners(void)
+static void absent_or_invalid_centres_come_from_the_corners(void)
 {
     struct cells cells = cells_of_cube(SIDE);
     cells.lat[7] = 1e20;
@@ -72,7 +72,7 @@ static void absent_or_junk_centres_come_from_the_corners(void)
     assert_acts_as_the_cube(cells, "96 cells");
 }
 
-static void a_cell_beyond_repair_is_left_out_and_a_grid_of_them_refused(void)
+static void a_cell_beyond_repair_is_left_out_and_a_grid_of_them_rejected(void)
 {
     const struct cells cells = cells_of_cube(SIDE);
     for (int k = 0; k < 4; k++) {
@@ -99,13 +99,13 @@ static void boxes_given_cell_by_cell_are_bounded_by_parallels(void)
     for (int cell = 0; cell < cells.count; cell++) {
         ASSERT_NEAR(cells_areas(&by_cell)[cell], cells_areas(&on_axes)[cell], 1e-15);
     }
-    ASSERT_CONTAINS(ekman_grid_summary(cells_grid(cells_of_turned_boxes(12, 6)).grid),
+    ASSERT_CONTAINS(ekman_grid_summary(cells_grid(cells_of_rotated_boxes(12, 6)).grid),
                     "curvilinear");
 }
 
-static void boxes_around_the_centres_of_a_turned_grid_give_way_to_inferred_corners(void)
+static void false_corners_of_a_rotated_grid_are_replaced_by_inferred_ones(void)
 {
-    const struct cells cells = cells_of_turned_boxes(48, 24);
+    const struct cells cells = cells_of_rotated_boxes(48, 24);
     for (int i = 0; i < 4 * cells.count; i++) {
         const double lat = cells.lat[i / 4] + (i % 4 < 2 ? -1 : 1);
         cells.corner_lon[i] = cells.lon[i / 4] + (i % 4 == 0 || i % 4 == 3 ? -1 : 1);
@@ -126,9 +126,9 @@ const struct test TESTS[] = {
     TEST(corners_may_run_clockwise_or_crosswise),
     TEST(corners_may_repeat_or_end_in_nan),
     TEST(each_longitude_may_lie_in_any_turn),
-    TEST(absent_or_junk_centres_come_from_the_corners),
-    TEST(a_cell_beyond_repair_is_left_out_and_a_grid_of_them_refused),
+    TEST(absent_or_invalid_centres_come_from_the_corners),
+    TEST(a_cell_beyond_repair_is_left_out_and_a_grid_of_them_rejected),
     TEST(boxes_given_cell_by_cell_are_bounded_by_parallels),
-    TEST(boxes_around_the_centres_of_a_turned_grid_give_way_to_inferred_corners),
+    TEST(false_corners_of_a_rotated_grid_are_replaced_by_inferred_ones),
     {0},
 };

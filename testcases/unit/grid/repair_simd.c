@@ -4,7 +4,7 @@
 #include "support/cells.h"
 #include "support/shapes.h"
 
-/* The same cells with their last corner repeated, so that none passes the screen. */
+/* The same cells with their last corner repeated, so that none passes the fast check. */
 static struct cells padded(struct cells cells)
 {
     struct cells wider = cells;
@@ -60,7 +60,7 @@ static void spoil(const struct cells *cells)
     }
 }
 
-static void the_screen_passes_only_cells_that_need_no_repair(void)
+static void the_fast_check_passes_only_cells_that_need_no_repair(void)
 {
     const struct cells cells = cells_of_cube(24);
     spoil(&cells);
@@ -76,14 +76,14 @@ static void the_screen_passes_only_cells_that_need_no_repair(void)
     }
 }
 
-static void the_screen_passes_sound_cells_with_their_spots(void)
+static void the_fast_check_passes_valid_cells_and_gives_their_positions(void)
 {
     const ekman_grid *grid = cells_grid(cells_of_cube(16)).grid;
     const struct mesh *mesh = &grid->mesh;
     for (int32_t first = 0; first < mesh->count; first += BATCH_SIZE) {
-        bool sound[BATCH_SIZE];
+        bool valid[BATCH_SIZE];
         struct cell_position cell_positions[BATCH_SIZE];
-        repair_simd_check(mesh, first, 3, sound, cell_positions);
+        repair_simd_check(mesh, first, 3, valid, cell_positions);
         for (int lane = 0; lane < BATCH_SIZE; lane++) {
             vector corners[4];
             const struct polygon polygon = mesh_polygon(mesh, first + lane, corners);
@@ -91,7 +91,7 @@ static void the_screen_passes_sound_cells_with_their_spots(void)
             for (int k = 0; k < 4; k++) {
                 radius = fmax(radius, vector_distance(corners[k], polygon_middle(polygon)));
             }
-            CU_ASSERT_FATAL(sound[lane]);
+            CU_ASSERT_FATAL(valid[lane]);
             CU_ASSERT(cell_positions[lane].width == (float)(polygon_area(polygon) / (2 * radius)));
             CU_ASSERT(cell_positions[lane].point[2] == (float)mesh_centre(mesh, first + lane).z);
         }
@@ -114,7 +114,7 @@ static void a_grid_keeps_the_areas_of_its_repaired_polygons(void)
 static void corners_taken_from_neighbours_are_those_converted_singly(void)
 {
     for (int reversed = 0; reversed < 2; reversed++) {
-        const struct cells cells = cells_of_turned_boxes(150, 20);
+        const struct cells cells = cells_of_rotated_boxes(150, 20);
         for (int cell = 0; cell < cells.count; cell++) {
             cells.corner_lon[4 * cell + random_below(4)] += random_chance(0.01) ? 1e-9 : 0;
             cells.corner_lat[4 * cell + random_below(4)] += random_chance(0.01) ? 1e-9 : 0;
@@ -198,13 +198,13 @@ static void assert_batches_locate_as_single_points_do(struct cells cells)
 static void a_batch_of_points_lies_in_the_cells_that_single_points_do(void)
 {
     assert_batches_locate_as_single_points_do(cells_of_cube(24));
-    assert_batches_locate_as_single_points_do(cells_of_turned_boxes(90, 45));
+    assert_batches_locate_as_single_points_do(cells_of_rotated_boxes(90, 45));
     assert_batches_locate_as_single_points_do(cells_of_folded_cap(62, 21, 60, 20));
 }
 
 const struct test TESTS[] = {
-    TEST(the_screen_passes_only_cells_that_need_no_repair),
-    TEST(the_screen_passes_sound_cells_with_their_spots),
+    TEST(the_fast_check_passes_only_cells_that_need_no_repair),
+    TEST(the_fast_check_passes_valid_cells_and_gives_their_positions),
     TEST(a_grid_keeps_the_areas_of_its_repaired_polygons),
     TEST(corners_taken_from_neighbours_are_those_converted_singly),
     TEST(threads_find_the_duplicates_that_one_does),

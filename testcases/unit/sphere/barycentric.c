@@ -76,7 +76,7 @@ static void on_an_edge_or_a_corner_only_its_ends_count(void)
     }
 }
 
-static void a_share_of_a_segment_stops_at_its_ends(void)
+static void the_fraction_along_a_segment_stops_at_its_ends(void)
 {
     const vector a = {1, 0, 0};
     const vector b = {0, 1, 0};
@@ -109,7 +109,7 @@ const struct test TESTS[] = {
     TEST(weights_reproduce_a_point_inside_and_refuse_one_outside),
     TEST(weights_in_a_quadrilateral_are_bilinear),
     TEST(on_an_edge_or_a_corner_only_its_ends_count),
-    TEST(a_share_of_a_segment_stops_at_its_ends),
+    TEST(the_fraction_along_a_segment_stops_at_its_ends),
     TEST(cubic_weights_are_exact_for_parabolas_on_uneven_places),
     {0},
 };

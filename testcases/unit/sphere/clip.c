@@ -33,7 +33,7 @@ static void assert_tiles_add_up(const struct polygon *tiles, int tile_count)
     }
 }
 
-static void overlaps_with_a_turned_cube_add_up(void)
+static void overlaps_with_a_rotated_cube_add_up(void)
 {
     struct polygon tiles[6 * 5 * 5];
     for (size_t tile = 0; tile < COUNT_OF(tiles); tile++) {
@@ -82,7 +82,7 @@ static void neighbours_that_share_an_edge_do_not_overlap(void)
 }
 
 const struct test TESTS[] = {
-    TEST(overlaps_with_a_turned_cube_add_up),
+    TEST(overlaps_with_a_rotated_cube_add_up),
     TEST(overlaps_with_tiles_on_grid_lines_add_up),
     TEST(a_polygon_overlaps_itself_wholly),
     TEST(neighbours_that_share_an_edge_do_not_overlap),

@@ -93,7 +93,7 @@ static double area_in(const struct lonlat_overlap *overlaps, size_t count,
 }
 
 /* Returns the share of the polygons that were quartered. */
-static double assert_quarters_match_scans(struct lonlat_cells lonlat, double radius)
+static double assert_batches_match_scans(struct lonlat_cells lonlat, double radius)
 {
     enum {
         ROUNDS = 200
@@ -131,36 +131,36 @@ static double assert_quarters_match_scans(struct lonlat_cells lonlat, double rad
     return (double)found / (ROUNDS * BATCH_SIZE);
 }
 
-static void lonlat_overlap_simd_are_the_overlaps_that_a_scan_finds(void)
+static void batched_overlaps_are_those_that_a_scan_finds(void)
 {
-    CU_ASSERT(assert_quarters_match_scans(lonlat_overlap_of(180, -90, 90, 360, 0), 6e-3) > 0.7);
-    CU_ASSERT(assert_quarters_match_scans(lonlat_overlap_of(45, -90, 90, 90, 0), 0.016) > 0.6);
-    CU_ASSERT(assert_quarters_match_scans(lonlat_overlap_of(9001, -90, 90, 7000, 0), 1e-4) > 0.9);
-    CU_ASSERT(assert_quarters_match_scans(lonlat_overlap_of(1, -90, 90, 2, 0), 1e-6) > 0.9);
+    CU_ASSERT(assert_batches_match_scans(lonlat_overlap_of(180, -90, 90, 360, 0), 6e-3) > 0.7);
+    CU_ASSERT(assert_batches_match_scans(lonlat_overlap_of(45, -90, 90, 90, 0), 0.016) > 0.6);
+    CU_ASSERT(assert_batches_match_scans(lonlat_overlap_of(9001, -90, 90, 7000, 0), 1e-4) > 0.9);
+    CU_ASSERT(assert_batches_match_scans(lonlat_overlap_of(1, -90, 90, 2, 0), 1e-6) > 0.9);
 }
 
-static void lonlat_overlap_simd_end_where_a_region_does(void)
+static void batched_overlaps_end_where_a_region_does(void)
 {
-    CU_ASSERT(assert_quarters_match_scans(lonlat_overlap_of(50, -10, 40, 360, 0), 6e-3) > 0.7);
-    CU_ASSERT(assert_quarters_match_scans(lonlat_overlap_of(30, -60, -30, 360, 0), 6e-3) > 0.7);
+    CU_ASSERT(assert_batches_match_scans(lonlat_overlap_of(50, -10, 40, 360, 0), 6e-3) > 0.7);
+    CU_ASSERT(assert_batches_match_scans(lonlat_overlap_of(30, -60, -30, 360, 0), 6e-3) > 0.7);
 }
 
-static void lonlat_overlap_simd_keep_to_one_of_ragged_rows(void)
+static void batched_overlaps_keep_to_one_of_ragged_rows(void)
 {
-    CU_ASSERT(assert_quarters_match_scans(lonlat_overlap_of(90, -90, 90, 100, 2), 6e-3) > 0.5);
+    CU_ASSERT(assert_batches_match_scans(lonlat_overlap_of(90, -90, 90, 100, 2), 6e-3) > 0.5);
 }
 
 static void polygons_across_more_lines_are_left_to_the_scan(void)
 {
-    CU_ASSERT(assert_quarters_match_scans(lonlat_overlap_of(180, -90, 90, 360, 0), 0.015) < 0.7);
-    CU_ASSERT(assert_quarters_match_scans(lonlat_overlap_of(6, -90, 90, 12, 0), 0.5) == 0);
+    CU_ASSERT(assert_batches_match_scans(lonlat_overlap_of(180, -90, 90, 360, 0), 0.015) < 0.7);
+    CU_ASSERT(assert_batches_match_scans(lonlat_overlap_of(6, -90, 90, 12, 0), 0.5) == 0);
 }
 
 const struct test TESTS[] = {
     TEST(a_batch_has_the_bits_of_single_polygons),
-    TEST(lonlat_overlap_simd_are_the_overlaps_that_a_scan_finds),
-    TEST(lonlat_overlap_simd_end_where_a_region_does),
-    TEST(lonlat_overlap_simd_keep_to_one_of_ragged_rows),
+    TEST(batched_overlaps_are_those_that_a_scan_finds),
+    TEST(batched_overlaps_end_where_a_region_does),
+    TEST(batched_overlaps_keep_to_one_of_ragged_rows),
     TEST(polygons_across_more_lines_are_left_to_the_scan),
     {0},
 };

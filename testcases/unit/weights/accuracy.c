@@ -50,27 +50,27 @@ static void assert_order(cells_maker *make_source, const char *method, double or
 static void conservative_is_of_first_order(void)
 {
     assert_order(cells_of_boxes, "conservative", 1);
-    assert_order(cells_of_turned_boxes, "conservative", 1);
+    assert_order(cells_of_rotated_boxes, "conservative", 1);
 }
 
 static void conservative2_is_of_second_order(void)
 {
     assert_order(cells_of_boxes, "conservative2", 2);
-    assert_order(cells_of_turned_boxes, "conservative2", 2);
+    assert_order(cells_of_rotated_boxes, "conservative2", 2);
     assert_order(cube_like, "conservative2", 2);
 }
 
 static void bilinear_is_of_second_order(void)
 {
     assert_order(cells_of_boxes, "bilinear", 2);
-    assert_order(cells_of_turned_boxes, "bilinear", 2);
+    assert_order(cells_of_rotated_boxes, "bilinear", 2);
     assert_order(cube_like, "bilinear", 2);
 }
 
 static void bicubic_is_of_third_order(void)
 {
     assert_order(cells_of_boxes, "bicubic", 3);
-    assert_order(cells_of_turned_boxes, "bicubic", 3);
+    assert_order(cells_of_rotated_boxes, "bicubic", 3);
 }
 
 const struct test TESTS[] = {

@@ -8,7 +8,7 @@ enum {
 static struct cells cells_of_kind(int kind, int size)
 {
     return kind == 0   ? cells_of_boxes(4 * size + 1, 2 * size)
-           : kind == 1 ? cells_of_turned_boxes(4 * size, 2 * size)
+           : kind == 1 ? cells_of_rotated_boxes(4 * size, 2 * size)
                        : cells_of_cube(size);
 }
 
@@ -98,7 +98,7 @@ static void the_dominant_class_is_the_one_with_the_most_area(void)
     }
 }
 
-static void bare_points_are_refused_with_advice(void)
+static void points_without_bounds_are_rejected_with_advice(void)
 {
     struct cells points = cells_of_boxes(8, 1);
     const struct decomposed_grid source = cells_grid(cells_of_cube(2));
@@ -115,6 +115,6 @@ const struct test TESTS[] = {
     TEST(second_order_keeps_the_integral),
     TEST(second_order_keeps_the_integral_of_the_unmasked_part),
     TEST(the_dominant_class_is_the_one_with_the_most_area),
-    TEST(bare_points_are_refused_with_advice),
+    TEST(points_without_bounds_are_rejected_with_advice),
     {0},
 };

@@ -44,7 +44,7 @@ static struct cells random_sites(int count)
 static void assert_as_brute_force(const char *method, int neighbours)
 {
     const struct cells kinds[] = {cells_of_boxes(24, 12), cells_of_boxes(7, 30),
-                                  cells_of_turned_boxes(24, 12), cells_of_cube(6)};
+                                  cells_of_rotated_boxes(24, 12), cells_of_cube(6)};
     const struct decomposed_grid target = cells_grid(random_sites(600));
     for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
         const struct decomposed_grid source = cells_grid(kinds[kind]);
@@ -73,7 +73,7 @@ static void idw_weighs_the_four_nearest_centres(void)
 static void a_target_on_a_centre_takes_its_value(void)
 {
     const char *const methods[] = {"nearest", "idw", "bilinear", "bicubic"};
-    const struct cells kinds[] = {cells_of_boxes(24, 12), cells_of_turned_boxes(24, 12)};
+    const struct cells kinds[] = {cells_of_boxes(24, 12), cells_of_rotated_boxes(24, 12)};
     for (size_t i = 0; i < 2 * COUNT_OF(methods); i++) {
         harness_case("%s on kind %zu", methods[i / 2], i % 2);
         const struct decomposed_grid grid = cells_grid(kinds[i % 2]);

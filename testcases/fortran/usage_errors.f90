@@ -1,5 +1,5 @@
-! Mistakes reach `stat` and `errmsg`, and one rank's mistake leaves no other waiting.
-program mistakes
+! Usage errors reach `stat` and `errmsg`, and one rank's error leaves no other waiting.
+program usage_errors
     use, intrinsic :: iso_fortran_env, only: int64, real32, real64
     use checks
     use ekman
@@ -23,7 +23,7 @@ program mistakes
     call set_up()
 
     call stat_and_errmsg_are_as_in_allocate()
-    call handles_that_are_not_there_are_refused()
+    call handles_that_are_not_there_are_rejected()
     call bad_indices_are_told_from_one()
     call one_ranks_bad_array_fails_a_collective_call_on_all()
     call an_exchange_refuses_other_shapes_and_kinds()
@@ -89,7 +89,7 @@ contains
         call expect_failure("100% my own %s")
     end subroutine
 
-    subroutine handles_that_are_not_there_are_refused()
+    subroutine handles_that_are_not_there_are_rejected()
         type(ekman_exchange) :: gone
         type(ekman_distribution) :: borrowed
         real(real64) :: field(3, 2)
