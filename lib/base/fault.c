@@ -5,35 +5,68 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/numbers.h"
+
 void fault_record(struct fault *fault, ekman_status status, const char *format, ...)
 {
-    char message[FAULT_MESSAGE_SIZE];
+    struct fault failure = {.status = status};
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(message, sizeof message, format, arguments);
+    (void)vsnprintf(failure.message, sizeof failure.message, format, arguments);
     va_end(arguments);
 
     /* Users' text is quoted, and may neither break the line nor steer a terminal. */
-    for (char *next = message; *next != '\0'; next++) {
+    for (char *next = failure.message; *next != '\0'; next++) {
         if ((unsigned char)*next < ' ' || *next == '\x7F') {
             *next = strchr("\t\n\r", *next) != NULL ? ' ' : '?';
         }
     }
+    (void)fault_copy(fault, &failure);
+}
 
+ekman_status fault_copy(struct fault *to, const struct fault *from)
+{
+    if (from->status != EKMAN_OK) {
 #pragma omp critical(fault)
-    if (fault->status == EKMAN_OK) {
-        fault->status = status;
-        fault->shared = false;
-        memcpy(fault->message, message, strlen(message) + 1);
+        if (to->status == EKMAN_OK) {
+            *to = *from;
+            to->shared = false;
+        }
     }
+    return from->status;
+}
+
+ekman_status fault_move(struct fault *to, struct fault *from)
+{
+    const ekman_status status = fault_copy(to, from);
+    fault_clear(from);
+    return status;
+}
+
+void fault_clear(struct fault *fault)
+{
+    fault->status = EKMAN_OK;
+    fault->shared = false;
 }
 
 ekman_status fault_add_context(struct fault *fault, ekman_status status, const char *subject)
 {
     if (status != EKMAN_OK && strstr(fault->message, subject) == NULL) {
         struct fault longer = {0};
-        fault_record(&longer, status, "%s: %s", subject, fault->message);
+        fault_record(&longer, status, "%.*s%s: %s", fault->place_length, fault->message, subject,
+                     fault->message + fault->place_length);
         memcpy(fault->message, longer.message, sizeof longer.message);
+    }
+    return status;
+}
+
+ekman_status fault_add_place(struct fault *fault, ekman_status status, const char *file, int line)
+{
+    if (status != EKMAN_OK && file != NULL) {
+        struct fault longer = {0};
+        fault_record(&longer, status, "%s:%d: %s", file, line, fault->message);
+        memcpy(fault->message, longer.message, sizeof longer.message);
+        fault->place_length = MIN(snprintf(NULL, 0, "%s:%d: ", file, line), FAULT_MESSAGE_SIZE - 1);
     }
     return status;
 }

@@ -116,7 +116,7 @@ static ekman_status leave(struct cluster *cluster, int word)
     for (size_t i = 0; i < cluster->runtimes.count; i++) {
         ekman_runtime *runtime = cluster->runtimes.items[i];
         if (runtime_end_leaving(runtime) != EKMAN_OK && status == EKMAN_OK) {
-            status = FAIL(fault, EKMAN_ERROR_TIMEOUT, "%s", runtime->fatal.message);
+            status = fault_copy(fault, &runtime->fatal);
         }
     }
     return status;

@@ -30,7 +30,8 @@ ekman_status cluster_advance(struct cluster *cluster, bool *moved)
             const struct fault *own = task->fault != NULL ? task->fault : arena_fault(task->memory);
             (void)channel_move_fault(cluster->channel, status, &cluster->failure);
             task->done = true;
-            return FAIL(&cluster->failure, status, "%s", own->message);
+            (void)fault_copy(&cluster->failure, own);
+            return status;
         }
         task->last_moved = went_on ? backoff_clock() : task->last_moved;
         *moved |= went_on;

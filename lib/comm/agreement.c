@@ -159,7 +159,7 @@ ekman_status runtime_agree(ekman_runtime *runtime)
     }
 
     if (runtime_is_dead(runtime)) {
-        fault_record(fault, runtime->fatal.status, "%s", runtime->fatal.message);
+        (void)fault_copy(fault, &runtime->fatal);
         fault->status = runtime->fatal.status;
     } else if (fault->status == EKMAN_ERROR_TIMEOUT) {
         runtime->fatal = *fault;

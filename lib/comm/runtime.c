@@ -154,8 +154,7 @@ void runtime_enter(ekman_runtime *runtime)
 {
     /* A shared failure has been reported everywhere, and is over. A local one is still to share. */
     if (runtime->fault.shared) {
-        runtime->fault.status = EKMAN_OK;
-        runtime->fault.shared = false;
+        fault_clear(&runtime->fault);
     }
 }
 

@@ -18,24 +18,15 @@ void config_record(const struct config *config, struct config_place place, ekman
     (void)vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
 
-    struct fault *fault = arena_fault(config->arena);
-    if (place.file == NULL) {
-        fault_record(fault, status, "%s", message);
-    } else {
-        fault_record(fault, status, "%s:%d: %s", place.file, place.line, message);
-    }
+    struct fault failure = {0};
+    (void)fault_add_place(&failure, FAIL(&failure, status, "%s", message), place.file, place.line);
+    (void)fault_copy(arena_fault(config->arena), &failure);
 }
 
 ekman_status config_add_context(const struct config *config, struct config_place place,
                                 ekman_status status)
 {
-    if (status != EKMAN_OK && place.file != NULL) {
-        struct fault *fault = arena_fault(config->arena);
-        struct fault longer = {0};
-        fault_record(&longer, status, "%s:%d: %s", place.file, place.line, fault->message);
-        memcpy(fault->message, longer.message, sizeof longer.message);
-    }
-    return status;
+    return fault_add_place(arena_fault(config->arena), status, place.file, place.line);
 }
 
 ekman_status config_remark(struct config *config, struct config_place place, const char *format,

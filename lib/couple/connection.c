@@ -6,9 +6,8 @@ ekman_status connection_move_fault(const struct coupler *coupler, ekman_status s
 {
     struct fault *own = &coupler->runtime->fault;
     (void)channel_move_fault(coupler->cluster->channel, status, fault);
-    if (status != EKMAN_OK && own != fault && own->status != EKMAN_OK) {
-        fault_record(fault, own->status, "%s", own->message);
-        own->status = EKMAN_OK;
+    if (status != EKMAN_OK && own != fault) {
+        (void)fault_move(fault, own);
     }
     return status;
 }

@@ -113,7 +113,7 @@ static ekman_status name_deserter(const struct coupler *coupler, ekman_status st
     if (runtime_is_dead(runtime) && runtime->voting == MPI_REQUEST_NULL &&
         deserter < runtime->size &&
         cluster_ranks_of(coupler->cluster, runtime, runtime->scratch, &ranks) == EKMAN_OK) {
-        runtime->fault.status = EKMAN_OK;
+        fault_clear(&runtime->fault);
         fault_record(&runtime->fault, status,
                      "model '%s' ended without calling ekman_world_connect, where model '%s' "
                      "waited for it",
@@ -138,10 +138,8 @@ static ekman_status begin(struct coupler *coupler)
     TRY(cluster_add_task(coupler->cluster, &coupler->task));
     for (size_t i = 0; i < coupler->couplings->count; i++) {
         struct endpoint *endpoint = coupler->connections[i].endpoints[SENDER];
-        const ekman_status status = endpoint != NULL ? sender_begin(endpoint) : EKMAN_OK;
-        if (status != EKMAN_OK) {
-            return FAIL(&coupler->runtime->fault, status, "%s",
-                        endpoint->graph->runtime->fault.message);
+        if (endpoint != NULL && sender_begin(endpoint) != EKMAN_OK) {
+            return fault_copy(&coupler->runtime->fault, &endpoint->graph->runtime->fault);
         }
     }
     return EKMAN_OK;
@@ -221,7 +219,7 @@ static ekman_status finish(struct coupler *coupler, struct fault *fault)
     const size_t count = coupler->connections != NULL ? coupler->couplings->count : 0;
     const struct fault *fatal = &coupler->cluster->channel->fatal;
     if (fatal->status == EKMAN_ERROR_MEMORY) {
-        return FAIL(fault, fatal->status, "%s", fatal->message);
+        return fault_copy(fault, fatal);
     }
     for (size_t i = 0; i < count; i++) {
         for (enum coupling_side side = SENDER; side < SIDES; side++) {

@@ -77,10 +77,9 @@ static void hold(struct endpoint *endpoint)
     if (endpoint_is_collective(endpoint)) {
         status = runtime_agree(runtime);
     }
-    endpoint->failure = status != EKMAN_OK ? runtime->fault : (struct fault){0};
+    fault_clear(&endpoint->failure);
     if (status != EKMAN_OK) {
-        runtime->fault.status = EKMAN_OK;
-        runtime->fault.shared = false;
+        (void)fault_move(&endpoint->failure, &runtime->fault);
     }
 }
 
@@ -137,10 +136,7 @@ static ekman_status fetch(void *subject, int64_t step, double *values)
     } else if (!is_held(endpoint)) {
         hold(endpoint);
     }
-    if (endpoint->failure.status != EKMAN_OK) {
-        return FAIL(&endpoint->graph->runtime->fault, endpoint->failure.status, "%s",
-                    endpoint->failure.message);
-    }
+    TRY(fault_copy(&endpoint->graph->runtime->fault, &endpoint->failure));
     memcpy(values, receive_output->values,
            (size_t)node_size(receive_output->source) * sizeof *values);
     return EKMAN_OK;

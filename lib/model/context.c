@@ -108,11 +108,8 @@ ekman_status context_require_step(const ekman_context *context, const char *what
 void context_enter(const ekman_context *context, struct api_call *api_call)
 {
     struct fault *fault = runtime_local_fault(context->runtime);
-    api_call->earlier.status = EKMAN_OK;
-    if (fault->status != EKMAN_OK) {
-        api_call->earlier = *fault;
-        fault->status = EKMAN_OK;
-    }
+    fault_clear(&api_call->earlier);
+    (void)fault_move(&api_call->earlier, fault);
 }
 
 ekman_status context_leave(const ekman_context *context, const struct api_call *api_call,

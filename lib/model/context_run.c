@@ -166,8 +166,7 @@ static ekman_status secure_records(ekman_context *context, struct fault *usage_e
     if (status != EKMAN_ERROR_INPUT) {
         return status;
     }
-    fault_record(usage_error, status, "%s", context->runtime->fault.message);
-    runtime_enter(context->runtime);
+    (void)fault_move(usage_error, &context->runtime->fault);
     return write_client_sync(context->output.write_client, true);
 }
 
@@ -205,8 +204,7 @@ static ekman_status finish(ekman_context *context, const struct api_call *api_ca
         const ekman_status status =
             runtime_leave(runtime, end_last_step(context, usage_error), NULL);
         if (status != EKMAN_OK) {
-            fault_record(usage_error, status, "%s", runtime->fault.message);
-            runtime_enter(runtime);
+            (void)fault_move(usage_error, &runtime->fault);
         } else if (runtime->rank == 0 && context->saved_step != context->graph->step) {
             output_schedule_log_unfinished(&context->output);
         }
@@ -257,8 +255,8 @@ static ekman_status visit_to(ekman_context *context, int64_t purpose, const char
 
     /* A failure of the call itself, such as a full disk, comes before the model's mistakes. */
     ekman_status status = act(context, &api_call, purpose, path);
-    if (status == EKMAN_OK && api_call.earlier.status != EKMAN_OK) {
-        status = FAIL(&runtime->fault, api_call.earlier.status, "%s", api_call.earlier.message);
+    if (status == EKMAN_OK) {
+        status = fault_copy(&runtime->fault, &api_call.earlier);
     }
 
     /* When it is over, some ranks may have gone. */

@@ -49,7 +49,7 @@ static ekman_status join(ekman_world *world, const char *path, MPI_Comm *model_c
     const ekman_status status = runtime_leave(world->model, load(world, path, model_comm), NULL);
     return status == EKMAN_OK
                ? coupler_create(cluster, world->model, world->couplings, &world->coupler)
-               : FAIL(&cluster->runtime->fault, status, "%s", world->model->fault.message);
+               : fault_copy(&cluster->runtime->fault, &world->model->fault);
 }
 
 static ekman_status check_handle(struct fault *fault, ekman_world **world, const ekman_world *kept)

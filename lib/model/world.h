@@ -26,7 +26,7 @@ ekman_status world_note(ekman_world *world, const ekman_runtime *runtime, ekman_
 
 /* Fails for a reason of its own. */
 #define WORLD_FAIL(world, ...)                                                                     \
-    ((world)->fault.status = EKMAN_OK, FAIL(&(world)->fault, EKMAN_ERROR_ARGUMENT, __VA_ARGS__))
+    (fault_clear(&(world)->fault), FAIL(&(world)->fault, EKMAN_ERROR_ARGUMENT, __VA_ARGS__))
 
 /* Refuses a world that failed to be created or has finished, or that is null. */
 ekman_status world_check(ekman_world *world);

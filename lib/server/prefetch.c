@@ -272,7 +272,7 @@ static ekman_status conclude(struct prefetcher *prefetcher, struct errand *erran
         record_reader_close(&errand->record_reader);
         dataset_cache_close_unused(&prefetcher->datasets);
     }
-    fault->status = EKMAN_OK;
+    fault_clear(fault);
     prefetcher->demanded = -1;
     return EKMAN_OK;
 }
@@ -316,7 +316,7 @@ static void read_ahead(struct prefetcher *prefetcher, bool *moved)
     const ekman_status status = next >= 0 ? read_slab(prefetcher, next, moved) : EKMAN_OK;
     if (status != EKMAN_OK) {
         note_failure(prefetcher, status);
-        prefetcher->runtime->fault.status = EKMAN_OK;
+        fault_clear(&prefetcher->runtime->fault);
         prefetcher->errands[next].has_failed = true;
     }
 }

@@ -99,7 +99,7 @@ static ekman_status check_timeout(struct service *service, double now)
         held_up ? what : "to take a step or to finish");
     if (held_up || cluster->limit_was_set || service->first_early >= 0) {
         channel->fatal = fault;
-        return FAIL(&cluster->runtime->fault, fault.status, "%s", fault.message);
+        return fault_copy(&cluster->runtime->fault, &fault);
     }
     if (channel->rank == cluster_servers(cluster)->items[0]) {
         cluster_log(cluster, EKMAN_EVENT_WARNING, "%s, and waits on", fault.message);
@@ -129,9 +129,8 @@ static ekman_status serve_once(struct service *service)
     if (called) {
         TRY(ANSWERS[service->call->header.type](cluster, service->call));
     }
-    const ekman_status advanced = cluster_advance(cluster, &moved);
-    if (advanced != EKMAN_OK) {
-        return FAIL(&cluster->runtime->fault, advanced, "%s", cluster->failure.message);
+    if (cluster_advance(cluster, &moved) != EKMAN_OK) {
+        return fault_copy(&cluster->runtime->fault, &cluster->failure);
     }
     for (struct task *task = cluster->tasks, *next; task != NULL; task = next) {
         next = task->next;
@@ -159,10 +158,7 @@ static ekman_status serve(struct cluster *cluster)
                      channel_name(cluster->channel, service.first_early).text);
     }
     TRY(channel_finish(cluster->channel, NULL, 0, CLUSTER_FINISHED));
-    return cluster->failure.status == EKMAN_OK
-               ? EKMAN_OK
-               : FAIL(&cluster->runtime->fault, cluster->failure.status, "%s",
-                      cluster->failure.message);
+    return fault_copy(&cluster->runtime->fault, &cluster->failure);
 }
 
 ekman_status cluster_serve(struct cluster *cluster)

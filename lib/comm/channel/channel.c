@@ -14,9 +14,7 @@ enum {
 
 ekman_status channel_check_whole(struct channel *channel)
 {
-    const struct fault *fatal = &channel->fatal;
-    return fatal->status == EKMAN_OK ? EKMAN_OK
-                                     : FAIL(&channel->fault, fatal->status, "%s", fatal->message);
+    return fault_copy(&channel->fault, &channel->fatal);
 }
 
 ekman_status channel_check_mpi(struct channel *channel, int result)
@@ -35,9 +33,8 @@ ekman_status channel_check_mpi(struct channel *channel, int result)
 
 ekman_status channel_move_fault(struct channel *channel, ekman_status status, struct fault *fault)
 {
-    if (status != EKMAN_OK && channel->fault.status != EKMAN_OK) {
-        fault_record(fault, channel->fault.status, "%s", channel->fault.message);
-        channel->fault.status = EKMAN_OK;
+    if (status != EKMAN_OK) {
+        (void)fault_move(fault, &channel->fault);
     }
     return status;
 }

@@ -163,26 +163,10 @@ ekman_status registry_list_needs(const struct grid_registry *registry, struct ar
     return EKMAN_OK;
 }
 
-static bool names_a_line(const char *message)
-{
-    for (const char *at = strchr(message, ':'); at != NULL; at = strchr(at + 1, ':')) {
-        const size_t digits = strspn(at + 1, "0123456789");
-        if (digits > 0 && at[1 + digits] == ':') {
-            return true;
-        }
-    }
-    return false;
-}
-
 ekman_status registry_add_context(const struct grid_registry *registry,
                                   const struct config_node *node, ekman_status status)
 {
     struct fault *fault = &registry->runtime->fault;
-    const struct config_label label = config_label(node);
-    if (status == EKMAN_OK ||
-        (names_a_line(fault->message) && strstr(fault->message, label.text) != NULL)) {
-        return status;
-    }
-    return config_add_context(node->config, node->place,
-                              fault_add_context(fault, status, label.text));
+    (void)fault_add_context(fault, status, config_label(node).text);
+    return fault->place_length > 0 ? status : config_add_context(node->config, node->place, status);
 }

@@ -63,7 +63,7 @@ ekman_status graph_build_look_up(struct graph *graph, const char *element, const
     }
     struct fault *fault = &graph->runtime->fault;
     *found = NULL;
-    fault->status = EKMAN_OK;
+    fault_clear(fault);
     return text_add_line(graph->memory, graph->notes, "%s; the model must define it",
                          fault->message);
 }

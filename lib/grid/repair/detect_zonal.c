@@ -300,7 +300,7 @@ ekman_status detect_zonal(const ekman_grid *grid, struct zonal **zonal)
         arena_adopt(scratch, trial);
         TRY(propose(grid, scratch, &rows, trial, zonal));
         if (objection.status == EKMAN_ERROR_MEMORY) {
-            return FAIL(&grid->runtime->fault, objection.status, "%s", objection.message);
+            return fault_copy(&grid->runtime->fault, &objection);
         }
 
         bool holds = *zonal != NULL && fits(grid, *zonal);

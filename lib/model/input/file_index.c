@@ -126,7 +126,7 @@ static ekman_status look(const struct file_index *file_index, const char *path,
 
     /* Records that are counted need no dates, and those serve only for warnings. */
     const struct fault why = *fault;
-    fault->status = EKMAN_OK;
+    fault_clear(fault);
     return input->pacing == PACING_DATES
                ? FAIL(fault, why.status, "%s; %s", why.message,
                       found->count > 1 || input->series.split != NULL
@@ -144,8 +144,8 @@ static ekman_status load(struct file_index *file_index, struct series_file *seri
     TRY(arena_create(runtime->scratch, &scratch));
     if (runtime->rank == 0 &&
         look(file_index, series_file->path, scratch, &found, &bounds) != EKMAN_OK) {
-        found = (struct findings){.fault = runtime->fault};
-        runtime->fault.status = EKMAN_OK;
+        found = (struct findings){0};
+        (void)fault_move(&found.fault, &runtime->fault);
     }
     arena_adopt(series_file->memory, bounds);
     arena_destroy(scratch);

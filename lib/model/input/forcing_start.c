@@ -191,8 +191,7 @@ static ekman_status set_up_forcing_field(struct forcing *line, const struct inpu
     forcing_field->file_index.roles = dimension_match_roles(&forcing_field->match, field_grid);
     TRY(file_index_get(&forcing_field->file_index, forcing_field->first_split, &series_file));
     if (series_file->count == 0) {
-        return FAIL(arena_fault(line->memory), series_file->fault.status, "%s",
-                    series_file->fault.message);
+        return fault_copy(arena_fault(line->memory), &series_file->fault);
     }
     TRY(doubt_times(input, series_file, metadata));
 

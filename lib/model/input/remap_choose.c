@@ -130,7 +130,7 @@ ekman_status remap_choose(struct metadata_cache *metadata,
     const struct cached_grid *found;
     TRY(metadata_cache_grid(metadata, match, &found));
     if (found->grid == NULL && (!fits || asks)) {
-        return FAIL(arena_fault(metadata->memory), EKMAN_ERROR_INPUT, "%s", found->fault.message);
+        return fault_copy(arena_fault(metadata->memory), &found->fault);
     }
     if (found->grid == NULL) {
         return text_add_line(metadata->memory, &metadata->warnings,

@@ -27,7 +27,7 @@ ekman_status write_client_drain(struct write_client *client)
     }
     const struct fault *failure = &client->cluster->failure;
     return writer != NULL && writer->commands_done < client->commands_due
-               ? FAIL(&client->runtime->fault, failure->status, "%s", failure->message)
+               ? fault_copy(&client->runtime->fault, failure)
                : EKMAN_OK;
 }
 
@@ -45,7 +45,7 @@ static ekman_status check_usable(const struct write_client *client)
 {
     struct fault *fault = &client->runtime->fault;
     if (runtime_is_dead(client->runtime)) {
-        return FAIL(fault, client->runtime->fatal.status, "%s", client->runtime->fatal.message);
+        return fault_copy(fault, &client->runtime->fatal);
     }
     return client->finished ? FAIL(fault, EKMAN_ERROR_ARGUMENT, "context '%s' has finished",
                                    client->setup.context)

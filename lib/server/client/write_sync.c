@@ -133,17 +133,18 @@ static ekman_status share_failure(struct write_client *client)
     struct fault *fault = &client->runtime->fault;
     const struct fault *own =
         client->error_reports.count > 0 ? &client->error_reports.items[0] : &client->overflow;
-    if (own->status != EKMAN_OK) {
-        fault_record(fault, own->status, "%s", own->message);
-    }
+
+    /* Only the first rank has reports, and an agreement shares the failure of the first rank. */
+    const bool shares_report = client->error_reports.count > 0 && fault->status == EKMAN_OK;
+    (void)fault_copy(fault, own);
     const ekman_status status = runtime_agree(client->runtime);
 
-    if (client->error_reports.count > 0 && strcmp(fault->message, own->message) == 0) {
+    if (shares_report) {
         memmove(client->error_reports.items, client->error_reports.items + 1,
                 --client->error_reports.count * sizeof *own);
     }
     if (status == EKMAN_ERROR_INPUT) {
-        client->overflow.status = EKMAN_OK;
+        fault_clear(&client->overflow);
     }
     return status;
 }
@@ -210,6 +211,6 @@ ekman_status write_client_finish(struct write_client *client, double seconds_ins
         cluster_log(client->cluster, EKMAN_EVENT_WARNING, "%s", client->overflow.message);
     }
     client->error_reports.count = 0;
-    client->overflow.status = EKMAN_OK;
+    fault_clear(&client->overflow);
     return status;
 }

@@ -52,11 +52,11 @@ ekman_status writer_send_error(struct writer *writer, int file)
     struct fault *fault = &writer->runtime->fault;
     struct cluster *cluster = writer->task.cluster;
     if (cluster->model == NULL) {
-        fault_record(&cluster->failure, fault->status, "%s", fault->message);
+        (void)fault_copy(&cluster->failure, fault);
     }
     const struct header header = {.type = (int32_t)fault->status, .numbers[COMMAND_FILE] = file};
     const struct peer_tag to = {writer->root.peer, writer->root.tag + WRITE_TAG_ERRORS};
-    fault->status = EKMAN_OK;
+    fault_clear(fault);
     if (writer->channel->finishing) {
         return EKMAN_OK;
     }
@@ -68,7 +68,7 @@ ekman_status writer_send_error(struct writer *writer, int file)
 static ekman_status note(struct writer *writer, struct writer_file *file, ekman_status status)
 {
     if (status == EKMAN_OK || file->failed) {
-        writer->runtime->fault.status = EKMAN_OK;
+        fault_clear(&writer->runtime->fault);
         return EKMAN_OK;
     }
     file->failed = true;

@@ -29,7 +29,7 @@ ekman_status writer_break_off_unfinished(struct writer *writer, int rank)
 
 ekman_status writer_break_off_starved(struct writer *writer, int rank)
 {
-    writer->runtime->fault.status = EKMAN_OK;
+    fault_clear(&writer->runtime->fault);
     fault_record(&writer->runtime->fault, EKMAN_ERROR_MEMORY,
                  "%s ran out of memory; the files of context '%s' have what was written so far",
                  channel_name(writer->channel, rank).text, writer->setup->context);
