@@ -1,6 +1,5 @@
 """The installed manual is complete, and its links and images work wherever the prefix is moved."""
 import re
-import unittest
 
 from prefix import DOCS, Installed
 
@@ -39,7 +38,3 @@ class Links(Installed):
                 self.assertTrue(target.exists())
                 if anchor:
                     self.assertIn(anchor, anchors(target))
-
-
-if __name__ == "__main__":
-    unittest.main()
