@@ -6,7 +6,7 @@ XML = """<simulation>
   <context id="xios"><variable_definition><variable id="info_level">1</variable>
   </variable_definition></context>
   <context id="ocean">{calendar}
-    <domain_definition><domain id="grid_T"/></domain_definition>
+    <domain_definition><domain id="grid_T"/>{domains}</domain_definition>
     <field_definition src="fields.xml"/>
     <file_definition>
       <file id="daily" output_freq="1d" split_freq="1mo">
@@ -22,13 +22,15 @@ FIELDS = """<field_definition domain_ref="grid_T" operation="average">
   <field id="sst"/> <field id="area"/>
   <field id="idle" indexed_output="true">undefined + 1</field>
 </field_definition>"""
+REGULAR = '<domain id="r" grid="r36x18"><interpolate_domain {}/></domain>'
 
 
 class ConfigCheck(Case):
-    def set_up(self, calendar=CALENDAR, more="", encoding="utf-8"):
+    def set_up(self, calendar=CALENDAR, more="", domains="", encoding="utf-8"):
         (self.folder / "fields.xml").write_text(FIELDS)
         path = self.folder / "iodef.xml"
-        path.write_text(XML.format(calendar=calendar, more=more), encoding=encoding)
+        path.write_text(XML.format(calendar=calendar, more=more, domains=domains),
+                        encoding=encoding)
         return path
 
     def report(self, **changes):
@@ -87,6 +89,30 @@ bilinear, on domain 'grid_T'
                 ('<field field_ref="idle"/>', "fields.xml:3: .*indexed_output")]:
             with self.subTest(more):
                 self.assert_fails(("check", self.set_up(more=more)), message)
+
+    def test_vectors_fills_and_saved_weights_are_known(self):
+        report = self.report(domains=REGULAR.format('fill="nearest"'), more="""
+            <field field_ref="sst" name="east" domain_ref="r" vector="sst,area"/>
+            <field field_ref="sst" name="later" grid_ref="of_the_model" vector="sst,area"/></file>
+            <file name="era5" mode="read">
+              <field id="t" domain_ref="grid_T" mode="read" weight_filename="w.nc"/>""")
+        self.assertIn("east     average, on domain 'r'", report)
+        self.assertIn("by the file's dates, with weights in w.nc, on domain 'grid_T'", report)
+
+    def test_their_misuse_is_named_with_its_line(self):
+        read = '</file><file name="in" mode="read"><field id="t" domain_ref="grid_T" {}/>'
+        written = '<field field_ref="sst" name="east" {}/>'
+        for attributes, more, message in [
+                ("", read.format('weight_filename="w.nc"'), "would not be used"),
+                ("", read.format('method="copy" mode="read"'), "another method than copy"),
+                ("", written.format('write_weight="true"'), "is not read from a file"),
+                ("", written.format('vector="sst,area"'), "nor remapped as a vector"),
+                ("", written.format('domain_ref="r" vector="sst"'), "must name two fields"),
+                ('method="dominant"', written.format('domain_ref="r" vector="sst,area"'), "classes"),
+                ('quantity="true" fill="nearest"', written.format('domain_ref="r"'), "a fill")]:
+            with self.subTest(message):
+                path = self.set_up(more=more, domains=REGULAR.format(attributes))
+                self.assert_fails(("check", path), f"iodef.xml:(5|10): .*{message}")
 
     def test_other_files_are_rejected(self):
         path = self.folder / "other.xml"

@@ -39,6 +39,21 @@ class WeightFiles(Case):
                         out = self.regrid(source, target, "--weights", saved.path)
                         self.assert_close(out["f"], direct, 0)
 
+    def test_saved_weights_serve_vectors_fills_and_duplicates(self):
+        """The first column has its values only in the last, which repeats it."""
+        wrapped = np.concatenate([STEPS, STEPS[..., :1]], -1)
+        wrapped[..., 0] = np.nan
+        sources = [self.write(axes(lon, LAT), u=var("time lat lon", values),
+                              v=var("time lat lon", 3 - values))
+                   for lon, values in ((LON, STEPS), (np.append(LON, LON[0] + 360), wrapped))]
+        options = "--vector", "u,v", "--fill", "nearest"
+        direct = self.regrid(sources[0], "hp2", "--method", "nearest", *options)
+        saved = self.weights(sources[1], "hp2", "--method", "nearest")
+        out = self.regrid(sources[1], "hp2", "--weights", saved.path, *options)
+        for name in "uv":
+            self.assertTrue(np.isfinite(out[name]).all())
+            self.assert_close(out[name], direct[name], 1e-14)
+
     def test_other_tools_find_the_matrix_in_both_layouts(self):
         for layout, names in (("esmf", ("row", "col", "S")),
                               ("scrip", ("dst_address", "src_address", "remap_matrix"))):

@@ -1,5 +1,6 @@
 """Forcing from files as other programs write them, compared with closed forms."""
 import os
+import subprocess
 import unittest
 
 import netCDF4
@@ -141,6 +142,54 @@ class Reading(Case):
             np.testing.assert_array_equal(np.isfinite(values), inside)
             np.testing.assert_allclose(values[inside], CAP.height()[inside], atol=0.01)
 
+    def test_a_grid_that_moves_saves_weights_for_each_place(self):
+        nests = [Frame(np.arange(-12, 13.0) + shift, np.arange(10, 35.0)) for shift in (0, -20, 20)]
+        self.write("in.nc", nests, h=[nest.height() for nest in nests])
+        entry = """<file mode="read" name="in">
+            <field id="h" domain_ref="cap" method="bilinear" {}/></file>"""
+        self.describe(entry.format('write_weight="true" weight_filename="w.nc"'), "h")
+        self.assert_fails(model(1), saying="its weights cannot all be in one file")
+
+        computed, = self.read(entry.format('write_weight="true"'), "h", steps=2)
+        self.assertEqual(len(list(self.folder.glob("ekman_weights_bilinear_*.nc"))), 3)
+        saved, = self.read(entry.format('mode="read"'), "h", steps=2)
+        self.assertEqual(saved.tobytes(), computed.tobytes())
+
+    def test_interpolate_domain_gives_a_staggered_vector_the_bits_of_the_command(self):
+        """Both components have a hole, and the last column of u repeats its first."""
+        frames = {"u": Frame(np.arange(0, 361, 10.0), np.arange(-55, 56, 10.0)),
+                  "v": Frame(np.arange(5, 360, 10.0), np.arange(-50, 51, 10.0))}
+        with netCDF4.Dataset(self.folder / "in.nc", "w") as dataset:
+            for component, (name, frame) in enumerate(frames.items()):
+                wind = frame.wind(component)
+                wind[3:6, 10:14] = wind[:, 0] = np.nan
+                plane = [dataset.createDimension(f"{axis}_{name}", length).name
+                         for axis, length in zip("yx", wind.shape)]
+                for axis, units in ("lon", "degrees_east"), ("lat", "degrees_north"):
+                    dataset.createVariable(f"{axis}_{name}", "f8", plane).units = units
+                    dataset[f"{axis}_{name}"][:] = getattr(frame, axis)
+                variable = dataset.createVariable(name, "f8", plane, fill_value=1e20)
+                variable.coordinates = f"lon_{name} lat_{name}"
+                variable[:] = np.ma.masked_invalid(wind)
+        subprocess.run([os.environ["EKMAN"], "regrid", "in.nc", "-o", "command.nc", "--quiet",
+                        "--to", "r36x18", "--method", "bilinear", "--fill", "nearest",
+                        "--vector", "u,v:grid"], cwd=self.folder, check=True, timeout=60)
+
+        results = self.read("""</file_definition><domain_definition>
+              <domain id="at_u"/><domain id="at_v"/><domain id="regular" grid="r36x18">
+                <interpolate_domain method="bilinear" fill="nearest"/></domain>
+            </domain_definition><field_definition>
+              <field_group vector="u,v" from_directions="along_grid" domain_ref="regular">
+                <field id="east" field_ref="u"/><field id="north" field_ref="v"/></field_group>
+            </field_definition><file_definition output_freq="1h">
+              <file mode="read" name="in"><field_group operation="once">
+                <field id="u" domain_ref="at_u"/><field id="v" domain_ref="at_v"/>
+              </field_group></file>""", "east", "north")
+        with netCDF4.Dataset(self.folder / "command.nc") as dataset:
+            for name, values in zip("uv", results):
+                self.assertTrue(np.isfinite(values).all())
+                self.assertEqual(values.tobytes(), dataset[name][:].filled(np.nan).tobytes())
+
     def write_dates(self, variable, records, calendar=None, **texts):
         """Record n holds n."""
         self.write("in.nc", [CAP], **{variable: [n + 0 * CAP.lon for n in range(records)]})
@@ -202,7 +251,7 @@ class Reading(Case):
         values, = self.read(entry.format(""), "h")
         np.testing.assert_array_equal(values.ravel(), CAP.height().ravel())
         self.describe(entry.format('fill="nearest"'), "h")
-        self.assert_fails(model(1), saying="has a fill, which needs another method than copy")
+        self.assert_fails(model(1), saying="fill needs another method than copy")
 
     def test_the_error_for_points_without_corners_names_suitable_methods(self):
         with netCDF4.Dataset(self.folder / "in.nc", "w") as dataset:

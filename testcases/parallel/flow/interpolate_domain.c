@@ -89,6 +89,109 @@ static void first_order_treats_missing_values_as_configured(void)
     }
 }
 
+/* The box with a value whose centre is nearest to that of a coarse cell; of equals, the first. */
+static int nearest_box(int target, int level)
+{
+    const struct cells boxes = cells_of_boxes(NI, CASE_NJ);
+    const struct cells coarse = cells_of_boxes(NI / 2, CASE_NJ / 2);
+    const vector centre = cells_centre(&coarse, target);
+    int nearest = -1;
+    for (int box = 0; box < CELLS; box++) {
+        if (!isnan(holey(box, level)) &&
+            (nearest < 0 || vector_separation(centre, cells_centre(&boxes, box)) <
+                                vector_separation(centre, cells_centre(&boxes, nearest)))) {
+            nearest = box;
+        }
+    }
+    return nearest;
+}
+
+static void a_fill_gives_each_gap_the_nearest_valid_source(void)
+{
+    if (!transform_case_run(
+            &(struct case_spec){COARSE_DOMAIN("own", "method='conservative' fill='nearest'")
+                                    COARSE_DOMAIN("plain", "order='1' fill='nearest'"),
+                                "<field field_ref='heat' name='own' domain_ref='own'/>"
+                                "<field field_ref='heat' name='plain' domain_ref='plain'/>",
+                                .sent = {{"heat", "air", holey}}})) {
+        return;
+    }
+    const double *own = transform_case_read("own", COARSE * LEVELS);
+    const double *plain = transform_case_read("plain", COARSE * LEVELS);
+    int gaps = 0;
+    for (int k = 0; k < COARSE * LEVELS; k++) {
+        const struct block block = block_of(holey, k % COARSE, k / COARSE);
+        const double nearest = holey(nearest_box(k % COARSE, k / COARSE), k / COARSE);
+        ASSERT_NEAR(own[k], block.count > 0 ? block.integral / block.area : nearest, 1e-10);
+        ASSERT_NEAR(plain[k], block.count == 4 ? block.integral : nearest, 1e-10);
+        gaps += block.count == 0;
+    }
+    CU_ASSERT_EQUAL(gaps, LEVELS);
+}
+
+/* The domain 'wrapped' is the boxes, with the first two columns again at the end of each row. */
+enum {
+    WRAPPED_NI = NI + 2
+};
+
+static struct local_cells wrapped_cells;
+
+static int box_of_wrapped(int cell)
+{
+    return cell / WRAPPED_NI * NI + cell % WRAPPED_NI % NI;
+}
+
+static void describe_wrapped(struct transform_case *test_case)
+{
+    const struct cells boxes = cells_of_boxes(NI, CASE_NJ);
+    struct cells wrapped = {.count = WRAPPED_NI * CASE_NJ,
+                            .lon = NEW(double, WRAPPED_NI *CASE_NJ),
+                            .lat = NEW(double, WRAPPED_NI *CASE_NJ)};
+    for (int cell = 0; cell < wrapped.count; cell++) {
+        wrapped.lon[cell] = boxes.lon[box_of_wrapped(cell)];
+        wrapped.lat[cell] = boxes.lat[box_of_wrapped(cell)];
+    }
+    wrapped_cells = transform_case_decompose(test_case, WRAPPED_NI, CASE_NJ);
+    transform_case_set_cells(test_case, "wrapped", "curvilinear", WRAPPED_NI, CASE_NJ,
+                             &wrapped_cells);
+    transform_case_set_coordinates(test_case, "wrapped", &wrapped, &wrapped_cells);
+}
+
+/* The first column has its values only in its duplicates. Those of the second are not to be read.
+ */
+static void send_wrapped(struct transform_case *test_case)
+{
+    const int64_t count = wrapped_cells.count;
+    double *values = NEW(double, count);
+    for (int k = 0; k < count; k++) {
+        const int cell = (int)wrapped_cells.indices[k];
+        const int column = cell % WRAPPED_NI;
+        values[k] = column == 0        ? (double)NAN
+                    : column == NI + 1 ? 1e30
+                                       : rough_value(box_of_wrapped(cell), 0);
+    }
+    transform_case_must(test_case,
+                        ekman_send(test_case->context, "rain", EKMAN_DOUBLE, 1, &count, values));
+    for (int k = 0; k < count; k++) {
+        CU_ASSERT_EQUAL(isnan(values[k]) != 0, wrapped_cells.indices[k] % WRAPPED_NI == 0);
+    }
+}
+
+static void a_missing_cell_takes_the_value_of_its_duplicate(void)
+{
+    if (transform_case_run(&(struct case_spec){
+            "<domain_definition><domain id='wrapped'/><domain id='once' domain_ref='boxes'>"
+            "<interpolate_domain method='nearest'/></domain></domain_definition><field_definition>"
+            "<field id='rain' domain_ref='wrapped'/></field_definition>",
+            "<field field_ref='rain' domain_ref='once'/>", .describe = describe_wrapped,
+            .send = send_wrapped})) {
+        const double *rain = transform_case_read("rain", CELLS);
+        for (int cell = 0; cell < CELLS; cell++) {
+            ASSERT_SAME_BITS(rain[cell], rough_value(cell, 0));
+        }
+    }
+}
+
 static const char *const METHODS[] = {"conservative", "conservative2", "bilinear", "bicubic",
                                       "nearest",      "idw",           "dominant"};
 
@@ -381,6 +484,7 @@ static void impossible_remappings_are_rejected(void)
         {TO("", "method='nearest' order='1'"), "give only one"},
         {TO("", "method='bilinear' quantity='true'"), "needs a conservative method"},
         {TO("", "method='dominant' renormalize='true'"), "renormalize does not apply"},
+        {TO("", "quantity='true' fill='nearest'"), "a quantity cannot have a fill"},
         {TO("", "use_area='true'"), "use_area"},
         {TO("", "read_write_convention='c'"), "read_write_convention"},
         {TO("", "mode='read' weight_filename='absent.nc'"), "absent.nc"},
@@ -401,6 +505,8 @@ static void impossible_remappings_are_rejected(void)
 
 const struct test TESTS[] = {
     TEST(first_order_treats_missing_values_as_configured),
+    TEST(a_fill_gives_each_gap_the_nearest_valid_source),
+    TEST(a_missing_cell_takes_the_value_of_its_duplicate),
     TEST(each_method_gives_what_the_library_gives),
     TEST(the_default_is_second_order_and_conserves),
     TEST(a_model_s_own_domain_can_be_the_target),

@@ -16,7 +16,8 @@ static const char WRITING[] = "<simulation>"
     MODEL_CONTEXT("sea", "<field id='square'>flat ^ 2</field>",
         "<file id='out' output_freq='2h' compression_level='1'><field field_ref='deep'/>"
         "<field field_ref='square' operation='maximum'/>"
-        "<field field_ref='flat' domain_ref='coarse'/></file>"
+        "<field field_ref='flat' domain_ref='coarse'/>"
+        "<field field_ref='flat' name='u' domain_ref='coarse' vector='flat,square'/></file>"
         "<file id='other' output_freq='1h'><field field_ref='deep'/></file>")
     "<context id='sea'><domain_definition>"
     "<domain id='coarse' type='rectilinear' ni_glo='3' nj_glo='2'>"
