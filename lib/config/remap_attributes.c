@@ -61,34 +61,6 @@ static ekman_status read_xios_attributes(const struct config_node *node,
     return EKMAN_OK;
 }
 
-static ekman_status check_conflicts(const struct config_node *node,
-                                    const struct remap_options *options)
-{
-    const struct weight_options *weights = &options->weights;
-    const struct method *method = weights->method;
-    const char *needs_weights = options->fills                  ? "fill"
-                                : weights->path != NULL         ? "weight_filename"
-                                : weights->mode == WEIGHTS_READ ? "mode"
-                                                                : NULL;
-    if (method == NULL && needs_weights != NULL) {
-        return CONFIG_FAIL(node, config_place_of(node, "method"),
-                           "%s has a %s, which needs another method than copy",
-                           config_label(node).text, needs_weights);
-    }
-    if (options->normalization == NORMALIZE_SUM &&
-        (method == NULL || !method->by_area || method->keeps_values)) {
-        return CONFIG_FAIL(node, config_place_of(node, "normalize"),
-                           "normalize=\"cell\" needs a conservative method");
-    }
-    if (weights->path != NULL && !weight_options_use_file(weights)) {
-        return CONFIG_FAIL(node, config_place_of(node, "weight_filename"),
-                           "the weight_filename of %s would not be used; add mode=\"read\", "
-                           "mode=\"read_or_compute\" or write_weight=\"true\"",
-                           config_label(node).text);
-    }
-    return EKMAN_OK;
-}
-
 ekman_status config_remap_options(const struct config_node *node, struct remap_options *options)
 {
     const enum weight_mode mode = config_is(node, "mode", "read") ? WEIGHTS_READ
@@ -108,7 +80,10 @@ ekman_status config_remap_options(const struct config_node *node, struct remap_o
         options->normalization =
             config_is(node, "normalize", "cell") ? NORMALIZE_SUM : NORMALIZE_COVERED;
     }
-    return check_conflicts(node, options);
+    const char *conflict = remap_options_conflict(options);
+    return conflict != NULL
+               ? CONFIG_FAIL(node, node->place, "%s: %s", config_label(node).text, conflict)
+               : EKMAN_OK;
 }
 
 ekman_directions config_directions(const struct config_value *value)

@@ -61,4 +61,13 @@ static inline bool weight_options_use_file(const struct weight_options *options)
     return options->mode != WEIGHTS_COMPUTE || options->writes;
 }
 
+/* The name that the options give to a file that they use, or else "". */
+const char *weight_options_path(const struct weight_options *options);
+
+/* Whether weights that were got with the `known` options will do for the `wanted` ones. */
+bool weight_options_serve(const struct weight_options *known, const struct weight_options *wanted);
+
+/* Why the options of a coupling, or of a field that is read, contradict each other; or null. */
+const char *remap_options_conflict(const struct remap_options *options);
+
 #endif

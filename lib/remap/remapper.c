@@ -1,26 +1,10 @@
 /* Making remappers, and finding in the cache what they share. */
 #include "remap/remapper.h"
 
-#include <string.h>
-
 #include "comm/collective.h"
 #include "grid/cells/fingerprint.h"
 #include "remap/merge.h"
 #include "remap/saved_weights.h"
-
-static const char *path_in_use(const struct weight_options *options)
-{
-    return weight_options_use_file(options) && options->path != NULL ? options->path : "";
-}
-
-bool remap_weights_serve(const struct weight_options *known, const struct weight_options *wanted)
-{
-    return known->method == wanted->method && known->mode == wanted->mode &&
-           known->takes_any_method == wanted->takes_any_method &&
-           known->is_quantity == wanted->is_quantity && (known->writes || !wanted->writes) &&
-           (!weight_options_use_file(wanted) ||
-            strcmp(path_in_use(known), path_in_use(wanted)) == 0);
-}
 
 /* Collective. A grid without a fingerprint is the same only as itself. */
 static ekman_status compare_sides(const struct remap_side *known, const struct remap_side *wanted,
@@ -38,7 +22,7 @@ static ekman_status find_entry(struct remap_cache *cache, const struct remap_sid
                                const struct weight_options *options, struct remap_entry **entry)
 {
     for (*entry = cache->entries; *entry != NULL; *entry = (*entry)->next) {
-        bool same = remap_weights_serve(&(*entry)->options, options);
+        bool same = weight_options_serve(&(*entry)->options, options);
         for (int side = 0; side < 2 && same; side++) {
             TRY(compare_sides(&(*entry)->sides[side], &sides[side], &same));
         }
@@ -76,7 +60,7 @@ static ekman_status check_options(ekman_runtime *runtime, const struct remap_opt
     const double numbers[] = {weights->mode, weights->writes, options->normalization,
                               options->fills, min_coverage};
     uint64_t digest = hash_numbers(0, numbers, COUNT_OF(numbers));
-    digest = hash_text(digest, path_in_use(weights));
+    digest = hash_text(digest, weight_options_path(weights));
     return collective_check_same(runtime, (int64_t)(digest >> 1),
                                  "the weight file, or another option of the remapping");
 }

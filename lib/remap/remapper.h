@@ -91,9 +91,6 @@ ekman_status remapper_prepare(const struct remapper *remapper, struct remap_form
 ekman_status remapper_run(const struct remapper *remapper, struct remap_format format,
                           const void *source, void *target, void *coverage);
 
-/* Whether weights that were got with the `known` options will do for the `wanted` ones. */
-bool remap_weights_serve(const struct weight_options *known, const struct weight_options *wanted);
-
 /* Local. Gives an exchange the rule and the minimum coverage that the options mean. */
 ekman_status remap_set_rule(const struct remap_options *options, ekman_exchange *exchange);
 

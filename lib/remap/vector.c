@@ -30,11 +30,9 @@ static int32_t cells_of(const struct remapper *remapper, int side)
 /* A file of another tool may not show which grids it is for, so one file never serves two pairs. */
 static bool misuses_file(const struct remapper *remapper, const struct remapper *other)
 {
-    const struct weight_options *a = &remapper->options.weights;
-    const struct weight_options *b = &other->options.weights;
-    return remapper->entry != other->entry && a->mode != WEIGHTS_GIVEN &&
-           weight_options_use_file(a) && a->path != NULL && b->path != NULL &&
-           strcmp(a->path, b->path) == 0;
+    const char *path = weight_options_path(&remapper->options.weights);
+    return remapper->entry != other->entry && remapper->options.weights.mode != WEIGHTS_GIVEN &&
+           path[0] != '\0' && strcmp(path, weight_options_path(&other->options.weights)) == 0;
 }
 
 static ekman_status check_vector(const struct remap_vector *pair, struct remap_format format)

@@ -55,7 +55,7 @@ static bool moves_with(const struct input_remap *known, const struct input_remap
     return known->first_place == wanted->first_place &&
            field_grid_domain(known->field_grid) == field_grid_domain(wanted->field_grid) &&
            known->options.fills == wanted->options.fills &&
-           remap_weights_serve(&known->options.weights, &wanted->options.weights);
+           weight_options_serve(&known->options.weights, &wanted->options.weights);
 }
 
 ekman_status input_remap_find(struct metadata_cache *metadata,

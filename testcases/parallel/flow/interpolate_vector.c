@@ -105,7 +105,7 @@ static void a_vector_along_the_grid_is_rotated_and_back(void)
             .describe = declare_vector})) {
         return;
     }
-    const struct cells ocean = cells_of_turned_boxes(CASE_NI, CASE_NJ);
+    const struct cells ocean = cells_of_rotated_boxes(CASE_NI, CASE_NJ);
     const double *results[] = {transform_case_read("east", CASE_CELLS),
                                transform_case_read("north", CASE_CELLS)};
     const double *back = transform_case_read("back", CASE_CELLS);
