@@ -1,8 +1,8 @@
 /* Dates in the CF calendars. */
 #include "calendar/calendar.h"
 
+#include <ctype.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/numbers.h"
@@ -121,7 +121,7 @@ struct date calendar_date(enum calendar calendar, moment when)
     const int64_t days = divide_down(when, MOMENT_DAY);
     const int seconds = (int)(numbers_wrap(when, MOMENT_DAY) / MOMENT_SECOND);
 
-    /* Every calendar repeats after 400 years, so this guess is a month off at most. */
+    /* Every calendar repeats after 400 years, so this estimate is at most one month too large. */
     int64_t months = divide_down(days * 400 * 12, days_before_year(calendar, 400)) + 1;
     while (days_before_month(calendar, months) > days) {
         months--;
@@ -136,6 +136,58 @@ struct date calendar_date(enum calendar calendar, moment when)
         .second = seconds % 60,
         .microsecond = (int)numbers_wrap(when, MOMENT_SECOND),
     };
+}
+
+/* Reads one to six digits after `skipped` characters. Returns their count, or 0 if it read none. */
+static size_t take_digits(const char **text, size_t skipped, int *number)
+{
+    const size_t count = strspn(*text + skipped, "0123456789");
+    if (count == 0 || count > 6) {
+        return 0;
+    }
+    *text += skipped;
+    for (*number = 0; isdigit((unsigned char)**text); (*text)++) {
+        *number = 10 * *number + (**text - '0');
+    }
+    return count;
+}
+
+static bool take_part(const char **text, char separator, int *number)
+{
+    return **text == separator && take_digits(text, 1, number) > 0;
+}
+
+/* Returns whether the time went as far as its seconds. */
+static bool take_time(const char **text, struct date *date)
+{
+    const size_t digits = take_digits(text, strspn(*text, " \t\r\nT_"), &date->hour);
+    if (digits == 4 || digits == 6) {
+        const int hhmmss = date->hour * (digits == 4 ? 100 : 1);
+        date->hour = hhmmss / 10000;
+        date->minute = hhmmss / 100 % 100;
+        date->second = hhmmss % 100;
+        return digits == 6;
+    }
+    return digits > 0 && take_part(text, ':', &date->minute) && take_part(text, ':', &date->second);
+}
+
+const char *calendar_scan_date(const char *text, struct date *date)
+{
+    *date = (struct date){.month = 1, .day = 1};
+    const bool is_negative = *text == '-';
+    if (take_digits(&text, is_negative, &date->year) == 0) {
+        return NULL;
+    }
+    date->year *= is_negative ? -1 : 1;
+
+    if (take_part(&text, '-', &date->month) && take_part(&text, '-', &date->day) &&
+        take_time(&text, date) && *text == '.') {
+        text++;
+        for (int unit = MOMENT_SECOND / 10; unit > 0 && isdigit((unsigned char)*text); unit /= 10) {
+            date->microsecond += unit * (*text++ - '0');
+        }
+    }
+    return text;
 }
 
 struct date_text calendar_text(enum calendar calendar, moment when)

@@ -20,7 +20,7 @@ typedef int64_t moment;
 #define MOMENT_SECOND ((moment)1000000)
 #define MOMENT_DAY (86400 * MOMENT_SECOND)
 
-/* Where dates saturate, either side of year 0: in about 140,000 years. */
+/* Dates saturate at this distance before and after year 0, which is about 140,000 years. */
 #define MOMENT_MAX (51000000 * MOMENT_DAY)
 
 enum {
@@ -37,27 +37,32 @@ struct date {
     int microsecond;
 };
 
-/* Knows XIOS's names and CF's, in either case. */
+/* Finds a calendar by its name in XIOS or CF, in upper or lower case. */
 bool calendar_named(const char *name, enum calendar *calendar);
 
-/* CF's name, for times that are not before `earliest`: "gregorian" is right only from 1582 on. */
+/* Returns CF's name for times from `earliest` on. The name "gregorian" is right only after 1582. */
 const char *calendar_cf_name(enum calendar calendar, moment earliest);
 
 /* Whether the calendar has such a date. */
 bool calendar_has(enum calendar calendar, struct date date);
 
-/* Months and days past their end run on into the next. */
+/* A month or a day beyond its range carries over into the next year or month. */
 moment calendar_moment(enum calendar calendar, struct date date);
 struct date calendar_date(enum calendar calendar, moment when);
+
+/* Reads a date such as "2000-01-31 06:00:00.25", which may end after any of its parts. A 'T' or '_'
+ * may precede the time, which may also be written 0600 or 060000. Returns what follows, which
+ * includes any decimals after the sixth; or null if the text does not begin with a year. */
+const char *calendar_scan_date(const char *text, struct date *date);
 
 struct date_text {
     char text[40];
 };
 
-/* "2000-01-31 06:00:00", with a fraction if there is one. */
+/* Writes "2000-01-31 06:00:00", with a fraction if there is one. */
 struct date_text calendar_text(enum calendar calendar, moment when);
 
-/* Appends `format` with %y %mo %d %h %mi %s replaced. Refuses any other code. */
+/* Appends `format` with %y %mo %d %h %mi %s replaced. Any other code is an error. */
 ekman_status calendar_format(struct arena *arena, char **text, const char *format,
                              enum calendar calendar, moment when);
 

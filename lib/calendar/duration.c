@@ -1,7 +1,6 @@
 /* Reading, writing and adding lengths of time. */
 #include "calendar/duration.h"
 
-#include <ctype.h>
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
@@ -13,7 +12,7 @@
 static const struct {
     const char *name;
     const char *cf_name;
-    moment length; /* 0 unless it is the same in every run */
+    moment length; /* 0 if it depends on the calendar or the time step */
 } UNITS[DURATION_UNITS] = {
     [DURATION_YEARS] = {"y", "yr", 0},
     [DURATION_MONTHS] = {"mo", "month", 0},
@@ -99,56 +98,11 @@ ekman_status duration_parse(struct fault *fault, const char *text, struct durati
     return check_months(fault, text, *duration);
 }
 
-/* Reads one to six digits. Returns what follows, or null. */
-static const char *scan_digits(const char *text, int *number)
-{
-    const size_t count = strspn(text, "0123456789");
-    if (count == 0 || count > 6) {
-        return NULL;
-    }
-    *number = 0;
-    for (size_t i = 0; i < count; i++) {
-        *number = 10 * *number + (text[i] - '0');
-    }
-    return text + count;
-}
-
-/* Reads as much of a date as there is. Returns what follows, or null. */
-static const char *scan_date(const char *text, struct date *date)
-{
-    *date = (struct date){.month = 1, .day = 1};
-    const bool is_negative = *text == '-';
-    text = scan_digits(text + is_negative, &date->year);
-    date->year *= is_negative ? -1 : 1;
-
-    const struct {
-        const char *separators;
-        int *number;
-    } parts[] = {{"-", &date->month},  {"-", &date->day},    {" \t\r\nT", &date->hour},
-                 {":", &date->minute}, {":", &date->second}, {".", &date->microsecond}};
-    for (size_t i = 0; text != NULL && i < COUNT_OF(parts); i++) {
-        if (strspn(text, parts[i].separators) == 0) {
-            break;
-        }
-        const char *digits = parts[i].number == &date->hour ? skip_blanks(text + 1) : text + 1;
-        if (!isdigit((unsigned char)*digits)) {
-            break;
-        }
-        text = scan_digits(digits, parts[i].number);
-        if (text != NULL && parts[i].number == &date->microsecond) {
-            for (ptrdiff_t places = text - digits; places < 6; places++) {
-                date->microsecond *= 10;
-            }
-        }
-    }
-    return text;
-}
-
 ekman_status duration_parse_date(struct fault *fault, const char *text, struct date *date,
                                  struct duration *shift)
 {
     *shift = (struct duration){0};
-    const char *rest = scan_date(skip_blanks(text), date);
+    const char *rest = calendar_scan_date(skip_blanks(text), date);
     rest = rest != NULL ? skip_blanks(rest) : NULL;
     const bool is_shifted = rest != NULL && (*rest == '+' || *rest == '-');
     if (rest == NULL || (is_shifted ? !scan_duration(rest + 1, shift) : *rest != '\0')) {
@@ -232,7 +186,7 @@ ekman_status duration_span(struct fault *fault, struct duration duration, moment
     return check_months(fault, duration_text(duration).text, duration);
 }
 
-/* The product, or `max` with its sign. */
+/* Returns the product, clamped to the range from -max to max. */
 static int64_t multiply_up_to(int64_t a, int64_t b, int64_t max)
 {
     int64_t product;

@@ -15,7 +15,7 @@ enum duration_unit {
     DURATION_UNITS,
 };
 
-/* Years and months come to whole months. Any part may be negative. */
+/* The years and months add up to a whole number of months. Any part may be negative. */
 struct duration {
     double parts[DURATION_UNITS];
 };
@@ -29,30 +29,30 @@ struct span {
 /* Reads "1mo", "1d 12h", "1mo-1ts". The message quotes the text. */
 ekman_status duration_parse(struct fault *fault, const char *text, struct duration *duration);
 
-/* Reads "2000-01-01 00:00:00", as much of it as is given, and perhaps "+ 1d" after it. The
- * calendar is not known yet, so duration_date tells whether there is such a date. */
+/* Reads a date as calendar_scan_date does, and an optional shift such as "+ 1d" after it. It
+ * accepts a date that exists in any calendar. */
 ekman_status duration_parse_date(struct fault *fault, const char *text, struct date *date,
                                  struct duration *shift);
 
-/* Both steps, for a known calendar and time step. */
+/* Reads such a date in a known calendar, and adds its shift. */
 ekman_status duration_date(struct fault *fault, const char *text, enum calendar calendar,
                            moment step, moment *when);
 
-/* The same length with steps replaced by multiples of `step`, in the units that it has. */
+/* Returns the same length with steps replaced by multiples of `step`, in the units that it has. */
 struct duration duration_without_steps(struct duration duration, struct duration step);
 
-/* Refuses one that is too long, or not a whole number of microseconds. */
+/* Rejects a duration that is too long, or is not a whole number of microseconds. */
 ekman_status duration_span(struct fault *fault, struct duration duration, moment step,
                            struct span *span);
 
-/* `from` + `times` x `span`, the months first. It saturates far beyond CALENDAR_MAX_YEARS. */
+/* Returns `from` + `times` x `span`, adding the months first. It saturates at MOMENT_MAX. */
 moment span_after(enum calendar calendar, moment from, struct span span, int64_t times);
 
 struct duration_text {
     char text[200];
 };
 
-/* As the XML has it, "1d12h"; and as CF has it, "1 d 12 h", which knows no steps. */
+/* These write a duration for the XML, "1d12h", and for CF, "1 d 12 h". CF has no unit for steps. */
 struct duration_text duration_text(struct duration duration);
 struct duration_text duration_cf_text(struct duration duration);
 

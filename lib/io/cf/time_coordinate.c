@@ -1,4 +1,4 @@
-/* Reading "hours since 1900-01-01" and the numbers that count so, or dates that are spelt out. */
+/* Reads times that are numbers with units such as "hours since 1900-01-01", or dates as text. */
 #include "io/cf/time_coordinate.h"
 
 #include <ctype.h>
@@ -15,7 +15,7 @@ struct time_units {
     moment origin;
 };
 
-static bool counts_time(const struct variable *variable, const struct dimension *records)
+static bool has_time_units(const struct variable *variable, const struct dimension *records)
 {
     const char *units = variable_text(variable, "units");
     return units != NULL && strcasestr(units, " since ") != NULL && variable->rank == 1 &&
@@ -32,7 +32,7 @@ static bool begins_with(const char *text, const char *start)
     return strncmp(text, start, strlen(start)) == 0;
 }
 
-/* The text along `records` that has a name of these two parts, up to any '_' in the second. */
+/* Finds a text variable along `records`, named `stem` followed by `ending` up to its first '_'. */
 static const struct variable *find_text(const struct variable *near,
                                         const struct dimension *records, const char *stem,
                                         const char *ending)
@@ -46,8 +46,8 @@ static const struct variable *find_text(const struct variable *near,
                : NULL;
 }
 
-static const struct variable *find_spelt_dates(const struct variable *variable,
-                                               const struct dimension *records)
+static const struct variable *find_text_dates(const struct variable *variable,
+                                              const struct dimension *records)
 {
     const struct variable *text =
         begins_with(variable->name, PERIODIC)
@@ -63,15 +63,15 @@ const struct variable *time_coordinate_find(const struct variable *variable,
     const struct variable *listed = variable_listed(variable, "coordinates", 0);
     for (int n = 1; listed != NULL; listed = variable_listed(variable, "coordinates", n++)) {
         const char *name = variable_text(listed, "standard_name");
-        if (counts_time(listed, records) && (name == NULL || strcmp(name, "time") == 0)) {
+        if (has_time_units(listed, records) && (name == NULL || strcmp(name, "time") == 0)) {
             return listed;
         }
     }
-    return counts_time(records->coordinate, records) ? records->coordinate
-                                                     : find_spelt_dates(variable, records);
+    return has_time_units(records->coordinate, records) ? records->coordinate
+                                                        : find_text_dates(variable, records);
 }
 
-/* Or null. */
+/* Finds the variable that has the ends of the periods. Returns null if the records are instants. */
 static const struct variable *find_ends(const struct variable *coordinate)
 {
     const struct dimension *records = coordinate->dimensions[0];
@@ -99,7 +99,8 @@ static const char *calendar_of(const struct variable *coordinate)
                                                       : name;
 }
 
-/* Only one calendar gives months a length. Elsewhere tools disagree about them. */
+/* Months are accepted only in the 360-day calendar. In the others, tools disagree on their length.
+ */
 static moment unit_named(const char *name, enum calendar calendar)
 {
     static const struct {
@@ -120,46 +121,37 @@ static moment unit_named(const char *name, enum calendar calendar)
                                                                                 : 0;
 }
 
-/* Takes up to `max` digits after one of the `marks`, if they come next. */
-static bool take_number(const char **text, const char *marks, int max, int *number)
+/* Reads at most two digits. */
+static int take_two_digits(const char **text)
 {
-    const size_t skipped = strspn(*text, marks);
-    if ((skipped == 0 && marks[0] != '\0') || !isdigit((unsigned char)(*text)[skipped])) {
-        return false;
+    int number = 0;
+    for (int i = 0; i < 2 && isdigit((unsigned char)**text); i++) {
+        number = 10 * number + (*(*text)++ - '0');
     }
-    *text += skipped;
-    for (*number = 0; max-- > 0 && isdigit((unsigned char)**text); (*text)++) {
-        *number = 10 * *number + (**text - '0');
-    }
-    return true;
+    return number;
 }
 
-/* "1992-10-8 15:15:42.5 -6:00", or ISO's form or WRF's, or the start of any. `rest` is what the
- * date lacks to be in UTC. */
-static bool parse_date(const char *text, struct date *date, moment *rest)
+/* Reads a date with an optional time zone, as in "1992-10-8 15:15:42.5 -6:00". Adding `offset` to
+ * the date gives UTC, rounded to the microsecond. */
+static bool parse_date(const char *text, struct date *date, moment *offset)
 {
-    const bool is_negative = *text == '-';
-    text += is_negative;
-    *date = (struct date){.month = 1, .day = 1};
-    if (!take_number(&text, "", 5, &date->year)) {
+    text = calendar_scan_date(text, date);
+    if (text == NULL) {
         return false;
     }
-    date->year *= is_negative ? -1 : 1;
-    (void)(take_number(&text, "-", 2, &date->month) && take_number(&text, "-", 2, &date->day) &&
-           take_number(&text, " T_", 2, &date->hour) && take_number(&text, ":", 2, &date->minute) &&
-           take_number(&text, ":", 2, &date->second));
+    *offset = *text >= '5' && *text <= '9';
+    text += strspn(text, *text == '.' ? ".0" : "0123456789");
+    if (isdigit((unsigned char)*text)) {
+        return false; /* only the seconds may have decimals other than zero */
+    }
 
-    double fraction = 0;
-    text += *text == '.' ? MAX(text_scan_number(text, "", &fraction), 1) : 0;
     text += strspn(text, " ");
     const int sign = *text == '-' ? 1 : -1;
-    int hours = 0;
-    int minutes = 0;
-    if (take_number(&text, "+-", 2, &hours) || take_number(&text, "", 2, &hours)) {
-        (void)(take_number(&text, ":", 2, &minutes) || take_number(&text, "", 2, &minutes));
-    }
-    *rest = llround(fraction * (double)MOMENT_SECOND) +
-            (moment)sign * (60 * hours + minutes) * 60 * MOMENT_SECOND;
+    text += (*text == '-' || *text == '+') && isdigit((unsigned char)text[1]);
+    const char *zone = text;
+    const int hours = take_two_digits(&text);
+    text += text > zone && *text == ':' && isdigit((unsigned char)text[1]);
+    *offset += (moment)sign * (60 * hours + take_two_digits(&text)) * 60 * MOMENT_SECOND;
     return *text == '\0' || text_is_one_of(text, "Z UTC GMT");
 }
 
@@ -191,38 +183,40 @@ static ekman_status read_units(const struct variable *coordinate, enum calendar 
     units->unit = unit_named(name, calendar);
 
     struct date date;
-    moment rest;
-    if (units->unit == 0 || !parse_date(origin + strspn(origin, " "), &date, &rest) ||
+    moment offset;
+    if (units->unit == 0 || !parse_date(origin + strspn(origin, " "), &date, &offset) ||
         !find_origin(coordinate, calendar, date, units->unit, first, &units->origin)) {
         return FAIL(&coordinate->dataset->runtime->fault, EKMAN_ERROR_INPUT,
                     "%s: %s counts in '%.100s', which is not days, hours, minutes or seconds since "
                     "a date of its calendar",
                     coordinate->dataset->path, coordinate->path, text);
     }
-    units->origin += rest;
+    units->origin += offset;
     return EKMAN_OK;
 }
 
-/* A number of days is a date only roughly: to the millisecond, or as a float to the second. */
+/* A number of days is inexact, so it is rounded to the millisecond, or to the second for a float.
+ */
 static bool to_moment(const struct variable *variable, struct time_units units, double value,
                       moment *when)
 {
-    const moment grain = variable->type == NC_FLOAT ? MOMENT_SECOND : MOMENT_SECOND / 1000;
+    const moment precision = variable->type == NC_FLOAT ? MOMENT_SECOND : MOMENT_SECOND / 1000;
     const bool is_date = fabs(value) * (double)units.unit < (double)MOMENT_MAX;
     *when = units.origin +
-            (is_date ? llround(value * ((double)units.unit / (double)grain)) * grain : 0);
+            (is_date ? llround(value * ((double)units.unit / (double)precision)) * precision : 0);
     return is_date;
 }
 
-static ekman_status refuse_record(const struct variable *source, const char *fault, int64_t record)
+static ekman_status reject_record(const struct variable *source, const char *reason, int64_t record)
 {
     return FAIL(&source->dataset->runtime->fault, EKMAN_ERROR_INPUT, "%s: %s %s at record %" PRId64,
-                source->dataset->path, source->path, fault, record);
+                source->dataset->path, source->path, reason, record);
 }
 
-/* From the coordinate, or from its bounds. */
-static ekman_status read_counted(const struct variable *coordinate, const struct variable *source,
-                                 struct arena *arena, const struct dates *dates)
+/* `source` is the coordinate or its bounds, and the units are those of the coordinate. */
+static ekman_status read_numeric_dates(const struct variable *coordinate,
+                                       const struct variable *source, struct arena *arena,
+                                       const struct dates *dates)
 {
     const int64_t count = coordinate->dimensions[0]->length;
     const double *values;
@@ -232,29 +226,30 @@ static ekman_status read_counted(const struct variable *coordinate, const struct
     for (int64_t i = 0; i < 2 * count; i++) {
         if (!to_moment(source, units, values[source == coordinate ? i / 2 : i],
                        &dates->bounds[i])) {
-            return refuse_record(source, "has no date", i / 2);
+            return reject_record(source, "has no date", i / 2);
         }
     }
     arena_free((void *)values);
     return EKMAN_OK;
 }
 
-/* Into the beginnings, for a `side` of 0, or the ends. */
-static ekman_status read_spelt(const struct variable *source, int side, const struct dates *dates)
+/* Reads the beginnings of the periods if `side` is 0, and their ends if it is 1. */
+static ekman_status read_text_dates(const struct variable *source, int side,
+                                    const struct dates *dates)
 {
     for (int64_t record = 0; record < source->dimensions[0]->length; record++) {
         char text[128] = {0};
         const size_t first[] = {(size_t)record, 0};
         const size_t counts[] = {1, MIN((size_t)source->dimensions[1]->length, sizeof text - 1)};
         struct date date;
-        moment rest;
+        moment offset;
         TRY(dataset_check(source->dataset,
                           nc_get_vara_text(source->group->id, source->id, first, counts, text),
                           source->path));
-        if (!parse_date(text_trim(text), &date, &rest) || !calendar_has(dates->calendar, date)) {
-            return refuse_record(source, "has no date", record);
+        if (!parse_date(text_trim(text), &date, &offset) || !calendar_has(dates->calendar, date)) {
+            return reject_record(source, "has no date", record);
         }
-        dates->bounds[2 * record + side] = calendar_moment(dates->calendar, date) + rest;
+        dates->bounds[2 * record + side] = calendar_moment(dates->calendar, date) + offset;
     }
     return EKMAN_OK;
 }
@@ -270,21 +265,21 @@ static void begin_at_midnight(const struct dates *dates, int64_t count)
     }
 }
 
-/* Periods or, if `ends` is the coordinate itself, instants. */
+/* Reads periods, or instants if `ends` is the coordinate itself. */
 static ekman_status read_moments(const struct variable *coordinate, const struct variable *ends,
                                  struct arena *arena, const struct dates *dates)
 {
     if (coordinate->type == NC_CHAR) {
-        TRY(read_spelt(coordinate, 0, dates));
-        TRY(read_spelt(ends, 1, dates));
+        TRY(read_text_dates(coordinate, 0, dates));
+        TRY(read_text_dates(ends, 1, dates));
         begin_at_midnight(dates, coordinate->dimensions[0]->length);
     } else {
-        TRY(read_counted(coordinate, ends, arena, dates));
+        TRY(read_numeric_dates(coordinate, ends, arena, dates));
     }
     const moment *read = dates->bounds;
     for (int64_t i = 0; i < 2 * coordinate->dimensions[0]->length; i++) {
         if ((i % 2 == 1 && read[i] < read[i - 1]) || (i >= 2 && read[i] <= read[i - 2])) {
-            return refuse_record(ends, "does not rise", i / 2);
+            return reject_record(ends, "does not increase", i / 2);
         }
     }
     return EKMAN_OK;
@@ -303,7 +298,7 @@ ekman_status time_coordinate_read(const struct variable *coordinate, struct aren
     TRY(ALLOCATE(arena, dates->bounds, 2 * records->length));
     TRY(read_moments(coordinate, ends != NULL ? ends : coordinate, arena, dates));
 
-    /* Some periods end a step late, and that is no overlap. */
+    /* Some periods end a step late, which does not count as an overlap. */
     for (int64_t i = 0; i + 1 < records->length; i++) {
         const moment *bounds = dates->bounds + 2 * i;
         dates->overlap |= bounds[1] - bounds[2] >= bounds[2] - bounds[0];

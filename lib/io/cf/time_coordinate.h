@@ -6,18 +6,17 @@
 #include "calendar/calendar.h"
 #include "io/read/dataset.h"
 
-/* The coordinate along `records` that the variable names, else that of the dimension, else such a
- * text; or null. */
+/* Finds the time coordinate along `records` that the variable names, else that of the dimension,
+ * else a variable with dates as text. Returns null if there is none. */
 const struct variable *time_coordinate_find(const struct variable *variable,
                                             const struct dimension *records);
 
 struct dates {
     enum calendar calendar;
 
-    /* A beginning and an end for each record, rising: those of its period or, twice, its instant.
-     */
+    /* The beginning and the end of each record, increasing. They are equal for an instant. */
     moment *bounds;
-    bool overlap; /* as a climatology's periods do; the records then have their instants */
+    bool overlap; /* the periods overlap, as in a climatology, so `bounds` holds instants */
 };
 
 ekman_status time_coordinate_read(const struct variable *coordinate, struct arena *arena,

@@ -54,7 +54,7 @@ static void a_file_that_does_not_fit_stops_the_start(void)
         {READ("means", "", ""), "means.nc: v is over periods, but no time bounds say which"},
         {READ("normals", "cyclic='true'", ""), "those overlap; give its <file> an output_freq"},
         {READ("months", "", ""), "months.nc: time counts in 'months since 2000-1-1'"},
-        {READ("back", "", ""), "back.nc: time does not rise at record 1"},
+        {READ("back", "", ""), "back.nc: time does not increase at record 1"},
         {READ("packed", "", "operation='once' scale_factor='2'"), "than packed.nc gives it"},
     };
     static const char DAYS[] = "days since 2000-1-1";
