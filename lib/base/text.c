@@ -1,9 +1,11 @@
-/* Building and comparing text. */
+/* Building, comparing and reading text. */
 #include "base/text.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <float.h>
 #include <fnmatch.h>
+#include <iconv.h>
 #include <locale.h>
 #include <math.h>
 #include <stdio.h>
@@ -149,14 +151,14 @@ struct number_text text_of_number(double number)
 }
 
 enum {
-    LONGEST_GUESS = 64
+    MAX_GUESS_LENGTH = 64
 };
 
-/* The fewest insertions, deletions and changes of a letter that turn one word into the other. */
+/* The Levenshtein distance between two words, ignoring case. */
 static size_t edit_distance(const char *a, const char *b)
 {
     const size_t length = strlen(b);
-    size_t row[LONGEST_GUESS + 1];
+    size_t row[MAX_GUESS_LENGTH + 1];
     for (size_t j = 0; j <= length; j++) {
         row[j] = j;
     }
@@ -175,7 +177,7 @@ static size_t edit_distance(const char *a, const char *b)
 
 void text_offer(struct guess *guess, const char *candidate)
 {
-    if (strlen(candidate) > LONGEST_GUESS) {
+    if (strlen(candidate) > MAX_GUESS_LENGTH) {
         return;
     }
     const size_t distance = edit_distance(guess->word, candidate);
@@ -207,4 +209,58 @@ bool text_matches_any(const char *name, const char *const *patterns, size_t coun
         matches |= fnmatch(patterns[i], name, flags) == 0;
     }
     return matches;
+}
+
+ekman_status text_read_file(struct arena *arena, const char *path, const char **bytes, size_t *size)
+{
+    char *contents;
+    TRY(ALLOCATE(arena, contents, *size));
+    *bytes = contents;
+
+    FILE *file = fopen(path, "rb");
+    int error = file == NULL ? errno : 0;
+    if (file != NULL) {
+        *size = fread(contents, 1, *size, file);
+        error = ferror(file) ? errno : 0;
+        (void)fclose(file);
+    }
+    if (error != 0) {
+        return FAIL(arena_fault(arena), EKMAN_ERROR_FILE, "cannot read %s: %s", path,
+                    strerror(error));
+    }
+    return EKMAN_OK;
+}
+
+bool text_is_utf16(const char *bytes, size_t size)
+{
+    return size >= 2 && (memcmp(bytes, "\xFF\xFE", 2) == 0 || memcmp(bytes, "\xFE\xFF", 2) == 0);
+}
+
+ekman_status text_decode(struct arena *arena, const char *bytes, size_t size,
+                         struct file_text *text)
+{
+    if (!text_is_utf16(bytes, size)) {
+        const size_t mark = size >= 3 && memcmp(bytes, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+        *text = (struct file_text){.size = size - mark, .has_mark = mark > 0};
+        TRY(ALLOCATE_ZEROED(arena, text->bytes, text->size + 1));
+        memcpy(text->bytes, bytes + mark, text->size);
+        return EKMAN_OK;
+    }
+
+    /* Two bytes of UTF-16 become at most three of UTF-8. */
+    size_t capacity = size / 2 * 3;
+    TRY(ALLOCATE_ZEROED(arena, text->bytes, capacity + 1));
+    char *end = text->bytes;
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)converter == -1) {
+        return FAIL(arena_fault(arena), EKMAN_ERROR_FILE, "cannot convert UTF-16: %s",
+                    strerror(errno));
+    }
+    (void)iconv(converter, &(char *){(char *)bytes}, &size, &end, &capacity);
+    (void)iconv_close(converter);
+    *text = (struct file_text){text->bytes, (size_t)(end - text->bytes), true};
+
+    /* One byte may be left over, such as a newline that a tool has appended. */
+    return size <= 1 ? EKMAN_OK
+                     : FAIL(arena_fault(arena), EKMAN_ERROR_INPUT, "it is not valid UTF-16 text");
 }

@@ -1,4 +1,4 @@
-/* Building and comparing text. */
+/* Building, comparing and reading text. */
 #ifndef BASE_TEXT_H
 #define BASE_TEXT_H
 
@@ -14,7 +14,7 @@ ekman_status text_append(struct arena *arena, char **text, const char *format, .
 ekman_status text_append_list(struct arena *arena, char **text, const char *format,
                               va_list arguments) __attribute__((format(printf, 3, 0)));
 
-/* Adds a new text to a list. */
+/* Formats a line and adds it to a list. */
 ekman_status text_add_line(struct arena *arena, word_list *lines, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
@@ -22,7 +22,7 @@ ekman_status text_add_line(struct arena *arena, word_list *lines, const char *fo
 ekman_status text_split(struct arena *arena, const char *text, const char *separators,
                         word_list *words);
 
-/* Cuts the blanks off the end, and returns what follows those at the start. */
+/* Removes the blanks at the end, and returns a pointer past those at the start. */
 char *text_trim(char *text);
 
 /* Whether `word`, which may be null, is one of the space-separated `choices`, in either case. */
@@ -42,10 +42,11 @@ struct number_text {
     char text[32];
 };
 
-/* A number in the fewest digits that give it back. */
+/* Writes a number in the fewest digits that read back as the same number. */
 struct number_text text_of_number(double number);
 
-/* Finds what a misspelt word was meant to be: offer it every valid one, then ask for the hint. */
+/* Finds the valid word that is nearest to a misspelt one. Call text_offer with every valid word,
+ * and then text_hint. */
 struct guess {
     const char *word;
     const char *best;
@@ -55,10 +56,29 @@ struct guess {
 
 void text_offer(struct guess *guess, const char *candidate);
 
-/* " (did you mean 'best'?)", or "" if none came close. */
+/* Returns " (did you mean 'best'?)", or "" if no word was close. */
 const char *text_hint(struct guess *guess);
 
-/* "s" unless `count` is 1. */
+/* Returns "s" unless `count` is 1. */
 const char *text_plural(long long count);
+
+/* The contents of a user's text file. A zero follows the bytes, and `size` does not count it. */
+struct file_text {
+    char *bytes;
+    size_t size;
+    bool has_mark; /* the file began with a byte order mark, so the bytes are UTF-8 */
+};
+
+/* Reads the first `*size` bytes of a file, and sets `*size` to the number that it had. */
+ekman_status text_read_file(struct arena *arena, const char *path, const char **bytes,
+                            size_t *size);
+
+/* Whether the bytes begin with a byte order mark of UTF-16. */
+bool text_is_utf16(const char *bytes, size_t size);
+
+/* Every reader of users' text passes the file through this. It converts UTF-16 to UTF-8 and drops a
+ * byte order mark. Other bytes are copied unchanged, so a comment may be in any encoding. */
+ekman_status text_decode(struct arena *arena, const char *bytes, size_t size,
+                         struct file_text *text);
 
 #endif

@@ -9,7 +9,7 @@ enum {
     VALUES_ADDED_AT_ONCE = 4
 };
 
-/* The calendar's name for an attribute that XIOS 1 had on the context; null for any other. */
+/* Returns the calendar's name for an attribute that XIOS 1 had on the context, or else null. */
 static const char *calendar_alias(const struct config_node *node, const char *name)
 {
     if (node != node->context ||
@@ -39,16 +39,16 @@ ekman_status config_check_name(const struct config_node *node, const char *name,
                        config_element_name(node->element).text, name, text_hint(&guess));
 }
 
-/* Finds the row of an attribute, and the node that keeps its value. */
+/* Finds the row of an attribute, and the node that stores its value. */
 static ekman_status locate(const struct config_node *node, const char *name,
-                           struct config_place place, struct config_node **keeper,
+                           struct config_place place, struct config_node **owner,
                            const struct config_attribute **row)
 {
     TRY(config_check_name(node, name, place));
     const char *alias = calendar_alias(node, name);
-    *keeper = alias != NULL ? config_find(node, "calendar", NULL)
-                            : node->config->nodes.items[node->number];
-    *row = config_attribute_named((*keeper)->element.kind, alias != NULL ? alias : name);
+    *owner = alias != NULL ? config_find(node, "calendar", NULL)
+                           : node->config->nodes.items[node->number];
+    *row = config_attribute_named((*owner)->element.kind, alias != NULL ? alias : name);
     return EKMAN_OK;
 }
 
@@ -62,7 +62,7 @@ static void unset(struct config_node *node, const char *name)
     }
 }
 
-static ekman_status keep(struct config_node *node, struct config_value value)
+static ekman_status store_value(struct config_node *node, struct config_value value)
 {
     if (!node->is_group && strcmp(value.name, "group_ref") == 0) {
         return CONFIG_FAIL(node, value.place, "group_ref belongs on a <%s_group>, not on a <%s>",
@@ -95,10 +95,10 @@ ekman_status config_set(struct config_node *node, const char *name, const char *
     }
 
     struct config_value value;
-    const ekman_status status = config_value_parse(node->config->arena, row, text, &value);
-    TRY(config_add_context(node->config, place, status));
+    TRY(config_add_context(node->config, place,
+                           config_value_parse(node->config->arena, row, text, &value)));
     value.place = place;
-    return keep(node, value);
+    return store_value(node, value);
 }
 
 ekman_status config_set_numbers(struct config_node *node, const char *name, int rank,
@@ -109,16 +109,16 @@ ekman_status config_set_numbers(struct config_node *node, const char *name, int 
 
     struct config_value value;
     TRY(config_value_of_numbers(node->config->arena, row, rank, shape, numbers, &value));
-    return keep(node, value);
+    return store_value(node, value);
 }
 
-/* The node's own value or its groups', which may be a reset. */
-static const struct config_value *through_groups(const struct config_node *node, const char *name)
+/* Returns the node's own value, or else that of its groups. It may be a reset. */
+static const struct config_value *inherited_value(const struct config_node *node, const char *name)
 {
     const struct config_value *value = config_own_value(node, name);
     for (size_t i = 0; value == NULL && i < node->parents.count; i++) {
         if (node->parents.items[i]->is_group) {
-            value = through_groups(node->parents.items[i], name);
+            value = inherited_value(node->parents.items[i], name);
         }
     }
     return value;
@@ -130,7 +130,7 @@ struct config_node *config_referent(const struct config_node *node)
     if (reference == NULL || node->original != NULL) {
         return node->original;
     }
-    const struct config_value *id = through_groups(node, reference);
+    const struct config_value *id = inherited_value(node, reference);
     if (id == NULL || id->is_reset) {
         return NULL;
     }
@@ -141,23 +141,22 @@ struct config_node *config_referent(const struct config_node *node)
 static const struct config_value *get(const struct config_node *node, const char *name,
                                       enum config_reach reach)
 {
-    struct config_node *keeper;
+    struct config_node *owner;
     const struct config_attribute *row;
-    if (locate(node, name, (struct config_place){0}, &keeper, &row) != EKMAN_OK) {
+    if (locate(node, name, (struct config_place){0}, &owner, &row) != EKMAN_OK) {
         return NULL;
     }
 
-    const struct config_value *value = row->reach == CONFIG_OWN
-                                           ? config_own_value(keeper, row->name)
-                                           : through_groups(keeper, row->name);
+    const struct config_value *value = row->reach == CONFIG_OWN ? config_own_value(owner, row->name)
+                                                                : inherited_value(owner, row->name);
     if (reach == CONFIG_FAR && row->reach == CONFIG_FAR) {
         /* The limit also ends a cycle, which config_validate reports. */
         for (int i = 0; value == NULL && i < CONFIG_MAX_REFERENCES; i++) {
-            keeper = config_referent(keeper);
-            if (keeper == NULL) {
+            owner = config_referent(owner);
+            if (owner == NULL) {
                 break;
             }
-            value = through_groups(keeper, row->name);
+            value = inherited_value(owner, row->name);
         }
     }
     return value != NULL && !value->is_reset ? value : NULL;
@@ -179,7 +178,7 @@ const char *config_text(const struct config_node *node, const char *name)
     return value != NULL ? value->text : NULL;
 }
 
-/* Null unless the attribute is set and has a number. */
+/* Returns null unless the attribute is set and has a number. */
 static const double *first_number(const struct config_node *node, const char *name)
 {
     const struct config_value *value = config_get(node, name);

@@ -1,4 +1,4 @@
-/* Parses expressions by recursive descent. From the loosest binding to the tightest: `?:`,
+/* Parses expressions by recursive descent. From the lowest precedence to the highest: `?:`,
  * comparisons, sums, products, signs, and powers, which alone group from the right. */
 #include "config/expression.h"
 
@@ -9,25 +9,25 @@
 #include "base/numbers.h"
 #include "base/text.h"
 
-enum binding {
-    BINDS_AS_COMPARISON,
-    BINDS_AS_SUM,
-    BINDS_AS_PRODUCT,
-    BINDS_AS_SIGN,
+enum precedence {
+    COMPARISON,
+    SUM,
+    PRODUCT,
+    SIGN,
 };
 
-/* A symbol comes before any that it begins with. */
+/* A longer symbol comes before a shorter one that it begins with. */
 static const struct infix {
     const char *symbol;
     enum term_kind kind;
-    enum binding binding;
+    enum precedence precedence;
 } INFIXES[] = {
-    {"==", TERM_EQUAL, BINDS_AS_COMPARISON},    {"/=", TERM_UNEQUAL, BINDS_AS_COMPARISON},
-    {"!=", TERM_UNEQUAL, BINDS_AS_COMPARISON},  {"<=", TERM_AT_MOST, BINDS_AS_COMPARISON},
-    {">=", TERM_AT_LEAST, BINDS_AS_COMPARISON}, {"<", TERM_LESS, BINDS_AS_COMPARISON},
-    {">", TERM_GREATER, BINDS_AS_COMPARISON},   {"+", TERM_ADD, BINDS_AS_SUM},
-    {"-", TERM_SUBTRACT, BINDS_AS_SUM},         {"*", TERM_MULTIPLY, BINDS_AS_PRODUCT},
-    {"/", TERM_DIVIDE, BINDS_AS_PRODUCT},
+    {"==", TERM_EQUAL, COMPARISON},    {"/=", TERM_UNEQUAL, COMPARISON},
+    {"!=", TERM_UNEQUAL, COMPARISON},  {"<=", TERM_AT_MOST, COMPARISON},
+    {">=", TERM_AT_LEAST, COMPARISON}, {"<", TERM_LESS, COMPARISON},
+    {">", TERM_GREATER, COMPARISON},   {"+", TERM_ADD, SUM},
+    {"-", TERM_SUBTRACT, SUM},         {"*", TERM_MULTIPLY, PRODUCT},
+    {"/", TERM_DIVIDE, PRODUCT},
 };
 
 static const struct {
@@ -66,7 +66,7 @@ static bool take(struct parser *parser, char symbol)
     return is_next;
 }
 
-static ekman_status fail_for_want_of(const struct parser *parser, const char *wanted)
+static ekman_status reject_expecting(const struct parser *parser, const char *wanted)
 {
     struct fault *fault = arena_fault(parser->arena);
     if (*parser->next == '\0') {
@@ -75,13 +75,13 @@ static ekman_status fail_for_want_of(const struct parser *parser, const char *wa
     }
 
     /* A pasted dash or no-break space looks just like the plain one. */
-    const bool is_foreign = (unsigned char)*parser->next > SCHAR_MAX;
+    const bool is_non_ascii = (unsigned char)*parser->next > SCHAR_MAX;
     return FAIL(fault, EKMAN_ERROR_INPUT, "the expression '%.200s' needs %s before '%.200s'%s",
                 parser->text, wanted, parser->next,
-                is_foreign ? ", whose first character is not ASCII" : "");
+                is_non_ascii ? ", whose first character is not ASCII" : "");
 }
 
-static ekman_status fail_as_too_deep(const struct parser *parser)
+static ekman_status reject_too_deep(const struct parser *parser)
 {
     return FAIL(arena_fault(parser->arena), EKMAN_ERROR_LIMIT,
                 "the expression '%.200s' is nested more than %d deep", parser->text,
@@ -97,7 +97,7 @@ static ekman_status emit(struct parser *parser, struct term term)
     }
     parser->stack += 1 - term_operands(term.kind);
     if (parser->stack > EXPRESSION_MAX_DEPTH) {
-        return fail_as_too_deep(parser);
+        return reject_too_deep(parser);
     }
     return LIST_ADD(parser->arena, *parser->terms, term);
 }
@@ -106,7 +106,7 @@ static ekman_status emit(struct parser *parser, struct term term)
 static ekman_status parse_nested(struct parser *parser, ekman_status (*parse)(struct parser *))
 {
     if (++parser->nesting > EXPRESSION_MAX_DEPTH) {
-        return fail_as_too_deep(parser);
+        return reject_too_deep(parser);
     }
     TRY(parse(parser));
     parser->nesting--;
@@ -115,11 +115,11 @@ static ekman_status parse_nested(struct parser *parser, ekman_status (*parse)(st
 
 static ekman_status parse_choice(struct parser *parser);
 
-/* What follows an opening parenthesis. */
+/* Parses what follows an opening parenthesis. */
 static ekman_status parse_enclosed(struct parser *parser)
 {
     TRY(parse_nested(parser, parse_choice));
-    return take(parser, ')') ? EKMAN_OK : fail_for_want_of(parser, "')'");
+    return take(parser, ')') ? EKMAN_OK : reject_expecting(parser, "')'");
 }
 
 static ekman_status parse_call(struct parser *parser, const char *name)
@@ -141,7 +141,7 @@ static ekman_status parse_name(struct parser *parser, enum term_kind kind)
 {
     const size_t length = strspn(parser->next, NAME_LETTERS);
     if (length == 0) {
-        return fail_for_want_of(parser, kind == TERM_FIELD ? "a number, a name or '('" : "a name");
+        return reject_expecting(parser, kind == TERM_FIELD ? "a number, a name or '('" : "a name");
     }
     char *name;
     TRY(DUPLICATE(parser->arena, name, parser->next, length + 1));
@@ -208,13 +208,14 @@ static const struct infix *next_infix(const struct parser *parser)
     return NULL;
 }
 
-/* Operands joined by operators that bind as `binding`, or more tightly. */
-static ekman_status parse_chain(struct parser *parser, enum binding binding)
+/* Parses operands that are joined by operators of at least this precedence. */
+static ekman_status parse_chain(struct parser *parser, enum precedence precedence)
 {
     TRY(parse_signed(parser));
-    for (const struct infix *infix; (infix = next_infix(parser)) && infix->binding >= binding;) {
+    for (const struct infix *infix;
+         (infix = next_infix(parser)) && infix->precedence >= precedence;) {
         advance(parser, strlen(infix->symbol));
-        TRY(parse_chain(parser, infix->binding + 1));
+        TRY(parse_chain(parser, infix->precedence + 1));
         TRY(emit(parser, (struct term){.kind = infix->kind}));
     }
     return EKMAN_OK;
@@ -222,13 +223,13 @@ static ekman_status parse_chain(struct parser *parser, enum binding binding)
 
 static ekman_status parse_choice(struct parser *parser)
 {
-    TRY(parse_chain(parser, BINDS_AS_COMPARISON));
+    TRY(parse_chain(parser, COMPARISON));
     if (!take(parser, '?')) {
         return EKMAN_OK;
     }
     TRY(parse_nested(parser, parse_choice));
     if (!take(parser, ':')) {
-        return fail_for_want_of(parser, "':'");
+        return reject_expecting(parser, "':'");
     }
     TRY(parse_nested(parser, parse_choice));
     return emit(parser, (struct term){.kind = TERM_CHOOSE});
@@ -239,5 +240,5 @@ ekman_status expression_parse(struct arena *arena, const char *text, term_list *
     struct parser parser = {.arena = arena, .text = text, .next = text, .terms = terms};
     advance(&parser, 0);
     TRY(parse_choice(&parser));
-    return *parser.next == '\0' ? EKMAN_OK : fail_for_want_of(&parser, "an operator");
+    return *parser.next == '\0' ? EKMAN_OK : reject_expecting(&parser, "an operator");
 }

@@ -9,7 +9,7 @@ enum {
     EXPRESSION_MAX_TERMS = 4096 /* operands and operators */
 };
 
-/* Grouped by how many operands they take: none, one, two, three. */
+/* The kinds are grouped by their number of operands: none, one, two and three. */
 enum term_kind {
     TERM_NUMBER,    /* NaN for $missing_value */
     TERM_VARIABLE,  /* $name */

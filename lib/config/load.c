@@ -1,6 +1,5 @@
 /* Builds a configuration from a file and those that it includes. */
 #include <errno.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -34,30 +33,20 @@ ekman_status config_read_file(void *subject, struct arena *arena, const char *pa
 {
     (void)subject;
     struct fault *fault = arena_fault(arena);
-    struct stat about;
-    if (stat(path, &about) != 0) {
+    struct stat file;
+    if (stat(path, &file) != 0) {
         return FAIL(fault, EKMAN_ERROR_FILE, "cannot read %s: %s", path, strerror(errno));
     }
-    if (!S_ISREG(about.st_mode)) {
+    if (!S_ISREG(file.st_mode)) {
         return FAIL(fault, EKMAN_ERROR_FILE, "cannot read %s: it is not a regular file", path);
     }
-    if (about.st_size > CONFIG_MAX_BYTES) {
+    if (file.st_size > CONFIG_MAX_BYTES) {
         return FAIL(fault, EKMAN_ERROR_LIMIT, "%s is larger than %d MB", path,
                     CONFIG_MAX_BYTES >> 20);
     }
 
-    char *contents;
-    TRY(ALLOCATE(arena, contents, about.st_size));
-    FILE *file = fopen(path, "rb");
-    if (file == NULL) {
-        return FAIL(fault, EKMAN_ERROR_FILE, "cannot read %s: %s", path, strerror(errno));
-    }
-    *size = fread(contents, 1, (size_t)about.st_size, file);
-    *bytes = contents;
-    const int error = ferror(file) ? errno : 0;
-    (void)fclose(file);
-    return error == 0 ? EKMAN_OK
-                      : FAIL(fault, EKMAN_ERROR_FILE, "cannot read %s: %s", path, strerror(error));
+    *size = (size_t)file.st_size;
+    return text_read_file(arena, path, bytes, size);
 }
 
 static const char *base_name(const char *path)
@@ -66,7 +55,8 @@ static const char *base_name(const char *path)
     return slash != NULL ? slash + 1 : path;
 }
 
-/* Paths to one file can differ without end, and only the reader may look at the disk. */
+/* Files are compared by name and contents, because one file has many paths and only the reader may
+ * access the disk. */
 static bool is_same_file(const struct source *a, const struct source *b)
 {
     return a->size == b->size && strcmp(base_name(a->path), base_name(b->path)) == 0 &&
@@ -82,7 +72,7 @@ static ekman_status append_chain(struct arena *arena, char **text, const struct 
     return text_append(arena, text, "%s%s", last != first ? " -> " : "", last->path);
 }
 
-/* Its messages lack the place of the `src`. */
+/* The caller adds the place of the `src` attribute to a message. */
 static ekman_status read_source(struct loading *loading, struct arena *scratch,
                                 struct source *source)
 {
@@ -107,16 +97,16 @@ static ekman_status read_source(struct loading *loading, struct arena *scratch,
         if (is_same_file(outer, source)) {
             char *chain = NULL;
             TRY(append_chain(scratch, &chain, outer, source));
-            return FAIL(fault, EKMAN_ERROR_INPUT, "the includes run in a cycle: %s", chain);
+            return FAIL(fault, EKMAN_ERROR_INPUT, "the includes form a cycle: %s", chain);
         }
     }
     return EKMAN_OK;
 }
 
-static ekman_status fill(struct loading *loading, const struct source *source,
-                         const struct xml_element *xml, struct config_node *node);
+static ekman_status load_element(struct loading *loading, const struct source *source,
+                                 const struct xml_element *xml, struct config_node *node);
 
-/* Merges the root of a file into `node`. A group may take in a definition, and the reverse. */
+/* Merges the root of a file into `node`. A group may include a definition, and the reverse. */
 static ekman_status merge_file(struct loading *loading, struct arena *scratch,
                                struct source *source, struct config_place place,
                                struct config_node *node)
@@ -131,10 +121,10 @@ static ekman_status merge_file(struct loading *loading, struct arena *scratch,
         return CONFIG_FAIL(node, start, "the file must hold a <%s>, not a <%.80s>",
                            config_element_name(node->element).text, root->name);
     }
-    return fill(loading, source, root, node);
+    return load_element(loading, source, root, node);
 }
 
-/* The first file has no includer. */
+/* Loads the file `src` into `node`. `includer` is null for the first file. */
 static ekman_status include(struct loading *loading, const struct source *includer, const char *src,
                             struct config_place place, struct config_node *node)
 {
@@ -165,10 +155,10 @@ static const struct xml_attribute *attribute_of(const struct xml_element *xml, c
     return NULL;
 }
 
-/* One id under two parents is one element. Fields are reopened so on purpose, but two variables or
- * transformations with different values were meant to be two. */
-static ekman_status set(struct config_node *node, const char *name, const char *text,
-                        struct config_place place)
+/* An id under two parents is one element. Users do that with fields on purpose, but two variables
+ * or transformations with different values were meant to be separate, so they get a warning. */
+static ekman_status set_attribute(struct config_node *node, const char *name, const char *text,
+                                  struct config_place place)
 {
     const bool is_shared = node->parents.count > 1 && (node->element.kind->is_transformation ||
                                                        strcmp(node->kind, "variable") == 0);
@@ -177,9 +167,9 @@ static ekman_status set(struct config_node *node, const char *name, const char *
     TRY(config_set(node, name, text, place));
 
     if (before.text != NULL && strcmp(before.text, config_own_value(node, name)->text) != 0) {
-        return config_remark(node->config, place,
-                             "this also changes the %s that %s has at %s:%d, as they share an id",
-                             name, config_label(node).text, before.place.file, before.place.line);
+        return config_warn(node->config, place,
+                           "this also changes the %s that %s has at %s:%d, as they share an id",
+                           name, config_label(node).text, before.place.file, before.place.line);
     }
     return EKMAN_OK;
 }
@@ -194,15 +184,15 @@ static ekman_status set_text(const struct source *source, const struct xml_eleme
         return EKMAN_OK;
     }
     if (content != NULL) {
-        return set(node, content, text, place);
+        return set_attribute(node, content, text, place);
     }
     const size_t length = strcspn(text, "\n");
     if (strstr(text, "=\"") != NULL && strstr(text, "/>") != NULL) {
-        return CONFIG_FAIL(node, place, "the text '%.*s' looks like an element that lacks its '<'",
+        return CONFIG_FAIL(node, place, "the text '%.*s' looks like an element without its '<'",
                            (int)MIN(length, MAX_QUOTED), text);
     }
-    return config_remark(node->config, place, "the text '%.*s' in <%s> means nothing",
-                         (int)MIN(length, MAX_QUOTED), text, xml->name);
+    return config_warn(node->config, place, "the text '%.*s' in <%s> is ignored",
+                       (int)MIN(length, MAX_QUOTED), text, xml->name);
 }
 
 static ekman_status add_child(struct loading *loading, const struct source *source,
@@ -212,20 +202,21 @@ static ekman_status add_child(struct loading *loading, const struct source *sour
     const struct config_kind *kind = config_element_named(xml->name).kind;
     if (kind != NULL && kind->is_transformation &&
         (parent->is_group || parent == parent->context)) {
-        return config_remark(loading->config, place,
-                             "<%s> does nothing, because it is in no domain, axis or scalar",
-                             xml->name);
+        return config_warn(loading->config, place,
+                           "<%s> is ignored, because it is not in a domain, axis or scalar",
+                           xml->name);
     }
 
     const struct xml_attribute *id = attribute_of(xml, "id");
     struct config_node *child;
     TRY(config_add(parent, xml->name, id != NULL ? id->value : NULL, place, &child));
-    return fill(loading, source, xml, child);
+    return load_element(loading, source, xml, child);
 }
 
-/* What is included comes first, so that the element's own attributes win. */
-static ekman_status fill(struct loading *loading, const struct source *source,
-                         const struct xml_element *xml, struct config_node *node)
+/* The included file is loaded first, so that the element's own attributes override its attributes.
+ */
+static ekman_status load_element(struct loading *loading, const struct source *source,
+                                 const struct xml_element *xml, struct config_node *node)
 {
     const struct xml_attribute *src = attribute_of(xml, "src");
     if (src != NULL) {
@@ -237,8 +228,8 @@ static ekman_status fill(struct loading *loading, const struct source *source,
         const struct xml_attribute *attribute = &xml->attributes[i];
         const bool is_for_editors = strncmp(attribute->name, "xsi:", 4) == 0;
         if (attribute != src && strcmp(attribute->name, "id") != 0 && !is_for_editors) {
-            TRY(set(node, attribute->name, attribute->value,
-                    (struct config_place){source->path, attribute->line}));
+            TRY(set_attribute(node, attribute->name, attribute->value,
+                              (struct config_place){source->path, attribute->line}));
         }
     }
     TRY(set_text(source, xml, node));

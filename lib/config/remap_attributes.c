@@ -1,4 +1,4 @@
-/* From attributes to the options of a remapper. */
+/* Converts XML attributes to the options of a remapper. */
 #include "config/remap_attributes.h"
 
 #include <string.h>

@@ -10,7 +10,7 @@
  * method is null for method="copy". */
 ekman_status config_remap_options(const struct config_node *node, struct remap_options *options);
 
-/* What a value of from_directions or to_directions means. It may be null. */
+/* Converts a value of from_directions or to_directions. A null value means east and north. */
 ekman_directions config_directions(const struct config_value *value);
 
 /* Whether two fields have the same vector, from_directions and to_directions. */

@@ -1,4 +1,4 @@
-/* Holds the nodes of a configuration: makes them, finds them by id, and copies them. */
+/* Stores the nodes of a configuration: creates them, finds them by id, and copies them. */
 #include "config/store.h"
 
 #include <stdio.h>
@@ -29,8 +29,7 @@ ekman_status config_add_context(const struct config *config, struct config_place
     return fault_add_place(arena_fault(config->arena), status, place.file, place.line);
 }
 
-ekman_status config_remark(struct config *config, struct config_place place, const char *format,
-                           ...)
+ekman_status config_warn(struct config *config, struct config_place place, const char *format, ...)
 {
     char *text = NULL;
     TRY(text_append(config->arena, &text, "%s:%d: ", place.file, place.line));
@@ -40,7 +39,7 @@ ekman_status config_remark(struct config *config, struct config_place place, con
     const ekman_status status = text_append_list(config->arena, &text, format, arguments);
     va_end(arguments);
     TRY(status);
-    return LIST_ADD(config->arena, config->remarks, text);
+    return LIST_ADD(config->arena, config->warnings, text);
 }
 
 /* A context is its own `context`, but its id belongs to the simulation. */
@@ -49,7 +48,7 @@ static const struct config_node *scope_of(const struct config_node *node)
     return node->context == node ? node->config->simulation : node->context;
 }
 
-/* The slot that holds such a node, or else the empty one that would. */
+/* Returns the slot that holds such a node, or else the empty slot where it belongs. */
 static struct config_node **slot_for(const struct config_node *scope, struct config_element element,
                                      const char *id)
 {
@@ -71,14 +70,14 @@ struct config_node *config_look_up(const struct config_node *scope, struct confi
     return *slot_for(scope, element, id);
 }
 
-static void enter(struct config_node *node)
+static void index_node(struct config_node *node)
 {
     if (node->id != NULL) {
         *slot_for(scope_of(node), node->element, node->id) = node;
     }
 }
 
-static ekman_status make_room(struct config *config)
+static ekman_status grow_slots(struct config *config)
 {
     if (2 * config->nodes.count < config->slot_count) {
         return EKMAN_OK;
@@ -91,14 +90,9 @@ static ekman_status make_room(struct config *config)
     config->slot_count = count;
 
     for (size_t i = 0; i < config->nodes.count; i++) {
-        enter(config->nodes.items[i]);
+        index_node(config->nodes.items[i]);
     }
     return EKMAN_OK;
-}
-
-static ekman_status copy_text(struct arena *arena, const char **text)
-{
-    return *text == NULL ? EKMAN_OK : DUPLICATE(arena, *text, *text, strlen(*text) + 1);
 }
 
 /* A null scope makes the node its own context. */
@@ -111,8 +105,10 @@ static ekman_status create_node(struct config *config, struct config_node *scope
                       CONFIG_MAX_ELEMENTS);
         return EKMAN_ERROR_LIMIT;
     }
-    TRY(make_room(config));
-    TRY(copy_text(config->arena, &id));
+    TRY(grow_slots(config));
+    if (id != NULL) {
+        TRY(DUPLICATE(config->arena, id, id, strlen(id) + 1));
+    }
     TRY(ALLOCATE(config->arena, *node, 1));
     **node = (struct config_node){.config = config,
                                   .kind = element.kind->name,
@@ -124,7 +120,7 @@ static ekman_status create_node(struct config *config, struct config_node *scope
                                   .number = config->nodes.count};
 
     TRY(LIST_ADD(config->arena, config->nodes, *node));
-    enter(*node);
+    index_node(*node);
     return EKMAN_OK;
 }
 
@@ -160,111 +156,68 @@ const config_nodes *config_couplings(const struct config *config)
 
 const word_list *config_remarks(const struct config *config)
 {
-    return &config->remarks;
+    return &config->warnings;
 }
 
-struct copy_through {
-    struct arena *arena;
-    struct config_node **copies; /* by the number of the original */
-    const char *file;            /* the one that was copied last, which most places share */
-    const char *file_copy;
-};
-
-static ekman_status copy_place(struct copy_through *copy_through, struct config_place *place)
-{
-    if (place->file == NULL) {
-        return EKMAN_OK;
-    }
-    if (place->file != copy_through->file) {
-        copy_through->file = copy_through->file_copy = place->file;
-        TRY(copy_text(copy_through->arena, &copy_through->file_copy));
-    }
-    place->file = copy_through->file_copy;
-    return EKMAN_OK;
-}
-
-/* Makes a value that was copied bit by bit own what it points to. */
-static ekman_status copy_value(struct copy_through *copy_through, struct config_value *value)
-{
-    struct arena *arena = copy_through->arena;
-    TRY(copy_place(copy_through, &value->place));
-    TRY(copy_text(arena, &value->text));
-    if (value->numbers != NULL) {
-        TRY(DUPLICATE(arena, value->numbers, value->numbers, value->count));
-    }
-
-    const word_list words = value->words;
-    value->words = (word_list){0};
-    for (size_t i = 0; i < words.count; i++) {
-        TRY(LIST_ADD(arena, value->words, words.items[i]));
-        TRY(copy_text(arena, &value->words.items[i]));
-    }
-    return EKMAN_OK;
-}
-
-static struct config_node *copy_of(const struct copy_through *copy_through,
+/* `copies` has the copy of each node at the number of its original. */
+static struct config_node *copy_of(struct config_node *const *copies,
                                    const struct config_node *node)
 {
-    return node != NULL ? copy_through->copies[node->number] : NULL;
+    return node != NULL ? copies[node->number] : NULL;
 }
 
-static ekman_status copy_nodes(const struct copy_through *copy_through, config_nodes nodes,
-                               config_nodes *copies)
+static ekman_status copy_nodes(struct arena *arena, struct config_node *const *copies,
+                               config_nodes originals, config_nodes *nodes)
 {
-    for (size_t i = 0; i < nodes.count; i++) {
-        TRY(LIST_ADD(copy_through->arena, *copies, copy_of(copy_through, nodes.items[i])));
+    for (size_t i = 0; i < originals.count; i++) {
+        TRY(LIST_ADD(arena, *nodes, copy_of(copies, originals.items[i])));
     }
     return EKMAN_OK;
 }
 
-static ekman_status copy_contents(struct copy_through *copy_through, const struct config_node *node)
+static ekman_status copy_contents(struct arena *arena, struct config_node *const *copies,
+                                  const struct config_node *node)
 {
-    struct config_node *copy = copy_of(copy_through, node);
-    copy->parent = copy_of(copy_through, node->parent);
+    struct config_node *copy = copy_of(copies, node);
+    copy->parent = copy_of(copies, node->parent);
     copy->depth = node->depth;
     copy->path_count = node->path_count;
     copy->is_implied = node->is_implied;
     copy->state = node->state;
-    copy->original = copy_of(copy_through, node->original);
-    copy->broken = copy_of(copy_through, node->broken);
-    TRY(copy_place(copy_through, &copy->place));
-    TRY(copy_nodes(copy_through, node->parents, &copy->parents));
-    TRY(copy_nodes(copy_through, node->children, &copy->children));
+    copy->original = copy_of(copies, node->original);
+    copy->broken = copy_of(copies, node->broken);
+    TRY(copy_nodes(arena, copies, node->parents, &copy->parents));
+    TRY(copy_nodes(arena, copies, node->children, &copy->children));
 
-    TRY(DUPLICATE(copy_through->arena, copy->values.items, node->values.items, node->values.count));
     copy->values.count = copy->values.capacity = node->values.count;
-    for (size_t i = 0; i < copy->values.count; i++) {
-        TRY(copy_value(copy_through, &copy->values.items[i]));
-    }
-    return EKMAN_OK;
+    return DUPLICATE(arena, copy->values.items, node->values.items, node->values.count);
 }
 
 ekman_status config_copy_context(struct arena *arena, const struct config_node *context,
                                  struct config_node **copy)
 {
     const config_nodes nodes = context->config->nodes;
-    struct copy_through copy_through = {.arena = arena};
-    TRY(ALLOCATE_ZEROED(arena, copy_through.copies, nodes.count));
-
+    struct config_node **copies;
     struct config *config;
+    TRY(ALLOCATE_ZEROED(arena, copies, nodes.count));
     TRY(config_create(arena, &config));
-    copy_through.copies[context->config->simulation->number] = config->simulation;
+    copies[context->config->simulation->number] = config->simulation;
 
     for (size_t i = context->number; i < nodes.count; i++) {
         const struct config_node *node = nodes.items[i];
         if (node->context == context) {
-            TRY(config_create_node(copy_of(&copy_through, scope_of(node)), node->element, node->id,
-                                   node->place, &copy_through.copies[i]));
+            TRY(config_create_node(copy_of(copies, scope_of(node)), node->element, node->id,
+                                   node->place, &copies[i]));
         }
     }
     for (size_t i = context->number; i < nodes.count; i++) {
         if (nodes.items[i]->context == context) {
-            TRY(copy_contents(&copy_through, nodes.items[i]));
+            TRY(copy_contents(arena, copies, nodes.items[i]));
         }
     }
 
-    *copy = copy_of(&copy_through, context);
-    arena_free(copy_through.copies);
+    *copy = copy_of(copies, context);
+    arena_free(copies);
     return EKMAN_OK;
 }
 

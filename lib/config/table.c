@@ -17,7 +17,7 @@
 #define PRECISION INTEGER, .choices = "2 4 8"
 
 #define HINT .support = CONFIG_HINT
-#define UNBUILT .support = CONFIG_UNBUILT
+#define UNSUPPORTED .support = CONFIG_UNSUPPORTED
 
 static const char CALENDARS[] = "Gregorian Julian NoLeap AllLeap D360 standard proleptic_gregorian "
                                 "365_day all_leap 366_day 360_day user_defined";
@@ -25,9 +25,9 @@ static const char REDUCTIONS[] = "min max sum average";
 
 static const struct config_attribute NONE[] = {{0}};
 
-/* The first four are the calendar's, where XIOS 1 had them. */
+/* The first four belong to the calendar. XIOS 1 had them on the context. */
 static const struct config_attribute CONTEXT[] = {
-    {"calendar_type", ONE_OF(CALENDARS), .unbuilt_choices = "user_defined"},
+    {"calendar_type", ONE_OF(CALENDARS), .unsupported_choices = "user_defined"},
     {"start_date", DATE},
     {"time_origin", DATE},
     {"timestep", DURATION},
@@ -40,22 +40,22 @@ static const struct config_attribute CONTEXT[] = {
     {"default_reader", TEXT, HINT},
     {"default_using_server2", BOOLEAN, HINT},
     {"default_writer", TEXT, HINT},
-    {"output_dir", TEXT, UNBUILT},
+    {"output_dir", TEXT, UNSUPPORTED},
     {0},
 };
 
 static const struct config_attribute CALENDAR[] = {
-    {"type", ONE_OF(CALENDARS), .unbuilt_choices = "user_defined"},
+    {"type", ONE_OF(CALENDARS), .unsupported_choices = "user_defined"},
     {"start_date", DATE},
     {"time_origin", DATE},
     {"timestep", DURATION},
     {"comment", TEXT},
-    {"day_length", INTEGER, UNBUILT},
-    {"month_lengths", INTEGER, .rank = 1, UNBUILT},
-    {"year_length", INTEGER, UNBUILT},
-    {"leap_year_month", INTEGER, UNBUILT},
-    {"leap_year_drift", NUMBER, UNBUILT},
-    {"leap_year_drift_offset", NUMBER, UNBUILT},
+    {"day_length", INTEGER, UNSUPPORTED},
+    {"month_lengths", INTEGER, .rank = 1, UNSUPPORTED},
+    {"year_length", INTEGER, UNSUPPORTED},
+    {"leap_year_month", INTEGER, UNSUPPORTED},
+    {"leap_year_drift", NUMBER, UNSUPPORTED},
+    {"leap_year_drift_offset", NUMBER, UNSUPPORTED},
     {0},
 };
 
@@ -103,10 +103,10 @@ static const struct config_attribute FIELD[] = {
     {"check_if_active", BOOLEAN, HINT},
     {"chunking_blocksize_target", NUMBER, HINT},
     {"conversion_by_netcdf", BOOLEAN, HINT},
-    {"compression_type", TEXT, UNBUILT},
-    {"compression_params", NUMBER, .rank = 1, UNBUILT},
-    {"grid_path", TEXT, UNBUILT},
-    {"indexed_output", BOOLEAN, UNBUILT},
+    {"compression_type", TEXT, UNSUPPORTED},
+    {"compression_params", NUMBER, .rank = 1, UNSUPPORTED},
+    {"grid_path", TEXT, UNSUPPORTED},
+    {"indexed_output", BOOLEAN, UNSUPPORTED},
     {0},
 };
 
@@ -139,7 +139,7 @@ static const struct config_attribute OUTPUT_FILE[] = {
     {"uuid_name", TEXT},
     {"uuid_format", TEXT},
     {"compression_level", BETWEEN(0, 9)},
-    {"format", ONE_OF("netcdf4 netcdf4_classic"), .unbuilt_choices = "netcdf4_classic"},
+    {"format", ONE_OF("netcdf4 netcdf4_classic"), .unsupported_choices = "netcdf4_classic"},
     {"record_offset", INTEGER},
     {"cyclic", BOOLEAN},
     {"crs", TEXT},
@@ -154,7 +154,7 @@ static const struct config_attribute OUTPUT_FILE[] = {
     {"pool_reader", TEXT, HINT},
     {"pool_writer", TEXT, HINT},
     {"read_metadata_par", BOOLEAN, HINT},
-    {"group_ref", TEXT, UNBUILT},
+    {"group_ref", TEXT, UNSUPPORTED},
     {0},
 };
 
@@ -170,7 +170,7 @@ static const struct config_attribute GRID[] = {
     {"mask_5d", BOOLEAN, .rank = 5},
     {"mask_6d", BOOLEAN, .rank = 6},
     {"mask_7d", BOOLEAN, .rank = 7},
-    {"group_ref", TEXT, UNBUILT},
+    {"group_ref", TEXT, UNSUPPORTED},
     {0},
 };
 
@@ -217,20 +217,20 @@ static const struct config_attribute DOMAIN[] = {
     {"dim_j_name", TEXT},
     {"chunking_weight_i", NUMBER, HINT},
     {"chunking_weight_j", NUMBER, HINT},
-    {"area", NUMBER, .rank = 2, UNBUILT},
-    {"area_1d", NUMBER, .rank = 1, UNBUILT},
-    {"area_2d", NUMBER, .rank = 2, UNBUILT},
-    {"radius", NUMBER, UNBUILT},
-    {"ntiles", COUNT, UNBUILT},
-    {"tile_ibegin", INTEGER, .rank = 1, UNBUILT},
-    {"tile_jbegin", INTEGER, .rank = 1, UNBUILT},
-    {"tile_ni", INTEGER, .rank = 1, UNBUILT},
-    {"tile_nj", INTEGER, .rank = 1, UNBUILT},
-    {"tile_data_ibegin", INTEGER, .rank = 1, UNBUILT},
-    {"tile_data_jbegin", INTEGER, .rank = 1, UNBUILT},
-    {"tile_data_ni", INTEGER, .rank = 1, UNBUILT},
-    {"tile_data_nj", INTEGER, .rank = 1, UNBUILT},
-    {"group_ref", TEXT, UNBUILT},
+    {"area", NUMBER, .rank = 2, UNSUPPORTED},
+    {"area_1d", NUMBER, .rank = 1, UNSUPPORTED},
+    {"area_2d", NUMBER, .rank = 2, UNSUPPORTED},
+    {"radius", NUMBER, UNSUPPORTED},
+    {"ntiles", COUNT, UNSUPPORTED},
+    {"tile_ibegin", INTEGER, .rank = 1, UNSUPPORTED},
+    {"tile_jbegin", INTEGER, .rank = 1, UNSUPPORTED},
+    {"tile_ni", INTEGER, .rank = 1, UNSUPPORTED},
+    {"tile_nj", INTEGER, .rank = 1, UNSUPPORTED},
+    {"tile_data_ibegin", INTEGER, .rank = 1, UNSUPPORTED},
+    {"tile_data_jbegin", INTEGER, .rank = 1, UNSUPPORTED},
+    {"tile_data_ni", INTEGER, .rank = 1, UNSUPPORTED},
+    {"tile_data_nj", INTEGER, .rank = 1, UNSUPPORTED},
+    {"group_ref", TEXT, UNSUPPORTED},
     {0},
 };
 
@@ -263,8 +263,8 @@ static const struct config_attribute AXIS[] = {
     {"data_index", INTEGER, .rank = 1},
     {"chunking_weight", NUMBER, HINT},
     {"n_distributed_partition", INTEGER, HINT},
-    {"convert_from_factor", NUMBER, UNBUILT},
-    {"group_ref", TEXT, UNBUILT},
+    {"convert_from_factor", NUMBER, UNSUPPORTED},
+    {"group_ref", TEXT, UNSUPPORTED},
     {0},
 };
 
@@ -282,9 +282,9 @@ static const struct config_attribute SCALAR[] = {
     {"positive", ONE_OF("up down")},
     {"axis_type", ONE_OF("X Y Z T")},
     {"prec", PRECISION},
-    {"mask", BOOLEAN, UNBUILT},
-    {"n", COUNT, UNBUILT},
-    {"group_ref", TEXT, UNBUILT},
+    {"mask", BOOLEAN, UNSUPPORTED},
+    {"n", COUNT, UNSUPPORTED},
+    {"group_ref", TEXT, UNSUPPORTED},
     {0},
 };
 
@@ -293,7 +293,7 @@ static const struct config_attribute VARIABLE[] = {
     {"type", ONE_OF("bool int int16 int32 int64 float double string")},
     {"value", TEXT},
     {"ts_target", ONE_OF("file field both none")},
-    {"group_ref", TEXT, UNBUILT},
+    {"group_ref", TEXT, UNSUPPORTED},
     {0},
 };
 
@@ -330,8 +330,8 @@ static const struct config_attribute INTERPOLATE_DOMAIN[] = {
     {"mode", ONE_OF("compute read read_or_compute")},
     {"weight_filename", TEXT},
     {"write_weight", BOOLEAN},
-    {"read_write_convention", ONE_OF("fortran c"), UNBUILT},
-    {"use_area", BOOLEAN, UNBUILT},
+    {"read_write_convention", ONE_OF("fortran c"), UNSUPPORTED},
+    {"use_area", BOOLEAN, UNSUPPORTED},
     {0},
 };
 
@@ -392,37 +392,37 @@ static const struct config_attribute INTERPOLATE_AXIS[] = {
     {"coordinate", TEXT},
     {"coordinate_src", TEXT},
     {"extrapolate", BOOLEAN},
-    {"coordinate_dst", TEXT, UNBUILT},
+    {"coordinate_dst", TEXT, UNSUPPORTED},
     {0},
 };
 
 static const struct config_attribute EXPAND_DOMAIN[] = {
-    {"type", ONE_OF("node edge"), UNBUILT},
-    {"order", INTEGER, UNBUILT},
-    {"i_periodic", BOOLEAN, UNBUILT},
-    {"j_periodic", BOOLEAN, UNBUILT},
+    {"type", ONE_OF("node edge"), UNSUPPORTED},
+    {"order", INTEGER, UNSUPPORTED},
+    {"i_periodic", BOOLEAN, UNSUPPORTED},
+    {"j_periodic", BOOLEAN, UNSUPPORTED},
     {0},
 };
 
 static const struct config_attribute COMPUTE_CONNECTIVITY_DOMAIN[] = {
-    {"type", ONE_OF("node edge"), UNBUILT},
-    {"n_neighbor_max", INTEGER, UNBUILT},
-    {"n_neighbor", INTEGER, .rank = 1, UNBUILT},
-    {"local_neighbor", INTEGER, .rank = 2, UNBUILT},
+    {"type", ONE_OF("node edge"), UNSUPPORTED},
+    {"n_neighbor_max", INTEGER, UNSUPPORTED},
+    {"n_neighbor", INTEGER, .rank = 1, UNSUPPORTED},
+    {"local_neighbor", INTEGER, .rank = 2, UNSUPPORTED},
     {0},
 };
 
 static const struct config_attribute REDISTRIBUTE[] = {
-    {"type", TEXT, UNBUILT},
-    {"index", INTEGER, .rank = 1, UNBUILT},
-    {"mask", BOOLEAN, .rank = 1, UNBUILT},
+    {"type", TEXT, UNSUPPORTED},
+    {"index", INTEGER, .rank = 1, UNSUPPORTED},
+    {"mask", BOOLEAN, .rank = 1, UNSUPPORTED},
     {0},
 };
 
 static const struct config_attribute COUPLER[] = {
-    {"name", TEXT, UNBUILT},
-    {"context", TEXT, UNBUILT},
-    {"enabled", BOOLEAN, UNBUILT},
+    {"name", TEXT, UNSUPPORTED},
+    {"context", TEXT, UNSUPPORTED},
+    {"enabled", BOOLEAN, UNSUPPORTED},
     {0},
 };
 
@@ -487,15 +487,15 @@ const struct config_kind CONFIG_KINDS[] = {
     {"interpolate_axis", INTERPOLATE_AXIS, TRANSFORMATION},
     {"duplicate_scalar", NONE, TRANSFORMATION},
     {"reduce_scalar", REDUCE, TRANSFORMATION},
-    {"expand_domain", EXPAND_DOMAIN, TRANSFORMATION, UNBUILT},
-    {"compute_connectivity_domain", COMPUTE_CONNECTIVITY_DOMAIN, TRANSFORMATION, UNBUILT},
-    {"temporal_splitting", NONE, TRANSFORMATION, UNBUILT},
-    {"redistribute_domain", REDISTRIBUTE, TRANSFORMATION, UNBUILT},
-    {"redistribute_axis", REDISTRIBUTE, TRANSFORMATION, UNBUILT},
-    {"redistribute_scalar", REDISTRIBUTE, TRANSFORMATION, UNBUILT},
+    {"expand_domain", EXPAND_DOMAIN, TRANSFORMATION, UNSUPPORTED},
+    {"compute_connectivity_domain", COMPUTE_CONNECTIVITY_DOMAIN, TRANSFORMATION, UNSUPPORTED},
+    {"temporal_splitting", NONE, TRANSFORMATION, UNSUPPORTED},
+    {"redistribute_domain", REDISTRIBUTE, TRANSFORMATION, UNSUPPORTED},
+    {"redistribute_axis", REDISTRIBUTE, TRANSFORMATION, UNSUPPORTED},
+    {"redistribute_scalar", REDISTRIBUTE, TRANSFORMATION, UNSUPPORTED},
 
-    {"coupler_in", COUPLER, .children = "field field_group", GROUPED, UNBUILT},
-    {"coupler_out", COUPLER, .children = "field field_group", GROUPED, UNBUILT},
+    {"coupler_in", COUPLER, .children = "field field_group", GROUPED, UNSUPPORTED},
+    {"coupler_out", COUPLER, .children = "field field_group", GROUPED, UNSUPPORTED},
     {"pool", POOL, .children = "service service_group", GROUPED, HINT},
     {"service", SERVICE, GROUPED, HINT},
     {0},

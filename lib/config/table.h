@@ -15,16 +15,16 @@ enum config_type {
 };
 
 enum config_support {
-    CONFIG_BUILT,
-    CONFIG_HINT,    /* tunes XIOS, and cannot change what is written */
-    CONFIG_UNBUILT, /* loads, but is refused where an output depends on it */
+    CONFIG_SUPPORTED,
+    CONFIG_HINT,        /* it tunes XIOS, and cannot change what is written */
+    CONFIG_UNSUPPORTED, /* it loads, but is an error if an output depends on it */
 };
 
-/* How far a value passes to other elements. */
+/* How other elements inherit a value. */
 enum config_reach {
     CONFIG_FAR,  /* down from groups, and along references */
     CONFIG_NEAR, /* down from groups only */
-    CONFIG_OWN,
+    CONFIG_OWN,  /* not at all */
 };
 
 struct config_attribute {
@@ -33,27 +33,26 @@ struct config_attribute {
     int rank;              /* 0 unless it is an array */
     enum config_support support;
     enum config_reach reach;
-    const char *choices;         /* of an enumeration or an integer, between spaces */
-    const char *unbuilt_choices; /* those of the choices that are not built */
-    int min;                     /* these bound an integer, unless `max` is 0 */
+    const char *choices;             /* of an enumeration or an integer, space-separated */
+    const char *unsupported_choices; /* those of the choices that Ekman does not support */
+    int min;                         /* these bound an integer, unless `max` is 0 */
     int max;
     bool may_be_nan;
 };
 
 struct config_kind {
     const char *name;
-    const struct config_attribute
-        *attributes;       /* ends with zeros; `id` and `src` go without saying */
-    const char *children;  /* elements, between spaces */
-    const char *reference; /* the attribute that names another of its kind */
-    const char *content;   /* the attribute that its text sets */
+    const struct config_attribute *attributes; /* ends with zeros, and omits `id` and `src` */
+    const char *children;                      /* space-separated element names */
+    const char *reference;                     /* the attribute that names another of its kind */
+    const char *content;                       /* the attribute that its text sets */
     enum config_support support;
     bool has_groups; /* NAME_group and NAME_definition, which hold NAME and NAME_group */
     bool is_single;  /* its parent always has exactly one */
     bool is_transformation;
 };
 
-/* Ends with zeros. */
+/* The last entry is all zeros. */
 extern const struct config_kind CONFIG_KINDS[];
 
 enum config_form {
@@ -62,7 +61,7 @@ enum config_form {
     CONFIG_DEFINITION,
 };
 
-/* What an element's name says. */
+/* The kind and the form that an element's name stands for. */
 struct config_element {
     const struct config_kind *kind; /* null if there is no such element */
     enum config_form form;
@@ -77,7 +76,7 @@ struct config_element_name config_element_name(struct config_element element);
 
 bool config_may_hold(struct config_element parent, struct config_element child);
 
-/* Null if the kind has no such attribute. */
+/* Returns null if the kind has no such attribute. */
 const struct config_attribute *config_attribute_named(const struct config_kind *kind,
                                                       const char *name);
 

@@ -1,4 +1,4 @@
-/* The shape of the tree: finding, listing, adding and reopening elements. */
+/* Finds, lists and adds the elements of the tree. */
 #include <stdio.h>
 #include <string.h>
 
@@ -13,16 +13,16 @@ struct config_label config_label(const struct config_node *node)
     if (name == NULL && reference != NULL) {
         name = config_own_value(node, node->is_group ? "group_ref" : reference);
     }
-    const char *called = node->id != NULL ? node->id : name != NULL ? name->text : NULL;
-    if (called == NULL && node->original != NULL) {
+    const char *title = node->id != NULL ? node->id : name != NULL ? name->text : NULL;
+    if (title == NULL && node->original != NULL) {
         return config_label(node->original);
     }
 
     struct config_label label;
-    if (called == NULL || strcmp(called, element.text) == 0) {
+    if (title == NULL || strcmp(title, element.text) == 0) {
         (void)snprintf(label.text, sizeof label.text, "%s", element.text);
     } else {
-        (void)snprintf(label.text, sizeof label.text, "%s '%.150s'", element.text, called);
+        (void)snprintf(label.text, sizeof label.text, "%s '%.150s'", element.text, title);
     }
     return label;
 }
@@ -53,7 +53,7 @@ struct config_node *config_find(const struct config_node *context, const char *e
     return id != NULL ? config_look_up(context->context, wanted, id) : NULL;
 }
 
-/* Steps through all elements, starting from zeros. */
+/* Steps through all the elements of the table, starting from a zeroed struct. */
 static bool next_element(struct config_element *element)
 {
     if (element->kind == NULL) {
@@ -66,10 +66,10 @@ static bool next_element(struct config_element *element)
     return element->kind->name != NULL;
 }
 
-static ekman_status fail_as_unknown(const struct config_node *node, const char *name,
-                                    struct config_place place)
+static ekman_status reject_unknown(const struct config_node *node, const char *name,
+                                   struct config_place place)
 {
-    /* What may stand here is offered first, so that it wins a tie. */
+    /* The elements that are allowed here are offered first, so that they win a tie. */
     struct guess guess = {.word = name};
     struct config_element_name best;
     for (int pass = 0; pass < 2; pass++) {
@@ -87,19 +87,19 @@ static ekman_status fail_as_unknown(const struct config_node *node, const char *
     return CONFIG_FAIL(node, place, "there is no element <%.80s>%s", name, text_hint(&guess));
 }
 
-static ekman_status fail_as_misplaced(const struct config_node *parent, struct config_element child,
-                                      struct config_place place)
+static ekman_status reject_misplaced(const struct config_node *parent, struct config_element child,
+                                     struct config_place place)
 {
-    char *homes = NULL;
+    char *parents = NULL;
     for (struct config_element each = {0}; next_element(&each);) {
-        if (each.kind->support != CONFIG_UNBUILT && config_may_hold(each, child)) {
-            TRY(text_append(parent->config->arena, &homes, "%s<%s>", homes != NULL ? " or " : "in ",
-                            config_element_name(each).text));
+        if (each.kind->support != CONFIG_UNSUPPORTED && config_may_hold(each, child)) {
+            TRY(text_append(parent->config->arena, &parents, "%s<%s>",
+                            parents != NULL ? " or " : "in ", config_element_name(each).text));
         }
     }
-    return CONFIG_FAIL(parent, place, "<%s> cannot stand in <%s>; it belongs %s",
+    return CONFIG_FAIL(parent, place, "<%s> is not allowed in <%s>; it belongs %s",
                        config_element_name(child).text, config_element_name(parent->element).text,
-                       homes != NULL ? homes : "elsewhere");
+                       parents != NULL ? parents : "elsewhere");
 }
 
 ekman_status config_require(const struct config_node *context, const char *element, const char *id,
@@ -111,7 +111,7 @@ ekman_status config_require(const struct config_node *context, const char *eleme
     }
     const struct config_element wanted = config_element_named(element);
     if (wanted.kind == NULL) {
-        return fail_as_unknown(context, element, place);
+        return reject_unknown(context, element, place);
     }
     if (id == NULL) {
         return CONFIG_FAIL(context, place, "a %s can only be found by its id", element);
@@ -166,16 +166,16 @@ ekman_status config_list(struct arena *arena, const struct config_node *parent, 
     return list_from(arena, parent, kind, nodes->count, nodes);
 }
 
-static bool lies_in_group(const struct config_node *node, const struct config_node *group)
+static bool is_in_group(const struct config_node *node, const struct config_node *group)
 {
     bool found = node == group;
     for (size_t i = 0; !found && node->is_group && i < node->parents.count; i++) {
-        found = lies_in_group(node->parents.items[i], group);
+        found = is_in_group(node->parents.items[i], group);
     }
     return found;
 }
 
-static bool lies_in_definition(const struct config_node *node)
+static bool is_in_definition(const struct config_node *node)
 {
     while (node->is_group && node->element.form != CONFIG_DEFINITION) {
         node = node->parent;
@@ -183,8 +183,8 @@ static bool lies_in_definition(const struct config_node *node)
     return node->is_group;
 }
 
-/* Inheritance and listing follow every route through shared groups, so routes are counted and
- * limited. One that starts outside any group ends there, and costs nothing more. */
+/* Inheritance and listing follow every path through shared groups, so paths are counted and
+ * limited. A path ends at a parent that is not a group, so such parents count as one together. */
 static ekman_status add_paths(struct config_node *group, int path_count, int depth,
                               struct config_place place)
 {
@@ -192,7 +192,7 @@ static ekman_status add_paths(struct config_node *group, int path_count, int dep
     group->depth = MAX(group->depth, depth);
     if (group->depth > CONFIG_MAX_DEPTH || group->path_count > CONFIG_MAX_PATHS) {
         config_record(group->config, place, EKMAN_ERROR_LIMIT,
-                      "%s is nested more than %d deep, or lies in groups in more than %d ways",
+                      "%s is nested more than %d deep, or is in groups in more than %d ways",
                       config_label(group).text, CONFIG_MAX_DEPTH, CONFIG_MAX_PATHS);
         return EKMAN_ERROR_LIMIT;
     }
@@ -212,8 +212,8 @@ static ekman_status attach(struct config_node *parent, struct config_node *child
         return EKMAN_OK;
     }
     if (child->is_group) {
-        if (lies_in_group(parent, child)) {
-            return CONFIG_FAIL(child, place, "%s would lie in itself", config_label(child).text);
+        if (is_in_group(parent, child)) {
+            return CONFIG_FAIL(child, place, "%s would contain itself", config_label(child).text);
         }
         const int path_count = parent->is_group ? parent->path_count : child->path_count == 0;
         TRY(add_paths(child, path_count, parent->depth + 1, place));
@@ -225,7 +225,7 @@ static ekman_status attach(struct config_node *parent, struct config_node *child
 
     struct config_node **parents = child->parents.items;
     for (size_t i = child->parents.count - 1;
-         i > 0 && lies_in_definition(parent) && !lies_in_definition(parents[i - 1]); i--) {
+         i > 0 && is_in_definition(parent) && !is_in_definition(parents[i - 1]); i--) {
         parents[i] = parents[i - 1];
         parents[i - 1] = parent;
     }
@@ -252,10 +252,10 @@ ekman_status config_add(struct config_node *parent, const char *element, const c
 {
     const struct config_element added = config_element_named(element);
     if (added.kind == NULL) {
-        return fail_as_unknown(parent, element, place);
+        return reject_unknown(parent, element, place);
     }
     if (!config_may_hold(parent->element, added)) {
-        return fail_as_misplaced(parent, added, place);
+        return reject_misplaced(parent, added, place);
     }
     id = is_single(added) ? element : id != NULL && *id != '\0' ? id : NULL;
     if (id == NULL && is_context(added)) {
@@ -273,4 +273,12 @@ ekman_status config_add(struct config_node *parent, const char *element, const c
         (*child)->place = place;
     }
     return attach(parent, *child, place);
+}
+
+ekman_status config_create_context(struct arena *arena, const char *id,
+                                   struct config_node **context)
+{
+    struct config *config;
+    TRY(config_create(arena, &config));
+    return config_add(config->simulation, "context", id, (struct config_place){0}, context);
 }

@@ -7,7 +7,7 @@
 #include "calendar/duration.h"
 #include "config/table.h"
 
-/* Where something was written. The file is null for what the model set. */
+/* The position of an element or attribute in the XML. The file is null if the model set it. */
 struct config_place {
     const char *file;
     int line;
@@ -16,7 +16,7 @@ struct config_place {
 enum {
     CONFIG_MAX_DIMENSIONS = 7,
     CONFIG_MAX_BYTES = 64 << 20,   /* of all files together */
-    CONFIG_MAX_FILES = 4096,       /* counting each time that one is included */
+    CONFIG_MAX_FILES = 4096,       /* a file counts each time that it is included */
     CONFIG_MAX_INCLUDE_DEPTH = 16, /* of files within files */
     CONFIG_MAX_DEPTH = 64,         /* of elements within elements */
     CONFIG_MAX_ELEMENTS = 500000,
@@ -43,6 +43,7 @@ struct config_value {
 
 typedef LIST(struct config_node *) config_nodes;
 
+/* An element. The text of a field is its attribute "expr", and that of a variable its "value". */
 struct config_node {
     struct config *config;
     const char *kind; /* "field" for <field>, <field_group> and <field_definition> alike */
@@ -52,19 +53,17 @@ struct config_node {
     struct config_node *parent; /* the first of `parents` */
     struct config_node *context;
     config_nodes children;
-    LIST(struct config_value) values; /* its own */
-
-    /* A field's text is its attribute "expr", and a variable's its attribute "value". */
+    LIST(struct config_value) values; /* without those that it inherits */
 
     size_t number;        /* among all nodes of the configuration */
     config_nodes parents; /* an id may be listed under several; those in a definition come first */
     const struct config_node *broken; /* a group in it whose `group_ref` could not be followed */
 
-    /* The rest is for this folder. */
+    /* Only lib/config uses the remaining members. */
     struct config_element element;
     int depth;
-    int path_count;  /* from the top, for a group */
-    bool is_implied; /* nothing has opened it yet */
+    int path_count;  /* the number of paths from the root to a group */
+    bool is_implied; /* it came with its context, and the XML has not mentioned it */
     enum {
         CONFIG_OPEN,
         CONFIG_CLOSING,
@@ -73,26 +72,35 @@ struct config_node {
     struct config_node *original; /* the field that a `group_ref` made this one for */
 };
 
-/* Gives the bytes of a file, in `arena`, so that one rank can read for all. */
+/* Reads the bytes of a file into `arena`. It is a callback so that one rank can read for all. */
 typedef ekman_status config_reader(void *subject, struct arena *arena, const char *path,
                                    const char **bytes, size_t *size);
 
-/* The reader for a rank on its own. Its subject is unused. */
+/* The reader that opens the file on the calling rank. It does not use its subject. */
 config_reader config_read_file;
 
-/* Loads a file and all that it includes. Failures go to the arena's fault. */
+/* Creates a configuration with an empty <simulation>. Failures go to the arena's fault. */
+ekman_status config_create(struct arena *arena, struct config **config);
+
+/* Loads a file and all that it includes into a new configuration. */
 ekman_status config_load(struct arena *arena, const char *path, config_reader *read, void *subject,
                          struct config **config);
 
-/* The contexts, in order; and lines on harmless faults that were let pass. */
+/* These return the contexts in order, and the warnings about harmless errors in the XML. */
 const config_nodes *config_contexts(const struct config *config);
 const word_list *config_remarks(const struct config *config);
 
-/* Every <coupling>, in order, without the groups. */
+/* Returns every <coupling>, in order, without the groups. */
 const config_nodes *config_couplings(const struct config *config);
 
-/* A copy of one context, as the root of a configuration of its own whose failures go to the fault
- * of `arena`. */
+/* Creates a context that has only an empty calendar and empty definitions, in a configuration of
+ * its own. */
+ekman_status config_create_context(struct arena *arena, const char *id,
+                                   struct config_node **context);
+
+/* Copies a context that was loaded from XML into a configuration of its own. The copy can be
+ * changed independently, but it borrows the texts and numbers of the original, which must outlive
+ * it. */
 ekman_status config_copy_context(struct arena *arena, const struct config_node *context,
                                  struct config_node **copy);
 
@@ -102,7 +110,7 @@ void config_record(const struct config *config, struct config_place place, ekman
 #define CONFIG_FAIL(node, place, ...)                                                              \
     (config_record((node)->config, place, EKMAN_ERROR_INPUT, __VA_ARGS__), EKMAN_ERROR_INPUT)
 
-/* Puts `place` before the message that is recorded, if `status` is a failure. Returns `status`. */
+/* Puts `place` before the recorded message, if `status` is a failure. Returns `status`. */
 ekman_status config_add_context(const struct config *config, struct config_place place,
                                 ekman_status status);
 
@@ -110,25 +118,24 @@ struct config_label {
     char text[200];
 };
 
-/* For messages: "field 'tas'", by its id, else its name, else what it refers to. */
+/* Names a node in a message, as in "field 'tas'": by its id, else its name, else its reference. */
 struct config_label config_label(const struct config_node *node);
 
-/* Finding. `element` is as in the XML: "field", "field_group", "field_definition", "calendar",
- * "context". The last three need no id. */
-
-/* Null if there is none. Takes constant time. */
+/* Finds a node in constant time, or returns null. `element` is as in the XML: "field",
+ * "field_group", "field_definition", "calendar", "context". The last three need no id. */
 struct config_node *config_find(const struct config_node *context, const char *element,
                                 const char *id);
 
-/* The same, but fails at `place` with the nearest id that exists. */
+/* Finds a node as config_find does, or fails at `place` and suggests the nearest id. */
 ekman_status config_require(const struct config_node *context, const char *element, const char *id,
                             struct config_place place, struct config_node **node);
 
-/* Appends the elements of a kind, but not groups, that lie in `parent` or in its groups. */
+/* Appends the elements of a kind, but not groups, that are in `parent` or in its groups. */
 ekman_status config_list(struct arena *arena, const struct config_node *parent, const char *kind,
                          config_nodes *nodes);
 
-/* Changing. An id that exists is reopened. A null text unsets an attribute. */
+/* These change the tree. Adding an id that exists gives that node. A null text unsets an attribute.
+ */
 ekman_status config_add(struct config_node *parent, const char *element, const char *id,
                         struct config_place place, struct config_node **child);
 ekman_status config_set(struct config_node *node, const char *name, const char *text,
@@ -136,29 +143,27 @@ ekman_status config_set(struct config_node *node, const char *name, const char *
 ekman_status config_set_numbers(struct config_node *node, const char *name, int rank,
                                 const int64_t *shape, const double *numbers);
 
-/* Ends the changes: each group with a `group_ref` gets a reference to every field of that group.
- * One whose group does not exist stays empty, and config_validate refuses it and its file. A field
- * without an id is referred to as well, so ask config_referent rather than for `field_ref`.
- * Refuses what is not built in the context itself: its attributes, its calendar, XIOS's couplers.
- */
+/* Ends the changes, and gives each group with a `group_ref` a reference to every field of that
+ * group. This includes fields without an id, so use config_referent rather than `field_ref`. If the
+ * named group does not exist, config_validate rejects the referring group and its file. Unsupported
+ * attributes of the context or its calendar, and XIOS's couplers, are errors. */
 ekman_status config_close(struct config_node *context);
 
-/* Reading. A value comes from the element, else from its groups, else along its own reference
- * (`field_ref`, `domain_ref`...). A name that the table lacks for that kind records a fault. */
-
-/* The element that a node refers to; null if it names none, or one that does not exist. */
+/* Returns the element that a node refers to, or null if it names none that exists. */
 struct config_node *config_referent(const struct config_node *node);
 
 /* Checks an element that an enabled output depends on: its references exist and form no cycle,
- * and no attribute that it has or inherits is one that Ekman has not built. References to other
+ * and no attribute that it has or inherits is unsupported. References to other
  * kinds, such as a field's `grid_ref`, are left to config_require. */
 ekman_status config_validate(const struct config_node *node);
 
-/* Null if it is not set. The second does not follow references. */
+/* These return an attribute of the element, else of its groups, else of the element that it refers
+ * to (`field_ref`, `domain_ref`...), else null. config_get_near does not follow references. A name
+ * that the table does not have for that kind records a fault. */
 const struct config_value *config_get(const struct config_node *node, const char *name);
 const struct config_value *config_get_near(const struct config_node *node, const char *name);
 
-/* Fails, with the nearest name, unless the table has the attribute for this node. */
+/* Fails and suggests the nearest name, unless the table has the attribute for this node. */
 ekman_status config_check_name(const struct config_node *node, const char *name,
                                struct config_place place);
 
@@ -170,10 +175,10 @@ bool config_flag(const struct config_node *node, const char *name, bool otherwis
 /* Whether an enumeration is set to one of the space-separated `choices`. */
 bool config_is(const struct config_node *node, const char *name, const char *choices);
 
-/* Where an attribute was written, or else the node. */
+/* Returns the place of an attribute, or that of the node if the attribute is not set. */
 struct config_place config_place_of(const struct config_node *node, const char *name);
 
-/* A variable's value as a number, read as its `type` says; a boolean is 0 or 1. */
+/* Reads a variable's value as a number of its `type`. A boolean is 0 or 1. */
 ekman_status config_variable_number(const struct config_node *variable, double *number);
 
 #endif

@@ -41,7 +41,7 @@ static bool is_field_group(const struct config_node *node)
     return node->is_group && strcmp(node->kind, "field") == 0;
 }
 
-/* Fills the groups of fields in a node, after those that they draw on. */
+/* Expands each `group_ref` in a node, after those in the groups that it refers to. */
 static ekman_status close_node(struct config_node *node, int depth)
 {
     if (node->state != CONFIG_OPEN) {
@@ -80,7 +80,7 @@ ekman_status config_close(struct config_node *context)
         }
         TRY(close_node(node, 0));
 
-        /* No output refers to a coupler, so nothing else would refuse one. */
+        /* No output refers to a coupler, so nothing else would reject one. */
         const bool is_coupler = text_is_one_of(node->kind, "coupler_in coupler_out");
         if (is_coupler && !node->is_group && config_flag(node, "enabled", true)) {
             TRY(config_validate(node));
@@ -89,7 +89,7 @@ ekman_status config_close(struct config_node *context)
     return EKMAN_OK;
 }
 
-static ekman_status refuse_group_ref(const struct config_node *group)
+static ekman_status reject_group_ref(const struct config_node *group)
 {
     const struct config_value *id = config_get(group, "group_ref");
     if (id == NULL) {
@@ -103,8 +103,8 @@ static ekman_status refuse_group_ref(const struct config_node *group)
                        id->text, CONFIG_MAX_DEPTH);
 }
 
-/* `chain` leads back to its first node. */
-static ekman_status refuse_cycle(const struct config_node *const *chain, int length)
+/* The last node of `chain` refers to the first. */
+static ekman_status reject_cycle(const struct config_node *const *chain, int length)
 {
     const struct config_node *last = chain[length - 1];
     char *ids = NULL;
@@ -125,7 +125,7 @@ static ekman_status check_references(const struct config_node *node)
     for (int length = 0; length <= CONFIG_MAX_REFERENCES; length++) {
         for (int i = 0; i < length; i++) {
             if (chain[i] == node && node->id != NULL) {
-                return refuse_cycle(chain + i, length - i);
+                return reject_cycle(chain + i, length - i);
             }
         }
         chain[length] = node;
@@ -145,22 +145,23 @@ static ekman_status check_references(const struct config_node *node)
     return EKMAN_ERROR_LIMIT;
 }
 
-static ekman_status check_built(const struct config_node *node, const struct config_attribute *row)
+static ekman_status check_supported(const struct config_node *node,
+                                    const struct config_attribute *row)
 {
-    const bool is_unbuilt = row->support == CONFIG_UNBUILT;
+    const bool is_unsupported = row->support == CONFIG_UNSUPPORTED;
     const struct config_value *value =
-        is_unbuilt || row->unbuilt_choices != NULL ? config_get(node, row->name) : NULL;
+        is_unsupported || row->unsupported_choices != NULL ? config_get(node, row->name) : NULL;
     if (value == NULL) {
         return EKMAN_OK;
     }
-    if (!is_unbuilt) {
-        return text_is_one_of(value->text, row->unbuilt_choices)
+    if (!is_unsupported) {
+        return text_is_one_of(value->text, row->unsupported_choices)
                    ? CONFIG_FAIL(node, value->place, "Ekman does not support %s=\"%s\" on %s",
                                  row->name, value->text, config_label(node).text)
                    : EKMAN_OK;
     }
 
-    /* A switch that is off asks for nothing, and nor does a mask that is true. */
+    /* A switch that is false has no effect, and neither does a mask that is true. */
     const bool is_switch = row->type == CONFIG_BOOLEAN && row->rank == 0;
     if (is_switch && (value->numbers[0] != 0) == (strcmp(row->name, "mask") == 0)) {
         return EKMAN_OK;
@@ -172,18 +173,18 @@ static ekman_status check_built(const struct config_node *node, const struct con
 ekman_status config_validate(const struct config_node *node)
 {
     const struct config_kind *kind = node->element.kind;
-    if (kind->support == CONFIG_UNBUILT) {
+    if (kind->support == CONFIG_UNSUPPORTED) {
         return CONFIG_FAIL(node, node->place, "Ekman does not support <%s>", kind->name);
     }
     if (node->broken != NULL) {
-        TRY(refuse_group_ref(node->broken));
+        TRY(reject_group_ref(node->broken));
     }
     if (kind->reference != NULL) {
         TRY(check_references(node));
     }
 
     for (const struct config_attribute *row = kind->attributes; row->name != NULL; row++) {
-        TRY(check_built(node, row));
+        TRY(check_supported(node, row));
     }
     for (size_t i = 0; i < node->children.count; i++) {
         if (node->children.items[i]->element.kind->is_transformation) {

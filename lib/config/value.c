@@ -10,12 +10,12 @@
 
 static const char BLANKS[] = " \t\r\n";
 
-/* Up to here a double holds every integer. */
-static const double LARGEST_INTEGER = 9007199254740992.0;
+/* A double holds every integer up to this one, which is 2^53. */
+static const double MAX_INTEGER = 9007199254740992.0;
 
 static bool is_integer(double number)
 {
-    return fabs(number) <= LARGEST_INTEGER && number == (double)(int64_t)number;
+    return fabs(number) <= MAX_INTEGER && number == (double)(int64_t)number;
 }
 
 static bool read_number(const char *text, double *number)
@@ -24,7 +24,7 @@ static bool read_number(const char *text, double *number)
     return length > 0 && text[length] == '\0';
 }
 
-/* The table's spelling of one of the row's choices. */
+/* Finds `text` among the row's choices, and gives it as the table spells it. */
 static ekman_status choose(struct arena *arena, const struct config_attribute *row,
                            const char *text, const char **choice)
 {
@@ -65,7 +65,7 @@ static ekman_status parse_integer(struct fault *fault, const struct config_attri
     return EKMAN_OK;
 }
 
-/* An integer, a number or a boolean. */
+/* Parses an integer, a number or a boolean. */
 static ekman_status parse_item(struct fault *fault, const struct config_attribute *row,
                                const char *text, double *number)
 {
@@ -130,7 +130,7 @@ static bool take_shape(const char **text, struct config_value *value)
     return take(text, '[');
 }
 
-/* As a double, which cannot overflow. */
+/* Returns the number of items as a double, which cannot overflow. */
 static double size_of(int rank, const int64_t *shape)
 {
     double size = 1;
@@ -174,7 +174,7 @@ static ekman_status parse_array(struct arena *arena, const struct config_attribu
     TRY(check_rank(fault, row, value->rank));
     if (size_of(value->rank, value->shape) != (double)value->count) {
         return FAIL(fault, EKMAN_ERROR_INPUT,
-                    "%s has %" PRId64 " value%s, but its bounds call for %.0f", row->name,
+                    "%s has %" PRId64 " value%s, but its bounds require %.0f", row->name,
                     value->count, text_plural(value->count), size_of(value->rank, value->shape));
     }
     if (row->type == CONFIG_TEXT) {
@@ -207,14 +207,9 @@ static ekman_status parse_time(struct fault *fault, const struct config_attribut
 ekman_status config_value_parse(struct arena *arena, const struct config_attribute *row,
                                 const char *text, struct config_value *value)
 {
-    text += strspn(text, BLANKS);
-    size_t length = strlen(text);
-    while (length > 0 && strchr(BLANKS, text[length - 1]) != NULL) {
-        length--;
-    }
     char *copy;
-    TRY(DUPLICATE(arena, copy, text, length + 1));
-    copy[length] = '\0';
+    TRY(DUPLICATE(arena, copy, text, strlen(text) + 1));
+    copy = text_trim(copy);
 
     *value = (struct config_value){
         .name = row->name, .text = copy, .is_reset = strcmp(copy, "_reset_") == 0};
@@ -244,9 +239,9 @@ ekman_status config_value_parse(struct arena *arena, const struct config_attribu
     return DUPLICATE(arena, value->numbers, &number, 1);
 }
 
-/* A single number is spelt out and read back, so that it meets the same checks as text. */
-static ekman_status spell_out(struct arena *arena, const struct config_attribute *row,
-                              double number, struct config_value *value)
+/* A single number is written as text and parsed, so that it passes the same checks as text. */
+static ekman_status parse_as_text(struct arena *arena, const struct config_attribute *row,
+                                  double number, struct config_value *value)
 {
     if (row->type == CONFIG_BOOLEAN && (number == 0 || number == 1)) {
         return config_value_parse(arena, row, number == 1 ? "true" : "false", value);
@@ -292,7 +287,7 @@ ekman_status config_value_of_numbers(struct arena *arena, const struct config_at
         return FAIL(fault, EKMAN_ERROR_INPUT, "%s takes one value, not %" PRId64, row->name, count);
     }
     if (row->rank == 0) {
-        return spell_out(arena, row, numbers[0], value);
+        return parse_as_text(arena, row, numbers[0], value);
     }
     TRY(check_rank(fault, row, MAX(rank, 1)));
     TRY(check_items(fault, row, numbers, count));

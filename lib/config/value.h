@@ -5,7 +5,7 @@
 
 #include "config/tree.h"
 
-/* Both copy what they are given into `arena`. */
+/* Both functions copy their input into `arena`. */
 ekman_status config_value_parse(struct arena *arena, const struct config_attribute *row,
                                 const char *text, struct config_value *value);
 ekman_status config_value_of_numbers(struct arena *arena, const struct config_attribute *row,

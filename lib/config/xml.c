@@ -22,14 +22,14 @@ struct reading {
     int count;
 };
 
-/* How libxml2 hands over each attribute. */
+/* libxml2 passes each attribute as these pointers. */
 enum {
-    GIVEN_NAME,
-    GIVEN_PREFIX,
-    GIVEN_NAMESPACE,
-    GIVEN_VALUE,
-    GIVEN_END,
-    GIVEN_PARTS
+    SAX_NAME,
+    SAX_PREFIX,
+    SAX_NAMESPACE,
+    SAX_VALUE,
+    SAX_END,
+    SAX_PARTS
 };
 
 static int current_line(const struct reading *reading)
@@ -37,7 +37,7 @@ static int current_line(const struct reading *reading)
     return reading->parser->input != NULL ? reading->parser->input->line : 1;
 }
 
-static ekman_status refuse(const struct reading *reading, ekman_status status, int line,
+static ekman_status reject(const struct reading *reading, ekman_status status, int line,
                            const char *reason)
 {
     return FAIL(arena_fault(reading->arena), status, "%s:%d: %s", reading->path, line, reason);
@@ -60,7 +60,8 @@ static int count_lines(const char *start, const char *end)
     return count;
 }
 
-/* The parser stands at the end of a start tag. Finds the lines of its start and its attributes. */
+/* Finds the lines of a start tag and of its attributes, when the parser is at the end of that tag.
+ */
 static void find_lines(const struct reading *reading, struct xml_element *element)
 {
     const char *end = (const char *)reading->parser->input->cur;
@@ -100,7 +101,7 @@ static ekman_status copy_name(struct arena *arena, const xmlChar *prefix, const 
 }
 
 static ekman_status open_element(struct reading *reading, const xmlChar *prefix,
-                                 const xmlChar *name, int count, const xmlChar **given)
+                                 const xmlChar *name, int count, const xmlChar **parts)
 {
     struct arena *arena = reading->arena;
     if (++reading->depth > CONFIG_MAX_DEPTH || ++reading->count > CONFIG_MAX_ELEMENTS) {
@@ -113,12 +114,12 @@ static ekman_status open_element(struct reading *reading, const xmlChar *prefix,
     TRY(ALLOCATE_ZEROED(arena, element, 1));
     TRY(copy_name(arena, prefix, name, &element->name));
     TRY(ALLOCATE(arena, element->attributes, count));
-    for (int i = 0; i < count; i++, given += GIVEN_PARTS) {
+    for (int i = 0; i < count; i++, parts += SAX_PARTS) {
         char *value = NULL;
-        TRY(text_append(arena, &value, "%.*s", (int)(given[GIVEN_END] - given[GIVEN_VALUE]),
-                        (const char *)given[GIVEN_VALUE]));
+        TRY(text_append(arena, &value, "%.*s", (int)(parts[SAX_END] - parts[SAX_VALUE]),
+                        (const char *)parts[SAX_VALUE]));
         element->attributes[i].value = text_trim(value);
-        TRY(copy_name(arena, given[GIVEN_PREFIX], given[GIVEN_NAME], &element->attributes[i].name));
+        TRY(copy_name(arena, parts[SAX_PREFIX], parts[SAX_NAME], &element->attributes[i].name));
     }
     element->attribute_count = count;
     find_lines(reading, element);
@@ -158,12 +159,7 @@ static ekman_status add_text(struct reading *reading, const char *text, size_t l
     return EKMAN_OK;
 }
 
-static struct reading *reading_of(void *parser)
-{
-    return ((xmlParserCtxt *)parser)->_private;
-}
-
-/* NOLINTBEGIN(misc-unused-parameters): libxml2 sets them. */
+/* NOLINTBEGIN(misc-unused-parameters): libxml2 fixes the signatures. */
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
@@ -171,13 +167,13 @@ static void on_start(void *parser, const xmlChar *name, const xmlChar *prefix, c
                      int namespace_count, const xmlChar **namespaces, int count, int defaulted,
                      const xmlChar **attributes)
 {
-    struct reading *reading = reading_of(parser);
+    struct reading *reading = ((xmlParserCtxt *)parser)->_private;
     stop_unless_ok(reading, open_element(reading, prefix, name, count, attributes));
 }
 
 static void on_end(void *parser, const xmlChar *name, const xmlChar *prefix, const xmlChar *uri)
 {
-    struct reading *reading = reading_of(parser);
+    struct reading *reading = ((xmlParserCtxt *)parser)->_private;
     reading->open = reading->open != NULL ? reading->open->parent : NULL;
     reading->depth--;
 }
@@ -186,9 +182,9 @@ static void on_end(void *parser, const xmlChar *name, const xmlChar *prefix, con
 static void on_doctype(void *parser, const xmlChar *name, const xmlChar *public_id,
                        const xmlChar *system_id)
 {
-    struct reading *reading = reading_of(parser);
+    struct reading *reading = ((xmlParserCtxt *)parser)->_private;
     if (*reading->parser->input->cur == '[') {
-        stop_unless_ok(reading, refuse(reading, EKMAN_ERROR_INPUT, current_line(reading),
+        stop_unless_ok(reading, reject(reading, EKMAN_ERROR_INPUT, current_line(reading),
                                        "Ekman reads no entities or other declarations in a "
                                        "DOCTYPE; include a file with src=\"...\""));
     }
@@ -199,20 +195,8 @@ static void on_doctype(void *parser, const xmlChar *name, const xmlChar *public_
 
 static void on_text(void *parser, const xmlChar *text, int length)
 {
-    struct reading *reading = reading_of(parser);
+    struct reading *reading = ((xmlParserCtxt *)parser)->_private;
     stop_unless_ok(reading, add_text(reading, (const char *)text, (size_t)length));
-}
-
-static const char *advice_on(int code)
-{
-    switch (code) {
-    case XML_ERR_NAME_REQUIRED:
-        return " (in text, write '<' as &lt;)";
-    case XML_ERR_LT_IN_ATTRIBUTE:
-        return " (is a quotation mark missing?)";
-    default:
-        return "";
-    }
 }
 
 static void on_error(void *subject, const xmlError *error)
@@ -222,15 +206,19 @@ static void on_error(void *subject, const xmlError *error)
         error->level == XML_ERR_WARNING && error->code != XML_WAR_UNDECLARED_ENTITY;
     if (reading->status == EKMAN_OK && !is_harmless) {
         const char *message = error->message != NULL ? error->message : "";
+        const char *advice = error->code == XML_ERR_NAME_REQUIRED ? " (in text, write '<' as &lt;)"
+                             : error->code == XML_ERR_LT_IN_ATTRIBUTE
+                                 ? " (is a quotation mark missing?)"
+                                 : "";
         reading->status =
             FAIL(arena_fault(reading->arena), EKMAN_ERROR_INPUT, "%s:%d: malformed XML: %.*s%s",
                  reading->path, error->line > 0 ? error->line : current_line(reading),
-                 (int)strcspn(message, "\n"), message, advice_on(error->code));
+                 (int)strcspn(message, "\n"), message, advice);
     }
 }
 
-/* Errors of encoding reach only the thread's handler, so that is borrowed for all of them. */
-static void run_parser(struct reading *reading, const struct lenient_xml *mended)
+/* libxml2 reports encoding errors only to the thread's handler, so that one receives all errors. */
+static void run_parser(struct reading *reading, const struct file_text *text)
 {
     reading->parser->_private = reading;
     *reading->parser->sax = (xmlSAXHandler){.initialized = XML_SAX2_MAGIC,
@@ -241,15 +229,16 @@ static void run_parser(struct reading *reading, const struct lenient_xml *mended
                                             .cdataBlock = on_text,
                                             .internalSubset = on_doctype};
 
-    /* The limits are ours, and the only entities to replace are those that XML predefines. */
+    /* Ekman checks its own limits, and only the entities that XML predefines can be replaced. A
+     * byte order mark overrules the encoding that the file declares. */
     const int options = XML_PARSE_NONET | XML_PARSE_NOENT | XML_PARSE_HUGE |
-                        (mended->is_utf8 ? XML_PARSE_IGNORE_ENC : 0);
+                        (text->has_mark ? XML_PARSE_IGNORE_ENC : 0);
 
     const xmlStructuredErrorFunc handler = xmlStructuredError;
     void *handler_subject = xmlStructuredErrorContext;
     xmlSetStructuredErrorFunc(reading, (xmlStructuredErrorFunc)on_error);
-    xmlFreeDoc(xmlCtxtReadMemory(reading->parser, mended->text.items, (int)mended->text.count, NULL,
-                                 NULL, options));
+    xmlFreeDoc(
+        xmlCtxtReadMemory(reading->parser, text->bytes, (int)text->size, NULL, NULL, options));
     xmlSetStructuredErrorFunc(handler_subject, handler);
 }
 
@@ -257,30 +246,24 @@ ekman_status xml_parse(struct arena *arena, const char *path, const char *bytes,
                        struct xml_element **root)
 {
     struct reading reading = {.arena = arena, .path = path};
-    struct lenient_xml mended;
-    TRY(xml_lenient_rewrite(arena, bytes, size, &mended));
-    if (mended.unending_line > 0) {
-        return refuse(&reading, EKMAN_ERROR_INPUT, mended.unending_line, "this comment never ends");
-    }
-    if (mended.crowded_line > 0) {
-        return refuse(&reading, EKMAN_ERROR_LIMIT, mended.crowded_line,
-                      "this element has too many attributes");
-    }
-    if (strspn(mended.text.items, BLANKS) == mended.text.count) {
-        return refuse(&reading, EKMAN_ERROR_INPUT, 1, "the file holds no element");
+    struct file_text text;
+    TRY(fault_add_context(arena_fault(arena), text_decode(arena, bytes, size, &text), path));
+    TRY(xml_lenient_rewrite(arena, path, &text));
+    if (strspn(text.bytes, BLANKS) == text.size) {
+        return reject(&reading, EKMAN_ERROR_INPUT, 1, "the file holds no element");
     }
 
     xmlInitParser();
     reading.parser = xmlNewParserCtxt();
     if (reading.parser == NULL) {
-        return refuse(&reading, EKMAN_ERROR_MEMORY, 1, "out of memory");
+        return reject(&reading, EKMAN_ERROR_MEMORY, 1, "out of memory");
     }
-    run_parser(&reading, &mended);
-    const bool is_whole = reading.parser->wellFormed && reading.root != NULL;
+    run_parser(&reading, &text);
+    const bool is_well_formed = reading.parser->wellFormed && reading.root != NULL;
     xmlFreeParserCtxt(reading.parser);
-    arena_free(mended.text.items);
+    arena_free(text.bytes);
 
     TRY(reading.status);
     *root = reading.root;
-    return is_whole ? EKMAN_OK : refuse(&reading, EKMAN_ERROR_INPUT, 1, "malformed XML");
+    return is_well_formed ? EKMAN_OK : reject(&reading, EKMAN_ERROR_INPUT, 1, "malformed XML");
 }

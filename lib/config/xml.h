@@ -1,5 +1,5 @@
-/* One XML file as elements, attributes and text, with their lines. All that calls libxml2 is
- * behind this. It reads no other file, and prints nothing. */
+/* Parses one XML file into elements, attributes and text, with their line numbers. Only this module
+ * calls libxml2. It reads no other file, and prints nothing. */
 #ifndef CONFIG_XML_H
 #define CONFIG_XML_H
 
@@ -24,7 +24,7 @@ struct xml_element {
     struct xml_element *next;
 };
 
-/* `path` is for messages. */
+/* `bytes` are the file as it is stored, and `path` is for messages. */
 ekman_status xml_parse(struct arena *arena, const char *path, const char *bytes, size_t size,
                        struct xml_element **root);
 

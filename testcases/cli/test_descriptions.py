@@ -92,6 +92,17 @@ class Descriptions(Case):
             with self.subTest(form):
                 self.assert_grid(text, "r12x6")
 
+    def test_other_encodings_read_like_utf8(self):
+        text = "# 30\u00b0 apart\r\n" + LONLAT
+        expected = self.geometry("r12x6")
+        for encoding, mark in (("utf-16-le", "\ufeff"), ("utf-16-be", "\ufeff"), ("latin-1", "")):
+            with self.subTest(encoding):
+                path = self.new_path(".txt")
+                path.write_bytes((mark + text).encode(encoding))
+                found = self.geometry(path)
+                self.assert_close(found["xc_a"], expected["xc_a"])
+                self.assert_close(found["yc_a"], expected["yc_a"])
+
     def test_mistakes_get_their_line(self):
         for right, wrong, saying in (
                 ("xinc", "xink", "line 5.*xinc"), ("= 30", "= 30,5", "line 5"),

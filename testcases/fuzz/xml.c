@@ -26,10 +26,11 @@ static size_t count_lines(const char *text, size_t size)
 
 static ekman_status check_lines_are_kept(const struct input *input)
 {
-    struct lenient_xml mended;
-    TRY(xml_lenient_rewrite(input->arena, input->text, input->size, &mended));
-    EXPECT(mended.is_utf8 || count_lines(mended.text.items, mended.text.count) ==
-                                 count_lines(input->text, input->size));
+    struct file_text text;
+    TRY(text_decode(input->arena, input->text, input->size, &text));
+    const size_t lines = count_lines(text.bytes, text.size);
+    TRY(xml_lenient_rewrite(input->arena, "iodef.xml", &text));
+    EXPECT(count_lines(text.bytes, text.size) == lines);
     return EKMAN_OK;
 }
 

@@ -1,4 +1,4 @@
-/* Parsing `key = value` lines. */
+/* Parses the `key = value` lines of a grid description. */
 #include "grid/create/griddes_parse.h"
 
 #include <ctype.h>
@@ -13,7 +13,7 @@ enum {
 
 static const char BLANKS[] = " \t\r\n\f\v";
 
-/* Blanks a line's comment, and returns its first `=`, or null. Both may stand in quotes. */
+/* Blanks a line's comment and returns its first `=`, if any. Quoted characters are skipped. */
 static char *scan_line(char *line, const char *end)
 {
     char *equals = NULL;
@@ -28,9 +28,8 @@ static char *scan_line(char *line, const char *end)
     return equals;
 }
 
-/* A line that goes on from a list of numbers cannot begin with a letter, unless it is nan or inf.
- */
-static bool lacks_equals(const char *value, const char *line, const char *end)
+/* A line that continues a list of numbers cannot begin with a letter, except for nan or inf. */
+static bool is_key_without_equals(const char *value, const char *line, const char *end)
 {
     line += strspn(line, BLANKS);
     return line < end && isdigit((unsigned char)value[strspn(value, " \t\r\n+-.")]) &&
@@ -38,8 +37,10 @@ static bool lacks_equals(const char *value, const char *line, const char *end)
            strncasecmp(line, "inf", 3) != 0;
 }
 
-static ekman_status finish_entry(struct arena *arena, struct attribute *entry, char *value)
+/* Gives the last entry its value. */
+static ekman_status finish_entry(struct arena *arena, const attribute_list *entries, char *value)
 {
+    struct attribute *entry = &entries->items[entries->count - 1];
     value = text_trim(value);
     const size_t length = strlen(value);
     if (length >= 2 && value[0] == '"' && value[length - 1] == '"') {
@@ -84,9 +85,6 @@ static bool begins_appendix(const attribute_list *entries, char *key, const char
 
 ekman_status griddes_parse(struct arena *arena, char *text, attribute_list *entries)
 {
-    static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
-    text += strncmp(text, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
-
     char *value = NULL;
     for (int number = 1; *text != '\0'; number++) {
         char *line = text;
@@ -98,7 +96,7 @@ ekman_status griddes_parse(struct arena *arena, char *text, attribute_list *entr
                         "it is neither NetCDF nor a grid description: line %d is not 'key = value'",
                         number);
         }
-        if (equals == NULL && value != NULL && lacks_equals(value, line, end)) {
+        if (equals == NULL && value != NULL && is_key_without_equals(value, line, end)) {
             return FAIL(arena_fault(arena), EKMAN_ERROR_INPUT, "line %d is not 'key = value'",
                         number);
         }
@@ -108,7 +106,7 @@ ekman_status griddes_parse(struct arena *arena, char *text, attribute_list *entr
 
         if (value != NULL) {
             line[-1] = '\0';
-            TRY(finish_entry(arena, &entries->items[entries->count - 1], value));
+            TRY(finish_entry(arena, entries, value));
         }
         *equals = '\0';
         if (begins_appendix(entries, line, equals + 1)) {
@@ -117,6 +115,5 @@ ekman_status griddes_parse(struct arena *arena, char *text, attribute_list *entr
         TRY(begin_entry(arena, line, number, entries));
         value = equals + 1;
     }
-    return value != NULL ? finish_entry(arena, &entries->items[entries->count - 1], value)
-                         : EKMAN_OK;
+    return value != NULL ? finish_entry(arena, entries, value) : EKMAN_OK;
 }

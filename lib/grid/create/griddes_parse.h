@@ -4,11 +4,7 @@
 
 #include "base/attributes.h"
 
-enum {
-    GRIDDES_MAX_BYTES = 1 << 28
-};
-
-/* Each entry's `type` is its line. Keys are in lower case. Values may go on over several lines, and
+/* Each entry's `type` is its line. Keys are in lower case. Values may span several lines, and
  * `#` begins a comment. A value has numbers if it is nothing but numbers. */
 ekman_status griddes_parse(struct arena *arena, char *text, attribute_list *entries);
 

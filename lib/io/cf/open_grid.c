@@ -1,10 +1,8 @@
-/* Opening a grid by its name. */
+/* Opens the grid that a path or a name refers to. */
 #include "io/cf/open_grid.h"
 
 #include <dirent.h>
 #include <dlfcn.h>
-#include <errno.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -12,7 +10,11 @@
 #include "comm/collective.h"
 #include "grid/create/from_name.h"
 #include "grid/create/griddes.h"
-#include "grid/create/griddes_parse.h"
+
+enum {
+    MAX_DESCRIPTION_BYTES = 1 << 28,
+    SAMPLE_BYTES = 64 /* at the start of a file, which show whether it is text */
+};
 
 static const char DESCRIPTION_SUFFIX[] = ".txt";
 
@@ -22,42 +24,31 @@ static bool is_file(const char *path)
     return stat(path, &status) == 0 && !S_ISDIR(status.st_mode);
 }
 
-static void close_stream(void *stream)
-{
-    (void)fclose(stream);
-}
-
-/* `*text` is null if the file is not text, and so is left to NetCDF. */
-static ekman_status read_text(struct arena *scratch, const char *path, char **text)
+/* Leaves `text` empty if the file is binary, and so is for NetCDF to open. */
+static ekman_status read_description(struct arena *scratch, const char *path,
+                                     struct file_text *text)
 {
     struct stat status;
-    *text = NULL;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0) {
         return EKMAN_OK;
     }
-    FILE *stream = fopen(path, "rb");
-    if (stream == NULL) {
-        return FAIL(arena_fault(scratch), EKMAN_ERROR_FILE, "%s", strerror(errno));
-    }
-    TRY(arena_defer(scratch, close_stream, stream));
-
-    char start[64];
-    const size_t count = fread(start, 1, sizeof start, stream);
-    if (count >= 2 && memcmp(start, "\xff\xfe", 2) == 0) {
-        return FAIL(arena_fault(scratch), EKMAN_ERROR_INPUT, "it is UTF-16 text; save it as UTF-8");
-    }
-    if (dataset_has_signature(start, count) || memchr(start, '\0', count) != NULL) {
+    const char *bytes;
+    size_t size = SAMPLE_BYTES;
+    TRY(text_read_file(scratch, path, &bytes, &size));
+    if (dataset_has_signature(bytes, size) ||
+        (memchr(bytes, '\0', size) != NULL && !text_is_utf16(bytes, size))) {
         return EKMAN_OK;
     }
-    if (status.st_size > GRIDDES_MAX_BYTES) {
+    if (status.st_size > MAX_DESCRIPTION_BYTES) {
         return FAIL(arena_fault(scratch), EKMAN_ERROR_LIMIT,
-                    "a grid description may have at most %d MiB", GRIDDES_MAX_BYTES >> 20);
+                    "a grid description may have at most %d MiB", MAX_DESCRIPTION_BYTES >> 20);
     }
 
-    const size_t size = (size_t)status.st_size;
-    TRY(ALLOCATE_ZEROED(scratch, *text, size + 1));
-    if (fseek(stream, 0, SEEK_SET) != 0 || fread(*text, 1, size, stream) != size ||
-        strlen(*text) != size) {
+    size = (size_t)status.st_size;
+    TRY(text_read_file(scratch, path, &bytes, &size));
+    TRY(text_decode(scratch, bytes, size, text));
+    arena_free((void *)bytes);
+    if (strlen(text->bytes) != text->size) {
         return FAIL(arena_fault(scratch), EKMAN_ERROR_FILE, "it cannot be read as text");
     }
     return EKMAN_OK;
@@ -67,15 +58,15 @@ static ekman_status open_file(ekman_runtime *runtime, struct arena *owner,
                               struct grid_origin *origin)
 {
     struct arena *scratch;
-    char *text;
+    struct file_text text = {0};
     TRY(arena_create(runtime->scratch, &scratch));
-    TRY(read_text(scratch, origin->path, &text));
-    if (text != NULL && origin->choice != NULL) {
+    TRY(read_description(scratch, origin->path, &text));
+    if (text.bytes != NULL && origin->choice != NULL) {
         return FAIL(&runtime->fault, EKMAN_ERROR_INPUT, "a description has one grid, and no '%s'",
                     origin->choice);
     }
-    if (text != NULL) {
-        TRY(griddes_create(runtime, owner, text, &origin->grid));
+    if (text.bytes != NULL) {
+        TRY(griddes_create(runtime, owner, text.bytes, &origin->grid));
     } else {
         TRY(dataset_open(runtime, owner, origin->path, &origin->dataset));
         TRY(file_grids_find(origin->dataset, &origin->grids));
@@ -84,7 +75,7 @@ static ekman_status open_file(ekman_runtime *runtime, struct arena *owner,
     return EKMAN_OK;
 }
 
-/* The descriptions lie beside the library, wherever that has been moved to. */
+/* The descriptions are found relative to the library, so that an installation can be moved. */
 static ekman_status find_installed_folder(struct arena *arena, char **folder)
 {
     Dl_info library = {0};
@@ -183,7 +174,7 @@ ekman_status open_grid_read(struct grid_origin *origin, const char *crs, struct 
     TRY(file_grid_read(chosen, crs, owner, &origin->grid));
     TRY(file_grid_find_movement(chosen, &time));
     return time != NULL ? text_append(origin->grid->memory, &origin->grid->summary,
-                                      "; it moves, and this is its first place")
+                                      "; it moves, and this is its first position")
                         : EKMAN_OK;
 }
 

@@ -24,6 +24,8 @@ static void harmless_faults_change_neither_values_nor_lines(void)
         "\n <?xml version='1.0'?>" OPENING "\n" FIELD CLOSING,
         "<!-- a\nb --><?xml version='1.0'?>\n" OPENING FIELD CLOSING,
         "\xEF\xBB\xBF<?xml version='1.0'?>\r\n" OPENING "\r\n" FIELD CLOSING "\r\n",
+        "\xEF\xBB\xBF<?xml version='1.0' encoding='ISO-8859-1'?>\n<!-- \xE9 -->" OPENING
+        "\n" FIELD CLOSING,
         OPENING "\r\r" FIELD CLOSING,
         OPENING "<!------ a -- <b> & it's\n--->\n" FIELD CLOSING,
         OPENING "<!-- \xE9t\xE9 -->\n\n" FIELD CLOSING,
@@ -36,7 +38,7 @@ static void harmless_faults_change_neither_values_nor_lines(void)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         harness_case("%s", cases[i]);
         const struct config_node *field = field_in(cases[i], 0);
-        ASSERT_CONTAINS(config_text(field, "unit"), "\xC2\xB0K");
+        ASSERT_TEXT(field, "unit", "\xC2\xB0K");
         ASSERT_NEAR(field->place.line, 3, 0);
     }
 }
@@ -52,6 +54,19 @@ static void utf16_is_read_in_either_byte_order(void)
             text[i] = (char16_t)(text[i] << 8 | text[i] >> 8);
         }
     }
+}
+
+static void broken_utf16_is_rejected_but_an_appended_newline_is_not(void)
+{
+    char16_t text[] = u"\uFEFF" OPENING "<field id='t' unit='K'/>" CLOSING;
+    ((char *)text)[sizeof text - 2] = '\n';
+    ASSERT_TEXT(field_in((const char *)text, sizeof text - 1), "unit", "K");
+
+    struct config *config;
+    text[5] = 0xD800;
+    ASSERT_REFUSED(
+        load_files((struct file[]){{"a.xml", (const char *)text, sizeof text - 2}, {0}}, &config),
+        "a.xml: it is not valid UTF-16");
 }
 
 static void text_and_attributes_keep_their_signs(void)
@@ -89,11 +104,11 @@ static void a_mistake_is_named_with_its_line(void)
         {"<field operation='averge'/>", "operation cannot be 'averge' (did you mean 'average'?)"},
         {"<field freq_op='1'/>", "freq_op: '1' is not a duration"},
         {"<field group_ref='g'/>", "group_ref belongs on a <field_group>"},
-        {"<file/>", "<file> cannot stand in <field_definition>; it belongs in <file_group> or"},
+        {"<file/>", "<file> is not allowed in <field_definition>; it belongs in <file_group> or"},
         {"<field><zoom_axis/></field>",
-         "<zoom_axis> cannot stand in <field>; it belongs in <axis>"},
+         "<zoom_axis> is not allowed in <field>; it belongs in <axis>"},
         {"<field_group id='g'><field_group id='g'/></field_group>",
-         "field_group 'g' would lie in itself"},
+         "field_group 'g' would contain itself"},
         {"field id='t' unit=\"K\"/>", "the text 'field id='t' unit=\"K\"/>' looks like an element"},
         {"<field>a < b</field>", "malformed XML"},
         {"<field id='a' id='b'/>", "malformed XML"},
@@ -146,8 +161,8 @@ static void xml_that_has_no_effect_gets_a_remark(void)
         "<file><variable id='v'>2</variable></file></file_definition>");
     const word_list *remarks = config_remarks(context->config);
     CU_ASSERT_FATAL(remarks->count == 3);
-    ASSERT_CONTAINS(remarks->items[0], "a.xml:2: the text '! a note' in <context> means nothing");
-    ASSERT_CONTAINS(remarks->items[1], "a.xml:3: <generate_rectilinear_domain> does nothing");
+    ASSERT_CONTAINS(remarks->items[0], "a.xml:2: the text '! a note' in <context> is ignored");
+    ASSERT_CONTAINS(remarks->items[1], "a.xml:3: <generate_rectilinear_domain> is ignored");
     ASSERT_CONTAINS(remarks->items[2], "a.xml:5: this also changes the value that variable 'v'");
 }
 
@@ -188,7 +203,7 @@ static void a_bad_include_is_named(void)
         {0},
     };
     ASSERT_REFUSED(load_files(files, &config),
-                   "c.xml:2: the includes run in a cycle: b.xml -> c.xml -> x/../b.xml");
+                   "c.xml:2: the includes form a cycle: b.xml -> c.xml -> x/../b.xml");
     files[1].text = "<field/>";
     ASSERT_REFUSED(load_files(files, &config), "b.xml:1: the file must hold a <field_group>");
     files[1].path = NULL;
@@ -286,6 +301,7 @@ static void a_damaged_file_loads_or_is_rejected_by_line(void)
 const struct test TESTS[] = {
     TEST(harmless_faults_change_neither_values_nor_lines),
     TEST(utf16_is_read_in_either_byte_order),
+    TEST(broken_utf16_is_rejected_but_an_appended_newline_is_not),
     TEST(text_and_attributes_keep_their_signs),
     TEST(each_attribute_has_its_own_line_however_far_down),
     TEST(a_mistake_is_named_with_its_line),

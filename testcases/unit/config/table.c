@@ -44,7 +44,7 @@ static void every_built_calendar_is_known(void)
     for (size_t i = 0; i < names.count; i++) {
         enum calendar calendar;
         CU_ASSERT_EQUAL(calendar_named(names.items[i], &calendar),
-                        !text_is_one_of(names.items[i], row->unbuilt_choices));
+                        !text_is_one_of(names.items[i], row->unsupported_choices));
     }
 }
 
@@ -61,7 +61,8 @@ static void the_reference_names_all_that_is_built(void)
         CU_ASSERT_PTR_NOT_NULL(strstr(page, joined("`", kind->name, "`")));
         for (const struct config_attribute *row = kind->attributes; row->name != NULL; row++) {
             harness_case("%s %s", kind->name, row->name);
-            CU_ASSERT(row->support != CONFIG_BUILT || strstr(page, joined("`", row->name, "`")));
+            CU_ASSERT(row->support != CONFIG_SUPPORTED ||
+                      strstr(page, joined("`", row->name, "`")));
         }
     }
 }

@@ -188,7 +188,7 @@ static void what_is_not_built_loads_and_is_rejected_on_use(void)
         "does not support <coupler_out>");
 }
 
-static void a_copy_is_complete_and_independent(void)
+static void a_copy_is_complete_and_changes_alone(void)
 {
     struct file files[] = {
         {"a.xml", .text = "<simulation><context id='x'/><context id='m'><axis_definition unit='m'>"
@@ -207,13 +207,13 @@ static void a_copy_is_complete_and_independent(void)
     struct config_node *axis = found(copy, "axis", "z");
     MUST(config_set(axis, "name", "depth", NOWHERE));
     ASSERT_TEXT(found(original, "axis", "z"), "name", "unset");
-    arena_destroy(arena);
 
     CU_ASSERT_PTR_EQUAL(found(copy, "grid", "g")->children.items[0], axis);
     ASSERT_TEXT(axis, "unit", "m");
     ASSERT_SAME_BITS(config_get(axis, "value")->numbers[1], 2);
     CU_ASSERT_STRING_EQUAL(config_get(axis, "label")->words.items[1], "b");
     ASSERT_REFUSED(CONFIG_FAIL(axis, config_place_of(axis, "unit"), "wrong"), "a.xml:1: wrong");
+    arena_destroy(arena);
 }
 
 static void couplings_are_siblings_of_the_contexts(void)
@@ -242,7 +242,7 @@ const struct test TESTS[] = {
     TEST(a_broken_group_ref_matters_only_to_its_file),
     TEST(a_broken_reference_is_rejected_on_use),
     TEST(what_is_not_built_loads_and_is_rejected_on_use),
-    TEST(a_copy_is_complete_and_independent),
+    TEST(a_copy_is_complete_and_changes_alone),
     TEST(couplings_are_siblings_of_the_contexts),
     {0},
 };

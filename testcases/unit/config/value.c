@@ -73,7 +73,7 @@ static void a_wrong_value_is_rejected_and_changes_nothing(void)
         {"field", "add_offset", "", "must be a number"},
         {"field", "enabled", "yes", "enabled must be true or false, not 'yes'"},
         {"file", "split_last_date", "2000-02-31", "not a date in any calendar"},
-        {"axis", "value", "(0,2)[1 2]", "value has 2 values, but its bounds call for 3"},
+        {"axis", "value", "(0,2)[1 2]", "value has 2 values, but its bounds require 3"},
         {"axis", "value", "(0,9007199254740000)[1]", "value has 1 value, but"},
         {"axis", "value", "1 2 3", "must be an array such as (0,2)[10 11 12]"},
         {"axis", "value", "[1 2", "must be an array"},
