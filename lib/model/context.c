@@ -1,22 +1,24 @@
-/* Creating and destroying contexts, and the brackets of their calls. */
+/* Creates and destroys contexts, and begins and ends their public calls. */
 #include "model/context.h"
 
 #include <string.h>
 
-static ekman_status find_context(const ekman_world *world, struct fault *fault, const char *id,
-                                 const struct config_node **found)
+/* Gives a context its own configuration: a copy of what the XML has, or else an empty one. */
+static ekman_status create_config(ekman_context *context, const char *id, bool may_be_new)
 {
-    const config_nodes *contexts = config_contexts(world->config);
+    const config_nodes *contexts = config_contexts(context->world->config);
     struct guess guess = {.word = id};
     for (size_t i = 0; i < contexts->count; i++) {
-        *found = contexts->items[i];
-        if (strcmp((*found)->id, id) == 0) {
-            return EKMAN_OK;
+        if (strcmp(contexts->items[i]->id, id) == 0) {
+            return config_copy_context(context->memory, contexts->items[i], &context->config);
         }
-        text_offer(&guess, (*found)->id);
+        text_offer(&guess, contexts->items[i]->id);
     }
-    return FAIL(fault, EKMAN_ERROR_INPUT, "the configuration has no context '%s'%s", id,
-                text_hint(&guess));
+    if (may_be_new) {
+        return config_create_context(context->memory, id, &context->config);
+    }
+    return FAIL(&context->runtime->fault, EKMAN_ERROR_INPUT,
+                "the configuration has no context '%s'%s", id, text_hint(&guess));
 }
 
 static void unlink_context(void *subject)
@@ -30,11 +32,9 @@ static void unlink_context(void *subject)
 }
 
 static ekman_status create(ekman_world *world, ekman_runtime *runtime, const char *id,
-                           ekman_context **context)
+                           bool may_be_new, ekman_context **context)
 {
-    const struct config_node *original;
     TRY(REQUIRE(&runtime->fault, id));
-    TRY(find_context(world, &runtime->fault, id, &original));
     for (const ekman_context *other = world->contexts; other != NULL; other = other->next) {
         if (other->phase != PHASE_OVER && strcmp(other->config->id, id) == 0) {
             return FAIL(&runtime->fault, EKMAN_ERROR_ARGUMENT, "context '%s' exists already", id);
@@ -47,7 +47,7 @@ static ekman_status create(ekman_world *world, ekman_runtime *runtime, const cha
     TRY(ALLOCATE(memory, made, 1));
     *made = (ekman_context){
         .memory = memory, .runtime = runtime, .world = world, .next = world->contexts};
-    TRY(config_copy_context(memory, original, &made->config));
+    TRY(create_config(made, id, may_be_new));
     TRY(graph_create(runtime, memory, made->config, &made->graph));
     made->endpoints = (struct endpoints){.graph = made->graph, .couplings = world->couplings};
     world->contexts = *context = made;
@@ -55,13 +55,13 @@ static ekman_status create(ekman_world *world, ekman_runtime *runtime, const cha
 }
 
 static ekman_status create_on(ekman_world *world, ekman_runtime *runtime, const char *id,
-                              ekman_context **context)
+                              bool may_be_new, ekman_context **context)
 {
-    RETURN_NEW_HANDLE(runtime, context, create(world, runtime, id, context));
+    RETURN_NEW_HANDLE(runtime, context, create(world, runtime, id, may_be_new, context));
 }
 
-ekman_status ekman_context_create(ekman_world *world, const char *id, MPI_Comm comm,
-                                  ekman_context **context)
+ekman_status context_create(ekman_world *world, const char *id, bool may_be_new, MPI_Comm comm,
+                            ekman_context **context)
 {
     if (context != NULL) {
         *context = NULL;
@@ -73,7 +73,13 @@ ekman_status ekman_context_create(ekman_world *world, const char *id, MPI_Comm c
     ekman_runtime *runtime;
     TRY(world_note(world, world->cluster->runtime,
                    cluster_runtime(world->cluster, comm, &runtime)));
-    return world_note(world, runtime, create_on(world, runtime, id, context));
+    return world_note(world, runtime, create_on(world, runtime, id, may_be_new, context));
+}
+
+ekman_status ekman_context_create(ekman_world *world, const char *id, MPI_Comm comm,
+                                  ekman_context **context)
+{
+    return context_create(world, id, false, comm, context);
 }
 
 void ekman_context_destroy(ekman_context **context)
@@ -89,6 +95,16 @@ ekman_runtime *ekman_context_runtime(const ekman_context *context)
 const char *ekman_context_message(const ekman_context *context)
 {
     return context != NULL ? ekman_runtime_message(context->runtime) : "there is no context";
+}
+
+ekman_status context_require_defining(const ekman_context *context)
+{
+    if (context->phase != PHASE_DEFINING) {
+        return FAIL(&context->runtime->fault, EKMAN_ERROR_ARGUMENT,
+                    "the configuration of context '%s' cannot change after its start",
+                    context->config->id);
+    }
+    return EKMAN_OK;
 }
 
 ekman_status context_require_step(const ekman_context *context, const char *what)
@@ -122,7 +138,7 @@ ekman_status context_leave(const ekman_context *context, const struct api_call *
 }
 
 /* Missing values are NaN and halos may hold anything, and many models trap on those. Other threads
- * have the traps that they were born with, so they then stay idle. */
+ * keep the traps that they were created with, so only one thread is used if any trap is on. */
 void context_lift_traps(ekman_runtime *runtime, struct api_call *api_call)
 {
     api_call->threads = runtime->threads;

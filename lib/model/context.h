@@ -1,4 +1,4 @@
-/* A context, and what its public calls share. */
+/* The state of a context, and the steps that all its public calls have in common. */
 #ifndef MODEL_CONTEXT_H
 #define MODEL_CONTEXT_H
 
@@ -28,11 +28,11 @@ struct ekman_context {
     struct clock clock;
     struct graph *graph;
     input_list inputs;
-    struct forcing *forcing; /* null if there are none */
+    struct forcing *forcing; /* null if there are no inputs */
     output_files files;
     struct output_schedule output;
     struct endpoints endpoints;
-    int64_t saved_step; /* the last whose unfinished periods are in a restart */
+    int64_t saved_step; /* the last step whose unfinished periods are in a restart */
 
     double started_at; /* by MPI_Wtime */
     double seconds_inside;
@@ -43,11 +43,20 @@ static inline bool context_is_running(const ekman_context *context)
     return context->phase != PHASE_DEFINING && context->phase != PHASE_OVER;
 }
 
-/* Refuses a call, which the message names as `what`, unless the context is in a step. */
+/* Collective over `comm`. Does what ekman_context_create does, but if `may_be_new` is set, an id
+ * that is not in the XML gives an empty context, which is then defined through
+ * model/context_node.h. */
+ekman_status context_create(ekman_world *world, const char *id, bool may_be_new, MPI_Comm comm,
+                            ekman_context **context);
+
+/* Rejects a change to the configuration if the context has started. */
+ekman_status context_require_defining(const ekman_context *context);
+
+/* Rejects a call, which the message names as `what`, unless the context is in a step. */
 ekman_status context_require_step(const ekman_context *context, const char *what);
 
-/* A public call that is under way. It works with a clear fault, so that it is not stopped by an
- * earlier local error and has a message of its own. */
+/* The state that is saved during a public call. The call starts with a clear fault, so that an
+ * earlier local error does not stop it or hide its message. */
 struct api_call {
     struct fault earlier; /* only its status is set if there is none */
     fenv_t environment;
@@ -55,8 +64,8 @@ struct api_call {
     double entered_at;
 };
 
-/* Bracket a local call. The earlier error is put back, for the next collective call to share,
- * unless there is a new one. */
+/* These begin and end a local call. Unless it fails, the earlier error is restored, so that the
+ * next collective call reports it to all ranks. */
 void context_enter(const ekman_context *context, struct api_call *api_call);
 ekman_status context_leave(const ekman_context *context, const struct api_call *api_call,
                            ekman_status status);
@@ -72,11 +81,12 @@ ekman_status context_leave(const ekman_context *context, const struct api_call *
         return context_leave(context, &api_call, call);                                            \
     } while (0)
 
-/* Bracket work on fields, within a visit: it is timed, and free of floating-point traps. */
+/* These begin and end the work on fields in a call, which is timed and has no floating-point traps.
+ */
 void context_begin_work(ekman_context *context, struct api_call *api_call);
 void context_end_work(ekman_context *context, const struct api_call *api_call);
 
-/* The half of those that needs no context. */
+/* These turn the floating-point traps of the model off, and on again. */
 void context_lift_traps(ekman_runtime *runtime, struct api_call *api_call);
 void context_restore_traps(ekman_runtime *runtime, const struct api_call *api_call);
 

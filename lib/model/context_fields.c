@@ -7,11 +7,11 @@
 #include "model/context.h"
 
 static ekman_status find_field(const ekman_context *context, const char *field,
-                               struct config_node **node, struct field_nodes **field_nodes)
+                               struct config_node **node, struct field_nodes **nodes)
 {
     TRY(REQUIRE(&context->runtime->fault, field));
     TRY(config_require(context->config, "field", field, (struct config_place){0}, node));
-    return graph_field_nodes(context->graph, *node, field_nodes);
+    return graph_field_nodes(context->graph, *node, nodes);
 }
 
 enum question {
@@ -25,21 +25,20 @@ static ekman_status ask(const ekman_context *context, const char *field, enum qu
                         bool *answer)
 {
     struct config_node *node;
-    struct field_nodes *field_nodes;
+    struct field_nodes *nodes;
     TRY(REQUIRE(&context->runtime->fault, answer));
     *answer = false;
     if (context->phase != PHASE_BETWEEN) {
         TRY(context_require_step(context, "ask about a field"));
     }
-    TRY(find_field(context, field, &node, &field_nodes));
+    TRY(find_field(context, field, &node, &nodes));
     const bool in_step = context->phase == PHASE_IN_STEP;
     if (question == IS_USED || question == IS_WANTED) {
-        *answer = field_nodes->source != NULL && field_nodes->source->provider == NULL &&
-                  (question == IS_USED || (in_step && field_nodes->source->active));
+        *answer = nodes->source != NULL && nodes->source->provider == NULL &&
+                  (question == IS_USED || (in_step && nodes->source->active));
     } else {
-        *answer = in_step && field_nodes->is_receivable && step_offers(field_nodes->value) &&
-                  (question == IS_OFFERED ||
-                   (field_nodes->value->available && field_nodes->value->renewed));
+        *answer = in_step && nodes->is_receivable && step_offers(nodes->value) &&
+                  (question == IS_OFFERED || (nodes->value->available && nodes->value->renewed));
     }
     return EKMAN_OK;
 }
@@ -64,7 +63,7 @@ ekman_status ekman_context_renews(const ekman_context *context, const char *fiel
     RETURN_API_CALL(context, ask(context, field, IS_RENEWED, renewed));
 }
 
-/* A model's array. */
+/* An array as the model passes it to ekman_send or ekman_recv. */
 struct given_array {
     ekman_type type;
     int rank;
@@ -73,7 +72,7 @@ struct given_array {
 };
 
 static ekman_status check_array(const ekman_context *context, const char *field,
-                                const struct field_grid *field_grid, struct given_array array,
+                                const struct field_grid *grid, struct given_array array,
                                 bool is_used)
 {
     struct fault *fault = &context->runtime->fault;
@@ -82,23 +81,13 @@ static ekman_status check_array(const ekman_context *context, const char *field,
         return FAIL(fault, EKMAN_ERROR_ARGUMENT, "field '%s': the type, rank or shape is not valid",
                     field);
     }
-    TRY(field_grid_check_array(fault, field_grid, field, array.rank, array.shape));
-    const int32_t cells = field_grid->array_layout != NULL ? field_grid->array_layout->array_cells
-                                                           : field_grid->cells;
+    TRY(field_grid_check_array(fault, grid, field, array.rank, array.shape));
+    const int32_t cells =
+        grid->array_layout != NULL ? grid->array_layout->array_cells : grid->cells;
     if (is_used && array.values == NULL && cells > 0) {
         return FAIL(fault, EKMAN_ERROR_ARGUMENT, "the values of field '%s' are null", field);
     }
     return EKMAN_OK;
-}
-
-static struct array_view view_of_array(const struct field_grid *field_grid,
-                                       struct given_array array)
-{
-    struct array_view view = array_view_of(NULL, field_grid->cells, field_grid->levels);
-    view.values = array.values;
-    view.type = array.type;
-    view.array_layout = field_grid->array_layout;
-    return view;
 }
 
 static ekman_status send(ekman_context *context, struct api_call *api_call, const char *field,
@@ -106,11 +95,11 @@ static ekman_status send(ekman_context *context, struct api_call *api_call, cons
 {
     struct graph *graph = context->graph;
     struct config_node *node;
-    struct field_nodes *field_nodes;
+    struct field_nodes *nodes;
     TRY(context_require_step(context, "send a field"));
-    TRY(find_field(context, field, &node, &field_nodes));
-    struct node *source = field_nodes->source;
-    if (source == NULL && field_nodes->value != NULL) {
+    TRY(find_field(context, field, &node, &nodes));
+    struct node *source = nodes->source;
+    if (source == NULL && nodes->value != NULL) {
         return CONFIG_FAIL(node, node->place,
                            "field '%s' is computed from other fields, so the model cannot send it",
                            field);
@@ -120,22 +109,27 @@ static ekman_status send(ekman_context *context, struct api_call *api_call, cons
             node, node->place,
             "field '%s' comes from a file or a coupling, so the model cannot send it", field);
     }
-    if (field_nodes->sent_in == graph->step + 1) {
+    if (nodes->sent_in == graph->step + 1) {
         return FAIL(&context->runtime->fault, EKMAN_ERROR_ARGUMENT,
-                    "field '%s' was sent twice in step %" PRId64 "; the first values stand", field,
-                    graph->step);
+                    "field '%s' was sent twice in step %" PRId64 "; the first values are kept",
+                    field, graph->step);
     }
 
     const bool wanted = source != NULL && source->active && !source->done;
     if (source != NULL) {
         TRY(check_array(context, field, source->field_grid, array, wanted));
     }
-    field_nodes->sent_in = graph->step + 1;
+    nodes->sent_in = graph->step + 1;
     if (!wanted) {
         return EKMAN_OK;
     }
 
-    const struct array_view view = view_of_array(source->field_grid, array);
+    const struct field_grid *grid = source->field_grid;
+    struct array_view view = array_view_of(NULL, grid->cells, grid->levels);
+    view.values = array.values;
+    view.type = array.type;
+    view.array_layout = grid->array_layout;
+
     context_begin_work(context, api_call);
     const ekman_status status = step_send(graph, source, &view);
     context_end_work(context, api_call);
@@ -149,8 +143,8 @@ ekman_status ekman_send(ekman_context *context, const char *field, ekman_type ty
     RETURN_API_CALL(context, send(context, &api_call, field, array));
 }
 
-static ekman_status hand_over(ekman_context *context, const struct config_node *field,
-                              struct node *node, struct given_array array, void *values)
+static ekman_status receive_into(ekman_context *context, const struct config_node *field,
+                                 struct node *node, struct given_array array, void *values)
 {
     /* Other ranks may be waiting in a transform, so the array is checked afterwards. */
     struct array_view view;
@@ -165,17 +159,17 @@ static ekman_status receive(ekman_context *context, struct api_call *api_call, c
                             struct given_array array, void *values)
 {
     struct config_node *node;
-    struct field_nodes *field_nodes;
+    struct field_nodes *nodes;
     TRY(context_require_step(context, "receive a field"));
-    TRY(find_field(context, field, &node, &field_nodes));
-    if (!field_nodes->is_receivable) {
+    TRY(find_field(context, field, &node, &nodes));
+    if (!nodes->is_receivable) {
         return CONFIG_FAIL(node, node->place,
                            "field '%s' cannot be received: no enabled file or coupling supplies "
                            "it, and it does not have read_access=\"true\"",
                            field);
     }
     context_begin_work(context, api_call);
-    const ekman_status status = hand_over(context, node, field_nodes->value, array, values);
+    const ekman_status status = receive_into(context, node, nodes->value, array, values);
     context_end_work(context, api_call);
     return status;
 }
@@ -192,7 +186,7 @@ int64_t ekman_context_current_step(const ekman_context *context)
     return context != NULL ? context->graph->step : 0;
 }
 
-static ekman_status log_date(const ekman_context *context, int date[6])
+static ekman_status get_date(const ekman_context *context, int date[6])
 {
     struct clock clock = context->clock;
     TRY(REQUIRE(&context->runtime->fault, date));
@@ -209,5 +203,5 @@ static ekman_status log_date(const ekman_context *context, int date[6])
 
 ekman_status ekman_context_date(const ekman_context *context, int date[6])
 {
-    RETURN_API_CALL(context, log_date(context, date));
+    RETURN_API_CALL(context, get_date(context, date));
 }

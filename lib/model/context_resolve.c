@@ -1,4 +1,4 @@
-/* Outlining a context. */
+/* Builds a context's lists and graph from its configuration, and compares them between ranks. */
 #include "model/context_resolve.h"
 
 #include <string.h>
@@ -34,7 +34,8 @@ static uint64_t digest_of_text(const char *text, uint64_t seed)
     return text != NULL ? XXH64(text, strlen(text), seed) : seed;
 }
 
-/* Of an element and all within it: where they stand, and their attributes in any order. */
+/* Hashes an element and its descendants. The order of children counts, but not that of attributes.
+ */
 static uint64_t digest_of(const struct config_node *node)
 {
     uint64_t digest = digest_of_text(node->id, 0);

@@ -1,4 +1,4 @@
-/* ekman check: hands a file to the judge of its kind. */
+/* The command `ekman check`, which checks either a weight file or an XML configuration. */
 #include <stdio.h>
 #include <string.h>
 
@@ -6,7 +6,7 @@
 #include "offline/inspect/check_config.h"
 #include "offline/inspect/check_weights.h"
 
-/* By its name too, so that a damaged weight file is not called bad XML. */
+/* The suffix counts too, so that a damaged weight file is not reported as malformed XML. */
 static bool is_netcdf(const char *path)
 {
     char start[8];
