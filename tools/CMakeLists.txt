@@ -1,6 +1,8 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(ekman_program ${sources})
 target_link_libraries(ekman_program PRIVATE ekman)
+# The only internal header that the program includes is the table of options.
+target_include_directories(ekman_program PRIVATE "${PROJECT_SOURCE_DIR}/lib")
 target_compile_options(ekman_program PRIVATE ${EKMAN_TYPE_WARNINGS})
 
 file(RELATIVE_PATH library_from_program "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")

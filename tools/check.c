@@ -3,7 +3,7 @@
 
 const struct command CHECK_COMMAND = {
     .name = "check",
-    .purpose = "judge a weight file or a configuration",
+    .purpose = "check a weight file or a configuration",
     .help = "usage: ekman check MAP.nc [options]\n"
             "       ekman check iodef.xml [options]\n"
             "\n"

@@ -27,7 +27,7 @@ enum {
  * the first that it was given, or null. Returns the exit status. */
 int server_run(bool launched, const char *argument);
 
-/* What the help of several commands says. */
+/* These parts of the help are common to several commands. */
 #define HELP_ON_GRIDS                                                                              \
     "A GRID is a NetCDF file (FILE:NAME picks one of several grids in it), a description\n"        \
     "file as `cdo griddes` prints, or a name:\n"                                                   \

@@ -1,4 +1,4 @@
-/* The summary, the progress bar and signals. */
+/* Prints a job's summary and progress bar, and removes its temporary file on a signal. */
 #include "console.h"
 
 #include <limits.h>

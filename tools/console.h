@@ -1,4 +1,4 @@
-/* Showing what a job tells, and cleaning up after it if the process is interrupted. */
+/* Shows what a job reports, and cleans up after it if the process is interrupted. */
 #ifndef TOOLS_CONSOLE_H
 #define TOOLS_CONSOLE_H
 
@@ -16,7 +16,7 @@ struct console {
 
 struct console console_open(bool quiet, bool reports);
 
-/* Its context is a console. */
+/* The listener for a job. Its context is a console. */
 ekman_listener console_listen;
 
 /* Takes the progress bar away. */

@@ -1,8 +1,8 @@
-/* How the program's memory is got from the system. */
+/* Tunes how the program gets memory from the system. */
 #ifndef TOOLS_HEAP_H
 #define TOOLS_HEAP_H
 
-/* For a short job, and before it has threads. The library leaves such choices to its program. */
+/* Call it for a short job, before any threads start. The library leaves this to its program. */
 void heap_prepare(void);
 
 #endif

@@ -1,4 +1,5 @@
 /* The ekman program: turns its arguments into a job, and runs that alone or under mpirun. */
+#include <getopt.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +9,7 @@
 #include "command.h"
 #include "console.h"
 #include "heap.h"
+#include "offline/common/options.h"
 
 static const struct command *const COMMANDS[] = {
     &REGRID_COMMAND, &WEIGHTS_COMMAND, &GRID_COMMAND, &CHECK_COMMAND,
@@ -16,10 +18,11 @@ static const struct command *const COMMANDS[] = {
 struct invocation {
     int count;
     char **words;
-    bool speaks; /* it is the first rank */
+    bool prints; /* only the first rank does */
     ekman_runtime *runtime;
     const struct command *command;
     ekman_job *job;
+    int operand_count;
     bool quiet;
 };
 
@@ -35,15 +38,15 @@ static void print_overview(FILE *stream)
         (void)fprintf(stream, "  %-9s %s\n", (*command)->name, (*command)->purpose);
     }
     (void)fputs(
-        "\n`ekman COMMAND --help` tells more. Exit status: 0 done, 1 failed, 2 wrong usage.\n",
+        "\n`ekman COMMAND --help` says more. Exit status: 0 done, 1 failed, 2 wrong usage.\n",
         stream);
 }
 
 /* Prints one message, and returns the exit status. */
-__attribute__((format(printf, 3, 4))) static int complain(const struct invocation *invocation,
-                                                          int status, const char *format, ...)
+__attribute__((format(printf, 3, 4))) static int print_error(const struct invocation *invocation,
+                                                             int status, const char *format, ...)
 {
-    if (invocation->speaks) {
+    if (invocation->prints) {
         va_list arguments;
         va_start(arguments, format);
         (void)fputs("ekman: ", stderr);
@@ -63,8 +66,8 @@ static int exit_status(const struct invocation *invocation, ekman_status status)
 {
     return status == EKMAN_OK
                ? EXIT_SUCCESS
-               : complain(invocation, status == EKMAN_ERROR_ARGUMENT ? EXIT_USAGE : EXIT_FAILURE,
-                          "%s", ekman_runtime_message(invocation->runtime));
+               : print_error(invocation, status == EKMAN_ERROR_ARGUMENT ? EXIT_USAGE : EXIT_FAILURE,
+                             "%s", ekman_runtime_message(invocation->runtime));
 }
 
 static int set_threads(const struct invocation *invocation, const char *text)
@@ -72,55 +75,77 @@ static int set_threads(const struct invocation *invocation, const char *text)
     char *end = NULL;
     const long threads = text != NULL ? strtol(text, &end, 10) : 0;
     if (text == NULL || end == text || *end != '\0' || threads != (int)threads) {
-        return complain(invocation, EXIT_USAGE, "--threads needs a whole number");
+        return print_error(invocation, EXIT_USAGE, "--threads needs a whole number");
     }
     return exit_status(invocation, ekman_runtime_set_threads(invocation->runtime, (int)threads));
 }
 
-/* Reads "--name value", "--name=value" or a switch at `*at`, and steps past it. */
-static int read_flag(struct invocation *invocation, int *at)
+/* Applies the flag in `word`, with the `argument` that getopt_long found for it, or null. */
+static int apply_flag(struct invocation *invocation, const char *word, const char *argument)
 {
-    const char *word = invocation->words[(*at)++];
-    const char *value = strchr(word, '=');
-    char name[64];
-    if (strcmp(word, "-o") != 0 && word[1] != '-') {
-        return complain(invocation, EXIT_USAGE, "unknown option %s", word);
+    const bool is_long = word[1] == '-';
+    if (!is_long && !is_one_of(word, "-o", "-q")) {
+        return print_error(invocation, EXIT_USAGE, "unknown option %s", word);
     }
-    (void)snprintf(name, sizeof name, "%.*s",
-                   (int)(word[1] == '-' ? strcspn(word + 2, "=") : sizeof name),
-                   word[1] == '-' ? word + 2 : "output");
 
-    const char *next = *at < invocation->count ? invocation->words[*at] : NULL;
-    if (value != NULL) {
-        value++;
-    } else if (strcmp(name, "write-coverage") != 0 && next != NULL && strncmp(next, "--", 2) != 0 &&
-               strcmp(next, "-o") != 0) {
-        value = invocation->words[(*at)++];
+    /* The name is taken as typed, because getopt_long accepts abbreviations, which a later option
+     * could make ambiguous. The job rejects them as unknown, and suggests the nearest name. */
+    char name[64] = "output";
+    if (is_long) {
+        (void)snprintf(name, sizeof name, "%.*s", (int)strcspn(word + 2, "="), word + 2);
+    }
+
+    /* If the next word is itself a flag, the value was forgotten. */
+    const char *equals = strchr(word, '=');
+    const bool is_flag =
+        argument != NULL && (strncmp(argument, "--", 2) == 0 || strcmp(argument, "-o") == 0);
+    const char *value = equals != NULL ? equals + 1 : is_flag ? NULL : argument;
+    if (is_one_of(word, "-q", "--quiet")) {
+        invocation->quiet = true;
+        return EXIT_SUCCESS;
     }
     return strcmp(name, "threads") == 0
                ? set_threads(invocation, value)
                : exit_status(invocation, ekman_job_set(invocation->job, name, value));
 }
 
+static int apply_operand(struct invocation *invocation, const char *word)
+{
+    const char *option = invocation->command->operands[invocation->operand_count++];
+    return option != NULL
+               ? exit_status(invocation, ekman_job_set(invocation->job, option, word))
+               : print_error(invocation, EXIT_USAGE, "'%s' is one argument too many", word);
+}
+
 static int read_arguments(struct invocation *invocation)
 {
-    const char *const *operand = invocation->command->operands;
-    bool flags_ended = false;
+    /* The program's own two flags come first, and an entry of zeros ends the table. */
+    struct option flags[OPTION_COUNT + 3] = {{.name = "quiet", .has_arg = no_argument},
+                                             {.name = "threads", .has_arg = required_argument}};
+    for (int i = 0; i < OPTION_COUNT; i++) {
+        flags[i + 2].name = OPTIONS[i].name;
+        flags[i + 2].has_arg = OPTIONS[i].value == VALUE_NONE ? no_argument : required_argument;
+    }
+
+    /* The command stands for the program's name. In the short options, "-" keeps operands in their
+     * order with the code 1, and ":" stops getopt_long from printing on every rank. */
+    const int count = invocation->count - 1;
+    char **words = invocation->words + 1;
     int status = EXIT_SUCCESS;
-    for (int at = 2; at < invocation->count && status == EXIT_SUCCESS;) {
-        const char *word = invocation->words[at];
-        if (flags_ended || word[0] != '-' || word[1] == '\0') {
-            status = *operand != NULL
-                         ? exit_status(invocation, ekman_job_set(invocation->job, *operand++, word))
-                         : complain(invocation, EXIT_USAGE, "'%s' is one argument too many", word);
-            at++;
-        } else if (is_one_of(word, "-q", "--quiet") || strcmp(word, "--") == 0) {
-            flags_ended = strcmp(word, "--") == 0;
-            invocation->quiet |= !flags_ended;
-            at++;
-        } else {
-            status = read_flag(invocation, &at);
+    optind = 0;
+    for (int at = 1; status == EXIT_SUCCESS; at = optind) {
+        const int code = getopt_long(count, words, "-:o:q", flags, NULL);
+        if (code == -1) {
+            break;
         }
+        status = code == 1
+                     ? apply_operand(invocation, optarg)
+                     : apply_flag(invocation, words[at], code == 0 || code == 'o' ? optarg : NULL);
+    }
+
+    /* All that follows "--" is an operand. */
+    for (int at = optind; at < count && status == EXIT_SUCCESS; at++) {
+        status = apply_operand(invocation, words[at]);
     }
     return status;
 }
@@ -175,11 +200,11 @@ static int run(struct invocation *invocation)
     if (invocation->count > 1 && !asks_for_help && strcmp(first, "--version") != 0) {
         return run_job(invocation);
     }
-    if (invocation->speaks && strcmp(first, "--version") == 0) {
+    if (invocation->prints && strcmp(first, "--version") == 0) {
         (void)printf("ekman %s\n", ekman_version());
-    } else if (invocation->speaks && invocation->command != NULL) {
+    } else if (invocation->prints && invocation->command != NULL) {
         (void)fputs(invocation->command->help, stdout);
-    } else if (invocation->speaks) {
+    } else if (invocation->prints) {
         print_overview(asks_for_help ? stdout : stderr);
     }
     return invocation->count > 1 ? EXIT_SUCCESS : EXIT_USAGE;
@@ -212,13 +237,13 @@ int main(int count, char **words)
         MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     }
 
-    struct invocation invocation = {.count = count, .words = words, .speaks = rank == 0};
+    struct invocation invocation = {.count = count, .words = words, .prints = rank == 0};
     const ekman_status created = launched
                                      ? ekman_runtime_create(MPI_COMM_WORLD, &invocation.runtime)
                                      : ekman_runtime_create_serial(&invocation.runtime);
-    const int status = created == EKMAN_OK
-                           ? run(&invocation)
-                           : complain(&invocation, EXIT_FAILURE, "%s", ekman_status_text(created));
+    const int status = created == EKMAN_OK ? run(&invocation)
+                                           : print_error(&invocation, EXIT_FAILURE, "%s",
+                                                         ekman_status_text(created));
 
     ekman_runtime_destroy(&invocation.runtime);
     if (launched) {

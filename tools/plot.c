@@ -15,7 +15,7 @@ const struct command PLOT_COMMAND = {
             "                      Give it once for each dimension\n"
             "  --range LOW,HIGH    the ends of the colour bar (default: those of the slice)\n"
             "  --width PIXELS      of the picture, from 320 to 8192 (default: 1000)\n"
-            "  --from GRID         the grid, if FILE.nc lacks it or has it wrong\n" HELP_ON_CRS
+            "  --from GRID         the grid, if FILE.nc has none or a wrong one\n" HELP_ON_CRS
                 HELP_ON_RUNNING "\n" HELP_ON_GRIDS "\n"
             "Example: ekman plot thetao_Omon.nc thetao --at time=-1 --at lev=10 -o thetao.png\n",
 };

@@ -55,7 +55,7 @@ static int serve(void)
     const ekman_status created = ekman_world_create(MPI_COMM_WORLD, NULL, NULL, &world, NULL);
     const ekman_status status = created == EKMAN_OK ? serve_until_terminated() : created;
 
-    /* All ranks of the job share a failure to create the world, so one telling is enough. */
+    /* All ranks of the job get the same failure to create the world, so only one reports it. */
     const bool is_stuck = status == EKMAN_ERROR_TIMEOUT || status == EKMAN_ERROR_MPI;
     if (status != EKMAN_OK && (created == EKMAN_OK || rank == 0 || is_stuck)) {
         (void)fprintf(stderr, "ekman server: %s\n", ekman_world_message(world));

@@ -26,6 +26,14 @@ class Axes(Case):
         self.assert_means({"2t": var("lat lon", VALUES)}, lon=var("lon", np.int32(LON)),
                           lat=var("lat", np.float32(LAT)), name="2t")
 
+    def test_every_spelling_of_radians(self):
+        for east, north in ("rad", "RADIAN"), ("radians_east", "radians_north"):
+            with self.subTest(east):
+                self.assert_means(lon=var("lon", np.radians(LON), units=east),
+                                  lat=var("lat", np.radians(LAT), units=north),
+                                  lon_drift=var("lon", np.zeros(12), units="rad s-1"),
+                                  f=var("lat lon", VALUES))
+
     def test_a_repeated_first_column_counts_once(self):
         source = self.write(axes(np.arange(13) * 30., LAT),
                             f=var("lat lon", VALUES[:, np.arange(13) % 12]))

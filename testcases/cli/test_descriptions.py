@@ -107,10 +107,10 @@ class Descriptions(Case):
         for right, wrong, saying in (
                 ("xinc", "xink", "line 5.*xinc"), ("= 30", "= 30,5", "line 5"),
                 ("= 12", "= twelve", "line 2"), ("= 6", "= -6", "line 3"),
-                ("= 6", "= 1e30", "line 3"), ("gridtype = lonlat", "", "lacks gridtype"),
+                ("= 6", "= 1e30", "line 3"), ("gridtype = lonlat", "", "has no gridtype"),
                 ("= -75", "=", "line 6"), ("= -75", "= nan", "line 6"), ("yinc", "xinc", "line 7"),
                 ("xfirst = 0", "xvals = 1 2 3", "line 4"), ("xfirst =", "x first =", "line 4"),
-                ("lonlat", "lonlot", "line 1.*lonlot"), ("ysize = 6\n", "", "lacks ysize"),
+                ("lonlat", "lonlot", "line 1.*lonlot"), ("ysize = 6\n", "", "has no ysize"),
                 ("xfirst", "xunits = radians\nxfirst", "line 4.*degrees"),
                 ("xfirst", "grid_mapping_name = x\nfalse_eastng = 1\nxfirst", "line 5.*easting"),
                 ("ysize = 6", "ysize 6", "line 3"), ("xfirst", "gridsize = 7\nxfirst", "line 4")):

@@ -129,3 +129,22 @@ class Failures(Case):
         for arguments in ("regird",), ("regrid", source), ("weights", "--to", "r6x4", "-o", "m.nc"):
             self.assert_fails(arguments, "--help", status=2)
         self.assert_refused(source, "r6x4", "--frobnicate", saying="--help", status=2, ranks=2)
+
+    def test_a_malformed_command_line_is_rejected_with_its_cause(self):
+        source = self.valid()
+        for words, saying in (
+                ("--meth nearest", "no option --meth"), ("--quie", "no option --quie"),
+                ("--thread 1", "no option --thread"), ("--metod=idw", "did you mean 'method'"),
+                ("--write-coverage=1", "takes no value"), ("--method --deflate 1", "needs a value"),
+                ("-output x.nc", "unknown option -output"), ("-x", "unknown option -x"),
+                ("-- --fill", "'--fill' is one argument too many")):
+            with self.subTest(words):
+                self.assert_refused(source, "r6x4", *words.split(), saying=saying, status=2)
+
+    def test_values_may_follow_an_equals_sign_or_begin_with_a_minus(self):
+        self.valid().rename(self.folder / "-in.nc")
+        done = self.launch("regrid", "--to=r6x4", "--write-coverage", "-q", "-o", "-out.nc",
+                           "--", "-in.nc")
+        self.assertEqual((done.returncode, done.stderr), (0, ""))
+        with netCDF4.Dataset(self.folder / "-out.nc") as output:
+            self.assertEqual(output["f_coverage"].shape, (9, 4, 6))

@@ -1,8 +1,9 @@
-/* CF's names for projections and their parameters, and PROJ's. */
+/* Translates CF's names for projections and their parameters into PROJ's. */
 #include "grid/create/crs.h"
 
 #include <math.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/numbers.h"
 #include "base/text.h"
@@ -31,7 +32,7 @@ static const struct {
 static const struct {
     const char *cf;
     const char *proj;
-    bool in_units; /* of the coordinates */
+    bool in_units; /* it is in the units of the coordinates */
 } PARAMETERS[] = {
     {"straight_vertical_longitude_from_pole", "lon_0", false},
     {"longitude_of_central_meridian", "lon_0", false},
@@ -57,6 +58,13 @@ static const char *whole_definition(const attribute_list *mapping)
         }
     }
     return NULL;
+}
+
+bool crs_is_radians(const char *units)
+{
+    /* Files have rad, radian, Radians, radians_east and more. A rate such as rad/s is no angle. */
+    return units != NULL && strncasecmp(units, "rad", 3) == 0 && strchr(units, '/') == NULL &&
+           strstr(units, "-1") == NULL;
 }
 
 bool crs_is_rotated_pole(const attribute_list *mapping)
@@ -86,8 +94,8 @@ static ekman_status add_parameter(struct arena *arena, char **definition, const 
                        (long long)fabs(value), (long long)fraction);
 }
 
-static ekman_status add_figure(struct arena *arena, const attribute_list *mapping,
-                               char **definition)
+static ekman_status add_ellipsoid(struct arena *arena, const attribute_list *mapping,
+                                  char **definition)
 {
     static const char *const NAMES[] = {"earth_radius", "semi_major_axis", "semi_minor_axis",
                                         "inverse_flattening"};
@@ -131,7 +139,7 @@ static ekman_status add_parameters(struct arena *arena, const attribute_list *ma
         text_is_one_of(attributes_text(mapping, "fixed_angle_axis"), "y")) {
         TRY(text_append(arena, definition, " +sweep=x"));
     }
-    TRY(add_figure(arena, mapping, definition));
+    TRY(add_ellipsoid(arena, mapping, definition));
     return text_append(arena, definition, " +type=crs");
 }
 
@@ -141,7 +149,7 @@ static ekman_status find_scale(struct fault *fault, const attribute_list *mappin
     const double height = attributes_number(mapping, "perspective_point_height", 0);
     if (text_is_one_of(units, "km kilometre kilometres kilometer kilometers")) {
         *scale = 1000;
-    } else if (text_is_one_of(units, "rad radian radians") && height > 0) {
+    } else if (crs_is_radians(units) && height > 0) {
         *scale = height;
     } else if (units == NULL || units[0] == '\0' ||
                text_is_one_of(units, "m metre metres meter meters")) {
@@ -180,8 +188,8 @@ ekman_status crs_define(struct arena *arena, const attribute_list *mapping, cons
                     name != NULL ? name : "", name != NULL ? "' is unknown" : "");
     }
 
-    /* The scale leads to metres, unless the definition asks for kilometres. */
+    /* The scale converts to metres, unless the definition asks for kilometres. */
     *scale = strstr(given, "+units=km") != NULL ? *scale / 1000 : *scale;
-    const bool lacks_type = strstr(given, "proj=") != NULL && strchr(given, '[') == NULL;
-    return text_append(arena, definition, "%s%s", given, lacks_type ? " +type=crs" : "");
+    const bool needs_type = strstr(given, "proj=") != NULL && strchr(given, '[') == NULL;
+    return text_append(arena, definition, "%s%s", given, needs_type ? " +type=crs" : "");
 }

@@ -1,4 +1,4 @@
-/* One function for each gridtype. */
+/* Creates the grid that a CDO description file gives, with one function for each gridtype. */
 #include "grid/create/griddes.h"
 
 #include <inttypes.h>
@@ -13,30 +13,27 @@
 #include "grid/create/healpix.h"
 #include "grid/create/projection.h"
 
-static const char FILE_GRID_KEYS[] =
+static const char GEOMETRY_KEYS[] =
     "gridtype gridsize xsize ysize xfirst yfirst xinc yinc xvals yvals xbounds ybounds xunits "
     "yunits nvertex reducedpoints rowlon mask";
 
-/* These name or annotate, and leave the cells as they are. */
+/* These keys are accepted, and have no effect on the cells. */
 static const char LABEL_KEYS[] =
     "xname yname xlongname ylongname xstdname ystdname xdimname ydimname vdimname datatype numlpe "
     "np uuid number position path uri area grid_mapping scanningmode";
 
 /* CF's attributes of a grid mapping, and those that common tools add. */
 static const char MAPPING_KEYS[] =
-    "grid_mapping_name grid_north_pole_latitude grid_north_pole_longitude "
-    "north_pole_grid_longitude "
-    "standard_parallel latitude_of_projection_origin longitude_of_projection_origin "
+    "grid_mapping_name grid_north_pole_latitude grid_north_pole_longitude standard_parallel "
+    "north_pole_grid_longitude latitude_of_projection_origin longitude_of_projection_origin "
     "longitude_of_central_meridian straight_vertical_longitude_from_pole false_easting "
-    "false_northing "
-    "scale_factor_at_projection_origin scale_factor_at_central_meridian perspective_point_height "
-    "sweep_angle_axis fixed_angle_axis earth_radius semi_major_axis semi_minor_axis "
-    "inverse_flattening "
-    "longitude_of_prime_meridian towgs84 crs_wkt spatial_ref proj_params proj4 proj4text "
-    "proj4string "
-    "proj4_params epsg_code geographic_crs_name projected_crs_name horizontal_datum_name "
-    "reference_ellipsoid_name prime_meridian_name geotransform long_name units comment "
-    "healpix_nside healpix_order refinement_level indexing_scheme";
+    "false_northing scale_factor_at_projection_origin scale_factor_at_central_meridian "
+    "perspective_point_height sweep_angle_axis fixed_angle_axis earth_radius semi_major_axis "
+    "semi_minor_axis inverse_flattening longitude_of_prime_meridian towgs84 crs_wkt spatial_ref "
+    "proj_params proj4 proj4text proj4string proj4_params epsg_code geographic_crs_name "
+    "projected_crs_name horizontal_datum_name reference_ellipsoid_name prime_meridian_name "
+    "geotransform long_name units comment healpix_nside healpix_order refinement_level "
+    "indexing_scheme";
 
 struct description {
     ekman_runtime *runtime;
@@ -46,23 +43,23 @@ struct description {
     attribute_list mapping; /* the entries that are attributes of a grid mapping */
 };
 
-/* The entry for a key, which may begin with the letter of an axis. */
-static const struct attribute *entry_of(const struct description *description, const char *axis,
-                                        const char *key)
+/* Finds the entry whose key is `axis` ("x", "y" or "") followed by `key`. */
+static const struct attribute *find_entry(const struct description *input, const char *axis,
+                                          const char *key)
 {
     char name[32];
     (void)snprintf(name, sizeof name, "%s%s", axis, key);
-    return attributes_find(&description->entries, name);
+    return attributes_find(&input->entries, name);
 }
 
-/* Null if the key is absent. */
-static ekman_status get_numbers(const struct description *description, const char *axis,
-                                const char *key, int64_t count, const double **numbers)
+/* Gets exactly `count` numbers. `*numbers` is null if the key is absent. */
+static ekman_status get_numbers(const struct description *input, const char *axis, const char *key,
+                                int64_t count, const double **numbers)
 {
-    const struct attribute *entry = entry_of(description, axis, key);
+    const struct attribute *entry = find_entry(input, axis, key);
     *numbers = entry != NULL ? entry->numbers : NULL;
     if (entry != NULL && (int64_t)entry->count != count) {
-        return FAIL(&description->runtime->fault, EKMAN_ERROR_INPUT,
+        return FAIL(&input->runtime->fault, EKMAN_ERROR_INPUT,
                     "line %d: %s needs %" PRId64 " number%s, with a point as decimal mark, and has "
                     "'%.*s'%s",
                     entry->type, entry->name, count, text_plural(count),
@@ -72,50 +69,50 @@ static ekman_status get_numbers(const struct description *description, const cha
     return EKMAN_OK;
 }
 
-static ekman_status require(const struct description *description, const char *axis,
-                            const char *key, int64_t count, const double **numbers)
+static ekman_status require(const struct description *input, const char *axis, const char *key,
+                            int64_t count, const double **numbers)
 {
-    TRY(get_numbers(description, axis, key, count, numbers));
+    TRY(get_numbers(input, axis, key, count, numbers));
     if (*numbers == NULL) {
-        return FAIL(&description->runtime->fault, EKMAN_ERROR_INPUT, "it lacks %s%s", axis, key);
+        return FAIL(&input->runtime->fault, EKMAN_ERROR_INPUT, "it has no %s%s", axis, key);
     }
     return EKMAN_OK;
 }
 
-static ekman_status get_size(const struct description *description, const char *axis,
-                             const char *key, int64_t *size)
+static ekman_status get_size(const struct description *input, const char *axis, const char *key,
+                             int64_t *size)
 {
     const double *number;
-    TRY(require(description, axis, key, 1, &number));
+    TRY(require(input, axis, key, 1, &number));
     const double max = axis[0] != '\0' ? LONLAT_AXIS_MAX_CELLS : INT32_MAX;
     if (*number < 1 || *number > max || *number != rint(*number)) {
-        return FAIL(&description->runtime->fault, EKMAN_ERROR_INPUT,
+        return FAIL(&input->runtime->fault, EKMAN_ERROR_INPUT,
                     "line %d: %s%s must be a whole number from 1 to %.0f",
-                    entry_of(description, axis, key)->type, axis, key, max);
+                    find_entry(input, axis, key)->type, axis, key, max);
     }
     *size = (int64_t)*number;
     return EKMAN_OK;
 }
 
-static ekman_status get_axis(const struct description *description, const char *axis,
+static ekman_status get_axis(const struct description *input, const char *axis,
                              struct given_axis *given)
 {
     const double *step;
-    TRY(get_size(description, axis, "size", &given->count));
-    TRY(get_numbers(description, axis, "bounds", 2 * given->count, &given->bounds));
-    TRY(get_numbers(description, axis, "vals", given->count, &given->centres));
-    TRY(get_numbers(description, axis, "inc", 1, &step));
+    TRY(get_size(input, axis, "size", &given->count));
+    TRY(get_numbers(input, axis, "bounds", 2 * given->count, &given->bounds));
+    TRY(get_numbers(input, axis, "vals", given->count, &given->centres));
+    TRY(get_numbers(input, axis, "inc", 1, &step));
     if (given->centres != NULL) {
         return EKMAN_OK;
     }
 
     const double *first;
     double *values;
-    TRY(require(description, axis, "first", 1, &first));
+    TRY(require(input, axis, "first", 1, &first));
     if (given->count > 1) {
-        TRY(require(description, axis, "inc", 1, &step));
+        TRY(require(input, axis, "inc", 1, &step));
     }
-    TRY(ALLOCATE(description->scratch, values, given->count + 2));
+    TRY(ALLOCATE(input->scratch, values, given->count + 2));
     for (int64_t i = 0; i < given->count; i++) {
         values[i] = i > 0 ? *first + (double)i * *step : *first;
     }
@@ -129,18 +126,18 @@ static ekman_status get_axis(const struct description *description, const char *
 }
 
 /* Gaussian latitudes need not be listed. */
-static ekman_status get_gaussian_rows(const struct description *description, struct given_axis *lat)
+static ekman_status get_gaussian_rows(const struct description *input, struct given_axis *lat)
 {
-    if (entry_of(description, "y", "vals") != NULL) {
-        return get_axis(description, "y", lat);
+    if (find_entry(input, "y", "vals") != NULL) {
+        return get_axis(input, "y", lat);
     }
-    if (entry_of(description, "y", "inc") != NULL || entry_of(description, "y", "bounds") != NULL) {
-        return FAIL(&description->runtime->fault, EKMAN_ERROR_INPUT,
+    if (find_entry(input, "y", "inc") != NULL || find_entry(input, "y", "bounds") != NULL) {
+        return FAIL(&input->runtime->fault, EKMAN_ERROR_INPUT,
                     "Gaussian rows take no yinc, and ybounds only with yvals");
     }
-    TRY(get_size(description, "y", "size", &lat->count));
-    TRY(grid_gaussian_axis(description->scratch, lat->count, lat));
-    if (attributes_number(&description->entries, "yfirst", 90) < 0) {
+    TRY(get_size(input, "y", "size", &lat->count));
+    TRY(grid_gaussian_axis(input->scratch, lat->count, lat));
+    if (attributes_number(&input->entries, "yfirst", 90) < 0) {
         for (int64_t k = 0; k < 2 * lat->count; k++) {
             ((double *)lat->centres)[k / 2] *= k % 2 == 0 ? -1 : 1;
             ((double *)lat->bounds)[k] *= -1;
@@ -149,86 +146,82 @@ static ekman_status get_gaussian_rows(const struct description *description, str
     return EKMAN_OK;
 }
 
-static ekman_status get_projected_axes(const struct description *description,
-                                       struct projected_axes *axes)
+static ekman_status get_projected_axes(const struct description *input, struct projected_axes *axes)
 {
-    *axes = (struct projected_axes){.units = attributes_text(&description->entries, "xunits"),
-                                    .mapping = &description->mapping};
-    TRY(get_axis(description, "x", &axes->x));
-    return get_axis(description, "y", &axes->y);
+    *axes = (struct projected_axes){.units = attributes_text(&input->entries, "xunits"),
+                                    .mapping = &input->mapping};
+    TRY(get_axis(input, "x", &axes->x));
+    return get_axis(input, "y", &axes->y);
 }
 
-static ekman_status create_projected(const struct description *description, ekman_grid **grid)
+static ekman_status create_projected(const struct description *input, ekman_grid **grid)
 {
-    if (text_is_one_of(attributes_text(&description->mapping, "grid_mapping_name"), "healpix")) {
+    if (text_is_one_of(attributes_text(&input->mapping, "grid_mapping_name"), "healpix")) {
         struct healpix healpix;
-        TRY(healpix_from_mapping(&description->runtime->fault, &description->mapping, &healpix));
-        return healpix_create(description->runtime, description->owner, healpix, grid);
+        TRY(healpix_from_mapping(&input->runtime->fault, &input->mapping, &healpix));
+        return healpix_create(input->runtime, input->owner, healpix, grid);
     }
     struct projected_axes axes;
-    TRY(get_projected_axes(description, &axes));
-    return projection_create_grid(description->runtime, description->owner, &axes, grid);
+    TRY(get_projected_axes(input, &axes));
+    return projection_create_grid(input->runtime, input->owner, &axes, grid);
 }
 
-static ekman_status create_lonlat(const struct description *description, ekman_grid **grid)
+static ekman_status create_lonlat(const struct description *input, ekman_grid **grid)
 {
-    if (crs_is_projection(&description->mapping)) {
-        return create_projected(description, grid);
+    if (crs_is_projection(&input->mapping)) {
+        return create_projected(input, grid);
     }
     struct projected_axes axes;
-    TRY(get_projected_axes(description, &axes));
-    return grid_create_on_axes(description->runtime, description->owner, NULL, axes.x, axes.y,
-                               grid);
+    TRY(get_projected_axes(input, &axes));
+    return grid_create_on_axes(input->runtime, input->owner, NULL, axes.x, axes.y, grid);
 }
 
-static ekman_status create_gaussian(const struct description *description, ekman_grid **grid)
+static ekman_status create_gaussian(const struct description *input, ekman_grid **grid)
 {
     struct given_axis lon = {0};
     struct given_axis lat;
-    TRY(get_gaussian_rows(description, &lat));
-    if (entry_of(description, "x", "vals") != NULL || entry_of(description, "x", "inc") != NULL) {
-        TRY(get_axis(description, "x", &lon));
+    TRY(get_gaussian_rows(input, &lat));
+    if (find_entry(input, "x", "vals") != NULL || find_entry(input, "x", "inc") != NULL) {
+        TRY(get_axis(input, "x", &lon));
     } else {
         double *centres;
-        TRY(get_size(description, "x", "size", &lon.count));
-        TRY(ALLOCATE(description->scratch, centres, lon.count));
+        TRY(get_size(input, "x", "size", &lon.count));
+        TRY(ALLOCATE(input->scratch, centres, lon.count));
         for (int64_t i = 0; i < lon.count; i++) {
-            centres[i] = attributes_number(&description->entries, "xfirst", 0) +
+            centres[i] = attributes_number(&input->entries, "xfirst", 0) +
                          360 * (double)i / (double)lon.count;
         }
         lon.centres = centres;
     }
-    return grid_create_on_axes(description->runtime, description->owner, NULL, lon, lat, grid);
+    return grid_create_on_axes(input->runtime, input->owner, NULL, lon, lat, grid);
 }
 
-static ekman_status create_reduced(const struct description *description, ekman_grid **grid)
+static ekman_status create_reduced(const struct description *input, ekman_grid **grid)
 {
     struct given_axis lat;
     const double *points;
-    TRY(get_gaussian_rows(description, &lat));
-    TRY(require(description, "",
-                entry_of(description, "", "rowlon") != NULL ? "rowlon" : "reducedpoints", lat.count,
-                &points));
-    return grid_create_reduced(description->runtime, description->owner, lat, points, grid);
+    TRY(get_gaussian_rows(input, &lat));
+    TRY(require(input, "", find_entry(input, "", "rowlon") != NULL ? "rowlon" : "reducedpoints",
+                lat.count, &points));
+    return grid_create_reduced(input->runtime, input->owner, lat, points, grid);
 }
 
-static ekman_status copy_coordinates(const struct description *description, const char *axis,
+static ekman_status copy_coordinates(const struct description *input, const char *axis,
                                      const ekman_grid *grid, double *centres, double *corners)
 {
     const struct run block = grid_block(grid);
     const int64_t size = grid->distribution->global_size;
     const int width = grid->mesh.width;
-    const struct attribute *units = entry_of(description, axis, "units");
-    const double scale =
-        units != NULL && text_is_one_of(units->text, "rad radian radians") ? TRIG_DEGREES : 1;
+    const struct attribute *units = find_entry(input, axis, "units");
+    const double scale = units != NULL && crs_is_radians(units->text) ? TRIG_DEGREES : 1;
 
     const double *values;
-    TRY(require(description, axis, "vals", size, &values));
+    TRY(require(input, axis, "vals", size, &values));
     for (int64_t i = 0; i < block.count; i++) {
         centres[i] = scale * values[block.first + i];
     }
     if (width > 0) {
-        TRY(require(description, axis, "bounds", size * width, &values));
+        TRY(require(input, axis, "bounds", size * width, &values));
     }
     for (int64_t i = 0; i < (int64_t)block.count * width; i++) {
         corners[i] = scale * values[block.first * width + i];
@@ -236,91 +229,90 @@ static ekman_status copy_coordinates(const struct description *description, cons
     return EKMAN_OK;
 }
 
-static ekman_status create_cells(const struct description *description, struct grid_shape shape,
+static ekman_status create_cells(const struct description *input, struct grid_shape shape,
                                  int64_t width, ekman_grid **grid)
 {
     const double *present;
-    TRY(require(description, "x", "vals", grid_shape_size(shape), &present));
-    TRY(grid_begin(description->runtime, description->owner, shape, NULL, grid));
+    TRY(require(input, "x", "vals", grid_shape_size(shape), &present));
+    TRY(grid_begin(input->runtime, input->owner, shape, NULL, grid));
     struct mesh *mesh = &(*grid)->mesh;
     TRY(mesh_allocate((*grid)->memory, grid_block(*grid).count, (int)width, mesh));
-    TRY(copy_coordinates(description, "x", *grid, mesh->lon, mesh->corner_lon));
-    TRY(copy_coordinates(description, "y", *grid, mesh->lat, mesh->corner_lat));
+    TRY(copy_coordinates(input, "x", *grid, mesh->lon, mesh->corner_lon));
+    TRY(copy_coordinates(input, "y", *grid, mesh->lat, mesh->corner_lat));
     return grid_finish_mesh(*grid);
 }
 
-static ekman_status create_curvilinear(const struct description *description, ekman_grid **grid)
+static ekman_status create_curvilinear(const struct description *input, ekman_grid **grid)
 {
     struct grid_shape shape = {.rank = 2};
-    TRY(get_size(description, "y", "size", &shape.lengths[0]));
-    TRY(get_size(description, "x", "size", &shape.lengths[1]));
-    return create_cells(description, shape, entry_of(description, "x", "bounds") != NULL ? 4 : 0,
-                        grid);
+    TRY(get_size(input, "y", "size", &shape.lengths[0]));
+    TRY(get_size(input, "x", "size", &shape.lengths[1]));
+    return create_cells(input, shape, find_entry(input, "x", "bounds") != NULL ? 4 : 0, grid);
 }
 
-static ekman_status create_unstructured(const struct description *description, ekman_grid **grid)
+static ekman_status create_unstructured(const struct description *input, ekman_grid **grid)
 {
     struct grid_shape shape = {.rank = 1};
     int64_t width = 0;
-    TRY(get_size(description, "", "gridsize", &shape.lengths[0]));
-    if (entry_of(description, "x", "bounds") != NULL) {
-        TRY(get_size(description, "", "nvertex", &width));
+    TRY(get_size(input, "", "gridsize", &shape.lengths[0]));
+    if (find_entry(input, "x", "bounds") != NULL) {
+        TRY(get_size(input, "", "nvertex", &width));
     }
-    return create_cells(description, shape, width, grid);
+    return create_cells(input, shape, width, grid);
 }
 
-static ekman_status refuse_key(const struct description *description, const struct attribute *entry)
+static ekman_status reject_key(const struct description *input, const struct attribute *entry)
 {
     word_list keys = {0};
     struct guess guess = {.word = entry->name};
-    TRY(text_split(description->scratch, FILE_GRID_KEYS, " ", &keys));
-    TRY(text_split(description->scratch, MAPPING_KEYS, " ", &keys));
+    TRY(text_split(input->scratch, GEOMETRY_KEYS, " ", &keys));
+    TRY(text_split(input->scratch, MAPPING_KEYS, " ", &keys));
     for (size_t k = 0; k < keys.count; k++) {
         text_offer(&guess, keys.items[k]);
     }
-    return FAIL(&description->runtime->fault, EKMAN_ERROR_INPUT, "line %d: unknown key '%.40s'%s",
+    return FAIL(&input->runtime->fault, EKMAN_ERROR_INPUT, "line %d: unknown key '%.40s'%s",
                 entry->type, entry->name,
                 text_is_one_of(entry->name, MAPPING_KEYS) ? " without a grid_mapping_name"
                                                           : text_hint(&guess));
 }
 
-/* Picks out the attributes of the grid mapping. */
-static ekman_status sort_keys(struct description *description)
+/* Collects the attributes of the grid mapping, and rejects unknown keys. */
+static ekman_status collect_mapping(struct description *input)
 {
-    const bool has_mapping = entry_of(description, "", "grid_mapping_name") != NULL ||
-                             entry_of(description, "", "proj_params") != NULL ||
-                             entry_of(description, "", "crs_wkt") != NULL;
-    for (size_t i = 0; i < description->entries.count; i++) {
-        struct attribute entry = description->entries.items[i];
-        if (text_is_one_of(entry.name, FILE_GRID_KEYS) || text_is_one_of(entry.name, LABEL_KEYS) ||
+    const bool has_mapping = find_entry(input, "", "grid_mapping_name") != NULL ||
+                             find_entry(input, "", "proj_params") != NULL ||
+                             find_entry(input, "", "crs_wkt") != NULL;
+    for (size_t i = 0; i < input->entries.count; i++) {
+        struct attribute entry = input->entries.items[i];
+        if (text_is_one_of(entry.name, GEOMETRY_KEYS) || text_is_one_of(entry.name, LABEL_KEYS) ||
             entry.name[0] == '_') {
             continue;
         }
         if (!has_mapping || !text_is_one_of(entry.name, MAPPING_KEYS)) {
-            return refuse_key(description, &entry);
+            return reject_key(input, &entry);
         }
         if (entry.count > 1 && strcmp(entry.name, "standard_parallel") != 0 &&
             strcmp(entry.name, "towgs84") != 0) {
             const double *one;
-            return get_numbers(description, "", entry.name, 1, &one);
+            return get_numbers(input, "", entry.name, 1, &one);
         }
         entry.text = entry.count > 0 ? NULL : entry.text;
         entry.type = 0;
-        TRY(LIST_ADD(description->scratch, description->mapping, entry));
+        TRY(LIST_ADD(input->scratch, input->mapping, entry));
     }
     return EKMAN_OK;
 }
 
 /* Only lists of cells may be in radians, and only a map's axes in lengths. */
-static ekman_status check_units(const struct description *description, const char *type)
+static ekman_status check_units(const struct description *input, const char *type)
 {
-    const bool on_map =
-        crs_is_projection(&description->mapping) && !crs_is_rotated_pole(&description->mapping);
+    const bool on_map = crs_is_projection(&input->mapping) && !crs_is_rotated_pole(&input->mapping);
     const bool is_list = text_is_one_of(type, "curvilinear unstructured cell");
     for (int k = 0; k < 2 && !on_map; k++) {
-        const struct attribute *units = entry_of(description, k == 0 ? "x" : "y", "units");
-        if (units != NULL && !is_list && text_is_one_of(units->text, "rad radian radians m km")) {
-            return FAIL(&description->runtime->fault, EKMAN_ERROR_INPUT,
+        const struct attribute *units = find_entry(input, k == 0 ? "x" : "y", "units");
+        if (units != NULL && !is_list &&
+            (crs_is_radians(units->text) || text_is_one_of(units->text, "m km"))) {
+            return FAIL(&input->runtime->fault, EKMAN_ERROR_INPUT,
                         "line %d: the axes of this grid must be in degrees, not %s", units->type,
                         units->text);
         }
@@ -328,20 +320,20 @@ static ekman_status check_units(const struct description *description, const cha
     return EKMAN_OK;
 }
 
-/* Applies what may come with any gridtype. */
-static ekman_status finish(const struct description *description, ekman_grid *grid)
+/* Checks gridsize and applies the mask, which any gridtype may have. */
+static ekman_status finish(const struct description *input, ekman_grid *grid)
 {
     const int64_t size = grid->distribution->global_size;
     const double *stated;
-    TRY(get_numbers(description, "", "gridsize", 1, &stated));
+    TRY(get_numbers(input, "", "gridsize", 1, &stated));
     if (stated != NULL && *stated != (double)size) {
-        return FAIL(&description->runtime->fault, EKMAN_ERROR_INPUT,
+        return FAIL(&input->runtime->fault, EKMAN_ERROR_INPUT,
                     "line %d: gridsize is %.0f, but the grid has %" PRId64 " cells",
-                    entry_of(description, "", "gridsize")->type, *stated, size);
+                    find_entry(input, "", "gridsize")->type, *stated, size);
     }
 
     const double *mask;
-    TRY(get_numbers(description, "", "mask", size, &mask));
+    TRY(get_numbers(input, "", "mask", size, &mask));
     return mask != NULL ? grid_set_mask(grid, mask + grid_block(grid).first, true) : EKMAN_OK;
 }
 
@@ -350,33 +342,32 @@ ekman_status griddes_create(ekman_runtime *runtime, struct arena *owner, char *t
 {
     static const struct {
         const char *names;
-        ekman_status (*create)(const struct description *description, ekman_grid **grid);
+        ekman_status (*create)(const struct description *input, ekman_grid **grid);
     } TYPES[] = {
         {"lonlat latlon", create_lonlat},           {"gaussian", create_gaussian},
         {"gaussian_reduced", create_reduced},       {"curvilinear", create_curvilinear},
         {"unstructured cell", create_unstructured}, {"projection healpix", create_projected}};
 
-    struct description description = {.runtime = runtime, .owner = owner};
-    TRY(arena_create(runtime->scratch, &description.scratch));
-    TRY(griddes_parse(description.scratch, text, &description.entries));
-    TRY(sort_keys(&description));
+    struct description input = {.runtime = runtime, .owner = owner};
+    TRY(arena_create(runtime->scratch, &input.scratch));
+    TRY(griddes_parse(input.scratch, text, &input.entries));
+    TRY(collect_mapping(&input));
 
-    const struct attribute *type = entry_of(&description, "", "gridtype");
+    const struct attribute *type = find_entry(&input, "", "gridtype");
     if (type == NULL) {
-        return FAIL(&runtime->fault, EKMAN_ERROR_INPUT, "it lacks gridtype");
+        return FAIL(&runtime->fault, EKMAN_ERROR_INPUT, "it has no gridtype");
     }
-    TRY(check_units(&description, type->text));
+    TRY(check_units(&input, type->text));
     for (size_t i = 0; i < COUNT_OF(TYPES); i++) {
         if (text_is_one_of(type->text, TYPES[i].names)) {
-            TRY(TYPES[i].create(&description, grid));
-            TRY(finish(&description, *grid));
-            arena_destroy(description.scratch);
+            TRY(TYPES[i].create(&input, grid));
+            TRY(finish(&input, *grid));
+            arena_destroy(input.scratch);
             return EKMAN_OK;
         }
     }
     return FAIL(&runtime->fault, EKMAN_ERROR_INPUT,
                 "line %d: gridtype must be lonlat, gaussian, gaussian_reduced, curvilinear, "
-                "unstructured or "
-                "projection, and is %.40s",
+                "unstructured or projection, and is %.40s",
                 type->type, type->text);
 }

@@ -1,4 +1,4 @@
-/* CF: coordinates for each cell, a grid mapping, or two axes. */
+/* Finds CF grids: coordinates for each cell, a grid mapping, or two axes. */
 #include <ctype.h>
 #include <math.h>
 #include <string.h>
@@ -7,30 +7,6 @@
 #include "grid/create/crs.h"
 #include "io/cf/conventions.h"
 
-typedef LIST(const struct variable *) variable_list;
-
-/* The longitudes or the latitudes of a file, without their bounds. */
-static ekman_status list_coordinates(const struct dataset *dataset, enum coordinate kind,
-                                     variable_list *list)
-{
-    variable_list all = {0};
-    for (size_t i = 0; i < dataset->variables.count; i++) {
-        if (finder_coordinate(&dataset->variables.items[i]) == kind) {
-            TRY(LIST_ADD(dataset->memory, all, &dataset->variables.items[i]));
-        }
-    }
-    for (size_t i = 0; i < all.count; i++) {
-        bool is_bounds = false;
-        for (size_t k = 0; k < all.count; k++) {
-            is_bounds |= finder_bounds(all.items[k]) == all.items[i];
-        }
-        if (!is_bounds) {
-            TRY(LIST_ADD(dataset->memory, *list, all.items[i]));
-        }
-    }
-    return EKMAN_OK;
-}
-
 static bool share_dimensions(const struct variable *a, const struct variable *b)
 {
     const struct horizontal of_a = finder_dimensions(a);
@@ -38,8 +14,8 @@ static bool share_dimensions(const struct variable *a, const struct variable *b)
            horizontal_count_in(&of_a, b) == of_a.rank;
 }
 
-/* The letters that two names share at their start and at their end. */
-static int equivalence(const char *a, const char *b)
+/* Scores two names by the letters that they have in common at their start and at their end. */
+static int name_similarity(const char *a, const char *b)
 {
     const size_t length = MIN(strlen(a), strlen(b));
     size_t start = 0;
@@ -53,9 +29,10 @@ static int equivalence(const char *a, const char *b)
     return 2 * (int)(start + end) + (strlen(a) == strlen(b));
 }
 
-/* Of the latitudes on the same dimensions: one that is listed with it, or else is named most like
- * it. */
-static const struct variable *partner_of(const struct variable *lon, const variable_list *lats)
+/* Chooses among the latitudes on the dimensions of `lon`. It prefers one that a variable lists
+ * together with `lon`, and then the one whose name is most similar. */
+static const struct variable *matching_latitude(const struct variable *lon,
+                                                const variable_list *lats)
 {
     const struct dataset *dataset = lon->dataset;
     const struct variable *best = NULL;
@@ -70,7 +47,7 @@ static const struct variable *partner_of(const struct variable *lon, const varia
             listed = variable_lists(&dataset->variables.items[i], "coordinates", lon) &&
                      variable_lists(&dataset->variables.items[i], "coordinates", lat);
         }
-        const int score = (listed ? 10000 : 0) + equivalence(lon->path, lat->path);
+        const int score = (listed ? 10000 : 0) + name_similarity(lon->path, lat->path);
         best = score > highest ? lat : best;
         highest = MAX(score, highest);
     }
@@ -92,25 +69,25 @@ static bool surrounds(const struct variable *nodes, const struct variable *centr
 static void find_corners(const variable_list *lons, const variable_list *lats,
                          struct file_grid *grid)
 {
-    const struct variable *lon = grid->parts[ROLE_LON];
+    const struct variable *lon = grid->variables[ROLE_LON];
     const struct variable *corner_lon = finder_bounds(lon);
-    const struct variable *corner_lat = finder_bounds(grid->parts[ROLE_LAT]);
+    const struct variable *corner_lat = finder_bounds(grid->variables[ROLE_LAT]);
     if (corner_lon != NULL && corner_lat != NULL) {
-        const enum coordinate_role part =
+        const enum coordinate_role role =
             surrounds(corner_lon, lon) ? ROLE_NODE_LON : ROLE_CORNER_LON;
-        grid->parts[part] = corner_lon;
-        grid->parts[part + 1] = corner_lat;
+        grid->variables[role] = corner_lon;
+        grid->variables[role + 1] = corner_lat;
     }
 
-    int namesakes = 0;
+    int on_same_dimensions = 0;
     for (size_t i = 0; i < lons->count; i++) {
         grid->secondary |= surrounds(lon, lons->items[i]);
-        namesakes += share_dimensions(lon, lons->items[i]);
+        on_same_dimensions += share_dimensions(lon, lons->items[i]);
     }
-    for (size_t i = 0; i < lons->count && corner_lon == NULL && namesakes == 1; i++) {
-        if (surrounds(lons->items[i], lon) && partner_of(lons->items[i], lats) != NULL) {
-            grid->parts[ROLE_NODE_LON] = lons->items[i];
-            grid->parts[ROLE_NODE_LAT] = partner_of(lons->items[i], lats);
+    for (size_t i = 0; i < lons->count && corner_lon == NULL && on_same_dimensions == 1; i++) {
+        if (surrounds(lons->items[i], lon) && matching_latitude(lons->items[i], lats) != NULL) {
+            grid->variables[ROLE_NODE_LON] = lons->items[i];
+            grid->variables[ROLE_NODE_LAT] = matching_latitude(lons->items[i], lats);
         }
     }
 }
@@ -148,7 +125,7 @@ static bool is_map_axis(const struct dimension *dimension, char letter)
  * assume, and a rectilinear one is recognised. */
 static ekman_status put_latitude_first(struct file_grid *grid)
 {
-    const struct variable *lon = grid->parts[ROLE_LON];
+    const struct variable *lon = grid->variables[ROLE_LON];
     if (lon->rank != 2 || grid->horizontal.rank != 2 ||
         !grid_shape_is_structured(
             (struct grid_shape){2, {lon->dimensions[0]->length, lon->dimensions[1]->length}})) {
@@ -160,18 +137,18 @@ static ekman_status put_latitude_first(struct file_grid *grid)
     for (int end = 0; end < 2; end++) {
         const struct run cell = {end * (length - 1), 1, 0};
         TRY(reader_read_cells(lon, &grid->horizontal, cell, &lons[end]));
-        if (grid->parts[ROLE_LAT]->rank == 2) {
-            TRY(reader_read_cells(grid->parts[ROLE_LAT], &grid->horizontal, cell, &lats[end]));
+        if (grid->variables[ROLE_LAT]->rank == 2) {
+            TRY(reader_read_cells(grid->variables[ROLE_LAT], &grid->horizontal, cell, &lats[end]));
         }
     }
-    const bool along_meridian = grid->parts[ROLE_LAT]->rank == 2 && lons[0] == lons[1] &&
+    const bool along_meridian = grid->variables[ROLE_LAT]->rank == 2 && lons[0] == lons[1] &&
                                 lats[0] != lats[1] && mesh_is_position(lons[0], lats[0]) &&
                                 mesh_is_position(lons[1], lats[1]);
-    const bool named_so =
+    const bool named_x_y =
         (is_map_axis(lon->dimensions[0], 'x') && is_map_axis(lon->dimensions[1], 'y')) ||
         (text_is_one_of(lon->dimensions[0]->name, "x rlon") &&
          text_is_one_of(lon->dimensions[1]->name, "y rlat"));
-    if ((along_meridian || named_so) && grid->parts[ROLE_NODE_LON] == NULL) {
+    if ((along_meridian || named_x_y) && grid->variables[ROLE_NODE_LON] == NULL) {
         grid->horizontal = (struct horizontal){2, {lon->dimensions[1], lon->dimensions[0]}};
     }
     return EKMAN_OK;
@@ -179,17 +156,14 @@ static ekman_status put_latitude_first(struct file_grid *grid)
 
 ekman_status cf_find_cells(struct finder *finder)
 {
-    variable_list lons = {0};
-    variable_list lats = {0};
-    TRY(list_coordinates(finder->dataset, COORDINATE_LON, &lons));
-    TRY(list_coordinates(finder->dataset, COORDINATE_LAT, &lats));
-    for (size_t i = 0; i < lons.count; i++) {
+    for (size_t i = 0; i < finder->lons.count; i++) {
+        const struct variable *lon = finder->lons.items[i];
         struct file_grid grid = {.read = file_grid_read_cells,
-                                 .horizontal = finder_dimensions(lons.items[i]),
-                                 .parts = {lons.items[i], partner_of(lons.items[i], &lats)}};
-        if (grid.parts[ROLE_LAT] != NULL) {
-            find_corners(&lons, &lats, &grid);
-            grid.parts[ROLE_MAPPING] = mapping_on(finder->dataset, &grid.horizontal);
+                                 .horizontal = finder_dimensions(lon),
+                                 .variables = {lon, matching_latitude(lon, &finder->lats)}};
+        if (grid.variables[ROLE_LAT] != NULL) {
+            find_corners(&finder->lons, &finder->lats, &grid);
+            grid.variables[ROLE_MAPPING] = mapping_on(finder->dataset, &grid.horizontal);
             TRY(put_latitude_first(&grid));
             TRY(finder_add(finder, grid));
         }
@@ -218,12 +192,12 @@ ekman_status cf_find_healpix(struct finder *finder)
                         : cells;
         }
         struct file_grid grid = {.read = file_grid_read_healpix, .horizontal = {1, {cells}}};
-        grid.parts[ROLE_MAPPING] = mapping;
-        grid.parts[ROLE_COUNTS] = cells->coordinate;
+        grid.variables[ROLE_MAPPING] = mapping;
+        grid.variables[ROLE_COUNTS] = cells->coordinate;
         for (int n = 0; variable_listed(variable, "coordinates", n) != NULL; n++) {
             const struct variable *listed = variable_listed(variable, "coordinates", n);
             if (text_is_one_of(variable_text(listed, "standard_name"), "healpix_index")) {
-                grid.parts[ROLE_COUNTS] = listed;
+                grid.variables[ROLE_COUNTS] = listed;
             }
         }
         TRY(finder_add(finder, grid));
@@ -236,7 +210,7 @@ static struct file_grid on_axes(const struct variable *x, const struct variable 
 {
     return (struct file_grid){.read = read,
                               .horizontal = {2, {y->dimensions[0], x->dimensions[0]}},
-                              .parts = {x, y, finder_bounds(x), finder_bounds(y)}};
+                              .variables = {x, y, finder_bounds(x), finder_bounds(y)}};
 }
 
 ekman_status cf_find_projected(struct finder *finder)
@@ -253,10 +227,9 @@ ekman_status cf_find_projected(struct finder *finder)
             continue;
         }
 
-        /* Without a mapping, only axes that are plainly lengths or rotated are taken for a map's.
-         */
+        /* Without a mapping, axes count as projected only if they are lengths or are rotated. */
         struct file_grid grid = on_axes(x, y, file_grid_read_projected);
-        const struct variable *mapping = grid.parts[ROLE_MAPPING] =
+        const struct variable *mapping = grid.variables[ROLE_MAPPING] =
             mapping_on(finder->dataset, &grid.horizontal);
         const bool in_degrees = finder_coordinate(x) == COORDINATE_LON;
         grid.on_map =
@@ -272,7 +245,7 @@ ekman_status cf_find_projected(struct finder *finder)
     return EKMAN_OK;
 }
 
-/* As CDO writes a reduced Gaussian grid: the latitudes, and how many cells each has. */
+/* CDO writes a reduced Gaussian grid as its latitudes and the number of cells on each. */
 ekman_status cf_find_reduced(struct finder *finder)
 {
     for (size_t i = 0; i < finder->dataset->variables.count; i++) {
@@ -281,10 +254,10 @@ ekman_status cf_find_reduced(struct finder *finder)
         if (counts != NULL && counts->rank == 1 && variable->rank > 0) {
             struct file_grid grid = {.read = file_grid_read_reduced,
                                      .horizontal = {1, {variable->dimensions[variable->rank - 1]}}};
-            grid.parts[ROLE_COUNTS] = counts;
-            grid.parts[ROLE_LAT] = counts->dimensions[0]->coordinate;
-            grid.parts[ROLE_CORNER_LAT] = finder_bounds(grid.parts[ROLE_LAT]);
-            if (grid.parts[ROLE_LAT] != NULL) {
+            grid.variables[ROLE_COUNTS] = counts;
+            grid.variables[ROLE_LAT] = counts->dimensions[0]->coordinate;
+            grid.variables[ROLE_CORNER_LAT] = finder_bounds(grid.variables[ROLE_LAT]);
+            if (grid.variables[ROLE_LAT] != NULL) {
                 TRY(finder_add(finder, grid));
             }
         }
@@ -304,19 +277,16 @@ static bool is_used(const struct dataset *dataset, const struct horizontal *hori
 
 ekman_status cf_find_axes(struct finder *finder)
 {
-    variable_list lons = {0};
-    variable_list lats = {0};
-    TRY(list_coordinates(finder->dataset, COORDINATE_LON, &lons));
-    TRY(list_coordinates(finder->dataset, COORDINATE_LAT, &lats));
-    for (size_t pair = 0; pair < lons.count * lats.count; pair++) {
-        const struct variable *lon = lons.items[pair / lats.count];
-        const struct variable *lat = lats.items[pair % lats.count];
+    const size_t pair_count = finder->lons.count * finder->lats.count;
+    for (size_t pair = 0; pair < pair_count; pair++) {
+        const struct variable *lon = finder->lons.items[pair / finder->lats.count];
+        const struct variable *lat = finder->lats.items[pair % finder->lats.count];
         if (lon->rank != 1 || lat->rank != 1 || lon->dimensions[0] == lat->dimensions[0]) {
             continue;
         }
         struct file_grid grid = on_axes(lon, lat, file_grid_read_axes);
-        grid.parts[ROLE_MAPPING] = mapping_on(finder->dataset, &grid.horizontal);
-        if (lons.count * lats.count == 1 || is_used(finder->dataset, &grid.horizontal)) {
+        grid.variables[ROLE_MAPPING] = mapping_on(finder->dataset, &grid.horizontal);
+        if (pair_count == 1 || is_used(finder->dataset, &grid.horizontal)) {
             /* The grid of a file is that of its outermost group, if that has one. */
             grid.secondary =
                 finder->grids->count > 0 && lon->group == lat->group && lon->group->parent != NULL;

@@ -1,7 +1,7 @@
-/* The table of conventions, which are tried in turn. */
+/* Finds the grids of a file by trying each convention. */
 #include "io/cf/conventions.h"
 
-/* The more particular come first. */
+/* The more specific conventions come first. */
 static const struct {
     const char *name;
     finder_function *find;
@@ -16,8 +16,11 @@ static const struct {
 ekman_status file_grids_find(const struct dataset *dataset, file_grid_list *grids)
 {
     *grids = (file_grid_list){0};
+    struct finder finder = {.dataset = dataset, .grids = grids};
+    TRY(finder_list_coordinates(&finder));
     for (size_t i = 0; i < COUNT_OF(CONVENTIONS); i++) {
-        struct finder finder = {dataset, grids, CONVENTIONS[i].name, grids->count};
+        finder.convention = CONVENTIONS[i].name;
+        finder.earlier = grids->count;
         TRY(fault_add_context(&dataset->runtime->fault, CONVENTIONS[i].find(&finder),
                               dataset->path));
     }

@@ -1,4 +1,4 @@
-/* The grid files of remapping tools and couplers: SCRIP, ESMF and OASIS. */
+/* Finds grids in the files of remapping tools and couplers: SCRIP, ESMF and OASIS. */
 #include <string.h>
 
 #include "base/text.h"
@@ -13,12 +13,12 @@ ekman_status scrip_find(struct finder *finder)
                                                   [ROLE_MASK] = "imask",
                                                   [ROLE_OTHER] = "dims"};
     struct file_grid grid = {.read = file_grid_read_cells, .name = "grid"};
-    for (int part = 0; part < ROLE_KINDS; part++) {
-        grid.parts[part] =
-            NAMES[part] != NULL ? finder_variable(finder, "grid_", NAMES[part]) : NULL;
+    for (int role = 0; role < ROLE_KINDS; role++) {
+        grid.variables[role] =
+            NAMES[role] != NULL ? finder_variable(finder, "grid_", NAMES[role]) : NULL;
     }
-    const struct variable *lon = grid.parts[ROLE_LON];
-    const struct variable *dims = grid.parts[ROLE_OTHER];
+    const struct variable *lon = grid.variables[ROLE_LON];
+    const struct variable *dims = grid.variables[ROLE_OTHER];
     if (lon == NULL || lon->rank != 1) {
         return EKMAN_OK;
     }
@@ -50,18 +50,19 @@ ekman_status esmf_find(struct finder *finder)
                              .face_dimension = counts->dimensions[0],
                              .first_node =
                                  attributes_number(&faces->attributes, "start_index", 1) == 1};
-    grid.parts[ROLE_LON] = grid.parts[ROLE_LAT] = finder_variable(finder, "centerCoords", "");
-    grid.parts[ROLE_NODE_LON] = grid.parts[ROLE_NODE_LAT] = nodes;
-    grid.parts[ROLE_FACES] = faces;
-    grid.parts[ROLE_COUNTS] = counts;
-    grid.parts[ROLE_MASK] = finder_variable(finder, "elementMask", "");
+    grid.variables[ROLE_LON] = grid.variables[ROLE_LAT] =
+        finder_variable(finder, "centerCoords", "");
+    grid.variables[ROLE_NODE_LON] = grid.variables[ROLE_NODE_LAT] = nodes;
+    grid.variables[ROLE_FACES] = faces;
+    grid.variables[ROLE_COUNTS] = counts;
+    grid.variables[ROLE_MASK] = finder_variable(finder, "elementMask", "");
     TRY(finder_add(finder, grid));
 
     grid.read = file_grid_read_nodes;
     grid.name = "nodes";
     grid.secondary = true;
     grid.horizontal = (struct horizontal){1, {nodes->dimensions[0]}};
-    grid.parts[ROLE_MASK] = finder_variable(finder, "nodeMask", "");
+    grid.variables[ROLE_MASK] = finder_variable(finder, "nodeMask", "");
     return finder_add(finder, grid);
 }
 
@@ -79,11 +80,11 @@ ekman_status oasis_find(struct finder *finder)
                         lon->path));
         struct file_grid grid = {.read = file_grid_read_cells,
                                  .name = name,
-                                 .parts = {lon, finder_variable(finder, name, ".lat"),
-                                           finder_variable(finder, name, ".clo"),
-                                           finder_variable(finder, name, ".cla")},
-                                 .one_masks = true};
-        grid.parts[ROLE_MASK] = finder_variable(finder, name, ".msk");
+                                 .variables = {lon, finder_variable(finder, name, ".lat"),
+                                               finder_variable(finder, name, ".clo"),
+                                               finder_variable(finder, name, ".cla")},
+                                 .mask_is_inverted = true};
+        grid.variables[ROLE_MASK] = finder_variable(finder, name, ".msk");
         TRY(finder_add(finder, grid));
     }
     return EKMAN_OK;

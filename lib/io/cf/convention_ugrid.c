@@ -1,18 +1,18 @@
-/* UGRID: a mesh variable that names the nodes and the faces. Data lie on either, or on edges. */
+/* Finds UGRID meshes, whose data lie on faces, nodes or edges. */
 #include "base/text.h"
 #include "grid/create/crs.h"
 #include "io/cf/conventions.h"
 
 /* Longitude comes first in UGRID, but not in every file. */
-static void take_pair(const struct variable *mesh, const char *attribute,
-                      enum coordinate_role lon_part, struct file_grid *grid)
+static void set_lon_and_lat(const struct variable *mesh, const char *attribute,
+                            enum coordinate_role lon_role, struct file_grid *grid)
 {
     const struct variable *first = variable_listed(mesh, attribute, 0);
     const struct variable *second = variable_listed(mesh, attribute, 1);
     if (second != NULL) {
         const bool swapped = finder_coordinate(first) == COORDINATE_LAT;
-        grid->parts[lon_part] = swapped ? second : first;
-        grid->parts[lon_part + 1] = swapped ? first : second;
+        grid->variables[lon_role] = swapped ? second : first;
+        grid->variables[lon_role + 1] = swapped ? first : second;
     }
 }
 
@@ -65,28 +65,27 @@ static ekman_status add_location(struct finder *finder, struct file_grid grid,
 static ekman_status add_mesh(struct finder *finder, const struct variable *mesh)
 {
     struct file_grid grid = {0};
-    take_pair(mesh, "node_coordinates", ROLE_NODE_LON, &grid);
-    const struct variable *node_x = grid.parts[ROLE_NODE_LON];
+    set_lon_and_lat(mesh, "node_coordinates", ROLE_NODE_LON, &grid);
+    const struct variable *node_x = grid.variables[ROLE_NODE_LON];
     const struct variable *faces = variable_named_in(mesh, "face_node_connectivity");
     if (node_x == NULL || node_x->rank != 1 || faces == NULL || faces->rank != 2) {
         return EKMAN_OK;
     }
-    grid.parts[ROLE_FACES] = faces;
-    grid.parts[ROLE_OTHER] = mesh;
-    grid.parts[ROLE_MAPPING] = find_mapping(mesh, node_x);
-    const struct variable *mapping = grid.parts[ROLE_MAPPING];
-    const bool in_angles =
-        text_is_one_of(variable_text(node_x, "units"), "degree degrees radian radians");
+    grid.variables[ROLE_FACES] = faces;
+    grid.variables[ROLE_OTHER] = mesh;
+    grid.variables[ROLE_MAPPING] = find_mapping(mesh, node_x);
+    const struct variable *mapping = grid.variables[ROLE_MAPPING];
+    const char *units = variable_text(node_x, "units");
+    const bool in_angles = text_is_one_of(units, "degree degrees") || crs_is_radians(units);
     grid.on_map = finder_coordinate(node_x) != COORDINATE_LON &&
                   (!in_angles || (mapping != NULL && crs_is_rotated_pole(&mapping->attributes)));
-    const double first_node = attributes_number(&faces->attributes, "start_index", 0);
-    grid.first_node = first_node == 1;
+    grid.first_node = attributes_number(&faces->attributes, "start_index", 0) == 1;
     grid.face_dimension = find_face_dimension(mesh, faces);
 
     struct file_grid on_faces = grid;
     on_faces.read = file_grid_read_faces;
     on_faces.horizontal = (struct horizontal){1, {grid.face_dimension}};
-    take_pair(mesh, "face_coordinates", ROLE_LON, &on_faces);
+    set_lon_and_lat(mesh, "face_coordinates", ROLE_LON, &on_faces);
     TRY(add_location(finder, on_faces, mesh, "face"));
 
     grid.secondary = true;
@@ -96,8 +95,8 @@ static ekman_status add_mesh(struct finder *finder, const struct variable *mesh)
     TRY(add_location(finder, on_nodes, mesh, "node"));
 
     grid.read = file_grid_read_cells;
-    grid.parts[ROLE_NODE_LON] = grid.parts[ROLE_NODE_LAT] = NULL;
-    take_pair(mesh, "edge_coordinates", ROLE_LON, &grid);
+    grid.variables[ROLE_NODE_LON] = grid.variables[ROLE_NODE_LAT] = NULL;
+    set_lon_and_lat(mesh, "edge_coordinates", ROLE_LON, &grid);
     return add_location(finder, grid, mesh, "edge");
 }
 

@@ -3,18 +3,18 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "io/cf/conventions.h"
+#include "io/cf/file_grid_readers.h"
 
-/* How well a grid suits a variable: 0 if not at all. */
+/* Scores how well a grid suits a variable. The score is 0 if the variable does not lie on it. */
 static int suitability(const struct file_grid *grid, const struct variable *variable)
 {
     if (horizontal_count_in(&grid->horizontal, variable) != grid->horizontal.rank) {
         return 0;
     }
-    const struct variable *lon = grid->parts[ROLE_LON];
+    const struct variable *lon = grid->variables[ROLE_LON];
     const bool is_named = variable_lists(variable, "coordinates", lon) ||
                           variable_lists(variable, "associate", lon) || variable == lon ||
-                          variable == grid->parts[ROLE_LAT];
+                          variable == grid->variables[ROLE_LAT];
     return (is_named ? 100 : 0) + 2 * grid->horizontal.rank + !grid->secondary;
 }
 
@@ -35,7 +35,7 @@ const struct file_grid *file_grids_of(const file_grid_list *grids, const struct 
     return *ambiguous ? NULL : best;
 }
 
-ekman_status file_grids_refuse_none(const struct dataset *dataset, const char *remedy)
+ekman_status file_grids_report_none(const struct dataset *dataset, const char *remedy)
 {
     const char *uuid = attributes_text(dataset_attributes(dataset), "uuidOfHGrid");
     const char *kind = NULL;
@@ -67,7 +67,7 @@ ekman_status file_grids_choose(const struct dataset *dataset, const file_grid_li
                                const char *name, const struct file_grid **chosen)
 {
     if (grids->count == 0) {
-        return file_grids_refuse_none(dataset, "");
+        return file_grids_report_none(dataset, "");
     }
     const struct variable *variable = dataset_variable(dataset, NULL, name);
     bool ambiguous = false;
@@ -93,12 +93,12 @@ ekman_status file_grids_choose(const struct dataset *dataset, const file_grid_li
 
 bool file_grid_is_described_by(const struct file_grid *described, const struct variable *variable)
 {
-    /* How MPAS and ICON name their connectivity. */
+    /* These are MPAS's and ICON's names for their connectivity. */
     static const char *const CONNECTIVITY[] = {
         "*OnCell",   "*OnEdge",     "*OnVertex",     "indexTo*ID", "*_of_cell",
         "*_of_edge", "*_of_vertex", "edge_vertices", "*_index",    "*_idx"};
-    for (int part = 0; part < ROLE_KINDS; part++) {
-        if (described->parts[part] == variable) {
+    for (int role = 0; role < ROLE_KINDS; role++) {
+        if (described->variables[role] == variable) {
             return true;
         }
     }
@@ -122,16 +122,17 @@ bool file_grid_is_described_by(const struct file_grid *described, const struct v
 
 bool file_grid_may_have_cells(const struct file_grid *described)
 {
-    return described->read != file_grid_read_cells || described->parts[ROLE_CORNER_LON] != NULL ||
-           described->shape.rank > 1 || !described->secondary;
+    return described->read != file_grid_read_cells ||
+           described->variables[ROLE_CORNER_LON] != NULL || described->shape.rank > 1 ||
+           !described->secondary;
 }
 
-/* Coordinates on a map are in metres if they have no units, but not if those cannot be read. */
+/* Projected coordinates without units are in metres, but units that are not text are an error. */
 static ekman_status check_units(const struct file_grid *described)
 {
-    for (int part = 0; part < ROLE_KINDS && described->on_map; part++) {
-        const struct variable *variable = described->parts[part];
-        const bool is_x = variable != NULL && (part == ROLE_LON || part == ROLE_NODE_LON);
+    for (int role = 0; role < ROLE_KINDS && described->on_map; role++) {
+        const struct variable *variable = described->variables[role];
+        const bool is_x = variable != NULL && (role == ROLE_LON || role == ROLE_NODE_LON);
         const struct attribute *units =
             is_x ? attributes_find(&variable->attributes, "units") : NULL;
         if (units != NULL && units->text == NULL) {
@@ -146,8 +147,9 @@ static ekman_status check_units(const struct file_grid *described)
 ekman_status file_grid_read(const struct file_grid *described, const char *crs, struct arena *owner,
                             ekman_grid **grid)
 {
-    const struct dataset *dataset = described->dataset;
+    struct file_grid with_crs = *described;
+    with_crs.crs = crs;
     TRY(check_units(described));
-    return fault_add_context(&dataset->runtime->fault, described->read(described, crs, owner, grid),
-                             dataset->path);
+    return fault_add_context(&described->dataset->runtime->fault,
+                             described->read(&with_crs, owner, grid), described->dataset->path);
 }

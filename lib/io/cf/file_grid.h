@@ -5,7 +5,7 @@
 
 #include "io/read/reader.h"
 
-/* The variables that a description may be made of. */
+/* The role that a variable has in the description of a grid. */
 enum coordinate_role {
     ROLE_LON, /* the centres, or the x and y axes; one variable for both holds pairs */
     ROLE_LAT,
@@ -23,9 +23,9 @@ enum coordinate_role {
 
 struct file_grid;
 
-/* Collective. `crs` is the user's projection for coordinates on a map, or null. */
-typedef ekman_status file_grid_reader(const struct file_grid *described, const char *crs,
-                                      struct arena *owner, ekman_grid **grid);
+/* Collective. Reads the cells of a grid that has been found. */
+typedef ekman_status file_grid_reader(const struct file_grid *described, struct arena *owner,
+                                      ekman_grid **grid);
 
 struct file_grid {
     const struct dataset *dataset;
@@ -34,17 +34,18 @@ struct file_grid {
     file_grid_reader *read;
     struct horizontal horizontal;
     struct grid_shape shape; /* of rank 0 if it is that of the dimensions */
-    const struct variable *parts[ROLE_KINDS];
+    const struct variable *variables[ROLE_KINDS];
 
-    bool secondary;  /* staggered, or on nodes or edges: not what "the grid" of a file means */
-    bool radians;    /* where the variables have no units */
-    bool on_map;     /* the coordinates are projected */
-    bool one_masks;  /* the mask is 0 where cells take part */
-    bool along_grid; /* the model's vectors point along its grid lines */
-    bool marks_absent_nodes; /* with the number after the last */
-    int64_t first_node;      /* the number of the first in the connectivity */
+    bool secondary; /* staggered, or on nodes or edges: not what "the grid" of a file means */
+    bool radians;   /* coordinates without units are in radians */
+    bool on_map;    /* the coordinates are projected */
+    bool mask_is_inverted;   /* the mask is 0 where cells take part */
+    bool along_grid;         /* the model's vectors point along its grid lines */
+    bool marks_absent_nodes; /* the number after that of the last node means "no node" */
+    int64_t first_node;      /* the number that the connectivity gives the first node */
     const struct dimension *face_dimension;
-    int64_t record; /* the time at which to read coordinates that have one */
+    int64_t record;  /* the time at which to read coordinates that have one */
+    const char *crs; /* the user's projection while the grid is read, or null */
 };
 
 typedef LIST(struct file_grid) file_grid_list;
@@ -52,8 +53,8 @@ typedef LIST(struct file_grid) file_grid_list;
 /* Lists the grids of every convention, in the dataset's arena. */
 ekman_status file_grids_find(const struct dataset *dataset, file_grid_list *grids);
 
-/* The grid that a variable of the same file lies on, or null. `ambiguous` tells that there are
- * several, and nothing to choose by. */
+/* Returns the grid that a variable of the same file lies on, or null. `*ambiguous` is set if
+ * several fit equally well. */
 const struct file_grid *file_grids_of(const file_grid_list *grids, const struct variable *variable,
                                       bool *ambiguous);
 
@@ -61,24 +62,24 @@ const struct file_grid *file_grids_of(const file_grid_list *grids, const struct 
 ekman_status file_grids_choose(const struct dataset *dataset, const file_grid_list *grids,
                                const char *name, const struct file_grid **chosen);
 
-/* Fails, saying what the file lacks. */
-ekman_status file_grids_refuse_none(const struct dataset *dataset, const char *remedy);
+/* Fails with the message that the file describes no grid, followed by `remedy`. */
+ekman_status file_grids_report_none(const struct dataset *dataset, const char *remedy);
 
 /* Whether a variable describes cells, and would be wrong on any other grid. */
 bool file_grid_is_described_by(const struct file_grid *described, const struct variable *variable);
 
-/* Whether it has cells, as far as can be told without reading it. */
+/* Returns false if the metadata alone show that the grid has points without cell bounds. */
 bool file_grid_may_have_cells(const struct file_grid *described);
 
 /* The centre that the file stores for one cell; NaN if it stores none in degrees or radians. */
 ekman_status file_grid_centre(const struct file_grid *described, int64_t index, double *lon,
                               double *lat);
 
-/* The time dimension along which the grid moves, as a nest that follows a storm does; else null. */
+/* Finds the time dimension along which the grid moves, as a storm-following nest does, or null. */
 ekman_status file_grid_find_movement(const struct file_grid *described,
                                      const struct dimension **time);
 
-/* Collective. */
+/* Collective. Reads the grid. `crs` is the user's projection for coordinates on a map, or null. */
 ekman_status file_grid_read(const struct file_grid *described, const char *crs, struct arena *owner,
                             ekman_grid **grid);
 

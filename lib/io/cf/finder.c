@@ -1,11 +1,26 @@
-/* What the finders of all conventions have in common. */
+/* Recognises coordinates and their bounds, and keeps the list of a file's grids. */
+#include "io/cf/finder.h"
+
 #include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/text.h"
-#include "io/cf/conventions.h"
+#include "grid/create/crs.h"
 
+static ekman_status leave_out_bounds(const variable_list *all, variable_list *kept)
+{
+    for (size_t i = 0; i < all->count; i++) {
+        bool is_bounds = false;
+        for (size_t k = 0; k < all->count; k++) {
+            is_bounds |= finder_bounds(all->items[k]) == all->items[i];
+        }
+        if (!is_bounds) {
+            TRY(LIST_ADD(all->items[i]->dataset->memory, *kept, all->items[i]));
+        }
+    }
+    return EKMAN_OK;
+}
 static bool lies_within(const struct horizontal *inner, const struct horizontal *outer)
 {
     bool within = true;
@@ -17,16 +32,16 @@ static bool lies_within(const struct horizontal *inner, const struct horizontal 
 
 ekman_status finder_add(struct finder *finder, struct file_grid grid)
 {
-    const struct variable *lon = grid.parts[ROLE_LON];
-    if (grid.horizontal.rank == 0 && lon != NULL && grid.parts[ROLE_LAT] != NULL) {
+    const struct variable *lon = grid.variables[ROLE_LON];
+    if (grid.horizontal.rank == 0 && lon != NULL && grid.variables[ROLE_LAT] != NULL) {
         grid.horizontal = finder_dimensions(lon);
     }
     bool is_new = grid.horizontal.rank > 0;
     for (size_t i = 0; i < finder->grids->count; i++) {
         const struct file_grid *other = &finder->grids->items[i];
         is_new &= !lies_within(&grid.horizontal, &other->horizontal) ||
-                  (i >= finder->earlier && other->parts[ROLE_LON] != lon);
-        is_new &= lon == NULL || other->parts[ROLE_CORNER_LON] != lon;
+                  (i >= finder->earlier && other->variables[ROLE_LON] != lon);
+        is_new &= lon == NULL || other->variables[ROLE_CORNER_LON] != lon;
     }
     if (!is_new) {
         return EKMAN_OK;
@@ -84,7 +99,7 @@ enum coordinate finder_coordinate(const struct variable *variable)
     }
 
     const bool is_angle = units == NULL || units[0] == '\0' ||
-                          text_is_one_of(units, "degree degrees deg radian radians rad");
+                          text_is_one_of(units, "degree degrees deg") || crs_is_radians(units);
     for (int which = 0; which < 2; which++) {
         if (text_matches_any(units, UNITS[which], COUNT_OF(UNITS[0]), FNM_CASEFOLD) ||
             text_is_one_of(units, which == 0 ? "degreeE degreesE" : "degreeN degreesN") ||
@@ -110,4 +125,17 @@ const struct variable *finder_bounds(const struct variable *coordinate)
         bounds = dataset_variable(coordinate->dataset, coordinate->group, name);
     }
     return bounds != coordinate ? bounds : NULL;
+}
+
+ekman_status finder_list_coordinates(struct finder *finder)
+{
+    const struct dataset *dataset = finder->dataset;
+    variable_list all[COORDINATE_LAT + 1] = {0};
+    for (size_t i = 0; i < dataset->variables.count; i++) {
+        const struct variable *variable = &dataset->variables.items[i];
+        const enum coordinate kind = finder_coordinate(variable);
+        TRY(LIST_ADD(dataset->memory, all[kind], variable));
+    }
+    TRY(leave_out_bounds(&all[COORDINATE_LON], &finder->lons));
+    return leave_out_bounds(&all[COORDINATE_LAT], &finder->lats);
 }

@@ -5,17 +5,17 @@
 #include "comm/collective.h"
 #include "grid/create/dual.h"
 #include "grid/create/finish.h"
-#include "io/cf/conventions.h"
+#include "io/cf/file_grid_readers.h"
 #include "plan/exchange.h"
 
-/* Looks up `count` node numbers. One of -1 gives NaN. */
-static ekman_status fetch_nodes(const struct file_grid *described, const char *crs,
-                                const int64_t *nodes, int64_t count, double *lon, double *lat)
+/* Fetches the positions of `count` nodes. A node number of -1 gives NaN. */
+static ekman_status fetch_nodes(const struct file_grid *described, const int64_t *nodes,
+                                int64_t count, double *lon, double *lat)
 {
     ekman_runtime *runtime = described->dataset->runtime;
-    const struct variable *node_lon = described->parts[ROLE_NODE_LON];
+    const struct variable *node_lon = described->variables[ROLE_NODE_LON];
     struct horizontal horizontal = finder_dimensions(node_lon);
-    horizontal.rank = node_lon == described->parts[ROLE_NODE_LAT] ? 1 : horizontal.rank;
+    horizontal.rank = node_lon == described->variables[ROLE_NODE_LAT] ? 1 : horizontal.rank;
     int64_t size = 1;
     for (int k = 0; k < horizontal.rank; k++) {
         size *= horizontal.dimensions[k]->length;
@@ -26,27 +26,27 @@ static ekman_status fetch_nodes(const struct file_grid *described, const char *c
     double *own;
     TRY(arena_create(runtime->scratch, &scratch));
     TRY(distribution_create_even(runtime, scratch, size, &block));
-    const struct run share = distribution_block(block);
-    TRY(ALLOCATE(scratch, own, 2 * (int64_t)share.count));
-    TRY(file_grid_read_lonlat(described, crs, ROLE_NODE_LON, &horizontal, share, 1, own,
-                              own + share.count));
+    const struct run own_block = distribution_block(block);
+    TRY(ALLOCATE(scratch, own, 2 * (int64_t)own_block.count));
+    TRY(file_grid_read_lonlat(described, ROLE_NODE_LON, &horizontal, own_block, 1, own,
+                              own + own_block.count));
     TRY(exchange_fetch(block, own, 1, nodes, count, lon));
-    TRY(exchange_fetch(block, own + share.count, 1, nodes, count, lat));
+    TRY(exchange_fetch(block, own + own_block.count, 1, nodes, count, lat));
     arena_destroy(scratch);
     return EKMAN_OK;
 }
 
-/* Nodes in rows and columns, `step` apart from one corner of a cell to the next. With `middle`, it
- * is the nodes in the middle of the cells that are fetched, as their centres. */
-static ekman_status fetch_from_rows(const struct file_grid *described, const char *crs,
-                                    const ekman_grid *grid, int64_t step, bool middle)
+/* Fetches corners from nodes that lie in rows and columns, `step` apart along a cell's edge. With
+ * `centres`, it fetches the node in the middle of each cell instead. */
+static ekman_status fetch_from_rows(const struct file_grid *described, const ekman_grid *grid,
+                                    int64_t step, bool centres)
 {
     const struct grid_shape shape = grid->shape;
     const int64_t columns = shape.lengths[shape.rank - 1];
     const int64_t rows = shape.lengths[shape.rank - 2];
     const int64_t width = step * columns + 1;
     const int64_t offsets[] = {0, step, step * width + step, step * width};
-    const int count = middle ? 1 : 4;
+    const int count = centres ? 1 : 4;
 
     const struct run block = grid_block(grid);
     int64_t *nodes;
@@ -57,45 +57,67 @@ static ekman_status fetch_from_rows(const struct file_grid *described, const cha
             index / columns / rows * (step * rows + 1) + index / columns % rows * step;
         for (int k = 0; k < count; k++) {
             nodes[count * cell + k] =
-                node_row * width + index % columns * step + (middle ? width + 1 : offsets[k]);
+                node_row * width + index % columns * step + (centres ? width + 1 : offsets[k]);
         }
     }
     const struct mesh *mesh = &grid->mesh;
-    TRY(fetch_nodes(described, crs, nodes, count * (int64_t)block.count,
-                    middle ? mesh->lon : mesh->corner_lon, middle ? mesh->lat : mesh->corner_lat));
+    TRY(fetch_nodes(described, nodes, count * (int64_t)block.count,
+                    centres ? mesh->lon : mesh->corner_lon,
+                    centres ? mesh->lat : mesh->corner_lat));
     arena_free(nodes);
     return EKMAN_OK;
 }
 
 static bool has_rows_of_nodes(const struct file_grid *described)
 {
-    const struct variable *lon = described->parts[ROLE_NODE_LON];
+    const struct variable *lon = described->variables[ROLE_NODE_LON];
     const struct horizontal nodes = lon != NULL ? finder_dimensions(lon) : (struct horizontal){0};
-    bool fits = described->parts[ROLE_NODE_LAT] != NULL && nodes.rank == described->shape.rank &&
-                nodes.rank > 1;
+    bool fits = described->variables[ROLE_NODE_LAT] != NULL &&
+                nodes.rank == described->shape.rank && nodes.rank > 1;
     for (int k = 0; k < nodes.rank && fits; k++) {
         fits = nodes.dimensions[k]->length == described->shape.lengths[k] + (k >= nodes.rank - 2);
     }
     return fits;
 }
 
-ekman_status file_grid_read_cells(const struct file_grid *described, const char *crs,
-                                  struct arena *owner, ekman_grid **grid)
+/* The number of corners that each cell lists, or 0 if that is too few for a polygon. */
+static int corner_count(const struct file_grid *described)
+{
+    int64_t counts[2] = {0, 0};
+    for (int i = 0; i < 2; i++) {
+        const struct variable *corners = described->variables[ROLE_CORNER_LON + i];
+        if (corners == NULL ||
+            horizontal_count_in(&described->horizontal, corners) != described->horizontal.rank) {
+            return 0;
+        }
+        for (int k = 0; k < corners->rank; k++) {
+            const struct dimension *dimension = corners->dimensions[k];
+            if (!horizontal_includes(&described->horizontal, dimension) &&
+                !dimension_is_time(dimension)) {
+                counts[i] = MAX(counts[i], dimension->length);
+            }
+        }
+    }
+    return counts[0] == counts[1] && counts[0] >= 3 ? (int)MIN(counts[0], INT32_MAX) : 0;
+}
+
+ekman_status file_grid_read_cells(const struct file_grid *described, struct arena *owner,
+                                  ekman_grid **grid)
 {
     TRY(file_grid_begin(described, owner, grid));
     const struct run block = grid_block(*grid);
-    const int width = file_grid_corner_count(described);
+    const int width = corner_count(described);
     const bool shares_nodes = width == 0 && has_rows_of_nodes(described);
     struct mesh *mesh = &(*grid)->mesh;
     TRY(mesh_allocate((*grid)->memory, block.count, shares_nodes ? 4 : width, mesh));
-    TRY(file_grid_read_lonlat(described, crs, ROLE_LON, &described->horizontal, block, 1, mesh->lon,
+    TRY(file_grid_read_lonlat(described, ROLE_LON, &described->horizontal, block, 1, mesh->lon,
                               mesh->lat));
 
     if (width > 0) {
-        TRY(file_grid_read_lonlat(described, crs, ROLE_CORNER_LON, &described->horizontal, block,
-                                  width, mesh->corner_lon, mesh->corner_lat));
+        TRY(file_grid_read_lonlat(described, ROLE_CORNER_LON, &described->horizontal, block, width,
+                                  mesh->corner_lon, mesh->corner_lat));
     } else if (shares_nodes) {
-        TRY(fetch_from_rows(described, crs, *grid, 1, false));
+        TRY(fetch_from_rows(described, *grid, 1, false));
     }
     TRY(file_grid_remember_mapping(described, *grid));
     TRY(grid_finish_mesh(*grid));
@@ -106,13 +128,13 @@ ekman_status file_grid_read_cells(const struct file_grid *described, const char 
     return EKMAN_OK;
 }
 
-ekman_status file_grid_read_supergrid(const struct file_grid *described, const char *crs,
-                                      struct arena *owner, ekman_grid **grid)
+ekman_status file_grid_read_supergrid(const struct file_grid *described, struct arena *owner,
+                                      ekman_grid **grid)
 {
     TRY(file_grid_begin(described, owner, grid));
     TRY(mesh_allocate((*grid)->memory, grid_block(*grid).count, 4, &(*grid)->mesh));
-    TRY(fetch_from_rows(described, crs, *grid, 2, true));
-    TRY(fetch_from_rows(described, crs, *grid, 2, false));
+    TRY(fetch_from_rows(described, *grid, 2, true));
+    TRY(fetch_from_rows(described, *grid, 2, false));
     return grid_finish_mesh(*grid);
 }
 
@@ -145,16 +167,15 @@ static ekman_status read_ragged(const struct variable *variable, struct arena *s
     }
     stored->width = (int)widest;
     TRY(ALLOCATE(scratch, stored->numbers, total));
-    return reader_read_cells(variable, &(struct horizontal){1, {variable->dimensions[0]}},
-                             (struct run){first, (int32_t)total, 0}, stored->numbers);
+    return reader_read_range(variable, (struct run){first, (int32_t)total, 0}, stored->numbers);
 }
 
 static ekman_status read_connectivity(const struct file_grid *described, struct arena *scratch,
                                       struct connectivity *stored)
 {
     const struct horizontal faces = {1, {described->face_dimension}};
-    const struct variable *variable = described->parts[ROLE_FACES];
-    const struct variable *counts = described->parts[ROLE_COUNTS];
+    const struct variable *variable = described->variables[ROLE_FACES];
+    const struct variable *counts = described->variables[ROLE_COUNTS];
     TRY(attributes_check_numbers(arena_fault(scratch), &variable->attributes, "start_index", 1, 1));
     if (counts != NULL && counts->rank == 1 && counts->dimensions[0] == described->face_dimension) {
         TRY(ALLOCATE(scratch, stored->counts, stored->faces.count));
@@ -179,10 +200,10 @@ static ekman_status read_connectivity(const struct file_grid *described, struct 
 
 /* Faces are padded with a fill value, with a number before the first, or with anything at all
  * beyond their count. */
-static ekman_status number_nodes(const struct file_grid *described,
-                                 const struct connectivity *stored, int64_t *nodes)
+static ekman_status convert_node_numbers(const struct file_grid *described,
+                                         const struct connectivity *stored, int64_t *nodes)
 {
-    const int64_t node_count = described->parts[ROLE_NODE_LON]->dimensions[0]->length;
+    const int64_t node_count = described->variables[ROLE_NODE_LON]->dimensions[0]->length;
     const double *numbers = stored->numbers;
     for (int32_t face = 0; face < stored->faces.count; face++) {
         for (int k = 0; k < stored->width; k++, nodes++) {
@@ -194,7 +215,7 @@ static ekman_status number_nodes(const struct file_grid *described,
                             "%s names node %.0f, but the %" PRId64
                             " nodes are numbered from %" PRId64
                             " (see its start_index and _FillValue)",
-                            described->parts[ROLE_FACES]->path, numbers[k], node_count,
+                            described->variables[ROLE_FACES]->path, numbers[k], node_count,
                             described->first_node);
             }
             *nodes = node >= 0 && !is_absent ? (int64_t)node : -1;
@@ -204,65 +225,64 @@ static ekman_status number_nodes(const struct file_grid *described,
     return EKMAN_OK;
 }
 
-/* Gives a block of faces their corners, and tells the node at each. */
-static ekman_status read_polygons(const struct file_grid *described, const char *crs,
-                                  struct run faces, struct arena *arena, struct mesh *mesh,
-                                  int64_t **nodes)
+/* Reads the corners of a block of faces, and the node number of each corner. */
+static ekman_status read_polygons(const struct file_grid *described, struct run faces,
+                                  struct arena *arena, struct mesh *mesh, int64_t **nodes)
 {
     struct arena *scratch;
     struct connectivity stored = {.faces = faces};
-    if (described->parts[ROLE_NODE_LON]->rank < 1) {
+    if (described->variables[ROLE_NODE_LON]->rank < 1) {
         return FAIL(arena_fault(arena), EKMAN_ERROR_INPUT, "%s lists no nodes",
-                    described->parts[ROLE_NODE_LON]->path);
+                    described->variables[ROLE_NODE_LON]->path);
     }
     TRY(arena_create(described->dataset->runtime->scratch, &scratch));
     TRY(read_connectivity(described, scratch, &stored));
     TRY(mesh_allocate(arena, faces.count, stored.width, mesh));
     TRY(ALLOCATE(arena, *nodes, mesh_start(mesh, mesh->count)));
-    TRY(number_nodes(described, &stored, *nodes));
+    TRY(convert_node_numbers(described, &stored, *nodes));
     arena_destroy(scratch);
-    return fetch_nodes(described, crs, *nodes, mesh_start(mesh, mesh->count), mesh->corner_lon,
+    return fetch_nodes(described, *nodes, mesh_start(mesh, mesh->count), mesh->corner_lon,
                        mesh->corner_lat);
 }
 
-ekman_status file_grid_read_faces(const struct file_grid *described, const char *crs,
-                                  struct arena *owner, ekman_grid **grid)
+ekman_status file_grid_read_faces(const struct file_grid *described, struct arena *owner,
+                                  ekman_grid **grid)
 {
     TRY(file_grid_begin(described, owner, grid));
     const struct run block = grid_block(*grid);
     struct mesh *mesh = &(*grid)->mesh;
     int64_t *nodes;
-    TRY(read_polygons(described, crs, block, (*grid)->memory, mesh, &nodes));
+    TRY(read_polygons(described, block, (*grid)->memory, mesh, &nodes));
     arena_free(nodes);
 
     for (int32_t cell = 0; cell < mesh->count; cell++) {
         mesh->lon[cell] = mesh->lat[cell] = (double)NAN;
     }
-    if (described->parts[ROLE_LON] != NULL && described->parts[ROLE_LAT] != NULL) {
-        TRY(file_grid_read_lonlat(described, crs, ROLE_LON, &described->horizontal, block, 1,
-                                  mesh->lon, mesh->lat));
+    if (described->variables[ROLE_LON] != NULL && described->variables[ROLE_LAT] != NULL) {
+        TRY(file_grid_read_lonlat(described, ROLE_LON, &described->horizontal, block, 1, mesh->lon,
+                                  mesh->lat));
     }
     return grid_finish_mesh(*grid);
 }
 
-ekman_status file_grid_read_nodes(const struct file_grid *described, const char *crs,
-                                  struct arena *owner, ekman_grid **grid)
+ekman_status file_grid_read_nodes(const struct file_grid *described, struct arena *owner,
+                                  ekman_grid **grid)
 {
     ekman_runtime *runtime = described->dataset->runtime;
     TRY(file_grid_begin(described, owner, grid));
     const struct run block = grid_block(*grid);
     struct mesh *mesh = &(*grid)->mesh;
     TRY(mesh_allocate((*grid)->memory, block.count, 0, mesh));
-    TRY(file_grid_read_lonlat(described, crs, ROLE_NODE_LON, &described->horizontal, block, 1,
-                              mesh->lon, mesh->lat));
+    TRY(file_grid_read_lonlat(described, ROLE_NODE_LON, &described->horizontal, block, 1, mesh->lon,
+                              mesh->lat));
 
     struct arena *scratch;
-    struct run share;
+    struct run own_block;
     struct mesh faces;
     int64_t *nodes;
     TRY(arena_create(runtime->scratch, &scratch));
-    TRY(distribution_even_block(runtime, described->face_dimension->length, 0, &share));
-    TRY(read_polygons(described, crs, share, scratch, &faces, &nodes));
+    TRY(distribution_even_block(runtime, described->face_dimension->length, 0, &own_block));
+    TRY(read_polygons(described, own_block, scratch, &faces, &nodes));
     TRY(dual_finish(*grid, &faces, nodes));
     arena_destroy(scratch);
     return EKMAN_OK;

@@ -1,4 +1,4 @@
-/* Reading directions from standard names. */
+/* Finds the direction of a vector component in its standard name. */
 #include "io/cf/vector_component.h"
 
 #include <string.h>
@@ -74,9 +74,9 @@ ekman_status vector_component_rotated_name(struct arena *arena, const struct var
     const char *medium = strstr(*name, "sea_");
     const char *front =
         medium != NULL && medium < at && strcmp(at + strlen(word), "velocity") == 0 ? medium : at;
-    char *turned = NULL;
-    TRY(text_append(arena, &turned, "%.*s%s%.*s%s", (int)(front - *name), *name,
+    char *rotated = NULL;
+    TRY(text_append(arena, &rotated, "%.*s%s%.*s%s", (int)(front - *name), *name,
                     GEOGRAPHIC[component], (int)(at - front), front, at + strlen(word)));
-    *name = turned;
+    *name = rotated;
     return EKMAN_OK;
 }

@@ -1,4 +1,4 @@
-/* What a variable's names say of it as a component of a vector: 0 the first, or 1 the second. */
+/* What a variable's names say about it as a vector component. `component` is 0 or 1. */
 #ifndef IO_CF_VECTOR_COMPONENT_H
 #define IO_CF_VECTOR_COMPONENT_H
 
@@ -7,15 +7,15 @@
 
 bool vector_component_is_named(const struct variable *variable, int component);
 
-/* Whether the rows of a grid need not point east. */
+/* Whether the rows of a grid may point in other directions than east. */
 bool vector_component_may_be_rotated(const ekman_grid *grid);
 
-/* The directions of a pair, from its first component; east and north, and false, if nothing says.
- * `described` may be null. */
+/* Finds the directions of a pair from its first component. If nothing states them, it gives east
+ * and north, and returns false. `described` may be null. */
 bool vector_component_directions(const struct variable *first, const struct file_grid *described,
                                  const ekman_grid *grid, ekman_directions *directions);
 
-/* Its standard name once it points east or north; null if it has none. */
+/* Gives the standard name for the component after rotation to east or north, or null. */
 ekman_status vector_component_rotated_name(struct arena *arena, const struct variable *variable,
                                            int component, const char **name);
 

@@ -23,7 +23,7 @@ struct chunk_coder {
     LIST(unsigned char) plain;
 };
 
-/* NetCDF's own identifier of a file, which it does not give out. */
+/* Finds the HDF5 identifier of a file that NetCDF has open, which NetCDF does not expose. */
 static hid_t find_open_file(const char *real_path)
 {
     const ssize_t count = H5Fget_obj_count((hid_t)H5F_OBJ_ALL, H5F_OBJ_FILE);
@@ -117,7 +117,7 @@ ekman_status chunks_open(ekman_runtime *runtime, struct arena *owner, const char
     return EKMAN_OK;
 }
 
-/* Gives the lengths that the stored array needs to hold a slab, and tells whether it has them. */
+/* Gives the lengths that the stored array needs to hold a slab, and returns whether it has them. */
 static bool lengths_for(const struct chunks *chunks, const struct hyperslab *slab, hsize_t *lengths)
 {
     const hid_t space = H5Dget_space(chunks->dataset);

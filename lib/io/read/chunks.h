@@ -21,21 +21,20 @@ struct chunks {
 /* The HDF5 dataset of a variable in a file that NetCDF has open; negative if there is none. */
 int64_t chunks_open_dataset(const char *real_path, const char *variable_path);
 
-/* Opens such a variable. `*chunks` is null unless it is deflated, with
- * at most a shuffle before, and in this machine's byte order. */
+/* Opens the chunks of such a variable. `*chunks` is null unless it is deflated, with at most a
+ * shuffle before, and in this machine's byte order. */
 ekman_status chunks_open(ekman_runtime *runtime, struct arena *owner, const char *real_path,
                          const char *variable_path, struct chunks **chunks);
 
-/* Coders alone, for a writer of many variables. They serve whichever HDF5 dataset was selected
- * last, which stays the caller's. Selecting tells whether it is stored as chunks_open requires. */
+/* A writer of many variables creates the coders once, and selects each HDF5 dataset, which it still
+ * owns. chunks_select returns whether the dataset is stored as chunks_open requires. */
 ekman_status chunks_create(ekman_runtime *runtime, struct arena *owner, struct chunks **chunks);
 bool chunks_select(struct chunks *chunks, int64_t dataset);
 
-/* Whether the stored array reaches to the end of a slab. Along an unlimited dimension it may not.
- */
+/* Whether the stored array covers a slab. Along an unlimited dimension it may be shorter. */
 bool chunks_cover(const struct chunks *chunks, const struct hyperslab *slab);
 
-/* NetCDF stops HDF5 from printing errors, but a thread-safe HDF5 must be told on every thread. */
+/* NetCDF stops HDF5 from printing errors, but a thread-safe HDF5 needs that on every thread. */
 void chunks_silence_thread(void);
 
 /* On any thread. Inflates the chunk that holds `part` into that thread's buffer. Returns null if
@@ -47,11 +46,11 @@ void chunks_extract(const struct chunks *chunks, const unsigned char *inflated, 
                     size_t count, void *values);
 
 /* Writes a slab that is made of whole chunks, each of which is consecutive in `values`. Returns
- * whether HDF5 took them; a lack of memory is recorded as the runtime's fault. */
+ * whether it succeeded. Running out of memory is recorded as the runtime's fault. */
 bool chunks_write(const struct chunks *chunks, const struct hyperslab *slab, const void *values,
                   int level);
 
-/* The same for `count` chunks within the stored array: `parts[i]`, whose values are `values[i]`. */
+/* Writes `count` chunks within the stored array: `parts[i]`, whose values are `values[i]`. */
 bool chunks_write_each(const struct chunks *chunks, const struct hyperslab *parts,
                        const void *const *values, size_t count, int level);
 

@@ -1,4 +1,4 @@
-/* A walk through the header. Sizes are doubles, so that a damaged one cannot overflow them. */
+/* Computes a file's size from its header, in doubles so that a damaged one cannot overflow. */
 #include "io/read/classic_size.h"
 
 #include <errno.h>
@@ -13,7 +13,7 @@ struct header {
     double size;
     int count_bytes;
     int offset_bytes;
-    bool cut_short;
+    bool truncated;
     LIST(double) lengths; /* of the dimensions; 0 for the record dimension */
 };
 
@@ -31,10 +31,10 @@ static double read_number(struct header *header, int bytes)
     double number = 0;
     for (int i = 0; i < bytes; i++) {
         const int byte = getc(header->file);
-        header->cut_short |= byte == EOF;
+        header->truncated |= byte == EOF;
         number = 256 * number + MAX(byte, 0);
     }
-    return header->cut_short ? 0 : number;
+    return header->truncated ? 0 : number;
 }
 
 static double read_count(struct header *header)
@@ -49,7 +49,7 @@ static double padded(double bytes)
 
 static void skip(struct header *header, double bytes)
 {
-    header->cut_short |=
+    header->truncated |=
         bytes > header->size || fseeko(header->file, (off_t)padded(bytes), SEEK_CUR) != 0;
 }
 
@@ -57,8 +57,8 @@ static void skip(struct header *header, double bytes)
 static int64_t read_item_count(struct header *header)
 {
     const double count = read_count(header);
-    header->cut_short |= count > header->size;
-    return header->cut_short ? 0 : (int64_t)count;
+    header->truncated |= count > header->size;
+    return header->truncated ? 0 : (int64_t)count;
 }
 
 static int64_t read_list_length(struct header *header)
@@ -76,7 +76,7 @@ static double read_type_size(struct header *header)
 
 static void skip_attributes(struct header *header)
 {
-    for (int64_t left = read_list_length(header); left > 0 && !header->cut_short; left--) {
+    for (int64_t left = read_list_length(header); left > 0 && !header->truncated; left--) {
         skip(header, read_count(header));
         const double size = read_type_size(header);
         skip(header, size * read_count(header));
@@ -88,7 +88,7 @@ static void read_variable(struct header *header, struct extent_in_file *extent)
     skip(header, read_count(header));
     double bytes = 1;
     bool has_records = false;
-    for (int64_t left = read_item_count(header); left > 0 && !header->cut_short; left--) {
+    for (int64_t left = read_item_count(header); left > 0 && !header->truncated; left--) {
         const double id = read_count(header);
         const double length =
             id < (double)header->lengths.count ? header->lengths.items[(size_t)id] : 1;
@@ -113,14 +113,14 @@ static void read_variable(struct header *header, struct extent_in_file *extent)
 static ekman_status read_implied_size(struct arena *scratch, struct header *header, double *implied)
 {
     const double records = read_count(header);
-    for (int64_t left = read_list_length(header); left > 0 && !header->cut_short; left--) {
+    for (int64_t left = read_list_length(header); left > 0 && !header->truncated; left--) {
         skip(header, read_count(header));
         TRY(LIST_ADD(scratch, header->lengths, read_count(header)));
     }
     skip_attributes(header);
 
     struct extent_in_file extent = {0};
-    for (int64_t left = read_list_length(header); left > 0 && !header->cut_short; left--) {
+    for (int64_t left = read_list_length(header); left > 0 && !header->truncated; left--) {
         read_variable(header, &extent);
     }
 
@@ -152,7 +152,7 @@ ekman_status classic_check_size(struct arena *scratch, const char *path, int64_t
     (void)fclose(header.file);
     TRY(status);
 
-    if (header.cut_short) {
+    if (header.truncated) {
         return FAIL(fault, EKMAN_ERROR_FILE, "the file is truncated or damaged within its header");
     }
     if (implied > header.size) {

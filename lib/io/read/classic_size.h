@@ -1,5 +1,5 @@
-/* NetCDF reads a truncated file of its classic formats without complaint, as zeros and stale
- * values. Only the header knows how long the file should be, and the library does not tell. */
+/* Detects truncated files in the classic formats. NetCDF reads them without an error, as zeros and
+ * stale values, and has no call for the size that the header implies. */
 #ifndef IO_READ_CLASSIC_SIZE_H
 #define IO_READ_CLASSIC_SIZE_H
 

@@ -13,7 +13,7 @@
 #include "io/read/classic_size.h"
 
 enum {
-    DEEPEST_GROUP = 64
+    MAX_GROUP_DEPTH = 64
 };
 
 ekman_status dataset_check(const struct dataset *dataset, int result, const char *subject)
@@ -156,7 +156,7 @@ static ekman_status read_group(struct dataset *dataset, int id, const struct gro
     char name[NC_MAX_NAME + 1] = "";
     char *prefix = NULL;
     struct group *group;
-    TRY(dataset_check(dataset, depth < DEEPEST_GROUP ? nc_inq_grpname(id, name) : NC_EBADGRPID,
+    TRY(dataset_check(dataset, depth < MAX_GROUP_DEPTH ? nc_inq_grpname(id, name) : NC_EBADGRPID,
                       "a group"));
     if (parent != NULL) {
         TRY(text_append(dataset->memory, &prefix, "%s%s/", parent->prefix, name));
@@ -191,10 +191,10 @@ static ekman_status read_variables(struct dataset *dataset)
     }
     for (size_t i = 0; i < dataset->dimensions.count; i++) {
         struct dimension *dimension = dataset->dimensions.items[i];
-        const struct variable *namesake =
+        const struct variable *same_name =
             dataset_variable(dataset, dimension->group, dimension->name);
-        if (namesake != NULL && namesake->rank == 1 && namesake->dimensions[0] == dimension) {
-            dimension->coordinate = namesake;
+        if (same_name != NULL && same_name->rank == 1 && same_name->dimensions[0] == dimension) {
+            dimension->coordinate = same_name;
         }
     }
     return EKMAN_OK;
@@ -228,7 +228,7 @@ ekman_status dataset_open(ekman_runtime *runtime, struct arena *owner, const cha
     TRY(fault_add_context(&runtime->fault,
                           classic_check_size(memory, made->real_path, status.st_size), path));
 
-    H5dont_atexit(); /* see nc_file_create */
+    H5dont_atexit(); /* for the reason in nc_file_start_library */
     TRY(dataset_check(made, nc_open(made->real_path, NC_NOWRITE, &made->id), "it"));
     TRY(arena_defer(memory, close_file, made));
 

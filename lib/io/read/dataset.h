@@ -57,11 +57,11 @@ ekman_status dataset_open(ekman_runtime *runtime, struct arena *owner, const cha
 /* Whether the first bytes of a file are those of NetCDF, in any of its formats. */
 bool dataset_has_signature(const char *bytes, size_t count);
 
-/* Turns the result of a NetCDF call on the file into a status. */
+/* Converts the result of a NetCDF call on the file into a status. */
 ekman_status dataset_check(const struct dataset *dataset, int result, const char *subject);
 
-/* Finds a name as CF does: by its path, or in `group` and then the groups around it. Null if it is
- * not there, or is itself null. A null group is the root. */
+/* Finds a variable as CF does: by its path, or in `group` and then the groups around it. Returns
+ * null if there is none, or if `name` is null. A null group is the root. */
 const struct variable *dataset_variable(const struct dataset *dataset, const struct group *group,
                                         const char *name);
 const struct dimension *dataset_dimension(const struct dataset *dataset, const char *name);

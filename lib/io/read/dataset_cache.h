@@ -15,16 +15,16 @@ struct dataset_cache {
     LIST(struct cached_dataset) files;
 };
 
-/* The file stays open at least as long as `user`, an arena that the shelf's own outlasts. */
-ekman_status dataset_cache_take(struct dataset_cache *datasets, const char *path,
-                                struct arena *user, const struct dataset **dataset);
+/* Gives the open file, which stays open as long as `user`. The cache's arena must outlast that. */
+ekman_status dataset_cache_take(struct dataset_cache *cache, const char *path, struct arena *user,
+                                const struct dataset **dataset);
 
-/* The same for a numeric variable in it. Fails with the nearest name. */
-ekman_status dataset_cache_take_variable(struct dataset_cache *datasets, const char *path,
+/* Takes a file and finds a numeric variable in it. A failure suggests the nearest name. */
+ekman_status dataset_cache_take_variable(struct dataset_cache *cache, const char *path,
                                          const char *name, struct arena *user,
                                          const struct variable **variable);
 
 /* Closes the files that nobody uses. */
-void dataset_cache_close_unused(struct dataset_cache *datasets);
+void dataset_cache_close_unused(struct dataset_cache *cache);
 
 #endif

@@ -109,8 +109,8 @@ static void apply_limit(const struct variable *variable, const char *name, size_
 }
 
 /* A text without a digit, such as "none" or "NaN", marks no value that is not missing anyway. */
-static ekman_status check_marking(struct fault *fault, const attribute_list *attributes,
-                                  const char *name, size_t min, size_t max)
+static ekman_status check_missing_attribute(struct fault *fault, const attribute_list *attributes,
+                                            const char *name, size_t min, size_t max)
 {
     const struct attribute *attribute = attributes_find(attributes, name);
     const bool marks = attribute != NULL &&
@@ -124,12 +124,12 @@ static ekman_status check_attributes(struct fault *fault, const attribute_list *
 {
     TRY(attributes_check_numbers(fault, attributes, "scale_factor", 1, 1));
     TRY(attributes_check_numbers(fault, attributes, "add_offset", 1, 1));
-    TRY(check_marking(fault, attributes, "_FillValue", 1, SIZE_MAX));
-    TRY(check_marking(fault, attributes, "missing_value", 1, SIZE_MAX));
+    TRY(check_missing_attribute(fault, attributes, "_FillValue", 1, SIZE_MAX));
+    TRY(check_missing_attribute(fault, attributes, "missing_value", 1, SIZE_MAX));
     if (purpose == DECODE_DATA) {
-        TRY(check_marking(fault, attributes, "valid_min", 1, 1));
-        TRY(check_marking(fault, attributes, "valid_max", 1, 1));
-        TRY(check_marking(fault, attributes, "valid_range", 2, 2));
+        TRY(check_missing_attribute(fault, attributes, "valid_min", 1, 1));
+        TRY(check_missing_attribute(fault, attributes, "valid_max", 1, 1));
+        TRY(check_missing_attribute(fault, attributes, "valid_range", 2, 2));
     }
     return EKMAN_OK;
 }
@@ -143,10 +143,10 @@ ekman_status decode_prepare(const struct variable *variable, enum decode_purpose
                     variable->dataset->path, variable->path);
     }
     const attribute_list *attributes = &variable->attributes;
-    struct fault flaw = {0};
-    if (check_attributes(&flaw, attributes, purpose) != EKMAN_OK) {
-        return FAIL(fault, flaw.status, "%s: %s:%s", variable->dataset->path, variable->path,
-                    flaw.message);
+    struct fault cause = {0};
+    if (check_attributes(&cause, attributes, purpose) != EKMAN_OK) {
+        return FAIL(fault, cause.status, "%s: %s:%s", variable->dataset->path, variable->path,
+                    cause.message);
     }
 
     const bool is_unsigned = text_is_one_of(variable_text(variable, "_Unsigned"), "true");

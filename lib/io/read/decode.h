@@ -1,4 +1,4 @@
-/* From a variable's stored values to numbers, with NaN for every spelling of "missing". */
+/* Converts a variable's stored values to numbers, with NaN for every kind of missing value. */
 #ifndef IO_READ_DECODE_H
 #define IO_READ_DECODE_H
 

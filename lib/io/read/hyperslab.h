@@ -13,8 +13,8 @@ struct hyperslab {
 struct hyperslab hyperslab_whole(const struct variable *variable);
 size_t hyperslab_size(const struct hyperslab *slab);
 
-/* An array is cut into tiles of the `extents`, from its origin. These count the tiles that a slab
- * meets, and give its part in the `number`th of them. */
+/* An array is cut into tiles of the `extents`, from its origin. The first function counts the tiles
+ * that a slab meets, and the second gives the slab's part in tile `number`. */
 size_t hyperslab_tile_count(const struct hyperslab *slab, const size_t *extents);
 struct hyperslab hyperslab_tile(const struct hyperslab *slab, const size_t *extents, size_t number);
 

@@ -1,5 +1,5 @@
-/* A range of cells is a few hyperslabs. Each is fetched in pieces, as it is stored, and every row
- * of a piece is decoded straight to its place. */
+/* Reads a range of cells as a few hyperslabs. Each is fetched in pieces, as it is stored, and every
+ * row of a piece is decoded straight to its place. */
 #include "io/read/reader.h"
 
 #include <netcdf.h>
@@ -49,7 +49,7 @@ static ekman_status inspect_storage(struct reader *reader, size_t *extents, bool
                           variable->path));
     }
     if (storage != NC_CHUNKED) {
-        return direct_read_open(variable, reader->memory, &reader->plain);
+        return direct_read_open(variable, reader->memory, &reader->direct);
     }
     TRY(dataset_check(dataset,
                       nc_inq_var_filter_ids(variable->group->id, variable->id, &filter_count, NULL),
@@ -64,7 +64,7 @@ static ekman_status inspect_storage(struct reader *reader, size_t *extents, bool
                                  variable->path, &reader->chunks);
     }
     drop_cache((void *)variable);
-    return direct_read_open(variable, reader->memory, &reader->plain);
+    return direct_read_open(variable, reader->memory, &reader->direct);
 }
 
 ekman_status reader_open(const struct variable *variable, const struct horizontal *horizontal,
@@ -79,8 +79,7 @@ ekman_status reader_open(const struct variable *variable, const struct horizonta
     bool filtered = false;
     TRY(inspect_storage(reader, extents, &filtered));
 
-    /* Levels belong together if they share a compressed chunk, or lie between a cell and the next.
-     */
+    /* Levels are read together if they are in one compressed chunk, or vary faster than cells. */
     bool within_cell = false;
     for (int k = 0; k < variable->rank; k++) {
         const size_t length = (size_t)variable->dimensions[k]->length;
@@ -160,7 +159,7 @@ static void decode_piece(const struct reader *reader, const struct request *requ
 static ekman_status fetch(const struct reader *reader, const struct hyperslab *piece, void *stored)
 {
     const struct variable *variable = reader->variable;
-    if (reader->plain != NULL && direct_read_piece(reader->plain, piece, stored)) {
+    if (reader->direct != NULL && direct_read_piece(reader->direct, piece, stored)) {
         return EKMAN_OK;
     }
     int result;
@@ -172,9 +171,9 @@ static ekman_status fetch(const struct reader *reader, const struct hyperslab *p
     return dataset_check(variable->dataset, result, variable->path);
 }
 
-/* Where a piece goes, if its values can be fetched to there and decoded in place; else null. */
-static void *place_of(const struct reader *reader, const struct request *request,
-                      const struct hyperslab *piece)
+/* Returns a piece's place in the field if it can be fetched there and decoded, or else null. */
+static void *destination_of(const struct reader *reader, const struct request *request,
+                            const struct hyperslab *piece)
 {
     size_t inner = 1;
     size_t offset = 0;
@@ -197,7 +196,7 @@ static ekman_status read_piece(const struct reader *reader, const struct request
         decode_piece(reader, request, piece, inflated, true);
         return EKMAN_OK;
     }
-    void *stored = place_of(reader, request, piece);
+    void *stored = destination_of(reader, request, piece);
     if (stored == NULL) {
         byte_list *buffer = &reader->buffers[omp_get_thread_num()];
         TRY(LIST_RESERVE(reader->memory, *buffer, hyperslab_size(piece) * reader->decoding.size));
@@ -212,22 +211,22 @@ static ekman_status read_piece(const struct reader *reader, const struct request
 static ekman_status read_request(const struct reader *reader, const struct request *request)
 {
     ekman_runtime *runtime = reader->variable->dataset->runtime;
-    const bool direct = reader->chunks != NULL && chunks_cover(reader->chunks, &request->slab);
+    const bool inflates = reader->chunks != NULL && chunks_cover(reader->chunks, &request->slab);
     size_t extents[DATASET_MAX_DIMENSIONS];
     for (int k = 0; k < request->slab.rank; k++) {
         extents[k] = reader->piece_extents[k];
     }
-    if (!direct) {
+    if (!inflates) {
         hyperslab_grow_tile(&request->slab, PIECE_BYTES / reader->decoding.size, extents);
     }
     const size_t piece_count = hyperslab_tile_count(&request->slab, extents);
-    const int64_t work = (int64_t)hyperslab_size(&request->slab) * (direct ? 4 : 1);
+    const int64_t work = (int64_t)hyperslab_size(&request->slab) * (inflates ? 4 : 1);
     const int threads = MIN(runtime_threads_for(runtime, work), reader->thread_count);
 
 #pragma omp parallel for schedule(dynamic) num_threads((int)MIN((size_t)threads, piece_count))
     for (size_t number = 0; number < piece_count; number++) {
         const struct hyperslab piece = hyperslab_tile(&request->slab, extents, number);
-        (void)read_piece(reader, request, &piece, direct); /* the fault keeps a failure */
+        (void)read_piece(reader, request, &piece, inflates); /* the fault keeps a failure */
     }
     return runtime->fault.status;
 }
@@ -294,6 +293,12 @@ ekman_status reader_read_cells(const struct variable *variable, const struct hor
     return EKMAN_OK;
 }
 
+ekman_status reader_read_range(const struct variable *variable, struct run range, double *values)
+{
+    return reader_read_cells(variable, &(struct horizontal){1, {variable->dimensions[0]}}, range,
+                             values);
+}
+
 ekman_status reader_read_all(const struct variable *variable, struct arena *arena,
                              const double **values)
 {
@@ -310,7 +315,6 @@ ekman_status reader_read_all(const struct variable *variable, struct arena *aren
     double *read;
     TRY(ALLOCATE(arena, read, size));
     *values = read;
-    const struct horizontal first = {1, {variable->dimensions[0]}};
-    const struct run all = {0, size > 0 ? (int32_t)first.dimensions[0]->length : 0, 0};
-    return reader_read_cells(variable, &first, all, read);
+    const int32_t length = size > 0 ? (int32_t)variable->dimensions[0]->length : 0;
+    return reader_read_range(variable, (struct run){0, length, 0}, read);
 }

@@ -15,7 +15,7 @@ struct horizontal {
 
 bool horizontal_includes(const struct horizontal *horizontal, const struct dimension *dimension);
 
-/* How many of them a variable has. */
+/* Counts the horizontal dimensions that a variable has. */
 int horizontal_count_in(const struct horizontal *horizontal, const struct variable *variable);
 
 typedef LIST(char) byte_list;
@@ -25,7 +25,7 @@ struct reader {
     struct horizontal horizontal;
     struct arena *memory;
     struct decoding decoding;
-    struct direct_read *plain;                    /* null unless the file can be read directly */
+    struct direct_read *direct;                   /* null unless the file can be read directly */
     struct chunks *chunks;                        /* null unless they can be inflated here */
     size_t piece_extents[DATASET_MAX_DIMENSIONS]; /* of its chunks if it is compressed, else 1 */
     byte_list *buffers;                           /* one for each thread */
@@ -40,8 +40,8 @@ struct reader {
 ekman_status reader_open(const struct variable *variable, const struct horizontal *horizontal,
                          enum decode_purpose purpose, struct arena *owner, struct reader *reader);
 
-/* Reads a range of cells, at the part `levels` of the other dimensions, into a field with as many
- * levels as that has values. */
+/* Reads a range of cells, at the part `levels` of the other dimensions. `field` has one level for
+ * each element of that part. */
 ekman_status reader_read(const struct reader *reader, const struct hyperslab *levels,
                          struct run cells, const struct strided_array *field);
 
@@ -49,6 +49,8 @@ ekman_status reader_read(const struct reader *reader, const struct hyperslab *le
 ekman_status reader_read_cells(const struct variable *variable, const struct horizontal *horizontal,
                                struct run cells, double *values);
 
+/* Reads a range of a variable's first dimension as coordinates. */
+ekman_status reader_read_range(const struct variable *variable, struct run range, double *values);
 /* Reads a whole small variable as coordinates, in its own order. */
 ekman_status reader_read_all(const struct variable *variable, struct arena *arena,
                              const double **values);

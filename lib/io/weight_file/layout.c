@@ -1,4 +1,4 @@
-/* The layouts of weight files, and telling what a file holds. */
+/* The layouts of weight files, and identifying the layout and the method of a file. */
 #include <string.h>
 
 #include "io/weight_file/weight_file.h"
@@ -45,7 +45,7 @@ ekman_status weight_layout_find(struct fault *fault, const char *name,
                 "the layout of weights must be esmf or scrip, not '%s'", name);
 }
 
-/* Other tools' labels. ESMF calls all that interpolates bilinear, and tells more in its own. */
+/* Reads other tools' labels. ESMF's map_method calls all interpolation bilinear, so it is last. */
 static void guess_method(struct weight_file *file)
 {
     static const char *const LABELS[] = {"ESMF_regrid_method", "regrid_method", "map_method"};

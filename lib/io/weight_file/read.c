@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "comm/collective.h"
+#include "grid/create/crs.h"
 #include "io/weight_file/weight_file.h"
 #include "plan/exchange.h"
 
@@ -14,10 +15,9 @@ static ekman_status read_block(const struct variable *variable, const ekman_dist
                                double *values)
 {
     const struct run cells = distribution_block(block);
-    TRY(reader_read_cells(variable, &(struct horizontal){1, {variable->dimensions[0]}}, cells,
-                          values));
-    const char *units = variable_text(variable, "units");
-    for (int32_t i = 0; i < cells.count && text_is_one_of(units, "radians radian rad"); i++) {
+    TRY(reader_read_range(variable, cells, values));
+    const bool in_radians = crs_is_radians(variable_text(variable, "units"));
+    for (int32_t i = 0; i < cells.count && in_radians; i++) {
         values[i] *= TRIG_DEGREES;
     }
     return EKMAN_OK;
@@ -55,7 +55,7 @@ ekman_status weight_file_cells(const struct weight_file *file, const char *name,
     return EKMAN_OK;
 }
 
-/* Some links as they are stored. */
+/* A batch of links as the file stores them. */
 struct stored_links {
     const struct variable *variables[3]; /* the sources, the targets and the weights */
     double *values[3];
@@ -163,11 +163,12 @@ static ekman_status rescale(const struct weight_file *file, const char *name, bo
     TRY(arena_create(weights->runtime->scratch, &scratch));
     TRY(distribution_create_even(weights->runtime, scratch, weights->target_size, &block));
     TRY(weight_file_cells(file, name, block, scratch, &by_target));
+    if (by_target == NULL && divides) {
+        return FAIL(&weights->runtime->fault, EKMAN_ERROR_INPUT,
+                    "its weights are not normalised, and it has no areas for the targets");
+    }
     if (by_target == NULL) {
-        return divides
-                   ? FAIL(&weights->runtime->fault, EKMAN_ERROR_INPUT,
-                          "its weights are not normalised, and it lacks the areas of the targets")
-                   : EKMAN_OK;
+        return EKMAN_OK;
     }
 
     LIST(int64_t) targets = {0};

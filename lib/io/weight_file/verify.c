@@ -1,5 +1,4 @@
-/* Refusing weights that were made for another grid: one that is flipped, shifted or bounded
- * otherwise. */
+/* Rejects weights that were made for another grid, such as a flipped or shifted one. */
 #include <inttypes.h>
 
 #include "comm/collective.h"
@@ -8,13 +7,13 @@
 /* Degrees within which two centres are the same: they may have been floats. */
 static const double SAME_CENTRE = 1e-4;
 
-/* Other tools make their own centres for cells, which may differ by this share of a cell's size. */
+/* Other tools compute their own centres, which may differ by this fraction of a cell's size. */
 static const double FOREIGN_CENTRE_SHIFT = 0.1;
 
-/* The share by which a cell's area may differ if its corners were floats. */
+/* The fraction by which a cell's area may differ if its corners were floats. */
 static const double SAME_AREA = 1e-3;
 
-/* A grid as a weight file has it; null for what it does not say. */
+/* A grid as a weight file stores it. An array is null if the file does not have it. */
 struct stored_cells {
     double *lon;
     double *lat;
@@ -87,7 +86,7 @@ static ekman_status verify(const struct weight_file *file, enum weight_side side
     arena_destroy(scratch);
     TRY(collective_add(runtime, differing, 2));
 
-    /* Other tools keep the junk centres that Ekman rebuilds. */
+    /* Other tools keep the invalid centres that Ekman rebuilds. */
     const bool moved = differing[0] > (file->is_own ? 0 : grid->repairs[REPAIR_CENTRES]);
     if (moved || differing[1] > 0) {
         return FAIL(&runtime->fault, EKMAN_ERROR_INPUT,

@@ -35,7 +35,7 @@ struct weight_layout {
 
 extern const struct weight_layout WEIGHT_LAYOUTS[3];
 
-/* Where higher orders keep their own links, beside the plain matrix. */
+/* Higher-order methods store their own links under these names, beside the plain matrix. */
 extern const struct link_names WEIGHT_OWN_LINKS;
 extern const struct link_names WEIGHT_OWN_GRADIENTS;
 
@@ -54,7 +54,7 @@ struct weight_file {
     const char *caveat; /* something to warn of, or null */
 };
 
-/* Local. */
+/* Local. Opens a file, and identifies its layout and method. */
 ekman_status weight_file_open(ekman_runtime *runtime, struct arena *owner, const char *path,
                               struct weight_file *file);
 
@@ -64,12 +64,12 @@ ekman_status weight_file_cells(const struct weight_file *file, const char *name,
                                const ekman_distribution *distribution, struct arena *arena,
                                double **values);
 
-/* Collective. Reads the links, as shares of whole target cells if they are areas. `file->sizes`
- * must be known. With `plain`, they are the matrix that other tools would use. */
+/* Collective. Reads the links, with area weights as fractions of whole target cells. `file->sizes`
+ * must be known. With `plain`, it reads the matrix that other tools would use. */
 ekman_status weight_file_links(const struct weight_file *file, bool plain, struct arena *owner,
                                ekman_weights **weights);
 
-/* Collective. The same after checking that the file was made for these grids. */
+/* Collective. Checks that the file was made for these grids, and reads its links. */
 ekman_status weight_file_read(const struct weight_file *file, const ekman_grid *source,
                               const ekman_grid *target, struct arena *owner,
                               ekman_weights **weights);

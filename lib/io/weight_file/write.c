@@ -99,8 +99,8 @@ static ekman_status write_links(const struct nc_file *output, const struct link_
     return EKMAN_OK;
 }
 
-/* The share of each cell that the other grid covers. Interpolation has 1 for the targets that it
- * reaches, and 0 for all sources, as in ESMF's own files. */
+/* Writes the fraction of each cell that the other grid covers. Interpolation has 1 for the targets
+ * that it reaches, and 0 for all sources, as in ESMF's own files. */
 static ekman_status write_fractions(const struct nc_file *output,
                                     const struct weight_layout *layout, const struct rows *rows,
                                     const struct side sides[2], bool by_area)
@@ -125,18 +125,17 @@ static ekman_status write_fractions(const struct nc_file *output,
     for (int side = 0; side < 2; side++) {
         struct root_writer *writer;
         TRY(root_writer_create(output, sides[side].unmasked, 0, &writer));
-        TRY(write_variable(writer,
-                           (struct root_writer_variable){.name = layout->sides[side].fraction,
-                                                         .type = NC_FILE_DOUBLE,
-                                                         .rank = 1,
-                                                         .dimensions = {sides[side].dimension}},
-                           fractions[side]));
+        const struct root_writer_variable variable = {.name = layout->sides[side].fraction,
+                                                      .type = NC_FILE_DOUBLE,
+                                                      .rank = 1,
+                                                      .dimensions = {sides[side].dimension}};
+        TRY(write_variable(writer, variable, fractions[side]));
         arena_free(fractions[side]);
     }
     return EKMAN_OK;
 }
 
-/* CDO refuses a method that it doesn't know, and takes "Bicubic" to mean four weights a link. */
+/* CDO rejects a method that it does not know, and takes "Bicubic" to mean four weights a link. */
 static void write_attributes(const struct nc_file *output, const struct weight_layout *layout,
                              const ekman_weights *weights, bool by_area, const char *const names[2])
 {
@@ -209,12 +208,8 @@ static ekman_status write_for_caller(const ekman_weights *weights, const ekman_g
                     weights->source_size, weights->target_size);
     }
 
-    struct atomic_file *atomic_file = NULL;
     struct nc_file *output;
-    if (runtime->rank == 0) {
-        TRY(atomic_file_begin(runtime->scratch, path, &atomic_file));
-    }
-    TRY(nc_file_create(runtime, runtime->scratch, atomic_file, &output));
+    TRY(nc_file_create_at(runtime, runtime->scratch, path, &output));
     TRY(weight_file_write(output, layout, weights, (const ekman_grid *const[]){source, target},
                           (const char *const[]){source->summary, target->summary}));
     return nc_file_commit(output);

@@ -1,4 +1,4 @@
-/* Reserving space, and writing nowhere. */
+/* Reserves disk space for a file, and discards the writes to one that has failed. */
 #include "io/write/disk_space.h"
 
 #include <errno.h>
@@ -28,7 +28,7 @@ bool disk_space_reserve(int descriptor, int64_t first, int64_t end)
 
 void disk_space_divert(int descriptor)
 {
-    /* HDF5 sets a file's length as it closes it, which the null device refuses. */
+/* HDF5 sets a file's length as it closes it, which fails on the null device. */
 #ifdef __linux__
     const int nowhere = memfd_create("ekman", MFD_CLOEXEC);
 #else

@@ -1,4 +1,4 @@
-/* Room on the disk for a file that grows. */
+/* Disk space for a file that grows. */
 #ifndef IO_WRITE_DISK_SPACE_H
 #define IO_WRITE_DISK_SPACE_H
 

@@ -1,4 +1,4 @@
-/* Converting tiles. The loops have no branches, so that they become vector code. */
+/* Converts values to a file's type, in tiles. The loops have no branches, so they vectorise. */
 #include "io/write/encode.h"
 
 #include <float.h>
@@ -17,7 +17,7 @@ ALWAYS_INLINE double limit_of(enum nc_file_type type)
                                    : 0x1p7;
 }
 
-/* Of a number that is not NaN. Near 2^63 the halves are lost, which leaves the bounds right. */
+/* `number` is not NaN. Near 2^63 the halves are lost, which leaves the bounds right. */
 ALWAYS_INLINE bool holds(enum nc_file_type type, double number)
 {
     if (type == NC_FILE_DOUBLE) {
@@ -53,7 +53,7 @@ ALWAYS_INLINE void store(enum nc_file_type type, void *packed, size_t at, double
     }
 }
 
-/* Returns whether all fitted. */
+/* Returns whether the type holds all the numbers. */
 ALWAYS_INLINE bool convert_as(enum nc_file_type type, const double *restrict numbers, size_t count,
                               double fill, void *restrict packed)
 {
@@ -130,22 +130,22 @@ static void pack_tile(const struct schema_variable *variable, const double *valu
     }
 }
 
-ALWAYS_INLINE void spread_as(size_t size, const unsigned char *from, size_t count, size_t stride,
-                             unsigned char *to)
+ALWAYS_INLINE void scatter_as(size_t size, const unsigned char *from, size_t count, size_t stride,
+                              unsigned char *to)
 {
     for (size_t i = 0; i < count; i++) {
         memcpy(to + i * stride, from + i * size, size);
     }
 }
 
-static void spread(size_t size, const void *from, size_t count, size_t stride, unsigned char *to)
+static void scatter(size_t size, const void *from, size_t count, size_t stride, unsigned char *to)
 {
     if (size == 4) {
-        spread_as(4, from, count, stride, to);
+        scatter_as(4, from, count, stride, to);
     } else if (size == 8) {
-        spread_as(8, from, count, stride, to);
+        scatter_as(8, from, count, stride, to);
     } else {
-        spread_as(size, from, count, stride, to);
+        scatter_as(size, from, count, stride, to);
     }
 }
 
@@ -196,7 +196,7 @@ void encode_values(const struct schema_variable *variable, const struct slabs *s
                 pack_tile(variable, values, count, cell_size == size ? (void *)next : converted,
                           overflow);
                 if (cell_size != size) {
-                    spread(size, converted, count, cell_size, next + (size_t)inner * size);
+                    scatter(size, converted, count, cell_size, next + (size_t)inner * size);
                 }
             }
         }

@@ -1,4 +1,4 @@
-/* From a view to the values that a file stores, in one pass. */
+/* Converts a model's array to the values that a file stores, in one pass. */
 #ifndef IO_WRITE_ENCODE_H
 #define IO_WRITE_ENCODE_H
 
@@ -7,7 +7,7 @@
 
 struct overflow {
     bool found;
-    double value; /* the first */
+    double value; /* the first that the type could not hold */
 };
 
 /* Whether a type can store a number. */

@@ -1,4 +1,4 @@
-/* Coordinates go through a sink like any field, one variable at a time. */
+/* Writes a grid's coordinates through a root writer, one variable at a time, like any field. */
 #include "io/write/grid_write.h"
 
 #include <string.h>
@@ -17,7 +17,7 @@ enum quantity {
 static void describe_cell(const ekman_grid *grid, int32_t position, enum quantity quantity,
                           int width, double *values)
 {
-    double places[2][POLYGON_MAX_CORNERS];
+    double lonlat[2][POLYGON_MAX_CORNERS];
     if (quantity == QUANTITY_MASK) {
         const bool usable = grid->zonal != NULL || grid->mesh.roles[position] != 0;
         values[0] =
@@ -25,58 +25,59 @@ static void describe_cell(const ekman_grid *grid, int32_t position, enum quantit
     } else if (quantity == QUANTITY_AREA) {
         values[0] = grid_area(grid, position);
     } else {
-        /* Bare points are written as their own corners, where a layout must have some. */
+        /* Points without cell bounds are written as their own corners, if a layout needs corners.
+         */
         const bool has_corners = quantity >= QUANTITY_CORNER_LON && grid_corner_count(grid) > 0;
-        (has_corners ? grid_corners : grid_centre)(grid, position, places[0], places[1]);
+        (has_corners ? grid_corners : grid_centre)(grid, position, lonlat[0], lonlat[1]);
         for (int k = 0; k < width; k++) {
-            values[k] = places[quantity % 2][has_corners ? k : 0];
+            values[k] = lonlat[quantity % 2][has_corners ? k : 0];
         }
     }
 }
 
-static ekman_status write_quantity(struct root_writer *root_writer, const ekman_grid *grid,
+static ekman_status write_quantity(struct root_writer *cells, const ekman_grid *grid,
                                    enum quantity quantity, struct root_writer_variable *variable)
 {
     const int width = MAX(variable->trailing, 1);
     double *values;
-    TRY(ALLOCATE(root_writer->memory, values, (int64_t)root_writer->count * width));
-#pragma omp parallel for num_threads(                                                              \
-    runtime_threads_for(grid->runtime, 10 * (int64_t)root_writer->count))
-    for (int32_t position = 0; position < root_writer->count; position++) {
+    TRY(ALLOCATE(cells->memory, values, (int64_t)cells->count * width));
+#pragma omp parallel for num_threads(runtime_threads_for(grid->runtime, 10 * (int64_t)cells->count))
+    for (int32_t position = 0; position < cells->count; position++) {
         describe_cell(grid, position, quantity, width, values + (int64_t)position * width);
     }
-    TRY(root_writer_write(root_writer, variable, NULL, EKMAN_DOUBLE, values));
+    TRY(root_writer_write(cells, variable, NULL, EKMAN_DOUBLE, values));
     root_writer_finish(variable);
     arena_free(values);
     return EKMAN_OK;
 }
 
 ekman_status grid_write_create_writer(const struct nc_file *output, const ekman_grid *grid,
-                                      struct root_writer **root_writer)
+                                      struct root_writer **cells)
 {
     return root_writer_create(output, grid->distribution,
-                              grid->shape.rank == 2 ? grid->shape.lengths[1] : 0, root_writer);
+                              grid->shape.rank == 2 ? grid->shape.lengths[1] : 0, cells);
 }
 
 struct cf_writer {
-    struct root_writer *root_writer;
+    struct root_writer *cells;
     const struct nc_file *output;
     const ekman_grid *grid;
     const word_list *taken;
     struct coordinates *coordinates;
 };
 
-/* `name`, with as many underscores after it as make it new. The runtime records a failure. */
-static const char *free_name(const struct cf_writer *writer, const char *name, const char *suffix)
+/* Appends underscores to a name until it is not taken. The runtime records a failure. */
+static const char *unused_name(const struct cf_writer *writer, const char *name, const char *suffix)
 {
     char *candidate = NULL;
-    bool sound = text_append(writer->output->memory, &candidate, "%s%s", name, suffix) == EKMAN_OK;
-    for (size_t i = 0; i < writer->taken->count && sound;) {
+    bool appended =
+        text_append(writer->output->memory, &candidate, "%s%s", name, suffix) == EKMAN_OK;
+    for (size_t i = 0; i < writer->taken->count && appended;) {
         const bool is_taken = strcmp(writer->taken->items[i], candidate) == 0;
-        sound = !is_taken || text_append(writer->output->memory, &candidate, "_") == EKMAN_OK;
+        appended = !is_taken || text_append(writer->output->memory, &candidate, "_") == EKMAN_OK;
         i = is_taken ? 0 : i + 1;
     }
-    return sound ? candidate : name;
+    return appended ? candidate : name;
 }
 
 static void label(const struct nc_file *output, struct nc_file_item item, const char *standard_name,
@@ -97,12 +98,12 @@ static void write_axes(const struct cf_writer *writer)
 {
     const struct nc_file *output = writer->output;
     const int group = writer->coordinates->group;
-    const int pair = nc_file_dimension(output, group, free_name(writer, "nv", ""), 2);
+    const int pair = nc_file_dimension(output, group, unused_name(writer, "nv", ""), 2);
     for (int which = 0; which < 2; which++) {
         const struct lonlat_axis *axis =
             which == 0 ? &writer->grid->zonal->lon : &writer->grid->zonal->lat;
-        const char *name = free_name(writer, SHORT_NAMES[which], "");
-        const char *bounds_name = free_name(writer, name, "_bnds");
+        const char *name = unused_name(writer, SHORT_NAMES[which], "");
+        const char *bounds_name = unused_name(writer, name, "_bnds");
         const int dimensions[] = {nc_file_dimension(output, group, name, axis->count), pair};
         writer->coordinates->dimensions[1 - which] = dimensions[0];
 
@@ -120,11 +121,12 @@ static void write_axes(const struct cf_writer *writer)
 static void write_mapping(const struct cf_writer *writer)
 {
     const attribute_list *attributes = &writer->grid->mapping.attributes;
-    writer->coordinates->mapping =
-        free_name(writer, crs_is_rotated_pole(attributes) ? "rotated_pole" : "crs", "");
+    const struct nc_file *output = writer->output;
+    struct coordinates *coordinates = writer->coordinates;
+    coordinates->mapping =
+        unused_name(writer, crs_is_rotated_pole(attributes) ? "rotated_pole" : "crs", "");
     const struct nc_file_item item =
-        nc_file_variable(writer->output, writer->coordinates->group, writer->coordinates->mapping,
-                         NC_FILE_INT, 0, NULL);
+        nc_file_variable(output, coordinates->group, coordinates->mapping, NC_FILE_INT, 0, NULL);
     for (size_t i = 0; i < attributes->count; i++) {
         const struct attribute *attribute = &attributes->items[i];
         const bool is_count = strcmp(attribute->name, "healpix_nside") == 0;
@@ -132,14 +134,13 @@ static void write_mapping(const struct cf_writer *writer)
             continue;
         }
         if (attribute->text != NULL) {
-            nc_file_text(writer->output, item, attribute->name, attribute->text);
+            nc_file_text(output, item, attribute->name, attribute->text);
         } else {
-            nc_file_numbers(writer->output, item, attribute->name,
-                            is_count ? NC_FILE_INT : NC_FILE_DOUBLE, attribute->count,
-                            attribute->numbers);
+            nc_file_numbers(output, item, attribute->name, is_count ? NC_FILE_INT : NC_FILE_DOUBLE,
+                            attribute->count, attribute->numbers);
         }
     }
-    nc_file_values(writer->output, item, &(double){0});
+    nc_file_values(output, item, &(double){0});
 }
 
 static void write_dimensions(const struct cf_writer *writer)
@@ -147,25 +148,27 @@ static void write_dimensions(const struct cf_writer *writer)
     static const char *const NAMES[2][2] = {{"x", "y"}, {"rlon", "rlat"}};
     static const char *const ON_MAP[2][2] = {{"projection_x_coordinate", "projection_y_coordinate"},
                                              {"grid_longitude", "grid_latitude"}};
-    struct coordinates *coordinates = writer->coordinates;
+    const struct nc_file *output = writer->output;
+    const int group = writer->coordinates->group;
+    int *dimensions = writer->coordinates->dimensions;
+    if (writer->coordinates->rank == 1) {
+        dimensions[0] =
+            nc_file_dimension(output, group, unused_name(writer, "cell", ""), writer->cells->size);
+        return;
+    }
+
     const struct grid_mapping *mapping = &writer->grid->mapping;
     const bool rotated = crs_is_rotated_pole(&mapping->attributes);
-    if (coordinates->rank == 1) {
-        coordinates->dimensions[0] =
-            nc_file_dimension(writer->output, coordinates->group, free_name(writer, "cell", ""),
-                              writer->root_writer->size);
-    }
-    for (int which = 1; which >= 0 && coordinates->rank == 2; which--) {
-        const char *name = free_name(writer, NAMES[rotated][which], "");
-        int *dimension = &coordinates->dimensions[1 - which];
-        *dimension = nc_file_dimension(writer->output, coordinates->group, name,
-                                       writer->grid->shape.lengths[1 - which]);
+    for (int which = 1; which >= 0; which--) {
+        const char *name = unused_name(writer, NAMES[rotated][which], "");
+        int *dimension = &dimensions[1 - which];
+        *dimension = nc_file_dimension(output, group, name, writer->grid->shape.lengths[1 - which]);
         if (mapping->x != NULL) {
-            const struct nc_file_item axis = nc_file_variable(writer->output, coordinates->group,
-                                                              name, NC_FILE_DOUBLE, 1, dimension);
-            label(writer->output, axis, ON_MAP[rotated][which],
-                  rotated ? "degrees" : mapping->units, AXES[which]);
-            nc_file_values(writer->output, axis, which == 0 ? mapping->x : mapping->y);
+            const struct nc_file_item axis =
+                nc_file_variable(output, group, name, NC_FILE_DOUBLE, 1, dimension);
+            label(output, axis, ON_MAP[rotated][which], rotated ? "degrees" : mapping->units,
+                  AXES[which]);
+            nc_file_values(output, axis, which == 0 ? mapping->x : mapping->y);
         }
     }
 }
@@ -185,22 +188,22 @@ static ekman_status write_cells(const struct cf_writer *writer, int deflate)
     corners.trailing = corner_count;
     if (corner_count > 0) {
         corners.dimensions[corners.rank++] = nc_file_dimension(
-            output, coordinates->group, free_name(writer, "vertices", ""), corner_count);
+            output, coordinates->group, unused_name(writer, "vertices", ""), corner_count);
     }
 
     char *auxiliary = NULL;
     for (int which = 0; which < 2; which++) {
-        centres.name = free_name(writer, SHORT_NAMES[which], "");
-        corners.name = free_name(writer, centres.name, "_bnds");
+        centres.name = unused_name(writer, SHORT_NAMES[which], "");
+        corners.name = unused_name(writer, centres.name, "_bnds");
         TRY(text_append(output->memory, &auxiliary, "%s%s", which > 0 ? " " : "", centres.name));
-        root_writer_define(writer->root_writer, &centres);
+        root_writer_define(writer->cells, &centres);
         label(output, centres.item, STANDARD_NAMES[which], UNITS[which], NULL);
         nc_file_text(output, centres.item, "bounds", corner_count > 0 ? corners.name : NULL);
-        TRY(write_quantity(writer->root_writer, writer->grid, (enum quantity)(QUANTITY_LON + which),
+        TRY(write_quantity(writer->cells, writer->grid, which == 0 ? QUANTITY_LON : QUANTITY_LAT,
                            &centres));
         if (corner_count > 0) {
-            root_writer_define(writer->root_writer, &corners);
-            TRY(write_quantity(writer->root_writer, writer->grid,
+            root_writer_define(writer->cells, &corners);
+            TRY(write_quantity(writer->cells, writer->grid,
                                (enum quantity)(QUANTITY_CORNER_LON + which), &corners));
         }
     }
@@ -208,12 +211,11 @@ static ekman_status write_cells(const struct cf_writer *writer, int deflate)
     return EKMAN_OK;
 }
 
-ekman_status grid_write_cf(struct root_writer *root_writer, const ekman_grid *grid, int group,
+ekman_status grid_write_cf(struct root_writer *cells, const ekman_grid *grid, int group,
                            const word_list *taken, int deflate, struct coordinates *coordinates)
 {
-    *coordinates =
-        (struct coordinates){.group = group, .rank = root_writer->row_length > 0 ? 2 : 1};
-    const struct cf_writer writer = {root_writer, root_writer->output, grid, taken, coordinates};
+    *coordinates = (struct coordinates){.group = group, .rank = cells->row_length > 0 ? 2 : 1};
+    const struct cf_writer writer = {cells, cells->output, grid, taken, coordinates};
     if (grid->on_axes) {
         write_axes(&writer);
         return grid->runtime->fault.status;
@@ -237,15 +239,14 @@ ekman_status grid_write_flat(const struct nc_file *output, const ekman_grid *gri
     const int dimensions[] = {nc_file_dimension(output, output->root, names->size, size),
                               nc_file_dimension(output, output->root, names->corners, width),
                               nc_file_dimension(output, output->root, names->rank, rank)};
+    const int type = lengths[0] > INT32_MAX ? NC_FILE_INT64 : NC_FILE_INT;
     nc_file_values(output,
-                   nc_file_variable(output, output->root, names->dims,
-                                    lengths[0] > INT32_MAX ? NC_FILE_INT64 : NC_FILE_INT, 1,
-                                    &dimensions[2]),
+                   nc_file_variable(output, output->root, names->dims, type, 1, &dimensions[2]),
                    lengths);
     *cell_dimension = dimensions[0];
 
-    struct root_writer *root_writer;
-    TRY(root_writer_create(output, grid->distribution, 0, &root_writer));
+    struct root_writer *cells;
+    TRY(root_writer_create(output, grid->distribution, 0, &cells));
     const char *const variables[] = {names->centre_lon, names->centre_lat, names->corner_lon,
                                      names->corner_lat, names->mask,       names->area};
     for (enum quantity quantity = QUANTITY_LON; quantity <= QUANTITY_AREA; quantity++) {
@@ -257,13 +258,13 @@ ekman_status grid_write_flat(const struct nc_file *output, const ekman_grid *gri
                                                 .rank = of_corners ? 2 : 1,
                                                 .dimensions = {dimensions[0], dimensions[1]},
                                                 .trailing = of_corners ? width : 0};
-        root_writer_define(root_writer, &variable);
+        root_writer_define(cells, &variable);
         nc_file_text(output, variable.item, "units",
                      quantity == QUANTITY_MASK   ? "unitless"
                      : quantity == QUANTITY_AREA ? "square radians"
                                                  : "degrees");
-        TRY(write_quantity(root_writer, grid, quantity, &variable));
+        TRY(write_quantity(cells, grid, quantity, &variable));
     }
-    arena_destroy(root_writer->memory);
+    arena_destroy(cells->memory);
     return EKMAN_OK;
 }

@@ -12,18 +12,18 @@ struct coordinates {
     int rank;
     int dimensions[2];
     const char *auxiliary; /* for a variable's `coordinates` attribute; null if none are needed */
-    const char *mapping;   /* for its `grid_mapping`; likewise */
+    const char *mapping;   /* for its `grid_mapping`; null if there is none */
 };
 
-/* Collective. The sink for fields on a grid. */
+/* Collective. Creates the writer for fields on a grid. */
 ekman_status grid_write_create_writer(const struct nc_file *output, const ekman_grid *grid,
-                                      struct root_writer **root_writer);
+                                      struct root_writer **cells);
 
-/* Collective. Defines and writes them, under names that are not `taken`. */
-ekman_status grid_write_cf(struct root_writer *root_writer, const ekman_grid *grid, int group,
+/* Collective. Defines and writes the coordinates, under names that are not `taken`. */
+ekman_status grid_write_cf(struct root_writer *cells, const ekman_grid *grid, int group,
                            const word_list *taken, int deflate, struct coordinates *coordinates);
 
-/* What a layout calls the things that describe a grid. */
+/* The names of a grid's dimensions and variables in one layout. */
 struct flat_names {
     const char *size;
     const char *corners;
@@ -38,7 +38,7 @@ struct flat_names {
     const char *fraction; /* null in a grid file */
 };
 
-/* Collective. Writes all of them but the fraction, and gives the dimension of the cells. */
+/* Collective. Writes all that `names` has but the fraction, and gives the cells' dimension. */
 ekman_status grid_write_flat(const struct nc_file *output, const ekman_grid *grid,
                              const struct flat_names *names, int *cell_dimension);
 

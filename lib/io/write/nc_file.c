@@ -80,9 +80,9 @@ bool nc_file_can_be_shared(void)
            NC_ENOPAR;
 }
 
-static ekman_status create(ekman_runtime *runtime, struct arena *arena,
-                           const struct atomic_file *atomic_file, bool shared,
-                           struct nc_file **output)
+ekman_status nc_file_create_as(ekman_runtime *runtime, struct arena *arena,
+                               const struct atomic_file *atomic_file, bool shared,
+                               struct nc_file **output)
 {
     struct nc_file *made;
     TRY(ALLOCATE(arena, made, 1));
@@ -111,13 +111,17 @@ static ekman_status create(ekman_runtime *runtime, struct arena *arena,
 ekman_status nc_file_create(ekman_runtime *runtime, struct arena *arena,
                             const struct atomic_file *atomic_file, struct nc_file **output)
 {
-    return create(runtime, arena, atomic_file, false, output);
+    return nc_file_create_as(runtime, arena, atomic_file, false, output);
 }
 
-ekman_status nc_file_create_shared(ekman_runtime *runtime, struct arena *arena,
-                                   const struct atomic_file *atomic_file, struct nc_file **output)
+ekman_status nc_file_create_at(ekman_runtime *runtime, struct arena *arena, const char *path,
+                               struct nc_file **output)
 {
-    return create(runtime, arena, atomic_file, true, output);
+    struct atomic_file *atomic_file = NULL;
+    if (runtime->rank == 0) {
+        TRY(atomic_file_begin(arena, path, &atomic_file));
+    }
+    return nc_file_create(runtime, arena, atomic_file, output);
 }
 
 ekman_status nc_file_close(struct nc_file *output)
@@ -167,6 +171,16 @@ struct nc_file_item nc_file_variable(const struct nc_file *output, int group, co
     return item;
 }
 
+void nc_file_chunking(const struct nc_file *output, struct nc_file_item item, const char *name,
+                      const size_t *extents, int deflate)
+{
+    if (nc_file_is_live(output)) {
+        nc_file_check(output, nc_def_var_chunking(item.group, item.id, NC_CHUNKED, extents), name);
+    }
+    if (deflate > 0 && nc_file_is_live(output)) {
+        nc_file_check(output, nc_def_var_deflate(item.group, item.id, 1, 1, deflate), name);
+    }
+}
 void nc_file_text(const struct nc_file *output, struct nc_file_item item, const char *name,
                   const char *text)
 {

@@ -1,8 +1,7 @@
-/* A NetCDF-4 file that is being written, by the first rank.
+/* A NetCDF-4 file that the first rank writes.
  *
- * Every rank makes the same calls, and on the others they do nothing. The calls that define things
- * return no status: the runtime records the first failure, and after that they do nothing either.
- */
+ * Every rank makes the same calls, which do nothing on the others. The calls that define things
+ * return no status: the runtime records the first failure, and later calls then do nothing. */
 #ifndef IO_WRITE_NC_FILE_H
 #define IO_WRITE_NC_FILE_H
 
@@ -41,20 +40,25 @@ enum nc_file_type {
 /* Whether NetCDF allows it as the name of a variable, a dimension or an attribute. */
 bool nc_file_is_name(const char *name);
 
-/* `atomic_file` is needed on the first rank only. */
+/* Creates the file under its temporary name. `atomic_file` is needed on the first rank only. */
 ekman_status nc_file_create(ekman_runtime *runtime, struct arena *arena,
                             const struct atomic_file *atomic_file, struct nc_file **output);
 
-/* Makes HDF5 safe to use. A caller that needs MPI_Finalize to call it before HDF5 closes all files
- * there calls this before it registers. */
+/* Begins an atomic file for `path`, and creates the NetCDF file in it. */
+ekman_status nc_file_create_at(ekman_runtime *runtime, struct arena *arena, const char *path,
+                               struct nc_file **output);
+
+/* Starts HDF5 without its exit handler. A caller whose MPI_Finalize callback must run before HDF5
+ * closes its files calls this before it registers the callback. */
 void nc_file_start_library(void);
 
 /* Whether this program's NetCDF can make files for several ranks to write together. */
 bool nc_file_can_be_shared(void);
 
-/* Like nc_file_create, for such a file. */
-ekman_status nc_file_create_shared(ekman_runtime *runtime, struct arena *arena,
-                                   const struct atomic_file *atomic_file, struct nc_file **output);
+/* Like nc_file_create. With `shared`, several ranks can later write the file together. */
+ekman_status nc_file_create_as(ekman_runtime *runtime, struct arena *arena,
+                               const struct atomic_file *atomic_file, bool shared,
+                               struct nc_file **output);
 
 /* Closes the file under its temporary name. */
 ekman_status nc_file_close(struct nc_file *output);
@@ -76,6 +80,10 @@ int nc_file_dimension(const struct nc_file *output, int group, const char *name,
 struct nc_file_item nc_file_variable(const struct nc_file *output, int group, const char *name,
                                      int type, int rank, const int *dimensions);
 
+/* Stores a variable in chunks, which are shuffled and deflated if `deflate` is positive. */
+void nc_file_chunking(const struct nc_file *output, struct nc_file_item item, const char *name,
+                      const size_t *extents, int deflate);
+
 /* A null text writes nothing. */
 void nc_file_text(const struct nc_file *output, struct nc_file_item item, const char *name,
                   const char *text);
@@ -85,7 +93,7 @@ void nc_file_numbers(const struct nc_file *output, struct nc_file_item item, con
 /* Writes the whole of a variable that every rank holds. */
 void nc_file_values(const struct nc_file *output, struct nc_file_item item, const double *values);
 
-/* Puts the time and `command` before the earlier lines, if there are any. */
+/* Writes the history attribute: the time and `command`, and then any `earlier` lines. */
 void nc_file_history(const struct nc_file *output, const char *command, const char *earlier);
 
 #endif

@@ -18,7 +18,7 @@ enum {
     /* The rest are in bytes. */
     CACHE_WHILE_WRITING = 1 << 20, /* it may grow beyond that */
     CACHE_AFTER_SYNC = 128 << 10,
-    MAX_DIRTY = 32 << 20, /* the most that HDF5 allows before the sharers of a file write it */
+    MAX_DIRTY = 32 << 20, /* the most that HDF5 allows before it writes a shared file's metadata */
 };
 
 /* While it does not evict, HDF5 writes metadata only when asked. So between syncs the disk has the
@@ -36,58 +36,57 @@ static H5AC_cache_config_t cache_policy(H5AC_cache_config_t policy, bool evicts)
     return policy;
 }
 
-/* Just after a sync, all is clean. A cache that was made smaller evicts when it is next used. */
-static bool shed_metadata(const struct record_file *records)
+/* Just after a sync, no entry is dirty. A cache that was made smaller evicts at its next use. */
+static bool evict_metadata(const struct record_file *file)
 {
     size_t size = 0;
     H5AC_cache_config_t policy = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
-    if (H5Fget_mdc_size(records->file, NULL, NULL, &size, NULL) < 0 ||
-        H5Fget_mdc_config(records->file, &policy) < 0) {
+    if (H5Fget_mdc_size(file->id, NULL, NULL, &size, NULL) < 0 ||
+        H5Fget_mdc_config(file->id, &policy) < 0) {
         return false;
     }
-    if (size < (size_t)2 * CACHE_AFTER_SYNC && records->group_size == 0) {
+    if (size < (size_t)2 * CACHE_AFTER_SYNC && file->group_size == 0) {
         return true;
     }
-    H5AC_cache_config_t shedding = cache_policy(policy, true);
+    H5AC_cache_config_t evicting = cache_policy(policy, true);
     H5AC_cache_config_t holding = cache_policy(policy, false);
-    return H5Fset_mdc_config(records->file, &shedding) >= 0 &&
-           H5Lexists(records->file, "-", H5P_DEFAULT) >= 0 &&
-           H5Fset_mdc_config(records->file, &holding) >= 0;
+    return H5Fset_mdc_config(file->id, &evicting) >= 0 &&
+           H5Lexists(file->id, "-", H5P_DEFAULT) >= 0 && H5Fset_mdc_config(file->id, &holding) >= 0;
 }
 
-static bool close_file(struct record_file *records)
+static bool close_file(struct record_file *file)
 {
-    if (records->is_invalid && records->group_size == 0 && records->descriptor >= 0) {
-        disk_space_divert(records->descriptor);
+    if (file->is_invalid && file->group_size == 0 && file->descriptor >= 0) {
+        disk_space_divert(file->descriptor);
     }
-    for (size_t v = 0; v < records->schema->variables.count; v++) {
-        if (records->datasets[v] >= 0) {
-            H5Dclose(records->datasets[v]);
+    for (size_t v = 0; v < file->schema->variables.count; v++) {
+        if (file->datasets[v] >= 0) {
+            H5Dclose(file->datasets[v]);
         }
     }
-    if (records->group_size > 0) {
-        H5Pclose(records->transfer);
+    if (file->group_size > 0) {
+        H5Pclose(file->transfer);
     }
-    const bool closed = H5Fclose(records->file) >= 0;
-    records->file = H5I_INVALID_HID;
+    const bool closed = H5Fclose(file->id) >= 0;
+    file->id = H5I_INVALID_HID;
     return closed;
 }
 
 /* One rank cannot close a shared file. */
 static void abandon(void *subject)
 {
-    struct record_file *records = subject;
-    if (records->file >= 0 && records->group_size == 0) {
-        (void)record_file_close(records, &(int64_t){0});
+    struct record_file *file = subject;
+    if (file->id >= 0 && file->group_size == 0) {
+        (void)record_file_close(file, &(int64_t){0});
     }
-    if (records->group_size > 0 && records->descriptor >= 0) {
-        (void)close(records->descriptor);
+    if (file->group_size > 0 && file->descriptor >= 0) {
+        (void)close(file->descriptor);
     }
 }
 
 ekman_status record_file_create(ekman_runtime *runtime, struct arena *memory,
                                 const struct schema *schema, size_t slab_bytes, const char *path,
-                                struct record_file **records)
+                                struct record_file **file)
 {
     struct record_file *made;
     TRY(ALLOCATE(memory, made, 1));
@@ -96,7 +95,7 @@ ekman_status record_file_create(ekman_runtime *runtime, struct arena *memory,
                                  .schema = schema,
                                  .slab_bytes = slab_bytes,
                                  .clock = -1,
-                                 .file = H5I_INVALID_HID,
+                                 .id = H5I_INVALID_HID,
                                  .transfer = H5P_DEFAULT,
                                  .descriptor = -1,
                                  .latest = -1};
@@ -106,57 +105,54 @@ ekman_status record_file_create(ekman_runtime *runtime, struct arena *memory,
     }
     TRY(atomic_file_begin(memory, path, &made->atomic_file));
     nc_file_start_library();
-    *records = made;
+    *file = made;
     return arena_defer(memory, abandon, made);
 }
 
 /* A writer holds an exclusive lock, where the file system has them. */
-static ekman_status check_unused(const struct record_file *records)
+static ekman_status check_unused(const struct record_file *file)
 {
-    const int descriptor = open(records->atomic_file->final, O_RDONLY | O_CLOEXEC);
+    const int descriptor = open(file->atomic_file->final, O_RDONLY | O_CLOEXEC);
     const bool used =
         descriptor >= 0 && flock(descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
     if (descriptor >= 0) {
         (void)close(descriptor);
     }
-    return used
-               ? record_file_fail(records, "it", "another file definition or program is writing it")
-               : EKMAN_OK;
+    return used ? record_file_fail(file, "it", "another file definition or program is writing it")
+                : EKMAN_OK;
 }
 
 /* Where locks failed to keep two writers apart, the one whose file was replaced finds out here. */
-static ekman_status check_still_there(const struct record_file *records)
+static ekman_status check_still_there(const struct record_file *file)
 {
     struct stat named;
     struct stat held;
-    if (records->is_root && stat(records->atomic_file->final, &named) == 0 &&
-        fstat(records->descriptor, &held) == 0 && named.st_ino != held.st_ino) {
-        return record_file_fail(records, "it",
-                                "another file definition or program has replaced it");
+    if (file->is_root && stat(file->atomic_file->final, &named) == 0 &&
+        fstat(file->descriptor, &held) == 0 && named.st_ino != held.st_ino) {
+        return record_file_fail(file, "it", "another file definition or program has replaced it");
     }
     return EKMAN_OK;
 }
 
-static ekman_status open_datasets(struct record_file *records)
+static ekman_status open_datasets(struct record_file *file)
 {
-    for (size_t v = 0; v < records->schema->variables.count; v++) {
-        const struct schema_variable *variable = &records->schema->variables.items[v];
+    for (size_t v = 0; v < file->schema->variables.count; v++) {
+        const struct schema_variable *variable = &file->schema->variables.items[v];
         if (variable->role != SCHEMA_GIVEN) {
             /* NetCDF's name for a variable that is named as a dimension which is not its own. */
             char *other = NULL;
-            TRY(text_append(records->memory, &other, "_nc4_non_coord_%s", variable->name));
-            const bool renamed = H5Lexists(records->file, other, H5P_DEFAULT) > 0;
-            records->datasets[v] =
-                H5Dopen2(records->file, renamed ? other : variable->name, H5P_DEFAULT);
+            TRY(text_append(file->memory, &other, "_nc4_non_coord_%s", variable->name));
+            const bool renamed = H5Lexists(file->id, other, H5P_DEFAULT) > 0;
+            file->datasets[v] = H5Dopen2(file->id, renamed ? other : variable->name, H5P_DEFAULT);
             arena_free(other);
-            TRY(record_file_require(records, records->datasets[v] >= 0, variable->name));
+            TRY(record_file_require(file, file->datasets[v] >= 0, variable->name));
         }
     }
     return EKMAN_OK;
 }
 
-/* Takes the property list. Chunks are not cached, so each takes its room when it is written. */
-static ekman_status open_file(struct record_file *records, const char *path, hid_t access)
+/* Closes `access`. Chunks are not cached, so each takes its disk space when it is written. */
+static ekman_status open_file(struct record_file *file, const char *path, hid_t access)
 {
     H5AC_cache_config_t policy = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
     H5Pget_mdc_config(access, &policy);
@@ -164,128 +160,127 @@ static ekman_status open_file(struct record_file *records, const char *path, hid
     H5Pset_mdc_config(access, &policy);
     H5Pset_cache(access, 0, 0, 0, 1);
     errno = 0;
-    records->file = H5Fopen(path, H5F_ACC_RDWR, access);
+    file->id = H5Fopen(path, H5F_ACC_RDWR, access);
     const int error = errno;
     H5Pclose(access);
     errno = error;
-    if (records->file < 0 && errno == EWOULDBLOCK) {
-        return record_file_fail(records, "it", "another program has it open");
+    if (file->id < 0 && errno == EWOULDBLOCK) {
+        return record_file_fail(file, "it", "another program has it open");
     }
-    TRY(record_file_require(records, records->file >= 0, "it"));
+    TRY(record_file_require(file, file->id >= 0, "it"));
 
-    int *descriptor = &records->descriptor;
-    TRY(record_file_require(records,
-                            records->group_size > 0 || H5Fget_vfd_handle(records->file, H5P_DEFAULT,
-                                                                         (void **)&descriptor) >= 0,
-                            "it"));
-    records->descriptor = *descriptor;
-    record_file_note_size(records);
-    return open_datasets(records);
+    int *descriptor = &file->descriptor;
+    const bool has_descriptor =
+        file->group_size > 0 || H5Fget_vfd_handle(file->id, H5P_DEFAULT, (void **)&descriptor) >= 0;
+    TRY(record_file_require(file, has_descriptor, "it"));
+    file->descriptor = *descriptor;
+    record_file_note_size(file);
+    return open_datasets(file);
 }
 
-static ekman_status open_alone(struct record_file *records, const char *path)
+static ekman_status open_alone(struct record_file *file, const char *path)
 {
     const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_fapl_sec2(access);
-    records->is_root = true;
-    return open_file(records, path, access);
+    file->is_root = true;
+    return open_file(file, path, access);
 }
 
-ekman_status record_file_check(struct record_file *records, bool append)
+ekman_status record_file_check(struct record_file *file, bool append)
 {
     struct stat existing;
-    records->continued =
-        append && stat(records->atomic_file->final, &existing) == 0 && existing.st_size > 0;
-    TRY(check_unused(records));
-    return records->continued ? record_file_check_fit(records) : EKMAN_OK;
+    file->continued =
+        append && stat(file->atomic_file->final, &existing) == 0 && existing.st_size > 0;
+    TRY(check_unused(file));
+    return file->continued ? record_file_check_append(file) : EKMAN_OK;
 }
 
-ekman_status record_file_begin(struct record_file *records, bool append)
+ekman_status record_file_begin(struct record_file *file, bool append)
 {
-    const struct atomic_file *atomic_file = records->atomic_file;
-    TRY(record_file_check(records, append));
-    if (records->continued) {
-        records->offset = -1;
-        return open_alone(records, atomic_file->final);
+    const struct atomic_file *atomic_file = file->atomic_file;
+    TRY(record_file_check(file, append));
+    if (file->continued) {
+        file->offset = -1;
+        return open_alone(file, atomic_file->final);
     }
 
-    /* It takes its name when it is whole and locked. Readers of an older one keep theirs. */
-    TRY(record_file_define(records, false));
-    TRY(open_alone(records, atomic_file->temporary));
-    TRY(check_unused(records));
+    /* The file is renamed once it is complete and locked. Readers of an older one keep theirs. */
+    TRY(record_file_define(file, false));
+    TRY(open_alone(file, atomic_file->temporary));
+    TRY(check_unused(file));
     return atomic_file_commit(atomic_file);
 }
 
-ekman_status record_file_define_shared(struct record_file *records)
+ekman_status record_file_define_shared(struct record_file *file)
 {
-    TRY(check_unused(records));
-    TRY(record_file_define(records, true));
-    records->group_size = 1;
-    records->is_root = true;
+    TRY(check_unused(file));
+    TRY(record_file_define(file, true));
+    file->group_size = 1;
+    file->is_root = true;
     errno = 0;
-    records->descriptor = open(records->atomic_file->temporary, O_RDWR | O_CLOEXEC);
-    TRY(record_file_require(records, records->descriptor >= 0, "it"));
-    return atomic_file_commit(records->atomic_file);
+    file->descriptor = open(file->atomic_file->temporary, O_RDWR | O_CLOEXEC);
+    TRY(record_file_require(file, file->descriptor >= 0, "it"));
+    return atomic_file_commit(file->atomic_file);
 }
 
-ekman_status record_file_join(struct record_file *records, MPI_Comm comm)
+ekman_status record_file_join(struct record_file *file, MPI_Comm comm)
 {
-    MPI_Comm_size(comm, &records->group_size);
+    MPI_Comm_size(comm, &file->group_size);
 #ifdef H5_HAVE_PARALLEL
     /* NetCDF has silenced HDF5 only on the rank that defined the file. */
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-    records->transfer = H5Pcreate(H5P_DATASET_XFER);
-    H5Pset_dxpl_mpio(records->transfer, H5FD_MPIO_COLLECTIVE);
+    file->transfer = H5Pcreate(H5P_DATASET_XFER);
+    H5Pset_dxpl_mpio(file->transfer, H5FD_MPIO_COLLECTIVE);
     const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_fapl_mpio(access, comm, MPI_INFO_NULL);
-    return open_file(records, records->atomic_file->final, access);
+    return open_file(file, file->atomic_file->final, access);
 #else
-    return record_file_fail(records, "it", "this HDF5 is not parallel");
+    return record_file_fail(file, "it", "this HDF5 is not parallel");
 #endif
 }
 
-static ekman_status flush(struct record_file *records)
+static ekman_status flush(struct record_file *file)
 {
     errno = 0;
-    records->torn = H5Fflush(records->file, H5F_SCOPE_LOCAL) < 0 || !shed_metadata(records);
-    TRY(record_file_require(records, !records->torn, "it"));
-    records->unsynced_writes = 0;
+    file->sync_failed = H5Fflush(file->id, H5F_SCOPE_LOCAL) < 0 || !evict_metadata(file);
+    TRY(record_file_require(file, !file->sync_failed, "it"));
+    file->unsynced_writes = 0;
 
-    /* HDF5 may have cut the file to what it uses, and the reserve with it. */
-    record_file_note_size(records);
-    return check_still_there(records);
+    /* HDF5 may have truncated the file to what it uses, which drops the reserved space. */
+    record_file_note_size(file);
+    return check_still_there(file);
 }
 
-ekman_status record_file_sync(struct record_file *records)
+ekman_status record_file_sync(struct record_file *file)
 {
-    return records->unsynced_writes > 0 ? flush(records) : EKMAN_OK;
+    return file->unsynced_writes > 0 ? flush(file) : EKMAN_OK;
 }
 
-bool record_file_needs_sync(const struct record_file *records, int64_t record)
+bool record_file_needs_sync(const struct record_file *file, int64_t record)
 {
-    return record > records->latest && records->unsynced_writes >= MAX_UNSYNCED_WRITES;
+    return record > file->latest && file->unsynced_writes >= MAX_UNSYNCED_WRITES;
 }
 
-ekman_status record_file_close(struct record_file *records, int64_t *bytes)
+ekman_status record_file_close(struct record_file *file, int64_t *bytes)
 {
     *bytes = 0;
-    if (records->file < 0) {
+    if (file->id < 0) {
         return EKMAN_OK;
     }
     ekman_status status =
-        records->is_invalid || records->group_size > 0 ? EKMAN_OK : record_file_sync(records);
-    status = status == EKMAN_OK && !records->is_invalid ? check_still_there(records) : status;
+        file->is_invalid || file->group_size > 0 ? EKMAN_OK : record_file_sync(file);
+    status = status == EKMAN_OK && !file->is_invalid ? check_still_there(file) : status;
 
-    /* Gives back what was reserved and, after a failure, what came after the last sync. */
-    struct stat file;
-    if (records->group_size == 0 && fstat(records->descriptor, &file) == 0 && !records->torn &&
-        file.st_size > records->synced_size) {
-        (void)!ftruncate(records->descriptor, records->synced_size);
+    /* This frees the reserved space and, after a failure, what came after the last sync. */
+    struct stat info;
+    if (file->group_size == 0 && fstat(file->descriptor, &info) == 0 && !file->sync_failed &&
+        info.st_size > file->synced_size) {
+        (void)!ftruncate(file->descriptor, file->synced_size);
     }
     errno = 0;
-    const bool closed = close_file(records);
-    status = status == EKMAN_OK ? record_file_require(records, closed, "it") : status;
+    const bool closed = close_file(file);
+    status = status == EKMAN_OK ? record_file_require(file, closed, "it") : status;
 
-    *bytes = records->is_root && stat(records->atomic_file->final, &file) == 0 ? file.st_size : 0;
+    *bytes = file->is_root && stat(file->atomic_file->final, &info) == 0 ? info.st_size : 0;
     return status;
 }

@@ -1,4 +1,4 @@
-/* Whether a file that exists can take the records of a schema. It is only read. */
+/* Checks that an existing file can take the records of a schema, and changes nothing in it. */
 #include <float.h>
 #include <math.h>
 #include <netcdf.h>
@@ -12,54 +12,22 @@
 /* Relative. Other programs store coordinates as floats. */
 static const double COORDINATE_TOLERANCE = 2 * (double)FLT_EPSILON;
 
-struct dimension_match {
-    struct record_file *records;
-    struct arena *scratch;
-    int file;
-};
-
-__attribute__((format(printf, 2, 3))) static ekman_status
-refuse(const struct dimension_match *match, const char *format, ...)
+__attribute__((format(printf, 2, 3))) static ekman_status reject(const struct record_file *file,
+                                                                 const char *format, ...)
 {
     char reason[FAULT_MESSAGE_SIZE];
     va_list arguments;
     va_start(arguments, format);
     (void)vsnprintf(reason, sizeof reason, format, arguments);
     va_end(arguments);
-    const struct atomic_file *atomic_file = match->records->atomic_file;
-    return FAIL(atomic_file->fault, EKMAN_ERROR_FILE,
+    return FAIL(file->atomic_file->fault, EKMAN_ERROR_FILE,
                 "%s: cannot append to it: %s; to begin a new file, move it or change the name",
-                atomic_file->path, reason);
+                file->atomic_file->path, reason);
 }
 
-static ekman_status check(const struct dimension_match *match, int result)
+static ekman_status check(const struct record_file *file, int result)
 {
-    return result == NC_NOERR ? EKMAN_OK : refuse(match, "%s", nc_strerror(result));
-}
-
-/* Null if there is no such text. */
-static ekman_status read_text(const struct dimension_match *match, int id, const char *name,
-                              char **text)
-{
-    nc_type type;
-    size_t length;
-    *text = NULL;
-    if (nc_inq_att(match->file, id, name, &type, &length) != NC_NOERR || type != NC_CHAR) {
-        return EKMAN_OK;
-    }
-    TRY(ALLOCATE_ZEROED(match->scratch, *text, length + 1));
-    return check(match, nc_get_att_text(match->file, id, name, *text));
-}
-
-static double read_number(const struct dimension_match *match, int id, const char *name,
-                          double otherwise)
-{
-    size_t length;
-    double number;
-    return nc_inq_attlen(match->file, id, name, &length) == NC_NOERR && length == 1 &&
-                   nc_get_att_double(match->file, id, name, &number) == NC_NOERR
-               ? number
-               : otherwise;
+    return result == NC_NOERR ? EKMAN_OK : reject(file, "%s", nc_strerror(result));
 }
 
 /* Either may have been rounded to a float on its way. */
@@ -70,100 +38,94 @@ static bool is_same_number(double first, double second)
            (in_range && ((double)(float)first == second || (double)(float)second == first));
 }
 
-/* A time cannot do without these texts, but a field may have gained one. */
-static ekman_status compare_text(const struct dimension_match *match,
-                                 const struct schema_variable *variable, int id, const char *name)
+/* A time variable must have the attribute, but a field may have gained it since the last run. */
+static ekman_status compare_text(const struct record_file *file,
+                                 const struct schema_variable *variable,
+                                 const struct variable *stored, const char *name)
 {
-    const char *wanted = attributes_text(&variable->attributes, name);
-    char *found;
-    TRY(read_text(match, id, name, &found));
-    if (wanted != NULL &&
-        (found != NULL ? strcmp(found, wanted) != 0 : variable->role == SCHEMA_TIME)) {
-        return refuse(match, "the attribute %s of '%s' is '%s' there, and '%s' now", name,
-                      variable->name, found != NULL ? found : "", wanted);
+    const char *text = attributes_text(&variable->attributes, name);
+    const char *found = variable_text(stored, name);
+    if (text == NULL || (found == NULL && variable->role != SCHEMA_TIME)) {
+        return EKMAN_OK;
+    }
+
+    /* A dataset's attributes have lost the blanks at their ends. */
+    char *wanted;
+    TRY(DUPLICATE(stored->dataset->memory, wanted, text, strlen(text) + 1));
+    if (found == NULL || strcmp(found, text_trim(wanted)) != 0) {
+        return reject(file, "the attribute %s of '%s' is '%s' there, and '%s' now", name,
+                      variable->name, found != NULL ? found : "", text);
     }
     return EKMAN_OK;
 }
 
-static ekman_status compare_number(const struct dimension_match *match,
-                                   const struct schema_variable *variable, int id, const char *name,
+static ekman_status compare_number(const struct record_file *file,
+                                   const struct schema_variable *variable,
+                                   const struct variable *stored, const char *name,
                                    double otherwise)
 {
     const double wanted = attributes_number(&variable->attributes, name, otherwise);
-    const double found = read_number(match, id, name, otherwise);
+    const double found = attributes_number(&stored->attributes, name, otherwise);
     return is_same_number(found, wanted)
                ? EKMAN_OK
-               : refuse(match, "the attribute %s of '%s' is %.9g there, and %.9g now", name,
+               : reject(file, "the attribute %s of '%s' is %.9g there, and %.9g now", name,
                         variable->name, found, wanted);
 }
 
 /* Files of other programs have no fingerprints. */
-static ekman_status compare_fingerprint(const struct dimension_match *match,
-                                        const attribute_list *attributes, int id, const char *owner)
+static ekman_status compare_fingerprint(const struct record_file *file,
+                                        const attribute_list *attributes,
+                                        const attribute_list *stored, const char *owner)
 {
     static const char NAME[] = "ekman_fingerprint";
     const struct attribute *wanted = attributes_find(attributes, NAME);
-    char *text;
-    TRY(read_text(match, id, NAME, &text));
+    const char *text = attributes_text(stored, NAME);
     const double number = attributes_number(attributes, NAME, 0);
-    const bool same =
-        wanted == NULL || (wanted->text != NULL ? text == NULL || strcmp(text, wanted->text) == 0
-                                                : read_number(match, id, NAME, number) == number);
+    const bool same = wanted == NULL ||
+                      (wanted->text != NULL ? text == NULL || strcmp(text, wanted->text) == 0
+                                            : attributes_number(stored, NAME, number) == number);
     return same ? EKMAN_OK
-                : refuse(match, "'%s' was written for another grid or definition (its %s differs)",
+                : reject(file, "'%s' was written for another grid or definition (its %s differs)",
                          owner, NAME);
 }
 
-static bool is_unlimited(const struct dimension_match *match, int dimension)
+static ekman_status compare_shape(struct record_file *file, const struct schema_variable *variable,
+                                  const struct variable *stored)
 {
-    int unlimited = -1;
-    return nc_inq_unlimdim(match->file, &unlimited) == NC_NOERR && dimension == unlimited;
-}
-
-static ekman_status compare_shape(const struct dimension_match *match,
-                                  const struct schema_variable *variable, int id)
-{
-    int rank;
-    int dimensions[SCHEMA_MAX_DIMENSIONS];
-    TRY(check(match, nc_inq_varndims(match->file, id, &rank)));
-    if (rank != variable->rank) {
-        return refuse(match, "'%s' has %d dimension%s there, and %d now", variable->name, rank,
-                      text_plural(rank), variable->rank);
+    if (stored->rank != variable->rank) {
+        return reject(file, "'%s' has %d dimension%s there, and %d now", variable->name,
+                      stored->rank, text_plural(stored->rank), variable->rank);
     }
-    TRY(check(match, nc_inq_vardimid(match->file, id, dimensions)));
-
-    for (int k = 0; k < rank; k++) {
+    for (int k = 0; k < stored->rank; k++) {
         const struct schema_dimension *wanted =
-            &match->records->schema->dimensions.items[variable->dimensions[k]];
-        char name[NC_MAX_NAME + 1];
-        size_t length;
-        TRY(check(match, nc_inq_dim(match->file, dimensions[k], name, &length)));
-        const bool unlimited = is_unlimited(match, dimensions[k]);
-        if (strcmp(name, wanted->name) != 0) {
-            return refuse(match, "'%s' has the dimension '%s' there, and '%s' now", variable->name,
-                          name, wanted->name);
+            &file->schema->dimensions.items[variable->dimensions[k]];
+        const struct dimension *found = stored->dimensions[k];
+        if (strcmp(found->name, wanted->name) != 0) {
+            return reject(file, "'%s' has the dimension '%s' there, and '%s' now", variable->name,
+                          found->name, wanted->name);
         }
-        if (unlimited != (wanted->length == 0)) {
-            return refuse(match, "its dimension '%s' is %s", name,
-                          unlimited ? "unlimited" : "not unlimited");
+        if (found->unlimited != (wanted->length == 0)) {
+            return reject(file, "its dimension '%s' is %s", found->name,
+                          found->unlimited ? "unlimited" : "not unlimited");
         }
-        if (!unlimited && length != (size_t)wanted->length) {
-            return refuse(match, "the dimension '%s' is %zu long there, and %lld now", name, length,
-                          (long long)wanted->length);
+        if (!found->unlimited && found->length != wanted->length) {
+            return reject(file, "the dimension '%s' is %lld long there, and %lld now", found->name,
+                          (long long)found->length, (long long)wanted->length);
         }
-        match->records->length = unlimited ? (int64_t)length : match->records->length;
+        file->length = found->unlimited ? found->length : file->length;
     }
     return EKMAN_OK;
 }
 
-static ekman_status compare_values(const struct dimension_match *match,
-                                   const struct schema_variable *variable, int id)
+static ekman_status compare_values(const struct record_file *file,
+                                   const struct schema_variable *variable,
+                                   const struct variable *stored)
 {
-    const struct hyperslab shape = schema_shape(match->records->schema, variable);
+    const struct hyperslab shape = schema_shape(file->schema, variable);
     const size_t count = hyperslab_size(&shape);
     double *found;
-    TRY(ALLOCATE(match->scratch, found, count));
-    TRY(check(match, nc_get_var_double(match->file, id, found)));
+    TRY(ALLOCATE(stored->dataset->memory, found, count));
+    TRY(check(file, nc_get_var_double(stored->group->id, stored->id, found)));
 
     /* Rounding leaves a computed zero only near zero, so its neighbour gives the scale too. */
     for (size_t i = 0; i < count; i++) {
@@ -171,24 +133,25 @@ static ekman_status compare_values(const struct dimension_match *match,
         const double scale = fabs(wanted) + fabs(variable->values[i > 0 ? i - 1 : count > 1]);
         if (!is_same_number(found[i], wanted) &&
             !(fabs(found[i] - wanted) <= COORDINATE_TOLERANCE * scale)) {
-            return refuse(match, "value %zu of '%s' is %.9g there, and %.9g now", i, variable->name,
+            return reject(file, "value %zu of '%s' is %.9g there, and %.9g now", i, variable->name,
                           found[i], wanted);
         }
     }
     return EKMAN_OK;
 }
 
-static ekman_status compare_labels(const struct dimension_match *match,
-                                   const struct schema_variable *variable, int id)
+static ekman_status compare_labels(const struct record_file *file,
+                                   const struct schema_variable *variable,
+                                   const struct variable *stored)
 {
-    const struct hyperslab shape = schema_shape(match->records->schema, variable);
+    const struct hyperslab shape = schema_shape(file->schema, variable);
     const size_t width = shape.rank > 0 ? shape.count[shape.rank - 1] : 1;
     char *found;
-    TRY(ALLOCATE(match->scratch, found, hyperslab_size(&shape)));
-    TRY(check(match, nc_get_var_text(match->file, id, found)));
+    TRY(ALLOCATE(stored->dataset->memory, found, hyperslab_size(&shape)));
+    TRY(check(file, nc_get_var_text(stored->group->id, stored->id, found)));
     for (size_t i = 0; i < MIN(variable->labels.count, hyperslab_size(&shape) / width); i++) {
         if (strncmp(found + i * width, variable->labels.items[i], width) != 0) {
-            return refuse(match, "label %zu of '%s' is '%.*s' there, and '%s' now", i,
+            return reject(file, "label %zu of '%s' is '%.*s' there, and '%s' now", i,
                           variable->name, (int)width, found + i * width, variable->labels.items[i]);
         }
     }
@@ -206,120 +169,121 @@ static bool is_bounds(const struct schema *schema, const struct schema_variable 
     return false;
 }
 
-static ekman_status compare_records(const struct dimension_match *match,
-                                    const struct schema_variable *variable, int id)
+static ekman_status compare_records(const struct record_file *file,
+                                    const struct schema_variable *variable,
+                                    const struct variable *stored)
 {
-    nc_type type;
     char found[NC_MAX_NAME + 1];
     char wanted[NC_MAX_NAME + 1];
-    TRY(check(match, nc_inq_vartype(match->file, id, &type)));
-    if (type != (nc_type)variable->type) {
-        TRY(check(match, nc_inq_type(match->file, type, found, NULL)));
-        TRY(check(match, nc_inq_type(match->file, (nc_type)variable->type, wanted, NULL)));
-        return refuse(match, "'%s' has the type %s there, and %s now", variable->name, found,
+    if (stored->type != (int)variable->type) {
+        TRY(check(file, nc_inq_type(stored->group->id, stored->type, found, NULL)));
+        TRY(check(file, nc_inq_type(stored->group->id, (nc_type)variable->type, wanted, NULL)));
+        return reject(file, "'%s' has the type %s there, and %s now", variable->name, found,
                       wanted);
     }
-    TRY(compare_text(match, variable, id, "units"));
+    TRY(compare_text(file, variable, stored, "units"));
     if (variable->role == SCHEMA_TIME) {
-        return compare_text(match, variable, id, "calendar");
+        return compare_text(file, variable, stored, "calendar");
     }
-    TRY(compare_text(match, variable, id, "online_operation"));
-    return compare_number(match, variable, id, "_FillValue", variable->fill);
+    TRY(compare_text(file, variable, stored, "online_operation"));
+    return compare_number(file, variable, stored, "_FillValue", variable->fill);
 }
 
-static ekman_status compare_variable(const struct dimension_match *match,
-                                     const struct schema_variable *variable)
+static ekman_status compare_variable(struct record_file *file,
+                                     const struct schema_variable *variable,
+                                     const struct variable *stored)
 {
-    const struct schema *schema = match->records->schema;
-    int id;
-    int rank = -1;
-    const bool there = nc_inq_varid(match->file, variable->name, &id) == NC_NOERR &&
-                       nc_inq_varndims(match->file, id, &rank) == NC_NOERR;
+    const struct schema *schema = file->schema;
+    const int rank = stored != NULL ? stored->rank : -1;
 
     /* XIOS gives the bounds of a rectilinear grid cell by cell. */
     if (variable->role == SCHEMA_GIVEN && rank != variable->rank && is_bounds(schema, variable)) {
         return EKMAN_OK;
     }
-    if (!there) {
-        return refuse(match, "it has no variable '%s'", variable->name);
+    if (stored == NULL) {
+        return reject(file, "it has no variable '%s'", variable->name);
     }
-    TRY(compare_shape(match, variable, id));
-    TRY(compare_number(match, variable, id, "scale_factor", 1));
-    TRY(compare_number(match, variable, id, "add_offset", 0));
-    TRY(compare_fingerprint(match, &variable->attributes, id, variable->name));
+    TRY(compare_shape(file, variable, stored));
+    TRY(compare_number(file, variable, stored, "scale_factor", 1));
+    TRY(compare_number(file, variable, stored, "add_offset", 0));
+    TRY(compare_fingerprint(file, &variable->attributes, &stored->attributes, variable->name));
     if (variable->values != NULL) {
-        TRY(compare_values(match, variable, id));
+        TRY(compare_values(file, variable, stored));
     }
     if (variable->labels.count > 0) {
-        TRY(compare_labels(match, variable, id));
+        TRY(compare_labels(file, variable, stored));
     }
-    return schema_has_records(schema, variable) ? compare_records(match, variable, id) : EKMAN_OK;
+    return schema_has_records(schema, variable) ? compare_records(file, variable, stored)
+                                                : EKMAN_OK;
 }
 
-/* Where records are written anew, such a variable would keep the values of the earlier run. */
-static ekman_status refuse_other_records(const struct dimension_match *match)
+/* A variable with records that is not in the schema would keep the values of the earlier run. */
+static ekman_status reject_other_records(const struct record_file *file,
+                                         const struct dataset *dataset)
 {
-    const struct schema *schema = match->records->schema;
-    int count;
-    TRY(check(match, nc_inq_nvars(match->file, &count)));
-    for (int id = 0; id < count; id++) {
-        char name[NC_MAX_NAME + 1];
-        int rank;
-        int dimensions[NC_MAX_VAR_DIMS];
-        TRY(check(match, nc_inq_var(match->file, id, name, NULL, &rank, dimensions, NULL)));
-        bool allowed = rank == 0 || !is_unlimited(match, dimensions[0]);
+    const struct schema *schema = file->schema;
+    for (size_t i = 0; i < dataset->variables.count; i++) {
+        const struct variable *stored = &dataset->variables.items[i];
+        bool allowed =
+            stored->rank == 0 || !stored->dimensions[0]->unlimited || stored->group->parent != NULL;
         for (size_t v = 0; v < schema->variables.count && !allowed; v++) {
-            allowed = strcmp(schema->variables.items[v].name, name) == 0;
+            allowed = strcmp(schema->variables.items[v].name, stored->name) == 0;
         }
         if (!allowed) {
-            return refuse(match, "it has records of '%s', which is not written now", name);
+            return reject(file, "it has records of '%s', which is not written now", stored->name);
         }
     }
     return EKMAN_OK;
 }
 
-static ekman_status read_clock(const struct dimension_match *match)
+static ekman_status read_clock(struct record_file *file, const struct dataset *dataset)
 {
-    struct record_file *records = match->records;
-    const struct schema *schema = records->schema;
+    const struct schema *schema = file->schema;
     for (size_t v = 0; v < schema->variables.count; v++) {
         const struct schema_variable *variable = &schema->variables.items[v];
         if (variable->role == SCHEMA_TIME && variable->rank == 1 &&
             attributes_find(&variable->attributes, "calendar") != NULL) {
-            int id;
-            records->clock = (int)v;
-            TRY(LIST_RESERVE(records->memory, records->clock_times, records->length));
-            records->clock_times.count = (size_t)records->length;
-            TRY(check(match, nc_inq_varid(match->file, variable->name, &id)));
-            return check(match, nc_get_var_double(match->file, id, records->clock_times.items));
+            file->clock = (int)v;
+            TRY(LIST_RESERVE(file->memory, file->clock_times, file->length));
+            file->clock_times.count = (size_t)file->length;
+            const int id = dataset_variable(dataset, NULL, variable->name)->id;
+            return check(file, nc_get_var_double(dataset->id, id, file->clock_times.items));
         }
     }
     return EKMAN_OK;
 }
 
-static ekman_status compare_all(const struct dimension_match *match)
+static ekman_status compare_all(struct record_file *file, struct arena *scratch)
 {
-    const struct schema *schema = match->records->schema;
-    int format;
-    TRY(check(match, nc_inq_format(match->file, &format)));
-    if (format != NC_FORMAT_NETCDF4 && format != NC_FORMAT_NETCDF4_CLASSIC) {
-        return refuse(match, "it is not a NetCDF-4 file");
+    const char *path = file->atomic_file->final;
+    struct dataset *dataset;
+    const ekman_status status = dataset_open(file->runtime, scratch, path, &dataset);
+    if (status == EKMAN_ERROR_FILE) {
+        struct fault cause = {0};
+        fault_move(&cause, &file->runtime->fault);
+        const bool names_path = strncmp(cause.message, path, strlen(path)) == 0;
+        return reject(file, "%s", cause.message + (names_path ? strlen(path) + strlen(": ") : 0));
     }
+    TRY(status);
+    if (!dataset->is_hdf5) {
+        return reject(file, "it is not a NetCDF-4 file");
+    }
+
+    const struct schema *schema = file->schema;
     for (size_t v = 0; v < schema->variables.count; v++) {
-        TRY(compare_variable(match, &schema->variables.items[v]));
+        const struct schema_variable *variable = &schema->variables.items[v];
+        TRY(compare_variable(file, variable, dataset_variable(dataset, NULL, variable->name)));
     }
-    TRY(compare_fingerprint(match, &schema->attributes, NC_GLOBAL, schema->label));
-    TRY(refuse_other_records(match));
-    return read_clock(match);
+    TRY(compare_fingerprint(file, &schema->attributes, dataset_attributes(dataset), schema->label));
+    TRY(reject_other_records(file, dataset));
+    return read_clock(file, dataset);
 }
 
-ekman_status record_file_check_fit(struct record_file *records)
+ekman_status record_file_check_append(struct record_file *file)
 {
-    struct dimension_match match = {.records = records};
-    TRY(arena_create(records->memory, &match.scratch));
-    TRY(check(&match, nc_open(records->atomic_file->final, NC_NOWRITE, &match.file)));
-    const ekman_status status = compare_all(&match);
-    (void)nc_close(match.file);
-    arena_destroy(match.scratch);
+    struct arena *scratch;
+    TRY(arena_create(file->memory, &scratch));
+    const ekman_status status = compare_all(file, scratch);
+    arena_destroy(scratch);
     return status;
 }

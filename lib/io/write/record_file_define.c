@@ -1,4 +1,4 @@
-/* Making the file that a schema describes, without records, under its temporary name. */
+/* Creates the file that a schema describes, without records, under its temporary name. */
 #include <errno.h>
 #include <fcntl.h>
 #include <netcdf.h>
@@ -9,7 +9,7 @@
 #include "io/write/disk_space.h"
 #include "io/write/record_file.h"
 
-/* Bytes, and more than HDF5 takes. */
+/* These are upper bounds on the bytes that HDF5 adds. */
 enum {
     FILE_OVERHEAD = 8192,
     OBJECT_OVERHEAD = 2048,
@@ -28,11 +28,11 @@ static size_t attributes_size(const attribute_list *attributes)
 }
 
 /* HDF5 does not recover from a failure in closing a file, so the disk is tried first. */
-static ekman_status try_disk(const struct record_file *records, bool shared)
+static ekman_status check_disk_space(const struct record_file *file, bool shared)
 {
-    const struct schema *schema = records->schema;
+    const struct schema *schema = file->schema;
     size_t size = FILE_OVERHEAD + attributes_size(&schema->attributes) +
-                  attributes_size(&records->global_attributes) +
+                  attributes_size(&file->global_attributes) +
                   OBJECT_OVERHEAD * (schema->dimensions.count + schema->variables.count);
     for (size_t v = 0; v < schema->variables.count; v++) {
         const struct schema_variable *variable = &schema->variables.items[v];
@@ -43,7 +43,7 @@ static ekman_status try_disk(const struct record_file *records, bool shared)
         size += stored_now ? hyperslab_size(&shape) * schema_value_size(variable->type) : 0;
     }
 
-    const struct atomic_file *atomic_file = records->atomic_file;
+    const struct atomic_file *atomic_file = file->atomic_file;
     const int descriptor =
         open(atomic_file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     const bool fits = descriptor >= 0 && disk_space_reserve(descriptor, 0, (int64_t)size);
@@ -71,28 +71,23 @@ static void put_attributes(const struct nc_file *output, struct nc_file_item ite
     }
 }
 
-static void choose_storage(const struct record_file *records, const struct nc_file *output,
+static void choose_storage(const struct record_file *file, const struct nc_file *output,
                            const struct schema_variable *variable, struct nc_file_item item)
 {
     if (variable->role == SCHEMA_GIVEN || variable->rank == 0 || !nc_file_is_live(output)) {
         return;
     }
-    struct slabs slabs = schema_cut(records->schema, variable, records->slab_bytes);
+    struct slabs slabs = schema_cut(file->schema, variable, file->slab_bytes);
 
     /* A deflated chunk moves when it is rewritten, which would put synced records at risk. */
-    if (schema_has_records(records->schema, variable) && variable->deflate == 0) {
+    if (schema_has_records(file->schema, variable) && variable->deflate == 0) {
         slabs.extents[0] =
             MAX(RECORD_FILE_SMALL_CHUNK / (hyperslab_size(&slabs.shape) * slabs.value_size), 1);
     }
-    nc_file_check(output, nc_def_var_chunking(item.group, item.id, NC_CHUNKED, slabs.extents),
-                  variable->name);
-    if (variable->deflate > 0) {
-        nc_file_check(output, nc_def_var_deflate(item.group, item.id, 1, 1, variable->deflate),
-                      variable->name);
-    }
+    nc_file_chunking(output, item, variable->name, slabs.extents, variable->deflate);
 }
 
-static ekman_status put_given(const struct record_file *records, const struct nc_file *output,
+static ekman_status put_given(const struct record_file *file, const struct nc_file *output,
                               const struct schema_variable *variable, struct nc_file_item item)
 {
     if (variable->values != NULL && nc_file_is_live(output)) {
@@ -103,7 +98,7 @@ static ekman_status put_given(const struct record_file *records, const struct nc
         return output->runtime->fault.status;
     }
 
-    const struct hyperslab shape = schema_shape(records->schema, variable);
+    const struct hyperslab shape = schema_shape(file->schema, variable);
     const size_t width = shape.rank > 0 ? shape.count[shape.rank - 1] : 1;
     char *letters;
     TRY(ALLOCATE_ZEROED(output->memory, letters, hyperslab_size(&shape)));
@@ -114,9 +109,9 @@ static ekman_status put_given(const struct record_file *records, const struct nc
     return nc_file_check(output, nc_put_var_text(item.group, item.id, letters), variable->name);
 }
 
-static ekman_status define_all(const struct record_file *records, struct nc_file *output)
+static ekman_status define_all(const struct record_file *file, struct nc_file *output)
 {
-    const struct schema *schema = records->schema;
+    const struct schema *schema = file->schema;
     int previous;
     TRY(nc_file_check(output, nc_set_fill(output->root, NC_FILL, &previous), "it"));
 
@@ -130,32 +125,31 @@ static ekman_status define_all(const struct record_file *records, struct nc_file
         const struct nc_file_item item =
             nc_file_variable(output, output->root, variable->name, (int)variable->type,
                              variable->rank, variable->dimensions);
-        choose_storage(records, output, variable, item);
+        choose_storage(file, output, variable, item);
         put_attributes(output, item, &variable->attributes);
     }
 
     /* An attribute that is put again takes the later value. */
     const struct nc_file_item whole = {output->root, NC_FILE_GROUP};
-    put_attributes(output, whole, &records->global_attributes);
+    put_attributes(output, whole, &file->global_attributes);
     put_attributes(output, whole, &schema->attributes);
 
     for (size_t v = 0; v < schema->variables.count; v++) {
-        TRY(put_given(records, output, &schema->variables.items[v],
+        TRY(put_given(file, output, &schema->variables.items[v],
                       (struct nc_file_item){output->root, (int)v}));
     }
     return nc_file_close(output);
 }
 
-ekman_status record_file_define(struct record_file *records, bool shared)
+ekman_status record_file_define(struct record_file *file, bool shared)
 {
-    TRY(try_disk(records, shared));
+    TRY(check_disk_space(file, shared));
     struct arena *scratch;
-    TRY(arena_create(records->memory, &scratch));
+    TRY(arena_create(file->memory, &scratch));
     struct nc_file *output;
     ekman_status status =
-        shared ? nc_file_create_shared(records->runtime, scratch, records->atomic_file, &output)
-               : nc_file_create(records->runtime, scratch, records->atomic_file, &output);
-    status = status == EKMAN_OK ? define_all(records, output) : status;
+        nc_file_create_as(file->runtime, scratch, file->atomic_file, shared, &output);
+    status = status == EKMAN_OK ? define_all(file, output) : status;
     arena_destroy(scratch);
     return status;
 }

@@ -5,18 +5,18 @@
 
 #include "io/write/record_file.h"
 
-ekman_status record_file_fail(const struct record_file *records, const char *subject,
+ekman_status record_file_fail(const struct record_file *file, const char *subject,
                               const char *reason)
 {
-    return FAIL(&records->runtime->fault, EKMAN_ERROR_FILE, "%s: cannot write %s: %s",
-                records->atomic_file->path, subject, reason);
+    return FAIL(&file->runtime->fault, EKMAN_ERROR_FILE, "%s: cannot write %s: %s",
+                file->atomic_file->path, subject, reason);
 }
 
-ekman_status record_file_require(struct record_file *records, bool done, const char *subject)
+ekman_status record_file_require(struct record_file *file, bool done, const char *subject)
 {
-    records->is_invalid |= !done;
+    file->is_invalid |= !done;
     return done ? EKMAN_OK
-                : record_file_fail(records, subject, errno != 0 ? strerror(errno) : "HDF5 failed");
+                : record_file_fail(file, subject, errno != 0 ? strerror(errno) : "HDF5 failed");
 }
 
 struct hyperslab record_file_chunk_of(int64_t dataset, bool *filtered)

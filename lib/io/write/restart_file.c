@@ -1,4 +1,4 @@
-/* Writing through a sink and reading in blocks, a few levels at a time. */
+/* Writes through a root writer and reads in even blocks, a few levels at a time. */
 #include "io/write/restart_file.h"
 
 #include <math.h>
@@ -12,28 +12,23 @@ enum {
 };
 
 ekman_status restart_file_create(ekman_runtime *runtime, struct arena *arena, const char *path,
-                                 struct restart_file *restart_file)
+                                 struct restart_file *file)
 {
-    struct atomic_file *atomic_file = NULL;
-    *restart_file = (struct restart_file){0};
-    if (runtime->rank == 0) {
-        TRY(atomic_file_begin(arena, path, &atomic_file));
-    }
-    return nc_file_create(runtime, arena, atomic_file, &restart_file->output);
+    *file = (struct restart_file){0};
+    return nc_file_create_at(runtime, arena, path, &file->output);
 }
 
-static ekman_status find_writer(struct restart_file *restart_file, const ekman_distribution *cells,
+static ekman_status find_writer(struct restart_file *file, const ekman_distribution *cells,
                                 struct root_writer **writer)
 {
-    for (size_t i = 0; i < restart_file->writers.count; i++) {
-        if (restart_file->writers.items[i].cells == cells) {
-            *writer = restart_file->writers.items[i].writer;
+    for (size_t i = 0; i < file->writers.count; i++) {
+        if (file->writers.items[i].cells == cells) {
+            *writer = file->writers.items[i].writer;
             return EKMAN_OK;
         }
     }
-    TRY(root_writer_create(restart_file->output, cells, 0, writer));
-    return LIST_ADD(restart_file->output->memory, restart_file->writers,
-                    (struct restart_writer){cells, *writer});
+    TRY(root_writer_create(file->output, cells, 0, writer));
+    return LIST_ADD(file->output->memory, file->writers, (struct restart_writer){cells, *writer});
 }
 
 static struct hyperslab batch_from(int level, int levels, int64_t global_size)
@@ -42,14 +37,14 @@ static struct hyperslab batch_from(int level, int levels, int64_t global_size)
     return (struct hyperslab){.rank = 1, .start = {(size_t)level}, .count = {(size_t)count}};
 }
 
-ekman_status restart_file_write(struct restart_file *restart_file, const char *name,
+ekman_status restart_file_write(struct restart_file *file, const char *name,
                                 const ekman_distribution *cells, int levels, const double *values)
 {
-    const struct nc_file *output = restart_file->output;
+    const struct nc_file *output = file->output;
     struct root_writer *writer;
     char *level_name = NULL;
     char *cell_name = NULL;
-    TRY(find_writer(restart_file, cells, &writer));
+    TRY(find_writer(file, cells, &writer));
     TRY(text_append(output->memory, &level_name, "%s_levels", name));
     TRY(text_append(output->memory, &cell_name, "%s_cells", name));
     struct root_writer_variable variable = {

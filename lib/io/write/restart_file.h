@@ -16,13 +16,13 @@ struct restart_file {
 
 /* Collective, as are the others. The file is written under another name until it is committed. */
 ekman_status restart_file_create(ekman_runtime *runtime, struct arena *arena, const char *path,
-                                 struct restart_file *restart_file);
+                                 struct restart_file *file);
 
 /* Adds the variable `name`(`name`_levels, `name`_cells), from an array whose levels are slowest. */
-ekman_status restart_file_write(struct restart_file *restart_file, const char *name,
+ekman_status restart_file_write(struct restart_file *file, const char *name,
                                 const ekman_distribution *cells, int levels, const double *values);
 
-/* Reads such a variable, and refuses one that is absent or has another shape. */
+/* Reads such a variable. It is an error if that is absent or has another shape. */
 ekman_status restart_file_read(const struct dataset *dataset, const char *name,
                                const ekman_distribution *cells, int levels, double *values);
 

@@ -1,4 +1,4 @@
-/* Gathering and writing. */
+/* Gathers distributed fields on the first rank, and writes them there. */
 #include "io/write/root_writer.h"
 
 #include <netcdf.h>
@@ -99,12 +99,7 @@ void root_writer_define(const struct root_writer *writer, struct root_writer_var
     }
     const struct hyperslab chunk =
         slab_of(writer, variable, &slices, (struct run){0, (int32_t)writer->chunk_cells, 0});
-    nc_file_check(output, nc_def_var_chunking(item.group, item.id, NC_CHUNKED, chunk.count),
-                  variable->name);
-    if (variable->deflate > 0) {
-        nc_file_check(output, nc_def_var_deflate(item.group, item.id, 1, 1, variable->deflate),
-                      variable->name);
-    }
+    nc_file_chunking(output, item, variable->name, chunk.count, variable->deflate);
 
     /* Chunks are written whole and once, so all but the small ones can bypass HDF5's cache. */
     nc_file_check(output,
@@ -166,6 +161,8 @@ ekman_status root_writer_write(struct root_writer *writer, struct root_writer_va
     for (size_t i = 0; i < writer->windows.count; i++) {
         const struct root_writer_window *window = &writer->windows.items[i];
         if (window->plan != NULL) {
+            /* An exchange is not kept: with one for each window, rank 0 would buffer the whole
+             * field. */
             TRY(LIST_RESERVE(writer->memory, writer->buffer,
                              (size_t)window->plan->target_count * (size_t)levels *
                                  strided_value_size(type)));

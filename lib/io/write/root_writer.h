@@ -1,5 +1,5 @@
 /* Writing distributed fields. Copy plans bring them to the first rank a window of cells at a time,
- * so that it never holds much more than its own share. */
+ * so that it never holds much more than its own subdomain. */
 #ifndef IO_WRITE_ROOT_WRITER_H
 #define IO_WRITE_ROOT_WRITER_H
 
@@ -28,7 +28,7 @@ ekman_status root_writer_create(const struct nc_file *output,
                                 const ekman_distribution *distribution, int64_t row_length,
                                 struct root_writer **writer);
 
-/* A variable with `leading` dimensions before the sink's own one or two, or one after them. */
+/* A variable with `leading` dimensions before those of the cells, or one after them. */
 struct root_writer_variable {
     const char *name;
     int group;
@@ -37,9 +37,9 @@ struct root_writer_variable {
     int rank;
     int dimensions[DATASET_MAX_DIMENSIONS];
     struct hyperslab leading; /* whole */
-    int trailing;             /* the length of the last dimension, if that is not the sink's */
+    int trailing;             /* the length of a dimension after those of the cells, or 0 */
 
-    /* Set by root_writer_define. */
+    /* root_writer_define sets these. */
     struct nc_file_item item;
     bool direct; /* its chunks are deflated here */
     struct chunks *chunks;
@@ -53,7 +53,7 @@ ekman_status root_writer_write(struct root_writer *writer, struct root_writer_va
                                const struct hyperslab *leading, ekman_type type,
                                const void *values);
 
-/* Frees what writing a variable took. */
+/* Frees the memory that writing a variable needed. */
 void root_writer_finish(struct root_writer_variable *variable);
 
 #endif

@@ -1,22 +1,14 @@
-/* The shapes in a schema, and their slabs. */
+/* Computes the shapes of a schema's variables, and cuts them into slabs. */
 #include "io/write/schema.h"
 
 #include "base/numbers.h"
 
 size_t schema_value_size(enum nc_file_type type)
 {
-    switch (type) {
-    case NC_FILE_SHORT:
-        return 2;
-    case NC_FILE_INT:
-    case NC_FILE_FLOAT:
-        return 4;
-    case NC_FILE_DOUBLE:
-    case NC_FILE_INT64:
-        return 8;
-    default:
-        return 1;
-    }
+    static const size_t SIZES[] = {
+        [NC_FILE_BYTE] = 1,  [NC_FILE_CHAR] = 1,   [NC_FILE_SHORT] = 2, [NC_FILE_INT] = 4,
+        [NC_FILE_FLOAT] = 4, [NC_FILE_DOUBLE] = 8, [NC_FILE_INT64] = 8};
+    return (size_t)type < COUNT_OF(SIZES) ? MAX(SIZES[type], 1) : 1;
 }
 
 bool schema_has_records(const struct schema *schema, const struct schema_variable *variable)

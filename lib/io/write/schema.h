@@ -1,4 +1,4 @@
-/* What a file of model output holds, said without NetCDF, so that it can be sent to its writer. */
+/* Describes a file of model output without NetCDF, so that it can be sent to its writer. */
 #ifndef IO_WRITE_SCHEMA_H
 #define IO_WRITE_SCHEMA_H
 
@@ -32,8 +32,8 @@ struct schema_variable {
     const double *values;
     word_list labels; /* of a variable of characters, whose last dimension is their length */
 
-    /* A spread variable's dimensions are: the records, if it has them; those of its outer levels;
-     * `cell_rank` for its cells (0, 1 or 2); and `inner_rank` for its inner levels. */
+    /* A distributed variable's dimensions are: the records, if it has them; those of its outer
+     * levels; `cell_rank` for its cells (0, 1 or 2); and `inner_rank` for its inner levels. */
     const ekman_distribution *distribution;
     int cell_rank;
     int inner_rank;
@@ -57,13 +57,13 @@ size_t schema_value_size(enum nc_file_type type);
 
 bool schema_has_records(const struct schema *schema, const struct schema_variable *variable);
 
-/* All of a variable, or its first record. */
+/* Returns the shape of a variable, or of its first record if it has records. */
 struct hyperslab schema_shape(const struct schema *schema, const struct schema_variable *variable);
 
 /* How many doubles the SCHEMA_TIME variables have in one record. */
 size_t schema_time_count(const struct schema *schema);
 
-/* A record of a spread variable travels and is stored in *slabs*. Each is consecutive in the file's
+/* A record of a distributed variable is sent and stored in slabs. Each is consecutive in the file's
  * order, and is one chunk. */
 struct slabs {
     struct hyperslab shape;
@@ -81,7 +81,7 @@ struct slab {
     struct run inner;
 };
 
-/* Slabs of at most `bytes`, as even as may be. */
+/* Cuts a variable into slabs of at most `bytes`, which are as equal as possible. */
 struct slabs schema_cut(const struct schema *schema, const struct schema_variable *variable,
                         size_t bytes);
 struct slab schema_slab(const struct slabs *slabs, size_t number);

@@ -54,21 +54,21 @@ void schema_serialize(struct serializer *serializer, const struct schema **schem
     if (!SERIALIZE_ARRAY(serializer, *schema, 1)) {
         return;
     }
-    const struct schema *passed = *schema;
-    serialize_name(serializer, &passed->label);
-    schema_serialize_attributes(serializer, &passed->attributes);
-    const size_t dimensions = SERIALIZE_LIST(serializer, passed->dimensions);
+    const struct schema *contents = *schema;
+    serialize_name(serializer, &contents->label);
+    schema_serialize_attributes(serializer, &contents->attributes);
+    const size_t dimensions = SERIALIZE_LIST(serializer, contents->dimensions);
     for (size_t d = 0; d < dimensions; d++) {
-        serialize_name(serializer, &passed->dimensions.items[d].name);
+        serialize_name(serializer, &contents->dimensions.items[d].name);
     }
-    const size_t variables = SERIALIZE_LIST(serializer, passed->variables);
+    const size_t variables = SERIALIZE_LIST(serializer, contents->variables);
     for (size_t v = 0; v < variables; v++) {
-        serialize_variable(serializer, passed, &passed->variables.items[v]);
+        serialize_variable(serializer, contents, &contents->variables.items[v]);
     }
 }
 
 /* What is wrong with a variable, or null. */
-static const char *flaw_of(const struct schema *schema, const struct schema_variable *variable)
+static const char *find_error(const struct schema *schema, const struct schema_variable *variable)
 {
     for (int k = 1; k < variable->rank; k++) {
         if (schema->dimensions.items[variable->dimensions[k]].length == 0) {
@@ -100,10 +100,10 @@ ekman_status schema_check(const struct schema *schema, struct fault *fault)
 {
     for (size_t v = 0; v < schema->variables.count; v++) {
         const struct schema_variable *variable = &schema->variables.items[v];
-        const char *flaw = flaw_of(schema, variable);
-        if (flaw != NULL) {
+        const char *error = find_error(schema, variable);
+        if (error != NULL) {
             return FAIL(fault, EKMAN_ERROR_INPUT, "%s: the variable '%s' %s", schema->label,
-                        variable->name, flaw);
+                        variable->name, error);
         }
     }
     return EKMAN_OK;

@@ -1,4 +1,4 @@
-/* Schemas on their way from a context to its writers. */
+/* Checks, hashes and serializes schemas, which a context sends to its writers. */
 #ifndef IO_WRITE_SCHEMA_CHECK_H
 #define IO_WRITE_SCHEMA_CHECK_H
 
@@ -8,10 +8,10 @@
 /* Packs or unpacks a schema, which may be null. Unpacked, its variables have no distributions. */
 void schema_serialize(struct serializer *serializer, const struct schema **schema);
 
-/* The list itself has been passed. */
+/* Packs or unpacks the items of a list whose own struct has been serialized already. */
 void schema_serialize_attributes(struct serializer *serializer, const attribute_list *attributes);
 
-/* Refuses a schema that cannot be written as it stands. */
+/* Rejects a schema that cannot be written. */
 ekman_status schema_check(const struct schema *schema, struct fault *fault);
 
 /* A hash of all that decides which values a rank sends, and where they go. */

@@ -1,4 +1,4 @@
-/* Longitudes have no least and greatest, so a grid's extent is what its widest gap leaves. */
+/* Measures a grid's extent. Longitude is periodic, so that is the circle less its widest gap. */
 #include "offline/common/extent.h"
 
 #include "base/numbers.h"
@@ -11,18 +11,18 @@ enum {
 /* Degrees within which two edges meet: above the rounding of single-precision bounds. */
 static const double SAME_EDGE = 1e-4;
 
-/* Bare points always leave gaps. In degrees: the widest that may pass for their spacing. */
+/* Points without bounds always leave gaps. This is the widest, in degrees, that counts as none. */
 static const double WIDEST_SPACING = 30;
 
 /* How far the cells reach in each direction. West and south are negated, so that one maximum
  * combines the ranks. */
-struct reach {
+struct coverage {
     double west[SECTORS];
     double east[SECTORS];
     double south_north[2];
 };
 
-static void include_longitudes(struct reach *reach, double west, double east)
+static void include_longitudes(struct coverage *coverage, double west, double east)
 {
     const double turns = 360 * floor(west / 360);
     const double from = west - turns;
@@ -30,37 +30,38 @@ static void include_longitudes(struct reach *reach, double west, double east)
     for (int degree = (int)from; degree <= (int)to; degree++) {
         const int sector = degree % SECTORS;
         const double shift = degree - sector;
-        reach->west[sector] = fmax(reach->west[sector], shift - fmax(from, degree));
-        reach->east[sector] = fmax(reach->east[sector], fmin(to, degree + 1) - shift);
+        coverage->west[sector] = fmax(coverage->west[sector], shift - fmax(from, degree));
+        coverage->east[sector] = fmax(coverage->east[sector], fmin(to, degree + 1) - shift);
     }
 }
 
-static void include_latitude(struct reach *reach, double lat)
+static void include_latitude(struct coverage *coverage, double lat)
 {
-    reach->south_north[0] = MAX(reach->south_north[0], -lat);
-    reach->south_north[1] = MAX(reach->south_north[1], lat);
+    coverage->south_north[0] = MAX(coverage->south_north[0], -lat);
+    coverage->south_north[1] = MAX(coverage->south_north[1], lat);
 }
 
 /* Each edge goes the short way round. If together they make a whole turn, they enclose a pole. */
-static void include_polygon(struct reach *reach, const double *lon, const double *lat, int count)
+static void include_polygon(struct coverage *coverage, const double *lon, const double *lat,
+                            int count)
 {
     double first = (double)NAN;
     double last = (double)NAN;
     for (int k = 0; k <= count; k++) {
-        include_latitude(reach, lat[k % count]);
+        include_latitude(coverage, lat[k % count]);
         if (fabs(lat[k % count]) < 90 - SAME_EDGE) {
             const double here = isnan(last) ? lon[k % count] : trig_unwrap(lon[k % count], last);
-            include_longitudes(reach, fmin(last, here), fmax(last, here));
+            include_longitudes(coverage, fmin(last, here), fmax(last, here));
             first = isnan(first) ? here : first;
             last = here;
         }
     }
     if (fabs(last - first) > 270) {
-        include_latitude(reach, copysign(90, lat[0]));
+        include_latitude(coverage, copysign(90, lat[0]));
     }
 }
 
-static void include_cell(struct reach *reach, const ekman_grid *grid, int32_t position)
+static void include_cell(struct coverage *coverage, const ekman_grid *grid, int32_t position)
 {
     double lon[POLYGON_MAX_CORNERS];
     double lat[POLYGON_MAX_CORNERS];
@@ -72,33 +73,33 @@ static void include_cell(struct reach *reach, const ekman_grid *grid, int32_t po
     (corner_count > 0 ? grid_corners : grid_centre)(grid, position, lon, lat);
     if (grid->zonal != NULL || corner_count == 0) {
         const int opposite = corner_count / 2;
-        include_longitudes(reach, lon[0], lon[opposite]);
-        include_latitude(reach, lat[0]);
-        include_latitude(reach, lat[opposite]);
+        include_longitudes(coverage, lon[0], lon[opposite]);
+        include_latitude(coverage, lat[0]);
+        include_latitude(coverage, lat[opposite]);
     } else {
-        include_polygon(reach, lon, lat, corner_count);
+        include_polygon(coverage, lon, lat, corner_count);
     }
 }
 
-static struct lonlat_extent without_widest_gap(const struct reach *reach, double min_gap)
+static struct lonlat_extent without_widest_gap(const struct coverage *coverage, double min_gap)
 {
-    struct lonlat_extent extent = {.south = 0 - reach->south_north[0],
-                                   .north = reach->south_north[1]};
+    struct lonlat_extent extent = {.south = 0 - coverage->south_north[0],
+                                   .north = coverage->south_north[1]};
     double before = -HUGE_VAL;
     for (int sector = 0; sector < SECTORS; sector++) {
-        before = MAX(before, reach->east[sector] - 360);
+        before = MAX(before, coverage->east[sector] - 360);
     }
 
     double widest = 0;
     for (int sector = 0; sector < SECTORS; sector++) {
-        if (isfinite(reach->east[sector])) {
-            const double west = 0 - reach->west[sector];
+        if (isfinite(coverage->east[sector])) {
+            const double west = 0 - coverage->west[sector];
             if (west - before > widest) {
                 widest = west - before;
                 extent.west = west;
                 extent.east = before + 360;
             }
-            before = reach->east[sector];
+            before = coverage->east[sector];
         }
     }
     const double turn = extent.west >= 180 ? 360 : 0;
@@ -110,19 +111,19 @@ static struct lonlat_extent without_widest_gap(const struct reach *reach, double
 
 ekman_status extent_measure(const ekman_grid *grid, struct lonlat_extent *extent)
 {
-    struct reach reach = {.south_north = {-90, -90}};
+    struct coverage coverage = {.south_north = {-90, -90}};
     for (int sector = 0; sector < SECTORS; sector++) {
-        reach.west[sector] = reach.east[sector] = -HUGE_VAL;
+        coverage.west[sector] = coverage.east[sector] = -HUGE_VAL;
     }
     for (int32_t position = 0; position < grid->distribution->count; position++) {
-        include_cell(&reach, grid, position);
+        include_cell(&coverage, grid, position);
     }
 
-    TRY(collective_max_real(grid->runtime, reach.west, SECTORS));
-    TRY(collective_max_real(grid->runtime, reach.east, SECTORS));
-    TRY(collective_max_real(grid->runtime, reach.south_north, 2));
+    TRY(collective_max_real(grid->runtime, coverage.west, SECTORS));
+    TRY(collective_max_real(grid->runtime, coverage.east, SECTORS));
+    TRY(collective_max_real(grid->runtime, coverage.south_north, 2));
     const double spacing = 360 / sqrt((double)grid->distribution->global_size);
     *extent = without_widest_gap(
-        &reach, grid_corner_count(grid) > 0 ? SAME_EDGE : fmin(spacing, WIDEST_SPACING));
+        &coverage, grid_corner_count(grid) > 0 ? SAME_EDGE : fmin(spacing, WIDEST_SPACING));
     return EKMAN_OK;
 }

@@ -13,7 +13,7 @@ struct lonlat_extent {
     bool all_round;
 };
 
-/* Collective. Takes in the usable cells' corners, and any pole that a cell holds. */
+/* Collective. The extent includes the usable cells' corners, and any pole inside a cell. */
 ekman_status extent_measure(const ekman_grid *grid, struct lonlat_extent *extent);
 
 #endif

@@ -1,5 +1,5 @@
-/* Names are trusted first, then lengths. Time and height never count, since twelve months or as
- * many levels could pass for the cells of a small grid. */
+/* Matches dimensions by name first, and then by length. Time and height never count, since twelve
+ * months or as many levels could be mistaken for the cells of a small grid. */
 #include "offline/common/grid_match.h"
 
 #include <string.h>

@@ -5,13 +5,12 @@
 #include "io/cf/file_grid.h"
 
 /* Finds the dimensions along which a variable has the cells of a grid of some `shape`. `own` is the
- * grid that its own file gives it, and `named` are the other file's dimensions; either may be null.
- */
+ * grid in its own file, and `named` are the other file's dimensions. Either may be null. */
 bool grid_match_dimensions(const struct variable *variable, const struct file_grid *own,
                            struct grid_shape shape, const struct horizontal *named,
                            struct horizontal *found);
 
-/* The one of `grids` that fits best, or null. `ambiguous` tells that several fit equally. */
+/* Returns the one of `grids` that fits best, or null. `*ambiguous` is set if several tie. */
 const struct file_grid *grid_match_grid(const struct variable *variable,
                                         const struct file_grid *own, const file_grid_list *grids,
                                         struct horizontal *found, bool *ambiguous);

@@ -1,4 +1,4 @@
-/* Matching variables to grids, and sorting them. */
+/* Matches an input file's variables to grids, and decides what to do with each. */
 #include "offline/common/inventory.h"
 
 #include <inttypes.h>
@@ -49,14 +49,18 @@ static ekman_status add_source(struct inventory *inventory, struct source_grid w
     return LIST_ADD(inventory->dataset->memory, inventory->sources, item->source);
 }
 
+static void skip(struct input_variable *item, const char *reason)
+{
+    item->action = ACTION_SKIP;
+    item->reason = reason;
+}
+
 static ekman_status place_on_own_grid(struct inventory *inventory, struct input_variable *item)
 {
     bool ambiguous = false;
     const struct file_grid *own = file_grids_of(&inventory->grids, item->variable, &ambiguous);
     if (ambiguous) {
-        item->action = ACTION_SKIP;
-        item->reason =
-            "it fits several grids and names none; choose one with --from FILE:LONGITUDE";
+        skip(item, "it fits several grids and names none; choose one with --from FILE:LONGITUDE");
     }
     if (own == NULL) {
         return EKMAN_OK;
@@ -88,8 +92,7 @@ static ekman_status place_on_given_grid(struct inventory *inventory, const struc
     const struct file_grid *given =
         grid_match_grid(item->variable, own, &from->grids, &item->horizontal, &ambiguous);
     if (ambiguous) {
-        item->action = ACTION_SKIP;
-        item->reason = "it fits several of the grids in --from; choose one with --from FILE:NAME";
+        skip(item, "it fits several of the grids in --from; choose one with --from FILE:NAME");
     }
     return given != NULL ? add_source(inventory, (struct source_grid){.described = given}, item)
                          : EKMAN_OK;
@@ -145,12 +148,6 @@ static bool is_horizontal(const struct inventory *inventory, const struct dimens
     return horizontal;
 }
 
-static void skip(struct input_variable *item, const char *reason)
-{
-    item->action = ACTION_SKIP;
-    item->reason = reason;
-}
-
 static void decide(const struct inventory *inventory, struct input_variable *item, bool needs_cells)
 {
     const struct variable *variable = item->variable;
@@ -182,7 +179,7 @@ static void decide(const struct inventory *inventory, struct input_variable *ite
     }
 }
 
-static void want_terms(const struct inventory *inventory, const struct variable *axis)
+static void include_formula_terms(const struct inventory *inventory, const struct variable *axis)
 {
     for (int n = 0; variable_listed(axis, "formula_terms", n) != NULL; n++) {
         struct input_variable *term =
@@ -206,8 +203,8 @@ static void follow_references(const struct inventory *inventory, const struct in
     }
     for (int k = 0; k < variable->rank; k++) {
         const struct variable *axis = variable->dimensions[k]->coordinate;
-        want_terms(inventory, axis);
-        want_terms(inventory, variable_named_in(axis, "bounds"));
+        include_formula_terms(inventory, axis);
+        include_formula_terms(inventory, variable_named_in(axis, "bounds"));
     }
 }
 
@@ -255,7 +252,7 @@ static ekman_status check_outcome(const ekman_job *job, const struct inventory *
                     skipped->variable->path, skipped->reason);
     }
     if (!any && inventory->grids.count == 0 && inventory->sources.count == 0) {
-        return file_grids_refuse_none(dataset, "; name its grid, or a file that has it, in --from");
+        return file_grids_report_none(dataset, "; name its grid, or a file that has it, in --from");
     }
     if (!any) {
         return FAIL(fault, EKMAN_ERROR_INPUT, "%s: %s", dataset->path,

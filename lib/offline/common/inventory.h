@@ -1,4 +1,4 @@
-/* What is to become of each variable of an input file, and which grid it lies on. */
+/* The grid that each variable of an input file lies on, and what is done with the variable. */
 #ifndef OFFLINE_COMMON_INVENTORY_H
 #define OFFLINE_COMMON_INVENTORY_H
 
@@ -28,11 +28,11 @@ struct input_variable {
     const char *reason;
     bool named; /* by the user */
 
-    /* If it lies on a grid. */
+    /* These are set if it lies on a grid. */
     struct source_grid *source;
     struct horizontal horizontal;
 
-    /* If it is a component of a vector. */
+    /* These are set if it is a component of a vector. */
     struct input_variable *partner;
     bool is_second;
     ekman_directions directions;
@@ -46,8 +46,8 @@ struct inventory {
     LIST(struct source_grid *) sources;
 };
 
-/* Collective. Opens the input and --from, and decides the fates. `names` are the variables that are
- * wanted; all, if there are none. `needs_cells` leaves out those that lie on bare points. */
+/* Collective. Opens the input and --from, and decides each variable's action. Only the variables in
+ * `names` are wanted, or all if it is empty. `needs_cells` skips those on points without bounds. */
 ekman_status inventory_take(const ekman_job *job, const word_list *names, bool needs_cells,
                             struct inventory *inventory);
 

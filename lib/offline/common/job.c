@@ -1,4 +1,4 @@
-/* The table of options, and what all commands do with them. */
+/* Checks and stores a job's options, runs it, and reports to its listener. */
 #include "offline/common/job.h"
 
 #include <stdio.h>
@@ -6,55 +6,16 @@
 
 #include "comm/collective.h"
 
-enum value {
-    VALUE_TEXT,
-    VALUE_TEXTS, /* it may be given several times */
-    VALUE_NONE,
-    VALUE_CHOICE,
-    VALUE_METHOD,
-    VALUE_NUMBER,
-    VALUE_WHOLE,
-};
-
-static const struct {
-    const char *name;
-    enum value value;
-    const char *choices; /* null for the command's layouts */
-    double min;
-    double max;
-} OPTIONS[OPTION_COUNT] = {
-    [OPTION_INPUT] = {.name = "input"},
-    [OPTION_OUTPUT] = {.name = "output"},
-    [OPTION_FROM] = {.name = "from"},
-    [OPTION_TO] = {.name = "to"},
-    [OPTION_CRS] = {.name = "crs"},
-    [OPTION_METHOD] = {"method", .value = VALUE_METHOD},
-    [OPTION_WEIGHTS] = {.name = "weights"},
-    [OPTION_VARS] = {"vars", .value = VALUE_TEXTS},
-    [OPTION_NORMALIZE] = {"normalize", VALUE_CHOICE, .choices = "covered cell"},
-    [OPTION_MIN_COVERAGE] = {"min-coverage", VALUE_NUMBER, .max = 1},
-    [OPTION_WRITE_COVERAGE] = {"write-coverage", .value = VALUE_NONE},
-    [OPTION_FILL] = {"fill", VALUE_CHOICE, .choices = "nearest"},
-    [OPTION_VECTOR] = {"vector", .value = VALUE_TEXTS},
-    [OPTION_DEFLATE] = {"deflate", VALUE_WHOLE, .max = 9},
-    [OPTION_LAYOUT] = {"layout", .value = VALUE_CHOICE},
-    [OPTION_VARIABLE] = {.name = "variable"},
-    [OPTION_AT] = {"at", .value = VALUE_TEXTS},
-    [OPTION_RANGE] = {.name = "range"},
-    [OPTION_WIDTH] = {"width", VALUE_WHOLE, .min = 320, .max = 8192},
-    [OPTION_HISTORY] = {.name = "history"},
-};
-
 void ekman_job_destroy(ekman_job **job)
 {
     DESTROY_HANDLE(job);
 }
 
-static ekman_status find_option(const ekman_job *job, const char *name, enum option *found)
+static ekman_status find_option(const ekman_job *job, const char *name, enum job_option *found)
 {
     const unsigned known = job->command->required | job->command->optional | OPTION_BIT(HISTORY);
     struct guess guess = {.word = name};
-    for (enum option option = 0; option < OPTION_COUNT; option++) {
+    for (enum job_option option = 0; option < OPTION_COUNT; option++) {
         if (known >> option & 1) {
             *found = option;
             if (strcmp(name, OPTIONS[option].name) == 0) {
@@ -67,11 +28,11 @@ static ekman_status find_option(const ekman_job *job, const char *name, enum opt
                 job->command->name, name, text_hint(&guess));
 }
 
-static ekman_status check_value(const ekman_job *job, enum option option, const char *text)
+static ekman_status check_value(const ekman_job *job, enum job_option option, const char *text)
 {
     struct fault *fault = &job->runtime->fault;
     const char *name = OPTIONS[option].name;
-    const enum value value = OPTIONS[option].value;
+    const enum option_value value = OPTIONS[option].value;
     if (value == VALUE_NONE ? text != NULL : text == NULL || text[0] == '\0') {
         return FAIL(fault, EKMAN_ERROR_ARGUMENT, "--%s %s value", name,
                     value == VALUE_NONE ? "takes no" : "needs a");
@@ -98,7 +59,7 @@ static ekman_status check_value(const ekman_job *job, enum option option, const 
 
 static ekman_status set(ekman_job *job, const char *option, const char *value)
 {
-    enum option found = OPTION_INPUT;
+    enum job_option found = OPTION_INPUT;
     TRY(REQUIRE(&job->runtime->fault, option));
     TRY(find_option(job, option, &found));
     TRY(check_value(job, found, value));
@@ -132,7 +93,7 @@ ekman_status ekman_job_set_listener(ekman_job *job, ekman_listener *listener, vo
 
 static ekman_status run(const ekman_job *job)
 {
-    for (enum option option = 0; option < OPTION_COUNT; option++) {
+    for (enum job_option option = 0; option < OPTION_COUNT; option++) {
         if ((job->command->required >> option & 1) && job->options[option] == NULL) {
             const bool is_flag = option != OPTION_INPUT && option != OPTION_VARIABLE;
             return FAIL(&job->runtime->fault, EKMAN_ERROR_ARGUMENT, "%s needs %s%s",
@@ -151,7 +112,7 @@ ekman_status ekman_job_run(ekman_job *job)
     return runtime_leave(job->runtime, run(job), NULL);
 }
 
-double job_number(const ekman_job *job, enum option option, double otherwise)
+double job_number(const ekman_job *job, enum job_option option, double otherwise)
 {
     double number;
     return job->options[option] != NULL && text_to_number(job->options[option], &number)
@@ -194,7 +155,7 @@ void job_progress(const ekman_job *job, const char *step, double fraction)
 
 static ekman_status protect_inputs(const ekman_job *job, const struct atomic_file *atomic_file)
 {
-    static const enum option INPUTS[] = {OPTION_INPUT, OPTION_FROM, OPTION_TO, OPTION_WEIGHTS};
+    static const enum job_option INPUTS[] = {OPTION_INPUT, OPTION_FROM, OPTION_TO, OPTION_WEIGHTS};
     for (size_t i = 0; i < COUNT_OF(INPUTS); i++) {
         const char *name = job->options[INPUTS[i]];
         const char *colon = name != NULL ? strrchr(name, ':') : NULL;
@@ -226,7 +187,7 @@ ekman_status job_history(const ekman_job *job, const char **line)
 {
     char *made = NULL;
     TRY(text_append(job->runtime->scratch, &made, "ekman %s", job->command->name));
-    for (enum option option = 0; option < OPTION_HISTORY; option++) {
+    for (enum job_option option = 0; option < OPTION_HISTORY; option++) {
         const char *value = job->options[option];
         if (value != NULL) {
             TRY(text_append(job->runtime->scratch, &made, "%s%s%s%s",
@@ -239,7 +200,7 @@ ekman_status job_history(const ekman_job *job, const char **line)
     return EKMAN_OK;
 }
 
-ekman_status job_open_grid(const ekman_job *job, enum option option, ekman_grid **grid)
+ekman_status job_open_grid(const ekman_job *job, enum job_option option, ekman_grid **grid)
 {
     ekman_runtime *runtime = job->runtime;
     const char *crs = option != OPTION_TO ? job->options[OPTION_CRS] : NULL;

@@ -1,4 +1,4 @@
-/* A job's options, and how it tells its listener what happens. */
+/* A job's options, and how it reports to its listener. */
 #ifndef OFFLINE_COMMON_JOB_H
 #define OFFLINE_COMMON_JOB_H
 
@@ -6,31 +6,8 @@
 #include "base/text.h"
 #include "ekman/job.h"
 #include "io/cf/open_grid.h"
+#include "offline/common/options.h"
 #include "weights/method.h"
-
-enum option {
-    OPTION_INPUT,
-    OPTION_OUTPUT,
-    OPTION_FROM,
-    OPTION_TO,
-    OPTION_CRS,
-    OPTION_METHOD,
-    OPTION_WEIGHTS,
-    OPTION_VARS,
-    OPTION_NORMALIZE,
-    OPTION_MIN_COVERAGE,
-    OPTION_WRITE_COVERAGE,
-    OPTION_FILL,
-    OPTION_VECTOR,
-    OPTION_DEFLATE,
-    OPTION_LAYOUT,
-    OPTION_VARIABLE,
-    OPTION_AT,
-    OPTION_RANGE,
-    OPTION_WIDTH,
-    OPTION_HISTORY,
-    OPTION_COUNT,
-};
 
 #define OPTION_BIT(option) (1U << OPTION_##option)
 
@@ -47,8 +24,8 @@ struct ekman_job {
     ekman_runtime *runtime;
     const struct command *command;
 
-    /* Checked when they were set. Null if they were not; a switch is "". The values of an option
-     * that may repeat are joined by newlines. */
+    /* Values are checked as they are set. An option that is not set is null, and a switch is "".
+     * The values of an option that may repeat are joined by newlines. */
     char *options[OPTION_COUNT];
 
     ekman_listener *listener;
@@ -62,27 +39,28 @@ ekman_status grid_run(const ekman_job *job);
 ekman_status check_run(const ekman_job *job);
 ekman_status plot_run(const ekman_job *job);
 
-/* A numeric option, or `otherwise`. */
-double job_number(const ekman_job *job, enum option option, double otherwise);
+/* Returns the value of a numeric option, or `otherwise` if it is not set. */
+double job_number(const ekman_job *job, enum job_option option, double otherwise);
 
 /* The method that was asked for, or the default. */
 const struct method *job_method(const ekman_job *job);
 
-/* Whether any rank has a listener, so that a summary is worth working out. Collective. */
+/* Collective. Finds whether any rank has a listener, so that a summary is worth computing. */
 ekman_status job_is_heard(const ekman_job *job, bool *heard);
 
 void job_log(const ekman_job *job, ekman_event event, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+#define JOB_SUMMARY(job, ...) job_log(job, EKMAN_EVENT_SUMMARY, __VA_ARGS__)
 void job_progress(const ekman_job *job, const char *step, double fraction);
 
 /* Collective. Checks the output against the inputs, and announces its temporary file.
  * `*atomic_file` is null on all ranks but the first. */
 ekman_status job_begin_output(const ekman_job *job, struct atomic_file **atomic_file);
 
-/* The line for the output's history. */
+/* Gives the command line for the output's history attribute. */
 ekman_status job_history(const ekman_job *job, const char **line);
 
 /* Collective. Opens the grid that an option names. The projection in --crs goes with the source. */
-ekman_status job_open_grid(const ekman_job *job, enum option option, ekman_grid **grid);
+ekman_status job_open_grid(const ekman_job *job, enum job_option option, ekman_grid **grid);
 
 #endif

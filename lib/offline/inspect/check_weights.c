@@ -1,4 +1,4 @@
-/* Each step measures one property of the map, reports it, and notes what is broken. */
+/* Checks a weight file. Each step measures one property, reports it, and notes any failure. */
 #include "offline/inspect/check_weights.h"
 
 #include <inttypes.h>
@@ -14,90 +14,91 @@
 static const double OWN_TOLERANCE = 1e-10;
 static const double FOREIGN_TOLERANCE = 1e-6;
 
-/* Overlapping source cells, as in a halo, lift a few rows above 1. This share is too many. */
-static const double MAX_OVERFULL_SHARE = 0.1;
+/* Overlapping sources, as in a halo, lift a few row sums above 1. This fraction is too many. */
+static const double MAX_OVERFULL_FRACTION = 0.1;
 
 /* Cells that overlap are no further apart than their radii together; curved edges add a little. */
 static const double OVERLAP_REACH = 1.5;
 
-/* In source spacings: twice what a stencil of neighbours needs. */
+/* This is in source spacings, and is twice what a stencil of neighbours needs. */
 static const double STENCIL_REACH = 4;
 
 /* Other tools' stencils reach further for a few targets: across a polar cap, or past a mask. */
-static const double MAX_FAR_SHARE = 0.05;
+static const double MAX_FAR_FRACTION = 0.05;
 
-/* Between the two forms of a higher order, on fields near 1. Slivers magnify their rounding. */
+/* The two stored forms of a higher order may differ by this much, since slivers magnify rounding.
+ */
 static const double FORMS_TOLERANCE = 1e-6;
 
-struct audit {
+struct check {
     const ekman_job *job;
     struct weight_matrix map;
     double tolerance;
     bool by_area;
-    bool interpolates; /* neither holds if the method is unknown */
+    bool interpolates; /* neither this nor by_area holds if the method is unknown */
     int64_t mapped;    /* the targets that have links */
-    char *broken;      /* what is, or null */
+    char *broken;      /* the failures so far, or null */
 };
 
 /* The cells that fail one test. */
-struct offenders {
+struct failures {
     int64_t count;
     int64_t first; /* from 1, as in the file */
     double worst;  /* the largest deviation of any cell, failing or not */
 };
 
-/* Cells are offered in ascending order. A deviation that is NaN fails. */
-static void offer(struct offenders *offenders, const struct matrix_side *side, int32_t cell,
-                  double deviation, double tolerance)
+/* Cells are tested in ascending order. A deviation that is NaN fails. */
+static void test_cell(struct failures *failures, const struct matrix_side *side, int32_t cell,
+                      double deviation, double tolerance)
 {
-    offenders->worst = fmax(offenders->worst, deviation);
-    if (!(deviation <= tolerance) && offenders->count++ == 0) {
-        offenders->first = distribution_index(side->cells, cell) + 1;
+    failures->worst = fmax(failures->worst, deviation);
+    if (!(deviation <= tolerance) && failures->count++ == 0) {
+        failures->first = distribution_index(side->cells, cell) + 1;
     }
 }
 
-static ekman_status combine(ekman_runtime *runtime, struct offenders *offenders)
+static ekman_status combine(ekman_runtime *runtime, struct failures *failures)
 {
-    int64_t negated = offenders->count > 0 ? -offenders->first : -INT64_MAX;
+    int64_t negated = failures->count > 0 ? -failures->first : -INT64_MAX;
     TRY(collective_max(runtime, &negated, 1));
-    offenders->first = -negated;
-    TRY(collective_add(runtime, &offenders->count, 1));
-    return collective_max_real(runtime, &offenders->worst, 1);
+    failures->first = -negated;
+    TRY(collective_add(runtime, &failures->count, 1));
+    return collective_max_real(runtime, &failures->worst, 1);
 }
 
-static ekman_status condemn(struct audit *audit, const char *fault, enum weight_side side,
-                            struct offenders offenders)
+static ekman_status add_failure(struct check *check, const char *fault, enum weight_side side,
+                                struct failures failures)
 {
-    return offenders.count == 0
-               ? EKMAN_OK
-               : text_append(audit->map.runtime->scratch, &audit->broken,
-                             "%s%s (%" PRId64 " %s%s, the first being %" PRId64 ")",
-                             audit->broken != NULL ? "; " : "", fault, offenders.count,
-                             weight_side_name(side), text_plural(offenders.count), offenders.first);
+    if (failures.count == 0) {
+        return EKMAN_OK;
+    }
+    return text_append(check->map.runtime->scratch, &check->broken,
+                       "%s%s (%" PRId64 " %s%s, the first being %" PRId64 ")",
+                       check->broken != NULL ? "; " : "", fault, failures.count,
+                       weight_side_name(side), text_plural(failures.count), failures.first);
 }
 
-static void log_unchecked(const struct audit *audit, const char *what, const char *lacking)
+static void log_unchecked(const struct check *check, const char *what, const char *absent)
 {
-    job_log(audit->job, EKMAN_EVENT_SUMMARY, "not checked:   %s, as the file gives no %s", what,
-            lacking);
+    JOB_SUMMARY(check->job, "not checked:   %s, as the file gives no %s", what, absent);
 }
 
-static void log_contents(const struct audit *audit)
+static void log_contents(const struct check *check)
 {
-    const struct weight_file *file = &audit->map.file;
-    job_log(audit->job, EKMAN_EVENT_SUMMARY, "layout:        %s%s", file->layout->name,
-            file->is_own ? ", written by Ekman" : "");
-    job_log(audit->job, EKMAN_EVENT_SUMMARY, "method:        %s",
-            file->method != NULL ? file->method->name : "not stated");
-    job_log(audit->job, EKMAN_EVENT_SUMMARY,
-            "sizes:         %" PRId64 " sources, %" PRId64 " targets%s", file->sizes[WEIGHT_SOURCE],
-            file->sizes[WEIGHT_TARGET], audit->map.sizes_inferred ? " (the largest indices)" : "");
-    job_log(audit->job, EKMAN_EVENT_SUMMARY, "links:         %" PRId64, file->link_count);
-    if (audit->map.sizes_inferred) {
-        log_unchecked(audit, "indices past the end of a grid", "sizes");
+    const struct weight_file *file = &check->map.file;
+    JOB_SUMMARY(check->job, "layout:        %s%s", file->layout->name,
+                file->is_own ? ", written by Ekman" : "");
+    JOB_SUMMARY(check->job, "method:        %s",
+                file->method != NULL ? file->method->name : "not stated");
+    JOB_SUMMARY(check->job, "sizes:         %" PRId64 " sources, %" PRId64 " targets%s",
+                file->sizes[WEIGHT_SOURCE], file->sizes[WEIGHT_TARGET],
+                check->map.sizes_inferred ? " (the largest indices)" : "");
+    JOB_SUMMARY(check->job, "links:         %" PRId64, file->link_count);
+    if (check->map.sizes_inferred) {
+        log_unchecked(check, "indices past the end of a grid", "sizes");
     }
     if (file->caveat != NULL) {
-        job_log(audit->job, EKMAN_EVENT_WARNING, "%s", file->caveat);
+        job_log(check->job, EKMAN_EVENT_WARNING, "%s", file->caveat);
     }
 }
 
@@ -107,9 +108,9 @@ static bool has_links(const struct rows *rows, int32_t row)
 }
 
 /* Counts the targets with links, and the unmasked cells of each side that have none. */
-static ekman_status check_reach(struct audit *audit)
+static ekman_status count_unlinked(struct check *check)
 {
-    const struct weight_matrix *map = &audit->map;
+    const struct weight_matrix *map = &check->map;
     const struct matrix_side *source = &map->sides[WEIGHT_SOURCE];
     const struct matrix_side *target = &map->sides[WEIGHT_TARGET];
     const int64_t link_count = map->rows.starts[map->rows.count];
@@ -136,45 +137,46 @@ static ekman_status check_reach(struct audit *audit)
     }
     arena_destroy(scratch);
     TRY(collective_add(map->runtime, counts, 3));
-    audit->mapped = counts[0];
-    job_log(audit->job, EKMAN_EVENT_SUMMARY, "unmapped:      %" PRId64 " unmasked target%s",
-            counts[1], text_plural(counts[1]));
-    job_log(audit->job, EKMAN_EVENT_SUMMARY, "unused:        %" PRId64 " unmasked source%s",
-            counts[2], text_plural(counts[2]));
+    check->mapped = counts[0];
+    JOB_SUMMARY(check->job, "unmapped:      %" PRId64 " unmasked target%s", counts[1],
+                text_plural(counts[1]));
+    JOB_SUMMARY(check->job, "unused:        %" PRId64 " unmasked source%s", counts[2],
+                text_plural(counts[2]));
     return EKMAN_OK;
 }
 
 /* What a row should sum to, or NaN if nothing says. Other tools' fractions are only trusted for
  * areas, and not on masked cells. */
-static double expected_sum(const struct audit *audit, int32_t row)
+static double expected_sum(const struct check *check, int32_t row)
 {
-    const struct matrix_side *target = &audit->map.sides[WEIGHT_TARGET];
-    const bool linked = has_links(&audit->map.rows, row);
-    if (audit->interpolates && linked) {
+    const struct matrix_side *target = &check->map.sides[WEIGHT_TARGET];
+    const bool linked = has_links(&check->map.rows, row);
+    if (check->interpolates && linked) {
         return 1;
     }
-    const bool trusted = audit->by_area || (audit->interpolates && audit->map.file.is_own);
+    const bool trusted = check->by_area || (check->interpolates && check->map.file.is_own);
     return trusted && target->fractions != NULL && (linked || !matrix_side_is_masked(target, row))
                ? target->fractions[row]
                : (double)NAN;
 }
 
-static ekman_status check_rows(struct audit *audit)
+static ekman_status check_rows(struct check *check)
 {
-    ekman_runtime *runtime = audit->map.runtime;
-    const struct rows *rows = &audit->map.rows;
-    const struct matrix_side *target = &audit->map.sides[WEIGHT_TARGET];
-    struct offenders wrong = {0};
-    struct offenders overfull = {0};
+    ekman_runtime *runtime = check->map.runtime;
+    const struct rows *rows = &check->map.rows;
+    const struct matrix_side *target = &check->map.sides[WEIGHT_TARGET];
+    struct failures wrong = {0};
+    struct failures overfull = {0};
     double extremes[] = {-HUGE_VAL, -HUGE_VAL};
     for (int32_t row = 0; row < rows->count; row++) {
         double sum = 0;
         for (int64_t link = rows->starts[row]; link < rows->starts[row + 1]; link++) {
             sum += rows->weights[link];
         }
-        const double expected = expected_sum(audit, row);
-        offer(&wrong, target, row, isnan(expected) ? 0 : fabs(sum - expected), audit->tolerance);
-        offer(&overfull, target, row, sum - 1, FOREIGN_TOLERANCE);
+        const double expected = expected_sum(check, row);
+        test_cell(&wrong, target, row, isnan(expected) ? 0 : fabs(sum - expected),
+                  check->tolerance);
+        test_cell(&overfull, target, row, sum - 1, FOREIGN_TOLERANCE);
         if (has_links(rows, row)) {
             extremes[0] = MAX(extremes[0], -sum);
             extremes[1] = MAX(extremes[1], sum);
@@ -184,68 +186,71 @@ static ekman_status check_rows(struct audit *audit)
     TRY(combine(runtime, &overfull));
     TRY(collective_max_real(runtime, extremes, 2));
 
-    job_log(audit->job, EKMAN_EVENT_SUMMARY, "row sums:      %.12g to %.12g; %" PRId64 " above 1",
-            -extremes[0], extremes[1], overfull.count);
-    if (audit->interpolates || (audit->by_area && target->fractions != NULL)) {
-        job_log(audit->job, EKMAN_EVENT_SUMMARY, "consistency:   rows are within %.1e of %s",
-                wrong.worst, audit->by_area ? "the targets' fractions" : "1");
+    JOB_SUMMARY(check->job, "row sums:      %.12g to %.12g; %" PRId64 " above 1", -extremes[0],
+                extremes[1], overfull.count);
+    if (check->interpolates || (check->by_area && target->fractions != NULL)) {
+        JOB_SUMMARY(check->job, "consistency:   rows are within %.1e of %s", wrong.worst,
+                    check->by_area ? "the targets' fractions" : "1");
     } else {
-        log_unchecked(audit, "rows that sum to less than 1",
-                      audit->by_area ? "fractions" : "method");
+        log_unchecked(check, "rows that sum to less than 1",
+                      check->by_area ? "fractions" : "method");
     }
-    TRY(condemn(audit,
-                audit->by_area ? "row sums disagree with the declared fractions"
-                               : "rows do not sum to 1",
-                WEIGHT_TARGET, wrong));
-    return (double)overfull.count > MAX_OVERFULL_SHARE * (double)audit->mapped
-               ? condemn(audit, "many rows sum to more than 1", WEIGHT_TARGET, overfull)
+    TRY(add_failure(check,
+                    check->by_area ? "row sums disagree with the declared fractions"
+                                   : "rows do not sum to 1",
+                    WEIGHT_TARGET, wrong));
+    return (double)overfull.count > MAX_OVERFULL_FRACTION * (double)check->mapped
+               ? add_failure(check, "many rows sum to more than 1", WEIGHT_TARGET, overfull)
                : EKMAN_OK;
 }
 
-/* The area that a source hands to its targets must be its declared share of its own. */
-static ekman_status check_columns(struct audit *audit)
+/* The area that a source gives its targets must be the declared fraction of its own area. */
+static ekman_status check_columns(struct check *check)
 {
-    ekman_runtime *runtime = audit->map.runtime;
-    const struct matrix_side *source = &audit->map.sides[WEIGHT_SOURCE];
-    const struct matrix_side *target = &audit->map.sides[WEIGHT_TARGET];
-    if (audit->interpolates) {
-        job_log(audit->job, EKMAN_EVENT_SUMMARY, "conservation:  not promised by this method");
+    ekman_runtime *runtime = check->map.runtime;
+    const struct matrix_side *source = &check->map.sides[WEIGHT_SOURCE];
+    const struct matrix_side *target = &check->map.sides[WEIGHT_TARGET];
+    if (check->interpolates) {
+        JOB_SUMMARY(check->job, "conservation:  not promised by this method");
         return EKMAN_OK;
     }
-    if (!audit->by_area || source->areas == NULL || target->areas == NULL ||
+    if (!check->by_area || source->areas == NULL || target->areas == NULL ||
         source->fractions == NULL) {
-        log_unchecked(audit, "conservation", audit->by_area ? "areas or fractions" : "method");
+        log_unchecked(check, "conservation", check->by_area ? "areas or fractions" : "method");
         return EKMAN_OK;
     }
 
-    double *handed;
-    struct offenders wrong = {0};
+    double *column_sums;
+    struct failures wrong = {0};
     struct exact_sum sums[2] = {0}; /* the area gained, and the area declared */
-    TRY(ALLOCATE(runtime->scratch, handed, source->cells->count));
-    TRY(flatten_column_sums(&audit->map.rows, target->cells, target->areas, source->cells, handed));
+    TRY(ALLOCATE(runtime->scratch, column_sums, source->cells->count));
+    TRY(flatten_column_sums(&check->map.rows, target->cells, target->areas, source->cells,
+                            column_sums));
     for (int32_t cell = 0; cell < source->cells->count; cell++) {
         const double area = source->areas[cell];
-        if (handed[cell] != 0 || (area > 0 && !matrix_side_is_masked(source, cell))) {
+        if (column_sums[cell] != 0 || (area > 0 && !matrix_side_is_masked(source, cell))) {
             const double declared = area * source->fractions[cell];
-            offer(&wrong, source, cell, fabs((handed[cell] - declared) / area), audit->tolerance);
-            exact_sum_add(&sums[0], handed[cell] - declared);
+            test_cell(&wrong, source, cell, fabs((column_sums[cell] - declared) / area),
+                      check->tolerance);
+            exact_sum_add(&sums[0], column_sums[cell] - declared);
             exact_sum_add(&sums[1], declared);
         }
     }
     TRY(combine(runtime, &wrong));
     TRY(collective_sum(runtime, sums, 2));
-    job_log(audit->job, EKMAN_EVENT_SUMMARY,
-            "conservation:  columns are within %.1e of the sources' fractions; global error %.1e",
-            wrong.worst, exact_sum_value(sums[0]) / exact_sum_value(sums[1]));
-    return condemn(audit,
-                   "it does not conserve, as column sums disagree with the declared fractions",
-                   WEIGHT_SOURCE, wrong);
+    JOB_SUMMARY(
+        check->job,
+        "conservation:  columns are within %.1e of the sources' fractions; global error %.1e",
+        wrong.worst, exact_sum_value(sums[0]) / exact_sum_value(sums[1]));
+    return add_failure(check,
+                       "it does not conserve, as column sums disagree with the declared fractions",
+                       WEIGHT_SOURCE, wrong);
 }
 
-static ekman_status check_signs(struct audit *audit)
+static ekman_status check_signs(struct check *check)
 {
-    const struct weight_matrix *map = &audit->map;
-    struct offenders negative = {0};
+    const struct weight_matrix *map = &check->map;
+    struct failures negative = {0};
     int64_t count = 0;
     for (int32_t row = 0; row < map->rows.count; row++) {
         double min = 0;
@@ -253,46 +258,45 @@ static ekman_status check_signs(struct audit *audit)
             min = MIN(min, map->rows.weights[link]);
             count += map->rows.weights[link] < 0;
         }
-        offer(&negative, &map->sides[WEIGHT_TARGET], row, -min, audit->tolerance);
+        test_cell(&negative, &map->sides[WEIGHT_TARGET], row, -min, check->tolerance);
     }
     TRY(combine(map->runtime, &negative));
     TRY(collective_add(map->runtime, &count, 1));
 
     if (count == 0) {
-        job_log(audit->job, EKMAN_EVENT_SUMMARY, "negative:      none");
+        JOB_SUMMARY(check->job, "negative:      none");
     } else {
-        job_log(audit->job, EKMAN_EVENT_SUMMARY,
-                "negative:      %" PRId64 " weight%s, down to %.3g", count, text_plural(count),
-                -negative.worst);
+        JOB_SUMMARY(check->job, "negative:      %" PRId64 " weight%s, down to %.3g", count,
+                    text_plural(count), -negative.worst);
     }
     return map->file.method != NULL && !map->file.may_be_negative
-               ? condemn(audit, "weights are negative", WEIGHT_TARGET, negative)
+               ? add_failure(check, "weights are negative", WEIGHT_TARGET, negative)
                : EKMAN_OK;
 }
 
 /* The longest chord that a link between two cells can have. */
-static double link_limit(const struct audit *audit, struct disc source, struct disc target)
+static double link_limit(const struct check *check, struct disc source, struct disc target)
 {
-    const struct matrix_side *sides = audit->map.sides;
+    const struct matrix_side *sides = check->map.sides;
     const double stencil = STENCIL_REACH * fmax(source.radius, sides[WEIGHT_SOURCE].spacing);
-    if (!audit->by_area) {
+    if (!check->by_area) {
         return stencil;
     }
-    const bool overlaps = source.radius > 0 && !audit->map.file.may_be_negative;
+    const bool overlaps = source.radius > 0 && !check->map.file.may_be_negative;
     return (overlaps ? OVERLAP_REACH * source.radius : stencil) +
            (target.radius > 0 ? OVERLAP_REACH * target.radius
                               : STENCIL_REACH * sides[WEIGHT_TARGET].spacing);
 }
 
-static bool is_bilinear(const struct audit *audit)
+static bool is_bilinear(const struct check *check)
 {
-    return strcmp(audit->map.file.method->name, "bilinear") == 0;
+    return strcmp(check->map.file.method->name, "bilinear") == 0;
 }
 
 /* Scrambled indices leave the sums of an interpolation as they were, but not its distances. */
-static ekman_status check_distances(struct audit *audit)
+static ekman_status check_distances(struct check *check)
 {
-    const struct weight_matrix *map = &audit->map;
+    const struct weight_matrix *map = &check->map;
     const struct rows *rows = &map->rows;
     const struct matrix_side *source = &map->sides[WEIGHT_SOURCE];
     const struct matrix_side *target = &map->sides[WEIGHT_TARGET];
@@ -302,89 +306,89 @@ static ekman_status check_distances(struct audit *audit)
                        sizeof *linked / sizeof(double), rows->sources, rows->starts[rows->count],
                        (double *)linked));
 
-    struct offenders far = {0};
+    struct failures far = {0};
     for (int32_t row = 0; row < rows->count; row++) {
         const struct disc here = target->discs[row];
         double excess = 0;
         for (int64_t link = rows->starts[row]; link < rows->starts[row + 1]; link++) {
-            if (fabs(rows->weights[link]) > audit->tolerance) {
+            if (fabs(rows->weights[link]) > check->tolerance) {
                 excess = fmax(excess, vector_distance(linked[link].centre, here.centre) -
-                                          link_limit(audit, linked[link], here));
+                                          link_limit(check, linked[link], here));
             }
         }
-        offer(&far, target, row, excess, 0);
+        test_cell(&far, target, row, excess, 0);
     }
     arena_free(linked);
     TRY(combine(map->runtime, &far));
 
-    job_log(audit->job, EKMAN_EVENT_SUMMARY, "far links:     at %" PRId64 " target%s", far.count,
-            text_plural(far.count));
-    const bool is_strict = audit->by_area || (map->file.is_own && is_bilinear(audit));
-    return is_strict || (double)far.count > MAX_FAR_SHARE * (double)audit->mapped
-               ? condemn(audit, "links join cells that are far apart", WEIGHT_TARGET, far)
+    JOB_SUMMARY(check->job, "far links:     at %" PRId64 " target%s", far.count,
+                text_plural(far.count));
+    const bool is_strict = check->by_area || (map->file.is_own && is_bilinear(check));
+    return is_strict || (double)far.count > MAX_FAR_FRACTION * (double)check->mapped
+               ? add_failure(check, "links join cells that are far apart", WEIGHT_TARGET, far)
                : EKMAN_OK;
 }
 
-static ekman_status check_accuracy(struct audit *audit)
+static ekman_status check_accuracy(struct check *check)
 {
     struct test_function_errors errors;
-    TRY(test_function_measure(&audit->map, &errors));
-    for (int field = 0; field < TEST_FUNCTION_FIELDS; field++) {
+    TRY(test_function_measure(&check->map, &errors));
+    for (int field = 0; field < TEST_FUNCTION_COUNT; field++) {
         const struct test_function_error *error = &errors.fields[field];
-        job_log(audit->job, EKMAN_EVENT_SUMMARY, "error:         %-7s L1 %.3e  L2 %.3e  max %.3e",
-                TEST_FUNCTION_NAMES[field], error->l1, error->l2, error->max);
+        JOB_SUMMARY(check->job, "error:         %-7s L1 %.3e  L2 %.3e  max %.3e",
+                    TEST_FUNCTION_NAMES[field], error->l1, error->l2, error->max);
     }
     return errors.between_forms > FORMS_TOLERANCE
-               ? text_append(audit->map.runtime->scratch, &audit->broken,
+               ? text_append(check->map.runtime->scratch, &check->broken,
                              "%sits matrix and its %s give results that differ by %.1e",
-                             audit->broken != NULL ? "; " : "", WEIGHT_OWN_LINKS.weights,
+                             check->broken != NULL ? "; " : "", WEIGHT_OWN_LINKS.weights,
                              errors.between_forms)
                : EKMAN_OK;
 }
 
-static ekman_status check_geometry(struct audit *audit)
+static ekman_status check_geometry(struct check *check)
 {
-    const struct weight_matrix *map = &audit->map;
+    const struct weight_matrix *map = &check->map;
     if (map->sides[WEIGHT_SOURCE].discs == NULL || map->sides[WEIGHT_TARGET].discs == NULL) {
-        log_unchecked(audit, "far links and accuracy", "coordinates");
+        log_unchecked(check, "far links and accuracy", "coordinates");
         return EKMAN_OK;
     }
     if (map->file.method == NULL) {
-        log_unchecked(audit, "far links", "method");
-    } else if (audit->by_area || map->file.is_own || is_bilinear(audit)) {
-        TRY(check_distances(audit));
+        log_unchecked(check, "far links", "method");
+    } else if (check->by_area || map->file.is_own || is_bilinear(check)) {
+        TRY(check_distances(check));
     } else {
-        job_log(audit->job, EKMAN_EVENT_SUMMARY,
-                "not checked:   far links, as other tools extrapolate with this method");
+        JOB_SUMMARY(check->job,
+                    "not checked:   far links, as other tools extrapolate with this method");
     }
-    return check_accuracy(audit);
+    return check_accuracy(check);
 }
 
 ekman_status check_weights(const ekman_job *job, const char *path)
 {
     struct fault *fault = &job->runtime->fault;
-    struct audit audit = {.job = job};
-    TRY(weight_matrix_open(job->runtime, path, &audit.map));
-    const struct weight_file *file = &audit.map.file;
-    audit.tolerance = file->is_own ? OWN_TOLERANCE : FOREIGN_TOLERANCE;
-    audit.by_area = file->method != NULL && file->method->by_area;
-    audit.interpolates = file->method != NULL && !file->method->by_area;
-    log_contents(&audit);
+    struct check check = {.job = job};
+    TRY(weight_matrix_open(job->runtime, path, &check.map));
+    const struct weight_file *file = &check.map.file;
+    check.tolerance = file->is_own ? OWN_TOLERANCE : FOREIGN_TOLERANCE;
+    check.by_area = file->method != NULL && file->method->by_area;
+    check.interpolates = file->method != NULL && !file->method->by_area;
+    log_contents(&check);
 
     if (file->link_count > 0) {
-        TRY(weight_matrix_read(&audit.map));
-        TRY(check_reach(&audit));
+        TRY(weight_matrix_read(&check.map));
+        TRY(count_unlinked(&check));
     }
-    if (audit.mapped == 0) {
+    if (check.mapped == 0) {
         return FAIL(fault, EKMAN_ERROR_INPUT, "the map is broken: it has no links");
     }
-    TRY(check_rows(&audit));
-    TRY(check_columns(&audit));
-    TRY(check_signs(&audit));
-    TRY(check_geometry(&audit));
-    if (audit.broken != NULL) {
-        return FAIL(fault, EKMAN_ERROR_INPUT, "the map is broken: %s", audit.broken);
+    TRY(check_rows(&check));
+    TRY(check_columns(&check));
+    TRY(check_signs(&check));
+    TRY(check_geometry(&check));
+    if (check.broken != NULL) {
+        return FAIL(fault, EKMAN_ERROR_INPUT, "the map is broken: %s", check.broken);
     }
-    job_log(job, EKMAN_EVENT_SUMMARY, "verdict:       no fault found");
+    JOB_SUMMARY(job, "verdict:       no fault found");
     return EKMAN_OK;
 }

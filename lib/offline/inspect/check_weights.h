@@ -1,4 +1,4 @@
-/* Judging a weight file. docs/inspecting.md gives the criteria. */
+/* Checks a weight file. docs/inspecting.md gives the criteria. */
 #ifndef OFFLINE_INSPECT_CHECK_WEIGHTS_H
 #define OFFLINE_INSPECT_CHECK_WEIGHTS_H
 

@@ -47,21 +47,22 @@ static ekman_status log_size(const ekman_job *job, const ekman_grid *grid)
         TRY(text_append(job->runtime->scratch, &shape, "%" PRId64 "%s", grid->shape.lengths[k],
                         k > 0 ? "x" : " = "));
     }
-    job_log(job, EKMAN_EVENT_SUMMARY, "size:        %s%" PRId64 " %s%s", shape != NULL ? shape : "",
-            size, grid_corner_count(grid) > 0 ? "cell" : "point", text_plural(size));
+    JOB_SUMMARY(job, "size:        %s%" PRId64 " %s%s", shape != NULL ? shape : "", size,
+                grid_corner_count(grid) > 0 ? "cell" : "point", text_plural(size));
     return EKMAN_OK;
 }
 
 static ekman_status log_extent(const ekman_job *job, const ekman_grid *grid)
 {
     struct lonlat_extent extent;
-    char *longitudes = NULL;
     TRY(extent_measure(grid, &extent));
-    TRY(extent.all_round ? text_append(job->runtime->scratch, &longitudes, "all longitudes")
-                         : text_append(job->runtime->scratch, &longitudes, "longitude %g to %g",
-                                       extent.west, extent.east));
-    job_log(job, EKMAN_EVENT_SUMMARY, "extent:      %s, latitude %g to %g", longitudes,
-            extent.south, extent.north);
+    if (extent.all_round) {
+        JOB_SUMMARY(job, "extent:      all longitudes, latitude %g to %g", extent.south,
+                    extent.north);
+    } else {
+        JOB_SUMMARY(job, "extent:      longitude %g to %g, latitude %g to %g", extent.west,
+                    extent.east, extent.south, extent.north);
+    }
     return EKMAN_OK;
 }
 
@@ -99,13 +100,13 @@ static ekman_status log_areas(const ekman_job *job, const ekman_grid *grid)
 
     const double area = exact_sum_value(sums[0]);
     const double widths[] = {-extremes[0], exact_sum_value(sums[1]) / (double)count, extremes[1]};
-    job_log(job, EKMAN_EVENT_SUMMARY,
-            "resolution:  %.4g / %.4g / %.4g km, %.4g / %.4g / %.4g degrees (smallest / mean / "
-            "largest)",
-            widths[0] * EARTH_RADIUS, widths[1] * EARTH_RADIUS, widths[2] * EARTH_RADIUS,
-            widths[0] * TRIG_DEGREES, widths[1] * TRIG_DEGREES, widths[2] * TRIG_DEGREES);
-    job_log(job, EKMAN_EVENT_SUMMARY, "area:        %.9g km2, %.7g%% of the sphere",
-            area * EARTH_RADIUS * EARTH_RADIUS, 100 * area / (4 * TRIG_PI));
+    JOB_SUMMARY(job,
+                "resolution:  %.4g / %.4g / %.4g km, %.4g / %.4g / %.4g degrees (smallest / mean / "
+                "largest)",
+                widths[0] * EARTH_RADIUS, widths[1] * EARTH_RADIUS, widths[2] * EARTH_RADIUS,
+                widths[0] * TRIG_DEGREES, widths[1] * TRIG_DEGREES, widths[2] * TRIG_DEGREES);
+    JOB_SUMMARY(job, "area:        %.9g km2, %.7g%% of the sphere",
+                area * EARTH_RADIUS * EARTH_RADIUS, 100 * area / (4 * TRIG_PI));
     return EKMAN_OK;
 }
 
@@ -135,7 +136,7 @@ static ekman_status list_dropped(const ekman_grid *grid, char **line)
                        grid->repairs[REPAIR_DROPPED] > MAX_LISTED ? ", ..." : "");
 }
 
-static ekman_status log_faults(const ekman_job *job, const ekman_grid *grid)
+static ekman_status log_repairs(const ekman_job *job, const ekman_grid *grid)
 {
     static const char *const FAULTS[REPAIR_KINDS] = {
         [REPAIR_TURNED] = "with corners clockwise or crosswise, reordered",
@@ -144,7 +145,7 @@ static ekman_status log_faults(const ekman_job *job, const ekman_grid *grid)
         [REPAIR_DUPLICATE] = "duplicate, counted once",
         [REPAIR_DROPPED] = "unusable, left out"};
 
-    bool is_sound = true;
+    bool is_valid = true;
     for (int repair = REPAIR_TURNED; repair < REPAIR_KINDS; repair++) {
         if (grid->repairs[repair] > 0) {
             char *line = NULL;
@@ -153,36 +154,36 @@ static ekman_status log_faults(const ekman_job *job, const ekman_grid *grid)
             if (repair == REPAIR_DROPPED) {
                 TRY(list_dropped(grid, &line));
             }
-            job_log(job, EKMAN_EVENT_SUMMARY, "faulty:      %s", line);
-            is_sound = false;
+            JOB_SUMMARY(job, "faulty:      %s", line);
+            is_valid = false;
         }
     }
-    if (is_sound) {
-        job_log(job, EKMAN_EVENT_SUMMARY, "faulty:      none");
+    if (is_valid) {
+        JOB_SUMMARY(job, "faulty:      none");
     }
     return EKMAN_OK;
 }
 
 static ekman_status describe(const ekman_job *job, const ekman_grid *grid, const char *convention)
 {
-    job_log(job, EKMAN_EVENT_SUMMARY, "kind:        %s%s", grid->kind,
-            grid->repairs[REPAIR_INFERRED] > 0 ? "; corners inferred from the centres" : "");
-    job_log(job, EKMAN_EVENT_SUMMARY, "convention:  %s", convention);
+    JOB_SUMMARY(job, "kind:        %s%s", grid->kind,
+                grid->repairs[REPAIR_INFERRED] > 0 ? "; corners inferred from the centres" : "");
+    JOB_SUMMARY(job, "convention:  %s", convention);
     TRY(log_size(job, grid));
     TRY(log_extent(job, grid));
     if (grid_corner_count(grid) > 0) {
         TRY(log_areas(job, grid));
     } else {
-        job_log(job, EKMAN_EVENT_SUMMARY, "area:        none, as the points have no corners");
+        JOB_SUMMARY(job, "area:        none, as the points have no corners");
     }
 
     int64_t masked;
     TRY(count_masked(grid, &masked));
-    job_log(job, EKMAN_EVENT_SUMMARY, "masked:      %" PRId64, masked);
-    return log_faults(job, grid);
+    JOB_SUMMARY(job, "masked:      %" PRId64, masked);
+    return log_repairs(job, grid);
 }
 
-/* --crs goes to the grids that are on a map. */
+/* Describes every grid of a file. --crs applies to those with projected coordinates. */
 static ekman_status describe_each(const ekman_job *job, const file_grid_list *grids)
 {
     const char *crs = job->options[OPTION_CRS];
@@ -191,14 +192,14 @@ static ekman_status describe_each(const ekman_job *job, const file_grid_list *gr
         takes_crs |= grids->items[i].on_map;
     }
     if (crs != NULL && !takes_crs) {
-        TRY(open_grid_reject_crs(&job->runtime->fault));
+        return open_grid_reject_crs(&job->runtime->fault);
     }
 
     for (size_t i = 0; i < grids->count; i++) {
         const struct file_grid *described = &grids->items[i];
         ekman_grid *grid;
-        job_log(job, EKMAN_EVENT_SUMMARY, "%sgrid:        %s:%s", i > 0 ? "\n" : "",
-                job->options[OPTION_INPUT], described->name);
+        JOB_SUMMARY(job, "%sgrid:        %s:%s", i > 0 ? "\n" : "", job->options[OPTION_INPUT],
+                    described->name);
         TRY(file_grid_read(described, described->on_map ? crs : NULL, job->runtime->scratch,
                            &grid));
         TRY(describe(job, grid, described->convention));
@@ -281,11 +282,14 @@ static ekman_status write_grid(const ekman_job *job, const struct atomic_file *a
     nc_file_text(output, (struct nc_file_item){output->root, NC_FILE_GROUP}, "title",
                  grid->summary);
     nc_file_history(output, command, NULL);
-    TRY(as_scrip ? grid_write_flat(output, grid, &SCRIP_NAMES, &cells)
-                 : write_cf(job, output, grid));
+    if (as_scrip) {
+        TRY(grid_write_flat(output, grid, &SCRIP_NAMES, &cells));
+    } else {
+        TRY(write_cf(job, output, grid));
+    }
     TRY(nc_file_commit(output));
-    job_log(job, EKMAN_EVENT_SUMMARY, "wrote:       %s, in the %s layout",
-            job->options[OPTION_OUTPUT], as_scrip ? "SCRIP" : "CF");
+    JOB_SUMMARY(job, "wrote:       %s, in the %s layout", job->options[OPTION_OUTPUT],
+                as_scrip ? "SCRIP" : "CF");
     return EKMAN_OK;
 }
 
@@ -313,7 +317,7 @@ ekman_status grid_run(const ekman_job *job)
         convention = chosen->convention;
     }
     TRY(open_grid_read(&origin, job->options[OPTION_CRS], runtime->scratch));
-    job_log(job, EKMAN_EVENT_SUMMARY, "grid:        %s", job->options[OPTION_INPUT]);
+    JOB_SUMMARY(job, "grid:        %s", job->options[OPTION_INPUT]);
     TRY(describe(job, origin.grid, convention));
     return writes ? write_grid(job, atomic_file, origin.grid) : EKMAN_OK;
 }

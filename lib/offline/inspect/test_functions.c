@@ -1,10 +1,10 @@
-/* Fields are sampled at the centres on both sides, and weighted by area where there is one. */
+/* Measures a map's errors on fields sampled at the cell centres, weighted by area if known. */
 #include "offline/inspect/test_functions.h"
 
 #include "comm/collective.h"
 #include "plan/exchange.h"
 
-const char *const TEST_FUNCTION_NAMES[TEST_FUNCTION_FIELDS] = {"Y22", "Y16_32", "vortex"};
+const char *const TEST_FUNCTION_NAMES[TEST_FUNCTION_COUNT] = {"Y22", "Y16_32", "vortex"};
 
 /* 2 + cos^2(lat) cos(2 lon) */
 static double smooth_harmonic(vector point)
@@ -35,17 +35,16 @@ static double vortex(vector point)
     return 1 - tanh(rho / 5 * sin(atan2(point.y, x) - 6 * spin));
 }
 
-static double (*const FIELDS[TEST_FUNCTION_FIELDS])(vector) = {smooth_harmonic, rough_harmonic,
-                                                               vortex};
+static double (*const FIELDS[TEST_FUNCTION_COUNT])(vector) = {smooth_harmonic, rough_harmonic,
+                                                              vortex};
 
-/* The fields of a cell lie together. */
+/* Samples all the fields, with those of each cell side by side. */
 static ekman_status sample(const struct matrix_side *side, struct arena *arena, double **values)
 {
-    const int64_t count = (int64_t)side->cells->count * TEST_FUNCTION_FIELDS;
+    const int64_t count = (int64_t)side->cells->count * TEST_FUNCTION_COUNT;
     TRY(ALLOCATE(arena, *values, count));
     for (int64_t i = 0; i < count; i++) {
-        (*values)[i] =
-            FIELDS[i % TEST_FUNCTION_FIELDS](side->discs[i / TEST_FUNCTION_FIELDS].centre);
+        (*values)[i] = FIELDS[i % TEST_FUNCTION_COUNT](side->discs[i / TEST_FUNCTION_COUNT].centre);
     }
     return EKMAN_OK;
 }
@@ -55,9 +54,9 @@ static ekman_status apply(const struct weight_matrix *map, const ekman_weights *
 {
     const ekman_distribution *targets = map->sides[WEIGHT_TARGET].cells;
     ekman_plan *plan;
-    TRY(ALLOCATE(arena, *result, (int64_t)targets->count * TEST_FUNCTION_FIELDS));
+    TRY(ALLOCATE(arena, *result, (int64_t)targets->count * TEST_FUNCTION_COUNT));
     TRY(plan_create(weights, map->sides[WEIGHT_SOURCE].cells, targets, arena, &plan));
-    TRY(exchange_once(plan, EKMAN_DOUBLE, TEST_FUNCTION_FIELDS, EKMAN_LEVELS_FASTEST, source,
+    TRY(exchange_once(plan, EKMAN_DOUBLE, TEST_FUNCTION_COUNT, EKMAN_LEVELS_FASTEST, source,
                       *result));
     arena_destroy(plan->memory);
     return EKMAN_OK;
@@ -71,15 +70,15 @@ static ekman_status compare(const struct matrix_side *target, const double *resu
     double largest[] = {0, 0};
     for (int64_t cell = 0; cell < target->cells->count; cell++) {
         const double area = target->areas != NULL ? target->areas[cell] : 1;
-        const double value = fabs(exact[cell * TEST_FUNCTION_FIELDS]);
-        const double miss =
-            fabs(result[cell * TEST_FUNCTION_FIELDS] - exact[cell * TEST_FUNCTION_FIELDS]);
-        if (isfinite(miss) && isfinite(area)) {
-            exact_sum_add(&sums[0], area * miss);
+        const double value = fabs(exact[cell * TEST_FUNCTION_COUNT]);
+        const double difference =
+            fabs(result[cell * TEST_FUNCTION_COUNT] - exact[cell * TEST_FUNCTION_COUNT]);
+        if (isfinite(difference) && isfinite(area)) {
+            exact_sum_add(&sums[0], area * difference);
             exact_sum_add(&sums[1], area * value);
-            exact_sum_add(&sums[2], area * miss * miss);
+            exact_sum_add(&sums[2], area * difference * difference);
             exact_sum_add(&sums[3], area * value * value);
-            largest[0] = MAX(largest[0], miss);
+            largest[0] = MAX(largest[0], difference);
             largest[1] = MAX(largest[1], value);
         }
     }
@@ -95,7 +94,7 @@ static ekman_status compare_forms(const struct weight_matrix *map, const double 
                                   const double *plain_result, struct arena *scratch,
                                   double *difference)
 {
-    const int64_t count = (int64_t)map->rows.count * TEST_FUNCTION_FIELDS;
+    const int64_t count = (int64_t)map->rows.count * TEST_FUNCTION_COUNT;
     ekman_weights *own;
     double *result;
     TRY(weight_file_links(&map->file, false, scratch, &own));
@@ -118,7 +117,7 @@ ekman_status test_function_measure(const struct weight_matrix *map,
     TRY(sample(&map->sides[WEIGHT_SOURCE], scratch, &source));
     TRY(sample(target, scratch, &exact));
     TRY(apply(map, map->weights, source, scratch, &result));
-    for (int field = 0; field < TEST_FUNCTION_FIELDS; field++) {
+    for (int field = 0; field < TEST_FUNCTION_COUNT; field++) {
         TRY(compare(target, result + field, exact + field, &errors->fields[field]));
     }
 

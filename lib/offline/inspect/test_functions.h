@@ -5,12 +5,12 @@
 #include "offline/inspect/weight_matrix.h"
 
 enum {
-    TEST_FUNCTION_FIELDS = 3
+    TEST_FUNCTION_COUNT = 3
 };
 
-extern const char *const TEST_FUNCTION_NAMES[TEST_FUNCTION_FIELDS];
+extern const char *const TEST_FUNCTION_NAMES[TEST_FUNCTION_COUNT];
 
-/* Each relative to the same norm of the field, over the targets that get a value. */
+/* Each error is relative to the same norm of the field, over the targets that get a value. */
 struct test_function_error {
     double l1;
     double l2;
@@ -18,7 +18,7 @@ struct test_function_error {
 };
 
 struct test_function_errors {
-    struct test_function_error fields[TEST_FUNCTION_FIELDS];
+    struct test_function_error fields[TEST_FUNCTION_COUNT];
 
     /* Ekman's higher orders are stored twice: the most that the two results differ by. */
     double between_forms;

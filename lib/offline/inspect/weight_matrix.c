@@ -2,6 +2,7 @@
 #include "offline/inspect/weight_matrix.h"
 
 #include "comm/collective.h"
+#include "grid/create/crs.h"
 
 enum {
     VALUES_AT_ONCE = 1 << 17
@@ -9,13 +10,6 @@ enum {
 
 /* What a check keeps for a cell: its description, its sums and the analytic fields. */
 static const double BYTES_PER_CELL = 128;
-
-/* Reads a part of a variable along its first dimension. */
-static ekman_status read_part(const struct variable *variable, struct run part, double *values)
-{
-    return reader_read_cells(variable, &(struct horizontal){1, {variable->dimensions[0]}}, part,
-                             values);
-}
 
 static ekman_status infer_size(struct weight_matrix *map, int side)
 {
@@ -35,7 +29,7 @@ static ekman_status infer_size(struct weight_matrix *map, int side)
     for (int64_t first = numbers_part_start(total, runtime->rank, runtime->size); first < end;
          first += VALUES_AT_ONCE) {
         const struct run part = {first, (int32_t)MIN(end - first, VALUES_AT_ONCE), 0};
-        TRY(read_part(variable, part, indices));
+        TRY(reader_read_range(variable, part, indices));
         for (int32_t i = 0; i < part.count; i++) {
             largest = fmax(largest, indices[i]);
         }
@@ -75,8 +69,7 @@ static ekman_status read_unless_zero(const struct weight_matrix *map, const char
 
 static double degrees_per_unit(const struct variable *variable)
 {
-    return text_is_one_of(variable_text(variable, "units"), "radians radian rad") ? TRIG_DEGREES
-                                                                                  : 1;
+    return crs_is_radians(variable_text(variable, "units")) ? TRIG_DEGREES : 1;
 }
 
 static bool holds_corners(const struct variable *variable, int64_t size)
@@ -106,8 +99,8 @@ static ekman_status read_radii(const struct weight_matrix *map, const struct fla
     for (int32_t done = 0; done < block.count;) {
         const struct run part = {block.first + done,
                                  MIN(block.count - done, VALUES_AT_ONCE / width), 0};
-        TRY(read_part(lon, part, lons));
-        TRY(read_part(lat, part, lats));
+        TRY(reader_read_range(lon, part, lons));
+        TRY(reader_read_range(lat, part, lats));
         for (int32_t i = 0; i < part.count * width; i++) {
             struct disc *disc = &side->discs[done + i / width];
             if (mesh_is_position(scales[0] * lons[i], scales[1] * lats[i])) {
@@ -120,7 +113,7 @@ static ekman_status read_radii(const struct weight_matrix *map, const struct fla
     return EKMAN_OK;
 }
 
-/* The diagonal of the box around the centres, over the cells along the grid's shorter side. */
+/* The spacing is the diagonal of the centres' bounding box over the cells of the shorter side. */
 static ekman_status estimate_spacing(const struct weight_matrix *map,
                                      const struct flat_names *names, struct arena *scratch,
                                      struct matrix_side *side)

@@ -1,18 +1,18 @@
-/* A weight file on its own: its matrix, and whatever it tells of its two grids. */
+/* A weight file on its own: its matrix, and what it stores of its two grids. */
 #ifndef OFFLINE_INSPECT_WEIGHT_MATRIX_H
 #define OFFLINE_INSPECT_WEIGHT_MATRIX_H
 
 #include "io/weight_file/weight_file.h"
 #include "plan/rows.h"
 
-/* A cell as far as distances go. Its members are doubles, so that it can be fetched. */
+/* A cell as a centre and a radius. Its members are doubles, so that exchange_fetch can move it. */
 struct disc {
-    vector centre; /* NaN if the file has junk for it */
+    vector centre; /* NaN if the file's is invalid */
     double radius; /* the chord to its farthest corner; 0 if it has none */
 };
 
-/* This rank's block of one grid. An array is null, on all ranks, if the file lacks it; areas and
- * fractions that are all 0 are lacking too. */
+/* This rank's block of one grid. An array is null, on all ranks, if the file does not have it.
+ * Areas and fractions that are all 0 count as absent. */
 struct matrix_side {
     ekman_distribution *cells; /* without the mask */
     double *mask;
@@ -35,7 +35,7 @@ struct weight_matrix {
 ekman_status weight_matrix_open(ekman_runtime *runtime, const char *path,
                                 struct weight_matrix *map);
 
-/* Collective. Reads the rest. Refuses an index out of range and a weight that is not finite. */
+/* Collective. Reads the rest. Rejects an index out of range and a weight that is not finite. */
 ekman_status weight_matrix_read(struct weight_matrix *map);
 
 static inline bool matrix_side_is_masked(const struct matrix_side *side, int32_t cell)

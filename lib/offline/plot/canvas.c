@@ -1,4 +1,4 @@
-/* Rectangles and text on a picture, and the picture as a PNG file. */
+/* Draws rectangles and text on a picture, and saves it as a PNG file. */
 #include "offline/plot/canvas.h"
 
 #include <math.h>
@@ -34,18 +34,18 @@ void canvas_fill(const struct canvas *canvas, struct rectangle area, struct colo
     }
 }
 
-static uint8_t mix(uint8_t under, uint8_t over, double share)
+static uint8_t mix(uint8_t under, uint8_t over, double fraction)
 {
-    return (uint8_t)lrint(under + share * (over - under));
+    return (uint8_t)lrint(under + fraction * (over - under));
 }
 
-static void tint(const struct canvas *canvas, int x, int y, struct colour colour, double share)
+static void tint(const struct canvas *canvas, int x, int y, struct colour colour, double fraction)
 {
     if (x >= 0 && x < canvas->width && y >= 0 && y < canvas->height) {
         struct colour *pixel = &canvas->pixels[y * canvas->width + x];
-        *pixel = (struct colour){mix(pixel->red, colour.red, share),
-                                 mix(pixel->green, colour.green, share),
-                                 mix(pixel->blue, colour.blue, share)};
+        *pixel = (struct colour){mix(pixel->red, colour.red, fraction),
+                                 mix(pixel->green, colour.green, fraction),
+                                 mix(pixel->blue, colour.blue, fraction)};
     }
 }
 
@@ -57,7 +57,7 @@ static bool is_joined(struct glyph glyph, int column, int row, int right, int do
             !(font_has_dot(glyph, column + right, row) || font_has_dot(glyph, column, row + down)));
 }
 
-/* From a place, in dots, to the strokes that leave one dot. */
+/* The distance, in dots, from a point to the strokes that leave one dot. */
 static double distance_to_strokes(struct glyph glyph, int column, int row, double x, double y)
 {
     double min = HUGE_VAL;
@@ -125,11 +125,11 @@ static int write_until(const struct canvas *canvas, struct pen pen, int x, int y
     return x;
 }
 
-int canvas_write(const struct canvas *canvas, struct pen pen, int x, int y, int room,
+int canvas_write(const struct canvas *canvas, struct pen pen, int x, int y, int max_width,
                  const char *text)
 {
-    const int end = x + room;
-    if (canvas_text_width(pen, text) <= room) {
+    const int end = x + max_width;
+    if (canvas_text_width(pen, text) <= max_width) {
         return write_until(canvas, pen, x, y, end, text);
     }
     x = write_until(canvas, pen, x, y, end - canvas_text_width(pen, "...") - pen.size, text);

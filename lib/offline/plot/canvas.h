@@ -6,7 +6,7 @@
 
 #include "base/atomic_file.h"
 
-/* In sRGB. */
+/* A colour in sRGB. */
 struct colour {
     uint8_t red;
     uint8_t green;
@@ -31,16 +31,16 @@ struct pen {
     struct colour colour;
 };
 
-/* A white one. */
+/* Creates a white canvas. */
 ekman_status canvas_create(struct arena *arena, int width, int height, struct canvas *canvas);
 
 void canvas_fill(const struct canvas *canvas, struct rectangle area, struct colour colour);
 
 int canvas_text_width(struct pen pen, const char *text);
 
-/* Writes from a top left corner, and ends in "..." if the text is wider than `room`. Returns the
- * x at which more could follow. */
-int canvas_write(const struct canvas *canvas, struct pen pen, int x, int y, int room,
+/* Writes text from its top left corner, cut short with "..." if it is wider than `max_width`.
+ * Returns the x at which more could follow. */
+int canvas_write(const struct canvas *canvas, struct pen pen, int x, int y, int max_width,
                  const char *text);
 
 /* Fails in a build that cannot save pictures. */

@@ -4,7 +4,7 @@
 #include "offline/plot/font.h"
 #include "offline/plot/ticks.h"
 
-/* In dots of the font. */
+/* These lengths are in dots of the font. */
 enum {
     MARGIN = 8,
     LINE = FONT_ROWS + 4,
@@ -16,8 +16,8 @@ enum {
     DOTS_ACROSS = 450 /* about as many make the width of the picture */
 };
 
-/* Shares of the width that is there for the map. A taller map is made narrower; a strip, either
- * way, is stretched. */
+/* These are fractions of the width that is available for the map. A taller map is made narrower,
+ * and a thinner strip is stretched. */
 static const double TALLEST = 0.8;
 static const double THINNEST = 0.2;
 
@@ -30,8 +30,8 @@ static struct ticks latitude_ticks(const struct figure_layout *layout)
                         layout->map.height, (struct pen){layout->dot, INK});
 }
 
-/* Height over width. Shapes are true at the middle latitude. */
-static double aspect_of(struct region region)
+/* Returns height over width, such that shapes are true at the middle latitude. */
+static double aspect_of(struct lonlat_extent region)
 {
     const double shrinking = trig_turn((region.south + region.north) / 2).cos;
     return (region.north - region.south) / ((region.east - region.west) * shrinking);
@@ -40,13 +40,13 @@ static double aspect_of(struct region region)
 static void fit_map(struct figure_layout *layout, int left)
 {
     const double aspect = aspect_of(layout->region);
-    const int room = (layout->width - left - RIGHT_MARGIN * layout->dot) / 2 * 2;
-    layout->map.height = (int)lrint(room * CLAMP(aspect, THINNEST, TALLEST));
-    layout->map.width = (int)lrint(room * CLAMP(TALLEST / aspect, THINNEST, 1));
-    layout->map.x = left + (room - layout->map.width) / 2;
+    const int available = (layout->width - left - RIGHT_MARGIN * layout->dot) / 2 * 2;
+    layout->map.height = (int)lrint(available * CLAMP(aspect, THINNEST, TALLEST));
+    layout->map.width = (int)lrint(available * CLAMP(TALLEST / aspect, THINNEST, 1));
+    layout->map.x = left + (available - layout->map.width) / 2;
 }
 
-struct figure_layout figure_lay_out(struct region region, int width, bool has_subtitle)
+struct figure_layout figure_lay_out(struct lonlat_extent region, int width, bool has_subtitle)
 {
     const int dot = MAX(1, (width + DOTS_ACROSS / 3) / DOTS_ACROSS);
     struct figure_layout layout = {.region = region, .width = width, .dot = dot};
@@ -69,7 +69,7 @@ static int line_width(const struct figure_layout *layout)
     return (layout->dot + 1) / 3 + (layout->dot == 1);
 }
 
-/* Inks an area and a line around it, which is left as a frame when the area is drawn. */
+/* Fills an area and a line around it. The line remains as a frame when the area is drawn. */
 static void draw_frame(const struct canvas *canvas, const struct figure_layout *layout,
                        struct rectangle area)
 {
@@ -161,16 +161,16 @@ static void draw_titles(const struct canvas *canvas, const struct figure *figure
     const struct figure_layout *layout = &figure->layout;
     const struct pen pen = {layout->dot, INK};
     const int margin = MARGIN * pen.size;
-    const int room = layout->width - 2 * margin;
-    const int units = MIN(canvas_text_width(pen, figure->units), room / 2);
+    const int available = layout->width - 2 * margin;
+    const int units = MIN(canvas_text_width(pen, figure->units), available / 2);
 
     int x = centred(layout, canvas_text_width(pen, figure->title) + pen.size + units);
-    x = canvas_write(canvas, pen, x, margin, room - pen.size - units, figure->title);
+    x = canvas_write(canvas, pen, x, margin, available - pen.size - units, figure->title);
     canvas_write(canvas, pen, x, margin, layout->width - margin - x, figure->units);
     if (figure->subtitle != NULL) {
         canvas_write(canvas, (struct pen){pen.size, FAINT_INK},
                      centred(layout, canvas_text_width(pen, figure->subtitle)),
-                     margin + LINE * pen.size, room, figure->subtitle);
+                     margin + LINE * pen.size, available, figure->subtitle);
     }
 }
 

@@ -2,11 +2,11 @@
 #ifndef OFFLINE_PLOT_FIGURE_H
 #define OFFLINE_PLOT_FIGURE_H
 
+#include "offline/common/extent.h"
 #include "offline/plot/palette.h"
-#include "offline/plot/region.h"
 
 struct figure_layout {
-    struct region region;
+    struct lonlat_extent region;
     int width;
     int height;
     int dot; /* pixels for each dot of the font; all spaces are multiples of it */
@@ -18,14 +18,14 @@ struct figure {
     struct figure_layout layout;
     const char *title;
     const char *units;    /* follows the title, which is cut short first */
-    const char *subtitle; /* or null */
+    const char *subtitle; /* null if there is none */
     const double *values; /* of the map's pixels, by rows from the south */
     struct palette palette;
-    bool has_values; /* else there is no colour bar */
+    bool has_values; /* without values, there is no colour bar */
 };
 
 /* Where everything goes in a picture of `width` pixels. */
-struct figure_layout figure_lay_out(struct region region, int width, bool has_subtitle);
+struct figure_layout figure_lay_out(struct lonlat_extent region, int width, bool has_subtitle);
 
 ekman_status figure_draw(const struct figure *figure, struct arena *arena, struct canvas *canvas);
 

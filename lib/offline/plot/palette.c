@@ -8,12 +8,12 @@
 
 static const struct colour MISSING = {176, 176, 176};
 
-/* Both signs matter if the lesser reaches this share of the greater. Sea temperatures, from -2 to
- * 30, stay well below it. */
+/* A range gets the diverging map if its smaller side of 0 reaches this fraction of the larger. Sea
+ * temperatures, from -2 to 30, stay well below it. */
 static const double COMPARABLE = 0.2;
 
-/* A range narrower than this share of its values, or than the least, is rounding noise. */
-static const double NARROWEST_SHARE = 1e-13;
+/* A range narrower than this fraction of its values, or than NARROWEST, is rounding noise. */
+static const double NARROWEST_FRACTION = 1e-13;
 static const double NARROWEST = 1e-300;
 
 static uint8_t encode(double light)
@@ -41,17 +41,18 @@ static struct colour from_oklab(double lightness, double chroma, double hue)
 }
 
 /* From dark blue through purple and orange to light yellow. */
-static struct colour sequential(double share)
+static struct colour sequential(double fraction)
 {
-    return from_oklab(0.26 + 0.69 * share, 0.11 + 0.2 * share * (1 - share), 262 + 200 * share);
+    return from_oklab(0.26 + 0.69 * fraction, 0.11 + 0.2 * fraction * (1 - fraction),
+                      262 + 200 * fraction);
 }
 
 /* From dark blue through near white to dark red. */
-static struct colour diverging(double share)
+static struct colour diverging(double fraction)
 {
-    const double away = fabs(2 * share - 1);
+    const double away = fabs(2 * fraction - 1);
     return from_oklab(0.975 - 0.595 * away, away * (0.38 - 0.25 * away),
-                      share < 0.5 ? 230 + 35 * away : 60 - 40 * away);
+                      fraction < 0.5 ? 230 + 35 * away : 60 - 40 * away);
 }
 
 static struct range widened(struct range range)
@@ -60,7 +61,7 @@ static struct range widened(struct range range)
         return (struct range){0, 1};
     }
     const double size = MAX(fabs(range.low), fabs(range.high));
-    if (range.high - range.low > MAX(NARROWEST_SHARE * size, NARROWEST)) {
+    if (range.high - range.low > MAX(NARROWEST_FRACTION * size, NARROWEST)) {
         return range;
     }
     const double margin = size > 10 * NARROWEST ? size / 10 : 1;
@@ -73,11 +74,11 @@ struct palette palette_create(struct range range, bool is_given)
     const double reach = MAX(-range.low, range.high);
     const bool diverges = MIN(-range.low, range.high) >= COMPARABLE * reach;
 
-    struct palette palette = {.spread = diverges ? (struct range){-reach, reach} : range};
-    palette.shown = is_given ? range : palette.spread;
+    struct palette palette = {.spanned = diverges ? (struct range){-reach, reach} : range};
+    palette.shown = is_given ? range : palette.spanned;
     for (int i = 0; i < PALETTE_COLOURS; i++) {
-        const double share = (double)i / (PALETTE_COLOURS - 1);
-        palette.colours[i] = diverges ? diverging(share) : sequential(share);
+        const double fraction = (double)i / (PALETTE_COLOURS - 1);
+        palette.colours[i] = diverges ? diverging(fraction) : sequential(fraction);
     }
     return palette;
 }
@@ -88,5 +89,5 @@ struct colour palette_colour(const struct palette *palette, double value)
         return MISSING;
     }
     const double shown = CLAMP(value, palette->shown.low, palette->shown.high);
-    return palette->colours[lrint(range_share(palette->spread, shown) * (PALETTE_COLOURS - 1))];
+    return palette->colours[lrint(range_fraction(palette->spanned, shown) * (PALETTE_COLOURS - 1))];
 }

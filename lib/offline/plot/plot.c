@@ -13,6 +13,16 @@ enum {
     DEFAULT_WIDTH = 1000
 };
 
+/* In degrees. A grid that leaves no wider gap in longitude is drawn all the way round. */
+static const double MIN_GAP = 20;
+
+/* One that also spans this much latitude is drawn as global, like an ocean without Antarctica. */
+static const double GLOBAL_HEIGHT = 140;
+
+/* Points within a float's rounding of each other are one, and are drawn with POINT_MARGIN. */
+static const double SAME_POINT = 1e-5;
+static const double POINT_MARGIN = 0.5;
+
 struct plotting {
     const ekman_job *job;
     struct arena *memory;
@@ -38,22 +48,50 @@ static ekman_status parse_range(const ekman_job *job, struct range *range)
     return EKMAN_OK;
 }
 
-static ekman_status open_slice(struct plotting *plotting)
+static ekman_status open_slice(struct plotting *plot)
 {
-    const ekman_job *job = plotting->job;
+    const ekman_job *job = plot->job;
     const char *name = job->options[OPTION_VARIABLE];
     const word_list names = {.items = &name, .count = 1};
-    TRY(inventory_take(job, &names, false, &plotting->inventory));
-    TRY(inventory_find(&plotting->inventory, name, &plotting->item));
+    TRY(inventory_take(job, &names, false, &plot->inventory));
+    TRY(inventory_find(&plot->inventory, name, &plot->item));
 
-    const struct input_variable *item = plotting->item;
+    const struct input_variable *item = plot->item;
     if (item->action != ACTION_REGRID) {
         return FAIL(&job->runtime->fault, EKMAN_ERROR_INPUT, "%s: %s does not lie on a grid",
                     job->options[OPTION_INPUT], item->variable->path);
     }
-    TRY(reader_open(item->variable, &item->horizontal, DECODE_DATA, plotting->memory,
-                    &plotting->reader));
-    return slice_choose(&plotting->reader, job->options[OPTION_AT], &plotting->slice);
+    TRY(reader_open(item->variable, &item->horizontal, DECODE_DATA, plot->memory, &plot->reader));
+    return slice_choose(&plot->reader, job->options[OPTION_AT], &plot->slice);
+}
+
+/* Collective. Chooses the region that the map shows: the grid's extent, or the whole globe. */
+static ekman_status choose_region(const ekman_grid *grid, struct lonlat_extent *region)
+{
+    TRY(extent_measure(grid, region));
+    if (region->all_round || region->east - region->west >= 360 - MIN_GAP) {
+        region->west = -180;
+        region->east = 180;
+    }
+
+    /* Points without cell bounds get a margin of half the spacing that even points would have. */
+    if (grid_corner_count(grid) == 0 || region->north <= region->south) {
+        const double width = region->east - region->west;
+        const double size = MAX(width, region->north - region->south);
+        const double count = (double)grid->distribution->global_size;
+        const double margin = size > SAME_POINT ? size / sqrt(count) / 2 : POINT_MARGIN;
+        region->west -= MIN(margin, (360 - width) / 2);
+        region->east += MIN(margin, (360 - width) / 2);
+        region->south -= margin;
+        region->north += margin;
+    }
+    if (region->east - region->west > 360 - MIN_GAP &&
+        region->north - region->south >= GLOBAL_HEIGHT) {
+        *region = (struct lonlat_extent){-180, 180, -90, 90, .all_round = true};
+    }
+    region->south = MAX(region->south, -90);
+    region->north = MIN(region->north, 90);
+    return EKMAN_OK;
 }
 
 static ekman_status divide_axis(struct arena *arena, struct range range, int count,
@@ -72,16 +110,15 @@ static ekman_status divide_axis(struct arena *arena, struct range range, int cou
     return EKMAN_OK;
 }
 
-static ekman_status create_pixels(const struct plotting *plotting, ekman_grid **pixels)
+static ekman_status create_pixels(const struct plotting *plot, ekman_grid **pixels)
 {
-    const struct region region = plotting->figure.layout.region;
-    const struct rectangle map = plotting->figure.layout.map;
+    const struct lonlat_extent region = plot->figure.layout.region;
+    const struct rectangle map = plot->figure.layout.map;
     struct given_axis lon;
     struct given_axis lat;
-    TRY(divide_axis(plotting->memory, (struct range){region.west, region.east}, map.width, &lon));
-    TRY(divide_axis(plotting->memory, (struct range){region.south, region.north}, map.height,
-                    &lat));
-    return grid_create_on_axes(plotting->job->runtime, plotting->memory, NULL, lon, lat, pixels);
+    TRY(divide_axis(plot->memory, (struct range){region.west, region.east}, map.width, &lon));
+    TRY(divide_axis(plot->memory, (struct range){region.south, region.north}, map.height, &lat));
+    return grid_create_on_axes(plot->job->runtime, plot->memory, NULL, lon, lat, pixels);
 }
 
 static ekman_status create_field(struct arena *arena, int32_t count, struct strided_array *field)
@@ -110,23 +147,23 @@ static ekman_status measure(const ekman_grid *grid, const struct strided_array *
     return EKMAN_OK;
 }
 
-static ekman_status regrid_slice(struct plotting *plotting, const ekman_grid *pixels,
+static ekman_status regrid_slice(struct plotting *plot, const ekman_grid *pixels,
                                  struct strided_array *result)
 {
-    const ekman_grid *grid = plotting->item->source->grid;
+    const ekman_grid *grid = plot->item->source->grid;
     const struct remap_side sides[] = {remap_side_of(grid), remap_side_of(pixels)};
     const struct remap_options options = {.weights.method = method_named("nearest")};
-    struct remap_cache cache = {.memory = plotting->memory};
+    struct remap_cache cache = {.memory = plot->memory};
     struct remapper *remapper;
     TRY(fault_add_context(&grid->runtime->fault,
                           remapper_create(&cache, sides, &options, &remapper),
-                          plotting->job->options[OPTION_INPUT]));
+                          plot->job->options[OPTION_INPUT]));
     TRY(remapper_plan(remapper));
 
     struct strided_array source;
-    TRY(create_field(plotting->memory, grid->distribution->count, &source));
-    TRY(create_field(plotting->memory, pixels->distribution->count, result));
-    TRY(reader_read(&plotting->reader, &plotting->slice.levels, grid_block(grid), &source));
+    TRY(create_field(plot->memory, grid->distribution->count, &source));
+    TRY(create_field(plot->memory, pixels->distribution->count, result));
+    TRY(reader_read(&plot->reader, &plot->slice.levels, grid_block(grid), &source));
 
     /* Duplicates are merged in place, so that their values count towards the range. */
     struct remap_format format = remap_format_of(source.type, 1);
@@ -134,11 +171,11 @@ static ekman_status regrid_slice(struct plotting *plotting, const ekman_grid *pi
     TRY(runtime_agree(grid->runtime));
     TRY(remapper_run(remapper, format, source.values, result->values, NULL));
     remapper_destroy(&remapper);
-    return measure(grid, &source, &plotting->data);
+    return measure(grid, &source, &plot->data);
 }
 
-static ekman_status gather_pixels(struct plotting *plotting, const ekman_grid *pixels,
-                                  const struct strided_array *shares)
+static ekman_status gather_pixels(struct plotting *plot, const ekman_grid *pixels,
+                                  const struct strided_array *local_pixels)
 {
     const int32_t count =
         pixels->runtime->rank == 0 ? (int32_t)pixels->distribution->global_size : 0;
@@ -146,12 +183,12 @@ static ekman_status gather_pixels(struct plotting *plotting, const ekman_grid *p
     ekman_plan *plan;
     double *values;
     if (count > 0) {
-        TRY(runs_append(plotting->memory, &wanted, (struct run){0, count, 0}));
+        TRY(runs_append(plot->memory, &wanted, (struct run){0, count, 0}));
     }
-    TRY(ALLOCATE(plotting->memory, values, count));
-    TRY(plan_create_copy(pixels->distribution, &wanted, count, plotting->memory, &plan));
-    plotting->figure.values = values;
-    return exchange_once(plan, EKMAN_DOUBLE, 1, EKMAN_LEVELS_SLOWEST, shares->values, values);
+    TRY(ALLOCATE(plot->memory, values, count));
+    TRY(plan_create_copy(pixels->distribution, &wanted, count, plot->memory, &plan));
+    plot->figure.values = values;
+    return exchange_once(plan, EKMAN_DOUBLE, 1, EKMAN_LEVELS_SLOWEST, local_pixels->values, values);
 }
 
 static bool has_text(const char *text)
@@ -159,68 +196,66 @@ static bool has_text(const char *text)
     return text != NULL && text[0] != '\0';
 }
 
-static ekman_status write_titles(struct plotting *plotting)
+static ekman_status write_titles(struct plotting *plot)
 {
-    const struct variable *variable = plotting->item->variable;
+    const struct variable *variable = plot->item->variable;
     const char *meaning = variable_text(variable, "long_name");
     meaning = has_text(meaning) ? meaning : variable_text(variable, "standard_name");
     const char *units = variable_text(variable, "units");
 
     char *title = NULL;
     char *bracketed = NULL;
-    TRY(text_append(plotting->memory, &title, "%s", variable->path));
+    TRY(text_append(plot->memory, &title, "%s", variable->path));
     if (has_text(meaning) && strcmp(meaning, variable->name) != 0) {
-        TRY(text_append(plotting->memory, &title, ": %s", meaning));
+        TRY(text_append(plot->memory, &title, ": %s", meaning));
     }
     if (has_text(units)) {
-        TRY(text_append(plotting->memory, &bracketed, " [%s]", units));
+        TRY(text_append(plot->memory, &bracketed, " [%s]", units));
     }
-    plotting->figure.title = title;
-    plotting->figure.units = bracketed != NULL ? bracketed : "";
-    plotting->figure.subtitle = plotting->slice.description;
+    plot->figure.title = title;
+    plot->figure.units = bracketed != NULL ? bracketed : "";
+    plot->figure.subtitle = plot->slice.description;
     return EKMAN_OK;
 }
 
 /* `given` is null unless the user chose the range. */
-static ekman_status save_picture(struct plotting *plotting, const struct range *given,
+static ekman_status save_picture(struct plotting *plot, const struct range *given,
                                  const struct atomic_file *atomic_file)
 {
-    struct figure *figure = &plotting->figure;
-    figure->palette = palette_create(given != NULL ? *given : plotting->data, given != NULL);
-    figure->has_values = given != NULL || plotting->data.low <= plotting->data.high;
+    struct figure *figure = &plot->figure;
+    figure->palette = palette_create(given != NULL ? *given : plot->data, given != NULL);
+    figure->has_values = given != NULL || plot->data.low <= plot->data.high;
 
     struct canvas canvas;
-    TRY(write_titles(plotting));
-    TRY(figure_draw(figure, plotting->memory, &canvas));
+    TRY(write_titles(plot));
+    TRY(figure_draw(figure, plot->memory, &canvas));
     TRY(canvas_save_png(&canvas, atomic_file));
     return atomic_file_commit(atomic_file);
 }
 
-static void log_outcome(const struct plotting *plotting)
+static void log_outcome(const struct plotting *plot)
 {
-    const ekman_job *job = plotting->job;
-    const struct figure_layout *layout = &plotting->figure.layout;
-    job_log(job, EKMAN_EVENT_SUMMARY, "source:    %s", plotting->item->source->grid->summary);
-    if (plotting->slice.description != NULL) {
-        job_log(job, EKMAN_EVENT_SUMMARY, "slice:     %s", plotting->slice.description);
+    const ekman_job *job = plot->job;
+    const struct figure_layout *layout = &plot->figure.layout;
+    JOB_SUMMARY(job, "source:    %s", plot->item->source->grid->summary);
+    if (plot->slice.description != NULL) {
+        JOB_SUMMARY(job, "slice:     %s", plot->slice.description);
     }
-    job_log(job, EKMAN_EVENT_SUMMARY, "region:    longitude %g to %g, latitude %g to %g",
-            layout->region.west + 0.0, layout->region.east + 0.0, layout->region.south + 0.0,
-            layout->region.north + 0.0);
-    if (plotting->data.low <= plotting->data.high) {
-        job_log(job, EKMAN_EVENT_SUMMARY, "values:    %g to %g", plotting->data.low,
-                plotting->data.high);
+    JOB_SUMMARY(job, "region:    longitude %g to %g, latitude %g to %g", layout->region.west + 0.0,
+                layout->region.east + 0.0, layout->region.south + 0.0, layout->region.north + 0.0);
+    if (plot->data.low <= plot->data.high) {
+        JOB_SUMMARY(job, "values:    %g to %g", plot->data.low, plot->data.high);
     } else {
         job_log(job, EKMAN_EVENT_WARNING, "%s has no finite values in this slice",
-                plotting->item->variable->path);
+                plot->item->variable->path);
     }
-    job_log(job, EKMAN_EVENT_SUMMARY, "wrote:     %s, %dx%d pixels", job->options[OPTION_OUTPUT],
-            layout->width, layout->height);
+    JOB_SUMMARY(job, "wrote:     %s, %dx%d pixels", job->options[OPTION_OUTPUT], layout->width,
+                layout->height);
 }
 
 ekman_status plot_run(const ekman_job *job)
 {
-    struct plotting plotting = {.job = job, .memory = job->runtime->scratch};
+    struct plotting plot = {.job = job, .memory = job->runtime->scratch};
     const bool has_range = job->options[OPTION_RANGE] != NULL;
     struct range range;
     struct atomic_file *atomic_file;
@@ -231,24 +266,23 @@ ekman_status plot_run(const ekman_job *job)
     TRY(job_begin_output(job, &atomic_file));
 
     job_progress(job, "grid", 0);
-    struct region region;
-    TRY(open_slice(&plotting));
-    TRY(inventory_read_grid(job, plotting.item->source));
-    TRY(region_find(plotting.item->source->grid, &region));
-    plotting.figure.layout =
-        figure_lay_out(region, (int)job_number(job, OPTION_WIDTH, DEFAULT_WIDTH),
-                       plotting.slice.description != NULL);
+    struct lonlat_extent region;
+    TRY(open_slice(&plot));
+    TRY(inventory_read_grid(job, plot.item->source));
+    TRY(choose_region(plot.item->source->grid, &region));
+    plot.figure.layout = figure_lay_out(region, (int)job_number(job, OPTION_WIDTH, DEFAULT_WIDTH),
+                                        plot.slice.description != NULL);
 
     job_progress(job, "pixels", 0);
     ekman_grid *pixels;
-    struct strided_array shares;
-    TRY(create_pixels(&plotting, &pixels));
-    TRY(regrid_slice(&plotting, pixels, &shares));
-    TRY(gather_pixels(&plotting, pixels, &shares));
+    struct strided_array local_pixels;
+    TRY(create_pixels(&plot, &pixels));
+    TRY(regrid_slice(&plot, pixels, &local_pixels));
+    TRY(gather_pixels(&plot, pixels, &local_pixels));
 
     if (atomic_file != NULL) {
-        TRY(save_picture(&plotting, has_range ? &range : NULL, atomic_file));
+        TRY(save_picture(&plot, has_range ? &range : NULL, atomic_file));
     }
-    log_outcome(&plotting);
+    log_outcome(&plot);
     return EKMAN_OK;
 }

@@ -1,4 +1,4 @@
-/* From DIM=INDEX to a place among a reader's levels, and to words for a title. */
+/* Converts DIM=INDEX choices into a position among a reader's levels, and into a subtitle. */
 #include "offline/plot/slice.h"
 
 #include <inttypes.h>
@@ -7,7 +7,7 @@
 #include "base/text.h"
 
 /* The dimensions of a variable that are not its grid's, in the order of a reader's levels. */
-struct others {
+struct level_dimensions {
     const struct variable *variable;
     struct arena *memory;
     int count;
@@ -15,25 +15,27 @@ struct others {
     bool chosen[DATASET_MAX_DIMENSIONS];
 };
 
-static ekman_status find_dimension(const struct others *others, const char *name, int *found)
+static ekman_status find_dimension(const struct level_dimensions *levels, const char *name,
+                                   int *found)
 {
     char *names = NULL;
-    for (*found = 0; *found < others->count; (*found)++) {
-        const char *offered = others->dimensions[*found]->name;
+    for (*found = 0; *found < levels->count; (*found)++) {
+        const char *offered = levels->dimensions[*found]->name;
         if (strcmp(name, offered) == 0) {
             return EKMAN_OK;
         }
-        TRY(text_append(others->memory, &names, "%s%s", names != NULL ? ", " : "", offered));
+        TRY(text_append(levels->memory, &names, "%s%s", names != NULL ? ", " : "", offered));
     }
-    return FAIL(arena_fault(others->memory), EKMAN_ERROR_INPUT,
+    return FAIL(arena_fault(levels->memory), EKMAN_ERROR_INPUT,
                 "%s: --at cannot choose along '%s'; besides its grid, %s has %s",
-                others->variable->dataset->path, name, others->variable->path,
+                levels->variable->dataset->path, name, levels->variable->path,
                 names != NULL ? names : "no dimension");
 }
 
-static ekman_status apply_choice(struct others *others, const char *choice, struct slice *slice)
+static ekman_status apply_choice(struct level_dimensions *levels, const char *choice,
+                                 struct slice *slice)
 {
-    struct fault *fault = arena_fault(others->memory);
+    struct fault *fault = arena_fault(levels->memory);
     const char *equals = strrchr(choice, '=');
     double index;
     if (equals == NULL || !text_to_number(equals + 1, &index) || index != rint(index)) {
@@ -43,18 +45,18 @@ static ekman_status apply_choice(struct others *others, const char *choice, stru
 
     char *name = NULL;
     int k;
-    TRY(text_append(others->memory, &name, "%.*s", (int)(equals - choice), choice));
-    TRY(find_dimension(others, name, &k));
-    if (others->chosen[k]) {
+    TRY(text_append(levels->memory, &name, "%.*s", (int)(equals - choice), choice));
+    TRY(find_dimension(levels, name, &k));
+    if (levels->chosen[k]) {
         return FAIL(fault, EKMAN_ERROR_ARGUMENT, "--at chooses along %s twice", name);
     }
-    const int64_t length = others->dimensions[k]->length;
+    const int64_t length = levels->dimensions[k]->length;
     if (index < (double)-length || index >= (double)length) {
         return FAIL(fault, EKMAN_ERROR_INPUT,
                     "%s: --at %s is outside %s, which runs from 0 to %" PRId64,
-                    others->variable->dataset->path, choice, name, length - 1);
+                    levels->variable->dataset->path, choice, name, length - 1);
     }
-    others->chosen[k] = true;
+    levels->chosen[k] = true;
     slice->levels.start[k] = (size_t)(index < 0 ? index + (double)length : index);
     return EKMAN_OK;
 }
@@ -81,7 +83,7 @@ static ekman_status describe(struct arena *memory, const struct dimension *dimen
 ekman_status slice_choose(const struct reader *reader, const char *choices, struct slice *slice)
 {
     const struct variable *variable = reader->variable;
-    struct others others = {.variable = variable, .memory = reader->memory};
+    struct level_dimensions levels = {.variable = variable, .memory = reader->memory};
     *slice = (struct slice){.levels = reader->levels};
     for (int k = 0; k < variable->rank; k++) {
         const struct dimension *dimension = variable->dimensions[k];
@@ -91,18 +93,18 @@ ekman_status slice_choose(const struct reader *reader, const char *choices, stru
                         variable->path, dimension->name);
         }
         if (!horizontal_includes(&reader->horizontal, dimension)) {
-            slice->levels.count[others.count] = 1;
-            others.dimensions[others.count++] = dimension;
+            slice->levels.count[levels.count] = 1;
+            levels.dimensions[levels.count++] = dimension;
         }
     }
 
     word_list words = {0};
     TRY(text_split(reader->memory, choices, "\n,", &words));
     for (size_t i = 0; i < words.count; i++) {
-        TRY(apply_choice(&others, words.items[i], slice));
+        TRY(apply_choice(&levels, words.items[i], slice));
     }
-    for (int k = 0; k < others.count; k++) {
-        TRY(describe(reader->memory, others.dimensions[k], slice->levels.start[k],
+    for (int k = 0; k < levels.count; k++) {
+        TRY(describe(reader->memory, levels.dimensions[k], slice->levels.start[k],
                      &slice->description));
     }
     return EKMAN_OK;

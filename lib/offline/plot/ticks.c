@@ -7,10 +7,10 @@
 #include "offline/plot/font.h"
 #include "sphere/trig.h"
 
-/* The share of a step by which rounding may put a mark beyond an end. */
+/* The fraction of a step by which rounding may put a tick beyond an end. */
 static const double SLACK = 1e-6;
 
-/* In dots of the font. */
+/* The least gap between labels, in dots of the font. */
 static const int LABEL_GAP = 14;
 
 /* The least round step that is `min` or more. Those of angles divide the circle. */
@@ -65,7 +65,7 @@ static struct ticks ticks_at(enum ticks_kind kind, struct range range, double st
     while (ticks.count < TICKS_MAX && first + ticks.count <= range.high / step + SLACK) {
         const double value = CLAMP((first + ticks.count) * step, range.low, range.high);
         struct tick *tick = &ticks.items[ticks.count++];
-        tick->offset = MIN((int)(range_share(range, value) * length + SLACK), length - 1);
+        tick->offset = MIN((int)(range_fraction(range, value) * length + SLACK), length - 1);
         if (kind == TICKS_VALUES) {
             label_value(value, step, range, tick->label);
         } else {

@@ -22,11 +22,11 @@ struct tick {
 
 struct ticks {
     int count;
-    int widest; /* label, in pixels */
+    int widest; /* the width of the widest label, in pixels */
     struct tick items[TICKS_MAX];
 };
 
-/* As many as have room along `length` pixels. The labels of latitudes are above one another. */
+/* Chooses as many ticks as fit along `length` pixels. Latitude labels are stacked vertically. */
 struct ticks ticks_choose(enum ticks_kind kind, struct range range, int length, struct pen pen);
 
 #endif

@@ -1,0 +1,45 @@
+/* What the conventions share as they look for the grids of a file. */
+#ifndef IO_CF_FINDER_H
+#define IO_CF_FINDER_H
+
+#include "io/cf/file_grid.h"
+
+typedef LIST(const struct variable *) variable_list;
+
+struct finder {
+    const struct dataset *dataset;
+    file_grid_list *grids;
+    const char *convention;
+    size_t earlier;     /* the number of grids that other conventions have found */
+    variable_list lons; /* the file's longitudes, without their bounds */
+    variable_list lats;
+};
+
+/* Adds a grid, unless another convention has one on the same dimensions. Its dimensions default to
+ * those of its longitudes without time, and its name to that of its longitudes. It is ignored if it
+ * has neither dimensions nor both longitudes and latitudes. */
+ekman_status finder_add(struct finder *finder, struct file_grid grid);
+
+/* The variable of the outermost group whose name is `first` and then `second`, or null. */
+const struct variable *finder_variable(const struct finder *finder, const char *first,
+                                       const char *second);
+
+/* Returns a variable's dimensions without time. The rank is 0 if there are too many. */
+struct horizontal finder_dimensions(const struct variable *variable);
+
+enum coordinate {
+    COORDINATE_NONE,
+    COORDINATE_LON,
+    COORDINATE_LAT
+};
+
+/* Classifies a variable by its units, its standard name or, if those allow it, its name. */
+enum coordinate finder_coordinate(const struct variable *variable);
+
+/* The variable that holds the bounds of a coordinate, or null. */
+const struct variable *finder_bounds(const struct variable *coordinate);
+
+/* Fills in the finder's longitudes and latitudes. */
+ekman_status finder_list_coordinates(struct finder *finder);
+
+#endif
