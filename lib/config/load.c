@@ -213,8 +213,7 @@ static ekman_status add_child(struct loading *loading, const struct source *sour
     return load_element(loading, source, xml, child);
 }
 
-/* The included file is loaded first, so that the element's own attributes override its attributes.
- */
+/* The included file is loaded first, so that the element's own attributes take precedence. */
 static ekman_status load_element(struct loading *loading, const struct source *source,
                                  const struct xml_element *xml, struct config_node *node)
 {

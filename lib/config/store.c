@@ -12,14 +12,13 @@ enum {
 void config_record(const struct config *config, struct config_place place, ekman_status status,
                    const char *format, ...)
 {
-    char message[FAULT_MESSAGE_SIZE];
+    struct fault failure = {.status = status};
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(message, sizeof message, format, arguments);
+    (void)vsnprintf(failure.message, sizeof failure.message, format, arguments);
     va_end(arguments);
 
-    struct fault failure = {0};
-    (void)fault_add_place(&failure, FAIL(&failure, status, "%s", message), place.file, place.line);
+    (void)fault_add_place(&failure, status, place.file, place.line);
     (void)fault_copy(arena_fault(config->arena), &failure);
 }
 

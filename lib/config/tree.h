@@ -93,14 +93,12 @@ const word_list *config_remarks(const struct config *config);
 /* Returns every <coupling>, in order, without the groups. */
 const config_nodes *config_couplings(const struct config *config);
 
-/* Creates a context that has only an empty calendar and empty definitions, in a configuration of
- * its own. */
+/* Creates a context with an empty calendar and empty definitions, in its own configuration. */
 ekman_status config_create_context(struct arena *arena, const char *id,
                                    struct config_node **context);
 
-/* Copies a context that was loaded from XML into a configuration of its own. The copy can be
- * changed independently, but it borrows the texts and numbers of the original, which must outlive
- * it. */
+/* Copies a context that was loaded from XML into its own configuration. Changing the copy leaves
+ * the original alone. It borrows the original's texts and numbers, so it must not outlive them. */
 ekman_status config_copy_context(struct arena *arena, const struct config_node *context,
                                  struct config_node **copy);
 
@@ -134,8 +132,7 @@ ekman_status config_require(const struct config_node *context, const char *eleme
 ekman_status config_list(struct arena *arena, const struct config_node *parent, const char *kind,
                          config_nodes *nodes);
 
-/* These change the tree. Adding an id that exists gives that node. A null text unsets an attribute.
- */
+/* Adding an id that exists gives that node. Setting a null text unsets the attribute. */
 ekman_status config_add(struct config_node *parent, const char *element, const char *id,
                         struct config_place place, struct config_node **child);
 ekman_status config_set(struct config_node *node, const char *name, const char *text,

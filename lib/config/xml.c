@@ -60,8 +60,7 @@ static int count_lines(const char *start, const char *end)
     return count;
 }
 
-/* Finds the lines of a start tag and of its attributes, when the parser is at the end of that tag.
- */
+/* Finds the lines of a start tag and its attributes. The parser is at the end of that tag. */
 static void find_lines(const struct reading *reading, struct xml_element *element)
 {
     const char *end = (const char *)reading->parser->input->cur;

@@ -86,7 +86,11 @@ static ekman_status rewrite_value(struct rewriter *xml)
     bool seems_ended = false;
     while (xml->next < xml->end && *xml->next != quote) {
         seems_ended = seems_ended || xml->line > line || is_at(xml, "/>");
-        TRY(*xml->next == '<' && !seems_ended ? replace(xml, "&lt;") : advance_in_text(xml));
+        if (*xml->next == '<' && !seems_ended) {
+            TRY(replace(xml, "&lt;"));
+        } else {
+            TRY(advance_in_text(xml));
+        }
     }
     return xml->next < xml->end ? advance(xml, true) : EKMAN_OK;
 }
@@ -95,13 +99,15 @@ static ekman_status rewrite_tag(struct rewriter *xml)
 {
     TRY(advance(xml, true));
     for (int values = 0; xml->next < xml->end && !strchr("<>", *xml->next);) {
-        const bool is_value = *xml->next == '"' || *xml->next == '\'';
-        values += is_value;
-        if (values > MAX_ATTRIBUTES) {
+        if (*xml->next != '"' && *xml->next != '\'') {
+            TRY(advance(xml, true));
+            continue;
+        }
+        if (++values > MAX_ATTRIBUTES) {
             return FAIL(arena_fault(xml->arena), EKMAN_ERROR_LIMIT,
                         "%s:%d: this element has too many attributes", xml->path, xml->line);
         }
-        TRY(is_value ? rewrite_value(xml) : advance(xml, true));
+        TRY(rewrite_value(xml));
     }
     return EKMAN_OK;
 }

@@ -1,5 +1,4 @@
-/* Rewrites the errors that XIOS's parser accepts, and whose meaning is clear, as well-formed XML.
- */
+/* Rewrites as well-formed XML those errors that XIOS accepts and whose meaning is clear. */
 #ifndef CONFIG_XML_LENIENT_H
 #define CONFIG_XML_LENIENT_H
 

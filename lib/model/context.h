@@ -81,8 +81,7 @@ ekman_status context_leave(const ekman_context *context, const struct api_call *
         return context_leave(context, &api_call, call);                                            \
     } while (0)
 
-/* These begin and end the work on fields in a call, which is timed and has no floating-point traps.
- */
+/* These begin and end work on fields, which is timed and has no floating-point traps. */
 void context_begin_work(ekman_context *context, struct api_call *api_call);
 void context_end_work(ekman_context *context, const struct api_call *api_call);
 

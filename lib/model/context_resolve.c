@@ -34,8 +34,7 @@ static uint64_t digest_of_text(const char *text, uint64_t seed)
     return text != NULL ? XXH64(text, strlen(text), seed) : seed;
 }
 
-/* Hashes an element and its descendants. The order of children counts, but not that of attributes.
- */
+/* Hashes an element and its descendants. The order of attributes does not count. */
 static uint64_t digest_of(const struct config_node *node)
 {
     uint64_t digest = digest_of_text(node->id, 0);

@@ -99,8 +99,7 @@ static const char *calendar_of(const struct variable *coordinate)
                                                       : name;
 }
 
-/* Months are accepted only in the 360-day calendar. In the others, tools disagree on their length.
- */
+/* Months are accepted only in the 360-day calendar. Elsewhere tools disagree on their length. */
 static moment unit_named(const char *name, enum calendar calendar)
 {
     static const struct {
@@ -195,8 +194,7 @@ static ekman_status read_units(const struct variable *coordinate, enum calendar 
     return EKMAN_OK;
 }
 
-/* A number of days is inexact, so it is rounded to the millisecond, or to the second for a float.
- */
+/* A number of days is inexact, so it is rounded to the millisecond, or a float to the second. */
 static bool to_moment(const struct variable *variable, struct time_units units, double value,
                       moment *when)
 {

@@ -1,5 +1,4 @@
-/* Resolves each context as a model's start does, but without the cells of grids, and reports on it.
- */
+/* Resolves each context as a model's start does, without the grids' cells, and reports on it. */
 #include "offline/inspect/check_config.h"
 
 #include <string.h>
@@ -185,9 +184,9 @@ static ekman_status check_context(const ekman_job *job, const struct config_node
 
 ekman_status check_config(const ekman_job *job, struct config *config, const char *path)
 {
-    const word_list *remarks = config_remarks(config);
-    for (size_t i = 0; i < remarks->count; i++) {
-        job_log(job, EKMAN_EVENT_WARNING, "%s", remarks->items[i]);
+    const word_list *warnings = config_remarks(config);
+    for (size_t i = 0; i < warnings->count; i++) {
+        job_log(job, EKMAN_EVENT_WARNING, "%s", warnings->items[i]);
     }
 
     coupling_list couplings = {0};
