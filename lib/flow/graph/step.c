@@ -430,6 +430,20 @@ static ekman_status deliver(struct graph *graph, struct node *sink)
     return EKMAN_OK;
 }
 
+bool step_ends_locally(const struct graph *graph)
+{
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        const struct node *node = graph->nodes.items[i];
+        const bool may_wait = node->kind == NODE_SOURCE
+                                  ? !node->is_cached && !node->is_nonblocking
+                                  : node->kind == NODE_SINK || communicates(node);
+        if (node->needed && !node->done && may_wait) {
+            return false;
+        }
+    }
+    return !graph->opening;
+}
+
 ekman_status step_end(struct graph *graph, struct fault *usage_error)
 {
     if (graph->opening) {

@@ -27,6 +27,9 @@ ekman_status step_receive(struct graph *graph, struct node *node, struct array_v
 /* Local. Gives an active source its values, which are borrowed for the call. */
 ekman_status step_send(struct graph *graph, struct node *source, const struct array_view *values);
 
+/* Local. Whether step_end would neither wait for another rank nor find a send missing. */
+bool step_ends_locally(const struct graph *graph);
+
 /* Collective. Does the rest of the step. An active source that was not fed is the `usage_error`,
  * unless that has one already; the periods that needed it get missing values, and all else goes on.
  */
