@@ -91,7 +91,8 @@ static void give_up(ekman_runtime *runtime, double waited)
                  list, at_task(runtime), runtime->task);
 }
 
-static ekman_status begin_reduction(ekman_runtime *runtime, bool leaves)
+static ekman_status begin_reduction(ekman_runtime *runtime, bool leaves, const int64_t *values,
+                                    int count)
 {
     const int rank = runtime->rank;
     const int nobody = runtime->size;
@@ -99,14 +100,17 @@ static ekman_status begin_reduction(ekman_runtime *runtime, bool leaves)
         !leaves && runtime->fault.status != EKMAN_OK ? rank : nobody;
     runtime->error_flags[ERROR_FLAG_LEAVES] = leaves ? rank : nobody;
     runtime->error_flags[ERROR_FLAG_STAYS] = leaves ? nobody : rank;
+    for (int i = 0; i < RUNTIME_MAX_VALUES; i++) {
+        runtime->error_flags[ERROR_FLAG_VALUES + i] = i < count ? ~values[i] : INT64_MAX;
+    }
 
     /* The two forms do not match each other, so all ranks have a limit or none has. */
     return runtime_check_mpi(
         runtime, runtime->time_limit > 0
-                     ? MPI_Iallreduce(MPI_IN_PLACE, runtime->error_flags, ERROR_FLAG_COUNT, MPI_INT,
-                                      MPI_MIN, runtime->comm, &runtime->voting)
-                     : MPI_Allreduce(MPI_IN_PLACE, runtime->error_flags, ERROR_FLAG_COUNT, MPI_INT,
-                                     MPI_MIN, runtime->comm));
+                     ? MPI_Iallreduce(MPI_IN_PLACE, runtime->error_flags, ERROR_FLAG_COUNT,
+                                      MPI_INT64_T, MPI_MIN, runtime->comm, &runtime->voting)
+                     : MPI_Allreduce(MPI_IN_PLACE, runtime->error_flags, ERROR_FLAG_COUNT,
+                                     MPI_INT64_T, MPI_MIN, runtime->comm));
 }
 
 /* Afterwards the ballot holds the result, or the runtime is dead. */
@@ -134,24 +138,32 @@ static ekman_status end_reduction(ekman_runtime *runtime)
         }
     }
 
-    const int *error_flags = runtime->error_flags;
-    if (error_flags[ERROR_FLAG_LEAVES] < runtime->size &&
-        error_flags[ERROR_FLAG_STAYS] < runtime->size) {
+    const int leaves = (int)runtime->error_flags[ERROR_FLAG_LEAVES];
+    const int stays = (int)runtime->error_flags[ERROR_FLAG_STAYS];
+    if (leaves < runtime->size && stays < runtime->size) {
         fault_record(&runtime->fatal, EKMAN_ERROR_TIMEOUT,
-                     "rank %d of %s ended while its rank %d waited for it%s%s",
-                     error_flags[ERROR_FLAG_LEAVES], group_of(runtime),
-                     error_flags[ERROR_FLAG_STAYS], at_task(runtime), runtime->task);
+                     "rank %d of %s ended while its rank %d waited for it%s%s", leaves,
+                     group_of(runtime), stays, at_task(runtime), runtime->task);
     }
     return EKMAN_OK;
 }
 
 ekman_status runtime_agree(ekman_runtime *runtime)
 {
+    return runtime_agree_max(runtime, NULL, 0);
+}
+
+ekman_status runtime_agree_max(ekman_runtime *runtime, int64_t *values, int count)
+{
     struct fault *fault = &runtime->fault;
     if (runtime->size > 1 && !fault->shared && !runtime_is_dead(runtime)) {
-        TRY(begin_reduction(runtime, false));
+        runtime->agreements++;
+        TRY(begin_reduction(runtime, false, values, count));
         TRY(end_reduction(runtime));
-        const int first_failed = runtime->error_flags[ERROR_FLAG_FAILED];
+        for (int i = 0; i < count && !runtime_is_dead(runtime); i++) {
+            values[i] = ~runtime->error_flags[ERROR_FLAG_VALUES + i];
+        }
+        const int first_failed = (int)runtime->error_flags[ERROR_FLAG_FAILED];
         if (!runtime_is_dead(runtime) && first_failed < runtime->size) {
             TRY(runtime_check_mpi(
                 runtime, MPI_Bcast(fault, sizeof *fault, MPI_BYTE, first_failed, runtime->comm)));
@@ -159,8 +171,7 @@ ekman_status runtime_agree(ekman_runtime *runtime)
     }
 
     if (runtime_is_dead(runtime)) {
-        (void)fault_copy(fault, &runtime->fatal);
-        fault->status = runtime->fatal.status;
+        fault->status = fault_copy(fault, &runtime->fatal);
     } else if (fault->status == EKMAN_ERROR_TIMEOUT) {
         runtime->fatal = *fault;
     }
@@ -171,7 +182,7 @@ ekman_status runtime_agree(ekman_runtime *runtime)
 void runtime_begin_leaving(ekman_runtime *runtime)
 {
     if (runtime->size > 1 && !runtime_is_dead(runtime)) {
-        (void)begin_reduction(runtime, true);
+        (void)begin_reduction(runtime, true, NULL, 0);
     }
 }
 

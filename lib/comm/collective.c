@@ -22,7 +22,8 @@ ekman_status collective_add(ekman_runtime *runtime, int64_t *values, int count)
 
 ekman_status collective_max(ekman_runtime *runtime, int64_t *values, int count)
 {
-    return reduce(runtime, values, count, MPI_INT64_T, MPI_MAX);
+    return count <= RUNTIME_MAX_VALUES ? runtime_agree_max(runtime, values, count)
+                                       : reduce(runtime, values, count, MPI_INT64_T, MPI_MAX);
 }
 
 ekman_status collective_max_real(ekman_runtime *runtime, double *values, int count)

@@ -24,12 +24,14 @@ enum {
     RUNTIME_LAST_TAG = 32767, /* the most that MPI promises */
 };
 
-/* An agreement finds the first rank of each kind. */
+/* An agreement is one reduction, which finds the minimum of each of these numbers. */
 enum {
-    ERROR_FLAG_FAILED,
-    ERROR_FLAG_LEAVES,
-    ERROR_FLAG_STAYS,
-    ERROR_FLAG_COUNT
+    ERROR_FLAG_FAILED, /* the first rank that has failed, or else the number of ranks */
+    ERROR_FLAG_LEAVES, /* likewise, the first that is ending */
+    ERROR_FLAG_STAYS,  /* likewise, the first that is not */
+    ERROR_FLAG_VALUES, /* from here on, the complements of the values of runtime_agree_max */
+    RUNTIME_MAX_VALUES = 3,
+    ERROR_FLAG_COUNT = ERROR_FLAG_VALUES + RUNTIME_MAX_VALUES
 };
 
 /* What a rank does while it waits. It never waits itself, and returns whether it got anywhere. */
@@ -54,7 +56,8 @@ struct ekman_runtime {
     char task[160];
     struct progress_hook hook;
     struct fault fatal;
-    int error_flags[ERROR_FLAG_COUNT];
+    int64_t agreements; /* how many there have been, which is the same on all ranks */
+    int64_t error_flags[ERROR_FLAG_COUNT];
     MPI_Request voting;
 };
 
@@ -68,6 +71,10 @@ struct fault *runtime_local_fault(ekman_runtime *runtime);
 
 /* Collective. Fails on every rank if any has recorded a fault. */
 ekman_status runtime_agree(ekman_runtime *runtime);
+
+/* Collective. Agrees, and in the same reduction replaces up to RUNTIME_MAX_VALUES values by their
+ * maxima over the ranks. It does that even if a rank has failed, unless the runtime is dead. */
+ekman_status runtime_agree_max(ekman_runtime *runtime, int64_t *values, int count);
 
 /* Says where the ranks are, for the message of a time-out: "step 7 of context 'ocean'". */
 void runtime_set_task(ekman_runtime *runtime, const char *format, ...)

@@ -107,7 +107,7 @@ static ekman_status make_connections(struct coupler *coupler, struct endpoints *
 static ekman_status name_deserter(const struct coupler *coupler, ekman_status status)
 {
     ekman_runtime *runtime = coupler->runtime;
-    const int deserter = runtime->error_flags[ERROR_FLAG_LEAVES];
+    const int deserter = (int)runtime->error_flags[ERROR_FLAG_LEAVES];
     const struct coupling *coupling = &coupler->couplings->items[0];
     rank_list ranks = {0};
     if (runtime_is_dead(runtime) && runtime->voting == MPI_REQUEST_NULL &&
