@@ -178,7 +178,8 @@ static ekman_status look_ahead(const struct input *input, int64_t step)
     struct record_name name;
     forcing_field->hinted = mark;
     TRY(name_record(forcing_field, mark, &name));
-    return read_client_hint(forcing_field->line->read_client, forcing_field->read_variable, name);
+    read_client_hint(forcing_field->line->read_client, forcing_field->read_variable, name);
+    return EKMAN_OK;
 }
 
 static bool is_same_choice(const struct selected_records *a, const struct selected_records *b)
@@ -214,6 +215,8 @@ ekman_status forcing_advance(struct forcing *line, int64_t step)
     if (line == NULL) {
         return EKMAN_OK;
     }
+    ekman_runtime *runtime = line->graph->runtime;
+    const int64_t agreements = runtime->agreements;
     for (size_t i = 0; i < line->inputs->count; i++) {
         TRY(advance_forcing_field(&line->inputs->items[i], step));
     }
@@ -223,7 +226,9 @@ ekman_status forcing_advance(struct forcing *line, int64_t step)
         TRY(look_ahead(&line->inputs->items[i], step));
     }
     dataset_cache_close_unused(&line->datasets);
-    return runtime_agree(line->graph->runtime);
+
+    /* Unless a file was opened or read, nothing can have failed on only some of the ranks. */
+    return runtime->agreements != agreements ? runtime_agree(runtime) : EKMAN_OK;
 }
 
 void forcing_finish(struct forcing *line, struct write_client *write_client)

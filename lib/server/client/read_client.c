@@ -141,10 +141,9 @@ static ekman_status request(const struct read_client *client, enum request type,
                : EKMAN_OK;
 }
 
-ekman_status read_client_hint(struct read_client *client, int read_variable,
-                              struct record_name name)
+void read_client_hint(struct read_client *client, int read_variable, struct record_name name)
 {
-    return pass(client, request(client, REQUEST_HINT, read_variable, name, false));
+    (void)pass(client, request(client, REQUEST_HINT, read_variable, name, false));
 }
 
 static void unpack(const struct receiver *receiver, ekman_type type, size_t cells, double *values)

@@ -26,9 +26,9 @@ struct record_name {
     int64_t record;
 };
 
-/* Says which record will be read next, as far as anyone knows. It never waits. */
-ekman_status read_client_hint(struct read_client *client, int read_variable,
-                              struct record_name name);
+/* Names the record that will probably be read next. It never waits. A failure stays in the
+ * runtime's fault, for the next agreement to share. */
+void read_client_hint(struct read_client *client, int read_variable, struct record_name name);
 
 /* Collective. Gives this rank's block at all levels. */
 ekman_status read_client_read(struct read_client *client, int read_variable,
