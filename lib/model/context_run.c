@@ -1,7 +1,11 @@
 /* The collective calls that carry a context through its run: start, step, save and finish.
  *
- * A model's mistakes in a step, such as a send that is missing, do not stop the step: all else is
- * written first, and the mistake is shared last. */
+ * A usage error in a step, such as a missing send, does not stop the step: everything else is
+ * written first, and the error is shared last.
+ *
+ * An *ordinary* step has nothing to write, read or remap across ranks, and makes one collective
+ * call. Each rank ends such a step by itself. One reduction then compares what the ranks have
+ * called and finds whether any of them has more to do. If none has, each begins the next step. */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -15,10 +19,27 @@ enum {
     MAX_SKIPPED_STEPS = 100000 /* each is run, so a wild step number would take for ever */
 };
 
-/* What a rank has come to do, if not to begin a step. */
+/* The purpose of a call is the number of the step that it begins, or one of these. */
 enum {
     TO_SAVE = -1,
     TO_FINISH = -2,
+};
+
+/* What a rank has left to do in the current step. The ranks act on the greatest. */
+enum remainder {
+    REMAINDER_NONE,
+    REMAINDER_COLLECTIVE, /* there is work to do together, or an error to share */
+    REMAINDER_BROKEN,
+};
+
+/* A call of ekman_context_step, _save or _finish. */
+struct call {
+    ekman_context *context;
+    int64_t purpose;
+    const char *path; /* of the restart to save */
+    struct api_call api;
+    struct fault *usage_error;
+    bool is_error_free; /* the ranks have agreed that none has a usage error */
 };
 
 static ekman_status start(ekman_context *context)
@@ -67,7 +88,7 @@ ekman_status ekman_context_start(ekman_context *context)
                      context->config->id);
     }
 
-    /* After a failed change to the configuration, the model may mend that and try again. */
+    /* After a failed change to the configuration, the model may correct that and try again. */
     runtime_set_task(runtime, "the start of context '%s'", context->config->id);
     TRY(runtime_agree(runtime));
     struct api_call api_call;
@@ -85,54 +106,77 @@ struct purpose_text {
 
 static struct purpose_text describe_purpose(int64_t purpose)
 {
-    struct purpose_text said;
+    struct purpose_text call;
     if (purpose < 0) {
-        (void)snprintf(said.text, sizeof said.text, purpose == TO_SAVE ? "save" : "finish");
+        (void)snprintf(call.text, sizeof call.text, purpose == TO_SAVE ? "save" : "finish");
     } else {
-        (void)snprintf(said.text, sizeof said.text, "begin step %" PRId64, purpose);
+        (void)snprintf(call.text, sizeof call.text, "step(%" PRId64 ")", purpose);
     }
-    return said;
+    return call;
 }
 
-/* Gives the least of what the ranks have come to do. That they differ is a `usage_error`. */
-static ekman_status compare_purposes(ekman_context *context, int64_t *purpose, bool *same,
-                                     struct fault *usage_error)
+/* Runs what is left of the graph's step, unless that has been done. */
+static ekman_status end_graph_step(const struct call *call)
 {
-    int64_t extremes[] = {-*purpose, *purpose};
-    runtime_set_task(context->runtime, "the end of step %" PRId64 " of context '%s'",
-                     context->graph->step, context->config->id);
-    TRY(collective_max(context->runtime, extremes, 2));
-    *purpose = -extremes[0];
-    *same = *purpose == extremes[1];
-    if (!*same) {
-        fault_record(usage_error, EKMAN_ERROR_ARGUMENT,
-                     "the ranks of context '%s' disagree after step %" PRId64
-                     ": some come to %s, and some to %s",
-                     context->config->id, context->graph->step, describe_purpose(*purpose).text,
-                     describe_purpose(extremes[1]).text);
+    ekman_context *context = call->context;
+    const bool is_open = context->phase == PHASE_IN_STEP;
+    context->phase = PHASE_BROKEN;
+    if (is_open) {
+        TRY(step_end(context->graph, call->usage_error));
+        TRY(endpoints_end_step(&context->endpoints, call->usage_error));
     }
     return EKMAN_OK;
 }
 
-static ekman_status end_step(ekman_context *context, bool sync, struct fault *usage_error)
+/* Local. Ends the step if it is an ordinary one on this rank. A failure is left in the runtime. */
+static enum remainder end_ordinary_step(const struct call *call)
 {
-    const bool is_open = context->phase == PHASE_IN_STEP;
-    context->phase = PHASE_BROKEN;
-    if (is_open) {
-        TRY(step_end(context->graph, usage_error));
+    ekman_context *context = call->context;
+    if (context->phase != PHASE_IN_STEP || call->purpose != context->graph->step + 1 ||
+        call->purpose > clock_last_step(&context->clock) || runtime_is_dead(context->runtime) ||
+        !step_ends_locally(context->graph)) {
+        return context->phase == PHASE_BROKEN ? REMAINDER_BROKEN : REMAINDER_COLLECTIVE;
     }
-    if (is_open) {
-        TRY(endpoints_end_step(&context->endpoints, usage_error));
+    bool has_errors;
+    if (end_graph_step(call) != EKMAN_OK ||
+        write_client_poll(context->output.write_client, &has_errors) != EKMAN_OK) {
+        return REMAINDER_BROKEN;
     }
-    TRY(runtime_agree(context->runtime));
+    context->phase = PHASE_BETWEEN;
+    has_errors |= call->usage_error->status != EKMAN_OK;
+    return has_errors || output_schedule_has_work(&context->output) ? REMAINDER_COLLECTIVE
+                                                                    : REMAINDER_NONE;
+}
+
+static ekman_status end_step(struct call *call, bool sync)
+{
+    ekman_context *context = call->context;
+    TRY(end_graph_step(call));
+    int64_t has_error = call->usage_error->status != EKMAN_OK;
+    TRY(collective_max(context->runtime, &has_error, 1));
+    call->is_error_free = !has_error;
     TRY(output_schedule_end_step(&context->output, sync));
     context->phase = PHASE_BETWEEN;
     return EKMAN_OK;
 }
 
-static ekman_status advance(ekman_context *context, int64_t step, struct fault *usage_error)
+/* It communicates only to read or remap an input, and then ends with an agreement. */
+static ekman_status begin_next_step(ekman_context *context)
 {
     struct graph *graph = context->graph;
+    context->phase = PHASE_BROKEN;
+    TRY(forcing_advance(context->forcing, graph->step + 1));
+    step_begin(graph, graph->step + 1, false);
+    TRY(step_provide(graph));
+    context->phase = PHASE_IN_STEP;
+    return EKMAN_OK;
+}
+
+static ekman_status advance(struct call *call)
+{
+    ekman_context *context = call->context;
+    const struct graph *graph = context->graph;
+    const int64_t step = call->purpose;
     struct fault *fault = &context->runtime->fault;
     if (step < graph->step || (step == graph->step && context->phase == PHASE_BETWEEN)) {
         return FAIL(fault, EKMAN_ERROR_ARGUMENT,
@@ -149,34 +193,34 @@ static ekman_status advance(ekman_context *context, int64_t step, struct fault *
         TRY(endpoints_require_connection(&context->endpoints));
     }
     while (graph->step < step) {
-        TRY(end_step(context, false, usage_error));
-        context->phase = PHASE_BROKEN;
-        TRY(forcing_advance(context->forcing, graph->step + 1));
-        step_begin(graph, graph->step + 1, false);
-        TRY(step_provide(graph));
-        context->phase = PHASE_IN_STEP;
+        TRY(end_step(call, false));
+        TRY(begin_next_step(context));
     }
     return write_client_sync(context->output.write_client, false);
 }
 
-/* A value that did not fit its file is a `usage_error`, which must not cost the restart. */
-static ekman_status secure_records(ekman_context *context, struct fault *usage_error)
+/* Waits for the writers. A value that did not fit its file becomes the usage error, because it must
+ * not cost the restart. */
+static ekman_status secure_records(const struct call *call)
 {
-    const ekman_status status = write_client_sync(context->output.write_client, true);
+    struct write_client *client = call->context->output.write_client;
+    const ekman_status status = write_client_sync(client, true);
     if (status != EKMAN_ERROR_INPUT) {
         return status;
     }
-    (void)fault_move(usage_error, &context->runtime->fault);
-    return write_client_sync(context->output.write_client, true);
+    (void)fault_move(call->usage_error, &call->context->runtime->fault);
+    return write_client_sync(client, true);
 }
 
 /* A restart is committed only when the records before it are safe. */
-static ekman_status save(ekman_context *context, const char *path, struct fault *usage_error)
+static ekman_status save(struct call *call)
 {
+    ekman_context *context = call->context;
     ekman_runtime *runtime = context->runtime;
+    const char *path = call->path;
     struct restart_file restart_file;
-    TRY(end_step(context, true, usage_error));
-    TRY(secure_records(context, usage_error));
+    TRY(end_step(call, true));
+    TRY(secure_records(call));
     TRY(REQUIRE(&runtime->fault, path));
     TRY(restart_file_create(runtime, runtime->scratch, path, &restart_file));
     TRY(restart_write(context->graph, &restart_file));
@@ -186,86 +230,108 @@ static ekman_status save(ekman_context *context, const char *path, struct fault 
     return EKMAN_OK;
 }
 
-static ekman_status end_last_step(ekman_context *context, struct fault *usage_error)
+static ekman_status end_last_step(struct call *call)
 {
-    TRY(end_step(context, false, usage_error));
-    return endpoints_log_unused(&context->endpoints);
+    TRY(end_step(call, false));
+    return endpoints_log_unused(&call->context->endpoints);
 }
 
-static ekman_status finish(ekman_context *context, const struct api_call *api_call,
-                           struct fault *usage_error)
+static ekman_status finish(struct call *call)
 {
+    ekman_context *context = call->context;
     ekman_runtime *runtime = context->runtime;
-
-    /* The very end of a step may have failed on one rank alone. */
-    int64_t is_broken = context->phase == PHASE_BROKEN;
-    TRY(collective_max(runtime, &is_broken, 1));
-    if (!is_broken) {
-        const ekman_status status =
-            runtime_leave(runtime, end_last_step(context, usage_error), NULL);
-        if (status != EKMAN_OK) {
-            (void)fault_move(usage_error, &runtime->fault);
-        } else if (runtime->rank == 0 && context->saved_step != context->graph->step) {
-            output_schedule_log_unfinished(&context->output);
-        }
+    const bool has_saved = context->saved_step == context->graph->step;
+    if (context->phase != PHASE_BROKEN &&
+        runtime_leave(runtime, end_last_step(call), NULL) == EKMAN_OK && runtime->rank == 0 &&
+        !has_saved) {
+        output_schedule_log_unfinished(&context->output);
     }
+    (void)fault_move(call->usage_error, &runtime->fault);
+
     context->phase = PHASE_OVER;
     forcing_finish(context->forcing, context->output.write_client);
-    endpoints_close(&context->endpoints, context->saved_step == context->graph->step);
+    endpoints_close(&context->endpoints, has_saved);
     const double now = MPI_Wtime();
     return write_client_finish(context->output.write_client,
-                               context->seconds_inside + (now - api_call->entered_at),
+                               context->seconds_inside + (now - call->api.entered_at),
                                now - context->started_at);
 }
 
-/* If one rank has come to finish, all do: it will not be there for anything else. */
-static ekman_status act(ekman_context *context, struct api_call *api_call, int64_t purpose,
-                        const char *path)
+static ekman_status act(struct call *call)
 {
-    struct fault *usage_error = &api_call->earlier;
+    ekman_context *context = call->context;
+    ekman_runtime *runtime = context->runtime;
     if (!context_is_running(context)) {
-        return purpose == TO_FINISH ? EKMAN_OK : context_require_step(context, "go on");
+        return call->purpose == TO_FINISH ? EKMAN_OK : context_require_step(context, "go on");
     }
-    bool same;
-    TRY(coupler_meet(context->world->coupler, context->runtime));
-    TRY(compare_purposes(context, &purpose, &same, usage_error));
-    if (purpose == TO_FINISH) {
-        return finish(context, api_call, usage_error);
+    TRY(coupler_meet(context->world->coupler, runtime));
+
+    runtime_set_task(runtime, "the end of step %" PRId64 " of context '%s'", context->graph->step,
+                     context->config->id);
+    int64_t maxima[] = {-call->purpose, call->purpose, end_ordinary_step(call)};
+    const ekman_status status = runtime_agree_max(runtime, maxima, COUNT_OF(maxima));
+    const int64_t lowest = -maxima[0];
+    const int64_t highest = maxima[1];
+    const int64_t remainder = maxima[2];
+    if (remainder == REMAINDER_BROKEN) {
+        context->phase = PHASE_BROKEN;
     }
-    if (!same) {
-        return EKMAN_OK;
+    if (lowest != highest) {
+        fault_record(call->usage_error, EKMAN_ERROR_ARGUMENT,
+                     "the ranks of context '%s' disagree after step %" PRId64
+                     ": some called ekman_context_%s, and some ekman_context_%s",
+                     context->config->id, context->graph->step, describe_purpose(lowest).text,
+                     describe_purpose(highest).text);
     }
-    if (context->phase == PHASE_BROKEN) {
-        TRY(context_require_step(context, "go on"));
+
+    /* If one rank finishes, all do, because it will not be there for anything else. */
+    if (lowest == TO_FINISH && !runtime_is_dead(runtime)) {
+        return finish(call);
     }
-    return purpose == TO_SAVE ? save(context, path, usage_error)
-                              : advance(context, purpose, usage_error);
+    TRY(status);
+    if (remainder == REMAINDER_BROKEN) {
+        return lowest == highest ? context_require_step(context, "go on") : EKMAN_OK;
+    }
+
+    /* Some of the ranks that disagree may have ended the step, so all end it. */
+    if (lowest != highest) {
+        TRY(end_step(call, false));
+        return write_client_sync(context->output.write_client, false);
+    }
+    if (remainder == REMAINDER_COLLECTIVE) {
+        return call->purpose == TO_SAVE ? save(call) : advance(call);
+    }
+    call->is_error_free = true;
+    TRY(output_schedule_end_step(&context->output, false));
+    return begin_next_step(context);
 }
 
-static ekman_status visit_to(ekman_context *context, int64_t purpose, const char *path)
+static ekman_status run_call(ekman_context *context, int64_t purpose, const char *path)
 {
     if (context == NULL) {
         return EKMAN_ERROR_ARGUMENT;
     }
     ekman_runtime *runtime = context->runtime;
     const bool is_over = context->phase == PHASE_OVER;
-    struct api_call api_call;
-    context_enter(context, &api_call);
-    context_begin_work(context, &api_call);
+    struct call call = {.context = context, .purpose = purpose, .path = path};
+    call.usage_error = &call.api.earlier;
+    context_enter(context, &call.api);
+    context_begin_work(context, &call.api);
 
-    /* A failure of the call itself, such as a full disk, comes before the model's mistakes. */
-    ekman_status status = act(context, &api_call, purpose, path);
+    /* A failure of the call itself, such as a full disk, comes before any usage error. */
+    ekman_status status = act(&call);
     if (status == EKMAN_OK) {
-        status = fault_copy(&runtime->fault, &api_call.earlier);
+        status = fault_copy(&runtime->fault, call.usage_error);
     }
 
-    /* When it is over, some ranks may have gone. */
     if (is_over) {
-        runtime->fault.shared = true;
+        runtime->fault.shared = true; /* some ranks may have gone */
+    } else if (status == EKMAN_OK && purpose >= 0 && call.is_error_free) {
+        arena_clear(runtime->scratch); /* a step that succeeds has made its last agreement */
     } else {
         status = runtime_leave(runtime, status, NULL);
     }
-    context_end_work(context, &api_call);
+    context_end_work(context, &call.api);
     return status;
 }
 
@@ -276,15 +342,15 @@ ekman_status ekman_context_step(ekman_context *context, int64_t step)
                      "there is no step %" PRId64, step);
         step = context->graph->step;
     }
-    return visit_to(context, step, NULL);
+    return run_call(context, step, NULL);
 }
 
 ekman_status ekman_context_save(ekman_context *context, const char *path)
 {
-    return visit_to(context, TO_SAVE, path);
+    return run_call(context, TO_SAVE, path);
 }
 
 ekman_status ekman_context_finish(ekman_context *context)
 {
-    return visit_to(context, TO_FINISH, NULL);
+    return run_call(context, TO_FINISH, NULL);
 }

@@ -261,21 +261,50 @@ ekman_status output_schedule_create(struct cluster *cluster, struct graph *graph
                                (int)files->count, &output->write_client);
 }
 
+static moment next_time(const struct output_schedule *output)
+{
+    return now(output) + output->graph->clock->step;
+}
+
+static bool is_sync_due(const struct series *series)
+{
+    const struct cadence *syncs = &series->file->syncs;
+    return syncs->clock != NULL && cadence_at(syncs, series->next_sync) < next_time(series->output);
+}
+
+static bool is_complete(const struct series *series, const struct open_file *open)
+{
+    const int64_t period = oldest_period(series);
+    return period == INT64_MAX || split_of(series->file, period) > open->split;
+}
+
+bool output_schedule_has_work(const struct output_schedule *output)
+{
+    for (size_t i = 0; i < output->series_count; i++) {
+        const struct series *series = &output->series[i];
+        for (size_t k = 0; k < series->open.count; k++) {
+            const struct open_file *open = &series->open.items[k];
+            if (is_complete(series, open) || (open->unsynced && is_sync_due(series))) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 static ekman_status end_series_step(struct series *series, bool sync)
 {
-    const struct output_file *file = series->file;
     struct write_client *write_client = series->output->write_client;
-    const moment next = now(series->output) + file->periods.clock->step;
-    if (file->syncs.clock != NULL && cadence_at(&file->syncs, series->next_sync) < next) {
-        series->next_sync = cadence_first(&file->syncs, series->next_sync, next);
+    if (is_sync_due(series)) {
+        series->next_sync =
+            cadence_first(&series->file->syncs, series->next_sync, next_time(series->output));
         sync = true;
     }
 
     size_t kept = 0;
     for (size_t i = 0; i < series->open.count; i++) {
         struct open_file open = series->open.items[i];
-        const int64_t period = oldest_period(series);
-        if (period == INT64_MAX || split_of(file, period) > open.split) {
+        if (is_complete(series, &open)) {
             TRY(write_client_close(write_client, open.number));
             continue;
         }

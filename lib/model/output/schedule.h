@@ -17,6 +17,9 @@ struct output_schedule {
 ekman_status output_schedule_create(struct cluster *cluster, struct graph *graph,
                                     const output_files *files, struct output_schedule *output);
 
+/* Local, when the graph's step has ended. Whether a file is due to be closed or synced. */
+bool output_schedule_has_work(const struct output_schedule *output);
+
 /* Collective, when the graph's step has ended. Closes what is complete, and syncs what is due, or
  * else `all`. */
 ekman_status output_schedule_end_step(struct output_schedule *output, bool all);

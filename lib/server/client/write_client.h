@@ -63,6 +63,10 @@ ekman_status write_client_cancel(struct write_client *client, ekman_status statu
  * them it waits only if `thorough`, and otherwise brings what news there is. */
 ekman_status write_client_sync(struct write_client *client, bool thorough);
 
+/* Local. Stands for write_client_sync in a step that has written nothing. If any rank is left with
+ * `has_errors`, all must call that to share them. */
+ekman_status write_client_poll(struct write_client *client, bool *has_errors);
+
 /* Local. For the closing report: how long the model waited for its input, and whether another
  * server would have shortened that. */
 void write_client_note_reading(struct write_client *client, double seconds, bool could_share);

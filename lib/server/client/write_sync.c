@@ -157,6 +157,13 @@ ekman_status write_client_sync(struct write_client *client, bool thorough)
     return share_failure(client);
 }
 
+ekman_status write_client_poll(struct write_client *client, bool *has_errors)
+{
+    TRY(write_client_move_fault(client, listen(client, false)));
+    *has_errors = client->error_reports.count > 0 || client->overflow.status != EKMAN_OK;
+    return EKMAN_OK;
+}
+
 static ekman_status dismiss_writers(struct write_client *client)
 {
     TRY(request_stats(client, COMMAND_FINISH));

@@ -54,12 +54,12 @@ class Disagreements(Case):
 
     def test_about_the_step(self):
         self.assert_fails(model(2, do="skip", at=2, rank=1), servers(1),
-                          saying="disagree after step 2: some come to begin step 3, .* step 4")
+                          saying=r"after step 2: some called ekman_context_step\(3\), .*step\(4\)")
         self.assert_holds("a.nc", 2)
 
     def test_about_the_end(self):
         self.assert_fails(model(1, last=2), model(1, last=3), servers(1),
-                          saying="disagree after step 2: some come to finish")
+                          saying="disagree after step 2: some called ekman_context_finish")
         self.assert_holds("a.nc", 2)
 
 
