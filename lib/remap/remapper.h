@@ -18,13 +18,18 @@ enum {
     REMAP_BUFFERS
 };
 
+/* A work array, which grows to the largest size that it is asked for. It starts zeroed. */
+struct remap_buffer {
+    char *bytes;
+    size_t size;
+};
+
 /* The cache starts zeroed, but for its arena. Its remappers end with that arena. */
 struct remap_cache {
     struct arena *memory;
     bool keeps_one_format; /* to save memory, an entry keeps only the exchange that it used last */
     struct remap_entry *entries;
-    char *buffers[REMAP_BUFFERS];
-    size_t buffer_sizes[REMAP_BUFFERS];
+    struct remap_buffer buffers[REMAP_BUFFERS];
 };
 
 /* What the remappers between the same cells with the same weights have in common. Each part is null
@@ -95,7 +100,8 @@ ekman_status remapper_run(const struct remapper *remapper, struct remap_format f
 ekman_status remap_set_rule(const struct remap_options *options, ekman_exchange *exchange);
 
 /* Local. Views a work array, whose values last until a larger one is asked for. */
-ekman_status remap_buffer(struct remap_cache *cache, int buffer, struct remap_format format,
-                          int32_t cells, struct strided_array *array);
+ekman_status remap_buffer_view(struct arena *arena, struct remap_buffer *buffer,
+                               struct remap_format format, int32_t cells,
+                               struct strided_array *array);
 
 #endif

@@ -99,17 +99,17 @@ ekman_status remap_set_rule(const struct remap_options *options, ekman_exchange 
     return ekman_exchange_set_rule(exchange, rule);
 }
 
-ekman_status remap_buffer(struct remap_cache *cache, int buffer, struct remap_format format,
-                          int32_t cells, struct strided_array *array)
+ekman_status remap_buffer_view(struct arena *arena, struct remap_buffer *buffer,
+                               struct remap_format format, int32_t cells,
+                               struct strided_array *array)
 {
     const size_t size = (size_t)cells * (size_t)format.levels * strided_value_size(format.type);
-    if (cache->buffers[buffer] == NULL || size > cache->buffer_sizes[buffer]) {
-        arena_free(cache->buffers[buffer]);
-        cache->buffer_sizes[buffer] = size;
-        TRY(ALLOCATE(cache->memory, cache->buffers[buffer], size));
+    if (buffer->bytes == NULL || size > buffer->size) {
+        arena_free(buffer->bytes);
+        buffer->size = size;
+        TRY(ALLOCATE(arena, buffer->bytes, size));
     }
-    *array =
-        strided_array_of(cache->buffers[buffer], format.type, format.levels, format.layout, cells);
+    *array = strided_array_of(buffer->bytes, format.type, format.levels, format.layout, cells);
     return EKMAN_OK;
 }
 
@@ -124,9 +124,11 @@ static ekman_status merge_duplicates(const struct remapper *remapper,
     if (merge_values(grid->duplicates.items, grid->duplicates.count, fetched, format.missing,
                      format.may_change_source, source) &&
         !format.may_change_source) {
+        struct remap_cache *cache = remapper->cache;
         const struct strided_array given = *source;
         const int32_t cells = grid->distribution->count;
-        TRY(remap_buffer(remapper->cache, REMAP_MERGED_SOURCE, format, cells, source));
+        TRY(remap_buffer_view(cache->memory, &cache->buffers[REMAP_MERGED_SOURCE], format, cells,
+                              source));
         strided_move(&given, source, &(struct move){.count = cells}, 1);
         merge_values(grid->duplicates.items, grid->duplicates.count, fetched, format.missing, true,
                      source);

@@ -96,6 +96,13 @@ struct vector_run {
     struct strided_array coverage_xyz; /* its values are null unless the coverage is wanted */
 };
 
+static ekman_status view_xyz(const struct vector_run *run, int buffer, int32_t cells,
+                             struct strided_array *xyz)
+{
+    return remap_buffer_view(run->cache->memory, &run->cache->buffers[buffer],
+                             cartesian(run->format), cells, xyz);
+}
+
 static struct basis_arrays view_components(struct remap_format format, const void *u, const void *v,
                                            int32_t cells, struct strided_array xyz)
 {
@@ -117,11 +124,10 @@ static ekman_status reach_target(const struct vector_run *run, int source, int t
     const bool is_staggered = leads_source(pair, 0) && leads_source(pair, 1);
     const bool adds = is_staggered && source == 1;
     struct strided_array sum;
-    TRY(remap_buffer(run->cache, REMAP_TARGET_XYZ + (is_staggered ? target : 0), format, cells,
-                     &sum));
+    TRY(view_xyz(run, REMAP_TARGET_XYZ + (is_staggered ? target : 0), cells, &sum));
     struct strided_array part = sum;
     if (adds) {
-        TRY(remap_buffer(run->cache, REMAP_PARTIAL_XYZ, format, cells, &part));
+        TRY(view_xyz(run, REMAP_PARTIAL_XYZ, cells, &part));
     }
 
     TRY(runtime_agree(remapper->runtime));
@@ -170,8 +176,7 @@ ekman_status remap_vector_run(const struct remap_vector *pair, struct remap_form
     const struct remapper *first = pair->remappers[!leads_source(pair, 0)][0];
     struct vector_run run = {pair, format, first->cache, .targets = targets};
     if (coverage != NULL) {
-        TRY(remap_buffer(run.cache, REMAP_COVERAGE_XYZ, cartesian(format),
-                         cells_of(first, REMAP_TARGET), &run.coverage_xyz));
+        TRY(view_xyz(&run, REMAP_COVERAGE_XYZ, cells_of(first, REMAP_TARGET), &run.coverage_xyz));
     }
 
     for (int source = 0; source < 2; source++) {
@@ -183,7 +188,7 @@ ekman_status remap_vector_run(const struct remap_vector *pair, struct remap_form
         const bool has_v = remapper == pair->remappers[1][0];
         const ekman_basis *basis;
         TRY(remapper_basis(remapper, REMAP_SOURCE, pair->from, &basis));
-        TRY(remap_buffer(run.cache, REMAP_SOURCE_XYZ, cartesian(format), cells, &run.source_xyz));
+        TRY(view_xyz(&run, REMAP_SOURCE_XYZ, cells, &run.source_xyz));
         basis_to_cartesian(basis,
                            view_components(format, source == 0 ? sources[0] : NULL,
                                            has_v ? sources[1] : NULL, cells, run.source_xyz));

@@ -1,5 +1,5 @@
-/* The nearest value may lie on any rank. Each gap asks the ranks whose part of the atlas could be
- * nearer than the far side of the nearest box, and takes the best of their answers. */
+/* The nearest value may lie on any rank. Each gap asks the ranks that have a bounding box nearer
+ * than the far side of the nearest box, and takes the best of their answers. */
 #include "weights/fill.h"
 
 #include <xxhash.h>
@@ -10,14 +10,14 @@
 #include "grid/search/rank_boxes.h"
 
 /* The sources that this rank answers for. One without a value has an empty box. */
-struct array_pool {
+struct candidates {
     int32_t count;
     vector *centres;
     int64_t *indices;
     struct bbox *boxes;
 };
 
-struct offer {
+struct moved_source {
     vector centre;
     int64_t index;
 };
@@ -74,18 +74,19 @@ static const uint8_t *gap_flags(const ekman_fill *fill)
     return fill->flags + fill->source.distribution->count;
 }
 
-static ekman_status regroup(ekman_runtime *runtime, struct arena *scratch, struct array_pool *pool)
+static ekman_status regroup(ekman_runtime *runtime, struct arena *scratch,
+                            struct candidates *sources)
 {
     struct splitters split;
     struct send_lists outgoing;
     struct received incoming;
-    TRY(curve_partition_create(runtime, scratch, pool->boxes, pool->count, &split));
-    TRY(sparse_exchange_open(runtime, sizeof(struct offer), &outgoing));
-    for (int32_t i = 0; i < pool->count; i++) {
-        if (!bbox_is_empty(&pool->boxes[i])) {
-            const struct offer offer = {pool->centres[i], pool->indices[i]};
-            TRY(sparse_exchange_post(&outgoing, curve_partition_rank(&split, &pool->boxes[i]),
-                                     &offer));
+    TRY(curve_partition_create(runtime, scratch, sources->boxes, sources->count, &split));
+    TRY(sparse_exchange_open(runtime, sizeof(struct moved_source), &outgoing));
+    for (int32_t i = 0; i < sources->count; i++) {
+        if (!bbox_is_empty(&sources->boxes[i])) {
+            const struct moved_source moved = {sources->centres[i], sources->indices[i]};
+            TRY(sparse_exchange_post(&outgoing, curve_partition_rank(&split, &sources->boxes[i]),
+                                     &moved));
         }
     }
     TRY(sparse_exchange_deliver(&outgoing, scratch, &incoming));
@@ -93,30 +94,32 @@ static ekman_status regroup(ekman_runtime *runtime, struct arena *scratch, struc
         return FAIL(&runtime->fault, EKMAN_ERROR_LIMIT, "too many cells meet on one rank");
     }
 
-    const struct offer *offers = incoming.items;
-    pool->count = (int32_t)incoming.count;
-    TRY(ALLOCATE(scratch, pool->centres, pool->count));
-    TRY(ALLOCATE(scratch, pool->indices, pool->count));
-    TRY(ALLOCATE(scratch, pool->boxes, pool->count));
-    for (int32_t i = 0; i < pool->count; i++) {
-        pool->centres[i] = offers[i].centre;
-        pool->indices[i] = offers[i].index;
-        pool->boxes[i] = bbox_around(offers[i].centre, 0);
+    const struct moved_source *arrived = incoming.items;
+    sources->count = (int32_t)incoming.count;
+    TRY(ALLOCATE(scratch, sources->centres, sources->count));
+    TRY(ALLOCATE(scratch, sources->indices, sources->count));
+    TRY(ALLOCATE(scratch, sources->boxes, sources->count));
+    for (int32_t i = 0; i < sources->count; i++) {
+        sources->centres[i] = arrived[i].centre;
+        sources->indices[i] = arrived[i].index;
+        sources->boxes[i] = bbox_around(arrived[i].centre, 0);
     }
     return EKMAN_OK;
 }
 
 /* Scattered sources are regrouped, or every gap would ask every rank. */
-static ekman_status take_stock(const ekman_fill *fill, struct arena *scratch,
-                               struct array_pool *pool)
+static ekman_status list_candidates(const ekman_fill *fill, struct arena *scratch,
+                                    struct candidates *sources)
 {
     const struct fill_side *source = &fill->source;
-    *pool = (struct array_pool){.count = source->distribution->count, .centres = source->centres};
-    TRY(ALLOCATE(scratch, pool->indices, pool->count));
-    TRY(ALLOCATE(scratch, pool->boxes, pool->count));
-    TRY(ekman_distribution_indices(source->distribution, pool->indices));
-    for (int32_t cell = 0; cell < pool->count; cell++) {
-        pool->boxes[cell] = fill->flags[cell] ? bbox_around(pool->centres[cell], 0) : BBOX_EMPTY;
+    *sources =
+        (struct candidates){.count = source->distribution->count, .centres = source->centres};
+    TRY(ALLOCATE(scratch, sources->indices, sources->count));
+    TRY(ALLOCATE(scratch, sources->boxes, sources->count));
+    TRY(ekman_distribution_indices(source->distribution, sources->indices));
+    for (int32_t cell = 0; cell < sources->count; cell++) {
+        sources->boxes[cell] =
+            fill->flags[cell] ? bbox_around(sources->centres[cell], 0) : BBOX_EMPTY;
     }
     if (fill->runtime->size == 1) {
         return EKMAN_OK;
@@ -124,9 +127,9 @@ static ekman_status take_stock(const ekman_fill *fill, struct arena *scratch,
 
     struct rank_boxes rank_boxes;
     bool scattered;
-    TRY(rank_boxes_create(fill->runtime, scratch, pool->boxes, pool->count, &rank_boxes));
+    TRY(rank_boxes_create(fill->runtime, scratch, sources->boxes, sources->count, &rank_boxes));
     TRY(rank_boxes_is_scattered(fill->runtime, &rank_boxes, &scattered));
-    return scattered ? regroup(fill->runtime, scratch, pool) : EKMAN_OK;
+    return scattered ? regroup(fill->runtime, scratch, sources) : EKMAN_OK;
 }
 
 static ekman_status ask(const ekman_fill *fill, struct arena *scratch,
@@ -168,12 +171,12 @@ static ekman_status ask(const ekman_fill *fill, struct arena *scratch,
 }
 
 static ekman_status answer(const ekman_fill *fill, struct arena *scratch,
-                           const struct array_pool *pool, const struct received *questions,
+                           const struct candidates *sources, const struct received *questions,
                            struct received *answers)
 {
     struct bvh bvh;
     struct send_lists outgoing;
-    TRY(bvh_build(scratch, pool->boxes, pool->count, &bvh));
+    TRY(bvh_build(scratch, sources->boxes, sources->count, &bvh));
     TRY(sparse_exchange_open(fill->runtime, sizeof(struct answer), &outgoing));
 
     for (size_t s = 0; s < questions->senders.count; s++) {
@@ -184,9 +187,10 @@ static ekman_status answer(const ekman_fill *fill, struct arena *scratch,
 #pragma omp parallel for schedule(dynamic, 64)                                                     \
     num_threads(runtime_threads_for(fill->runtime, 500 * (int64_t)sender->count))
         for (size_t i = 0; i < sender->count; i++) {
-            const int32_t cell = bvh_nearest(&bvh, pool->centres, pool->indices, asked[i].point);
-            replies[i] = (struct answer){pool->indices[cell], (int32_t)asked[i].gap,
-                                         vector_separation(pool->centres[cell], asked[i].point)};
+            const int32_t cell =
+                bvh_nearest(&bvh, sources->centres, sources->indices, asked[i].point);
+            replies[i] = (struct answer){sources->indices[cell], (int32_t)asked[i].gap,
+                                         vector_separation(sources->centres[cell], asked[i].point)};
         }
     }
     return sparse_exchange_deliver(&outgoing, scratch, answers);
@@ -201,11 +205,11 @@ static ekman_status choose(struct arena *scratch, const struct received *answers
         best[gap] = (struct answer){-1, gap, INFINITY};
     }
     for (size_t i = 0; i < answers->count; i++) {
-        const struct answer offered = ((const struct answer *)answers->items)[i];
-        struct answer *held = &best[offered.gap];
-        if (offered.separation < held->separation ||
-            (offered.separation == held->separation && offered.index < held->index)) {
-            *held = offered;
+        const struct answer given = ((const struct answer *)answers->items)[i];
+        struct answer *known = &best[given.gap];
+        if (given.separation < known->separation ||
+            (given.separation == known->separation && given.index < known->index)) {
+            *known = given;
         }
     }
     for (int32_t gap = 0; gap < gap_count; gap++) {
@@ -219,18 +223,18 @@ static ekman_status choose(struct arena *scratch, const struct received *answers
 static ekman_status make_plan(const ekman_fill *fill, ekman_plan **plan)
 {
     struct arena *scratch;
-    struct array_pool pool;
+    struct candidates sources;
     TRY(arena_create(fill->runtime->scratch, &scratch));
-    TRY(take_stock(fill, scratch, &pool));
+    TRY(list_candidates(fill, scratch, &sources));
 
     struct remote_boxes remote;
     struct received questions;
     struct received answers;
     int32_t gap_count;
     run_list wanted = {0};
-    TRY(rank_boxes_gather(fill->runtime, scratch, pool.boxes, pool.count, &remote));
+    TRY(rank_boxes_gather(fill->runtime, scratch, sources.boxes, sources.count, &remote));
     TRY(ask(fill, scratch, &remote, &questions, &gap_count));
-    TRY(answer(fill, scratch, &pool, &questions, &answers));
+    TRY(answer(fill, scratch, &sources, &questions, &answers));
     TRY(choose(scratch, &answers, gap_count, &wanted));
     TRY(plan_create_copy(fill->source.distribution, &wanted, gap_count, fill->memory, plan));
     arena_destroy(scratch);

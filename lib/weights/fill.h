@@ -1,4 +1,4 @@
-/* Filling gaps: a copy plan for each pattern of missing cells, found by its fingerprint. */
+/* Filling gaps. Each pattern of missing cells has a copy plan, cached by its fingerprint. */
 #ifndef WEIGHTS_FILL_H
 #define WEIGHTS_FILL_H
 
@@ -10,7 +10,7 @@ enum {
     FILL_PATTERNS = 256
 };
 
-/* The centres of one side; NaN for a cell that takes no part. */
+/* The centres of the source or the target. They are NaN for a cell that takes no part. */
 struct fill_side {
     const ekman_distribution *distribution;
     vector *centres;
@@ -32,11 +32,11 @@ struct ekman_fill {
     size_t made_count;
 };
 
-/* Collective. The grids' distributions must last as long as it does. */
+/* Collective. The grids' distributions must last as long as the fill. */
 ekman_status fill_create(const ekman_grid *source, const ekman_grid *target, struct arena *owner,
                          ekman_fill **fill);
 
-/* Collective. */
+/* Collective. Gives each missing, unmasked target the nearest valid source of its level. */
 ekman_status fill_run(ekman_fill *fill, const struct strided_array *source,
                       const struct strided_array *target, double missing);
 

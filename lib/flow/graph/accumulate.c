@@ -1,4 +1,4 @@
-/* Running sums and extremes. The loops select and never branch, so that they become vector code. */
+/* Accumulating sums and extremes. The loops select and never branch, so that they vectorise. */
 #include "flow/graph/accumulate.h"
 
 #include <math.h>

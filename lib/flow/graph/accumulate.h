@@ -1,4 +1,4 @@
-/* The arithmetic of time operations: running sums and extremes. */
+/* The arithmetic of temporal operations: accumulating sums and extremes. */
 #ifndef FLOW_GRAPH_ACCUMULATE_H
 #define FLOW_GRAPH_ACCUMULATE_H
 
@@ -10,7 +10,7 @@ struct accumulator {
     bool skips_missing;
     int64_t taken;   /* samples so far */
     double *values;  /* NaN where there is nothing yet */
-    int32_t *counts; /* of each value's samples, for a mean that skips the missing ones */
+    int32_t *counts; /* the samples of each value, for a mean that skips missing ones */
 };
 
 static inline bool accumulator_needs_counts(const struct accumulator *accumulator)
@@ -22,7 +22,7 @@ static inline bool accumulator_needs_counts(const struct accumulator *accumulato
 void accumulator_add(const ekman_runtime *runtime, struct accumulator *accumulator,
                      const struct array_view *sample);
 
-/* Turns the `size` values into the period's result. */
+/* Converts the `size` accumulated values into the result of the period. */
 void accumulator_finish(const ekman_runtime *runtime, const struct accumulator *accumulator,
                         int64_t size);
 

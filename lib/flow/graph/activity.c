@@ -1,4 +1,4 @@
-/* What a step can have, and what it needs. */
+/* Finding which nodes can have a value in a step, and which are needed. */
 #include "flow/graph/activity.h"
 
 moment activity_now(const struct graph *graph)
@@ -32,7 +32,7 @@ static void find_available(const struct graph *graph, struct node *node)
     }
 }
 
-static void find_demand(const struct graph *graph, struct node *node)
+static void find_needed(const struct graph *graph, struct node *node)
 {
     const bool is_late = node->kind == NODE_SINK && node->calls->is_for_opening && !graph->opening;
     const bool may_be_asked = node->is_receivable && node->available && node->lacking == NULL;
@@ -62,6 +62,6 @@ void activity_plan(struct graph *graph)
         node->is_cached = node->is_piecewise_constant && node->cached != NULL;
     }
     for (size_t i = graph->nodes.count; i-- > 0;) {
-        find_demand(graph, graph->nodes.items[i]);
+        find_needed(graph, graph->nodes.items[i]);
     }
 }

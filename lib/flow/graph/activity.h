@@ -4,10 +4,11 @@
 
 #include "flow/graph/graph.h"
 
-/* The time of the step that is planned. */
+/* The time of the current step. */
 moment activity_now(const struct graph *graph);
 
-/* Local. Goes forward for what can be had, given the sources; and backward for what is needed. */
+/* Local. Goes forward from the sources to find which nodes can have a value, and then backward
+ * from the sinks to find which are needed. */
 void activity_plan(struct graph *graph);
 
 /* Whether a node reads its inputs in this step. */

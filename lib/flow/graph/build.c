@@ -8,10 +8,10 @@
 #include "config/remap_attributes.h"
 #include "flow/resolve/grid_ref.h"
 #include "flow/resolve/transform_chain.h"
-#include "flow/transform/kind.h"
 #include "flow/resolve/vector_ref.h"
+#include "flow/transform/kind.h"
 
-/* The fields that are being made, the innermost first. */
+/* The fields that are being built, the innermost first. */
 struct chain {
     const struct config_node *field;
     const struct chain *outer;
@@ -22,7 +22,7 @@ static ekman_status make_value(struct graph *graph, struct config_node *field,
                                const struct chain *outer, struct node **node);
 
 ekman_status graph_field_nodes(struct graph *graph, struct config_node *field,
-                               struct field_nodes **field_nodes)
+                               struct field_nodes **nodes)
 {
     while (graph->field_nodes.count <= field->number) {
         TRY(LIST_ADD(graph->memory, graph->field_nodes, NULL));
@@ -31,7 +31,7 @@ ekman_status graph_field_nodes(struct graph *graph, struct config_node *field,
     if (*known == NULL) {
         TRY(ALLOCATE_ZEROED(graph->memory, *known, 1));
     }
-    *field_nodes = *known;
+    *nodes = *known;
     return EKMAN_OK;
 }
 
@@ -41,7 +41,7 @@ static bool has_expression(const struct config_node *field)
     return expression != NULL && expression[0] != '\0';
 }
 
-/* The file that a field stands in, or null. */
+/* The <file> that contains a field, or null. */
 static const struct config_node *file_of(const struct config_node *field)
 {
     const struct config_node *file = NULL;
@@ -86,7 +86,7 @@ ekman_status graph_build_note_gap(struct graph *graph, const struct config_node 
     return EKMAN_OK;
 }
 
-/* Stands for a field that only a model can define. */
+/* Adds a placeholder for a field that only a model can define. */
 static ekman_status add_unknown(struct graph *graph, const struct config_node *field,
                                 struct node **node)
 {
@@ -124,22 +124,22 @@ static ekman_status own_field_grid(struct graph *graph, const struct config_node
 
 static ekman_status make_source(struct graph *graph, struct config_node *field, struct node **node)
 {
-    struct field_nodes *field_nodes = graph->field_nodes.items[field->number];
-    if (field->id == NULL && field_nodes->source == NULL) {
+    struct field_nodes *nodes = graph->field_nodes.items[field->number];
+    if (field->id == NULL && nodes->source == NULL) {
         return CONFIG_FAIL(field, field->place,
                            "%s has no id, field_ref or expression, so nothing gives it values",
                            config_label(field).text);
     }
-    if (field_nodes->source == NULL) {
+    if (nodes->source == NULL) {
         struct node draft = {.kind = NODE_SOURCE, .field = field, .marker = (double)NAN};
         TRY(own_field_grid(graph, field, &draft.field_grid));
-        TRY(graph_add(graph, draft, NULL, NULL, &field_nodes->source));
+        TRY(graph_add(graph, draft, NULL, NULL, &nodes->source));
     }
-    *node = field_nodes->source;
+    *node = nodes->source;
     return EKMAN_OK;
 }
 
-/* What `this` stands for. */
+/* Builds what `this` stands for: the field that is referred to, or else its own source. */
 static ekman_status make_this(struct graph *graph, struct config_node *field,
                               const struct chain *chain, struct node **node)
 {
@@ -259,7 +259,7 @@ static ekman_status make_formula(struct graph *graph, struct config_node *field,
         TRY(translate(graph, field, &terms.items[i], chain, &operands, &instruction));
         TRY(LIST_ADD(graph->memory, draft.instructions, instruction));
     }
-    /* As in XIOS, the result simply lies on the field's own grid, unless something leads there. */
+    /* As in XIOS, the result lies on the field's own grid, unless transformations lead to that. */
     if (config_referent(field) == NULL) {
         TRY(grid_ref_plain_field_grid(graph->registry, field, &draft.field_grid));
     }
@@ -321,8 +321,8 @@ static ekman_status add_first_steps(struct graph *graph, const struct config_nod
     return EKMAN_OK;
 }
 
-/* Without a model, a mere renaming stands for the steps to or from a grid that it must define. */
-static bool may_lack_steps(const struct graph *graph, const struct node *node)
+/* Without a model, a renaming stands in for the steps to or from a grid that only it can define. */
+static bool has_unknown_steps(const struct graph *graph, const struct node *node)
 {
     const bool renames =
         node->transform != NULL && node->transform->kind == &TRANSFORM_KIND_RENAMING;
@@ -333,15 +333,14 @@ static bool may_lack_steps(const struct graph *graph, const struct node *node)
 static ekman_status find_vector(struct graph *graph, struct config_node *field,
                                 struct vector_ref *ref)
 {
-    struct field_nodes *field_nodes[2];
+    struct field_nodes *nodes[2];
     TRY(vector_ref_read(graph->registry, field, ref));
     if (ref->value == NULL) {
         return EKMAN_OK;
     }
-    TRY(graph_field_nodes(graph, ref->components[0], &field_nodes[0]));
-    TRY(graph_field_nodes(graph, ref->components[1], &field_nodes[1]));
-    if (ref->is_inherited && field_nodes[0]->source != NULL &&
-        field_nodes[0]->source->provider != NULL) {
+    TRY(graph_field_nodes(graph, ref->components[0], &nodes[0]));
+    TRY(graph_field_nodes(graph, ref->components[1], &nodes[1]));
+    if (ref->is_inherited && nodes[0]->source != NULL && nodes[0]->source->provider != NULL) {
         ref->value = NULL;
         return EKMAN_OK;
     }
@@ -350,7 +349,7 @@ static ekman_status find_vector(struct graph *graph, struct config_node *field,
                                  "both need the same vector, from_directions and to_directions");
     }
     graph->field_nodes.items[field->number]->is_component = true;
-    field_nodes[0]->is_component = field_nodes[1]->is_component = true;
+    nodes[0]->is_component = nodes[1]->is_component = true;
     return EKMAN_OK;
 }
 
@@ -380,7 +379,7 @@ static ekman_status add_vector(struct graph *graph, const struct config_node *fi
         TRY(detect_missing(graph, field, &inputs[k]));
         TRY(add_first_steps(graph, field, chain, &steps, &at, &inputs[k]));
         if (at == steps.count) {
-            return may_lack_steps(graph, inputs[k])
+            return has_unknown_steps(graph, inputs[k])
                        ? EKMAN_OK
                        : vector_ref_reject(field, ref, "only one of them is remapped to its grid");
         }
@@ -415,7 +414,7 @@ static ekman_status add_steps(struct graph *graph, struct config_node *field,
     size_t next = 0;
     struct vector_ref ref = {0};
     TRY(add_first_steps(graph, field, chain, &steps, &next, node));
-    if (next < steps.count || may_lack_steps(graph, *node)) {
+    if (next < steps.count || has_unknown_steps(graph, *node)) {
         TRY(find_vector(graph, field, &ref));
     }
     if (next < steps.count && ref.value != NULL) {
@@ -427,7 +426,7 @@ static ekman_status add_steps(struct graph *graph, struct config_node *field,
     return EKMAN_OK;
 }
 
-static ekman_status make_steps(struct graph *graph, struct config_node *field,
+static ekman_status make_field(struct graph *graph, struct config_node *field,
                                const struct chain *chain, struct node **node)
 {
     bool has_gap;
@@ -446,7 +445,7 @@ static ekman_status make_steps(struct graph *graph, struct config_node *field,
     return add_steps(graph, field, chain, node);
 }
 
-static ekman_status refuse_cycle(struct graph *graph, const struct config_node *field,
+static ekman_status reject_cycle(struct graph *graph, const struct config_node *field,
                                  const struct chain *chain)
 {
     char *path = NULL;
@@ -463,11 +462,11 @@ static ekman_status refuse_cycle(struct graph *graph, const struct config_node *
 static ekman_status make_value(struct graph *graph, struct config_node *field,
                                const struct chain *outer, struct node **node)
 {
-    struct field_nodes *field_nodes;
-    TRY(graph_field_nodes(graph, field, &field_nodes));
+    struct field_nodes *nodes;
+    TRY(graph_field_nodes(graph, field, &nodes));
     const struct chain chain = {field, outer, outer != NULL ? outer->depth + 1 : 1};
-    if (field_nodes->under_way) {
-        return refuse_cycle(graph, field, outer);
+    if (nodes->under_way) {
+        return reject_cycle(graph, field, outer);
     }
     if (chain.depth > GRAPH_BUILD_MAX_DEPTH) {
         config_record(field->config, field->place, EKMAN_ERROR_LIMIT,
@@ -476,13 +475,13 @@ static ekman_status make_value(struct graph *graph, struct config_node *field,
         return EKMAN_ERROR_LIMIT;
     }
 
-    if (field_nodes->value == NULL) {
-        field_nodes->under_way = true;
-        TRY(make_steps(graph, field, &chain, node));
-        field_nodes->under_way = false;
-        field_nodes->value = *node;
+    if (nodes->value == NULL) {
+        nodes->under_way = true;
+        TRY(make_field(graph, field, &chain, node));
+        nodes->under_way = false;
+        nodes->value = *node;
     }
-    *node = field_nodes->value;
+    *node = nodes->value;
     return EKMAN_OK;
 }
 
@@ -495,9 +494,9 @@ ekman_status graph_build_provided(struct graph *graph, struct config_node *field
                                   const struct provider_calls *calls, void *subject,
                                   struct node **source)
 {
-    struct field_nodes *field_nodes;
-    TRY(graph_field_nodes(graph, field, &field_nodes));
-    if (field_nodes->source != NULL || field_nodes->value != NULL) {
+    struct field_nodes *nodes;
+    TRY(graph_field_nodes(graph, field, &nodes));
+    if (nodes->source != NULL || nodes->value != NULL) {
         return CONFIG_FAIL(field, field->place, "%s gets its values from two files or couplings",
                            config_label(field).text);
     }
@@ -508,8 +507,8 @@ ekman_status graph_build_provided(struct graph *graph, struct config_node *field
                          .subject = subject};
     TRY(config_validate(field));
     TRY(own_field_grid(graph, field, &draft.field_grid));
-    TRY(graph_add(graph, draft, NULL, NULL, &field_nodes->source));
-    *source = field_nodes->source;
+    TRY(graph_add(graph, draft, NULL, NULL, &nodes->source));
+    *source = nodes->source;
     return EKMAN_OK;
 }
 
@@ -529,15 +528,14 @@ ekman_status graph_build_open_to_model(struct graph *graph)
 
     for (size_t i = 0; i < fields.count; i++) {
         struct config_node *field = fields.items[i];
-        struct field_nodes *field_nodes;
+        struct field_nodes *nodes;
         struct node *node;
-        TRY(graph_field_nodes(graph, field, &field_nodes));
-        const bool is_provided =
-            field_nodes->source != NULL && field_nodes->source->provider != NULL;
+        TRY(graph_field_nodes(graph, field, &nodes));
+        const bool is_provided = nodes->source != NULL && nodes->source->provider != NULL;
         if (field->id != NULL && (is_provided || (config_flag(field, "read_access", false) &&
                                                   config_flag(field, "enabled", true)))) {
             TRY(make_value(graph, field, NULL, &node));
-            field_nodes->is_receivable = node->is_receivable = true;
+            nodes->is_receivable = node->is_receivable = true;
         }
     }
     arena_free(fields.items);

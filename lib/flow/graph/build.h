@@ -9,37 +9,37 @@ enum {
     GRAPH_BUILD_MAX_DEPTH = 200 /* of fields that are made from fields */
 };
 
-/* What has been made of a field. */
+/* The nodes that have been built for a field. */
 struct field_nodes {
     struct node *source; /* where its own values come in; null if they do not */
     struct node *value;  /* null unless it is in use */
     bool is_receivable;
-    bool is_component; /* of a vector that <interpolate_domain> remaps, or it refers to one */
+    bool is_component; /* it is, or refers to, a component of a remapped vector */
     bool under_way;
     int64_t sent_in; /* the step of the model's last send, plus 1 */
 };
 
-/* A field's recipe, which starts empty. */
+/* Finds a field's entry, which starts empty. */
 ekman_status graph_field_nodes(struct graph *graph, struct config_node *field,
-                               struct field_nodes **field_nodes);
+                               struct field_nodes **nodes);
 
-/* The node with a field's value at a step: after its expression and its transformations. */
+/* Builds the node with a field's value in a step, after its expression and its transformations. */
 ekman_status graph_build_value(struct graph *graph, struct config_node *field, struct node **node);
 
-/* Has a field's own values come from a supplier, whatever its field_ref. They arise on the field's
- * own space. This comes before any use of the field. */
+/* Makes a provider give a field its values, on the field's own grid and whatever its field_ref.
+ * This must come before any use of the field. */
 ekman_status graph_build_provided(struct graph *graph, struct config_node *field,
                                   const struct provider_calls *calls, void *subject,
                                   struct node **source);
 
-/* After all suppliers: makes the fields that are supplied or have read_access receivable. */
+/* After all providers are known, makes receivable the fields that have one or have read_access. */
 ekman_status graph_build_open_to_model(struct graph *graph);
 
-/* The node with that value under a time operation. */
+/* Builds the node with a field's value under a temporal operation. */
 ekman_status graph_build_over_time(struct graph *graph, struct config_node *field,
                                    const struct timing *timing, struct node **node);
 
-/* Puts `*node`, which is made of that field, under one. */
+/* Replaces `*node`, which was built for `field`, by a temporal operation on it. */
 ekman_status graph_build_add_operation(struct graph *graph, const struct config_node *field,
                                        const struct timing *timing, struct node **node);
 
@@ -47,8 +47,8 @@ ekman_status graph_build_add_operation(struct graph *graph, const struct config_
 ekman_status graph_build_look_up(struct graph *graph, const char *element, const char *id,
                                  struct config_place place, struct config_node **found);
 
-/* Whether a field's references lead to an id that does not exist, which is then noted. Without
- * notes, as with a model, it says no and leaves the refusal to the calls above. */
+/* Without a model, finds whether a field's references lead to an id that does not exist, and notes
+ * that. With a model `*has_gap` is false, and the calls above reject such a field. */
 ekman_status graph_build_note_gap(struct graph *graph, const struct config_node *field,
                                   bool *has_gap);
 

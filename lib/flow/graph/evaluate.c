@@ -7,7 +7,7 @@
 #include "ekman/distribution.h"
 
 enum {
-    TILE = 256 /* values: the tiles of a usual stack fit the first cache */
+    TILE = 256 /* so many values that a usual stack fits the L1 cache */
 };
 
 #define EACH(value)                                                                                \
@@ -41,7 +41,7 @@ ALSO_FOR_AVX2 static void apply_function(enum term_kind kind, const double *x, i
     }
 }
 
-/* To pow(), NaN^0 and 1^NaN are 1. */
+/* pow() gives 1 for NaN^0 and 1^NaN, but a missing operand must give a missing result. */
 static double power(double base, double exponent)
 {
     return isunordered(base, exponent) ? (double)NAN : pow(base, exponent);

@@ -16,7 +16,7 @@ typedef LIST(struct instruction) formula;
 
 struct operand {
     struct array_view values;
-    const uint8_t *flags; /* by cell, if it has masked ones that the result has not; else null */
+    const uint8_t *flags; /* by cell; null unless it masks cells that the result does not */
 };
 
 /* The operands, and the result, have `cells` x `levels` values. */

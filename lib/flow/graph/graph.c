@@ -1,4 +1,4 @@
-/* Adding nodes, and binding them to times and cells. */
+/* Adding nodes to the graph, and setting them up with their times and cells. */
 #include "flow/graph/graph.h"
 
 #include <ctype.h>
@@ -18,8 +18,8 @@ ekman_status graph_create(ekman_runtime *runtime, struct arena *owner, struct co
     return registry_create(runtime, owner, context, &(*graph)->registry);
 }
 
-static bool does_the_same(const struct node *node, const struct node *draft,
-                          const struct node *second)
+static bool computes_the_same(const struct node *node, const struct node *draft,
+                              const struct node *second)
 {
     if (node->kind != draft->kind ||
         (second != NULL && (node->inputs.count < 2 || node->inputs.items[1] != second))) {
@@ -57,7 +57,7 @@ ekman_status graph_add(struct graph *graph, struct node draft, struct node *inpu
 {
     for (size_t i = 0; input != NULL && i < input->users.count; i++) {
         struct node *user = input->users.items[i];
-        if (user->inputs.items[0] == input && does_the_same(user, &draft, second)) {
+        if (user->inputs.items[0] == input && computes_the_same(user, &draft, second)) {
             *node = user;
             return EKMAN_OK;
         }
@@ -93,7 +93,7 @@ ekman_status graph_add_sink(struct graph *graph, struct node *input, const struc
     return graph_add(graph, draft, input, NULL, &sink);
 }
 
-/* Refuses an operation that would wait in vain for the `@` terms in its input. */
+/* Rejects an operation whose periods are shorter than those of the `@` terms in its input. */
 static ekman_status check_pace(const struct node *node, const struct clock *clock)
 {
     const struct node *pace = node->inputs.items[0]->pace;
@@ -111,7 +111,7 @@ static ekman_status check_pace(const struct node *node, const struct clock *cloc
     return EKMAN_OK;
 }
 
-/* Refuses terms that would not have their values in the same steps. */
+/* Rejects inputs that would not have their values in the same steps. */
 static ekman_status check_terms(const struct node *node)
 {
     const struct config_node *field = node->field;
@@ -177,11 +177,11 @@ static ekman_status set_up_vector(struct graph *graph, struct node *node)
     const int levels = node->field_grid->levels;
     if (transforms[1]->to->levels != levels) {
         return CONFIG_FAIL(node->field, node->field->place,
-                           "%s is a component of a vector, whose two have %d and %d levels",
+                           "%s is part of a vector whose components have %d and %d levels",
                            config_label(node->field).text, levels, transforms[1]->to->levels);
     }
     for (int k = 0; k < 2; k++) {
-        /* Components on one domain cross together, even if their grids have other axes or masks. */
+        /* Components on one domain share an exchange, even if their axes or masks differ. */
         const bool is_staggered = transforms[k]->source != transforms[0]->source;
         const struct remapper *remapper = transforms[is_staggered]->remapper;
         node->vector.remappers[k][0] = node->vector.remappers[k][1] = remapper;
@@ -206,7 +206,7 @@ static uint64_t bits_of(double number)
 static ekman_status describe_formula(struct arena *arena, char **text, const struct node *node)
 {
     for (const char *letter = node->expression; *letter != '\0'; letter++) {
-        if (!(isspace((unsigned char)*letter))) {
+        if (!isspace((unsigned char)*letter)) {
             TRY(text_append(arena, text, "%c", *letter));
         }
     }
@@ -218,7 +218,7 @@ static ekman_status describe_formula(struct arena *arena, char **text, const str
     return EKMAN_OK;
 }
 
-/* The text of which a key is the hash. Changing it makes a new format of restart files. */
+/* A node's key is the hash of this text. Changing the text makes a new format of restart files. */
 static ekman_status describe(struct arena *arena, char **text, const struct node *node)
 {
     TRY(text_append(arena, text, "%s", ""));
@@ -251,9 +251,9 @@ static ekman_status describe(struct arena *arena, char **text, const struct node
     }
 }
 
-/* Sums and extremes hold their memory for the whole run, so a lack of it should show at the start.
- * That takes a first touch, which would else slow the first step. */
-static ekman_status claim_memory(struct graph *graph, struct node *node)
+/* Sums and extremes keep their memory for the whole run, so a shortage should show at the start.
+ * That needs a first touch of the memory, which would otherwise slow the first step. */
+static ekman_status reserve_accumulator(struct graph *graph, struct node *node)
 {
     const enum operation operation = node->accumulator.operation;
     const struct schedule *schedule = &node->schedule;
@@ -275,7 +275,7 @@ ekman_status graph_setup(struct graph *graph)
         } else if (node->kind == NODE_VECTOR) {
             TRY(set_up_vector(graph, node));
         } else if (node->kind == NODE_OPERATION) {
-            TRY(claim_memory(graph, node));
+            TRY(reserve_accumulator(graph, node));
         }
 
         char *text = NULL;

@@ -1,7 +1,7 @@
-/* The graph that fields pass through, from where they arise to where they are used.
+/* The graph that fields pass through, from their sources to where they are used.
  *
- * It is outlined from the configuration (flow/graph/build.h), bound, and then run step by step
- * (flow/graph/step.h). A node's inputs always come before it in the list. */
+ * It is built from the configuration (flow/graph/build.h), set up collectively, and then run step
+ * by step (flow/graph/step.h). A node's inputs always come before it in the list. */
 #ifndef FLOW_GRAPH_GRAPH_H
 #define FLOW_GRAPH_GRAPH_H
 
@@ -25,28 +25,29 @@ enum node_kind {
 
 /* What a sink does with its input, in each step in which that has a value. */
 struct sink_calls {
-    /* Local, as soon as there is a value. If it has `kept` what it needs, the graph lets go. */
+    /* Local, as soon as there is a value. If the sink has `kept` all that it needs of the values,
+     * the graph releases them. */
     ekman_status (*offer)(void *subject, const struct array_view *values, bool *kept);
 
     /* At the end of the step, on all ranks in one order. `values` is null if they were kept. */
     ekman_status (*deliver)(void *subject, const struct array_view *values);
 
-    /* Says what it is, if a message on a missing send should. It may be null. */
+    /* Names the sink in the message about a missing send. It may be null. */
     void (*name)(const void *subject, char *text, size_t size);
 
-    /* It takes only what comes before the first step, and may be offered that more than once. */
+    /* The sink takes only what is sent before the first step. It may be offered that again. */
     bool is_for_opening;
 };
 
 enum availability {
-    AVAILABILITY_NOT_YET, /* outputs get missing values, and a receive is refused */
-    AVAILABILITY_SAME,    /* the last value is still in force */
+    AVAILABILITY_NOT_YET, /* outputs get missing values, and a receive is rejected */
+    AVAILABILITY_SAME,    /* the last value is still the current one */
     AVAILABILITY_NEW,
-    AVAILABILITY_OVER, /* the same as not yet, but it is a mistake for an output to need it */
+    AVAILABILITY_OVER, /* as NOT_YET, but it is an error for an output to need it */
 };
 
-/* What feeds a source in place of the model: a file, or another model. The graph keeps the value in
- * force, and what it has computed from that, until the next is new. */
+/* A provider gives a source its values in place of the model: it is a file, or another model. The
+ * graph caches the current value, and what it has computed from that, until there is a new one. */
 struct provider_calls {
     /* Local and quick, with the same answer on all ranks. */
     enum availability (*availability)(void *subject, int64_t step);
@@ -57,12 +58,12 @@ struct provider_calls {
     /* Collective, when any step begins, that of the start too. It may be null. */
     ekman_status (*begin)(void *subject, int64_t step);
 
-    /* Local, and it may wait. Gives the value in force, in Ekman's own form. It is called once for
-     * a new value: when the model first asks, or at the end of a step in which an output needs it.
-     * So that may be in a later step than it arrived in, or never, and not alike on all ranks. */
+    /* Local, and it may wait. Gives the current value as a plain array. It is called once for each
+     * new value: when the model first asks, or at the end of a step in which an output needs it. So
+     * the call may come in a later step than the value, or never, and differently on each rank. */
     ekman_status (*fetch)(void *subject, int64_t step, double *values);
 
-    /* Its fetch never waits for a model, and may be called as soon as the step has begun. */
+    /* Its fetch never waits for a model, so it may be called as soon as a step begins. */
     bool is_nonblocking;
 };
 
@@ -76,20 +77,19 @@ struct node {
     node_list users;
     double marker; /* the value that has been made missing on the way here, or NaN */
 
-    /* The operation at the end of whose periods it has a value; null if that is in every step. */
+    /* The node has a value at the end of each period of this operation; if null, in every step. */
     const struct node *pace;
 
-    /* Of how it is computed, and the same in every run and release: restarts store it. */
+    /* A hash of how the node is computed. Restarts store it, so it is the same in every release. */
     uint64_t key;
 
     bool is_receivable;
-    bool is_awaited; /* by another model, so it is made as early as it can be */
-    bool
-        is_piecewise_constant; /* it is made of supplied fields only, so its value stays in force */
-    bool is_nonblocking;       /* and so are all their suppliers */
-    struct pooled_array *cached; /* the value in force, if that is known and will be of use */
+    bool is_awaited;             /* by another model, so it is computed as early as possible */
+    bool is_piecewise_constant;  /* all its sources have providers */
+    bool is_nonblocking;         /* and all those providers are nonblocking */
+    struct pooled_array *cached; /* the current value, if that is known and will be used */
 
-    /* By kind: */
+    /* Each of these is for some kinds of node only. */
     formula instructions;
     const char *expression;
     struct operand *operands;
@@ -99,25 +99,25 @@ struct node {
     int component;
     struct schedule schedule;
     struct accumulator accumulator;
-    struct pooled_array *held; /* has the running values, or the value of `once` for good */
+    struct pooled_array *held; /* has the accumulated values, or the value of `once` */
     bool lacks_sample;         /* so the open period gets missing values */
     const struct sink_calls *calls;
     const struct provider_calls *provider; /* null if the model sends it */
     void *subject;
     bool kept;
 
-    /* In the current step: */
+    /* These describe the current step. */
     bool available;             /* it can have a value */
     bool active;                /* it has work to do, if only for a model that may ask */
     bool needed;                /* whether or not the model asks */
     bool renewed;               /* its value is not that of the last step */
-    bool is_cached;             /* its standing value will do */
-    const struct node *lacking; /* a source of it whose supplier has no value, or null */
+    bool is_cached;             /* its cached value is still current */
+    const struct node *lacking; /* one of its sources whose provider has no value, or null */
     bool done;
-    bool is_invalid; /* for want of a send; its values are all missing */
+    bool is_invalid; /* a send was missing, so its values are all missing */
     int readers;     /* active users that have yet to read it */
     struct array_view value;
-    struct pooled_array *pooled; /* that holds the value, unless the model's own array does */
+    struct pooled_array *pooled; /* holds the value, unless the model's own array does */
 };
 
 struct graph {
@@ -129,7 +129,7 @@ struct graph {
     LIST(struct field_nodes *) field_nodes; /* by the numbers of their fields */
     struct array_pool pool;
 
-    /* Not null if there is no model. What only a model could define is then noted here. */
+    /* Without a model, this lists what only a model could define. With one, it is null. */
     word_list *notes;
 
     const struct clock *clock;
@@ -141,11 +141,11 @@ struct graph {
 ekman_status graph_create(ekman_runtime *runtime, struct arena *owner, struct config_node *context,
                           struct graph **graph);
 
-/* Adds a node like `draft`, with up to two inputs; or finds the one that does the same already. */
+/* Adds a node like `draft`, with up to two inputs, or finds one that computes the same. */
 ekman_status graph_add(struct graph *graph, struct node draft, struct node *input,
                        struct node *second, struct node **node);
 
-/* Makes `input` the next of a node's. */
+/* Appends `input` to a node's inputs. */
 ekman_status graph_link(struct graph *graph, struct node *node, struct node *input);
 
 ekman_status graph_add_sink(struct graph *graph, struct node *input, const struct sink_calls *calls,
@@ -154,7 +154,7 @@ ekman_status graph_add_sink(struct graph *graph, struct node *input, const struc
 /* Local. Gives the operations their times. The clock is borrowed. */
 ekman_status graph_set_clock(struct graph *graph, const struct clock *clock);
 
-/* Collective, after that. Binds the spaces and the transforms. */
+/* Collective, after graph_set_clock. Sets up the grids and transforms, and computes the keys. */
 ekman_status graph_setup(struct graph *graph);
 
 static inline int64_t node_size(const struct node *node)
@@ -162,7 +162,7 @@ static inline int64_t node_size(const struct node *node)
     return (int64_t)node->field_grid->cells * node->field_grid->levels;
 }
 
-/* Gives an operation the arrays for its running values, unless it has them. */
+/* Gives an operation the arrays that it accumulates in, unless it has them. */
 ekman_status graph_equip(struct graph *graph, struct node *operation);
 
 #endif

@@ -1,4 +1,4 @@
-/* Messages on values that are not there. */
+/* The messages about values that a step needs and does not have. */
 #include "flow/graph/missing_message.h"
 
 #include <inttypes.h>
@@ -19,7 +19,7 @@ void missing_message_unavailable(const struct graph *graph, const struct node *s
     arena_free(reason);
 }
 
-/* The operation that is waiting for a node. */
+/* Finds the operation that is waiting for a node. */
 static const struct node *find_waiting(const struct node *node)
 {
     for (size_t i = 0; node->kind != NODE_OPERATION && i < node->users.count; i++) {
@@ -30,7 +30,7 @@ static const struct node *find_waiting(const struct node *node)
     return node;
 }
 
-static struct config_label name_needer(const struct node *operation)
+static struct config_label name_output(const struct node *operation)
 {
     struct config_label label = config_label(operation->field);
     for (size_t i = 0; i < operation->users.count; i++) {
@@ -65,5 +65,5 @@ void missing_message_unsent(const struct graph *graph, const struct node *source
                  "%sfield '%s' was not sent%s in step %" PRId64 " (%s), and %s needs it %s", where,
                  source->field->id, rank, graph->step,
                  calendar_text(graph->clock->calendar, activity_now(graph)).text,
-                 name_needer(waiting).text, need);
+                 name_output(waiting).text, need);
 }

@@ -4,11 +4,11 @@
 
 #include "flow/graph/graph.h"
 
-/* Its file or its coupling has none. */
+/* Records that a source's file or coupling has no value. */
 void missing_message_unavailable(const struct graph *graph, const struct node *source,
                                  struct fault *usage_error);
 
-/* The model did not send it, though an output needs it. */
+/* Records that the model did not send a source that an output needs. */
 void missing_message_unsent(const struct graph *graph, const struct node *source,
                             struct fault *usage_error);
 

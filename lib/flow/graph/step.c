@@ -9,13 +9,13 @@
 #include "flow/graph/activity.h"
 #include "flow/graph/missing_message.h"
 
-static void availability(const struct graph *graph, struct node *source)
+static void ask_provider(const struct graph *graph, struct node *source)
 {
-    const enum availability supply =
+    const enum availability answer =
         source->provider != NULL ? source->provider->availability(source->subject, graph->step)
                                  : AVAILABILITY_NEW;
-    source->lacking = supply == AVAILABILITY_NOT_YET || supply == AVAILABILITY_OVER ? source : NULL;
-    source->renewed = supply != AVAILABILITY_SAME || graph->opening;
+    source->lacking = answer == AVAILABILITY_NOT_YET || answer == AVAILABILITY_OVER ? source : NULL;
+    source->renewed = answer != AVAILABILITY_SAME || graph->opening;
 }
 
 void step_begin(struct graph *graph, int64_t step, bool opening)
@@ -28,7 +28,7 @@ void step_begin(struct graph *graph, int64_t step, bool opening)
         node->done = node->is_invalid = node->kept = false;
         array_pool_release(&node->pooled);
         if (node->kind == NODE_SOURCE) {
-            availability(graph, node);
+            ask_provider(graph, node);
         }
     }
     activity_plan(graph);
@@ -49,7 +49,7 @@ static void share_value(struct node *node, const struct node *input)
     node->value = input->value;
 }
 
-/* Puts a node's value into Ekman's own form and memory, unless it is there. */
+/* Copies a node's value into a plain array from the pool, unless it is in one. */
 static ekman_status hold(struct graph *graph, struct node *node)
 {
     if (node->is_invalid || (node->pooled != NULL && array_view_is_plain(&node->value))) {
@@ -76,7 +76,7 @@ static bool has_invalid_input(const struct node *node)
 
 static ekman_status run_detect(struct graph *graph, struct node *node)
 {
-    /* A view has room for one marker. */
+    /* A view can have only one value that marks missing data. */
     struct node *input = node->inputs.items[0];
     if (!isnan(input->value.missing)) {
         TRY(hold(graph, input));
@@ -154,9 +154,9 @@ static ekman_status take_sample(struct graph *graph, struct node *node)
 {
     const struct node *input = node->inputs.items[0];
     const bool replaces = node->accumulator.operation == OPERATION_INSTANT;
-    const bool lacked = node->lacks_sample && !replaces;
+    const bool had_gap = node->lacks_sample && !replaces;
     node->lacks_sample = true;
-    if (!input->is_invalid && !lacked) {
+    if (!input->is_invalid && !had_gap) {
         TRY(graph_equip(graph, node));
         accumulator_add(graph->runtime, &node->accumulator, &input->value);
         node->lacks_sample = false;
@@ -193,7 +193,7 @@ static ekman_status run_operation(struct graph *graph, struct node *node)
     return status;
 }
 
-static void let_go_of_inputs(const struct node *node)
+static void release_inputs(const struct node *node)
 {
     for (size_t i = 0; activity_reads(node) && i < node->inputs.count; i++) {
         struct node *input = node->inputs.items[i];
@@ -224,14 +224,14 @@ static ekman_status offer(struct node *sink)
 {
     TRY(sink->calls->offer(sink->subject, &sink->inputs.items[0]->value, &sink->kept));
     if (sink->kept) {
-        let_go_of_inputs(sink);
+        release_inputs(sink);
     }
     return EKMAN_OK;
 }
 
-/* Passes a new value on. A failure is left in the runtime and it goes on, so that no view outlives
- * the model's array. */
-static void distributed(struct graph *graph, struct node *node)
+/* Passes a new value on to the node's users. A failure is left in the runtime and the work goes on,
+ * so that no view outlives the model's array. */
+static void pass_on(struct graph *graph, struct node *node)
 {
     node->done = true;
     if (node->is_piecewise_constant || (node->is_receivable && node->pace != NULL)) {
@@ -273,7 +273,7 @@ static ekman_status run_source(struct graph *graph, struct node *node)
     return status;
 }
 
-/* A node that fails, or has nothing to work on, is left spoiled. */
+/* A node that fails, or has an invalid input, is left invalid. */
 static ekman_status run(struct graph *graph, struct node *node)
 {
     set_value(node, node->is_cached ? array_pool_retain(node->cached) : NULL);
@@ -285,14 +285,15 @@ static ekman_status run(struct graph *graph, struct node *node)
                                 : node->kind == NODE_OPERATION ? run_operation(graph, node)
                                                                : run_transform(graph, node);
     if (!graph->deferring) {
-        let_go_of_inputs(node);
+        release_inputs(node);
     }
-    distributed(graph, node);
+    pass_on(graph, node);
     return status;
 }
 
-/* Another model on this rank may need what a sink for the opening takes, before this step ends. */
-static void hasten(struct graph *graph)
+/* Runs what it can of the opening step at once, since another model on this rank may need the
+ * initial values before that step ends. */
+static void run_for_opening(struct graph *graph)
 {
     for (size_t i = 0; i < graph->nodes.count; i++) {
         struct node *node = graph->nodes.items[i];
@@ -310,14 +311,14 @@ static void hasten(struct graph *graph)
 ekman_status step_send(struct graph *graph, struct node *source, const struct array_view *values)
 {
     source->value = *values;
-    distributed(graph, source);
+    pass_on(graph, source);
     if (graph->deferring) {
-        hasten(graph);
+        run_for_opening(graph);
     }
     return graph->runtime->fault.status;
 }
 
-/* Runs a node now, after what it needs. A failure is left in the runtime and it goes on, so that
+/* Runs a node now, after its inputs. A failure is left in the runtime and the work goes on, so that
  * all ranks come to the same transforms. */
 static void obtain(struct graph *graph, struct node *node)
 {
@@ -387,7 +388,7 @@ ekman_status step_receive(struct graph *graph, struct node *node, struct array_v
     return EKMAN_OK;
 }
 
-/* Before the first step, what all ranks have sent is used, and the rest can come in that step. */
+/* The opening uses the fields that all ranks have sent. The others may come in the first step. */
 static ekman_status plan_opening(struct graph *graph)
 {
     int64_t *unsent;
@@ -414,7 +415,7 @@ static ekman_status plan_opening(struct graph *graph)
     for (size_t i = 0; i < graph->nodes.count; i++) {
         struct node *node = graph->nodes.items[i];
         if (node->kind == NODE_SOURCE && node->provider == NULL && node->needed) {
-            distributed(graph, node);
+            pass_on(graph, node);
         }
     }
     return EKMAN_OK;
@@ -425,7 +426,7 @@ static ekman_status deliver(struct graph *graph, struct node *sink)
     TRY(runtime_agree(graph->runtime));
     TRY(sink->calls->deliver(sink->subject, sink->kept ? NULL : &sink->inputs.items[0]->value));
     if (!sink->kept) {
-        let_go_of_inputs(sink);
+        release_inputs(sink);
     }
     return EKMAN_OK;
 }

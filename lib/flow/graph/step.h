@@ -12,16 +12,16 @@
 /* Local. Works out what is needed in a step. A source is needed if it is then `active`. */
 void step_begin(struct graph *graph, int64_t step, bool opening);
 
-/* Collective, after that. Lets the suppliers begin the step, and runs the transforms that need
- * other ranks and have only prompt suppliers, so that receiving their results is local. What
- * another model awaits of such suppliers is made now too. */
+/* Collective, after step_begin. Lets the providers begin the step. Then it runs the transforms that
+ * communicate and have only nonblocking providers, so that receiving their results is local, and
+ * computes what another model awaits from such providers. */
 ekman_status step_provide(struct graph *graph);
 
-/* Local. Whether a receivable node has a value in force. */
+/* Local. Whether a receivable node has a current value. */
 bool step_offers(const struct node *node);
 
-/* Gives that value, until the step ends. It is local unless a transform that communicates has yet
- * to run for it. */
+/* Gives a node's current value, which lasts until the step ends. It is local, unless a transform
+ * that communicates has yet to run for the node. */
 ekman_status step_receive(struct graph *graph, struct node *node, struct array_view *values);
 
 /* Local. Gives an active source its values, which are borrowed for the call. */
@@ -30,9 +30,8 @@ ekman_status step_send(struct graph *graph, struct node *source, const struct ar
 /* Local. Whether step_end would neither wait for another rank nor find a send missing. */
 bool step_ends_locally(const struct graph *graph);
 
-/* Collective. Does the rest of the step. An active source that was not fed is the `usage_error`,
- * unless that has one already; the periods that needed it get missing values, and all else goes on.
- */
+/* Collective. Does the rest of the step. An active source that was not sent is recorded in
+ * `usage_error`. The periods that needed it get missing values, and everything else goes on. */
 ekman_status step_end(struct graph *graph, struct fault *usage_error);
 
 #endif

@@ -1,7 +1,6 @@
-/* From the nodes of the configuration to elements. */
+/* Finding or adding the element that a <domain>, an <axis> or a <scalar> stands for. */
 #include "flow/resolve/element_ref.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "flow/element/axis.h"
@@ -12,7 +11,7 @@ enum {
     MAX_REFERENCES = 256 /* from one element to the next; following them recurses */
 };
 
-static ekman_status use_children(const struct config_node *node)
+static ekman_status validate_children(const struct config_node *node)
 {
     for (size_t i = 0; i < node->children.count; i++) {
         const struct config_node *child = node->children.items[i];
@@ -28,14 +27,14 @@ static ekman_status use_children(const struct config_node *node)
 ekman_status element_ref_validate(struct grid_registry *registry, const struct config_node *node)
 {
     int depth = 0;
-    TRY(use_children(node));
+    TRY(validate_children(node));
     for (const struct config_node *link = node; (link = config_referent(link)) != NULL;) {
         if (++depth > MAX_REFERENCES) {
             TRY(config_validate(node));
             return CONFIG_FAIL(node, node->place, "%s refers through more than %d others",
                                config_label(node).text, MAX_REFERENCES);
         }
-        TRY(use_children(link));
+        TRY(validate_children(link));
     }
     const struct config_value *dangling = registry->lenient ? node_query_find_dangling(node) : NULL;
     return dangling != NULL ? registry_need(registry, dangling->place, "define %s '%s'", node->kind,
@@ -89,8 +88,9 @@ ekman_status element_ref_described(struct grid_registry *registry, const struct 
                                          : axis_resolve(registry, added);
 }
 
-/* A subset has its source's mask. Its node's own can only be that of an earlier step. */
-static ekman_status refuse_own_mask(const struct element *element)
+/* A subset has the mask of its source. A mask on its own node is valid only if an earlier step of
+ * that node uses it. */
+static ekman_status reject_own_mask(const struct element *element)
 {
     const struct config_node *node = element->definition;
     const struct element *first = element;
@@ -122,7 +122,7 @@ ekman_status element_ref_subset(struct grid_registry *registry, const struct con
         return EKMAN_OK;
     }
     const struct transform_kind *kind = transform_kind_of(subset);
-    TRY(refuse_own_mask(added));
+    TRY(reject_own_mask(added));
     if (kind->needs_options && subset->values.count == 0) {
         return registry_need(registry, subset->place, "say what the <%s> of %s keeps", subset->kind,
                              config_label(node).text);
@@ -141,7 +141,7 @@ ekman_status element_ref_unknown(struct grid_registry *registry, enum element_ki
 ekman_status element_ref_resolve(struct grid_registry *registry, const struct config_node *node,
                                  const struct element **element)
 {
-    /* What comes before the last transformation that does not cut leaves no trace on it. */
+    /* Only the subsets after the last other transformation affect what the element is. */
     const struct config_node *root = node_query_root(node);
     size_t first_subset = 0;
     size_t next = 0;

@@ -11,8 +11,8 @@ enum {
     REFERENCE_KINDS
 };
 
-/* Finds the references of a field, its groups, and the fields that it refers to. Nothing further
- * away than a grid counts. Whoever follows the fields has refused cycles. */
+/* Finds the references of a field, of its groups, and of the fields that it refers to. The search
+ * ends at the nearest grid_ref. Cycles of field_ref have been rejected already. */
 static void find_references(const struct config_node *field,
                             const struct config_value *found[REFERENCE_KINDS])
 {
@@ -74,7 +74,7 @@ static ekman_status read_grid(struct grid_ref *grid_ref)
     return EKMAN_OK;
 }
 
-/* The element takes the place of the grid's first of that kind, or else joins them. */
+/* The element replaces the grid's first one of that kind, or is added if the grid has none. */
 static ekman_status put_element(struct grid_registry *registry, struct grid_ref *grid_ref,
                                 enum element_kind kind, const struct config_value *reference)
 {

@@ -25,7 +25,7 @@ static ekman_status set_up_element(struct grid_registry *registry, struct elemen
                                  "its size, its coordinates or its mask");
 }
 
-/* Ranks whose outlines differ would meet in different collective calls. */
+/* Ranks that resolved different grids would meet in different collective calls. */
 static ekman_status check_same_elements(const struct grid_registry *registry)
 {
     uint64_t digest = hash_integer(0, registry->equivalences.count);
@@ -45,7 +45,7 @@ ekman_status setup_registry(struct grid_registry *registry)
 {
     if (registry->lenient) {
         return FAIL(&registry->runtime->fault, EKMAN_ERROR_ARGUMENT,
-                    "grids that wait for a model cannot be bound");
+                    "grids that only a model can complete cannot be set up");
     }
     TRY(check_same_elements(registry));
     for (; registry->ready_elements < registry->elements.count; registry->ready_elements++) {

@@ -4,7 +4,7 @@
 
 #include "flow/element/registry.h"
 
-/* Collective. Binds all that has been outlined. */
+/* Collective. Sets up all the elements, grids and transforms that have been resolved. */
 ekman_status setup_registry(struct grid_registry *registry);
 
 #endif

@@ -1,4 +1,4 @@
-/* The steps that lead from a space to the one that a field names. */
+/* Finding the transforms that lead from a grid to the one that a field names. */
 #include <string.h>
 
 #include "flow/element/equivalence.h"
@@ -7,20 +7,20 @@
 #include "flow/resolve/transform_chain.h"
 #include "flow/transform/kind.h"
 
-/* A transformation on one slot, before the spaces on either side of it are made. */
-struct grid_pair {
+/* A transformation of one slot, before the grids on either side of it have been made. */
+struct slot_step {
     int slot;
     const struct config_node *node;
     const struct element *source;
     const struct element *target;
 };
 
-struct input_vector {
+struct transform_chain {
     struct grid_registry *registry;
     const struct config_node *field;
     const struct field_grid *from;
     struct grid_ref grid_ref;
-    LIST(struct grid_pair) pairs; /* in the order of the slots */
+    LIST(struct slot_step) slot_steps; /* in the order of the slots */
 };
 
 static const struct config_node *first_step(const struct config_node *node)
@@ -43,15 +43,15 @@ ekman_status grid_ref_plain_field_grid(struct grid_registry *registry,
     return is_plain ? grid_ref_resolve(registry, &grid_ref, field_grid) : EKMAN_OK;
 }
 
-/* A node that begins by cutting what it refers to is reached through that one's transformations.
- * Any other only borrows attributes from it. */
-static const struct config_node *waypoint_of(const struct config_node *node)
+/* A node that begins with a subset of what it refers to comes after that node's transformations.
+ * Any other node only inherits attributes from it, and this gives null. */
+static const struct config_node *preceding_node(const struct config_node *node)
 {
     const struct config_node *root = node_query_root(node);
     const struct config_node *referent = config_referent(root);
-    const bool cuts = first_step(root) != NULL && node_query_generator(root) == NULL &&
-                      transform_kind_of(first_step(root))->keeps_items;
-    return cuts && referent != NULL && first_step(referent) != NULL ? referent : NULL;
+    const bool is_subset = first_step(root) != NULL && node_query_generator(root) == NULL &&
+                           transform_kind_of(first_step(root))->keeps_items;
+    return is_subset && referent != NULL && first_step(referent) != NULL ? referent : NULL;
 }
 
 /* Whether an element is the result of a node's transformations, or it has none. */
@@ -68,7 +68,7 @@ static bool is_on_the_way(const struct grid_registry *registry, const struct ele
                           const struct config_node *node)
 {
     while (node != NULL && !has_reached(registry, element, node)) {
-        node = waypoint_of(node);
+        node = preceding_node(node);
     }
     return node != NULL;
 }
@@ -77,16 +77,16 @@ static bool is_on_the_way(const struct grid_registry *registry, const struct ele
 static enum element_kind kind_consumed(const struct slot *slot)
 {
     const struct config_node *node = slot->node;
-    while (node != NULL && waypoint_of(node) != NULL) {
-        node = waypoint_of(node);
+    while (node != NULL && preceding_node(node) != NULL) {
+        node = preceding_node(node);
     }
     return node != NULL && first_step(node) != NULL ? transform_kind_of(first_step(node))->from
                                                     : slot->kind;
 }
 
-/* Gives each slot the source's element that becomes it: the domain wherever that stands, and the
- * axes in order. Scalars come and go freely. Tells whether all were used, and none was lacking. */
-static bool align(struct input_vector *chain)
+/* Gives each slot the source's element that becomes it: the domain in any position, and the axes in
+ * order. Scalars may be added or dropped. Returns whether the two grids pair up completely. */
+static bool pair_elements(struct transform_chain *chain)
 {
     const struct field_grid *from = chain->from;
     const struct element *domain = field_grid_domain(from);
@@ -122,10 +122,10 @@ static bool align(struct input_vector *chain)
     return domain == NULL && next == from->element_count;
 }
 
-/* XIOS reduces on each rank if told to be `local`, and then over the ranks. Ekman's first step is
- * global already, so the second has nothing to do, if it is the same operation. */
-static ekman_status check_completion(const struct config_node *first,
-                                     const struct config_node *second)
+/* With `local`, XIOS reduces on each rank, and a second step reduces over the ranks. Ekman's first
+ * step is global already, so the second has nothing to do if it is the same operation. */
+static ekman_status check_second_reduction(const struct config_node *first,
+                                           const struct config_node *second)
 {
     const char *operation = config_text(first, "operation");
     if (config_flag(first, "local", false) && !config_is(second, "operation", operation)) {
@@ -137,44 +137,45 @@ static ekman_status check_completion(const struct config_node *first,
     return EKMAN_OK;
 }
 
-static ekman_status add_pair(struct input_vector *chain, int slot, const struct config_node *node,
-                             const struct config_node *step, const struct element **element)
+static ekman_status add_slot_step(struct transform_chain *chain, int slot,
+                                  const struct config_node *node, const struct config_node *step,
+                                  const struct element **element)
 {
     struct grid_registry *registry = chain->registry;
     const struct transform_kind *kind = transform_kind_of(step);
-    struct grid_pair pair = {slot, step, *element, NULL};
-    if (kind->from != (pair.source != NULL ? pair.source->kind : ELEMENT_SCALAR)) {
+    struct slot_step slot_step = {slot, step, *element, NULL};
+    if (kind->from != (slot_step.source != NULL ? slot_step.source->kind : ELEMENT_SCALAR)) {
         return CONFIG_FAIL(step, step->place, "<%s> begins from a%s %s, and here there is none",
                            step->kind, kind->from == ELEMENT_AXIS ? "n" : "",
                            node_query_kind_name(kind->from));
     }
     TRY(transform_kind_is_subset(kind, node)
-            ? element_ref_subset(registry, node, pair.source, step, &pair.target)
-            : element_ref_described(registry, node, &pair.target));
-    *element = pair.target;
-    return LIST_ADD(registry->memory, chain->pairs, pair);
+            ? element_ref_subset(registry, node, slot_step.source, step, &slot_step.target)
+            : element_ref_described(registry, node, &slot_step.target));
+    *element = slot_step.target;
+    return LIST_ADD(registry->memory, chain->slot_steps, slot_step);
 }
 
 /* Takes `*element` through the transformations of a node. */
-static ekman_status add_pairs(struct input_vector *chain, int slot, const struct config_node *node,
-                              const struct element **element)
+static ekman_status add_slot_steps(struct transform_chain *chain, int slot,
+                                   const struct config_node *node, const struct element **element)
 {
-    const struct config_node *waypoint = waypoint_of(node);
-    if (waypoint != NULL && !has_reached(chain->registry, *element, waypoint)) {
-        TRY(add_pairs(chain, slot, waypoint, element));
+    const struct config_node *preceding = preceding_node(node);
+    if (preceding != NULL && !has_reached(chain->registry, *element, preceding)) {
+        TRY(add_slot_steps(chain, slot, preceding, element));
     }
 
     const struct config_node *root = node_query_root(node);
     size_t next = 0;
     for (const struct config_node *step; (step = node_query_next_step(root, &next)) != NULL;) {
-        TRY(add_pair(chain, slot, node, step, element));
+        TRY(add_slot_step(chain, slot, node, step, element));
         if (strcmp(step->kind, "reduce_domain") != 0 || config_text(step, "operation") == NULL) {
             continue;
         }
         size_t after = next;
         const struct config_node *second = node_query_next_step(root, &after);
         if (second != NULL && transform_kind_of(second)->is_over_ranks) {
-            TRY(check_completion(step, second));
+            TRY(check_second_reduction(step, second));
             next = after;
         } else if (config_flag(step, "local", false)) {
             chain->registry->lone_local_reduction = step;
@@ -184,7 +185,7 @@ static ekman_status add_pairs(struct input_vector *chain, int slot, const struct
 }
 
 /* Axes pair up in order, so two that have changed places would get each other's names. */
-static bool is_transposed(const struct input_vector *chain, const struct slot *slot)
+static bool is_transposed(const struct transform_chain *chain, const struct slot *slot)
 {
     bool is_elsewhere = false;
     for (int k = 0; k < chain->from->element_count; k++) {
@@ -193,8 +194,8 @@ static bool is_transposed(const struct input_vector *chain, const struct slot *s
     return is_elsewhere && slot->final != slot->current;
 }
 
-/* Finds a slot's final element, and the legs on the way. */
-static ekman_status lead(struct input_vector *chain, int k)
+/* Finds a slot's final element, and the steps that lead to it. */
+static ekman_status resolve_slot(struct transform_chain *chain, int k)
 {
     struct grid_registry *registry = chain->registry;
     struct slot *slot = &chain->grid_ref.slots[k];
@@ -202,7 +203,7 @@ static ekman_status lead(struct input_vector *chain, int k)
     if (slot->node != NULL && first_step(slot->node) != NULL &&
         !has_reached(registry, source, slot->node)) {
         slot->final = source;
-        return add_pairs(chain, k, slot->node, &slot->final);
+        return add_slot_steps(chain, k, slot->node, &slot->final);
     }
 
     if (slot->node != NULL && has_reached(registry, source, slot->node) && source->source != NULL) {
@@ -228,25 +229,25 @@ static ekman_status lead(struct input_vector *chain, int k)
 }
 
 enum precedence {
-    TURN_COORDINATE, /* the coordinate lies on the source's space */
-    TURN_SUBSET,     /* taking levels changes no other step's result, and leaves it less to do */
-    TURN_OTHER,
-    TURNS
+    PRECEDENCE_COORDINATE, /* the coordinate lies on the source's grid */
+    PRECEDENCE_SUBSET,     /* it changes no later result, and saves work */
+    PRECEDENCE_OTHER,
+    PRECEDENCES
 };
 
-static enum precedence turn_of(const struct input_vector *chain, int slot)
+static enum precedence precedence_of(const struct transform_chain *chain, int slot)
 {
     bool only_takes_levels = true;
-    for (size_t i = 0; i < chain->pairs.count; i++) {
-        const struct grid_pair *pair = &chain->pairs.items[i];
-        const struct transform_kind *kind = transform_kind_of(pair->node);
-        if (pair->slot == slot && transform_kind_coordinate(pair->node) != NULL) {
-            return TURN_COORDINATE;
+    for (size_t i = 0; i < chain->slot_steps.count; i++) {
+        const struct slot_step *slot_step = &chain->slot_steps.items[i];
+        const struct transform_kind *kind = transform_kind_of(slot_step->node);
+        if (slot_step->slot == slot && transform_kind_coordinate(slot_step->node) != NULL) {
+            return PRECEDENCE_COORDINATE;
         }
-        only_takes_levels &=
-            pair->slot != slot || (kind->from == ELEMENT_AXIS && kind->run == subset_values_run);
+        only_takes_levels &= slot_step->slot != slot ||
+                             (kind->from == ELEMENT_AXIS && kind->run == subset_values_run);
     }
-    return only_takes_levels ? TURN_SUBSET : TURN_OTHER;
+    return only_takes_levels ? PRECEDENCE_SUBSET : PRECEDENCE_OTHER;
 }
 
 static bool is_complete(const struct grid_ref *grid_ref)
@@ -258,17 +259,17 @@ static bool is_complete(const struct grid_ref *grid_ref)
     return complete;
 }
 
-static ekman_status take_pair(struct input_vector *chain, const struct grid_pair *pair,
-                              const struct field_grid **here, transform_list *steps)
+static ekman_status add_transform(struct transform_chain *chain, const struct slot_step *slot_step,
+                                  const struct field_grid **here, transform_list *steps)
 {
     struct grid_ref *grid_ref = &chain->grid_ref;
-    struct transform draft = {.node = pair->node,
+    struct transform draft = {.node = slot_step->node,
                               .from = *here,
-                              .coordinate = transform_kind_coordinate(pair->node),
-                              .kind = transform_kind_of(pair->node),
-                              .source = pair->source};
-    grid_ref->slots[pair->slot].current = pair->target;
-    for (int k = 0; k < pair->slot; k++) {
+                              .coordinate = transform_kind_coordinate(slot_step->node),
+                              .kind = transform_kind_of(slot_step->node),
+                              .source = slot_step->source};
+    grid_ref->slots[slot_step->slot].current = slot_step->target;
+    for (int k = 0; k < slot_step->slot; k++) {
         draft.slot += grid_ref->slots[k].current != NULL;
     }
     TRY(grid_ref_make_field_grid(chain->registry, grid_ref, is_complete(grid_ref), &draft.to));
@@ -276,7 +277,7 @@ static ekman_status take_pair(struct input_vector *chain, const struct grid_pair
     return transform_resolve(chain->registry, &draft, steps);
 }
 
-/* Whether files would show no difference between fields on the two. */
+/* Whether files would show no difference between fields on the two grids. */
 static bool looks_the_same(const struct field_grid *from, const struct field_grid *to)
 {
     int i = 0;
@@ -297,15 +298,15 @@ static bool looks_the_same(const struct field_grid *from, const struct field_gri
 }
 
 /* The last step gives other names, or a mask, to the same cells and levels. */
-static ekman_status finish(struct input_vector *chain, const struct field_grid *here,
-                           const struct field_grid *to, transform_list *steps)
+static ekman_status add_renaming(struct transform_chain *chain, const struct field_grid *here,
+                                 const struct field_grid *to, transform_list *steps)
 {
     const struct transform draft = {
         .node = chain->field, .from = here, .to = to, .kind = &TRANSFORM_KIND_RENAMING};
     return looks_the_same(here, to) ? EKMAN_OK : transform_resolve(chain->registry, &draft, steps);
 }
 
-static bool has_unknown(const struct input_vector *chain)
+static bool has_unknown(const struct transform_chain *chain)
 {
     bool any = chain->from->unknown_id != NULL || chain->grid_ref.unknown_grid != NULL;
     for (int k = 0; k < chain->grid_ref.count; k++) {
@@ -316,7 +317,7 @@ static bool has_unknown(const struct input_vector *chain)
     return any;
 }
 
-static ekman_status reject_chain(const struct input_vector *chain)
+static ekman_status reject_chain(const struct transform_chain *chain)
 {
     struct arena *arena = chain->registry->memory;
     const struct grid_ref *grid_ref = &chain->grid_ref;
@@ -340,32 +341,32 @@ static ekman_status reject_chain(const struct input_vector *chain)
 ekman_status transform_chain_resolve(struct grid_registry *registry, const struct field_grid *from,
                                      const struct config_node *field, transform_list *steps)
 {
-    struct input_vector chain = {.registry = registry, .field = field, .from = from};
+    struct transform_chain chain = {.registry = registry, .field = field, .from = from};
     const struct field_grid *to;
     TRY(grid_ref_read(registry, field, &chain.grid_ref));
     if (!chain.grid_ref.is_given) {
         return EKMAN_OK;
     }
-    if (from->unknown_id != NULL || chain.grid_ref.unknown_grid != NULL || !align(&chain)) {
+    if (from->unknown_id != NULL || chain.grid_ref.unknown_grid != NULL || !pair_elements(&chain)) {
         if (!has_unknown(&chain)) {
-            TRY(reject_chain(&chain));
+            return reject_chain(&chain);
         }
         TRY(grid_ref_resolve(registry, &chain.grid_ref, &to));
-        return finish(&chain, from, to, steps);
+        return add_renaming(&chain, from, to, steps);
     }
     for (int k = 0; k < chain.grid_ref.count; k++) {
-        TRY(lead(&chain, k));
+        TRY(resolve_slot(&chain, k));
     }
 
     const struct field_grid *here = from;
-    for (enum precedence turn = 0; turn < TURNS; turn++) {
-        for (size_t i = 0; i < chain.pairs.count; i++) {
-            if (turn_of(&chain, chain.pairs.items[i].slot) == turn) {
-                TRY(take_pair(&chain, &chain.pairs.items[i], &here, steps));
+    for (enum precedence precedence = 0; precedence < PRECEDENCES; precedence++) {
+        for (size_t i = 0; i < chain.slot_steps.count; i++) {
+            if (precedence_of(&chain, chain.slot_steps.items[i].slot) == precedence) {
+                TRY(add_transform(&chain, &chain.slot_steps.items[i], &here, steps));
             }
         }
     }
-    arena_free(chain.pairs.items);
+    arena_free(chain.slot_steps.items);
     TRY(grid_ref_make_field_grid(registry, &chain.grid_ref, true, &to));
-    return finish(&chain, here, to, steps);
+    return add_renaming(&chain, here, to, steps);
 }

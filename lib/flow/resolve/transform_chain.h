@@ -4,9 +4,9 @@
 
 #include "flow/transform/transform.h"
 
-/* Outlines the steps that lead from a space to the one that a field names; none if that is where
- * `from` already is, or if it names none. Fails if nothing leads there. The list grows in the
- * atlas's arena. */
+/* Appends the transforms that lead from a grid to the one that a field names. There are none if it
+ * names no grid, or `from` itself. It fails if nothing leads there. The list grows in the
+ * registry's arena. */
 ekman_status transform_chain_resolve(struct grid_registry *registry, const struct field_grid *from,
                                      const struct config_node *field, transform_list *steps);
 

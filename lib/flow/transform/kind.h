@@ -6,19 +6,19 @@
 #include "flow/transform/transform.h"
 #include "plan/exchange.h"
 
-/* Finds the sizes of an element that is cut from another, and checks the cut, as far as the sizes
- * of the source are known. Local. */
+/* Local. Finds the sizes of an element that is a subset of another, and checks the subset, as far
+ * as the sizes of the source are known. */
 typedef ekman_status measure_function(struct element *element);
 
-/* Collective. Gives such an element its cells or values. */
+/* Collective. Gives an element that is a subset its cells or values. */
 typedef ekman_status subset_function(struct grid_registry *registry, struct element *element);
 
-/* `check` is local, and runs both when a transform is outlined and when it is bound. `set_up` is
+/* `check` is local, and runs both when a transform is resolved and when it is set up. `set_up` is
  * collective. */
 typedef ekman_status transform_function(struct grid_registry *registry,
                                         struct transform *transform);
 
-/* The fields have every axis whole, so that only a domain has cells. */
+/* No axis of the fields is distributed here, so only a domain has cells. */
 typedef ekman_status run_function(struct transform *transform, const double *source,
                                   const double *coordinate, double *target);
 
@@ -27,27 +27,27 @@ struct transform_kind {
     enum element_kind from;
     enum element_kind to;
     const char *options; /* the attributes that decide its result */
-    bool keeps_items;    /* its target is always cut from its source, of the same kind */
+    bool keeps_items;    /* its target is always a subset of its source */
     bool needs_options;
     bool is_over_ranks; /* it combines what the ranks hold of one element */
 
-    measure_function *measure; /* these two are null if its target is never cut */
+    measure_function *measure; /* these two are null if its target is never a subset */
     subset_function *subset;
     transform_function *check; /* may be null */
     transform_function *set_up;
     run_function *run;
 };
 
-/* Between spaces that differ only in names, in scalars, in masks or in which ranks hold what. */
+/* A renaming leads between grids that differ only in names, scalars, masks or decomposition. */
 extern const struct transform_kind TRANSFORM_KIND_RENAMING;
 
-/* By a node's name and its parent's; null if there is none such. */
+/* Finds the kind by the names of a node and its parent. It is null if there is none. */
 const struct transform_kind *transform_kind_of(const struct config_node *node);
 
-/* Whether the target on `node` is cut from the source, or else described by the node. */
+/* Whether the target on `node` is a subset of the source. If not, the node describes it. */
 bool transform_kind_is_subset(const struct transform_kind *kind, const struct config_node *node);
 
-/* The id of the field that a transformation needs too, or null. */
+/* The id of the coordinate field that a transformation needs, or null. */
 const char *transform_kind_coordinate(const struct config_node *node);
 
 /* Appends the transform that is like `draft`, which is made if there is none yet. */
@@ -57,7 +57,7 @@ ekman_status transform_resolve(struct grid_registry *registry, const struct tran
 /* Collective. */
 ekman_status transform_setup(struct grid_registry *registry, struct transform *transform);
 
-/* Whether it is an <interpolate_domain>. */
+/* Whether a transform is an <interpolate_domain>. */
 bool transform_remaps(const struct transform *transform);
 
 static inline const struct element *transform_target(const struct transform *transform)
@@ -76,7 +76,8 @@ ekman_status allgather_axis_create(struct arena *arena, const ekman_distribution
 ekman_status allgather_axis_run(const struct allgather_axis *allgather, const double *source,
                                 double *target);
 
-/* Collective. Gives a transform a detour, if either of its spaces has a spread axis. */
+/* Collective. If either grid of a transform has a distributed axis, arranges to gather that axis
+ * before the transform and to distribute it again afterwards. */
 ekman_status axis_gather_setup(struct arena *arena, struct transform *transform);
 run_function axis_gather_run;
 

@@ -84,8 +84,8 @@ const char *transform_kind_coordinate(const struct config_node *node)
     return id != NULL ? id : config_text(node, "coordinate_src");
 }
 
-/* Some transformations share a name, and with it attributes of which each can use only some. */
-static ekman_status refuse_strays(const struct transform *transform)
+/* Some transformations share an XML name, and each can use only some of its attributes. */
+static ekman_status reject_foreign_attributes(const struct transform *transform)
 {
     static const char AMBIGUOUS[] = "ibegin ni jbegin nj begin n index direction position";
     const struct config_node *node = transform->node;
@@ -93,7 +93,7 @@ static ekman_status refuse_strays(const struct transform *transform)
         const struct config_value *value = &node->values.items[i];
         if (!value->is_reset && text_is_one_of(value->name, AMBIGUOUS) &&
             !text_is_one_of(value->name, transform->kind->options)) {
-            return CONFIG_FAIL(node, value->place, "'%s' means nothing to <%s> in <%s>",
+            return CONFIG_FAIL(node, value->place, "'%s' does not apply to <%s> in <%s>",
                                value->name, node->kind, node->parent->kind);
         }
     }
@@ -115,7 +115,7 @@ ekman_status transform_resolve(struct grid_registry *registry, const struct tran
     struct transform *made;
     TRY(DUPLICATE(registry->memory, made, draft, 1));
     if (!renames) {
-        TRY(refuse_strays(made));
+        TRY(reject_foreign_attributes(made));
     }
     if (made->kind->check != NULL) {
         TRY(made->kind->check(registry, made));
@@ -124,8 +124,8 @@ ekman_status transform_resolve(struct grid_registry *registry, const struct tran
     return LIST_ADD(registry->memory, *steps, made);
 }
 
-/* To its spaces' fingerprints are added its name, and each option's name and numbers or else its
- * text in lower case. */
+/* The fingerprint hashes those of the two grids, the kind's name, and each option's name with its
+ * numbers or else its text in lower case. It goes into the keys of restarts. */
 static ekman_status take_fingerprint(struct arena *scratch, struct transform *transform)
 {
     uint64_t fingerprint = hash_integer(transform->from->fingerprint, transform->to->fingerprint);

@@ -1,4 +1,4 @@
-/* Bases, and converting vectors. */
+/* Finding the directions of a grid, and converting vectors to and from Cartesian components. */
 #include "grid/connect/basis.h"
 
 #include "comm/collective.h"
@@ -12,7 +12,7 @@ enum {
 /* A step this many times as long as the opposite one leads off the grid line. */
 static const double JUMP = 5;
 
-/* From the longitude itself, which on a pole is all that tells the directions apart. */
+/* East comes from the longitude itself, since on a pole nothing else tells the directions apart. */
 static struct frame east_and_north(double lon, double lat)
 {
     const struct turn turn = trig_turn(lon);
@@ -20,7 +20,7 @@ static struct frame east_and_north(double lon, double lat)
     return (struct frame){east, vector_cross(trig_point(lon, lat), east)};
 }
 
-/* A step along the row through the middle cell: across it if it can, else from or to it. */
+/* The direction of the row through the middle cell, by a centred or a one-sided difference. */
 static vector row_direction(const struct surroundings *around)
 {
     vector steps[2];

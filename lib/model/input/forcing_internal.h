@@ -1,37 +1,43 @@
-/* What the files behind model/input/forcing.h share. Each input's feed holds the one or two records
- * that the current step needs. */
+/* What the files behind model/input/forcing.h share.
+ *
+ * Each field holds the one or two records that the current step needs, on the model's cells.
+ * Rotating a vector is linear, so a record of one component gives each of the two fields a
+ * *contribution*, and a field is the sum of two. The components then need not have the same grid,
+ * file or dates. A scalar has just the contribution to its own field. */
 #ifndef MODEL_INPUT_FORCING_INTERNAL_H
 #define MODEL_INPUT_FORCING_INTERNAL_H
 
 #include "model/input/forcing.h"
-#include "model/input/input_vector.h"
+#include "model/input/input_remap.h"
 #include "model/input/record_select.h"
 #include "server/client/read_client.h"
 
 struct loaded_record {
-    struct record_id mark;
-    struct pooled_array
-        *contributions[2]; /* as in model/input/input_vector.h; null if none is held */
+    struct record_id id;
+    struct pooled_array *contributions[2]; /* to its own field, and to its partner; or null */
 };
 
 struct forcing_field {
-    struct forcing *line;
+    struct forcing *forcing;
     struct file_index file_index;
-    struct input_vector vector_input;
     int read_variable;
-    double scale; /* that the XML gives, and the file does not */
+    double scale; /* the unpacking that the XML asks for, and the file does not */
     double offset;
 
-    /* While the context starts: */
+    int contribution_count;        /* 2 for a vector that is rotated, and otherwise 1 */
+    struct input_remap *remaps[2]; /* by contribution */
+    ekman_directions from;         /* of a vector in the file */
+
+    /* These are used only while the context starts. */
     int64_t first_split;
     bool has_floats;
     struct dimension_match match;
     struct config_node *completed; /* the domain, if it took anything from the file */
 
     struct selected_records selected;
-    enum availability forcing;
-    struct loaded_record held[2];
-    struct record_id hinted; /* its record is -1 if there is none */
+    enum availability availability;
+    struct loaded_record loaded[2];
+    struct record_id hinted; /* the record that a server reads ahead; -1 if there is none */
     bool has_warned;
 };
 
@@ -42,8 +48,16 @@ struct forcing {
     const input_list *inputs;
     struct dataset_cache datasets;
     struct read_client *read_client;
-    struct metadata_cache metadata; /* while the context starts */
-    input_remap_list input_remaps;
+    struct metadata_cache metadata; /* used only while the context starts */
+    input_remap_list moving_remaps;
 };
+
+/* Collective, once both components of a vector have been set up as scalars. It makes them a vector,
+ * unless they have the model's cells and directions already. */
+ekman_status input_vector_set_up(const struct input *first);
+
+/* Collective. Computes the contributions from this rank's `block` of a component's record. */
+ekman_status input_vector_run(const struct input *input, const double *block,
+                              struct loaded_record *loaded);
 
 #endif

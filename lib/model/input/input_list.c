@@ -1,4 +1,4 @@
-/* The files with mode="read", and the options of their fields. */
+/* Listing the files with mode="read", and reading the options of their fields. */
 #include "model/input/input_list.h"
 
 #include <inttypes.h>
@@ -7,7 +7,7 @@
 #include "config/remap_attributes.h"
 #include "flow/graph/build.h"
 
-/* Null unless it stands on the element itself. */
+/* An attribute that is written on the element itself, and not inherited; or null. */
 static const struct config_value *own_value(const struct config_node *node, const char *name)
 {
     for (size_t i = 0; i < node->values.count; i++) {
@@ -47,11 +47,11 @@ static ekman_status find_field(struct config_node *entry, struct input *input)
     return EKMAN_OK;
 }
 
-static ekman_status refuse_together(const struct input *input, const struct config_node *node,
-                                    const char *name, const char *reason)
+static ekman_status reject_combination(const struct input *input, const struct config_node *node,
+                                       const char *name, const char *reason)
 {
     return CONFIG_FAIL(node, config_place_of(node, name),
-                       "%s is read from '%s' %s, so %s has no meaning for it",
+                       "%s is read from '%s' %s, so %s does not apply to it",
                        config_label(input->entry).text, input->series.name, reason, name);
 }
 
@@ -75,14 +75,15 @@ static ekman_status read_pacing(struct input *input)
     }
     if (input->pacing == PACING_ONCE && own_value(entry, "time_interpolation") != NULL &&
         config_is(entry, "time_interpolation", "linear")) {
-        return refuse_together(input, entry, "time_interpolation", "once");
+        return reject_combination(input, entry, "time_interpolation", "once");
     }
     if (input->pacing == PACING_DATES && input->record_offset != 0) {
-        return refuse_together(input, file, "record_offset",
-                               "by its dates (it has no output_freq)");
+        return reject_combination(input, file, "record_offset",
+                                  "by its dates (it has no output_freq)");
     }
     if (input->is_cyclic && input->series.split != NULL) {
-        return refuse_together(input, file, "cyclic", "and the files that follow it (split_freq)");
+        return reject_combination(input, file, "cyclic",
+                                  "and the files that follow it (split_freq)");
     }
     return EKMAN_OK;
 }
@@ -112,8 +113,7 @@ static ekman_status read_remapping(struct input *input)
         config_get(entry, "vector") != NULL ? "vector" : input_remap_attribute(input);
     if (input->copies && need != NULL) {
         return CONFIG_FAIL(entry, config_place_of(entry, "method"),
-                           "%s has a %s, which needs another method than copy",
-                           config_label(entry).text, need);
+                           "%s: %s needs another method than copy", config_label(entry).text, need);
     }
     return EKMAN_OK;
 }
@@ -134,7 +134,7 @@ static ekman_status add_input(struct graph *graph, struct input input, struct co
     if (config_is(input.series.file, "timeseries", "only both exclusive") &&
         config_flag(entry, "ts_enabled", false)) {
         return CONFIG_FAIL(entry, config_place_of(input.series.file, "timeseries"),
-                           "timeseries is not built for reading; give %s a <file> of its own",
+                           "timeseries is not supported for reading; give %s a <file> of its own",
                            config_label(entry).text);
     }
     TRY(read_remapping(&input));
@@ -153,7 +153,7 @@ static struct input *find_input(const input_list *inputs, const char *id)
 
 static const char *const DIRECTIONS[] = {"from_directions", "to_directions"};
 
-static const char *fault_of_pair(const struct input *input, struct input *const pair[2])
+static const char *problem_of_pair(const struct input *input, struct input *const pair[2])
 {
     if (pair[0] == NULL || pair[1] == NULL || pair[0] == pair[1]) {
         return "it must name two fields that are read, as in \"u,v\"";
@@ -191,7 +191,7 @@ static ekman_status find_partner(struct arena *scratch, const input_list *inputs
     for (int k = 0; k < 2 && ids.count == 2; k++) {
         pair[k] = find_input(inputs, ids.items[k]);
     }
-    const char *problem = fault_of_pair(input, pair);
+    const char *problem = problem_of_pair(input, pair);
     if (problem != NULL) {
         return CONFIG_FAIL(entry, config_place_of(entry, "vector"), "%s has vector=\"%s\", but %s",
                            config_label(entry).text, named, problem);
@@ -216,7 +216,7 @@ ekman_status input_list_list(struct graph *graph, input_list *inputs)
             TRY(file_list_file_name(graph->memory, file, &name));
         }
 
-        /* The name of a file that exists is often given whole. */
+        /* The name of a file that is read is often given with its extension. */
         char *suffix = name != NULL ? strrchr(name, '.') : NULL;
         if (suffix != NULL && strcmp(suffix, ".nc") == 0) {
             *suffix = '\0';
@@ -262,43 +262,40 @@ ekman_status input_list_set_clock(const input_list *inputs, const struct clock *
     return EKMAN_OK;
 }
 
-static bool is_heeded(const input_list *inputs, const char *name, const struct config_value *value)
+static bool is_used_by_input(const input_list *inputs, const struct config_value *value)
 {
-    bool heeded = false;
+    bool used = false;
     for (size_t i = 0; i < inputs->count; i++) {
-        heeded |= config_get(inputs->items[i].entry, name) == value;
+        used |= config_get(inputs->items[i].entry, value->name) == value;
     }
-    return heeded;
+    return used;
 }
 
-static ekman_status refuse_stray(const struct graph *graph, const input_list *inputs,
-                                 const struct config_node *field)
+static ekman_status reject_unused_options(const struct graph *graph, const input_list *inputs,
+                                          const struct config_node *field)
 {
-    static const char *const OPTIONS[] = {"method",       "fill",
-                                          "mode",         "weight_filename",
-                                          "write_weight", "time_interpolation",
-                                          "vector",       "from_directions",
-                                          "to_directions"};
-    const struct field_nodes *field_nodes =
+    static const char VECTOR[] = "vector from_directions to_directions";
+    static const char READING[] =
+        "method fill mode weight_filename write_weight time_interpolation";
+    const struct field_nodes *nodes =
         field->number < graph->field_nodes.count ? graph->field_nodes.items[field->number] : NULL;
-    for (size_t k = 0; k < COUNT_OF(OPTIONS); k++) {
-        const struct config_value *value = own_value(field, OPTIONS[k]);
-        const bool is_of_vector =
-            text_is_one_of(OPTIONS[k], "vector from_directions to_directions");
-        if (value == NULL || text_is_one_of(value->text, "none") ||
-            is_heeded(inputs, OPTIONS[k], value) ||
-            (is_of_vector && field_nodes != NULL && field_nodes->is_component)) {
-            continue;
+    for (size_t i = 0; i < field->values.count; i++) {
+        const struct config_value *value = &field->values.items[i];
+        const bool is_lone_vector =
+            text_is_one_of(value->name, VECTOR) && (nodes == NULL || !nodes->is_component);
+        if ((is_lone_vector || text_is_one_of(value->name, READING)) && !value->is_reset &&
+            !text_is_one_of(value->text, "none") && !is_used_by_input(inputs, value)) {
+            return CONFIG_FAIL(
+                field, value->place, "%s is not read from a file%s, so %s does not apply to it",
+                config_label(field).text,
+                is_lone_vector ? ", nor remapped as a vector by <interpolate_domain>" : "",
+                value->name);
         }
-        return CONFIG_FAIL(
-            field, value->place, "%s is not read from a file%s, so %s has no meaning for it",
-            config_label(field).text,
-            is_of_vector ? ", nor remapped as a vector by <interpolate_domain>" : "", OPTIONS[k]);
     }
     return EKMAN_OK;
 }
 
-static ekman_status refuse_overwriting(const input_list *inputs, const struct output_file *file)
+static ekman_status reject_overwriting(const input_list *inputs, const struct output_file *file)
 {
     for (size_t i = 0; i < inputs->count; i++) {
         const struct output_file *read = &inputs->items[i].series;
@@ -312,29 +309,29 @@ static ekman_status refuse_overwriting(const input_list *inputs, const struct ou
     return EKMAN_OK;
 }
 
-static ekman_status refuse_for_writing(const struct config_node *file, const char *name)
+static ekman_status reject_for_writing(const struct config_node *file, const char *name)
 {
     return CONFIG_FAIL(file, config_place_of(file, name),
-                       "%s is written, so %s has no meaning for it", config_label(file).text, name);
+                       "%s is written, so %s does not apply to it", config_label(file).text, name);
 }
 
 ekman_status input_list_refuse_strays(const struct graph *graph, const input_list *inputs,
                                       const output_files *written)
 {
     for (size_t i = 0; i < graph->nodes.count; i++) {
-        TRY(refuse_stray(graph, inputs, graph->nodes.items[i]->field));
+        TRY(reject_unused_options(graph, inputs, graph->nodes.items[i]->field));
     }
     for (size_t f = 0; f < written->count; f++) {
         const struct output_file *file = &written->items[f];
         if (own_value(file->file, "cyclic") != NULL && config_flag(file->file, "cyclic", false)) {
-            return refuse_for_writing(file->file, "cyclic");
+            return reject_for_writing(file->file, "cyclic");
         }
         if (own_value(file->file, "crs") != NULL) {
-            return refuse_for_writing(file->file, "crs");
+            return reject_for_writing(file->file, "crs");
         }
-        TRY(refuse_overwriting(inputs, file));
+        TRY(reject_overwriting(inputs, file));
         for (size_t i = 0; i < file->fields.count; i++) {
-            TRY(refuse_stray(graph, inputs, file->fields.items[i].field));
+            TRY(reject_unused_options(graph, inputs, file->fields.items[i].field));
         }
     }
     return EKMAN_OK;

@@ -15,8 +15,8 @@ enum pacing {
 
 struct input {
     struct output_file series;       /* the file's name, period and split; it lists no fields */
-    const struct config_node *entry; /* in the file */
-    struct config_node *field;       /* that gets the values: the entry, or what it refers to */
+    const struct config_node *entry; /* the <field> in the <file> */
+    struct config_node *field;       /* gets the values: the entry, or what that refers to */
     const char *name;                /* of the variable */
     enum pacing pacing;
     bool is_cyclic;
@@ -31,7 +31,7 @@ struct input {
     bool is_second;
     ekman_directions directions[2]; /* in the file, and in the model */
 
-    /* Once there is a clock: the periods, delayed by the freq_offset. */
+    /* The periods of the records, delayed by the freq_offset. They are set with the clock. */
     struct cadence records;
 
     struct node *source;                 /* once it is in the graph */
@@ -40,13 +40,13 @@ struct input {
 
 typedef LIST(struct input) input_list;
 
-/* Closes the configuration. */
+/* Closes the configuration, and lists the fields that are read. */
 ekman_status input_list_list(struct graph *graph, input_list *inputs);
 
 ekman_status input_list_set_clock(const input_list *inputs, const struct clock *clock);
 
-/* Once the graph is made: refuses the options of reading on what is in use and is not read, and
- * the writing of what is. */
+/* Once the graph is built, rejects the options of reading on fields that are not read, and files
+ * that are both read and written. */
 ekman_status input_list_refuse_strays(const struct graph *graph, const input_list *inputs,
                                       const output_files *written);
 

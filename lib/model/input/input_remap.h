@@ -1,5 +1,5 @@
-/* From the blocks in which a record is read to a field's own cells: by index if the file has the
- * same cells, and otherwise with weights. */
+/* A record is read in blocks, and goes from those to a field's own cells: by index if the file has
+ * the same cells, and otherwise with weights. */
 #ifndef MODEL_INPUT_INPUT_REMAP_H
 #define MODEL_INPUT_INPUT_REMAP_H
 
@@ -21,12 +21,17 @@ struct input_remap {
 /* The fields on a moving grid move together, so that each of its places is read once. */
 typedef LIST(struct input_remap *) input_remap_list;
 
-/* Collective. One for a moving grid is found in `moving`, or added to that. */
+/* Collective. Makes a field's remap. If the file's grid moves, it is found in `moving`, or added
+ * to that list. */
 ekman_status input_remap_find(struct metadata_cache *metadata,
                               const struct input_remap_request *request, input_remap_list *moving,
-                              struct input_remap **input_remap);
+                              struct input_remap **remap);
 
 /* Collective. Replaces the remapper if the grid has moved. The block stays the same. */
-ekman_status input_remap_set_record(struct input_remap *input_remap, int64_t record);
+ekman_status input_remap_set_record(struct input_remap *remap, int64_t record);
+
+/* Collective. Takes this rank's block of a scalar's record, which it may change, to the field. */
+ekman_status input_remap_run(const struct input_remap *remap, int levels,
+                             struct pooled_array *block, struct pooled_array **values);
 
 #endif

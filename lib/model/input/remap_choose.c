@@ -1,4 +1,4 @@
-/* Telling whether a file has a domain's cells. */
+/* Finding out whether a file has a domain's cells. */
 #include "model/input/remap_choose.h"
 
 #include <math.h>
@@ -6,10 +6,9 @@
 #include "comm/collective.h"
 #include "flow/element/domain.h"
 #include "flow/element/node_query.h"
-#include "flow/element/registry.h"
 
-/* Degrees by which one place may differ from itself: files often have coordinates as floats. */
-static const double SAME_PLACE = 1e-4;
+/* Two centres within this many degrees are the same: files often have coordinates as floats. */
+static const double SAME_CENTRE = 1e-4;
 
 static bool has_same_shape(const struct file_grid *described, const struct element *domain)
 {
@@ -19,26 +18,26 @@ static bool has_same_shape(const struct file_grid *described, const struct eleme
             shape.lengths[shape.rank - 1] == domain->domain.ni);
 }
 
-static bool lies_elsewhere(const struct element *domain, int32_t cell, const double centre[2])
+static bool centre_differs(const struct element *domain, int32_t cell, const double centre[2])
 {
     const struct domain *cells = &domain->domain;
-    const bool has_lines = cells->type == DOMAIN_RECTILINEAR;
-    const int64_t index = has_lines ? distribution_index(domain->distribution, cell) : 0;
+    const bool has_axes = cells->type == DOMAIN_RECTILINEAR;
+    const int64_t index = has_axes ? distribution_index(domain->distribution, cell) : 0;
     double lon;
     double lat;
     if (cells->has_centres) {
-        lon = cells->lon[has_lines ? index % cells->ni : cell];
-        lat = cells->lat[has_lines ? index / cells->ni : cell];
+        lon = cells->lon[has_axes ? index % cells->ni : cell];
+        lat = cells->lat[has_axes ? index / cells->ni : cell];
     } else {
         grid_centre(domain->grid, cell, &lon, &lat);
     }
-    return fabs(lat - centre[1]) > SAME_PLACE ||
-           (fabs(remainder(lon - centre[0], 360)) > SAME_PLACE && fabs(lat) < 90 - SAME_PLACE);
+    return fabs(lat - centre[1]) > SAME_CENTRE ||
+           (fabs(remainder(lon - centre[0], 360)) > SAME_CENTRE && fabs(lat) < 90 - SAME_CENTRE);
 }
 
-/* Centres that the file lacks, or that were repaired in reading it, do not count against it. */
-static ekman_status compare_places(struct grid_registry *registry, const ekman_grid *grid,
-                                   const struct element *domain, bool *same)
+/* Centres that the file does not have, or that were repaired, do not count as different. */
+static ekman_status compare_centres(struct grid_registry *registry, const ekman_grid *grid,
+                                    const struct element *domain, bool *same)
 {
     struct arena *scratch;
     double *centres;
@@ -62,18 +61,18 @@ static ekman_status compare_places(struct grid_registry *registry, const ekman_g
     TRY(plan_create_by_index(blocks, domain->distribution, scratch, &plan));
     TRY(exchange_once(plan, EKMAN_DOUBLE, 2, EKMAN_LEVELS_FASTEST, centres, fetched));
 
-    int64_t strays = 0;
+    int64_t differing = 0;
     for (int32_t cell = 0; cell < element_count(domain); cell++) {
-        strays += distribution_flags(domain->distribution, cell) == 0 &&
-                  lies_elsewhere(domain, cell, fetched + 2 * (int64_t)cell);
+        differing += distribution_flags(domain->distribution, cell) == 0 &&
+                     centre_differs(domain, cell, fetched + 2 * (int64_t)cell);
     }
     arena_destroy(scratch);
-    TRY(collective_add(registry->runtime, &strays, 1));
-    *same = strays <= grid->repairs[REPAIR_CENTRES];
+    TRY(collective_add(registry->runtime, &differing, 1));
+    *same = differing <= grid->repairs[REPAIR_CENTRES];
     return EKMAN_OK;
 }
 
-static ekman_status refuse_without_places(const struct input_remap_request *request)
+static ekman_status reject_without_coordinates(const struct input_remap_request *request)
 {
     const struct input *input = request->input;
     const struct dimension_match *match = request->match;
@@ -85,24 +84,24 @@ static ekman_status refuse_without_places(const struct input_remap_request *requ
                        is_file ? match->variable->dataset->path : request->field_grid->label);
 }
 
-/* A variable without that time stays at the grid's first place, as under `ekman regrid`. */
-static ekman_status follows_movement(const struct input_remap_request *request,
-                                     const struct dimension *time, bool *follows)
+/* A variable without the grid's time stays at its first position, as in `ekman regrid`. */
+static ekman_status check_movement(const struct input_remap_request *request,
+                                   const struct dimension *time, bool *moves)
 {
     const struct variable *variable = request->match->variable;
-    const int place = time != NULL ? variable_position(variable, time) : -1;
-    *follows = place >= 0;
-    if (*follows && (place != request->match->record || request->input->series.split != NULL)) {
+    const int position = time != NULL ? variable_position(variable, time) : -1;
+    *moves = position >= 0;
+    if (*moves && (position != request->match->record || request->input->series.split != NULL)) {
         return FAIL(&variable->dataset->runtime->fault, EKMAN_ERROR_INPUT,
                     "%s: its grid moves with time, so %s must be read record by record from one "
                     "file",
                     variable->dataset->path, variable->path);
     }
     const struct config_node *entry = request->input->entry;
-    if (*follows && request->input->remap.weights.path != NULL) {
+    if (*moves && request->input->remap.weights.path != NULL) {
         return CONFIG_FAIL(entry, config_place_of(entry, "weight_filename"),
                            "the grid of %s moves with time, so its weights cannot all be in one "
-                           "file; without a weight_filename, each place gets a file of its own",
+                           "file; without a weight_filename, each position gets a file of its own",
                            variable->dataset->path);
     }
     return EKMAN_OK;
@@ -114,22 +113,23 @@ ekman_status remap_choose(struct metadata_cache *metadata,
     const struct input *input = request->input;
     const struct dimension_match *match = request->match;
     const struct element *domain = field_grid_domain(request->field_grid);
-    const bool asks = input_remap_attribute(input) != NULL || request->rotates;
+    const bool asks_to_remap = input_remap_attribute(input) != NULL || request->rotates;
     if (domain == NULL) {
-        /* A group may give its options to profiles and maps alike. */
-        return asks && input->has_own_remapping ? refuse_without_places(request) : EKMAN_OK;
+        /* A group may give its options to fields with and without a domain alike. */
+        return asks_to_remap && input->has_own_remapping ? reject_without_coordinates(request)
+                                                         : EKMAN_OK;
     }
     const bool fits = match->grid == NULL || has_same_shape(match->grid, domain);
     if (match->grid == NULL || !(domain->domain.has_centres || domain->domain.corner_count > 0)) {
-        if (!(fits || request->rotates)) {
-            TRY(dimension_match_reject(match, input, ", and no coordinates to remap it to"));
+        if (!fits && !request->rotates) {
+            return dimension_match_reject(match, input, ", and no coordinates to remap it to");
         }
-        return asks ? refuse_without_places(request) : EKMAN_OK;
+        return asks_to_remap ? reject_without_coordinates(request) : EKMAN_OK;
     }
 
     const struct cached_grid *found;
     TRY(metadata_cache_grid(metadata, match, &found));
-    if (found->grid == NULL && (!fits || asks)) {
+    if (found->grid == NULL && (!fits || asks_to_remap)) {
         return fault_copy(arena_fault(metadata->memory), &found->fault);
     }
     if (found->grid == NULL) {
@@ -139,9 +139,9 @@ ekman_status remap_choose(struct metadata_cache *metadata,
     }
     bool same = found->grid == domain->grid;
     if (fits && !same) {
-        TRY(compare_places(metadata->graph->registry, found->grid, domain, &same));
+        TRY(compare_centres(metadata->graph->registry, found->grid, domain, &same));
     }
-    TRY(follows_movement(request, found->time, &choice->moves));
+    TRY(check_movement(request, found->time, &choice->moves));
     choice->options = input->remap;
     if (same && !choice->moves) {
         choice->grid = input->remap.fills || request->rotates ? found->grid : NULL;

@@ -17,7 +17,7 @@ struct remap_choice {
     bool moves;
 };
 
-/* Collective. `choice` starts zeroed, which is a plain copy. Warnings go to the survey. */
+/* Collective. `choice` starts zeroed, which means a plain copy. Warnings go to `metadata`. */
 ekman_status remap_choose(struct metadata_cache *metadata,
                           const struct input_remap_request *request, struct remap_choice *choice);
 

@@ -1,4 +1,4 @@
-/* Integrals before and after, as exact sums. */
+/* The integrals before and after regridding, as exact sums. */
 #include "offline/regrid/conservation.h"
 
 #include <inttypes.h>
@@ -14,18 +14,18 @@ enum {
     SUM_COUNT
 };
 
-/* A coverage beyond this is not rounding, even of corners that were floats. */
+/* A coverage above this cannot come from rounding, even of corners that were floats. */
 static const double OVERLAPPING = 1.05;
 
-/* The share by which the areas on the two sides may differ, coverage being a float. */
+/* The areas on the two sides may differ by this fraction, since the coverage may be a float. */
 static const double SAME_AREA = 1e-6;
 
 enum {
-    FEW = 64
+    CELLS_PER_SUM = 64
 };
 
-/* Exact sums are slow, so each takes the plain sum of a few cells. They are the same few on any
- * number of threads, and their rounding is far below what is worth telling. */
+/* Exact sums are slow, so each term is the plain sum of a few cells. They are the same cells on any
+ * number of threads, and their rounding is far below what is worth reporting. */
 static void sum_source(const ekman_grid *grid, const struct strided_array *source,
                        struct exact_sum *sums)
 {
@@ -36,10 +36,10 @@ static void sum_source(const ekman_grid *grid, const struct strided_array *sourc
     {
         struct exact_sum own[SOURCE_AREA + 1] = {0};
 #pragma omp for
-        for (int64_t first = 0; first < count; first += FEW) {
+        for (int64_t first = 0; first < count; first += CELLS_PER_SUM) {
             double plain[SOURCE_AREA + 1] = {0};
-            double areas[FEW];
-            const int length = (int)MIN(FEW, count - first);
+            double areas[CELLS_PER_SUM];
+            const int length = (int)MIN(CELLS_PER_SUM, count - first);
             grid_some_areas(grid, (int32_t)first, length, areas);
             for (int k = 0; k < length; k++) {
                 const double value = strided_get(source, first + k, 0);
@@ -53,7 +53,7 @@ static void sum_source(const ekman_grid *grid, const struct strided_array *sourc
                 exact_sum_add(&own[k], plain[k]);
             }
         }
-#pragma omp critical(balance)
+#pragma omp critical(conservation)
         for (int k = 0; k <= SOURCE_AREA; k++) {
             exact_sum_merge(&sums[k], own[k]);
         }
@@ -89,13 +89,13 @@ static ekman_status log_conservation(const ekman_job *job, const struct remapper
 
     const double source_area = exact_sum_value(sums[SOURCE_AREA]);
     const double magnitude = exact_sum_value(sums[SOURCE_MAGNITUDE]);
-    const double share = source_area > 0 ? exact_sum_value(sums[TARGET_AREA]) / source_area : 1;
+    const double fraction = source_area > 0 ? exact_sum_value(sums[TARGET_AREA]) / source_area : 1;
     const double change =
         fabs(exact_sum_value(sums[TARGET_INTEGRAL]) - exact_sum_value(sums[SOURCE_INTEGRAL]));
-    if (fabs(share - 1) > SAME_AREA) {
+    if (fabs(fraction - 1) > SAME_AREA) {
         job_log(job, EKMAN_EVENT_SUMMARY,
                 "conserved: not comparable, as the result covers %.6g%% of the source's valid area",
-                100 * share);
+                100 * fraction);
     } else {
         job_log(job, EKMAN_EVENT_SUMMARY, "conserved: the integral of that slice to %.1e, relative",
                 magnitude > 0 ? change / magnitude : 0);

@@ -13,7 +13,7 @@ struct first_slice {
     const struct strided_array *coverage;
 };
 
-/* Collective. */
+/* Collective. Adds to the summary. */
 ekman_status conservation_log(const ekman_job *job, const struct remapper *remapper,
                               const struct first_slice *slice);
 

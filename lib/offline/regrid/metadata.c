@@ -1,4 +1,4 @@
-/* The output's variables and attributes. */
+/* Defining the output's variables and attributes. */
 #include "offline/regrid/metadata.h"
 
 #include <fnmatch.h>
@@ -7,37 +7,35 @@
 #include "comm/collective.h"
 #include "io/cf/vector_component.h"
 
-/* Of a field: how it was stored, and where it lay. */
+/* The attributes of a field that say how it was stored, and where it lay. */
 static const char OUTDATED[] =
     "_FillValue missing_value scale_factor add_offset _Unsigned actual_range _ChunkSizes "
-    "coordinates "
-    "grid_mapping cell_measures mesh location associate stagger MemoryOrder grid grid_type "
-    "number_of_grid_in_reference esri_pe_string";
+    "coordinates grid_mapping cell_measures mesh location associate stagger MemoryOrder grid "
+    "grid_type number_of_grid_in_reference esri_pe_string";
 
-/* Of a file: which grid it had, in the words of CMIP, ICON, GEOS, ESMF and WRF. */
+/* The attributes of a file that describe its grid, in CMIP, ICON, GEOS, ESMF and WRF. */
 static const char OUTDATED_GLOBALS[] =
     "history Conventions grid grid_label nominal_resolution geospatial_bounds uuidOfHGrid "
     "number_of_grid_used grid_file_uri ICON_grid_file_uri CDI_grid_type grid_type "
-    "grid_mapping_name "
-    "gridspec_file gridType MAP_PROJ MAP_PROJ_CHAR DX DY CEN_LAT CEN_LON MOAD_CEN_LAT TRUELAT1 "
-    "TRUELAT2 STAND_LON POLE_LAT POLE_LON corner_lats corner_lons";
+    "grid_mapping_name gridspec_file gridType MAP_PROJ MAP_PROJ_CHAR DX DY CEN_LAT CEN_LON "
+    "MOAD_CEN_LAT TRUELAT1 TRUELAT2 STAND_LON POLE_LAT POLE_LON corner_lats corner_lons";
 
-/* The largest whole number up to which doubles hold them all. */
+/* Doubles hold every whole number up to this one. */
 static const double LARGEST_EXACT = 0x1p53;
 
 struct filter {
     const struct input_variable *item;
-    const struct output_variable *form;
+    const struct output_variable *stored;
 };
 
 static bool is_outdated(const void *context, const char *name)
 {
     const struct filter *filter = context;
-    const bool keeps_range = isfinite(filter->form->min) || isfinite(filter->form->max);
+    const bool keeps_range = isfinite(filter->stored->min) || isfinite(filter->stored->max);
     return text_is_one_of(name, OUTDATED) || fnmatch("CDI_grid_*", name, 0) == 0 ||
            fnmatch("_Quantize*", name, 0) == 0 ||
            (!keeps_range && text_is_one_of(name, "valid_range valid_min valid_max")) ||
-           (filter->form->values.type != filter->item->variable->type &&
+           (filter->stored->values.type != filter->item->variable->type &&
             fnmatch("flag_*", name, 0) == 0) ||
            (filter->item->partner != NULL && strcmp(name, "standard_name") == 0);
 }
@@ -85,7 +83,7 @@ static ekman_status write_globals(const struct regrid_output *result)
     return EKMAN_OK;
 }
 
-/* Collective. Bytes have no default for "missing", so the value that would serve may be in use. */
+/* Collective. Bytes have no default fill value, so the one that Ekman chooses may be in use. */
 static ekman_status holds_value(const struct input_variable *item, double value, bool *holds)
 {
     ekman_runtime *runtime = item->variable->dataset->runtime;
@@ -117,7 +115,7 @@ static ekman_status holds_value(const struct input_variable *item, double value,
 
 static ekman_status choose_integer_fill(const struct input_variable *item,
                                         const struct decoding *decoding,
-                                        struct output_variable *form)
+                                        struct output_variable *stored)
 {
     const double declared = decoding->declares_marker ? decoding->markers[0] : (double)NAN;
     const double lowest =
@@ -125,22 +123,23 @@ static ekman_status choose_integer_fill(const struct input_variable *item,
     const bool fits = declared == rint(declared) && declared >= lowest &&
                       declared < lowest + ldexp(1, 8 * (int)decoding->size) &&
                       fabs(declared) <= LARGEST_EXACT;
-    form->fill =
+    stored->fill =
         fits ? declared : CLAMP(decode_default_fill(decoding->type), -LARGEST_EXACT, LARGEST_EXACT);
 
     bool in_use = false;
     if (!fits && decoding->size == 1) {
-        TRY(holds_value(item, form->fill, &in_use));
+        TRY(holds_value(item, stored->fill, &in_use));
     }
     if (in_use) {
-        form->values.type = NC_FILE_SHORT;
-        form->fill = decode_default_fill(NC_FILE_SHORT);
+        stored->values.type = NC_FILE_SHORT;
+        stored->fill = decode_default_fill(NC_FILE_SHORT);
     }
     return EKMAN_OK;
 }
 
-static ekman_status choose_form(const struct regrid_output *result,
-                                const struct input_variable *item, struct output_variable *form)
+static ekman_status choose_storage(const struct regrid_output *result,
+                                   const struct input_variable *item,
+                                   struct output_variable *stored)
 {
     const struct variable *variable = item->variable;
     const struct method *method = result->method;
@@ -151,20 +150,21 @@ static ekman_status choose_form(const struct regrid_output *result,
     const bool is_bounded =
         method != NULL && method->form == LINKS_PLAIN && !sums && item->partner == NULL;
 
-    form->is_integer = !is_float && !decoding.packed && is_bounded && method->keeps_values;
-    form->values.type = is_float || form->is_integer ? decoding.type : NC_FILE_FLOAT;
-    form->work = form->values.type == NC_FILE_FLOAT ? EKMAN_FLOAT : EKMAN_DOUBLE;
-    form->fill = is_float && !decoding.packed && decoding.declares_marker
-                     ? decoding.markers[0]
-                     : decode_default_fill(form->values.type);
-    if (form->is_integer) {
-        TRY(choose_integer_fill(item, &decoding, form));
+    stored->is_integer = !is_float && !decoding.packed && is_bounded && method->keeps_values;
+    stored->values.type = is_float || stored->is_integer ? decoding.type : NC_FILE_FLOAT;
+    stored->work = stored->values.type == NC_FILE_FLOAT ? EKMAN_FLOAT : EKMAN_DOUBLE;
+    stored->fill = is_float && !decoding.packed && decoding.declares_marker
+                       ? decoding.markers[0]
+                       : decode_default_fill(stored->values.type);
+    if (stored->is_integer) {
+        TRY(choose_integer_fill(item, &decoding, stored));
     }
 
-    /* Readers hide what lies outside a valid range, so it stays only where no result can. */
-    const bool keeps_range = is_bounded && !decoding.packed && form->values.type == variable->type;
-    form->min = keeps_range ? decoding.min : -(double)INFINITY;
-    form->max = keeps_range ? decoding.max : (double)INFINITY;
+    /* Readers hide values outside a valid range, so it is kept only if no result leaves it. */
+    const bool keeps_range =
+        is_bounded && !decoding.packed && stored->values.type == variable->type;
+    stored->min = keeps_range ? decoding.min : -(double)INFINITY;
+    stored->max = keeps_range ? decoding.max : (double)INFINITY;
 
     if (text_is_one_of(variable_text(variable, "standard_name"), "cell_area") ||
         text_is_one_of(variable->name,
@@ -183,7 +183,7 @@ static ekman_status choose_form(const struct regrid_output *result,
     return EKMAN_OK;
 }
 
-/* The new grid's coordinates, and those of the old ones that are still in the file. */
+/* Lists the new grid's coordinates, and those of the old ones that are still in the file. */
 static ekman_status list_coordinates(const struct regrid_output *result,
                                      const struct input_variable *item,
                                      const struct coordinates *coordinates, char **list)
@@ -226,7 +226,7 @@ static void shape_variable(const struct regrid_output *result, const struct inpu
 static ekman_status define_coverage(const struct regrid_output *result,
                                     const struct input_variable *item,
                                     const struct coordinates *coordinates,
-                                    struct output_variable *form)
+                                    struct output_variable *stored)
 {
     const struct nc_file *output = result->output;
     char *name = NULL;
@@ -234,31 +234,31 @@ static ekman_status define_coverage(const struct regrid_output *result,
     TRY(text_append(output->memory, &name, "%s_coverage", item->variable->name));
     TRY(text_append(output->memory, &long_name, "share of the cell that valid values of %s cover",
                     item->variable->name));
-    const struct input_variable *namesake =
+    const struct input_variable *same_name =
         inventory_item(result->inventory,
                        dataset_variable(result->inventory->dataset, item->variable->group, name));
-    if (namesake != NULL &&
-        (namesake->action == ACTION_COPY || namesake->action == ACTION_REGRID)) {
+    if (same_name != NULL &&
+        (same_name->action == ACTION_COPY || same_name->action == ACTION_REGRID)) {
         return FAIL(&output->runtime->fault, EKMAN_ERROR_INPUT,
                     "%s: it has a variable %s already; leave that out with --vars",
                     result->inventory->dataset->path, name);
     }
 
-    form->coverage = form->values;
-    form->coverage.name = name;
-    form->coverage.type = form->work == EKMAN_FLOAT ? NC_FILE_FLOAT : NC_FILE_DOUBLE;
-    root_writer_define(result->writer, &form->coverage);
-    nc_file_text(output, form->coverage.item, "long_name", long_name);
-    nc_file_text(output, form->coverage.item, "units", "1");
-    nc_file_text(output, form->coverage.item, "coordinates", coordinates->auxiliary);
-    nc_file_text(output, form->coverage.item, "grid_mapping", coordinates->mapping);
+    stored->coverage = stored->values;
+    stored->coverage.name = name;
+    stored->coverage.type = stored->work == EKMAN_FLOAT ? NC_FILE_FLOAT : NC_FILE_DOUBLE;
+    root_writer_define(result->writer, &stored->coverage);
+    nc_file_text(output, stored->coverage.item, "long_name", long_name);
+    nc_file_text(output, stored->coverage.item, "units", "1");
+    nc_file_text(output, stored->coverage.item, "coordinates", coordinates->auxiliary);
+    nc_file_text(output, stored->coverage.item, "grid_mapping", coordinates->mapping);
     return EKMAN_OK;
 }
 
 static ekman_status define_field(const struct regrid_output *result,
                                  const struct input_variable *item,
                                  const struct coordinates *coordinates,
-                                 struct output_variable *form)
+                                 struct output_variable *stored)
 {
     const struct variable *variable = item->variable;
     const struct nc_file *output = result->output;
@@ -266,10 +266,10 @@ static ekman_status define_field(const struct regrid_output *result,
         return FAIL(&output->runtime->fault, EKMAN_ERROR_LIMIT, "%s would have too many dimensions",
                     variable->path);
     }
-    shape_variable(result, item, coordinates, &form->values);
-    root_writer_define(result->writer, &form->values);
+    shape_variable(result, item, coordinates, &stored->values);
+    root_writer_define(result->writer, &stored->values);
 
-    const struct nc_file_item defined = form->values.item;
+    const struct nc_file_item defined = stored->values.item;
     char *listed = NULL;
     const char *standard_name = NULL;
     TRY(list_coordinates(result, item, coordinates, &listed));
@@ -277,21 +277,21 @@ static ekman_status define_field(const struct regrid_output *result,
         TRY(vector_component_rotated_name(output->memory, item->variable, item->is_second,
                                           &standard_name));
     }
-    nc_file_numbers(output, defined, "_FillValue", form->values.type, 1, &form->fill);
+    nc_file_numbers(output, defined, "_FillValue", stored->values.type, 1, &stored->fill);
     nc_file_text(output, defined, "standard_name", standard_name);
     copy_through_attributes(&result->copy_through, variable->group, variable, defined, is_outdated,
-                            &(struct filter){item, form});
+                            &(struct filter){item, stored});
     if (attributes_find(&variable->attributes, "missing_value") != NULL) {
-        nc_file_numbers(output, defined, "missing_value", form->values.type, 1, &form->fill);
+        nc_file_numbers(output, defined, "missing_value", stored->values.type, 1, &stored->fill);
     }
     nc_file_text(output, defined, "coordinates", listed);
     nc_file_text(output, defined, "grid_mapping", coordinates->mapping);
     return result->job->options[OPTION_WRITE_COVERAGE] != NULL
-               ? define_coverage(result, item, coordinates, form)
+               ? define_coverage(result, item, coordinates, stored)
                : EKMAN_OK;
 }
 
-/* The names that the output takes from the input, and which the new grid must avoid. */
+/* Lists the names that the output takes from the input, which the new grid must avoid. */
 static ekman_status list_taken(const struct regrid_output *result, word_list *taken)
 {
     for (size_t i = 0; i < result->inventory->count; i++) {
@@ -312,11 +312,11 @@ static ekman_status list_taken(const struct regrid_output *result, word_list *ta
 
 /* The fewest bytes that a variable can take in the output. */
 static double min_bytes(const struct regrid_output *result, const struct input_variable *item,
-                        const struct output_variable *form)
+                        const struct output_variable *stored)
 {
     const bool regridded = item->action == ACTION_REGRID;
     double bytes = regridded ? (double)result->writer->size : 1;
-    bytes *= regridded && !form->is_integer ? (double)strided_value_size(form->work) : 1;
+    bytes *= regridded && !stored->is_integer ? (double)strided_value_size(stored->work) : 1;
     for (int k = 0; k < item->variable->rank; k++) {
         const struct dimension *dimension = item->variable->dimensions[k];
         bytes *= regridded && horizontal_includes(&item->horizontal, dimension)
@@ -330,8 +330,8 @@ static double min_bytes(const struct regrid_output *result, const struct input_v
                : bytes;
 }
 
-/* Collective. Chooses the forms, and refuses an output for which the disk has no room. */
-static ekman_status choose_forms(struct regrid_output *result)
+/* Collective. Chooses how each field is stored, and rejects an output too large for the disk. */
+static ekman_status choose_all_storage(struct regrid_output *result)
 {
     const struct inventory *inventory = result->inventory;
     TRY(ALLOCATE_ZEROED(result->output->memory, result->variables, inventory->count));
@@ -339,7 +339,7 @@ static ekman_status choose_forms(struct regrid_output *result)
     for (size_t i = 0; i < inventory->count; i++) {
         const struct input_variable *item = &inventory->items[i];
         if (item->action == ACTION_REGRID) {
-            TRY(choose_form(result, item, &result->variables[i]));
+            TRY(choose_storage(result, item, &result->variables[i]));
         }
         if (item->action == ACTION_REGRID || item->action == ACTION_COPY) {
             bytes += min_bytes(result, item, &result->variables[i]);
@@ -355,7 +355,7 @@ ekman_status metadata_write(struct regrid_output *result)
     const int deflate = (int)job_number(result->job, OPTION_DEFLATE, -1);
     word_list taken = {0};
     TRY(grid_write_create_writer(result->output, result->target, &result->writer));
-    TRY(choose_forms(result));
+    TRY(choose_all_storage(result));
     TRY(copy_through_begin(inventory->dataset, result->output, &result->copy_through));
     TRY(write_globals(result));
     TRY(list_taken(result, &taken));

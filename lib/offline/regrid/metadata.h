@@ -21,7 +21,7 @@ struct regrid_output {
     const ekman_job *job;
     const struct inventory *inventory;
     const ekman_grid *target;
-    const struct method *method; /* null for weights that do not say */
+    const struct method *method; /* null for a weight file that names none */
     struct nc_file *output;
     struct copy_through copy_through;
     struct root_writer *writer;

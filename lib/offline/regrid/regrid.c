@@ -8,7 +8,7 @@
 
 struct regridding {
     const ekman_job *job;
-    const struct method *method; /* null for weights that do not say */
+    const struct method *method; /* null for a weight file that names none */
     struct weight_file file;     /* if there is one */
     bool measures;
     struct inventory inventory;
@@ -87,10 +87,10 @@ static void skip_other_grids(const struct regridding *regridding)
     }
 }
 
-/* Some models write nominal axes beside their true coordinates, and a subset may keep only those.
- */
-static ekman_status warn_of_lost_coordinates(const ekman_job *job,
-                                             const struct input_variable *item)
+/* Some models write nominal axes beside their true coordinates, and a subset may keep only the
+ * axes. */
+static ekman_status warn_of_absent_coordinates(const ekman_job *job,
+                                               const struct input_variable *item)
 {
     const struct variable *variable = item->variable;
     word_list names = {0};
@@ -120,7 +120,7 @@ static ekman_status read_grid_of(const struct regridding *regridding,
                     "%s: its grid moves with time, so it describes no other file's fields",
                     job->options[OPTION_FROM]);
     }
-    TRY(warn_of_lost_coordinates(job, item));
+    TRY(warn_of_absent_coordinates(job, item));
     return inventory_compare_with_own(job, &regridding->inventory, item);
 }
 
@@ -160,11 +160,10 @@ static ekman_status prepare_source(const struct regridding *regridding, struct s
     const struct remap_options options = options_of(job);
     const struct remap_side sides[] = {remap_side_of(source->grid),
                                        remap_side_of(regridding->target)};
-    const ekman_status status =
-        remapper_create(regridding->cache, sides, &options, &source->remapper);
-    TRY(options.weights.path != NULL
-            ? status
-            : fault_add_context(&job->runtime->fault, status, job->options[OPTION_INPUT]));
+    TRY(fault_add_context(
+        &job->runtime->fault,
+        remapper_create(regridding->cache, sides, &options, &source->remapper),
+        job->options[options.weights.path != NULL ? OPTION_WEIGHTS : OPTION_INPUT]));
     for (size_t i = 0; i < regridding->inventory.count; i++) {
         const struct input_variable *item = &regridding->inventory.items[i];
         if (item->source == source && item->partner != NULL) {
@@ -194,7 +193,7 @@ static ekman_status prepare_sources(const struct regridding *regridding)
     return EKMAN_OK;
 }
 
-/* Takes the grids that move to their next place, and tells whether any had one. */
+/* Takes the grids that move to their next position. `*moved` says whether any had one. */
 static ekman_status move_sources(const struct regridding *regridding, int64_t record, bool *moved)
 {
     const ekman_job *job = regridding->job;

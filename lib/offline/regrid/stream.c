@@ -1,4 +1,5 @@
-/* Read a batch, remap it, write it. The buffers are sized by the grids and never by the file. */
+/* Each batch of slices is read, remapped and written. The buffers' sizes depend on the grids, and
+ * never on the length of the file. */
 #include "offline/regrid/stream.h"
 
 #include "comm/collective.h"
@@ -8,31 +9,23 @@
 enum {
     MIN_BATCH = 4, /* levels that share each pass over the matrix */
     MAX_BATCH = 4096,
-    MARKED_AT_ONCE = 4096,       /* values */
-    SMALL_BATCH_BYTES = 4 << 20, /* small slices come in batches of about this much */
-    LARGE_BATCH_BYTES =
-        256 << 20, /* large ones come in fewer than the least, to stay within this */
-};
-
-enum buffer {
-    SOURCE_U, /* or the scalar */
-    SOURCE_V,
-    TARGET_U,
-    TARGET_V,
-    COVERAGE,
-    BUFFER_COUNT
+    MARKED_AT_ONCE = 4096,         /* values */
+    SMALL_BATCH_BYTES = 4 << 20,   /* small slices come in batches of about this much */
+    LARGE_BATCH_BYTES = 256 << 20, /* a batch of large slices stays within this */
 };
 
 struct stream {
     const struct regrid_output *result;
     struct arena *memory;
-    byte_list buffers[BUFFER_COUNT];
+    struct remap_buffer sources[2]; /* by component */
+    struct remap_buffer results[2];
+    struct remap_buffer coverage;
     int64_t min_batch; /* enough for the lanes and the threads of every rank */
-    bool measures;     /* the next batch */
+    bool measures;     /* the summary reports on the next batch */
     double slices;
     double slices_done;
 
-    /* The scalar, or the two components, that are under way. */
+    /* These describe the scalar, or the two components, being regridded. */
     int count;
     const struct input_variable *items[2];
     struct output_variable *variables[2];
@@ -40,23 +33,8 @@ struct stream {
     ekman_type type;
 };
 
-static ekman_status take_buffer(struct stream *stream, enum buffer buffer, const ekman_grid *grid,
-                                int levels, struct strided_array *field)
-{
-    const int32_t count = grid->distribution->count;
-    const size_t bytes = (size_t)count * (size_t)levels * strided_value_size(stream->type);
-    if (bytes > stream->buffers[buffer].capacity) {
-        arena_free(stream->buffers[buffer].items);
-        stream->buffers[buffer] = (byte_list){0};
-    }
-    TRY(LIST_RESERVE(stream->memory, stream->buffers[buffer], bytes));
-    *field = strided_array_of(stream->buffers[buffer].items, stream->type, levels,
-                              EKMAN_LEVELS_SLOWEST, count);
-    return EKMAN_OK;
-}
-
-/* A batch takes in the levels that are stored together, where memory allows. It depends on no
- * rank's own share, so that all ranks agree. */
+/* A batch includes the levels that are stored together, where memory allows. It does not depend on
+ * a rank's own number of cells, so that all ranks choose the same. */
 static void choose_batch(const struct stream *stream, size_t *extents)
 {
     const struct reader *reader = &stream->readers[0];
@@ -66,18 +44,19 @@ static void choose_batch(const struct stream *stream, size_t *extents)
                                strided_value_size(stream->type) * (stream->count == 2 ? 5 : 1);
     const size_t max = CLAMP(LARGE_BATCH_BYTES / slice_bytes, 1, MAX_BATCH);
 
-    size_t room = max;
+    size_t remaining = max;
     for (int k = reader->levels.rank - 1; k >= 0; k--) {
-        extents[k] = MIN(reader->level_extents[k], room);
-        room /= extents[k];
+        extents[k] = MIN(reader->level_extents[k], remaining);
+        remaining /= extents[k];
     }
     hyperslab_grow_tile(&reader->levels,
                         MIN(MAX(SMALL_BATCH_BYTES / slice_bytes, (size_t)stream->min_batch), max),
                         extents);
 }
 
-/* What a result is stored as. A mean can leave the valid range by its last bit, and would then be
- * read as missing. One that happens to be the fill value gives way by its last bit. */
+/* How a result is stored. A mean can leave the valid range by its last bit, and would then be read
+ * as missing, so it is clamped. One that happens to equal the fill value is changed in its last
+ * bit. */
 struct marking {
     double fill;
     double beside_fill;
@@ -107,12 +86,13 @@ ALSO_FOR_AVX2 static void mark_part(void *values, ekman_type type, size_t count,
 }
 
 static void mark_missing(const struct strided_array *result, size_t count,
-                         const struct output_variable *form, int threads)
+                         const struct output_variable *stored_as, int threads)
 {
     const ekman_type type = result->type;
-    const double beside_fill = type == EKMAN_FLOAT ? (double)nextafterf((float)form->fill, INFINITY)
-                                                   : nextafter(form->fill, INFINITY);
-    const struct marking marking = {form->fill, beside_fill, form->min, form->max};
+    const double beside_fill = type == EKMAN_FLOAT
+                                   ? (double)nextafterf((float)stored_as->fill, INFINITY)
+                                   : nextafter(stored_as->fill, INFINITY);
+    const struct marking marking = {stored_as->fill, beside_fill, stored_as->min, stored_as->max};
 
 #pragma omp parallel for num_threads(threads)
     for (size_t first = 0; first < count; first += MARKED_AT_ONCE) {
@@ -125,9 +105,9 @@ static ekman_status write_batch(const struct stream *stream, int component,
                                 const struct hyperslab *batch, const struct strided_array *result,
                                 const struct strided_array *coverage)
 {
-    struct output_variable *form = stream->variables[component];
+    struct output_variable *stored_as = stream->variables[component];
     const size_t count = (size_t)stream->result->writer->count * (size_t)result->levels;
-    for (size_t i = 0; i < count && form->is_integer; i++) {
+    for (size_t i = 0; i < count && stored_as->is_integer; i++) {
         if (fabs(strided_load(result->values, result->type, i)) >= 0x1p53) {
             return FAIL(arena_fault(stream->memory), EKMAN_ERROR_LIMIT,
                         "%s: %s has integers of 2^53 or more, which would lose their last digits",
@@ -136,22 +116,14 @@ static ekman_status write_batch(const struct stream *stream, int component,
         }
     }
 
-    mark_missing(result, count, form,
+    mark_missing(result, count, stored_as,
                  runtime_threads_for(stream->result->job->runtime, 2 * (int64_t)count));
-    TRY(root_writer_write(stream->result->writer, &form->values, batch, result->type,
+    TRY(root_writer_write(stream->result->writer, &stored_as->values, batch, result->type,
                           result->values));
-    return form->coverage.name != NULL ? root_writer_write(stream->result->writer, &form->coverage,
-                                                           batch, result->type, coverage->values)
-                                       : EKMAN_OK;
-}
-
-static ekman_status read_batch(struct stream *stream, int component, const struct hyperslab *batch,
-                               struct strided_array *source)
-{
-    const ekman_grid *grid = stream->items[component]->source->grid;
-    TRY(take_buffer(stream, (enum buffer)(SOURCE_U + component), grid, (int)hyperslab_size(batch),
-                    source));
-    return reader_read(&stream->readers[component], batch, grid_block(grid), source);
+    return stored_as->coverage.name != NULL
+               ? root_writer_write(stream->result->writer, &stored_as->coverage, batch,
+                                   result->type, coverage->values)
+               : EKMAN_OK;
 }
 
 static ekman_status remap_batch(const struct stream *stream, const struct strided_array sources[2],
@@ -179,17 +151,20 @@ static ekman_status regrid_batch(struct stream *stream, const struct hyperslab *
     const struct method *method = result->method;
     const bool checks_conservation = stream->measures && stream->count == 1 && method != NULL &&
                                      method->by_area && !method->keeps_values;
-    const int levels = (int)hyperslab_size(batch);
+    const struct remap_format format = remap_format_of(stream->type, (int)hyperslab_size(batch));
+    const int32_t targets = result->target->distribution->count;
     struct strided_array sources[2] = {0};
     struct strided_array results[2] = {0};
     struct strided_array coverage = {0};
-    for (int component = 0; component < stream->count; component++) {
-        TRY(read_batch(stream, component, batch, &sources[component]));
-        TRY(take_buffer(stream, (enum buffer)(TARGET_U + component), result->target, levels,
-                        &results[component]));
+    for (int k = 0; k < stream->count; k++) {
+        const struct run block = grid_block(stream->items[k]->source->grid);
+        TRY(remap_buffer_view(stream->memory, &stream->sources[k], format, block.count,
+                              &sources[k]));
+        TRY(reader_read(&stream->readers[k], batch, block, &sources[k]));
+        TRY(remap_buffer_view(stream->memory, &stream->results[k], format, targets, &results[k]));
     }
     if (stream->variables[0]->coverage.name != NULL || checks_conservation) {
-        TRY(take_buffer(stream, COVERAGE, result->target, levels, &coverage));
+        TRY(remap_buffer_view(stream->memory, &stream->coverage, format, targets, &coverage));
     }
 
     TRY(remap_batch(stream, sources, results, coverage.values));

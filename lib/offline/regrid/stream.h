@@ -4,8 +4,8 @@
 
 #include "offline/regrid/metadata.h"
 
-/* Collective. Of a field on a moving grid it takes just the `record` that the grid is at; all else
- * it takes whole, with record 0. With `measures`, the summary tells of the first slice. */
+/* Collective. Regrids the `record` that each moving grid is at and, with record 0, all of every
+ * other field. With `measures`, the summary reports on the first slice. */
 ekman_status stream_fields(const struct regrid_output *result, int64_t record, bool measures);
 
 #endif

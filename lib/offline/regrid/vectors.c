@@ -1,4 +1,4 @@
-/* Telling vectors by their names. */
+/* Pairing the components of vectors, and recognising likely pairs by their names. */
 #include "offline/regrid/vectors.h"
 
 #include <ctype.h>
@@ -65,8 +65,7 @@ static ekman_directions choose_directions(const ekman_job *job, const struct inp
     }
     job_log(job, EKMAN_EVENT_WARNING,
             "nothing says which way %s and %s point, so they are taken as east and north; if they "
-            "follow "
-            "the grid's lines, write --vector %s,%s:grid",
+            "follow the grid's lines, write --vector %s,%s:grid",
             u->variable->path, v->variable->path, u->variable->path, v->variable->path);
     return EKMAN_EAST_NORTH;
 }
@@ -136,8 +135,7 @@ static void warn_of_scalars(const ekman_job *job, const struct inventory *invent
             if (is_evident_pair(u, v)) {
                 job_log(job, EKMAN_EVENT_WARNING,
                         "%s and %s look like a vector on a rotated grid, but are regridded as two "
-                        "scalars; "
-                        "add --vector %s,%s",
+                        "scalars; add --vector %s,%s",
                         u->variable->path, v->variable->path, u->variable->path, v->variable->path);
             }
         }

@@ -177,7 +177,7 @@ static void ambiguous_reductions_are_rejected(void)
         {"boxes", "<scalar><reduce_domain/></scalar>", "needs an operation"},
         {"boxes", "<axis><reduce_domain operation='sum'/></axis>", "needs a direction"},
         {"boxes", "<scalar><reduce_domain operation='sum' direction='iDir'/></scalar>",
-         "'direction' means nothing to <reduce_domain> in <scalar>"},
+         "'direction' does not apply to <reduce_domain> in <scalar>"},
         {"boxes", "<axis n_glo='12'><reduce_domain operation='sum' direction='iDir'/></axis>",
          "leaves the 6 rows"},
         {"boxes",

@@ -220,7 +220,7 @@ static void impossible_subsets_are_rejected(void)
         {DOMAIN("<zoom_domain jbegin='-1'/>"), "begins before its index 0"},
         {DOMAIN("<zoom_domain ni='0'/>"), "keeps nothing"},
         {DOMAIN("<zoom_domain/>"), "the model must say what the <zoom_domain>"},
-        {DOMAIN("<extract_domain ni='2' position='1'/>"), "'position' means nothing"},
+        {DOMAIN("<extract_domain ni='2' position='1'/>"), "'position' does not apply"},
         {DOMAIN("<reorder_domain min_lon='0'/>"), "needs both min_lon and a greater max_lon"},
         {DOMAIN("<expand_domain/>"), "expand_domain"},
         {"<domain domain_ref='boxes'/>", "do not pair up"},

@@ -86,11 +86,11 @@ static void options_that_do_not_apply_are_rejected(void)
 {
     static const struct mistake MISTAKES[] = {
         {READ("in", "", "method='bilnear'"), "iodef.xml:4: "},
-        {READ("in", "record_offset='1'", ""), "so record_offset has no meaning"},
+        {READ("in", "record_offset='1'", ""), "so record_offset does not apply"},
         {READ("in", "output_freq='1h' record_offset='-1'", ""), "cannot be negative"},
-        {READ("in", "cyclic='true' split_freq='1y'", ""), "so cyclic has no meaning"},
+        {READ("in", "cyclic='true' split_freq='1y'", ""), "so cyclic does not apply"},
         {READ("in", "", "operation='once' time_interpolation='linear'"),
-         "time_interpolation has no"},
+         "time_interpolation does not apply"},
         {READ("in", "", "vector='v,w'"), "it must name two fields that are read"},
         {READ("in", "", "to_directions='along_grid'"), "has to_directions, but no vector"},
         {"<file mode='read' name='in'><field field_ref='flat' vector='flat,deep'/>"
@@ -104,9 +104,9 @@ static void options_that_do_not_apply_are_rejected(void)
          "<field field_ref='flat' name='v'/></file>",
          "field 'flat' gets its values from two files"},
         {"<file id='out' output_freq='1h'><field field_ref='flat' method='nearest'/></file>",
-         "is not read from a file, so method has no meaning"},
+         "is not read from a file, so method does not apply"},
         {"<file id='out' output_freq='1h' cyclic='true'><field field_ref='flat'/></file>",
-         "is written, so cyclic has no meaning"},
+         "is written, so cyclic does not apply"},
     };
     files_enter_folder();
     test_input_write("in.nc", (struct test_input){0});

@@ -244,7 +244,7 @@ static void another_calendar_is_read_date_by_date(void)
         {"name='instants'", NULL, NOLEAP, .records = {0, 0, 1, 1, 3, 3, 4, 4},
          .warning = "instants.nc: its calendar is gregorian and the model's is noleap"},
         {"name='means'", NULL, NOLEAP, .records = {0, 0, 0, 1, 1, 3, 3, 4},
-         .warning = "days that only the file has are passed over"},
+         .warning = "days that only the file has are skipped"},
         {"name='instants'", NULL, "type='D360' start_date='2000-02-27' timestep='1d'",
          .records = {0, 1, 2, 2, 3, 4, NONE, NONE}, .warning = "the day before is read"},
         {"name='months'", "time_interpolation='linear'",
