@@ -1,5 +1,5 @@
-/* Each operation is stored under its key, so the XML may change between runs: those that are
- * computed as before go on, whatever their names and files. */
+/* Saves and restores time operations. Each is stored under its key, so the XML may change between
+ * runs: an operation that is computed as before continues, whatever its name and file. */
 #include "model/restart.h"
 
 #include <inttypes.h>
@@ -19,7 +19,7 @@ static struct state_name name_of(const char *part, uint64_t key)
     return name;
 }
 
-/* Two fields may spell one operation differently. */
+/* Two fields may spell one operation differently, so two nodes may have the same key. */
 static bool is_first_with_key(const struct graph *graph, size_t index)
 {
     const struct node *node = graph->nodes.items[index];
@@ -31,28 +31,28 @@ static bool is_first_with_key(const struct graph *graph, size_t index)
     return true;
 }
 
-static ekman_status write_counts(struct restart_file *restart_file, const struct node *node)
+static ekman_status write_counts(struct restart_file *restart, const struct node *node)
 {
     double *counts;
-    TRY(ALLOCATE(restart_file->output->memory, counts, node_size(node)));
+    TRY(ALLOCATE(restart->output->memory, counts, node_size(node)));
     for (int64_t i = 0; i < node_size(node); i++) {
         counts[i] = node->accumulator.counts[i];
     }
-    TRY(restart_file_write(restart_file, name_of("counts_", node->key).text,
+    TRY(restart_file_write(restart, name_of("counts_", node->key).text,
                            node->field_grid->distribution, node->field_grid->levels, counts));
     arena_free(counts);
     return EKMAN_OK;
 }
 
-static ekman_status write_operation(struct restart_file *restart_file, const struct node *node,
-                                    bool lacks)
+static ekman_status write_operation(struct restart_file *restart, const struct node *node,
+                                    bool missed)
 {
-    const struct nc_file *output = restart_file->output;
+    const struct nc_file *output = restart->output;
     const struct accumulator *accumulator = &node->accumulator;
     const struct nc_file_item item = nc_file_variable(
         output, output->root, name_of("operation_", node->key).text, NC_FILE_INT, 0, NULL);
-    const double state[] = {lacks ? 0 : (double)accumulator->taken,
-                            (double)node->schedule.next_sample, lacks};
+    const double state[] = {missed ? 0 : (double)accumulator->taken,
+                            (double)node->schedule.next_sample, missed};
     nc_file_text(output, item, "field", config_label(node->field).text);
     nc_file_text(output, item, "operation", operation_name(accumulator->operation));
     nc_file_text(output, item, "grid", name_of("", node->field_grid->fingerprint).text);
@@ -60,18 +60,18 @@ static ekman_status write_operation(struct restart_file *restart_file, const str
     nc_file_numbers(output, item, "next_sample", NC_FILE_INT64, 1, &state[1]);
     nc_file_numbers(output, item, "lacks_sample", NC_FILE_INT, 1, &state[2]);
     nc_file_values(output, item, &(double){0});
-    if (lacks || accumulator->taken == 0) {
+    if (missed || accumulator->taken == 0) {
         return EKMAN_OK;
     }
-    TRY(restart_file_write(restart_file, name_of("values_", node->key).text,
+    TRY(restart_file_write(restart, name_of("values_", node->key).text,
                            node->field_grid->distribution, node->field_grid->levels,
                            accumulator->values));
-    return accumulator_needs_counts(accumulator) ? write_counts(restart_file, node) : EKMAN_OK;
+    return accumulator_needs_counts(accumulator) ? write_counts(restart, node) : EKMAN_OK;
 }
 
-ekman_status restart_write(const struct graph *graph, struct restart_file *restart_file)
+ekman_status restart_write(const struct graph *graph, struct restart_file *restart)
 {
-    const struct nc_file *output = restart_file->output;
+    const struct nc_file *output = restart->output;
     const struct nc_file_item file = {output->root, NC_FILE_GROUP};
     const struct clock *clock = graph->clock;
     nc_file_numbers(output, file, "ekman_restart_format", NC_FILE_INT, 1,
@@ -83,18 +83,18 @@ ekman_status restart_write(const struct graph *graph, struct restart_file *resta
     nc_file_text(output, file, "first_start_date",
                  calendar_text(clock->calendar, clock->epoch).text);
 
-    /* A send that only some ranks missed spoils the saved period for all. */
-    int64_t *lacks;
-    TRY(ALLOCATE(graph->runtime->scratch, lacks, graph->nodes.count));
+    /* A sample that only some ranks missed makes the saved period invalid on all of them. */
+    int64_t *missed;
+    TRY(ALLOCATE(graph->runtime->scratch, missed, graph->nodes.count));
     for (size_t i = 0; i < graph->nodes.count; i++) {
-        lacks[i] = graph->nodes.items[i]->lacks_sample;
+        missed[i] = graph->nodes.items[i]->lacks_sample;
     }
-    TRY(collective_max(graph->runtime, lacks, (int)graph->nodes.count));
+    TRY(collective_max(graph->runtime, missed, (int)graph->nodes.count));
 
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const struct node *node = graph->nodes.items[i];
         if (node->kind == NODE_OPERATION && is_first_with_key(graph, i)) {
-            TRY(write_operation(restart_file, node, lacks[i]));
+            TRY(write_operation(restart, node, missed[i]));
         }
     }
     return output->runtime->fault.status;
@@ -136,7 +136,7 @@ ekman_status restart_open(const struct graph *graph, struct arena *owner, const 
     TRY(check_same(*dataset, "context", graph->context->id));
     TRY(check_same(*dataset, "calendar", calendar_cf_name(clock->calendar, 0)));
 
-    /* A model counts its steps from the first start, or anew from the restart. */
+    /* A model counts its steps either from the first run's start or from the restart. */
     moment saved;
     TRY(read_date(*dataset, "date", clock, &saved));
     TRY(read_date(*dataset, "first_start_date", clock, &clock->epoch));
@@ -157,19 +157,19 @@ ekman_status restart_open(const struct graph *graph, struct arena *owner, const 
 static ekman_status read_values(struct graph *graph, const struct dataset *dataset,
                                 struct node *node)
 {
-    const struct field_grid *field_grid = node->field_grid;
+    const struct field_grid *grid = node->field_grid;
     struct accumulator *accumulator = &node->accumulator;
     TRY(graph_equip(graph, node));
     if (accumulator_needs_counts(accumulator)) {
-        TRY(restart_file_read(dataset, name_of("counts_", node->key).text, field_grid->distribution,
-                              field_grid->levels, accumulator->values));
+        TRY(restart_file_read(dataset, name_of("counts_", node->key).text, grid->distribution,
+                              grid->levels, accumulator->values));
         for (int64_t i = 0; i < node_size(node); i++) {
             const double count = accumulator->values[i];
             accumulator->counts[i] = count >= 0 && count <= INT32_MAX ? (int32_t)count : 0;
         }
     }
-    return restart_file_read(dataset, name_of("values_", node->key).text, field_grid->distribution,
-                             field_grid->levels, accumulator->values);
+    return restart_file_read(dataset, name_of("values_", node->key).text, grid->distribution,
+                             grid->levels, accumulator->values);
 }
 
 static ekman_status read_operation(struct graph *graph, const struct variable *stored,
@@ -236,8 +236,8 @@ ekman_status restart_resume(struct graph *graph, const struct dataset *dataset, 
             TRY(read_operation(graph, stored, node));
         } else if (dataset != NULL && node->lacks_sample) {
             TRY(text_add_line(graph->runtime->scratch, warnings,
-                              "%s: it lacks the beginning of the %s of %s over %s, so that period "
-                              "gets missing values",
+                              "%s: it has no data for the beginning of the %s of %s over %s, so "
+                              "that period gets missing values",
                               dataset->path, operation_name(node->accumulator.operation),
                               config_label(node->field).text,
                               duration_text(node->schedule.timing.period).text));

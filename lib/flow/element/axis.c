@@ -1,4 +1,4 @@
-/* Axes and scalars from their attributes. */
+/* Resolves and sets up axes and scalars from their XML attributes. */
 #include "flow/element/axis.h"
 
 #include <inttypes.h>
@@ -25,7 +25,7 @@ bool axis_has_length(const struct config_node *node)
     return config_get(node, "n_glo") != NULL || stated_length(node) > 0;
 }
 
-/* How many values this rank says that it holds. */
+/* The number of values that the attributes give to this rank. */
 static int64_t local_count(const struct element *axis)
 {
     const struct config_node *node = axis->definition;
@@ -37,20 +37,21 @@ static int64_t local_count(const struct element *axis)
     return index != NULL ? index->count : config_integer(node, "n", axis->length - begin);
 }
 
-/* A list has `width` numbers for each of the rank's values, or for all of them. */
+/* Checks that a list has `width` numbers for each of this rank's values, or of the whole axis. */
 static ekman_status check_list(const struct element *axis, const char *name, int width)
 {
     const struct config_node *node = axis->definition;
     const struct config_value *list = config_get(node, name);
     const int64_t count = count_of(list);
-    if (list == NULL || count == width * axis->length || count == width * local_count(axis)) {
-        return EKMAN_OK;
+    const int64_t local = local_count(axis);
+    if (list != NULL && count != width * axis->length && count != width * local) {
+        return CONFIG_FAIL(node, list->place,
+                           "the %s of %s has %" PRId64 " items, but its %s of %" PRId64
+                           " needs %" PRId64,
+                           name, config_label(node).text, count,
+                           local == axis->length ? "n_glo" : "n", local, width * local);
     }
-    return CONFIG_FAIL(
-        node, list->place,
-        "the %s of %s has %" PRId64 " items, but its %s of %" PRId64 " needs %" PRId64, name,
-        config_label(node).text, count, local_count(axis) == axis->length ? "n_glo" : "n",
-        local_count(axis), width * local_count(axis));
+    return EKMAN_OK;
 }
 
 ekman_status axis_resolve(struct grid_registry *registry, struct element *axis)
@@ -73,21 +74,21 @@ ekman_status axis_resolve(struct grid_registry *registry, struct element *axis)
     axis->length = length;
 
     const int64_t begin = config_integer(node, "begin", 0);
+    const int64_t count = local_count(axis);
     if (config_get(node, "index") == NULL &&
-        (begin < 0 || begin > length || local_count(axis) < 0 ||
-         local_count(axis) > length - begin)) {
+        (begin < 0 || begin > length || count < 0 || count > length - begin)) {
         return CONFIG_FAIL(node, config_place_of(node, "n"),
                            "begin = %" PRId64 " and n = %" PRId64 " do not lie within the %" PRId64
                            " values of %s",
-                           begin, local_count(axis), length, config_label(node).text);
+                           begin, count, length, config_label(node).text);
     }
     TRY(check_list(axis, "value", 1));
     TRY(check_list(axis, "bounds", 2));
     return check_list(axis, "label", 1);
 }
 
-static ekman_status read_share(struct arena *scratch, const struct element *axis,
-                               struct local_indices *local)
+static ekman_status read_indices(struct arena *scratch, const struct element *axis,
+                                 struct local_indices *local)
 {
     const struct config_node *node = axis->definition;
     const struct config_value *index = config_get(node, "index");
@@ -126,19 +127,21 @@ static ekman_status read_local_layout(struct arena *arena, struct arena *scratch
     return local_layout_points(arena, count, positions, index->count, &axis->local_layout);
 }
 
-/* Gives every rank the whole of a list of which each may have a part. What no rank has is NaN. */
+/* Gathers a distributed list on every rank. Values that no rank has are NaN. */
 static ekman_status gather_list(struct grid_registry *registry, struct arena *scratch,
                                 const struct element *axis, const char *name, int width,
                                 const double **whole)
 {
     const struct config_value *list = config_get(axis->definition, name);
     const int32_t count = axis->distribution->count;
-    int64_t says[] = {list != NULL && list->count > 0, list == NULL && count > 0};
-    TRY(collective_max(registry->runtime, says, 2));
-    if (!says[0] || says[1]) {
-        return says[0] ? FAIL(&registry->runtime->fault, EKMAN_ERROR_INPUT,
-                              "only some ranks have set its %s", name)
-                       : EKMAN_OK;
+    int64_t any_rank[] = {list != NULL && list->count > 0, list == NULL && count > 0};
+    TRY(collective_max(registry->runtime, any_rank, 2));
+    if (!any_rank[0]) {
+        return EKMAN_OK;
+    }
+    if (any_rank[1]) {
+        return FAIL(&registry->runtime->fault, EKMAN_ERROR_INPUT, "only some ranks have set its %s",
+                    name);
     }
 
     double *mine;
@@ -161,7 +164,7 @@ static ekman_status gather_list(struct grid_registry *registry, struct arena *sc
     return exchange_once(plan, EKMAN_DOUBLE, width, EKMAN_LEVELS_FASTEST, mine, all);
 }
 
-/* Which values some rank holds unmasked; it stays null if all are. */
+/* Finds the values that some rank holds unmasked. The axis's mask stays null if all are. */
 static ekman_status gather_mask(struct grid_registry *registry, struct arena *scratch,
                                 struct element *axis)
 {
@@ -197,20 +200,19 @@ static ekman_status set_up_distributed(struct grid_registry *registry, struct ar
     return gather_list(registry, scratch, axis, "bounds", 2, &axis->bounds);
 }
 
-static ekman_status set_up_whole(struct arena *arena, struct element *axis,
-                                 const struct local_indices *local)
+static ekman_status set_up_whole(struct arena *arena, struct element *axis, const uint8_t *flags)
 {
     const struct config_value *values = config_get(axis->definition, "value");
     const struct config_value *bounds = config_get(axis->definition, "bounds");
     axis->values = values != NULL ? values->numbers : NULL;
     axis->bounds = bounds != NULL ? bounds->numbers : NULL;
-    if (local->flags == NULL) {
+    if (flags == NULL) {
         return EKMAN_OK;
     }
     uint8_t *mask;
-    TRY(ALLOCATE(arena, mask, local->count));
-    for (int32_t k = 0; k < local->count; k++) {
-        mask[k] = local->flags[k] == 0;
+    TRY(ALLOCATE(arena, mask, axis->length));
+    for (int64_t k = 0; k < axis->length; k++) {
+        mask[k] = flags[k] == 0;
     }
     axis->mask = mask;
     return EKMAN_OK;
@@ -223,7 +225,7 @@ static ekman_status set_up_scalar(struct arena *arena, struct element *scalar)
         TRY(LIST_ADD(arena, scalar->labels, label));
     }
     TRY(local_layout_plain(arena, 1, 1, &scalar->local_layout));
-    return set_up_whole(arena, scalar, &(struct local_indices){.count = 1});
+    return set_up_whole(arena, scalar, NULL);
 }
 
 ekman_status axis_setup(struct grid_registry *registry, struct element *axis)
@@ -241,21 +243,23 @@ ekman_status axis_setup(struct grid_registry *registry, struct element *axis)
     struct local_indices local = {0};
     TRY(collective_check_same(registry->runtime, axis->length, "its n_glo"));
     TRY(arena_create(registry->runtime->scratch, &scratch));
-    TRY(read_share(scratch, axis, &local));
+    TRY(read_indices(scratch, axis, &local));
     TRY(read_local_layout(registry->memory, scratch, axis, local.count));
     TRY(local_indices_mask(scratch, &local, axis->length, node, config_get(node, "mask")));
     TRY(local_indices_mask_absent(scratch, &local, &axis->local_layout));
 
     int64_t is_distributed = local.order.count != 1 || local.count != axis->length;
     TRY(collective_max(registry->runtime, &is_distributed, 1));
-    TRY(is_distributed ? set_up_distributed(registry, scratch, axis, &local)
-                       : set_up_whole(registry->memory, axis, &local));
+    if (is_distributed) {
+        TRY(set_up_distributed(registry, scratch, axis, &local));
+    } else {
+        TRY(set_up_whole(registry->memory, axis, local.flags));
+    }
     arena_destroy(scratch);
     return EKMAN_OK;
 }
 
-/* To 0 are added its values, its bounds and its distribution, as grid/cells/fingerprint.h defines.
- */
+/* Hashes the values, the bounds and the mask, from 0, as grid/cells/fingerprint.h defines. */
 ekman_status axis_take_fingerprint(struct element *axis)
 {
     uint64_t fingerprint = hash_numbers(0, axis->values, axis->length);

@@ -1,4 +1,4 @@
-/* Outlining and binding a domain that a grid, a generator or its attributes describe. */
+/* Resolves and sets up a domain that a grid, a generator or its own attributes describe. */
 #include "flow/element/domain.h"
 
 #include <inttypes.h>
@@ -7,46 +7,46 @@
 #include "flow/element/domain_decomposition.h"
 #include "flow/element/node_query.h"
 #include "grid/cells/fingerprint.h"
+#include "grid/create/finish.h"
 #include "io/cf/open_grid.h"
 
 static const char *const TYPE_NAMES[] = {"rectilinear", "curvilinear", "unstructured gaussian"};
 
-static enum domain_type stated_type(const struct domain_source *domain_source,
-                                    enum domain_type otherwise)
+static enum domain_type stated_type(const struct domain_source *source, enum domain_type otherwise)
 {
-    for (size_t type = 0;
-         type < COUNT_OF(TYPE_NAMES) && domain_source_get(domain_source, "type") != NULL; type++) {
-        if (config_is(domain_source->node, "type", TYPE_NAMES[type])) {
+    for (size_t type = 0; type < COUNT_OF(TYPE_NAMES) && domain_source_get(source, "type") != NULL;
+         type++) {
+        if (config_is(source->node, "type", TYPE_NAMES[type])) {
             return (enum domain_type)type;
         }
     }
     return otherwise;
 }
 
-static ekman_status measure_grid(const struct domain_source *domain_source, const ekman_grid *grid,
-                                 struct element *element)
+static ekman_status measure_grid(const struct domain_source *source, struct element *element)
 {
+    const ekman_grid *grid = element->grid;
     const struct grid_shape shape = grid->shape;
     const bool has_axes =
         shape.rank == 2 &&
         (grid->on_axes || (grid->zonal == NULL && text_is_one_of(grid->kind, "rectilinear")));
     struct domain *domain = &element->domain;
-    domain->type = stated_type(domain_source, has_axes          ? DOMAIN_RECTILINEAR
-                                              : shape.rank == 2 ? DOMAIN_CURVILINEAR
-                                                                : DOMAIN_UNSTRUCTURED);
+    domain->type = stated_type(source, has_axes          ? DOMAIN_RECTILINEAR
+                                       : shape.rank == 2 ? DOMAIN_CURVILINEAR
+                                                         : DOMAIN_UNSTRUCTURED);
     element->length = grid_shape_size(shape);
     domain->ni =
         domain->type == DOMAIN_UNSTRUCTURED ? element->length : shape.lengths[shape.rank - 1];
     domain->nj = element->length / domain->ni;
 
-    const struct config_node *node = domain_source->node;
+    const struct config_node *node = source->node;
     if (domain->type != DOMAIN_UNSTRUCTURED && shape.rank == 1) {
         return CONFIG_FAIL(node, config_place_of(node, "type"),
                            "%s is %s, but its grid has no rows (%s)", config_label(node).text,
                            TYPE_NAMES[domain->type], grid->summary);
     }
-    if (domain_source_integer(domain_source, "ni_glo", domain->ni) != domain->ni ||
-        domain_source_integer(domain_source, "nj_glo", domain->nj) != domain->nj) {
+    if (domain_source_integer(source, "ni_glo", domain->ni) != domain->ni ||
+        domain_source_integer(source, "nj_glo", domain->nj) != domain->nj) {
         return CONFIG_FAIL(node, config_place_of(node, "ni_glo"),
                            "the ni_glo and nj_glo of %s are not those of its grid (%s)",
                            config_label(node).text, grid->summary);
@@ -54,75 +54,74 @@ static ekman_status measure_grid(const struct domain_source *domain_source, cons
     return EKMAN_OK;
 }
 
-static ekman_status open_named(struct grid_registry *registry,
-                               const struct domain_source *domain_source, struct element *element)
+static ekman_status open_named_grid(struct grid_registry *registry,
+                                    const struct domain_source *source, struct element *element)
 {
     struct arena *scratch;
     struct grid_origin opened;
     TRY(arena_create(registry->runtime->scratch, &scratch));
-    TRY(open_grid(registry->runtime, scratch, domain_source->grid_name->text, &opened));
+    TRY(open_grid(registry->runtime, scratch, source->grid_name->text, &opened));
     TRY(open_grid_read(&opened, NULL, scratch));
     arena_adopt(registry->memory, opened.grid->memory);
     arena_destroy(scratch);
     element->grid = opened.grid;
-    return measure_grid(domain_source, element->grid, element);
+    return measure_grid(source, element);
 }
 
 static ekman_status measure_stated(struct grid_registry *registry,
-                                   const struct domain_source *domain_source,
-                                   struct element *element)
+                                   const struct domain_source *source, struct element *element)
 {
-    const struct config_node *node = domain_source->node;
+    const struct config_node *node = source->node;
     if (config_get(node, "ni_glo") == NULL ||
         (config_get(node, "nj_glo") == NULL && !config_is(node, "type", TYPE_NAMES[2]))) {
         return registry_need(registry, node->place,
                              "give %s a grid, or its type, ni_glo and nj_glo",
                              config_label(node).text);
     }
-    if (domain_source_get(domain_source, "type") == NULL && domain_source->giver == NULL) {
+    if (domain_source_get(source, "type") == NULL && source->cells_node == NULL) {
         TRY(registry_need(registry, node->place, "give %s its type", config_label(node).text));
     }
 
     struct domain *domain = &element->domain;
-    const enum domain_type type = stated_type(domain_source, DOMAIN_RECTILINEAR);
+    const enum domain_type type = stated_type(source, DOMAIN_RECTILINEAR);
     const int64_t ni = config_integer(node, "ni_glo", 0);
     const int64_t nj = type == DOMAIN_UNSTRUCTURED ? 1 : config_integer(node, "nj_glo", 0);
     const int64_t max = type == DOMAIN_RECTILINEAR ? LONLAT_AXIS_MAX_CELLS : DISTRIBUTION_MAX_CELLS;
     if (ni < 1 || nj < 1 || ni > max || nj > max || ni > DISTRIBUTION_MAX_CELLS / nj) {
         return CONFIG_FAIL(node, config_place_of(node, "ni_glo"),
-                           "%s cannot have %" PRId64 " x %" PRId64 " cells: the least is 1, and "
-                           "the most 2^48, or 2^24 along a rectilinear axis",
+                           "%s cannot have %" PRId64 " x %" PRId64 " cells: the minimum is 1, and "
+                           "the maximum 2^48, or 2^24 along a rectilinear axis",
                            config_label(node).text, ni, nj);
     }
     *domain = (struct domain){.type = type, .ni = ni, .nj = nj};
     element->length = ni * nj;
-    return domain_source->generator != NULL
-               ? domain_generate_axes(registry, element, domain_source->generator)
-               : EKMAN_OK;
+    if (source->generator != NULL) {
+        return domain_generate_axes(registry->memory, element, source->generator);
+    }
+    return EKMAN_OK;
 }
 
-/* A grid says which cells each rank holds and where they lie; a generator says the latter. */
-static ekman_status refuse_strays(const struct domain_source *domain_source)
+/* Rejects attributes that a grid (decomposition, coordinates) or a generator (coordinates) sets. */
+static ekman_status reject_conflicts(const struct domain_source *source)
 {
-    const bool has_grid = domain_source->grid != NULL || domain_source->grid_name != NULL;
-    const struct config_value *stray =
-        has_grid ? domain_source_find_decomposition(domain_source) : NULL;
-    if (stray == NULL && (has_grid || domain_source->generator != NULL)) {
-        stray = domain_source_find_coordinates(domain_source);
+    const bool has_grid = source->grid != NULL || source->grid_name != NULL;
+    const struct config_value *conflict =
+        has_grid ? domain_source_find(source, DOMAIN_DECOMPOSITION) : NULL;
+    if (conflict == NULL && (has_grid || source->generator != NULL)) {
+        conflict = domain_source_find(source, DOMAIN_COORDINATES);
     }
-    if (stray != NULL) {
-        return CONFIG_FAIL(domain_source->node, stray->place,
-                           "%s has %s, so it cannot also have %s",
-                           config_label(domain_source->node).text,
-                           has_grid ? "a grid" : "<generate_rectilinear_domain>", stray->name);
+    if (conflict != NULL) {
+        return CONFIG_FAIL(source->node, conflict->place, "%s has %s, so it cannot also have %s",
+                           config_label(source->node).text,
+                           has_grid ? "a grid" : "<generate_rectilinear_domain>", conflict->name);
     }
 
     const struct config_node *generator =
-        domain_source->giver != NULL ? node_query_generator(domain_source->giver) : NULL;
-    if (generator != NULL && domain_source->generator == NULL && generator->values.count > 0) {
+        source->cells_node != NULL ? node_query_generator(source->cells_node) : NULL;
+    if (generator != NULL && source->generator == NULL && generator->values.count > 0) {
         return CONFIG_FAIL(generator, generator->place,
                            "%s %s, so <generate_rectilinear_domain> cannot place its cells",
-                           config_label(domain_source->node).text,
+                           config_label(source->node).text,
                            has_grid ? "has a grid" : "is not rectilinear");
     }
     return EKMAN_OK;
@@ -130,35 +129,32 @@ static ekman_status refuse_strays(const struct domain_source *domain_source)
 
 ekman_status domain_resolve(struct grid_registry *registry, struct element *domain)
 {
-    const struct domain_source domain_source = domain_source_of(registry, domain->definition);
-    TRY(refuse_strays(&domain_source));
-    if (domain_source.grid != NULL) {
-        domain->grid = domain_source.grid;
-        return measure_grid(&domain_source, domain_source.grid, domain);
+    const struct domain_source source = domain_source_of(registry, domain->definition);
+    TRY(reject_conflicts(&source));
+    if (source.grid != NULL) {
+        domain->grid = source.grid;
+        return measure_grid(&source, domain);
     }
-    if (domain_source.grid_name == NULL) {
-        return measure_stated(registry, &domain_source, domain);
+    if (source.grid_name == NULL) {
+        return measure_stated(registry, &source, domain);
     }
 
-    /* Opening is collective, so it waits for binding unless there will be none. */
-    return registry->lenient && registry->runtime->size == 1
-               ? registry_add_context(registry, domain_source.giver,
-                                      open_named(registry, &domain_source, domain))
-               : EKMAN_OK;
+    /* Opening a grid is collective, so it is left to set-up, unless there will be no set-up. */
+    if (!registry->lenient || registry->runtime->size > 1) {
+        return EKMAN_OK;
+    }
+    return registry_add_context(registry, source.cells_node,
+                                open_named_grid(registry, &source, domain));
 }
 
-/* The grid's own distribution serves, unless more of its cells are masked. */
-static ekman_status set_up_to_grid(struct grid_registry *registry, struct arena *scratch,
-                                   const struct domain_source *domain_source,
-                                   struct element *element)
+/* The domain uses the grid's distribution, or a copy of it if the domain masks more cells. */
+static ekman_status set_up_from_grid(struct grid_registry *registry, struct arena *scratch,
+                                     const struct domain_source *source, struct element *element)
 {
     const ekman_distribution *cells = element->grid->distribution;
-    struct local_indices local = {.order = cells->order,
-                                  .count = cells->count,
-                                  .row_length =
-                                      local_indices_find_block(&cells->order, element->domain.ni)};
-    TRY(decomposition_read_layout(registry, scratch, domain_source, &local, element));
-    TRY(decomposition_read_masks(scratch, domain_source, element, &local));
+    struct local_indices local = {.order = cells->order, .count = cells->count};
+    local.row_length = local_indices_find_block(&cells->order, element->domain.ni);
+    TRY(decomposition_read_layout(registry, scratch, source, &local, element));
     int64_t masks_more = local.flags != NULL;
     TRY(collective_max(registry->runtime, &masks_more, 1));
     if (masks_more) {
@@ -176,43 +172,43 @@ static ekman_status set_up_to_grid(struct grid_registry *registry, struct arena 
     element->distribution = element->grid->distribution;
     TRY(domain_coordinates_take(registry, element, element->grid));
 
-    /* Which of two duplicates is the source depends on the mask, so that grid is made anew. */
+    /* The mask decides which of two duplicate cells is used, so such a grid is made again. */
     if (masks_more && element->grid->repairs[REPAIR_DUPLICATE] > 0) {
         element->grid = NULL;
     }
     return EKMAN_OK;
 }
 
-static ekman_status set_up_to_attributes(struct grid_registry *registry, struct arena *scratch,
-                                         const struct domain_source *domain_source,
-                                         struct element *element)
+static ekman_status set_up_from_attributes(struct grid_registry *registry, struct arena *scratch,
+                                           const struct domain_source *source,
+                                           struct element *element)
 {
     struct local_indices local = {0};
-    TRY(decomposition_read_indices(registry->runtime, scratch, domain_source, element, &local));
-    TRY(decomposition_read_layout(registry, scratch, domain_source, &local, element));
-    TRY(decomposition_read_masks(scratch, domain_source, element, &local));
+    TRY(decomposition_read_indices(registry->runtime, scratch, source, element, &local));
+    TRY(decomposition_read_layout(registry, scratch, source, &local, element));
     TRY(local_indices_distribute(registry->runtime, registry->memory, element->length, &local,
                                  &element->distribution));
     const struct domain_overrides *overrides =
-        registry_overrides(registry, node_query_describer(registry, domain_source->node));
-    if (overrides != NULL && overrides->lender != NULL) {
-        return domain_borrow_coordinates(registry, element, overrides->lender);
+        registry_overrides(registry, node_query_describer(registry, source->node));
+    if (overrides != NULL && overrides->coordinate_grid != NULL) {
+        return domain_coordinates_copy(registry, element, overrides->coordinate_grid);
     }
-    return domain_source->generator != NULL
-               ? EKMAN_OK
-               : domain_coordinates_read(registry, element, local.row_length);
+    if (source->generator != NULL) {
+        return EKMAN_OK;
+    }
+    return domain_coordinates_read(registry, element, local.row_length);
 }
 
 ekman_status domain_setup(struct grid_registry *registry, struct element *domain)
 {
     ekman_runtime *runtime = registry->runtime;
-    const struct domain_source domain_source = domain_source_of(registry, domain->definition);
-    const int source = domain_source.grid != NULL        ? 3
-                       : domain_source.grid_name != NULL ? 2
-                                                         : domain_source.generator != NULL;
-    TRY(collective_check_same(runtime, source, "whether it has a grid"));
-    if (domain_source.grid_name != NULL) {
-        TRY(open_named(registry, &domain_source, domain));
+    const struct domain_source source = domain_source_of(registry, domain->definition);
+    const int kind = source.grid != NULL        ? 3
+                     : source.grid_name != NULL ? 2
+                                                : source.generator != NULL;
+    TRY(collective_check_same(runtime, kind, "whether it has a grid"));
+    if (source.grid_name != NULL) {
+        TRY(open_named_grid(registry, &source, domain));
     }
     TRY(collective_check_same(runtime, 4 * domain->domain.ni + domain->domain.type,
                               "its type or ni_glo"));
@@ -220,31 +216,32 @@ ekman_status domain_setup(struct grid_registry *registry, struct element *domain
 
     struct arena *scratch;
     TRY(arena_create(runtime->scratch, &scratch));
-    TRY(domain->grid != NULL ? set_up_to_grid(registry, scratch, &domain_source, domain)
-                             : set_up_to_attributes(registry, scratch, &domain_source, domain));
+    if (domain->grid != NULL) {
+        TRY(set_up_from_grid(registry, scratch, &source, domain));
+    } else {
+        TRY(set_up_from_attributes(registry, scratch, &source, domain));
+    }
     arena_destroy(scratch);
     return EKMAN_OK;
 }
 
-static uint64_t describe_cell(const void *subject, int32_t position, uint64_t mark)
+static uint64_t hash_cell(const void *subject, int32_t position, uint64_t hash)
 {
     const struct domain *domain = subject;
     if (domain->has_centres) {
-        mark = hash_numbers(mark, domain->lon + position, 1);
-        mark = hash_numbers(mark, domain->lat + position, 1);
+        hash = hash_numbers(hash, domain->lon + position, 1);
+        hash = hash_numbers(hash, domain->lat + position, 1);
     }
     if (domain->corner_count > 0) {
         const int64_t first = (int64_t)position * domain->corner_count;
-        mark = hash_numbers(mark, domain->corner_lon + first, domain->corner_count);
-        mark = hash_numbers(mark, domain->corner_lat + first, domain->corner_count);
+        hash = hash_numbers(hash, domain->corner_lon + first, domain->corner_count);
+        hash = hash_numbers(hash, domain->corner_lat + first, domain->corner_count);
     }
-    return mark;
+    return hash;
 }
 
-/* To 0 are added, as grid/cells/fingerprint.h defines, ni and the distribution. Then come a
- * rectilinear domain's longitudes, latitudes and written bounds, or else the same for each cell, as
- * in a mesh.
- */
+/* Hashes ni and the distribution, from 0, as grid/cells/fingerprint.h defines. Then come the
+ * longitudes, latitudes and written bounds: of the axes if rectilinear, else of each cell. */
 ekman_status domain_take_fingerprint(struct element *domain)
 {
     const struct domain *cells = &domain->domain;
@@ -252,7 +249,7 @@ ekman_status domain_take_fingerprint(struct element *domain)
     *fingerprint = hash_integer(0, (uint64_t)cells->ni);
     TRY(fingerprint_distribution(domain->distribution, fingerprint));
     if (cells->type != DOMAIN_RECTILINEAR) {
-        return fingerprint_cells(domain->distribution, describe_cell, cells, fingerprint);
+        return fingerprint_cells(domain->distribution, hash_cell, cells, fingerprint);
     }
     *fingerprint = hash_numbers(*fingerprint, cells->lon, cells->ni);
     *fingerprint = hash_numbers(*fingerprint, cells->lat, cells->nj);
@@ -261,13 +258,51 @@ ekman_status domain_take_fingerprint(struct element *domain)
     return EKMAN_OK;
 }
 
+static void copy_or_nan(double *to, const double *from, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++) {
+        to[i] = from != NULL ? from[i] : (double)NAN;
+    }
+}
+
+static ekman_status make_grid(ekman_runtime *runtime, struct arena *arena,
+                              const struct element *domain, ekman_grid **grid)
+{
+    const struct domain *cells = &domain->domain;
+    const int width = cells->corner_count > 2 ? cells->corner_count : 0; /* a polygon needs 3 */
+    if (!cells->has_centres && width == 0) {
+        return FAIL(&runtime->fault, EKMAN_ERROR_INPUT,
+                    "it has no longitudes and latitudes, which remapping needs");
+    }
+    if (cells->type == DOMAIN_RECTILINEAR) {
+        const struct given_axis lon = {cells->ni, cells->lon, domain->edges[0]};
+        const struct given_axis lat = {cells->nj, cells->lat, domain->edges[1]};
+        return grid_create_on_axes(runtime, arena, domain->distribution, lon, lat, grid);
+    }
+
+    const struct grid_shape shape = cells->type == DOMAIN_CURVILINEAR
+                                        ? (struct grid_shape){2, {cells->nj, cells->ni}}
+                                        : (struct grid_shape){1, {cells->ni}};
+    const int64_t count = element_count(domain);
+    TRY(grid_begin(runtime, arena, shape, domain->distribution, grid));
+    struct mesh *mesh = &(*grid)->mesh;
+    TRY(mesh_allocate((*grid)->memory, (int32_t)count, width, mesh));
+    copy_or_nan(mesh->lon, cells->lon, count);
+    copy_or_nan(mesh->lat, cells->lat, count);
+    copy_or_nan(mesh->corner_lon, cells->corner_lon, count * width);
+    copy_or_nan(mesh->corner_lat, cells->corner_lat, count * width);
+    return grid_finish_mesh(*grid);
+}
+
 ekman_status domain_grid(struct grid_registry *registry, const struct element *domain,
                          const ekman_grid **grid)
 {
     struct element *element = registry->elements.items[domain->number];
     if (element->grid == NULL) {
+        ekman_grid *made = NULL;
         TRY(registry_add_context(registry, element->definition,
-                                 domain_make_grid(registry, element)));
+                                 make_grid(registry->runtime, registry->memory, element, &made)));
+        element->grid = made;
     }
     if (element->grid_fingerprint == 0) {
         TRY(fingerprint_grid(element->grid, &element->grid_fingerprint));

@@ -1,12 +1,12 @@
-/* A domain's coordinates: from its attributes or its grid, and to a grid. */
+/* Gives a domain its longitudes and latitudes, from its XML attributes or from a grid. */
 #include <inttypes.h>
 #include <string.h>
 
 #include "comm/collective.h"
 #include "flow/element/domain.h"
-#include "grid/create/finish.h"
+#include "plan/exchange.h"
 
-/* Degrees by which the cells of one row or column may differ: they may have been floats. */
+/* The cells of a row or column may differ by this many degrees, since they may have been floats. */
 static const double SAME_LINE = 1e-4;
 
 enum side {
@@ -14,20 +14,20 @@ enum side {
     LAT
 };
 
-/* What a list of coordinates has an item for. */
-enum reach {
+/* What the items of a list of coordinates stand for. A line is a column or a row. */
+enum indexing {
     EACH_LOCAL_CELL,
     EACH_CELL,
-    EACH_LOCAL_LINE, /* column or row, of a rectilinear domain */
+    EACH_LOCAL_LINE, /* only on a rectilinear domain, as is EACH_LINE */
     EACH_LINE,
-    REACHES
+    INDEXINGS
 };
 
 struct list {
     const double *numbers; /* null if there are none */
-    int width;             /* numbers an item */
-    enum reach reach;
-    unsigned fits; /* a bit for each reach that its length allows */
+    int width;             /* numbers per item */
+    enum indexing indexing;
+    unsigned fits; /* a bit for each indexing that its length allows */
 };
 
 /* The coordinates of this rank's cells, as they were given. */
@@ -52,10 +52,10 @@ static const double *item_of(const struct given *given, const struct list *list,
                              int32_t position, int64_t index)
 {
     int64_t item = position;
-    if (list->reach == EACH_LOCAL_LINE) {
+    if (list->indexing == EACH_LOCAL_LINE) {
         item = side == LON ? position % given->row_length : position / given->row_length;
-    } else if (list->reach != EACH_LOCAL_CELL) {
-        item = list->reach == EACH_CELL ? index : line_of(&given->element->domain, side, index);
+    } else if (list->indexing != EACH_LOCAL_CELL) {
+        item = list->indexing == EACH_CELL ? index : line_of(&given->element->domain, side, index);
     }
     return list->numbers + item * list->width;
 }
@@ -92,8 +92,8 @@ static ekman_status find_list(const struct given *given, enum side side, bool of
     const bool is_transposed = value == plane && value->rank == 2 + of_corners && row > 0 &&
                                value->count == width * cells && value->shape[of_corners] != row;
     *list = (struct list){.numbers = value->numbers, .width = (int)width};
-    for (enum reach reach = 0; reach < REACHES; reach++) {
-        list->fits |= (unsigned)(value->count == width * counts[reach]) << reach;
+    for (enum indexing indexing = 0; indexing < INDEXINGS; indexing++) {
+        list->fits |= (unsigned)(value->count == width * counts[indexing]) << indexing;
     }
     if (list->fits != 0 && !is_transposed) {
         return EKMAN_OK;
@@ -106,42 +106,43 @@ static ekman_status find_list(const struct given *given, enum side side, bool of
                        row > 0 ? cells / row : 1);
 }
 
-/* Whether a list, read cell by cell, gives the cells of each column or row one value. */
-static ekman_status keeps_to_lines(struct arena *scratch, const struct element *element,
-                                   const struct list *list, enum side side, bool *keeps)
+/* Finds whether a list, read cell by cell, is constant along each column or row. */
+static ekman_status is_constant_by_line(struct arena *scratch, const struct element *element,
+                                        const struct list *list, enum side side, bool *is_constant)
 {
     const double **seen;
     TRY(ALLOCATE_ZEROED(scratch, seen, line_count(&element->domain, side)));
-    for (int32_t cell = 0; cell < element_count(element) && *keeps; cell++) {
+    for (int32_t cell = 0; cell < element_count(element) && *is_constant; cell++) {
         const int64_t index = distribution_index(element->distribution, cell);
         const double **first = &seen[line_of(&element->domain, side, index)];
         const double *value = list->numbers + (int64_t)cell * list->width;
         *first = *first != NULL ? *first : value;
-        *keeps = fabs(*value - **first) <= SAME_LINE;
+        *is_constant = fabs(*value - **first) <= SAME_LINE;
     }
     arena_free(seen);
     return EKMAN_OK;
 }
 
-/* A rank may have as many cells as an axis has lines. Longitudes and latitudes are then read in the
- * same way if they can be, and as axes if they make no sense by cell. */
-static ekman_status choose_reaches(struct arena *scratch, const struct element *element,
-                                   struct list lists[2])
+/* A length is ambiguous if a rank has as many cells as an axis has lines. Longitudes and latitudes
+ * are then read in the same way: by cell, unless that would make them vary along a line. */
+static ekman_status choose_indexing(struct arena *scratch, const struct element *element,
+                                    struct list lists[2])
 {
     unsigned common = lists[LON].fits & lists[LAT].fits;
     if ((common >> EACH_LOCAL_CELL & 1) && (common >> EACH_LINE & 1)) {
-        bool keeps = true;
-        TRY(keeps_to_lines(scratch, element, &lists[LON], LON, &keeps));
-        TRY(keeps_to_lines(scratch, element, &lists[LAT], LAT, &keeps));
-        common = keeps ? common : 1U << EACH_LINE;
+        bool is_constant = true;
+        TRY(is_constant_by_line(scratch, element, &lists[LON], LON, &is_constant));
+        TRY(is_constant_by_line(scratch, element, &lists[LAT], LAT, &is_constant));
+        common = is_constant ? common : 1U << EACH_LINE;
     }
     for (enum side side = LON; side <= LAT && lists[side].fits != 0; side++) {
-        lists[side].reach = (enum reach)__builtin_ctz(common != 0 ? common : lists[side].fits);
+        lists[side].indexing =
+            (enum indexing)__builtin_ctz(common != 0 ? common : lists[side].fits);
     }
     return EKMAN_OK;
 }
 
-/* The width of a pair of lists, which all ranks with cells must share; 0 if there are none. */
+/* Finds the width of a pair of lists (0 if absent), on which all ranks with cells must agree. */
 static ekman_status agree_on_width(ekman_runtime *runtime, const struct given *given,
                                    const struct list lists[2], const char *what, int *width)
 {
@@ -158,7 +159,7 @@ static ekman_status agree_on_width(ekman_runtime *runtime, const struct given *g
     return EKMAN_OK;
 }
 
-/* A cell's centre along one side, and then its two bounds if it has corners. */
+/* Reads a cell's longitude or latitude, followed by its two bounds if it has corners. */
 static void read_line(const struct given *given, enum side side, int32_t position, int64_t index,
                       double line[3])
 {
@@ -187,14 +188,15 @@ static void read_line(const struct given *given, enum side side, int32_t positio
     line[0] = isnan(line[0]) ? (low + high) / 2 : line[0];
 }
 
-/* Keeps the greatest, and the negative of the least, of what the cells say of each line. */
-static void metadata_cache_lines(const struct given *given, enum side side, double *extremes)
+/* Finds four numbers for each line from this rank's cells: the maxima of the centre and of its two
+ * bounds, and the negative of the centre's minimum. */
+static void find_extremes(const struct given *given, enum side side, double *extremes)
 {
     const struct domain *domain = &given->element->domain;
     const run_list *order = &given->element->distribution->order;
     const bool by_cell =
-        given->centres[side].reach < EACH_LOCAL_LINE ||
-        (given->corners[side].numbers != NULL && given->corners[side].reach < EACH_LOCAL_LINE);
+        given->centres[side].indexing < EACH_LOCAL_LINE ||
+        (given->corners[side].numbers != NULL && given->corners[side].indexing < EACH_LOCAL_LINE);
     for (size_t i = 0; i < order->count; i++) {
         const struct run run = order->items[i];
         const int64_t count = by_cell || side == LAT ? run.count : MIN(run.count, domain->ni);
@@ -210,10 +212,10 @@ static void metadata_cache_lines(const struct given *given, enum side side, doub
         }
     }
 
-    /* A whole axis also says where the lines are of which no rank holds a cell. */
+    /* A list for the whole axis also gives the lines in which no rank holds a cell. */
     const bool is_whole =
-        given->centres[side].reach == EACH_LINE &&
-        (given->corners[side].numbers == NULL || given->corners[side].reach == EACH_LINE);
+        given->centres[side].indexing == EACH_LINE &&
+        (given->corners[side].numbers == NULL || given->corners[side].indexing == EACH_LINE);
     for (int64_t k = 0; k < line_count(domain, side) && is_whole; k++) {
         read_line(given, side, 0, side == LON ? k : k * domain->ni, extremes + 4 * k);
         extremes[4 * k + 3] = -extremes[4 * k];
@@ -235,14 +237,14 @@ static ekman_status gather_axis(struct grid_registry *registry, const struct giv
     for (int64_t i = 0; i < 4 * count; i++) {
         extremes[i] = -(double)INFINITY;
     }
-    metadata_cache_lines(given, side, extremes);
+    find_extremes(given, side, extremes);
     TRY(collective_max_real(registry->runtime, extremes, (int)(4 * count)));
 
     const double *last = extremes + 4 * (count - 1);
     const double first_step = count > 1 ? extremes[4] - extremes[0] : 0;
     const bool descends = side == LON ? isfinite(first_step) && trig_unwrap(first_step, 0) < 0
                                       : last[0] < extremes[0];
-    const int turned = corner_count > 2 && descends;
+    const int swapped = corner_count > 2 && descends;
     for (int64_t i = 0; i < count; i++) {
         const double *line = extremes + 4 * i;
         if (line[0] + line[3] > SAME_LINE) {
@@ -253,8 +255,8 @@ static ekman_status gather_axis(struct grid_registry *registry, const struct giv
         }
         const bool is_known = isfinite(line[0]);
         centres[i] = is_known ? line[0] : (double)NAN;
-        bounds[2 * i] = is_known ? line[1 + turned] : (double)NAN;
-        bounds[2 * i + 1] = is_known ? line[2 - turned] : (double)NAN;
+        bounds[2 * i] = is_known ? line[1 + swapped] : (double)NAN;
+        bounds[2 * i + 1] = is_known ? line[2 - swapped] : (double)NAN;
     }
     arena_free(extremes);
     *values = centres;
@@ -266,7 +268,7 @@ static ekman_status by_local_cell(struct arena *arena, const struct given *given
                                   const struct list *list, const double **values)
 {
     const ekman_distribution *cells = given->element->distribution;
-    if (list->reach == EACH_LOCAL_CELL) {
+    if (list->indexing == EACH_LOCAL_CELL) {
         *values = list->numbers;
         return EKMAN_OK;
     }
@@ -282,7 +284,7 @@ static ekman_status by_local_cell(struct arena *arena, const struct given *given
     return EKMAN_OK;
 }
 
-static ekman_status keep(struct grid_registry *registry, const struct given *given)
+static ekman_status set_coordinates(struct grid_registry *registry, const struct given *given)
 {
     struct element *element = given->element;
     struct domain *domain = &element->domain;
@@ -318,9 +320,9 @@ ekman_status domain_coordinates_read(struct grid_registry *registry, struct elem
         TRY(find_list(&given, side, false, &given.centres[side]));
         TRY(find_list(&given, side, true, &given.corners[side]));
     }
-    TRY(choose_reaches(registry->runtime->scratch, domain, given.centres));
-    TRY(choose_reaches(registry->runtime->scratch, domain, given.corners));
-    return keep(registry, &given);
+    TRY(choose_indexing(registry->runtime->scratch, domain, given.centres));
+    TRY(choose_indexing(registry->runtime->scratch, domain, given.corners));
+    return set_coordinates(registry, &given);
 }
 
 static void take_axes(struct element *element, const struct zonal *zonal)
@@ -338,6 +340,36 @@ static void take_axes(struct element *element, const struct zonal *zonal)
     }
 }
 
+/* Lists the centres of a grid's local cells, and their corners unless those were inferred. Unless
+ * `must_copy`, the lists may point into the grid. */
+static ekman_status list_cells(struct arena *arena, const ekman_grid *grid, bool must_copy,
+                               struct given *given)
+{
+    const struct mesh *mesh = &grid->mesh;
+    const int width = grid->repairs[REPAIR_INFERRED] > 0 ? 0 : grid_corner_count(grid);
+    const int32_t count = grid->distribution->count;
+    double *centres[] = {mesh->lon, mesh->lat};
+    double *corners[] = {mesh->corner_lon, mesh->corner_lat};
+    must_copy |= grid->zonal != NULL || mesh->starts != NULL || grid->has_curved_edges;
+    for (enum side side = LON; side <= LAT; side++) {
+        if (must_copy) {
+            TRY(ALLOCATE(arena, centres[side], count));
+            TRY(ALLOCATE(arena, corners[side], (int64_t)count * width));
+        }
+        given->centres[side] = (struct list){.numbers = centres[side], .width = 1};
+        given->corners[side] =
+            (struct list){.numbers = width > 0 ? corners[side] : NULL, .width = width};
+    }
+    for (int32_t cell = 0; cell < count && must_copy; cell++) {
+        const int64_t first = (int64_t)cell * width;
+        grid_centre(grid, cell, &centres[LON][cell], &centres[LAT][cell]);
+        if (width > 0) {
+            grid_corners(grid, cell, corners[LON] + first, corners[LAT] + first);
+        }
+    }
+    return EKMAN_OK;
+}
+
 ekman_status domain_coordinates_take(struct grid_registry *registry, struct element *domain,
                                      const ekman_grid *grid)
 {
@@ -345,71 +377,37 @@ ekman_status domain_coordinates_take(struct grid_registry *registry, struct elem
         take_axes(domain, grid->zonal);
         return EKMAN_OK;
     }
-
-    const struct mesh *mesh = &grid->mesh;
-    const int width = grid->repairs[REPAIR_INFERRED] > 0 ? 0 : grid_corner_count(grid);
-    const int32_t count = element_count(domain);
-    double *centres[] = {mesh->lon, mesh->lat};
-    double *corners[] = {mesh->corner_lon, mesh->corner_lat};
-    const bool is_stored_so =
-        grid->zonal == NULL && mesh->starts == NULL && !grid->has_curved_edges;
-    for (enum side side = LON; side <= LAT && !is_stored_so; side++) {
-        TRY(ALLOCATE(registry->memory, centres[side], count));
-        TRY(ALLOCATE(registry->memory, corners[side], (int64_t)count * width));
-    }
-    for (int32_t cell = 0; cell < count && !is_stored_so; cell++) {
-        const int64_t first = (int64_t)cell * width;
-        grid_centre(grid, cell, &centres[LON][cell], &centres[LAT][cell]);
-        if (width > 0) {
-            grid_corners(grid, cell, corners[LON] + first, corners[LAT] + first);
-        }
-    }
-
     struct given given = {.element = domain};
-    for (enum side side = LON; side <= LAT; side++) {
-        given.centres[side] = (struct list){.numbers = centres[side], .width = 1};
-        given.corners[side] =
-            (struct list){.numbers = width > 0 ? corners[side] : NULL, .width = width};
-    }
-    return keep(registry, &given);
+    TRY(list_cells(registry->memory, grid, false, &given));
+    return set_coordinates(registry, &given);
 }
 
-static void copy_or_blank(double *to, const double *from, int64_t count)
+ekman_status domain_coordinates_copy(struct grid_registry *registry, struct element *domain,
+                                     const ekman_grid *grid)
 {
-    for (int64_t i = 0; i < count; i++) {
-        to[i] = from != NULL ? from[i] : (double)NAN;
-    }
-}
-
-ekman_status domain_make_grid(struct grid_registry *registry, struct element *domain)
-{
-    const struct domain *cells = &domain->domain;
-    ekman_grid *grid;
-    const int width = cells->corner_count > 2 ? cells->corner_count : 0; /* fewer make no cell */
-    if (!cells->has_centres && width == 0) {
-        return FAIL(&registry->runtime->fault, EKMAN_ERROR_INPUT,
-                    "it has no longitudes and latitudes, which remapping needs");
-    }
-    if (cells->type == DOMAIN_RECTILINEAR) {
-        TRY(grid_create_on_axes(registry->runtime, registry->memory, domain->distribution,
-                                (struct given_axis){cells->ni, cells->lon, domain->edges[LON]},
-                                (struct given_axis){cells->nj, cells->lat, domain->edges[LAT]},
-                                &grid));
-        domain->grid = grid;
-        return EKMAN_OK;
+    struct domain *cells = &domain->domain;
+    *cells = (struct domain){.type = cells->type, .ni = cells->ni, .nj = cells->nj};
+    if (cells->type == DOMAIN_RECTILINEAR && grid->zonal != NULL) {
+        return domain_coordinates_take(registry, domain, grid);
     }
 
-    const struct grid_shape shape = cells->type == DOMAIN_CURVILINEAR
-                                        ? (struct grid_shape){2, {cells->nj, cells->ni}}
-                                        : (struct grid_shape){1, {cells->ni}};
-    const int64_t count = element_count(domain);
-    TRY(grid_begin(registry->runtime, registry->memory, shape, domain->distribution, &grid));
-    TRY(mesh_allocate(grid->memory, (int32_t)count, width, &grid->mesh));
-    copy_or_blank(grid->mesh.lon, cells->lon, count);
-    copy_or_blank(grid->mesh.lat, cells->lat, count);
-    copy_or_blank(grid->mesh.corner_lon, cells->corner_lon, count * width);
-    copy_or_blank(grid->mesh.corner_lat, cells->corner_lat, count * width);
-    TRY(grid_finish_mesh(grid));
-    domain->grid = grid;
-    return EKMAN_OK;
+    struct arena *scratch;
+    struct given given = {.element = domain};
+    ekman_distribution *unmasked;
+    ekman_plan *plan;
+    const int32_t count = element_count(domain);
+    TRY(arena_create(registry->runtime->scratch, &scratch));
+    TRY(list_cells(scratch, grid, true, &given));
+    TRY(distribution_without_mask(grid->distribution, scratch, &unmasked));
+    TRY(plan_create_copy(unmasked, &domain->distribution->order, count, scratch, &plan));
+    for (int k = 0; k < (given.corners[LON].width > 0 ? 4 : 2); k++) {
+        struct list *list = k < 2 ? &given.centres[k] : &given.corners[k - 2];
+        double *moved;
+        TRY(ALLOCATE(registry->memory, moved, (int64_t)count * list->width));
+        TRY(exchange_once(plan, EKMAN_DOUBLE, list->width, EKMAN_LEVELS_FASTEST, list->numbers,
+                          moved));
+        list->numbers = moved;
+    }
+    arena_destroy(scratch);
+    return set_coordinates(registry, &given);
 }

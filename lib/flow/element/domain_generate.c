@@ -1,9 +1,9 @@
-/* <generate_rectilinear_domain>: equal cells between two ends on each axis. */
+/* Computes the evenly spaced axes of a <generate_rectilinear_domain>. */
 #include <stdio.h>
 
 #include "flow/element/domain.h"
 
-/* Degrees by which a computed latitude may pass a pole, or longitudes a full turn. */
+/* Rounding may take a latitude this many degrees past a pole, or longitudes past a span of 360. */
 static const double ROUNDING = 1e-9;
 
 /* One end of an axis: its outer centre and its outer bound, each NaN if it is not given. */
@@ -22,7 +22,7 @@ static struct end read_end(const struct config_node *generator, const char *axis
                         config_number(generator, bound, (double)NAN)};
 }
 
-/* With less than both ends, cells are as wide as those that would cover the globe. */
+/* Unless both ends are given, cells are as wide as they would be to cover the globe. */
 static double find_width(struct end first, struct end last, double count, double globe)
 {
     const double widths[] = {
@@ -57,9 +57,9 @@ static ekman_status generate_axis(struct arena *arena, const struct config_node 
     last.bound = first_known(last.bound, last.centre + width / 2, first.bound + n * width);
     last.centre = count > 1 ? first_known(last.centre, last.bound - width / 2, 0) : first.centre;
 
-    const double reach = is_lon ? fabs(last.centre - first.centre) - 360
-                                : MAX(fabs(first.centre), fabs(last.centre)) - 90;
-    if (width == 0 || reach > ROUNDING) {
+    const double excess = is_lon ? fabs(last.centre - first.centre) - 360
+                                 : MAX(fabs(first.centre), fabs(last.centre)) - 90;
+    if (width == 0 || excess > ROUNDING) {
         return CONFIG_FAIL(generator, generator->place,
                            "<generate_rectilinear_domain> would put its %s from %g to %g",
                            is_lon ? "longitudes" : "latitudes", first.centre, last.centre);
@@ -85,12 +85,11 @@ static ekman_status generate_axis(struct arena *arena, const struct config_node 
     return EKMAN_OK;
 }
 
-ekman_status domain_generate_axes(struct grid_registry *registry, struct element *domain,
+ekman_status domain_generate_axes(struct arena *arena, struct element *domain,
                                   const struct config_node *generator)
 {
     struct domain *axes = &domain->domain;
     axes->has_centres = true;
-    TRY(generate_axis(registry->memory, generator, true, axes->ni, &axes->lon, &domain->edges[0]));
-    return generate_axis(registry->memory, generator, false, axes->nj, &axes->lat,
-                         &domain->edges[1]);
+    TRY(generate_axis(arena, generator, true, axes->ni, &axes->lon, &domain->edges[0]));
+    return generate_axis(arena, generator, false, axes->nj, &axes->lat, &domain->edges[1]);
 }

@@ -1,13 +1,13 @@
-/* Where a domain's cells come from: the nearest node of its references that has a grid, names one,
- * or generates one. What lies beyond that node is about other cells. */
+/* Where a domain's cells come from: the nearest node among its references that has a grid, names
+ * one, or generates one. The attributes of nodes beyond that one describe other cells. */
 #ifndef FLOW_ELEMENT_DOMAIN_SOURCE_H
 #define FLOW_ELEMENT_DOMAIN_SOURCE_H
 
 #include "flow/element/registry.h"
 
 struct domain_source {
-    const struct config_node *node;  /* the domain */
-    const struct config_node *giver; /* null if attributes alone describe it */
+    const struct config_node *node;       /* the domain */
+    const struct config_node *cells_node; /* that nearest node; null if there is none */
     const ekman_grid *grid;
     const struct config_value *grid_name;
     const struct config_node *generator;
@@ -16,17 +16,19 @@ struct domain_source {
 struct domain_source domain_source_of(const struct grid_registry *registry,
                                       const struct config_node *node);
 
-/* An attribute that is about these cells, or null. */
-const struct config_value *domain_source_get(const struct domain_source *domain_source,
-                                             const char *name);
-int64_t domain_source_integer(const struct domain_source *domain_source, const char *name,
+/* Each reads an attribute of the domain, unless it is inherited from beyond `cells_node`. */
+const struct config_value *domain_source_get(const struct domain_source *source, const char *name);
+int64_t domain_source_integer(const struct domain_source *source, const char *name,
                               int64_t otherwise);
 
-/* Any attribute that says which cells a rank holds, how its arrays hold them, or where they lie. */
-const struct config_value *
-domain_source_find_decomposition(const struct domain_source *domain_source);
-const struct config_value *domain_source_find_window(const struct domain_source *domain_source);
-const struct config_value *
-domain_source_find_coordinates(const struct domain_source *domain_source);
+enum domain_attributes {
+    DOMAIN_DECOMPOSITION, /* which cells this rank holds */
+    DOMAIN_LAYOUT,        /* where they are in the model's arrays */
+    DOMAIN_COORDINATES,
+};
+
+/* Any attribute of a group that is set, or null. */
+const struct config_value *domain_source_find(const struct domain_source *source,
+                                              enum domain_attributes group);
 
 #endif

@@ -1,9 +1,8 @@
-/* Different elements with the same cells or values. Models declare such pairs to send arrays with
- * and without halos, or to name one thing differently in two files. */
+/* Compares different elements that have the same cells or values. Models declare such pairs to send
+ * arrays with and without halos, or to name one thing differently in two files. */
 #include "flow/element/equivalence.h"
 #include "comm/collective.h"
 #include "flow/element/node_query.h"
-#include "flow/element/registry.h"
 
 static bool sizes_differ(const struct element *a, const struct element *b)
 {
@@ -11,8 +10,8 @@ static bool sizes_differ(const struct element *a, const struct element *b)
            (a->length != b->length || a->domain.ni != b->domain.ni);
 }
 
-/* One is the other under another name, or both are a third. */
-static bool share_root(const struct element *a, const struct element *b)
+/* Whether one element is the other under another name, or both refer to a third. */
+static bool have_same_root(const struct element *a, const struct element *b)
 {
     return node_query_root(a->definition) == node_query_root(b->definition);
 }
@@ -30,8 +29,8 @@ bool equivalence_is_plausible(const struct grid_registry *registry, const struct
         return a->source != NULL && b->source != NULL && a->subset == b->subset &&
                equivalence_is_plausible(registry, a->source, b->source);
     }
-    return share_root(a, b) || node_query_describer(registry, a->definition) ==
-                                   node_query_describer(registry, b->definition);
+    return have_same_root(a, b) || node_query_describer(registry, a->definition) ==
+                                       node_query_describer(registry, b->definition);
 }
 
 void equivalence_note(struct grid_registry *registry, const struct element *a,
@@ -50,15 +49,15 @@ void equivalence_note(struct grid_registry *registry, const struct element *a,
     }
 }
 
-static ekman_status hold_everywhere(ekman_runtime *runtime, bool holds_here, bool *holds)
+static ekman_status is_true_on_all_ranks(ekman_runtime *runtime, bool here, bool *everywhere)
 {
-    int64_t fails = !holds_here;
+    int64_t fails = !here;
     TRY(collective_max(runtime, &fails, 1));
-    *holds = fails == 0;
+    *everywhere = fails == 0;
     return EKMAN_OK;
 }
 
-/* Coordinates that one of the two lacks do not differ. */
+/* A coordinate that is absent from either element counts as equal. */
 static bool agree_at(const double *a, const double *b, int64_t i)
 {
     return a == NULL || b == NULL || a[i] == b[i] || isnan(a[i]) || isnan(b[i]);
@@ -88,8 +87,8 @@ static ekman_status compare_coordinates(ekman_runtime *runtime, const struct ele
         return EKMAN_OK;
     }
 
-    TRY(hold_everywhere(runtime, runs_are_equal(&a->distribution->order, &b->distribution->order),
-                        same));
+    TRY(is_true_on_all_ranks(
+        runtime, runs_are_equal(&a->distribution->order, &b->distribution->order), same));
     if (!*same) {
         *same = a->fingerprint == b->fingerprint;
         return EKMAN_OK;
@@ -100,19 +99,20 @@ static ekman_status compare_coordinates(ekman_runtime *runtime, const struct ele
                 distribution_flags(b->distribution, cell) != 0 ||
                 (agree_at(one->lon, other->lon, cell) && agree_at(one->lat, other->lat, cell));
     }
-    return hold_everywhere(runtime, alike, same);
+    return is_true_on_all_ranks(runtime, alike, same);
 }
 
-static ekman_status refuse(const struct equivalence *equivalence, const char *difference)
+static ekman_status reject(const struct equivalence *equivalence, const char *difference)
 {
     const struct config_node *node = equivalence->elements[1]->definition;
     const struct config_label a = node_query_label(equivalence->elements[0]);
     const struct config_label b = node_query_label(equivalence->elements[1]);
-    return equivalence->level == SAME_DECOMPOSITION
-               ? CONFIG_FAIL(node, node->place, "fields on %s and %s are combined, but %s", a.text,
-                             b.text, difference)
-               : CONFIG_FAIL(node, node->place, "no transformation leads from %s to %s, and %s",
-                             a.text, b.text, difference);
+    if (equivalence->level == SAME_DECOMPOSITION) {
+        return CONFIG_FAIL(node, node->place, "fields on %s and %s are combined, but %s", a.text,
+                           b.text, difference);
+    }
+    return CONFIG_FAIL(node, node->place, "no transformation leads from %s to %s, and %s", a.text,
+                       b.text, difference);
 }
 
 ekman_status equivalence_check(const struct grid_registry *registry,
@@ -121,14 +121,14 @@ ekman_status equivalence_check(const struct grid_registry *registry,
     const struct element *a = equivalence->elements[0];
     const struct element *b = equivalence->elements[1];
     if (sizes_differ(a, b)) {
-        return refuse(equivalence, "their sizes differ");
+        return reject(equivalence, "their sizes differ");
     }
     bool same = true;
-    if (!(equivalence->level == SAME_SIZE || share_root(a, b))) {
+    if (equivalence->level != SAME_SIZE && !have_same_root(a, b)) {
         TRY(compare_coordinates(registry->runtime, a, b, &same));
     }
     if (!same) {
-        return refuse(equivalence, "their coordinates differ");
+        return reject(equivalence, "their coordinates differ");
     }
 
     if (equivalence->level == SAME_DECOMPOSITION && a->distribution != NULL &&
@@ -137,6 +137,5 @@ ekman_status equivalence_check(const struct grid_registry *registry,
     } else if (equivalence->level == SAME_DECOMPOSITION) {
         same = a->distribution == b->distribution;
     }
-    return same ? EKMAN_OK
-                : refuse(equivalence, "they are masked or spread over the ranks differently");
+    return same ? EKMAN_OK : reject(equivalence, "they are masked or distributed differently");
 }

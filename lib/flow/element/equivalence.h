@@ -4,15 +4,15 @@
 
 #include "flow/element/registry.h"
 
-/* Whether two elements have the same cells or values, as far as outlines can tell. */
+/* Whether two elements have the same cells or values, as far as the XML alone shows. */
 bool equivalence_is_plausible(const struct grid_registry *registry, const struct element *a,
                               const struct element *b);
 
-/* Has binding check that. A failure to remember it is left in the runtime's fault. */
+/* Records a pair for set-up to check. A failure to allocate is left in the runtime's fault. */
 void equivalence_note(struct grid_registry *registry, const struct element *a,
                       const struct element *b, enum equivalence_level level);
 
-/* Collective. */
+/* Collective. Fails unless the two elements, which are set up, are as alike as is required. */
 ekman_status equivalence_check(const struct grid_registry *registry,
                                const struct equivalence *equivalence);
 

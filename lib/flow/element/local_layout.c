@@ -1,4 +1,4 @@
-/* Shares of an element, who owns what several ranks hold, and the layouts of arrays. */
+/* Builds a rank's indices, decides who owns what several ranks hold, and lays out arrays. */
 #include "flow/element/local_layout.h"
 
 #include <inttypes.h>
@@ -81,18 +81,18 @@ ekman_status local_indices_mask(struct arena *arena, struct local_indices *local
 }
 
 ekman_status local_indices_mask_absent(struct arena *arena, struct local_indices *local,
-                                       const struct local_layout *local_layout)
+                                       const struct local_layout *layout)
 {
     int32_t done = 0;
-    for (size_t i = 0; i < local_layout->moves.count; i++) {
-        const struct move move = local_layout->moves.items[i];
+    for (size_t i = 0; i < layout->moves.count; i++) {
+        const struct move move = layout->moves.items[i];
         TRY(local_indices_flag(arena, local, done, move.to - done, EKMAN_CELL_MASKED));
         done = move.to + move.count;
     }
     return local_indices_flag(arena, local, done, local->count - done, EKMAN_CELL_MASKED);
 }
 
-/* A run of a rank's items, all masked or all not, on its way to the rank that keeps its indices. */
+/* A run of one rank's items, all masked or all not, sent to the rank that assigns their owner. */
 struct claim {
     struct run run;
     int32_t rank;
@@ -120,18 +120,18 @@ static ekman_status post_claims(const struct local_indices *local, int64_t block
     return EKMAN_OK;
 }
 
-/* Tells the claimant of the parts that are taken, and takes the rest. */
-static ekman_status judge_claim(const struct claim *claim, uint8_t *taken,
-                                struct send_lists *refusals)
+/* Reports to the claiming rank the items that have an owner already, and marks all as taken. */
+static ekman_status answer_claim(const struct claim *claim, uint8_t *taken,
+                                 struct send_lists *replies)
 {
     const struct run run = claim->run;
     const uint8_t *end = taken + run.count;
-    for (const uint8_t *lost = taken; (lost = memchr(lost, 1, (size_t)(end - lost))) != NULL;) {
-        const uint8_t *free_again = memchr(lost, 0, (size_t)(end - lost));
-        const int32_t count = (int32_t)((free_again != NULL ? free_again : end) - lost);
-        const struct move copies = {.to = run.value + (int32_t)(lost - taken), .count = count};
-        TRY(sparse_exchange_post(refusals, claim->rank, &copies));
-        lost += count;
+    for (const uint8_t *owned = taken; (owned = memchr(owned, 1, (size_t)(end - owned))) != NULL;) {
+        const uint8_t *unowned = memchr(owned, 0, (size_t)(end - owned));
+        const int32_t count = (int32_t)((unowned != NULL ? unowned : end) - owned);
+        const struct move copies = {.to = run.value + (int32_t)(owned - taken), .count = count};
+        TRY(sparse_exchange_post(replies, claim->rank, &copies));
+        owned += count;
     }
     memset(taken, 1, (size_t)run.count);
     return EKMAN_OK;
@@ -155,7 +155,7 @@ static ekman_status flag_copies(ekman_runtime *runtime, struct arena *scratch, i
     for (int masked = 0; masked < 2; masked++) {
         for (size_t i = 0; i < incoming.count; i++) {
             if (claims[i].is_masked == masked) {
-                TRY(judge_claim(&claims[i], taken + claims[i].run.first % block, &outgoing));
+                TRY(answer_claim(&claims[i], taken + claims[i].run.first % block, &outgoing));
             }
         }
     }
@@ -195,15 +195,15 @@ ekman_status moves_append(struct arena *arena, move_list *moves, struct move mov
 }
 
 ekman_status local_layout_plain(struct arena *arena, int32_t count, int32_t row_length,
-                                struct local_layout *local_layout)
+                                struct local_layout *layout)
 {
-    *local_layout = (struct local_layout){.count = count, .row_length = row_length};
-    return moves_append(arena, &local_layout->moves, (struct move){0, 0, count});
+    *layout = (struct local_layout){.count = count, .row_length = row_length};
+    return moves_append(arena, &layout->moves, (struct move){0, 0, count});
 }
 
 ekman_status local_layout_window(struct arena *arena, const int64_t block[2],
                                  const int64_t extents[2], const int64_t origin[2],
-                                 struct local_layout *local_layout)
+                                 struct local_layout *layout)
 {
     for (int k = 0; k < 2; k++) {
         if (extents[k] < 0 || extents[k] > INT32_MAX || origin[k] < -INT32_MAX ||
@@ -214,8 +214,8 @@ ekman_status local_layout_window(struct arena *arena, const int64_t block[2],
         }
     }
     TRY(check_count(arena, (double)extents[0] * (double)extents[1]));
-    *local_layout = (struct local_layout){.count = (int32_t)(extents[0] * extents[1]),
-                                          .row_length = (int32_t)extents[0]};
+    *layout = (struct local_layout){.count = (int32_t)(extents[0] * extents[1]),
+                                    .row_length = (int32_t)extents[0]};
 
     const int64_t first = MAX(origin[0], 0);
     const int64_t count = MIN(origin[0] + extents[0], block[0]) - first;
@@ -223,46 +223,46 @@ ekman_status local_layout_window(struct arena *arena, const int64_t block[2],
     for (int64_t j = MAX(origin[1], 0); j < end_row && count > 0; j++) {
         const struct move row = {(int32_t)((j - origin[1]) * extents[0] + first - origin[0]),
                                  (int32_t)(j * block[0] + first), (int32_t)count};
-        TRY(moves_append(arena, &local_layout->moves, row));
+        TRY(moves_append(arena, &layout->moves, row));
     }
     return EKMAN_OK;
 }
 
 ekman_status local_layout_points(struct arena *arena, int32_t item_count, const int64_t *positions,
-                                 int64_t count, struct local_layout *local_layout)
+                                 int64_t count, struct local_layout *layout)
 {
     int32_t *points; /* by item, counted from 1 */
     TRY(check_count(arena, (double)count));
     TRY(ALLOCATE_ZEROED(arena, points, item_count));
     for (int32_t k = 0; k < count; k++) {
+        if (positions[k] < 0) {
+            continue;
+        }
         if (positions[k] >= item_count) {
             return FAIL(arena_fault(arena), EKMAN_ERROR_INPUT,
                         "a point lies past the %" PRId32 " cells that this rank holds", item_count);
         }
-        if (positions[k] >= 0 && points[positions[k]] != 0) {
+        if (points[positions[k]] != 0) {
             return FAIL(arena_fault(arena), EKMAN_ERROR_INPUT,
                         "points %" PRId32 " and %" PRId32 ", counted from 0, are the same cell",
                         points[positions[k]] - 1, k);
         }
-        if (positions[k] >= 0) {
-            points[positions[k]] = k + 1;
-        }
+        points[positions[k]] = k + 1;
     }
 
-    *local_layout = (struct local_layout){.count = (int32_t)count};
+    *layout = (struct local_layout){.count = (int32_t)count};
     for (int32_t item = 0; item < item_count; item++) {
         if (points[item] != 0) {
-            TRY(moves_append(arena, &local_layout->moves,
-                             (struct move){points[item] - 1, item, 1}));
+            TRY(moves_append(arena, &layout->moves, (struct move){points[item] - 1, item, 1}));
         }
     }
     arena_free(points);
     return EKMAN_OK;
 }
 
-bool local_layout_is_plain(const struct local_layout *local_layout, int32_t item_count)
+bool local_layout_is_plain(const struct local_layout *layout, int32_t item_count)
 {
-    const move_list *moves = &local_layout->moves;
-    return local_layout->count == item_count &&
+    const move_list *moves = &layout->moves;
+    return layout->count == item_count &&
            (item_count == 0 || (moves->count == 1 && moves->items[0].count == item_count));
 }

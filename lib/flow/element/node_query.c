@@ -1,4 +1,4 @@
-/* Questions about the nodes that define domains, axes and scalars. */
+/* Follows the references between the XML nodes of domains, axes and scalars. */
 #include "flow/element/node_query.h"
 
 #include <stdio.h>

@@ -1,4 +1,4 @@
-/* The atlas: what a model tells it, what it still needs, and the order in which it is bound. */
+/* Records what a model's calls say of its domains, and what the model has yet to supply. */
 #include "flow/element/registry.h"
 
 #include <string.h>
@@ -28,17 +28,15 @@ const struct domain_overrides *registry_overrides(const struct grid_registry *re
     return NULL;
 }
 
-static ekman_status open_overrides(struct grid_registry *registry, const struct config_node *domain,
-                                   struct domain_overrides **overrides)
+static ekman_status find_or_add_overrides(struct grid_registry *registry,
+                                          const struct config_node *domain,
+                                          struct domain_overrides **overrides)
 {
-    const struct domain_overrides *known = registry_overrides(registry, domain);
-    const size_t at =
-        known != NULL ? (size_t)(known - registry->overrides.items) : registry->overrides.count;
-    if (known == NULL) {
+    if (registry_overrides(registry, domain) == NULL) {
         TRY(LIST_ADD(registry->memory, registry->overrides,
                      (struct domain_overrides){.domain = domain}));
     }
-    *overrides = &registry->overrides.items[at];
+    *overrides = (struct domain_overrides *)registry_overrides(registry, domain);
     return EKMAN_OK;
 }
 
@@ -51,7 +49,7 @@ ekman_status registry_set_grid(struct grid_registry *registry, struct config_nod
                     config_label(domain).text);
     }
     struct domain_overrides *overrides;
-    TRY(open_overrides(registry, domain, &overrides));
+    TRY(find_or_add_overrides(registry, domain, &overrides));
     TRY(arena_keep(registry->memory, grid->memory));
     overrides->grid = grid;
     return EKMAN_OK;
@@ -61,17 +59,17 @@ ekman_status registry_lend_coordinates(struct grid_registry *registry, struct co
                                        const ekman_grid *grid)
 {
     struct domain_overrides *overrides;
-    TRY(open_overrides(registry, domain, &overrides));
-    overrides->lender = grid;
+    TRY(find_or_add_overrides(registry, domain, &overrides));
+    overrides->coordinate_grid = grid;
     return arena_keep(registry->memory, grid->memory);
 }
 
 ekman_status registry_promise(struct grid_registry *registry, const struct config_node *element)
 {
-    return LIST_ADD(registry->memory, registry->promised, element->place);
+    return LIST_ADD(registry->memory, registry->left_to_files, element->place);
 }
 
-static ekman_status refuse_both(struct grid_registry *registry, const struct config_node *domain)
+static ekman_status reject_both(struct grid_registry *registry, const struct config_node *domain)
 {
     return FAIL(&registry->runtime->fault, EKMAN_ERROR_ARGUMENT,
                 "%s cannot have both a halo and a list of points; list halo points as no cell",
@@ -89,9 +87,9 @@ ekman_status registry_set_halo(struct grid_registry *registry, struct config_nod
         }
     }
     struct domain_overrides *overrides;
-    TRY(open_overrides(registry, domain, &overrides));
+    TRY(find_or_add_overrides(registry, domain, &overrides));
     if (overrides->points != NULL) {
-        TRY(refuse_both(registry, domain));
+        return reject_both(registry, domain);
     }
     overrides->has_halo = true;
     memcpy(overrides->halo, widths, sizeof overrides->halo);
@@ -107,9 +105,9 @@ ekman_status registry_set_points(struct grid_registry *registry, struct config_n
                     config_label(domain).text);
     }
     struct domain_overrides *overrides;
-    TRY(open_overrides(registry, domain, &overrides));
+    TRY(find_or_add_overrides(registry, domain, &overrides));
     if (overrides->has_halo) {
-        TRY(refuse_both(registry, domain));
+        return reject_both(registry, domain);
     }
     overrides->point_count = count;
     return DUPLICATE(registry->memory, overrides->points, positions, count);
@@ -118,24 +116,23 @@ ekman_status registry_set_points(struct grid_registry *registry, struct config_n
 static ekman_status list_need(struct grid_registry *registry, struct config_place place,
                               const char *need)
 {
-    for (size_t i = 0; i < registry->promised.count; i++) {
-        const struct config_place promised = registry->promised.items[i];
-        if (promised.file == place.file && promised.line == place.line) {
+    for (size_t i = 0; i < registry->left_to_files.count; i++) {
+        const struct config_place left_to_files = registry->left_to_files.items[i];
+        if (left_to_files.file == place.file && left_to_files.line == place.line) {
             return EKMAN_OK;
         }
     }
-    for (size_t i = 0; i < registry->bare_needs.count; i++) {
-        if (strcmp(registry->bare_needs.items[i], need) == 0) {
+    for (size_t i = 0; i < registry->need_texts.count; i++) {
+        if (strcmp(registry->need_texts.items[i], need) == 0) {
             return EKMAN_OK;
         }
     }
-    char *line = NULL;
-    if (place.file != NULL) {
-        TRY(text_append(registry->memory, &line, "%s:%d: ", place.file, place.line));
+    TRY(LIST_ADD(registry->memory, registry->need_texts, need));
+    if (place.file == NULL) {
+        return LIST_ADD(registry->memory, registry->needs, need);
     }
-    TRY(text_append(registry->memory, &line, "%s", need));
-    TRY(LIST_ADD(registry->memory, registry->bare_needs, need));
-    return LIST_ADD(registry->memory, registry->needs, line);
+    return text_add_line(registry->memory, &registry->needs, "%s:%d: %s", place.file, place.line,
+                         need);
 }
 
 ekman_status registry_need(struct grid_registry *registry, struct config_place place,

@@ -1,12 +1,10 @@
-/* Reading the calendar, and counting in it. */
+/* Reads a context's calendar from the XML, and counts periods in it. */
 #include "flow/time/clock.h"
 
-static ekman_status place(const struct config_node *node, const char *name, ekman_status status,
-                          const struct fault *unplaced)
+static ekman_status fail_at(const struct config_node *node, const char *name,
+                            const struct fault *fault)
 {
-    return status == EKMAN_OK
-               ? EKMAN_OK
-               : CONFIG_FAIL(node, config_place_of(node, name), "%s: %s", name, unplaced->message);
+    return CONFIG_FAIL(node, config_place_of(node, name), "%s: %s", name, fault->message);
 }
 
 bool clock_is_given(const struct config_node *context)
@@ -21,10 +19,11 @@ ekman_status clock_date(const struct clock *clock, const struct config_node *nod
     const char *text = config_text(node, name);
     struct fault fault = {0};
     *when = 0;
-    return text != NULL
-               ? place(node, name, duration_date(&fault, text, clock->calendar, clock->step, when),
-                       &fault)
-               : EKMAN_OK;
+    if (text != NULL &&
+        duration_date(&fault, text, clock->calendar, clock->step, when) != EKMAN_OK) {
+        return fail_at(node, name, &fault);
+    }
+    return EKMAN_OK;
 }
 
 ekman_status clock_read(const struct config_node *context, struct clock *clock)
@@ -67,7 +66,10 @@ ekman_status clock_span(const struct clock *clock, const struct config_node *nod
                         struct duration duration, struct span *span)
 {
     struct fault fault = {0};
-    return place(node, name, duration_span(&fault, duration, clock->step, span), &fault);
+    if (duration_span(&fault, duration, clock->step, span) != EKMAN_OK) {
+        return fail_at(node, name, &fault);
+    }
+    return EKMAN_OK;
 }
 
 ekman_status clock_period(const struct clock *clock, const struct config_node *node,
@@ -93,7 +95,7 @@ bool clock_is_longer(const struct clock *clock, struct span span, struct span ot
 
 moment cadence_at(const struct cadence *cadence, int64_t index)
 {
-    /* All the months go on at once, so that a start on the 31st overflows only once. */
+    /* All the months are added at once, so that a start on the 31st overflows only once. */
     const struct clock *clock = cadence->clock;
     const struct span months = {cadence->shift.months + index * cadence->every.months,
                                 cadence->shift.rest};

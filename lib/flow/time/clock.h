@@ -1,6 +1,5 @@
-/* A context's calendar and time step, and things that recur in it.
- *
- * Whatever falls between two steps happens at the earlier one. */
+/* A context's calendar and time step, and events that recur in it. An event that falls between two
+ * steps happens at the earlier one. */
 #ifndef FLOW_TIME_CLOCK_H
 #define FLOW_TIME_CLOCK_H
 
@@ -10,7 +9,7 @@ struct clock {
     enum calendar calendar;
     moment start;  /* of step 0 */
     moment origin; /* of the times in files */
-    moment epoch;  /* from which periods count: the start of the first run, if this continues one */
+    moment epoch;  /* periods count from here: the start of the first run of a chain of restarts */
     moment step;
     struct duration written_step;
 };
@@ -28,22 +27,22 @@ static inline moment clock_time(const struct clock *clock, int64_t step)
 /* The last step that the calendar reaches. */
 int64_t clock_last_step(const struct clock *clock);
 
-/* The date in an attribute; 0000-01-01 if it is not set. */
+/* Reads the date in an attribute, which is 0000-01-01 if it is not set. */
 ekman_status clock_date(const struct clock *clock, const struct config_node *node, const char *name,
                         moment *when);
 
-/* The span of an attribute's duration. A failure is placed at that attribute. */
+/* Converts the duration of an attribute to a span. An error cites that attribute's line. */
 ekman_status clock_span(const struct clock *clock, const struct config_node *node, const char *name,
                         struct duration duration, struct span *span);
 
-/* The same for a period, which is at least one step long. */
+/* Does as clock_span, and checks that the period is at least one step long. */
 ekman_status clock_period(const struct clock *clock, const struct config_node *node,
                           const char *name, struct duration duration, struct span *span);
 
-/* Whether `span` is longer than `other`, taken from the epoch. */
+/* Whether `span` is longer than `other`, when both are counted from the epoch. */
 bool clock_is_longer(const struct clock *clock, struct span span, struct span other);
 
-/* The moments epoch + shift + i x every. */
+/* A recurring event, whose moment i is epoch + shift + i x every. */
 struct cadence {
     const struct clock *clock;
     struct span every;

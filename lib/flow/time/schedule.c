@@ -1,8 +1,6 @@
-/* Periods and samples.
- *
- * Sample m falls at epoch + step + offset + m x every. An offset of up to every - step only picks
- * the step within each sampling interval. What it has beyond that delays the windows from which
- * the periods take their samples. */
+/* Works out the periods of a time operation and the steps that it samples. Sample m falls at epoch
+ * + step + offset + m x every. An offset of up to every - step only picks the step within each
+ * sampling interval. Any more delays the windows from which periods take their samples. */
 #include "flow/time/schedule.h"
 
 static const struct {
@@ -155,7 +153,7 @@ void schedule_plan(struct schedule *schedule, moment now, bool available, bool s
     schedule->gives = schedule->closing < next;
     schedule->takes = schedule->passes = available && schedule->sample_time < next;
 
-    /* Of an instant's samples, only the last in the period matters. */
+    /* The operation `instant` needs only the last sample of a period. */
     if (schedule->takes && steady && schedule->timing.operation == OPERATION_INSTANT) {
         const int64_t following = cadence_first(&schedule->samples, schedule->next_sample, next);
         schedule->takes = cadence_at(&schedule->samples, following) > schedule->closing;

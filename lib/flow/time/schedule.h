@@ -14,7 +14,7 @@ enum operation {
     OPERATION_KINDS,
 };
 
-/* As the XML and as CF's cell_methods have it. */
+/* An operation's name in the XML, and in CF's cell_methods. */
 const char *operation_name(enum operation operation);
 const char *operation_cf_name(enum operation operation);
 
@@ -45,35 +45,35 @@ struct schedule {
     struct cadence samples;
     struct cadence windows; /* later than the periods, if the offset shifts them */
 
-    int64_t period; /* the open one; for `once`, 1 when it is over */
+    int64_t period; /* the current one; for `once`, 1 when it is over */
     int64_t next_sample;
-    moment closing; /* of the open period */
+    moment closing; /* the end of the current period's window */
     moment sample_time;
 
-    /* In the current step: */
-    bool passes; /* the time of a sample, which may not be needed */
-    bool takes;
-    bool gives;
+    /* These members describe the current step. */
+    bool passes; /* a sample is due, whether or not it is needed */
+    bool takes;  /* the operation takes a sample */
+    bool gives;  /* the operation gives its result */
 };
 
-/* Makes the timing one of a clock. Failures are placed at `field`. */
+/* Converts the schedule's timing to the times of a clock. Errors cite the line of `field`. */
 ekman_status schedule_setup(struct schedule *schedule, const struct clock *clock,
                             const struct config_node *field);
 
 bool schedule_is_shifted(const struct schedule *schedule);
 
-/* Puts the schedule where it is when the step at `now` has ended. Returns whether the open period
- * has had a sample that it needs. */
+/* Puts the schedule in its state at the end of the step at `now`. Returns whether a sample that the
+ * current period needs has already been due. */
 bool schedule_seek(struct schedule *schedule, moment now);
 
 /* Goes back to a sample that is still waiting for its input. */
 void schedule_set_next_sample(struct schedule *schedule, int64_t sample);
 
 /* Sets what happens in the step at `now`. An input that is not `steady` has values only in some
- * steps, and a sample then waits for the next. */
+ * steps, and a sample then waits for the next value. */
 void schedule_plan(struct schedule *schedule, moment now, bool available, bool steady);
 
-/* Ends that step. */
+/* Ends the step at `now`, which schedule_plan has planned. */
 void schedule_advance(struct schedule *schedule, moment now);
 
 #endif

@@ -1,4 +1,4 @@
-/* Making cells the items of an axis that every rank has whole. */
+/* Gathers distributed cells on every rank, as the items of an axis. */
 #include "flow/transform/kind.h"
 
 struct allgather_axis {
@@ -41,31 +41,30 @@ ekman_status allgather_axis_run(const struct allgather_axis *allgather, const do
     return EKMAN_OK;
 }
 
-/* A spread axis is made whole before a transformation, and spread again after it. */
+/* A distributed axis is gathered before a transformation, and distributed again after it. */
 struct axis_gather {
-    struct allgather_axis *allgather; /* null unless the source has one */
+    struct allgather_axis *allgather; /* null unless the source has a distributed axis */
     double *source;
     double *coordinate;
-    double *target; /* null unless the target has one */
+    double *target; /* null unless the target has a distributed axis */
 };
 
-/* The slot of a space's spread axis, or -1. */
-static int find_distributed_axis(const struct field_grid *field_grid)
+/* The slot of a grid's distributed axis, or -1 if it has none. */
+static int find_distributed_axis(const struct field_grid *grid)
 {
-    for (int k = 0; k < field_grid->element_count; k++) {
-        if (field_grid->elements[k] == field_grid->distributed &&
-            field_grid->distributed->kind == ELEMENT_AXIS) {
+    for (int k = 0; k < grid->element_count; k++) {
+        if (grid->elements[k] == grid->distributed && grid->distributed->kind == ELEMENT_AXIS) {
             return k;
         }
     }
     return -1;
 }
 
-static ekman_status allocate_whole(struct arena *arena, const struct field_grid *field_grid,
+static ekman_status allocate_whole(struct arena *arena, const struct field_grid *grid,
                                    double **values)
 {
-    const double size = (double)field_grid->levels * (double)field_grid->distributed->length;
-    TRY(arena_check_size(arena_fault(arena), size * sizeof(double), field_grid->label));
+    const double size = (double)grid->levels * (double)grid->distributed->length;
+    TRY(arena_check_size(arena_fault(arena), size * sizeof(double), grid->label));
     return ALLOCATE(arena, *values, size);
 }
 
@@ -76,11 +75,11 @@ ekman_status axis_gather_setup(struct arena *arena, struct transform *transform)
     if (slot < 0 && find_distributed_axis(transform->to) < 0) {
         return EKMAN_OK;
     }
-    struct axis_gather *axis_gather;
-    TRY(ALLOCATE_ZEROED(arena, axis_gather, 1));
-    transform->axis_gather = axis_gather;
+    struct axis_gather *gather;
+    TRY(ALLOCATE_ZEROED(arena, gather, 1));
+    transform->axis_gather = gather;
     if (find_distributed_axis(transform->to) >= 0) {
-        TRY(allocate_whole(arena, transform->to, &axis_gather->target));
+        TRY(allocate_whole(arena, transform->to, &gather->target));
     }
     if (slot < 0) {
         return EKMAN_OK;
@@ -88,23 +87,22 @@ ekman_status axis_gather_setup(struct arena *arena, struct transform *transform)
 
     struct run all = {0, (int32_t)from->distributed->length, 0};
     transform->communicates = true;
-    TRY(allocate_whole(arena, from, &axis_gather->source));
+    TRY(allocate_whole(arena, from, &gather->source));
     if (transform->coordinate != NULL) {
-        TRY(allocate_whole(arena, from, &axis_gather->coordinate));
+        TRY(allocate_whole(arena, from, &gather->coordinate));
     }
     return allgather_axis_create(arena, from->distribution, &(run_list){.items = &all, .count = 1},
-                                 all.count, extents_around(from, slot), &axis_gather->allgather);
+                                 all.count, extents_around(from, slot), &gather->allgather);
 }
 
-static void distributed_again(const struct field_grid *field_grid, const double *whole,
-                              double *target)
+static void keep_local_part(const struct field_grid *grid, const double *whole, double *target)
 {
-    const size_t before = (size_t)field_grid->inner_levels;
-    const size_t length = (size_t)field_grid->distributed->length;
-    const run_list *order = &field_grid->distribution->order;
-    for (size_t level = 0; level < (size_t)field_grid->levels; level++) {
+    const size_t before = (size_t)grid->inner_levels;
+    const size_t length = (size_t)grid->distributed->length;
+    const run_list *order = &grid->distribution->order;
+    for (size_t level = 0; level < (size_t)grid->levels; level++) {
         const double *items = whole + level / before * length * before + level % before;
-        double *cells = target + level * (size_t)field_grid->cells;
+        double *cells = target + level * (size_t)grid->cells;
         for (size_t i = 0; i < order->count; i++) {
             const struct run run = order->items[i];
             for (int32_t k = 0; k < run.count; k++) {
@@ -117,19 +115,19 @@ static void distributed_again(const struct field_grid *field_grid, const double 
 ekman_status axis_gather_run(struct transform *transform, const double *source,
                              const double *coordinate, double *target)
 {
-    const struct axis_gather *axis_gather = transform->axis_gather;
-    if (axis_gather->allgather != NULL) {
-        TRY(allgather_axis_run(axis_gather->allgather, source, axis_gather->source));
-        if (axis_gather->coordinate != NULL) {
-            TRY(allgather_axis_run(axis_gather->allgather, coordinate, axis_gather->coordinate));
+    const struct axis_gather *gather = transform->axis_gather;
+    if (gather->allgather != NULL) {
+        TRY(allgather_axis_run(gather->allgather, source, gather->source));
+        if (gather->coordinate != NULL) {
+            TRY(allgather_axis_run(gather->allgather, coordinate, gather->coordinate));
         }
-        source = axis_gather->source;
-        coordinate = axis_gather->coordinate;
+        source = gather->source;
+        coordinate = gather->coordinate;
     }
     TRY(transform->kind->run(transform, source, coordinate,
-                             axis_gather->target != NULL ? axis_gather->target : target));
-    if (axis_gather->target != NULL) {
-        distributed_again(transform->to, axis_gather->target, target);
+                             gather->target != NULL ? gather->target : target));
+    if (gather->target != NULL) {
+        keep_local_part(transform->to, gather->target, target);
     }
     return EKMAN_OK;
 }

@@ -1,5 +1,5 @@
-/* <interpolate_axis>: Lagrange polynomials through the levels around each target, placed by the
- * axis's values or by a field. */
+/* <interpolate_axis> evaluates Lagrange polynomials through the levels around each target. The
+ * vertical coordinate is the axis's values, or a field. */
 #include <inttypes.h>
 #include <omp.h>
 
@@ -8,18 +8,18 @@
 #include "flow/transform/kind.h"
 
 enum {
-    MAX_ORDER = 15 /* higher ones only oscillate */
+    MAX_ORDER = 15 /* higher orders only oscillate */
 };
 
-/* A level that has a place. */
+/* A source level and its coordinate, which is not missing. */
 struct knot {
     uint64_t key;
-    double place;
+    double position;
     size_t level;
 };
 
-/* The levels that make one target; none if it is missing. */
-struct bilinear_stencil {
+/* The source levels and weights of one target level. There are none if it is missing. */
+struct level_stencil {
     int count;
     size_t levels[MAX_ORDER + 1];
     double weights[MAX_ORDER + 1];
@@ -35,8 +35,8 @@ struct interpolation {
     size_t target_count;
     const double *targets;
 
-    struct bilinear_stencil *stencils; /* by target, if the levels are fixed */
-    struct knot *knots;                /* otherwise: a column for each thread */
+    struct level_stencil *stencils; /* by target, if the levels are fixed */
+    struct knot *knots;             /* a column for each thread, if they are not */
     int threads;
 };
 
@@ -77,55 +77,54 @@ ekman_status interpolate_axis_check(struct grid_registry *registry, struct trans
     return transform->coordinate == NULL ? check_values(registry, transform, source) : EKMAN_OK;
 }
 
-/* Of levels at one place, the last in order stands for all. */
+/* Of several levels with the same coordinate, keeps only the last. */
 static size_t drop_repeats(struct knot *knots, size_t count)
 {
     size_t kept = 0;
     for (size_t k = 0; k < count; k++) {
-        kept -= kept > 0 && knots[kept - 1].place == knots[k].place;
+        kept -= kept > 0 && knots[kept - 1].position == knots[k].position;
         knots[kept++] = knots[k];
     }
     return kept;
 }
 
-/* Lists the levels of a column that have a place, in ascending order: by insertion, since a
- * column is nearly always in order one way or the other. */
-static size_t sort_column(const double *places, size_t stride, size_t levels, struct knot *knots)
+/* Lists the levels of a column that have a coordinate, in ascending order. It sorts by insertion,
+ * since a column is nearly always in order one way or the other. */
+static size_t sort_column(const double *positions, size_t stride, size_t levels, struct knot *knots)
 {
     size_t first = 0;
     size_t last = levels - 1;
-    while (first < last && !isfinite(places[first * stride])) {
+    while (first < last && !isfinite(positions[first * stride])) {
         first++;
     }
-    while (last > first && !isfinite(places[last * stride])) {
+    while (last > first && !isfinite(positions[last * stride])) {
         last--;
     }
 
-    const bool descends = places[first * stride] > places[last * stride];
+    const bool descends = positions[first * stride] > positions[last * stride];
     size_t count = 0;
     for (size_t k = 0; k <= last - first; k++) {
         const size_t level = descends ? last - k : first + k;
-        const double place = places[level * stride];
-        if (!isfinite(place)) {
+        const double position = positions[level * stride];
+        if (!isfinite(position)) {
             continue;
         }
         size_t at = count++;
-        for (; at > 0 && knots[at - 1].place > place; at--) {
+        for (; at > 0 && knots[at - 1].position > position; at--) {
             knots[at] = knots[at - 1];
         }
-        knots[at] = (struct knot){.place = place, .level = level};
+        knots[at] = (struct knot){.position = position, .level = level};
     }
     return drop_repeats(knots, count);
 }
 
-/* As XIOS does: from the two knots around the target, each further one is taken on the side whose
- * outermost is nearer. If that is below and there is none, it is taken above; if above, it is done
- * without. */
+/* Adds knots to the two around the target as XIOS does, each on the side whose outermost knot is
+ * nearer. If there is none left below, it is taken above; if none is left above, it is left out. */
 static void widen(const struct knot *knots, size_t count, int order, double target, size_t *low,
                   size_t *high)
 {
     for (int k = 1; k < order; k++) {
-        if (*low > 0 && target - knots[*low].place < knots[*high].place - target) {
+        if (*low > 0 && target - knots[*low].position < knots[*high].position - target) {
             --*low;
         } else if (*high + 1 < count) {
             ++*high;
@@ -133,13 +132,13 @@ static void widen(const struct knot *knots, size_t count, int order, double targ
     }
 }
 
-static void make_stencil(const struct interpolation *interpolation, const struct knot *knots,
-                         size_t count, double target, struct bilinear_stencil *stencil)
+static void make_stencil(const struct interpolation *state, const struct knot *knots, size_t count,
+                         double target, struct level_stencil *stencil)
 {
     size_t above = 0;
     for (size_t end = count; above < end;) {
         const size_t middle = above + (end - above) / 2;
-        if (knots[middle].place <= target) {
+        if (knots[middle].position <= target) {
             above = middle + 1;
         } else {
             end = middle;
@@ -148,15 +147,15 @@ static void make_stencil(const struct interpolation *interpolation, const struct
 
     size_t low = above - 1;
     size_t high = above;
-    const size_t reach = MIN((size_t)interpolation->order, count - 1);
+    const size_t order = MIN((size_t)state->order, count - 1);
     stencil->count = 0;
-    if (above > 0 && knots[low].place == target) {
+    if (above > 0 && knots[low].position == target) {
         high = low;
     } else if (above > 0 && above < count) {
-        widen(knots, count, interpolation->order, target, &low, &high);
-    } else if (interpolation->extrapolates && count > 1) {
-        low = above == 0 ? 0 : count - 1 - reach;
-        high = low + reach;
+        widen(knots, count, state->order, target, &low, &high);
+    } else if (state->extrapolates && count > 1) {
+        low = above == 0 ? 0 : count - 1 - order;
+        high = low + order;
     } else {
         return;
     }
@@ -165,7 +164,8 @@ static void make_stencil(const struct interpolation *interpolation, const struct
         double weight = 1;
         for (size_t other = low; other <= high; other++) {
             if (other != k) {
-                weight *= (target - knots[other].place) / (knots[k].place - knots[other].place);
+                weight *=
+                    (target - knots[other].position) / (knots[k].position - knots[other].position);
             }
         }
         stencil->levels[stencil->count] = knots[k].level;
@@ -173,25 +173,24 @@ static void make_stencil(const struct interpolation *interpolation, const struct
     }
 }
 
-static ekman_status fix_stencils(struct grid_registry *registry, const struct element *source,
-                                 struct interpolation *interpolation)
+static ekman_status make_fixed_stencils(struct grid_registry *registry,
+                                        const struct element *source, struct interpolation *state)
 {
     struct knot *knots;
     size_t count = 0;
     TRY(ALLOCATE(registry->runtime->scratch, knots, source->length));
-    for (size_t level = 0; level < interpolation->source_count; level++) {
-        const double place = source->values[level] + 0.0;
-        if (isfinite(place) && (source->mask == NULL || source->mask[level])) {
-            knots[count++] = (struct knot){sort_key_of(place), place, level};
+    for (size_t level = 0; level < state->source_count; level++) {
+        const double position = source->values[level] + 0.0;
+        if (isfinite(position) && (source->mask == NULL || source->mask[level])) {
+            knots[count++] = (struct knot){sort_key_of(position), position, level};
         }
     }
     TRY(SORT(registry->runtime->scratch, knots, count));
     count = drop_repeats(knots, count);
 
-    TRY(ALLOCATE(registry->memory, interpolation->stencils, interpolation->target_count));
-    for (size_t k = 0; k < interpolation->target_count; k++) {
-        make_stencil(interpolation, knots, count, interpolation->targets[k],
-                     &interpolation->stencils[k]);
+    TRY(ALLOCATE(registry->memory, state->stencils, state->target_count));
+    for (size_t k = 0; k < state->target_count; k++) {
+        make_stencil(state, knots, count, state->targets[k], &state->stencils[k]);
     }
     arena_free(knots);
     return EKMAN_OK;
@@ -200,29 +199,28 @@ static ekman_status fix_stencils(struct grid_registry *registry, const struct el
 ekman_status interpolate_axis_setup(struct grid_registry *registry, struct transform *transform)
 {
     const struct extents extents = extents_around(transform->to, transform->slot);
-    struct interpolation *interpolation;
-    TRY(ALLOCATE(registry->memory, interpolation, 1));
-    *interpolation =
-        (struct interpolation){.runtime = registry->runtime,
-                               .order = (int)config_integer(transform->node, "order", 1),
-                               .extrapolates = config_flag(transform->node, "extrapolate", false),
-                               .inner = extents.before * extents.cells,
-                               .outer = extents.after,
-                               .source_count = (size_t)transform->source->length,
-                               .target_count = (size_t)transform_target(transform)->length,
-                               .targets = transform_target(transform)->values,
-                               .threads = registry->runtime->threads};
-    transform->state = interpolation;
+    const struct interpolation initial = {
+        .runtime = registry->runtime,
+        .order = (int)config_integer(transform->node, "order", 1),
+        .extrapolates = config_flag(transform->node, "extrapolate", false),
+        .inner = extents.before * extents.cells,
+        .outer = extents.after,
+        .source_count = (size_t)transform->source->length,
+        .target_count = (size_t)transform_target(transform)->length,
+        .targets = transform_target(transform)->values,
+        .threads = registry->runtime->threads};
+    struct interpolation *state;
+    TRY(DUPLICATE(registry->memory, state, &initial, 1));
+    transform->state = state;
     if (transform->coordinate == NULL) {
-        return fix_stencils(registry, transform->source, interpolation);
+        return make_fixed_stencils(registry, transform->source, state);
     }
-    return ALLOCATE(registry->memory, interpolation->knots,
-                    (size_t)interpolation->threads * interpolation->source_count);
+    return ALLOCATE(registry->memory, state->knots, (size_t)state->threads * state->source_count);
 }
 
 /* Applies a stencil to `count` neighbouring columns. A missing level makes the result missing. */
-ALWAYS_INLINE void apply(const struct bilinear_stencil *stencil, const double *source,
-                         size_t stride, size_t count, double *restrict target)
+ALWAYS_INLINE void apply(const struct level_stencil *stencil, const double *source, size_t stride,
+                         size_t count, double *restrict target)
 {
     for (size_t i = 0; i < count; i++) {
         target[i] = stencil->count > 0
@@ -236,25 +234,23 @@ ALWAYS_INLINE void apply(const struct bilinear_stencil *stencil, const double *s
     }
 }
 
-static void interpolate_columns(const struct interpolation *interpolation, const double *source,
+static void interpolate_columns(const struct interpolation *state, const double *source,
                                 const double *coordinate, size_t count, double *target)
 {
-    const size_t stride = interpolation->inner;
-    if (interpolation->stencils != NULL) {
-        for (size_t k = 0; k < interpolation->target_count; k++) {
-            apply(&interpolation->stencils[k], source, stride, count, target + k * stride);
+    const size_t stride = state->inner;
+    if (state->stencils != NULL) {
+        for (size_t k = 0; k < state->target_count; k++) {
+            apply(&state->stencils[k], source, stride, count, target + k * stride);
         }
         return;
     }
 
-    struct knot *knots =
-        interpolation->knots + (size_t)omp_get_thread_num() * interpolation->source_count;
+    struct knot *knots = state->knots + (size_t)omp_get_thread_num() * state->source_count;
     for (size_t i = 0; i < count; i++) {
-        const size_t known =
-            sort_column(coordinate + i, stride, interpolation->source_count, knots);
-        for (size_t k = 0; k < interpolation->target_count; k++) {
-            struct bilinear_stencil stencil;
-            make_stencil(interpolation, knots, known, interpolation->targets[k], &stencil);
+        const size_t known = sort_column(coordinate + i, stride, state->source_count, knots);
+        for (size_t k = 0; k < state->target_count; k++) {
+            struct level_stencil stencil;
+            make_stencil(state, knots, known, state->targets[k], &stencil);
             apply(&stencil, source + i, stride, 1, target + k * stride + i);
         }
     }
@@ -263,19 +259,18 @@ static void interpolate_columns(const struct interpolation *interpolation, const
 ekman_status interpolate_axis_run(struct transform *transform, const double *source,
                                   const double *coordinate, double *target)
 {
-    const struct interpolation *interpolation = transform->state;
-    const size_t inner = interpolation->inner;
-    const size_t source_size = interpolation->source_count * inner;
-    const int wanted =
-        runtime_threads_for(interpolation->runtime, (int64_t)(source_size * interpolation->outer));
-#pragma omp parallel for collapse(2) num_threads(MIN(wanted, interpolation->threads))
-    for (size_t outer = 0; outer < interpolation->outer; outer++) {
+    const struct interpolation *state = transform->state;
+    const size_t inner = state->inner;
+    const size_t source_size = state->source_count * inner;
+    const int wanted = runtime_threads_for(state->runtime, (int64_t)(source_size * state->outer));
+#pragma omp parallel for collapse(2) num_threads(MIN(wanted, state->threads))
+    for (size_t outer = 0; outer < state->outer; outer++) {
         for (size_t first = 0; first < inner; first += ARRAY_VIEW_TILE) {
             const size_t at = outer * source_size + first;
-            interpolate_columns(interpolation, source + at,
-                                interpolation->stencils == NULL ? coordinate + at : source,
+            interpolate_columns(state, source + at,
+                                state->stencils == NULL ? coordinate + at : source,
                                 MIN(inner - first, (size_t)ARRAY_VIEW_TILE),
-                                target + outer * interpolation->target_count * inner + first);
+                                target + outer * state->target_count * inner + first);
         }
     }
     return EKMAN_OK;

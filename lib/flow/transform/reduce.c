@@ -1,7 +1,6 @@
-/* Sums, means and extremes over a domain, an axis or the ranks, of the values that are not missing.
- * Over cells, each rank reduces its own, exactly, and the partial results are combined. */
+/* Computes sums, means and extremes over a domain, an axis or the ranks, skipping missing values.
+ * Over cells, each rank reduces its own exactly, and the partial results are then combined. */
 #include <inttypes.h>
-#include <string.h>
 
 #include "comm/collective.h"
 #include "flow/element/node_query.h"
@@ -22,16 +21,15 @@ enum reduction {
 struct reducer {
     ekman_runtime *runtime;
     enum reduction operation;
-    bool changes_nothing;
 
-    const run_list *cells; /* those that count on this rank */
+    const run_list *cells; /* this rank's cells that count; null for a reduction along an axis */
     size_t cell_count;
     int64_t row_length;
     bool along_i;
     int64_t items;
     struct extents extents;
 
-    struct exact_sum *sums; /* these three are for one batch */
+    struct exact_sum *sums; /* this, `greatest` and `counts` hold one batch of results */
     double *greatest;
     int64_t *counts;
 };
@@ -87,23 +85,24 @@ ekman_status reduce_ranks_check(struct grid_registry *registry, struct transform
 }
 
 static ekman_status set_up_reducer(struct grid_registry *registry, struct transform *transform,
-                                   struct reducer draft)
+                                   struct reducer initial)
 {
     struct reducer *reducer;
-    draft.runtime = registry->runtime;
-    draft.operation = operation_of(transform->node);
-    TRY(DUPLICATE(registry->memory, reducer, &draft, 1));
+    initial.runtime = registry->runtime;
+    initial.operation = operation_of(transform->node);
+    TRY(DUPLICATE(registry->memory, reducer, &initial, 1));
     transform->state = reducer;
-    if (draft.cells == NULL) {
+    if (initial.cells == NULL) {
         return EKMAN_OK;
     }
 
-    const int64_t results = draft.items * (int64_t)(draft.extents.before * draft.extents.after);
+    const int64_t results =
+        initial.items * (int64_t)(initial.extents.before * initial.extents.after);
     const int64_t batch = MIN(results, RESULTS_AT_ONCE);
     transform->communicates = true;
     TRY(ALLOCATE(registry->memory, reducer->counts, batch));
-    return draft.operation < REDUCE_MIN ? ALLOCATE(registry->memory, reducer->sums, batch)
-                                        : ALLOCATE(registry->memory, reducer->greatest, batch);
+    return initial.operation < REDUCE_MIN ? ALLOCATE(registry->memory, reducer->sums, batch)
+                                          : ALLOCATE(registry->memory, reducer->greatest, batch);
 }
 
 ekman_status reduce_domain_setup(struct grid_registry *registry, struct transform *transform)
@@ -120,31 +119,32 @@ ekman_status reduce_domain_setup(struct grid_registry *registry, struct transfor
                          .extents = extents_around(transform->to, transform->slot)});
 }
 
-/* Each cell of a domain has one owner, so then there is nothing to combine. */
+/* Each cell of a domain has one owner, so a field on a domain needs no reducer and is copied. */
 ekman_status reduce_ranks_setup(struct grid_registry *registry, struct transform *transform)
 {
     static struct run only_cell = {0, 1, 0};
-    static const run_list EVERY_RANKS = {.items = &only_cell, .count = 1};
+    static const run_list ONE_CELL = {.items = &only_cell, .count = 1};
     const struct element *distributed = transform->from->distributed;
     if (distributed != NULL && distributed->kind == ELEMENT_AXIS) {
         return CONFIG_FAIL(transform->node, transform->node->place,
-                           "<%s> combines what the ranks hold, and cannot while %s is spread over "
-                           "them",
+                           "<%s> combines what the ranks hold, and cannot while %s is distributed",
                            transform->node->kind, node_query_label(distributed).text);
     }
+    if (distributed != NULL) {
+        return EKMAN_OK;
+    }
     return set_up_reducer(registry, transform,
-                          (struct reducer){.changes_nothing = distributed != NULL,
-                                           .cells = distributed == NULL ? &EVERY_RANKS : NULL,
+                          (struct reducer){.cells = &ONE_CELL,
                                            .cell_count = 1,
                                            .row_length = 1,
                                            .items = 1,
                                            .extents = extents_around(transform->to, -1)});
 }
 
-/* Adds values to the result `slot` or, with a `step` of 1, to as many from there on. A minimum is
- * the negative of a maximum. Adding 0 makes the sign of a zero the same in every order. */
-static void take_values(const struct reducer *reducer, const double *values, int64_t count,
-                        int64_t slot, int64_t step)
+/* Adds values to the result `slot` or, with a `step` of 1, to consecutive results from there. A
+ * minimum is the negative of a maximum. Adding 0 makes a zero's sign independent of the order. */
+static void accumulate(const struct reducer *reducer, const double *values, int64_t count,
+                       int64_t slot, int64_t step)
 {
     const double sign = reducer->operation == REDUCE_MIN ? -1 : 1;
     for (int64_t k = 0; k < count; k++, slot += step) {
@@ -160,9 +160,9 @@ static void take_values(const struct reducer *reducer, const double *values, int
     }
 }
 
-/* Takes in the cells of one level that belong to the items from `first` to `end`. */
-static void take_level(const struct reducer *reducer, const double *values, int64_t first,
-                       int64_t end, int64_t slot_of_item_0)
+/* Accumulates the cells of one level that belong to the items from `first` to before `end`. */
+static void accumulate_level(const struct reducer *reducer, const double *values, int64_t first,
+                             int64_t end, int64_t slot_of_item_0)
 {
     const int64_t ni = reducer->row_length;
     for (size_t r = 0; r < reducer->cells->count; r++) {
@@ -171,9 +171,9 @@ static void take_level(const struct reducer *reducer, const double *values, int6
             const int64_t west = MAX(j * ni + (reducer->along_i ? first : 0), run.first);
             const int64_t east = MIN(j * ni + (reducer->along_i ? end : ni), run_end(run));
             if (west < east && (reducer->along_i || (j >= first && j < end))) {
-                take_values(reducer, values + run.value + (west - run.first), east - west,
-                            slot_of_item_0 + (reducer->along_i ? west - j * ni : j),
-                            reducer->along_i);
+                accumulate(reducer, values + run.value + (west - run.first), east - west,
+                           slot_of_item_0 + (reducer->along_i ? west - j * ni : j),
+                           reducer->along_i);
             }
         }
     }
@@ -212,14 +212,17 @@ static ekman_status reduce_batch(const struct reducer *reducer, const double *so
     for (int64_t level = first / items; level < end_level; level++) {
         const int64_t slot = level * items - first;
         if (reducer->cell_count > 0) {
-            take_level(reducer, source + (size_t)level * reducer->cell_count, MAX(-slot, 0),
-                       MIN(count - slot, items), slot);
+            accumulate_level(reducer, source + (size_t)level * reducer->cell_count, MAX(-slot, 0),
+                             MIN(count - slot, items), slot);
         }
     }
 
     TRY(collective_add(runtime, reducer->counts, count));
-    TRY(reducer->sums != NULL ? collective_sum(runtime, reducer->sums, count)
-                              : collective_max_real(runtime, reducer->greatest, count));
+    if (reducer->sums != NULL) {
+        TRY(collective_sum(runtime, reducer->sums, count));
+    } else {
+        TRY(collective_max_real(runtime, reducer->greatest, count));
+    }
     const int64_t before = (int64_t)reducer->extents.before;
     for (int slot = 0; slot < count; slot++) {
         const int64_t level = (first + slot) / items;
@@ -232,16 +235,12 @@ static ekman_status reduce_batch(const struct reducer *reducer, const double *so
 ekman_status reduce_cells_run(struct transform *transform, const double *source,
                               const double *coordinate, double *target)
 {
-    (void)coordinate;
     const struct reducer *reducer = transform->state;
-    const struct extents extents = reducer->extents;
-    if (reducer->changes_nothing) {
-        if (extents.cells > 0) {
-            memcpy(target, source, extents.cells * extents.after * sizeof *target);
-        }
-        return EKMAN_OK;
+    if (reducer == NULL) {
+        return renaming_run(transform, source, coordinate, target);
     }
-    const int64_t results = reducer->items * (int64_t)(extents.before * extents.after);
+    const int64_t results =
+        reducer->items * (int64_t)(reducer->extents.before * reducer->extents.after);
     for (int64_t first = 0; first < results; first += RESULTS_AT_ONCE) {
         TRY(reduce_batch(reducer, source, first, (int)MIN(results - first, RESULTS_AT_ONCE),
                          target));
@@ -257,7 +256,7 @@ ekman_status reduce_axis_setup(struct grid_registry *registry, struct transform 
                          .extents = extents_around(transform->to, transform->slot)});
 }
 
-/* Every rank has the whole axis and takes it in order, so plain sums have the same bits. */
+/* Every rank sums the whole axis in order, so plain sums are reproducible. */
 ALWAYS_INLINE void reduce_columns_by(enum reduction operation, const double *source, size_t stride,
                                      size_t items, size_t count, double *restrict results)
 {

@@ -1,5 +1,5 @@
-/* Elements that are cut from others: windows, reorderings and choices of levels. Cells stay on
- * their ranks and only get new indices, so nothing is sent. */
+/* Makes elements that are subsets of others: windows, reorderings and choices of levels. Cells stay
+ * on their ranks and only get new indices, so nothing is sent. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -53,22 +53,18 @@ ekman_status window_measure(struct element *element)
     return EKMAN_OK;
 }
 
-/* The items of `width` numbers that some moves pick. Null stays null. */
-static ekman_status pick_numbers(struct arena *arena, const double *numbers, int width,
-                                 const move_list *moves, int64_t count, const double **picked)
+/* Copies the `count` items of `size` bytes that a subset keeps. Returns null if `items` is null, or
+ * if the allocation fails, which the arena's fault then records. */
+static void *select_items(struct arena *arena, const struct element *element, int64_t count,
+                          const void *items, size_t size)
 {
-    const size_t size = (size_t)width;
-    double *items = NULL;
-    if (numbers != NULL) {
-        TRY(ALLOCATE(arena, items, (size_t)count * size));
+    char *selected = items != NULL ? arena_allocate(arena, (size_t)count * size, 1) : NULL;
+    for (size_t i = 0; i < element->subset_moves.count && selected != NULL; i++) {
+        const struct move move = element->subset_moves.items[i];
+        memcpy(selected + (size_t)move.to * size, (const char *)items + (size_t)move.from * size,
+               (size_t)move.count * size);
     }
-    for (size_t i = 0; i < moves->count && numbers != NULL; i++) {
-        const struct move move = moves->items[i];
-        memcpy(items + (size_t)move.to * size, numbers + (size_t)move.from * size,
-               (size_t)move.count * size * sizeof *items);
-    }
-    *picked = items;
-    return EKMAN_OK;
+    return selected;
 }
 
 /* Keeps consecutive cells of the source, which get the indices from `first` on. */
@@ -85,13 +81,8 @@ static ekman_status distribute(struct grid_registry *registry, struct element *e
                                struct local_indices *local)
 {
     const uint8_t *flags = element->source->distribution->flags;
-    if (flags != NULL) {
-        TRY(ALLOCATE(registry->runtime->scratch, local->flags, local->count));
-    }
-    for (size_t i = 0; i < element->subset_moves.count && flags != NULL; i++) {
-        const struct move move = element->subset_moves.items[i];
-        memcpy(local->flags + move.to, flags + move.from, (size_t)move.count);
-    }
+    local->flags = select_items(registry->runtime->scratch, element, local->count, flags, 1);
+    TRY(registry->runtime->fault.status);
 
     ekman_distribution *made;
     TRY(distribution_create(registry->runtime, registry->memory, element->length, &local->order,
@@ -106,7 +97,7 @@ static ekman_status distribute(struct grid_registry *registry, struct element *e
                               &element->local_layout);
 }
 
-static void write_edges_if_given(struct element *element)
+static void use_edges_as_bounds(struct element *element)
 {
     if (element->domain.corner_count > 0) {
         element->domain.corner_lon = element->edges[0];
@@ -129,16 +120,16 @@ static ekman_status subset_coordinates(struct arena *arena, struct element *elem
         domain->lat = shifted(source->lat, rows.first);
         element->edges[0] = shifted(element->source->edges[0], 2 * columns.first);
         element->edges[1] = shifted(element->source->edges[1], 2 * rows.first);
-        write_edges_if_given(element);
+        use_edges_as_bounds(element);
         return EKMAN_OK;
     }
-    const move_list *subset_moves = &element->subset_moves;
     const int32_t count = element_count(element);
-    const int width = domain->corner_count;
-    TRY(pick_numbers(arena, source->lon, 1, subset_moves, count, &domain->lon));
-    TRY(pick_numbers(arena, source->lat, 1, subset_moves, count, &domain->lat));
-    TRY(pick_numbers(arena, source->corner_lon, width, subset_moves, count, &domain->corner_lon));
-    return pick_numbers(arena, source->corner_lat, width, subset_moves, count, &domain->corner_lat);
+    const size_t size = (size_t)domain->corner_count * sizeof(double);
+    domain->lon = select_items(arena, element, count, source->lon, sizeof(double));
+    domain->lat = select_items(arena, element, count, source->lat, sizeof(double));
+    domain->corner_lon = select_items(arena, element, count, source->corner_lon, size);
+    domain->corner_lat = select_items(arena, element, count, source->corner_lat, size);
+    return arena_fault(arena)->status;
 }
 
 ekman_status window_subset(struct grid_registry *registry, struct element *element)
@@ -177,8 +168,7 @@ ekman_status reorder_measure(struct element *element)
     }
     if (source->length > 0 && source->domain.type != DOMAIN_RECTILINEAR) {
         return CONFIG_FAIL(subset, subset->place,
-                           "<reorder_domain> needs a rectilinear domain, and %s is "
-                           "not one",
+                           "<reorder_domain> needs a rectilinear domain, and %s is not one",
                            node_query_label(source).text);
     }
     element->domain = (struct domain){.ni = source->domain.ni, .nj = source->domain.nj};
@@ -186,8 +176,8 @@ ekman_status reorder_measure(struct element *element)
     return EKMAN_OK;
 }
 
-/* What to add to a longitude to bring it between min_lon and max_lon, both included. */
-static double find_turn(const struct config_node *subset, double lon)
+/* The offset that brings a longitude between min_lon and max_lon, both included. */
+static double find_offset(const struct config_node *subset, double lon)
 {
     const double min = config_number(subset, "min_lon", -(double)INFINITY);
     const double max = config_number(subset, "max_lon", (double)INFINITY);
@@ -210,10 +200,10 @@ static ekman_status reorder_axis(struct arena *arena, struct element *element, i
     TRY(ALLOCATE(arena, bounds, 2 * count));
     for (int64_t i = 0; i < count; i++) {
         const int64_t to = inverts ? count - 1 - i : (i + shift) % count;
-        const double turn = side == 0 ? find_turn(element->subset, values[i]) : 0;
-        centres[to] = values[i] + turn;
+        const double offset = side == 0 ? find_offset(element->subset, values[i]) : 0;
+        centres[to] = values[i] + offset;
         for (int end = 0; end < 2 && edges != NULL; end++) {
-            bounds[2 * to + (inverts ? 1 - end : end)] = edges[2 * i + end] + turn;
+            bounds[2 * to + (inverts ? 1 - end : end)] = edges[2 * i + end] + offset;
         }
     }
     *(side == 0 ? &element->domain.lon : &element->domain.lat) = centres;
@@ -244,7 +234,7 @@ ekman_status reorder_subset(struct grid_registry *registry, struct element *elem
     if (element->domain.has_centres) {
         TRY(reorder_axis(registry->memory, element, 0, shift, false));
         TRY(reorder_axis(registry->memory, element, 1, 0, inverts));
-        write_edges_if_given(element);
+        use_edges_as_bounds(element);
     }
     return EKMAN_OK;
 }
@@ -265,7 +255,7 @@ ekman_status levels_measure(struct element *element)
     for (int64_t k = 0; k < index->count; k++) {
         if (index->numbers[k] < 0 || (size > 0 && index->numbers[k] >= (double)size)) {
             return CONFIG_FAIL(subset, index->place,
-                               "<%s> has the index %g, which %s lacks; its indices start at 0",
+                               "<%s> has the index %g, which is not in %s; its indices start at 0",
                                subset->kind, index->numbers[k],
                                node_query_label(element->source).text);
         }
@@ -274,31 +264,24 @@ ekman_status levels_measure(struct element *element)
     return EKMAN_OK;
 }
 
-/* An axis whose source has no values may have its own. */
-static ekman_status pick_values(struct arena *arena, struct element *axis)
+/* Selects values, bounds, mask and labels. An axis's own values serve if its source has none. */
+static ekman_status select_values(struct arena *arena, struct element *axis)
 {
     const struct element *source = axis->source;
-    TRY(pick_numbers(arena, source->values, 1, &axis->subset_moves, axis->length, &axis->values));
-    TRY(pick_numbers(arena, source->bounds, 2, &axis->subset_moves, axis->length, &axis->bounds));
+    axis->values = select_items(arena, axis, axis->length, source->values, sizeof(double));
+    axis->bounds = select_items(arena, axis, axis->length, source->bounds, 2 * sizeof(double));
+    axis->mask = select_items(arena, axis, axis->length, source->mask, 1);
+    if (source->labels.count > 0) {
+        axis->labels.items =
+            select_items(arena, axis, axis->length, source->labels.items, sizeof(const char *));
+        axis->labels.count = axis->labels.capacity = (size_t)axis->length;
+    }
+    TRY(arena_fault(arena)->status);
+
     const struct config_value *own = config_get(axis->definition, "value");
     if (axis->values == NULL && own != NULL && own->count == axis->length) {
         axis->values = own->numbers;
     }
-
-    uint8_t *mask = NULL;
-    if (source->mask != NULL) {
-        TRY(ALLOCATE(arena, mask, axis->length));
-    }
-    for (size_t i = 0; i < axis->subset_moves.count; i++) {
-        const struct move move = axis->subset_moves.items[i];
-        for (int32_t k = 0; k < move.count && source->labels.count > 0; k++) {
-            TRY(LIST_ADD(arena, axis->labels, source->labels.items[move.from + k]));
-        }
-        if (source->mask != NULL) {
-            memcpy(mask + move.to, source->mask + move.from, (size_t)move.count);
-        }
-    }
-    axis->mask = mask;
     return local_layout_plain(arena, (int32_t)axis->length, 0, &axis->local_layout);
 }
 
@@ -310,7 +293,7 @@ ekman_status levels_subset(struct grid_registry *registry, struct element *eleme
         const int32_t from = index != NULL ? (int32_t)index->numbers[k] : (int32_t)begin + k;
         TRY(moves_append(registry->memory, &element->subset_moves, (struct move){from, k, 1}));
     }
-    return pick_values(registry->memory, element);
+    return select_values(registry->memory, element);
 }
 
 ekman_status inverse_measure(struct element *element)
@@ -325,9 +308,9 @@ ekman_status inverse_subset(struct grid_registry *registry, struct element *elem
     for (int32_t k = 0; k < length; k++) {
         TRY(LIST_ADD(registry->memory, element->subset_moves, (struct move){length - 1 - k, k, 1}));
     }
-    TRY(pick_values(registry->memory, element));
+    TRY(select_values(registry->memory, element));
 
-    /* Each value's bounds turn too, so that one's second is still the next one's first. */
+    /* Each value's two bounds are swapped, so that its second is still the next value's first. */
     double *bounds = NULL;
     if (element->bounds != NULL) {
         TRY(ALLOCATE(registry->memory, bounds, 2 * element->length));

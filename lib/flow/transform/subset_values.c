@@ -2,12 +2,11 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "flow/element/equivalence.h"
 #include "flow/element/node_query.h"
 #include "flow/transform/kind.h"
 
-/* Moves between fields that are [outer][item][inner]. */
-struct picking {
+/* The moves between two fields, each of which is [outer][item][inner]. */
+struct selection {
     move_list moves;
     size_t outer;
     size_t inner;
@@ -21,17 +20,18 @@ static ekman_status set_up_moves(struct grid_registry *registry, struct transfor
     const struct element *source = transform->source;
     const struct element *target = transform_target(transform);
     const struct extents extents = extents_around(transform->to, transform->slot);
-    struct picking *picking;
-    TRY(ALLOCATE(registry->memory, picking, 1));
+    struct selection *selection;
+    TRY(ALLOCATE(registry->memory, selection, 1));
     if (target->kind == ELEMENT_DOMAIN) {
-        *picking = (struct picking){moves, extents.before * extents.after, 1,
-                                    (size_t)element_count(source), (size_t)element_count(target)};
+        *selection =
+            (struct selection){moves, extents.before * extents.after, 1,
+                               (size_t)element_count(source), (size_t)element_count(target)};
     } else {
-        *picking =
-            (struct picking){moves, extents.after, extents.before * extents.cells,
-                             source != NULL ? (size_t)source->length : 1, (size_t)target->length};
+        *selection =
+            (struct selection){moves, extents.after, extents.before * extents.cells,
+                               source != NULL ? (size_t)source->length : 1, (size_t)target->length};
     }
-    transform->state = picking;
+    transform->state = selection;
     return EKMAN_OK;
 }
 
@@ -39,13 +39,13 @@ ekman_status subset_values_run(struct transform *transform, const double *source
                                const double *coordinate, double *target)
 {
     (void)coordinate;
-    const struct picking *picking = transform->state;
-    const size_t inner = picking->inner;
-    for (size_t outer = 0; outer < picking->outer && inner > 0; outer++) {
-        for (size_t i = 0; i < picking->moves.count; i++) {
-            const struct move move = picking->moves.items[i];
-            memcpy(target + (outer * picking->target_items + (size_t)move.to) * inner,
-                   source + (outer * picking->source_items + (size_t)move.from) * inner,
+    const struct selection *selection = transform->state;
+    const size_t inner = selection->inner;
+    for (size_t outer = 0; outer < selection->outer && inner > 0; outer++) {
+        for (size_t i = 0; i < selection->moves.count; i++) {
+            const struct move move = selection->moves.items[i];
+            memcpy(target + (outer * selection->target_items + (size_t)move.to) * inner,
+                   source + (outer * selection->source_items + (size_t)move.from) * inner,
                    (size_t)move.count * inner * sizeof *target);
         }
     }
@@ -57,7 +57,7 @@ ekman_status subset_values_setup(struct grid_registry *registry, struct transfor
     return set_up_moves(registry, transform, transform_target(transform)->subset_moves);
 }
 
-/* `size` is 0 if it is not yet known. */
+/* Checks the attribute `position` against `size`, which is 0 if it is not yet known. */
 static ekman_status check_position(struct grid_registry *registry,
                                    const struct transform *transform, int64_t size)
 {
@@ -70,7 +70,7 @@ static ekman_status check_position(struct grid_registry *registry,
     if (position < 0 || (size > 0 && position >= size)) {
         return CONFIG_FAIL(node, config_place_of(node, "position"),
                            "<%s> has the position %" PRId64
-                           ", which %s lacks; its indices start at 0",
+                           ", which is not in %s; its indices start at 0",
                            node->kind, position, node_query_label(transform->source).text);
     }
     return EKMAN_OK;
@@ -133,7 +133,7 @@ ekman_status row_run(struct transform *transform, const double *source, const do
     return allgather_axis_run(transform->state, source, target);
 }
 
-/* Its state is an exchange, unless each rank holds the same cells of both. */
+/* A renaming's state is an exchange, or null if each rank holds the same cells of both grids. */
 ekman_status renaming_setup(struct grid_registry *registry, struct transform *transform)
 {
     const struct field_grid *from = transform->from;

@@ -1,11 +1,11 @@
-/* Enabled files and fields, and time series. */
+/* Lists the enabled files and fields of a context, and makes a file for each time series. */
 #include "model/files/file_list.h"
 
 #include <string.h>
 
 #include "flow/graph/build.h"
 
-/* XIOS's defaults. */
+/* These are XIOS's defaults for the attributes level and output_level. */
 enum {
     DEFAULT_LEVEL = 1,
     DEFAULT_OUTPUT_LEVEL = 5,
@@ -38,7 +38,7 @@ ekman_status file_list_list_fields(struct graph *graph, const struct config_node
         }
     }
 
-    /* A group whose group_ref leads nowhere has no fields by which that would show. */
+    /* A group with an unknown group_ref has no field to report that, so it is reported here. */
     if (file->broken != NULL && graph->notes != NULL) {
         const struct config_value *reference = config_get_near(file->broken, "group_ref");
         struct config_node *group;
@@ -106,16 +106,20 @@ static bool have_same_paths(const struct output_file *file, const struct output_
 
 static ekman_status add_file(struct graph *graph, output_files *files, struct output_file file)
 {
-    /* Names such as @expname@ are there for the model to replace. */
+    if (file.fields.count == 0) {
+        return EKMAN_OK;
+    }
+
+    /* Without a model, a name may hold placeholders such as @expname@, which it would replace. */
     const bool is_final = graph->notes == NULL || strchr(file.name, '@') == NULL;
-    for (size_t i = 0; is_final && file.fields.count > 0 && i < files->count; i++) {
+    for (size_t i = 0; is_final && i < files->count; i++) {
         if (have_same_paths(&file, &files->items[i])) {
             return CONFIG_FAIL(file.file, file.file->place,
                                "two files are named '%s'; the other is on line %d", file.name,
                                files->items[i].file->place.line);
         }
     }
-    return file.fields.count > 0 ? LIST_ADD(graph->memory, *files, file) : EKMAN_OK;
+    return LIST_ADD(graph->memory, *files, file);
 }
 
 static ekman_status add_time_series(struct graph *graph, output_files *files,
@@ -135,8 +139,8 @@ static ekman_status add_time_series(struct graph *graph, output_files *files,
     return add_file(graph, files, file);
 }
 
-static ekman_status element_ref_file(struct graph *graph, const struct config_node *node,
-                                     output_files *files)
+static ekman_status resolve_file(struct graph *graph, const struct config_node *node,
+                                 output_files *files)
 {
     config_nodes fields = {0};
     TRY(file_list_list_fields(graph, node, &fields));
@@ -178,7 +182,7 @@ ekman_status file_list_resolve(struct graph *graph, output_files *files)
     config_nodes nodes = {0};
     TRY(file_list_list_files(graph, "write", &nodes));
     for (size_t i = 0; i < nodes.count; i++) {
-        TRY(element_ref_file(graph, nodes.items[i], files));
+        TRY(resolve_file(graph, nodes.items[i], files));
     }
     return EKMAN_OK;
 }

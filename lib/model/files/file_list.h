@@ -10,17 +10,17 @@ struct output_field {
     struct node *node; /* its time operation */
 };
 
-/* The files that one <file> makes or, of its time series, one field: one for each split period. */
+/* The series of files, one for each split period, of a <file> or of one of its time series. */
 struct output_file {
     const struct config_node *file;
     const char *name;    /* without dates and ".nc" */
-    bool is_named_whole; /* a file that is read, and does not end in ".nc" */
+    bool is_named_whole; /* the name is complete: a file that is read, and does not end in ".nc" */
     bool is_time_series;
     struct duration period;
     const struct config_value *split; /* null if it is not split */
     LIST(struct output_field) fields;
 
-    /* Once there is a clock. Those that it lacks have none. */
+    /* These are set with the clock. One whose attribute is not given has a null clock. */
     struct cadence periods;
     struct cadence splits;
     struct cadence syncs;
@@ -35,11 +35,11 @@ ekman_status file_list_list_files(struct graph *graph, const char *mode, config_
 ekman_status file_list_list_fields(struct graph *graph, const struct config_node *file,
                                    config_nodes *fields);
 
-/* A file's name with its suffix, and a field's name in it. Each fails if there is none. */
+/* Each gives a name: of a file, with its suffix, or of a field's variable. It fails without one. */
 ekman_status file_list_file_name(struct arena *arena, const struct config_node *file, char **name);
 ekman_status file_list_field_name(const struct config_node *field, const char **name);
 
-/* Lists the files, and adds their fields to the graph. */
+/* Lists the files that are written, and adds their fields to the graph. */
 ekman_status file_list_resolve(struct graph *graph, output_files *files);
 
 ekman_status file_list_set_clock(const output_files *files, const struct clock *clock);

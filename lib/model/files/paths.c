@@ -1,9 +1,9 @@
-/* Putting dates into the names of split files. */
+/* Puts dates into the names of split files. */
 #include "model/files/paths.h"
 
 #include <string.h>
 
-/* Unless it is given, dates are as fine as the finest unit of the split period. */
+/* Without a split_freq_format, dates are as fine as the finest unit of the split period. */
 static const char *split_format(const struct output_file *file)
 {
     static const char *const FORMATS[] = {"%y",        "%y%mo",        "%y%mo%d",
@@ -36,7 +36,7 @@ static ekman_status shift_by(const struct output_file *file, const char *name, m
     return EKMAN_OK;
 }
 
-/* By default, the period's first and last second. */
+/* Finds the two dates in a file's name, by default its period's first and last second. */
 static ekman_status split_dates(const struct output_file *file, int64_t split, moment dates[2])
 {
     dates[0] = cadence_at(&file->splits, split);

@@ -4,11 +4,11 @@
 
 #include "model/files/file_list.h"
 
-/* The path of the file for one split period. The file has its clock. */
+/* Makes the path of the file for one split period. The file's clock must be set. */
 ekman_status paths_make(struct arena *arena, const struct output_file *file, int64_t split,
                         char **path);
 
-/* Whether a path may come again after others, as that of a month without its year does. */
+/* Whether a later split period may have the same path, as a month without its year does. */
 bool paths_recur(const struct output_file *file);
 
 #endif

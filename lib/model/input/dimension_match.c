@@ -1,4 +1,4 @@
-/* Dimensions are taken in order, the fastest first, and those of length 1 may be passed over. */
+/* Matches dimensions to elements in order, the fastest first. Those of length 1 may be skipped. */
 #include "model/input/dimension_match.h"
 
 #include <inttypes.h>
@@ -6,47 +6,48 @@
 #include <string.h>
 
 #include "flow/element/node_query.h"
-#include "flow/element/registry.h"
 
-/* Relative; coordinates may have been floats. */
+/* The relative tolerance of axis values, which may have been stored as floats. */
 static const double SAME_VALUE = 1e-6;
 
-/* The dimensions that have yet to be paired, the fastest last. */
-struct rest {
+/* The dimensions that have yet to be matched, the fastest last. */
+struct unmatched {
     int count;
     int places[DATASET_MAX_DIMENSIONS];
     int64_t lengths[DATASET_MAX_DIMENSIONS];
 };
 
-static int64_t peek(const struct rest *rest, int depth)
+static int64_t peek(const struct unmatched *unmatched, int depth)
 {
-    return depth < rest->count ? rest->lengths[rest->count - 1 - depth] : 0;
+    return depth < unmatched->count ? unmatched->lengths[unmatched->count - 1 - depth] : 0;
 }
 
-/* How many of the next dimensions an element would take; `spare` is how many it could. */
-static int count_taken(const struct matched_element *matched, const struct rest *rest, int spare)
+/* The number of the next dimensions that an element would take, of the `spare` that it may. */
+static int count_taken(const struct matched_element *matched, const struct unmatched *unmatched,
+                       int spare)
 {
     const bool is_domain = matched->kind == ELEMENT_DOMAIN;
     if (matched->length == 0) {
         const int wanted = is_domain && !matched->is_list ? 2 : 1;
-        return spare > wanted && peek(rest, 0) == 1 ? 0 : CLAMP(spare, 0, wanted);
+        return spare > wanted && peek(unmatched, 0) == 1 ? 0 : CLAMP(spare, 0, wanted);
     }
-    if (is_domain && peek(rest, 0) * peek(rest, 1) == matched->length &&
-        (matched->is_list ? peek(rest, 1) > 1 : peek(rest, 0) == matched->ni)) {
+    if (is_domain && peek(unmatched, 0) * peek(unmatched, 1) == matched->length &&
+        (matched->is_list ? peek(unmatched, 1) > 1 : peek(unmatched, 0) == matched->ni)) {
         return 2;
     }
-    return peek(rest, 0) == matched->length;
+    return peek(unmatched, 0) == matched->length;
 }
 
-static bool pair_one(struct matched_element *matched, struct rest *rest, int later)
+static bool match_one(struct matched_element *matched, struct unmatched *unmatched, int later)
 {
-    matched->rank = count_taken(matched, rest, rest->count - later);
-    while (matched->rank == 0 && peek(rest, 0) == 1) {
-        rest->count--;
-        matched->rank = count_taken(matched, rest, rest->count - later);
+    matched->rank = count_taken(matched, unmatched, unmatched->count - later);
+    while (matched->rank == 0 && peek(unmatched, 0) == 1) {
+        unmatched->count--;
+        matched->rank = count_taken(matched, unmatched, unmatched->count - later);
     }
-    rest->count -= matched->rank;
-    memcpy(matched->places, rest->places + rest->count, (size_t)matched->rank * sizeof(int));
+    unmatched->count -= matched->rank;
+    memcpy(matched->places, unmatched->places + unmatched->count,
+           (size_t)matched->rank * sizeof(int));
     return matched->rank > 0 || matched->length == 1;
 }
 
@@ -63,15 +64,15 @@ static bool is_horizontal(const struct dimension_match *match, int place)
            horizontal_includes(&match->grid->horizontal, match->variable->dimensions[place]);
 }
 
-static bool pair_all(struct dimension_match *match, int record)
+static bool match_all(struct dimension_match *match, int record)
 {
     const struct variable *variable = match->variable;
-    struct rest rest = {0};
+    struct unmatched unmatched = {0};
     match->record = record;
     for (int k = 0; k < variable->rank; k++) {
         if (k != record && !is_horizontal(match, k)) {
-            rest.places[rest.count] = k;
-            rest.lengths[rest.count++] = variable->dimensions[k]->length;
+            unmatched.places[unmatched.count] = k;
+            unmatched.lengths[unmatched.count++] = variable->dimensions[k]->length;
         }
     }
 
@@ -83,7 +84,7 @@ static bool pair_all(struct dimension_match *match, int record)
     for (int e = 0; e < match->count && fits; e++) {
         struct matched_element *matched = &match->matched[e];
         if (takes_dimensions(match, matched)) {
-            fits = pair_one(matched, &rest, --later);
+            fits = match_one(matched, &unmatched, --later);
         } else if (matched->kind == ELEMENT_DOMAIN) {
             const struct horizontal *horizontal = &match->grid->horizontal;
             matched->rank = horizontal->rank;
@@ -92,13 +93,13 @@ static bool pair_all(struct dimension_match *match, int record)
             }
         }
     }
-    while (peek(&rest, 0) == 1) {
-        rest.count--;
+    while (peek(&unmatched, 0) == 1) {
+        unmatched.count--;
     }
-    return fits && rest.count == 0;
+    return fits && unmatched.count == 0;
 }
 
-static int find_records(const struct dimension_match *match, const char *name)
+static int find_record_dimension(const struct dimension_match *match, const char *name)
 {
     int best = -1;
     int highest = 0;
@@ -114,7 +115,7 @@ static int find_records(const struct dimension_match *match, const char *name)
     return best;
 }
 
-/* A field with an axis to spare takes all the records at once, along that. */
+/* If the field has an extra axis, it takes all the records at once along that axis. */
 bool dimension_match_pair(struct dimension_match *match, const struct input *input)
 {
     bool has_domain = false;
@@ -122,15 +123,16 @@ bool dimension_match_pair(struct dimension_match *match, const struct input *inp
         has_domain |= match->matched[e].kind == ELEMENT_DOMAIN;
     }
     match->grid = has_domain ? match->grid : NULL;
-    const int record = find_records(match, config_text(input->series.file, "time_counter_name"));
-    return pair_all(match, record) || (record >= 0 && pair_all(match, -1));
+    const int record =
+        find_record_dimension(match, config_text(input->series.file, "time_counter_name"));
+    return match_all(match, record) || (record >= 0 && match_all(match, -1));
 }
 
 ekman_status dimension_match_reject(const struct dimension_match *match, const struct input *input,
                                     const char *reason)
 {
     const struct variable *variable = match->variable;
-    const struct field_grid *field_grid = input->source->field_grid;
+    const struct field_grid *grid = input->source->field_grid;
     struct arena *scratch = variable->dataset->runtime->scratch;
     char *own = NULL;
     char *wanted = NULL;
@@ -138,8 +140,8 @@ ekman_status dimension_match_reject(const struct dimension_match *match, const s
         TRY(text_append(scratch, &own, "%s%s = %" PRId64, k > 0 ? ", " : "",
                         variable->dimensions[k]->name, variable->dimensions[k]->length));
     }
-    for (int e = field_grid->element_count - 1; e >= 0; e--) {
-        const struct element *element = field_grid->elements[e];
+    for (int e = grid->element_count - 1; e >= 0; e--) {
+        const struct element *element = grid->elements[e];
         const bool has_rows = element->kind == ELEMENT_DOMAIN && element->domain.nj > 1;
         if (has_rows) {
             TRY(text_append(scratch, &wanted, "%s%" PRId64, wanted != NULL ? ", " : "",
@@ -151,17 +153,16 @@ ekman_status dimension_match_reject(const struct dimension_match *match, const s
     return FAIL(arena_fault(scratch), EKMAN_ERROR_INPUT,
                 "%s: %s has the dimensions (%s), but %s is on %s, which has (%s)%s",
                 variable->dataset->path, variable->path, own != NULL ? own : "",
-                config_label(input->field).text, field_grid->label, wanted != NULL ? wanted : "",
-                reason);
+                config_label(input->field).text, grid->label, wanted != NULL ? wanted : "", reason);
 }
 
 ekman_status dimension_match_pair_field_grid(struct dimension_match *match,
                                              const struct input *input)
 {
-    const struct field_grid *field_grid = input->source->field_grid;
-    match->count = field_grid->element_count;
-    for (int e = 0; e < field_grid->element_count; e++) {
-        const struct element *element = field_grid->elements[e];
+    const struct field_grid *grid = input->source->field_grid;
+    match->count = grid->element_count;
+    for (int e = 0; e < grid->element_count; e++) {
+        const struct element *element = grid->elements[e];
         const bool is_list = element->domain.type == DOMAIN_UNSTRUCTURED;
         match->matched[e] = (struct matched_element){.kind = element->kind,
                                                      .length = element->length,
@@ -171,22 +172,20 @@ ekman_status dimension_match_pair_field_grid(struct dimension_match *match,
     if (dimension_match_pair(match, input)) {
         return EKMAN_OK;
     }
-    const bool has_records = find_records(match, NULL) >= 0;
-    if (!has_records && match->variable->rank > 0 && pair_all(match, 0)) {
+    const bool has_records = find_record_dimension(match, NULL) >= 0;
+    if (!has_records && match->variable->rank > 0 && match_all(match, 0)) {
         return dimension_match_reject(match, input,
                                       "; if the first holds records, name it in time_counter_name");
     }
-    if (field_grid_domain(field_grid) != NULL && match->grid == NULL && !input->copies) {
-        return dimension_match_reject(
-            match, input,
-            ", and the file has no coordinates to remap it by; if another has "
-            "them, read it on a domain with grid=\"FILE:NAME\"");
+    const char *advice = "";
+    if (field_grid_domain(grid) != NULL && match->grid == NULL && !input->copies) {
+        advice = ", and the file has no coordinates to remap it by; if another has them, read it "
+                 "on a domain with grid=\"FILE:NAME\"";
+    } else if (grid->levels > 1) {
+        advice = "; to change its levels, read it on an axis without a size, and go on with "
+                 "<interpolate_axis>";
     }
-    return dimension_match_reject(match, input,
-                                  field_grid->levels > 1
-                                      ? "; to change its levels, read it on an axis without "
-                                        "a size, and go on with <interpolate_axis>"
-                                      : "");
+    return dimension_match_reject(match, input, advice);
 }
 
 static bool is_named_for(const struct element *axis, const struct dimension *dimension)
@@ -207,7 +206,7 @@ static bool have_same_values(const struct element *axis, const double *values, b
     return same;
 }
 
-static bool runs_against(const struct element *axis, const double *values)
+static bool has_opposite_direction(const struct element *axis, const double *values)
 {
     const int64_t last = axis->length - 1;
     return (fabs(values[last]) - fabs(values[0])) *
@@ -238,16 +237,15 @@ static ekman_status check_axis(const struct variable *variable, const struct ele
         return EKMAN_OK;
     }
     if (have_same_values(axis, values, true)) {
-        return FAIL(
-            arena_fault(arena), EKMAN_ERROR_INPUT,
-            "%s: its %s has the values of %s in reverse; read %s on an axis of its own, and "
-            "turn that with <inverse_axis>",
-            path, dimension->name, node_query_label(axis).text, variable->path);
+        return FAIL(arena_fault(arena), EKMAN_ERROR_INPUT,
+                    "%s: its %s has the values of %s in reverse; read %s on an axis of its own, "
+                    "and reverse that with <inverse_axis>",
+                    path, dimension->name, node_query_label(axis).text, variable->path);
     }
     return text_add_line(arena, warnings,
                          "%s: its %s has other values than %s%s, and is read level by level", path,
                          dimension->name, node_query_label(axis).text,
-                         runs_against(axis, values) ? ", which run the other way" : "");
+                         has_opposite_direction(axis, values) ? ", which run the other way" : "");
 }
 
 ekman_status dimension_match_check_axes(const struct dimension_match *match,
@@ -265,14 +263,14 @@ ekman_status dimension_match_check_axes(const struct dimension_match *match,
 }
 
 struct dimension_roles dimension_match_roles(const struct dimension_match *match,
-                                             const struct field_grid *field_grid)
+                                             const struct field_grid *grid)
 {
     struct dimension_roles roles = {.rank = match->variable->rank, .record = match->record};
     for (int k = 0; k < roles.rank; k++) {
         roles.lengths[k] = match->variable->dimensions[k]->length;
     }
     for (int e = 0; e < match->count; e++) {
-        if (field_grid->elements[e] == field_grid->distributed) {
+        if (grid->elements[e] == grid->distributed) {
             roles.cell_rank = match->matched[e].rank;
             memcpy(roles.cells, match->matched[e].places, sizeof roles.cells);
         }

@@ -1,4 +1,4 @@
-/* As in XIOS, what the configuration says stands, and the file gives only the rest. */
+/* Completes domains and axes from a file. As in XIOS, what the XML gives takes precedence. */
 #include "model/input/domain_from_file.h"
 
 #include <math.h>
@@ -11,8 +11,9 @@
 #include "flow/resolve/grid_ref.h"
 #include "flow/transform/kind.h"
 
-/* The node that is to take what a slot's element lacks; null if that is cut from another. */
-static struct config_node *find_taker(const struct grid_registry *registry, const struct slot *slot)
+/* The node that receives a slot's sizes and coordinates; null for a scalar or a subset. */
+static struct config_node *node_to_complete(const struct grid_registry *registry,
+                                            const struct slot *slot)
 {
     if (slot->node == NULL || slot->kind == ELEMENT_SCALAR) {
         return NULL;
@@ -32,22 +33,25 @@ static struct config_node *find_taker(const struct grid_registry *registry, cons
 
 static ekman_status set_number(struct config_node *node, const char *name, int64_t number)
 {
-    return config_get(node, name) == NULL
-               ? config_set_numbers(node, name, 0, NULL, &(double){(double)number})
-               : EKMAN_OK;
+    if (config_get(node, name) != NULL) {
+        return EKMAN_OK;
+    }
+    return config_set_numbers(node, name, 0, NULL, &(double){(double)number});
 }
 
 static ekman_status set_list(struct config_node *node, const char *name, int64_t width,
                              int64_t count, const double *numbers)
 {
-    bool are_finite = numbers != NULL && config_get(node, name) == NULL;
-    for (int64_t i = 0; i < MAX(width, 1) * count && are_finite; i++) {
-        are_finite = isfinite(numbers[i]);
+    if (numbers == NULL || config_get(node, name) != NULL) {
+        return EKMAN_OK;
+    }
+    for (int64_t i = 0; i < MAX(width, 1) * count; i++) {
+        if (!isfinite(numbers[i])) {
+            return EKMAN_OK;
+        }
     }
     const int64_t shape[] = {width, count};
-    return are_finite
-               ? config_set_numbers(node, name, width > 0 ? 2 : 1, shape + (width == 0), numbers)
-               : EKMAN_OK;
+    return config_set_numbers(node, name, width > 0 ? 2 : 1, shape + (width == 0), numbers);
 }
 
 static ekman_status complete_axis(struct metadata_cache *metadata, struct config_node *node,
@@ -75,7 +79,7 @@ static ekman_status complete_axis(struct metadata_cache *metadata, struct config
     return set_list(node, "bounds", 2, dimension->length, values);
 }
 
-static ekman_status give_sizes(struct config_node *node, int64_t ni, int64_t size, bool on_axes)
+static ekman_status set_sizes(struct config_node *node, int64_t ni, int64_t size, bool on_axes)
 {
     const char *type = size == ni ? "unstructured" : on_axes ? "rectilinear" : "curvilinear";
     if (config_get(node, "type") == NULL) {
@@ -86,19 +90,19 @@ static ekman_status give_sizes(struct config_node *node, int64_t ni, int64_t siz
     return set_number(node, "nj_glo", is_list ? 1 : size / ni);
 }
 
-/* A domain that says which cells each rank holds borrows only the coordinates. One that has
- * coordinates, or another size, stays as it is, and the field is remapped to it. */
+/* A domain that has its own decomposition takes only the coordinates. One that has coordinates, or
+ * another size, stays as it is, and the field is remapped to it. */
 static ekman_status complete_domain(struct metadata_cache *metadata, struct config_node *node,
                                     const struct dimension_match *match,
-                                    const struct matched_element *matched, bool *has_taken)
+                                    const struct matched_element *matched, bool *is_completed)
 {
     struct grid_registry *registry = metadata->graph->registry;
-    const struct domain_source origin = domain_source_of(registry, node);
-    int64_t says[] = {origin.grid != NULL || origin.grid_name != NULL ||
-                          domain_source_find_coordinates(&origin) != NULL ||
-                          (origin.generator != NULL && origin.generator->values.count > 0),
-                      domain_source_find_decomposition(&origin) != NULL};
-    TRY(collective_max(metadata->graph->runtime, says, COUNT_OF(says)));
+    const struct domain_source source = domain_source_of(registry, node);
+    int64_t given[] = {source.grid != NULL || source.grid_name != NULL ||
+                           domain_source_find(&source, DOMAIN_COORDINATES) != NULL ||
+                           (source.generator != NULL && source.generator->values.count > 0),
+                       domain_source_find(&source, DOMAIN_DECOMPOSITION) != NULL};
+    TRY(collective_max(metadata->graph->runtime, given, COUNT_OF(given)));
     int64_t ni = 1;
     int64_t size = 1;
     for (int k = 0; k < matched->rank; k++) {
@@ -106,7 +110,7 @@ static ekman_status complete_domain(struct metadata_cache *metadata, struct conf
         size *= ni;
     }
     const bool is_same = matched->length == size && (matched->is_list || matched->ni == ni);
-    if (says[0] || size == 0 || (matched->length != 0 && !is_same)) {
+    if (given[0] || size == 0 || (matched->length != 0 && !is_same)) {
         return EKMAN_OK;
     }
 
@@ -115,27 +119,27 @@ static ekman_status complete_domain(struct metadata_cache *metadata, struct conf
         TRY(metadata_cache_grid(metadata, match, &found));
     }
     const ekman_grid *grid = found->grid;
-    *has_taken = true;
-    if (grid != NULL && !says[1]) {
+    *is_completed = true;
+    if (grid != NULL && !given[1]) {
         return registry_set_grid(registry, node, grid);
     }
     if (found->fault.status != EKMAN_OK) {
         TRY(text_add_line(metadata->memory, &metadata->warnings, "%s; so %s gets no coordinates",
                           found->fault.message, config_label(node).text));
     }
-    TRY(give_sizes(node, ni, size, grid != NULL && grid->on_axes));
+    TRY(set_sizes(node, ni, size, grid != NULL && grid->on_axes));
     return grid != NULL ? registry_lend_coordinates(registry, node, grid) : EKMAN_OK;
 }
 
-static struct matched_element pairing_of(const struct slot *slot, const struct config_node *taker)
+static struct matched_element stated_sizes(const struct slot *slot, const struct config_node *node)
 {
     struct matched_element matched = {.kind = slot->kind};
-    if (taker != NULL && slot->kind == ELEMENT_AXIS) {
-        matched.length = config_integer(taker, "n_glo", 0);
-    } else if (taker != NULL) {
-        matched.is_list = config_is(taker, "type", "unstructured gaussian");
-        matched.ni = config_integer(taker, "ni_glo", 0);
-        matched.length = matched.ni * (matched.is_list ? 1 : config_integer(taker, "nj_glo", 0));
+    if (node != NULL && slot->kind == ELEMENT_AXIS) {
+        matched.length = config_integer(node, "n_glo", 0);
+    } else if (node != NULL) {
+        matched.is_list = config_is(node, "type", "unstructured gaussian");
+        matched.ni = config_integer(node, "ni_glo", 0);
+        matched.length = matched.ni * (matched.is_list ? 1 : config_integer(node, "nj_glo", 0));
     }
     return matched;
 }
@@ -144,44 +148,44 @@ ekman_status domain_from_file_take(struct metadata_cache *metadata, const struct
                                    struct dimension_match *match, struct config_node **domain)
 {
     struct grid_ref grid_ref;
-    struct config_node *takers[FIELD_GRID_MAX_ELEMENTS];
+    struct config_node *nodes[FIELD_GRID_MAX_ELEMENTS];
     TRY(grid_ref_read(metadata->graph->registry, input->field, &grid_ref));
     match->count = grid_ref.count;
     for (int e = 0; e < grid_ref.count; e++) {
-        takers[e] = find_taker(metadata->graph->registry, &grid_ref.slots[e]);
-        match->matched[e] = pairing_of(&grid_ref.slots[e], takers[e]);
+        nodes[e] = node_to_complete(metadata->graph->registry, &grid_ref.slots[e]);
+        match->matched[e] = stated_sizes(&grid_ref.slots[e], nodes[e]);
     }
 
-    /* What does not fit is refused once the sizes are known, or else for the lack of them. */
-    int64_t overflows = !dimension_match_pair(match, input);
-    TRY(collective_max(metadata->graph->runtime, &overflows, 1));
+    /* A mismatch is reported later, when the sizes are known or are found to be absent. */
+    int64_t mismatch = !dimension_match_pair(match, input);
+    TRY(collective_max(metadata->graph->runtime, &mismatch, 1));
     for (int e = 0; e < grid_ref.count; e++) {
         const struct matched_element *matched = &match->matched[e];
-        bool has_taken = false;
-        if (takers[e] == NULL) {
+        bool is_completed = false;
+        if (nodes[e] == NULL) {
             continue;
         }
-        if (matched->kind == ELEMENT_AXIS && !overflows && matched->rank > 0) {
-            TRY(complete_axis(metadata, takers[e],
-                              match->variable->dimensions[matched->places[0]]));
-        } else if (matched->kind == ELEMENT_DOMAIN && (!overflows || match->grid != NULL)) {
-            TRY(complete_domain(metadata, takers[e], match, matched, &has_taken));
-        } else if (matched->kind == ELEMENT_AXIS && !axis_has_length(takers[e])) {
+        if (matched->kind == ELEMENT_AXIS && !mismatch && matched->rank > 0) {
+            TRY(complete_axis(metadata, nodes[e], match->variable->dimensions[matched->places[0]]));
+        } else if (matched->kind == ELEMENT_DOMAIN && (!mismatch || match->grid != NULL)) {
+            TRY(complete_domain(metadata, nodes[e], match, matched, &is_completed));
+        } else if (matched->kind == ELEMENT_AXIS && !axis_has_length(nodes[e])) {
             return FAIL(arena_fault(metadata->memory), EKMAN_ERROR_INPUT,
                         "%s: the %d dimensions of %s do not pair up with the grid of %s, so they "
                         "give %s no size",
                         match->variable->dataset->path, match->variable->rank,
                         match->variable->path, config_label(input->field).text,
-                        config_label(takers[e]).text);
+                        config_label(nodes[e]).text);
         }
-        *domain = has_taken ? takers[e] : *domain;
+        *domain = is_completed ? nodes[e] : *domain;
     }
     return EKMAN_OK;
 }
 
-/* `first` and `count` are this rank's columns and rows, if its cells are a block. */
-static ekman_status publish_share(struct config_node *node, const struct element *element,
-                                  struct arena *scratch, int64_t first[2], int64_t count[2])
+/* Sets the attributes of this rank's subdomain. If it is a block, `first` and `count` get its
+ * columns and rows. */
+static ekman_status publish_subdomain(struct config_node *node, const struct element *element,
+                                      struct arena *scratch, int64_t first[2], int64_t count[2])
 {
     const run_list *order = &element->distribution->order;
     const int64_t ni = element->domain.ni;
@@ -218,8 +222,8 @@ ekman_status domain_from_file_publish(struct config_node *node, const struct ele
     const bool has_lines = cells->type == DOMAIN_RECTILINEAR;
     int64_t first[] = {-1, -1};
     int64_t count[2];
-    TRY(give_sizes(node, cells->ni, domain->length, has_lines));
-    TRY(publish_share(node, domain, scratch, first, count));
+    TRY(set_sizes(node, cells->ni, domain->length, has_lines));
+    TRY(publish_subdomain(node, domain, scratch, first, count));
     if (cells->corner_count > 0) {
         TRY(set_number(node, "nvertex", cells->corner_count));
     }
@@ -232,12 +236,12 @@ ekman_status domain_from_file_publish(struct config_node *node, const struct ele
                                                   : cells->nj;
         const double *centres = side == 0 ? cells->lon : cells->lat;
         const double *corners = side == 0 ? cells->corner_lon : cells->corner_lat;
+        const int width = cells->corner_count;
         if (length > 0) {
             TRY(set_list(node, NAMES[side][0], 0, length, centres + skipped));
         }
-        if (length > 0 && cells->corner_count > 0) {
-            TRY(set_list(node, NAMES[side][1], cells->corner_count, length,
-                         corners + skipped * cells->corner_count));
+        if (length > 0 && width > 0) {
+            TRY(set_list(node, NAMES[side][1], width, length, corners + skipped * width));
         }
     }
     return EKMAN_OK;
@@ -248,7 +252,7 @@ ekman_status domain_from_file_promise(struct graph *graph, const struct input *i
     struct grid_ref grid_ref;
     TRY(grid_ref_read(graph->registry, input->field, &grid_ref));
     for (int e = 0; e < grid_ref.count; e++) {
-        if (find_taker(graph->registry, &grid_ref.slots[e]) != NULL) {
+        if (node_to_complete(graph->registry, &grid_ref.slots[e]) != NULL) {
             TRY(registry_promise(graph->registry, grid_ref.slots[e].node));
         }
     }

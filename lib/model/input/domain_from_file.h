@@ -5,16 +5,16 @@
 #include "model/input/metadata_cache.h"
 
 /* Collective, before the graph is made. Gives the field's domain and axes the sizes and coordinates
- * that they lack. `*domain` is the one that took any, or null. */
+ * that the XML omits. If the domain took any, `*domain` is set to its node. */
 ekman_status domain_from_file_take(struct metadata_cache *metadata, const struct input *input,
                                    struct dimension_match *match, struct config_node **domain);
 
-/* Local, once it is bound. Lets the model see such a domain, and this rank's part of it, in its
- * attributes. */
+/* Local, after set-up. Stores such a domain's sizes, coordinates and decomposition in its
+ * attributes, where the model can read them. */
 ekman_status domain_from_file_publish(struct config_node *node, const struct element *domain,
                                       struct arena *scratch);
 
-/* Local, in place of all that if there is no model: the file may yet give what they lack. */
+/* Local, for checks without a model. Notes that the file may complete the field's elements. */
 ekman_status domain_from_file_promise(struct graph *graph, const struct input *input);
 
 #endif

@@ -1,4 +1,4 @@
-/* What the files of one input hold. The first rank looks, and all ranks learn the same. */
+/* The records and dates in the files of one input. Rank 0 reads them, and broadcasts them. */
 #ifndef MODEL_INPUT_FILE_INDEX_H
 #define MODEL_INPUT_FILE_INDEX_H
 
@@ -6,7 +6,7 @@
 #include "model/input/input_list.h"
 
 enum {
-    FILE_INDEX_OPEN_FILES = 4 /* so a volume lasts while its neighbours are looked at */
+    FILE_INDEX_OPEN_FILES = 4 /* so a file stays indexed while its neighbours are read */
 };
 
 /* The file of one split period. */
@@ -25,7 +25,7 @@ struct file_index {
     struct arena *memory;
     struct dimension_roles roles;
 
-    /* The first volume that is read settles these for all. */
+    /* The first file that is read sets these, and later files must agree. */
     bool is_settled;
     uint64_t digest;        /* of the coordinates other than time */
     enum calendar calendar; /* of the dates; the model's if there are none */
@@ -33,7 +33,7 @@ struct file_index {
     struct series_file series_files[FILE_INDEX_OPEN_FILES];
 };
 
-/* Collective. A file that is missing or unfit is no failure here. */
+/* Collective. A file that is absent or invalid is not an error here, and has its `fault` set. */
 ekman_status file_index_get(struct file_index *file_index, int64_t split,
                             const struct series_file **series_file);
 

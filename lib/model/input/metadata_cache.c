@@ -1,4 +1,4 @@
-/* Opening input files, and reading each of their grids once. */
+/* Opens input files, and reads each of their grids once. */
 #include "model/input/metadata_cache.h"
 
 #include <string.h>
@@ -36,7 +36,7 @@ ekman_status metadata_cache_variable(struct metadata_cache *metadata, const stru
     return runtime_agree(metadata->graph->runtime);
 }
 
-static void let_go(void *arena)
+static void destroy_arena(void *arena)
 {
     arena_destroy(arena);
 }
@@ -46,13 +46,13 @@ static ekman_status read_grid(struct metadata_cache *metadata, struct cached_gri
     const struct file_grid *described = found->described;
     TRY(file_grid_find_movement(described, &found->time));
 
-    /* It goes with the survey, unless something keeps it. */
+    /* The grid is destroyed with the cache, unless another arena keeps it. */
     TRY(file_grid_read(described, found->crs, metadata->memory, &found->grid));
     arena_adopt(metadata->graph->memory, found->grid->memory);
-    return arena_defer(metadata->memory, let_go, found->grid->memory);
+    return arena_defer(metadata->memory, destroy_arena, found->grid->memory);
 }
 
-static bool is_surveyed_for(const struct cached_grid *grid, const struct dimension_match *match)
+static bool is_grid_of(const struct cached_grid *grid, const struct dimension_match *match)
 {
     return grid->described == match->grid &&
            strcmp(grid->crs != NULL ? grid->crs : "", match->crs != NULL ? match->crs : "") == 0;
@@ -64,7 +64,7 @@ ekman_status metadata_cache_grid(struct metadata_cache *metadata,
 {
     for (size_t i = 0; i < metadata->grids.count; i++) {
         *grid = metadata->grids.items[i];
-        if (is_surveyed_for(*grid, match)) {
+        if (is_grid_of(*grid, match)) {
             return EKMAN_OK;
         }
     }

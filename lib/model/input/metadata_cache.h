@@ -8,9 +8,9 @@
 struct cached_grid {
     const struct file_grid *described;
     const char *crs;
-    ekman_grid *grid; /* null if it is faulty */
+    ekman_grid *grid; /* null if it is invalid, and then `fault` says why */
     struct fault fault;
-    const struct dimension *time; /* along which it moves from this, its first place; or null */
+    const struct dimension *time; /* along which its coordinates change; or null */
 };
 
 struct cached_file {
@@ -18,12 +18,12 @@ struct cached_file {
     file_grid_list grids;
 };
 
-/* All of it lasts only as its arena, but for grids that others keep. */
+/* All of the cache lasts as long as `memory`, except for the grids that other arenas keep. */
 struct metadata_cache {
     struct graph *graph;
     struct dataset_cache *datasets;
     struct arena *memory;
-    struct arena *lasting; /* keeps files on the shelf until the context finishes */
+    struct arena *lasting; /* keeps files in the dataset cache until the context finishes */
     LIST(struct cached_file) files;
     LIST(struct cached_grid *) grids;
     word_list warnings;
@@ -33,8 +33,8 @@ struct metadata_cache {
 ekman_status metadata_cache_variable(struct metadata_cache *metadata, const struct input *input,
                                      int64_t split, struct dimension_match *match);
 
-/* Collective. A fault in the grid is no failure here, unless it was given a crs: the field may not
- * need it. */
+/* Collective. Reads the grid of a matched variable. An invalid grid is not an error here, since the
+ * field may not need it, unless the XML gave it a crs. */
 ekman_status metadata_cache_grid(struct metadata_cache *metadata,
                                  const struct dimension_match *match,
                                  const struct cached_grid **grid);

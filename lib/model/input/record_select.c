@@ -1,19 +1,19 @@
-/* A record stands for an instant, from which it is in force until the next; or for a period, which
- * has the step at its end and not that at its start, as in output. Counted records get these from
- * the XML and dated ones from the file, and from there on they are treated alike. */
+/* Selects the records for a step. A record stands for an instant, and is current until the next; or
+ * for a period, which includes the step at its end and not that at its start, as in output. Counted
+ * records get their times from the XML and dated ones from the file; the rest is common. */
 #include "model/input/record_select.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* By which the records of a year may miss its mean length: for the leap day, and if they are months
- * or seasons, because those differ in length. */
+/* The records of a year may miss its mean length by this much: for the leap day, and by more if
+ * they are months or seasons, because those differ in length. */
 static const moment LEAP_SLACK = MOMENT_DAY;
 static const moment MONTH_SLACK = 5 * MOMENT_DAY;
 
-/* A record and its time, on the same scale as the `now` that it was found for. */
-struct stay {
-    struct record_id mark;
+/* A record and its period or instant, on the same scale as the `now` that it was found for. */
+struct slot {
+    struct record_id id;
     moment begin;
     moment end;
 };
@@ -24,10 +24,10 @@ struct search {
     const struct clock *clock;
     struct selected_records *selected;
     moment now;        /* for dated records, in their calendar */
-    bool is_start;     /* of the first run, which takes the period of the first step */
+    bool is_start;     /* step 0 of the first run, which takes the period of the first step */
     int64_t index;     /* of a counted record */
     struct span cycle; /* of dated records */
-    struct stay stay;
+    struct slot slot;
 };
 
 static int64_t split_at(const struct input *input, moment when)
@@ -43,63 +43,61 @@ int64_t record_select_split(const struct input *input, int64_t step)
     return split_at(input, clock_time(input->records.clock, step));
 }
 
-ekman_status record_select_move(struct file_index *file_index, int direction,
-                                struct record_id *mark, bool *exists)
+ekman_status record_select_move(struct file_index *file_index, int direction, struct record_id *id,
+                                bool *exists)
 {
-    const struct series_file *series_file;
-    TRY(file_index_get(file_index, mark->split, &series_file));
-    mark->record += direction;
-    *exists = mark->record >= 0 && mark->record < series_file->count;
+    const struct series_file *file;
+    TRY(file_index_get(file_index, id->split, &file));
+    id->record += direction;
+    *exists = id->record >= 0 && id->record < file->count;
     if (*exists || (file_index->input->series.split == NULL && !file_index->input->is_cyclic)) {
         return EKMAN_OK;
     }
-    mark->split += file_index->input->is_cyclic ? 0 : direction;
-    TRY(file_index_get(file_index, mark->split, &series_file));
-    mark->record = direction > 0 ? 0 : series_file->count - 1;
-    *exists = series_file->count > 0;
+    id->split += file_index->input->is_cyclic ? 0 : direction;
+    TRY(file_index_get(file_index, id->split, &file));
+    id->record = direction > 0 ? 0 : file->count - 1;
+    *exists = file->count > 0;
     return EKMAN_OK;
 }
 
-/* Counted records. */
-
-/* The mirror of where the recorder puts the record of a period. */
-static struct record_id place_index(const struct input *input, int64_t index)
+/* Finds a counted record by the rule with which model/output/schedule.c writes it. */
+static struct record_id counted_id(const struct input *input, int64_t index)
 {
     const struct output_file *series = &input->series;
-    struct record_id mark = {0, index};
+    struct record_id id = {0, index};
     if (series->split != NULL && input->pacing != PACING_ONCE) {
-        mark.split = split_at(input, cadence_at(&series->periods, index + 1));
-        const moment opening = cadence_at(&series->splits, mark.split);
-        mark.record -= cadence_first(&series->periods, 1, opening + 1) - 1;
+        id.split = split_at(input, cadence_at(&series->periods, index + 1));
+        const moment opening = cadence_at(&series->splits, id.split);
+        id.record -= cadence_first(&series->periods, 1, opening + 1) - 1;
     }
-    mark.record += mark.split == 0 ? input->record_offset : 0;
-    return mark;
+    id.record += id.split == 0 ? input->record_offset : 0;
+    return id;
 }
 
-static struct stay stay_of_index(const struct search *search, int64_t index)
+static struct slot counted_slot(const struct search *search, int64_t index)
 {
     const struct input *input = search->input;
     const moment begin = cadence_at(&input->records, index);
-    return (struct stay){place_index(input, index), begin,
+    return (struct slot){counted_id(input, index), begin,
                          input->pacing == PACING_PERIODS ? cadence_at(&input->records, index + 1)
                                                          : begin};
 }
 
-/* Brings a mark into its cycle, or else says why there is no such record. */
-static ekman_status confirm(const struct search *search, struct record_id *mark, struct fault *why)
+/* Wraps a record's number into its cycle, or else records in `why` that it does not exist. */
+static ekman_status check_counted(const struct search *search, struct record_id *id,
+                                  struct fault *why)
 {
-    const struct series_file *series_file;
-    TRY(file_index_get(search->file_index, mark->split, &series_file));
-    if (series_file->count == 0) {
-        *why = series_file->fault;
+    const struct series_file *file;
+    TRY(file_index_get(search->file_index, id->split, &file));
+    if (file->count == 0) {
+        *why = file->fault;
     } else if (search->input->is_cyclic || search->file_index->roles.record < 0) {
-        mark->record = (mark->record + series_file->count) % series_file->count;
-    } else if (mark->record < 0 || mark->record >= series_file->count) {
-        fault_record(why, EKMAN_ERROR_INPUT,
-                     "%s has %" PRId64 " record%s of %s, and record %" PRId64
-                     " is due (they count from 0)",
-                     series_file->path, series_file->count, text_plural(series_file->count),
-                     search->input->name, mark->record);
+        id->record = (id->record + file->count) % file->count;
+    } else if (id->record < 0 || id->record >= file->count) {
+        fault_record(
+            why, EKMAN_ERROR_INPUT,
+            "%s has %" PRId64 " record%s of %s, and record %" PRId64 " is due (they count from 0)",
+            file->path, file->count, text_plural(file->count), search->input->name, id->record);
     }
     return EKMAN_OK;
 }
@@ -119,31 +117,28 @@ static ekman_status find_counted(struct search *search)
     if (input->pacing != PACING_ONCE) {
         search->index = cadence_first(&input->records, 0, search->now + takes_start) - 1;
     }
-    search->stay = stay_of_index(search, search->index);
-    return confirm(search, &search->stay.mark, &search->selected->why);
+    search->slot = counted_slot(search, search->index);
+    return check_counted(search, &search->slot.id, &search->selected->why);
 }
 
-/* Dated records. */
-
-static struct stay stay_in(const struct series_file *series_file, int64_t record)
+static struct slot dated_slot(const struct series_file *file, int64_t record)
 {
-    return (struct stay){{series_file->split, record},
-                         series_file->bounds[2 * record],
-                         series_file->bounds[2 * record + 1]};
+    return (struct slot){
+        {file->split, record}, file->bounds[2 * record], file->bounds[2 * record + 1]};
 }
 
-static bool has_begun(const struct search *search, struct stay stay)
+static bool has_begun(const struct search *search, struct slot slot)
 {
-    return stay.begin < search->now + (stay.begin == stay.end || search->is_start);
+    return slot.begin < search->now + (slot.begin == slot.end || search->is_start);
 }
 
-/* How many of a volume's records have. */
-static int64_t count_begun(const struct search *search, const struct series_file *series_file)
+/* The number of a dated file's records that have begun. */
+static int64_t count_begun(const struct search *search, const struct series_file *file)
 {
     int64_t low = 0;
-    for (int64_t high = series_file->count; low < high;) {
+    for (int64_t high = file->count; low < high;) {
         const int64_t middle = low + (high - low) / 2;
-        if (has_begun(search, stay_in(series_file, middle))) {
+        if (has_begun(search, dated_slot(file, middle))) {
             low = middle + 1;
         } else {
             high = middle;
@@ -152,105 +147,103 @@ static int64_t count_begun(const struct search *search, const struct series_file
     return low;
 }
 
-/* The time between its last two records, or first two; 0 if it has one. */
-static moment spacing(const struct series_file *series_file, bool at_end)
+/* The time between a file's last two records, or its first two; 0 if it has only one. */
+static moment spacing(const struct series_file *file, bool at_end)
 {
-    const int64_t second = at_end ? series_file->count - 1 : 1;
-    return series_file->count > 1
-               ? stay_in(series_file, second).begin - stay_in(series_file, second - 1).begin
-               : 0;
+    const int64_t second = at_end ? file->count - 1 : 1;
+    return file->count > 1 ? dated_slot(file, second).begin - dated_slot(file, second - 1).begin
+                           : 0;
 }
 
 /* Records that make whole years repeat by the calendar, and others after their own length. */
-static void enter_cycle(struct search *search, const struct series_file *series_file)
+static void enter_cycle(struct search *search, const struct series_file *file)
 {
     const enum calendar calendar = search->file_index->calendar;
-    const struct stay first = stay_in(series_file, 0);
-    const struct stay last = stay_in(series_file, series_file->count - 1);
+    const struct slot first = dated_slot(file, 0);
+    const struct slot last = dated_slot(file, file->count - 1);
     const moment length =
-        last.end + (last.begin == last.end ? spacing(series_file, true) : 0) - first.begin;
+        last.end + (last.begin == last.end ? spacing(file, true) : 0) - first.begin;
     const moment year =
         (span_after(calendar, first.begin, (struct span){48, 0}, 1) - first.begin) / 4;
     const int64_t years = (length + year / 2) / year;
-    const moment slack = length / series_file->count > MONTH_SLACK ? MONTH_SLACK : LEAP_SLACK;
+    const moment slack = length / file->count > MONTH_SLACK ? MONTH_SLACK : LEAP_SLACK;
     const bool is_yearly = years > 0 && llabs(length - years * year) <= slack;
     search->cycle = is_yearly ? (struct span){12 * years, 0} : (struct span){0, MAX(length, 1)};
 
     const moment now = search->now;
-    int64_t turns = (now - first.begin) / (is_yearly ? years * year : MAX(length, 1)) + 2;
+    int64_t cycles = (now - first.begin) / (is_yearly ? years * year : MAX(length, 1)) + 2;
     do {
-        search->now = span_after(calendar, now, search->cycle, -turns--);
+        search->now = span_after(calendar, now, search->cycle, -cycles--);
     } while (!has_begun(search, first));
 }
 
-/* An instant has none in another file if records are lacking between the two. */
-static ekman_status dated_neighbour(const struct search *search, int direction, struct stay *stay,
+/* Finds the next or previous record. An instant has no neighbour across a gap between files. */
+static ekman_status dated_neighbour(const struct search *search, int direction, struct slot *slot,
                                     bool *exists)
 {
     const enum calendar calendar = search->file_index->calendar;
-    const struct stay own = search->stay;
-    struct record_id mark = own.mark;
-    const struct series_file *series_file;
-    TRY(file_index_get(search->file_index, mark.split, &series_file));
-    const moment usual = spacing(series_file, direction > 0);
-    TRY(record_select_move(search->file_index, direction, &mark, exists));
+    const struct slot own = search->slot;
+    struct record_id id = own.id;
+    const struct series_file *file;
+    TRY(file_index_get(search->file_index, id.split, &file));
+    const moment usual = spacing(file, direction > 0);
+    TRY(record_select_move(search->file_index, direction, &id, exists));
     if (!*exists) {
         return EKMAN_OK;
     }
-    TRY(file_index_get(search->file_index, mark.split, &series_file));
-    *stay = stay_in(series_file, mark.record);
-    if (search->input->is_cyclic && mark.record != own.mark.record + direction) {
-        stay->begin = span_after(calendar, stay->begin, search->cycle, direction);
-        stay->end = span_after(calendar, stay->end, search->cycle, direction);
+    TRY(file_index_get(search->file_index, id.split, &file));
+    *slot = dated_slot(file, id.record);
+    if (search->input->is_cyclic && id.record != own.id.record + direction) {
+        slot->begin = span_after(calendar, slot->begin, search->cycle, direction);
+        slot->end = span_after(calendar, slot->end, search->cycle, direction);
     }
-    *exists = mark.split == own.mark.split || own.begin < own.end || usual == 0 ||
-              llabs(stay->begin - own.begin) < 2 * usual;
+    *exists = id.split == own.id.split || own.begin < own.end || usual == 0 ||
+              llabs(slot->begin - own.begin) < 2 * usual;
     return EKMAN_OK;
 }
 
-static void refuse_date(const struct search *search, const struct series_file *series_file,
-                        const char *lack)
+static void reject_date(const struct search *search, const struct series_file *file,
+                        const char *problem)
 {
     const enum calendar calendar = search->file_index->calendar;
-    const bool is_alone = series_file->count == 1 && search->input->series.split == NULL;
+    const bool is_alone = file->count == 1 && search->input->series.split == NULL;
     fault_record(&search->selected->why, EKMAN_ERROR_INPUT, "%s has %s from %s to %s, and %s %s%s",
-                 series_file->path, search->input->name,
-                 calendar_text(calendar, series_file->bounds[0]).text,
-                 calendar_text(calendar, series_file->bounds[2 * series_file->count - 1]).text,
-                 lack, calendar_text(calendar, search->now).text,
+                 file->path, search->input->name, calendar_text(calendar, file->bounds[0]).text,
+                 calendar_text(calendar, file->bounds[2 * file->count - 1]).text, problem,
+                 calendar_text(calendar, search->now).text,
                  is_alone ? "; operation=\"once\" would give its one record to every step" : "");
 }
 
-/* A period's record bridges a gap that is shorter than itself: some end a day or a second early.
- * The last instant is in force for as long as the one before it was, or for its split period. */
-static ekman_status check_reach(const struct search *search, const struct series_file *series_file)
+/* A period's record covers a following gap shorter than itself, since some end a day or a second
+ * early. The last instant is current for as long as the one before it, or for its split period. */
+static ekman_status check_coverage(const struct search *search, const struct series_file *file)
 {
-    const struct stay stay = search->stay;
-    struct stay next;
-    bool has_next = false;
-    if (search->now > stay.end) {
-        TRY(dated_neighbour(search, 1, &next, &has_next));
+    const struct slot slot = search->slot;
+    if (search->now <= slot.end) {
+        return EKMAN_OK;
     }
-    const moment last_end = series_file->count == 1 && search->input->series.split != NULL
-                                ? span_after(search->file_index->calendar, stay.end,
+    struct slot next;
+    bool has_next;
+    TRY(dated_neighbour(search, 1, &next, &has_next));
+    const moment last_end = file->count == 1 && search->input->series.split != NULL
+                                ? span_after(search->file_index->calendar, slot.end,
                                              search->input->series.splits.every, 1)
-                                : stay.end + spacing(series_file, true);
-    const bool reaches = stay.begin < stay.end
-                             ? has_next && next.begin - stay.end < stay.end - stay.begin
-                             : has_next || search->now < last_end;
-    if (search->now > stay.end && !reaches) {
-        refuse_date(search, series_file, "no record for");
+                                : slot.end + spacing(file, true);
+    const bool is_covered = slot.begin < slot.end
+                                ? has_next && next.begin - slot.end < slot.end - slot.begin
+                                : has_next || search->now < last_end;
+    if (!is_covered) {
+        reject_date(search, file, "no record for");
     }
     return EKMAN_OK;
 }
 
-/* To the same date in the files' calendar, or to the last day before it that they have. Midnight
- * ends a day for periods, and begins one for instants. */
-static void change_calendar(struct search *search, const struct series_file *series_file)
+/* Moves `now` to the same date in the files' calendar, or to the last day before it that exists.
+ * Midnight ends a day for periods, and begins one for instants. */
+static void change_calendar(struct search *search, const struct series_file *file)
 {
     const enum calendar calendar = search->file_index->calendar;
-    const bool ends_day = !search->is_start && series_file->count > 0 &&
-                          series_file->bounds[0] < series_file->bounds[1];
+    const bool ends_day = !search->is_start && file->count > 0 && file->bounds[0] < file->bounds[1];
     struct date date = calendar_date(search->clock->calendar, search->now - ends_day);
     while (date.day > 1 && !calendar_has(calendar, date)) {
         date.day--;
@@ -258,106 +251,101 @@ static void change_calendar(struct search *search, const struct series_file *ser
     search->now = calendar_moment(calendar, date) + ends_day;
 }
 
-/* Split periods count from the start date, and files may not: so the record may be a neighbour's.
- */
-static ekman_status find_series_file(const struct search *search,
-                                     const struct series_file **series_file)
+/* Split periods count from the start date and files may not, so a neighbour may hold the record. */
+static ekman_status find_series_file(const struct search *search, const struct series_file **file)
 {
-    const int64_t split = (*series_file)->split;
-    const int64_t count = (*series_file)->count;
-    const int64_t begun = count_begun(search, *series_file);
+    const int64_t split = (*file)->split;
+    const int64_t count = (*file)->count;
+    const int64_t begun = count_begun(search, *file);
     const struct series_file *other;
-    if (begun == 0 ? count == 0 : search->now >= (*series_file)->bounds[2 * count - 1]) {
+    if (begun == 0 ? count == 0 : search->now >= (*file)->bounds[2 * count - 1]) {
         TRY(file_index_get(search->file_index, split + 1, &other));
     } else if (begun == 0) {
         TRY(file_index_get(search->file_index, split - 1, &other));
     } else {
         return EKMAN_OK;
     }
-    *series_file = count_begun(search, other) > 0 ? other : *series_file;
+    *file = count_begun(search, other) > 0 ? other : *file;
     return EKMAN_OK;
 }
 
 static ekman_status find_dated(struct search *search)
 {
     const struct input *input = search->input;
-    const struct series_file *series_file;
+    const struct series_file *file;
     search->now = span_after(search->clock->calendar, search->now, input->records.shift, -1);
-    TRY(file_index_get(search->file_index, split_at(input, search->now), &series_file));
+    TRY(file_index_get(search->file_index, split_at(input, search->now), &file));
     if (search->file_index->calendar != search->clock->calendar) {
-        change_calendar(search, series_file);
+        change_calendar(search, file);
     }
-    if (input->is_cyclic && series_file->count > 0) {
-        enter_cycle(search, series_file);
+    if (input->is_cyclic && file->count > 0) {
+        enter_cycle(search, file);
     }
     if (input->series.split != NULL) {
-        TRY(find_series_file(search, &series_file));
+        TRY(find_series_file(search, &file));
     }
 
-    const int64_t begun = count_begun(search, series_file);
+    const int64_t begun = count_begun(search, file);
     if (begun > 0) {
-        search->stay = stay_in(series_file, begun - 1);
-        return check_reach(search, series_file);
+        search->slot = dated_slot(file, begun - 1);
+        return check_coverage(search, file);
     }
-    if (series_file->count == 0) {
-        search->selected->why = series_file->fault;
+    if (file->count == 0) {
+        search->selected->why = file->fault;
     } else {
         search->selected->is_early =
-            series_file->count == 1 ||
-            search->now >= series_file->bounds[0] - spacing(series_file, false);
-        refuse_date(search, series_file, "nothing as early as");
+            file->count == 1 || search->now >= file->bounds[0] - spacing(file, false);
+        reject_date(search, file, "nothing as early as");
     }
     return EKMAN_OK;
 }
 
-/* Between records. */
-
-static moment middle_of(struct stay stay)
+static moment middle_of(struct slot slot)
 {
-    return stay.begin + (stay.end - stay.begin) / 2;
+    return slot.begin + (slot.end - slot.begin) / 2;
 }
 
-static ekman_status find_neighbour(const struct search *search, int direction, struct stay *stay,
+static ekman_status find_neighbour(const struct search *search, int direction, struct slot *slot,
                                    struct fault *why)
 {
     const struct input *input = search->input;
     bool exists = input->series.split == NULL || search->index + direction >= 0;
     if (input->pacing == PACING_DATES) {
-        TRY(dated_neighbour(search, direction, stay, &exists));
+        TRY(dated_neighbour(search, direction, slot, &exists));
     } else if (exists) {
-        *stay = stay_of_index(search, search->index + direction);
-        return confirm(search, &stay->mark, why);
+        *slot = counted_slot(search, search->index + direction);
+        return check_counted(search, &slot->id, why);
     }
     if (!exists) {
-        const struct series_file *series_file;
-        TRY(file_index_get(search->file_index, search->stay.mark.split, &series_file));
+        const struct series_file *file;
+        TRY(file_index_get(search->file_index, search->slot.id.split, &file));
         fault_record(why, EKMAN_ERROR_INPUT, "no later record of %s follows those in %s",
-                     input->name, series_file->path);
+                     input->name, file->path);
     }
     return EKMAN_OK;
 }
 
-/* A period's record holds in the outer half of the first and the last, but an instant's cannot. */
+/* Without a neighbour, a period's record is held, but an instant's gives no value. */
 static ekman_status interpolate(const struct search *search)
 {
     struct selected_records *selected = search->selected;
-    const int direction = search->now > middle_of(search->stay) ? 1 : -1;
-    struct stay stays[] = {search->stay, search->stay};
+    const int direction = search->now > middle_of(search->slot) ? 1 : -1;
+    struct slot slots[] = {search->slot, search->slot};
     struct fault why = {0};
-    TRY(find_neighbour(search, direction, &stays[direction > 0], &why));
-    if (why.status != EKMAN_OK && search->stay.begin == search->stay.end) {
+    TRY(find_neighbour(search, direction, &slots[direction > 0], &why));
+    if (why.status != EKMAN_OK && search->slot.begin == search->slot.end) {
         selected->count = 0;
         fault_record(&selected->why, why.status, "it is interpolated in time, but %s", why.message);
     }
     selected->lacks_neighbour = why.status != EKMAN_OK && selected->count > 0;
-    if (why.status != EKMAN_OK || record_ids_are_equal(stays[0].mark, stays[1].mark)) {
+    if (why.status != EKMAN_OK || record_ids_are_equal(slots[0].id, slots[1].id)) {
         return EKMAN_OK;
     }
     selected->count = 2;
-    selected->marks[0] = stays[0].mark;
-    selected->marks[1] = stays[1].mark;
-    selected->weight = (double)(search->now - middle_of(stays[0])) /
-                       (double)(middle_of(stays[1]) - middle_of(stays[0]));
+    selected->marks[0] = slots[0].id;
+    selected->marks[1] = slots[1].id;
+    selected->weight = (double)(search->now - middle_of(slots[0])) /
+                       (double)(middle_of(slots[1]) - middle_of(slots[0]));
     return EKMAN_OK;
 }
 
@@ -375,15 +363,18 @@ ekman_status record_select(struct file_index *file_index, int64_t step,
     const bool is_constant = file_index->roles.record < 0;
     *selected = (struct selected_records){0};
     if (input->pacing == PACING_DATES && is_constant) {
-        search.stay.mark.split = record_select_split(input, step);
-        TRY(confirm(&search, &search.stay.mark, &selected->why));
+        search.slot.id.split = record_select_split(input, step);
+        TRY(check_counted(&search, &search.slot.id, &selected->why));
+    } else if (input->pacing == PACING_DATES) {
+        TRY(find_dated(&search));
     } else {
-        TRY(input->pacing == PACING_DATES ? find_dated(&search) : find_counted(&search));
+        TRY(find_counted(&search));
     }
     selected->count = selected->why.status == EKMAN_OK;
-    selected->marks[0] = search.stay.mark;
-    return selected->count > 0 && input->interpolates && !is_constant &&
-                   search.now != middle_of(search.stay)
-               ? interpolate(&search)
-               : EKMAN_OK;
+    selected->marks[0] = search.slot.id;
+    if (selected->count == 0 || !input->interpolates || is_constant ||
+        search.now == middle_of(search.slot)) {
+        return EKMAN_OK;
+    }
+    return interpolate(&search);
 }

@@ -14,9 +14,9 @@ struct selected_records {
     struct record_id marks[2];
     double weight; /* of the second */
 
-    bool is_early;        /* there is no value, but there will be */
-    bool lacks_neighbour; /* to interpolate towards, so the one record is held */
-    struct fault why;     /* there is no value */
+    bool is_early;        /* there is no value yet, but a later step has one */
+    bool lacks_neighbour; /* there is none to interpolate towards, so one record is held */
+    struct fault why;     /* why there is no value */
 };
 
 static inline bool record_ids_are_equal(struct record_id a, struct record_id b)
@@ -27,13 +27,12 @@ static inline bool record_ids_are_equal(struct record_id a, struct record_id b)
 /* Local. The split period in which a step lies. */
 int64_t record_select_split(const struct input *input, int64_t step);
 
-/* These are collective, because they may look into another file. */
-
+/* Collective, because it may read another file's dates. Selects the records for a step. */
 ekman_status record_select(struct file_index *file_index, int64_t step,
                            struct selected_records *selected);
 
-/* Moves a mark to the next record, or with a `direction` of -1 to the last, if there is one. */
-ekman_status record_select_move(struct file_index *file_index, int direction,
-                                struct record_id *mark, bool *exists);
+/* Collective. Moves `id` to the next record, or with a `direction` of -1 to the previous one. */
+ekman_status record_select_move(struct file_index *file_index, int direction, struct record_id *id,
+                                bool *exists);
 
 #endif

@@ -1,4 +1,4 @@
-/* Names, time stamps and UUIDs. */
+/* Makes the name, time stamp and UUID attributes of an output file. */
 #include "model/output/global_attributes.h"
 
 #include <string.h>
@@ -11,15 +11,15 @@ enum {
     TIME_STAMP_SIZE = 256
 };
 
-static ekman_status add_stamp(struct arena *arena, attribute_list *attributes, const char *name,
-                              const char *otherwise, const char *text)
+static ekman_status add_attribute(struct arena *arena, attribute_list *attributes, const char *name,
+                                  const char *otherwise, const char *text)
 {
-    const struct attribute stamp = {
+    const struct attribute attribute = {
         .name = name != NULL ? name : otherwise, .text = text, .type = NC_FILE_CHAR};
-    return LIST_ADD(arena, *attributes, stamp);
+    return LIST_ADD(arena, *attributes, attribute);
 }
 
-/* A random UUID, in place of the %uuid% in `format`. */
+/* Writes `format` with a random UUID in place of its %uuid%. */
 static ekman_status make_uuid(struct arena *arena, const char *format, char **text)
 {
     static const char MARK[] = "%uuid%";
@@ -36,7 +36,7 @@ static ekman_status make_uuid(struct arena *arena, const char *format, char **te
                                       parts[6], parts[7], mark + strlen(MARK));
 }
 
-/* The attribute is defined as a format for strftime, which has no arguments to misread. */
+/* The XML's format goes straight to strftime, which has no variable arguments to misread. */
 static ekman_status make_time_stamp(struct arena *arena, const char *format, char **text)
 {
     const time_t now = time(NULL);
@@ -60,8 +60,8 @@ ekman_status global_attributes_make(struct arena *arena, const struct config_nod
     TRY(make_uuid(arena, config_text(file, "uuid_format"), &uuid));
     TRY(make_time_stamp(arena, config_text(file, "time_stamp_format"), &time_stamp));
 
-    TRY(add_stamp(arena, attributes, NULL, "name", name));
-    TRY(add_stamp(arena, attributes, config_text(file, "time_stamp_name"), "timeStamp",
-                  time_stamp));
-    return add_stamp(arena, attributes, config_text(file, "uuid_name"), "uuid", uuid);
+    TRY(add_attribute(arena, attributes, NULL, "name", name));
+    TRY(add_attribute(arena, attributes, config_text(file, "time_stamp_name"), "timeStamp",
+                      time_stamp));
+    return add_attribute(arena, attributes, config_text(file, "uuid_name"), "uuid", uuid);
 }

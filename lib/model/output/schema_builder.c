@@ -1,14 +1,10 @@
-/* Adding dimensions, variables and attributes to a schema. */
+/* Adds dimensions, variables and attributes to the schema of an output file. */
 #include "model/output/schema_builder.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-bool schema_builder_is_ok(const struct schema_builder *builder)
-{
-    return builder->runtime->fault.status == EKMAN_OK;
-}
-
+#include "flow/element/node_query.h"
 const char *schema_builder_print(struct schema_builder *builder, const char *format, ...)
 {
     char *text = NULL;
@@ -71,7 +67,7 @@ int schema_builder_variable(struct schema_builder *builder, const struct config_
 
 static void add_attribute(struct schema_builder *builder, int variable, struct attribute attribute)
 {
-    if (!schema_builder_is_ok(builder)) {
+    if (builder->runtime->fault.status != EKMAN_OK) {
         return;
     }
     attribute_list *list = variable == SCHEMA_BUILDER_FILE
@@ -102,27 +98,37 @@ void schema_builder_number(struct schema_builder *builder, int variable, const c
                   (struct attribute){.name = name, .numbers = kept, .count = 1, .type = (int)type});
 }
 
+void schema_builder_copy(struct schema_builder *builder, int variable, const char *name,
+                         const struct config_node *node, const char *xml_name)
+{
+    schema_builder_text(builder, variable, name, schema_builder_text_or(node, xml_name, NULL));
+}
+
 void schema_builder_names(struct schema_builder *builder, int variable,
                           const struct config_node *node)
 {
-    schema_builder_text(builder, variable, "standard_name", config_text(node, "standard_name"));
-    schema_builder_text(builder, variable, "long_name", config_text(node, "long_name"));
-    schema_builder_text(builder, variable, "units", config_text(node, "unit"));
-    schema_builder_text(builder, variable, "comment", config_text(node, "comment"));
+    schema_builder_copy(builder, variable, "standard_name", node, "standard_name");
+    schema_builder_copy(builder, variable, "long_name", node, "long_name");
+    schema_builder_copy(builder, variable, "units", node, "unit");
+    schema_builder_copy(builder, variable, "comment", node, "comment");
 }
 
-void schema_builder_static_variable(struct schema_builder *builder, int variable, int32_t cells,
-                                    int width, const double *values)
+int schema_builder_static_variable(struct schema_builder *builder, const struct config_node *cause,
+                                   struct schema_variable variable, int width, const double *values)
 {
-    const struct move all = {.count = cells};
+    variable.role = SCHEMA_DISTRIBUTED;
+    variable.inner_rank = variable.rank - variable.cell_rank;
+    variable.deflate = (int)config_integer(builder->file, "compression_level", 0);
+    const struct move all = {.count = variable.distribution->count};
     const struct array_layout by_cell = {
-        .array_cells = cells,
+        .array_cells = all.count,
         .inner_levels = width,
         .moves = {.items = arena_duplicate(builder->memory, &all, 1, sizeof all), .count = 1}};
-    struct static_variable static_variable = {variable, array_view_of(values, cells, width)};
-    static_variable.values.array_layout =
-        arena_duplicate(builder->memory, &by_cell, 1, sizeof by_cell);
-    (void)LIST_ADD(builder->memory, builder->static_variables, static_variable);
+    struct static_variable added = {schema_builder_variable(builder, cause, variable),
+                                    array_view_of(values, all.count, width)};
+    added.values.array_layout = arena_duplicate(builder->memory, &by_cell, 1, sizeof by_cell);
+    (void)LIST_ADD(builder->memory, builder->static_variables, added);
+    return added.variable;
 }
 
 ekman_status schema_builder_all_cells(struct schema_builder *builder, const struct element *domain,
@@ -154,16 +160,15 @@ enum nc_file_type schema_builder_type(const struct config_node *node, enum nc_fi
     }
 }
 
-const char *schema_builder_text_or(const struct element *element, const char *name,
+const char *schema_builder_text_or(const struct config_node *node, const char *name,
                                    const char *otherwise)
 {
-    const char *text = element->node != NULL ? config_text(element->node, name) : NULL;
+    const char *text = node != NULL ? config_text(node, name) : NULL;
     return text != NULL ? text : otherwise;
 }
 
 const char *schema_builder_own_name(const struct element *element)
 {
-    static const char *const UNNAMED[] = {"domain", "axis", "scalar"};
-    return schema_builder_text_or(element, "name",
-                                  element->id != NULL ? element->id : UNNAMED[element->kind]);
+    const char *id = element->id != NULL ? element->id : node_query_kind_name(element->kind);
+    return schema_builder_text_or(element->node, "name", id);
 }

@@ -1,5 +1,5 @@
-/* Drawing up a file's schema. Most of these calls return no status: the runtime records the first
- * failure, and after that they do no harm. */
+/* Builds the schema of an output file. Most of these calls return no status: the runtime records
+ * the first failure, and later calls are harmless. */
 #ifndef MODEL_OUTPUT_SCHEMA_BUILDER_H
 #define MODEL_OUTPUT_SCHEMA_BUILDER_H
 
@@ -7,14 +7,14 @@
 #include "grid/connect/topology.h"
 #include "io/write/schema_check.h"
 
-/* A variable that is spread over the ranks and written when a file begins. */
+/* A distributed variable that is written once, when a file is created. */
 struct static_variable {
     int variable;
     struct array_view values;
 };
 
-/* An element as a file has it. */
-struct placed {
+/* An element with the name, dimensions and coordinates that it has in one file. */
+struct file_element {
     const struct element *element;
     const char *name;
     int rank;
@@ -48,23 +48,21 @@ struct schema_builder {
     const struct config_node *file;
     struct schema schema;
     LIST(struct static_variable) static_variables;
-    LIST(struct placed) placed;
+    LIST(struct file_element) elements;
 };
 
-bool schema_builder_is_ok(const struct schema_builder *builder);
-
-/* Text that lasts as long as the draft. */
+/* Formats a text that lasts as long as the builder. It is empty after a failure. */
 const char *schema_builder_print(struct schema_builder *builder, const char *format, ...)
     __attribute__((format(printf, 2, 3), returns_nonnull));
 
-/* Two lists of words as one. Either may be null. */
+/* Joins two lists of words with a space. Either may be null. */
 const char *schema_builder_join(struct schema_builder *builder, const char *first,
                                 const char *second);
 
 /* Adds a dimension, or finds the one of that name, which must be as long. */
 int schema_builder_dimension(struct schema_builder *builder, const char *name, int64_t length);
 
-/* Adds a variable for the sake of `cause`, and returns its number. Its name must be new. */
+/* Adds a variable with a new name, and returns its number. Errors cite the line of `cause`. */
 int schema_builder_variable(struct schema_builder *builder, const struct config_node *cause,
                             struct schema_variable variable);
 
@@ -78,13 +76,18 @@ void schema_builder_text(struct schema_builder *builder, int variable, const cha
 void schema_builder_number(struct schema_builder *builder, int variable, const char *name,
                            enum nc_file_type type, double number);
 
-/* Adds the standard name, long name, units and comment of a node. */
+/* Copies an XML attribute of `node`, which may be null, to the NetCDF attribute `name`. */
+void schema_builder_copy(struct schema_builder *builder, int variable, const char *name,
+                         const struct config_node *node, const char *xml_name);
+
+/* Copies the standard name, long name, units and comment of a node, which may be null. */
 void schema_builder_names(struct schema_builder *builder, int variable,
                           const struct config_node *node);
 
-/* Gives a spread variable `width` consecutive values for each of this rank's cells. */
-void schema_builder_static_variable(struct schema_builder *builder, int variable, int32_t cells,
-                                    int width, const double *values);
+/* Adds a variable with `width` consecutive values for each local cell of its distribution. */
+int schema_builder_static_variable(struct schema_builder *builder, const struct config_node *cause,
+                                   struct schema_variable variable, int width,
+                                   const double *values);
 
 /* Collective. The cells of a domain, with none masked. */
 ekman_status schema_builder_all_cells(struct schema_builder *builder, const struct element *domain,
@@ -93,11 +96,11 @@ ekman_status schema_builder_all_cells(struct schema_builder *builder, const stru
 /* The type that a node's `prec` asks for. */
 enum nc_file_type schema_builder_type(const struct config_node *node, enum nc_file_type otherwise);
 
-/* An attribute of an element, or `otherwise` if it is not set. */
-const char *schema_builder_text_or(const struct element *element, const char *name,
+/* An attribute of a node, or `otherwise` if the node is null or the attribute is not set. */
+const char *schema_builder_text_or(const struct config_node *node, const char *name,
                                    const char *otherwise);
 
-/* The name that an element asks for, which another may have taken. */
+/* An element's preferred name in a file. Another element may already have that name. */
 const char *schema_builder_own_name(const struct element *element);
 
 #endif

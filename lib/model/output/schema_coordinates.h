@@ -8,12 +8,8 @@
 /* Collective. Adds the elements of all the file's fields. */
 ekman_status schema_coordinates_add(struct schema_builder *builder, const struct output_file *file);
 
-/* Where one of those went; null for a scalar that leaves no trace. */
-const struct placed *schema_coordinates_find(const struct schema_builder *builder,
-                                             const struct element *element);
-
-/* Tells a variable on a space its UGRID mesh and location, if it has them. */
-void schema_coordinates_name_mesh(struct schema_builder *builder, int variable,
-                                  const struct field_grid *field_grid);
+/* Finds an element that was added. Returns null for a scalar without a value or a label. */
+const struct file_element *schema_coordinates_find(const struct schema_builder *builder,
+                                                   const struct element *element);
 
 #endif

@@ -1,4 +1,4 @@
-/* All that a file of model output holds, as CF describes it. */
+/* The whole schema of a file of model output, following the CF conventions. */
 #ifndef MODEL_OUTPUT_SCHEMA_FIELDS_H
 #define MODEL_OUTPUT_SCHEMA_FIELDS_H
 
@@ -11,11 +11,11 @@ struct schema_fields {
     double record_bytes;
 };
 
-/* Refuses what can be seen to be wrong without a model. */
+/* Local. Rejects the settings of a file that can be seen to be wrong without a model. */
 ekman_status schema_fields_check(const struct output_file *file);
 
-/* Collective. */
+/* Collective. Builds the schema: attributes, coordinates, times and fields. */
 ekman_status schema_fields_add(struct graph *graph, const struct output_file *file,
-                               struct schema_cache *cache, struct schema_fields *contents);
+                               struct schema_cache *cache, struct schema_fields *fields);
 
 #endif

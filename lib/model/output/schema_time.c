@@ -1,10 +1,10 @@
-/* time_centered, time_instant, and the counter that copies one of them. */
+/* Adds time_centered, time_instant, and the time counter that copies one of them. */
 #include "model/output/schema_time.h"
 
 static const struct {
     const char *name;
     const char *counters;  /* the values of `time_counter` that copy it */
-    const char *exclusive; /* and those that keep only the copy */
+    const char *exclusive; /* the values that keep only the copy */
 } KINDS[TIME_RECORD] = {
     [TIME_CENTRED] = {"time_centered", "centered centered_exclusive",
                       "exclusive centered_exclusive"},
@@ -78,13 +78,12 @@ void schema_time_add(struct schema_builder *builder, const struct output_file *f
 {
     const struct config_node *node = file->file;
     const struct clock *clock = file->periods.clock;
-    const char *name = config_text(node, "time_counter_name");
+    const char *name = schema_builder_text_or(node, "time_counter_name", "time_counter");
     *axis = (struct time_axis){.unit = config_is(node, "time_units", "days") ? MOMENT_DAY
                                                                              : MOMENT_SECOND};
     if (!has_kind(file, TIME_CENTRED) && !has_kind(file, TIME_INSTANT)) {
         return;
     }
-    name = name != NULL ? name : "time_counter";
     axis->dimension = schema_builder_dimension(builder, name, 0);
 
     enum time_kind counter = has_kind(file, TIME_CENTRED) ? TIME_CENTRED : TIME_INSTANT;
@@ -101,7 +100,7 @@ void schema_time_add(struct schema_builder *builder, const struct output_file *f
     }
 }
 
-/* By way of whole seconds: a double holds microseconds exactly for only 285 years. */
+/* Whole seconds are split off first, as a double holds microseconds exactly for only 285 years. */
 static double in_units(moment length, moment unit)
 {
     const moment whole = length / MOMENT_SECOND;

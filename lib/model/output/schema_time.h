@@ -7,7 +7,7 @@
 
 enum time_kind {
     TIME_CENTRED, /* a period's middle, bounded by its ends */
-    TIME_INSTANT, /* its end */
+    TIME_INSTANT, /* a period's end */
     TIME_RECORD,  /* the record's number */
 };
 
@@ -24,16 +24,16 @@ struct time_axis {
     const char *names[TIME_RECORD]; /* of each kind's variable besides the counter, or null */
 };
 
-/* Refuses a `time_counter` that does not fit the fields. */
+/* Rejects a `time_counter` that does not fit the fields. */
 ekman_status schema_time_check(const struct output_file *file);
 
-/* Adds nothing to a file whose fields are all written once. */
+/* Adds the time dimension and variables, unless all the file's fields are written once. */
 void schema_time_add(struct schema_builder *builder, const struct output_file *file,
                      struct time_axis *axis);
 
 enum time_kind schema_time_kind_of(const struct output_field *field);
 
-/* The values of all the variables for a period, which is a file's `record`. */
+/* Computes the values of all the time variables for a period, which is the file's `record`. */
 void schema_time_values(const struct time_axis *axis, const struct output_file *file,
                         int64_t period, int64_t record, double values[TIME_MAX_VALUES]);
 

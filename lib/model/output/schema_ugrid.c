@@ -1,20 +1,18 @@
-/* Gathering a file's domains into meshes, and describing each. */
+/* Groups a file's domains into UGRID meshes, and adds their coordinates and connectivity. */
 #include "model/output/schema_ugrid.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-#include "grid/connect/topology.h"
 #include "io/read/decode.h"
-#include "model/output/schema_coordinates.h"
 
 static const double NO_INDEX = -999;
 
-/* A mesh as one file has it. */
-struct dimension_roles {
+/* A UGRID mesh in one file, with the domains that are its nodes, edges and faces. */
+struct file_mesh {
     const char *name;
-    struct placed *parts[LOCATIONS]; /* null for what is derived, or absent */
-    const struct config_node *node;  /* of the domain that comes first in the file */
+    struct file_element *parts[LOCATIONS]; /* null for what is derived, or absent */
+    const struct config_node *node;        /* of the domain that comes first in the file */
     int variable;
     int dimensions[LOCATIONS];
 };
@@ -30,7 +28,30 @@ static enum location location_of(const struct element *element)
     return (enum location)CLAMP(element->domain.corner_count - 1, LOCATION_NODE, LOCATION_FACE);
 }
 
-static ekman_status check_part(const struct schema_builder *builder, const struct element *element)
+/* Finds the domains of the mesh that begins with `first`. Of two with the same name and location,
+ * such as a domain and its zoom, the later begins another mesh. */
+static struct file_mesh gather_parts(const struct schema_builder *builder,
+                                     struct file_element *first)
+{
+    const char *name = schema_builder_own_name(first->element);
+    for (struct file_element *other = builder->elements.items; other < first; other++) {
+        name = other->mesh != NULL && strcmp(other->mesh, name) == 0 ? first->name : name;
+    }
+    struct file_mesh mesh = {.name = name, .node = first->element->node};
+    mesh.parts[location_of(first->element)] = first;
+    const struct file_element *end = builder->elements.items + builder->elements.count;
+    for (struct file_element *other = first + 1; other < end; other++) {
+        if (schema_ugrid_applies(builder, other->element) && other->mesh == NULL &&
+            strcmp(schema_builder_own_name(other->element), name) == 0 &&
+            mesh.parts[location_of(other->element)] == NULL) {
+            mesh.parts[location_of(other->element)] = other;
+        }
+    }
+    return mesh;
+}
+
+static ekman_status describe_part(struct schema_builder *builder, const struct element *element,
+                                  struct topology_part *part)
 {
     const struct domain *domain = &element->domain;
     const struct config_node *node = element->node;
@@ -41,52 +62,23 @@ static ekman_status check_part(const struct schema_builder *builder, const struc
                            domain->has_centres ? "corners" : "longitudes and latitudes",
                            builder->schema.label);
     }
-    return EKMAN_OK;
-}
-
-/* Of two with one name and location, such as a domain and its zoom, the later is a mesh apart. */
-static void gather_parts(const struct schema_builder *builder, struct placed *first,
-                         struct dimension_roles *layout)
-{
-    const char *name = schema_builder_own_name(first->element);
-    for (struct placed *other = builder->placed.items; other < first; other++) {
-        name = other->mesh != NULL && strcmp(other->mesh, name) == 0 ? first->name : name;
-    }
-    *layout = (struct dimension_roles){.name = name, .node = first->element->node};
-    layout->parts[location_of(first->element)] = first;
-    for (struct placed *other = first + 1; other < builder->placed.items + builder->placed.count;
-         other++) {
-        if (schema_ugrid_applies(builder, other->element) && other->mesh == NULL &&
-            strcmp(schema_builder_own_name(other->element), name) == 0 &&
-            layout->parts[location_of(other->element)] == NULL) {
-            layout->parts[location_of(other->element)] = other;
-        }
-    }
-}
-
-static ekman_status describe_part(struct schema_builder *builder, const struct element *element,
-                                  struct topology_part *part)
-{
-    const struct domain *domain = &element->domain;
-    TRY(check_part(builder, element));
-    *part = (struct topology_part){
-        .label = schema_builder_print(builder, "%s", config_label(element->node).text),
-        .has_centres = domain->has_centres,
-        .corner_count = domain->corner_count,
-        .centres = {domain->lon, domain->lat},
-        .corners = {domain->corner_lon, domain->corner_lat}};
+    *part = (struct topology_part){.label =
+                                       schema_builder_print(builder, "%s", config_label(node).text),
+                                   .has_centres = domain->has_centres,
+                                   .corner_count = domain->corner_count,
+                                   .centres = {domain->lon, domain->lat},
+                                   .corners = {domain->corner_lon, domain->corner_lat}};
     return schema_builder_all_cells(builder, element, &part->cells);
 }
 
-static ekman_status find_topology(struct schema_builder *builder,
-                                  const struct dimension_roles *layout,
+static ekman_status find_topology(struct schema_builder *builder, const struct file_mesh *mesh,
                                   const struct topology **topology)
 {
     struct known_mesh wanted = {0};
     struct topology_part parts[LOCATIONS] = {0};
     for (enum location location = 0; location < LOCATIONS; location++) {
-        if (layout->parts[location] != NULL) {
-            wanted.domains[location] = layout->parts[location]->element;
+        if (mesh->parts[location] != NULL) {
+            wanted.domains[location] = mesh->parts[location]->element;
             TRY(describe_part(builder, wanted.domains[location], &parts[location]));
         }
     }
@@ -102,7 +94,7 @@ static ekman_status find_topology(struct schema_builder *builder,
     const char *subject = schema_builder_print(
         builder, "%sthe UGRID mesh '%s' of file '%s'",
         place.file != NULL ? schema_builder_print(builder, "%s:%d: ", place.file, place.line) : "",
-        layout->name, builder->schema.label);
+        mesh->name, builder->schema.label);
     TRY(ALLOCATE(builder->memory, wanted.topology, 1));
     TRY(fault_add_context(
         &builder->runtime->fault,
@@ -111,80 +103,71 @@ static ekman_status find_topology(struct schema_builder *builder,
     return LIST_ADD(builder->memory, builder->cache->meshes, wanted);
 }
 
-/* `columns` is the dimension along a row, or negative if each has one value. */
-static int add_table(struct schema_builder *builder, const struct dimension_roles *layout,
-                     const char *name, const struct topology_table *table, enum location rows,
-                     int columns)
+/* Adds a table of a mesh. `columns` is the dimension along a row, or -1 for one value per row. */
+static int add_table(struct schema_builder *builder, const struct file_mesh *mesh, const char *name,
+                     const struct topology_table *table, enum location rows, int columns)
 {
     const bool is_index = columns >= 0;
     const struct config_node *node =
-        layout->parts[rows] != NULL ? layout->parts[rows]->element->node : layout->node;
+        mesh->parts[rows] != NULL ? mesh->parts[rows]->element->node : mesh->node;
     const bool is_double = schema_builder_type(node, NC_FILE_DOUBLE) == NC_FILE_DOUBLE;
     const enum nc_file_type type = is_index    ? NC_FILE_INT
                                    : is_double ? NC_FILE_DOUBLE
                                                : NC_FILE_FLOAT;
-    const int variable = schema_builder_variable(
-        builder, node,
-        (struct schema_variable){.name = name,
-                                 .role = SCHEMA_DISTRIBUTED,
-                                 .type = type,
-                                 .rank = 1 + is_index,
-                                 .dimensions = {layout->dimensions[rows], MAX(columns, 0)},
-                                 .distribution = table->rows,
-                                 .cell_rank = 1,
-                                 .inner_rank = is_index,
-                                 .deflate =
-                                     (int)config_integer(builder->file, "compression_level", 0),
-                                 .fill = is_index ? NO_INDEX : decode_default_fill((int)type)});
-    schema_builder_static_variable(builder, variable, table->rows->count, table->width,
-                                   table->values);
-    return variable;
+    const struct schema_variable variable = {
+        .name = name,
+        .type = type,
+        .rank = 1 + is_index,
+        .dimensions = {mesh->dimensions[rows], MAX(columns, 0)},
+        .distribution = table->rows,
+        .cell_rank = 1,
+        .fill = is_index ? NO_INDEX : decode_default_fill((int)type)};
+    return schema_builder_static_variable(builder, node, variable, table->width, table->values);
 }
 
-static void add_location(struct schema_builder *builder, struct dimension_roles *layout,
+static void add_location(struct schema_builder *builder, struct file_mesh *mesh,
                          enum location location, const struct topology_table centres[2])
 {
     static const char *const STANDARD_NAMES[] = {"longitude", "latitude"};
     static const char *const UNITS[] = {"degrees_east", "degrees_north"};
     const char *kind = LOCATION_NAMES[location];
-    const char *dimension = schema_builder_print(builder, "n%s_%s", layout->name, kind);
-    struct placed *placed = layout->parts[location];
-    layout->dimensions[location] =
+    const char *dimension = schema_builder_print(builder, "n%s_%s", mesh->name, kind);
+    struct file_element *entry = mesh->parts[location];
+    mesh->dimensions[location] =
         schema_builder_dimension(builder, dimension, centres[0].rows->global_size);
 
     const char *names = NULL;
     for (int side = 0; side < 2; side++) {
-        const char *name =
-            schema_builder_print(builder, "%s_%s_%c", layout->name, kind, "xy"[side]);
-        const int variable = add_table(builder, layout, name, &centres[side], location, -1);
+        const char *name = schema_builder_print(builder, "%s_%s_%c", mesh->name, kind, "xy"[side]);
+        const int variable = add_table(builder, mesh, name, &centres[side], location, -1);
         schema_builder_text(builder, variable, "standard_name", STANDARD_NAMES[side]);
         schema_builder_text(
             builder, variable, "long_name",
             schema_builder_print(builder, "The %s of each %s", STANDARD_NAMES[side], kind));
         schema_builder_text(builder, variable, "units", UNITS[side]);
-        if (placed != NULL && side == 0) {
+        if (entry != NULL && side == 0) {
             schema_builder_text(
                 builder, variable, "ekman_fingerprint",
-                schema_builder_print(builder, "%016" PRIx64, placed->element->fingerprint));
+                schema_builder_print(builder, "%016" PRIx64, entry->element->fingerprint));
         }
         names = schema_builder_join(builder, names, name);
     }
 
-    schema_builder_text(builder, layout->variable,
+    schema_builder_text(builder, mesh->variable,
                         schema_builder_print(builder, "%s_coordinates", kind), names);
     if (location != LOCATION_NODE) {
-        schema_builder_text(builder, layout->variable,
+        schema_builder_text(builder, mesh->variable,
                             schema_builder_print(builder, "%s_dimension", kind), dimension);
     }
-    if (placed != NULL) {
-        placed->dimensions[placed->rank++] = layout->dimensions[location];
-        placed->coordinates = names;
-        placed->mesh = layout->name;
-        placed->location = kind;
+    if (entry != NULL) {
+        entry->dimensions[entry->rank++] = mesh->dimensions[location];
+        entry->coordinates = names;
+        entry->mesh = mesh->name;
+        entry->location = kind;
     }
 }
 
-static void add_connectivity(struct schema_builder *builder, const struct dimension_roles *layout,
+static void add_connectivity(struct schema_builder *builder, const struct file_mesh *mesh,
                              const struct topology *topology)
 {
     const struct {
@@ -200,13 +183,13 @@ static void add_connectivity(struct schema_builder *builder, const struct dimens
     for (size_t i = 0; i < COUNT_OF(LINKS) && LINKS[i].table->rows != NULL; i++) {
         const char *from = LOCATION_NAMES[LINKS[i].from];
         const char *to = LOCATION_NAMES[LINKS[i].to];
-        const char *listing = schema_builder_print(builder, "%s_%s", layout->name, LINKS[i].ending);
+        const char *listing = schema_builder_print(builder, "%s_%s", mesh->name, LINKS[i].ending);
         const char *role = schema_builder_print(builder, "%s_%s_connectivity", from, to);
         const char *columns = LINKS[i].from == LOCATION_EDGE
                                   ? "Two"
-                                  : schema_builder_print(builder, "n%s_vertex", layout->name);
+                                  : schema_builder_print(builder, "n%s_vertex", mesh->name);
         const int variable =
-            add_table(builder, layout, listing, LINKS[i].table, LINKS[i].from,
+            add_table(builder, mesh, listing, LINKS[i].table, LINKS[i].from,
                       schema_builder_dimension(builder, columns, LINKS[i].table->width));
         schema_builder_text(builder, variable, "cf_role", role);
         schema_builder_text(
@@ -216,32 +199,31 @@ static void add_connectivity(struct schema_builder *builder, const struct dimens
         if (LINKS[i].table != &topology->edge_nodes) {
             schema_builder_number(builder, variable, "_FillValue", NC_FILE_INT, NO_INDEX);
         }
-        schema_builder_text(builder, layout->variable, role, listing);
+        schema_builder_text(builder, mesh->variable, role, listing);
     }
 }
 
-ekman_status schema_ugrid_add(struct schema_builder *builder, struct placed *placed)
+ekman_status schema_ugrid_add(struct schema_builder *builder, struct file_element *entry)
 {
-    if (placed->mesh != NULL) {
+    if (entry->mesh != NULL) {
         return EKMAN_OK;
     }
-    struct dimension_roles layout;
+    struct file_mesh mesh = gather_parts(builder, entry);
     const struct topology *topology;
-    gather_parts(builder, placed, &layout);
     TRY(builder->runtime->fault.status);
-    TRY(find_topology(builder, &layout, &topology));
+    TRY(find_topology(builder, &mesh, &topology));
 
-    layout.variable = schema_builder_variable(
-        builder, layout.node, (struct schema_variable){.name = layout.name, .type = NC_FILE_INT});
-    schema_builder_text(builder, layout.variable, "cf_role", "mesh_topology");
-    schema_builder_text(builder, layout.variable, "long_name", "Topology of an unstructured mesh");
+    mesh.variable = schema_builder_variable(
+        builder, mesh.node, (struct schema_variable){.name = mesh.name, .type = NC_FILE_INT});
+    schema_builder_text(builder, mesh.variable, "cf_role", "mesh_topology");
+    schema_builder_text(builder, mesh.variable, "long_name", "Topology of an unstructured mesh");
     for (enum location location = 0; location < LOCATIONS; location++) {
         if (topology->centres[location][0].rows != NULL) {
-            schema_builder_number(builder, layout.variable, "topology_dimension", NC_FILE_INT,
+            schema_builder_number(builder, mesh.variable, "topology_dimension", NC_FILE_INT,
                                   location);
-            add_location(builder, &layout, location, topology->centres[location]);
+            add_location(builder, &mesh, location, topology->centres[location]);
         }
     }
-    add_connectivity(builder, &layout, topology);
+    add_connectivity(builder, &mesh, topology);
     return builder->runtime->fault.status;
 }

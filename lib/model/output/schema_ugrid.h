@@ -5,10 +5,10 @@
 
 #include "model/output/schema_builder.h"
 
-/* Whether the file has an element as part of a mesh. */
+/* Whether an element is written as part of a UGRID mesh in this file. */
 bool schema_ugrid_applies(const struct schema_builder *builder, const struct element *element);
 
-/* Collective. Adds the mesh of such a domain, unless an earlier one has. */
-ekman_status schema_ugrid_add(struct schema_builder *builder, struct placed *placed);
+/* Collective. Adds the mesh of such a domain, unless it was added with an earlier domain. */
+ekman_status schema_ugrid_add(struct schema_builder *builder, struct file_element *entry);
 
 #endif

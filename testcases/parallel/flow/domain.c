@@ -569,7 +569,7 @@ static void wrong_descriptions_are_rejected(void)
         {OWN("", DOMAIN_FIRST "<axis n_glo='3' value='[1 2]'/>"), decompose_tiles_only,
          "has 2 items"},
         {OWN("", DOMAIN_FIRST), scatter_with_halo, "are not a block of rows and columns"},
-        {OWN("", DOMAIN_FIRST), distribute_the_levels, "are both spread over the ranks"},
+        {OWN("", DOMAIN_FIRST), distribute_the_levels, "are both distributed"},
         {OWN("", DOMAIN_FIRST), bend_the_rows, "it is rectilinear, but its column 0 has"},
         {OWN("", DOMAIN_FIRST), transpose_the_mask, "has rows of 6 cells, not 12"}};
     for (size_t k = 0; k < COUNT_OF(CASES); k++) {

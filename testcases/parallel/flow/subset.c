@@ -232,7 +232,7 @@ static void impossible_subsets_are_rejected(void)
          "cannot also have mask_1d"},
         {AXIS("<temporal_splitting/>"), "temporal_splitting"},
         {"<domain domain_ref='boxes'/><scalar><extract_axis position='5'/></scalar>",
-         "has the position 5, which axis 'levels' lacks"},
+         "has the position 5, which is not in axis 'levels'"},
         {"<domain domain_ref='boxes'/><scalar><extract_axis/></scalar>", "its position"},
         {"<axis><extract_domain position='0'/></axis><axis axis_ref='levels'/>", "a direction"},
         {"<axis n_glo='6'><extract_domain direction='iDir' position='0'/></axis>"
