@@ -77,17 +77,17 @@ ekman_add_test(structure/exports
   "${CMAKE_CURRENT_SOURCE_DIR}/structure/exports.sh" $<TARGET_FILE:ekman>
   "${PROJECT_SOURCE_DIR}/lib/include/ekman")
 
-add_subdirectory(cli)
-add_subdirectory(fuzz)
-add_subdirectory(jobs/install)
-add_subdirectory(jobs/servers)
-
-# SimGrid switches stacks, and is started by a program of its own, so the sanitizers cannot follow.
+# CTest starts tests in this order, so the longest come first. SimGrid switches stacks, and is
+# started by a program of its own, so the sanitizers cannot follow it.
 pkg_check_modules(SimGrid IMPORTED_TARGET simgrid>=3.32)
 if(EKMAN_WITH_SIMGRID AND SimGrid_FOUND AND NOT EKMAN_SANITIZE)
   add_subdirectory(scale)
 endif()
 if(EKMAN_HAVE_FORTRAN)
-  add_subdirectory(fortran)
   add_subdirectory(jobs/coupled)
+  add_subdirectory(fortran)
 endif()
+add_subdirectory(jobs/install)
+add_subdirectory(jobs/servers)
+add_subdirectory(cli)
+add_subdirectory(fuzz)

@@ -16,4 +16,6 @@ install_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
 cmake -S "$root" -B "$build" -DBUILD_TESTING=ON "$@"
 cmake --build "$build" --parallel "$cores"
 cd "$build"
-ctest --output-on-failure --no-tests=error --parallel "$cores"
+
+# There are more tests at once than cores, because a test of MPI spends much of its time waiting.
+ctest --output-on-failure --no-tests=error --parallel $((cores * 3 / 2))

@@ -36,10 +36,10 @@ struct model_spec {
     const char *restart;
     bool has_land;   /* which is masked */
     bool has_areas;  /* of its own, which are a few percent off */
-    bool is_missing; /* it is in the XML, and nobody starts it */
+    bool is_missing; /* it is in the XML, but no model starts it */
 
-    /* Its cells lie here and there, some are copies, and half of the land is left out. Of three
-     * ranks or more, the first holds nothing. */
+    /* Its cells are scattered over the ranks, some are copies, and half of the land is left out. Of
+     * three ranks or more, the first holds nothing. */
     bool is_scattered;
 
     void (*prepare)(const struct test_model *model); /* just before the start, unless it is null */
@@ -70,10 +70,10 @@ struct coupled_models {
     char *messages; /* all that the listener received on this rank */
 };
 
-/* The budget of the next world only, if it is not 0. */
+/* The memory limit of the next world only, or 0 for the default. */
 extern int64_t coupled_models_memory;
 
-/* All these are collective over all ranks. The list of specs ends with one without an id. */
+/* The next calls are collective over all ranks. The list of specs ends with one without an id. */
 
 /* Creates the world. If that succeeds, it starts the contexts, and gives this rank's first failure
  * in doing so. */
@@ -87,7 +87,7 @@ struct coupled_models *coupled_models_open(enum layout layout, const struct mode
 /* Finishes the contexts and the world, which must succeed, and destroys them. */
 void coupled_models_close(struct coupled_models *coupled);
 
-/* The same whatever the outcome. Returns the messages of all that failed on this rank. */
+/* Finishes and destroys them even if that fails. Returns this rank's messages of failures. */
 const char *coupled_models_abandon(struct coupled_models *coupled);
 
 /* Asserts that starting or connecting fails, with `reason` in the message. */
@@ -97,7 +97,7 @@ void coupled_models_assert_rejected(const struct model_spec *specs, const char *
 /* Whether any rank's `text` has `part`. */
 bool any_rank_has_text(const char *text, const char *part);
 
-/* The others are local. */
+/* The calls below are local, unless they say otherwise. */
 
 void test_model_step(const struct test_model *model, int64_t step);
 void test_model_save(const struct test_model *model, const char *path);
@@ -118,7 +118,7 @@ void test_model_expect(const struct test_model *model, const char *field, int le
 /* A smooth field, unlike that of any other step. */
 double *test_grid_field(const struct test_grid *grid, int64_t step, int levels);
 
-/* What the calls for remapping make of it, on one rank. */
+/* Remaps a whole field on one rank, through the public calls for remapping. */
 double *test_grid_remap(const struct test_grid *from, const struct test_grid *to,
                         const char *method, int levels, const double *values, bool fills);
 

@@ -5,7 +5,7 @@
 
 #include "support/harness.h"
 
-/* With one rank, each of these is that rank. */
+/* The ranks that get cells. In a job of one rank, every group is that rank. */
 enum rank_group {
     GROUP_ALL,
     GROUP_LOWER_HALF,
@@ -15,7 +15,7 @@ enum rank_group {
     GROUP_KINDS,
 };
 
-/* All zeros is blocks on all ranks. */
+/* With all members zero, the cells are in blocks on all ranks. */
 struct decomposition_spec {
     enum rank_group group;
     bool scattered;

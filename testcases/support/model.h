@@ -24,7 +24,7 @@ enum {
     "<file_definition>" files "</file_definition></context>"
 #define MODEL_XML(fields, files) "<simulation>" MODEL_CONTEXT("sea", fields, files) "</simulation>"
 
-/* The same with more definitions in the context, and with another context. */
+/* MODEL_XML with more definitions in the context, or with another context. */
 #define MODEL_XML_WITH(fields, files, definitions)                                                 \
     MODEL_XML_BESIDE(fields, files, "<context id='sea'>" definitions "</context>")
 #define MODEL_XML_BESIDE(fields, files, other)                                                     \
@@ -48,19 +48,19 @@ struct model *model_create_world(const char *xml, int ranks);
 void model_create_context(struct model *model, const char *id, MPI_Comm comm,
                           struct decomposition_spec decomposition);
 
-/* Both, for the context "sea". */
+/* Creates both the world and the context "sea". */
 struct model *model_open(const char *xml, int ranks, struct decomposition_spec decomposition);
 
 /* Collective over all ranks. Finishes, which must succeed, and destroys the world. */
 void model_close(struct model *model);
 
-/* No two are alike, and their sums depend on the order. */
+/* The value that the model sends. Sums of these values depend on the order of their terms. */
 double model_value(int64_t step, int level, int64_t cell);
 
-/* This rank's values. */
+/* This rank's part of a field of model_value. */
 double *model_values(const struct model *model, int64_t step, int levels);
 
-/* Sends them for the current step. */
+/* Sends model_values for the current step. */
 ekman_status model_send(const struct model *model, const char *field, int levels);
 
 /* Runs these steps, sending "flat" and "deep". Does nothing on a rank that takes no part. */

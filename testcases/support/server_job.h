@@ -7,7 +7,7 @@
 #include "support/files.h"
 
 enum {
-    JOB_MEMORY = 64000, /* the least budget, with slabs of 2 kB */
+    JOB_MEMORY = 64000, /* the smallest memory limit, with slabs of 2 kB */
     JOB_FILL = -999,
 };
 

@@ -5,8 +5,8 @@
 
 #include "support/model.h"
 
-/* All zeros is the model's own grid, with one record of doubles and no dates. Its variable "v" has
- * model_value(first + record, level, cell) on (time, level, lat, lon). */
+/* The default is the model's own grid, with one record of doubles and no dates. Its variable "v"
+ * has model_value(first + record, level, cell) on (time, level, lat, lon). */
 struct test_input {
     int width;
     int height;

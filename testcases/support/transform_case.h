@@ -62,21 +62,21 @@ struct case_spec {
     void (*send)(struct transform_case *);     /* may be null */
 };
 
-/* Collective. Runs it under each split, in a fresh folder, and asserts that all write the same
- * bits. True on the one rank that should then judge the file. */
+/* Collective. Runs a case under each split, in a fresh folder, and asserts that all write the same
+ * bits. True on the one rank that should then check the file. */
 bool transform_case_run(const struct case_spec *spec);
 
-/* The same in the current folder, under one split. Returns the message of the start, or "". */
+/* Runs a case in the current folder, under one split. Returns the message of the start, or "". */
 const char *transform_case_try(const struct case_spec *spec, enum split split);
 
 /* Collective. Asserts that the start fails on all ranks, with these words. */
 void transform_case_assert_rejected(const struct case_spec *spec, const char *words);
 
-/* The same for a field `source` that is `on` something, and is written on a grid of these elements.
+/* Asserts that too, for a field `source` that is `on` something and is written on these elements.
  * The message must also name a line. */
 void transform_case_assert_grid_rejected(const char *on, const char *elements, const char *words);
 
-/* For the callbacks. Each ends the program if the call fails. */
+/* These are for the callbacks. Each ends the program if the call fails. */
 void transform_case_must(const struct transform_case *test_case, ekman_status status);
 struct local_cells transform_case_decompose(const struct transform_case *test_case, int ni, int nj);
 void transform_case_set(const struct transform_case *test_case, const char *element, const char *id,
@@ -102,7 +102,7 @@ value_formula rough_value, gappy_value;
 double *transform_case_read(const char *variable, int count);
 bool transform_case_has(const char *variable);
 
-/* Its dimensions, as in "time_counter lat lon". */
+/* A variable's dimensions, as in "time_counter lat lon". */
 const char *transform_case_dimensions(const char *variable);
 
 /* An attribute as text, or "". A null variable stands for the file. */

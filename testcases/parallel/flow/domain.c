@@ -51,9 +51,9 @@ static void send_points(const struct transform_case *test_case, const int *posit
     double *values = NEW(double, (size_t)count *LEVELS);
     for (int k = 0; k < count * LEVELS; k++) {
         const int position = positions[levels_first ? k / LEVELS : k % count];
-        values[k] = position < 0
-                        ? UNUSED_VALUE
-                        : rough_value(own.indices[position], levels_first ? k % LEVELS : k / count);
+        values[k] = position < 0 ? UNUSED_VALUE
+                                 : rough_value((int)own.indices[position],
+                                               levels_first ? k % LEVELS : k / count);
     }
     const int64_t shape[] = {LEVELS, extents[0], extents[1], LEVELS};
     transform_case_must(test_case, ekman_send(test_case->context, "heat", EKMAN_DOUBLE, 3,
@@ -151,7 +151,7 @@ static int list_sea(int *positions)
     int count = 0;
     for (int k = own.count - 1; k >= 0; k--) {
         positions[count] = k;
-        count += !transform_case_is_land(own.indices[k]);
+        count += !transform_case_is_land((int)own.indices[k]);
     }
     positions[count] = -1;
     return count + 1;
@@ -220,7 +220,7 @@ static void leave_land_out(struct transform_case *test_case)
     own = (struct local_cells){.indices = NEW(int64_t, CELLS)};
     for (int k = 0; k < test_case->boxes.count; k++) {
         own.indices[own.count] = test_case->boxes.indices[k];
-        own.count += !transform_case_is_land(test_case->boxes.indices[k]);
+        own.count += !transform_case_is_land((int)test_case->boxes.indices[k]);
     }
     listed.split = SPLIT_SCATTERED;
     transform_case_set_cells(&listed, "own", "curvilinear", NI, NJ, &own);
@@ -306,7 +306,7 @@ static void send_with_level_halo(struct transform_case *test_case)
 {
     float *values = NEW(float, (size_t)own.count *(LEVELS + 1));
     for (int k = 0; k < own.count * (LEVELS + 1); k++) {
-        const int cell = own.indices[k / (LEVELS + 1)];
+        const int cell = (int)own.indices[k / (LEVELS + 1)];
         values[k] = (float)(100 * cell + k % (LEVELS + 1) - 2);
     }
     transform_case_must(test_case, ekman_send(test_case->context, "heat", EKMAN_FLOAT, 2,

@@ -152,7 +152,7 @@ static void run_step(const struct model *model, int64_t step)
     MODEL_MUST(model, ekman_context_step(model->context, step));
     for (int k = 0; k < 2; k++) {
         const int component = (int)((step + k) % 2);
-        double *values = model_values(model, step + 50 * component, 1);
+        double *values = model_values(model, step + 50 * (int64_t)component, 1);
         MODEL_MUST(model, ekman_send(model->context, component == 0 ? "u" : "v", EKMAN_DOUBLE, 1,
                                      &count, values));
         for (int64_t cell = 0; cell < count; cell++) {

@@ -46,7 +46,7 @@ static void send_parts(struct transform_case *test_case)
         if (parts[k].count > 0) {
             double *values = NEW(double, locals[k].count);
             for (int cell = 0; cell < locals[k].count; cell++) {
-                values[cell] = rough_value(locals[k].indices[cell], k);
+                values[cell] = rough_value((int)locals[k].indices[cell], k);
             }
             transform_case_must(test_case, ekman_send(test_case->context, FIELDS[k], EKMAN_DOUBLE,
                                                       1, (int64_t[]){locals[k].count}, values));
