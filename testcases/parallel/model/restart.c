@@ -187,7 +187,8 @@ static void an_operation_that_the_restart_lacks_gets_missing_values(void)
     ASSERT_SAME_BITS(*files_read_record("out.nc", "deep", 0, &count), MODEL_FILL);
     CU_ASSERT_TRUE(*files_read_record("out.nc", "deep", 1, &count) >= model_value(16, 0, 0));
     if (test_runtime->rank == 0) {
-        ASSERT_CONTAINS(model->messages, "no data for the beginning of the maximum of field 'deep'");
+        ASSERT_CONTAINS(model->messages,
+                        "no data for the beginning of the maximum of field 'deep'");
         ASSERT_CONTAINS(model->messages,
                         "an unfinished average of field 'deep', which no output uses");
     }
