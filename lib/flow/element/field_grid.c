@@ -3,10 +3,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "flow/element/equivalence.h"
 #include "flow/element/field_grid.h"
 #include "flow/element/node_query.h"
-#include "grid/cells/fingerprint.h"
 
 enum {
     MAX_LEVELS = 1 << 24, /* as in an exchange */

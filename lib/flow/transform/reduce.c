@@ -1,7 +1,5 @@
 /* Computes sums, means and extremes over a domain, an axis or the ranks, skipping missing values.
  * Over cells, each rank reduces its own exactly, and the partial results are then combined. */
-#include <inttypes.h>
-
 #include "comm/collective.h"
 #include "flow/element/node_query.h"
 #include "flow/transform/kind.h"

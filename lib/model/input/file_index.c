@@ -3,8 +3,8 @@
 
 #include <string.h>
 
+#include "base/hash.h"
 #include "comm/collective.h"
-#include "grid/cells/fingerprint.h"
 #include "io/cf/time_coordinate.h"
 #include "model/files/paths.h"
 
