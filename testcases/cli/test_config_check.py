@@ -108,7 +108,8 @@ bilinear, on domain 'grid_T'
                 ("", written.format('write_weight="true"'), "is not read from a file"),
                 ("", written.format('vector="sst,area"'), "nor remapped as a vector"),
                 ("", written.format('domain_ref="r" vector="sst"'), "must name two fields"),
-                ('method="dominant"', written.format('domain_ref="r" vector="sst,area"'), "classes"),
+                ('method="dominant"', written.format('domain_ref="r" vector="sst,area"'),
+                 "classes"),
                 ('quantity="true" fill="nearest"', written.format('domain_ref="r"'), "a fill")]:
             with self.subTest(message):
                 path = self.set_up(more=more, domains=REGULAR.format(attributes))
