@@ -10,8 +10,8 @@
 #include "comm/collective.h"
 
 enum {
-    MAX_TOLD = 2048, /* ranks that may each write to all */
-    PROTOCOL = 1,    /* changes when what ranks send to each other does */
+    MAX_NOTIFIED = 2048, /* ranks that may each send to all */
+    PROTOCOL = 2,        /* changes when what ranks send to each other does */
 };
 
 static void print_line(void *subject, ekman_event event, const char *text, double fraction)
@@ -51,7 +51,7 @@ static struct rank_name name_rank(const void *subject, int rank)
     return name;
 }
 
-/* A server's name is no bytes, and a model's ends with its null. */
+/* A server contributes no bytes, and a model its name with the final null. */
 static ekman_status find_groups(struct cluster *cluster, const char *model)
 {
     ekman_runtime *runtime = cluster->runtime;
@@ -59,7 +59,7 @@ static ekman_status find_groups(struct cluster *cluster, const char *model)
     TRY(collective_gather(runtime, cluster->memory, model, model != NULL ? strlen(model) + 1 : 0, 1,
                           &names));
     TRY(ALLOCATE(cluster->memory, cluster->group_of, runtime->size));
-    TRY(ALLOCATE(cluster->memory, cluster->told, runtime->size));
+    TRY(ALLOCATE(cluster->memory, cluster->to_notify, runtime->size));
     TRY(LIST_ADD(cluster->memory, cluster->groups, (struct cluster_group){0}));
 
     for (int rank = 0; rank < runtime->size; rank++) {
@@ -84,7 +84,7 @@ static ekman_status find_groups(struct cluster *cluster, const char *model)
     return EKMAN_OK;
 }
 
-static ekman_status leave(struct cluster *cluster, int word)
+static ekman_status leave(struct cluster *cluster, int reason)
 {
     struct channel *channel = cluster->channel;
     if (channel == NULL || channel->finishing) {
@@ -94,24 +94,25 @@ static ekman_status leave(struct cluster *cluster, int word)
         runtime_begin_leaving(cluster->runtimes.items[i]);
     }
 
-    /* Models and servers tell each other. A rank that ends early tells all who may wait for it. */
-    const bool logs_all = word == CLUSTER_ENDED_EARLY && channel->size <= MAX_TOLD;
+    /* Models and servers notify each other. A rank that ends early also notifies its own kind. */
+    channel->is_cut_short = reason == CLUSTER_ENDED_EARLY;
+    const bool notifies_all = channel->is_cut_short && channel->size <= MAX_NOTIFIED;
     size_t count = 0;
+    size_t optional = 0;
     for (int rank = 0; rank < channel->size; rank++) {
         if ((cluster->group_of[rank] == 0) != (cluster->model == NULL)) {
-            cluster->told[count++] = rank;
+            cluster->to_notify[count++] = rank;
         }
     }
-    for (int rank = 0; logs_all && rank < channel->size; rank++) {
+    for (int rank = 0; notifies_all && rank < channel->size; rank++) {
         if ((cluster->group_of[rank] == 0) == (cluster->model == NULL)) {
-            cluster->told[count++] = rank;
-            channel->optional_peers++;
+            cluster->to_notify[count + optional++] = rank;
         }
     }
     struct fault *fault = &cluster->runtime->fault;
-    channel->is_cut_short = word == CLUSTER_ENDED_EARLY;
     ekman_status status =
-        channel_move_fault(channel, channel_finish(channel, cluster->told, count, word), fault);
+        channel_finish(channel, cluster->to_notify, count + optional, optional, reason);
+    (void)channel_move_fault(channel, status, fault);
 
     for (size_t i = 0; i < cluster->runtimes.count; i++) {
         ekman_runtime *runtime = cluster->runtimes.items[i];
@@ -125,19 +126,16 @@ static ekman_status leave(struct cluster *cluster, int word)
 static void leave_early(void *subject)
 {
     struct cluster *cluster = subject;
-    if (cluster->model != NULL && !cluster->channel->finishing) {
-        const bool first =
-            cluster->groups.items[cluster->group_of[cluster->channel->rank]].ranks.items[0] ==
-            cluster->channel->rank;
-        if (first) {
-            cluster_log(cluster, EKMAN_EVENT_WARNING,
-                        "model '%s' called MPI_Finalize before ekman_world_finish", cluster->model);
-        }
+    const int rank = cluster->channel->rank;
+    const bool is_first = cluster->groups.items[cluster->group_of[rank]].ranks.items[0] == rank;
+    if (cluster->model != NULL && !cluster->channel->finishing && is_first) {
+        cluster_log(cluster, EKMAN_EVENT_WARNING,
+                    "model '%s' called MPI_Finalize before ekman_world_finish", cluster->model);
     }
     (void)leave(cluster, CLUSTER_ENDED_EARLY);
 }
 
-static ekman_status connect(struct cluster *cluster, const char *model)
+static ekman_status join(struct cluster *cluster, const char *model)
 {
     ekman_runtime *runtime = cluster->runtime;
     int64_t memory;
@@ -157,8 +155,8 @@ static ekman_status connect(struct cluster *cluster, const char *model)
     channel->name = name_rank;
     channel->fan_in = servers > 0 && model != NULL ? (runtime->size - 1) / servers : 0;
 
-    TRY(runtime_check_mpi(runtime, MPI_Comm_split(runtime->comm, cluster->group_of[runtime->rank],
-                                                  runtime->rank, &cluster->model_comm)));
+    TRY_MPI(runtime, MPI_Comm_split(runtime->comm, cluster->group_of[runtime->rank], runtime->rank,
+                                    &cluster->model_comm));
     MPI_Comm_set_errhandler(cluster->model_comm, MPI_ERRORS_ARE_FATAL);
     cluster->channel = channel;
     cluster->shared = shared;
@@ -168,8 +166,8 @@ static ekman_status connect(struct cluster *cluster, const char *model)
     return runtime_at_finalize(cluster->memory, leave_early, cluster);
 }
 
-/* Gives the site a runtime that spans `comm` or, to hold the message of a failure, a serial one. */
-static ekman_status meet(struct cluster *cluster, MPI_Comm comm, const char *model)
+/* Gives the cluster a runtime that spans `comm` or, to hold an error message, a serial one. */
+static ekman_status create_runtime(struct cluster *cluster, MPI_Comm comm, const char *model)
 {
     const double limit = cluster_read_time_limit(cluster);
     const bool usable = runtime_mpi_is_running() && comm != MPI_COMM_NULL;
@@ -200,10 +198,10 @@ static ekman_status meet(struct cluster *cluster, MPI_Comm comm, const char *mod
 
 ekman_status cluster_create(MPI_Comm comm, const char *model, struct cluster **cluster)
 {
-    /* The ranks meet first, so that one without memory for its site can tell the others. */
+    /* The runtime comes first, so that a rank without memory for its cluster can report that. */
     struct cluster met = {
         .model_comm = MPI_COMM_NULL, .listener = print_line, .next_tag = CLUSTER_FIRST_FREE_TAG};
-    const ekman_status status = meet(&met, comm, model);
+    const ekman_status status = create_runtime(&met, comm, model);
     struct cluster *made = *cluster = met.runtime != NULL ? malloc(sizeof *made) : NULL;
     if (made == NULL) {
         (void)(met.runtime != NULL ? runtime_leave(met.runtime, EKMAN_ERROR_MEMORY, NULL) : status);
@@ -214,9 +212,9 @@ ekman_status cluster_create(MPI_Comm comm, const char *model, struct cluster **c
     TRY(status);
 
     ekman_runtime *runtime = made->runtime;
-    ekman_status connected = arena_create(runtime->handles, &made->memory);
-    connected = connected == EKMAN_OK ? connect(made, model) : connected;
-    return runtime_leave(runtime, connected, NULL);
+    ekman_status joined = arena_create(runtime->handles, &made->memory);
+    joined = joined == EKMAN_OK ? join(made, model) : joined;
+    return runtime_leave(runtime, joined, NULL);
 }
 
 ekman_status cluster_finish(struct cluster *cluster)
@@ -230,7 +228,7 @@ void cluster_destroy(struct cluster *cluster)
     if (cluster == NULL) {
         return;
     }
-    /* What a runtime owns may have a last word for the servers. */
+    /* The objects that a runtime owns may have a last message for the servers. */
     for (size_t i = 0; i < cluster->runtimes.count; i++) {
         arena_clear(cluster->runtimes.items[i]->handles);
     }

@@ -1,4 +1,4 @@
-/* A path means what it does to the model, wherever the servers were started. */
+/* Making a model's paths mean the same to the servers, wherever those were started. */
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>

@@ -1,11 +1,11 @@
-/* The runtimes of a model's contexts, and their ranks and streams in the whole job. */
+/* The runtimes of a model's contexts, and their ranks and tags in the whole job. */
 #include <stdio.h>
 
 #include "cluster/cluster.h"
 #include "comm/backoff.h"
 #include "comm/collective.h"
 
-static bool keep_channel_going(void *subject)
+static bool make_progress(void *subject)
 {
     struct cluster *cluster = subject;
     struct channel *channel = cluster->channel;
@@ -14,17 +14,17 @@ static bool keep_channel_going(void *subject)
     return cluster_do_tasks(cluster) || channel->moves != moves;
 }
 
-static void destroy_runtime(void *place)
+static void destroy_runtime(void *slot)
 {
-    ekman_runtime_destroy(place);
+    ekman_runtime_destroy(slot);
 }
 
-/* All that could fail in keeping a runtime is done first, so that all its ranks keep it or none. */
-static ekman_status make_place(struct cluster *cluster, ekman_runtime ***place)
+/* Does all that could fail in keeping a runtime, so that either all its ranks keep it or none. */
+static ekman_status reserve_slot(struct cluster *cluster, ekman_runtime ***slot)
 {
     TRY(LIST_RESERVE(cluster->memory, cluster->runtimes, cluster->runtimes.count + 1));
-    TRY(ALLOCATE_ZEROED(cluster->shared, *place, 1));
-    return arena_defer(cluster->shared, destroy_runtime, *place);
+    TRY(ALLOCATE_ZEROED(cluster->shared, *slot, 1));
+    return arena_defer(cluster->shared, destroy_runtime, *slot);
 }
 
 ekman_status cluster_runtime(struct cluster *cluster, MPI_Comm comm, ekman_runtime **runtime)
@@ -34,9 +34,9 @@ ekman_status cluster_runtime(struct cluster *cluster, MPI_Comm comm, ekman_runti
         return FAIL(fault, EKMAN_ERROR_ARGUMENT, "a context needs a model, and a communicator");
     }
     for (size_t i = 0; i < cluster->runtimes.count; i++) {
-        int equivalence = MPI_UNEQUAL;
-        MPI_Comm_compare(comm, cluster->runtimes.items[i]->comm, &equivalence);
-        if (equivalence == MPI_CONGRUENT || equivalence == MPI_IDENT) {
+        int relation = MPI_UNEQUAL;
+        MPI_Comm_compare(comm, cluster->runtimes.items[i]->comm, &relation);
+        if (relation == MPI_CONGRUENT || relation == MPI_IDENT) {
             *runtime = cluster->runtimes.items[i];
             return EKMAN_OK;
         }
@@ -48,8 +48,8 @@ ekman_status cluster_runtime(struct cluster *cluster, MPI_Comm comm, ekman_runti
                     channel_name(cluster->channel, cluster->runtime->rank).text, limit);
     }
     ekman_runtime *made;
-    ekman_runtime **place = NULL;
-    const ekman_status prepared = make_place(cluster, &place);
+    ekman_runtime **slot = NULL;
+    const ekman_status prepared = reserve_slot(cluster, &slot);
     ekman_status status = ekman_runtime_create(comm, &made);
     status = status == EKMAN_OK ? runtime_leave(made, prepared, NULL) : status;
     if (status != EKMAN_OK || prepared != EKMAN_OK) {
@@ -58,11 +58,21 @@ ekman_status cluster_runtime(struct cluster *cluster, MPI_Comm comm, ekman_runti
     }
     made->threads = cluster->runtime->threads;
     made->time_limit = limit;
-    made->hook = (struct progress_hook){keep_channel_going, cluster};
+    made->hook = (struct progress_hook){make_progress, cluster};
     (void)snprintf(made->group, sizeof made->group, "%smodel '%s'",
                    cluster->runtimes.count > 0 ? "a part of " : "", cluster->model);
-    *runtime = *place = made;
+    *runtime = *slot = made;
     return LIST_ADD(cluster->memory, cluster->runtimes, made);
+}
+
+ekman_status cluster_task_runtime(const struct cluster *cluster, struct task *task,
+                                  ekman_runtime **runtime)
+{
+    TRY(ekman_runtime_create_serial(runtime));
+    TRY(arena_defer(task->memory, destroy_runtime, runtime));
+    (*runtime)->threads = cluster->runtime->threads;
+    task->fault = &(*runtime)->fault;
+    return EKMAN_OK;
 }
 
 ekman_status cluster_ranks_of(const struct cluster *cluster, const ekman_runtime *runtime,

@@ -1,4 +1,4 @@
-/* The budget of memory and the time limit: their defaults, the environment, and the setters. */
+/* The memory budget and the time limit: their defaults, the environment, and the setters. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,12 +8,12 @@
 #include "base/text.h"
 #include "cluster/cluster.h"
 
-/* Bytes. The default holds two steps of three large fields, and is allocated only as needed. */
+/* These are in bytes. The default holds two steps of three large fields, allocated as needed. */
 static const double DEFAULT_MEMORY = 320e6;
 static const double MIN_MEMORY = 64e3;
 static const double MAX_MEMORY = 1e15;
 
-/* Seconds. One rank may well read input for some minutes while the others wait. */
+/* This is in seconds. One rank may well read input for some minutes while the others wait. */
 static const double DEFAULT_TIME_LIMIT = 1800;
 
 ekman_status cluster_set_memory(struct cluster *cluster, int64_t bytes)
@@ -48,7 +48,7 @@ ekman_status cluster_set_time_limit(struct cluster *cluster, double seconds)
     return EKMAN_OK;
 }
 
-/* A number of bytes with an optional unit, such as 500MB or 1.5G. NaN if it is none. */
+/* Reads a number of bytes with an optional unit, such as 500MB or 1.5G, or else returns NaN. */
 static double read_size(const char *text)
 {
     static const char *const UNITS[] = {"B", "k kB", "M MB", "G GB"};

@@ -1,4 +1,4 @@
-/* What a rank does bit by bit. */
+/* The list of tasks that a rank advances in small pieces. */
 #include "cluster/cluster.h"
 #include "comm/backoff.h"
 

@@ -1,4 +1,4 @@
-/* Agreement on failure, and what happens when a rank does not come to it. */
+/* Agreement of the ranks on whether any has failed, and the time-out if one does not take part. */
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -7,14 +7,13 @@
 #include "comm/runtime.h"
 
 enum {
-    MAX_CALLED = 512, /* ranks in a roll call, in which each writes to all */
+    MAX_SURVEYED = 512, /* ranks that may each send to all, to find the absent ones */
     MAX_NAMED = 4,
 };
 
-/* Both in seconds. */
-static const double PROMPT = 1e-3; /* an agreement that nobody is late for takes less */
-static const double CONNECTION_CALL_TIME =
-    0.25; /* many times the longest pause of a rank that waits */
+/* Both are in seconds. */
+static const double PROMPT = 1e-3;     /* an agreement that nobody is late for takes less */
+static const double REPLY_TIME = 0.25; /* many times the longest pause of a rank that waits */
 
 /* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): requests are tested or freed, not awaited */
 
@@ -22,50 +21,42 @@ void runtime_set_task(ekman_runtime *runtime, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(runtime->task, sizeof runtime->task, format, arguments);
+    const int used = snprintf(runtime->task, sizeof runtime->task, ", at ");
+    (void)vsnprintf(runtime->task + used, sizeof runtime->task - (size_t)used, format, arguments);
     va_end(arguments);
 }
 
-static const char *group_of(const ekman_runtime *runtime)
+static bool has_given_up(const ekman_runtime *runtime, int rank)
 {
-    return runtime->group[0] != '\0' ? runtime->group : "the job";
+    int arrived = 0;
+    MPI_Iprobe(rank, RUNTIME_TAG_GIVE_UP, runtime->comm, &arrived, MPI_STATUS_IGNORE);
+    return arrived;
 }
 
-static const char *at_task(const ekman_runtime *runtime)
+static bool gives_up_by(const ekman_runtime *runtime, int rank, double deadline)
 {
-    return runtime->task[0] != '\0' ? ", at " : "";
-}
-
-static bool is_called(const ekman_runtime *runtime, int rank)
-{
-    int called = 0;
-    MPI_Iprobe(rank, RUNTIME_TAG_ROLL_CALL, runtime->comm, &called, MPI_STATUS_IGNORE);
-    return called;
-}
-
-static bool calls_by(const ekman_runtime *runtime, int rank, double deadline)
-{
-    while (!is_called(runtime, rank) && backoff_clock() < deadline) {
-        backoff_pause(CONNECTION_CALL_TIME, PACE_EAGER);
+    while (!has_given_up(runtime, rank) && backoff_clock() < deadline) {
+        backoff_pause(REPLY_TIME, PACE_EAGER);
     }
-    return is_called(runtime, rank);
+    return has_given_up(runtime, rank);
 }
 
-/* Each rank that waits tells all the others so. Lists those that stay silent, and counts them. */
-static int call_roll(const ekman_runtime *runtime, char *list, size_t size)
+/* Each rank that gives up notifies all the others. This lists and counts those that stay silent. */
+static int list_absent(const ekman_runtime *runtime, char *list, size_t size)
 {
     for (int rank = 0; rank < runtime->size; rank++) {
         MPI_Request request;
-        if (rank != runtime->rank && MPI_Isend(NULL, 0, MPI_BYTE, rank, RUNTIME_TAG_ROLL_CALL,
+        if (rank != runtime->rank && MPI_Isend(NULL, 0, MPI_BYTE, rank, RUNTIME_TAG_GIVE_UP,
                                                runtime->comm, &request) == MPI_SUCCESS) {
             MPI_Request_free(&request);
         }
     }
 
-    const double deadline = backoff_clock() + CONNECTION_CALL_TIME;
+    const double deadline = backoff_clock() + REPLY_TIME;
     int silent = 0;
     for (int rank = 0; rank < runtime->size; rank++) {
-        if (rank != runtime->rank && !calls_by(runtime, rank, deadline) && silent++ <= MAX_NAMED) {
+        if (rank != runtime->rank && !gives_up_by(runtime, rank, deadline) &&
+            silent++ <= MAX_NAMED) {
             const size_t used = strlen(list);
             (void)(silent > MAX_NAMED
                        ? snprintf(list + used, size - used, " and more")
@@ -78,17 +69,17 @@ static int call_roll(const ekman_runtime *runtime, char *list, size_t size)
 static void give_up(ekman_runtime *runtime, double waited)
 {
     char list[80] = "";
-    const int silent = runtime->size <= MAX_CALLED ? call_roll(runtime, list, sizeof list) : -1;
+    const int silent = runtime->size <= MAX_SURVEYED ? list_absent(runtime, list, sizeof list) : -1;
     if (silent == 0) {
         fault_record(&runtime->fatal, EKMAN_ERROR_TIMEOUT,
-                     "the ranks of %s gave up waiting for each other%s%s", group_of(runtime),
-                     at_task(runtime), runtime->task);
+                     "the ranks of %s gave up waiting for each other%s", runtime->group,
+                     runtime->task);
         return;
     }
     const char *whom = silent == 1 ? "its rank " : "its ranks ";
-    fault_record(&runtime->fatal, EKMAN_ERROR_TIMEOUT, "rank %d of %s waited %.3g s for %s%s%s%s",
-                 runtime->rank, group_of(runtime), waited, silent > 0 ? whom : "the other ranks",
-                 list, at_task(runtime), runtime->task);
+    fault_record(&runtime->fatal, EKMAN_ERROR_TIMEOUT, "rank %d of %s waited %.3g s for %s%s%s",
+                 runtime->rank, runtime->group, waited, silent > 0 ? whom : "the other ranks", list,
+                 runtime->task);
 }
 
 static ekman_status begin_reduction(ekman_runtime *runtime, bool leaves, const int64_t *values,
@@ -96,44 +87,44 @@ static ekman_status begin_reduction(ekman_runtime *runtime, bool leaves, const i
 {
     const int rank = runtime->rank;
     const int nobody = runtime->size;
-    runtime->error_flags[ERROR_FLAG_FAILED] =
-        !leaves && runtime->fault.status != EKMAN_OK ? rank : nobody;
-    runtime->error_flags[ERROR_FLAG_LEAVES] = leaves ? rank : nobody;
-    runtime->error_flags[ERROR_FLAG_STAYS] = leaves ? nobody : rank;
+    int64_t *flags = runtime->error_flags;
+    flags[ERROR_FLAG_FAILED] = !leaves && runtime->fault.status != EKMAN_OK ? rank : nobody;
+    flags[ERROR_FLAG_LEAVES] = leaves ? rank : nobody;
+    flags[ERROR_FLAG_STAYS] = leaves ? nobody : rank;
     for (int i = 0; i < RUNTIME_MAX_VALUES; i++) {
-        runtime->error_flags[ERROR_FLAG_VALUES + i] = i < count ? ~values[i] : INT64_MAX;
+        flags[ERROR_FLAG_VALUES + i] = i < count ? ~values[i] : INT64_MAX;
     }
 
-    /* The two forms do not match each other, so all ranks have a limit or none has. */
-    return runtime_check_mpi(
-        runtime, runtime->time_limit > 0
-                     ? MPI_Iallreduce(MPI_IN_PLACE, runtime->error_flags, ERROR_FLAG_COUNT,
-                                      MPI_INT64_T, MPI_MIN, runtime->comm, &runtime->voting)
-                     : MPI_Allreduce(MPI_IN_PLACE, runtime->error_flags, ERROR_FLAG_COUNT,
-                                     MPI_INT64_T, MPI_MIN, runtime->comm));
+    /* The two kinds of reduction do not match, so all ranks have a limit or none has. */
+    return runtime_check_mpi(runtime, runtime->time_limit > 0
+                                          ? MPI_Iallreduce(MPI_IN_PLACE, flags, ERROR_FLAG_COUNT,
+                                                           MPI_INT64_T, MPI_MIN, runtime->comm,
+                                                           &runtime->voting)
+                                          : MPI_Allreduce(MPI_IN_PLACE, flags, ERROR_FLAG_COUNT,
+                                                          MPI_INT64_T, MPI_MIN, runtime->comm));
 }
 
-/* Afterwards the ballot holds the result, or the runtime is dead. */
+/* Afterwards `error_flags` holds the result, or the runtime is dead. */
 static ekman_status end_reduction(ekman_runtime *runtime)
 {
     const double start = runtime->voting != MPI_REQUEST_NULL ? backoff_clock() : 0;
-    double last_moved = 0; /* the limit counts from when the chore last got anywhere */
+    double last_moved = 0; /* the limit counts from the hook's last progress */
     while (runtime->voting != MPI_REQUEST_NULL) {
-        int counted = 0;
-        TRY(runtime_check_mpi(runtime, MPI_Test(&runtime->voting, &counted, MPI_STATUS_IGNORE)));
+        int complete = 0;
+        TRY_MPI(runtime, MPI_Test(&runtime->voting, &complete, MPI_STATUS_IGNORE));
         const double waited = backoff_clock() - start;
 
-        /* Whoever comes after the others gave up must not go on to a call that blocks. */
+        /* A rank that arrives after the others gave up must not go on to a call that blocks. */
         const bool late = waited > PROMPT;
-        if (((counted || late) && is_called(runtime, MPI_ANY_SOURCE)) ||
-            (!counted && waited - last_moved > runtime->time_limit)) {
+        if (((complete || late) && has_given_up(runtime, MPI_ANY_SOURCE)) ||
+            (!complete && waited - last_moved > runtime->time_limit)) {
             give_up(runtime, waited);
             return EKMAN_OK;
         }
-        if (!counted && late && runtime->hook.call != NULL &&
+        if (!complete && late && runtime->hook.call != NULL &&
             runtime->hook.call(runtime->hook.subject)) {
             last_moved = backoff_clock() - start;
-        } else if (!counted) {
+        } else if (!complete) {
             backoff_pause(waited - last_moved, PACE_EAGER);
         }
     }
@@ -142,8 +133,8 @@ static ekman_status end_reduction(ekman_runtime *runtime)
     const int stays = (int)runtime->error_flags[ERROR_FLAG_STAYS];
     if (leaves < runtime->size && stays < runtime->size) {
         fault_record(&runtime->fatal, EKMAN_ERROR_TIMEOUT,
-                     "rank %d of %s ended while its rank %d waited for it%s%s", leaves,
-                     group_of(runtime), stays, at_task(runtime), runtime->task);
+                     "rank %d of %s ended while its rank %d waited for it%s", leaves,
+                     runtime->group, stays, runtime->task);
     }
     return EKMAN_OK;
 }
@@ -165,8 +156,8 @@ ekman_status runtime_agree_max(ekman_runtime *runtime, int64_t *values, int coun
         }
         const int first_failed = (int)runtime->error_flags[ERROR_FLAG_FAILED];
         if (!runtime_is_dead(runtime) && first_failed < runtime->size) {
-            TRY(runtime_check_mpi(
-                runtime, MPI_Bcast(fault, sizeof *fault, MPI_BYTE, first_failed, runtime->comm)));
+            TRY_MPI(runtime,
+                    MPI_Bcast(fault, sizeof *fault, MPI_BYTE, first_failed, runtime->comm));
         }
     }
 

@@ -1,4 +1,4 @@
-/* Backing off. */
+/* Pausing between polls, for longer as the wait goes on. */
 #include "comm/backoff.h"
 
 #include <sched.h>
@@ -6,11 +6,11 @@
 
 #include "base/numbers.h"
 
-/* All in seconds. */
+/* All are in seconds. */
 static const double SPIN = 20e-6;           /* a few messages' latency */
 static const double SHORTEST_SLEEP = 50e-6; /* the timer's own slack */
 static const double LONG_SLEEP = 2e-3;      /* waking so often takes about 2% of a core */
-static const double LONGEST_SLEEP = 10e-3;  /* after a wait to which that adds little */
+static const double LONGEST_SLEEP = 10e-3;  /* once the wait is so long that this adds little */
 
 double backoff_clock(void)
 {

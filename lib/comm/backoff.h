@@ -11,13 +11,13 @@ enum pace {
     PACE_EAGER = 256, /* for a collective, each of whose rounds may meet a sleeping rank */
 };
 
-/* Seconds since some moment in the past. */
+/* Returns the seconds since some moment in the past. */
 double backoff_clock(void);
 
-/* Comes between two polls. At first it returns at once, then it yields, and then it sleeps. */
+/* Pauses between two polls. At first it returns at once, later it yields, and then it sleeps. */
 void backoff_pause(double seconds_waited, enum pace pace);
 
-/* A barrier that gives up after `limit` seconds. Returns whether all ranks came. */
+/* Waits in a barrier for at most `limit` seconds, and returns whether all ranks arrived. */
 bool backoff_barrier(MPI_Comm comm, double limit);
 
 #endif

@@ -1,4 +1,4 @@
-/* Reductions and gathers of small things. */
+/* Reductions and gathers of a few values, each of which begins with an agreement. */
 #include "comm/collective.h"
 
 #include <inttypes.h>
@@ -45,8 +45,7 @@ ekman_status collective_add_below(ekman_runtime *runtime, int64_t *value)
     TRY(runtime_agree(runtime));
     int64_t through_mine = *value;
     if (runtime->size > 1) {
-        TRY(runtime_check_mpi(
-            runtime, MPI_Scan(value, &through_mine, 1, MPI_INT64_T, MPI_SUM, runtime->comm)));
+        TRY_MPI(runtime, MPI_Scan(value, &through_mine, 1, MPI_INT64_T, MPI_SUM, runtime->comm));
     }
     *value = through_mine - *value;
     return EKMAN_OK;
@@ -73,9 +72,7 @@ ekman_status collective_broadcast(ekman_runtime *runtime, void *bytes, size_t si
 
 static void free_type(void *type)
 {
-    int finalised = 0;
-    MPI_Finalized(&finalised);
-    if (!finalised) {
+    if (runtime_mpi_is_running()) {
         MPI_Type_free(type);
     }
 }
@@ -85,9 +82,9 @@ ekman_status collective_item_type(ekman_runtime *runtime, struct arena *arena, s
 {
     MPI_Datatype *kept = arena_allocate(arena, 1, sizeof(MPI_Datatype));
     TRY(ARENA_STATUS(kept));
-    TRY(runtime_check_mpi(runtime, MPI_Type_contiguous((int)size, MPI_BYTE, kept)));
+    TRY_MPI(runtime, MPI_Type_contiguous((int)size, MPI_BYTE, kept));
     TRY(arena_defer(arena, free_type, kept));
-    TRY(runtime_check_mpi(runtime, MPI_Type_commit(kept)));
+    TRY_MPI(runtime, MPI_Type_commit(kept));
     *type = *kept;
     return EKMAN_OK;
 }
@@ -117,13 +114,12 @@ ekman_status collective_gather(ekman_runtime *runtime, struct arena *arena, cons
     TRY(runtime_agree(runtime));
 
     const int mine = (int)count;
-    TRY(runtime_check_mpi(runtime,
-                          MPI_Allgather(&mine, 1, MPI_INT, counts, 1, MPI_INT, runtime->comm)));
+    TRY_MPI(runtime, MPI_Allgather(&mine, 1, MPI_INT, counts, 1, MPI_INT, runtime->comm));
     for (int rank = 0; rank < runtime->size; rank++) {
         all->starts[rank + 1] = all->starts[rank] + counts[rank];
     }
-    TRY(runtime_check_mpi(runtime, MPI_Allgatherv(items, mine, type, all->items, counts,
-                                                  all->starts, type, runtime->comm)));
+    TRY_MPI(runtime, MPI_Allgatherv(items, mine, type, all->items, counts, all->starts, type,
+                                    runtime->comm));
     arena_free(counts);
     return EKMAN_OK;
 }

@@ -1,4 +1,4 @@
-/* Reductions and gathers of small things. Each is collective, and fails if any rank has. */
+/* Reductions and gathers of a few values. Each is collective, and fails if any rank has failed. */
 #ifndef COMM_COLLECTIVE_H
 #define COMM_COLLECTIVE_H
 
@@ -31,7 +31,7 @@ struct gathered {
 ekman_status collective_gather(ekman_runtime *runtime, struct arena *arena, const void *items,
                                size_t count, size_t size, struct gathered *all);
 
-/* A datatype of `size` bytes, so that counts are of items; freed with the arena. Local. */
+/* Local. Makes a datatype of `size` bytes, so that counts are of items. The arena frees it. */
 ekman_status collective_item_type(ekman_runtime *runtime, struct arena *arena, size_t size,
                                   MPI_Datatype *type);
 

@@ -1,4 +1,4 @@
-/* The distributed directory. */
+/* Entering and looking up runs of indices in the distributed directory. */
 #include "comm/directory.h"
 
 #include <inttypes.h>
@@ -7,38 +7,38 @@
 #include "base/sort.h"
 #include "comm/sparse_exchange.h"
 
-/* A run in the mail, with its rank as its value. */
+/* A run as it is sent, with its rank as its value. */
 struct entry {
     struct run run;
     int64_t is_copy;
 };
 
 /* Posts a run to the ranks that keep its indices. */
-static ekman_status post_home(const struct directory *directory, struct send_lists *outgoing,
-                              struct run run, bool is_copy)
+static ekman_status post_to_keepers(const struct directory *directory, struct send_lists *outgoing,
+                                    struct run run, bool is_copy)
 {
     for (int64_t first = run.first; first < run_end(run);) {
-        const int64_t home = first / directory->block;
-        const int64_t end = MIN(run_end(run), (home + 1) * directory->block);
+        const int64_t keeper = first / directory->block;
+        const int64_t end = MIN(run_end(run), (keeper + 1) * directory->block);
         const struct entry entry = {{first, (int32_t)(end - first), directory->runtime->rank},
                                     is_copy};
-        TRY(sparse_exchange_post(outgoing, (int)home, &entry));
+        TRY(sparse_exchange_post(outgoing, (int)keeper, &entry));
         first = end;
     }
     return EKMAN_OK;
 }
 
 static ekman_status receive_entries(struct send_lists *outgoing, struct arena *arena,
-                                    struct index_owners *holders)
+                                    struct index_owners *found)
 {
     struct received incoming;
     TRY(sparse_exchange_deliver(outgoing, arena, &incoming));
 
     struct entry *entries = incoming.items;
     TRY(SORT(arena, entries, incoming.count));
-    *holders = (struct index_owners){0};
+    *found = (struct index_owners){0};
     for (size_t i = 0; i < incoming.count; i++) {
-        run_list *runs = entries[i].is_copy ? &holders->copies : &holders->owners;
+        run_list *runs = entries[i].is_copy ? &found->copies : &found->owners;
         TRY(LIST_ADD(arena, *runs, entries[i].run));
     }
     arena_free(entries);
@@ -69,7 +69,7 @@ ekman_status directory_create(ekman_runtime *runtime, struct arena *arena, int64
     struct send_lists outgoing;
     TRY(sparse_exchange_open(runtime, sizeof(struct entry), &outgoing));
     for (size_t i = 0; i < mine->owners.count; i++) {
-        TRY(post_home(directory, &outgoing, mine->owners.items[i], false));
+        TRY(post_to_keepers(directory, &outgoing, mine->owners.items[i], false));
     }
     size_t hint = 0;
     for (size_t i = 0; i < mine->copies.count; i++) {
@@ -77,7 +77,7 @@ ekman_status directory_create(ekman_runtime *runtime, struct arena *arena, int64
         const bool entered = (i > 0 && copy[-1].first == copy->first) ||
                              runs_find(&mine->owners, copy->first, &hint) != NULL;
         if (!entered) {
-            TRY(post_home(directory, &outgoing, *copy, true));
+            TRY(post_to_keepers(directory, &outgoing, *copy, true));
         }
     }
 
@@ -101,7 +101,7 @@ ekman_status directory_find(const struct directory *directory, struct arena *are
     struct send_lists outgoing;
     TRY(sparse_exchange_open(runtime, sizeof(struct entry), &outgoing));
     for (size_t i = 0; i < wanted->count; i++) {
-        TRY(post_home(directory, &outgoing, wanted->items[i], false));
+        TRY(post_to_keepers(directory, &outgoing, wanted->items[i], false));
     }
     struct received incoming;
     TRY(sparse_exchange_deliver(&outgoing, arena, &incoming));

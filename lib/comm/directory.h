@@ -6,9 +6,9 @@
 #include "base/runs.h"
 #include "comm/runtime.h"
 
-/* Who holds some indices: a run's value is a rank or, within one rank, a position. */
+/* The holders of some indices. A run's value is a rank or, within one rank, a position. */
 struct index_owners {
-    run_list owners; /* a table */
+    run_list owners; /* sorted runs that do not overlap */
     run_list copies; /* sorted runs of one index each, which may repeat */
 };
 
@@ -18,7 +18,7 @@ struct directory {
     struct index_owners entries;
 };
 
-/* Collective. Enters this rank's holdings, and refuses an index that has two owners. */
+/* Collective. Enters this rank's indices. An index with two owners is an error. */
 ekman_status directory_create(ekman_runtime *runtime, struct arena *arena, int64_t global_size,
                               const struct index_owners *mine, struct directory *directory);
 

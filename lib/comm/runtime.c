@@ -1,4 +1,4 @@
-/* The root handle. */
+/* Creating and destroying a runtime, and beginning and ending the public calls on it. */
 #include "comm/runtime.h"
 
 #include <omp.h>
@@ -13,7 +13,7 @@ enum {
     MAX_GATHERED_PEERS = 8192, /* 64 kB of lists on every rank */
 };
 
-static ekman_runtime *create_alone(void)
+static ekman_runtime *create_serial(void)
 {
     ekman_runtime *runtime = malloc(sizeof *runtime);
     if (runtime == NULL) {
@@ -21,6 +21,7 @@ static ekman_runtime *create_alone(void)
     }
     *runtime = (ekman_runtime){.comm = MPI_COMM_NULL,
                                .size = 1,
+                               .group = "the job",
                                .voting = MPI_REQUEST_NULL,
                                .threads = MIN(omp_get_max_threads(), MAX_THREADS),
                                .next_tag = RUNTIME_FIRST_FREE_TAG,
@@ -38,21 +39,21 @@ ekman_status ekman_runtime_create_serial(ekman_runtime **runtime)
     if (runtime == NULL) {
         return EKMAN_ERROR_ARGUMENT;
     }
-    *runtime = create_alone();
+    *runtime = create_serial();
     return ARENA_STATUS(*runtime);
 }
 
 static ekman_status join(ekman_runtime *runtime, MPI_Comm comm)
 {
-    TRY(runtime_check_mpi(runtime, MPI_Comm_dup(comm, &runtime->comm)));
+    TRY_MPI(runtime, MPI_Comm_dup(comm, &runtime->comm));
     MPI_Comm_set_errhandler(runtime->comm, MPI_ERRORS_RETURN);
     MPI_Comm_rank(runtime->comm, &runtime->rank);
     MPI_Comm_size(runtime->comm, &runtime->size);
 
     MPI_Comm node;
     int ranks_on_node = 1;
-    TRY(runtime_check_mpi(runtime, MPI_Comm_split_type(runtime->comm, MPI_COMM_TYPE_SHARED, 0,
-                                                       MPI_INFO_NULL, &node)));
+    TRY_MPI(runtime,
+            MPI_Comm_split_type(runtime->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
     MPI_Comm_size(node, &ranks_on_node);
     MPI_Comm_free(&node);
 
@@ -85,7 +86,7 @@ ekman_status ekman_runtime_create(MPI_Comm comm, ekman_runtime **runtime)
         return EKMAN_ERROR_ARGUMENT;
     }
 
-    *runtime = create_alone();
+    *runtime = create_serial();
     int all_created = *runtime != NULL;
     MPI_Allreduce(MPI_IN_PLACE, &all_created, 1, MPI_INT, MPI_MIN, comm);
 
@@ -105,8 +106,8 @@ void ekman_runtime_destroy(ekman_runtime **runtime)
     arena_destroy((*runtime)->scratch);
     arena_destroy((*runtime)->handles);
 
-    /* A dead runtime's communicator has messages that nobody took, and MPI may yet count a ballot
-     * that was given up. So both stay. */
+    /* A dead runtime's communicator has messages that nobody received, and MPI may still write the
+     * result of a reduction that was given up. So neither is freed. */
     if ((*runtime)->comm != MPI_COMM_NULL && !runtime_is_dead(*runtime) &&
         runtime_mpi_is_running()) {
         MPI_Comm_free(&(*runtime)->comm);
@@ -152,7 +153,7 @@ struct fault *runtime_local_fault(ekman_runtime *runtime)
 
 void runtime_enter(ekman_runtime *runtime)
 {
-    /* A shared failure has been reported everywhere, and is over. A local one is still to share. */
+    /* A shared failure has been reported on all ranks. A local one has yet to be shared. */
     if (runtime->fault.shared) {
         fault_clear(&runtime->fault);
     }
@@ -171,18 +172,18 @@ ekman_status runtime_leave(ekman_runtime *runtime, ekman_status status, struct a
     return status;
 }
 
-struct last_call {
-    void (*action)(void *); /* null once it is made or cancelled */
+struct finalize_action {
+    void (*action)(void *); /* null once it has run or been cancelled */
     void *subject;
     int key;
 };
 
-static int make_last_call(MPI_Comm comm, int key, void *value, void *state)
+static int run_finalize_action(MPI_Comm comm, int key, void *value, void *state)
 {
     (void)comm;
     (void)key;
     (void)state;
-    struct last_call *call = value;
+    struct finalize_action *call = value;
     void (*action)(void *) = call->action;
     call->action = NULL;
     if (action != NULL) {
@@ -191,9 +192,9 @@ static int make_last_call(MPI_Comm comm, int key, void *value, void *state)
     return MPI_SUCCESS;
 }
 
-static void cancel_last_call(void *subject)
+static void cancel_finalize_action(void *subject)
 {
-    struct last_call *call = subject;
+    struct finalize_action *call = subject;
     if (call->action != NULL) {
         call->action = NULL;
         MPI_Comm_delete_attr(MPI_COMM_SELF, call->key);
@@ -204,12 +205,12 @@ static void cancel_last_call(void *subject)
 /* MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF. */
 ekman_status runtime_at_finalize(struct arena *arena, void (*action)(void *), void *subject)
 {
-    struct last_call *call;
+    struct finalize_action *call;
     TRY(ALLOCATE(arena, call, 1));
-    *call = (struct last_call){.action = action, .subject = subject};
-    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, make_last_call, &call->key, NULL);
+    *call = (struct finalize_action){.action = action, .subject = subject};
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, run_finalize_action, &call->key, NULL);
     MPI_Comm_set_attr(MPI_COMM_SELF, call->key, call);
-    return arena_defer(arena, cancel_last_call, call);
+    return arena_defer(arena, cancel_finalize_action, call);
 }
 
 int runtime_take_tag(ekman_runtime *runtime)

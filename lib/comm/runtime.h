@@ -5,9 +5,8 @@
  * whose runtime_leave meets the runtime_agree of whatever the others were about to do. They fail
  * with its message, and from then on nobody communicates.
  *
- * Under a time limit, an agreement that a rank does not come to fails, and the runtime is *dead*:
- * every later one fails at once. A shared EKMAN_ERROR_TIMEOUT from elsewhere has the same effect.
- */
+ * Under a time limit, an agreement fails if a rank stays away, and the runtime is *dead*:
+ * every later one fails at once. Any other shared EKMAN_ERROR_TIMEOUT has the same effect. */
 #ifndef COMM_RUNTIME_H
 #define COMM_RUNTIME_H
 
@@ -19,7 +18,7 @@
 enum {
     RUNTIME_TAG_CONNECT = 1,
     RUNTIME_TAG_SPARSE = 2,
-    RUNTIME_TAG_ROLL_CALL = 3,
+    RUNTIME_TAG_GIVE_UP = 3,
     RUNTIME_FIRST_FREE_TAG = 16,
     RUNTIME_LAST_TAG = 32767, /* the most that MPI promises */
 };
@@ -34,7 +33,7 @@ enum {
     ERROR_FLAG_COUNT = ERROR_FLAG_VALUES + RUNTIME_MAX_VALUES
 };
 
-/* What a rank does while it waits. It never waits itself, and returns whether it got anywhere. */
+/* The work that a rank does while it waits. It never blocks, and returns whether it progressed. */
 struct progress_hook {
     bool (*call)(void *subject);
     void *subject;
@@ -53,7 +52,7 @@ struct ekman_runtime {
 
     double time_limit; /* seconds; 0, on all ranks or none, for no limit */
     char group[80];    /* what messages call these ranks, such as "model 'ocean'" */
-    char task[160];
+    char task[168];    /* where they are, such as ", at step 7 of context 'ocean'" */
     struct progress_hook hook;
     struct fault fatal;
     int64_t agreements; /* how many there have been, which is the same on all ranks */
@@ -61,8 +60,8 @@ struct ekman_runtime {
     MPI_Request voting;
 };
 
-/* Bracket a collective public call, which builds its result in the scratch arena. On success the
- * arena `result`, if not null, is kept for the caller. Returns the status that all ranks share. */
+/* These begin and end a collective public call, which builds its result in the scratch arena. On
+ * success the arena `result`, if not null, is kept. The status is the same on all ranks. */
 void runtime_enter(ekman_runtime *runtime);
 ekman_status runtime_leave(ekman_runtime *runtime, ekman_status status, struct arena *result);
 
@@ -76,7 +75,7 @@ ekman_status runtime_agree(ekman_runtime *runtime);
  * maxima over the ranks. It does that even if a rank has failed, unless the runtime is dead. */
 ekman_status runtime_agree_max(ekman_runtime *runtime, int64_t *values, int count);
 
-/* Says where the ranks are, for the message of a time-out: "step 7 of context 'ocean'". */
+/* Describes where the ranks are, for the message of a time-out: "step 7 of context 'ocean'". */
 void runtime_set_task(ekman_runtime *runtime, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
@@ -85,24 +84,25 @@ static inline bool runtime_is_dead(const ekman_runtime *runtime)
     return runtime->fatal.status != EKMAN_OK;
 }
 
-/* The two halves of a rank's last agreement, under a time limit. If it meets an ordinary one, the
- * runtime dies with a message that names this rank. Returns the status of its death, if any. */
+/* These begin and end a rank's last agreement, under a time limit. If it meets an ordinary one, the
+ * runtime dies with a message that names this rank, and the second returns that status. */
 void runtime_begin_leaving(ekman_runtime *runtime);
 ekman_status runtime_end_leaving(ekman_runtime *runtime);
 
 bool runtime_mpi_is_running(void);
 
-/* Calls `action(subject)` if MPI_Finalize begins while `arena` exists: the newest such first, and
- * while MPI still works. */
+/* Calls `action(subject)` if MPI_Finalize begins while `arena` exists. The newest action runs
+ * first, and MPI still works during it. */
 ekman_status runtime_at_finalize(struct arena *arena, void (*action)(void *), void *subject);
 
-/* Turns the result of an MPI call into a status. */
+/* Converts the result of an MPI call to a status. */
 ekman_status runtime_check_mpi(ekman_runtime *runtime, int result);
+#define TRY_MPI(runtime, call) TRY(runtime_check_mpi(runtime, call))
 
-/* A tag for one long-lived conversation. All ranks ask in the same order. */
+/* Returns a tag for one long-lived series of messages. All ranks ask in the same order. */
 int runtime_take_tag(ekman_runtime *runtime);
 
-/* The threads worth waking for about `work` simple operations. */
+/* Returns how many threads are worth waking for about `work` simple operations. */
 int runtime_threads_for(const ekman_runtime *runtime, int64_t work);
 
 /* Fails, naming the parameter, if `pointer` is null. */

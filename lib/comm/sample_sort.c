@@ -1,5 +1,5 @@
-/* One sample from each rank makes a rough split. By that, all the samples are sorted across the
- * ranks, so that no rank sees more than a key for each of the others. */
+/* A sample sort. One sample from each rank gives rough splitters. These sort all the samples across
+ * the ranks, so that no rank sees more than one key for each of the others. */
 #include "comm/sample_sort.h"
 
 #include "base/numbers.h"

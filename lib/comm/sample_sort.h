@@ -1,4 +1,4 @@
-/* Cutting the order of keys that lie on all ranks into one even part for each rank. */
+/* Dividing the sorted keys of all ranks into one equal part for each rank. */
 #ifndef COMM_SAMPLE_SORT_H
 #define COMM_SAMPLE_SORT_H
 
@@ -17,7 +17,7 @@ ekman_status sample_sort_create(ekman_runtime *runtime, struct arena *arena,
                                 const uint64_t *samples, size_t sample_count,
                                 struct splitters *split);
 
-/* The rank whose part holds `key`. */
+/* Returns the rank whose part holds `key`. */
 static inline int sample_sort_rank(const struct splitters *split, uint64_t key)
 {
     int rank = 0;

@@ -3,8 +3,6 @@
 #ifndef COMM_SPARSE_EXCHANGE_H
 #define COMM_SPARSE_EXCHANGE_H
 
-#include <stdint.h>
-
 #include "comm/runtime.h"
 
 struct send_list {
@@ -20,12 +18,12 @@ struct send_lists {
     size_t item_size;
     struct send_list *lists; /* a hash table, at most half full */
     int slot_bits;
-    size_t send_list_count;
+    size_t list_count;
 };
 
 struct sparse_sender {
     int rank;
-    size_t first; /* where its items begin in the inbox */
+    size_t first; /* where its items begin among those received */
     size_t count;
 };
 
@@ -39,12 +37,12 @@ struct received {
 ekman_status sparse_exchange_open(ekman_runtime *runtime, size_t item_size,
                                   struct send_lists *sends);
 
-/* Makes room for `count` more items for `rank`, and returns it to be filled; null on failure. */
+/* Appends `count` items for `rank`, and returns them to be filled, or null on failure. */
 void *sparse_exchange_append(struct send_lists *sends, int rank, size_t count);
 
 ekman_status sparse_exchange_post(struct send_lists *sends, int rank, const void *item);
 
-/* Collective. Delivers everyone's items into `arena`, and frees the outbox. */
+/* Collective. Receives this rank's items into `arena`, and frees the send lists. */
 ekman_status sparse_exchange_deliver(struct send_lists *sends, struct arena *arena,
                                      struct received *received);
 

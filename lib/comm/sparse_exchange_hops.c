@@ -1,5 +1,5 @@
-/* The distance from a parcel to its receiver, upward round the ring of ranks, is written in some
- * radix. Each hop covers one digit of it. */
+/* Forwarding messages in hops. The distance from a message to its receiver, upward round the ring
+ * of ranks, is written in some radix, and each hop covers one digit of it. */
 #include "comm/sparse_exchange_hops.h"
 
 #include <limits.h>
@@ -19,8 +19,8 @@ struct hop {
     int partners;
 };
 
-/* The words of a load, by partner. */
-struct shares {
+/* Where the words for each partner, or from each, lie in a list of messages. */
+struct parts {
     int64_t counts[MAX_RADIX];
     int64_t starts[MAX_RADIX + 1];
 };
@@ -34,7 +34,7 @@ static int count_hops(int ranks, int radix)
     return hops;
 }
 
-/* The least that needs no more hops than the greatest. */
+/* Returns the smallest radix that needs no more hops than MAX_RADIX does. */
 static int radix_for(int ranks)
 {
     int radix = 2;
@@ -50,54 +50,55 @@ int hop_partners(int ranks)
     return (radix - 1) * count_hops(ranks, radix);
 }
 
-static size_t words_of(const struct hop_message *forwarded)
+static size_t words_of(const struct hop_message *message)
 {
-    return (sizeof *forwarded + (size_t)forwarded->size + sizeof(int32_t) - 1) / sizeof(int32_t);
+    return (sizeof *message + (size_t)message->size + sizeof(int32_t) - 1) / sizeof(int32_t);
 }
 
-ekman_status hop_add(struct arena *arena, hop_messages *load, const struct hop_message *label,
+ekman_status hop_add(struct arena *arena, hop_messages *messages, const struct hop_message *label,
                      const void *bytes)
 {
-    TRY(LIST_RESERVE(arena, *load, load->count + words_of(label)));
-    struct hop_message *forwarded = (struct hop_message *)&load->items[load->count];
-    load->count += words_of(label);
-    load->items[load->count - 1] = 0; /* the padding */
-    *forwarded = *label;
-    memcpy(forwarded->bytes, bytes, (size_t)label->size);
+    TRY(LIST_RESERVE(arena, *messages, messages->count + words_of(label)));
+    struct hop_message *message = (struct hop_message *)&messages->items[messages->count];
+    messages->count += words_of(label);
+    messages->items[messages->count - 1] = 0; /* the padding */
+    *message = *label;
+    memcpy(message->bytes, bytes, (size_t)label->size);
     return EKMAN_OK;
 }
 
-const struct hop_message *hop_next(const hop_messages *load, size_t *at)
+const struct hop_message *hop_next(const hop_messages *messages, size_t *at)
 {
-    if (*at == load->count) {
+    if (*at == messages->count) {
         return NULL;
     }
-    const struct hop_message *forwarded = (const struct hop_message *)&load->items[*at];
-    *at += words_of(forwarded);
-    return forwarded;
+    const struct hop_message *message = (const struct hop_message *)&messages->items[*at];
+    *at += words_of(message);
+    return message;
 }
 
-static int64_t digit_of(const struct hop *hop, const struct hop_message *forwarded)
+static int64_t digit_of(const struct hop *hop, const struct hop_message *message)
 {
     const int64_t distance =
-        numbers_wrap(forwarded->receiver - hop->runtime->rank, hop->runtime->size);
+        numbers_wrap(message->receiver - hop->runtime->rank, hop->runtime->size);
     return distance / hop->stride % hop->radix;
 }
 
-static ekman_status add_up(const struct hop *hop, struct shares *shares)
+static ekman_status add_up(const struct hop *hop, struct parts *parts)
 {
     for (int digit = 0; digit < hop->partners; digit++) {
-        shares->starts[digit + 1] = shares->starts[digit] + shares->counts[digit];
+        parts->starts[digit + 1] = parts->starts[digit] + parts->counts[digit];
     }
-    return shares->starts[hop->partners] <= INT_MAX
+    return parts->starts[hop->partners] <= INT_MAX
                ? EKMAN_OK
-               : FAIL(&hop->runtime->fault, EKMAN_ERROR_LIMIT, "too much passes through one rank");
+               : FAIL(&hop->runtime->fault, EKMAN_ERROR_LIMIT,
+                      "a rank would forward 8 GiB or more during set-up");
 }
 
 /* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it cannot count the pending requests */
-/* Sends each partner above its share of `from`, and fills `to` from those below. */
-static ekman_status trade(const struct hop *hop, const int32_t *from, const struct shares *out,
-                          int32_t *to, const struct shares *in)
+/* Sends each partner above its part of `from`, and fills `to` from those below. */
+static ekman_status send_and_receive(const struct hop *hop, const int32_t *from,
+                                     const struct parts *out, int32_t *to, const struct parts *in)
 {
     ekman_runtime *runtime = hop->runtime;
     MPI_Request requests[2 * MAX_RADIX];
@@ -106,15 +107,14 @@ static ekman_status trade(const struct hop *hop, const int32_t *from, const stru
         const int below = (int)numbers_wrap(runtime->rank - digit * hop->stride, runtime->size);
         const int above = (int)numbers_wrap(runtime->rank + digit * hop->stride, runtime->size);
         if (in->counts[digit] > 0) {
-            TRY(runtime_check_mpi(runtime, MPI_Irecv(to + in->starts[digit], (int)in->counts[digit],
-                                                     MPI_INT32_T, below, RUNTIME_TAG_CONNECT,
-                                                     runtime->comm, &requests[pending++])));
+            TRY_MPI(runtime,
+                    MPI_Irecv(to + in->starts[digit], (int)in->counts[digit], MPI_INT32_T, below,
+                              RUNTIME_TAG_CONNECT, runtime->comm, &requests[pending++]));
         }
         if (out->counts[digit] > 0) {
-            TRY(runtime_check_mpi(runtime,
-                                  MPI_Isend(from + out->starts[digit], (int)out->counts[digit],
-                                            MPI_INT32_T, above, RUNTIME_TAG_CONNECT, runtime->comm,
-                                            &requests[pending++])));
+            TRY_MPI(runtime,
+                    MPI_Isend(from + out->starts[digit], (int)out->counts[digit], MPI_INT32_T,
+                              above, RUNTIME_TAG_CONNECT, runtime->comm, &requests[pending++]));
         }
     }
     memcpy(to, from, (size_t)out->counts[0] * sizeof *to);
@@ -122,54 +122,56 @@ static ekman_status trade(const struct hop *hop, const int32_t *from, const stru
 }
 /* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
 
-static ekman_status trade_counts(const struct hop *hop, const struct shares *out, struct shares *in)
+static ekman_status exchange_counts(const struct hop *hop, const struct parts *out,
+                                    struct parts *in)
 {
-    struct shares one_each;
+    struct parts one_each;
     for (int digit = 0; digit < MAX_RADIX; digit++) {
         one_each.counts[digit] = sizeof(int64_t) / sizeof(int32_t);
         one_each.starts[digit] = digit * one_each.counts[digit];
     }
-    return trade(hop, (const int32_t *)out->counts, &one_each, (int32_t *)in->counts, &one_each);
+    return send_and_receive(hop, (const int32_t *)out->counts, &one_each, (int32_t *)in->counts,
+                            &one_each);
 }
 
 /* Nothing can have failed since the last agreement, so the counts need none of their own. */
-static ekman_status make_hop(const struct hop *hop, struct arena *arena, hop_messages *load)
+static ekman_status make_hop(const struct hop *hop, struct arena *arena, hop_messages *messages)
 {
-    struct shares out = {0};
-    struct shares in = {0};
-    const struct hop_message *forwarded;
-    for (size_t at = 0; (forwarded = hop_next(load, &at)) != NULL;) {
-        out.counts[digit_of(hop, forwarded)] += (int64_t)words_of(forwarded);
+    struct parts out = {0};
+    struct parts in = {0};
+    const struct hop_message *message;
+    for (size_t at = 0; (message = hop_next(messages, &at)) != NULL;) {
+        out.counts[digit_of(hop, message)] += (int64_t)words_of(message);
     }
-    TRY(trade_counts(hop, &out, &in));
+    TRY(exchange_counts(hop, &out, &in));
     TRY(add_up(hop, &out));
     TRY(add_up(hop, &in));
 
     int32_t *sorted;
-    struct shares next = out;
-    TRY(ALLOCATE(arena, sorted, load->count));
-    for (size_t at = 0; (forwarded = hop_next(load, &at)) != NULL;) {
-        int64_t *place = &next.starts[digit_of(hop, forwarded)];
-        memcpy(sorted + *place, forwarded, words_of(forwarded) * sizeof *sorted);
-        *place += (int64_t)words_of(forwarded);
+    struct parts next = out;
+    TRY(ALLOCATE(arena, sorted, messages->count));
+    for (size_t at = 0; (message = hop_next(messages, &at)) != NULL;) {
+        int64_t *place = &next.starts[digit_of(hop, message)];
+        memcpy(sorted + *place, message, words_of(message) * sizeof *sorted);
+        *place += (int64_t)words_of(message);
     }
 
-    arena_free(load->items);
-    load->count = load->capacity = (size_t)in.starts[hop->partners];
-    TRY(ALLOCATE(arena, load->items, load->count));
+    arena_free(messages->items);
+    messages->count = messages->capacity = (size_t)in.starts[hop->partners];
+    TRY(ALLOCATE(arena, messages->items, messages->count));
     TRY(runtime_agree(hop->runtime));
-    TRY(trade(hop, sorted, &out, load->items, &in));
+    TRY(send_and_receive(hop, sorted, &out, messages->items, &in));
     arena_free(sorted);
     return EKMAN_OK;
 }
 
-ekman_status hop_deliver(ekman_runtime *runtime, struct arena *arena, hop_messages *load)
+ekman_status hop_deliver(ekman_runtime *runtime, struct arena *arena, hop_messages *messages)
 {
     struct hop hop = {.runtime = runtime, .radix = radix_for(runtime->size)};
     TRY(runtime_agree(runtime));
     for (hop.stride = 1; hop.stride < runtime->size; hop.stride *= hop.radix) {
         hop.partners = (int)MIN(hop.radix, numbers_divide_up(runtime->size, hop.stride));
-        TRY(make_hop(&hop, arena, load));
+        TRY(make_hop(&hop, arena, messages));
     }
     return EKMAN_OK;
 }

@@ -160,7 +160,7 @@ static ekman_status end_step(struct call *call, bool sync)
     return EKMAN_OK;
 }
 
-/* It communicates only to read or remap an input, and then ends with an agreement. */
+/* Communicates only to read or remap an input, and then ends with an agreement. */
 static ekman_status begin_next_step(ekman_context *context)
 {
     struct graph *graph = context->graph;

@@ -4,7 +4,7 @@
 
 #include "cluster/cluster.h"
 
-/* Local. The task ends when the leader dismisses it, or leaves. */
+/* Local. The task ends when the root of the clients stops it, or closes its channel. */
 ekman_status prefetcher_create(struct cluster *cluster, struct arena *owner, struct peer_tag root);
 
 #endif

@@ -1,5 +1,4 @@
 /* A server's loop: it answers calls, which begin tasks, and advances the tasks in turn. */
-#include <stdio.h>
 
 #include "base/numbers.h"
 #include "comm/backoff.h"
@@ -25,57 +24,47 @@ static ekman_status answer_place(struct cluster *cluster, const struct receiver 
     return EKMAN_OK;
 }
 
-static ekman_status answer_vacate(struct cluster *cluster, const struct receiver *call)
+/* It never waits. A failure is in the channel, or in the cluster's runtime. */
+static ekman_status answer(struct cluster *cluster, const struct receiver *call)
 {
-    placement_vacate(cluster->placement, call->bytes, call->size / sizeof(struct assignment));
+    const struct peer_tag root = {call->peer, (int)call->header.numbers[0]};
+    switch ((enum cluster_call)call->header.type) {
+    case CLUSTER_CALL_PLACE:
+        return answer_place(cluster, call);
+    case CLUSTER_CALL_WRITE:
+        return writer_create(cluster, cluster->shared, root, &(struct writer *){0});
+    case CLUSTER_CALL_READ:
+        return prefetcher_create(cluster, cluster->shared, root);
+    case CLUSTER_CALL_RELEASE:
+        placement_release(cluster->placement, call->bytes, call->size / sizeof(struct assignment));
+    }
     return EKMAN_OK;
 }
-
-static ekman_status answer_write(struct cluster *cluster, const struct receiver *call)
-{
-    struct writer *writer;
-    const struct peer_tag root = {call->peer, (int)call->header.numbers[0]};
-    return writer_create(cluster, cluster->shared, root, &writer);
-}
-
-static ekman_status answer_read(struct cluster *cluster, const struct receiver *call)
-{
-    const struct peer_tag root = {call->peer, (int)call->header.numbers[0]};
-    return prefetcher_create(cluster, cluster->shared, root);
-}
-
-/* None of these waits. Each fails in the channel, or in the site's runtime. */
-static ekman_status (*const ANSWERS[CLUSTER_CALLS])(struct cluster *, const struct receiver *) = {
-    [CLUSTER_CALL_PLACE] = answer_place,
-    [CLUSTER_CALL_VACATE] = answer_vacate,
-    [CLUSTER_CALL_WRITE] = answer_write,
-    [CLUSTER_CALL_READ] = answer_read,
-};
 
 struct service {
     struct cluster *cluster;
     struct receiver *call;
-    int first_present; /* of the models' ranks; the size of the site when all have left */
+    int first_present; /* of the clients; the size of the cluster when all have closed */
     int first_early;   /* of those that ended early, or -1 */
     double last_moved;
     double last_warned;
 };
 
-static void take_attendance(struct service *service)
+static void check_close_notices(struct service *service)
 {
     const struct cluster *cluster = service->cluster;
     const struct channel *channel = cluster->channel;
     service->first_present = channel->size;
     for (int rank = channel->size - 1; rank >= 0; rank--) {
-        const int word = channel_close_notice(channel, rank);
+        const int reason = channel_close_notice(channel, rank);
         service->first_present =
-            cluster->group_of[rank] != 0 && word == 0 ? rank : service->first_present;
-        service->first_early = word == CLUSTER_ENDED_EARLY ? rank : service->first_early;
+            cluster->group_of[rank] != 0 && reason == 0 ? rank : service->first_present;
+        service->first_early = reason == CLUSTER_ENDED_EARLY ? rank : service->first_early;
     }
 }
 
-/* To be held up in the middle of something is a fault. A model that is silent may only be busy:
- * that is a fault if the user has set the limit, or if a rank has ended early. */
+/* A task that waits too long for a message has timed out. A silent model may only be busy, so that
+ * is a time-out only if the user has set the limit, or if a rank has ended early. */
 static ekman_status check_timeout(struct service *service, double now)
 {
     struct cluster *cluster = service->cluster;
@@ -102,7 +91,7 @@ static ekman_status check_timeout(struct service *service, double now)
         return fault_copy(&cluster->runtime->fault, &fault);
     }
     if (channel->rank == cluster_servers(cluster)->items[0]) {
-        cluster_log(cluster, EKMAN_EVENT_WARNING, "%s, and waits on", fault.message);
+        cluster_log(cluster, EKMAN_EVENT_WARNING, "%s, and keeps waiting", fault.message);
     }
     service->last_warned = now;
     return EKMAN_OK;
@@ -117,17 +106,17 @@ static ekman_status serve_once(struct service *service)
                     channel_name(channel, channel->rank).text);
     }
     const int64_t moves = channel->moves;
-    const int64_t departures = channel->departures;
+    const int64_t closed_peers = channel->closed_peers;
     TRY(channel_progress(channel));
-    bool moved = channel->departures != departures;
+    bool moved = channel->closed_peers != closed_peers;
     if (moved) {
-        take_attendance(service);
+        check_close_notices(service);
     }
 
     bool called;
     TRY(channel_receive(service->call, (struct peer_tag){CHANNEL_ANY, CLUSTER_TAG_CALLS}, &called));
     if (called) {
-        TRY(ANSWERS[service->call->header.type](cluster, service->call));
+        TRY(answer(cluster, service->call));
     }
     if (cluster_advance(cluster, &moved) != EKMAN_OK) {
         return fault_copy(&cluster->runtime->fault, &cluster->failure);
@@ -147,7 +136,7 @@ static ekman_status serve(struct cluster *cluster)
 {
     struct service service = {.cluster = cluster, .first_early = -1, .last_moved = backoff_clock()};
     TRY(channel_create_receiver(cluster->channel, cluster->shared, &service.call));
-    take_attendance(&service);
+    check_close_notices(&service);
     while (service.first_present < cluster->channel->size || cluster->tasks != NULL) {
         TRY(serve_once(&service));
     }
@@ -157,7 +146,7 @@ static ekman_status serve(struct cluster *cluster)
                      "%s ended without calling ekman_world_finish",
                      channel_name(cluster->channel, service.first_early).text);
     }
-    TRY(channel_finish(cluster->channel, NULL, 0, CLUSTER_FINISHED));
+    TRY(channel_finish(cluster->channel, NULL, 0, 0, CLUSTER_FINISHED));
     return fault_copy(&cluster->runtime->fault, &cluster->failure);
 }
 

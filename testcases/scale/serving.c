@@ -90,7 +90,7 @@ static void await_models(struct cluster *cluster)
             check(cluster, channel_wait(channel, &wait));
         }
     }
-    check(cluster, channel_finish(channel, NULL, 0, CLUSTER_FINISHED));
+    check(cluster, channel_finish(channel, NULL, 0, 0, CLUSTER_FINISHED));
 }
 
 void serving_run(int side)

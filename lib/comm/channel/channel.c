@@ -1,4 +1,4 @@
-/* A channel's packets on their way. A stream is an MPI tag, and every send is synchronous. */
+/* Creating a channel, and moving its packets through MPI. Every send is synchronous. */
 #include <stdio.h>
 
 #include "base/numbers.h"
@@ -12,7 +12,7 @@ enum {
     QUEUE_ENTRY_BYTES = 512,
 };
 
-ekman_status channel_check_whole(struct channel *channel)
+ekman_status channel_check_fatal(struct channel *channel)
 {
     return fault_copy(&channel->fault, &channel->fatal);
 }
@@ -27,7 +27,7 @@ ekman_status channel_check_mpi(struct channel *channel, int result)
     MPI_Error_string(result, reason, &length);
     fault_record(&channel->fatal, EKMAN_ERROR_MPI, "MPI failed on %s: %s",
                  channel_name(channel, channel->rank).text, reason);
-    (void)channel_check_whole(channel);
+    (void)channel_check_fatal(channel);
     return EKMAN_ERROR_MPI;
 }
 
@@ -54,12 +54,33 @@ static int64_t backlog_of(const struct packet *packet)
     return (int64_t)MIN(packet->size, EAGER_BYTES) + QUEUE_ENTRY_BYTES;
 }
 
-void channel_stop_awaiting(struct channel *channel, struct packet *packet)
+static void stop_awaiting(struct channel *channel, struct packet *packet)
 {
     if (!packet->forgotten) {
         packet->forgotten = true;
         channel->awaited--;
         channel->backlog -= backlog_of(packet);
+    }
+}
+
+void channel_stop_awaiting(struct channel *channel, struct peer_tag to)
+{
+    for (size_t i = 0; i < channel->flying.count; i++) {
+        struct packet *packet = channel->flying.items[i];
+        if ((to.peer == CHANNEL_ANY || packet->peer == to.peer) &&
+            (to.tag == MPI_ANY_TAG || packet->tag == to.tag)) {
+            stop_awaiting(channel, packet);
+        }
+    }
+}
+
+void channel_put_back(struct channel *channel, struct packet *packet)
+{
+    if (packet->arriving) {
+        packet->arriving = false;
+        channel->arriving--;
+    } else {
+        packet_pool_release(&channel->pool, packet);
     }
 }
 
@@ -80,13 +101,8 @@ ekman_status channel_reap(struct channel *channel)
     for (size_t i = 0; i < channel->flying.count; i++) {
         struct packet *packet = channel->flying.items[i];
         if (channel->requests.items[i] == MPI_REQUEST_NULL) {
-            channel_stop_awaiting(channel, packet);
-            if (packet->arriving) {
-                packet->arriving = false;
-                channel->arriving--;
-            } else {
-                packet_pool_release(&channel->pool, packet);
-            }
+            stop_awaiting(channel, packet);
+            channel_put_back(channel, packet);
             channel->moves++;
         } else {
             channel->flying.items[kept] = packet;
@@ -97,8 +113,8 @@ ekman_status channel_reap(struct channel *channel)
     return EKMAN_OK;
 }
 
-/* MPI may still touch a packet that is flying, so if there is one, the memory is never freed.
- * Nor is a communicator on which more may come: MPI would hand that to the next one it makes. */
+/* MPI may still touch a packet that is in flight, so if there is one, the memory is never freed.
+ * Nor is a communicator on which more may arrive: MPI would pass that to its next one. */
 static void destroy(void *subject)
 {
     struct channel *channel = subject;
@@ -143,7 +159,7 @@ ekman_status channel_create(ekman_runtime *runtime, struct arena *owner, int64_t
                              : EKMAN_OK;
 }
 
-static ekman_status make_room_to_fly(struct channel *channel)
+static ekman_status reserve_request(struct channel *channel)
 {
     const size_t count = channel->flying.count + 1;
     TRY(LIST_RESERVE(channel->memory, channel->flying, count));
@@ -151,12 +167,12 @@ static ekman_status make_room_to_fly(struct channel *channel)
     return LIST_RESERVE(channel->memory, channel->completed, count);
 }
 
-ekman_status channel_launch(struct channel *channel, struct packet *packet)
+ekman_status channel_start_send(struct channel *channel, struct packet *packet)
 {
     if (packet->peer == channel->rank) {
-        queue_add(&channel->own, packet);
+        packet_queue_add(&channel->own, packet);
     } else {
-        TRY(make_room_to_fly(channel));
+        TRY(reserve_request(channel));
         TRY(channel_check_mpi(channel,
                               MPI_Issend(&packet->header, (int)(ENVELOPE + packet->size), MPI_BYTE,
                                          packet->peer, packet->tag, channel->comm,
@@ -169,12 +185,12 @@ ekman_status channel_launch(struct channel *channel, struct packet *packet)
     return EKMAN_OK;
 }
 
-/* The oldest packet on a stream, or on any, that this rank has sent to itself; or null. */
+/* Returns the oldest packet with a tag that this rank has sent to itself, or null. */
 static struct packet *take_own(struct channel *channel, int tag)
 {
-    struct packet *packet = queue_take(&channel->own, tag);
+    struct packet *packet = packet_queue_take(&channel->own, tag);
     if (packet != NULL) {
-        channel_stop_awaiting(channel, packet);
+        stop_awaiting(channel, packet);
     }
     return packet;
 }
@@ -184,11 +200,7 @@ void channel_forget(struct channel *channel, int tag)
     for (struct packet *packet; (packet = take_own(channel, tag)) != NULL;) {
         packet_pool_release(&channel->pool, packet);
     }
-    for (size_t i = 0; i < channel->flying.count; i++) {
-        if (channel->flying.items[i]->tag == tag) {
-            channel_stop_awaiting(channel, channel->flying.items[i]);
-        }
-    }
+    channel_stop_awaiting(channel, (struct peer_tag){CHANNEL_ANY, tag});
 }
 
 ekman_status channel_fetch(struct channel *channel, struct peer_tag from, struct packet **packet,
@@ -225,7 +237,7 @@ ekman_status channel_drop(struct channel *channel, struct packet *packet, MPI_Re
         packet_pool_release(&channel->pool, packet);
         return EKMAN_OK;
     }
-    TRY(make_room_to_fly(channel));
+    TRY(reserve_request(channel));
     channel->flying.items[channel->flying.count++] = packet;
     channel->requests.items[channel->requests.count++] = request;
     return EKMAN_OK;

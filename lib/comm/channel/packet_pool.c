@@ -1,4 +1,4 @@
-/* Packets, in classes by size. */
+/* A pool of packets, in classes by size. */
 #include "comm/channel/packet_pool.h"
 
 #include "base/numbers.h"
@@ -30,7 +30,7 @@ bool packet_pool_has_idle(const struct packet_pool *pool, size_t size)
     return pool->idle[class_of(size)] != NULL;
 }
 
-static void make_room(struct packet_pool *pool, int64_t cost)
+static void free_idle(struct packet_pool *pool, int64_t cost)
 {
     for (int size_class = PACKET_POOL_CLASSES - 1; size_class >= 0; size_class--) {
         while (pool->allocated + cost > pool->memory_limit && pool->idle[size_class] != NULL) {
@@ -50,7 +50,7 @@ ekman_status packet_pool_take(struct packet_pool *pool, size_t size, struct pack
     if (taken != NULL) {
         pool->idle[size_class] = taken->next;
     } else {
-        make_room(pool, (int64_t)capacity);
+        free_idle(pool, (int64_t)capacity);
         taken = arena_allocate(pool->memory, 1, sizeof *taken + capacity);
         TRY(ARENA_STATUS(taken));
         pool->allocated += (int64_t)capacity;

@@ -9,12 +9,11 @@
 #include "base/arena.h"
 
 enum {
-    PACKET_POOL_LARGEST =
-        1 << 20, /* bytes in a packet: large enough to move at full speed, and cached */
+    PACKET_POOL_LARGEST = 1 << 20, /* bytes in a packet: it moves at full speed, and fits a cache */
     PACKET_POOL_CLASSES = 49, /* of size: four to each doubling, from 256 bytes to the largest */
 };
 
-/* What a message says besides its bytes. */
+/* The part of a message that comes before its bytes. */
 struct header {
     int32_t type;
     int32_t id; /* of a request and its reply; the channel sets it */
@@ -22,18 +21,24 @@ struct header {
 };
 
 struct packet {
-    struct packet *next; /* for whoever has it */
+    struct packet *next; /* in a queue */
     size_t size;         /* of its bytes */
     int size_class;
     int peer;
     int tag;
-    bool forgotten; /* it is with MPI still, but nobody waits for it */
-    bool arriving;  /* it has been taken in early, and is not whole yet */
+    bool forgotten; /* MPI still has it, but nobody waits for it */
+    bool arriving;  /* it is being received early, and is not complete yet */
 
-    /* What travels begins here. */
+    /* The bytes that are sent begin here. */
     alignas(16) struct header header;
     int64_t remaining; /* bytes of the same message in later packets */
     unsigned char bytes[];
+};
+
+struct packet_queue {
+    struct packet *first;
+    struct packet *last;
+    int count;
 };
 
 struct packet_pool {
@@ -45,14 +50,23 @@ struct packet_pool {
     struct packet *idle[PACKET_POOL_CLASSES];
 };
 
-/* What a packet of `size` bytes takes from the budget. */
+/* Returns what a packet of `size` bytes takes from the budget. */
 int64_t packet_pool_cost(size_t size);
 
 bool packet_pool_has_idle(const struct packet_pool *pool, size_t size);
 
-/* Makes room by freeing idle packets, but overdraws the budget rather than fail. */
+/* Frees idle packets to stay within the budget, but exceeds the budget rather than fail. */
 ekman_status packet_pool_take(struct packet_pool *pool, size_t size, struct packet **packet);
 
 void packet_pool_release(struct packet_pool *pool, struct packet *packet);
+
+void packet_queue_add(struct packet_queue *queue, struct packet *packet);
+
+/* Both return the oldest packet with a tag, or with MPI_ANY_TAG, or null. The second removes it. */
+struct packet *packet_queue_find(const struct packet_queue *queue, int tag);
+struct packet *packet_queue_take(struct packet_queue *queue, int tag);
+
+/* Releases all the packets of a queue. */
+void packet_queue_release(struct packet_queue *queue, struct packet_pool *pool);
 
 #endif

@@ -1,7 +1,9 @@
-/* Queues of packets, and taking packets in before they are asked for. */
-#include "comm/channel/internal.h"
+/* Queues of packets. */
+#include <mpi.h>
 
-void queue_add(struct packet_queue *queue, struct packet *packet)
+#include "comm/channel/packet_pool.h"
+
+void packet_queue_add(struct packet_queue *queue, struct packet *packet)
 {
     packet->next = NULL;
     *(queue->first != NULL ? &queue->last->next : &queue->first) = packet;
@@ -19,12 +21,12 @@ static struct packet *seek(const struct packet_queue *queue, int tag, struct pac
     return packet;
 }
 
-struct packet *queue_find(const struct packet_queue *queue, int tag)
+struct packet *packet_queue_find(const struct packet_queue *queue, int tag)
 {
     return seek(queue, tag, &(struct packet *){0});
 }
 
-struct packet *queue_take(struct packet_queue *queue, int tag)
+struct packet *packet_queue_take(struct packet_queue *queue, int tag)
 {
     struct packet *before;
     struct packet *packet = seek(queue, tag, &before);
@@ -34,4 +36,11 @@ struct packet *queue_take(struct packet_queue *queue, int tag)
         queue->count--;
     }
     return packet;
+}
+
+void packet_queue_release(struct packet_queue *queue, struct packet_pool *pool)
+{
+    while (queue->first != NULL) {
+        packet_pool_release(pool, packet_queue_take(queue, MPI_ANY_TAG));
+    }
 }

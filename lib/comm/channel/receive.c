@@ -1,4 +1,4 @@
-/* Receiving: from packets to messages. */
+/* Receiving packets, and joining them into messages. */
 #include <string.h>
 
 #include "comm/backoff.h"
@@ -29,7 +29,7 @@ ekman_status channel_create_receiver(struct channel *channel, struct arena *owne
     return arena_defer(owner, release_action, *receiver);
 }
 
-/* Adds the packet that has arrived to the message. That of a single packet is not copied. */
+/* Adds the packet that has arrived to the message. A message of one packet is not copied. */
 static ekman_status open_packet(struct receiver *receiver)
 {
     struct channel *channel = receiver->channel;
@@ -52,13 +52,13 @@ static ekman_status open_packet(struct receiver *receiver)
     return EKMAN_OK;
 }
 
-/* What has been taken in comes before what MPI still has. */
+/* Packets that were received early come before those that MPI still has. */
 static ekman_status find_packet(struct receiver *receiver, struct peer_tag from)
 {
     struct channel *channel = receiver->channel;
     struct packet_queue *queue =
         channel->early != NULL && from.peer != CHANNEL_ANY ? &channel->early[from.peer] : NULL;
-    const struct packet *early = queue != NULL ? queue_find(queue, from.tag) : NULL;
+    const struct packet *early = queue != NULL ? packet_queue_find(queue, from.tag) : NULL;
     if (early == NULL) {
         return channel_fetch(channel, from, &receiver->packet, &receiver->request);
     }
@@ -67,7 +67,7 @@ static ekman_status find_packet(struct receiver *receiver, struct peer_tag from)
     }
     receiver->begun = true;
     receiver->peer = from.peer;
-    receiver->packet = early->arriving ? NULL : queue_take(queue, from.tag);
+    receiver->packet = early->arriving ? NULL : packet_queue_take(queue, from.tag);
     return EKMAN_OK;
 }
 
@@ -87,12 +87,12 @@ ekman_status channel_receive(struct receiver *receiver, struct peer_tag from, bo
         }
 
         receiver->begun = true;
-        int whole = receiver->request == MPI_REQUEST_NULL;
-        if (!whole) {
+        int complete = receiver->request == MPI_REQUEST_NULL;
+        if (!complete) {
             TRY(channel_check_mpi(receiver->channel,
-                                  MPI_Test(&receiver->request, &whole, MPI_STATUS_IGNORE)));
+                                  MPI_Test(&receiver->request, &complete, MPI_STATUS_IGNORE)));
         }
-        if (!whole) {
+        if (!complete) {
             return EKMAN_OK;
         }
         TRY(open_packet(receiver));
@@ -102,10 +102,10 @@ ekman_status channel_receive(struct receiver *receiver, struct peer_tag from, bo
 }
 
 enum {
-    MAX_QUEUED = 1024 /* packets of one peer; a queue is searched for each stream */
+    MAX_QUEUED = 1024 /* packets of one peer, since a queue is searched for each tag */
 };
 
-/* Seconds. In a flow, the largest packet follows the one before in less. */
+/* While a sender is active, its largest packets follow each other within this many seconds. */
 static const double FLOW_GAP = 500e-6;
 
 static ekman_status begin_receives(struct channel *channel, int tag)
@@ -125,14 +125,14 @@ static ekman_status begin_receives(struct channel *channel, int tag)
         TRY(channel_drop(channel, packet, request));
         packet->arriving = true;
         channel->arriving++;
-        queue_add(&channel->early[packet->peer], packet);
+        packet_queue_add(&channel->early[packet->peer], packet);
     }
     return EKMAN_OK;
 }
 
 /* Some transports move bytes only while both ranks are in MPI. A sender that is there now is
  * probably waiting, so this rank stays as long as packets keep coming. */
-ekman_status channel_take_in(struct channel *channel, int tag)
+ekman_status channel_receive_early(struct channel *channel, int tag)
 {
     if (channel->early == NULL) {
         TRY(ALLOCATE_ZEROED(channel->memory, channel->early, channel->size));
@@ -151,14 +151,9 @@ ekman_status channel_take_in(struct channel *channel, int tag)
 
 void channel_discard(struct channel *channel, struct peer_tag from)
 {
+    struct packet_queue *queue = channel->early != NULL ? &channel->early[from.peer] : NULL;
     for (struct packet *packet;
-         channel->early != NULL &&
-         (packet = queue_take(&channel->early[from.peer], from.tag)) != NULL;) {
-        if (packet->arriving) {
-            packet->arriving = false;
-            channel->arriving--;
-        } else {
-            packet_pool_release(&channel->pool, packet);
-        }
+         queue != NULL && (packet = packet_queue_take(queue, from.tag)) != NULL;) {
+        channel_put_back(channel, packet);
     }
 }

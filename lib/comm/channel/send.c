@@ -1,4 +1,4 @@
-/* Sending messages and requests, as the budget has room for them. */
+/* Sending messages and requests, as far as the budget has space for them. */
 #include <string.h>
 
 #include "base/numbers.h"
@@ -9,12 +9,13 @@ enum {
     MAX_AWAITED = 4096, /* MPI searches its queues one message at a time */
 };
 
-/* Seconds. Looking for finished sends takes time in proportion to their number. */
+/* Looking for completed sends takes time in proportion to their number, so it is done at most once
+ * in this many seconds. */
 static const double REAP_INTERVAL = 200e-6;
 
 static ekman_status check_open(struct channel *channel, int peer)
 {
-    TRY(channel_check_whole(channel));
+    TRY(channel_check_fatal(channel));
     if (channel->finishing) {
         return FAIL(&channel->fault, EKMAN_ERROR_ARGUMENT, "%s cannot send after it has finished",
                     channel_name(channel, channel->rank).text);
@@ -33,26 +34,26 @@ ekman_status channel_post(struct channel *channel, struct peer_tag to, struct he
     packet->tag = to.tag;
     packet->header = header;
     ekman_status status = check_open(channel, to.peer);
-    status = status == EKMAN_OK ? channel_launch(channel, packet) : status;
+    status = status == EKMAN_OK ? channel_start_send(channel, packet) : status;
     if (status != EKMAN_OK) {
         packet_pool_release(&channel->pool, packet);
     }
     return status;
 }
 
-/* MPI keeps the start of each message at its receiver, asked for or not. So that a crowd cannot
- * fill a receiver with those, each of its ranks keeps to a share of one budget. */
-static bool has_room(const struct channel *channel, int64_t cost)
+/* MPI keeps the start of each message at its receiver, asked for or not. So that many senders
+ * cannot fill a receiver with those, each keeps to its fraction of one budget. */
+static bool has_space(const struct channel *channel, int64_t cost)
 {
-    const bool crowds =
+    const bool floods =
         channel->fan_in > 0 && (channel->awaited >= MAX_AWAITED ||
                                 channel->backlog * channel->fan_in > channel->pool.memory_limit);
-    return channel->pool.used + cost <= channel->pool.memory_limit && !crowds;
+    return channel->pool.used + cost <= channel->pool.memory_limit && !floods;
 }
 
 bool channel_has_room(struct channel *channel, int64_t cost)
 {
-    return channel_reap(channel) == EKMAN_OK && has_room(channel, cost);
+    return channel_reap(channel) == EKMAN_OK && has_space(channel, cost);
 }
 
 bool channel_reserve_later(struct channel *channel, int64_t cost)
@@ -84,18 +85,16 @@ static ekman_status take_at_once(struct channel *channel, size_t size, struct pa
 ekman_status channel_take(struct channel *channel, size_t size, const char *what,
                           struct packet **packet)
 {
-    /* With nothing on its way, no wait could make room. */
+    /* With no send in progress, waiting could not free any space. */
     for (struct wait_state wait = {.peer = CHANNEL_ANY, .what = what};
-         !has_room(channel, packet_pool_cost(size)) && channel->awaited > 0;) {
+         !has_space(channel, packet_pool_cost(size)) && channel->awaited > 0;) {
         TRY(channel_wait(channel, &wait));
     }
     return take_at_once(channel, size, packet);
 }
 
-/* Waits for room unless `what` is null. */
-static ekman_status send_in_packets(struct channel *channel, struct peer_tag to,
-                                    struct header header, const unsigned char *bytes, size_t size,
-                                    const char *what)
+ekman_status channel_send(struct channel *channel, struct peer_tag to, struct header header,
+                          const void *bytes, size_t size, const char *what)
 {
     size_t sent = 0;
     do {
@@ -104,7 +103,7 @@ static ekman_status send_in_packets(struct channel *channel, struct peer_tag to,
         TRY(what != NULL ? channel_take(channel, part, what, &packet)
                          : take_at_once(channel, part, &packet));
         if (part > 0) {
-            memcpy(packet->bytes, bytes + sent, part);
+            memcpy(packet->bytes, (const char *)bytes + sent, part);
         }
         sent += part;
         packet->remaining = (int64_t)(size - sent);
@@ -113,36 +112,32 @@ static ekman_status send_in_packets(struct channel *channel, struct peer_tag to,
     return EKMAN_OK;
 }
 
-ekman_status channel_send(struct channel *channel, struct peer_tag to, struct header header,
-                          const void *bytes, size_t size, const char *what)
-{
-    return send_in_packets(channel, to, header, bytes, size, what);
-}
-
 ekman_status channel_notify(struct channel *channel, struct peer_tag to, struct header header,
                             const void *bytes, size_t size)
 {
     return channel->close_notices[to.peer] == 0
-               ? send_in_packets(channel, to, header, bytes, size, NULL)
+               ? channel_send(channel, to, header, bytes, size, NULL)
                : EKMAN_OK;
 }
 
-static struct peer_tag reply_peer_tag(int peer, int32_t id)
+void channel_try_notify(struct channel *channel, struct peer_tag to, struct header header)
 {
-    return (struct peer_tag){peer, FIRST_REPLY_TAG + id};
+    if (!channel->finishing && channel_notify(channel, to, header, NULL, 0) != EKMAN_OK) {
+        fault_clear(&channel->fault);
+    }
 }
 
 ekman_status channel_ask(struct channel *channel, struct peer_tag to, struct header header,
                          const void *bytes, size_t size, const char *what, struct peer_tag *reply)
 {
     header.id = channel->last_id = (channel->last_id + 1) % REPLY_TAGS;
-    *reply = reply_peer_tag(to.peer, header.id);
+    *reply = (struct peer_tag){to.peer, FIRST_REPLY_TAG + header.id};
     return channel_send(channel, to, header, bytes, size, what);
 }
 
 ekman_status channel_reply(struct channel *channel, int peer, int32_t id, const void *bytes,
                            size_t size)
 {
-    return channel_notify(channel, reply_peer_tag(peer, id), (struct header){.id = id}, bytes,
-                          size);
+    const struct peer_tag to = {peer, FIRST_REPLY_TAG + id};
+    return channel_notify(channel, to, (struct header){.id = id}, bytes, size);
 }

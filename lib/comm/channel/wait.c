@@ -1,20 +1,21 @@
-/* Waiting for peers, within the time limit, and taking leave of them. */
+/* Waiting for peers within the time limit, and closing the channel. */
+#include <math.h>
+
 #include "comm/backoff.h"
 #include "comm/channel/internal.h"
 
-static ekman_status hear_close_notice(struct channel *channel, struct packet *packet,
-                                      MPI_Request *request)
+/* After this many seconds, a close notice to an optional peer is left for MPI to deliver. */
+static const double OPTIONAL_PEER_WAIT = 1;
+
+static ekman_status receive_close_notice(struct channel *channel, struct packet *packet,
+                                         MPI_Request *request)
 {
-    /* A heading alone has arrived once it can be seen. */
+    /* A message without bytes has arrived once a probe can see it. */
     /* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): channel_fetch began it */
     TRY(channel_check_mpi(channel, MPI_Wait(request, MPI_STATUS_IGNORE)));
     channel->close_notices[packet->peer] = packet->header.type;
-    channel->departures++;
-    for (size_t i = 0; i < channel->flying.count; i++) {
-        if (channel->flying.items[i]->peer == packet->peer) {
-            channel_stop_awaiting(channel, channel->flying.items[i]);
-        }
-    }
+    channel->closed_peers++;
+    channel_stop_awaiting(channel, (struct peer_tag){packet->peer, MPI_ANY_TAG});
     return EKMAN_OK;
 }
 
@@ -29,7 +30,7 @@ ekman_status channel_progress(struct channel *channel)
             return channel_reap(channel);
         }
         if (packet->tag == TAG_CLOSE_NOTICE) {
-            TRY(hear_close_notice(channel, packet, &request));
+            TRY(receive_close_notice(channel, packet, &request));
         }
         TRY(channel_drop(channel, packet, request));
         channel->moves++;
@@ -46,8 +47,8 @@ static int oldest_receiver(const struct channel *channel)
     return channel->rank;
 }
 
-/* A chore that waits is not begun again meanwhile. */
-static void do_hook(struct channel *channel)
+/* A hook that itself waits is not entered again meanwhile. */
+static void run_hook(struct channel *channel)
 {
     if (channel->hook.call != NULL && !channel->in_hook) {
         channel->in_hook = true;
@@ -58,7 +59,7 @@ static void do_hook(struct channel *channel)
 
 ekman_status channel_wait(struct channel *channel, struct wait_state *wait)
 {
-    TRY(channel_check_whole(channel));
+    TRY(channel_check_fatal(channel));
     if (wait->peer != CHANNEL_ANY && channel->close_notices[wait->peer] != 0 &&
         wait->moves == channel->moves) {
         return FAIL(&channel->fault, EKMAN_ERROR_TIMEOUT, "%s ended while %s waited for it %s",
@@ -68,7 +69,7 @@ ekman_status channel_wait(struct channel *channel, struct wait_state *wait)
 
     const double start = backoff_clock();
     TRY(channel_progress(channel));
-    do_hook(channel);
+    run_hook(channel);
     if (wait->since == 0 || wait->moves != channel->moves) {
         wait->since = backoff_clock();
         wait->moves = channel->moves;
@@ -80,7 +81,7 @@ ekman_status channel_wait(struct channel *channel, struct wait_state *wait)
         fault_record(&channel->fatal, EKMAN_ERROR_TIMEOUT, "%s waited %.3g s for %s %s",
                      channel_name(channel, channel->rank).text, channel->time_limit,
                      channel_name(channel, peer).text, wait->what);
-        return channel_check_whole(channel);
+        return channel_check_fatal(channel);
     }
     backoff_pause(waited, PACE_RELAXED);
     channel->seconds_waited += backoff_clock() - start;
@@ -99,57 +100,44 @@ ekman_status channel_await(struct receiver *receiver, struct peer_tag from, cons
     }
 }
 
-static ekman_status flush(struct channel *channel, const char *what)
+/* Waits until all that was sent has been received, or until `seconds` have passed. */
+static ekman_status flush(struct channel *channel, double seconds, const char *what)
 {
-    for (struct wait_state wait = {.peer = CHANNEL_ANY, .what = what}; channel->awaited > 0;) {
+    const double deadline = backoff_clock() + seconds;
+    for (struct wait_state wait = {.peer = CHANNEL_ANY, .what = what};
+         channel->awaited > 0 && backoff_clock() < deadline;) {
         TRY(channel_wait(channel, &wait));
     }
     return EKMAN_OK;
 }
 
-/* Seconds for a bystander to hear a farewell. After that it is left for MPI to deliver. */
-static const double BYSTANDERS_GRACE = 1;
-
-/* One that is already in MPI_Finalize would never take its farewell. */
-static ekman_status excuse(struct channel *channel, const int *optional_peers, size_t count)
+ekman_status channel_finish(struct channel *channel, const int *peers, size_t peer_count,
+                            size_t optional_count, int reason)
 {
-    const double start = backoff_clock();
-    for (struct wait_state wait = {.peer = CHANNEL_ANY, .what = "to hear that it has finished"};
-         channel->awaited > 0 && backoff_clock() - start < BYSTANDERS_GRACE;) {
-        TRY(channel_wait(channel, &wait));
-    }
-    for (size_t i = 0; i < channel->flying.count; i++) {
-        for (size_t k = 0; k < count; k++) {
-            if (channel->flying.items[i]->peer == optional_peers[k]) {
-                channel_stop_awaiting(channel, channel->flying.items[i]);
-            }
-        }
-    }
-    return EKMAN_OK;
-}
-
-ekman_status channel_finish(struct channel *channel, const int *peers, size_t peer_count, int word)
-{
+    static const char CLOSING[] = "to receive the notice that it has finished";
     if (channel->finishing) {
         return EKMAN_OK;
     }
     channel->finishing = true;
-    const ekman_status flushed = flush(channel, "to take its last messages");
+    const ekman_status flushed = flush(channel, HUGE_VAL, "to receive its last messages");
 
-    /* Even a rank that has given up says so, to spare the others their wait. */
+    /* Even a rank that has given up sends the notice, to spare the others their wait. */
     for (size_t i = 0; i < peer_count; i++) {
         if (peers[i] != channel->rank && channel->close_notices[peers[i]] == 0) {
             struct packet *packet;
             TRY(packet_pool_take(&channel->pool, 0, &packet));
             packet->peer = peers[i];
             packet->tag = TAG_CLOSE_NOTICE;
-            packet->header.type = word;
-            TRY(channel_launch(channel, packet));
+            packet->header.type = reason;
+            TRY(channel_start_send(channel, packet));
         }
     }
     TRY(flushed);
-    if (channel->optional_peers > 0) {
-        TRY(excuse(channel, peers + peer_count - channel->optional_peers, channel->optional_peers));
+
+    /* An optional peer that is already in MPI_Finalize would never receive its notice. */
+    TRY(flush(channel, OPTIONAL_PEER_WAIT, CLOSING));
+    for (size_t i = peer_count - optional_count; i < peer_count; i++) {
+        channel_stop_awaiting(channel, (struct peer_tag){peers[i], MPI_ANY_TAG});
     }
-    return flush(channel, "to hear that it has finished");
+    return flush(channel, HUGE_VAL, CLOSING);
 }

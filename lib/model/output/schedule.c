@@ -1,6 +1,6 @@
-/* A file is made when it gets its first value, and closed when all its fields have left its split
- * period. A field whose samples are shifted finishes its periods later than the others, so several
- * files of a series may be open. */
+/* Writing each finished period to its file. A file is created when it gets its first value, and
+ * closed when all its fields have left its split period. A field whose samples are shifted finishes
+ * its periods later than the others, so several files of a series may be open. */
 #include "model/output/schedule.h"
 
 #include <string.h>
@@ -10,16 +10,16 @@
 #include "model/output/global_attributes.h"
 
 struct open_file {
-    int number; /* the outlet's */
+    int number; /* the write client's */
     int64_t split;
-    int64_t first_period; /* that this run writes to it: record 0 */
+    int64_t first_period; /* that this run writes to it, which is record 0 */
     int64_t timed_count;  /* of the records that have their times */
     bool unsynced;
 };
 
-struct column {
+struct series_field {
     struct series *series;
-    const struct output_field *field;
+    const struct output_field *definition;
     int variable;
     bool is_known; /* it is written once, and has its value */
 };
@@ -29,7 +29,7 @@ struct series {
     const struct output_file *file;
     int number;
     struct schema_fields contents;
-    struct column *columns;
+    struct series_field *fields;
     LIST(struct open_file) open;
     int64_t next_sync;
 };
@@ -39,7 +39,7 @@ static moment now(const struct output_schedule *output)
     return clock_time(output->graph->clock, output->graph->step);
 }
 
-/* The earliest period that some field has yet to write; INT64_MAX if all is written. */
+/* Returns the earliest period that some field has yet to write, or INT64_MAX if there is none. */
 static int64_t oldest_period(const struct series *series)
 {
     const struct output_file *file = series->file;
@@ -49,7 +49,7 @@ static int64_t oldest_period(const struct series *series)
         if (output_field_is_timed(&file->fields.items[i])) {
             oldest = MIN(oldest, file->fields.items[i].node->schedule.period);
         } else {
-            awaits_once |= !series->columns[i].is_known;
+            awaits_once |= !series->fields[i].is_known;
         }
     }
     return oldest == INT64_MAX && awaits_once
@@ -73,31 +73,29 @@ static int64_t first_period_of(const struct output_file *file, int64_t split)
 }
 
 /* Writes what has no records, and which every file of a series therefore gets. */
-static ekman_status write_fixed(const struct series *series, int number)
+static ekman_status write_static(const struct series *series, int number)
 {
-    struct write_client *write_client = series->output->write_client;
+    struct write_client *client = series->output->write_client;
     const struct schema_builder *builder = &series->contents.builder;
     for (size_t i = 0; i < builder->static_variables.count; i++) {
-        const struct static_variable *static_variable = &builder->static_variables.items[i];
-        TRY(write_client_write(write_client, number, static_variable->variable, 0,
-                               &static_variable->values));
+        const struct static_variable *fixed = &builder->static_variables.items[i];
+        TRY(write_client_write(client, number, fixed->variable, 0, &fixed->values));
     }
     for (size_t i = 0; i < series->file->fields.count; i++) {
-        const struct column *column = &series->columns[i];
-        const struct node *node = column->field->node;
-        if (column->is_known) {
+        const struct series_field *field = &series->fields[i];
+        const struct node *node = field->definition->node;
+        if (field->is_known) {
             const struct array_view kept =
                 array_view_of(node->held != NULL ? node->held->values : NULL,
                               node->field_grid->cells, node->field_grid->levels);
-            TRY(write_client_write(write_client, number, column->variable, 0, &kept));
+            TRY(write_client_write(client, number, field->variable, 0, &kept));
         }
     }
     return EKMAN_OK;
 }
 
-/* Whether to go on in a file that exists: if it is asked for, or if an earlier period went there.
- * That may have been before a restart, and in another split, if the name does not tell them apart.
- */
+/* A file that exists is continued if the XML asks for that, or if an earlier period went there.
+ * That may have been before a restart, or in another split period that has the same file name. */
 static ekman_status find_whether_appends(const struct series *series, int64_t period,
                                          const char *path, bool *appends)
 {
@@ -122,16 +120,16 @@ static ekman_status begin_file(struct series *series, int64_t split)
         .split = split, .first_period = MAX(first_period_of(file, split), oldest_period(series))};
     char *path;
     bool append;
-    attribute_list global_attributes = {0};
+    attribute_list attributes = {0};
     TRY(paths_make(graph->runtime->scratch, file, split, &path));
-    TRY(global_attributes_make(graph->runtime->scratch, file->file, path, &global_attributes));
+    TRY(global_attributes_make(graph->runtime->scratch, file->file, path, &attributes));
     TRY(find_whether_appends(series, opened.first_period, path, &append));
     TRY(LIST_RESERVE(graph->memory, series->open, series->open.count + 1));
     TRY(runtime_agree(graph->runtime));
-    TRY(write_client_open(series->output->write_client, series->number, path, append,
-                          &global_attributes, &opened.number));
+    TRY(write_client_open(series->output->write_client, series->number, path, append, &attributes,
+                          &opened.number));
     series->open.items[series->open.count++] = opened;
-    return write_fixed(series, opened.number);
+    return write_static(series, opened.number);
 }
 
 static ekman_status find_file(struct series *series, int64_t period, struct open_file **found)
@@ -148,25 +146,26 @@ static ekman_status find_file(struct series *series, int64_t period, struct open
     return EKMAN_OK;
 }
 
-static ekman_status deliver_once(struct column *column, const struct array_view *values)
+static ekman_status deliver_once(struct series_field *field, const struct array_view *values)
 {
-    struct series *series = column->series;
+    struct series *series = field->series;
     struct open_file *current;
     TRY(find_file(series, oldest_period(series), &current));
     for (size_t i = 0; i < series->open.count; i++) {
         series->open.items[i].unsynced = true;
         TRY(write_client_write(series->output->write_client, series->open.items[i].number,
-                               column->variable, 0, values));
+                               field->variable, 0, values));
     }
-    column->is_known = true;
+    field->is_known = true;
     return EKMAN_OK;
 }
 
-static ekman_status deliver_record(const struct column *column, const struct array_view *values)
+static ekman_status deliver_record(const struct series_field *field,
+                                   const struct array_view *values)
 {
-    struct series *series = column->series;
-    struct write_client *write_client = series->output->write_client;
-    const int64_t period = column->field->node->schedule.period;
+    struct series *series = field->series;
+    struct write_client *client = series->output->write_client;
+    const int64_t period = field->definition->node->schedule.period;
     struct open_file *file;
     TRY(find_file(series, period, &file));
     const int64_t record = period - file->first_period;
@@ -174,31 +173,32 @@ static ekman_status deliver_record(const struct column *column, const struct arr
         double times[TIME_MAX_VALUES];
         schema_time_values(&series->contents.time, series->file,
                            file->first_period + file->timed_count, file->timed_count, times);
-        TRY(write_client_write_times(write_client, file->number, file->timed_count, times));
+        TRY(write_client_write_times(client, file->number, file->timed_count, times));
     }
     file->unsynced = true;
-    return write_client_write(write_client, file->number, column->variable, record, values);
+    return write_client_write(client, file->number, field->variable, record, values);
 }
 
 static ekman_status deliver(void *subject, const struct array_view *values)
 {
-    struct column *column = subject;
-    return write_client_cancel(column->series->output->write_client,
-                               output_field_is_timed(column->field) ? deliver_record(column, values)
-                                                                    : deliver_once(column, values));
+    struct series_field *field = subject;
+    return write_client_cancel(field->series->output->write_client,
+                               output_field_is_timed(field->definition)
+                                   ? deliver_record(field, values)
+                                   : deliver_once(field, values));
 }
 
 static ekman_status offer(void *subject, const struct array_view *values, bool *kept)
 {
-    const struct column *column = subject;
-    return output_field_is_timed(column->field)
-               ? write_client_prepare(column->series->output->write_client, column->series->number,
-                                      column->variable, values, kept)
+    const struct series_field *field = subject;
+    return output_field_is_timed(field->definition)
+               ? write_client_prepare(field->series->output->write_client, field->series->number,
+                                      field->variable, values, kept)
                : EKMAN_OK;
 }
 
-/* So that a wrong folder, or a file that cannot be continued, shows at the start, and not when the
- * first month is over. */
+/* Checks the first file now, so that a wrong folder or a file that cannot be continued is an error
+ * at the start, and not when the first month is over. */
 static ekman_status check_path(const struct series *series)
 {
     ekman_runtime *runtime = series->output->graph->runtime;
@@ -222,13 +222,13 @@ static ekman_status create_series(struct series *series, struct schema_cache *ca
     struct graph *graph = series->output->graph;
     const struct output_file *file = series->file;
     TRY(schema_fields_add(graph, file, cache, &series->contents));
-    TRY(ALLOCATE(graph->memory, series->columns, file->fields.count));
+    TRY(ALLOCATE(graph->memory, series->fields, file->fields.count));
     for (size_t i = 0; i < file->fields.count; i++) {
         const struct output_field *field = &file->fields.items[i];
-        series->columns[i] = (struct column){series, field, series->contents.first_field + (int)i,
-                                             .is_known = !output_field_is_timed(field) &&
-                                                         field->node->schedule.period > 0};
-        TRY(graph_add_sink(graph, field->node, &CALLS, &series->columns[i]));
+        const bool is_known = !output_field_is_timed(field) && field->node->schedule.period > 0;
+        series->fields[i] =
+            (struct series_field){series, field, series->contents.first_field + (int)i, is_known};
+        TRY(graph_add_sink(graph, field->node, &CALLS, &series->fields[i]));
     }
     series->next_sync =
         file->syncs.clock != NULL ? cadence_first(&file->syncs, 1, now(series->output) + 1) : 0;
@@ -294,7 +294,7 @@ bool output_schedule_has_work(const struct output_schedule *output)
 
 static ekman_status end_series_step(struct series *series, bool sync)
 {
-    struct write_client *write_client = series->output->write_client;
+    struct write_client *client = series->output->write_client;
     if (is_sync_due(series)) {
         series->next_sync =
             cadence_first(&series->file->syncs, series->next_sync, next_time(series->output));
@@ -305,11 +305,11 @@ static ekman_status end_series_step(struct series *series, bool sync)
     for (size_t i = 0; i < series->open.count; i++) {
         struct open_file open = series->open.items[i];
         if (is_complete(series, &open)) {
-            TRY(write_client_close(write_client, open.number));
+            TRY(write_client_close(client, open.number));
             continue;
         }
         if (sync && open.unsynced) {
-            TRY(write_client_sync_file(write_client, open.number));
+            TRY(write_client_sync_file(client, open.number));
         }
         open.unsynced &= !sync;
         series->open.items[kept++] = open;
@@ -328,22 +328,22 @@ ekman_status output_schedule_end_step(struct output_schedule *output, bool all)
 
 void output_schedule_log_unfinished(const struct output_schedule *output)
 {
-    const struct config_node *told = NULL;
+    const struct config_node *warned = NULL;
     for (size_t i = 0; i < output->series_count; i++) {
         const struct series *series = &output->series[i];
         const struct output_file *file = series->file;
         const enum calendar calendar = file->periods.clock->calendar;
         const int64_t period = oldest_period(series);
-        if (series->contents.time.count == 0 || file->file == told ||
+        if (series->contents.time.count == 0 || file->file == warned ||
             cadence_at(&file->periods, period) >= now(output)) {
             continue;
         }
-        told = file->file;
+        warned = file->file;
         cluster_log(
             output->cluster, EKMAN_EVENT_WARNING,
             "%s: the run ended at %s, so the period from %s to %s is unfinished and was not "
             "written; saving a restart keeps it",
-            config_label(told).text, calendar_text(calendar, now(output)).text,
+            config_label(warned).text, calendar_text(calendar, now(output)).text,
             calendar_text(calendar, cadence_at(&file->periods, period)).text,
             calendar_text(calendar, cadence_at(&file->periods, period + 1)).text);
     }

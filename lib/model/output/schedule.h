@@ -13,15 +13,15 @@ struct output_schedule {
     size_t series_count;
 };
 
-/* Collective. The graph is bound, and its operations are where the run begins. */
+/* Collective. The graph has been set up, and its operations are at the first step of the run. */
 ekman_status output_schedule_create(struct cluster *cluster, struct graph *graph,
                                     const output_files *files, struct output_schedule *output);
 
-/* Local, when the graph's step has ended. Whether a file is due to be closed or synced. */
+/* Local, when the graph's step has ended. Returns whether a file is due to be closed or synced. */
 bool output_schedule_has_work(const struct output_schedule *output);
 
-/* Collective, when the graph's step has ended. Closes what is complete, and syncs what is due, or
- * else `all`. */
+/* Collective, when the graph's step has ended. Closes the files that are complete, and syncs those
+ * that are due or, with `all`, every one. */
 ekman_status output_schedule_end_step(struct output_schedule *output, bool all);
 
 /* Warns of the periods that have begun and not ended. */

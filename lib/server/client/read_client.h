@@ -1,5 +1,5 @@
 /* How records of files reach one context: each rank gets a block of a variable's cells. Servers
- * read them, ahead of time, if there are any; else each rank reads its own.
+ * read them, ahead of time, if there are any. Otherwise each rank reads its own.
  *
  * Unless it says otherwise, a call is made by all the context's ranks in the same order. */
 #ifndef SERVER_CLIENT_READ_CLIENT_H
@@ -10,15 +10,15 @@
 
 struct read_client;
 
-/* The shelf is borrowed, and its arena is older than the inlet's. */
+/* The dataset cache is borrowed, and its arena is older than the client's. */
 ekman_status read_client_create(struct cluster *cluster, struct dataset_cache *datasets,
                                 struct arena *owner, struct read_client **client);
 
-/* Collective. Adds a track, without its blocks, and gives its number. This rank gets `block`. */
-ekman_status read_client_add(struct read_client *client, struct read_variable read_variable,
+/* Collective. Adds a variable, fills in its `blocks` and numbers it. This rank gets `block`. */
+ekman_status read_client_add(struct read_client *client, struct read_variable variable,
                              struct run block, int *number);
 
-/* Collective, after the last of those. */
+/* Collective. Starts reading, after the last variable has been added. */
 ekman_status read_client_start(struct read_client *client);
 
 struct record_name {
@@ -28,16 +28,16 @@ struct record_name {
 
 /* Names the record that will probably be read next. It never waits. A failure stays in the
  * runtime's fault, for the next agreement to share. */
-void read_client_hint(struct read_client *client, int read_variable, struct record_name name);
+void read_client_hint(struct read_client *client, int variable, struct record_name name);
 
 /* Collective. Gives this rank's block at all levels. */
-ekman_status read_client_read(struct read_client *client, int read_variable,
-                              struct record_name name, bool is_last, double *values);
+ekman_status read_client_read(struct read_client *client, int variable, struct record_name name,
+                              bool is_last, double *values);
 
-/* Local. Adds the wait for all but each track's first record to the closing report. */
+/* Local. Adds the wait for all but each variable's first record to the closing report. */
 void read_client_report(const struct read_client *client, struct write_client *write_client);
 
-/* Local. Closes the files, and lets the servers go. Destroying the inlet does that too. */
+/* Local. Closes the files, and lets the servers go. Destroying the client does that too. */
 void read_client_finish(struct read_client *client);
 
 #endif

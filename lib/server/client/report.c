@@ -1,4 +1,4 @@
-/* The closing report. */
+/* The closing report of a context: its time, files and buffers, and advice on servers. */
 #include <stdio.h>
 
 #include "base/numbers.h"
@@ -9,15 +9,15 @@ enum {
     MAX_LISTED = 24 /* series */
 };
 
-/* Writers are worth adding if they cost the model this share of its time, and a second at least. */
-static const double WORTHWHILE_SHARE = 0.05;
+/* Writers are worth adding if they cost the model this fraction of its time, and a second. */
+static const double WORTHWHILE_FRACTION = 0.05;
 static const double WORTHWHILE_SECONDS = 1;
 
 struct size_text {
     char text[32];
 };
 
-static struct size_text spell_size(double bytes)
+static struct size_text format_size(double bytes)
 {
     static const char *const UNITS[] = {"bytes", "kB", "MB", "GB", "TB"};
     size_t unit = 0;
@@ -34,7 +34,7 @@ static void log_totals(const struct write_client *client, const char *label,
 {
     if (totals.files > 0) {
         cluster_log(client->cluster, EKMAN_EVENT_SUMMARY, "  %s: %s in %lld file%s", label,
-                    spell_size((double)totals.bytes).text, (long long)totals.files,
+                    format_size((double)totals.bytes).text, (long long)totals.files,
                     text_plural(totals.files));
     }
 }
@@ -70,7 +70,7 @@ void write_client_note_reading(struct write_client *client, double seconds, bool
 static const char *advice(const struct write_client *client, double lost, double reading,
                           double running)
 {
-    const double worthwhile = MAX(WORTHWHILE_SHARE * running, WORTHWHILE_SECONDS);
+    const double worthwhile = MAX(WORTHWHILE_FRACTION * running, WORTHWHILE_SECONDS);
     if (reading >= worthwhile && client->could_share_reading) {
         return client->attached ? "servers would help" : "more servers would help";
     }
@@ -122,10 +122,10 @@ ekman_status write_client_report(struct write_client *client, double seconds_ins
     char on_servers[64] = "";
     if (!client->attached) {
         (void)snprintf(on_servers, sizeof on_servers, ", and %s on a server",
-                       spell_size((double)client->writer_peak).text);
+                       format_size((double)client->writer_peak).text);
     }
     cluster_log(cluster, EKMAN_EVENT_SUMMARY, "  buffers took at most %s of %s on a rank%s; %s",
-                spell_size(max[3]).text, spell_size((double)pool->memory_limit).text, on_servers,
+                format_size(max[3]).text, format_size((double)pool->memory_limit).text, on_servers,
                 advice(client, lost, max[4], running));
     return EKMAN_OK;
 }

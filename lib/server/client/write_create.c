@@ -1,4 +1,4 @@
-/* Choosing a context's writers, and telling them what they will be sent. */
+/* Choosing a context's writers, and sending them the description of its files. */
 #include <string.h>
 
 #include "base/numbers.h"
@@ -6,12 +6,12 @@
 #include "comm/collective.h"
 #include "server/client/write_internal.h"
 
-static const char STARTING[] = "to take the description of a context's files";
+static const char STARTING[] = "to receive the description of a context's files";
 
 typedef LIST(const ekman_distribution *) distribution_list;
 
-static ekman_status enter_series(struct write_client *client, const struct schema *schema,
-                                 distribution_list *distributions)
+static ekman_status add_series(struct write_client *client, const struct schema *schema,
+                               distribution_list *distributions)
 {
     struct arena *memory = client->memory;
     struct write_setup_series series = {.schema = schema};
@@ -36,11 +36,11 @@ static ekman_status enter_series(struct write_client *client, const struct schem
     return LIST_ADD(memory, client->setup.series, series);
 }
 
-/* All the servers; or as many of the context's ranks as there are series, far apart. */
+/* The writers are all the servers, or else one of the context's ranks per series, far apart. */
 static ekman_status list_writers(struct write_client *client)
 {
     const rank_list *ranks =
-        client->attached ? &client->setup.members : cluster_servers(client->cluster);
+        client->attached ? &client->setup.clients : cluster_servers(client->cluster);
     const size_t count =
         client->attached ? MIN(ranks->count, client->setup.series.count) : ranks->count;
     for (size_t i = 0; i < count; i++) {
@@ -62,7 +62,7 @@ static int64_t largest_record(const struct schema *schema)
     return (int64_t)largest;
 }
 
-/* On the leader. */
+/* Assigns the series to writers. Only the root calls it. */
 static ekman_status place(struct write_client *client, const struct write_client_series *series,
                           struct arena *scratch)
 {
@@ -81,7 +81,7 @@ static ekman_status place(struct write_client *client, const struct write_client
                                 client->assignments);
     }
 
-    static const char WHAT[] = "to share out the files of a context (does it serve?)";
+    static const char WHAT[] = "to assign the files to servers (has it called ekman_world_serve?)";
     const struct peer_tag first = {client->writers.items[0].rank, CLUSTER_TAG_CALLS};
     const struct header call = {.type = CLUSTER_CALL_PLACE, .numbers = {(int64_t)slab_bytes}};
     struct peer_tag reply;
@@ -155,8 +155,8 @@ static ekman_status send_setup(const struct write_client *client, int writer, st
     return EKMAN_OK;
 }
 
-static ekman_status brief_writers(struct write_client *client,
-                                  const distribution_list *distributions, struct arena *scratch)
+static ekman_status send_setups(struct write_client *client, const distribution_list *distributions,
+                                struct arena *scratch)
 {
     client->announced = true;
     for (size_t w = 0; w < client->writers.count; w++) {
@@ -180,7 +180,6 @@ static ekman_status brief_writers(struct write_client *client,
 void write_client_abandon(void *subject)
 {
     struct write_client *client = subject;
-    struct channel *channel = client->channel;
     if (client->finished) {
         return;
     }
@@ -193,12 +192,10 @@ void write_client_abandon(void *subject)
         arena_destroy(client->hosted->task.memory);
         client->hosted = NULL;
     }
-    if (client->attached && client->announced) {
-        channel_forget(channel, client->tag);
-        channel_forget(channel, client->tag + WRITE_TAG_ERRORS);
-    }
-
-    if (client->announced && client->is_root && !client->attached) {
+    if (client->announced && client->attached) {
+        channel_forget(client->channel, client->tag);
+        channel_forget(client->channel, client->tag + WRITE_TAG_ERRORS);
+    } else if (client->announced && client->is_root) {
         write_client_abandon_writers(client, false);
     }
     client->announced = false;
@@ -209,7 +206,7 @@ static ekman_status host_writer(struct write_client *client)
 {
     for (size_t w = 0; w < client->writers.count; w++) {
         if (client->writers.items[w].rank == client->channel->rank) {
-            const struct peer_tag root = {client->setup.members.items[0], client->tag};
+            const struct peer_tag root = {client->setup.clients.items[0], client->tag};
             TRY(writer_create(client->cluster, client->memory, root, &client->hosted));
             nc_file_start_library();
         }
@@ -237,14 +234,14 @@ ekman_status write_client_create(struct cluster *cluster, ekman_runtime *runtime
                                   .is_root = runtime->rank == 0,
                                   .start = backoff_clock()};
     TRY(DUPLICATE(memory, made->setup.context, name, strlen(name) + 1));
-    TRY(cluster_ranks_of(cluster, runtime, memory, &made->setup.members));
+    TRY(cluster_ranks_of(cluster, runtime, memory, &made->setup.clients));
     TRY(channel_create_receiver(cluster->channel, memory, &made->receiver));
     TRY(ALLOCATE(memory, made->prepared, series_count));
     TRY(ALLOCATE_ZEROED(memory, made->totals, series_count));
 
     distribution_list distributions = {0};
     for (int s = 0; s < series_count; s++) {
-        TRY(enter_series(made, series[s].schema, &distributions));
+        TRY(add_series(made, series[s].schema, &distributions));
     }
     made->setup.gather_count = (int)distributions.count;
     TRY(collective_check_same(runtime, (int64_t)made->history,
@@ -255,12 +252,12 @@ ekman_status write_client_create(struct cluster *cluster, ekman_runtime *runtime
     TRY(host_writer(made));
     TRY(runtime_agree(runtime));
 
-    (void)write_client_move_fault(made, brief_writers(made, &distributions, scratch));
+    (void)write_client_move_fault(made, send_setups(made, &distributions, scratch));
     arena_destroy(scratch);
     const ekman_status status = runtime_agree(runtime);
     if (status != EKMAN_OK) {
         write_client_abandon(made);
-        channel_forget(made->channel, made->tag); /* some writers may never have been called */
+        channel_forget(made->channel, made->tag); /* some writers may never have been started */
     }
     *client = made;
     return status;

@@ -1,4 +1,4 @@
-/* Hearing from the writers: at the end of a step, and at the end of the run. */
+/* Receiving errors and statistics from the writers, at the end of a step and of the run. */
 #include <string.h>
 
 #include "base/numbers.h"
@@ -6,11 +6,11 @@
 #include "comm/collective.h"
 #include "server/client/write_internal.h"
 
-/* Seconds between the pulses that tell servers that the model is alive, and between steps. */
+/* A heartbeat shows the servers that the model is alive and between steps. This is in seconds. */
 static const double HEARTBEAT_INTERVAL = 1;
 
-/* The sharers of a file may each report its failure. */
-static ekman_status take_error(struct write_client *client)
+/* Several writers of one file may each report its failure, and the first report is kept. */
+static ekman_status note_error(struct write_client *client)
 {
     const struct receiver *receiver = client->receiver;
     for (size_t w = 0; w < client->writers.count; w++) {
@@ -22,11 +22,10 @@ static ekman_status take_error(struct write_client *client)
             return EKMAN_OK;
         }
     }
-    struct fault error_reports = {0};
-    fault_record(&error_reports, (ekman_status)receiver->header.type, "%s",
-                 (const char *)receiver->bytes);
+    struct fault report = {0};
+    fault_record(&report, (ekman_status)receiver->header.type, "%s", (const char *)receiver->bytes);
     TRY(LIST_ADD(client->memory, client->failed_files, file));
-    return LIST_ADD(client->memory, client->error_reports, error_reports);
+    return LIST_ADD(client->memory, client->error_reports, report);
 }
 
 static ekman_status receive_errors(struct write_client *client)
@@ -41,12 +40,12 @@ static ekman_status receive_errors(struct write_client *client)
         if (!arrived) {
             TRY(channel_await(client->receiver, from, "to report a failure"));
         }
-        TRY(take_error(client));
+        TRY(note_error(client));
     }
 }
 
-static ekman_status take_stats(struct write_client *client, struct write_client_writer *writer,
-                               enum write_command request)
+static ekman_status receive_stats(struct write_client *client, struct write_client_writer *writer,
+                                  enum write_command request)
 {
     TRY(channel_await(client->receiver, writer->reply,
                       request == COMMAND_FINISH ? "to close its files"
@@ -64,12 +63,12 @@ static ekman_status take_stats(struct write_client *client, struct write_client_
     const struct peer_tag from = {writer->rank, client->tag + WRITE_TAG_ERRORS};
     while (writer->errors_received < error_count) {
         TRY(channel_await(client->receiver, from, "to report a failure"));
-        TRY(take_error(client));
+        TRY(note_error(client));
     }
     return EKMAN_OK;
 }
 
-/* Has the writers carry out all their orders, and hears how that went. */
+/* Makes the writers carry out all their commands, and receives their statistics. */
 static ekman_status request_stats(struct write_client *client, enum write_command request)
 {
     for (size_t w = 0; w < client->writers.count; w++) {
@@ -78,8 +77,8 @@ static ekman_status request_stats(struct write_client *client, enum write_comman
         client->commands_due += writer->has_commands && writer->rank == client->channel->rank;
         if (writer->has_commands && client->is_root) {
             TRY(channel_ask(client->channel, (struct peer_tag){writer->rank, client->tag},
-                            (struct header){.type = (int32_t)request}, NULL, 0,
-                            "to take the records that were sent to it", &writer->reply));
+                            (struct header){.type = (int32_t)request}, NULL, 0, WRITE_WAIT_RECEIVE,
+                            &writer->reply));
         }
     }
     TRY(write_client_drain(client));
@@ -87,7 +86,7 @@ static ekman_status request_stats(struct write_client *client, enum write_comman
     for (size_t w = 0; w < client->writers.count; w++) {
         struct write_client_writer *writer = &client->writers.items[w];
         if (writer->has_commands && client->is_root) {
-            TRY(take_stats(client, writer, request));
+            TRY(receive_stats(client, writer, request));
         }
         writer->has_commands = false;
     }
@@ -108,15 +107,15 @@ static ekman_status heartbeat(struct write_client *client)
     for (size_t w = 0; w < client->writers.count && client->is_root && !client->attached; w++) {
         TRY(channel_send(client->channel,
                          (struct peer_tag){client->writers.items[w].rank, client->tag}, command,
-                         NULL, 0, "to take the records that were sent to it"));
+                         NULL, 0, WRITE_WAIT_RECEIVE));
     }
     return channel_progress(client->channel);
 }
 
-static ekman_status listen(struct write_client *client, bool thorough)
+static ekman_status check_writers(struct write_client *client, bool wait)
 {
     const double before = client->channel->seconds_waited;
-    if (thorough || client->attached) {
+    if (wait || client->attached) {
         TRY(request_stats(client, COMMAND_REPORT));
     }
     TRY(heartbeat(client));
@@ -127,7 +126,7 @@ static ekman_status listen(struct write_client *client, bool thorough)
     return EKMAN_OK;
 }
 
-/* Shares one failure. Those that lose to it are kept for the next time. */
+/* Shares one failure. The others are kept for later calls. */
 static ekman_status share_failure(struct write_client *client)
 {
     struct fault *fault = &client->runtime->fault;
@@ -149,22 +148,22 @@ static ekman_status share_failure(struct write_client *client)
     return status;
 }
 
-ekman_status write_client_sync(struct write_client *client, bool thorough)
+ekman_status write_client_sync(struct write_client *client, bool wait)
 {
     if (!client->finished && !runtime_is_dead(client->runtime)) {
-        (void)write_client_move_fault(client, listen(client, thorough));
+        (void)write_client_move_fault(client, check_writers(client, wait));
     }
     return share_failure(client);
 }
 
 ekman_status write_client_poll(struct write_client *client, bool *has_errors)
 {
-    TRY(write_client_move_fault(client, listen(client, false)));
+    TRY(write_client_move_fault(client, check_writers(client, false)));
     *has_errors = client->error_reports.count > 0 || client->overflow.status != EKMAN_OK;
     return EKMAN_OK;
 }
 
-static ekman_status dismiss_writers(struct write_client *client)
+static ekman_status stop_writers(struct write_client *client)
 {
     TRY(request_stats(client, COMMAND_FINISH));
     client->announced = false;
@@ -173,7 +172,7 @@ static ekman_status dismiss_writers(struct write_client *client)
     }
     return channel_notify(client->channel,
                           (struct peer_tag){client->writers.items[0].rank, CLUSTER_TAG_CALLS},
-                          (struct header){.type = CLUSTER_CALL_VACATE}, client->assignments,
+                          (struct header){.type = CLUSTER_CALL_RELEASE}, client->assignments,
                           client->setup.series.count * sizeof *client->assignments);
 }
 
@@ -183,10 +182,10 @@ static ekman_status finish(struct write_client *client, double seconds_inside,
     ekman_runtime *runtime = client->runtime;
     const double start = backoff_clock();
     TRY(runtime_agree(runtime));
-    TRY(write_client_move_fault(client, dismiss_writers(client)));
+    TRY(write_client_move_fault(client, stop_writers(client)));
     TRY(write_client_report(client, seconds_inside, seconds_running, backoff_clock() - start));
 
-    /* A rank that sent more than the writers were told of must not wait for them to take it. */
+    /* A rank that sent more than the writers expect must not wait for them to receive it. */
     const ekman_status status =
         collective_check_same(runtime, (int64_t)client->history, "what they have written");
     if (status != EKMAN_OK) {

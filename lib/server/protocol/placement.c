@@ -1,11 +1,11 @@
-/* Spreading series over writers by their volume. */
+/* Assigning series of files to writers by their volume. */
 #include "server/protocol/placement.h"
 
 #include "base/numbers.h"
 #include "base/sort.h"
 
 enum {
-    SLABS_PER_SHARER = 2 /* with fewer, a collective write costs more than it divides */
+    SLABS_PER_WRITER = 2 /* with fewer, a collective write costs more than it saves */
 };
 
 ekman_status placement_create(struct arena *arena, int writer_count, struct placement **placement)
@@ -21,7 +21,7 @@ ekman_status placement_create(struct arena *arena, int writer_count, struct plac
 }
 
 /* Enters an assignment or, with a `sign` of -1, takes it out. */
-static void book(struct placement *placement, const struct assignment *assignment, int sign)
+static void add_load(struct placement *placement, const struct assignment *assignment, int sign)
 {
     for (int i = 0; i < assignment->count; i++) {
         const int writer = assignment->writers[i];
@@ -44,10 +44,10 @@ static int least_loaded(const struct placement *placement)
     return min;
 }
 
-/* The series whose writers have the most to do each, of those that can take another; or null. */
-static struct assignment *neediest(const struct placement *placement,
-                                   const struct file_load *file_loads, size_t count,
-                                   struct assignment *assignments)
+/* Returns the series with the most load per writer of those that can take another, or null. */
+static struct assignment *most_loaded(const struct placement *placement,
+                                      const struct file_load *file_loads, size_t count,
+                                      struct assignment *assignments)
 {
     struct assignment *best = NULL;
     for (size_t s = 0; s < count; s++) {
@@ -55,7 +55,7 @@ static struct assignment *neediest(const struct placement *placement,
         const bool can_grow =
             one->count < PLACEMENT_MAX_GROUP_SIZE &&
             (one->count > 1 || !placement->in_group[one->writers[0]]) &&
-            file_loads[s].record_bytes >= one->slab_bytes * (one->count + 1) * SLABS_PER_SHARER;
+            file_loads[s].record_bytes >= one->slab_bytes * (one->count + 1) * SLABS_PER_WRITER;
         if (can_grow && (best == NULL || one->volume / one->count > best->volume / best->count)) {
             best = one;
         }
@@ -67,40 +67,40 @@ ekman_status placement_assign(struct placement *placement, struct arena *scratch
                               const struct file_load *file_loads, size_t count, size_t slab_bytes,
                               bool may_share, struct assignment *assignments)
 {
-    struct keyed *command;
-    TRY(ALLOCATE(scratch, command, count));
+    struct keyed *order;
+    TRY(ALLOCATE(scratch, order, count));
     for (size_t s = 0; s < count; s++) {
-        command[s] = (struct keyed){sort_key_of(-file_loads[s].volume), (int64_t)s};
+        order[s] = (struct keyed){sort_key_of(-file_loads[s].volume), (int64_t)s};
     }
-    TRY(SORT(scratch, command, count));
+    TRY(SORT(scratch, order, count));
 
     for (size_t i = 0; i < count; i++) {
-        const int64_t s = command[i].value;
+        const int64_t s = order[i].value;
         assignments[s] = (struct assignment){.volume = MAX(file_loads[s].volume, 1),
                                              .slab_bytes = (int64_t)slab_bytes,
                                              .count = 1,
                                              .writers = {least_loaded(placement)}};
-        book(placement, &assignments[s], 1);
+        add_load(placement, &assignments[s], 1);
     }
-    arena_free(command);
+    arena_free(order);
 
     for (int writer = 0; writer < placement->writer_count && may_share; writer++) {
         struct assignment *joined = placement->series[writer] == 0
-                                        ? neediest(placement, file_loads, count, assignments)
+                                        ? most_loaded(placement, file_loads, count, assignments)
                                         : NULL;
         if (joined != NULL) {
-            book(placement, joined, -1);
+            add_load(placement, joined, -1);
             joined->writers[joined->count++] = writer;
-            book(placement, joined, 1);
+            add_load(placement, joined, 1);
         }
     }
     return EKMAN_OK;
 }
 
-void placement_vacate(struct placement *placement, const struct assignment *assignments,
-                      size_t count)
+void placement_release(struct placement *placement, const struct assignment *assignments,
+                       size_t count)
 {
     for (size_t s = 0; s < count; s++) {
-        book(placement, &assignments[s], -1);
+        add_load(placement, &assignments[s], -1);
     }
 }

@@ -1,4 +1,5 @@
-/* Who writes which series of files. The first server decides for all contexts, as they start. */
+/* The choice of writers for each series of files. The first server decides for all contexts, as
+ * they start. */
 #ifndef SERVER_PROTOCOL_PLACEMENT_H
 #define SERVER_PROTOCOL_PLACEMENT_H
 
@@ -13,8 +14,8 @@ struct file_load {
     int64_t record_bytes; /* of its largest variable; 0 if it must not be shared */
 };
 
-/* Several writers share each file of a series. None is in two such crews at one time, so the
- * collective writes of different crews cannot get in each other's way. */
+/* The writers of a series, who write each of its files together. None is in two groups at one time,
+ * so the collective writes of different groups cannot block each other. */
 struct assignment {
     double volume;
     int64_t slab_bytes; /* the most that the writers should be sent at once */
@@ -37,7 +38,7 @@ ekman_status placement_assign(struct placement *placement, struct arena *scratch
                               const struct file_load *file_loads, size_t count, size_t slab_bytes,
                               bool may_share, struct assignment *assignments);
 
-void placement_vacate(struct placement *placement, const struct assignment *assignments,
-                      size_t count);
+void placement_release(struct placement *placement, const struct assignment *assignments,
+                       size_t count);
 
 #endif

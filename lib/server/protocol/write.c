@@ -1,4 +1,4 @@
-/* Charters and openings. */
+/* Querying and serializing the set-up of a context's writers, and the opening of a file. */
 #include "server/protocol/write.h"
 
 int write_setup_place(const struct write_setup_series *series, int rank)
@@ -47,7 +47,7 @@ void write_setup_serialize(struct serializer *serializer, const struct write_set
     const struct write_setup *passed = *setup;
     serialize_expect(serializer,
                      serialize_text(serializer, &passed->context) && passed->slab_bytes > 0);
-    serialize_expect(serializer, SERIALIZE_LIST(serializer, passed->members) > 0);
+    serialize_expect(serializer, SERIALIZE_LIST(serializer, passed->clients) > 0);
     const size_t count = SERIALIZE_LIST(serializer, passed->series);
     for (size_t s = 0; s < count; s++) {
         serialize_series(serializer, passed, &passed->series.items[s]);

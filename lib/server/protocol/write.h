@@ -1,12 +1,12 @@
-/* What a context and each of its writers send to each other.
+/* The messages between a context and each of its writers.
  *
- * On the context's stream, its first rank, the *leader*, sends the charter. Every rank then sends
- * its runs for each distribution that the writer needs. After that the leader sends orders, and an
- * order to write is followed by the *pieces* of each slab, from the ranks that have cells in it.
- * All ranks send in one order and the writer takes in that order, so the oldest message that is
- * outstanding can always be taken, and no budget is too small.
+ * With the context's tag, its first rank, the *root*, sends the set-up. Every rank then sends its
+ * runs for each distribution that the writer needs. After that the root sends commands. A command
+ * to write is followed by the *pieces* of each slab, from the ranks that have cells in it. All
+ * ranks send in one order and the writer receives in that order, so the oldest outstanding message
+ * can always be received, and no budget is too small.
  *
- * On the next stream the writer sends the leader news of what failed. */
+ * With the next tag, the writer sends error reports to the root. */
 #ifndef SERVER_PROTOCOL_WRITE_H
 #define SERVER_PROTOCOL_WRITE_H
 
@@ -23,12 +23,13 @@ enum write_command {
     COMMAND_SYNC,      /* file */
     COMMAND_CLOSE,     /* file */
     COMMAND_HEARTBEAT, /* milliseconds since the start; it comes between steps */
-    COMMAND_REPORT,    /* a request for an account */
-    COMMAND_FINISH,    /* the same, when all is closed */
-    COMMAND_ABANDON,   /* whether for want of memory; any rank of the context may send it */
+    COMMAND_REPORT,    /* a request for the statistics */
+    COMMAND_FINISH,    /* a request to close all files, and then for the statistics */
+    COMMAND_ABANDON,   /* whether memory ran out; any client may send it */
 };
 
-/* The places of those numbers in a heading. News has the file, or -1, and a status as its type. */
+/* The places of those numbers in a header. An error report has a status as its type, and the file
+ * or -1. */
 enum {
     COMMAND_FILE,
     COMMAND_ITEM,
@@ -38,7 +39,7 @@ enum {
 
 enum {
     WRITE_TAGS = 2,
-    WRITE_TAG_ERRORS = 1, /* after the first */
+    WRITE_TAG_ERRORS = 1, /* added to the first tag */
 };
 
 struct write_setup_series {
@@ -51,24 +52,25 @@ struct write_setup_series {
 struct write_setup {
     const char *context;
     size_t slab_bytes;
-    rank_list members; /* the context's ranks */
+    rank_list clients; /* the context's ranks */
     int gather_count;
     LIST(struct write_setup_series) series;
 };
 
-/* A file that may have to be continued has the first writer alone, as it may not suit several. */
+/* A file that may have to be continued has only the first writer, as it may not suit a group. */
 static inline int write_setup_group_size(const struct write_setup_series *series, bool append)
 {
     return append ? 1 : series->group_size;
 }
 
-/* A rank's place in the crew, or -1. */
+/* Returns a rank's place in the series' group of writers, or -1. */
 int write_setup_place(const struct write_setup_series *series, int rank);
 
 bool write_setup_needs_gather(const struct write_setup *setup, int writer, int gather);
 
 void write_setup_serialize(struct serializer *serializer, const struct write_setup **setup);
 
+/* What COMMAND_OPEN carries besides its numbers. */
 struct opening {
     const char *path;
     attribute_list global_attributes;

@@ -1,10 +1,10 @@
-/* What a writer does to its files. */
+/* Opening, writing, syncing and closing a writer's files. */
 #include <string.h>
 
 #include "comm/backoff.h"
 #include "server/writer/writer.h"
 
-/* A file that nobody asks to sync is synced at the first pulse after this many milliseconds. */
+/* A file that nobody asks to sync is synced at the first heartbeat after this many milliseconds. */
 static const int64_t SYNC_INTERVAL = 10000;
 
 struct writer_file *writer_find_file(const struct writer *writer, int64_t number)
@@ -64,8 +64,9 @@ ekman_status writer_send_error(struct writer *writer, int file)
     return channel_notify(writer->channel, to, header, fault->message, strlen(fault->message) + 1);
 }
 
-/* Only a file's first failure is news. */
-static ekman_status note(struct writer *writer, struct writer_file *file, ekman_status status)
+/* Reports a file's failure to the root, unless the file has failed before. */
+static ekman_status report_failure(struct writer *writer, struct writer_file *file,
+                                   ekman_status status)
 {
     if (status == EKMAN_OK || file->failed) {
         fault_clear(&writer->runtime->fault);
@@ -115,7 +116,7 @@ ekman_status writer_prepare(struct writer *writer)
                                      batch->count * (size_t)file->group_size);
     }
     count_time(writer, start);
-    return note(writer, file, status);
+    return report_failure(writer, file, status);
 }
 
 static ekman_status close_file(struct writer *writer, struct writer_file *file)
@@ -127,7 +128,7 @@ static ekman_status close_file(struct writer *writer, struct writer_file *file)
     totals->files += bytes > 0;
     totals->bytes += bytes;
     file->lost = true;
-    return note(writer, file, status);
+    return report_failure(writer, file, status);
 }
 
 static void remove_file(struct writer *writer, struct writer_file *file)
@@ -160,7 +161,7 @@ ekman_status writer_act(struct writer *writer, int vote_result)
     const bool closes = writer->action == COMMAND_CLOSE;
     const double start = backoff_clock();
     if (!file->lost && vote_result == VOTE_READY && !closes) {
-        TRY(note(writer, file, act(writer, file)));
+        TRY(report_failure(writer, file, act(writer, file)));
     }
     if (!file->lost &&
         (vote_result != VOTE_READY || closes || (file->failed && file->group_size == 1))) {
@@ -173,7 +174,7 @@ ekman_status writer_act(struct writer *writer, int vote_result)
     return EKMAN_OK;
 }
 
-/* The sharers of files have them in one order. */
+/* The writers of a group have their files in the same order. */
 ekman_status writer_close_all(struct writer *writer)
 {
     while (writer->files.count > 0) {

@@ -1,4 +1,5 @@
-/* A writer learns who has which cells, and then gathers batches of slabs from their pieces. */
+/* A writer learns which client has which cells, and then gathers batches of slabs from their
+ * pieces. */
 #include <string.h>
 
 #include "base/numbers.h"
@@ -6,7 +7,7 @@
 #include "server/writer/writer.h"
 
 enum {
-    SHARED_BATCH = 8, /* slabs for each sharer and vote: half of the least budget */
+    SHARED_BATCH = 8, /* slabs for each writer and vote: half of the smallest budget */
 };
 
 static const struct write_setup_series *series_of(const struct writer *writer)
@@ -22,11 +23,11 @@ const struct schema_variable *writer_variable(const struct writer *writer)
 static void seek_runs(struct writer *writer)
 {
     const struct write_setup *setup = writer->setup;
-    if (writer->member == setup->members.count) {
-        writer->member = 0;
+    if (writer->client == setup->clients.count) {
+        writer->client = 0;
         writer->gather++;
     }
-    while (writer->member == 0 && writer->gather < setup->gather_count &&
+    while (writer->client == 0 && writer->gather < setup->gather_count &&
            !write_setup_needs_gather(setup, writer->channel->rank, writer->gather)) {
         writer->gather++;
     }
@@ -48,7 +49,7 @@ ekman_status writer_take_setup(struct writer *writer)
     writer->max_slots = CLAMP(affordable, 1, (size_t)writer->runtime->threads);
     TRY(ALLOCATE(memory, writer->batch.parts, MAX(writer->max_slots, SHARED_BATCH)));
     TRY(ALLOCATE(memory, writer->batch.values, MAX(writer->max_slots, SHARED_BATCH)));
-    TRY(ALLOCATE(memory, writer->counts, setup->members.count));
+    TRY(ALLOCATE(memory, writer->counts, setup->clients.count));
     TRY(ALLOCATE_ZEROED(memory, writer->gathers, setup->gather_count));
     writer->stats = arena_allocate_zeroed(
         memory, 1, sizeof *writer->stats + setup->series.count * sizeof(struct write_totals));
@@ -68,7 +69,7 @@ ekman_status writer_take_runs(struct writer *writer)
 {
     TRY(slab_gather_add(writer->memory, &writer->gathers[writer->gather], writer->receiver->bytes,
                         writer->receiver->size / sizeof(struct run)));
-    writer->member++;
+    writer->client++;
     seek_runs(writer);
     return EKMAN_OK;
 }
@@ -94,9 +95,9 @@ static void begin_slab(struct writer *writer)
     const struct slab slab = schema_slab(&writer->slabs, slab_number(writer));
     const struct slab_gather *gather = gather_of(writer);
     int64_t covered = 0;
-    for (size_t member = 0; member < gather->senders.count; member++) {
-        covered += writer->counts[member] =
-            slab_gather_count(&gather->senders.items[member], slab.cells);
+    for (size_t client = 0; client < gather->senders.count; client++) {
+        covered += writer->counts[client] =
+            slab_gather_count(&gather->senders.items[client], slab.cells);
     }
     if (covered < slab.cells.count) {
         encode_fill(writer_variable(writer), hyperslab_size(&slab.part), slot_buffer(writer));
@@ -105,24 +106,24 @@ static void begin_slab(struct writer *writer)
     writer->batch.values[writer->slot] = slot_buffer(writer);
 }
 
-/* Moves on to the next piece that is due, or to the vote. `member` is the first that may have one;
+/* Moves on to the next piece that is due, or to the vote. `client` is the first that may have one;
  * a slab is begun when that is 0. */
 static ekman_status seek_piece(struct writer *writer)
 {
-    const size_t members = writer->setup->members.count;
-    for (; writer->slot < writer->batch.count; writer->slot++, writer->member = 0) {
+    const size_t clients = writer->setup->clients.count;
+    for (; writer->slot < writer->batch.count; writer->slot++, writer->client = 0) {
         if (slab_number(writer) >= writer->slabs.count) {
             writer->batch.parts[writer->slot] = writer->slabs.shape;
             writer->batch.values[writer->slot] = NULL;
             continue;
         }
-        if (writer->member == 0) {
+        if (writer->client == 0) {
             begin_slab(writer);
         }
-        while (writer->member < members && writer->counts[writer->member] == 0) {
-            writer->member++;
+        while (writer->client < clients && writer->counts[writer->client] == 0) {
+            writer->client++;
         }
-        if (writer->member < members) {
+        if (writer->client < clients) {
             writer->stage = WRITER_GATHERING;
             return EKMAN_OK;
         }
@@ -142,7 +143,7 @@ ekman_status writer_begin_batch(struct writer *writer)
     writer->batch.record = writer->command.numbers[COMMAND_RECORD];
     writer->batch.count = MIN(rounds, group_size > 1 ? SHARED_BATCH : alone);
     writer->slot = 0;
-    writer->member = 0;
+    writer->client = 0;
     TRY(LIST_RESERVE(writer->memory, writer->buffer,
                      writer->batch.count * writer->setup->slab_bytes));
     return seek_piece(writer);
@@ -153,22 +154,22 @@ ekman_status writer_take_piece(struct writer *writer)
     const struct receiver *receiver = writer->receiver;
     const struct slab slab = schema_slab(&writer->slabs, slab_number(writer));
     const size_t cell_size = writer->slabs.value_size * (size_t)slab.inner.count;
-    const int32_t cells = writer->counts[writer->member];
+    const int32_t cells = writer->counts[writer->client];
     struct header due = writer->command;
     due.numbers[COMMAND_SLAB] = (int64_t)slab_number(writer);
     if (memcmp(receiver->header.numbers, due.numbers, sizeof due.numbers) != 0 ||
         receiver->size != cell_size * (size_t)cells * (size_t)slab.outer.count) {
-        return writer_refuse_receiver(writer);
+        return writer_reject_message(writer);
     }
 
     /* A whole slab that ends its batch is written from where it arrived. */
     if (cells == slab.cells.count && writer->slot + 1 == writer->batch.count) {
         writer->batch.values[writer->slot] = receiver->bytes;
     } else {
-        slab_gather_place(&gather_of(writer)->senders.items[writer->member], slab.cells,
+        slab_gather_place(&gather_of(writer)->senders.items[writer->client], slab.cells,
                           slab.outer.count, cell_size, receiver->bytes, slot_buffer(writer));
     }
-    writer->member++;
+    writer->client++;
     return seek_piece(writer);
 }
 

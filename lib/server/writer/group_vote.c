@@ -1,4 +1,4 @@
-/* Voting over the channel, because making a communicator would itself block. */
+/* Voting in a group of writers. It uses the channel, because making a communicator would block. */
 #include "server/writer/group_vote.h"
 
 static void free_comm(void *subject)

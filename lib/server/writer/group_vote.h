@@ -1,11 +1,11 @@
-/* Servers that share files. Before each collective call they vote, without waiting. Once a vote is
- * decided all of them are ready, so the call blocks none of them for long. */
+/* A group of servers that write the same files. Before each collective call they vote, without
+ * waiting. Once a vote is decided all of them are ready, so none blocks in the call for long. */
 #ifndef SERVER_WRITER_GROUP_VOTE_H
 #define SERVER_WRITER_GROUP_VOTE_H
 
 #include "server/protocol/write.h"
 
-/* A verdict is the union of the votes. */
+/* The result is the union of the votes. */
 enum {
     VOTE_READY = 0,
     VOTE_FAILED = 1, /* the file is lost */

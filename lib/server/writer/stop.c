@@ -1,4 +1,4 @@
-/* How a writer ends: when it is told to, or when its context breaks off or contradicts itself. */
+/* Stopping a writer: on command, or when its clients end early or disagree. */
 #include "server/writer/writer.h"
 
 ekman_status writer_send_stats(struct writer *writer, int32_t id)
@@ -12,32 +12,31 @@ ekman_status writer_send_stats(struct writer *writer, int32_t id)
 }
 
 /* Stops, for the reason that is in the runtime's fault. */
-static ekman_status break_off(struct writer *writer)
+static ekman_status fail(struct writer *writer)
 {
     writer->broken = true;
     writer->stage = WRITER_STOPPING;
     return writer_send_error(writer, -1);
 }
 
-ekman_status writer_break_off_unfinished(struct writer *writer, int rank)
+ekman_status writer_lose_client(struct writer *writer, int rank, bool out_of_memory)
 {
-    fault_record(&writer->runtime->fault, EKMAN_ERROR_ARGUMENT,
-                 "%s ended without finishing context '%s'; its files have what was written so far",
-                 channel_name(writer->channel, rank).text, writer->setup->context);
-    return break_off(writer);
+    struct fault *fault = &writer->runtime->fault;
+    const struct rank_name name = channel_name(writer->channel, rank);
+    if (out_of_memory) {
+        fault_clear(fault);
+    }
+    fault_record(
+        fault, out_of_memory ? EKMAN_ERROR_MEMORY : EKMAN_ERROR_ARGUMENT,
+        out_of_memory
+            ? "%s ran out of memory; the files of context '%s' have what was written so far"
+            : "%s ended without finishing context '%s'; its files have what was written so far",
+        name.text, writer->setup->context);
+    return fail(writer);
 }
 
-ekman_status writer_break_off_starved(struct writer *writer, int rank)
-{
-    fault_clear(&writer->runtime->fault);
-    fault_record(&writer->runtime->fault, EKMAN_ERROR_MEMORY,
-                 "%s ran out of memory; the files of context '%s' have what was written so far",
-                 channel_name(writer->channel, rank).text, writer->setup->context);
-    return break_off(writer);
-}
-
-/* A writer that has broken off still answers. */
-static ekman_status take_regardless(struct writer *writer)
+/* A writer that has failed still answers requests for its statistics. */
+static ekman_status take_after_failure(struct writer *writer)
 {
     const struct header *header = &writer->receiver->header;
     writer->commands_done = INT64_MAX;
@@ -48,19 +47,18 @@ static ekman_status take_regardless(struct writer *writer)
     return header->type == COMMAND_REPORT ? writer_send_stats(writer, header->id) : EKMAN_OK;
 }
 
-ekman_status writer_refuse_receiver(struct writer *writer)
+ekman_status writer_reject_message(struct writer *writer)
 {
     const struct receiver *receiver = writer->receiver;
     if (receiver->header.type == COMMAND_ABANDON) {
-        return receiver->header.numbers[0] ? writer_break_off_starved(writer, receiver->peer)
-                                           : writer_break_off_unfinished(writer, receiver->peer);
+        return writer_lose_client(writer, receiver->peer, receiver->header.numbers[0] != 0);
     }
     fault_record(
         &writer->runtime->fault, EKMAN_ERROR_ARGUMENT,
         "the ranks of context '%s' disagree about what is to be written: %s is out of step",
         writer->setup->context, channel_name(writer->channel, receiver->peer).text);
-    TRY(break_off(writer));
-    return take_regardless(writer);
+    TRY(fail(writer));
+    return take_after_failure(writer);
 }
 
 ekman_status writer_end_stopping(struct writer *writer)
@@ -69,27 +67,27 @@ ekman_status writer_end_stopping(struct writer *writer)
     return writer_close_all(writer);
 }
 
-static bool all_have_left(const struct writer *writer)
+static bool all_have_closed(const struct writer *writer)
 {
-    const rank_list *members = &writer->setup->members;
-    for (size_t i = 0; i < members->count; i++) {
-        if (!channel_close_notice(writer->channel, members->items[i])) {
+    const rank_list *clients = &writer->setup->clients;
+    for (size_t i = 0; i < clients->count; i++) {
+        if (!channel_close_notice(writer->channel, clients->items[i])) {
             return false;
         }
     }
     return channel_close_notice(writer->channel, writer->root.peer);
 }
 
-ekman_status writer_wind_down(struct writer *writer, bool *moved)
+ekman_status writer_advance_stopping(struct writer *writer, bool *moved)
 {
-    /* Another context may have the same stream, so each rank is asked by name. */
-    const size_t count = writer->setup->members.count;
+    /* Another context may have the same tag, so each rank is asked by name. */
+    const size_t count = writer->setup->clients.count;
     for (size_t i = 0; i < count && writer->broken; i++) {
-        const struct peer_tag from = {writer->setup->members.items[i], writer->root.tag};
+        const struct peer_tag from = {writer->setup->clients.items[i], writer->root.tag};
         bool arrived;
         TRY(channel_receive(writer->receiver, from, &arrived));
         if (arrived) {
-            TRY(take_regardless(writer));
+            TRY(take_after_failure(writer));
         }
         *moved |= arrived;
     }
@@ -107,10 +105,10 @@ ekman_status writer_wind_down(struct writer *writer, bool *moved)
     }
 
     writer->commands_done = INT64_MAX;
-    writer->task.done = !writer->broken || all_have_left(writer);
+    writer->task.done = !writer->broken || all_have_closed(writer);
     for (size_t i = 0; i < count && writer->task.done; i++) {
         channel_discard(writer->channel,
-                        (struct peer_tag){writer->setup->members.items[i], writer->root.tag});
+                        (struct peer_tag){writer->setup->clients.items[i], writer->root.tag});
     }
     const bool answers = writer->owes_stats;
     writer->owes_stats = false;

@@ -1,4 +1,4 @@
-/* A writer's stages: what it takes from the channel, and when it acts. */
+/* The stages of a writer: which message it receives next, and when it acts. */
 #include "server/writer/writer.h"
 
 #include <stdio.h>
@@ -6,7 +6,7 @@
 static int awaited_rank(const struct writer *writer)
 {
     return writer->stage == WRITER_RUNS || writer->stage == WRITER_GATHERING
-               ? writer->setup->members.items[writer->member]
+               ? writer->setup->clients.items[writer->client]
                : writer->root.peer;
 }
 
@@ -40,13 +40,13 @@ static int awaits(const struct task *task, char *what, size_t size)
 }
 
 /* Looks for the message that the stage needs next. */
-static ekman_status pull(struct writer *writer, bool *arrived)
+static ekman_status receive_next(struct writer *writer, bool *arrived)
 {
     const int rank = awaited_rank(writer);
     TRY(channel_receive(writer->receiver, (struct peer_tag){rank, writer->root.tag}, arrived));
     const bool never =
         !*arrived && !writer->receiver->begun && channel_close_notice(writer->channel, rank);
-    return never ? writer_break_off_unfinished(writer, rank) : EKMAN_OK;
+    return never ? writer_lose_client(writer, rank, false) : EKMAN_OK;
 }
 
 static void end_command(struct writer *writer)
@@ -56,7 +56,7 @@ static void end_command(struct writer *writer)
     channel_release(writer->receiver);
 }
 
-/* Begins the order's own action, or a sync that is due before it. */
+/* Begins the command's own action, or a sync that is due before it. */
 static ekman_status begin_action(struct writer *writer)
 {
     const enum write_command type = (enum write_command)writer->command.type;
@@ -97,22 +97,22 @@ static ekman_status take_command(struct writer *writer)
         break;
     }
     writer->file = writer_find_file(writer, writer->command.numbers[COMMAND_FILE]);
-    return writer->file != NULL ? begin_action(writer) : writer_refuse_receiver(writer);
+    return writer->file != NULL ? begin_action(writer) : writer_reject_message(writer);
 }
 
-static ekman_status take_receiver(struct writer *writer)
+static ekman_status take_message(struct writer *writer)
 {
     const enum write_command type = (enum write_command)writer->receiver->header.type;
     switch (writer->stage) {
     case WRITER_SETUP:
-        return type == COMMAND_SETUP ? writer_take_setup(writer) : writer_refuse_receiver(writer);
+        return type == COMMAND_SETUP ? writer_take_setup(writer) : writer_reject_message(writer);
     case WRITER_RUNS:
-        return type == COMMAND_RUNS ? writer_take_runs(writer) : writer_refuse_receiver(writer);
+        return type == COMMAND_RUNS ? writer_take_runs(writer) : writer_reject_message(writer);
     case WRITER_GATHERING:
-        return type == COMMAND_PIECE ? writer_take_piece(writer) : writer_refuse_receiver(writer);
+        return type == COMMAND_PIECE ? writer_take_piece(writer) : writer_reject_message(writer);
     default:
         return type > COMMAND_PIECE && type < COMMAND_ABANDON ? take_command(writer)
-                                                              : writer_refuse_receiver(writer);
+                                                              : writer_reject_message(writer);
     }
 }
 
@@ -147,27 +147,25 @@ static ekman_status vote_and_act(struct writer *writer, bool *moved)
     return EKMAN_OK;
 }
 
-/* Goes on until a message is lacking, or something has been written. */
+/* Goes on until a message has not arrived, or something has been written. */
 static ekman_status work(struct writer *writer, bool *moved)
 {
-    const bool takes_in = writer->task.cluster->model == NULL && writer->stage < WRITER_STOPPING;
-    if (takes_in) {
-        TRY(channel_take_in(writer->channel, writer->root.tag));
+    if (writer->task.cluster->model == NULL && writer->stage < WRITER_STOPPING) {
+        TRY(channel_receive_early(writer->channel, writer->root.tag));
     }
     for (bool arrived = true; arrived && writer->stage < WRITER_VOTING; *moved |= arrived) {
-        TRY(pull(writer, &arrived));
+        TRY(receive_next(writer, &arrived));
         if (arrived) {
-            TRY(take_receiver(writer));
+            TRY(take_message(writer));
         }
     }
     if (writer->stage == WRITER_VOTING) {
         return vote_and_act(writer, moved);
     }
-    return writer->stage > WRITER_VOTING ? writer_wind_down(writer, moved) : EKMAN_OK;
+    return writer->stage > WRITER_VOTING ? writer_advance_stopping(writer, moved) : EKMAN_OK;
 }
 
-/* A server that fails ends, which all hear of. A model's rank goes on, so its writer must answer.
- */
+/* A server that fails ends, and all ranks notice. A client goes on, so its writer must answer. */
 static ekman_status advance(struct task *task, bool *moved)
 {
     struct writer *writer = (struct writer *)task;
@@ -176,8 +174,8 @@ static ekman_status advance(struct task *task, bool *moved)
         writer->stage < WRITER_COMMANDS) {
         return status;
     }
-    (void)channel_move_fault(writer->channel, status, &(struct fault){0});
-    return writer_break_off_starved(writer, writer->channel->rank);
+    fault_clear(&writer->channel->fault);
+    return writer_lose_client(writer, writer->channel->rank, true);
 }
 
 ekman_status writer_heartbeat(struct writer *writer, int64_t milliseconds)
@@ -194,12 +192,6 @@ ekman_status writer_heartbeat(struct writer *writer, int64_t milliseconds)
     return EKMAN_OK;
 }
 
-static void destroy_runtime(void *subject)
-{
-    ekman_runtime *runtime = subject;
-    ekman_runtime_destroy(&runtime);
-}
-
 ekman_status writer_create(struct cluster *cluster, struct arena *owner, struct peer_tag root,
                            struct writer **writer)
 {
@@ -213,11 +205,8 @@ ekman_status writer_create(struct cluster *cluster, struct arena *owner, struct 
                             .root = root,
                             .setup = &BLANK,
                             .seconds_before = cluster->seconds_writing};
-    TRY(ekman_runtime_create_serial(&made->runtime));
-    TRY(arena_defer(memory, destroy_runtime, made->runtime));
-    made->runtime->threads = cluster->runtime->threads;
+    TRY(cluster_task_runtime(cluster, &made->task, &made->runtime));
     made->memory = made->runtime->handles;
-    made->task.fault = &made->runtime->fault;
 
     TRY(ALLOCATE_ZEROED(made->memory, made->stats, 1));
     TRY(channel_create_receiver(cluster->channel, made->memory, &made->receiver));

@@ -1,9 +1,9 @@
-/* The task that writes one context's files on one rank, a server or one of the context's own.
+/* The task that writes one context's files on one rank, which is a server or one of the clients.
  *
- * It takes an order, gathers a batch of slabs if it is one to write, *prepares* what may fail
- * locally, votes if the file is shared, and *acts*. A file that fails is closed, and later orders
- * for it are taken and dropped. If the context breaks off or contradicts itself, the writer closes
- * all files and drops whatever else comes. */
+ * It receives a command, gathers a batch of slabs if that is one to write, *prepares* what may fail
+ * locally, votes if a group writes the file, and *acts*. A file that fails is closed, and later
+ * commands for it are dropped. If the clients end early or disagree, the writer closes all files
+ * and drops whatever else arrives. */
 #ifndef SERVER_WRITER_WRITER_H
 #define SERVER_WRITER_WRITER_H
 
@@ -25,13 +25,13 @@ struct writer_file {
     int number;
     int series;
     int group_size;
-    int place; /* this writer's among them */
+    int place; /* this writer's in the group */
     struct arena *memory;
     const struct opening *opening;
     struct record_file *records;
-    bool failed;       /* here; the crew may have yet to hear of it */
+    bool failed;       /* on this writer; the group may not know yet */
     bool lost;         /* it is closed because of a failure */
-    int64_t synced_at; /* on the clock of the pulses */
+    int64_t synced_at; /* on the clock of the heartbeats */
 };
 
 struct writer {
@@ -43,7 +43,7 @@ struct writer {
     struct receiver *receiver;
     const struct write_setup *setup; /* blank until it has come */
     struct slab_gather *gathers;
-    struct writer_group *group; /* null unless it shares a series */
+    struct writer_group *group; /* null unless it is in a group */
     struct chunks *coders;
     LIST(struct writer_file) files;
     struct writer_stats *stats;
@@ -53,61 +53,60 @@ struct writer {
     int64_t commands_done;
     int64_t clock;
     struct header command;
-    enum write_command action; /* the order's type, or COMMAND_SYNC for a sync that comes first */
+    enum write_command action; /* the command's type, or COMMAND_SYNC for a sync before it */
     struct writer_file *file;  /* the action's */
     bool broken;
     bool owes_stats;
 
-    /* Where gathering has got to; in set-up, `gather` and `member` tell whose runs come next. */
+    /* The progress of gathering. In set-up, `gather` and `client` give the runs that come next. */
     int gather;
-    size_t member;
+    size_t client;
     struct slabs slabs;
-    size_t first_slab; /* of the batch, among those of all sharers */
+    size_t first_slab; /* of the batch, among those of the whole group */
     size_t slot;       /* in the batch */
     struct slab_batch batch;
     size_t max_slots;
-    int32_t *counts; /* by member: its cells in the slab */
+    int32_t *counts; /* by client: its cells in the slab */
     LIST(unsigned char) buffer;
 };
 
-/* Local. Adds the writer to the site's tasks. It lasts as `owner`, and then closes its files. */
+/* Local. Adds the writer to the cluster's tasks. When `owner` is destroyed, it closes its files. */
 ekman_status writer_create(struct cluster *cluster, struct arena *owner, struct peer_tag root,
                            struct writer **writer);
 
-/* Between orders, on a writer without a crew: does at once what an COMMAND_HEARTBEAT would. */
+/* Does at once what COMMAND_HEARTBEAT would. The writer is between commands, and in no group. */
 ekman_status writer_heartbeat(struct writer *writer, int64_t milliseconds);
 
-/* Between the files that implement this. */
+/* The rest is for the files of this folder. */
 
-/* Each of these sets the next stage. The first four deal with the letter that has arrived. */
+/* Each of these sets the next stage. The first four deal with the message that has arrived. */
 ekman_status writer_take_setup(struct writer *writer);
 ekman_status writer_take_runs(struct writer *writer);
 ekman_status writer_take_piece(struct writer *writer);
-ekman_status writer_refuse_receiver(struct writer *writer);
+ekman_status writer_reject_message(struct writer *writer);
 ekman_status writer_begin_batch(struct writer *writer);
 ekman_status writer_begin_vote(struct writer *writer, enum write_command action);
-ekman_status writer_break_off_unfinished(struct writer *writer, int rank);
-ekman_status writer_break_off_starved(struct writer *writer, int rank);
+ekman_status writer_lose_client(struct writer *writer, int rank, bool out_of_memory);
 ekman_status writer_end_stopping(struct writer *writer);
 
-/* What a writer does from WRITER_STOPPING on. */
-ekman_status writer_wind_down(struct writer *writer, bool *moved);
+/* Advances a writer from WRITER_STOPPING on. */
+ekman_status writer_advance_stopping(struct writer *writer, bool *moved);
 
 ekman_status writer_send_stats(struct writer *writer, int32_t id);
 
-/* That of an order to write. */
+/* Returns the variable of the current command to write. */
 const struct schema_variable *writer_variable(const struct writer *writer);
 
 struct writer_file *writer_find_file(const struct writer *writer, int64_t number);
 ekman_status writer_add_file(struct writer *writer);
 struct writer_file *writer_find_unsynced(const struct writer *writer);
 
-/* Failures of the file are sent as news, and are not those of the calls. */
+/* These send a failure of the file to the root as an error report, and do not return it. */
 ekman_status writer_prepare(struct writer *writer);
 ekman_status writer_act(struct writer *writer, int vote_result);
 ekman_status writer_close_all(struct writer *writer);
 
-/* Sends the fault of the writer's runtime to the leader, and clears it. */
+/* Sends the fault of the writer's runtime to the root, and clears it. */
 ekman_status writer_send_error(struct writer *writer, int file);
 
 #endif

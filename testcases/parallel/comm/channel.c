@@ -90,7 +90,7 @@ static bool take_some(void *subject)
     for (int tag = 0; tag < TAGS; tag++) {
         bool arrived;
         const int peer = plan->takes_in ? plan->turn % test_runtime->size : CHANNEL_ANY;
-        must(plan->channel, plan->takes_in ? channel_take_in(plan->channel, tag) : EKMAN_OK);
+        must(plan->channel, plan->takes_in ? channel_receive_early(plan->channel, tag) : EKMAN_OK);
         must(plan->channel,
              channel_receive(plan->receivers[tag], (struct peer_tag){peer, tag}, &arrived));
         if (arrived) {
@@ -185,12 +185,12 @@ static void a_receiver_buffers_up_to_half_of_its_memory_limit(void)
     }
     const bool receives = test_runtime->rank == 0 && test_runtime->size > 1;
     while (receives && (channel->pool.used < 8 * (int64_t)PACKET || channel->arriving > 0)) {
-        must(channel, channel_take_in(channel, 0));
+        must(channel, channel_receive_early(channel, 0));
     }
     MPI_Barrier(MPI_COMM_WORLD);
 
     if (receives) {
-        must(channel, channel_take_in(channel, 0));
+        must(channel, channel_receive_early(channel, 0));
         CU_ASSERT_EQUAL(channel->pool.used, 8 * (int64_t)PACKET);
         channel_discard(channel, (struct peer_tag){1, 0});
         CU_ASSERT_EQUAL(channel->pool.used, 0);
@@ -199,7 +199,7 @@ static void a_receiver_buffers_up_to_half_of_its_memory_limit(void)
     for (int taken = 0; taken < 4 && receives; taken++) {
         must(channel, channel_await(receiver, (struct peer_tag){1, 0}, "to send the rest"));
     }
-    must(channel, channel_finish(channel, NULL, 0, 1));
+    must(channel, channel_finish(channel, NULL, 0, 0, 1));
 }
 
 static void replies_find_their_requests_in_any_order(void)
@@ -229,7 +229,7 @@ static void replies_find_their_requests_in_any_order(void)
         must(channel, channel_await(receiver, replies[asked], "to reply"));
         CU_ASSERT_EQUAL(*(const int64_t *)receiver->bytes, (int64_t)asked * asked);
     }
-    must(channel, channel_finish(channel, NULL, 0, 1));
+    must(channel, channel_finish(channel, NULL, 0, 0, 1));
 }
 
 static void a_silent_peer_is_named(void)
@@ -277,7 +277,7 @@ static void a_close_notice_arrives_after_all_that_was_sent(void)
     const struct peer_tag first = {0, 0};
     if (test_runtime->rank > 0) {
         must(channel, channel_send(channel, first, (struct header){.type = 5}, NULL, 0, "room"));
-        must(channel, channel_finish(channel, &first.peer, 1, 100 + test_runtime->rank));
+        must(channel, channel_finish(channel, &first.peer, 1, 0, 100 + test_runtime->rank));
     }
 
     struct receiver *receiver = open_receiver(channel);
@@ -293,7 +293,7 @@ static void a_close_notice_arrives_after_all_that_was_sent(void)
         CU_ASSERT_EQUAL(channel_close_notice(channel, rank), 100 + rank);
     }
 
-    must(channel, channel_finish(channel, NULL, 0, 1));
+    must(channel, channel_finish(channel, NULL, 0, 0, 1));
     CU_ASSERT_NOT_EQUAL(channel_send(channel, first, (struct header){0}, NULL, 0, ""), EKMAN_OK);
     ASSERT_CONTAINS(channel->fault.message, "cannot send after it has finished");
 }

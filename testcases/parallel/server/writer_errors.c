@@ -352,7 +352,7 @@ static void a_server_that_does_not_serve_is_named(void)
         ekman_status status = write_client_create(job->cluster, job->runtime, job->runtime->handles,
                                                   "main", &series, 1, &write_client);
         expect_failure(job, runtime_leave(job->runtime, status, NULL), EKMAN_ERROR_TIMEOUT,
-                       "rank 0 of model 'ocean' waited 0.3 s for server 0 to share out");
+                       "rank 0 of model 'ocean' waited 0.3 s for server 0 to assign the files");
     }
     fake_clock_stop();
     CU_ASSERT_PTR_NULL(job->cluster->tasks);
