@@ -1,237 +1,179 @@
-/* Giving each connection its ferries, its exchanges and a courier for their messages. */
+/* Giving each connection its plans, its exchanges and a transport for their messages. */
+#include "couple/connection_build.h"
+
 #include <string.h>
 
 #include "couple/budget.h"
-#include "couple/connection.h"
-#include "couple/connection_build.h"
 #include "grid/create/widen.h"
 
-struct known_joint_grid {
+/* A context's domain, widened to all the coupled ranks. */
+struct joint_grid {
     const char *context;
     int64_t element;
-    struct joint_grid *joint_grid;
+    struct remap_side side; /* has a grid once a coupling needs one */
 };
 
-struct building {
-    struct coupler *coupler;
+struct builder {
     struct plan_cache cache;
-    rank_list cluster_ranks;
-    LIST(struct known_joint_grid) joint_grids;
+    struct arena *scratch;
+    LIST(struct joint_grid) grids;
 };
 
-static ekman_status add_joint_grid(struct building *building, struct known_joint_grid wanted,
-                                   const struct endpoint_grid *own, struct joint_grid **joint_grid)
-{
-    struct arena *scratch = building->cache.scratch;
-    char *id = NULL;
-    TRY(text_append(scratch, &id, "of context %s", wanted.context));
-    TRY(ALLOCATE(scratch, *joint_grid, 1));
-    **joint_grid = (struct joint_grid){.domain = {.kind = ELEMENT_DOMAIN, .id = id}};
-    wanted.joint_grid = *joint_grid;
-    TRY(LIST_ADD(scratch, building->joint_grids, wanted));
-    return widen_distribution(building->cache.runtime,
-                              own != NULL ? own->field_grid->distribution : NULL, scratch,
-                              &(*joint_grid)->cells);
-}
-
-static ekman_status find_joint_grid(struct building *building, const struct connection *connection,
-                                    enum coupling_side side, int endpoint_grid,
-                                    const struct joint_grid **found)
+static ekman_status find_side(struct builder *builder, const struct connection *connection,
+                              enum coupling_side side, int which, struct remap_side *found)
 {
     const struct endpoint_info *info = &connection->infos[side];
     const struct endpoint *endpoint = connection->endpoints[side];
-    const struct endpoint_grid *own = endpoint != NULL ? &endpoint->grids[endpoint_grid] : NULL;
-    const struct known_joint_grid wanted = {.context = connection->coupling->ends[side].context,
-                                            .element = info->grids[endpoint_grid].element};
-    struct joint_grid *joint_grid = NULL;
-    for (size_t i = 0; i < building->joint_grids.count; i++) {
-        const struct known_joint_grid *known = &building->joint_grids.items[i];
-        if (known->element == wanted.element && strcmp(known->context, wanted.context) == 0) {
-            joint_grid = known->joint_grid;
-        }
+    const struct endpoint_grid *own = endpoint != NULL ? &endpoint->grids[which] : NULL;
+    struct joint_grid wanted = {connection->coupling->ends[side].context,
+                                .element = info->grids[which].element};
+    size_t i = 0;
+    while (i < builder->grids.count &&
+           (builder->grids.items[i].element != wanted.element ||
+            strcmp(builder->grids.items[i].context, wanted.context) != 0)) {
+        i++;
     }
-    if (joint_grid == NULL) {
-        TRY(add_joint_grid(building, wanted, own, &joint_grid));
+    if (i == builder->grids.count) {
+        char *label = NULL;
+        TRY(text_append(builder->scratch, &label, "the domain of context '%s'", wanted.context));
+        wanted.side.label = label;
+        TRY(widen_distribution(builder->cache.runtime,
+                               own != NULL ? own->field_grid->distribution : NULL, builder->scratch,
+                               &wanted.side.cells));
+        TRY(LIST_ADD(builder->scratch, builder->grids, wanted));
     }
-    *found = joint_grid;
-    if (!info->has_grid || joint_grid->domain.grid != NULL) {
-        return EKMAN_OK;
+
+    struct remap_side *known = &builder->grids.items[i].side;
+    if (info->has_grid && known->grid == NULL) {
+        known->fingerprint = info->grids[which].fingerprint;
+        TRY(widen_grid(own != NULL ? own->grid : NULL, known->cells, builder->scratch,
+                       &known->grid));
     }
-    joint_grid->domain.grid_fingerprint = info->grids[endpoint_grid].fingerprint;
-    return widen_grid(own != NULL ? own->grid : NULL, joint_grid->cells, building->cache.scratch,
-                      &joint_grid->domain.grid);
+    *found = info->has_grid ? *known : (struct remap_side){.cells = known->cells};
+    return EKMAN_OK;
 }
 
-static ekman_status add_message(struct arena *arena, struct messages *messages, int rank,
-                                int32_t count)
-{
-    const struct message message = {rank, messages->slot_count, count, messages->moves.count, 1};
-    messages->slot_count += count;
-    TRY(LIST_ADD(arena, messages->moves, (struct move){.count = count}));
-    return LIST_ADD(arena, messages->list, message);
-}
-
-/* The senders' sums are dealt out to the receivers. Without a budget only the first ranks have a
- * word for each other, so that they always know of each other's state. */
-static ekman_status add_budget_pattern(const struct building *building,
-                                       struct connection *connection)
-{
-    struct arena *memory = building->cache.memory;
-    const rank_list *senders = &connection->ranks[SENDER];
-    const rank_list *receivers = &connection->ranks[RECEIVER];
-    const bool has_budget = connection->coupling->budget != BUDGET_NONE;
-    const int32_t count = has_budget ? connection->infos[SENDER].levels : 1;
-    const int width = has_budget ? BUDGET_SUM_WIDTH : 1;
-    struct comm_pattern *budget_pattern = &connection->budget_pattern;
-    for (size_t i = 0; i < (has_budget ? senders->count : 1); i++) {
-        const int sender = senders->items[i];
-        const int receiver = receivers->items[i % receivers->count];
-        const int own = building->cache.runtime->rank;
-        if (sender == own) {
-            TRY(add_message(memory, &budget_pattern->sends, receiver, count));
-        }
-        if (receiver == own) {
-            TRY(add_message(memory, &budget_pattern->receives, sender, count));
-        }
-    }
-    TRY(ALLOCATE_ZEROED(memory, connection->sums, (int64_t)BUDGET_SUMS * count));
-    return transport_add_part(&connection->transport, budget_pattern, width,
-                              building->cluster_ranks.items, &(size_t){0});
-}
-
-static ekman_status set_rule(const struct coupling *coupling, ekman_exchange *exchange)
-{
-    const ekman_rule own = exchange->plan->rule;
-    return ekman_exchange_set_rule(exchange, coupling->by_cell       ? EKMAN_RULE_SUM
-                                             : own == EKMAN_RULE_SUM ? EKMAN_RULE_MEAN
-                                                                     : own);
-}
-
-static ekman_status add_pair(const struct building *building, struct connection *connection,
-                             struct grid_pair *pair)
-{
-    struct arena *memory = building->cache.memory;
-    const struct coupling *coupling = connection->coupling;
-    const ekman_plan *finishing = pair->plans->finishing;
-    const int width = endpoint_width(coupling, connection->infos[SENDER].levels);
-    for (enum apply_at apply_at = 0; apply_at < APPLY_KINDS; apply_at++) {
-        const ekman_plan *plan = pair->plans->by_kind[apply_at];
-        if (plan != NULL) {
-            TRY(transport_add_part(&connection->transport, plan_async_pattern(plan), width,
-                                   building->cluster_ranks.items, &pair->parts[apply_at]));
-            TRY(exchange_create_async(plan, width, memory, &pair->exchanges[apply_at]));
-            if (!plan->is_copy) {
-                TRY(set_rule(coupling, pair->exchanges[apply_at]));
-            }
-        }
-    }
-    if (finishing == NULL) {
-        return EKMAN_OK;
-    }
-    TRY(exchange_create(finishing, EKMAN_DOUBLE, width, EKMAN_LEVELS_SLOWEST, memory,
-                        &pair->finishing));
-    TRY(set_rule(coupling, pair->finishing));
-    TRY(ALLOCATE(memory, pair->finished, (int64_t)finishing->target_count * width));
-    if (!budget_needs_coverage(coupling)) {
-        return EKMAN_OK;
-    }
-    TRY(ALLOCATE(memory, pair->finished_coverage, (int64_t)finishing->target_count * width));
-    TRY(ekman_exchange_set_coverage(pair->finishing, pair->finished_coverage));
-    return transport_add_part(&connection->transport,
-                              &pair->plans->by_kind[APPLY_AT_SOURCE]->pattern, width,
-                              building->cluster_ranks.items, &pair->coverage_part);
-}
-
-static ekman_status add_pairs(struct building *building, struct connection *connection)
-{
-    for (int from = 0; from < connection->infos[SENDER].grid_count; from++) {
-        for (int to = 0; to < connection->infos[RECEIVER].grid_count; to++) {
-            struct grid_pair *pair = &connection->pairs[from][to];
-            const struct joint_grid *source;
-            const struct joint_grid *target;
-            TRY(find_joint_grid(building, connection, SENDER, from, &source));
-            TRY(find_joint_grid(building, connection, RECEIVER, to, &target));
-            TRY(coupling_plans_find(&building->cache, connection->coupling, source, target,
-                                    &pair->plans));
-            TRY(add_pair(building, connection, pair));
-        }
-    }
-    return ALLOCATE(building->cache.memory, connection->fields, connection->transport.parts.count);
-}
-
-static ekman_status add_shares(struct building *building, struct connection *connection,
-                               enum coupling_side side)
+static ekman_status add_pair(struct builder *builder, struct connection *connection, int from,
+                             int to)
 {
     const struct coupling *coupling = connection->coupling;
-    struct endpoint *endpoint = connection->endpoints[side];
-    if (coupling->ends[side].coverage == NULL && !budget_needs_covered_fractions(coupling, side)) {
+    const int width = coupling_width(coupling, connection->infos[SENDER].levels);
+    struct arena *memory = builder->cache.memory;
+    struct grid_pair *pair = &connection->pairs[from][to];
+    struct remap_side sides[2];
+    const struct coupling_plans *plans;
+    TRY(find_side(builder, connection, SENDER, from, &sides[REMAP_SOURCE]));
+    TRY(find_side(builder, connection, RECEIVER, to, &sides[REMAP_TARGET]));
+    TRY(coupling_plans_find(&builder->cache, sides, &coupling->remap, &plans));
+    for (enum apply_at kind = 0; kind < APPLY_KINDS; kind++) {
+        TRY(transfer_create(&plans->by_kind[kind], width, &connection->transport,
+                            &pair->transfers[kind]));
+    }
+
+    ekman_exchange *rows = pair->transfers[APPLY_AT_TARGET].exchange;
+    if (rows != NULL) {
+        TRY(remap_set_rule(&coupling->remap, rows));
+    }
+    if (budget_needs_coverage(coupling)) {
+        TRY(ALLOCATE(memory, connection->coverage,
+                     (int64_t)sides[REMAP_TARGET].cells->count * width));
+        TRY(ekman_exchange_set_coverage(rows, connection->coverage));
+    }
+    if (plans->source_rows == NULL) {
         return EKMAN_OK;
     }
-    const struct joint_grid *own;
-    const struct joint_grid *other;
-    double *covered_fractions;
-    TRY(find_joint_grid(building, connection, side, 0, &own));
-    TRY(find_joint_grid(building, connection, side == SENDER ? RECEIVER : SENDER, 0, &other));
-    TRY(ALLOCATE(building->cache.memory, covered_fractions, own->cells->count));
-    TRY(coupling_plans_covered_fractions(&building->cache, coupling, own, other,
-                                         covered_fractions));
-    if (endpoint == NULL) {
-        return EKMAN_OK;
-    }
-    struct endpoint_grid *endpoint_grid = &endpoint->grids[0];
-    endpoint_grid->covered_fractions = covered_fractions;
-    for (int32_t cell = 0;
-         budget_needs_covered_fractions(coupling, side) && cell < own->cells->count; cell++) {
-        endpoint_grid->areas[cell] *= covered_fractions[cell];
+
+    const int64_t size = (int64_t)plans->source_rows->target_count * width;
+    TRY(exchange_create(plans->source_rows, EKMAN_DOUBLE, width, EKMAN_LEVELS_SLOWEST, memory,
+                        &pair->source_rows));
+    TRY(remap_set_rule(&coupling->remap, pair->source_rows));
+    TRY(ALLOCATE(memory, pair->row_values, size));
+    transfer_set_source(&pair->transfers[APPLY_AT_SOURCE], pair->row_values);
+    if (budget_needs_coverage(coupling)) {
+        double *coverage;
+        TRY(ALLOCATE(memory, coverage, size));
+        TRY(ekman_exchange_set_coverage(pair->source_rows, coverage));
+        TRY(transfer_create(&plans->by_kind[APPLY_AT_SOURCE], width, &connection->transport,
+                            &pair->coverage));
+        transfer_set_source(&pair->coverage, coverage);
     }
     return EKMAN_OK;
 }
 
-/* A receiver may have to take a sender's results in while it waits for one of a longer period. */
+static ekman_status add_covered_fractions(struct builder *builder, struct connection *connection,
+                                          enum coupling_side side)
+{
+    const struct coupling *coupling = connection->coupling;
+    const bool is_for_budget = budget_needs_covered_fractions(coupling, side);
+    if (coupling->ends[side].coverage == NULL && !is_for_budget) {
+        return EKMAN_OK;
+    }
+    struct remap_side sides[2];
+    double *fractions;
+    TRY(find_side(builder, connection, side, 0, &sides[REMAP_TARGET]));
+    TRY(find_side(builder, connection, coupling_other_side(side), 0, &sides[REMAP_SOURCE]));
+    const int32_t count = sides[REMAP_TARGET].cells->count;
+    TRY(ALLOCATE(builder->cache.memory, fractions, count));
+    TRY(coupling_plans_covered_fractions(&builder->cache, sides, coupling->remap.weights,
+                                         fractions));
+
+    if (connection->endpoints[side] != NULL) {
+        struct endpoint_grid *grid = &connection->endpoints[side]->grids[0];
+        grid->covered_fractions = fractions;
+        for (int32_t cell = 0; is_for_budget && cell < count; cell++) {
+            grid->areas[cell] *= fractions[cell];
+        }
+    }
+    return EKMAN_OK;
+}
+
+/* While a receiver waits for a coupling with a longer period, it must store this one's fields. */
 static int64_t capacity_of(const struct connection *connection)
 {
     const struct coupling_schedule *times = &connection->times;
     const moment epoch = times->periods.clock->epoch;
     const moment lag = cadence_at(&times->windows, 0) - epoch;
-    return cadence_first(&times->periods, 0, connection_latest_date(connection, epoch + 1) + lag) +
-           1;
+    const moment latest = connection_latest_date(connection, epoch + 1) + lag;
+    return cadence_first(&times->periods, 0, latest) + 1;
 }
 
-static ekman_status wire(struct building *building, struct connection *connection)
+static ekman_status build(struct builder *builder, struct connection *connection)
 {
-    const struct coupler *coupler = building->coupler;
-    const struct coupling *coupling = connection->coupling;
-    connection->transport = (struct transport){.channel = coupler->cluster->channel,
-                                               .memory = building->cache.memory,
-                                               .tag = coupler->tag + 1 + coupling->number,
-                                               .wanted = connection->next,
-                                               .capacity = capacity_of(connection)};
-    TRY(add_budget_pattern(building, connection));
-    TRY(add_pairs(building, connection));
-    TRY(add_shares(building, connection, SENDER));
-    TRY(add_shares(building, connection, RECEIVER));
-
-    if (budget_needs_coverage(coupling)) {
-        ekman_exchange *rows = connection->pairs[0][0].exchanges[APPLY_AT_TARGET];
-        TRY(ALLOCATE(building->cache.memory, connection->coverage,
-                     (int64_t)rows->plan->target_count * rows->task.target.levels));
-        TRY(ekman_exchange_set_coverage(rows, connection->coverage));
+    TRY(budget_add_sums(connection));
+    for (int from = 0; from < connection->infos[SENDER].grid_count; from++) {
+        for (int to = 0; to < connection->infos[RECEIVER].grid_count; to++) {
+            TRY(add_pair(builder, connection, from, to));
+        }
     }
-    return runtime_agree(coupler->runtime);
+    TRY(add_covered_fractions(builder, connection, SENDER));
+    TRY(add_covered_fractions(builder, connection, RECEIVER));
+    if (connection->coupling->budget != BUDGET_NONE) {
+        struct remap_side source;
+        TRY(find_side(builder, connection, SENDER, 0, &source));
+        TRY(budget_add_merged_cells(connection, source.grid));
+    }
+    return runtime_agree(builder->cache.runtime);
 }
 
-ekman_status connection_build(struct coupler *coupler, struct connection *connections)
+ekman_status connection_build(struct coupler *coupler)
 {
     ekman_runtime *runtime = coupler->runtime;
-    struct building building = {
-        .coupler = coupler,
-        .cache = {.runtime = runtime, .memory = coupler->task.memory, .scratch = runtime->scratch}};
-    TRY(cluster_ranks_of(coupler->cluster, runtime, runtime->scratch, &building.cluster_ranks));
-    TRY(cluster_take_tags(coupler->cluster, runtime, (int)coupler->couplings->count + 1,
-                          &coupler->tag));
-    for (size_t i = 0; i < coupler->couplings->count; i++) {
-        TRY(coupling_add_context(&runtime->fault, connections[i].coupling,
-                                 wire(&building, &connections[i])));
+    struct arena *memory = coupler->task.memory;
+    struct builder builder = {.cache = {runtime, memory, .remaps.memory = runtime->scratch},
+                              .scratch = runtime->scratch};
+    rank_list ranks = {0};
+    TRY(cluster_ranks_of(coupler->cluster, runtime, memory, &ranks));
+    TRY(cluster_take_tags(coupler->cluster, runtime, (int)coupler->count + 1, &coupler->tag));
+    for (size_t i = 0; i < coupler->count; i++) {
+        struct connection *connection = &coupler->connections[i];
+        connection->transport = (struct transport){.channel = coupler->cluster->channel,
+                                                   .memory = memory,
+                                                   .tag = coupler->tag + 1 + (int)i,
+                                                   .ranks = ranks.items,
+                                                   .wanted = connection->next,
+                                                   .capacity = capacity_of(connection)};
+        TRY(coupling_add_context(&runtime->fault, connection->coupling,
+                                 build(&builder, connection)));
     }
     return EKMAN_OK;
 }

@@ -4,7 +4,7 @@
 
 #include "couple/connection.h"
 
-/* Collective. Makes the connections' plans and couriers. */
-ekman_status connection_build(struct coupler *coupler, struct connection *connections);
+/* Collective. Makes the connections' plans and transports. */
+ekman_status connection_build(struct coupler *coupler);
 
 #endif

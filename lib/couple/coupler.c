@@ -1,4 +1,4 @@
-/* Making the coupler, connecting it, and seeing its last messages home. */
+/* Building the coupler when the models connect, and waiting for their last messages. */
 #include "couple/coupler.h"
 
 #include <stdio.h>
@@ -7,72 +7,73 @@
 #include "couple/connection_build.h"
 #include "couple/deadlock.h"
 #include "couple/handshake.h"
+#include "couple/receiver.h"
+#include "couple/sender.h"
 
-static const char *model_of(const struct cluster *cluster, int rank)
+ekman_status coupler_reserve_ranks(struct cluster *cluster, const ekman_runtime *model,
+                                   bool will_connect, ekman_runtime **runtime)
 {
-    return cluster->groups.items[cluster->group_of[rank]].model;
-}
-
-/* `*any` tells whether a model has couplings. */
-static ekman_status compare_definitions(struct cluster *cluster, uint64_t digest, bool *any)
-{
-    ekman_runtime *runtime = cluster->runtime;
-    struct gathered all;
-    TRY(collective_gather(runtime, runtime->scratch, &digest, 1, sizeof digest, &all));
-    const uint64_t *digests = all.items;
-    int first = -1;
-    for (int rank = 0; rank < runtime->size; rank++) {
-        first = first < 0 && digests[rank] != 0 ? rank : first;
-        if (digests[rank] != 0 && digests[rank] != digests[first]) {
-            return FAIL(&runtime->fault, EKMAN_ERROR_INPUT,
-                        "the models '%s' and '%s' have different couplings; give both the same "
-                        "<coupling_definition>",
-                        model_of(cluster, first), model_of(cluster, rank));
-        }
+    int64_t any = will_connect;
+    MPI_Comm comm = MPI_COMM_NULL;
+    *runtime = NULL;
+    TRY(collective_max(cluster->runtime, &any, 1));
+    if (any) {
+        const int colour = will_connect ? 0 : MPI_UNDEFINED;
+        TRY(runtime_check_mpi(cluster->runtime,
+                              MPI_Comm_split(cluster->runtime->comm, colour, 0, &comm)));
     }
-    *any = first >= 0;
-    return EKMAN_OK;
-}
-
-ekman_status coupler_create(struct cluster *cluster, ekman_runtime *model,
-                            const coupling_list *couplings, struct coupler **coupler)
-{
-    bool any;
-    MPI_Comm comm;
-    *coupler = NULL;
-    TRY(compare_definitions(cluster, coupling_digest(couplings), &any));
-    if (!any) {
-        return EKMAN_OK;
-    }
-    TRY(runtime_check_mpi(cluster->runtime,
-                          MPI_Comm_split(cluster->runtime->comm,
-                                         couplings->count > 0 ? 0 : MPI_UNDEFINED, 0, &comm)));
     if (comm == MPI_COMM_NULL) {
         return EKMAN_OK;
     }
 
-    ekman_runtime *runtime;
-    const ekman_status status = cluster_runtime(cluster, comm, &runtime);
+    const ekman_status status = cluster_runtime(cluster, comm, runtime);
     MPI_Comm_free(&comm);
-    TRY(status);
-    if (runtime != model) {
-        (void)snprintf(runtime->group, sizeof runtime->group, "the coupled models");
-        runtime_set_task(runtime, "ekman_world_connect");
+    if (status == EKMAN_OK && *runtime != model) {
+        (void)snprintf((*runtime)->group, sizeof(*runtime)->group, "the coupled models");
+        runtime_set_task(*runtime, "ekman_world_connect");
     }
-    TRY(ALLOCATE(cluster->memory, *coupler, 1));
-    **coupler = (struct coupler){.cluster = cluster,
-                                 .runtime = runtime,
-                                 .model = model,
-                                 .couplings = couplings,
-                                 .awaited = -1};
+    return status;
+}
+
+/* The model of a rank of the coupled models' runtime. */
+static ekman_status find_model(const struct cluster *cluster, const ekman_runtime *runtime,
+                               int rank, const char **model)
+{
+    rank_list ranks = {0};
+    TRY(cluster_ranks_of(cluster, runtime, runtime->scratch, &ranks));
+    *model = cluster->groups.items[cluster->group_of[ranks.items[rank]]].model;
     return EKMAN_OK;
 }
 
-/* Whatever a rank waits for, it takes in what others send, so that their budgets do not fill. */
+static ekman_status compare_couplings(const struct cluster *cluster, ekman_runtime *runtime,
+                                      const coupling_list *couplings)
+{
+    const uint64_t digest = coupling_digest(couplings);
+    struct gathered all;
+    TRY(collective_gather(runtime, runtime->scratch, &digest, 1, sizeof digest, &all));
+    const uint64_t *digests = all.items;
+    for (int rank = 1; rank < runtime->size; rank++) {
+        if (digests[rank] != digests[0]) {
+            const char *models[2];
+            TRY(find_model(cluster, runtime, 0, &models[0]));
+            TRY(find_model(cluster, runtime, rank, &models[1]));
+            return models[0] == models[1]
+                       ? FAIL(&runtime->fault, EKMAN_ERROR_INPUT,
+                              "the ranks of model '%s' have different couplings", models[0])
+                       : FAIL(&runtime->fault, EKMAN_ERROR_INPUT,
+                              "the models '%s' and '%s' have different couplings; give both the "
+                              "same <coupling_definition>",
+                              models[0], models[1]);
+        }
+    }
+    return EKMAN_OK;
+}
+
+/* Whatever a rank waits for, it receives what others send, so that their buffers do not fill. */
 static ekman_status advance(struct task *task, bool *moved)
 {
     struct coupler *coupler = (struct coupler *)task;
-    for (size_t i = 0; i < coupler->couplings->count; i++) {
+    for (size_t i = 0; i < coupler->count; i++) {
         TRY(transport_collect(&coupler->connections[i].transport, INT64_MAX, moved));
     }
     return deadlock_listen(coupler, moved);
@@ -85,47 +86,55 @@ static int awaits_nobody(const struct task *task, char *what, size_t size)
     return -1;
 }
 
-static ekman_status make_connections(struct coupler *coupler, struct endpoints *const *contexts,
-                                     size_t count, struct connection **connections)
+static ekman_status build(struct cluster *cluster, ekman_runtime *runtime,
+                          const coupling_list *couplings, struct endpoints *const *contexts,
+                          size_t count, struct coupler **built)
 {
-    ekman_runtime *runtime = coupler->runtime;
-    if (coupler->has_tried) {
-        return FAIL(&runtime->fault, EKMAN_ERROR_ARGUMENT, "a world connects only once");
+    struct arena *memory;
+    TRY(compare_couplings(cluster, runtime, couplings));
+    TRY(arena_create(runtime->handles, &memory));
+    TRY(ALLOCATE(runtime->handles, *built, 1));
+    struct coupler *coupler = *built;
+    *coupler =
+        (struct coupler){.task = {.memory = memory, .advance = advance, .awaits = awaits_nobody},
+                         .cluster = cluster,
+                         .runtime = runtime,
+                         .count = couplings->count,
+                         .awaited = -1};
+    TRY(ALLOCATE_ZEROED(memory, coupler->connections, coupler->count));
+    for (size_t i = 0; i < coupler->count; i++) {
+        coupler->connections[i].coupler = coupler;
+        coupler->connections[i].coupling = couplings->items[i];
     }
-    coupler->has_tried = true;
-    coupler->task = (struct task){.advance = advance, .awaits = awaits_nobody};
-    TRY(arena_create(runtime->handles, &coupler->task.memory));
-    TRY(ALLOCATE_ZEROED(coupler->task.memory, *connections, coupler->couplings->count));
-    coupler->connections = *connections;
-    TRY(handshake(coupler, contexts, count, *connections));
-    TRY(connection_build(coupler, *connections));
-    return channel_create_receiver(coupler->cluster->channel, coupler->task.memory,
-                                   &coupler->receiver);
+
+    TRY(handshake(coupler, contexts, count));
+    TRY(connection_build(coupler));
+    return channel_create_receiver(cluster->channel, memory, &coupler->receiver);
 }
 
-/* The runtime knows only the number of a rank that has left. */
-static ekman_status name_deserter(const struct coupler *coupler, ekman_status status)
+/* A dead runtime's own message gives only the number of a rank that has left. */
+static void explain_dead_runtime(const struct cluster *cluster, ekman_runtime *runtime,
+                                 const coupling_list *couplings)
 {
-    ekman_runtime *runtime = coupler->runtime;
-    const int deserter = (int)runtime->error_flags[ERROR_FLAG_LEAVES];
-    const struct coupling *coupling = &coupler->couplings->items[0];
-    rank_list ranks = {0};
-    if (runtime_is_dead(runtime) && runtime->voting == MPI_REQUEST_NULL &&
-        deserter < runtime->size &&
-        cluster_ranks_of(coupler->cluster, runtime, runtime->scratch, &ranks) == EKMAN_OK) {
+    const int left = (int)runtime->error_flags[ERROR_FLAG_LEAVES];
+    const ekman_status status = runtime->fault.status;
+    const char *model;
+    if (runtime->voting == MPI_REQUEST_NULL && left < runtime->size &&
+        find_model(cluster, runtime, left, &model) == EKMAN_OK) {
         fault_clear(&runtime->fault);
         fault_record(&runtime->fault, status,
                      "model '%s' ended without calling ekman_world_connect, where model '%s' "
                      "waited for it",
-                     model_of(coupler->cluster, ranks.items[deserter]), coupler->cluster->model);
+                     model, cluster->model);
     }
-    return runtime_is_dead(runtime) ? coupling_add_context(&runtime->fault, coupling, status)
-                                    : status;
+    if (couplings->count > 0) {
+        (void)coupling_add_context(&runtime->fault, couplings->items[0], status);
+    }
 }
 
 static ekman_status begin(struct coupler *coupler)
 {
-    for (size_t i = 0; i < coupler->couplings->count; i++) {
+    for (size_t i = 0; i < coupler->count; i++) {
         struct connection *connection = &coupler->connections[i];
         for (enum coupling_side side = SENDER; side < SIDES; side++) {
             if (connection->endpoints[side] != NULL) {
@@ -134,37 +143,43 @@ static ekman_status begin(struct coupler *coupler)
         }
     }
 
-    /* Whatever fails from here on, the ports tell their peers when they close. */
+    /* Whatever fails from here on, the endpoints notify their peers when they close. */
     TRY(cluster_add_task(coupler->cluster, &coupler->task));
-    for (size_t i = 0; i < coupler->couplings->count; i++) {
+    for (size_t i = 0; i < coupler->count; i++) {
         struct endpoint *endpoint = coupler->connections[i].endpoints[SENDER];
-        if (endpoint != NULL && sender_begin(endpoint) != EKMAN_OK) {
-            return fault_copy(&coupler->runtime->fault, &endpoint->graph->runtime->fault);
+        if (endpoint != NULL && sender_flush(endpoint, false) != EKMAN_OK) {
+            return fault_copy(&coupler->runtime->fault, endpoint->fault);
         }
     }
     return EKMAN_OK;
 }
 
-ekman_status coupler_connect(struct coupler *coupler, struct endpoints *const *contexts,
-                             size_t count)
+ekman_status coupler_connect(struct cluster *cluster, ekman_runtime *runtime,
+                             const coupling_list *couplings, struct endpoints *const *contexts,
+                             size_t count, struct coupler **coupler)
 {
-    ekman_runtime *runtime = coupler->runtime;
-    struct connection *earlier = coupler->connections;
-    struct connection *connections;
-    runtime_enter(runtime);
+    struct coupler *built = NULL;
     runtime_set_task(runtime, "ekman_world_connect");
     const ekman_status status =
-        runtime_leave(runtime, make_connections(coupler, contexts, count, &connections), NULL);
-    if (status != EKMAN_OK) {
-        coupler->connections = earlier;
-        return name_deserter(coupler, status);
+        runtime_leave(runtime, build(cluster, runtime, couplings, contexts, count, &built), NULL);
+    if (runtime_is_dead(runtime)) {
+        explain_dead_runtime(cluster, runtime, couplings);
     }
-    return runtime_leave(runtime, begin(coupler), NULL);
+    if (status != EKMAN_OK || built == NULL) {
+        return status;
+    }
+    *coupler = built;
+    return runtime_leave(runtime, begin(built), NULL);
 }
 
-/* A peer that has not ended, or whose last results are still on their way; or null. */
-static const struct peer *find_straggler(const struct connection *connection,
-                                         enum coupling_side side)
+ekman_status coupler_meet(const struct coupler *coupler, ekman_runtime *runtime)
+{
+    return coupler != NULL ? receiver_meet(coupler, runtime, NULL) : EKMAN_OK;
+}
+
+/* Returns a peer that has not ended or whose last fields have not arrived, or null. */
+static const struct peer *find_running_peer(const struct connection *connection,
+                                            enum coupling_side side)
 {
     const peer_list *peers = &connection->transport.peers[side];
     for (size_t i = 0; i < peers->count; i++) {
@@ -179,13 +194,12 @@ static const struct peer *find_straggler(const struct connection *connection,
 static ekman_status await_end(struct connection *connection, enum coupling_side side)
 {
     struct coupler *coupler = connection->coupler;
-    const struct coupling_end *ends = connection->coupling->ends;
     char what[FAULT_MESSAGE_SIZE / 2];
-    (void)snprintf(what, sizeof what, "to finish context '%s', in the coupling of '%s' to '%s'",
-                   ends[side].context, ends[SENDER].name, ends[RECEIVER].name);
+    (void)snprintf(what, sizeof what, "to finish context '%s', in %s",
+                   connection->coupling->ends[side].context, connection->coupling->label);
     for (struct wait_state wait = {.what = what};;) {
         TRY(advance(&coupler->task, &(bool){false}));
-        const struct peer *peer = find_straggler(connection, side);
+        const struct peer *peer = find_running_peer(connection, side);
         if (peer == NULL) {
             return EKMAN_OK;
         }
@@ -201,10 +215,10 @@ static ekman_status compare_endings(const struct connection *connection, struct 
     const struct coupling *coupling = connection->coupling;
     const enum calendar calendar = connection->infos[SENDER].clock.calendar;
     const moment earlier = MIN(sender->date, receiver->date);
-    const bool will_go_on = sender->has_saved && receiver->has_saved;
+    const bool will_continue = sender->has_saved && receiver->has_saved;
     if (sender->is_known && receiver->is_known &&
         MAX(sender->date, receiver->date) >
-            (will_go_on ? connection_latest_date(connection, earlier) : earlier)) {
+            (will_continue ? connection_latest_date(connection, earlier) : earlier)) {
         return COUPLING_FAIL(
             fault, coupling,
             "the models end at different dates: context '%s' at %s, and '%s' at %s",
@@ -216,25 +230,23 @@ static ekman_status compare_endings(const struct connection *connection, struct 
 
 static ekman_status finish(struct coupler *coupler, struct fault *fault)
 {
-    const size_t count = coupler->connections != NULL ? coupler->couplings->count : 0;
     const struct fault *fatal = &coupler->cluster->channel->fatal;
     if (fatal->status == EKMAN_ERROR_MEMORY) {
         return fault_copy(fault, fatal);
     }
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < coupler->count; i++) {
         for (enum coupling_side side = SENDER; side < SIDES; side++) {
             TRY(connection_move_fault(coupler, await_end(&coupler->connections[i], side), fault));
         }
     }
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < coupler->count; i++) {
         TRY(compare_endings(&coupler->connections[i], fault));
     }
     return EKMAN_OK;
 }
 
-ekman_status coupler_finish(struct coupler *coupler)
+ekman_status coupler_finish(struct coupler *coupler, ekman_runtime *model)
 {
-    ekman_runtime *model = coupler->model;
     runtime_enter(model);
     runtime_set_task(model, "ekman_world_finish");
     const ekman_status status = runtime_leave(model, finish(coupler, &model->fault), NULL);

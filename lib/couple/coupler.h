@@ -1,25 +1,29 @@
-/* Creating, connecting and finishing the couplings of a job. */
+/* Connecting and finishing the couplings of a job. */
 #ifndef COUPLE_COUPLER_H
 #define COUPLE_COUPLER_H
 
-#include "couple/connection.h"
+#include "couple/endpoints.h"
+#include "couple/restart.h"
 
-/* Collective over the site, servers included. `*coupler` is null on ranks without couplings. The
- * list is borrowed, and the failure is the site's. */
-ekman_status coupler_create(struct cluster *cluster, ekman_runtime *model,
-                            const coupling_list *couplings, struct coupler **coupler);
+/* Collective over the cluster, whose runtime has the failure. Gives the ranks that will connect a
+ * runtime, and the others null. This cannot wait until they connect: servers and uncoupled models
+ * never do, and only such a runtime notices a model that ends without connecting. */
+ekman_status coupler_reserve_ranks(struct cluster *cluster, const ekman_runtime *model,
+                                   bool will_connect, ekman_runtime **runtime);
 
-/* Collective over the coupler's runtime, which has the failure. Takes the ports of the `count`
- * contexts that are running on this rank. */
-ekman_status coupler_connect(struct coupler *coupler, struct endpoints *const *contexts,
-                             size_t count);
+/* Collective over that runtime, which has the failure. Compares the models' couplings, which are
+ * borrowed, and connects the `count` contexts that run on this rank. Once `*coupler` is set, it
+ * must be finished, even after a failure. */
+ekman_status coupler_connect(struct cluster *cluster, ekman_runtime *runtime,
+                             const coupling_list *couplings, struct endpoints *const *contexts,
+                             size_t count, struct coupler **coupler);
 
-/* Collective over a context's runtime, before anything else that ends its step. Helps the ranks
- * that are still receiving, in any context on that runtime. `coupler` may be null. */
+/* Collective over a context's runtime, before anything else that ends its step. Takes part in the
+ * collective receives of other ranks, in any context on that runtime. `coupler` may be null. */
 ekman_status coupler_meet(const struct coupler *coupler, ekman_runtime *runtime);
 
-/* Collective over the model, which has the failure. Waits until the other sides have ended, and
- * refuses dates that differ. */
-ekman_status coupler_finish(struct coupler *coupler);
+/* Collective over the model, which has the failure. Waits until the contexts that are coupled to
+ * this model's have ended, and fails if they did so at other dates. */
+ekman_status coupler_finish(struct coupler *coupler, ekman_runtime *model);
 
 #endif

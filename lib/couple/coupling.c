@@ -1,22 +1,21 @@
-/* Reading couplings from the configuration. */
+/* Copying, checking and comparing the descriptions of couplings. */
 #include "couple/coupling.h"
 
 #include <stdio.h>
 #include <string.h>
 
-#include "grid/cells/fingerprint.h"
+#include "base/hash.h"
 
-struct header_text {
-    char text[FAULT_MESSAGE_SIZE / 2];
-};
-
-static struct header_text header_of(const struct coupling *coupling)
+ekman_status coupling_add_context(struct fault *fault, const struct coupling *coupling,
+                                  ekman_status status)
 {
-    struct header_text header;
-    (void)snprintf(header.text, sizeof header.text, "%s:%d: the coupling of '%s' to '%s'",
-                   coupling->node->place.file, coupling->node->place.line,
-                   coupling->ends[SENDER].name, coupling->ends[RECEIVER].name);
-    return header;
+    if (strstr(fault->message, coupling->label) != NULL) {
+        return status;
+    }
+    (void)fault_add_context(fault, status, coupling->label);
+    return fault->place_length > 0
+               ? status
+               : fault_add_place(fault, status, coupling->place.file, coupling->place.line);
 }
 
 void coupling_record(struct fault *fault, const struct coupling *coupling, const char *format, ...)
@@ -26,241 +25,183 @@ void coupling_record(struct fault *fault, const struct coupling *coupling, const
     va_start(arguments, format);
     (void)vsnprintf(reason, sizeof reason, format, arguments);
     va_end(arguments);
-    fault_record(fault, EKMAN_ERROR_INPUT, "%s: %s", header_of(coupling).text, reason);
+
+    struct fault own = {0};
+    (void)coupling_add_context(&own, coupling, FAIL(&own, EKMAN_ERROR_INPUT, "%s", reason));
+    (void)fault_copy(fault, &own);
 }
 
-ekman_status coupling_add_context(struct fault *fault, const struct coupling *coupling,
-                                  ekman_status status)
+static bool is_zero(struct duration duration)
 {
-    return fault_add_context(fault, status, header_of(coupling).text);
-}
-
-/* Cuts a copy of "context:rest" in two. `*rest` is null unless it has both parts. */
-static ekman_status cut(struct arena *arena, const char *text, const char **context,
-                        const char **rest)
-{
-    char *copy = NULL;
-    TRY(text_append(arena, &copy, "%s", text));
-    char *colon = strchr(copy, ':');
-    *rest = NULL;
-    if (colon != NULL) {
-        *colon = '\0';
-        *context = text_trim(copy);
-        const char *after = text_trim(colon + 1);
-        *rest = (*context)[0] != '\0' && after[0] != '\0' ? after : NULL;
+    bool is = true;
+    for (int unit = 0; unit < DURATION_UNITS; unit++) {
+        is &= duration.parts[unit] == 0;
     }
-    return EKMAN_OK;
-}
-
-/* An end's further fields may name its context again. `text` may be null. */
-static const char *without_context(const struct coupling_end *end, const char *text)
-{
-    if (text == NULL || end->context == NULL) {
-        return text;
-    }
-    const size_t length = strlen(end->context);
-    return strncmp(text, end->context, length) == 0 && text[length] == ':' ? text + length + 1
-                                                                           : text;
-}
-
-static ekman_status read_end(struct arena *arena, const struct config_node *node,
-                             enum coupling_side side, struct coupling_end *end, int *components)
-{
-    const char *attribute = side == SENDER ? "from" : "to";
-    const char *listed = NULL;
-    word_list fields = {0};
-    end->name = config_text(node, attribute);
-    if (end->name != NULL) {
-        TRY(cut(arena, end->name, &end->context, &listed));
-    }
-    TRY(text_split(arena, listed, ",", &fields));
-    if (fields.count < 1 || fields.count > COUPLING_MAX_COMPONENTS) {
-        return CONFIG_FAIL(node, config_place_of(node, attribute),
-                           "a coupling needs %s=\"context:field\", or \"context:u,v\" for a vector",
-                           attribute);
-    }
-    for (size_t i = 0; i < fields.count; i++) {
-        end->fields[i] = without_context(end, text_trim((char *)fields.items[i]));
-    }
-    *components = (int)fields.count;
-    end->directions =
-        config_is(node, side == SENDER ? "from_directions" : "to_directions", "along_grid")
-            ? EKMAN_ALONG_GRID
-            : EKMAN_EAST_NORTH;
-    return EKMAN_OK;
-}
-
-static ekman_status read_coverage(struct arena *arena, struct coupling *coupling)
-{
-    word_list entries = {0};
-    TRY(text_split(arena, config_text(coupling->node, "coverage"), ",", &entries));
-    for (size_t i = 0; i < entries.count; i++) {
-        const char *context = NULL;
-        const char *field;
-        TRY(cut(arena, entries.items[i], &context, &field));
-        struct coupling_end *end = NULL;
-        for (int side = SENDER; side < SIDES && field != NULL; side++) {
-            struct coupling_end *own = &coupling->ends[side];
-            end =
-                own->coverage == NULL && own->context != NULL && strcmp(own->context, context) == 0
-                    ? own
-                    : end;
-        }
-        if (end == NULL) {
-            return COUPLING_FAIL(arena_fault(arena), coupling,
-                                 "coverage names one field of '%s' or '%s' or both, as in "
-                                 "\"%s:sea_fraction\", not '%s'",
-                                 coupling->ends[SENDER].context, coupling->ends[RECEIVER].context,
-                                 coupling->ends[RECEIVER].context, entries.items[i]);
-        }
-        end->coverage = field;
-    }
-    return EKMAN_OK;
-}
-
-static ekman_status read_times(struct fault *fault, struct coupling *coupling)
-{
-    const struct config_value *period = config_get(coupling->node, "period");
-    const struct config_value *lag = config_get(coupling->node, "lag");
-    if (period == NULL) {
-        return COUPLING_FAIL(fault, coupling, "it has no period");
-    }
-    coupling->period = period->duration;
-    coupling->lag = lag != NULL ? lag->duration : (struct duration){0};
-    coupling->operation = timing_operation(coupling->node, OPERATION_AVERAGE);
-    if (coupling->period.parts[DURATION_STEPS] != 0 || coupling->lag.parts[DURATION_STEPS] != 0) {
-        return COUPLING_FAIL(fault, coupling,
-                             "its period and lag cannot be in ts, since each context has a time "
-                             "step of its own");
-    }
-    return EKMAN_OK;
+    return is;
 }
 
 bool coupling_is_lagged(const struct coupling *coupling)
 {
-    bool is_lagged = false;
-    for (int unit = 0; unit < DURATION_UNITS; unit++) {
-        is_lagged |= coupling->lag.parts[unit] != 0;
-    }
-    return is_lagged;
+    return !is_zero(coupling->lag);
 }
 
-const char *coupling_need_of_cells(const struct coupling *coupling)
+const char *coupling_remap_only_option(const struct coupling *coupling)
 {
-    const struct config_node *node = coupling->node;
-    return coupling->components > 1                      ? "a vector"
-           : coupling->fills                             ? "fill"
-           : coupling->by_cell                           ? "normalize"
-           : coupling->budget != BUDGET_NONE             ? "budget"
-           : config_get(node, "coverage") != NULL        ? "coverage"
-           : config_get(node, "weight_filename") != NULL ? "weight_filename"
-           : config_is(node, "mode", "read")             ? "mode"
-                                                         : NULL;
+    const struct coupling_end *ends = coupling->ends;
+    const struct weight_options *weights = &coupling->remap.weights;
+    return coupling->components > 1                                           ? "a vector"
+           : coupling->remap.fills                                            ? "fill"
+           : coupling_is_by_cell(coupling)                                    ? "normalize"
+           : coupling->budget != BUDGET_NONE                                  ? "budget"
+           : ends[SENDER].coverage != NULL || ends[RECEIVER].coverage != NULL ? "coverage"
+           : weights->path != NULL                                            ? "weight_filename"
+           : weights->mode == WEIGHTS_READ                                    ? "mode"
+                                                                              : NULL;
 }
 
-/* Why the attributes do not go together, or null. */
+/* Says why the options do not go together, or returns null. */
 static const char *find_conflict(const struct coupling *coupling)
 {
-    const struct method *method = coupling->method;
-    const bool mixes = method == NULL || method->rule != EKMAN_RULE_VOTE;
-    if (coupling->by_cell && !(method != NULL && method->by_area && mixes)) {
-        return "normalize=\"cell\" needs a conservative method";
+    const struct coupling_end *ends = coupling->ends;
+    const struct remap_options *remap = &coupling->remap;
+    const struct method *method = remap->weights.method;
+    const bool votes = method != NULL && method->rule == EKMAN_RULE_VOTE;
+    if ((ends[RECEIVER].fields[1] != NULL) != (coupling->components > 1)) {
+        return "one end is a vector, and the other is not";
+    }
+    if (is_zero(coupling->period)) {
+        return "it needs a period, which must be more than 0";
+    }
+    if (coupling->period.parts[DURATION_STEPS] != 0 || coupling->lag.parts[DURATION_STEPS] != 0) {
+        return "its period and lag cannot be in ts, since each context has a time step of its own";
+    }
+    if (coupling->operation == OPERATION_ONCE || remap->weights.mode == WEIGHTS_GIVEN ||
+        remap->weights.is_quantity || remap->has_min_coverage || remap->needs_all_sources ||
+        remap->normalization == NORMALIZE_CELL ||
+        (remap->normalization == NORMALIZE_AS_WEIGHTS && remap->weights.mode != WEIGHTS_COMPUTE)) {
+        return "it has an operation or a remapping option that <coupling> does not support";
     }
     if (coupling->budget != BUDGET_NONE && coupling->components > 1) {
         return "a vector has no budget";
     }
-    if (coupling->counts_all && config_get(coupling->node, "budget") == NULL) {
+    if (coupling->budget_over_all && coupling->budget == BUDGET_NONE) {
         return "it has budget_over, but no budget";
     }
-    if (coupling->budget == BUDGET_CORRECT && !mixes) {
+    if (coupling->budget == BUDGET_CORRECT && votes) {
         return "the classes of the method dominant cannot be corrected";
     }
     if (coupling->fraction != NULL && coupling->operation != OPERATION_AVERAGE &&
         coupling->operation != OPERATION_INSTANT) {
         return "a fraction weighs only the operations average and instant";
     }
-    if (coupling->fraction != NULL && (!mixes || (method != NULL && method->form != LINKS_PLAIN))) {
+    if (coupling->fraction != NULL && (votes || (method != NULL && method->form != LINKS_PLAIN))) {
         return "a fraction cannot weigh the methods conservative2, bicubic and dominant";
     }
-    if (config_get(coupling->node, "weight_filename") != NULL &&
-        !config_is(coupling->node, "mode", "read read_or_compute") &&
-        !config_flag(coupling->node, "write_weight", false)) {
-        return "its weight_filename would not be used; add mode=\"read\", mode=\"read_or_compute\" "
-               "or write_weight=\"true\"";
+    if (coupling->components == 1 && (ends[SENDER].directions == EKMAN_ALONG_GRID ||
+                                      ends[RECEIVER].directions == EKMAN_ALONG_GRID)) {
+        return "only a vector, such as \"context:u,v\", has directions";
     }
-    for (int side = SENDER; side < SIDES; side++) {
-        if (coupling->components == 1 && coupling->ends[side].directions == EKMAN_ALONG_GRID) {
-            return "only a vector, such as \"context:u,v\", has directions";
-        }
-    }
-    return NULL;
+    return remap_options_conflict(remap);
 }
 
-static ekman_status read_remapping(struct fault *fault, struct coupling *coupling)
+static ekman_status check(struct fault *fault, const struct coupling *coupling)
 {
-    const struct config_node *node = coupling->node;
-    const char *method = config_text(node, "method");
-    coupling->fraction = without_context(&coupling->ends[SENDER], config_text(node, "fraction"));
-    coupling->by_cell = config_is(node, "normalize", "cell");
-    coupling->fills = config_is(node, "fill", "nearest");
-    coupling->counts_all = config_is(node, "budget_over", "all");
-    coupling->budget = config_is(node, "budget", "correct") ? BUDGET_CORRECT
-                       : config_is(node, "budget", "log")   ? BUDGET_LOG
-                                                            : BUDGET_NONE;
-    if (!text_is_one_of(method, "copy")) {
-        struct fault unknown = {0};
-        if (method_find(&unknown, method != NULL ? method : "conservative", &coupling->method) !=
-            EKMAN_OK) {
-            return COUPLING_FAIL(fault, coupling, "%s", unknown.message);
-        }
-    } else if (coupling_need_of_cells(coupling) != NULL) {
-        return COUPLING_FAIL(fault, coupling, "%s needs another method than copy",
-                             coupling_need_of_cells(coupling));
+    const char *option = coupling_remap_only_option(coupling);
+    if (coupling->remap.weights.method == NULL && option != NULL) {
+        return COUPLING_FAIL(fault, coupling, "%s needs another method than copy", option);
     }
     const char *conflict = find_conflict(coupling);
     return conflict != NULL ? COUPLING_FAIL(fault, coupling, "%s", conflict) : EKMAN_OK;
 }
 
-static ekman_status read_one(struct arena *arena, struct coupling *coupling)
+/* Replaces a text, unless it is null, by a copy. */
+static ekman_status copy_text(struct arena *arena, const char **text)
 {
-    struct fault *fault = arena_fault(arena);
-    int received;
-    TRY(read_end(arena, coupling->node, SENDER, &coupling->ends[SENDER], &coupling->components));
-    TRY(read_end(arena, coupling->node, RECEIVER, &coupling->ends[RECEIVER], &received));
-    if (received != coupling->components) {
-        return COUPLING_FAIL(fault, coupling, "one end is a vector, and the other is not");
-    }
-    TRY(read_times(fault, coupling));
-    TRY(read_coverage(arena, coupling));
-    return read_remapping(fault, coupling);
+    return *text != NULL ? DUPLICATE(arena, *text, *text, strlen(*text) + 1) : EKMAN_OK;
 }
 
-ekman_status coupling_read_all(struct arena *arena, const struct config *config,
-                               coupling_list *couplings)
+static ekman_status copy_end(struct arena *arena, struct coupling_end *end)
 {
-    const config_nodes *nodes = config_couplings(config);
-    for (size_t i = 0; i < nodes->count; i++) {
-        if (config_flag(nodes->items[i], "enabled", true)) {
-            struct coupling coupling = {.node = nodes->items[i], .number = (int)couplings->count};
-            TRY(config_validate(coupling.node));
-            TRY(read_one(arena, &coupling));
-            TRY(LIST_ADD(arena, *couplings, coupling));
-        }
+    if (end->context == NULL || end->fields[0] == NULL) {
+        return FAIL(arena_fault(arena), EKMAN_ERROR_INPUT,
+                    "each end of a coupling needs a context and a field");
+    }
+    const char **texts[] = {&end->name, &end->context, &end->fields[0], &end->fields[1],
+                            &end->coverage};
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        TRY(copy_text(arena, texts[i]));
+    }
+
+    if (end->name == NULL) {
+        const bool is_vector = end->fields[1] != NULL;
+        char *name = NULL;
+        TRY(text_append(arena, &name, "%s:%s%s%s", end->context, end->fields[0],
+                        is_vector ? "," : "", is_vector ? end->fields[1] : ""));
+        end->name = name;
     }
     return EKMAN_OK;
+}
+
+ekman_status coupling_add(struct arena *arena, coupling_list *couplings,
+                          const struct coupling *coupling)
+{
+    struct coupling *copy;
+    char *label = NULL;
+    TRY(DUPLICATE(arena, copy, coupling, 1));
+    TRY(copy_text(arena, &copy->place.file));
+    TRY(copy_text(arena, &copy->fraction));
+    TRY(copy_text(arena, &copy->remap.weights.path));
+    TRY(copy_end(arena, &copy->ends[SENDER]));
+    TRY(copy_end(arena, &copy->ends[RECEIVER]));
+    TRY(text_append(arena, &label, "the coupling of '%s' to '%s'", copy->ends[SENDER].name,
+                    copy->ends[RECEIVER].name));
+    copy->label = label;
+    copy->number = (int)couplings->count;
+    copy->components = copy->ends[SENDER].fields[1] != NULL ? 2 : 1;
+
+    /* These options were checked against the coupling's method, so a file must have that one. */
+    copy->remap.weights.takes_any_method &=
+        copy->budget == BUDGET_NONE && !coupling_is_by_cell(copy) && copy->fraction == NULL;
+    TRY(check(arena_fault(arena), copy));
+    return LIST_ADD(arena, *couplings, copy);
+}
+
+static uint64_t hash_texts(uint64_t hash, const char *const *texts, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        hash = hash_text(hash_integer(hash, 0), texts[i] != NULL ? texts[i] : "");
+    }
+    return hash;
+}
+
+static uint64_t hash_coupling(uint64_t hash, const struct coupling *coupling)
+{
+    for (enum coupling_side side = SENDER; side < SIDES; side++) {
+        const struct coupling_end *end = &coupling->ends[side];
+        const char *const texts[] = {end->context, end->fields[0], end->fields[1], end->coverage};
+        hash = hash_integer(hash_texts(hash, texts, COUNT_OF(texts)), end->directions);
+    }
+    const struct weight_options *weights = &coupling->remap.weights;
+    const char *const texts[] = {coupling->fraction, weights->path,
+                                 weights->method != NULL ? weights->method->name : NULL};
+    const double numbers[] = {coupling->operation,
+                              coupling->budget,
+                              coupling->budget_over_all,
+                              coupling->remap.fills,
+                              coupling->remap.normalization,
+                              weights->mode,
+                              weights->writes,
+                              weights->takes_any_method};
+    hash = hash_numbers(hash, coupling->period.parts, DURATION_UNITS);
+    hash = hash_numbers(hash, coupling->lag.parts, DURATION_UNITS);
+    return hash_numbers(hash_texts(hash, texts, COUNT_OF(texts)), numbers, COUNT_OF(numbers));
 }
 
 uint64_t coupling_digest(const coupling_list *couplings)
 {
     uint64_t digest = 0;
     for (size_t i = 0; i < couplings->count; i++) {
-        const struct config_node *node = couplings->items[i].node;
-        for (const struct config_attribute *row = node->element.kind->attributes; row->name != NULL;
-             row++) {
-            const char *text = config_text(node, row->name);
-            const bool matters = text != NULL && !text_is_one_of(row->name, "comment enabled");
-            digest = hash_text(hash_integer(digest, 0), matters ? text : "") | 1;
-        }
+        digest = hash_coupling(digest, couplings->items[i]);
     }
     return digest;
 }

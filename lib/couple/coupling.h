@@ -1,10 +1,10 @@
-/* What each <coupling> of the configuration asks for. docs/coupling.md explains the attributes. */
+/* The description of a coupling. docs/coupling.md explains the options under their XML names. */
 #ifndef COUPLE_COUPLING_H
 #define COUPLE_COUPLING_H
 
 #include "ekman/basis.h"
 #include "flow/time/schedule.h"
-#include "weights/method.h"
+#include "remap/options.h"
 
 enum coupling_side {
     SENDER,
@@ -23,51 +23,77 @@ enum budget {
 };
 
 struct coupling_end {
-    const char *name; /* for messages: "ocean:sst" */
+    const char *name; /* for messages and restarts; null means "context:field" */
     const char *context;
-    const char *fields[COUPLING_MAX_COMPONENTS];
-    const char *coverage; /* a field of this context, or null */
+    const char *fields[COUPLING_MAX_COMPONENTS]; /* the second is null unless it is a vector */
+    const char *coverage;                        /* a field of this context, or null */
     ekman_directions directions;
 };
 
 struct coupling {
-    const struct config_node *node;
-    int number; /* among those that are enabled */
+    struct config_place place; /* where messages say that it is defined; its file may be null */
     struct coupling_end ends[SIDES];
-    int components; /* 2 for a vector */
     struct duration period;
     struct duration lag;
     enum operation operation;
-    const struct method *method; /* null for a copy */
-    const char *fraction;        /* a field of the sender, or null */
-    bool by_cell;                /* values are divided by the whole of the target cell */
-    bool fills;
+    struct remap_options remap; /* without a method, cells are copied by their index */
+    const char *fraction;       /* a field of the sender, or null */
     enum budget budget;
-    bool counts_all; /* in its budget, and not only the overlap */
+    bool budget_over_all; /* whole cells count, and not only the overlap of the grids */
+
+    /* coupling_add sets the rest. */
+    int number;        /* in its list */
+    int components;    /* 2 for a vector */
+    const char *label; /* "the coupling of 'ocean:sst' to 'atmosphere:sst'" */
 };
 
-typedef LIST(struct coupling) coupling_list;
+typedef LIST(const struct coupling *) coupling_list;
 
-/* Local. Reads those that are enabled, and refuses attributes that do not go together. */
-ekman_status coupling_read_all(struct arena *arena, const struct config *config,
-                               coupling_list *couplings);
+/* Local. Appends a copy of the coupling and of its texts, unless its options contradict each other
+ * or are not supported. Every coupling goes through this, whether or not it comes from XML. */
+ekman_status coupling_add(struct arena *arena, coupling_list *couplings,
+                          const struct coupling *coupling);
 
-/* Of all that they ask for, wherever it was written. It is 0 only if there are none. */
+/* A hash of all their options, but not of their places. */
 uint64_t coupling_digest(const coupling_list *couplings);
+
+static inline enum coupling_side coupling_other_side(enum coupling_side side)
+{
+    return side == SENDER ? RECEIVER : SENDER;
+}
+
+/* Whether values are divided by the whole target cell, as with normalize="cell". */
+static inline bool coupling_is_by_cell(const struct coupling *coupling)
+{
+    return coupling->remap.normalization == NORMALIZE_SUM;
+}
+
+/* The values that are sent for one level of a cell. A vector has three Cartesian components. */
+static inline int coupling_parts(const struct coupling *coupling)
+{
+    return coupling->components > 1 ? 3 : 1;
+}
+
+/* All the values that are sent for a cell: those of each level, and then any fractions. */
+static inline int coupling_width(const struct coupling *coupling, int levels)
+{
+    return levels * (coupling_parts(coupling) + (coupling->fraction != NULL));
+}
 
 bool coupling_is_lagged(const struct coupling *coupling);
 
-/* The first attribute that is set and means nothing to a copy, or null. */
-const char *coupling_need_of_cells(const struct coupling *coupling);
+/* The name of the first option that is set and does not apply to a copy, or null. */
+const char *coupling_remap_only_option(const struct coupling *coupling);
 
-/* Records "file:line: the coupling of 'ocean:sst' to 'atmosphere:sst': message". */
+/* If `status` is a failure, begins the recorded message with the coupling's place and label.
+ * Returns `status`. */
+ekman_status coupling_add_context(struct fault *fault, const struct coupling *coupling,
+                                  ekman_status status);
+
+/* Records a failure with such a message. */
 void coupling_record(struct fault *fault, const struct coupling *coupling, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 #define COUPLING_FAIL(fault, coupling, ...)                                                        \
     (coupling_record(fault, coupling, __VA_ARGS__), EKMAN_ERROR_INPUT)
-
-/* Puts the same before the message that is recorded, if `status` is a failure. Returns `status`. */
-ekman_status coupling_add_context(struct fault *fault, const struct coupling *coupling,
-                                  ekman_status status);
 
 #endif

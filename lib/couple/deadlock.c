@@ -1,15 +1,16 @@
-/* Waiting for a result, and finding out that it will never come.
+/* Waiting for a coupling field, and finding out that it will never come.
  *
- * A side that ends tells its peers. A rank that has waited a while sends a *probe* to the rank that
- * it waits for. If that has not sent the result and is itself waiting, it adds itself and passes
- * the probe on. A probe that comes round shows that none of those ranks can ever go on. */
+ * A side that ends notifies its peers. A rank that has waited a while sends a probe to the rank
+ * that it waits for. If that has not sent the field and is itself waiting, it adds itself and
+ * passes the probe on. A probe that returns to one of its ranks shows that none of them can ever
+ * continue. */
+#include "couple/deadlock.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "comm/backoff.h"
-#include "couple/connection.h"
-#include "couple/deadlock.h"
 
 enum notice {
     NOTICE_END,
@@ -17,33 +18,33 @@ enum notice {
     NOTICE_DEADLOCK,
 };
 
-/* The numbers in the heading of an end. Its bytes are the ending. */
+/* The numbers in the header of a NOTICE_END, whose bytes are a struct ending. */
 enum {
     END_COUPLING,
     END_SIDE,
-    END_RESULT,
+    END_PERIOD,
 };
 
-/* Seconds. A wait that is over sooner costs no probe. */
+/* A wait of fewer seconds than this costs no probe. */
 static const double PROBE_DELAY = 0.02;
 
 static ekman_status notify(const struct coupler *coupler, int rank, enum notice notice,
-                           const struct circle *circle)
+                           const struct wait_chain *chain)
 {
     return channel_notify(coupler->cluster->channel, (struct peer_tag){rank, coupler->tag},
-                          (struct header){.type = (int32_t)notice}, circle->hops,
-                          circle->count * sizeof *circle->hops);
+                          (struct header){.type = (int32_t)notice}, chain->hops,
+                          chain->count * sizeof *chain->hops);
 }
 
 ekman_status deadlock_notify_end(struct connection *connection, enum coupling_side side,
                                  struct ending ending)
 {
     const struct coupler *coupler = connection->coupler;
-    const peer_list *peers = &connection->transport.peers[side == SENDER ? RECEIVER : SENDER];
+    const peer_list *peers = &connection->transport.peers[coupling_other_side(side)];
     const struct header header = {.type = NOTICE_END,
                                   .numbers = {[END_COUPLING] = connection->coupling->number,
                                               [END_SIDE] = side,
-                                              [END_RESULT] = connection->next}};
+                                              [END_PERIOD] = connection->next}};
     connection->endings[side] = ending;
     for (size_t i = 0; i < peers->count; i++) {
         const struct peer_tag to = {peers->items[i].rank, coupler->tag};
@@ -52,7 +53,7 @@ ekman_status deadlock_notify_end(struct connection *connection, enum coupling_si
     return EKMAN_OK;
 }
 
-static void hear_end(const struct coupler *coupler, const struct receiver *receiver)
+static void receive_end(const struct coupler *coupler, const struct receiver *receiver)
 {
     const int64_t *numbers = receiver->header.numbers;
     struct connection *connection = &coupler->connections[numbers[END_COUPLING]];
@@ -61,49 +62,48 @@ static void hear_end(const struct coupler *coupler, const struct receiver *recei
     for (size_t i = 0; i < peers->count; i++) {
         if (peers->items[i].rank == receiver->peer) {
             peers->items[i].has_ended = true;
-            peers->items[i].end = numbers[END_RESULT];
+            peers->items[i].end = numbers[END_PERIOD];
         }
     }
 }
 
 static bool is_same_wait(const struct hop *a, const struct hop *b)
 {
-    return a->coupling == b->coupling && a->result == b->result;
+    return a->coupling == b->coupling && a->period == b->period;
 }
 
-static bool circle_has(const struct circle *circle, const struct hop *hop)
+static bool chain_has(const struct wait_chain *chain, const struct hop *hop)
 {
     bool has = false;
-    for (size_t i = 0; i < circle->count; i++) {
-        has |= is_same_wait(&circle->hops[i], hop);
+    for (size_t i = 0; i < chain->count; i++) {
+        has |= is_same_wait(&chain->hops[i], hop);
     }
     return has;
 }
 
-/* Each rank passes the news on once, so that all of those that wait give the same reason. */
-static ekman_status distributed_deadlock(struct coupler *coupler, const struct circle *circle)
+/* Each rank forwards the notice once, so that all of those that wait give the same reason. */
+static ekman_status announce_deadlock(struct coupler *coupler, const struct wait_chain *chain)
 {
-    if (circle_has(&coupler->deadlock, &circle->hops[0])) {
+    if (chain_has(&coupler->deadlock, &chain->hops[0])) {
         return EKMAN_OK;
     }
-    coupler->deadlock = *circle;
-    for (size_t i = 0; i < coupler->couplings->count; i++) {
+    coupler->deadlock = *chain;
+    for (size_t i = 0; i < coupler->count; i++) {
         const struct connection *connection = &coupler->connections[i];
         for (enum coupling_side side = SENDER; side < SIDES; side++) {
-            const peer_list *peers =
-                &connection->transport.peers[side == SENDER ? RECEIVER : SENDER];
+            const peer_list *peers = &connection->transport.peers[coupling_other_side(side)];
             for (size_t k = 0; connection->endpoints[side] != NULL && k < peers->count; k++) {
-                TRY(notify(coupler, peers->items[k].rank, NOTICE_DEADLOCK, circle));
+                TRY(notify(coupler, peers->items[k].rank, NOTICE_DEADLOCK, chain));
             }
         }
     }
     return EKMAN_OK;
 }
 
-static ekman_status hear_probe(struct coupler *coupler, struct circle *path)
+static ekman_status receive_probe(struct coupler *coupler, struct wait_chain *path)
 {
     const struct hop *asker = &path->hops[path->count - 1];
-    if (coupler->awaited < 0 || coupler->connections[asker->coupling].next > asker->result) {
+    if (coupler->awaited < 0 || coupler->connections[asker->coupling].next > asker->period) {
         return EKMAN_OK;
     }
     for (size_t i = 0; i < path->count; i++) {
@@ -111,7 +111,7 @@ static ekman_status hear_probe(struct coupler *coupler, struct circle *path)
             is_same_wait(&path->hops[i], &coupler->waiting)) {
             path->count -= i;
             memmove(path->hops, path->hops + i, path->count * sizeof *path->hops);
-            return distributed_deadlock(coupler, path);
+            return announce_deadlock(coupler, path);
         }
     }
     if (path->count == COUPLER_MAX_HOPS) {
@@ -132,36 +132,39 @@ ekman_status deadlock_listen(struct coupler *coupler, bool *moved)
         }
         *moved = true;
         if (receiver->header.type == NOTICE_END) {
-            hear_end(coupler, receiver);
+            receive_end(coupler, receiver);
             continue;
         }
-        struct circle circle = {.count = receiver->size / sizeof(struct hop)};
-        memcpy(circle.hops, receiver->bytes, receiver->size);
-        TRY(receiver->header.type == NOTICE_PROBE ? hear_probe(coupler, &circle)
-                                                  : distributed_deadlock(coupler, &circle));
+        struct wait_chain chain = {.count = receiver->size / sizeof(struct hop)};
+        memcpy(chain.hops, receiver->bytes, receiver->size);
+        if (receiver->header.type == NOTICE_PROBE) {
+            TRY(receive_probe(coupler, &chain));
+        } else {
+            TRY(announce_deadlock(coupler, &chain));
+        }
     }
 }
 
 static ekman_status report_deadlock(const struct coupler *coupler, struct fault *fault)
 {
     struct arena *memory = coupler->task.memory;
-    const struct circle *circle = &coupler->deadlock;
+    const struct wait_chain *chain = &coupler->deadlock;
     char *waits = NULL;
-    for (size_t number = 0; number < coupler->couplings->count; number++) {
-        const struct coupling_end *ends = coupler->couplings->items[number].ends;
+    for (size_t number = 0; number < coupler->count; number++) {
+        const struct coupling_end *ends = coupler->connections[number].coupling->ends;
         size_t i = 0;
-        while (i < circle->count && circle->hops[i].coupling != (int)number) {
+        while (i < chain->count && chain->hops[i].coupling != (int)number) {
             i++;
         }
-        if (i < circle->count) {
+        if (i < chain->count) {
             TRY(text_append(memory, &waits, "%scontext '%s' waits in step %" PRId64 " for '%s'",
                             waits != NULL ? ", and " : "", ends[RECEIVER].context,
-                            circle->hops[i].step, ends[SENDER].name));
+                            chain->hops[i].step, ends[SENDER].name));
         }
     }
-    if (circle->count == 1) {
+    if (chain->count == 1) {
         fault_record(fault, EKMAN_ERROR_ARGUMENT,
-                     "%s, which the same rank has yet to send; let the sender take its turn first, "
+                     "%s, which the same rank has yet to send; step the sending context first, "
                      "or give the coupling a longer lag",
                      waits);
     } else {
@@ -173,44 +176,41 @@ static ekman_status report_deadlock(const struct coupler *coupler, struct fault 
     return EKMAN_ERROR_ARGUMENT;
 }
 
-static ekman_status report_end(const struct connection *connection, int64_t result, int64_t step,
-                               struct fault *fault)
+/* `has_ended` says whether the sender ended before the period did, or else omitted a send. */
+static ekman_status report_no_field(const struct connection *connection, bool has_ended,
+                                    struct fault *fault)
 {
     const struct coupling *coupling = connection->coupling;
-    const enum calendar calendar = connection->infos[SENDER].clock.calendar;
-    if (connection->endings[SENDER].date >= clock_time(connection->times.periods.clock, step)) {
+    const char *sender = coupling->ends[SENDER].context;
+    const char *receiver = coupling->ends[RECEIVER].context;
+    const int64_t step = connection->coupler->waiting.step;
+    const struct period_text period =
+        coupling_schedule_text(&connection->times, connection->coupler->waiting.period);
+    if (!has_ended) {
+        return COUPLING_FAIL(fault, coupling,
+                             "context '%s' needs %s in step %" PRId64
+                             ", but '%s' did not send the field for that",
+                             receiver, period.text, step, sender);
+    }
+
+    const struct clock *clock = connection->times.periods.clock;
+    const moment end = connection->endings[SENDER].date;
+    if (end >= clock_time(clock, step)) {
         return COUPLING_FAIL(
             fault, coupling,
             "context '%s' ended at %s, but '%s' needs all of %s in its step %" PRId64
             "; with a lag of less than a period, the sender has to finish that",
-            coupling->ends[SENDER].context,
-            calendar_text(calendar, connection->endings[SENDER].date).text,
-            coupling->ends[RECEIVER].context,
-            coupling_schedule_result_text(&connection->times, result).text, step);
+            sender, calendar_text(clock->calendar, end).text, receiver, period.text, step);
     }
     return COUPLING_FAIL(fault, coupling,
                          "the models end at different dates: context '%s' ended at %s, but '%s' "
                          "needs %s in its step %" PRId64,
-                         coupling->ends[SENDER].context,
-                         calendar_text(calendar, connection->endings[SENDER].date).text,
-                         coupling->ends[RECEIVER].context,
-                         coupling_schedule_result_text(&connection->times, result).text, step);
+                         sender, calendar_text(clock->calendar, end).text, receiver, period.text,
+                         step);
 }
 
-static ekman_status report_lack(const struct connection *connection, int64_t result, int64_t step,
+static ekman_status await_field(struct connection *connection, int64_t period, int64_t step,
                                 struct fault *fault)
-{
-    const struct coupling *coupling = connection->coupling;
-    return COUPLING_FAIL(fault, coupling,
-                         "context '%s' needs %s in step %" PRId64
-                         ", but '%s' did not send the field for that",
-                         coupling->ends[RECEIVER].context,
-                         coupling_schedule_result_text(&connection->times, result).text, step,
-                         coupling->ends[SENDER].context);
-}
-
-static ekman_status keep_watch(struct connection *connection, int64_t result, int64_t step,
-                               struct fault *fault)
 {
     struct coupler *coupler = connection->coupler;
     const struct coupling_end *ends = connection->coupling->ends;
@@ -221,40 +221,37 @@ static ekman_status keep_watch(struct connection *connection, int64_t result, in
     const double start = backoff_clock();
     int probed = -1;
     for (struct wait_state wait = {.what = what};;) {
-        TRY(transport_collect(&connection->transport, result, &(bool){false}));
-        const struct peer *peer = transport_awaited(&connection->transport, result);
-        if (peer == NULL && !transport_received(&connection->transport, result).lacks) {
+        TRY(transport_collect(&connection->transport, period, &(bool){false}));
+        const struct peer *peer = transport_awaited(&connection->transport, period);
+        if (peer == NULL && !transport_received(&connection->transport, period).is_absent) {
             return EKMAN_OK;
         }
 
         /* A sender may have given up because of a deadlock, which is then the reason to give. */
         coupler->awaited = wait.peer = peer != NULL ? peer->rank : -1;
         TRY(deadlock_listen(coupler, &(bool){false}));
-        if (circle_has(&coupler->deadlock, &coupler->waiting)) {
+        if (chain_has(&coupler->deadlock, &coupler->waiting)) {
             return report_deadlock(coupler, fault);
         }
-        if (peer == NULL) {
-            return report_lack(connection, result, step, fault);
-        }
-        if (peer->has_ended && peer->end <= result) {
-            return report_end(connection, result, step, fault);
+        if (peer == NULL || (peer->has_ended && peer->end <= period)) {
+            return report_no_field(connection, peer != NULL, fault);
         }
         if (probed != peer->rank && !peer->has_ended && backoff_clock() - start > PROBE_DELAY) {
             probed = peer->rank;
-            TRY(notify(coupler, probed, NOTICE_PROBE, &(struct circle){1, {coupler->waiting}}));
+            TRY(notify(coupler, probed, NOTICE_PROBE, &(struct wait_chain){1, {coupler->waiting}}));
         }
         TRY(channel_wait(coupler->cluster->channel, &wait));
     }
 }
 
-ekman_status deadlock_await(struct connection *connection, int64_t result, int64_t step,
+ekman_status deadlock_await(struct connection *connection, int64_t period, int64_t step,
                             struct fault *fault)
 {
     struct coupler *coupler = connection->coupler;
-    connection->transport.wanted = result;
+    connection->transport.wanted = period;
     coupler->waiting =
-        (struct hop){coupler->cluster->channel->rank, connection->coupling->number, result, step};
-    const ekman_status status = keep_watch(connection, result, step, fault);
+        (struct hop){coupler->cluster->channel->rank, connection->coupling->number, period, step};
+    const ekman_status status = await_field(connection, period, step, fault);
     coupler->awaited = -1;
     return connection_move_fault(coupler, status, fault);
 }

@@ -1,9 +1,12 @@
-/* Opening a context's endpoints, setting them up on its cells, and closing them. */
+/* Opening a context's endpoints, taking each through the steps, and closing them. */
+#include "couple/endpoints.h"
+
 #include <string.h>
 
 #include "comm/collective.h"
-#include "couple/connection.h"
 #include "couple/deadlock.h"
+#include "couple/receiver.h"
+#include "couple/sender.h"
 
 ekman_status endpoints_set_areas(struct endpoints *endpoints, struct own_areas areas)
 {
@@ -18,14 +21,14 @@ ekman_status endpoints_open(struct endpoints *endpoints)
     struct graph *graph = endpoints->graph;
     for (size_t i = 0; i < couplings->count; i++) {
         for (enum coupling_side side = SENDER; side < SIDES; side++) {
-            const struct coupling *coupling = &couplings->items[i];
+            const struct coupling *coupling = couplings->items[i];
             if (strcmp(coupling->ends[side].context, graph->context->id) != 0) {
                 continue;
             }
             struct endpoint *endpoint;
             TRY(ALLOCATE(graph->memory, endpoint, 1));
-            *endpoint = (struct endpoint){
-                .coupling = coupling, .side = side, .endpoints = endpoints, .graph = graph};
+            *endpoint = (struct endpoint){coupling, side, endpoints, graph,
+                                          .fault = &graph->runtime->fault};
             TRY(LIST_ADD(graph->memory, endpoints->list, endpoint));
             TRY(endpoint_provide_coverage(endpoint));
             if (side == RECEIVER) {
@@ -52,8 +55,8 @@ ekman_status endpoints_set_clock(struct endpoints *endpoints, const struct clock
     endpoints->first_step = endpoints->graph->step;
     for (size_t i = 0; i < endpoints->list.count; i++) {
         struct endpoint *endpoint = endpoints->list.items[i];
-        TRY(coupling_schedule_create(&endpoints->graph->runtime->fault, endpoint->coupling,
-                                     endpoint->side, clock, &endpoint->times));
+        TRY(coupling_schedule_create(endpoint->fault, endpoint->coupling, endpoint->side, clock,
+                                     &endpoint->times));
     }
     return EKMAN_OK;
 }
@@ -69,7 +72,7 @@ ekman_status endpoints_setup(struct endpoints *endpoints)
         TRY(endpoint_setup(endpoints->list.items[i]));
     }
 
-    /* Other models hear of it even if the context is destroyed without finishing. */
+    /* Other models are notified even if the context is destroyed without finishing. */
     return arena_defer(endpoints->graph->memory, close_unsaved, endpoints);
 }
 
@@ -77,9 +80,10 @@ ekman_status endpoints_end_step(struct endpoints *endpoints, struct fault *usage
 {
     for (size_t i = 0; i < endpoints->list.count; i++) {
         struct endpoint *endpoint = endpoints->list.items[i];
-        if (endpoint->connection != NULL) {
-            TRY(endpoint->side == SENDER ? sender_end_step(endpoint, usage_error)
-                                         : receiver_end_step(endpoint));
+        if (endpoint->connection != NULL && endpoint->side == SENDER) {
+            TRY(sender_end_step(endpoint, usage_error));
+        } else if (endpoint->connection != NULL) {
+            TRY(receiver_end_step(endpoint));
         }
     }
     return EKMAN_OK;
@@ -122,8 +126,8 @@ void endpoints_close(struct endpoints *endpoints, bool has_saved)
             connection->transport.wanted = INT64_MAX - connection->transport.capacity;
         }
 
-        /* A peer that is not told would wait, so a lack of memory breaks the channel, which
-         * tells of any failure again when the world finishes. */
+        /* A peer that is not notified would wait, so running out of memory is fatal to the channel.
+         * Any failure of the channel is reported again when the world finishes. */
         const struct ending ending = {true, has_saved, endpoint_now(endpoint)};
         struct channel *channel = connection->coupler->cluster->channel;
         if (runtime_mpi_is_running()) {

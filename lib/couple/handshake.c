@@ -1,29 +1,21 @@
-/* The roll call: who runs each end of each coupling, and whether the two ends go together. */
-#include <inttypes.h>
-#include <string.h>
-
-#include "comm/collective.h"
-#include "couple/connection.h"
+/* Finding who runs each end of each coupling, and whether the two ends go together. */
 #include "couple/handshake.h"
 
-/* By this factor two models' areas of the same cells may differ: more than by their planets or by
- * counting only the sea, and less than by their units. */
+#include <inttypes.h>
+
+#include "base/hash.h"
+#include "comm/collective.h"
+#include "couple/sender.h"
+
+/* The factor by which two models' areas may differ. Another radius, or counting only the sea, stays
+ * below it, and another unit does not. */
 static const double MAX_AREA_FACTOR = 1000;
 
-/* A rank's place in a context, which is known by the first end that names it. */
-struct seat {
-    int end;
-    int place;
+/* A rank's number in a context, which is identified by the hash of its id. */
+struct member {
+    uint64_t context;
+    int64_t rank;
 };
-
-static int first_end_of(const coupling_list *couplings, const char *context)
-{
-    int end = 0;
-    while (strcmp(couplings->items[end / SIDES].ends[end % SIDES].context, context) != 0) {
-        end++;
-    }
-    return end;
-}
 
 static struct endpoint_info describe(const struct endpoint *endpoint)
 {
@@ -53,36 +45,34 @@ static struct endpoint_info describe(const struct endpoint *endpoint)
     return info;
 }
 
-static ekman_status answer(const struct coupler *coupler, struct endpoints *const *contexts,
-                           size_t count, struct connection *connections, struct gathered *seats,
-                           struct gathered *infos)
+static ekman_status gather_ends(const struct coupler *coupler, struct endpoints *const *contexts,
+                                size_t count, struct gathered *members, struct gathered *infos)
 {
     ekman_runtime *runtime = coupler->runtime;
-    LIST(struct seat) own_seats = {0};
-    LIST(struct endpoint_info) own_parties = {0};
+    LIST(struct member) own_members = {0};
+    LIST(struct endpoint_info) own_infos = {0};
     for (size_t c = 0; c < count; c++) {
         const struct graph *graph = contexts[c]->graph;
         for (size_t i = 0; i < contexts[c]->list.count; i++) {
             struct endpoint *endpoint = contexts[c]->list.items[i];
-            const struct seat seat = {first_end_of(coupler->couplings, graph->context->id),
-                                      graph->runtime->rank};
-            connections[endpoint->coupling->number].endpoints[endpoint->side] = endpoint;
+            const struct member member = {hash_text(0, graph->context->id), graph->runtime->rank};
+            coupler->connections[endpoint->coupling->number].endpoints[endpoint->side] = endpoint;
             if (i == 0) {
-                TRY(LIST_ADD(runtime->scratch, own_seats, seat));
+                TRY(LIST_ADD(runtime->scratch, own_members, member));
             }
-            if (seat.place == 0) {
-                TRY(LIST_ADD(runtime->scratch, own_parties, describe(endpoint)));
+            if (member.rank == 0) {
+                TRY(LIST_ADD(runtime->scratch, own_infos, describe(endpoint)));
             }
         }
     }
-    TRY(collective_gather(runtime, runtime->scratch, own_seats.items, own_seats.count,
-                          sizeof(struct seat), seats));
-    return collective_gather(runtime, runtime->scratch, own_parties.items, own_parties.count,
+    TRY(collective_gather(runtime, runtime->scratch, own_members.items, own_members.count,
+                          sizeof(struct member), members));
+    return collective_gather(runtime, runtime->scratch, own_infos.items, own_infos.count,
                              sizeof(struct endpoint_info), infos);
 }
 
-static ekman_status refuse_absence(const struct coupler *coupler, const struct coupling *coupling,
-                                   enum coupling_side side)
+static ekman_status reject_absent_context(const struct coupler *coupler,
+                                          const struct coupling *coupling, enum coupling_side side)
 {
     const struct cluster *cluster = coupler->cluster;
     char *models = NULL;
@@ -97,35 +87,35 @@ static ekman_status refuse_absence(const struct coupler *coupler, const struct c
 }
 
 static ekman_status find_ranks(struct connection *connection, enum coupling_side side,
-                               const struct gathered *seats)
+                               const struct gathered *members)
 {
     const struct coupler *coupler = connection->coupler;
     const struct coupling *coupling = connection->coupling;
-    const int end = first_end_of(coupler->couplings, coupling->ends[side].context);
-    const struct seat *all = seats->items;
+    const uint64_t context = hash_text(0, coupling->ends[side].context);
+    const struct member *all = members->items;
     rank_list *ranks = &connection->ranks[side];
-    int firsts = 0;
-    int last_place = 0;
-    for (int i = 0; i < seats->starts[coupler->runtime->size]; i++) {
-        if (all[i].end == end) {
+    int first_ranks = 0;
+    int64_t last_rank = 0;
+    for (int i = 0; i < members->starts[coupler->runtime->size]; i++) {
+        if (all[i].context == context) {
             TRY(LIST_ADD(coupler->task.memory, *ranks, -1));
-            firsts += all[i].place == 0;
-            last_place = MAX(last_place, all[i].place);
+            first_ranks += all[i].rank == 0;
+            last_rank = MAX(last_rank, all[i].rank);
         }
     }
     if (ranks->count == 0) {
-        return refuse_absence(coupler, coupling, side);
+        return reject_absent_context(coupler, coupling, side);
     }
-    if (firsts != 1 || (size_t)last_place + 1 != ranks->count) {
+    if (first_ranks != 1 || (size_t)last_rank + 1 != ranks->count) {
         return COUPLING_FAIL(&coupler->runtime->fault, coupling,
                              "context '%s' runs twice, on different ranks",
                              coupling->ends[side].context);
     }
 
     for (int rank = 0; rank < coupler->runtime->size; rank++) {
-        for (int i = seats->starts[rank]; i < seats->starts[rank + 1]; i++) {
-            if (all[i].end == end) {
-                ranks->items[all[i].place] = rank;
+        for (int i = members->starts[rank]; i < members->starts[rank + 1]; i++) {
+            if (all[i].context == context) {
+                ranks->items[all[i].rank] = rank;
             }
         }
     }
@@ -161,7 +151,7 @@ static ekman_status compare_shapes(const struct connection *connection, struct f
                              " and the other %" PRId64,
                              sender->grids[0].size, receiver->grids[0].size);
     }
-    const int max_levels = PACKET_POOL_LARGEST / (int)sizeof(double) / endpoint_width(coupling, 1);
+    const int max_levels = PACKET_POOL_LARGEST / (int)sizeof(double) / coupling_width(coupling, 1);
     if (sender->levels > max_levels) {
         return COUPLING_FAIL(fault, coupling, "%d levels are more than the limit of %d",
                              sender->levels, max_levels);
@@ -169,7 +159,7 @@ static ekman_status compare_shapes(const struct connection *connection, struct f
     return EKMAN_OK;
 }
 
-/* A correction would scale the field by the ratio of the units. */
+/* With areas in different units, a correction would scale the field by their ratio. */
 static ekman_status compare_areas(const struct connection *connection, struct fault *fault)
 {
     const struct coupling *coupling = connection->coupling;
@@ -194,7 +184,7 @@ static ekman_status compare_dates(const struct connection *connection, struct fa
     if (MAX(sender->date, receiver->date) >
         connection_latest_date(connection, MIN(sender->date, receiver->date))) {
         return COUPLING_FAIL(fault, coupling,
-                             "the restarts are of different dates: context '%s' goes on from %s, "
+                             "the restarts are of different dates: context '%s' continues from %s, "
                              "and '%s' from %s",
                              coupling->ends[SENDER].context,
                              calendar_text(sender->clock.calendar, sender->date).text,
@@ -202,40 +192,38 @@ static ekman_status compare_dates(const struct connection *connection, struct fa
                              calendar_text(receiver->clock.calendar, receiver->date).text);
     }
 
-    /* What the receiver needs of the past comes from the restart, or else is sent initially. */
+    /* The earlier periods that the receiver needs come from the restart or an initial send. */
     const struct endpoint *endpoint = connection->endpoints[SENDER];
     const int64_t last = coupling_schedule_last_sent(&connection->times, sender->date);
     const bool is_stored =
-        endpoint != NULL && (endpoint->is_resumed || !coupling_is_lagged(endpoint->coupling));
-    for (int64_t result = connection->next; is_stored && result <= last; result++) {
-        if (sender_find_result(endpoint, result) == NULL) {
-            return COUPLING_FAIL(fault, coupling, "the restart of context '%s' lacks %s",
+        endpoint != NULL && (endpoint->is_resumed || !coupling_is_lagged(coupling));
+    for (int64_t period = connection->next; is_stored && period <= last; period++) {
+        if (sender_find_field(endpoint, period) == NULL) {
+            return COUPLING_FAIL(fault, coupling, "the restart of context '%s' has no data for %s",
                                  coupling->ends[SENDER].context,
-                                 coupling_schedule_result_text(&connection->times, result).text);
+                                 coupling_schedule_text(&connection->times, period).text);
         }
     }
     return EKMAN_OK;
 }
 
-ekman_status handshake(struct coupler *coupler, struct endpoints *const *contexts, size_t count,
-                       struct connection *connections)
+ekman_status handshake(struct coupler *coupler, struct endpoints *const *contexts, size_t count)
 {
     struct fault *fault = &coupler->runtime->fault;
-    struct gathered seats;
+    struct connection *connections = coupler->connections;
+    struct gathered members;
     struct gathered infos;
-    TRY(answer(coupler, contexts, count, connections, &seats, &infos));
+    TRY(gather_ends(coupler, contexts, count, &members, &infos));
     for (int i = 0; i < infos.starts[coupler->runtime->size]; i++) {
         const struct endpoint_info *info = (const struct endpoint_info *)infos.items + i;
         connections[info->coupling].infos[info->side] = *info;
     }
 
-    for (size_t i = 0; i < coupler->couplings->count; i++) {
+    for (size_t i = 0; i < coupler->count; i++) {
         struct connection *connection = &connections[i];
         const struct endpoint_info *receiver = &connection->infos[RECEIVER];
-        connection->coupler = coupler;
-        connection->coupling = &coupler->couplings->items[i];
-        TRY(find_ranks(connection, SENDER, &seats));
-        TRY(find_ranks(connection, RECEIVER, &seats));
+        TRY(find_ranks(connection, SENDER, &members));
+        TRY(find_ranks(connection, RECEIVER, &members));
         TRY(coupling_schedule_compare(fault, connection->coupling, &connection->infos[SENDER].clock,
                                       &receiver->clock));
         TRY(compare_shapes(connection, fault));
@@ -244,7 +232,7 @@ ekman_status handshake(struct coupler *coupler, struct endpoints *const *context
                                      &connection->times));
         connection->next = coupling_schedule_next(&connection->times, receiver->date);
     }
-    for (size_t i = 0; i < coupler->couplings->count; i++) {
+    for (size_t i = 0; i < coupler->count; i++) {
         TRY(compare_dates(&connections[i], fault));
     }
     return EKMAN_OK;

@@ -2,10 +2,9 @@
 #ifndef COUPLE_HANDSHAKE_H
 #define COUPLE_HANDSHAKE_H
 
-#include "couple/connection.h"
+#include "couple/endpoint.h"
 
-/* Collective. Learns where each context runs and what it says of its ends, and checks that. */
-ekman_status handshake(struct coupler *coupler, struct endpoints *const *contexts, size_t count,
-                       struct connection *connections);
+/* Collective. Gathers where each context runs and what its ends are, and checks that they match. */
+ekman_status handshake(struct coupler *coupler, struct endpoints *const *contexts, size_t count);
 
 #endif

@@ -1,4 +1,4 @@
-/* Round by round, each sender goes as far as what it has received allows. */
+/* Simulating the schedule: in each round, a sender goes as far as its received fields allow. */
 #include "couple/lag_check.h"
 
 #include <string.h>
@@ -6,7 +6,7 @@
 #include "couple/schedule.h"
 
 enum {
-    ROUNDS = 100 /* each takes a circle on by a period at least, or finds it stuck */
+    ROUNDS = 100 /* each advances a circle by a period at least, or finds it stuck */
 };
 
 static const moment FOR_EVER = INT64_MAX;
@@ -20,12 +20,12 @@ struct progress {
 
 static void advance(const coupling_list *couplings, struct progress *all, size_t number)
 {
-    const char *sender = couplings->items[number].ends[SENDER].context;
+    const char *sender = couplings->items[number]->ends[SENDER].context;
     struct progress *own = &all[number];
     moment reached = FOR_EVER;
     for (size_t i = 0; i < couplings->count; i++) {
         if (all[i].provided < reached &&
-            strcmp(couplings->items[i].ends[RECEIVER].context, sender) == 0) {
+            strcmp(couplings->items[i]->ends[RECEIVER].context, sender) == 0) {
             reached = all[i].provided;
             own->awaited = i;
         }
@@ -60,12 +60,12 @@ ekman_status lag_check_find_circle(struct arena *arena, const coupling_list *cou
     struct progress *all;
     TRY(ALLOCATE_ZEROED(arena, all, couplings->count));
     for (size_t i = 0; i < couplings->count; i++) {
-        TRY(coupling_schedule_create(arena_fault(arena), &couplings->items[i], RECEIVER, &clock,
+        TRY(coupling_schedule_create(arena_fault(arena), couplings->items[i], RECEIVER, &clock,
                                      &all[i].times));
         all[i].provided = cadence_at(&all[i].times.windows, 0);
     }
-    for (size_t turn = 0; turn < ROUNDS * couplings->count; turn++) {
-        advance(couplings, all, turn % couplings->count);
+    for (size_t i = 0; i < ROUNDS * couplings->count; i++) {
+        advance(couplings, all, i % couplings->count);
     }
     for (size_t i = 0; i < couplings->count && circle->count == 0; i++) {
         TRY(follow(arena, all, couplings->count, i, circle));

@@ -1,4 +1,4 @@
-/* Playing the couplings through without models, to see whether their lags are long enough. */
+/* Checking, without the models, whether the lags of couplings are long enough. */
 #ifndef COUPLE_LAG_CHECK_H
 #define COUPLE_LAG_CHECK_H
 

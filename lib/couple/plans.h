@@ -3,10 +3,10 @@
 #define COUPLE_PLANS_H
 
 #include "couple/coupling.h"
-#include "flow/element/element.h"
-#include "plan/plan.h"
+#include "couple/transfer.h"
+#include "remap/remapper.h"
 
-/* The ways in which values cross, in the order in which they land. */
+/* The ways in which values are sent, in the order in which the receiver applies them. */
 enum apply_at {
     APPLY_AT_TARGET, /* as sources, for rows that the receiver computes */
     APPLY_AT_SOURCE, /* as targets that the sender has computed */
@@ -15,38 +15,26 @@ enum apply_at {
 };
 
 struct coupling_plans {
-    ekman_plan *by_kind[APPLY_KINDS]; /* each may be null */
-
-    /* If there is a lane for finished targets, what computes them. It needs no other rank. */
-    ekman_plan *finishing;
+    struct transfer_plan by_kind[APPLY_KINDS];
+    ekman_plan *source_rows; /* computes the targets of APPLY_AT_SOURCE locally; null without any */
 };
 
-/* A context's cells, widened to all the coupled ranks. */
-struct joint_grid {
-    const ekman_distribution *cells;
-    struct element domain; /* has the grid, if one is needed; its fingerprint; and an id */
-};
-
-/* What ferries are built from, so that couplings between the same domains share the work. */
+/* Lets the couplings between the same domains share their weights and their plans. */
 struct plan_cache {
     ekman_runtime *runtime;
-    struct arena *memory; /* of the ferries */
-    struct arena *scratch;
-    LIST(struct known_weights) weights;
-    LIST(struct known_plans) known_plans;
+    struct arena *memory;      /* owns the plans */
+    struct remap_cache remaps; /* lies in the runtime's scratch arena, as the list does */
+    LIST(struct known_plans) known;
 };
 
-/* Collective. If the banks have no grids, it is a copy. */
-ekman_status coupling_plans_find(struct plan_cache *cache, const struct coupling *coupling,
-                                 const struct joint_grid *source, const struct joint_grid *target,
+/* Collective. The sides are on the cache's runtime. If they have no grids, it is a copy. */
+ekman_status coupling_plans_find(struct plan_cache *cache, const struct remap_side sides[2],
+                                 const struct remap_options *options,
                                  const struct coupling_plans **plans);
 
-/* Collective. The share of each of this rank's cells of `own` that the unmasked ones of `other`
- * cover. Ranks that hold none may pass null. */
+/* Collective. Gives the fraction of each of this rank's targets that unmasked sources cover. */
 ekman_status coupling_plans_covered_fractions(struct plan_cache *cache,
-                                              const struct coupling *coupling,
-                                              const struct joint_grid *own,
-                                              const struct joint_grid *other,
-                                              double *covered_fractions);
+                                              const struct remap_side sides[2],
+                                              struct weight_options options, double *fractions);
 
 #endif

@@ -1,4 +1,4 @@
-/* Fitting periods to clocks, and numbering them. */
+/* Checking a coupling's periods against a clock, and numbering them. */
 #include "couple/schedule.h"
 
 #include <stdio.h>
@@ -104,16 +104,15 @@ int64_t coupling_schedule_next(const struct coupling_schedule *schedule, moment 
     return coupling_schedule_current(schedule, now + 1);
 }
 
-struct result_text coupling_schedule_result_text(const struct coupling_schedule *schedule,
-                                                 int64_t result)
+struct period_text coupling_schedule_text(const struct coupling_schedule *schedule, int64_t period)
 {
     const struct cadence *periods = &schedule->periods;
     const enum calendar calendar = periods->clock->calendar;
-    struct result_text said = {"the initial send"};
-    if (result != COUPLING_SCHEDULE_INITIAL) {
-        (void)snprintf(said.text, sizeof said.text, "the period from %s to %s",
-                       calendar_text(calendar, cadence_at(periods, result)).text,
-                       calendar_text(calendar, cadence_at(periods, result + 1)).text);
+    struct period_text text = {"the initial send"};
+    if (period != COUPLING_SCHEDULE_INITIAL) {
+        (void)snprintf(text.text, sizeof text.text, "the period from %s to %s",
+                       calendar_text(calendar, cadence_at(periods, period)).text,
+                       calendar_text(calendar, cadence_at(periods, period + 1)).text);
     }
-    return said;
+    return text;
 }

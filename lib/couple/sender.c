@@ -1,11 +1,12 @@
-/* The sending end: gathering a result's inputs from the graph, and sending it on its way. */
+/* Gathering the inputs of each period's field from the graph, and sending it. */
+#include "couple/sender.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "couple/budget.h"
-#include "couple/connection.h"
 #include "couple/deadlock.h"
 #include "flow/graph/build.h"
 
@@ -17,43 +18,44 @@ int64_t sender_oldest(const struct endpoint *endpoint)
         endpoint->connection != NULL ? connection_earliest_date(endpoint->connection, now) : now);
 }
 
-const struct result *sender_find_result(const struct endpoint *endpoint, int64_t number)
+const struct stored_field *sender_find_field(const struct endpoint *endpoint, int64_t period)
 {
-    for (size_t i = 0; i < endpoint->results.count; i++) {
-        const struct result *result = &endpoint->results.items[i];
-        if (result->number == number && result->arrived == (1U << endpoint->input_count) - 1) {
-            return result;
+    for (size_t i = 0; i < endpoint->stored.count; i++) {
+        const struct stored_field *field = &endpoint->stored.items[i];
+        if (field->period == period && field->arrived == (1U << endpoint->input_count) - 1) {
+            return field;
         }
     }
     return NULL;
 }
 
-ekman_status sender_open_result(struct endpoint *endpoint, int64_t number, struct result **result)
+ekman_status sender_open_field(struct endpoint *endpoint, int64_t period,
+                               struct stored_field **field)
 {
-    const int64_t spent = endpoint->connection != NULL
-                              ? MIN(sender_oldest(endpoint), endpoint->connection->next)
-                              : COUPLING_SCHEDULE_INITIAL;
-    *result = NULL;
-    for (size_t i = 0; i < endpoint->results.count; i++) {
-        struct result *known = &endpoint->results.items[i];
-        if (known->number == number) {
-            *result = known;
+    const int64_t first_needed = endpoint->connection != NULL
+                                     ? MIN(sender_oldest(endpoint), endpoint->connection->next)
+                                     : COUPLING_SCHEDULE_INITIAL;
+    *field = NULL;
+    for (size_t i = 0; i < endpoint->stored.count; i++) {
+        struct stored_field *known = &endpoint->stored.items[i];
+        if (known->period == period) {
+            *field = known;
             return EKMAN_OK;
         }
-        *result = known->number < spent ? known : *result;
+        *field = known->period < first_needed ? known : *field;
     }
-    if (*result == NULL) {
-        struct result fresh = {0};
+    if (*field == NULL) {
+        struct stored_field fresh = {0};
         for (int input = 0; input < endpoint->input_count; input++) {
             TRY(ALLOCATE(endpoint->graph->memory, fresh.values[input],
-                         node_size(endpoint->send_inputs[input].node)));
+                         node_size(endpoint->inputs[input].node)));
         }
-        TRY(LIST_ADD(endpoint->graph->memory, endpoint->results, fresh));
-        *result = &endpoint->results.items[endpoint->results.count - 1];
+        TRY(LIST_ADD(endpoint->graph->memory, endpoint->stored, fresh));
+        *field = &endpoint->stored.items[endpoint->stored.count - 1];
     }
-    (*result)->number = number;
-    (*result)->arrived = 0;
-    (*result)->lacks = false;
+    (*field)->period = period;
+    (*field)->arrived = 0;
+    (*field)->is_invalid = false;
     return EKMAN_OK;
 }
 
@@ -61,26 +63,26 @@ ekman_status sender_open_result(struct endpoint *endpoint, int64_t number, struc
  * percentage does. */
 static const double FRACTION_SLACK = 1e-3;
 
-/* What crosses from one shore, level after level. */
-static ekman_status load(struct endpoint *endpoint, int which, const double *const *inputs,
-                         const double **payload)
+/* Gives the values that are sent from one of the endpoint's grids, with the levels slowest. */
+static ekman_status make_payload(struct endpoint *endpoint, int which, const double *const *inputs,
+                                 const double **payload)
 {
     const struct coupling *coupling = endpoint->coupling;
-    struct endpoint_grid *endpoint_grid = &endpoint->grids[which];
-    const size_t cells = (size_t)endpoint_grid->field_grid->cells;
+    struct endpoint_grid *grid = &endpoint->grids[which];
+    const size_t cells = (size_t)grid->field_grid->cells;
     const size_t levels = (size_t)endpoint->levels;
-    const size_t parts = coupling->components > 1 ? 3 : 1;
+    const size_t parts = (size_t)coupling_parts(coupling);
     double *work;
     *payload = inputs[0];
     if (endpoint->input_count == 1) {
         return EKMAN_OK;
     }
-    TRY(endpoint_work(endpoint, endpoint_grid, 0, &work));
+    TRY(endpoint_work(endpoint, grid, 0, &work));
     *payload = work;
     if (coupling->components > 1) {
         const bool has_both = endpoint->grid_count == 1;
         TRY(ekman_basis_to_cartesian(
-            endpoint_grid->basis, EKMAN_DOUBLE, endpoint->levels, EKMAN_LEVELS_SLOWEST, (double)NAN,
+            grid->basis, EKMAN_DOUBLE, endpoint->levels, EKMAN_LEVELS_SLOWEST, (double)NAN,
             which == 0 ? inputs[0] : NULL, which == 1 || has_both ? inputs[1] : NULL, work));
     } else {
         memcpy(work, inputs[0], cells * levels * sizeof *work);
@@ -94,7 +96,7 @@ static ekman_status load(struct endpoint *endpoint, int which, const double *con
         for (size_t cell = 0; cell < cells; cell++) {
             weights[cell] = isnan(values[cell]) ? (double)NAN : fractions[cell];
             if (weights[cell] < -FRACTION_SLACK || weights[cell] > 1 + FRACTION_SLACK) {
-                return COUPLING_FAIL(&endpoint->graph->runtime->fault, coupling,
+                return COUPLING_FAIL(endpoint->fault, coupling,
                                      "its fraction '%s' is %g in a cell, and must be from 0 to 1",
                                      coupling->fraction, weights[cell]);
             }
@@ -103,136 +105,109 @@ static ekman_status load(struct endpoint *endpoint, int which, const double *con
     return EKMAN_OK;
 }
 
-static ekman_status fill_pair(const struct connection *connection, const struct grid_pair *pair,
-                              struct strided_array payload)
-{
-    for (enum apply_at apply_at = 0; apply_at < APPLY_KINDS; apply_at++) {
-        if (pair->plans->by_kind[apply_at] != NULL) {
-            connection->fields[pair->parts[apply_at]] = payload;
-        }
-    }
-    if (pair->finishing == NULL) {
-        return EKMAN_OK;
-    }
-    struct strided_array finished =
-        strided_array_of(pair->finished, EKMAN_DOUBLE, payload.levels, EKMAN_LEVELS_SLOWEST,
-                         pair->plans->finishing->target_count);
-    connection->fields[pair->parts[APPLY_AT_SOURCE]] = finished;
-    if (pair->finished_coverage != NULL) {
-        finished.values = pair->finished_coverage;
-        connection->fields[pair->coverage_part] = finished;
-    }
-    return ekman_exchange_run(pair->finishing, payload.values, pair->finished);
-}
-
-static ekman_status fill_parts(struct endpoint *endpoint, const double *const *inputs)
+static ekman_status set_sources(struct endpoint *endpoint, const double *const *inputs)
 {
     const struct connection *connection = endpoint->connection;
     connection->coupler->runtime->threads = endpoint->graph->runtime->threads;
-    connection->fields[0] =
-        strided_array_of(connection->sums, EKMAN_DOUBLE, connection->transport.parts.items[0].width,
-                         EKMAN_LEVELS_FASTEST, 0);
     if (endpoint->coupling->budget != BUDGET_NONE) {
-        budget_sum_sent(endpoint, inputs[0], connection->sums);
+        budget_sum_sent(endpoint, inputs[0]);
     }
     for (int from = 0; from < endpoint->grid_count; from++) {
-        const double *values;
-        TRY(load(endpoint, from, inputs, &values));
-        const struct strided_array payload = strided_array_of(
-            values, EKMAN_DOUBLE, endpoint_width(endpoint->coupling, endpoint->levels),
-            EKMAN_LEVELS_SLOWEST, endpoint->grids[from].field_grid->cells);
+        const double *payload;
+        TRY(make_payload(endpoint, from, inputs, &payload));
         for (int to = 0; to < connection->infos[RECEIVER].grid_count; to++) {
-            TRY(fill_pair(connection, &connection->pairs[from][to], payload));
+            const struct grid_pair *pair = &connection->pairs[from][to];
+            transfer_set_source(&pair->transfers[APPLY_AT_TARGET], payload);
+            transfer_set_source(&pair->transfers[APPLY_COPY], payload);
+            if (pair->source_rows != NULL) {
+                TRY(ekman_exchange_run(pair->source_rows, payload, pair->row_values));
+            }
         }
     }
     return EKMAN_OK;
 }
 
-/* Sends the next result or, without inputs, word that it lacks. */
-static ekman_status dispatch(struct endpoint *endpoint, const double *const *inputs)
+/* Sends the next period's field or, without inputs, a notice that it is absent. */
+static ekman_status send_next(struct endpoint *endpoint, const double *const *inputs)
 {
     struct connection *connection = endpoint->connection;
+    struct transport *transport = &connection->transport;
     const struct coupling_end *ends = endpoint->coupling->ends;
-    struct fault *fault = &endpoint->graph->runtime->fault;
-    char what[FAULT_MESSAGE_SIZE / 2];
-    (void)snprintf(what, sizeof what, "to take what fills its budget, so that '%s' can go to '%s'",
-                   ends[SENDER].name, ends[RECEIVER].name);
+    const int64_t period = connection->next++;
+    if (inputs == NULL) {
+        return connection_move_fault(connection->coupler, transport_send_absent(transport, period),
+                                     endpoint->fault);
+    }
 
-    bool is_stuck = false;
-    const int64_t result = connection->next++;
-    const ekman_status filled = inputs != NULL ? fill_parts(endpoint, inputs) : EKMAN_OK;
+    char what[FAULT_MESSAGE_SIZE / 2];
+    (void)snprintf(
+        what, sizeof what,
+        "to receive earlier fields: the send buffer is full, so '%s' cannot be sent to '%s'",
+        ends[SENDER].name, ends[RECEIVER].name);
+    const ekman_status prepared = set_sources(endpoint, inputs);
     const ekman_status status =
-        filled != EKMAN_OK
-            ? filled
-            : transport_send(&connection->transport, result,
-                             inputs != NULL ? connection->fields : NULL, what, &is_stuck);
-    if (filled != EKMAN_OK || is_stuck || status == EKMAN_ERROR_MEMORY) {
+        prepared != EKMAN_OK ? prepared : transport_send(transport, period, what);
+    if (prepared != EKMAN_OK || status == EKMAN_ERROR_LIMIT || status == EKMAN_ERROR_MEMORY) {
         /* Part of it may have gone, so the receiver must learn that the rest will not. */
-        (void)transport_send(&connection->transport, result, NULL, what, &(bool){false});
+        (void)transport_send_absent(transport, period);
     }
-    if (is_stuck) {
-        return COUPLING_FAIL(fault, endpoint->coupling,
-                             "the memory for buffers is full of what this same rank has yet to "
-                             "receive; take shorter turns, or raise EKMAN_MEMORY");
+    if (status == EKMAN_ERROR_LIMIT) {
+        return COUPLING_FAIL(endpoint->fault, endpoint->coupling,
+                             "the send buffer is full of fields that this rank must itself "
+                             "receive; step the receiving context sooner, or raise EKMAN_MEMORY");
     }
-    return connection_move_fault(connection->coupler, status, fault);
+    return connection_move_fault(connection->coupler, status, endpoint->fault);
 }
 
-/* Sends the results up to now that are complete; and if they are `overdue`, the others too. */
-static ekman_status flush(struct endpoint *endpoint, bool overdue)
+ekman_status sender_flush(struct endpoint *endpoint, bool overdue)
 {
-    const int64_t last = coupling_schedule_last_sent(&endpoint->times, endpoint_now(endpoint));
+    const int64_t last = endpoint_last_sent(endpoint);
     while (endpoint->connection != NULL && endpoint->connection->next <= last) {
-        const struct result *result = sender_find_result(endpoint, endpoint->connection->next);
-        if (result == NULL && !overdue) {
+        const struct stored_field *field = sender_find_field(endpoint, endpoint->connection->next);
+        if (field == NULL && !overdue) {
             break;
         }
-        TRY(dispatch(endpoint, result != NULL && !result->lacks
-                                   ? (const double *const *)result->values
-                                   : NULL));
+        TRY(send_next(endpoint, field != NULL && !field->is_invalid
+                                    ? (const double *const *)field->values
+                                    : NULL));
     }
     return EKMAN_OK;
 }
 
-ekman_status sender_begin(struct endpoint *endpoint)
+static ekman_status store(const struct send_input *sink, int64_t period,
+                          const struct array_view *values)
 {
-    return flush(endpoint, false);
-}
-
-static ekman_status keep(const struct send_input *send_input, int64_t number,
-                         const struct array_view *values)
-{
-    struct result *result;
-    TRY(sender_open_result(send_input->endpoint, number, &result));
-    if (!(result->arrived & 1U << send_input->input)) {
-        result->arrived |= 1U << send_input->input;
-        result->lacks |= send_input->node->is_invalid;
-        array_view_copy(send_input->endpoint->graph->runtime, values,
-                        result->values[send_input->input]);
+    struct stored_field *field;
+    TRY(sender_open_field(sink->endpoint, period, &field));
+    if (!(field->arrived & 1U << sink->input)) {
+        field->arrived |= 1U << sink->input;
+        field->is_invalid |= sink->node->is_invalid;
+        array_view_copy(sink->endpoint->graph->runtime, values, field->values[sink->input]);
     }
     return EKMAN_OK;
 }
 
+/* A field that is due, and that no restart can need, is sent straight from the caller's array. */
 static ekman_status offer(void *subject, const struct array_view *values, bool *kept)
 {
-    const struct send_input *send_input = subject;
-    struct endpoint *endpoint = send_input->endpoint;
+    const struct send_input *sink = subject;
+    struct endpoint *endpoint = sink->endpoint;
     const struct connection *connection = endpoint->connection;
-    const int64_t last = coupling_schedule_last_sent(&endpoint->times, endpoint_now(endpoint));
+    const int64_t last = endpoint_last_sent(endpoint);
     const int64_t oldest = sender_oldest(endpoint);
     *kept = true;
-    if (send_input->is_initial) {
-        /* In a continued run that is newly coupled, it stands for all that came before. */
-        for (int64_t number = oldest; !endpoint->is_resumed && number <= last; number++) {
-            TRY(keep(send_input, number, values));
+    if (sink->is_initial) {
+        /* In a continued run that is newly coupled, this is the field of all earlier periods. */
+        for (int64_t period = oldest; !endpoint->is_resumed && period <= last; period++) {
+            TRY(store(sink, period, values));
         }
     } else if (connection != NULL && connection->next == last && last < oldest &&
                endpoint->input_count == 1 && array_view_is_plain(values)) {
-        return dispatch(endpoint, (const double *const[]){values->values});
+        return send_next(endpoint, (const double *const[]){values->values});
     } else {
-        TRY(keep(send_input, last, values));
+        TRY(store(sink, last, values));
     }
-    return flush(endpoint, false);
+    return sender_flush(endpoint, false);
 }
 
 static ekman_status deliver(void *subject, const struct array_view *values)
@@ -242,28 +217,26 @@ static ekman_status deliver(void *subject, const struct array_view *values)
 
 static void name(const void *subject, char *text, size_t size)
 {
-    const struct coupling_end *ends =
-        ((const struct send_input *)subject)->endpoint->coupling->ends;
-    (void)snprintf(text, size, "the coupling of '%s' to '%s'", ends[SENDER].name,
-                   ends[RECEIVER].name);
+    const struct send_input *sink = subject;
+    (void)snprintf(text, size, "%s", sink->endpoint->coupling->label);
 }
 
-/* A value that stands for no part of its cell may be anything. */
+/* Multiplies a field by its fraction. Where that is 0, the field may have any value or none. */
 static ekman_status weigh(struct graph *graph, struct node *fraction, struct node **node)
 {
     static const struct instruction PRODUCT[] = {
         {.kind = TERM_FIELD, .operand = 1}, {.kind = TERM_FIELD, .operand = 1},
         {.kind = TERM_FIELD, .operand = 0}, {.kind = TERM_MULTIPLY},
         {.kind = TERM_NUMBER, .number = 0}, {.kind = TERM_CHOOSE}};
-    struct node draft = {.kind = NODE_FORMULA,
-                         .field = (*node)->field,
-                         .field_grid = (*node)->field_grid,
-                         .marker = (double)NAN,
-                         .expression = "fraction ? fraction * this : 0"};
+    struct node product = {.kind = NODE_FORMULA,
+                           .field = (*node)->field,
+                           .field_grid = (*node)->field_grid,
+                           .marker = (double)NAN,
+                           .expression = "fraction ? fraction * this : 0"};
     for (size_t i = 0; i < COUNT_OF(PRODUCT); i++) {
-        TRY(LIST_ADD(graph->memory, draft.instructions, PRODUCT[i]));
+        TRY(LIST_ADD(graph->memory, product.instructions, PRODUCT[i]));
     }
-    return graph_add(graph, draft, *node, fraction, node);
+    return graph_add(graph, product, *node, fraction, node);
 }
 
 static void mark_awaited(struct node *node)
@@ -282,10 +255,10 @@ static ekman_status add_send_inputs(struct endpoint *endpoint, int input,
         .offer = offer, .deliver = deliver, .is_for_opening = true};
     const struct coupling *coupling = endpoint->coupling;
     mark_awaited(node);
-    endpoint->initial_send_inputs[input] = (struct send_input){endpoint, input, true, node};
+    endpoint->initial_inputs[input] = (struct send_input){endpoint, input, true, node};
     if (coupling_is_lagged(coupling)) {
         TRY(graph_add_sink(endpoint->graph, node, &INITIAL_CALLS,
-                           &endpoint->initial_send_inputs[input]));
+                           &endpoint->initial_inputs[input]));
     }
 
     /* A field and its fraction must have had the same samples. */
@@ -293,8 +266,8 @@ static ekman_status add_send_inputs(struct endpoint *endpoint, int input,
     timing.skips_missing =
         coupling->fraction == NULL && config_flag(field, "detect_missing_value", false);
     TRY(graph_build_add_operation(endpoint->graph, field, &timing, &node));
-    endpoint->send_inputs[input] = (struct send_input){endpoint, input, false, node};
-    return graph_add_sink(endpoint->graph, node, &CALLS, &endpoint->send_inputs[input]);
+    endpoint->inputs[input] = (struct send_input){endpoint, input, false, node};
+    return graph_add_sink(endpoint->graph, node, &CALLS, &endpoint->inputs[input]);
 }
 
 ekman_status sender_resolve(struct endpoint *endpoint)
@@ -312,7 +285,7 @@ ekman_status sender_resolve(struct endpoint *endpoint)
             TRY(graph_build_value(endpoint->graph, fields[input], &nodes[input]));
         }
         if (nodes[input] == NULL || nodes[input]->field_grid == NULL) {
-            return EKMAN_OK; /* only a model can define it, and there is none */
+            return EKMAN_OK; /* `ekman check` has no model to define the field */
         }
     }
     for (int input = 0; input < endpoint->input_count; input++) {
@@ -330,26 +303,25 @@ ekman_status sender_end_step(struct endpoint *endpoint, struct fault *usage_erro
     const struct coupling *coupling = endpoint->coupling;
     const struct graph *graph = endpoint->graph;
     const moment now = endpoint_now(endpoint);
-    if (graph->opening && connection->next <= coupling_schedule_last_sent(&endpoint->times, now)) {
+    if (graph->opening && connection->next <= endpoint_last_sent(endpoint)) {
         coupling_record(usage_error, coupling,
                         "it has a lag of %s, so context '%s' must send its first values in step "
                         "%" PRId64 ", or continue from a restart that has them",
                         duration_text(coupling->lag).text, coupling->ends[SENDER].context,
                         graph->step);
     }
-    TRY(flush(endpoint, true));
+    TRY(sender_flush(endpoint, true));
 
-    /* MPI may move what was sent only while it is called. */
+    /* MPI may make progress with sends only during its calls. */
     struct coupler *coupler = connection->coupler;
     TRY(connection_move_fault(coupler, channel_progress(coupler->cluster->channel),
-                              &graph->runtime->fault));
-    TRY(connection_move_fault(coupler, deadlock_listen(coupler, &(bool){false}),
-                              &graph->runtime->fault));
+                              endpoint->fault));
+    TRY(connection_move_fault(coupler, deadlock_listen(coupler, &(bool){false}), endpoint->fault));
     const struct ending *ending = &connection->endings[RECEIVER];
     if (ending->is_known && now > connection_latest_date(connection, ending->date)) {
         coupling_record(usage_error, coupling,
                         "the models end at different dates: context '%s' ended at %s, but '%s' has "
-                        "gone on to %s",
+                        "continued to %s",
                         coupling->ends[RECEIVER].context,
                         calendar_text(graph->clock->calendar, ending->date).text,
                         coupling->ends[SENDER].context,

@@ -1,19 +1,19 @@
-/* A message is packed straight into the channel's packets, each of which says where it belongs. */
+/* Packing messages straight into the channel's packets, each of which says where it belongs. */
 #include "couple/transport.h"
 
 #include <string.h>
 
 enum payload {
-    CARGO_VALUES,
-    CARGO_LACKING,
+    PAYLOAD_VALUES,
+    PAYLOAD_ABSENT,
 };
 
-/* The numbers in a packet's heading. */
+/* The numbers in a packet's header. */
 enum {
-    HEADER_RESULT,
+    HEADER_PERIOD,
     HEADER_PIECE,
     HEADER_FIRST_SLOT, /* within its message */
-    HEADER_IS_LAST,    /* of this result, from this peer */
+    HEADER_IS_LAST,    /* of this period, from this peer */
 };
 
 static ekman_status find_peer(struct transport *transport, enum coupling_side side, int rank,
@@ -35,50 +35,47 @@ static ekman_status find_peer(struct transport *transport, enum coupling_side si
 }
 
 ekman_status transport_add_part(struct transport *transport, const struct comm_pattern *pattern,
-                                int width, const int *ranks, size_t *part)
+                                int width)
 {
-    *part = transport->parts.count;
+    const size_t part = transport->parts.count;
     TRY(LIST_ADD(transport->memory, transport->parts,
-                 (struct message_part){pattern, width, transport->size}));
+                 (struct message_part){pattern, width, .offset = transport->size}));
     transport->size += (int64_t)pattern->receives.slot_count * width;
 
     for (enum coupling_side side = SENDER; side < SIDES; side++) {
         const struct messages *messages = side == SENDER ? &pattern->receives : &pattern->sends;
         for (size_t i = 0; i < messages->list.count; i++) {
-            const struct piece piece = {*part, &messages->list.items[i]};
+            const struct piece piece = {part, &messages->list.items[i]};
             struct peer *peer;
-            TRY(find_peer(transport, side, ranks[piece.message->rank], &peer));
+            TRY(find_peer(transport, side, transport->ranks[piece.message->rank], &peer));
             TRY(LIST_ADD(transport->memory, peer->pieces, piece));
         }
     }
     return EKMAN_OK;
 }
 
-/* One result on its way to one peer. */
+/* One period's field on its way to one peer. */
 struct peer_send {
     struct channel *channel;
     struct peer_tag to;
     struct header header;
     const char *what;
-    bool *is_stuck;
 };
 
-static ekman_status take_packet(const struct peer_send *peer_send, size_t size,
-                                struct packet **packet)
+static ekman_status take_packet(const struct peer_send *send, size_t size, struct packet **packet)
 {
-    /* With nothing flying, all that fills the budget waits for this rank itself. */
-    struct channel *channel = peer_send->channel;
-    for (struct wait_state wait = {.peer = CHANNEL_ANY, .what = peer_send->what};
+    /* If no packet is in flight, all those that fill the buffer are for this rank itself. */
+    struct channel *channel = send->channel;
+    for (struct wait_state wait = {.peer = CHANNEL_ANY, .what = send->what};
          channel->awaited > 0 && !channel_has_room(channel, packet_pool_cost(size)) &&
          channel->flying.count == 0;) {
         const int64_t moves = channel->moves;
         TRY(channel_wait(channel, &wait));
         if (channel->moves == moves) {
-            *peer_send->is_stuck = true;
             return EKMAN_ERROR_LIMIT;
         }
     }
-    return channel_take(channel, size, peer_send->what, packet);
+    return channel_take(channel, size, send->what, packet);
 }
 
 /* Packs the `count` slots from `first` on. Returns the move that the next slot lies in. */
@@ -97,79 +94,81 @@ static const struct move *pack(const struct strided_array *source, const struct 
     return move;
 }
 
-static ekman_status send_piece(struct peer_send *peer_send, const struct message_part *part,
-                               const struct message *message, const struct strided_array *source,
-                               bool is_last)
+static ekman_status send_piece(struct peer_send *send, const struct message_part *part,
+                               const struct message *message, bool is_last)
 {
     const size_t slot_size = (size_t)part->width * sizeof(double);
-    const int32_t max = (int32_t)MAX(peer_send->channel->largest / slot_size, 1);
+    const int32_t max = (int32_t)MAX(send->channel->largest / slot_size, 1);
     const struct move *move = &part->pattern->sends.moves.items[message->first_move];
     for (int32_t first = 0; first < message->slot_count;) {
         const int32_t count = MIN(max, message->slot_count - first);
         struct packet *packet;
-        TRY(take_packet(peer_send, (size_t)count * slot_size, &packet));
-        move = pack(source, move, first, count, packet->bytes);
+        TRY(take_packet(send, (size_t)count * slot_size, &packet));
+        move = pack(&part->source, move, first, count, packet->bytes);
         packet->remaining = 0;
-        peer_send->header.numbers[HEADER_FIRST_SLOT] = first;
+        send->header.numbers[HEADER_FIRST_SLOT] = first;
         first += count;
-        peer_send->header.numbers[HEADER_IS_LAST] = is_last && first == message->slot_count;
-        TRY(channel_post(peer_send->channel, peer_send->to, peer_send->header, packet));
+        send->header.numbers[HEADER_IS_LAST] = is_last && first == message->slot_count;
+        TRY(channel_post(send->channel, send->to, send->header, packet));
     }
     return EKMAN_OK;
 }
 
-ekman_status transport_send(struct transport *transport, int64_t result,
-                            const struct strided_array *fields, const char *what, bool *is_stuck)
+ekman_status transport_send(struct transport *transport, int64_t period, const char *what)
 {
-    *is_stuck = false;
     for (size_t i = 0; i < transport->peers[RECEIVER].count; i++) {
         const struct peer *peer = &transport->peers[RECEIVER].items[i];
-        struct peer_send peer_send = {
-            transport->channel,
-            {peer->rank, transport->tag},
-            {.type = fields != NULL ? CARGO_VALUES : CARGO_LACKING,
-             .numbers = {[HEADER_RESULT] = result, [HEADER_IS_LAST] = true}},
-            what,
-            is_stuck};
-        if (fields == NULL) {
-            TRY(channel_notify(transport->channel, peer_send.to, peer_send.header, NULL, 0));
-        }
-        for (size_t k = 0; fields != NULL && k < peer->pieces.count; k++) {
+        struct peer_send send = {transport->channel,
+                                 {peer->rank, transport->tag},
+                                 {.type = PAYLOAD_VALUES, .numbers[HEADER_PERIOD] = period},
+                                 what};
+        for (size_t k = 0; k < peer->pieces.count; k++) {
             const struct piece *piece = &peer->pieces.items[k];
-            peer_send.header.numbers[HEADER_PIECE] = (int64_t)k;
-            TRY(send_piece(&peer_send, &transport->parts.items[piece->part], piece->message,
-                           &fields[piece->part], k + 1 == peer->pieces.count));
+            send.header.numbers[HEADER_PIECE] = (int64_t)k;
+            TRY(send_piece(&send, &transport->parts.items[piece->part], piece->message,
+                           k + 1 == peer->pieces.count));
         }
     }
     return EKMAN_OK;
 }
 
-static struct received_result *find_received(const struct transport *transport, int64_t result)
+ekman_status transport_send_absent(struct transport *transport, int64_t period)
+{
+    const struct header header = {.type = PAYLOAD_ABSENT,
+                                  .numbers = {[HEADER_PERIOD] = period, [HEADER_IS_LAST] = true}};
+    for (size_t i = 0; i < transport->peers[RECEIVER].count; i++) {
+        const struct peer_tag to = {transport->peers[RECEIVER].items[i].rank, transport->tag};
+        TRY(channel_notify(transport->channel, to, header, NULL, 0));
+    }
+    return EKMAN_OK;
+}
+
+static struct received_field *find_received(const struct transport *transport, int64_t period)
 {
     for (size_t i = 0; i < transport->received.count; i++) {
-        if (transport->received.items[i].result == result) {
+        if (transport->received.items[i].period == period) {
             return &transport->received.items[i];
         }
     }
     return NULL;
 }
 
-/* The slots of a result that is no longer wanted are used again. */
-static ekman_status open_received(struct transport *transport, int64_t result,
-                                  struct received_result **result_data)
+/* The slots of a period that is no longer wanted are used again. */
+static ekman_status open_received(struct transport *transport, int64_t period,
+                                  struct received_field **field)
 {
-    *result_data = find_received(transport, result);
-    for (size_t i = 0; *result_data == NULL && i < transport->received.count; i++) {
-        if (transport->received.items[i].result < transport->wanted) {
-            *result_data = &transport->received.items[i];
-            **result_data = (struct received_result){result, false, (*result_data)->slots};
+    *field = find_received(transport, period);
+    for (size_t i = 0; *field == NULL && i < transport->received.count; i++) {
+        if (transport->received.items[i].period < transport->wanted) {
+            *field = &transport->received.items[i];
+            **field = (struct received_field){period, false, (*field)->slots};
         }
     }
-    if (*result_data == NULL) {
-        struct received_result fresh = {.result = result};
+    if (*field == NULL) {
+        struct received_field fresh = {.period = period};
         TRY(ALLOCATE(transport->memory, fresh.slots, transport->size));
         TRY(LIST_ADD(transport->memory, transport->received, fresh));
-        *result_data = &transport->received.items[transport->received.count - 1];
+        *field = &transport->received.items[transport->received.count - 1];
     }
     return EKMAN_OK;
 }
@@ -178,16 +177,16 @@ static ekman_status unpack(struct transport *transport, const struct peer *peer)
 {
     const struct receiver *receiver = peer->receiver;
     const int64_t *numbers = receiver->header.numbers;
-    struct received_result *result_data;
-    TRY(open_received(transport, numbers[HEADER_RESULT], &result_data));
-    if (receiver->header.type == CARGO_LACKING) {
-        result_data->lacks = true;
+    struct received_field *field;
+    TRY(open_received(transport, numbers[HEADER_PERIOD], &field));
+    if (receiver->header.type == PAYLOAD_ABSENT) {
+        field->is_absent = true;
         return EKMAN_OK;
     }
     const struct piece *piece = &peer->pieces.items[numbers[HEADER_PIECE]];
     const struct message_part *part = &transport->parts.items[piece->part];
     const int64_t slot = piece->message->first_slot + numbers[HEADER_FIRST_SLOT];
-    memcpy(result_data->slots + part->offset + slot * part->width, receiver->bytes, receiver->size);
+    memcpy(field->slots + part->offset + slot * part->width, receiver->bytes, receiver->size);
     return EKMAN_OK;
 }
 
@@ -204,10 +203,10 @@ ekman_status transport_collect(struct transport *transport, int64_t last, bool *
                 break;
             }
             const int64_t *numbers = peer->receiver->header.numbers;
-            if (numbers[HEADER_RESULT] >= transport->wanted) {
+            if (numbers[HEADER_PERIOD] >= transport->wanted) {
                 TRY(unpack(transport, peer));
             }
-            peer->next = numbers[HEADER_RESULT] + numbers[HEADER_IS_LAST];
+            peer->next = numbers[HEADER_PERIOD] + numbers[HEADER_IS_LAST];
             peer->is_unread = false;
             channel_release(peer->receiver);
             *moved = true;
@@ -216,19 +215,19 @@ ekman_status transport_collect(struct transport *transport, int64_t last, bool *
     return EKMAN_OK;
 }
 
-const struct peer *transport_awaited(const struct transport *transport, int64_t result)
+const struct peer *transport_awaited(const struct transport *transport, int64_t period)
 {
     for (size_t i = 0; i < transport->peers[SENDER].count; i++) {
-        if (transport->peers[SENDER].items[i].next <= result) {
+        if (transport->peers[SENDER].items[i].next <= period) {
             return &transport->peers[SENDER].items[i];
         }
     }
     return NULL;
 }
 
-struct received_result transport_received(const struct transport *transport, int64_t result)
+struct received_field transport_received(const struct transport *transport, int64_t period)
 {
     static double no_slots[1];
-    const struct received_result *result_data = find_received(transport, result);
-    return result_data != NULL ? *result_data : (struct received_result){result, false, no_slots};
+    const struct received_field *field = find_received(transport, period);
+    return field != NULL ? *field : (struct received_field){period, false, no_slots};
 }

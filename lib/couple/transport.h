@@ -1,7 +1,7 @@
-/* Carrying the messages of plans over the channel, from one group of ranks to another.
+/* Sending the messages of plans over the channel, from one group of ranks to another.
  *
- * What is carried is numbered *results*, each made of the same *parts*. Ranks are the site's, and a
- * failure is the channel's or the arena's. All calls are local. */
+ * Each period's field is made of the same parts, one for each plan. Peers have the cluster's ranks,
+ * and a failure is recorded in the channel or in the arena. All calls are local. */
 #ifndef COUPLE_TRANSPORT_H
 #define COUPLE_TRANSPORT_H
 
@@ -11,8 +11,9 @@
 
 struct message_part {
     const struct comm_pattern *pattern;
-    int width;      /* doubles in a slot */
-    int64_t offset; /* of its slots in a delivery */
+    int width;                   /* doubles in a slot */
+    int64_t offset;              /* of its slots in a received field */
+    struct strided_array source; /* the values that are sent next */
 };
 
 /* The message of one part that goes to or comes from a peer. */
@@ -26,19 +27,19 @@ struct peer {
     LIST(struct piece) pieces;
     bool has_ended;
 
-    /* Of one that sends: */
+    /* The rest is for a peer that sends. */
     struct receiver *receiver;
-    bool is_unread; /* the letter has a packet that has yet to be unpacked */
-    int64_t next;   /* the result that comes next */
+    bool is_unread; /* the receiver has a packet that has yet to be unpacked */
+    int64_t next;   /* the period that comes next */
     int64_t end;    /* once it has ended, the first that will not come */
 };
 
 typedef LIST(struct peer) peer_list;
 
-/* A result that is arriving, or has. */
-struct received_result {
-    int64_t result;
-    bool lacks; /* a sender had no values */
+/* The field of a period, while it arrives and afterwards. */
+struct received_field {
+    int64_t period;
+    bool is_absent; /* a sender had no values */
     double *slots;
 };
 
@@ -46,31 +47,34 @@ struct transport {
     struct channel *channel;
     struct arena *memory;
     int tag;
+    const int *ranks; /* the cluster's rank for each rank of the plans */
     LIST(struct message_part) parts;
     peer_list peers[SIDES]; /* by the side that they are on, in the order of their first parts */
 
-    int64_t wanted;   /* results before this one are dropped */
-    int64_t capacity; /* how many, from that one on, may be taken in */
-    int64_t size;     /* of a delivery, in doubles */
-    LIST(struct received_result) received;
+    int64_t wanted;   /* periods before this one are dropped */
+    int64_t capacity; /* how many, from that one on, may be stored */
+    int64_t size;     /* of a received field, in doubles */
+    LIST(struct received_field) received;
 };
 
-/* Adds a part, after `wanted` is set. `ranks` gives the site's for those of the traffic. */
+/* Adds a part, once the members up to `capacity` are set. */
 ekman_status transport_add_part(struct transport *transport, const struct comm_pattern *pattern,
-                                int width, const int *ranks, size_t *part);
+                                int width);
 
-/* Sends a result, from a field for each part; or, if `fields` is null, word that it lacks. It waits
- * only for room, and sets `*is_stuck` if only this rank could make that, by receiving. */
-ekman_status transport_send(struct transport *transport, int64_t result,
-                            const struct strided_array *fields, const char *what, bool *is_stuck);
+/* Sends the parts' sources as the field of a period. It waits only for buffer space. If this rank
+ * alone could free that, by receiving, it returns EKMAN_ERROR_LIMIT and records no failure. */
+ekman_status transport_send(struct transport *transport, int64_t period, const char *what);
 
-/* Never waits. Takes in what has come of the results up to `last`, as far as there is capacity. */
+/* Never waits. Notifies the receivers that a period has no field. */
+ekman_status transport_send_absent(struct transport *transport, int64_t period);
+
+/* Never waits. Stores what has arrived of the periods up to `last`, as far as capacity allows. */
 ekman_status transport_collect(struct transport *transport, int64_t last, bool *moved);
 
-/* The first peer that has yet to deliver all of a result, or null. */
-const struct peer *transport_awaited(const struct transport *transport, int64_t result);
+/* The first peer whose part of a period has not arrived in full, or null. */
+const struct peer *transport_awaited(const struct transport *transport, int64_t period);
 
-/* Once no peer is awaited. A rank without peers gets a delivery without slots. */
-struct received_result transport_received(const struct transport *transport, int64_t result);
+/* Call it once no peer is awaited. A rank without peers gets a field without slots. */
+struct received_field transport_received(const struct transport *transport, int64_t period);
 
 #endif

@@ -2,8 +2,10 @@
 #include "model/world.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "comm/collective.h"
+#include "couple/coupling_read.h"
 #include "model/context.h"
 
 /* Thousands of ranks that each open dozens of files would swamp a shared file system. */
@@ -38,18 +40,21 @@ static ekman_status load(ekman_world *world, const char *path, MPI_Comm *model_c
     return EKMAN_OK;
 }
 
-/* One model's faulty XML fails the other models and the servers too, who would else wait for it. */
-static ekman_status join(ekman_world *world, const char *path, MPI_Comm *model_comm)
+/* An error in one model's XML fails the other models and the servers too, which would otherwise
+ * wait for it. */
+static ekman_status join(ekman_world *world, const char *path, bool adds_couplings,
+                         MPI_Comm *model_comm)
 {
     struct cluster *cluster = world->cluster;
-    if (cluster->model == NULL) {
-        return coupler_create(cluster, NULL, &(coupling_list){0}, &world->coupler);
+    bool will_connect = false;
+    if (cluster->model != NULL) {
+        TRY(cluster_runtime(cluster, cluster->model_comm, &world->model));
+        if (runtime_leave(world->model, load(world, path, model_comm), NULL) != EKMAN_OK) {
+            return fault_copy(&cluster->runtime->fault, &world->model->fault);
+        }
+        will_connect = adds_couplings || world->couplings->count > 0;
     }
-    TRY(cluster_runtime(cluster, cluster->model_comm, &world->model));
-    const ekman_status status = runtime_leave(world->model, load(world, path, model_comm), NULL);
-    return status == EKMAN_OK
-               ? coupler_create(cluster, world->model, world->couplings, &world->coupler)
-               : fault_copy(&cluster->runtime->fault, &world->model->fault);
+    return coupler_reserve_ranks(cluster, world->model, will_connect, &world->coupled);
 }
 
 static ekman_status check_handle(struct fault *fault, ekman_world **world, const ekman_world *kept)
@@ -58,8 +63,8 @@ static ekman_status check_handle(struct fault *fault, ekman_world **world, const
     return kept != NULL ? EKMAN_OK : FAIL(fault, EKMAN_ERROR_MEMORY, "out of memory");
 }
 
-ekman_status ekman_world_create(MPI_Comm comm, const char *model, const char *path,
-                                ekman_world **world, MPI_Comm *model_comm)
+ekman_status world_create(MPI_Comm comm, const char *model, const char *path, bool adds_couplings,
+                          ekman_world **world, MPI_Comm *model_comm)
 {
     ekman_world made = {0};
     ekman_status status = cluster_create(comm, model, &made.cluster);
@@ -67,12 +72,12 @@ ekman_status ekman_world_create(MPI_Comm comm, const char *model, const char *pa
     ekman_world *kept = world != NULL ? malloc(sizeof *kept) : NULL;
     if (status == EKMAN_OK && runtime != NULL) {
         runtime_enter(runtime);
-        status = join(&made, path, model_comm);
+        status = join(&made, path, adds_couplings, model_comm);
         status = status == EKMAN_OK ? check_handle(&runtime->fault, world, kept) : status;
         status = runtime_leave(runtime, status, NULL);
     }
 
-    made.is_sound = status == EKMAN_OK;
+    made.is_valid = status == EKMAN_OK;
     if (runtime != NULL) {
         world_note(&made, runtime, status);
     } else {
@@ -87,6 +92,12 @@ ekman_status ekman_world_create(MPI_Comm comm, const char *model, const char *pa
         *world = kept;
     }
     return status;
+}
+
+ekman_status ekman_world_create(MPI_Comm comm, const char *model, const char *path,
+                                ekman_world **world, MPI_Comm *model_comm)
+{
+    return world_create(comm, model, path, false, world, model_comm);
 }
 
 const char *ekman_world_message(const ekman_world *world)
@@ -115,36 +126,58 @@ ekman_status ekman_world_set_listener(ekman_world *world, ekman_listener *listen
     return EKMAN_OK;
 }
 
-typedef LIST(struct endpoints *) endpoints_list;
-
-/* A failure to list them is left for the coupler's first agreement. */
-static endpoints_list list_running(const ekman_world *world, ekman_runtime *runtime)
+ekman_status world_add_coupling(ekman_world *world, const struct coupling *coupling)
 {
-    endpoints_list running = {0};
-    runtime_enter(runtime);
-    for (ekman_context *context = world->contexts; context != NULL; context = context->next) {
-        (void)(context_is_running(context)
-                   ? LIST_ADD(runtime->scratch, running, &context->endpoints)
-                   : EKMAN_OK);
+    TRY(world_check(world));
+    if (world->coupled == NULL || world->has_called_connect) {
+        return WORLD_FAIL(world, "couplings can be added only by a model that said so when it "
+                                 "created the world, and only before it connects");
     }
-    return running;
+
+    /* A context's graph gets the sinks and sources of its couplings when it starts. */
+    for (const ekman_context *context = world->contexts; context != NULL; context = context->next) {
+        for (int side = SENDER; side < SIDES && context->phase != PHASE_DEFINING; side++) {
+            const char *id = coupling->ends[side].context;
+            if (id != NULL && strcmp(id, context->config->id) == 0) {
+                return WORLD_FAIL(world, "context '%s' has started, so it cannot get a coupling",
+                                  id);
+            }
+        }
+    }
+    runtime_enter(world->model);
+    return world_note(world, world->model,
+                      coupling_add(world->model->handles, world->couplings, coupling));
 }
 
 ekman_status ekman_world_connect(ekman_world *world)
 {
     TRY(world_check(world));
+    ekman_runtime *runtime = world->coupled;
     if (world->cluster->model == NULL) {
         return WORLD_FAIL(world, "a server has nothing to connect");
     }
-    if (world->coupler == NULL) {
+    if (runtime == NULL) {
         return EKMAN_OK;
     }
-    ekman_runtime *runtime = world->coupler->runtime;
-    const endpoints_list running = list_running(world, runtime);
-    struct api_call api_call;
-    context_lift_traps(runtime, &api_call);
-    const ekman_status status = coupler_connect(world->coupler, running.items, running.count);
-    context_restore_traps(runtime, &api_call);
+    if (world->has_called_connect) {
+        return WORLD_FAIL(world, "a world connects only once");
+    }
+    world->has_called_connect = true;
+
+    /* If the list cannot be allocated, the coupler's first agreement shares that failure. */
+    LIST(struct endpoints *) running = {0};
+    runtime_enter(runtime);
+    for (ekman_context *context = world->contexts; context != NULL; context = context->next) {
+        if (context_is_running(context)) {
+            (void)LIST_ADD(runtime->scratch, running, &context->endpoints);
+        }
+    }
+
+    struct api_call call;
+    context_lift_traps(runtime, &call);
+    const ekman_status status = coupler_connect(world->cluster, runtime, world->couplings,
+                                                running.items, running.count, &world->coupler);
+    context_restore_traps(runtime, &call);
     return world_note(world, runtime, status);
 }
 
@@ -161,7 +194,7 @@ ekman_status ekman_world_serve(ekman_world *world)
 
 ekman_status ekman_world_interrupt(ekman_world *world)
 {
-    if (world == NULL || !world->is_sound) {
+    if (world == NULL || !world->is_valid) {
         return EKMAN_ERROR_ARGUMENT;
     }
     world->cluster->interrupted = 1;
@@ -184,16 +217,17 @@ ekman_status ekman_world_finish(ekman_world *world)
         }
     }
     world->has_finished = true;
-    const ekman_status parted =
-        world->coupler != NULL ? world_note(world, world->model, coupler_finish(world->coupler))
-                               : EKMAN_OK;
+    ekman_status coupled = EKMAN_OK;
+    if (world->coupler != NULL) {
+        coupled = world_note(world, world->model, coupler_finish(world->coupler, world->model));
+    }
 
-    /* After these, others may still wait for this model, and must hear that it ends early. */
-    if (parted == EKMAN_ERROR_TIMEOUT || parted == EKMAN_ERROR_MEMORY) {
-        TRY(parted);
+    /* Others may still wait for this model, so ekman_world_destroy must report an early end. */
+    if (coupled == EKMAN_ERROR_TIMEOUT || coupled == EKMAN_ERROR_MEMORY) {
+        return coupled;
     }
     const ekman_status status = cluster_finish(world->cluster);
-    return parted != EKMAN_OK ? parted : world_note(world, world->cluster->runtime, status);
+    return coupled != EKMAN_OK ? coupled : world_note(world, world->cluster->runtime, status);
 }
 
 void ekman_world_destroy(ekman_world **world)

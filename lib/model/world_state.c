@@ -11,7 +11,7 @@ ekman_status world_note(ekman_world *world, const ekman_runtime *runtime, ekman_
 
 ekman_status world_check(ekman_world *world)
 {
-    if (world == NULL || !world->is_sound) {
+    if (world == NULL || !world->is_valid) {
         return EKMAN_ERROR_ARGUMENT;
     }
     return world->has_finished ? WORLD_FAIL(world, "the world has finished") : EKMAN_OK;

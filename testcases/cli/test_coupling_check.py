@@ -47,7 +47,7 @@ class CouplingCheck(Case):
             "  the first arrives for steps 3 to 4 of ocean, from "
             "2000-03-01 01:00:00 to 2000-03-01 02:00:00",
             "  method conservative, with its budget logged and corrected",
-            "  air:share is the share of each cell that ocean covers",
+            "  air:share is the fraction of each cell that ocean covers",
             "no fault found"])
 
     def test_what_only_a_model_can_give_is_left_out(self):

@@ -8,9 +8,11 @@
 #include "base/text.h"
 #include "comm/collective.h"
 #include "grid/cells/grid.h"
+#include "model/world.h"
 #include "support/model.h"
 
 int64_t coupled_models_memory;
+void (*coupled_models_add)(ekman_world *world);
 
 static const double RADIUS = 6371000;
 static const double RADIANS = M_PI / 180;
@@ -28,8 +30,7 @@ static void clear_flag(void *flag)
     *(bool *)flag = false;
 }
 
-/* All the worlds of one test share a folder. */
-static void enter_folder(void)
+void coupled_models_enter_folder(void)
 {
     static bool has_entered;
     if (!has_entered) {
@@ -67,7 +68,11 @@ static void listen(void *subject, ekman_event event, const char *text, double fr
 {
     (void)event;
     (void)fraction;
-    MUST(text_append(test_arena, &((struct coupled_models *)subject)->messages, "%s\n", text));
+    struct coupled_models *coupled = subject;
+    MUST(text_append(test_arena, &coupled->messages, "%s\n", text));
+    if (strstr(text, "budget of") == text) {
+        MUST(text_append(test_arena, &coupled->budgets, "%s\n", text));
+    }
 }
 
 static ekman_grid *open_grid(ekman_runtime *runtime, const char *name, bool has_land)
@@ -241,21 +246,22 @@ ekman_status coupled_models_start(enum layout layout, const struct model_spec *s
     MUST(ekman_runtime_create_serial(&serial));
     MUST(arena_defer(test_arena, destroy_runtime, serial));
     MUST(text_append(test_arena, &made->messages, "%s", ""));
+    MUST(text_append(test_arena, &made->budgets, "%s", ""));
     for (const struct model_spec *spec = specs; spec->id != NULL; spec++, made->count++) {
         describe_whole(serial, spec, spec->grid, &made->models[made->count].grids[0]);
         if (spec->other_grid != NULL) {
             describe_whole(serial, spec, spec->other_grid, &made->models[made->count].grids[1]);
         }
     }
-    enter_folder();
+    coupled_models_enter_folder();
     write_xml(specs, couplings);
 
     const bool is_apart = layout == LAYOUT_APART && test_runtime->size >= made->count;
     const int own_model = is_apart ? (test_runtime->rank + 1) % made->count : -1;
     MPI_Comm model_comm;
     const ekman_status status =
-        ekman_world_create(MPI_COMM_WORLD, is_apart ? specs[own_model].id : "climate", "iodef.xml",
-                           &made->world, &model_comm);
+        world_create(MPI_COMM_WORLD, is_apart ? specs[own_model].id : "climate", "iodef.xml",
+                     coupled_models_add != NULL, &made->world, &model_comm);
     if (status != EKMAN_OK) {
         listen(made, EKMAN_EVENT_WARNING, ekman_world_message(made->world), 0);
         return status;
@@ -264,7 +270,11 @@ ekman_status coupled_models_start(enum layout layout, const struct model_spec *s
     MUST(coupled_models_memory > 0 ? ekman_world_set_memory(made->world, coupled_models_memory)
                                    : EKMAN_OK);
     MUST(ekman_world_set_time_limit(made->world, 1000));
+    if (coupled_models_add != NULL) {
+        coupled_models_add(made->world);
+    }
     coupled_models_memory = 0;
+    coupled_models_add = NULL;
     return start_all(made, layout, specs, own_model, model_comm);
 }
 
@@ -332,7 +342,7 @@ bool any_rank_has_text(const char *text, const char *part)
     int64_t has = strstr(text, part) != NULL;
     MUST(collective_max(test_runtime, &has, 1));
     if (!has) {
-        (void)fprintf(stderr, "rank %d heard: %s\n", test_runtime->rank, text);
+        (void)fprintf(stderr, "rank %d has: %s\n", test_runtime->rank, text);
     }
     return has;
 }

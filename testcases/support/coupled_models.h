@@ -68,12 +68,18 @@ struct coupled_models {
     int count;
     struct test_model models[COUPLED_MAX_MODELS];
     char *messages; /* all that the listener received on this rank */
+    char *budgets;  /* the lines about budgets among those */
 };
 
-/* The memory limit of the next world only, or 0 for the default. */
+/* These two apply only to the next world. The first is its limit on buffers, unless it is 0. The
+ * second, unless it is null, adds couplings before the contexts start. */
 extern int64_t coupled_models_memory;
+extern void (*coupled_models_add)(ekman_world *world);
 
 /* The next calls are collective over all ranks. The list of specs ends with one without an id. */
+
+/* Enters the folder that all the worlds of one test share, unless the test is in it already. */
+void coupled_models_enter_folder(void);
 
 /* Creates the world. If that succeeds, it starts the contexts, and gives this rank's first failure
  * in doing so. */

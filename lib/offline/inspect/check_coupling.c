@@ -1,13 +1,14 @@
-/* Each coupling is put in words, as far as the XML gives the calendars of its contexts. */
+/* Describing each coupling, as far as the XML gives the calendars of its contexts. */
 #include "offline/inspect/check_coupling.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "couple/lag_check.h"
 #include "couple/schedule.h"
 
-/* One end, as far as it is known. */
+/* What the XML says of one end's calendar. */
 struct known_end {
     const struct config_node *calendar; /* null if the context is in another model's file */
     bool has_type;
@@ -43,7 +44,7 @@ static bool has_start(const struct known_end *end)
     return end->clock.step > 0 && config_get(end->calendar, "start_date") != NULL;
 }
 
-/* What only a model can give is taken to agree. */
+/* Settings that only a model can give are assumed to agree. */
 static ekman_status compare(const ekman_job *job, const struct coupling *coupling,
                             const struct known_end *ends)
 {
@@ -79,7 +80,7 @@ static void log_period(const ekman_job *job, const struct coupling *coupling)
     }
 }
 
-/* The steps in which one side works on the first result. */
+/* Prints the steps in which one side sends or uses the field of the first period. */
 static ekman_status log_first(const ekman_job *job, const struct coupling *coupling,
                               enum coupling_side side, const struct clock *clock)
 {
@@ -91,11 +92,12 @@ static ekman_status log_first(const ekman_job *job, const struct coupling *coupl
     const int64_t first = (begin - clock->start) / clock->step + 1;
     const int64_t last = (end - clock->start) / clock->step;
 
-    char *steps = NULL;
-    TRY(first == last || side == SENDER
-            ? text_append(job->runtime->scratch, &steps, "step %" PRId64, last)
-            : text_append(job->runtime->scratch, &steps, "steps %" PRId64 " to %" PRId64, first,
-                          last));
+    char steps[64];
+    if (first == last || side == SENDER) {
+        (void)snprintf(steps, sizeof steps, "step %" PRId64, last);
+    } else {
+        (void)snprintf(steps, sizeof steps, "steps %" PRId64 " to %" PRId64, first, last);
+    }
     job_log(job, EKMAN_EVENT_SUMMARY, "  the first %s %s of %s, %s %s to %s",
             side == SENDER ? "leaves in" : "arrives for", steps, coupling->ends[side].context,
             side == SENDER ? "and covers" : "from", calendar_text(clock->calendar, begin).text,
@@ -105,10 +107,11 @@ static ekman_status log_first(const ekman_job *job, const struct coupling *coupl
 
 static ekman_status log_remapping(const ekman_job *job, const struct coupling *coupling)
 {
+    const struct method *method = coupling->remap.weights.method;
     const char *const clauses[] = {
         coupling->components > 1 ? ", as a vector" : "",
-        coupling->by_cell ? ", divided by the whole cell" : "",
-        coupling->fills ? ", with gaps filled from the nearest value" : "",
+        coupling_is_by_cell(coupling) ? ", divided by the whole cell" : "",
+        coupling->remap.fills ? ", with gaps filled from the nearest value" : "",
         coupling->budget == BUDGET_LOG ? ", with its budget logged" : "",
         coupling->budget == BUDGET_CORRECT ? ", with its budget logged and corrected" : "",
         coupling->fraction != NULL ? ", weighted by " : "",
@@ -117,28 +120,27 @@ static ekman_status log_remapping(const ekman_job *job, const struct coupling *c
     for (size_t i = 0; i < COUNT_OF(clauses); i++) {
         TRY(text_append(job->runtime->scratch, &line, "%s", clauses[i]));
     }
-    job_log(job, EKMAN_EVENT_SUMMARY, "  method %s%s",
-            coupling->method != NULL ? coupling->method->name : "copy", line);
+    job_log(job, EKMAN_EVENT_SUMMARY, "  method %s%s", method != NULL ? method->name : "copy",
+            line);
 
     for (enum coupling_side side = SENDER; side < SIDES; side++) {
         const struct coupling_end *end = &coupling->ends[side];
         if (end->coverage != NULL) {
-            job_log(job, EKMAN_EVENT_SUMMARY, "  %s:%s is the share of each cell that %s covers",
-                    end->context, end->coverage,
-                    coupling->ends[side == SENDER ? RECEIVER : SENDER].context);
+            job_log(job, EKMAN_EVENT_SUMMARY, "  %s:%s is the fraction of each cell that %s covers",
+                    end->context, end->coverage, coupling->ends[coupling_other_side(side)].context);
         }
     }
     return EKMAN_OK;
 }
 
-/* Whether they hang depends on the order of the models' calls, so this is no fault. */
+/* Whether they hang depends on the order of the models' calls, so this is only a warning. */
 static ekman_status warn_of_circle(const ekman_job *job, const struct config *config,
                                    const coupling_list *couplings)
 {
     struct arena *scratch = job->runtime->scratch;
     struct known_end first;
     circle_list circle = {0};
-    TRY(read_end(job, config, &couplings->items[0], SENDER, &first));
+    TRY(read_end(job, config, couplings->items[0], SENDER, &first));
     TRY(lag_check_find_circle(scratch, couplings, first.clock.calendar, first.clock.epoch,
                               &circle));
     if (circle.count == 0) {
@@ -147,11 +149,11 @@ static ekman_status warn_of_circle(const ekman_job *job, const struct config *co
 
     char *waits = NULL;
     for (size_t i = 0; i < circle.count; i++) {
-        const struct coupling_end *ends = couplings->items[circle.items[i]].ends;
+        const struct coupling_end *ends = couplings->items[circle.items[i]]->ends;
         TRY(text_append(scratch, &waits, "%s%s for '%s'", i > 0 ? ", and " : "",
                         ends[RECEIVER].context, ends[SENDER].name));
     }
-    const struct config_place place = couplings->items[circle.items[0]].node->place;
+    const struct config_place place = couplings->items[circle.items[0]]->place;
     job_log(job, EKMAN_EVENT_WARNING,
             "%s:%d: models that receive before they send will wait for each other: %s; give one "
             "of these couplings a longer lag",
@@ -187,7 +189,7 @@ ekman_status check_coupling(const ekman_job *job, const struct config *config,
                             const coupling_list *couplings)
 {
     for (size_t i = 0; i < couplings->count; i++) {
-        TRY(check(job, config, &couplings->items[i]));
+        TRY(check(job, config, couplings->items[i]));
     }
     return couplings->count > 0 ? warn_of_circle(job, config, couplings) : EKMAN_OK;
 }

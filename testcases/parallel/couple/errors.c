@@ -1,4 +1,4 @@
-/* Couplings that are refused, and models that would hang. Only a silent model makes
+/* Couplings that are rejected, and models that would hang. Only a silent model makes
  * another wait for the time limit. */
 #include <string.h>
 
@@ -131,8 +131,8 @@ static void models_with_different_couplings_are_rejected(void)
                             "period='1h'/></coupling_definition></simulation>");
     files_write_text("air", "<simulation><coupling_definition><coupling from='sea:t' to='air:t' "
                             "period='2h'/></coupling_definition></simulation>");
-    CU_ASSERT_EQUAL(ekman_world_create(MPI_COMM_WORLD, name, name, &world, &(MPI_Comm){0}),
-                    EKMAN_ERROR_INPUT);
+    MUST(ekman_world_create(MPI_COMM_WORLD, name, name, &world, &(MPI_Comm){0}));
+    CU_ASSERT_EQUAL(ekman_world_connect(world), EKMAN_ERROR_INPUT);
     ASSERT_CONTAINS(ekman_world_message(world), "'sea' and 'air' have different couplings");
     ekman_world_destroy(&world);
 }
@@ -312,7 +312,8 @@ static void a_context_that_runs_ahead_until_the_send_buffer_is_full_fails(void)
     for (int64_t number = 1; number < 100 && step(coupled, 0, number); number++) {
         (void)ekman_send(sea->context, "out", EKMAN_DOUBLE, 1, &sea->grids->count, values);
     }
-    ASSERT_CONTAINS(coupled_models_abandon(coupled), "take shorter turns, or raise EKMAN_MEMORY");
+    ASSERT_CONTAINS(coupled_models_abandon(coupled),
+                    "step the receiving context sooner, or raise EKMAN_MEMORY");
 }
 
 static void a_model_that_ends_without_finishing_is_named(void)

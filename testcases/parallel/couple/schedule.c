@@ -15,7 +15,7 @@ enum {
 };
 
 enum {
-    PLANS = 3
+    TRIALS = 3
 };
 
 static struct coupled_models *open_both(enum layout layout, const char *couplings, bool resumes)
@@ -203,7 +203,7 @@ static void run_paced(const struct coupled_models *coupled, const struct pace *p
 
 static void any_periods_and_lags_restart_from_any_hour(void)
 {
-    for (int random_plan = 0; random_plan < PLANS; random_plan++) {
+    for (int trial = 0; trial < TRIALS; trial++) {
         struct pace paces[COUNT_OF(RECEIVED)];
         char *couplings = NULL;
         for (size_t i = 0; i < COUNT_OF(RECEIVED); i++) {
@@ -355,13 +355,13 @@ static void restarts_of_another_date_grid_or_lag_are_rejected(void)
     assert_restart_rejected(lagged, "r8x3", "was received on another grid or mask than that of");
     assert_restart_rejected(
         "<coupling from='air:out' to='sea:a' lag='3h'/>", "r6x4",
-        "the restart of context 'air' lacks the period from 2000-01-01 00:00:00");
+        "the restart of context 'air' has no data for the period from 2000-01-01 00:00:00");
 
     run_mixed(coupled, 10, 12);
     test_model_save(&coupled->models[SEA], "sea.nc");
     coupled_models_close(coupled);
     assert_restart_rejected(lagged, "r6x4",
-                            "the restarts are of different dates: context 'air' goes on from "
+                            "the restarts are of different dates: context 'air' continues from "
                             "2000-01-01 03:00:00, and 'sea' from 2000-01-01 04:00:00");
 }
 
