@@ -91,7 +91,7 @@ static void mark_missing(const struct strided_array *result, size_t count,
     const ekman_type type = result->type;
     const double beside_fill = type == EKMAN_FLOAT
                                    ? (double)nextafterf((float)stored_as->fill, INFINITY)
-                                   : nextafter(stored_as->fill, INFINITY);
+                                   : nextafter(stored_as->fill, (double)INFINITY);
     const struct marking marking = {stored_as->fill, beside_fill, stored_as->min, stored_as->max};
 
 #pragma omp parallel for num_threads(threads)
