@@ -1,5 +1,5 @@
-/* Bicubic weights, from four centres in each direction. Every link carries its bilinear weight
- * too, which takes over wherever one of the sixteen is lacking or missing. */
+/* Bicubic weights, from four centres in each direction. Every link carries its bilinear weight too,
+ * which takes over wherever one of the sixteen is absent or has a missing value. */
 #include "sphere/barycentric.h"
 #include "weights/bilinear.h"
 
@@ -12,18 +12,17 @@ static const double REACH = 2;
 /* A slope is not carried across an interval more than this many times as wide as its own. */
 static const double MAX_UNEVEN = 4;
 
-static void cubic_between(const struct axis_point axis_points[4], double place, double linear[4],
+static void cubic_between(const struct axis_point points[4], double place, double linear[4],
                           double cubic[4])
 {
-    bilinear_between(axis_points, place, linear);
+    bilinear_between(points, place, linear);
     const bool on_centre = linear[1] == 0 || linear[2] == 0;
-    const double places[] = {axis_points[0].place, axis_points[1].place, axis_points[2].place,
-                             axis_points[3].place};
-    if (!on_centre && axis_points[0].exists && axis_points[3].exists &&
+    const double places[] = {points[0].place, points[1].place, points[2].place, points[3].place};
+    if (!on_centre && points[0].exists && points[3].exists &&
         places[2] - places[1] <= MAX_UNEVEN * MIN(places[1] - places[0], places[3] - places[2])) {
         barycentric_cubic(places, place, cubic);
     } else {
-        bilinear_between(axis_points, place, cubic);
+        bilinear_between(points, place, cubic);
     }
 }
 
@@ -105,12 +104,10 @@ static bool grow_block(const struct located_target *located, int32_t block[4][4]
     }
     for (int i = 0; i < 4; i++) {
         const int other = i < 2 ? i + 1 : i - 1;
-        block[0][i] =
-            continue_line(located, block[2][i], block[1][i],
-                          vector_subtract(centres[block[1][other]], centres[block[1][i]]));
-        block[3][i] =
-            continue_line(located, block[1][i], block[2][i],
-                          vector_subtract(centres[block[2][other]], centres[block[2][i]]));
+        const vector below = vector_subtract(centres[block[1][other]], centres[block[1][i]]);
+        const vector above = vector_subtract(centres[block[2][other]], centres[block[2][i]]);
+        block[0][i] = continue_line(located, block[2][i], block[1][i], below);
+        block[3][i] = continue_line(located, block[1][i], block[2][i], above);
         if (block[0][i] < 0 || block[3][i] < 0) {
             return false;
         }

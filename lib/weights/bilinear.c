@@ -7,19 +7,19 @@
 
 #include "sphere/barycentric.h"
 
-/* A share below this is rounding: the point lies on the other centre. */
-static const double NEGLIGIBLE_SHARE = 1e-10;
+/* A fraction below this is rounding: the point lies on the other centre. */
+static const double NEGLIGIBLE = 1e-10;
 
-void bilinear_between(const struct axis_point axis_points[4], double place, double weights[4])
+void bilinear_between(const struct axis_point points[4], double place, double weights[4])
 {
-    double share = axis_points[2].exists ? 1 : 0;
-    if (axis_points[1].exists && axis_points[2].exists) {
-        share = (place - axis_points[1].place) / (axis_points[2].place - axis_points[1].place);
-        share = share < NEGLIGIBLE_SHARE ? 0 : share > 1 - NEGLIGIBLE_SHARE ? 1 : share;
+    double fraction = points[2].exists ? 1 : 0;
+    if (points[1].exists && points[2].exists) {
+        fraction = (place - points[1].place) / (points[2].place - points[1].place);
+        fraction = fraction < NEGLIGIBLE ? 0 : fraction > 1 - NEGLIGIBLE ? 1 : fraction;
     }
     weights[0] = weights[3] = 0;
-    weights[1] = 1 - share;
-    weights[2] = share;
+    weights[1] = 1 - fraction;
+    weights[2] = fraction;
 }
 
 bool bilinear_at_pole(struct located_target *located)
@@ -28,15 +28,15 @@ bool bilinear_at_pole(struct located_target *located)
         !zonal_is_closed(located->zonal)) {
         return false;
     }
+    struct link_writer *writer = &located->thread->writer;
     const struct intervals *columns = zonal_columns(located->zonal, located->row.cell);
     for (int32_t k = 0; k < columns->count; k++) {
-        const double share = (intervals_edge(columns, k + 1) - intervals_edge(columns, k)) / 360;
-        if (intervals_cell(columns, k) != INTERVALS_GAP) {
+        const double fraction = (intervals_edge(columns, k + 1) - intervals_edge(columns, k)) / 360;
+        const int32_t column = intervals_cell(columns, k);
+        if (column != INTERVALS_GAP) {
             links_add_terms(
-                &located->thread->writer, located->target,
-                zonal_index(located->zonal, located->row.cell, intervals_cell(columns, k)),
-                (const double[LINKS_MAX_TERMS]){share, share},
-                located->thread->writer.weights->terms);
+                writer, located->target, zonal_index(located->zonal, located->row.cell, column),
+                (const double[LINKS_MAX_TERMS]){fraction, fraction}, writer->weights->terms);
         }
     }
     return true;
@@ -72,7 +72,7 @@ static ekman_status on_zonal(struct located_target *located)
     return EKMAN_OK;
 }
 
-/* Grows with the angle of `point` about `corner`, from 0 to 4. */
+/* A cheap measure, from 0 to 4, that grows with the angle of `point` about `corner`. */
 static double bearing(struct frame frame, vector corner, vector point)
 {
     const vector offset = vector_subtract(point, corner);
@@ -82,72 +82,74 @@ static double bearing(struct frame frame, vector corner, vector point)
     return y >= 0 ? 1 - ratio : 3 + ratio;
 }
 
-static bool comes_after(const struct search_mesh *searched, struct spoke a, struct spoke b)
+static bool comes_after(const struct search_mesh *searched, struct corner_cell a,
+                        struct corner_cell b)
 {
     return a.bearing > b.bearing || (a.bearing == b.bearing && searched->mesh.indices[a.cell] >
                                                                    searched->mesh.indices[b.cell]);
 }
 
-/* Makes `located->fan` the cells that touch a corner of the located one, anticlockwise about it. */
-static ekman_status find_fan(struct located_target *located, int corner, double tolerance,
-                             bool or_edge)
+/* Lists in `located->around` the cells that touch a corner of the located cell, anticlockwise. */
+static ekman_status find_corner_cells(struct located_target *located, int corner, double tolerance,
+                                      bool or_edge)
 {
     const struct search_mesh *searched = located->searched;
     const vector point = located->cell.corners[corner];
     const struct frame frame = vector_frame(point);
     const struct bbox box = bbox_around(point, tolerance);
     TRY(bvh_find(&located->search, &box));
-    TRY(LIST_RESERVE(located->thread->scratch, located->fan, located->search.found.count));
+    TRY(LIST_RESERVE(located->thread->scratch, located->around, located->search.found.count));
 
-    struct spoke *fan = located->fan.items;
+    struct corner_cell *around = located->around.items;
     size_t count = 0;
     for (size_t i = 0; i < located->search.found.count; i++) {
         const int32_t cell = located->search.found.items[i];
         if (search_mesh_touches(searched, cell, &located->cell, corner, tolerance, or_edge)) {
-            fan[count++] = (struct spoke){bearing(frame, point, searched->centres[cell]), cell};
+            around[count++] =
+                (struct corner_cell){bearing(frame, point, searched->centres[cell]), cell};
         }
     }
     for (size_t i = 1; i < count; i++) {
-        const struct spoke spoke = fan[i];
+        const struct corner_cell next = around[i];
         size_t place = i;
-        for (; place > 0 && comes_after(searched, fan[place - 1], spoke); place--) {
-            fan[place] = fan[place - 1];
+        for (; place > 0 && comes_after(searched, around[place - 1], next); place--) {
+            around[place] = around[place - 1];
         }
-        fan[place] = spoke;
+        around[place] = next;
     }
-    located->fan.count = count;
+    located->around.count = count;
     return EKMAN_OK;
 }
 
-/* Around a pole there may be thousands. Two on either side of the point and the two opposite make
- * a quadrilateral across the pole. */
-static void thin_out_fan(const struct located_target *located, vector corner,
-                         struct bilinear_stencil *stencil)
+/* Thousands of cells may touch a pole. The two on either side of the point and the two opposite
+ * them make a quadrilateral across it. */
+static void choose_across_pole(const struct located_target *located, vector corner,
+                               struct bilinear_stencil *stencil)
 {
     const struct frame frame = vector_frame(corner);
     const double own = bearing(frame, corner, located->point);
-    const size_t count = located->fan.count;
+    const size_t count = located->around.count;
     size_t after = 0;
-    while (after < count && located->fan.items[after].bearing <= own) {
+    while (after < count && located->around.items[after].bearing <= own) {
         after++;
     }
-    const size_t subset_moves[] = {after + count - 1, after, after + count / 2 - 1,
-                                   after + count / 2 + count % 2};
+    const size_t chosen[] = {after + count - 1, after, after + count / 2 - 1,
+                             after + count / 2 + count % 2};
     stencil->count = 4;
     for (int k = 0; k < 4; k++) {
-        /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): only a large fan comes here */
-        stencil->cells[k] = located->fan.items[subset_moves[k] % count].cell;
+        /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): there are many cells */
+        stencil->cells[k] = located->around.items[chosen[k] % count].cell;
     }
 }
 
-static bool barycentric_fan(const struct located_target *located, vector corner,
-                            struct bilinear_stencil *stencil)
+static bool weigh_corner_cells(const struct located_target *located, vector corner,
+                               struct bilinear_stencil *stencil)
 {
-    if (located->fan.count > BILINEAR_MAX_CELLS) {
-        thin_out_fan(located, corner, stencil);
+    if (located->around.count > BILINEAR_MAX_CELLS) {
+        choose_across_pole(located, corner, stencil);
     } else {
-        for (stencil->count = 0; (size_t)stencil->count < located->fan.count; stencil->count++) {
-            stencil->cells[stencil->count] = located->fan.items[stencil->count].cell;
+        for (stencil->count = 0; (size_t)stencil->count < located->around.count; stencil->count++) {
+            stencil->cells[stencil->count] = located->around.items[stencil->count].cell;
         }
     }
 
@@ -182,9 +184,9 @@ static bool touches_located_cell(const struct located_target *located, int32_t o
     return false;
 }
 
-/* Outside the outermost centres, the value is that of the nearest point on the line through them.
- */
-static ekman_status hold_edge(struct located_target *located, struct bilinear_stencil *stencil)
+/* Beyond the outermost centres, the value is that of the nearest point on the line through them. */
+static ekman_status project_to_edge(struct located_target *located,
+                                    struct bilinear_stencil *stencil)
 {
     const vector centre = located->searched->centres[located->cell.id];
     double min = vector_squared_distance(centre, located->point);
@@ -192,13 +194,14 @@ static ekman_status hold_edge(struct located_target *located, struct bilinear_st
     TRY(locate_nearby(located, 0));
     for (size_t i = 0; i < located->nearby.count; i++) {
         const int32_t other = located->nearby.items[i];
-        const double share =
+        const double fraction =
             barycentric_segment(centre, located->searched->centres[other], located->point);
         const double squared = vector_squared_distance(
-            vector_between(centre, located->searched->centres[other], share), located->point);
+            vector_between(centre, located->searched->centres[other], fraction), located->point);
         if (squared < min && touches_located_cell(located, other)) {
             min = squared;
-            *stencil = (struct bilinear_stencil){2, {located->cell.id, other}, {1 - share, share}};
+            *stencil =
+                (struct bilinear_stencil){2, {located->cell.id, other}, {1 - fraction, fraction}};
         }
     }
     return EKMAN_OK;
@@ -212,13 +215,13 @@ ekman_status bilinear_stencil(struct located_target *located, struct bilinear_st
     int corner = nearest_corner(cell, located->point);
     for (int attempt = 0; attempt < 2 * cell->count; attempt++) {
         /* A corner may also lie on a neighbour's edge, where a mesh is refined. */
-        TRY(find_fan(located, corner, tolerance, attempt >= cell->count));
-        if (barycentric_fan(located, cell->corners[corner], stencil)) {
+        TRY(find_corner_cells(located, corner, tolerance, attempt >= cell->count));
+        if (weigh_corner_cells(located, cell->corners[corner], stencil)) {
             return EKMAN_OK;
         }
         corner = (corner + 1) % cell->count;
     }
-    return hold_edge(located, stencil);
+    return project_to_edge(located, stencil);
 }
 
 static ekman_status on_mesh(struct located_target *located)

@@ -17,8 +17,8 @@ struct bilinear_stencil {
 
 ekman_status bilinear_stencil(struct located_target *located, struct bilinear_stencil *stencil);
 
-/* The weights of the middle two of four ticks; all of it for one, if the other does not exist. */
-void bilinear_between(const struct axis_point axis_points[4], double place, double weights[4]);
+/* Weighs the middle two of four points. If only one of those exists, it gets the whole weight. */
+void bilinear_between(const struct axis_point points[4], double place, double weights[4]);
 
 /* On a pole that no row lies on, adds the mean of the row around it, and returns true. */
 bool bilinear_at_pole(struct located_target *located);

@@ -1,11 +1,9 @@
 /* The one parallel loop of the methods. */
 #include "weights/cell_loop.h"
 
-#include "base/numbers.h"
-
 enum {
-    /* Long turns keep a thread's searches near each other; several even out the load. */
-    TURNS_PER_THREAD = 16,
+    /* Long chunks keep a thread's searches near each other; several even out the load. */
+    CHUNKS_PER_THREAD = 16,
     CACHE_LINE = 128,
 };
 
@@ -26,7 +24,7 @@ ekman_status cell_loop_run(ekman_weights *weights, int32_t count, int64_t work,
             .scratch = scratch,
             .writer = {.weights = weights}};
         ekman_status status = ARENA_STATUS(thread.own);
-#pragma omp for schedule(dynamic, 1 + count / (TURNS_PER_THREAD * threads))
+#pragma omp for schedule(dynamic, 1 + count / (CHUNKS_PER_THREAD * threads))
         for (int32_t cell = 0; cell < count; cell++) {
             status = status == EKMAN_OK ? step(&thread, cell) : status;
         }

@@ -1,4 +1,4 @@
-/* Running one step for each of many cells on all threads, each with its own links and state. */
+/* Runs one step for each of many cells on all threads, each with its own links and state. */
 #ifndef WEIGHTS_CELL_LOOP_H
 #define WEIGHTS_CELL_LOOP_H
 

@@ -5,22 +5,21 @@
  */
 #include "grid/search/search_mesh.h"
 #include "sphere/clip.h"
-#include "sphere/lonlat_box.h"
 #include "sphere/lonlat_overlap_simd.h"
 #include "weights/cell_loop.h"
 #include "weights/centroid.h"
 #include "weights/method.h"
 
-struct matched_element {
+struct grid_pairing {
     const ekman_grid *source;
     const ekman_grid *target;
     bool sloped;
 
-    /* Where there is a mesh: the one whose cells are taken in turn. */
+    /* If either grid is a mesh, this is the one whose cells the loop goes through. */
     struct selection walked;
     bool walks_source;
 
-    /* Where there are two: the other, prepared for clipping. */
+    /* If both are meshes, this is the other one, prepared for clipping. */
     struct search_mesh searched;
     vector *corners;
     vector *normals;
@@ -62,11 +61,11 @@ static const double NOISE_DEGREES = POLYGON_NOISE * TRIG_DEGREES;
 
 static ekman_status find_row_overlaps(struct cell_loop_thread *thread, int32_t target_row)
 {
-    const struct matched_element *matched = thread->shared;
+    const struct grid_pairing *pair = thread->shared;
     struct row_overlaps *rows = thread->own;
-    const struct lonlat_axis *own = &matched->target->zonal->lat;
+    const struct lonlat_axis *own = &pair->target->zonal->lat;
     const double *edges = &own->intervals.edges[own->interval_of[target_row]];
-    const struct lonlat_axis *other = &matched->source->zonal->lat;
+    const struct lonlat_axis *other = &pair->source->zonal->lat;
     const struct intervals *intervals = &other->intervals;
 
     rows->started = true;
@@ -75,7 +74,7 @@ static ekman_status find_row_overlaps(struct cell_loop_thread *thread, int32_t t
     const int32_t first = intervals_find_lat(intervals, edges[0]);
     const int32_t last = intervals_find_lat(intervals, edges[1]);
     for (int32_t step = 0; step <= last - first; step++) {
-        /* In ascending index, which saves the planner a sort. */
+        /* Ascending indices save the planner a sort. */
         const int32_t k = other->interval_of[0] == 0 ? first + step : last - step;
         struct row_overlap part = {intervals->cells[k], MAX(edges[0], intervals->edges[k]),
                                    MIN(edges[1], intervals->edges[k + 1]), 0};
@@ -90,8 +89,8 @@ static ekman_status find_row_overlaps(struct cell_loop_thread *thread, int32_t t
 static void overlap_row(struct cell_loop_thread *thread, const struct row_overlap *part,
                         double west, double east, int64_t target, double target_area)
 {
-    const struct matched_element *matched = thread->shared;
-    const struct zonal *source = matched->source->zonal;
+    const struct grid_pairing *pair = thread->shared;
+    const struct zonal *source = pair->source->zonal;
     const struct intervals *columns = zonal_columns(source, part->row);
     const int64_t row_start = zonal_index(source, part->row, 0);
 
@@ -101,12 +100,12 @@ static void overlap_row(struct cell_loop_thread *thread, const struct row_overla
         if (column != INTERVALS_GAP && end - west > NOISE_DEGREES) {
             struct extent overlap = {.area = part->area * (end - west)};
             vector centroid;
-            if (matched->sloped) {
+            if (pair->sloped) {
                 overlap.moment = lonlat_box_moment(west, end, part->south, part->north);
                 centroid = centroid_of_zonal(source, (struct zonal_cell){part->row, column});
             }
             add_overlap(thread, row_start + column, target, &overlap, target_area,
-                        matched->sloped ? &centroid : NULL);
+                        pair->sloped ? &centroid : NULL);
         }
         west = MAX(west, end);
     }
@@ -115,10 +114,10 @@ static void overlap_row(struct cell_loop_thread *thread, const struct row_overla
 /* Two zonal grids: an overlap is a product of one in latitude and one in longitude. */
 static ekman_status overlap_zonal_cell(struct cell_loop_thread *thread, int32_t position)
 {
-    const struct matched_element *matched = thread->shared;
+    const struct grid_pairing *pair = thread->shared;
     const struct row_overlaps *rows = thread->own;
-    const ekman_grid *target = matched->target;
-    if (distribution_flags(target->distribution, position) & EKMAN_CELL_COPY) {
+    const ekman_grid *target = pair->target;
+    if (grid_is_copy(target, position)) {
         return EKMAN_OK;
     }
     const int64_t index = distribution_index(target->distribution, position);
@@ -137,10 +136,10 @@ static ekman_status overlap_zonal_cell(struct cell_loop_thread *thread, int32_t 
     return EKMAN_OK;
 }
 
-/* A mesh and a zonal grid, whichever is the source. */
-static const struct zonal *zonal_side(const struct matched_element *matched)
+/* The zonal grid of a pair that has one, whether it is the source or the target. */
+static const struct zonal *zonal_side(const struct grid_pairing *pair)
 {
-    return (matched->walks_source ? matched->target : matched->source)->zonal;
+    return (pair->walks_source ? pair->target : pair->source)->zonal;
 }
 
 /* `centroid` is the cell's own, and is needed only for sloped links. */
@@ -148,16 +147,15 @@ ALWAYS_INLINE void add_lonlat_overlaps(struct cell_loop_thread *thread, int32_t 
                                        double own_area, const vector *centroid,
                                        const struct lonlat_overlap *overlaps, size_t count)
 {
-    const struct matched_element *matched = thread->shared;
-    const struct zonal *zonal = zonal_side(matched);
-    const int64_t index = matched->walked.mesh.indices[cell];
+    const struct grid_pairing *pair = thread->shared;
+    const struct zonal *zonal = zonal_side(pair);
+    const int64_t index = pair->walked.mesh.indices[cell];
     for (size_t i = 0; i < count; i++) {
         const struct zonal_cell other = {overlaps[i].row, overlaps[i].column};
-        if (matched->walks_source) {
-            for (int32_t duplicate = other.column; duplicate >= 0;
-                 duplicate = zonal_next_duplicate(zonal, duplicate)) {
-                add_overlap(thread, index, zonal_index(zonal, other.row, duplicate),
-                            &overlaps[i].extent, zonal_area(zonal, other.row, duplicate), centroid);
+        if (pair->walks_source) {
+            for (int32_t k = other.column; k >= 0; k = zonal_next_duplicate(zonal, k)) {
+                add_overlap(thread, index, zonal_index(zonal, other.row, k), &overlaps[i].extent,
+                            zonal_area(zonal, other.row, k), centroid);
             }
         } else {
             const vector others = centroid != NULL ? centroid_of_zonal(zonal, other) : (vector){0};
@@ -169,46 +167,47 @@ ALWAYS_INLINE void add_lonlat_overlaps(struct cell_loop_thread *thread, int32_t 
 
 static ekman_status scan_cell(struct cell_loop_thread *thread, int32_t cell)
 {
-    const struct matched_element *matched = thread->shared;
+    const struct grid_pairing *pair = thread->shared;
     struct lonlat_overlap_scan *scan = thread->own;
-    scan->lonlat = &zonal_side(matched)->lonlat;
+    scan->lonlat = &zonal_side(pair)->lonlat;
     scan->scratch = thread->scratch;
-    scan->with_moments = matched->sloped;
+    scan->with_moments = pair->sloped;
 
     vector corners[POLYGON_MAX_CORNERS];
-    const struct polygon polygon = mesh_polygon(&matched->walked.mesh, cell, corners);
+    const struct polygon polygon = mesh_polygon(&pair->walked.mesh, cell, corners);
     TRY(lonlat_overlap_scan(scan, polygon));
 
-    const vector centroid = matched->sloped ? centroid_of_polygon(polygon) : (vector){0};
-    add_lonlat_overlaps(thread, cell, matched->walks_source ? 0 : polygon_area(polygon),
-                        matched->sloped ? &centroid : NULL, scan->overlaps.items,
+    const vector centroid = pair->sloped ? centroid_of_polygon(polygon) : (vector){0};
+    add_lonlat_overlaps(thread, cell, pair->walks_source ? 0 : polygon_area(polygon),
+                        pair->sloped ? &centroid : NULL, scan->overlaps.items,
                         scan->overlaps.count);
     return EKMAN_OK;
 }
 
-/* Small cells are quartered together, and the others scanned one by one. */
+/* A mesh and a zonal grid: small cells are overlapped in vector lanes, and the others one by
+ * one. */
 static ekman_status scan_batch(struct cell_loop_thread *thread, int32_t number)
 {
-    const struct matched_element *matched = thread->shared;
-    const struct mesh *mesh = &matched->walked.mesh;
+    const struct grid_pairing *pair = thread->shared;
+    const struct mesh *mesh = &pair->walked.mesh;
     const int32_t first = number * BATCH_SIZE;
     struct lonlat_overlap_simd simd;
     double areas[BATCH_SIZE] = {0};
-    if (!matched->sloped) {
+    if (!pair->sloped) {
         struct polygon_batch batch;
         mesh_load_batch(mesh, first, &batch);
-        if (!matched->walks_source) {
+        if (!pair->walks_source) {
             batch_areas(&batch, areas);
         }
-        lonlat_overlap_simd_find(&zonal_side(matched)->lonlat, &batch, &simd);
+        lonlat_overlap_simd_find(&zonal_side(pair)->lonlat, &batch, &simd);
     }
 
     for (int lane = 0; lane < MIN(BATCH_SIZE, mesh->count - first); lane++) {
         const int32_t cell = first + lane;
-        if (!(mesh->roles[cell] & matched->walked.role)) {
+        if (!(mesh->roles[cell] & pair->walked.role)) {
             continue;
         }
-        if (!matched->sloped && simd.found[lane] && mesh_fits_batch(mesh, cell)) {
+        if (!pair->sloped && simd.found[lane] && mesh_fits_batch(mesh, cell)) {
             struct lonlat_overlap overlaps[4];
             const size_t count = lonlat_overlap_simd_list(&simd, lane, overlaps);
             add_lonlat_overlaps(thread, cell, areas[lane], NULL, overlaps, count);
@@ -219,13 +218,13 @@ static ekman_status scan_batch(struct cell_loop_thread *thread, int32_t number)
     return EKMAN_OK;
 }
 
-/* Two meshes. */
+/* Two meshes: clips a cell against each cell of the other mesh that it may overlap. */
 static ekman_status clip_cell(struct cell_loop_thread *thread, int32_t cell, struct polygon polygon,
                               struct bbox box, double own_area)
 {
-    const struct matched_element *matched = thread->shared;
-    const struct mesh *mesh = &matched->walked.mesh;
-    const struct search_mesh *searched = &matched->searched;
+    const struct grid_pairing *pair = thread->shared;
+    const struct mesh *mesh = &pair->walked.mesh;
+    const struct search_mesh *searched = &pair->searched;
     struct bvh_search *search = thread->own;
     TRY(bvh_find(search, &box));
 
@@ -233,10 +232,9 @@ static ekman_status clip_cell(struct cell_loop_thread *thread, int32_t cell, str
     for (size_t i = 0; i < search->found.count; i++) {
         const int32_t other = search->found.items[i];
         const int64_t start = mesh_start(&searched->mesh, other);
-        const struct window window = {
-            {matched->corners + start, searched->mesh.corner_counts[other]},
-            matched->convex[other] ? matched->normals + start : NULL};
-        const struct extent overlap = clip_overlap(polygon, window, matched->sloped);
+        const struct window window = {{pair->corners + start, searched->mesh.corner_counts[other]},
+                                      pair->convex[other] ? pair->normals + start : NULL};
+        const struct extent overlap = clip_overlap(polygon, window, pair->sloped);
         if (isnan(overlap.area)) {
             return FAIL(arena_fault(thread->scratch), EKMAN_ERROR_LIMIT,
                         "two cells cross each other too often to be clipped");
@@ -248,21 +246,21 @@ static ekman_status clip_cell(struct cell_loop_thread *thread, int32_t cell, str
         }
 
         vector centroid;
-        if (matched->sloped) {
-            centroid = centroid_of_polygon(matched->walks_source ? polygon : window.polygon);
+        if (pair->sloped) {
+            centroid = centroid_of_polygon(pair->walks_source ? polygon : window.polygon);
         }
         const int64_t indices[] = {searched->mesh.indices[other], mesh->indices[cell]};
-        add_overlap(thread, indices[matched->walks_source], indices[!matched->walks_source],
-                    &overlap, matched->walks_source ? matched->areas[other] : own_area,
-                    matched->sloped ? &centroid : NULL);
+        add_overlap(thread, indices[pair->walks_source], indices[!pair->walks_source], &overlap,
+                    pair->walks_source ? pair->areas[other] : own_area,
+                    pair->sloped ? &centroid : NULL);
     }
     return EKMAN_OK;
 }
 
 static ekman_status clip_batch(struct cell_loop_thread *thread, int32_t number)
 {
-    const struct matched_element *matched = thread->shared;
-    const struct mesh *mesh = &matched->walked.mesh;
+    const struct grid_pairing *pair = thread->shared;
+    const struct mesh *mesh = &pair->walked.mesh;
     const int32_t first = number * BATCH_SIZE;
     const int count = MIN(BATCH_SIZE, mesh->count - first);
     struct polygon_batch batch;
@@ -275,43 +273,42 @@ static ekman_status clip_batch(struct cell_loop_thread *thread, int32_t number)
         bbox_include(&focus, &boxes[lane]);
     }
     struct bvh_search *search = thread->own;
-    search->bvh = &matched->searched.bvh;
+    search->bvh = &pair->searched.bvh;
     search->scratch = thread->scratch;
     bvh_focus(search, focus);
 
     for (int lane = 0; lane < count; lane++) {
         const int32_t cell = first + lane;
-        if (mesh->roles[cell] & matched->walked.role) {
+        if (mesh->roles[cell] & pair->walked.role) {
             vector corners[POLYGON_MAX_CORNERS];
             const bool fits = mesh_fits_batch(mesh, cell);
             const struct polygon polygon =
                 fits ? batch_polygon(&batch, lane, mesh->corner_counts[cell], corners)
                      : mesh_polygon(mesh, cell, corners);
             TRY(clip_cell(thread, cell, polygon, fits ? boxes[lane] : polygon_box(polygon),
-                          matched->walks_source ? 0 : polygon_area(polygon)));
+                          pair->walks_source ? 0 : polygon_area(polygon)));
         }
     }
     return EKMAN_OK;
 }
 
 static ekman_status prepare_windows(ekman_runtime *runtime, struct arena *scratch,
-                                    struct matched_element *matched, const struct selection *cells)
+                                    struct grid_pairing *pair, const struct selection *cells)
 {
     const int32_t count = cells->mesh.count;
-    TRY(search_mesh_create(runtime, scratch, cells, &matched->searched));
-    TRY(ALLOCATE(scratch, matched->corners, mesh_start(&cells->mesh, count)));
-    TRY(ALLOCATE(scratch, matched->normals, mesh_start(&cells->mesh, count)));
-    TRY(ALLOCATE(scratch, matched->convex, count));
-    TRY(ALLOCATE(scratch, matched->areas, count));
+    TRY(search_mesh_create(runtime, scratch, cells, &pair->searched));
+    TRY(ALLOCATE(scratch, pair->corners, mesh_start(&cells->mesh, count)));
+    TRY(ALLOCATE(scratch, pair->normals, mesh_start(&cells->mesh, count)));
+    TRY(ALLOCATE(scratch, pair->convex, count));
+    TRY(ALLOCATE(scratch, pair->areas, count));
 
 #pragma omp parallel for num_threads(runtime_threads_for(runtime, 30 * (int64_t)count))
     for (int32_t cell = 0; cell < count; cell++) {
         if (cells->mesh.roles[cell] & cells->role) {
             const int64_t start = mesh_start(&cells->mesh, cell);
-            const struct polygon polygon =
-                mesh_polygon(&cells->mesh, cell, matched->corners + start);
-            matched->convex[cell] = clip_prepare(polygon, matched->normals + start);
-            matched->areas[cell] = polygon_area(polygon);
+            const struct polygon polygon = mesh_polygon(&cells->mesh, cell, pair->corners + start);
+            pair->convex[cell] = clip_prepare(polygon, pair->normals + start);
+            pair->areas[cell] = polygon_area(polygon);
         }
     }
     return EKMAN_OK;
@@ -321,30 +318,30 @@ ekman_status conservative_compute(const ekman_grid *source, const ekman_grid *ta
                                   ekman_weights *weights)
 {
     ekman_runtime *runtime = source->runtime;
-    struct matched_element matched = {
+    struct grid_pairing pair = {
         .source = source, .target = target, .sloped = weights->form == LINKS_SLOPED};
     const int64_t work = 200 * ((int64_t)source->distribution->count + target->distribution->count);
     if (source->zonal != NULL && target->zonal != NULL) {
         return cell_loop_run(weights, target->distribution->count, work / 40, overlap_zonal_cell,
-                             &matched, sizeof(struct row_overlaps));
+                             &pair, sizeof(struct row_overlaps));
     }
 
     const struct selection sides[] = {{target->mesh, MESH_TARGET}, {source->mesh, MESH_SOURCE}};
     if (source->zonal != NULL || target->zonal != NULL) {
-        matched.walks_source = target->zonal != NULL;
-        matched.walked = sides[matched.walks_source];
-        return cell_loop_run(weights, mesh_batch_count(&matched.walked.mesh), work, scan_batch,
-                             &matched, sizeof(struct lonlat_overlap_scan));
+        pair.walks_source = target->zonal != NULL;
+        pair.walked = sides[pair.walks_source];
+        return cell_loop_run(weights, mesh_batch_count(&pair.walked.mesh), work, scan_batch, &pair,
+                             sizeof(struct lonlat_overlap_scan));
     }
 
-    matched.walks_source = weights->source_size >= weights->target_size;
-    matched.walked = sides[matched.walks_source];
-    struct selection coarser = sides[!matched.walks_source];
+    pair.walks_source = weights->source_size >= weights->target_size;
+    pair.walked = sides[pair.walks_source];
+    struct selection coarser = sides[!pair.walks_source];
     struct arena *scratch;
     TRY(arena_create(runtime->scratch, &scratch));
-    TRY(overlap_fetch_pair(runtime, scratch, &matched.walked, &coarser, 0));
-    TRY(prepare_windows(runtime, scratch, &matched, &coarser));
-    TRY(cell_loop_run(weights, mesh_batch_count(&matched.walked.mesh), work, clip_batch, &matched,
+    TRY(overlap_fetch_pair(runtime, scratch, &pair.walked, &coarser, 0));
+    TRY(prepare_windows(runtime, scratch, &pair, &coarser));
+    TRY(cell_loop_run(weights, mesh_batch_count(&pair.walked.mesh), work, clip_batch, &pair,
                       sizeof(struct bvh_search)));
     arena_destroy(scratch);
     return EKMAN_OK;

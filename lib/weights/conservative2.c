@@ -1,5 +1,5 @@
-/* Second order: the overlaps with their moments, and each source's neighbours, to whose values a
- * slope is fitted when the weights are applied. */
+/* Second-order conservative weights: the overlaps with their moments, and each source's neighbours,
+ * to whose values a slope is fitted when the weights are applied. */
 #include "grid/search/search_mesh.h"
 #include "weights/cell_loop.h"
 #include "weights/centroid.h"
@@ -7,7 +7,7 @@
 #include "weights/zonal_stencil.h"
 
 enum {
-    CROWDED_CORNER = 12 /* cells: beyond this it is a pole, and they are not all neighbours */
+    MAX_AT_CORNER = 12 /* cells: beyond this it is a pole, and they are not all neighbours */
 };
 
 struct neighbourhood {
@@ -21,11 +21,6 @@ struct neighbour_search {
     id_list nearby;
     LIST(bool) touches;
 };
-
-static void add_self(struct cell_loop_thread *thread, int64_t index)
-{
-    links_add_terms(&thread->writer, index, index, (const double[]){0, 0, 0}, 3);
-}
 
 /* Weighing by the inverse square makes the fit as good across a thin cell as along it. */
 static void add_neighbour(struct cell_loop_thread *thread, int64_t index, vector centroid,
@@ -42,25 +37,17 @@ static void add_neighbour(struct cell_loop_thread *thread, int64_t index, vector
     }
 }
 
-static void add_zonal_neighbour(struct cell_loop_thread *thread, struct zonal_cell cell,
-                                vector centroid, struct zonal_cell other)
-{
-    const struct zonal *zonal = ((const struct neighbourhood *)thread->shared)->grid->zonal;
-    add_neighbour(thread, zonal_index(zonal, cell.row, cell.column), centroid,
-                  zonal_index(zonal, other.row, other.column), centroid_of_zonal(zonal, other));
-}
-
 static ekman_status link_zonal_cell(struct cell_loop_thread *thread, int32_t position)
 {
     const ekman_grid *grid = ((const struct neighbourhood *)thread->shared)->grid;
     const struct zonal *zonal = grid->zonal;
-    if (distribution_flags(grid->distribution, position) & EKMAN_CELL_COPY) {
+    if (grid_is_copy(grid, position)) {
         return EKMAN_OK;
     }
     const int64_t index = distribution_index(grid->distribution, position);
     const struct zonal_cell cell = zonal_cell_at(zonal, index);
     const vector centroid = centroid_of_zonal(zonal, cell);
-    add_self(thread, index);
+    links_add_terms(&thread->writer, index, index, (const double[3]){0}, 3);
 
     const double lon = zonal_centre_lon(zonal, cell);
     const struct axis_point column = zonal_stencil_at_lon(zonal, cell.row, lon);
@@ -68,14 +55,15 @@ static ekman_status link_zonal_cell(struct cell_loop_thread *thread, int32_t pos
     for (int direction = -1; direction <= 1; direction += 2) {
         const struct axis_point beside = zonal_stencil_next_lon(zonal, cell.row, column, direction);
         if (beside.exists) {
-            add_zonal_neighbour(thread, cell, centroid, (struct zonal_cell){cell.row, beside.cell});
+            add_neighbour(thread, index, centroid, zonal_index(zonal, cell.row, beside.cell),
+                          centroid_of_zonal(zonal, (struct zonal_cell){cell.row, beside.cell}));
         }
         const struct axis_point next = zonal_stencil_next_lat(zonal, row, direction);
         if (next.exists) {
-            const struct axis_point across =
-                zonal_stencil_at_lon(zonal, next.cell, lon + zonal_stencil_lon_shift(next));
-            add_zonal_neighbour(thread, cell, centroid,
-                                (struct zonal_cell){next.cell, across.cell});
+            const double its_lon = lon + zonal_stencil_lon_shift(next);
+            const int32_t across = zonal_stencil_at_lon(zonal, next.cell, its_lon).cell;
+            add_neighbour(thread, index, centroid, zonal_index(zonal, next.cell, across),
+                          centroid_of_zonal(zonal, (struct zonal_cell){next.cell, across}));
         }
     }
     return EKMAN_OK;
@@ -85,11 +73,11 @@ static ekman_status link_zonal_cell(struct cell_loop_thread *thread, int32_t pos
 static void mark_touching(const struct search_mesh *searched, struct neighbour_search *own,
                           const struct search_cell *cell, int corner, double tolerance)
 {
-    size_t touching[CROWDED_CORNER];
+    size_t touching[MAX_AT_CORNER];
     size_t count = 0;
     for (size_t i = 0; i < own->nearby.count; i++) {
         if (search_mesh_touches(searched, own->nearby.items[i], cell, corner, tolerance, true)) {
-            if (count == CROWDED_CORNER) {
+            if (count == MAX_AT_CORNER) {
                 return;
             }
             touching[count++] = i;
@@ -134,7 +122,7 @@ static ekman_status link_mesh_cell(struct cell_loop_thread *thread, int32_t cell
     }
 
     const vector centroid = centroid_of_polygon(polygon);
-    add_self(thread, index);
+    links_add_terms(&thread->writer, index, index, (const double[3]){0}, 3);
     for (size_t i = 0; i < own->nearby.count; i++) {
         const int32_t other = own->nearby.items[i];
         if (own->touches.items[i]) {

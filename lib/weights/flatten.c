@@ -1,4 +1,4 @@
-/* Masking, transposing and multiplying out rows. */
+/* Masks, transposes and multiplies out the rows of a matrix of weights. */
 #include "weights/flatten.h"
 
 #include <math.h>
@@ -27,8 +27,8 @@ static ekman_status find_masked(const ekman_distribution *source, const struct r
 }
 
 /* Moves the links from `first` to `end` that remain down to `kept`, and returns where they end. */
-static int64_t close_up_row(const struct rows *rows, const double *presence, bool interpolates,
-                            int64_t first, int64_t end, int64_t kept)
+static int64_t compact_row(const struct rows *rows, const double *presence, bool interpolates,
+                           int64_t first, int64_t end, int64_t kept)
 {
     const int terms = rows->terms;
     const int64_t start = kept;
@@ -71,15 +71,16 @@ ekman_status flatten_masked(const ekman_weights *weights, const ekman_distributi
     int64_t first = 0;
     for (int32_t row = 0; row < rows->count && presence != NULL; row++) {
         const int64_t end = rows->starts[row + 1];
-        rows->starts[row + 1] = close_up_row(rows, presence, weights->rule == EKMAN_RULE_HALF_MEAN,
-                                             first, end, rows->starts[row]);
+        rows->starts[row + 1] = compact_row(rows, presence, weights->rule == EKMAN_RULE_HALF_MEAN,
+                                            first, end, rows->starts[row]);
         first = end;
     }
     arena_destroy(scratch);
     return EKMAN_OK;
 }
 
-/* Rows by source, whose "sources" are the targets. With `factors`, they have one term, scaled. */
+/* Makes rows by source, whose "sources" are the targets. With `factors`, they have one scaled
+ * term. */
 static ekman_status transpose(const struct rows *rows, const ekman_distribution *targets,
                               const double *factors, const ekman_distribution *sources,
                               struct arena *arena, struct rows *columns)
@@ -146,10 +147,10 @@ static void expand_source(struct link_writer *writer, const struct rows *overlap
         double own = moments[0];
         for (int64_t link = neighbours->starts[cell]; link < neighbours->starts[cell + 1]; link++) {
             const double *terms = &neighbours->weights[3 * link];
-            const double share = terms[0] * (terms[1] * east + terms[2] * north);
-            if (share != 0) {
-                links_add(writer, overlaps->sources[overlap], neighbours->sources[link], share);
-                own -= share;
+            const double weight = terms[0] * (terms[1] * east + terms[2] * north);
+            if (weight != 0) {
+                links_add(writer, overlaps->sources[overlap], neighbours->sources[link], weight);
+                own -= weight;
             }
         }
         links_add(writer, overlaps->sources[overlap], index, own);
@@ -207,8 +208,11 @@ ekman_status flatten_plain(const ekman_weights *weights, const ekman_distributio
                            const ekman_distribution *sources, const ekman_distribution *targets,
                            struct arena *arena, struct rows *rows)
 {
-    TRY(weights->form == LINKS_SLOPED ? multiply_out(weights, source, sources, targets, arena, rows)
-                                      : flatten_masked(weights, source, targets, arena, rows));
+    if (weights->form == LINKS_SLOPED) {
+        TRY(multiply_out(weights, source, sources, targets, arena, rows));
+    } else {
+        TRY(flatten_masked(weights, source, targets, arena, rows));
+    }
     /* Plain links stay as they are, so that they sum to the same bits when they are read back. */
     if (weights->form != LINKS_PLAIN) {
         merge_links(rows);

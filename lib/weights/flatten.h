@@ -5,13 +5,15 @@
 #include "plan/rows.h"
 
 /* Collective. The rows for the cells of `targets`, with all their terms, and without the sources
- * that `source` masks or lacks. A row that interpolates is rescaled for those, or emptied. */
+ * that `source` masks or does not hold. A row that interpolates is rescaled for those, or
+ * emptied. */
 ekman_status flatten_masked(const ekman_weights *weights, const ekman_distribution *source,
                             const ekman_distribution *targets, struct arena *arena,
                             struct rows *rows);
 
-/* Collective. The same as one weight a link, which for higher orders is right as long as no
- * further source is missing. `sources` deals the source cells out in any way, without a mask. */
+/* Collective. Gives the rows of flatten_masked with one weight a link, which for higher orders is
+ * right as long as no further source is missing. `sources` distributes the source cells in any way,
+ * without a mask. */
 ekman_status flatten_plain(const ekman_weights *weights, const ekman_distribution *source,
                            const ekman_distribution *sources, const ekman_distribution *targets,
                            struct arena *arena, struct rows *rows);

@@ -1,40 +1,40 @@
-/* Locating the targets. */
+/* Locates each target's centre in the source, and calls the method's function for it. */
 #include "weights/locate_targets.h"
 
 #include "grid/search/point_locate.h"
 #include "grid/search/voronoi.h"
 
-/* Sites are taken in tiles, because neighbouring ones search the same cells. */
+/* Targets are taken in tiles, because neighbouring ones search the same cells. */
 enum {
     TILE_ROWS = 4,
     TILE_COLUMNS = BATCH_SIZE / TILE_ROWS,
 };
 
-struct metadata {
+struct task {
     const struct point_method *method;
     const ekman_grid *target;
     const struct zonal *zonal;
-    struct selection sites; /* empty while the target is zonal and stays where it is */
+    struct selection centres; /* empty while the target is zonal and stays where it is */
     struct search_mesh searched;
-    int32_t site_count;
-    int64_t row_length; /* from a site to the one that probably lies next to it in the next row */
+    int32_t count;
+    int64_t row_length; /* from a target to the one that probably lies next to it in the next row */
     int64_t tiles_per_row;
 };
 
-struct site {
+struct centre {
     int64_t index;
     double lon;
     double lat;
 };
 
-/* The row of a zonal target that the last site lay in, which saves looking up the next. */
+/* The row of a zonal target that the last centre lay in, which saves looking up the next. */
 struct row_hint {
     int32_t first; /* positions, from `first` to before `end` */
     int32_t end;
     struct zonal_cell cell; /* at `first` */
 };
 
-static struct zonal_cell find_zonal_site(const ekman_grid *target, int32_t position,
+static struct zonal_cell find_zonal_cell(const ekman_grid *target, int32_t position,
                                          struct row_hint *hint)
 {
     if (position < hint->first || position >= hint->end) {
@@ -49,56 +49,55 @@ static struct zonal_cell find_zonal_site(const ekman_grid *target, int32_t posit
     return (struct zonal_cell){hint->cell.row, hint->cell.column + position - hint->first};
 }
 
-ALWAYS_INLINE bool take_site(const struct metadata *metadata, int32_t position,
-                             struct row_hint *hint, struct site *site)
+ALWAYS_INLINE bool read_centre(const struct task *task, int32_t position, struct row_hint *hint,
+                               struct centre *centre)
 {
-    const struct mesh *mesh = &metadata->sites.mesh;
-    const ekman_distribution *distribution = metadata->target->distribution;
+    const struct mesh *mesh = &task->centres.mesh;
     if (mesh->roles != NULL) {
-        *site = (struct site){mesh->indices[position], mesh->lon[position],
-                              CLAMP(mesh->lat[position], -90, 90)};
+        *centre = (struct centre){mesh->indices[position], mesh->lon[position],
+                                  CLAMP(mesh->lat[position], -90, 90)};
         return mesh->roles[position] & MESH_HAS_CENTRE;
     }
-    const struct zonal *zonal = metadata->target->zonal;
-    const struct zonal_cell cell = find_zonal_site(metadata->target, position, hint);
-    *site = (struct site){zonal_index(zonal, cell.row, cell.column), zonal_centre_lon(zonal, cell),
-                          zonal->lat.centres[cell.row]};
-    return !(distribution_flags(distribution, position) & EKMAN_CELL_COPY);
+    const struct zonal *zonal = task->target->zonal;
+    const struct zonal_cell cell = find_zonal_cell(task->target, position, hint);
+    *centre = (struct centre){zonal_index(zonal, cell.row, cell.column),
+                              zonal_centre_lon(zonal, cell), zonal->lat.centres[cell.row]};
+    return !grid_is_copy(task->target, position);
 }
 
-/* Returns the number of sites. */
-static int take_tile(const struct metadata *metadata, int32_t tile, int64_t *indices,
-                     struct batch_points *places)
+/* Reads the targets of a tile that have a centre, and returns their number. */
+static int read_tile(const struct task *task, int32_t tile, int64_t *indices,
+                     struct batch_points *points)
 {
-    const int64_t first_row = tile / metadata->tiles_per_row * TILE_ROWS;
-    const int64_t first_column = tile % metadata->tiles_per_row * TILE_COLUMNS;
-    const int64_t columns = MIN(TILE_COLUMNS, metadata->row_length - first_column);
+    const int64_t first_row = tile / task->tiles_per_row * TILE_ROWS;
+    const int64_t first_column = tile % task->tiles_per_row * TILE_COLUMNS;
+    const int64_t columns = MIN(TILE_COLUMNS, task->row_length - first_column);
     struct row_hint hint = {0};
     int count = 0;
     for (int64_t row = first_row; row < first_row + TILE_ROWS; row++) {
-        const int64_t first = row * metadata->row_length + first_column;
-        for (int64_t at = first; at < MIN(first + columns, metadata->site_count); at++) {
-            struct site site;
-            if (take_site(metadata, (int32_t)at, &hint, &site)) {
-                indices[count] = site.index;
-                places->lon[count] = site.lon;
-                places->lat[count++] = site.lat;
+        const int64_t first = row * task->row_length + first_column;
+        for (int64_t at = first; at < MIN(first + columns, task->count); at++) {
+            struct centre centre;
+            if (read_centre(task, (int32_t)at, &hint, &centre)) {
+                indices[count] = centre.index;
+                points->lon[count] = centre.lon;
+                points->lat[count++] = centre.lat;
             }
         }
     }
     for (int lane = count; lane < BATCH_SIZE; lane++) {
-        places->lon[lane] = places->lat[lane] = 0;
+        points->lon[lane] = points->lat[lane] = 0;
     }
-    batch_convert(places);
+    batch_convert(points);
     return count;
 }
 
-static ekman_status locate_target(const struct metadata *metadata, struct located_target *located,
+static ekman_status locate_target(const struct task *task, struct located_target *located,
                                   const struct located_batch *batch_found, int lane)
 {
-    if (metadata->zonal != NULL) {
-        located->row = zonal_stencil_locate(metadata->zonal, located->lon, located->lat);
-        return located->row.exists ? metadata->method->on_zonal(located) : EKMAN_OK;
+    if (task->zonal != NULL) {
+        located->row = zonal_stencil_locate(task->zonal, located->lon, located->lat);
+        return located->row.exists ? task->method->on_zonal(located) : EKMAN_OK;
     }
     located->cell_is_nearest = batch_found->cells[lane] >= 0;
     if (located->cell_is_nearest) {
@@ -107,60 +106,60 @@ static ekman_status locate_target(const struct metadata *metadata, struct locate
         TRY(search_mesh_locate(located->searched, &located->search, located->point,
                                &located->cell));
     }
-    return located->cell.id >= 0 ? metadata->method->on_mesh(located) : EKMAN_OK;
+    return located->cell.id >= 0 ? task->method->on_mesh(located) : EKMAN_OK;
 }
 
-static ekman_status probe_tile(struct cell_loop_thread *thread, int32_t tile)
+static ekman_status locate_tile(struct cell_loop_thread *thread, int32_t tile)
 {
-    const struct metadata *metadata = thread->shared;
+    const struct task *task = thread->shared;
     struct located_target *located = thread->own;
     if (located->thread == NULL) {
         *located = (struct located_target){
             .thread = thread,
-            .zonal = metadata->zonal,
-            .searched = &metadata->searched,
+            .zonal = task->zonal,
+            .searched = &task->searched,
             .cell.id = -1,
-            .search = {.bvh = &metadata->searched.bvh, .scratch = thread->scratch},
+            .search = {.bvh = &task->searched.bvh, .scratch = thread->scratch},
             .nearby_of = -1};
     }
     int64_t indices[BATCH_SIZE];
-    struct batch_points places;
-    const int count = take_tile(metadata, tile, indices, &places);
+    struct batch_points points;
+    const int count = read_tile(task, tile, indices, &points);
 
     struct located_batch batch_found;
-    if (metadata->zonal == NULL) {
-        TRY(point_locate_batch(located->searched, &located->search, &places, count, &batch_found));
-    }
-    if (metadata->zonal == NULL && !metadata->method->by_distance) {
-        batch_areas(&batch_found.polygons, batch_found.areas);
+    if (task->zonal == NULL) {
+        TRY(point_locate_batch(located->searched, &located->search, &points, count, &batch_found));
+        if (!task->method->by_distance) {
+            batch_areas(&batch_found.polygons, batch_found.areas);
+        }
     }
 
     for (int lane = 0; lane < count; lane++) {
         located->target = indices[lane];
-        located->lon = places.lon[lane];
-        located->lat = places.lat[lane];
-        located->point = batch_point(&places, lane);
-        TRY(locate_target(metadata, located, &batch_found, lane));
+        located->lon = points.lon[lane];
+        located->lat = points.lat[lane];
+        located->point = batch_point(&points, lane);
+        TRY(locate_target(task, located, &batch_found, lane));
     }
     return EKMAN_OK;
 }
 
 /* The centres of a zonal grid as a mesh, so that they can be moved. */
-static ekman_status list_sites(struct arena *arena, struct metadata *metadata)
+static ekman_status list_centres(struct arena *arena, struct task *task)
 {
     struct mesh mesh;
-    TRY(mesh_allocate(arena, metadata->target->distribution->count, 0, &mesh));
+    TRY(mesh_allocate(arena, task->target->distribution->count, 0, &mesh));
     TRY(mesh_allocate_labels(arena, &mesh));
     struct row_hint hint = {0};
-    for (int32_t site = 0; site < mesh.count; site++) {
-        struct site taken;
-        mesh.roles[site] = take_site(metadata, site, &hint, &taken) ? MESH_HAS_CENTRE : 0;
-        mesh.corner_counts[site] = 0;
-        mesh.indices[site] = taken.index;
-        mesh.lon[site] = taken.lon;
-        mesh.lat[site] = taken.lat;
+    for (int32_t k = 0; k < mesh.count; k++) {
+        struct centre centre;
+        mesh.roles[k] = read_centre(task, k, &hint, &centre) ? MESH_HAS_CENTRE : 0;
+        mesh.corner_counts[k] = 0;
+        mesh.indices[k] = centre.index;
+        mesh.lon[k] = centre.lon;
+        mesh.lat[k] = centre.lat;
     }
-    metadata->sites.mesh = mesh;
+    task->centres.mesh = mesh;
     return EKMAN_OK;
 }
 
@@ -168,10 +167,10 @@ ekman_status locate_targets(const ekman_grid *source, const ekman_grid *target,
                             const struct point_method *method, ekman_weights *weights)
 {
     ekman_runtime *runtime = source->runtime;
-    struct metadata metadata = {.method = method,
-                                .target = target,
-                                .zonal = source->zonal,
-                                .sites = {target->mesh, MESH_HAS_CENTRE}};
+    struct task task = {.method = method,
+                        .target = target,
+                        .zonal = source->zonal,
+                        .centres = {target->mesh, MESH_HAS_CENTRE}};
     struct arena *scratch;
     TRY(arena_create(runtime->scratch, &scratch));
 
@@ -181,24 +180,24 @@ ekman_status locate_targets(const ekman_grid *source, const ekman_grid *target,
             TRY(voronoi_cells(source, scratch, &cells.mesh));
         }
         if (target->zonal != NULL && runtime->size > 1) {
-            TRY(list_sites(scratch, &metadata));
+            TRY(list_centres(scratch, &task));
         }
-        /* A little more, because boxes are floats. */
-        TRY(overlap_fetch_pair(runtime, scratch, &metadata.sites, &cells, method->reach + 0.01));
-        TRY(search_mesh_create(runtime, scratch, &cells, &metadata.searched));
+        /* The reach is a little longer than the method's, because boxes are floats. */
+        TRY(overlap_fetch_pair(runtime, scratch, &task.centres, &cells, method->reach + 0.01));
+        TRY(search_mesh_create(runtime, scratch, &cells, &task.searched));
     }
 
     const struct grid_shape shape = target->shape;
-    metadata.site_count =
-        metadata.sites.mesh.roles != NULL ? metadata.sites.mesh.count : target->distribution->count;
-    metadata.row_length = grid_shape_is_structured(shape) && source->zonal == NULL
-                              ? shape.lengths[shape.rank - 1]
-                              : TILE_COLUMNS;
-    metadata.tiles_per_row = numbers_divide_up(metadata.row_length, TILE_COLUMNS);
-    const int64_t tiles = metadata.tiles_per_row *
-                          numbers_divide_up(metadata.site_count, TILE_ROWS * metadata.row_length);
-    TRY(cell_loop_run(weights, (int32_t)tiles, 200 * (int64_t)metadata.site_count, probe_tile,
-                      &metadata, sizeof(struct located_target)));
+    task.count =
+        task.centres.mesh.roles != NULL ? task.centres.mesh.count : target->distribution->count;
+    task.row_length = grid_shape_is_structured(shape) && source->zonal == NULL
+                          ? shape.lengths[shape.rank - 1]
+                          : TILE_COLUMNS;
+    task.tiles_per_row = numbers_divide_up(task.row_length, TILE_COLUMNS);
+    const int64_t tiles =
+        task.tiles_per_row * numbers_divide_up(task.count, TILE_ROWS * task.row_length);
+    TRY(cell_loop_run(weights, (int32_t)tiles, 200 * (int64_t)task.count, locate_tile, &task,
+                      sizeof(struct located_target)));
     arena_destroy(scratch);
     return EKMAN_OK;
 }

@@ -9,7 +9,7 @@
 #include "weights/zonal_stencil.h"
 
 /* A cell that touches a corner, and in which direction from there its centre lies. */
-struct spoke {
+struct corner_cell {
     double bearing;
     int32_t cell;
 };
@@ -22,18 +22,18 @@ struct located_target {
     double lat;
     vector point;
 
-    /* For a zonal source. */
+    /* These are set for a zonal source. */
     const struct zonal *zonal;
     struct axis_point row;
 
-    /* For a mesh. */
+    /* These are set for a source that is a mesh. */
     const struct search_mesh *searched;
     struct search_cell cell; /* the located one */
     bool cell_is_nearest;    /* it is known that no other has a nearer centre */
     struct bvh_search search;
     int32_t nearby_of; /* the cell that `nearby` is for */
     id_list nearby;
-    LIST(struct spoke) fan;
+    LIST(struct corner_cell) around;
 };
 
 typedef ekman_status point_function(struct located_target *located);
@@ -42,10 +42,10 @@ struct point_method {
     point_function *on_zonal;
     point_function *on_mesh;
     double reach;     /* how far around the located cell `on_mesh` looks, in its diagonals */
-    bool by_distance; /* it has no use for the area of that cell */
+    bool by_distance; /* `on_mesh` does not need the area of that cell */
 };
 
-/* Collective. */
+/* Collective. Calls the method for each target whose centre lies in a source cell. */
 ekman_status locate_targets(const ekman_grid *source, const ekman_grid *target,
                             const struct point_method *method, ekman_weights *weights);
 

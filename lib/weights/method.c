@@ -1,4 +1,4 @@
-/* Choosing a method, and running it. */
+/* Finds a method by its name, and runs it. */
 #include "weights/method.h"
 
 #include "base/text.h"
@@ -52,12 +52,11 @@ ekman_status method_compute(const struct method *method, const ekman_grid *sourc
     TRY(REQUIRE_SAME_RUNTIME(source, target));
     TRY(collective_check_same(runtime, method - METHODS, "the method"));
     if (method->by_area && (grid_corner_count(source) == 0 || grid_corner_count(target) == 0)) {
-        const bool source_lacks = grid_corner_count(source) == 0;
+        const bool is_source = grid_corner_count(source) == 0;
         return FAIL(&runtime->fault, EKMAN_ERROR_INPUT,
                     "the %s grid has points but no cell corners, which the %s method needs; use "
                     "--method bilinear, nearest or idw, or name a grid with corners in %s",
-                    source_lacks ? "source" : "target", method->name,
-                    source_lacks ? "--from" : "--to");
+                    is_source ? "source" : "target", method->name, is_source ? "--from" : "--to");
     }
 
     TRY(links_create(runtime, owner, source->distribution->global_size,

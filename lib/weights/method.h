@@ -14,7 +14,7 @@ struct method {
     const char *aliases; /* the names that other tools use */
     ekman_rule rule;
     enum link_form form;
-    bool by_area;      /* its weights are shares of the target's area */
+    bool by_area;      /* its weights are fractions of the target's area */
     bool keeps_values; /* every result is one of the source's values */
     method_function *compute;
 };
@@ -26,10 +26,10 @@ method_function bicubic_compute;
 method_function nearest_compute;
 method_function idw_compute;
 
-/* Null for an unknown name, which may itself be null. */
+/* Returns the method that has a name or an alias, or null. `name` may be null. */
 const struct method *method_named(const char *name);
 
-/* Fails on an unknown name, with the known ones. */
+/* Finds a method, or fails with a message that lists the known ones. */
 ekman_status method_find(struct fault *fault, const char *name, const struct method **method);
 
 /* Collective. */

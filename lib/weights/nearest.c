@@ -5,7 +5,7 @@ enum {
     IDW_NEIGHBOURS = 4
 };
 
-/* The share of the distance to the next centre within which a target lies on a centre. */
+/* The fraction of the distance to the next centre within which a target lies on a centre. */
 static const double ON_CENTRE = 1e-10;
 
 struct neighbour {
@@ -14,16 +14,16 @@ struct neighbour {
     vector centre;
 };
 
-/* The nearest so far, in order. */
+/* The nearest centres so far, in order of distance. */
 struct closest {
     int wanted;
     int count;
     struct neighbour list[IDW_NEIGHBOURS + 1];
 };
 
-static void offer(struct closest *closest, vector point, int64_t index, vector centre)
+static void consider(struct closest *closest, vector point, int64_t index, vector centre)
 {
-    const struct neighbour offered = {vector_separation(centre, point), index, centre};
+    const struct neighbour candidate = {vector_separation(centre, point), index, centre};
     for (int k = 0; k < closest->count; k++) {
         if (closest->list[k].index == index) {
             return;
@@ -33,13 +33,13 @@ static void offer(struct closest *closest, vector point, int64_t index, vector c
     int place = closest->count;
     for (; place > 0; place--) {
         const struct neighbour *before = &closest->list[place - 1];
-        if (before->separation < offered.separation ||
-            (before->separation == offered.separation && before->index < index)) {
+        if (before->separation < candidate.separation ||
+            (before->separation == candidate.separation && before->index < index)) {
             break;
         }
         closest->list[place] = *before;
     }
-    closest->list[place] = offered;
+    closest->list[place] = candidate;
     closest->count = MIN(closest->count + 1, closest->wanted);
 }
 
@@ -70,8 +70,8 @@ static void add_links(struct located_target *located, const struct closest *clos
     }
 }
 
-static void offer_row(const struct located_target *located, struct closest *closest,
-                      struct axis_point row)
+static void consider_row(const struct located_target *located, struct closest *closest,
+                         struct axis_point row)
 {
     struct axis_point columns[4];
     zonal_stencil_around_lon(located->zonal, row.cell, located->lon, closest->wanted > 1 ? 2 : 1,
@@ -82,8 +82,9 @@ static void offer_row(const struct located_target *located, struct closest *clos
             fabs(row.place) < 90 ||
             columns[k].cell == zonal_stencil_at_lon(located->zonal, row.cell, located->lon).cell;
         if (columns[k].exists && counts) {
-            offer(closest, located->point, zonal_index(located->zonal, row.cell, columns[k].cell),
-                  trig_point(columns[k].place, row.place));
+            consider(closest, located->point,
+                     zonal_index(located->zonal, row.cell, columns[k].cell),
+                     trig_point(columns[k].place, row.place));
         }
     }
 }
@@ -92,13 +93,13 @@ static void offer_row(const struct located_target *located, struct closest *clos
 static ekman_status search_zonal(struct located_target *located, int wanted)
 {
     struct closest closest = {.wanted = wanted};
-    offer_row(located, &closest, located->row);
+    consider_row(located, &closest, located->row);
     for (int direction = -1; direction <= 1; direction += 2) {
         struct axis_point row = zonal_stencil_next_lat(located->zonal, located->row, direction);
         while (row.exists && fabs(row.place) <= 90 &&
                could_improve(&closest, vector_separation(trig_point(located->lon, row.place),
                                                          located->point))) {
-            offer_row(located, &closest, row);
+            consider_row(located, &closest, row);
             row = zonal_stencil_next_lat(located->zonal, row, direction);
         }
     }
@@ -115,7 +116,8 @@ static ekman_status search_within(struct located_target *located, struct closest
     for (size_t i = 0; i < located->search.found.count; i++) {
         const int32_t cell = located->search.found.items[i];
         if (vector_squared_distance(searched->centres[cell], located->point) <= radius * radius) {
-            offer(closest, located->point, searched->mesh.indices[cell], searched->centres[cell]);
+            consider(closest, located->point, searched->mesh.indices[cell],
+                     searched->centres[cell]);
         }
     }
     return EKMAN_OK;

@@ -1,29 +1,31 @@
-/* Stepping on a zonal grid. */
+/* Finds the rows and columns around a point on a zonal grid. */
 #include "weights/zonal_stencil.h"
 
 #include "sphere/trig.h"
 
 static const struct axis_point NO_POINT = {.exists = false};
 
+static double middle_of(const struct intervals *intervals, int64_t interval)
+{
+    return (intervals_edge(intervals, interval) + intervals_edge(intervals, interval + 1)) / 2;
+}
+
 static struct axis_point column_point(const struct zonal *zonal, int32_t row, int64_t interval)
 {
     const struct intervals *intervals = zonal_columns(zonal, row);
     const int32_t column = intervals_cell(intervals, interval);
-    const double middle =
-        (intervals_edge(intervals, interval) + intervals_edge(intervals, interval + 1)) / 2;
     const double centre = zonal_centre_lon(zonal, (struct zonal_cell){row, column});
-    return (struct axis_point){true, column, interval, trig_unwrap(centre, middle)};
+    return (struct axis_point){true, column, interval,
+                               trig_unwrap(centre, middle_of(intervals, interval))};
 }
 
-/* A gap's nearer neighbour in place of the gap. */
+/* Returns the interval or, if that is a gap, its neighbour that is nearer to `degrees`. */
 static int64_t out_of_gap(const struct intervals *intervals, int64_t interval, double degrees)
 {
     if (intervals_cell(intervals, interval) != INTERVALS_GAP) {
         return interval;
     }
-    const double middle =
-        (intervals_edge(intervals, interval) + intervals_edge(intervals, interval + 1)) / 2;
-    return degrees < middle ? interval - 1 : interval + 1;
+    return degrees < middle_of(intervals, interval) ? interval - 1 : interval + 1;
 }
 
 struct axis_point zonal_stencil_at_lon(const struct zonal *zonal, int32_t row, double lon)
@@ -38,16 +40,16 @@ struct axis_point zonal_stencil_of_row(const struct zonal *zonal, int32_t row)
 }
 
 struct axis_point zonal_stencil_next_lon(const struct zonal *zonal, int32_t row,
-                                         struct axis_point axis_point, int direction)
+                                         struct axis_point from, int direction)
 {
     const struct intervals *intervals = zonal_columns(zonal, row);
-    int64_t interval = axis_point.interval + direction;
-    if (axis_point.exists && intervals_cell(intervals, interval) == INTERVALS_GAP) {
-        /* A ruler's last interval is the outside of a region; other gaps are bridged. */
-        axis_point.exists = numbers_wrap(interval, intervals->count) != intervals->count - 1;
+    int64_t interval = from.interval + direction;
+    if (from.exists && intervals_cell(intervals, interval) == INTERVALS_GAP) {
+        /* A row's last interval is the outside of a region; other gaps are bridged. */
+        from.exists = numbers_wrap(interval, intervals->count) != intervals->count - 1;
         interval += direction;
     }
-    return axis_point.exists ? column_point(zonal, row, interval) : NO_POINT;
+    return from.exists ? column_point(zonal, row, interval) : NO_POINT;
 }
 
 /* Global grids often have bounds that stop just short of the poles. Within half a row they count
@@ -60,23 +62,20 @@ static bool reaches_pole(const struct zonal *zonal, int direction)
     return zonal_is_closed(zonal) && gap < 0.49 * (outer[1] - outer[0]);
 }
 
-struct axis_point zonal_stencil_next_lat(const struct zonal *zonal, struct axis_point axis_point,
+struct axis_point zonal_stencil_next_lat(const struct zonal *zonal, struct axis_point from,
                                          int direction)
 {
     const struct intervals *intervals = &zonal->lat.intervals;
-    bool beyond = fabs(axis_point.place) > 90;
-    int64_t interval = axis_point.interval + (beyond ? -direction : direction);
+    bool beyond = fabs(from.place) > 90;
+    int64_t interval = from.interval + (beyond ? -direction : direction);
     if (!beyond && (interval < 0 || interval >= intervals->count) &&
         reaches_pole(zonal, direction)) {
-        /* The outer row comes again, unless it lies on the pole or too near to tell from its image.
-         */
-        const double height =
-            intervals->edges[axis_point.interval + 1] - intervals->edges[axis_point.interval];
+        /* The outer row comes again, unless it lies on or very near the pole. */
+        const double height = intervals->edges[from.interval + 1] - intervals->edges[from.interval];
         beyond = true;
-        interval = 90 - fabs(axis_point.place) < height / 4 ? axis_point.interval - direction
-                                                            : axis_point.interval;
+        interval = 90 - fabs(from.place) < height / 4 ? from.interval - direction : from.interval;
     }
-    if (!axis_point.exists || interval < 0 || interval >= intervals->count) {
+    if (!from.exists || interval < 0 || interval >= intervals->count) {
         return NO_POINT;
     }
     if (intervals->cells[interval] == INTERVALS_GAP) {
@@ -114,30 +113,30 @@ struct axis_point zonal_stencil_locate(const struct zonal *zonal, double lon, do
 }
 
 void zonal_stencil_around_lon(const struct zonal *zonal, int32_t row, double lon, int reach,
-                              struct axis_point axis_points[4])
+                              struct axis_point points[4])
 {
     const struct axis_point own = zonal_stencil_at_lon(zonal, row, lon);
     const int middle = own.place <= lon ? 1 : 2;
-    axis_points[0] = axis_points[3] = NO_POINT;
-    axis_points[middle] = own;
+    points[0] = points[3] = NO_POINT;
+    points[middle] = own;
     for (int k = middle + 1; k <= 1 + reach; k++) {
-        axis_points[k] = zonal_stencil_next_lon(zonal, row, axis_points[k - 1], 1);
+        points[k] = zonal_stencil_next_lon(zonal, row, points[k - 1], 1);
     }
     for (int k = middle - 1; k >= 2 - reach; k--) {
-        axis_points[k] = zonal_stencil_next_lon(zonal, row, axis_points[k + 1], -1);
+        points[k] = zonal_stencil_next_lon(zonal, row, points[k + 1], -1);
     }
 }
 
 void zonal_stencil_around_lat(const struct zonal *zonal, struct axis_point row, double lat,
-                              int reach, struct axis_point axis_points[4])
+                              int reach, struct axis_point points[4])
 {
     const int middle = row.place <= lat ? 1 : 2;
-    axis_points[0] = axis_points[3] = NO_POINT;
-    axis_points[middle] = row;
+    points[0] = points[3] = NO_POINT;
+    points[middle] = row;
     for (int k = middle + 1; k <= 1 + reach; k++) {
-        axis_points[k] = zonal_stencil_next_lat(zonal, axis_points[k - 1], 1);
+        points[k] = zonal_stencil_next_lat(zonal, points[k - 1], 1);
     }
     for (int k = middle - 1; k >= 2 - reach; k--) {
-        axis_points[k] = zonal_stencil_next_lat(zonal, axis_points[k + 1], -1);
+        points[k] = zonal_stencil_next_lat(zonal, points[k + 1], -1);
     }
 }

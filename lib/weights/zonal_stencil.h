@@ -1,5 +1,5 @@
-/* Stepping from centre to centre on a zonal grid: along a row and round the circle, or from row to
- * row and on over a pole. */
+/* Steps from centre to centre on a zonal grid: along a row and round the circle, or from row to row
+ * and on over a pole. */
 #ifndef WEIGHTS_ZONAL_STENCIL_H
 #define WEIGHTS_ZONAL_STENCIL_H
 
@@ -17,10 +17,10 @@ struct axis_point {
 struct axis_point zonal_stencil_at_lon(const struct zonal *zonal, int32_t row, double lon);
 struct axis_point zonal_stencil_of_row(const struct zonal *zonal, int32_t row);
 
-/* The next in `direction`, 1 or -1. There is none past the edge of a region. */
+/* These give the next centre in `direction`, 1 or -1. There is none past the edge of a region. */
 struct axis_point zonal_stencil_next_lon(const struct zonal *zonal, int32_t row,
-                                         struct axis_point axis_point, int direction);
-struct axis_point zonal_stencil_next_lat(const struct zonal *zonal, struct axis_point axis_point,
+                                         struct axis_point from, int direction);
+struct axis_point zonal_stencil_next_lat(const struct zonal *zonal, struct axis_point from,
                                          int direction);
 
 /* Beyond a pole, a meridian continues as the opposite one. */
@@ -32,11 +32,11 @@ static inline double zonal_stencil_lon_shift(struct axis_point row)
 /* The row whose cells hold a point, if any does. */
 struct axis_point zonal_stencil_locate(const struct zonal *zonal, double lon, double lat);
 
-/* The `reach` centres on either side of a place, 1 or 2, in ticks[2 - reach] to ticks[1 + reach].
- */
+/* These put the `reach` (1 or 2) centres on either side in points[2 - reach] to points[1 +
+ * reach]. */
 void zonal_stencil_around_lon(const struct zonal *zonal, int32_t row, double lon, int reach,
-                              struct axis_point axis_points[4]);
+                              struct axis_point points[4]);
 void zonal_stencil_around_lat(const struct zonal *zonal, struct axis_point row, double lat,
-                              int reach, struct axis_point axis_points[4]);
+                              int reach, struct axis_point points[4]);
 
 #endif

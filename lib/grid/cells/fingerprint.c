@@ -1,4 +1,4 @@
-/* Fingerprints, as their header defines them. */
+/* Computes the fingerprints that fingerprint.h defines. */
 #include "grid/cells/fingerprint.h"
 
 #include "comm/collective.h"
@@ -8,7 +8,7 @@ static uint64_t mark_of(int64_t index)
     return hash_integer(0, (uint64_t)index);
 }
 
-/* The halves are summed apart, because a signed sum must not wrap. */
+/* The halves are summed separately, because a signed sum must not wrap. */
 static ekman_status add_sum_over_ranks(ekman_runtime *runtime, uint64_t mine, uint64_t *fingerprint)
 {
     int64_t halves[] = {(int64_t)(mine >> 32), (int64_t)(mine & UINT32_MAX)};

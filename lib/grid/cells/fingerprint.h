@@ -1,4 +1,4 @@
-/* Fingerprints: 64 bits that stand for some cells, whatever the ranks that hold them.
+/* A fingerprint is a 64-bit hash of some cells that does not depend on their decomposition.
  *
  * Files store them, so they are part of a format and must not change:
  *
@@ -10,9 +10,9 @@
  *   cancel.)
  * - A grid begins at 0, and adds the lengths of its shape and its distribution. A zonal one then
  *   adds its centres and bounds of latitude, and those of longitude or, if it is reduced, each
- * row's first index and first centre. A mesh adds the sum modulo 2^64, over the cells that count,
- * of the mark with these added: the centre's longitude and latitude, the corners' longitudes, and
- * their latitudes.
+ *   row's first index and first centre. A mesh adds the sum modulo 2^64, over the cells that
+ *   count, of the mark with these added: the centre's longitude and latitude, the corners'
+ *   longitudes, and their latitudes.
  */
 #ifndef GRID_CELLS_FINGERPRINT_H
 #define GRID_CELLS_FINGERPRINT_H
@@ -20,14 +20,14 @@
 #include "base/hash.h"
 #include "grid/cells/grid.h"
 
-/* Collective. Adds a distribution. */
+/* Collective. Adds a distribution to `fingerprint`. */
 ekman_status fingerprint_distribution(const ekman_distribution *distribution,
                                       uint64_t *fingerprint);
 
-/* Local. Adds what a distribution of `size` cells would, those with a `mask` of 0 being masked. */
+/* Local. Adds the same as a distribution of `size` cells that masks those whose `mask` is 0. */
 uint64_t fingerprint_mask(uint64_t fingerprint, const uint8_t *mask, int64_t size);
 
-/* Adds to the mark of the cell at `position` whatever describes it. Safe on any thread. */
+/* Returns `mark` with the properties of the cell at `position` added. Safe on any thread. */
 typedef uint64_t fingerprint_describer(const void *subject, int32_t position, uint64_t mark);
 
 /* Collective. Adds the sum of what `describe` gives for the cells that count. */

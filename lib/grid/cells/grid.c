@@ -1,4 +1,4 @@
-/* Making a grid, and reading its cells. */
+/* Begins a grid, and reads the geometry of its cells. */
 #include "grid/cells/grid.h"
 
 #include <inttypes.h>
@@ -6,7 +6,7 @@
 
 #include "comm/collective.h"
 
-/* The least that any job keeps for a cell: a link, its row, and a value. */
+/* Any job keeps at least a link, its row and a value for each cell. */
 static const double MIN_BYTES_PER_CELL = 64;
 
 static ekman_status check_shape(ekman_runtime *runtime, struct grid_shape shape)
@@ -45,11 +45,10 @@ ekman_status grid_begin(ekman_runtime *runtime, struct arena *owner, struct grid
         const int64_t cells_per_rank = size / runtime->size;
         TRY(arena_check_size(&runtime->fault, MIN_BYTES_PER_CELL * (double)cells_per_rank,
                              "a grid so large"));
-        struct run share;
+        struct run own;
         ekman_distribution *block;
-        TRY(distribution_even_block(runtime, size, shape.lengths[shape.rank - 1], &share));
-        TRY(distribution_create_block(runtime, memory, size, share.first, share.count, NULL,
-                                      &block));
+        TRY(distribution_even_block(runtime, size, shape.lengths[shape.rank - 1], &own));
+        TRY(distribution_create_block(runtime, memory, size, own.first, own.count, NULL, &block));
         distribution = block;
     }
 
@@ -57,11 +56,6 @@ ekman_status grid_begin(ekman_runtime *runtime, struct arena *owner, struct grid
     **grid = (ekman_grid){
         .memory = memory, .runtime = runtime, .distribution = distribution, .shape = shape};
     return EKMAN_OK;
-}
-
-struct run grid_block(const ekman_grid *grid)
-{
-    return distribution_block(grid->distribution);
 }
 
 ekman_status grid_set_mask(ekman_grid *grid, const double *mask, bool zero_masks)
@@ -82,15 +76,10 @@ ekman_status grid_set_mask(ekman_grid *grid, const double *mask, bool zero_masks
     return EKMAN_OK;
 }
 
-static struct zonal_cell zonal_cell_of(const ekman_grid *grid, int32_t position)
-{
-    return zonal_cell_at(grid->zonal, distribution_index(grid->distribution, position));
-}
-
 void grid_centre(const ekman_grid *grid, int32_t position, double *lon, double *lat)
 {
     if (grid->zonal != NULL) {
-        const struct zonal_cell cell = zonal_cell_of(grid, position);
+        const struct zonal_cell cell = grid_zonal_cell(grid, position);
         *lon = zonal_centre_lon(grid->zonal, cell);
         *lat = grid->zonal->lat.centres[cell.row];
     } else {
@@ -102,7 +91,7 @@ void grid_centre(const ekman_grid *grid, int32_t position, double *lon, double *
 double grid_area(const ekman_grid *grid, int32_t position)
 {
     if (grid->zonal != NULL) {
-        const struct zonal_cell cell = zonal_cell_of(grid, position);
+        const struct zonal_cell cell = grid_zonal_cell(grid, position);
         return zonal_area(grid->zonal, cell.row, cell.column);
     }
     return grid->mesh.areas[position];
@@ -148,13 +137,13 @@ bool grid_is_source(const ekman_grid *grid, int32_t position)
     }
     const struct lonlat_axis *lon = &grid->zonal->lon;
     return lon->duplicate_count == 0 ||
-           !lonlat_axis_is_duplicate(lon, zonal_cell_of(grid, position).column);
+           !lonlat_axis_is_duplicate(lon, grid_zonal_cell(grid, position).column);
 }
 
 void grid_corners(const ekman_grid *grid, int32_t position, double *lon, double *lat)
 {
     if (grid->zonal != NULL) {
-        const struct zonal_sides sides = zonal_sides(grid->zonal, zonal_cell_of(grid, position));
+        const struct zonal_sides sides = zonal_sides(grid->zonal, grid_zonal_cell(grid, position));
         lon[0] = lon[3] = sides.west;
         lon[1] = lon[2] = sides.east;
         lat[0] = lat[1] = sides.south;

@@ -1,4 +1,4 @@
-/* One rank's share of a grid. */
+/* One rank's subdomain of a grid. */
 #ifndef GRID_CELLS_GRID_H
 #define GRID_CELLS_GRID_H
 
@@ -13,7 +13,7 @@ enum {
     GRID_MAX_DIMENSIONS = 3
 };
 
-/* How the global index runs: (cell), (y, x) or (face, y, x). */
+/* The dimensions that the global index runs over: (cell), (y, x) or (face, y, x). */
 struct grid_shape {
     int rank;
     int64_t lengths[GRID_MAX_DIMENSIONS];
@@ -21,7 +21,7 @@ struct grid_shape {
 
 /* A duplicate of one of this rank's cells. */
 struct duplicate {
-    int64_t index;    /* the duplicate's */
+    int64_t index;    /* the global index of the duplicate */
     int64_t position; /* of the cell that is the source for both */
 };
 
@@ -33,7 +33,7 @@ struct grid_mapping {
     const char *units;
 };
 
-/* Its geometry is either `zonal` or `mesh`. */
+/* A grid's geometry is in `zonal` or, if that is null, in `mesh`. */
 struct ekman_grid {
     struct arena *memory;
     ekman_runtime *runtime;
@@ -45,8 +45,8 @@ struct ekman_grid {
     const struct zonal *zonal;
     bool on_axes;          /* it is written as two 1-D axes */
     struct mesh mesh;      /* by position; its width is the same on all ranks */
-    bool has_curved_edges; /* its cells have four corners, and more to follow their edges */
-    uint8_t *edge_steps;   /* if so: for each cell and edge, how many corners follow it */
+    bool has_curved_edges; /* cells have four corners, and further points along their edges */
+    uint8_t *edge_steps;   /* with curved edges: the number of corners along each cell's edges */
 
     LIST(struct duplicate) duplicates; /* in ascending index */
     int64_t repairs[REPAIR_KINDS];     /* over all ranks */
@@ -62,36 +62,51 @@ static inline int64_t grid_shape_size(struct grid_shape shape)
     return size;
 }
 
-/* Whether its cells have neighbours by row and column. */
+/* Whether the cells have neighbours by row and column. */
 static inline bool grid_shape_is_structured(struct grid_shape shape)
 {
     return shape.rank > 1 && shape.lengths[shape.rank - 1] > 1 && shape.lengths[shape.rank - 2] > 1;
 }
 
-/* The most corners that a cell is described with; 0 for bare points. */
+/* The most corners that a cell is described with; 0 for points without cell bounds. */
 static inline int grid_corner_count(const ekman_grid *grid)
 {
     return grid->zonal != NULL || grid->has_curved_edges ? 4 : grid->mesh.width;
 }
 
-/* A grid is made in two steps, both collective. The first gives it its cells: those of
- * `distribution` or, if that is null, this rank's block. Refuses one that is too large. */
+/* Collective. This is the first step of making a grid; grid/create/finish.h has the second. The
+ * grid gets the cells of `distribution` or, if that is null, an even block. Rejects a grid that is
+ * too large. */
 ekman_status grid_begin(ekman_runtime *runtime, struct arena *owner, struct grid_shape shape,
                         const ekman_distribution *distribution, ekman_grid **grid);
 
-/* Collective. Masks the cells of a block: those where `mask` is 0 if `zero_masks`, else the others.
- */
+/* Collective. Masks the cells where `mask` is 0 if `zero_masks`, and otherwise those where it is
+ * not 0. A NaN always masks. */
 ekman_status grid_set_mask(ekman_grid *grid, const double *mask, bool zero_masks);
 
 /* This rank's block, for a grid that was begun without a distribution. */
-struct run grid_block(const ekman_grid *grid);
+static inline struct run grid_block(const ekman_grid *grid)
+{
+    return distribution_block(grid->distribution);
+}
 
-/* A cell by its position: its centre, its area, and grid_corner_count() anticlockwise corners. */
+/* Whether the cell at `position` is a halo copy of one that is owned elsewhere. */
+static inline bool grid_is_copy(const ekman_grid *grid, int32_t position)
+{
+    return distribution_flags(grid->distribution, position) & EKMAN_CELL_COPY;
+}
+
+static inline struct zonal_cell grid_zonal_cell(const ekman_grid *grid, int32_t position)
+{
+    return zonal_cell_at(grid->zonal, distribution_index(grid->distribution, position));
+}
+
+/* These give a cell's centre, its area, and its grid_corner_count() anticlockwise corners. */
 void grid_centre(const ekman_grid *grid, int32_t position, double *lon, double *lat);
 double grid_area(const ekman_grid *grid, int32_t position);
 void grid_corners(const ekman_grid *grid, int32_t position, double *lon, double *lat);
 
-/* The areas of `count` cells from `first` on, and of all. */
+/* These give the areas of `count` cells from `first` on, and of all this rank's cells. */
 void grid_some_areas(const ekman_grid *grid, int32_t first, int count, double *areas);
 void grid_areas(const ekman_grid *grid, double *areas);
 

@@ -1,4 +1,4 @@
-/* Checking an axis, finding its bounds, and laying its cells end to end. */
+/* Checks an axis, infers or repairs its bounds, and sorts its cells into intervals. */
 #include "grid/cells/lonlat_axis.h"
 
 #include <inttypes.h>
@@ -10,8 +10,8 @@
 /* Degrees by which two values may differ and mean the same: floats near 360 are 3e-5 apart. */
 static const double FLOAT_ROUNDING = 1e-4;
 
-/* Longitudes beyond this are fill values, not a matter of range. */
-static const double WILDEST_LON = 1080;
+/* Longitudes beyond this many degrees are fill values. */
+static const double MAX_LON = 1080;
 
 /* The gap between the last cell and the first, in local spacings, below which the circle closes. */
 static const double CLOSING_GAP = 1.5;
@@ -32,76 +32,78 @@ struct span {
     double high;
 };
 
-struct dimension_roles {
+struct axis_work {
     struct lonlat_axis *axis;
     bool is_lon;
+    const char *name;
+    bool descends;
     struct span *spans;
     int32_t span_count;
 };
 
 static ekman_status start(struct arena *arena, int64_t count, const double *centres,
-                          struct dimension_roles *layout)
+                          struct axis_work *work)
 {
     struct fault *fault = arena_fault(arena);
-    const char *name = layout->is_lon ? "longitude" : "latitude";
+    const char *name = work->name;
     if (count < 1 || count > LONLAT_AXIS_MAX_CELLS) {
         return FAIL(fault, count < 1 ? EKMAN_ERROR_INPUT : EKMAN_ERROR_LIMIT,
                     "the %s axis has %" PRId64 " cells, and must have from 1 to %d", name, count,
                     LONLAT_AXIS_MAX_CELLS);
     }
     for (int64_t i = 0; i < count; i++) {
-        if (!(fabs(centres[i]) <= (layout->is_lon ? WILDEST_LON : 90 + FLOAT_ROUNDING))) {
+        if (!(fabs(centres[i]) <= (work->is_lon ? MAX_LON : 90 + FLOAT_ROUNDING))) {
             return FAIL(fault, EKMAN_ERROR_INPUT, "%s %g, at index %" PRId64 ", is impossible",
                         name, centres[i], i);
         }
     }
 
-    struct lonlat_axis *axis = layout->axis;
+    struct lonlat_axis *axis = work->axis;
     *axis = (struct lonlat_axis){.count = (int32_t)count};
     TRY(DUPLICATE(arena, axis->centres, centres, count));
     TRY(ALLOCATE(arena, axis->bounds, 2 * count));
     TRY(ALLOCATE(arena, axis->interval_of, count));
     TRY(ALLOCATE(arena, axis->next_duplicate, count));
-    TRY(ALLOCATE(arena, layout->spans, count));
+    TRY(ALLOCATE(arena, work->spans, count));
     for (int32_t i = 0; i < count; i++) {
-        axis->centres[i] = layout->is_lon ? centres[i] : CLAMP(centres[i], -90, 90);
+        axis->centres[i] = work->is_lon ? centres[i] : CLAMP(centres[i], -90, 90);
         axis->next_duplicate[i] = -1;
     }
     return EKMAN_OK;
 }
 
-static double step_at(const struct dimension_roles *layout, int32_t i)
+static double step_at(const struct axis_work *work, int32_t i)
 {
-    const double step = layout->axis->centres[i + 1] - layout->axis->centres[i];
-    return layout->is_lon ? trig_unwrap(step, 0) : step;
+    const double step = work->axis->centres[i + 1] - work->axis->centres[i];
+    return work->is_lon ? trig_unwrap(step, 0) : step;
 }
 
 /* Sorts the cells, and chains those that coincide to the first of them. */
-static ekman_status sort_cells(struct arena *arena, struct dimension_roles *layout)
+static ekman_status sort_cells(struct arena *arena, struct axis_work *work)
 {
-    struct lonlat_axis *axis = layout->axis;
+    struct lonlat_axis *axis = work->axis;
     double same = FLOAT_ROUNDING;
     for (int32_t i = 0; i + 1 < axis->count; i++) {
-        same = MIN(same, fabs(step_at(layout, i)) / 4);
+        same = MIN(same, fabs(step_at(work, i)) / 4);
     }
 
-    /* The circle is cut just west of the lowest longitude, so that twins stay together. */
+    /* The circle is cut just west of the lowest longitude, so that duplicates stay together. */
     double lowest = axis->centres[0];
     for (int32_t i = 0; i < axis->count; i++) {
         lowest = MIN(lowest, axis->centres[i]);
     }
     for (int32_t i = 0; i < axis->count; i++) {
-        const double turns = layout->is_lon ? floor((axis->centres[i] - lowest + same) / 360) : 0;
+        const double turns = work->is_lon ? floor((axis->centres[i] - lowest + same) / 360) : 0;
         const double centre = axis->centres[i] - 360 * turns;
-        layout->spans[i] = (struct span){.key = sort_key_of(centre), .cell = i, .centre = centre};
+        work->spans[i] = (struct span){.key = sort_key_of(centre), .cell = i, .centre = centre};
     }
-    TRY(SORT(arena, layout->spans, axis->count));
+    TRY(SORT(arena, work->spans, axis->count));
 
     for (int32_t i = 0; i < axis->count; i++) {
-        struct span span = layout->spans[i];
-        struct span *last = layout->spans + MAX(layout->span_count - 1, 0);
+        struct span span = work->spans[i];
+        struct span *last = work->spans + MAX(work->span_count - 1, 0);
         if (i == 0 || span.centre - last->centre > same) {
-            last = &layout->spans[layout->span_count++];
+            last = &work->spans[work->span_count++];
             *last = span;
         } else {
             if (span.cell < last->cell) {
@@ -115,76 +117,74 @@ static ekman_status sort_cells(struct arena *arena, struct dimension_roles *layo
             }
             axis->duplicate_count++;
         }
-        axis->interval_of[span.cell] = axis->interval_of[last->cell] = layout->span_count - 1;
+        axis->interval_of[span.cell] = axis->interval_of[last->cell] = work->span_count - 1;
     }
     return EKMAN_OK;
 }
 
 /* Each cell must be the next after the one before, all in one direction. */
-static ekman_status check_order(struct fault *fault, const struct dimension_roles *layout,
-                                bool *descends)
+static ekman_status check_order(struct fault *fault, struct axis_work *work)
 {
-    const struct lonlat_axis *axis = layout->axis;
+    const struct lonlat_axis *axis = work->axis;
     const int32_t *rank = axis->interval_of;
-    *descends = axis->count > 1 && (layout->is_lon && layout->span_count > 2
-                                        ? numbers_wrap(rank[1] - rank[0], layout->span_count) != 1
-                                        : axis->centres[1] < axis->centres[0]);
+    work->descends =
+        axis->count > 1 && (work->is_lon && work->span_count > 2
+                                ? numbers_wrap(rank[1] - rank[0], work->span_count) != 1
+                                : axis->centres[1] < axis->centres[0]);
 
     for (int32_t i = 1; i < axis->count; i++) {
-        const int32_t next = rank[i - 1] + (*descends ? -1 : 1);
+        const int32_t next = rank[i - 1] + (work->descends ? -1 : 1);
         if (rank[i] == rank[i - 1] ||
-            rank[i] != (layout->is_lon ? numbers_wrap(next, layout->span_count) : next)) {
+            rank[i] != (work->is_lon ? numbers_wrap(next, work->span_count) : next)) {
             return FAIL(fault, EKMAN_ERROR_INPUT,
-                        "the %s axis is out of order: %g follows %g at index %d",
-                        layout->is_lon ? "longitude" : "latitude", axis->centres[i],
-                        axis->centres[i - 1], i);
+                        "the %s axis is out of order: %g follows %g at index %d", work->name,
+                        axis->centres[i], axis->centres[i - 1], i);
         }
     }
     return EKMAN_OK;
 }
 
 /* From one span's centre to the next, round the circle. */
-static double spacing_after(const struct dimension_roles *layout, int32_t k)
+static double spacing_after(const struct axis_work *work, int32_t k)
 {
-    const int32_t count = layout->span_count;
+    const int32_t count = work->span_count;
     const int32_t from = (int32_t)numbers_wrap(k, count);
-    return from + 1 < count ? layout->spans[from + 1].centre - layout->spans[from].centre
-                            : layout->spans[0].centre + 360 - layout->spans[from].centre;
+    return from + 1 < count ? work->spans[from + 1].centre - work->spans[from].centre
+                            : work->spans[0].centre + 360 - work->spans[from].centre;
 }
 
-/* Makes the spans begin after the outside of a region, and tells whether there is none. */
-static ekman_status start_after_outside(struct arena *arena, struct dimension_roles *layout,
-                                        bool *closed)
+/* Makes a region's spans begin at its west edge. Sets `closed` if the axis is global. */
+static ekman_status start_at_west_edge(struct arena *arena, struct axis_work *work, bool *closed)
 {
-    const int32_t count = layout->span_count;
+    const int32_t count = work->span_count;
     int32_t widest = count - 1;
     for (int32_t k = 0; k < count; k++) {
-        widest = spacing_after(layout, k) > spacing_after(layout, widest) ? k : widest;
+        widest = spacing_after(work, k) > spacing_after(work, widest) ? k : widest;
     }
-    const double beside = MAX(spacing_after(layout, widest - 1), spacing_after(layout, widest + 1));
-    *closed = spacing_after(layout, widest) < CLOSING_GAP * beside;
+    const double beside = MAX(spacing_after(work, widest - 1), spacing_after(work, widest + 1));
+    *closed = spacing_after(work, widest) < CLOSING_GAP * beside;
     if (*closed || widest == count - 1) {
         return EKMAN_OK;
     }
 
     for (int32_t k = widest + 1; k < count; k++) {
-        layout->spans[k].centre -= 360;
-        layout->spans[k].key = sort_key_of(layout->spans[k].centre);
+        work->spans[k].centre -= 360;
+        work->spans[k].key = sort_key_of(work->spans[k].centre);
     }
-    return SORT(arena, layout->spans, count);
+    return SORT(arena, work->spans, count);
 }
 
 /* Widens a span to one cell's bounds, if those are numbers on either side of its centre. */
-static bool take_bounds(const struct dimension_roles *layout, int32_t cell, const double *bounds,
-                        struct span *span)
+static bool use_bounds(const struct axis_work *work, int32_t cell, const double *bounds,
+                       struct span *span)
 {
-    const double centre = layout->axis->centres[cell];
+    const double centre = work->axis->centres[cell];
     double a = bounds[2 * (size_t)cell];
     double b = bounds[2 * (size_t)cell + 1];
-    if (!(fabs(a) <= WILDEST_LON && fabs(b) <= WILDEST_LON)) {
+    if (!(fabs(a) <= MAX_LON && fabs(b) <= MAX_LON)) {
         return false;
     }
-    if (layout->is_lon && !(MIN(a, b) < centre && centre < MAX(a, b)) && fabs(a - b) != 360) {
+    if (work->is_lon && !(MIN(a, b) < centre && centre < MAX(a, b)) && fabs(a - b) != 360) {
         a = trig_unwrap(a, centre);
         b = trig_unwrap(b, centre);
     }
@@ -198,78 +198,77 @@ static bool take_bounds(const struct dimension_roles *layout, int32_t cell, cons
     return true;
 }
 
-/* Gives the spans the bounds that the caller passed. Those with junk are left empty. */
-static void take_all_bounds(struct dimension_roles *layout, const double *bounds)
+/* Gives the spans the bounds that the caller passed. Those with invalid bounds are left empty. */
+static void use_given_bounds(struct axis_work *work, const double *bounds)
 {
-    for (int32_t k = 0; k < layout->span_count; k++) {
-        struct span *span = &layout->spans[k];
+    for (int32_t k = 0; k < work->span_count; k++) {
+        struct span *span = &work->spans[k];
         span->low = INFINITY;
         span->high = -INFINITY;
         bool any = false;
         for (int32_t cell = span->cell; cell >= 0 && bounds != NULL;
-             cell = layout->axis->next_duplicate[cell]) {
-            any |= take_bounds(layout, cell, bounds, span);
+             cell = work->axis->next_duplicate[cell]) {
+            any |= use_bounds(work, cell, bounds, span);
         }
-        layout->axis->repaired_count += bounds != NULL && !any;
+        work->axis->repaired_count += bounds != NULL && !any;
     }
-    layout->axis->inferred = bounds == NULL;
+    work->axis->inferred = bounds == NULL;
 }
 
-/* Half way to the next centre, or as far beyond the outer one as the bound before it. */
-static double inferred_edge(const struct dimension_roles *layout, int32_t k, bool round)
+/* The edge before span k: half way between two centres, or half a spacing beyond the outer one. */
+static double inferred_edge(const struct axis_work *work, int32_t k, bool is_closed)
 {
-    const struct span *spans = layout->spans;
-    const int32_t last = layout->span_count - 1;
+    const struct span *spans = work->spans;
+    const int32_t last = work->span_count - 1;
     if (k > 0 && k <= last) {
         return (spans[k - 1].centre + spans[k].centre) / 2;
     }
-    if (layout->is_lon && round) {
-        return spans[0].centre - spacing_after(layout, last) / 2 + (k == 0 ? 0 : 360);
+    if (work->is_lon && is_closed) {
+        return spans[0].centre - spacing_after(work, last) / 2 + (k == 0 ? 0 : 360);
     }
     const double outer = spans[k == 0 ? 0 : last].centre;
     const double outward = outer - spans[k == 0 ? 1 : last - 1].centre;
     const double pole = k == 0 ? -90 : 90;
-    const bool reaches_pole = round && fabs(pole - outer) < POLAR_REACH * fabs(outward);
+    const bool reaches_pole = is_closed && fabs(pole - outer) < POLAR_REACH * fabs(outward);
     return reaches_pole ? pole : outer + outward / 2;
 }
 
 /* The edge of span k on one side, 0 or 1. Beside a gap it is as at the end of the axis. */
-static double inferred_side(const struct dimension_roles *layout, int32_t k, int side, bool round)
+static double inferred_side(const struct axis_work *work, int32_t k, int side, bool is_closed)
 {
-    const struct span *spans = layout->spans;
+    const struct span *spans = work->spans;
     const int32_t edge = k + side;
-    if (edge >= 2 && edge + 1 < layout->span_count) {
+    if (edge >= 2 && edge + 1 < work->span_count) {
         const double beside[] = {spans[edge - 1].centre - spans[edge - 2].centre,
                                  spans[edge + 1].centre - spans[edge].centre};
         if (spans[edge].centre - spans[edge - 1].centre > GAP_STEP * MAX(beside[0], beside[1])) {
             return spans[k].centre + (side == 1 ? beside[0] : -beside[1]) / 2;
         }
     }
-    return inferred_edge(layout, edge, round);
+    return inferred_edge(work, edge, is_closed);
 }
 
-static ekman_status infer_bounds(struct arena *arena, struct dimension_roles *layout, bool round)
+static ekman_status infer_bounds(struct arena *arena, struct axis_work *work, bool is_closed)
 {
-    const int32_t count = layout->span_count;
+    const int32_t count = work->span_count;
     double *gaussian = NULL;
-    if (layout->axis->gaussian && layout->axis->inferred) {
+    if (work->axis->gaussian && work->axis->inferred) {
         TRY(ALLOCATE(arena, gaussian, 2 * count + 1));
         gauss_latitudes(count, gaussian + count + 1, gaussian);
     }
 
     for (int32_t k = 0; k < count; k++) {
-        struct span *span = &layout->spans[k];
+        struct span *span = &work->spans[k];
         if (span->low < span->high) {
             continue;
         }
         if (count == 1) {
             return FAIL(arena_fault(arena), EKMAN_ERROR_INPUT,
-                        "a single %s needs bounds to make a cell",
-                        layout->is_lon ? "longitude" : "latitude");
+                        "a single %s needs bounds to make a cell", work->name);
         }
-        span->low = gaussian != NULL ? gaussian[count - k] : inferred_side(layout, k, 0, round);
+        span->low = gaussian != NULL ? gaussian[count - k] : inferred_side(work, k, 0, is_closed);
         span->high =
-            gaussian != NULL ? gaussian[count - k - 1] : inferred_side(layout, k, 1, round);
+            gaussian != NULL ? gaussian[count - k - 1] : inferred_side(work, k, 1, is_closed);
     }
     arena_free(gaussian);
     return EKMAN_OK;
@@ -291,15 +290,15 @@ static void join_spans(struct lonlat_axis *axis, struct span *below, struct span
     }
 }
 
-static ekman_status make_intervals(struct arena *arena, const struct dimension_roles *layout)
+static ekman_status make_intervals(struct arena *arena, const struct axis_work *work)
 {
-    struct lonlat_axis *axis = layout->axis;
-    struct span *spans = layout->spans;
-    const int32_t last = layout->span_count - 1;
+    struct lonlat_axis *axis = work->axis;
+    struct span *spans = work->spans;
+    const int32_t last = work->span_count - 1;
     for (int32_t k = 0; k < last; k++) {
         join_spans(axis, &spans[k], &spans[k + 1], 0);
     }
-    if (layout->is_lon) {
+    if (work->is_lon) {
         join_spans(axis, &spans[last], &spans[0], 360);
         axis->closed = spans[last].high == spans[0].low + 360;
     } else {
@@ -309,8 +308,8 @@ static ekman_status make_intervals(struct arena *arena, const struct dimension_r
 
     double *edges;
     int32_t *cells;
-    TRY(ALLOCATE(arena, edges, 2 * layout->span_count + 1));
-    TRY(ALLOCATE(arena, cells, 2 * layout->span_count));
+    TRY(ALLOCATE(arena, edges, 2 * work->span_count + 1));
+    TRY(ALLOCATE(arena, cells, 2 * work->span_count));
     int32_t count = 0;
     edges[0] = spans[0].low;
     for (int32_t k = 0; k <= last; k++) {
@@ -324,7 +323,7 @@ static ekman_status make_intervals(struct arena *arena, const struct dimension_r
         cells[count] = spans[k].cell;
         edges[++count] = spans[k].high;
     }
-    if (layout->is_lon && !axis->closed) {
+    if (work->is_lon && !axis->closed) {
         cells[count] = INTERVALS_GAP;
         edges[++count] = edges[0] + 360;
     }
@@ -332,45 +331,42 @@ static ekman_status make_intervals(struct arena *arena, const struct dimension_r
     return EKMAN_OK;
 }
 
-static ekman_status finish(struct arena *arena, const struct dimension_roles *layout, bool descends)
+static ekman_status finish(struct arena *arena, struct axis_work *work, const double *bounds,
+                           bool is_closed)
 {
-    struct lonlat_axis *axis = layout->axis;
-    TRY(make_intervals(arena, layout));
+    struct lonlat_axis *axis = work->axis;
+    use_given_bounds(work, bounds);
+    TRY(infer_bounds(arena, work, is_closed));
+    TRY(make_intervals(arena, work));
     for (int32_t cell = 0; cell < axis->count; cell++) {
         const double *edges = &axis->intervals.edges[axis->interval_of[cell]];
         const double shift = 360 * rint((axis->centres[cell] - (edges[0] + edges[1]) / 2) / 360);
-        axis->bounds[2 * (size_t)cell] = edges[descends ? 1 : 0] + shift;
-        axis->bounds[2 * (size_t)cell + 1] = edges[descends ? 0 : 1] + shift;
+        axis->bounds[2 * (size_t)cell] = edges[work->descends ? 1 : 0] + shift;
+        axis->bounds[2 * (size_t)cell + 1] = edges[work->descends ? 0 : 1] + shift;
     }
-    arena_free(layout->spans);
+    arena_free(work->spans);
     return EKMAN_OK;
 }
 
-ekman_status lonlat_axis_create_lon(struct arena *arena, int64_t count, const double *centres,
-                                    const double *bounds, struct lonlat_axis *axis)
+ekman_status lonlat_axis_create_lon(struct arena *arena, struct given_axis given,
+                                    struct lonlat_axis *axis)
 {
-    struct dimension_roles layout = {.axis = axis, .is_lon = true};
-    bool descends;
-    bool round;
-    TRY(start(arena, count, centres, &layout));
-    TRY(sort_cells(arena, &layout));
-    TRY(check_order(arena_fault(arena), &layout, &descends));
-    TRY(start_after_outside(arena, &layout, &round));
-    take_all_bounds(&layout, bounds);
-    TRY(infer_bounds(arena, &layout, round));
-    return finish(arena, &layout, descends);
+    struct axis_work work = {.axis = axis, .is_lon = true, .name = "longitude"};
+    bool is_closed;
+    TRY(start(arena, given.count, given.centres, &work));
+    TRY(sort_cells(arena, &work));
+    TRY(check_order(arena_fault(arena), &work));
+    TRY(start_at_west_edge(arena, &work, &is_closed));
+    return finish(arena, &work, given.bounds, is_closed);
 }
 
-ekman_status lonlat_axis_create_lat(struct arena *arena, int64_t count, const double *centres,
-                                    const double *bounds, bool round, struct lonlat_axis *axis)
+ekman_status lonlat_axis_create_lat(struct arena *arena, struct given_axis given, bool is_closed,
+                                    struct lonlat_axis *axis)
 {
-    struct dimension_roles layout = {.axis = axis, .is_lon = false};
-    bool descends;
-    TRY(start(arena, count, centres, &layout));
-    TRY(sort_cells(arena, &layout));
-    TRY(check_order(arena_fault(arena), &layout, &descends));
+    struct axis_work work = {.axis = axis, .name = "latitude"};
+    TRY(start(arena, given.count, given.centres, &work));
+    TRY(sort_cells(arena, &work));
+    TRY(check_order(arena_fault(arena), &work));
     axis->gaussian = gauss_matches(axis->count, axis->centres);
-    take_all_bounds(&layout, bounds);
-    TRY(infer_bounds(arena, &layout, round));
-    return finish(arena, &layout, descends);
+    return finish(arena, &work, given.bounds, is_closed);
 }

@@ -1,4 +1,4 @@
-/* Storage of cells. */
+/* Allocates meshes, and loads their cells into batches for vector instructions. */
 #include "grid/cells/mesh.h"
 
 static ekman_status allocate_coordinates(struct arena *arena, struct mesh *mesh)
@@ -91,8 +91,8 @@ void mesh_load_unrepaired(const struct mesh *mesh, int32_t first, int width,
     load_degrees(mesh->corner_lon + start, mesh->corner_lat + start, width, batch);
 }
 
-/* Whether the cells fill a batch, and all have the same number of corners and no other room. */
-static bool is_even(const struct mesh *mesh, int32_t first)
+/* Whether the cells fill a batch, and all have the same number of corners and no padding. */
+static bool is_uniform_batch(const struct mesh *mesh, int32_t first)
 {
     if (mesh->count - first < BATCH_SIZE || !mesh_fits_batch(mesh, first)) {
         return false;
@@ -133,7 +133,7 @@ void mesh_gather_batch(const struct mesh *mesh, const int32_t cells[BATCH_SIZE],
 
 void mesh_load_batch(const struct mesh *mesh, int32_t first, struct polygon_batch *batch)
 {
-    if (is_even(mesh, first)) {
+    if (is_uniform_batch(mesh, first)) {
         mesh_load_unrepaired(mesh, first, mesh->corner_counts[first], batch);
         batch_convert_corners(batch);
         return;

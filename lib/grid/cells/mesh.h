@@ -10,7 +10,7 @@
 #include "sphere/polygon_batch.h"
 #include "sphere/trig.h"
 
-/* What a cell takes part in. A halo copy takes part in nothing: its owner stands for it. */
+/* A cell's roles in remapping. A halo copy has none, because its owner has them. */
 enum mesh_role {
     MESH_SOURCE = 1,     /* it has an area, and is not a duplicate */
     MESH_TARGET = 2,     /* it has an area */
@@ -19,7 +19,7 @@ enum mesh_role {
 
 struct mesh {
     int32_t count;
-    int width; /* the room for each cell's corners, or the most that any has; 0 for bare points */
+    int width; /* corners allocated for a cell, or the most that any has; 0 without cell bounds */
     double *lon;
     double *lat;
     double *corner_lon;
@@ -36,7 +36,8 @@ struct mesh {
 /* Allocates the coordinates, and nothing else. */
 ekman_status mesh_allocate(struct arena *arena, int32_t count, int width, struct mesh *mesh);
 
-/* The same for cells with their own numbers of corners. `starts`, count + 1 of them, is kept. */
+/* Allocates the coordinates of cells with differing numbers of corners. The mesh keeps `starts`,
+ * which has count + 1 entries. */
 ekman_status mesh_allocate_ragged(struct arena *arena, int32_t count, int64_t *starts,
                                   struct mesh *mesh);
 
@@ -45,7 +46,7 @@ ekman_status mesh_allocate_labels(struct arena *arena, struct mesh *mesh);
 
 void mesh_free(struct mesh *mesh);
 
-/* Leaves only the roles and the areas. */
+/* Frees everything but the roles and the areas. */
 void mesh_free_geometry(struct mesh *mesh);
 
 static inline int64_t mesh_start(const struct mesh *mesh, int32_t cell)
@@ -72,7 +73,7 @@ static inline struct polygon mesh_polygon(const struct mesh *mesh, int32_t cell,
     return (struct polygon){corners, mesh->corner_counts[cell]};
 }
 
-/* The batches that a mesh's cells fill. */
+/* The number of batches that a mesh's cells fill. */
 static inline int32_t mesh_batch_count(const struct mesh *mesh)
 {
     return (int32_t)numbers_divide_up(mesh->count, BATCH_SIZE);
@@ -82,7 +83,7 @@ static inline int32_t mesh_batch_count(const struct mesh *mesh)
  * and those of cells that do not fit, hold a point. */
 void mesh_load_batch(const struct mesh *mesh, int32_t first, struct polygon_batch *batch);
 
-/* The same for any cells; -1 is none. */
+/* Fills a batch with the polygons of any repaired cells. A lane whose cell is -1 holds a point. */
 void mesh_gather_batch(const struct mesh *mesh, const int32_t cells[BATCH_SIZE],
                        struct polygon_batch *batch);
 
@@ -91,7 +92,7 @@ static inline bool mesh_fits_batch(const struct mesh *mesh, int32_t cell)
     return mesh->corner_counts[cell] > 0 && mesh->corner_counts[cell] <= BATCH_MAX_CORNERS;
 }
 
-/* Fills a batch with the degrees, as they are, of BATCH_SIZE cells that have room for `width`. */
+/* Fills a batch with the unconverted degrees of BATCH_SIZE cells, of `width` corners each. */
 void mesh_load_unrepaired(const struct mesh *mesh, int32_t first, int width,
                           struct polygon_batch *batch);
 
@@ -100,7 +101,7 @@ void mesh_set_corner(const struct mesh *mesh, int32_t cell, int corner, vector p
 
 #define MESH_FURTHEST_LON 900
 
-/* Whether a longitude and a latitude are a place, rather than a fill value or other junk. */
+/* Whether a longitude and a latitude are valid, and not fill values or otherwise out of range. */
 static inline bool mesh_is_position(double lon, double lat)
 {
     return fabs(lon) <= MESH_FURTHEST_LON && fabs(lat) <= 90.001;

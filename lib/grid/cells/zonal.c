@@ -1,4 +1,4 @@
-/* Grids made of latitude rows. */
+/* Builds the description of a grid made of latitude rows, and looks up its cells. */
 #include "grid/cells/zonal.h"
 
 #include <inttypes.h>
@@ -7,8 +7,7 @@
 
 static ekman_status add_rows(struct arena *arena, struct given_axis lat, struct zonal *zonal)
 {
-    TRY(lonlat_axis_create_lat(arena, lat.count, lat.centres, lat.bounds, zonal_is_closed(zonal),
-                               &zonal->lat));
+    TRY(lonlat_axis_create_lat(arena, lat, zonal_is_closed(zonal), &zonal->lat));
     TRY(ALLOCATE(arena, zonal->row_areas, lat.count));
     for (int32_t row = 0; row < zonal->lat.count; row++) {
         const double *edges = &zonal->lat.intervals.edges[zonal->lat.interval_of[row]];
@@ -22,7 +21,7 @@ ekman_status zonal_create(struct arena *arena, struct given_axis lon, struct giv
                           struct zonal **zonal)
 {
     TRY(ALLOCATE_ZEROED(arena, *zonal, 1));
-    TRY(lonlat_axis_create_lon(arena, lon.count, lon.centres, lon.bounds, &(*zonal)->lon));
+    TRY(lonlat_axis_create_lon(arena, lon, &(*zonal)->lon));
     (*zonal)->lonlat.columns = &(*zonal)->lon.intervals;
     return add_rows(arena, lat, *zonal);
 }

@@ -29,13 +29,6 @@ struct zonal_sides {
     double north;
 };
 
-/* An axis as a caller or a file gives it. */
-struct given_axis {
-    int64_t count;
-    const double *centres;
-    const double *bounds; /* two a cell, or null */
-};
-
 ekman_status zonal_create(struct arena *arena, struct given_axis lon, struct given_axis lat,
                           struct zonal **zonal);
 
@@ -49,7 +42,7 @@ static inline bool zonal_is_reduced(const struct zonal *zonal)
     return zonal->row_starts != NULL;
 }
 
-/* Whether its rows go all the way round. */
+/* Whether the rows go all the way round. */
 static inline bool zonal_is_closed(const struct zonal *zonal)
 {
     return zonal_is_reduced(zonal) || zonal->lon.closed;
@@ -71,7 +64,7 @@ static inline int64_t zonal_size(const struct zonal *zonal)
     return zonal_index(zonal, zonal->lat.count, 0);
 }
 
-/* A column's interval on its row's ruler. */
+/* The number of a column's interval within its row. */
 static inline int32_t zonal_interval(const struct zonal *zonal, int32_t column)
 {
     return zonal_is_reduced(zonal) ? column : zonal->lon.interval_of[column];

@@ -38,12 +38,12 @@ struct seams {
     struct seam *list; /* by face and side */
 };
 
-/* Collective. */
+/* Collective. Finds what lies beyond each side of each face. */
 ekman_status seams_find(const ekman_grid *grid, struct arena *arena, struct seams *seams);
 
 struct cell_ij seams_ij(const struct seams *seams, int64_t index);
 
-/* The global index of the cell at a site, or -1 if there is none. */
+/* The global index of the cell at `ij`, or -1 if there is none. */
 int64_t seams_index(const struct seams *seams, struct cell_ij ij);
 
 #endif

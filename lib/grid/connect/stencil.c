@@ -1,4 +1,4 @@
-/* Fetching centres by index, through a copy plan. */
+/* Fetches the centres of neighbours by their indices, through a copy plan. */
 #include "grid/connect/stencil.h"
 
 #include "plan/exchange.h"
@@ -24,7 +24,7 @@ static void row_around(const struct seams *seams, struct cell_ij middle, int64_t
 static ekman_status list_wanted(struct arena *arena, const int64_t *indices, size_t count,
                                 struct stencil *stencil)
 {
-    /* Row by row, so that successive cells lengthen one run. */
+    /* Going row by row lets successive cells lengthen one run. */
     for (int dj = -STENCIL_REACH; dj <= STENCIL_REACH; dj++) {
         for (size_t k = 0; k < count; k++) {
             struct cell_ij middle = seams_ij(&stencil->seams, indices[k]);

@@ -9,6 +9,10 @@ enum {
     STENCIL_SIDE = 2 * STENCIL_REACH + 1,
 };
 
+/* A step between centres that is this many times as long as the one beside it is a jump: to an
+ * invalid centre, or to a patch of sea that was set into unused land cells. */
+#define STENCIL_JUMP 5.0
+
 struct stencil {
     struct seams seams;
     run_list table;  /* from global index to place in `centres` */

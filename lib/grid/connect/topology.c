@@ -1,11 +1,10 @@
-/* The parts are first dealt out in blocks, so that the order of the ranks is that of the indices.
- * Corners find their nodes by place. So do sides their edges, as points made of two node numbers.
- */
+/* Derives UGRID connectivity. The parts are first distributed in blocks, so that the order of the
+ * ranks is that of the indices. Corners find their nodes in a point directory. Sides find their
+ * edges in the same way, as points made of two node numbers. */
 #include "grid/connect/topology.h"
 
 #include <inttypes.h>
 
-#include "base/numbers.h"
 #include "comm/collective.h"
 #include "comm/sparse_exchange.h"
 #include "grid/search/point_directory.h"
@@ -16,23 +15,23 @@
 const char *const LOCATION_NAMES[LOCATIONS] = {"node", "edge", "face"};
 
 /* Radians by which the corners at one node may differ: four units in the last place of a float near
- * 360 degrees. They also differ by less than a share of the mesh's shortest side. */
-static const double GREATEST_TOLERANCE = 2e-6;
-static const double SHARE_OF_SIDE = 0.02;
+ * 360 degrees. They also differ by less than a fraction of the mesh's shortest side. */
+static const double MAX_TOLERANCE = 2e-6;
+static const double SIDE_FRACTION = 0.02;
 
-/* A side is only a corner that is repeated if it is shorter than this share of its cell's longest,
- * or than so many radians: 6 mm. */
-static const double MIN_SHARE = 1e-3;
+/* A side is only a corner that is repeated if it is shorter than this fraction of its cell's
+ * longest, or than so many radians: 6 mm. */
+static const double MIN_FRACTION = 1e-3;
 static const double MIN_SIDE = 1e-9;
 
 /* Degrees. Beyond these a coordinate is a fill value. */
-static const double GREATEST_LON = 1e4;
-static const double GREATEST_LAT = 90.001;
+static const double MAX_LON = 1e4;
+static const double MAX_LAT = 90.001;
 
 /* Pairs of node numbers that differ lie 1 apart, which is several of the cubes that this makes. */
 static const double SAME_PAIR = 1.0 / 256;
 
-static const vector NOWHERE = {(double)NAN, 0, 0};
+static const vector NO_POINT = {(double)NAN, 0, 0};
 
 /* This rank's block of a part. */
 struct block {
@@ -57,7 +56,7 @@ struct work {
 
 static vector point_at(double lon, double lat)
 {
-    return fabs(lon) <= GREATEST_LON && fabs(lat) <= GREATEST_LAT ? trig_point(lon, lat) : NOWHERE;
+    return fabs(lon) <= MAX_LON && fabs(lat) <= MAX_LAT ? trig_point(lon, lat) : NO_POINT;
 }
 
 static struct point_list corners_of(const struct block *block)
@@ -66,12 +65,7 @@ static struct point_list corners_of(const struct block *block)
                                block->first * block->width};
 }
 
-static int64_t rows_a_rank(const ekman_runtime *runtime, int64_t size)
-{
-    return numbers_divide_up(size, runtime->size);
-}
-
-/* Rows in the order of the ranks, of which this one has `count`. */
+/* Distributes rows in the order of the ranks. This rank has `count` of them. */
 static ekman_status make_rows(const struct work *work, int64_t count,
                               const ekman_distribution **rows)
 {
@@ -92,7 +86,7 @@ static ekman_status make_rows(const struct work *work, int64_t count,
 static ekman_status make_even_rows(const struct work *work, int64_t size,
                                    const ekman_distribution **rows)
 {
-    const int64_t max = rows_a_rank(work->runtime, size);
+    const int64_t max = numbers_divide_up(size, work->runtime->size);
     return make_rows(work, CLAMP(size - max * work->runtime->rank, 0, max), rows);
 }
 
@@ -128,8 +122,8 @@ static void fill_centre(const struct work *work, enum location location, int64_t
     }
 }
 
-static ekman_status take_part(struct work *work, enum location location,
-                              const struct topology_part *part)
+static ekman_status gather_part(struct work *work, enum location location,
+                                const struct topology_part *part)
 {
     struct block *block = &work->blocks[location];
     *block = (struct block){.label = part->label, .width = MAX(part->corner_count, 1)};
@@ -161,8 +155,8 @@ static ekman_status take_part(struct work *work, enum location location,
         block->points[k] = point_at(block->corners[0][k], block->corners[1][k]);
         if (isnan(block->points[k].x) && location != LOCATION_FACE) {
             return FAIL(&work->runtime->fault, EKMAN_ERROR_INPUT,
-                        "no rank gives %s %" PRId64 " of %s its place", LOCATION_NAMES[location],
-                        block->first + k / block->width, block->label);
+                        "no rank gives the coordinates of %s %" PRId64 " of %s",
+                        LOCATION_NAMES[location], block->first + k / block->width, block->label);
         }
     }
     return EKMAN_OK;
@@ -175,7 +169,7 @@ static double shortest_side(const vector *corners, int count)
     double shortest = (double)INFINITY;
     for (int k = 0; k < count; k++) {
         sides[k] = vector_distance(corners[k], corners[(k + 1) % count]);
-        min = MAX(MIN_SHARE * sides[k], min);
+        min = MAX(MIN_FRACTION * sides[k], min);
     }
     for (int k = 0; k < count; k++) {
         shortest = sides[k] > min ? MIN(sides[k], shortest) : shortest;
@@ -185,12 +179,12 @@ static double shortest_side(const vector *corners, int count)
 
 static ekman_status find_tolerance(struct work *work)
 {
-    double negative = -GREATEST_TOLERANCE;
+    double negative = -MAX_TOLERANCE;
     for (enum location location = LOCATION_EDGE; location < LOCATIONS; location++) {
         const struct block *block = &work->blocks[location];
         for (int64_t k = 0; k < block->count; k++) {
             const double side = shortest_side(block->points + k * block->width, block->width);
-            negative = MAX(-SHARE_OF_SIDE * side, negative);
+            negative = MAX(-SIDE_FRACTION * side, negative);
         }
     }
     TRY(collective_max_real(work->runtime, &negative, 1));
@@ -198,10 +192,12 @@ static ekman_status find_tolerance(struct work *work)
     return EKMAN_OK;
 }
 
-/* Half the tolerance, so that a corner which is only near another corner still finds its node. */
+/* Nodes are merged within half the tolerance, so that a corner which is only near another corner
+ * still finds its node. */
 static ekman_status derive_nodes(struct work *work, const struct block *from)
 {
     struct block *nodes = &work->blocks[LOCATION_NODE];
+    const struct topology_table *centres = work->topology->centres[LOCATION_NODE];
     position_list distinct = {0};
     TRY(point_directory_list_distinct(work->runtime, work->scratch, corners_of(from),
                                       work->tolerance / 2, &distinct));
@@ -213,8 +209,7 @@ static ekman_status derive_nodes(struct work *work, const struct block *from)
     for (size_t k = 0; k < distinct.count; k++) {
         nodes->points[k] = from->points[distinct.items[k]];
         for (int side = 0; side < 2; side++) {
-            work->topology->centres[LOCATION_NODE][side].values[k] =
-                from->corners[side][distinct.items[k]];
+            centres[side].values[k] = from->corners[side][distinct.items[k]];
         }
     }
     return EKMAN_OK;
@@ -239,7 +234,7 @@ static ekman_status find_nodes(const struct work *work, enum location location,
     return EKMAN_OK;
 }
 
-static ekman_status join_edges(const struct work *work)
+static ekman_status connect_edges(const struct work *work)
 {
     const struct block *edges = &work->blocks[LOCATION_EDGE];
     TRY(find_nodes(work, LOCATION_EDGE, &work->topology->edge_nodes));
@@ -257,7 +252,7 @@ static ekman_status join_edges(const struct work *work)
 }
 
 /* Leaves each of a face's nodes once, anticlockwise, and returns how many those are. */
-static int tidy_face(double *nodes, vector *points, int width)
+static int normalise_face(double *nodes, vector *points, int width)
 {
     int count = 0;
     for (int k = 0; k < width; k++) {
@@ -271,8 +266,8 @@ static int tidy_face(double *nodes, vector *points, int width)
         nodes[k] = (double)NAN;
     }
 
-    const bool turns = count > 2 && polygon_area((struct polygon){points, count}) < 0;
-    for (int low = 1, high = count - 1; turns && low < high; low++, high--) {
+    const bool reversed = count > 2 && polygon_area((struct polygon){points, count}) < 0;
+    for (int low = 1, high = count - 1; reversed && low < high; low++, high--) {
         const double node = nodes[low];
         const vector point = points[low];
         nodes[low] = nodes[high];
@@ -283,7 +278,7 @@ static int tidy_face(double *nodes, vector *points, int width)
     return count;
 }
 
-static ekman_status join_faces(const struct work *work)
+static ekman_status connect_faces(const struct work *work)
 {
     const struct block *faces = &work->blocks[LOCATION_FACE];
     TRY(find_nodes(work, LOCATION_FACE, &work->topology->face_nodes));
@@ -293,8 +288,8 @@ static ekman_status join_faces(const struct work *work)
         while (known + 1 < first + faces->width && isnan(faces->points[known].x)) {
             known++;
         }
-        const int count = tidy_face(work->topology->face_nodes.values + first,
-                                    faces->points + first, faces->width);
+        const int count = normalise_face(work->topology->face_nodes.values + first,
+                                         faces->points + first, faces->width);
         if (count < 3) {
             return FAIL(&work->runtime->fault, EKMAN_ERROR_INPUT,
                         "face %" PRId64 " of %s has %d distinct corners, and needs 3%s",
@@ -314,7 +309,8 @@ static int64_t next_corner(const struct topology_table *nodes, int64_t k)
                                                                       : k + 1;
 }
 
-/* A point for the side that begins at every `step`th node of a table. */
+/* Makes a point of the two node numbers of the side that begins at every `step`th node of a
+ * table. */
 static ekman_status list_sides(const struct work *work, const struct topology_table *nodes,
                                int step, struct point_list *sides)
 {
@@ -324,7 +320,7 @@ static ekman_status list_sides(const struct work *work, const struct topology_ta
     for (int64_t k = 0; k < count; k++) {
         const double from = nodes->values[k * step];
         const double to = nodes->values[next_corner(nodes, k * step)];
-        pairs[k] = isnan(from) ? NOWHERE : (vector){MIN(from, to), MAX(from, to), 0};
+        pairs[k] = isnan(from) ? NO_POINT : (vector){MIN(from, to), MAX(from, to), 0};
     }
     *sides = (struct point_list){pairs, count,
                                  distribution_block(nodes->rows).first * nodes->width / step};
@@ -359,15 +355,15 @@ static ekman_status find_edges(const struct work *work)
     const struct block *faces = &work->blocks[LOCATION_FACE];
     struct point_list sides;
     struct point_list edges;
-    struct point_directory *places;
+    struct point_directory *directory;
     TRY(list_sides(work, &topology->face_nodes, 1, &sides));
     if (topology->edge_nodes.rows == NULL) {
         TRY(derive_edges(work, sides));
     }
     TRY(list_sides(work, &topology->edge_nodes, 2, &edges));
-    TRY(point_directory_create(work->runtime, work->scratch, edges, SAME_PAIR, &places));
+    TRY(point_directory_create(work->runtime, work->scratch, edges, SAME_PAIR, &directory));
     TRY(make_table(work, faces->rows, faces->width, &topology->face_edges));
-    TRY(point_directory_find(places, sides.points, sides.count, topology->face_edges.values));
+    TRY(point_directory_find(directory, sides.points, sides.count, topology->face_edges.values));
     for (int64_t k = 0; k < sides.count; k++) {
         if (isnan(topology->face_edges.values[k]) && !isnan(sides.points[k].x)) {
             return FAIL(&work->runtime->fault, EKMAN_ERROR_INPUT,
@@ -379,43 +375,43 @@ static ekman_status find_edges(const struct work *work)
     return EKMAN_OK;
 }
 
-struct border {
+struct edge_face {
     int64_t edge;
     int64_t face;
 };
 
-/* Mail arrives in the order of the faces, so an edge's lower face comes first. */
+/* Entries arrive in the order of the faces, so an edge's lower face comes first. */
 static ekman_status find_edge_faces(const struct work *work)
 {
     ekman_runtime *runtime = work->runtime;
     struct topology *topology = work->topology;
     const struct block *faces = &work->blocks[LOCATION_FACE];
     const int64_t edge_count = topology->edge_nodes.rows->global_size;
-    const int64_t max = rows_a_rank(runtime, edge_count);
+    const int64_t max = numbers_divide_up(edge_count, runtime->size);
     const ekman_distribution *rows;
     struct send_lists outgoing;
     struct received incoming;
     TRY(make_even_rows(work, edge_count, &rows));
     TRY(make_table(work, rows, 2, &topology->edge_faces));
-    TRY(sparse_exchange_open(runtime, sizeof(struct border), &outgoing));
+    TRY(sparse_exchange_open(runtime, sizeof(struct edge_face), &outgoing));
     for (int64_t k = 0; k < faces->count * faces->width; k++) {
         const double edge = topology->face_edges.values[k];
         if (!isnan(edge)) {
-            const struct border border = {(int64_t)edge, faces->first + k / faces->width};
-            TRY(sparse_exchange_post(&outgoing, (int)(border.edge / max), &border));
+            const struct edge_face edge_face = {(int64_t)edge, faces->first + k / faces->width};
+            TRY(sparse_exchange_post(&outgoing, (int)(edge_face.edge / max), &edge_face));
         }
     }
     TRY(sparse_exchange_deliver(&outgoing, work->scratch, &incoming));
 
-    const struct border *borders = incoming.items;
+    const struct edge_face *entries = incoming.items;
     for (size_t k = 0; k < incoming.count; k++) {
-        double *pair = topology->edge_faces.values + 2 * (borders[k].edge % max);
+        double *pair = topology->edge_faces.values + 2 * (entries[k].edge % max);
         if (!isnan(pair[1])) {
             return FAIL(&runtime->fault, EKMAN_ERROR_INPUT,
                         "faces %.0f, %.0f and %" PRId64 " of %s share an edge, so they overlap",
-                        pair[0], pair[1], borders[k].face, faces->label);
+                        pair[0], pair[1], entries[k].face, faces->label);
         }
-        pair[!isnan(pair[0])] = (double)borders[k].face;
+        pair[!isnan(pair[0])] = (double)entries[k].face;
     }
     return EKMAN_OK;
 }
@@ -443,7 +439,7 @@ static ekman_status find_neighbours(const struct work *work)
     return EKMAN_OK;
 }
 
-static ekman_status join(struct work *work)
+static ekman_status connect(struct work *work)
 {
     const struct block *blocks = work->blocks;
     const bool has_edges = blocks[LOCATION_EDGE].rows != NULL;
@@ -454,12 +450,12 @@ static ekman_status join(struct work *work)
     TRY(point_directory_create(work->runtime, work->scratch, corners_of(&blocks[LOCATION_NODE]),
                                work->tolerance, &work->nodes));
     if (has_edges) {
-        TRY(join_edges(work));
+        TRY(connect_edges(work));
     }
     if (blocks[LOCATION_FACE].rows == NULL) {
         return EKMAN_OK;
     }
-    TRY(join_faces(work));
+    TRY(connect_faces(work));
     TRY(find_edges(work));
     TRY(find_edge_faces(work));
     return find_neighbours(work);
@@ -473,11 +469,11 @@ ekman_status topology_create(ekman_runtime *runtime, struct arena *arena,
     TRY(arena_create(runtime->scratch, &work.scratch));
     for (enum location location = 0; location < LOCATIONS; location++) {
         if (parts[location].cells != NULL) {
-            TRY(take_part(&work, location, &parts[location]));
+            TRY(gather_part(&work, location, &parts[location]));
         }
     }
     if (parts[LOCATION_EDGE].cells != NULL || parts[LOCATION_FACE].cells != NULL) {
-        TRY(join(&work));
+        TRY(connect(&work));
     }
     arena_destroy(work.scratch);
     return runtime_agree(runtime);

@@ -11,7 +11,7 @@ enum location {
     LOCATIONS
 };
 
-/* As UGRID spells them. */
+/* The names of the locations, as UGRID spells them. */
 extern const char *const LOCATION_NAMES[LOCATIONS];
 
 /* Nodes, edges or faces as a model gives them, by this rank's cell, in degrees. */
@@ -19,7 +19,7 @@ struct topology_part {
     const ekman_distribution *cells; /* none of them masked; null if they are not given */
     const char *label;               /* for messages */
     bool has_centres;
-    int corner_count;         /* 0 or 1, 2, and more */
+    int corner_count;         /* 0 or 1 for nodes, 2 for edges, and more for faces */
     const double *centres[2]; /* longitudes, and latitudes */
     const double *corners[2];
 };
@@ -31,9 +31,9 @@ struct topology_table {
     double *values;
 };
 
-/* What is given keeps its numbers. The rest is numbered as the given edges, or else the faces,
- * first mention it. A face's nodes run anticlockwise, and its edge and neighbour k lie between its
- * nodes k and k + 1. */
+/* Given nodes, edges and faces keep their numbers. Derived ones are numbered in the order in which
+ * the given edges, or else the faces, first mention them. A face's nodes run anticlockwise, and its
+ * edge and neighbour k lie between its nodes k and k + 1. */
 struct topology {
     struct topology_table centres[LOCATIONS][2];
     struct topology_table edge_nodes;
@@ -43,7 +43,7 @@ struct topology {
     struct topology_table face_faces;
 };
 
-/* Collective. At least one part is given. Refuses parts that do not make one mesh. */
+/* Collective. At least one part is given. Rejects parts that do not make one mesh. */
 ekman_status topology_create(ekman_runtime *runtime, struct arena *arena,
                              const struct topology_part parts[LOCATIONS],
                              struct topology *topology);

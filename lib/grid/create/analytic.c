@@ -1,12 +1,12 @@
-/* Each cell is computed from its index alone, so every rank makes only its own. */
+/* Generates global meshes. A cell follows from its index, so every rank makes only its own. */
 #include "grid/create/analytic.h"
 
 #include "grid/create/finish.h"
 
 typedef void corner_function(const int64_t *sizes, int64_t index, vector *corners);
 
-static ekman_status generate(ekman_grid *grid, int width, corner_function *corners_of,
-                             const int64_t *sizes)
+static ekman_status generate(ekman_grid *grid, const char *kind, int width,
+                             corner_function *corners_of, const int64_t *sizes)
 {
     const struct run block = grid_block(grid);
     const struct mesh *mesh = &grid->mesh;
@@ -21,6 +21,7 @@ static ekman_status generate(ekman_grid *grid, int width, corner_function *corne
             mesh_set_corner(mesh, cell, k, corners[k]);
         }
     }
+    grid->kind = kind;
     return grid_finish_mesh(grid);
 }
 
@@ -54,8 +55,7 @@ ekman_status analytic_cubed_sphere(ekman_runtime *runtime, struct arena *owner, 
     const int64_t countable = MIN(side, (int64_t)1 << 28);
     TRY(grid_begin(runtime, owner, (struct grid_shape){1, {6 * countable * countable}}, NULL,
                    grid));
-    (*grid)->kind = "cubed sphere";
-    return generate(*grid, 4, cube_corners, &side);
+    return generate(*grid, "cubed sphere", 4, cube_corners, &side);
 }
 
 /* Vertex k of the two rings of five, which alternate between north and south. */
@@ -95,8 +95,7 @@ ekman_status analytic_icosahedral(ekman_runtime *runtime, struct arena *owner, i
 {
     const int64_t size = (int64_t)20 << 2 * MIN(bisections, 28);
     TRY(grid_begin(runtime, owner, (struct grid_shape){1, {size}}, NULL, grid));
-    (*grid)->kind = "icosahedral";
-    return generate(*grid, 3, triangle_corners, &bisections);
+    return generate(*grid, "icosahedral", 3, triangle_corners, &bisections);
 }
 
 static const double JOIN_LAT = 65;
@@ -141,6 +140,5 @@ ekman_status analytic_tripolar(ekman_runtime *runtime, struct arena *owner, int6
                     "a tripolar grid needs an even number of columns, and at least 4x4 cells");
     }
     TRY(grid_begin(runtime, owner, (struct grid_shape){2, {rows, columns}}, NULL, grid));
-    (*grid)->kind = "tripolar";
-    return generate(*grid, 4, tripolar_corners, (const int64_t[]){columns, rows});
+    return generate(*grid, "tripolar", 4, tripolar_corners, (const int64_t[]){columns, rows});
 }

@@ -1,5 +1,6 @@
-/* Each face gives each of its nodes a wedge: from the middle of one edge, through its own middle,
- * to that of the other. A node's owner chains its wedges into a polygon. */
+/* Builds the dual of a mesh. Each face gives each of its nodes a wedge: from the middle of one
+ * edge, through its own middle, to that of the other. A node's owner chains its wedges into a
+ * polygon. */
 #include "grid/create/dual.h"
 
 #include "base/sort.h"
@@ -10,7 +11,8 @@ enum {
     MAX_WEDGES = POLYGON_MAX_CORNERS / 4
 };
 
-/* Anticlockwise about its node, from the edge to `first_node` to the edge to `last_node`. */
+/* A wedge runs anticlockwise about its node, from the edge to `first_node` to that to
+ * `last_node`. */
 struct wedge {
     int64_t key; /* the node; then, among those of one node, `first_node` */
     int64_t first_node;
@@ -44,14 +46,12 @@ static ekman_status post_wedges(const struct mesh *faces, const int64_t *nodes, 
     for (int k = 0; k < count; k++) {
         const int next = (k + forward) % count;
         const int before = (k + count - forward) % count;
-        const struct wedge wedge = {numbers[k],
-                                    numbers[next],
-                                    numbers[before],
-                                    {vector_unit(vector_add(corners[k], corners[next])),
-                                     polygon_middle(polygon),
-                                     vector_unit(vector_add(corners[k], corners[before]))}};
-        TRY(sparse_exchange_post(outgoing, runs_find(&owners->owners, numbers[k], &hint)->value,
-                                 &wedge));
+        const vector first = vector_unit(vector_add(corners[k], corners[next]));
+        const vector last = vector_unit(vector_add(corners[k], corners[before]));
+        const struct wedge wedge = {
+            numbers[k], numbers[next], numbers[before], {first, polygon_middle(polygon), last}};
+        const int rank = runs_find(&owners->owners, numbers[k], &hint)->value;
+        TRY(sparse_exchange_post(outgoing, rank, &wedge));
     }
     return EKMAN_OK;
 }
@@ -107,8 +107,8 @@ static int first_of_chain(const struct wedge *wedges, const bool *used, int coun
     return any;
 }
 
-/* On a coast the chain is open, and closes through the node itself. Returns the number of points.
- */
+/* Joins wedges into a polygon, and returns its number of points. On a coast the chain is open, and
+ * closes through the node itself. */
 static int chain(const struct wedge *wedges, int count, vector node, vector *points)
 {
     bool used[MAX_WEDGES] = {false};
@@ -138,14 +138,14 @@ ekman_status dual_finish(ekman_grid *grid, const struct mesh *faces, const int64
     TRY(arena_create(grid->runtime->scratch, &scratch));
     TRY(collect_wedges(grid, scratch, faces, nodes, &incoming));
 
-    struct mesh places = grid->mesh;
+    struct mesh centres = grid->mesh;
     LIST(vector) points = {0};
     TRY(LIST_RESERVE(scratch, points, POLYGON_MAX_CORNERS));
     int64_t *starts;
-    TRY(ALLOCATE_ZEROED(grid->memory, starts, (int64_t)places.count + 1));
+    TRY(ALLOCATE_ZEROED(grid->memory, starts, (int64_t)centres.count + 1));
     struct wedge *wedges = incoming.items;
     const struct wedge *end = wedges + incoming.count;
-    for (int32_t cell = 0; cell < places.count; cell++) {
+    for (int32_t cell = 0; cell < centres.count; cell++) {
         int count = 0;
         for (; wedges + count < end && wedges[count].key == grid_block(grid).first + cell;
              count++) {
@@ -158,21 +158,21 @@ ekman_status dual_finish(ekman_grid *grid, const struct mesh *faces, const int64
         TRY(SORT(scratch, wedges, count));
         TRY(LIST_RESERVE(scratch, points, points.count + POLYGON_MAX_CORNERS));
         points.count +=
-            (size_t)chain(wedges, count, mesh_centre(&places, cell), points.items + points.count);
+            (size_t)chain(wedges, count, mesh_centre(&centres, cell), points.items + points.count);
         starts[cell + 1] = (int64_t)points.count;
         wedges += count;
     }
 
     struct mesh *mesh = &grid->mesh;
-    TRY(mesh_allocate_ragged(grid->memory, places.count, starts, mesh));
+    TRY(mesh_allocate_ragged(grid->memory, centres.count, starts, mesh));
     for (int32_t cell = 0; cell < mesh->count; cell++) {
-        mesh->lon[cell] = places.lon[cell];
-        mesh->lat[cell] = places.lat[cell];
+        mesh->lon[cell] = centres.lon[cell];
+        mesh->lat[cell] = centres.lat[cell];
         for (int k = 0; k < mesh_corner_capacity(mesh, cell); k++) {
             mesh_set_corner(mesh, cell, k, points.items[starts[cell] + k]);
         }
     }
-    mesh_free(&places);
+    mesh_free(&centres);
     arena_destroy(scratch);
     grid->kind = "mesh nodes";
     return grid_finish_mesh(grid);

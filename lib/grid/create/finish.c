@@ -1,4 +1,4 @@
-/* Giving a grid its geometry, repairing it, and summarising the result. */
+/* Gives a grid its geometry, repairs it, and summarises the result. */
 #include "grid/create/finish.h"
 
 #include <inttypes.h>
@@ -11,12 +11,13 @@
 
 static ekman_status summarise(ekman_grid *grid)
 {
-    static const char *const REPAIRS[REPAIR_KINDS] = {[REPAIR_TURNED] = "with corners reordered",
-                                                      [REPAIR_CORNERS] = "with corners rebuilt",
-                                                      [REPAIR_CENTRES] = "with the centre rebuilt",
-                                                      [REPAIR_DUPLICATE] =
-                                                          "duplicate, counted once",
-                                                      [REPAIR_DROPPED] = "unusable, left out"};
+    static const char *const REPAIRS[REPAIR_KINDS] = {
+        [REPAIR_TURNED] = "with corners reordered",
+        [REPAIR_CORNERS] = "with corners rebuilt",
+        [REPAIR_CENTRES] = "with the centre rebuilt",
+        [REPAIR_DUPLICATE] = "duplicate, counted once",
+        [REPAIR_DROPPED] = "unusable, left out",
+    };
 
     TRY(text_append(grid->memory, &grid->summary, "%s, ", grid->kind));
     for (int k = grid->shape.rank - 1; k >= 0; k--) {
@@ -52,13 +53,14 @@ ekman_status grid_finish_zonal(ekman_grid *grid, const struct zonal *zonal)
     return summarise(grid);
 }
 
-ekman_status grid_finish_cells(ekman_grid *grid)
+static ekman_status finish_cells(ekman_grid *grid)
 {
     int64_t width = grid->mesh.width;
     TRY(collective_max(grid->runtime, &width, 1));
     grid->mesh.width = (int)width;
 
-    /* A kind is set by whoever made the cells, and knows their edges. */
+    /* A grid that has a kind was generated with known edges, so it is not tested for being
+     * zonal. */
     struct zonal *zonal = NULL;
     if (grid->kind == NULL) {
         TRY(detect_zonal(grid, &zonal));
@@ -73,6 +75,26 @@ ekman_status grid_finish_cells(ekman_grid *grid)
         grid->kind = grid_shape_is_structured(grid->shape) ? "curvilinear" : "unstructured";
     }
     return summarise(grid);
+}
+
+ekman_status grid_finish_mesh(ekman_grid *grid)
+{
+    TRY(healpix_recognise(grid));
+    return finish_cells(grid);
+}
+
+ekman_status healpix_finish_part(ekman_grid *grid, struct healpix healpix, const double *numbers)
+{
+    TRY(healpix_set_cells(grid, healpix, numbers));
+    return finish_cells(grid);
+}
+
+ekman_status healpix_create(ekman_runtime *runtime, struct arena *owner, struct healpix healpix,
+                            ekman_grid **grid)
+{
+    TRY(healpix_check(&runtime->fault, healpix));
+    TRY(grid_begin(runtime, owner, (struct grid_shape){1, {healpix_size(healpix)}}, NULL, grid));
+    return healpix_finish_part(*grid, healpix, NULL);
 }
 
 static ekman_status finish_as_points(ekman_grid *grid, struct given_axis lon, struct given_axis lat)

@@ -2,23 +2,29 @@
 #ifndef GRID_CREATE_FINISH_H
 #define GRID_CREATE_FINISH_H
 
-#include "grid/cells/grid.h"
+#include "grid/create/healpix.h"
 
-/* The second step gives it its geometry, allocated in its own arena: a zonal description, or the
+/* These give a grid its geometry, which lies in its own arena: a zonal description, or the
  * coordinates in `grid->mesh`, which are then repaired. Centres that are NaN on every rank are
- * made from the corners without counting as a repair. */
+ * made from the corners without counting as a repair. A mesh may be recognised as zonal and, if it
+ * has no corners, as HEALPix. */
 ekman_status grid_finish_zonal(ekman_grid *grid, const struct zonal *zonal);
-ekman_status grid_finish_cells(ekman_grid *grid);
-
-/* The same as grid_finish_cells, but points without cell bounds may turn out to be HEALPix. */
 ekman_status grid_finish_mesh(ekman_grid *grid);
 
-/* Both steps for two axes. A single longitude or latitude without bounds makes bare points. */
+/* Gives a grid the HEALPix cells that have the `numbers`, as healpix_set_cells does. */
+ekman_status healpix_finish_part(ekman_grid *grid, struct healpix healpix, const double *numbers);
+
+/* Begins and finishes a whole HEALPix grid. */
+ekman_status healpix_create(ekman_runtime *runtime, struct arena *owner, struct healpix healpix,
+                            ekman_grid **grid);
+
+/* Begins and finishes a grid on two axes. A single longitude or latitude without bounds makes
+ * points without cell bounds. */
 ekman_status grid_create_on_axes(ekman_runtime *runtime, struct arena *owner,
                                  const ekman_distribution *distribution, struct given_axis lon,
                                  struct given_axis lat, ekman_grid **grid);
 
-/* Both steps for rows of `lengths` equal cells, each beginning at longitude 0. */
+/* Begins and finishes a grid with rows of `lengths` equal cells, each beginning at longitude 0. */
 ekman_status grid_create_reduced(ekman_runtime *runtime, struct arena *owner, struct given_axis lat,
                                  const double *lengths, ekman_grid **grid);
 

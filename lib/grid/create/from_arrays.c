@@ -1,17 +1,7 @@
 /* The public calls that make a grid from a caller's arrays, and those that read one back. */
-#include <string.h>
-
+#include "base/hash.h"
 #include "comm/collective.h"
-#include "grid/cells/grid.h"
 #include "grid/create/finish.h"
-#include "grid/create/healpix.h"
-
-ekman_status grid_finish_mesh(ekman_grid *grid)
-{
-    bool is_healpix = false;
-    TRY(healpix_recognise(grid, &is_healpix));
-    return is_healpix ? EKMAN_OK : grid_finish_cells(grid);
-}
 
 static ekman_status create_rectilinear(const ekman_distribution *distribution,
                                        struct given_axis lon_axis, struct given_axis lat_axis,
@@ -27,12 +17,7 @@ static ekman_status create_rectilinear(const ekman_distribution *distribution,
     TRY(grid_create_on_axes(runtime, runtime->scratch, distribution, lon_axis, lat_axis, grid));
 
     /* Each rank works from its own copy of the axes, so a difference would go unnoticed. */
-    uint64_t digest = 0;
-    for (int64_t i = 0; i < lon_axis.count + lat_axis.count; i++) {
-        uint64_t bits;
-        memcpy(&bits, i < lon_axis.count ? &lon[i] : &lat[i - lon_axis.count], sizeof bits);
-        digest = 31 * digest + bits;
-    }
+    const uint64_t digest = hash_numbers(hash_numbers(0, lon, lon_axis.count), lat, lat_axis.count);
     return collective_check_same(runtime, (int64_t)(digest >> 1),
                                  "the axes of a grid; each passes the whole of both");
 }
@@ -56,7 +41,7 @@ struct given_cells {
     const double *corner_lat;
 };
 
-static void copy_or_blank(double *to, const double *from, int64_t count)
+static void copy_or_nan(double *to, const double *from, int64_t count)
 {
     for (int64_t i = 0; i < count; i++) {
         to[i] = from != NULL ? from[i] : (double)NAN;
@@ -91,10 +76,10 @@ static ekman_status create_mesh(const ekman_distribution *distribution, struct g
     TRY(grid_begin(runtime, runtime->scratch, shape, distribution, grid));
     struct mesh *mesh = &(*grid)->mesh;
     TRY(mesh_allocate((*grid)->memory, count, (int)width, mesh));
-    copy_or_blank(mesh->lon, cells.lon, count);
-    copy_or_blank(mesh->lat, cells.lat, count);
-    copy_or_blank(mesh->corner_lon, cells.corner_lon, count * width);
-    copy_or_blank(mesh->corner_lat, cells.corner_lat, count * width);
+    copy_or_nan(mesh->lon, cells.lon, count);
+    copy_or_nan(mesh->lat, cells.lat, count);
+    copy_or_nan(mesh->corner_lon, cells.corner_lon, count * width);
+    copy_or_nan(mesh->corner_lat, cells.corner_lat, count * width);
     return grid_finish_mesh(*grid);
 }
 

@@ -1,4 +1,4 @@
-/* A table of patterns, and the grid that each stands for. */
+/* Matches a name against a table of patterns, and makes the grid that it stands for. */
 #include "grid/create/from_name.h"
 
 #include <ctype.h>
@@ -8,22 +8,39 @@
 #include "grid/cells/gauss.h"
 #include "grid/create/analytic.h"
 #include "grid/create/finish.h"
-#include "grid/create/healpix.h"
 
-struct request {
-    ekman_runtime *runtime;
-    struct arena *owner;
-    double numbers[2];
-    ekman_grid **grid;
+enum family {
+    REGULAR,
+    GLOBAL,
+    GAUSSIAN,
+    QUADRATIC,
+    LINEAR,
+    OCTAHEDRAL,
+    ZOOM_NESTED,
+    ZOOM_RING,
+    NSIDE_NESTED,
+    NSIDE_RING,
+    POINT,
+    CUBED_SPHERE,
+    ICOSAHEDRAL,
+    TRIPOLAR,
 };
 
-/* Numbers past every limit are all alike, and need not overflow. */
-static int64_t whole(const struct request *request, int which)
-{
-    return (int64_t)MIN(request->numbers[which], 1e15);
-}
+/* In a pattern, # is a whole number and * any number. Letters match in either case. */
+static const struct {
+    const char *pattern;
+    enum family family;
+} NAMES[] = {
+    {"r#x#", REGULAR},          {"global_*", GLOBAL},     {"n#", GAUSSIAN},
+    {"f#", GAUSSIAN},           {"t#grid", QUADRATIC},    {"tl#grid", LINEAR},
+    {"o#", OCTAHEDRAL},         {"hpz#", ZOOM_NESTED},    {"hpz#_nested", ZOOM_NESTED},
+    {"hpz#_ring", ZOOM_RING},   {"hp#", NSIDE_NESTED},    {"hp#_nested", NSIDE_NESTED},
+    {"hp#_nest", NSIDE_NESTED}, {"hp#_ring", NSIDE_RING}, {"lon=*_lat=*", POINT},
+    {"lon=*/lat=*", POINT},     {"c#", CUBED_SPHERE},     {"ico#", ICOSAHEDRAL},
+    {"tripolar#x#", TRIPOLAR},
+};
 
-/* Cells of `span` / `steps` degrees, from the centre `first`. */
+/* Makes an axis of cells of `span` / `steps` degrees, from the centre `first` on. */
 static ekman_status even_axis(struct arena *arena, int64_t count, double first, double span,
                               int64_t steps, struct given_axis *axis)
 {
@@ -36,8 +53,7 @@ static ekman_status even_axis(struct arena *arena, int64_t count, double first, 
     TRY(ALLOCATE(arena, centres, count));
     TRY(ALLOCATE(arena, bounds, 2 * count));
 
-    /* Whole numbers of half steps are divided last, so that 0.1 degrees gives the nearest doubles.
-     */
+    /* Dividing whole numbers of half steps last gives the nearest doubles, as for 0.1 degrees. */
     const double halves = 2 * (double)steps;
     const double start = rint(first * halves);
     for (int64_t i = 0; i < count; i++) {
@@ -49,33 +65,24 @@ static ekman_status even_axis(struct arena *arena, int64_t count, double first, 
     return EKMAN_OK;
 }
 
-static ekman_status create_even(const struct request *request, int64_t columns, int64_t rows,
-                                double first_lon, bool rows_on_poles)
+static ekman_status even_axes(struct arena *arena, int64_t columns, int64_t rows, double first_lon,
+                              bool rows_on_poles, struct given_axis axes[2])
 {
-    struct arena *scratch = request->runtime->scratch;
     const int64_t steps = rows_on_poles ? rows - 1 : rows;
-    struct given_axis lon;
-    struct given_axis lat;
-    TRY(even_axis(scratch, columns, first_lon, 360, columns, &lon));
-    TRY(even_axis(scratch, rows, rows_on_poles ? -90 : -90 + 90 / (double)rows, 180, steps, &lat));
-    return grid_create_on_axes(request->runtime, request->owner, NULL, lon, lat, request->grid);
+    TRY(even_axis(arena, columns, first_lon, 360, columns, &axes[0]));
+    return even_axis(arena, rows, rows_on_poles ? -90 : -90 + 90 / (double)rows, 180, steps,
+                     &axes[1]);
 }
 
-static ekman_status regular(const struct request *request)
+static ekman_status global_axes(struct arena *arena, double degrees, struct given_axis axes[2])
 {
-    const int64_t rows = whole(request, 1);
-    return create_even(request, whole(request, 0), rows, 0, rows > 1 && rows % 2 == 1);
-}
-
-static ekman_status global(const struct request *request)
-{
-    const double rows = request->numbers[0] > 0 ? MIN(180 / request->numbers[0], 1e15) : 0;
+    const double rows = degrees > 0 ? MIN(180 / degrees, 1e15) : 0;
     if (rows < 0.99 || fabs(rows - rint(rows)) > 1e-3 * rows) {
-        return FAIL(&request->runtime->fault, EKMAN_ERROR_INPUT,
+        return FAIL(arena_fault(arena), EKMAN_ERROR_INPUT,
                     "cells of %g degrees do not fit the globe; give their numbers, as in r360x180",
-                    request->numbers[0]);
+                    degrees);
     }
-    return create_even(request, 2 * llrint(rows), llrint(rows), -180 + 90 / rint(rows), false);
+    return even_axes(arena, 2 * llrint(rows), llrint(rows), -180 + 90 / rint(rows), false, axes);
 }
 
 ekman_status grid_gaussian_axis(struct arena *arena, int64_t count, struct given_axis *axis)
@@ -98,116 +105,70 @@ ekman_status grid_gaussian_axis(struct arena *arena, int64_t count, struct given
     return EKMAN_OK;
 }
 
-static ekman_status create_gaussian(const struct request *request, int64_t columns, int64_t rows)
+/* The rows of the grid on which a spectral model multiplies `order` - 1 fields without aliasing. */
+static int64_t spectral_rows(int64_t truncation, int order)
 {
-    struct given_axis lon;
-    struct given_axis lat;
-    TRY(grid_gaussian_axis(request->runtime->scratch, rows, &lat));
-    TRY(even_axis(request->runtime->scratch, columns, 0, 360, columns, &lon));
-    return grid_create_on_axes(request->runtime, request->owner, NULL, lon, lat, request->grid);
+    const int64_t min_rows = (order * MIN(truncation, GAUSS_MAX_ROWS + 1) + 2) / 2;
+    return min_rows + min_rows % 2;
 }
 
-static ekman_status gaussian(const struct request *request)
+static ekman_status create_octahedral(ekman_runtime *runtime, struct arena *owner, int64_t half,
+                                      ekman_grid **grid)
 {
-    return create_gaussian(request, 4 * whole(request, 0), 2 * whole(request, 0));
-}
-
-/* The grid on which a spectral model multiplies `order` - 1 fields without aliasing. */
-static ekman_status create_spectral(const struct request *request, int order)
-{
-    const int64_t min_rows = (order * MIN(whole(request, 0), GAUSS_MAX_ROWS + 1) + 2) / 2;
-    const int64_t rows = min_rows + min_rows % 2;
-    return create_gaussian(request, 2 * rows, rows);
-}
-
-static ekman_status quadratic(const struct request *request)
-{
-    return create_spectral(request, 3);
-}
-
-static ekman_status linear(const struct request *request)
-{
-    return create_spectral(request, 2);
-}
-
-static ekman_status octahedral(const struct request *request)
-{
-    struct arena *scratch = request->runtime->scratch;
-    const int64_t half = whole(request, 0);
     struct given_axis lat;
     double *lengths;
-    TRY(grid_gaussian_axis(scratch, 2 * half, &lat));
-    TRY(ALLOCATE(scratch, lengths, 2 * half));
+    TRY(grid_gaussian_axis(runtime->scratch, 2 * half, &lat));
+    TRY(ALLOCATE(runtime->scratch, lengths, 2 * half));
     for (int64_t row = 0; row < half; row++) {
         lengths[row] = lengths[2 * half - 1 - row] = 20 + 4 * (double)row;
     }
-    return grid_create_reduced(request->runtime, request->owner, lat, lengths, request->grid);
+    return grid_create_reduced(runtime, owner, lat, lengths, grid);
 }
 
-static ekman_status create_healpix(const struct request *request, bool by_zoom, bool nested)
+static ekman_status create(ekman_runtime *runtime, struct arena *owner, enum family family,
+                           const double numbers[2], ekman_grid **grid)
 {
-    const int64_t nside = by_zoom ? (int64_t)1 << MIN(whole(request, 0), 40) : whole(request, 0);
-    return healpix_create(request->runtime, request->owner, (struct healpix){nside, nested},
-                          request->grid);
+    /* Numbers past every limit are all alike, and need not overflow. */
+    const int64_t n = (int64_t)CLAMP(numbers[0], 0, 1e15);
+    const int64_t m = (int64_t)CLAMP(numbers[1], 0, 1e15);
+    struct given_axis axes[] = {{1, &numbers[0], NULL}, {1, &numbers[1], NULL}};
+    switch (family) {
+    case OCTAHEDRAL:
+        return create_octahedral(runtime, owner, n, grid);
+    case ZOOM_NESTED:
+    case ZOOM_RING:
+        return healpix_create(runtime, owner,
+                              (struct healpix){(int64_t)1 << MIN(n, 40), family == ZOOM_NESTED},
+                              grid);
+    case NSIDE_NESTED:
+    case NSIDE_RING:
+        return healpix_create(runtime, owner, (struct healpix){n, family == NSIDE_NESTED}, grid);
+    case CUBED_SPHERE:
+        return analytic_cubed_sphere(runtime, owner, n, grid);
+    case ICOSAHEDRAL:
+        return analytic_icosahedral(runtime, owner, n, grid);
+    case TRIPOLAR:
+        return analytic_tripolar(runtime, owner, n, m, grid);
+    case REGULAR:
+        TRY(even_axes(runtime->scratch, n, m, 0, m > 1 && m % 2 == 1, axes));
+        break;
+    case GLOBAL:
+        TRY(global_axes(runtime->scratch, numbers[0], axes));
+        break;
+    case GAUSSIAN:
+    case QUADRATIC:
+    case LINEAR: {
+        const int64_t rows =
+            family == GAUSSIAN ? 2 * n : spectral_rows(n, family == LINEAR ? 2 : 3);
+        TRY(grid_gaussian_axis(runtime->scratch, rows, &axes[1]));
+        TRY(even_axis(runtime->scratch, 2 * rows, 0, 360, 2 * rows, &axes[0]));
+        break;
+    }
+    case POINT:
+        break;
+    }
+    return grid_create_on_axes(runtime, owner, NULL, axes[0], axes[1], grid);
 }
-
-static ekman_status zoom_nested(const struct request *request)
-{
-    return create_healpix(request, true, true);
-}
-
-static ekman_status zoom_ring(const struct request *request)
-{
-    return create_healpix(request, true, false);
-}
-
-static ekman_status nside_nested(const struct request *request)
-{
-    return create_healpix(request, false, true);
-}
-
-static ekman_status nside_ring(const struct request *request)
-{
-    return create_healpix(request, false, false);
-}
-
-static ekman_status point(const struct request *request)
-{
-    return grid_create_on_axes(request->runtime, request->owner, NULL,
-                               (struct given_axis){1, &request->numbers[0], NULL},
-                               (struct given_axis){1, &request->numbers[1], NULL}, request->grid);
-}
-
-static ekman_status cubed_sphere(const struct request *request)
-{
-    return analytic_cubed_sphere(request->runtime, request->owner, whole(request, 0),
-                                 request->grid);
-}
-
-static ekman_status icosahedral(const struct request *request)
-{
-    return analytic_icosahedral(request->runtime, request->owner, whole(request, 0), request->grid);
-}
-
-static ekman_status tripolar(const struct request *request)
-{
-    return analytic_tripolar(request->runtime, request->owner, whole(request, 0), whole(request, 1),
-                             request->grid);
-}
-
-/* In a pattern, # is a whole number and * any number. Letters match in either case. */
-static const struct {
-    const char *pattern;
-    ekman_status (*create)(const struct request *request);
-} NAMES[] = {
-    {"r#x#", regular},          {"global_*", global},     {"n#", gaussian},
-    {"f#", gaussian},           {"t#grid", quadratic},    {"tl#grid", linear},
-    {"o#", octahedral},         {"hpz#", zoom_nested},    {"hpz#_nested", zoom_nested},
-    {"hpz#_ring", zoom_ring},   {"hp#", nside_nested},    {"hp#_nested", nside_nested},
-    {"hp#_nest", nside_nested}, {"hp#_ring", nside_ring}, {"lon=*_lat=*", point},
-    {"lon=*/lat=*", point},     {"c#", cubed_sphere},     {"ico#", icosahedral},
-    {"tripolar#x#", tripolar},
-};
 
 static bool matches(const char *name, const char *pattern, double *numbers)
 {
@@ -232,11 +193,11 @@ static bool matches(const char *name, const char *pattern, double *numbers)
 ekman_status grid_from_name(ekman_runtime *runtime, struct arena *owner, const char *name,
                             ekman_grid **grid)
 {
-    struct request request = {.runtime = runtime, .owner = owner, .grid = grid};
+    double numbers[2] = {0, 0};
     *grid = NULL;
     for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
-        if (matches(name, NAMES[i].pattern, request.numbers)) {
-            return NAMES[i].create(&request);
+        if (matches(name, NAMES[i].pattern, numbers)) {
+            return create(runtime, owner, NAMES[i].family, numbers, grid);
         }
     }
     return EKMAN_OK;

@@ -1,40 +1,38 @@
-/* HEALPix edges are neither great circles nor parallels, so each is followed by as many corners as
- * it takes to make the areas equal. */
+/* Makes HEALPix cells. Their edges are neither great circles nor parallels, so each is followed by
+ * as many corners as it takes to make the areas equal. */
 #include "grid/create/healpix.h"
 
 #include <inttypes.h>
 
 #include "base/text.h"
 #include "comm/collective.h"
-#include "grid/create/finish.h"
 
 enum {
     FACES = 12,
     MAX_STEPS = POLYGON_MAX_CORNERS / 4,
-    LARGEST_NSIDE = 1 << 22,
+    MAX_NSIDE = 1 << 22,
 };
 
-/* The share of a cell's area that one edge may get wrong. Opposite edges err in opposite ways, so
- * areas come out equal to within 1e-4. On the equator, and where a polar cap begins, the edges
- * turn, so all four may err the same way. */
+/* The fraction of a cell's area that one edge may get wrong. Opposite edges err in opposite ways,
+ * so areas come out equal to within 1e-4. On the equator, and where a polar cap begins, the edges
+ * bend, so all four may err the same way. */
 static const double EDGE_ERROR = 4e-5;
-static const double EDGE_ERROR_AT_TURN = 2e-5;
+static const double EDGE_ERROR_AT_BEND = 2e-5;
 
-/* A place on a face, in cells from its southern corner: x to the north-east, y to the north-west.
- */
+/* A place on a face, in cells from its southern corner: x runs north-east, and y north-west. */
 struct place {
     int face;
     double x;
     double y;
 };
 
-/* The southern corner of a face lies this many face heights from the north pole, */
+/* The distance of a face's southern corner from the north pole, in face heights. */
 static int face_ring(int face)
 {
     return 2 + face / 4;
 }
 
-/* and this many eighths of a turn east. */
+/* The longitude of a face's southern corner, in multiples of 45 degrees. */
 static int face_eighths(int face)
 {
     return 2 * (face % 4) + (face / 4 != 1);
@@ -104,21 +102,15 @@ static struct place ring_corner(int64_t nside, int64_t number)
     }
 }
 
-static struct place southern_corner(struct healpix healpix, int64_t number)
+/* The place a fraction of the way along one of a cell's edges, anticlockwise from the south. */
+static struct place along_edge(struct place corner, int edge, double fraction)
 {
-    return healpix.nested ? nested_corner(healpix.nside, number)
-                          : ring_corner(healpix.nside, number);
-}
-
-/* The place a share of the way along one of a cell's edges, anticlockwise from the south. */
-static struct place along_edge(struct place corner, int edge, double share)
-{
-    const double x[] = {share, 1, 1 - share, 0};
-    const double y[] = {0, share, 1, 1 - share};
+    const double x[] = {fraction, 1, 1 - fraction, 0};
+    const double y[] = {0, fraction, 1, 1 - fraction};
     return (struct place){corner.face, corner.x + x[edge], corner.y + y[edge]};
 }
 
-static bool is_at_turn(struct place place, int64_t nside)
+static bool is_at_bend(struct place place, int64_t nside)
 {
     const int64_t ring = face_ring(place.face) * nside - (int64_t)(place.x + place.y);
     return ring == nside || ring == 2 * nside || ring == 3 * nside;
@@ -135,24 +127,23 @@ static int steps_for_edge(struct place corner, int edge, int64_t nside)
     const double halves = fabs(polygon_area((struct polygon){points, 3})) +
                           fabs(polygon_area((struct polygon){points + 2, 3}));
     const double cell_area = TRIG_PI / (3 * (double)(nside * nside));
-    const bool turns = is_at_turn(along_edge(corner, edge, 0), nside) ||
-                       is_at_turn(along_edge(corner, edge, 1), nside);
-    const double error = turns ? EDGE_ERROR_AT_TURN : EDGE_ERROR;
+    const bool bends = is_at_bend(along_edge(corner, edge, 0), nside) ||
+                       is_at_bend(along_edge(corner, edge, 1), nside);
+    const double error = bends ? EDGE_ERROR_AT_BEND : EDGE_ERROR;
     const double steps = ceil(sqrt(4 * (4.0 / 3) * halves / (error * cell_area)));
     return (int)CLAMP(steps, 1, MAX_STEPS);
 }
 
-static void set_centre(const struct mesh *mesh, int32_t cell, struct place corner, int64_t nside)
+static struct place centre_of(struct place corner)
 {
-    locate((struct place){corner.face, corner.x + 0.5, corner.y + 0.5}, nside, &mesh->lon[cell],
-           &mesh->lat[cell]);
-    mesh->lon[cell] += mesh->lon[cell] < 0 ? 360 : 0;
+    return (struct place){corner.face, corner.x + 0.5, corner.y + 0.5};
 }
 
 static void set_cell(const ekman_grid *grid, int32_t cell, struct place corner, int64_t nside)
 {
     const struct mesh *mesh = &grid->mesh;
-    set_centre(mesh, cell, corner, nside);
+    locate(centre_of(corner), nside, &mesh->lon[cell], &mesh->lat[cell]);
+    mesh->lon[cell] += mesh->lon[cell] < 0 ? 360 : 0;
     int64_t at = mesh_start(mesh, cell);
     for (int edge = 0; edge < 4; edge++) {
         const int steps = grid->edge_steps[4 * (size_t)cell + (size_t)edge];
@@ -164,12 +155,16 @@ static void set_cell(const ekman_grid *grid, int32_t cell, struct place corner, 
     }
 }
 
-static int64_t number_at(const ekman_grid *grid, const double *numbers, int32_t cell)
+/* The southern corner of the cell at a position. */
+static struct place corner_of(const ekman_grid *grid, struct healpix healpix, const double *numbers,
+                              int32_t cell)
 {
-    return numbers != NULL ? (int64_t)numbers[cell] : distribution_index(grid->distribution, cell);
+    const int64_t number =
+        numbers != NULL ? (int64_t)numbers[cell] : distribution_index(grid->distribution, cell);
+    return (healpix.nested ? nested_corner : ring_corner)(healpix.nside, number);
 }
 
-static ekman_status finish(ekman_grid *grid, struct healpix healpix, const double *numbers)
+static ekman_status make_cells(ekman_grid *grid, struct healpix healpix, const double *numbers)
 {
     const int32_t count = grid->distribution->count;
     int64_t *starts;
@@ -179,7 +174,7 @@ static ekman_status finish(ekman_grid *grid, struct healpix healpix, const doubl
 
 #pragma omp parallel for num_threads(threads)
     for (int32_t cell = 0; cell < count; cell++) {
-        const struct place corner = southern_corner(healpix, number_at(grid, numbers, cell));
+        const struct place corner = corner_of(grid, healpix, numbers, cell);
         starts[cell + 1] = 0;
         for (int edge = 0; edge < 4; edge++) {
             const int steps = steps_for_edge(corner, edge, healpix.nside);
@@ -195,15 +190,14 @@ static ekman_status finish(ekman_grid *grid, struct healpix healpix, const doubl
     TRY(mesh_allocate_ragged(grid->memory, count, starts, &grid->mesh));
 #pragma omp parallel for num_threads(threads)
     for (int32_t cell = 0; cell < count; cell++) {
-        set_cell(grid, cell, southern_corner(healpix, number_at(grid, numbers, cell)),
-                 healpix.nside);
+        set_cell(grid, cell, corner_of(grid, healpix, numbers, cell), healpix.nside);
     }
     grid->kind = healpix.nested ? "HEALPix (nested)" : "HEALPix (ring)";
     grid->has_curved_edges = true;
-    return grid_finish_cells(grid);
+    return EKMAN_OK;
 }
 
-static ekman_status finish_whole(ekman_grid *grid, struct healpix healpix)
+static ekman_status make_whole(ekman_grid *grid, struct healpix healpix)
 {
     const double nside = (double)healpix.nside;
     struct attribute mapping[] = {{"grid_mapping_name", .text = "healpix"},
@@ -211,12 +205,17 @@ static ekman_status finish_whole(ekman_grid *grid, struct healpix healpix)
                                   {"healpix_order", .text = healpix.nested ? "nested" : "ring"}};
     const attribute_list list = {.items = mapping, .count = COUNT_OF(mapping)};
     TRY(attributes_copy(grid->memory, &list, &grid->mapping.attributes));
-    return finish(grid, healpix, NULL);
+    return make_cells(grid, healpix, NULL);
 }
 
-static ekman_status check(struct fault *fault, struct healpix healpix)
+int64_t healpix_size(struct healpix healpix)
 {
-    if (healpix.nside < 1 || healpix.nside > LARGEST_NSIDE ||
+    return FACES * healpix.nside * healpix.nside;
+}
+
+ekman_status healpix_check(struct fault *fault, struct healpix healpix)
+{
+    if (healpix.nside < 1 || healpix.nside > MAX_NSIDE ||
         (healpix.nested && (healpix.nside & (healpix.nside - 1)) != 0)) {
         return FAIL(fault, EKMAN_ERROR_INPUT,
                     "a HEALPix nside must be from 1 to 2^22, and a power of 2 if nested");
@@ -236,25 +235,16 @@ ekman_status healpix_from_mapping(struct fault *fault, const attribute_list *map
                     "the HEALPix grid mapping does not say 'nested' or 'ring'; name the grid in "
                     "--from, as hp64 or hp64_ring");
     }
-    *healpix = (struct healpix){nside >= 1 && nside <= LARGEST_NSIDE ? (int64_t)nside : 0,
+    *healpix = (struct healpix){nside >= 1 && nside <= MAX_NSIDE ? (int64_t)nside : 0,
                                 !text_is_one_of(order, "ring")};
-    return check(fault, *healpix);
+    return healpix_check(fault, *healpix);
 }
 
-ekman_status healpix_create(ekman_runtime *runtime, struct arena *owner, struct healpix healpix,
-                            ekman_grid **grid)
+ekman_status healpix_set_cells(ekman_grid *grid, struct healpix healpix, const double *numbers)
 {
-    TRY(check(&runtime->fault, healpix));
-    const struct grid_shape shape = {1, {FACES * healpix.nside * healpix.nside}};
-    TRY(grid_begin(runtime, owner, shape, NULL, grid));
-    return finish_whole(*grid, healpix);
-}
-
-ekman_status healpix_finish_part(ekman_grid *grid, struct healpix healpix, const double *numbers)
-{
-    const int64_t size = FACES * healpix.nside * healpix.nside;
+    const int64_t size = healpix_size(healpix);
     if (numbers == NULL) {
-        return finish_whole(grid, healpix);
+        return make_whole(grid, healpix);
     }
     for (int32_t cell = 0; cell < grid->distribution->count; cell++) {
         if (!(numbers[cell] >= 0 && numbers[cell] < (double)size)) {
@@ -263,29 +253,25 @@ ekman_status healpix_finish_part(ekman_grid *grid, struct healpix healpix, const
                         size);
         }
     }
-    return finish(grid, healpix, numbers);
+    return make_cells(grid, healpix, numbers);
 }
 
-ekman_status healpix_recognise(ekman_grid *grid, bool *recognised)
+ekman_status healpix_recognise(ekman_grid *grid)
 {
     const int64_t size = grid->distribution->global_size;
     const int64_t nside = llrint(sqrt((double)size / FACES));
-    *recognised = false;
     for (int nested = 0; nested < 2 && FACES * nside * nside == size; nested++) {
         const struct healpix healpix = {nside, nested};
         int64_t differs = grid->mesh.width > 0 || (nested && (nside & (nside - 1)) != 0);
         for (int32_t cell = 0; cell < grid->mesh.count && !differs; cell++) {
-            struct place place = southern_corner(healpix, number_at(grid, NULL, cell));
-            place = (struct place){place.face, place.x + 0.5, place.y + 0.5};
-            const double miss =
-                vector_distance(point_at(place, nside), mesh_centre(&grid->mesh, cell));
-            differs = !(miss < 0.01 / (double)nside);
+            const vector centre = point_at(centre_of(corner_of(grid, healpix, NULL, cell)), nside);
+            differs =
+                !(vector_distance(centre, mesh_centre(&grid->mesh, cell)) < 0.01 / (double)nside);
         }
         TRY(collective_max(grid->runtime, &differs, 1));
         if (!differs) {
-            *recognised = true;
             mesh_free(&grid->mesh);
-            return finish_whole(grid, healpix);
+            return make_whole(grid, healpix);
         }
     }
     return EKMAN_OK;

@@ -13,15 +13,17 @@ struct healpix {
 ekman_status healpix_from_mapping(struct fault *fault, const attribute_list *mapping,
                                   struct healpix *healpix);
 
-/* Collective. The whole grid. */
-ekman_status healpix_create(ekman_runtime *runtime, struct arena *owner, struct healpix healpix,
-                            ekman_grid **grid);
+/* Rejects an nside that is out of range or does not suit the order. */
+ekman_status healpix_check(struct fault *fault, struct healpix healpix);
 
-/* Collective. Finishes a grid whose cells are those with the `numbers`, by position. */
-ekman_status healpix_finish_part(ekman_grid *grid, struct healpix healpix, const double *numbers);
+int64_t healpix_size(struct healpix healpix);
 
-/* Collective. Whether a grid of bare points is a whole HEALPix grid, and which. If so, this
- * finishes it as one. */
-ekman_status healpix_recognise(ekman_grid *grid, bool *recognised);
+/* Makes a grid's mesh of the cells that have the `numbers`, by position. If `numbers` is null, the
+ * grid is whole and its global indices are the numbers. */
+ekman_status healpix_set_cells(ekman_grid *grid, struct healpix healpix, const double *numbers);
+
+/* Collective. If a grid's points have no corners and are the centres of a whole HEALPix grid, this
+ * replaces them by its cells. */
+ekman_status healpix_recognise(ekman_grid *grid);
 
 #endif

@@ -1,4 +1,4 @@
-/* Projections, and grids on them. */
+/* Inverts map projections, and makes grids that are rectilinear on a map. */
 #include "grid/create/projection.h"
 
 #include <string.h>
@@ -14,8 +14,8 @@
 struct projection {
     bool rotated;
     vector axes[3];  /* if rotated: where its x, y and z point */
-    double pole_lon; /* and the longitude on it of the true pole */
-    double scale;    /* else: from the coordinates' units to PROJ's */
+    double pole_lon; /* if rotated: the true pole's longitude on the map */
+    double scale;    /* if not: from the coordinates' units to PROJ's */
     void *context;
     void *transformation;
 };
@@ -195,10 +195,9 @@ static ekman_status fill_cells(ekman_grid *grid, struct arena *scratch,
         mesh->lon[cell] = axes->x.centres[i];
         mesh->lat[cell] = axes->y.centres[j];
         for (int k = 0; k < 4; k++) {
-            mesh->corner_lon[mesh_start(mesh, cell) + k] =
-                lon[(j - first_row) * width + i + steps[k]];
-            mesh->corner_lat[mesh_start(mesh, cell) + k] =
-                lat[(j - first_row) * width + i + steps[k]];
+            const int64_t node = (j - first_row) * width + i + steps[k];
+            mesh->corner_lon[mesh_start(mesh, cell) + k] = lon[node];
+            mesh->corner_lat[mesh_start(mesh, cell) + k] = lat[node];
         }
     }
     projection_invert(projection, mesh->lon, mesh->lat, block.count);

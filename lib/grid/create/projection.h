@@ -6,12 +6,13 @@
 
 struct projection;
 
-/* From a CF grid mapping or, if `crs` is not null, from that: anything that PROJ takes, such as
- * EPSG:28992. `units` are those of the coordinates, or null for metres. */
+/* Makes a projection from a CF grid mapping or, if `crs` is not null, from that string, which is
+ * anything that PROJ accepts, such as EPSG:28992. `units` are those of the coordinates, or null for
+ * metres. */
 ekman_status projection_create(struct arena *arena, const attribute_list *mapping, const char *crs,
                                const char *units, struct projection **projection);
 
-/* Turns x into longitude and y into latitude. What lies off the map becomes NaN. */
+/* Converts x to longitude and y to latitude. What lies off the map becomes NaN. */
 void projection_invert(const struct projection *projection, double *x, double *y, int64_t count);
 
 /* A grid that is rectilinear on a map. Bounds are those of adjoining cells, or null. */

@@ -1,10 +1,10 @@
-/* Taking cells that lie on a group of ranks to a wider runtime, whose other ranks hold none. */
+/* Extends a distribution or a grid from a group of ranks to a wider runtime, whose other ranks hold
+ * no cells. Both calls are collective over the wider runtime, and ranks outside the group pass
+ * null. */
 #ifndef GRID_CREATE_WIDEN_H
 #define GRID_CREATE_WIDEN_H
 
 #include "grid/cells/grid.h"
-
-/* Both are collective over the wider runtime. Ranks outside the group pass null. */
 
 ekman_status widen_distribution(ekman_runtime *wider, const ekman_distribution *distribution,
                                 struct arena *owner, const ekman_distribution **widened);

@@ -1,6 +1,6 @@
-/* A corner is the mean of the four centres around it. Where one of those is lacking, it is
- * extrapolated from the cells on the other side. All four cells work from the same centres, so
- * they agree on the corner and the grid has no gaps. */
+/* Infers corners. A corner is the mean of the four centres around it. Where one of those is absent,
+ * it is extrapolated from the cells on the other side. All four cells work from the same centres,
+ * so they agree on the corner and the grid has no gaps. */
 #include "grid/repair/corner_infer.h"
 
 #include <stdlib.h>
@@ -11,14 +11,10 @@ enum {
     MIDDLE = STENCIL_REACH
 };
 
-/* A step this many times as long as the one before it is a jump: to a junk centre, or to a patch
- * of sea that was set into unused land cells. */
-static const double JUMP = 5;
-
 /* A given corner is corrupt beyond this many times the distance of the farthest inferred one. */
 static const double CORRUPT_DISTANCE = 3;
 
-/* A given corner is kept within this share of the shorter edge from an inferred one. */
+/* A given corner is kept within this fraction of the shorter edge from an inferred one. */
 static const double KEEP_DISTANCE = 0.5;
 
 static const int STEPS[4][2] = {{1, 0}, {-1, 0}, {0, 1}, {0, -1}};
@@ -51,7 +47,7 @@ static bool repeats_neighbour(const struct surroundings *around, int i, int j)
     return false;
 }
 
-static void forget_constant_centres(struct surroundings *around)
+static void drop_constant_centres(struct surroundings *around)
 {
     bool constant[STENCIL_SIDE][STENCIL_SIDE] = {{false}};
     for (int j = 1; j < STENCIL_SIDE - 1; j++) {
@@ -66,7 +62,8 @@ static void forget_constant_centres(struct surroundings *around)
     }
 }
 
-/* Whether the middle cell lies a jump away from every neighbour that has a next one to tell by. */
+/* Whether the middle cell lies a jump away from every neighbour that has a next one to compare
+ * with. */
 static bool is_outlier(const struct surroundings *around)
 {
     bool any = false;
@@ -76,7 +73,7 @@ static bool is_outlier(const struct surroundings *around)
         if (has(around, MIDDLE + di, MIDDLE + dj) &&
             has(around, MIDDLE + 2 * di, MIDDLE + 2 * dj)) {
             if (distance(around, MIDDLE, MIDDLE, di, dj) <=
-                JUMP * distance(around, MIDDLE + di, MIDDLE + dj, di, dj)) {
+                STENCIL_JUMP * distance(around, MIDDLE + di, MIDDLE + dj, di, dj)) {
                 return false;
             }
             any = true;
@@ -100,8 +97,8 @@ static bool place_between_neighbours(struct surroundings *around, int64_t index)
     return true;
 }
 
-/* Forgets the neighbours that lie beyond a jump from the middle cell. */
-static void forget_beyond_jumps(struct surroundings *around)
+/* Drops the neighbours that lie beyond a jump from the middle cell. */
+static void drop_beyond_jumps(struct surroundings *around)
 {
     double lengths[4];
     for (int s = 0; s < 4; s++) {
@@ -118,14 +115,14 @@ static void forget_beyond_jumps(struct surroundings *around)
                 (di != 0 ? abs(di) * step_i : 0) + (dj != 0 ? abs(dj) * step_j : 0);
             if (has(around, MIDDLE + di, MIDDLE + dj) &&
                 distance(around, MIDDLE, MIDDLE, di, dj) >
-                    JUMP * MAX(expected, MAX(step_i, step_j) / 2)) {
+                    STENCIL_JUMP * MAX(expected, MAX(step_i, step_j) / 2)) {
                 around->indices[MIDDLE + dj][MIDDLE + di] = -1;
             }
         }
     }
 }
 
-/* Continues the grid lines that run into a lacking cell from the others around the corner. */
+/* Continues the grid lines that run into an absent cell from the others around the corner. */
 static bool extrapolate(const struct surroundings *around, int i, int j, int toward_i, int toward_j,
                         vector *centre)
 {
@@ -164,25 +161,25 @@ static bool infer_corner(const struct surroundings *around, int first_i, int fir
                          vector *corner)
 {
     vector centres[4];
-    int lacking = -1;
+    int absent = -1;
     for (int k = 0; k < 4; k++) {
         const int i = first_i + k % 2;
         const int j = first_j + k / 2;
         centres[k] = around->centres[j][i];
         if (!has(around, i, j) &&
             !extrapolate(around, i, j, k % 2 ? -1 : 1, k / 2 ? -1 : 1, &centres[k])) {
-            if (lacking >= 0) {
+            if (absent >= 0) {
                 return false;
             }
-            lacking = k;
+            absent = k;
         }
     }
 
-    /* If one is still lacking, the corner is half way between the two beside it. */
+    /* If one is still absent, the corner is half way between the two beside it. */
     vector sum = {0};
     for (int k = 0; k < 4; k++) {
-        const bool counts = lacking >= 0 ? k != lacking && k != 3 - lacking
-                                         : !appears_earlier(around, first_i, first_j, k);
+        const bool counts = absent >= 0 ? k != absent && k != 3 - absent
+                                        : !appears_earlier(around, first_i, first_j, k);
         sum = counts ? vector_add(sum, centres[k]) : sum;
     }
     *corner = vector_unit(sum);
@@ -226,7 +223,7 @@ static bool replace_corners(const struct mesh *mesh, int32_t position, vector ce
     return !plausible;
 }
 
-/* Corners that lie around a junk centre were made from it, and go with it. */
+/* Corners that lie around an invalid centre were made from it, and are erased with it. */
 static void erase_centre(const struct mesh *mesh, int32_t position)
 {
     double *lon = mesh->corner_lon + mesh_start(mesh, position);
@@ -246,7 +243,7 @@ static unsigned rebuild_cell(const struct mesh *mesh, const struct stencil *sten
 {
     struct surroundings around = {0};
     stencil_surroundings(stencil, mesh->indices[position], &around);
-    forget_constant_centres(&around);
+    drop_constant_centres(&around);
 
     unsigned outcome = 0;
     if (!has(&around, MIDDLE, MIDDLE) || is_outlier(&around)) {
@@ -257,7 +254,7 @@ static unsigned rebuild_cell(const struct mesh *mesh, const struct stencil *sten
         mesh_set_centre(mesh, position, around.centres[MIDDLE][MIDDLE]);
         outcome |= 1 << REPAIR_CENTRES;
     }
-    forget_beyond_jumps(&around);
+    drop_beyond_jumps(&around);
 
     static const int FIRSTS[4][2] = {{-1, -1}, {0, -1}, {0, 0}, {-1, 0}};
     vector corners[4];

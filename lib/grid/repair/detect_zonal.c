@@ -1,25 +1,21 @@
-/* Each rank reports the latitudes of its cells, and how many lie on each. From those, all ranks put
- * the same rows together, and then each checks its own cells against them. */
+/* Detects zonal grids. Each rank reports the latitudes of its cells, and how many lie on each. From
+ * those, all ranks put the same rows together, and then each checks its own cells against them. */
 #include "grid/repair/detect_zonal.h"
 
+#include "base/hash.h"
 #include "base/sort.h"
 #include "comm/collective.h"
 #include "comm/sparse_exchange.h"
-#include "grid/cells/fingerprint.h"
 #include "grid/repair/false_corners.h"
 
 enum {
     SAMPLES = 1009
 };
 
-/* Degrees within which coordinates are the same, short of a tenth of the cell: floats near 360
- * degrees are 3e-5 apart. */
-static const double SAME = 7e-5;
-
 /* Degrees by which the longitudes of a reduced row may be off: they get rounded to two decimals. */
 static const double SAME_WHEN_ROUNDED = 0.006;
 
-/* Latitudes are told apart in this many steps a degree, none of which ends on a round number. */
+/* Latitudes are rounded to this many steps a degree, none of which ends on a round number. */
 static const double LATITUDE_STEPS = 1e5;
 
 /* A cell as a box, of which the sides are NaN if it has no corners. */
@@ -42,13 +38,9 @@ static bool same(double a, double b, double tolerance)
 static bool read_box(const ekman_grid *grid, int32_t position, struct box_cell *cell)
 {
     const struct mesh *mesh = &grid->mesh;
-    const double none = (double)NAN;
-    *cell = (struct box_cell){0,
-                              distribution_index(grid->distribution, position),
-                              1,
-                              mesh->lon[position],
-                              mesh->lat[position],
-                              {none, none, none, none}};
+    const int64_t index = distribution_index(grid->distribution, position);
+    const struct zonal_sides none = {(double)NAN, (double)NAN, (double)NAN, (double)NAN};
+    *cell = (struct box_cell){0, index, 1, mesh->lon[position], mesh->lat[position], none};
     if (mesh->width == 0) {
         return mesh_is_position(cell->lon, cell->lat);
     }
@@ -68,33 +60,24 @@ static bool read_box(const ekman_grid *grid, int32_t position, struct box_cell *
            cell->lat <= sides->north;
 }
 
-static bool is_owned(const ekman_grid *grid, int32_t position)
-{
-    return !(distribution_flags(grid->distribution, position) & EKMAN_CELL_COPY);
-}
-
 static ekman_status all_agree(ekman_runtime *runtime, bool *holds)
 {
-    int64_t dissent = !*holds;
-    TRY(collective_max(runtime, &dissent, 1));
-    *holds = dissent == 0;
+    int64_t fails = !*holds;
+    TRY(collective_max(runtime, &fails, 1));
+    *holds = fails == 0;
     return EKMAN_OK;
 }
 
+/* Gives every rank the cells of all ranks, in the order of their indices. */
 static ekman_status gather(ekman_runtime *runtime, struct arena *scratch, box_list *cells)
-{
-    struct gathered all;
-    TRY(collective_gather(runtime, scratch, cells->items, cells->count, sizeof *cells->items,
-                          &all));
-    *cells = (box_list){.items = all.items, .count = (size_t)all.starts[runtime->size]};
-    return EKMAN_OK;
-}
-
-static ekman_status sort_by_index(struct arena *scratch, box_list *cells)
 {
     for (size_t i = 0; i < cells->count; i++) {
         cells->items[i].key = (uint64_t)cells->items[i].index;
     }
+    struct gathered all;
+    TRY(collective_gather(runtime, scratch, cells->items, cells->count, sizeof *cells->items,
+                          &all));
+    *cells = (box_list){.items = all.items, .count = (size_t)all.starts[runtime->size]};
     return SORT(scratch, cells->items, cells->count);
 }
 
@@ -123,22 +106,23 @@ static ekman_status merge_rows(struct arena *scratch, box_list *rows)
 }
 
 /* A grid may be boxes for most of its rows, as a tripolar one is. A few cells from all over it
- * usually tell that it is not zonal. */
+ * usually show that it is not zonal. */
 static bool samples_are_boxes(const ekman_grid *grid)
 {
     const int64_t stride = grid->mesh.count / SAMPLES + 1;
     bool are_boxes = true;
     for (int64_t position = 0; position < grid->mesh.count && are_boxes; position += stride) {
         struct box_cell cell;
-        are_boxes = !is_owned(grid, (int32_t)position) || read_box(grid, (int32_t)position, &cell);
+        are_boxes =
+            grid_is_copy(grid, (int32_t)position) || read_box(grid, (int32_t)position, &cell);
     }
     return are_boxes;
 }
 
 /* Gives every rank all rows, or none if there are more than `max`. The parts of a row are joined
  * on one rank first, since there may be as many of them as cells. */
-static ekman_status unite_rows(ekman_runtime *runtime, struct arena *scratch, size_t max,
-                               box_list *rows)
+static ekman_status gather_rows(ekman_runtime *runtime, struct arena *scratch, size_t max,
+                                box_list *rows)
 {
     struct send_lists outgoing;
     struct received incoming;
@@ -169,7 +153,7 @@ static ekman_status find_rows(const ekman_grid *grid, struct arena *scratch, box
     TRY(all_agree(grid->runtime, &possible));
     for (int32_t position = 0; position < grid->mesh.count && possible; position++) {
         struct box_cell cell;
-        if (is_owned(grid, position) && (possible = read_box(grid, position, &cell))) {
+        if (!grid_is_copy(grid, position) && (possible = read_box(grid, position, &cell))) {
             cell.key = (uint64_t)((cell.lat + 91) * LATITUDE_STEPS + 0.37);
             add_to_rows(rows, cell);
         }
@@ -179,12 +163,12 @@ static ekman_status find_rows(const ekman_grid *grid, struct arena *scratch, box
         }
     }
     TRY(all_agree(grid->runtime, &possible));
-    rows->count = possible ? rows->count : 0;
-
-    if (possible) {
-        TRY(unite_rows(grid->runtime, scratch, max, rows));
+    if (!possible) {
+        rows->count = 0;
+        return EKMAN_OK;
     }
-    TRY(sort_by_index(scratch, rows));
+
+    TRY(gather_rows(grid->runtime, scratch, max, rows));
     int64_t next = 0;
     for (size_t k = 0; k < rows->count && rows->items[k].index == next; k++) {
         next += rows->items[k].count;
@@ -211,9 +195,10 @@ static ekman_status axis_of(struct arena *scratch, const box_list *cells, bool i
     return EKMAN_OK;
 }
 
-/* Axes that are impossible only mean that the grid is not zonal, so they fail into `trial`. */
-static ekman_status propose(const ekman_grid *grid, struct arena *scratch, const box_list *rows,
-                            struct arena *trial, struct zonal **zonal)
+/* Builds the description that the rows suggest. Impossible axes only mean that the grid is not
+ * zonal, so their failure stays in the fault of `trial`. */
+static ekman_status try_zonal(const ekman_grid *grid, struct arena *scratch, const box_list *rows,
+                              struct arena *trial, struct zonal **zonal)
 {
     struct given_axis lat;
     int64_t *lengths;
@@ -225,18 +210,17 @@ static ekman_status propose(const ekman_grid *grid, struct arena *scratch, const
     for (size_t k = 0; k < rows->count; k++) {
         lengths[k] = rows->items[k].count;
         first_lons[k] = rows->items[k].lon;
-        alike &= lengths[k] == lengths[0] && same(first_lons[k], first_lons[0], SAME);
+        alike &= lengths[k] == lengths[0] && same(first_lons[k], first_lons[0], SAME_DEGREES);
     }
     if (!alike) {
-        const ekman_status status = zonal_create_reduced(trial, lat, lengths, first_lons, zonal);
-        *zonal = status == EKMAN_OK ? *zonal : NULL;
+        (void)zonal_create_reduced(trial, lat, lengths, first_lons, zonal);
         return EKMAN_OK;
     }
 
     box_list first_row = {0};
     for (int32_t position = 0; position < grid->mesh.count; position++) {
         struct box_cell cell;
-        if (is_owned(grid, position) &&
+        if (!grid_is_copy(grid, position) &&
             distribution_index(grid->distribution, position) < lengths[0] &&
             read_box(grid, position, &cell)) {
             TRY(LIST_ADD(scratch, first_row, cell));
@@ -244,10 +228,8 @@ static ekman_status propose(const ekman_grid *grid, struct arena *scratch, const
     }
     struct given_axis lon;
     TRY(gather(grid->runtime, scratch, &first_row));
-    TRY(sort_by_index(scratch, &first_row));
     TRY(axis_of(scratch, &first_row, true, &lon));
-    const ekman_status status = zonal_create(trial, lon, lat, zonal);
-    *zonal = status == EKMAN_OK ? *zonal : NULL;
+    (void)zonal_create(trial, lon, lat, zonal);
     return EKMAN_OK;
 }
 
@@ -255,14 +237,14 @@ static bool fits_cell(const struct zonal *zonal, const struct box_cell *cell)
 {
     const struct zonal_cell place = zonal_cell_at(zonal, cell->index);
     const struct zonal_sides sides = zonal_sides(zonal, place);
-    const double tolerance =
-        MIN(zonal_is_reduced(zonal) ? SAME_WHEN_ROUNDED : SAME, (sides.east - sides.west) / 10);
+    const double tolerance = MIN(zonal_is_reduced(zonal) ? SAME_WHEN_ROUNDED : SAME_DEGREES,
+                                 (sides.east - sides.west) / 10);
     const double lon = zonal_centre_lon(zonal, place);
     return same(trig_unwrap(cell->lon, lon), lon, tolerance) &&
-           same(cell->lat, zonal->lat.centres[place.row], SAME) &&
+           same(cell->lat, zonal->lat.centres[place.row], SAME_DEGREES) &&
            (isnan(cell->sides.west) ||
-            (same(cell->sides.south, sides.south, 2 * SAME) &&
-             same(cell->sides.north, sides.north, 2 * SAME) &&
+            (same(cell->sides.south, sides.south, 2 * SAME_DEGREES) &&
+             same(cell->sides.north, sides.north, 2 * SAME_DEGREES) &&
              same(trig_unwrap(cell->sides.west, sides.west), sides.west, tolerance) &&
              same(trig_unwrap(cell->sides.east, sides.east), sides.east, tolerance)));
 }
@@ -277,7 +259,7 @@ static bool fits(const ekman_grid *grid, const struct zonal *zonal)
                   zonal_size(zonal) >= 4 * (int64_t)zonal->lat.count;
     for (int32_t position = 0; position < grid->mesh.count && shape_fits; position++) {
         struct box_cell cell;
-        if (is_owned(grid, position) &&
+        if (!grid_is_copy(grid, position) &&
             !(read_box(grid, position, &cell) && fits_cell(zonal, &cell))) {
             return false;
         }
@@ -294,16 +276,16 @@ ekman_status detect_zonal(const ekman_grid *grid, struct zonal **zonal)
     TRY(find_rows(grid, scratch, &rows));
 
     if (rows.count > 0) {
-        struct fault objection = {0};
-        struct arena *trial = arena_create_root(&objection);
+        struct fault trial_fault = {0};
+        struct arena *trial = arena_create_root(&trial_fault);
         TRY(ARENA_STATUS(trial));
         arena_adopt(scratch, trial);
-        TRY(propose(grid, scratch, &rows, trial, zonal));
-        if (objection.status == EKMAN_ERROR_MEMORY) {
-            return fault_copy(&grid->runtime->fault, &objection);
+        TRY(try_zonal(grid, scratch, &rows, trial, zonal));
+        if (trial_fault.status == EKMAN_ERROR_MEMORY) {
+            return fault_copy(&grid->runtime->fault, &trial_fault);
         }
 
-        bool holds = *zonal != NULL && fits(grid, *zonal);
+        bool holds = trial_fault.status == EKMAN_OK && fits(grid, *zonal);
         TRY(all_agree(grid->runtime, &holds));
         arena_adopt(holds ? grid->memory : scratch, trial); /* it allocates no more */
         *zonal = holds ? *zonal : NULL;

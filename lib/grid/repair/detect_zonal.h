@@ -1,4 +1,4 @@
-/* Recognising latitude rows in a grid that was given cell by cell, so that its cells get true
+/* Recognises latitude rows in a grid that was given cell by cell, so that its cells get true
  * parallels as edges, and the same weights as when it is given by its axes. */
 #ifndef GRID_REPAIR_DETECT_ZONAL_H
 #define GRID_REPAIR_DETECT_ZONAL_H

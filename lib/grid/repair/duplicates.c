@@ -1,6 +1,6 @@
-/* Space is cut into small cubes, and each cube has a home rank by its hash, so twins meet there
- * wherever they are held. Nearly every cell is alone in its cube. A first round, with only the
- * hashes, finds those that may not be, and only they are compared. */
+/* Finds duplicate cells. Space is cut into small cubes, and each cube has a home rank by its hash,
+ * so duplicates meet there wherever they are held. Nearly every cell is alone in its cube. A first
+ * round, with only the hashes, finds those that may not be, and only they are compared. */
 #include "grid/repair/duplicates.h"
 
 #include <string.h>
@@ -9,14 +9,15 @@
 #include "comm/collective.h"
 #include "comm/sparse_exchange.h"
 
-/* Radians by which twins may differ: four units in the last place of a float near 360 degrees. */
-static const double GREATEST_TOLERANCE = 2e-6;
+/* Radians by which duplicates may differ: four units in the last place of a float near 360
+ * degrees. */
+static const double MAX_TOLERANCE = 2e-6;
 
-/* They also differ by less than this share of their width. */
-static const double SHARE_OF_WIDTH = 0.02;
+/* Duplicates also differ by less than this fraction of their width. */
+static const double WIDTH_FRACTION = 0.02;
 
-/* Spots are floats, which cannot tell cells apart that are narrower than this: 3 m. */
-static const float NARROWEST = 5e-7F;
+/* Positions are floats, which cannot distinguish cells narrower than this many radians: 3 m. */
+static const float MIN_WIDTH = 5e-7F;
 
 /* A cube's side, in tolerances. One cell in ten is then near enough to a face to lie in two. */
 static const double CUBE_SIDE = 32;
@@ -25,13 +26,13 @@ enum {
     MAX_CUBES = 8,
     CELLS_AT_ONCE = 512,
     MAX_FILTERS = 4,
-    AHEAD = 32,         /* hashes whose words are on their way from memory */
+    PREFETCH = 32,      /* hashes whose filter words are fetched ahead */
     BITS_PER_HASH = 10, /* in the filter, which about one lone cell in 40 passes by chance */
 };
 
 struct search {
     ekman_grid *grid;
-    const struct cell_position *cell_positions;
+    const struct cell_position *places;
     double tolerance;
     struct arena *scratch;
 };
@@ -44,26 +45,26 @@ struct hashed {
 struct candidate {
     uint64_t cube;
     int64_t precedence; /* the global index, after all unmasked ones if it is masked */
-    struct cell_position cell_position;
+    struct cell_position where;
     int32_t rank;
     int32_t position;
 };
 
-/* Tells a cell's owner that another cell, which comes first, lies in the same place. */
-struct vote_result {
+/* Reports to a cell's owner that another cell, which comes first, lies in the same place. */
+struct match {
     int64_t precedence;
     int32_t first_rank;
     int32_t first_position;
     int64_t position;
 };
 
-/* The hashes of the cubes within half a tolerance of a cell; none if it cannot have a twin. */
+/* The hashes of the cubes within half a tolerance of a cell; none if it cannot have a duplicate. */
 ALWAYS_INLINE int cubes_of(const struct search *search, int32_t position, uint64_t cubes[MAX_CUBES])
 {
     static const uint64_t MIXERS[] = {0x9e3779b97f4a7c15U, 0xc2b2ae3d27d4eb4fU,
                                       0x165667b19e3779f9U};
-    const struct cell_position *cell_position = &search->cell_positions[position];
-    if (!(search->grid->mesh.roles[position] & MESH_SOURCE) || cell_position->width < NARROWEST) {
+    const struct cell_position *where = &search->places[position];
+    if (!(search->grid->mesh.roles[position] & MESH_SOURCE) || where->width < MIN_WIDTH) {
         return 0;
     }
 
@@ -71,7 +72,7 @@ ALWAYS_INLINE int cubes_of(const struct search *search, int32_t position, uint64
     int count = 1;
     cubes[0] = 0;
     for (int k = 0; k < 3; k++) {
-        const double place = ((double)cell_position->point[k] + 1.0123456789) * scale;
+        const double place = ((double)where->point[k] + 1.0123456789) * scale;
         const uint64_t low = (uint64_t)(int64_t)(place - 0.5 / CUBE_SIDE);
         const uint64_t high = (uint64_t)(int64_t)(place + 0.5 / CUBE_SIDE);
         if (count == 1 && high == low) {
@@ -107,16 +108,15 @@ static ekman_status choose_tolerance(struct search *search)
 #pragma omp parallel for num_threads(runtime_threads_for(search->grid->runtime, mesh->count)) reduction(+ : exponents, count)
     for (int32_t position = 0; position < mesh->count; position++) {
         if (mesh->roles[position] & MESH_SOURCE) {
-            exponents +=
-                (int64_t)(trig_bits((double)search->cell_positions[position].width) >> 52 & 0x7ff);
+            exponents += (int64_t)(trig_bits((double)search->places[position].width) >> 52 & 0x7ff);
             count++;
         }
     }
     int64_t sums[] = {exponents, count};
     TRY(collective_add(search->grid->runtime, sums, 2));
     const double typical_width = ldexp(1, (int)(sums[0] / MAX(sums[1], 1)) - 1023);
-    search->tolerance = CLAMP(SHARE_OF_WIDTH * typical_width, SHARE_OF_WIDTH * (double)NARROWEST,
-                              GREATEST_TOLERANCE);
+    search->tolerance =
+        CLAMP(WIDTH_FRACTION * typical_width, WIDTH_FRACTION * (double)MIN_WIDTH, MAX_TOLERANCE);
     return EKMAN_OK;
 }
 
@@ -134,7 +134,7 @@ struct filter_word {
     uint64_t twice;
 };
 
-/* Each thread enters a share of the hashes in a filter of its own, and the first takes in all. */
+/* Each thread enters part of the hashes in its own filter. All are then merged into the first. */
 static void fill_filters(const struct received *incoming, struct filter_word *filters, size_t words,
                          int count)
 {
@@ -145,7 +145,7 @@ static void fill_filters(const struct received *incoming, struct filter_word *fi
         const int64_t end = numbers_part_start((int64_t)incoming->count, part + 1, count);
         memset(filter, 0, words * sizeof *filter);
         for (int64_t i = numbers_part_start((int64_t)incoming->count, part, count); i < end; i++) {
-            __builtin_prefetch(&filter[hashes[MIN(i + AHEAD, end - 1)].hash * words >> 32]);
+            __builtin_prefetch(&filter[hashes[MIN(i + PREFETCH, end - 1)].hash * words >> 32]);
             struct filter_word *word = &filter[hashes[i].hash * words >> 32];
             const uint64_t bits = bits_of(hashes[i].hash);
             word->twice |= word->once & bits;
@@ -192,7 +192,7 @@ static ekman_status return_repeats(const struct search *search, const struct rec
     return EKMAN_OK;
 }
 
-/* Posts the hashes of some cells. Threads do so in any order, which no verdict depends on. */
+/* Posts the hashes of some cells. Threads do so in any order, which no result depends on. */
 static void post_hashes(const struct search *search, int64_t first, struct send_lists *outgoing)
 {
     struct hashed hashes[CELLS_AT_ONCE * MAX_CUBES];
@@ -218,7 +218,7 @@ static void post_hashes(const struct search *search, int64_t first, struct send_
     }
 }
 
-static ekman_status find_suspects(const struct search *search, struct received *suspects)
+static ekman_status find_repeats(const struct search *search, struct received *repeats)
 {
     ekman_runtime *runtime = search->grid->runtime;
     const int64_t count = search->grid->mesh.count;
@@ -235,27 +235,26 @@ static ekman_status find_suspects(const struct search *search, struct received *
     TRY(sparse_exchange_open(runtime, sizeof(struct hashed), &outgoing));
     TRY(return_repeats(search, &incoming, &outgoing));
     arena_free(incoming.items);
-    return sparse_exchange_deliver(&outgoing, search->scratch, suspects);
+    return sparse_exchange_deliver(&outgoing, search->scratch, repeats);
 }
 
-static ekman_status collect_candidates(const struct search *search, const struct received *suspects,
+static ekman_status collect_candidates(const struct search *search, const struct received *repeats,
                                        struct received *candidates)
 {
     const ekman_grid *grid = search->grid;
     struct send_lists outgoing;
     TRY(sparse_exchange_open(grid->runtime, sizeof(struct candidate), &outgoing));
-    for (size_t s = 0; s < suspects->count; s++) {
-        const struct hashed suspect = ((const struct hashed *)suspects->items)[s];
-        const bool masked = distribution_flags(grid->distribution, suspect.position) != 0;
-        struct candidate candidate = {.precedence = grid->mesh.indices[suspect.position] +
-                                                    (masked ? DISTRIBUTION_MAX_CELLS : 0),
-                                      .cell_position = search->cell_positions[suspect.position],
-                                      .rank = grid->runtime->rank,
-                                      .position = suspect.position};
+    for (size_t s = 0; s < repeats->count; s++) {
+        const struct hashed repeat = ((const struct hashed *)repeats->items)[s];
+        const bool masked = distribution_flags(grid->distribution, repeat.position) != 0;
+        const int64_t precedence =
+            grid->mesh.indices[repeat.position] + (masked ? DISTRIBUTION_MAX_CELLS : 0);
+        struct candidate candidate = {0, precedence, search->places[repeat.position],
+                                      grid->runtime->rank, repeat.position};
         uint64_t cubes[MAX_CUBES];
-        for (int i = cubes_of(search, suspect.position, cubes) - 1; i >= 0; i--) {
+        for (int i = cubes_of(search, repeat.position, cubes) - 1; i >= 0; i--) {
             candidate.cube = cubes[i];
-            if ((uint32_t)cubes[i] == suspect.hash) {
+            if ((uint32_t)cubes[i] == repeat.hash) {
                 TRY(sparse_exchange_post(&outgoing, home_of(search, cubes[i]), &candidate));
             }
         }
@@ -267,7 +266,7 @@ static bool coincide(const struct search *search, const struct cell_position *a,
                      const struct cell_position *b)
 {
     const double tolerance =
-        MIN(search->tolerance, SHARE_OF_WIDTH * (double)MIN(a->width, b->width));
+        MIN(search->tolerance, WIDTH_FRACTION * (double)MIN(a->width, b->width));
     for (int k = 0; k < 3; k++) {
         if (fabs((double)a->point[k] - (double)b->point[k]) > tolerance) {
             return false;
@@ -278,7 +277,7 @@ static bool coincide(const struct search *search, const struct cell_position *a,
 
 /* Compares the candidates of one cube, each with those that come before it. */
 static ekman_status compare(const struct search *search, struct candidate *cube, size_t count,
-                            struct send_lists *verdicts)
+                            struct send_lists *matches)
 {
     for (size_t i = 0; i < count; i++) {
         cube[i].cube = (uint64_t)cube[i].precedence;
@@ -287,10 +286,10 @@ static ekman_status compare(const struct search *search, struct candidate *cube,
 
     for (size_t later = 1; later < count; later++) {
         for (size_t first = 0; cube[first].precedence < cube[later].precedence; first++) {
-            if (coincide(search, &cube[first].cell_position, &cube[later].cell_position)) {
-                const struct vote_result vote_result = {cube[first].precedence, cube[first].rank,
-                                                        cube[first].position, cube[later].position};
-                TRY(sparse_exchange_post(verdicts, cube[later].rank, &vote_result));
+            if (coincide(search, &cube[first].where, &cube[later].where)) {
+                const struct match match = {cube[first].precedence, cube[first].rank,
+                                            cube[first].position, cube[later].position};
+                TRY(sparse_exchange_post(matches, cube[later].rank, &match));
                 break;
             }
         }
@@ -298,40 +297,41 @@ static ekman_status compare(const struct search *search, struct candidate *cube,
     return EKMAN_OK;
 }
 
-static ekman_status pass_verdicts(const struct search *search, const struct received *incoming,
-                                  struct received *verdicts)
+static ekman_status find_matches(const struct search *search, const struct received *incoming,
+                                 struct received *matches)
 {
     struct candidate *candidates = incoming->items;
     TRY(SORT(search->scratch, candidates, incoming->count));
 
     struct send_lists outgoing;
-    TRY(sparse_exchange_open(search->grid->runtime, sizeof(struct vote_result), &outgoing));
+    TRY(sparse_exchange_open(search->grid->runtime, sizeof(struct match), &outgoing));
     for (size_t first = 0, end = 0; first < incoming->count; first = end) {
         while (end < incoming->count && candidates[end].cube == candidates[first].cube) {
             end++;
         }
         TRY(compare(search, candidates + first, end - first, &outgoing));
     }
-    return sparse_exchange_deliver(&outgoing, search->scratch, verdicts);
+    return sparse_exchange_deliver(&outgoing, search->scratch, matches);
 }
 
-/* Each twin steps down as a source, and reports to the first of the cells in its place. */
-static ekman_status step_down(const struct search *search, const struct received *incoming)
+/* Each duplicate loses its role as a source, and is listed with the first of the cells in its
+ * place. */
+static ekman_status mark_duplicates(const struct search *search, const struct received *incoming)
 {
     ekman_grid *grid = search->grid;
-    struct vote_result *verdicts = incoming->items;
-    TRY(SORT(search->scratch, verdicts, incoming->count));
+    struct match *matches = incoming->items;
+    TRY(SORT(search->scratch, matches, incoming->count));
 
     struct send_lists outgoing;
     TRY(sparse_exchange_open(grid->runtime, sizeof(struct duplicate), &outgoing));
     for (size_t i = 0; i < incoming->count; i++) {
-        uint8_t *role = &grid->mesh.roles[verdicts[i].position];
+        uint8_t *role = &grid->mesh.roles[matches[i].position];
         if (*role & MESH_SOURCE) {
             *role &= (uint8_t)~MESH_SOURCE;
             grid->repairs[REPAIR_DUPLICATE]++;
-            const struct duplicate duplicate = {grid->mesh.indices[verdicts[i].position],
-                                                verdicts[i].first_position};
-            TRY(sparse_exchange_post(&outgoing, verdicts[i].first_rank, &duplicate));
+            const struct duplicate duplicate = {grid->mesh.indices[matches[i].position],
+                                                matches[i].first_position};
+            TRY(sparse_exchange_post(&outgoing, matches[i].first_rank, &duplicate));
         }
     }
     struct received duplicates;
@@ -342,18 +342,18 @@ static ekman_status step_down(const struct search *search, const struct received
     return collective_add(grid->runtime, &grid->repairs[REPAIR_DUPLICATE], 1);
 }
 
-ekman_status duplicates_find(ekman_grid *grid, const struct cell_position *cell_positions)
+ekman_status duplicates_find(ekman_grid *grid, const struct cell_position *places)
 {
-    struct search search = {.grid = grid, .cell_positions = cell_positions};
-    struct received suspects;
+    struct search search = {.grid = grid, .places = places};
+    struct received repeats;
     struct received candidates;
-    struct received verdicts;
+    struct received matches;
     TRY(arena_create(grid->runtime->scratch, &search.scratch));
     TRY(choose_tolerance(&search));
-    TRY(find_suspects(&search, &suspects));
-    TRY(collect_candidates(&search, &suspects, &candidates));
-    TRY(pass_verdicts(&search, &candidates, &verdicts));
-    TRY(step_down(&search, &verdicts));
+    TRY(find_repeats(&search, &repeats));
+    TRY(collect_candidates(&search, &repeats, &candidates));
+    TRY(find_matches(&search, &candidates, &matches));
+    TRY(mark_duplicates(&search, &matches));
     arena_destroy(search.scratch);
     return EKMAN_OK;
 }
@@ -364,14 +364,12 @@ ekman_status duplicates_list_zonal(ekman_grid *grid)
     const struct lonlat_axis *lon = &zonal->lon;
     for (int32_t position = 0; lon->duplicate_count > 0 && position < grid->distribution->count;
          position++) {
-        const struct zonal_cell cell =
-            zonal_cell_at(zonal, distribution_index(grid->distribution, position));
+        const struct zonal_cell cell = grid_zonal_cell(grid, position);
         if (lonlat_axis_is_duplicate(lon, cell.column)) {
             continue;
         }
-        for (int32_t duplicate = lon->next_duplicate[cell.column]; duplicate >= 0;
-             duplicate = lon->next_duplicate[duplicate]) {
-            const struct duplicate entry = {zonal_index(zonal, cell.row, duplicate), position};
+        for (int32_t k = lon->next_duplicate[cell.column]; k >= 0; k = lon->next_duplicate[k]) {
+            const struct duplicate entry = {zonal_index(zonal, cell.row, k), position};
             TRY(LIST_ADD(grid->memory, grid->duplicates, entry));
         }
     }

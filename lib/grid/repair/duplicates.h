@@ -1,10 +1,11 @@
-/* Twins: cells that lie in the same place under different indices, as halos and folds do. */
+/* Duplicates are cells that lie in the same place under different indices, as halos and folds
+ * do. */
 #ifndef GRID_REPAIR_DUPLICATES_H
 #define GRID_REPAIR_DUPLICATES_H
 
 #include "grid/cells/grid.h"
 
-/* Where a cell is, and how narrow, in radians. */
+/* A cell's position as a unit vector, and its width in radians. */
 struct cell_position {
     float point[3];
     float width;
@@ -16,10 +17,10 @@ static inline struct cell_position duplicates_position(vector point, double widt
 }
 
 /* Collective. Of the sources in one place, leaves that role to the unmasked one with the lowest
- * index, and lists the others as its twins. */
-ekman_status duplicates_find(ekman_grid *grid, const struct cell_position *cell_positions);
+ * index, and lists the others as its duplicates. */
+ekman_status duplicates_find(ekman_grid *grid, const struct cell_position *places);
 
-/* Lists the twins that a zonal grid's longitudes imply. */
+/* Lists the duplicates that a zonal grid's longitudes imply. */
 ekman_status duplicates_list_zonal(ekman_grid *grid);
 
 #endif

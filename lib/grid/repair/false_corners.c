@@ -1,4 +1,4 @@
-/* Telling boxes, and false ones. */
+/* Recognises cells that are longitude-latitude boxes, and grids on which such boxes are wrong. */
 #include "grid/repair/false_corners.h"
 
 #include "comm/collective.h"
@@ -8,35 +8,31 @@ enum {
     SAMPLES = 4096
 };
 
-/* Degrees within which corners line up, short of a thousandth of the cell: floats near 360 degrees
- * are 3e-5 apart. */
-static const double SAME = 7e-5;
-
-/* Neighbouring boxes are out of line if their sides are this share of their size apart, and the
- * corners are false if this share of the pairs is. */
+/* Neighbouring boxes are out of line if their sides are this fraction of their size apart, and the
+ * corners are false if this fraction of the pairs is. */
 static const double OUT_OF_LINE = 0.05;
-static const double FALSE_SHARE = 0.02;
+static const double FALSE_FRACTION = 0.02;
 
 bool false_corners_find_box(const double *lon, const double *lat, int count,
                             struct zonal_sides *sides)
 {
     *sides = (struct zonal_sides){INFINITY, -INFINITY, INFINITY, -INFINITY};
     double near = (double)NAN;
-    int places = 0;
-    for (; places < count && mesh_is_position(lon[places], lat[places]); places++) {
-        sides->south = MIN(sides->south, lat[places]);
-        sides->north = MAX(sides->north, lat[places]);
-        if (fabs(lat[places]) < 90) {
-            near = isnan(near) ? lon[places] : near;
-            sides->west = MIN(sides->west, trig_unwrap(lon[places], near));
-            sides->east = MAX(sides->east, trig_unwrap(lon[places], near));
+    int valid = 0;
+    for (; valid < count && mesh_is_position(lon[valid], lat[valid]); valid++) {
+        sides->south = MIN(sides->south, lat[valid]);
+        sides->north = MAX(sides->north, lat[valid]);
+        if (fabs(lat[valid]) < 90) {
+            near = isnan(near) ? lon[valid] : near;
+            sides->west = MIN(sides->west, trig_unwrap(lon[valid], near));
+            sides->east = MAX(sides->east, trig_unwrap(lon[valid], near));
         }
     }
 
-    const double lon_tolerance = MIN(SAME, (sides->east - sides->west) / 1000);
-    const double lat_tolerance = MIN(SAME, (sides->north - sides->south) / 1000);
+    const double lon_tolerance = MIN(SAME_DEGREES, (sides->east - sides->west) / 1000);
+    const double lat_tolerance = MIN(SAME_DEGREES, (sides->north - sides->south) / 1000);
     unsigned seen = 0;
-    for (int k = 0; k < places; k++) {
+    for (int k = 0; k < valid; k++) {
         const unsigned columns =
             fabs(lat[k]) >= 90                                               ? 3U
             : fabs(trig_unwrap(lon[k], near) - sides->west) <= lon_tolerance ? 1U
@@ -62,7 +58,7 @@ static bool is_out_of_line(const double *lon, const double *lat, const double *n
            fabs(trig_unwrap(next.west - own.west, 0)) > OUT_OF_LINE * (own.east - own.west);
 }
 
-/* The samples are chosen by global index, so the verdict is the same on any ranks. */
+/* The samples are chosen by global index, so the result does not depend on the decomposition. */
 ekman_status false_corners_detect(const ekman_grid *grid, bool *are_false)
 {
     const struct mesh *mesh = &grid->mesh;
@@ -88,12 +84,11 @@ ekman_status false_corners_detect(const ekman_grid *grid, bool *are_false)
     TRY(distribution_without_mask(grid->distribution, scratch, &unmasked));
     TRY(ALLOCATE(scratch, lon, 4 * samples.count));
     TRY(ALLOCATE(scratch, lat, 4 * samples.count));
-    TRY(exchange_fetch(unmasked, mesh->corner_lon, 4, neighbours.items, (int64_t)samples.count,
-                       lon));
-    TRY(exchange_fetch(unmasked, mesh->corner_lat, 4, neighbours.items, (int64_t)samples.count,
-                       lat));
+    const int64_t count = (int64_t)samples.count;
+    TRY(exchange_fetch(unmasked, mesh->corner_lon, 4, neighbours.items, count, lon));
+    TRY(exchange_fetch(unmasked, mesh->corner_lat, 4, neighbours.items, count, lat));
 
-    int64_t counts[] = {0, (int64_t)samples.count};
+    int64_t counts[] = {0, count};
     for (size_t i = 0; i < samples.count; i++) {
         const int64_t start = mesh_start(mesh, samples.items[i]);
         counts[0] += mesh_is_position(mesh->lon[samples.items[i]], mesh->lat[samples.items[i]]) &&
@@ -102,6 +97,6 @@ ekman_status false_corners_detect(const ekman_grid *grid, bool *are_false)
     }
     arena_destroy(scratch);
     TRY(collective_add(grid->runtime, counts, 2));
-    *are_false = (double)counts[0] > FALSE_SHARE * (double)counts[1];
+    *are_false = (double)counts[0] > FALSE_FRACTION * (double)counts[1];
     return EKMAN_OK;
 }

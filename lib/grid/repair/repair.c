@@ -1,5 +1,5 @@
-/* Each cell is judged by its own coordinates. On a structured grid, the doubtful ones then get a
- * second opinion from the centres around them. */
+/* Checks and repairs a mesh. Each cell is first checked by its own coordinates. On a structured
+ * grid, suspect cells are then compared with the centres around them. */
 #include "grid/repair/repair.h"
 
 #include <string.h>
@@ -9,23 +9,23 @@
 #include "grid/repair/false_corners.h"
 #include "grid/repair/repair_simd.h"
 
-/* How much further from the centre the farthest corner may be: than any other, before the
- * neighbours are asked, and than half of the corners, before the cell cannot be right. */
-static const double DOUBTFUL_STRETCH = 3;
+/* A cell is suspect if its farthest corner is the first factor further from the centre than another
+ * corner. It is invalid if that corner is the second factor further than half of the corners. */
+static const double SUSPECT_STRETCH = 3;
 static const double IMPOSSIBLE_STRETCH = 20;
 
-/* What became of a cell: a bit for each kind of repair, and this one. */
+/* A cell's outcome has a bit for each kind of repair, and this one. */
 enum {
-    DOUBTFUL = 1 << REPAIR_KINDS
+    SUSPECT = 1 << REPAIR_KINDS
 };
 
-/* A cell while it is judged: its distinct corners, and where each is in the mesh. */
+/* A cell while it is checked: its distinct corners, and where each is in the mesh. */
 struct cell {
     vector corners[POLYGON_MAX_CORNERS];
     int slots[POLYGON_MAX_CORNERS];
     int count;
-    bool has_junk; /* a corner is not a place */
-    bool junk_is_padding;
+    bool has_invalid; /* a corner is out of range */
+    bool is_padded;
     vector middle;
     double radius;
     double area;
@@ -36,29 +36,30 @@ static bool is_same_corner(vector a, vector b)
     return vector_squared_distance(a, b) < REPAIR_SIMD_SAME_CORNER * REPAIR_SIMD_SAME_CORNER;
 }
 
-/* Lists are padded with fill values, by repeating a corner, or by going round again. */
+/* Lists of corners are padded with fill values, by repeating a corner, or by going round again. */
 static void read_corners(const struct mesh *mesh, int32_t position, struct cell *cell)
 {
     const double *lon = mesh->corner_lon + mesh_start(mesh, position);
     double *lat = mesh->corner_lat + mesh_start(mesh, position);
-    const int room = mesh_corner_capacity(mesh, position);
+    const int capacity = mesh_corner_capacity(mesh, position);
 
-    int places = 0;
-    for (; places < room && mesh_is_position(lon[places], lat[places]); places++) {
-        if (fabs(lat[places]) > 90) {
-            lat[places] = copysign(90, lat[places]);
+    int given_count = 0;
+    for (; given_count < capacity && mesh_is_position(lon[given_count], lat[given_count]);
+         given_count++) {
+        if (fabs(lat[given_count]) > 90) {
+            lat[given_count] = copysign(90, lat[given_count]);
         }
     }
-    cell->has_junk = places < room;
-    cell->junk_is_padding = true;
-    for (int k = places; k < room; k++) {
-        cell->junk_is_padding &= !mesh_is_position(lon[k], lat[k]);
+    cell->has_invalid = given_count < capacity;
+    cell->is_padded = true;
+    for (int k = given_count; k < capacity; k++) {
+        cell->is_padded &= !mesh_is_position(lon[k], lat[k]);
     }
 
-    trig_points(lon, lat, places, cell->corners);
-    cell->count = MIN(places, 1);
+    trig_points(lon, lat, given_count, cell->corners);
+    cell->count = MIN(given_count, 1);
     cell->slots[0] = 0;
-    for (int k = 1; k < places; k++) {
+    for (int k = 1; k < given_count; k++) {
         if (is_same_corner(cell->corners[k], cell->corners[cell->count - 1])) {
             continue;
         }
@@ -98,8 +99,8 @@ static bool untangle(struct cell *cell)
     return true;
 }
 
-/* Puts the corners in anticlockwise order, and tells whether they were not. */
-static bool turn_anticlockwise(struct cell *cell)
+/* Puts the corners in anticlockwise order, and returns whether they were not. */
+static bool order_anticlockwise(struct cell *cell)
 {
     const bool crossed = cell->count == 4 && untangle(cell);
     const double area = polygon_area((struct polygon){cell->corners, cell->count});
@@ -123,7 +124,8 @@ static bool measure(struct cell *cell)
     return squared_radius < 1.99 && cell->area > 4 * POLYGON_NOISE * cell->radius;
 }
 
-/* The corners that are more than `stretch` times nearer to the centre than the farthest is. */
+/* Counts the corners that are more than `stretch` times nearer to the centre than the farthest
+ * is. */
 static int count_near(const struct cell *cell, vector centre, double stretch)
 {
     double farthest = 0;
@@ -142,64 +144,63 @@ static void write_corners(const struct mesh *mesh, int32_t position, const struc
     double *const arrays[] = {mesh->corner_lon, mesh->corner_lat};
     for (size_t a = 0; a < COUNT_OF(arrays); a++) {
         double *degrees = arrays[a] + mesh_start(mesh, position);
-        const int room = mesh_corner_capacity(mesh, position);
+        const int capacity = mesh_corner_capacity(mesh, position);
         double given[POLYGON_MAX_CORNERS];
-        memcpy(given, degrees, (size_t)room * sizeof *given);
-        for (int k = 0, corner = 0; k < room; k++) {
+        memcpy(given, degrees, (size_t)capacity * sizeof *given);
+        for (int k = 0, corner = 0; k < capacity; k++) {
             degrees[k] = given[cell->slots[corner]];
             corner += corner + 1 < cell->count;
         }
     }
 }
 
-static unsigned judge_point(const struct mesh *mesh, int32_t position,
-                            struct cell_position *cell_position)
+static unsigned check_point(const struct mesh *mesh, int32_t position, struct cell_position *where)
 {
     const bool usable = mesh_is_position(mesh->lon[position], mesh->lat[position]);
     mesh->corner_counts[position] = 0;
     mesh->areas[position] = 0;
     mesh->roles[position] = usable ? MESH_SOURCE | MESH_HAS_CENTRE : 0;
-    *cell_position =
+    *where =
         usable ? duplicates_position(mesh_centre(mesh, position), 1) : (struct cell_position){0};
     return usable ? 0 : 1 << REPAIR_DROPPED;
 }
 
-/* Cleans and labels a cell. With `may_doubt`, one that is not plainly sound is left as it is. */
-static unsigned judge(const struct mesh *mesh, int32_t position, bool may_doubt,
-                      struct cell_position *cell_position)
+/* Repairs and labels a cell. With `may_defer`, one that is not clearly valid is left as SUSPECT. */
+static unsigned check_cell(const struct mesh *mesh, int32_t position, bool may_defer,
+                           struct cell_position *where)
 {
     struct cell cell;
     read_corners(mesh, position, &cell);
-    bool turned = false;
-    bool sound = false;
+    bool reordered = false;
+    bool valid = false;
     if (cell.count >= 3) {
-        turned = turn_anticlockwise(&cell);
-        sound = cell.junk_is_padding && measure(&cell);
+        reordered = order_anticlockwise(&cell);
+        valid = cell.is_padded && measure(&cell);
     }
 
     const bool has_centre = mesh_is_position(mesh->lon[position], mesh->lat[position]);
     vector centre = has_centre ? mesh_centre(mesh, position) : (vector){0};
-    const bool strays =
-        sound && (!has_centre || vector_distance(centre, cell.middle) > 2 * cell.radius);
-    if (sound && !strays) {
-        sound = may_doubt ? count_near(&cell, centre, DOUBTFUL_STRETCH) == 0
+    const bool bad_centre =
+        valid && (!has_centre || vector_distance(centre, cell.middle) > 2 * cell.radius);
+    if (valid && !bad_centre) {
+        valid = may_defer ? count_near(&cell, centre, SUSPECT_STRETCH) == 0
                           : 2 * count_near(&cell, centre, IMPOSSIBLE_STRETCH) < cell.count;
     }
-    if (may_doubt && (!sound || (strays && has_centre) || cell.has_junk)) {
-        return DOUBTFUL;
+    if (may_defer && (!valid || (bad_centre && has_centre) || cell.has_invalid)) {
+        return SUSPECT;
     }
 
-    if (!sound) {
+    if (!valid) {
         mesh->corner_counts[position] = 0;
         mesh->areas[position] = 0;
         mesh->roles[position] = has_centre ? MESH_HAS_CENTRE : 0;
-        *cell_position = (struct cell_position){0};
+        *where = (struct cell_position){0};
         return 1 << REPAIR_DROPPED;
     }
-    if (turned || cell.count < mesh_corner_capacity(mesh, position)) {
+    if (reordered || cell.count < mesh_corner_capacity(mesh, position)) {
         write_corners(mesh, position, &cell);
     }
-    if (strays) {
+    if (bad_centre) {
         centre = cell.middle;
         mesh_set_centre(mesh, position, centre);
         mesh->lon[position] =
@@ -207,90 +208,90 @@ static unsigned judge(const struct mesh *mesh, int32_t position, bool may_doubt,
     }
     mesh->corner_counts[position] = (uint16_t)cell.count;
     mesh->areas[position] =
-        turned ? polygon_area((struct polygon){cell.corners, cell.count}) : cell.area;
+        reordered ? polygon_area((struct polygon){cell.corners, cell.count}) : cell.area;
     mesh->roles[position] = MESH_SOURCE | MESH_TARGET | MESH_HAS_CENTRE;
 
     /* The wedges around a pole may all have their centres on it, and are not duplicates. */
-    *cell_position =
+    *where =
         duplicates_position(fabs(mesh->lat[position]) > REPAIR_SIMD_POLAR ? cell.middle : centre,
                             cell.area / (2 * cell.radius));
-    return (turned ? 1U << REPAIR_TURNED : 0) | (strays ? 1U << REPAIR_CENTRES : 0);
+    return (reordered ? 1U << REPAIR_TURNED : 0) | (bad_centre ? 1U << REPAIR_CENTRES : 0);
 }
 
-static void judge_batch(const struct mesh *mesh, int32_t first, bool may_doubt,
-                        struct cell_position *cell_positions, uint8_t *outcomes)
+static void check_batch(const struct mesh *mesh, int32_t first, bool may_defer,
+                        struct cell_position *places, uint8_t *outcomes)
 {
-    bool sound[BATCH_SIZE];
-    repair_simd_check(mesh, first, may_doubt ? DOUBTFUL_STRETCH : IMPOSSIBLE_STRETCH, sound,
-                      cell_positions + first);
+    bool valid[BATCH_SIZE];
+    repair_simd_check(mesh, first, may_defer ? SUSPECT_STRETCH : IMPOSSIBLE_STRETCH, valid,
+                      places + first);
     for (int lane = 0; lane < MIN(BATCH_SIZE, mesh->count - first); lane++) {
         const int32_t position = first + lane;
-        if (sound[lane]) {
+        if (valid[lane]) {
             mesh->corner_counts[position] = (uint16_t)mesh->width;
             mesh->roles[position] = MESH_SOURCE | MESH_TARGET | MESH_HAS_CENTRE;
             outcomes[position] = 0;
+        } else if (mesh->width == 0) {
+            outcomes[position] = (uint8_t)check_point(mesh, position, &places[position]);
         } else {
-            outcomes[position] =
-                (uint8_t)(mesh->width == 0
-                              ? judge_point(mesh, position, &cell_positions[position])
-                              : judge(mesh, position, may_doubt, &cell_positions[position]));
+            outcomes[position] = (uint8_t)check_cell(mesh, position, may_defer, &places[position]);
         }
     }
 }
 
-static void judge_all(const ekman_grid *grid, bool may_doubt, struct cell_position *cell_positions,
+static void check_all(const ekman_grid *grid, bool may_defer, struct cell_position *places,
                       uint8_t *outcomes)
 {
     const struct mesh *mesh = &grid->mesh;
 #pragma omp parallel for schedule(dynamic, 256)                                                    \
     num_threads(runtime_threads_for(grid->runtime, 20 * (int64_t)mesh->count))
     for (int32_t batch = 0; batch < mesh_batch_count(mesh); batch++) {
-        judge_batch(mesh, batch * BATCH_SIZE, may_doubt, cell_positions, outcomes);
+        check_batch(mesh, batch * BATCH_SIZE, may_defer, places, outcomes);
     }
 }
 
-/* Has the neighbours rebuild what they can of the doubtful cells, and judges those again. Counts,
- * over all ranks, the cells that got new corners. */
-static ekman_status settle_doubts(const ekman_grid *grid, struct arena *scratch,
-                                  struct cell_position *cell_positions, uint8_t *outcomes,
-                                  int64_t *renewed)
+/* Rebuilds suspect cells from their neighbours where possible, and checks them again. Counts, over
+ * all ranks, the cells that got new corners. */
+static ekman_status rebuild_suspects(const ekman_grid *grid, struct arena *scratch,
+                                     struct cell_position *places, uint8_t *outcomes,
+                                     int64_t *replaced)
 {
     const struct mesh *mesh = &grid->mesh;
-    LIST(int32_t) doubtful = {0};
+    LIST(int32_t) suspects = {0};
     for (int32_t position = 0; position < mesh->count; position++) {
-        if (outcomes[position] == DOUBTFUL) {
-            TRY(LIST_ADD(scratch, doubtful, position));
+        if (outcomes[position] == SUSPECT) {
+            TRY(LIST_ADD(scratch, suspects, position));
         }
     }
-    *renewed = 0;
-    int64_t total = (int64_t)doubtful.count;
+    *replaced = 0;
+    int64_t total = (int64_t)suspects.count;
     TRY(collective_add(grid->runtime, &total, 1));
     if (total == 0) {
         return EKMAN_OK;
     }
 
-    TRY(corner_infer(grid, doubtful.items, doubtful.count, outcomes));
-    for (size_t i = 0; i < doubtful.count; i++) {
-        const bool is_copy =
-            distribution_flags(grid->distribution, doubtful.items[i]) & EKMAN_CELL_COPY;
-        *renewed += !is_copy && (outcomes[doubtful.items[i]] & 1 << REPAIR_CORNERS);
+    TRY(corner_infer(grid, suspects.items, suspects.count, outcomes));
+    for (size_t i = 0; i < suspects.count; i++) {
+        const int32_t position = suspects.items[i];
+        *replaced += !grid_is_copy(grid, position) && (outcomes[position] & 1 << REPAIR_CORNERS);
     }
-    TRY(collective_add(grid->runtime, renewed, 1));
+    TRY(collective_add(grid->runtime, replaced, 1));
 
 #pragma omp parallel for num_threads(                                                              \
-    runtime_threads_for(grid->runtime, 20 * (int64_t)doubtful.count))
-    for (size_t i = 0; i < doubtful.count; i++) {
-        const int32_t position = doubtful.items[i];
+    runtime_threads_for(grid->runtime, 20 * (int64_t)suspects.count))
+    for (size_t i = 0; i < suspects.count; i++) {
+        const int32_t position = suspects.items[i];
         const unsigned rebuilt = outcomes[position];
-        const unsigned judged = judge(mesh, position, false, &cell_positions[position]);
-        const bool dropped = judged & 1 << REPAIR_DROPPED;
+        const unsigned checked = check_cell(mesh, position, false, &places[position]);
+        const bool dropped = checked & 1 << REPAIR_DROPPED;
         const bool new_corners = rebuilt & 1 << REPAIR_CORNERS;
-        outcomes[position] = (uint8_t)(dropped ? judged : new_corners ? rebuilt : rebuilt | judged);
+        outcomes[position] = (uint8_t)(dropped       ? checked
+                                       : new_corners ? rebuilt
+                                                     : rebuilt | checked);
     }
     return EKMAN_OK;
 }
 
-/* Gives a structured grid room for corners, all of them unknown. */
+/* Allocates a structured grid's corners, all of them unknown. */
 static ekman_status add_unknown_corners(ekman_grid *grid)
 {
     struct mesh *mesh = &grid->mesh;
@@ -311,7 +312,7 @@ static ekman_status count_repairs(ekman_grid *grid, const uint8_t *outcomes, boo
     const struct mesh *mesh = &grid->mesh;
     int64_t counts[REPAIR_KINDS + 1] = {0};
     for (int32_t position = 0; position < mesh->count; position++) {
-        if (distribution_flags(grid->distribution, position) & EKMAN_CELL_COPY) {
+        if (grid_is_copy(grid, position)) {
             mesh->roles[position] = 0;
             continue;
         }
@@ -327,9 +328,7 @@ static ekman_status count_repairs(ekman_grid *grid, const uint8_t *outcomes, boo
         return FAIL(&grid->runtime->fault, EKMAN_ERROR_INPUT,
                     "no cell of the grid has usable coordinates");
     }
-    for (int repair = 0; repair < REPAIR_KINDS; repair++) {
-        grid->repairs[repair] = counts[repair];
-    }
+    memcpy(grid->repairs, counts, sizeof grid->repairs);
     grid->repairs[REPAIR_INFERRED] = inferred ? counts[REPAIR_CORNERS] : 0;
     grid->repairs[REPAIR_CORNERS] = inferred ? 0 : counts[REPAIR_CORNERS];
     grid->repairs[REPAIR_CENTRES] = counts[REPAIR_CENTRES] == usable ? 0 : counts[REPAIR_CENTRES];
@@ -353,28 +352,27 @@ ekman_status repair_mesh(ekman_grid *grid)
     TRY(ekman_distribution_indices(grid->distribution, mesh->indices));
 
     struct arena *scratch;
-    struct cell_position *cell_positions;
+    struct cell_position *places;
     uint8_t *outcomes;
     TRY(arena_create(grid->runtime->scratch, &scratch));
-    TRY(ALLOCATE(scratch, cell_positions, mesh->count));
+    TRY(ALLOCATE(scratch, places, mesh->count));
     TRY(ALLOCATE(scratch, outcomes, mesh->count));
 
     const bool has_neighbours = structured && mesh->width == 4;
-    int64_t renewed = 0;
-    judge_all(grid, has_neighbours, cell_positions, outcomes);
+    int64_t replaced = 0;
+    check_all(grid, has_neighbours, places, outcomes);
     if (has_neighbours) {
-        TRY(settle_doubts(grid, scratch, cell_positions, outcomes, &renewed));
+        TRY(rebuild_suspects(grid, scratch, places, outcomes, &replaced));
     }
 
-    /* If most of the corners belong elsewhere, as after a flip of the centres alone, so do the
-     * rest. */
-    if (!inferred && !has_false_corners && 2 * renewed > grid->distribution->global_size) {
+    /* If most cells had the wrong corners, as after a flip of the centres alone, then all have. */
+    if (!inferred && !has_false_corners && 2 * replaced > grid->distribution->global_size) {
         TRY(add_unknown_corners(grid));
-        judge_all(grid, true, cell_positions, outcomes);
-        TRY(settle_doubts(grid, scratch, cell_positions, outcomes, &renewed));
+        check_all(grid, true, places, outcomes);
+        TRY(rebuild_suspects(grid, scratch, places, outcomes, &replaced));
     }
     TRY(count_repairs(grid, outcomes, inferred));
-    TRY(duplicates_find(grid, cell_positions));
+    TRY(duplicates_find(grid, places));
     arena_destroy(scratch);
     return EKMAN_OK;
 }

@@ -1,4 +1,4 @@
-/* A first look at a batch of cells. Nearly all need no repair, which lanes can tell. */
+/* A fast check of a batch of cells with vector instructions. Nearly all cells need no repair. */
 #ifndef GRID_REPAIR_REPAIR_SIMD_H
 #define GRID_REPAIR_REPAIR_SIMD_H
 
@@ -10,10 +10,10 @@
 /* Degrees of latitude beyond which a centre may stand for a pole. */
 #define REPAIR_SIMD_POLAR 89.999
 
-/* Tells which of the BATCH_SIZE cells from `first` on are plainly sound, and gives those their
- * spots and areas. Such a cell is small, has distinct anticlockwise corners in all its room, and a
- * centre within it to which no corner is `stretch` times nearer than another. */
+/* Finds which of the BATCH_SIZE cells from `first` on are clearly valid, and gives those their
+ * positions and areas. Such a cell is small, has distinct anticlockwise corners without padding,
+ * and a centre within it to which no corner is `stretch` times nearer than another. */
 void repair_simd_check(const struct mesh *mesh, int32_t first, double stretch,
-                       bool sound[BATCH_SIZE], struct cell_position cell_positions[BATCH_SIZE]);
+                       bool valid[BATCH_SIZE], struct cell_position places[BATCH_SIZE]);
 
 #endif

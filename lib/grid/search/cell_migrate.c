@@ -1,5 +1,5 @@
-/* A cell travels as doubles: its index, its number of corners, its centre, and its corners. Those
- * that stay on their rank, as most do, are copied once instead. */
+/* Moves cells between ranks. A cell is sent as doubles: its index, its number of corners, its
+ * centre, and its corners. Those that stay on their rank, as most do, are copied once instead. */
 #include "grid/search/cell_migrate.h"
 
 enum {
@@ -43,9 +43,9 @@ ekman_status cell_migrate_post(struct cell_migration *migration, int rank, int32
     return EKMAN_OK;
 }
 
-static ekman_status make_room(const struct cell_migration *migration,
-                              const struct received *incoming, struct arena *arena,
-                              struct mesh *mesh)
+static ekman_status allocate_received(const struct cell_migration *migration,
+                                      const struct received *incoming, struct arena *arena,
+                                      struct mesh *mesh)
 {
     LIST(int64_t) starts = {0};
     int64_t end = 0;
@@ -99,7 +99,7 @@ ekman_status cell_migrate_deliver(struct cell_migration *migration, struct arena
     struct received incoming;
     struct mesh mesh;
     TRY(sparse_exchange_deliver(&migration->outgoing, migration->scratch, &incoming));
-    TRY(make_room(migration, &incoming, arena, &mesh));
+    TRY(allocate_received(migration, &incoming, arena, &mesh));
 
     const double *record = incoming.items;
     for (int32_t cell = 0; cell < mesh.count; cell++) {

@@ -1,4 +1,4 @@
-/* Sending cells to ranks, of which each makes one mesh of all that it gets. */
+/* Sends cells to other ranks. Each rank makes one mesh of all that it receives. */
 #ifndef GRID_SEARCH_CELL_MIGRATE_H
 #define GRID_SEARCH_CELL_MIGRATE_H
 

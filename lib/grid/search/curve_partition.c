@@ -1,7 +1,6 @@
-/* The curve is cut by samples of all ranks, in proportion to their boxes. */
+/* Partitions a space-filling curve by samples that each rank takes in proportion to its boxes. */
 #include "grid/search/curve_partition.h"
 
-#include "base/numbers.h"
 #include "comm/collective.h"
 
 enum {

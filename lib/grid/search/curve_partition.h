@@ -1,4 +1,4 @@
-/* A space-filling curve, cut so that each rank gets an even share of some boxes. */
+/* A space-filling curve, cut so that each rank gets an even part of some boxes. */
 #ifndef GRID_SEARCH_CURVE_PARTITION_H
 #define GRID_SEARCH_CURVE_PARTITION_H
 

@@ -1,4 +1,4 @@
-/* Moving cells by where they lie. */
+/* Sends each cell to the ranks whose bounding boxes it overlaps. */
 #include "grid/search/overlap_fetch.h"
 
 #include "comm/collective.h"
@@ -8,13 +8,13 @@
 
 enum {
     GROUP = 32,     /* cells that are looked up together: a bit each */
-    FEW_BOXES = 16, /* that each cell of a group is worth testing against */
+    FEW_BOXES = 16, /* up to this many are tested against every cell of a group */
 };
 
-/* If cells would on average be sent to more ranks than this, beyond a rim of some cells for each
+/* If cells would on average be sent to more ranks than this, beyond a halo of some cells for each
  * rank, the cells that want them are scattered, and are regrouped first. */
 static const double MAX_COPIES = 1.5;
-static const double RIM_CELLS = 2000;
+static const double HALO_CELLS = 2000;
 
 static void measure_batch(const struct selection *cells, int32_t first, struct bbox *boxes,
                           vector *centres)
@@ -68,33 +68,26 @@ void overlap_fetch_measure(const ekman_runtime *runtime, const struct selection 
     }
 }
 
-ekman_status overlap_fetch_boxes(ekman_runtime *runtime, struct arena *arena,
-                                 const struct selection *cells, struct bbox **boxes)
-{
-    TRY(ALLOCATE(arena, *boxes, cells->mesh.count));
-    overlap_fetch_measure(runtime, cells, *boxes, NULL);
-    return EKMAN_OK;
-}
-
-/* Which ranks want each of some cells. */
-struct file_load {
+/* This rank's cells, and the boxes in which other ranks want cells. */
+struct fetch {
+    ekman_runtime *runtime;
     struct arena *scratch;
     struct selection cells;
     struct bbox *boxes;
-    struct rank_boxes rank_boxes;
+    struct rank_boxes held;
     struct remote_boxes remote;
 };
 
-/* One pass over the cells. It counts their copies, and does what else it has the means for. */
-struct meeting {
+/* One pass over the cells. It counts their copies, and fills whichever pointers are not null. */
+struct pass {
     int64_t copies;
     struct cell_migration *migration; /* takes each cell to the ranks that want it */
-    struct bbox *surrounds; /* by the atlas's box: the cells that meet it, widened by `reach` */
+    struct bbox *reached; /* by remote box: the cells that meet it, widened by `reach` */
     double reach;
 };
 
 /* A bit for each of the boxes that meets `wanted`. */
-static uint32_t meeting_bits(const struct bbox *boxes, int count, const struct bbox *wanted)
+static uint32_t overlap_bits(const struct bbox *boxes, int count, const struct bbox *wanted)
 {
     uint32_t bits = 0;
     for (int i = 0; i < count; i++) {
@@ -103,7 +96,8 @@ static uint32_t meeting_bits(const struct bbox *boxes, int count, const struct b
     return bits;
 }
 
-static void surround(const struct bbox *boxes, uint32_t bits, double reach, struct bbox *around)
+static void include_widened(const struct bbox *boxes, uint32_t bits, double reach,
+                            struct bbox *around)
 {
     for (; bits != 0; bits &= bits - 1) {
         const struct bbox *box = &boxes[__builtin_ctz(bits)];
@@ -112,11 +106,11 @@ static void surround(const struct bbox *boxes, uint32_t bits, double reach, stru
     }
 }
 
-/* `found` lists the atlas's boxes that any of the cells may meet. */
-static ekman_status meet_cells(const struct file_load *demand, int32_t first, int count,
-                               id_list found, struct meeting *meeting)
+/* `found` lists the remote boxes that any of the cells may meet. */
+static ekman_status match_cells(const struct fetch *fetch, int32_t first, int count, id_list found,
+                                struct pass *pass)
 {
-    const struct remote_boxes *remote = &demand->remote;
+    const struct remote_boxes *remote = &fetch->remote;
     while (found.count > 0) {
         /* Takes one rank's boxes off the list. */
         const int rank = remote->ranks[found.items[0]];
@@ -128,111 +122,112 @@ static ekman_status meet_cells(const struct file_load *demand, int32_t first, in
                 found.items[others++] = b;
                 continue;
             }
-            const uint32_t bits = meeting_bits(demand->boxes + first, count, &remote->boxes[b]);
-            if (meeting->surrounds != NULL) {
-                surround(demand->boxes + first, bits, meeting->reach, &meeting->surrounds[b]);
+            const uint32_t bits = overlap_bits(fetch->boxes + first, count, &remote->boxes[b]);
+            if (pass->reached != NULL) {
+                include_widened(fetch->boxes + first, bits, pass->reach, &pass->reached[b]);
             }
             wanted |= bits;
         }
         found.count = others;
 
-        meeting->copies += __builtin_popcount(wanted);
-        for (; wanted != 0 && meeting->migration != NULL; wanted &= wanted - 1) {
-            TRY(cell_migrate_post(meeting->migration, rank, first + __builtin_ctz(wanted)));
+        pass->copies += __builtin_popcount(wanted);
+        for (; wanted != 0 && pass->migration != NULL; wanted &= wanted - 1) {
+            TRY(cell_migrate_post(pass->migration, rank, first + __builtin_ctz(wanted)));
         }
     }
     return EKMAN_OK;
 }
 
 /* Cells that follow one another mostly lie together, so one search serves a group of them. */
-static ekman_status meet_demand(const struct file_load *demand, struct meeting *meeting)
+static ekman_status match_all(const struct fetch *fetch, struct pass *pass)
 {
-    struct bvh_search search = {.bvh = &demand->remote.bvh, .scratch = demand->scratch};
-    for (int32_t batch = 0; batch < numbers_divide_up(demand->cells.mesh.count, GROUP); batch++) {
+    struct bvh_search search = {.bvh = &fetch->remote.bvh, .scratch = fetch->scratch};
+    for (int32_t batch = 0; batch < numbers_divide_up(fetch->cells.mesh.count, GROUP); batch++) {
         const int32_t first = batch * GROUP;
-        const int count = MIN(GROUP, demand->cells.mesh.count - first);
+        const int count = MIN(GROUP, fetch->cells.mesh.count - first);
         struct bbox all = BBOX_EMPTY;
         for (int i = 0; i < count; i++) {
-            bbox_include(&all, &demand->boxes[first + i]);
+            bbox_include(&all, &fetch->boxes[first + i]);
         }
         if (bbox_is_empty(&all)) {
             continue;
         }
         TRY(bvh_find(&search, &all));
         if (search.found.count <= FEW_BOXES) {
-            TRY(meet_cells(demand, first, count, search.found, meeting));
+            TRY(match_cells(fetch, first, count, search.found, pass));
             continue;
         }
         for (int32_t cell = first; cell < first + count; cell++) {
-            if (!bbox_is_empty(&demand->boxes[cell])) {
-                TRY(bvh_find(&search, &demand->boxes[cell]));
-                TRY(meet_cells(demand, cell, 1, search.found, meeting));
+            if (!bbox_is_empty(&fetch->boxes[cell])) {
+                TRY(bvh_find(&search, &fetch->boxes[cell]));
+                TRY(match_cells(fetch, cell, 1, search.found, pass));
             }
         }
     }
     return EKMAN_OK;
 }
 
-static ekman_status deliver(ekman_runtime *runtime, struct arena *arena,
-                            const struct file_load *demand, struct selection *fetched)
+static ekman_status deliver(const struct fetch *fetch, struct arena *arena,
+                            struct selection *fetched)
 {
     struct cell_migration migration;
-    TRY(cell_migrate_open(runtime, &demand->cells, &migration));
-    TRY(meet_demand(demand, &(struct meeting){.migration = &migration}));
+    TRY(cell_migrate_open(fetch->runtime, &fetch->cells, &migration));
+    TRY(match_all(fetch, &(struct pass){.migration = &migration}));
     return cell_migrate_deliver(&migration, arena, fetched);
 }
 
-/* Tells a rank how far the cells reach that meet one of the boxes that it wanted. */
-struct surrounding {
+/* Reports to a rank how far the cells reach that meet one of the boxes that it wanted. */
+struct reach_reply {
     struct bbox wanted;
     struct bbox reached;
 };
 
-/* Makes a wanted `rank_boxes` hold the boxes of the cells that meet it, each widened by `reach`
- * times its diagonal. The cells' holders work that out, so no cell moves for it. */
-static ekman_status widen_cover(ekman_runtime *runtime, const struct file_load *demand,
-                                double reach, struct rank_boxes *rank_boxes)
+/* Extends each wanted box to hold the boxes of the cells that meet it, each widened by `reach`
+ * times its diagonal. The cells' owners compute that, so no cell moves for it. */
+static ekman_status widen_wanted(const struct fetch *fetch, double reach,
+                                 struct rank_boxes *summary)
 {
-    const struct remote_boxes *remote = &demand->remote;
-    struct meeting meeting = {.reach = reach};
-    TRY(ALLOCATE(demand->scratch, meeting.surrounds, remote->count));
+    const struct remote_boxes *remote = &fetch->remote;
+    struct pass pass = {.reach = reach};
+    TRY(ALLOCATE(fetch->scratch, pass.reached, remote->count));
     for (int b = 0; b < remote->count; b++) {
-        meeting.surrounds[b] = BBOX_EMPTY;
+        pass.reached[b] = BBOX_EMPTY;
     }
-    TRY(meet_demand(demand, &meeting));
+    TRY(match_all(fetch, &pass));
 
     struct send_lists outgoing;
     struct received incoming;
-    TRY(sparse_exchange_open(runtime, sizeof(struct surrounding), &outgoing));
+    TRY(sparse_exchange_open(fetch->runtime, sizeof(struct reach_reply), &outgoing));
     for (int b = 0; b < remote->count; b++) {
-        const struct surrounding answer = {remote->boxes[b], meeting.surrounds[b]};
+        const struct reach_reply answer = {remote->boxes[b], pass.reached[b]};
         if (!bbox_is_empty(&answer.reached)) {
             TRY(sparse_exchange_post(&outgoing, remote->ranks[b], &answer));
         }
     }
-    TRY(sparse_exchange_deliver(&outgoing, demand->scratch, &incoming));
+    TRY(sparse_exchange_deliver(&outgoing, fetch->scratch, &incoming));
 
-    const struct surrounding *answers = incoming.items;
-    for (int b = 0; b < rank_boxes->count; b++) {
-        const struct bbox wanted = rank_boxes->boxes[b];
+    const struct reach_reply *answers = incoming.items;
+    for (int b = 0; b < summary->count; b++) {
+        const struct bbox wanted = summary->boxes[b];
         for (size_t i = 0; i < incoming.count; i++) {
             if (bbox_contains(&wanted, &answers[i].wanted) &&
                 bbox_contains(&answers[i].wanted, &wanted)) {
-                bbox_include(&rank_boxes->boxes[b], &answers[i].reached);
+                bbox_include(&summary->boxes[b], &answers[i].reached);
             }
         }
     }
     return EKMAN_OK;
 }
 
-/* Deals the cells out along a space-filling curve. */
+/* Redistributes the cells along a space-filling curve. */
 static ekman_status regroup(ekman_runtime *runtime, struct arena *arena, struct selection *cells)
 {
     struct arena *scratch;
     struct bbox *boxes;
     struct splitters split;
     TRY(arena_create(runtime->scratch, &scratch));
-    TRY(overlap_fetch_boxes(runtime, scratch, cells, &boxes));
+    TRY(ALLOCATE(scratch, boxes, cells->mesh.count));
+    overlap_fetch_measure(runtime, cells, boxes, NULL);
     TRY(curve_partition_create(runtime, scratch, boxes, cells->mesh.count, &split));
 
     struct cell_migration migration;
@@ -246,43 +241,45 @@ static ekman_status regroup(ekman_runtime *runtime, struct arena *arena, struct 
     return cell_migrate_deliver(&migration, arena, cells);
 }
 
-static ekman_status rank_boxes_cells(ekman_runtime *runtime, struct arena *arena,
-                                     const struct selection *cells, struct rank_boxes *rank_boxes)
+static ekman_status summarise_cells(ekman_runtime *runtime, struct arena *arena,
+                                    const struct selection *cells, struct rank_boxes *summary)
 {
     struct bbox *boxes;
-    TRY(overlap_fetch_boxes(runtime, arena, cells, &boxes));
-    TRY(rank_boxes_create(runtime, arena, boxes, cells->mesh.count, rank_boxes));
+    TRY(ALLOCATE(arena, boxes, cells->mesh.count));
+    overlap_fetch_measure(runtime, cells, boxes, NULL);
+    TRY(rank_boxes_create(runtime, arena, boxes, cells->mesh.count, summary));
     arena_free(boxes);
     return EKMAN_OK;
 }
 
-static ekman_status offer(ekman_runtime *runtime, struct file_load *demand)
+static ekman_status measure_held(ekman_runtime *runtime, struct fetch *fetch)
 {
-    arena_free(demand->boxes);
-    TRY(overlap_fetch_boxes(runtime, demand->scratch, &demand->cells, &demand->boxes));
-    return rank_boxes_create(runtime, demand->scratch, demand->boxes, demand->cells.mesh.count,
-                             &demand->rank_boxes);
+    arena_free(fetch->boxes);
+    TRY(ALLOCATE(fetch->scratch, fetch->boxes, fetch->cells.mesh.count));
+    overlap_fetch_measure(runtime, &fetch->cells, fetch->boxes, NULL);
+    return rank_boxes_create(runtime, fetch->scratch, fetch->boxes, fetch->cells.mesh.count,
+                             &fetch->held);
 }
 
-/* A rank with cells everywhere would hear of all that is wanted, so such cells are regrouped. */
-static ekman_status start_demand(ekman_runtime *runtime, const struct selection *cells,
-                                 struct file_load *demand)
+/* A rank with cells everywhere would receive every request, so such cells are regrouped. */
+static ekman_status start_fetch(ekman_runtime *runtime, const struct selection *cells,
+                                struct fetch *fetch)
 {
     bool scattered;
-    *demand = (struct file_load){.cells = *cells};
-    TRY(arena_create(runtime->scratch, &demand->scratch));
-    TRY(offer(runtime, demand));
-    TRY(rank_boxes_is_scattered(runtime, &demand->rank_boxes, &scattered));
+    *fetch = (struct fetch){.runtime = runtime, .cells = *cells};
+    TRY(arena_create(runtime->scratch, &fetch->scratch));
+    TRY(measure_held(runtime, fetch));
+    TRY(rank_boxes_is_scattered(runtime, &fetch->held, &scattered));
     if (scattered) {
-        TRY(regroup(runtime, demand->scratch, &demand->cells));
+        TRY(regroup(runtime, fetch->scratch, &fetch->cells));
+        TRY(measure_held(runtime, fetch));
     }
-    return scattered ? offer(runtime, demand) : EKMAN_OK;
+    return EKMAN_OK;
 }
 
-static ekman_status want(ekman_runtime *runtime, struct file_load *demand,
-                         const struct rank_boxes *wanted)
+static ekman_status request(struct fetch *fetch, const struct rank_boxes *wanted)
 {
-    return rank_boxes_match(runtime, demand->scratch, wanted, &demand->rank_boxes, &demand->remote);
+    return rank_boxes_match(fetch->runtime, fetch->scratch, wanted, &fetch->held, &fetch->remote);
 }
 
 ekman_status overlap_fetch(ekman_runtime *runtime, struct arena *arena,
@@ -293,13 +290,13 @@ ekman_status overlap_fetch(ekman_runtime *runtime, struct arena *arena,
         *fetched = *cells;
         return EKMAN_OK;
     }
-    struct file_load demand;
-    struct rank_boxes rank_boxes;
-    TRY(start_demand(runtime, cells, &demand));
-    TRY(rank_boxes_create(runtime, demand.scratch, wanted, wanted_count, &rank_boxes));
-    TRY(want(runtime, &demand, &rank_boxes));
-    TRY(deliver(runtime, arena, &demand, fetched));
-    arena_destroy(demand.scratch);
+    struct fetch fetch;
+    struct rank_boxes summary;
+    TRY(start_fetch(runtime, cells, &fetch));
+    TRY(rank_boxes_create(runtime, fetch.scratch, wanted, wanted_count, &summary));
+    TRY(request(&fetch, &summary));
+    TRY(deliver(&fetch, arena, fetched));
+    arena_destroy(fetch.scratch);
     return EKMAN_OK;
 }
 
@@ -309,35 +306,40 @@ ekman_status overlap_fetch_regroup(ekman_runtime *runtime, struct arena *arena,
     if (runtime->size == 1) {
         return EKMAN_OK;
     }
-    struct rank_boxes rank_boxes;
+    struct rank_boxes summary;
     bool scattered;
-    TRY(rank_boxes_cells(runtime, arena, cells, &rank_boxes));
-    TRY(rank_boxes_is_scattered(runtime, &rank_boxes, &scattered));
-    return scattered ? regroup(runtime, arena, cells) : EKMAN_OK;
+    TRY(summarise_cells(runtime, arena, cells, &summary));
+    TRY(rank_boxes_is_scattered(runtime, &summary, &scattered));
+    if (scattered) {
+        TRY(regroup(runtime, arena, cells));
+    }
+    return EKMAN_OK;
 }
 
-/* Makes the demand that for what meets the `staying` cells, unless they had better be regrouped. */
-static ekman_status try_in_place(ekman_runtime *runtime, struct file_load *demand,
-                                 const struct selection *staying, struct rank_boxes *rank_boxes,
-                                 bool *suits)
+/* Requests the cells that meet the `staying` ones. Clears `suits` if those should be regrouped
+ * first. */
+static ekman_status try_in_place(struct fetch *fetch, const struct selection *staying,
+                                 struct rank_boxes *summary, bool *suits)
 {
-    /* Where some ranks hold none of them, regrouping also shares out the work. */
+    ekman_runtime *runtime = fetch->runtime;
+
+    /* Where some ranks hold none of them, regrouping also balances the work. */
     int64_t idle = staying->mesh.count == 0;
     bool scattered;
     TRY(collective_max(runtime, &idle, 1));
-    TRY(rank_boxes_cells(runtime, demand->scratch, staying, rank_boxes));
-    TRY(rank_boxes_is_scattered(runtime, rank_boxes, &scattered));
+    TRY(summarise_cells(runtime, fetch->scratch, staying, summary));
+    TRY(rank_boxes_is_scattered(runtime, summary, &scattered));
     *suits = !idle && !scattered;
     if (!*suits) {
         return EKMAN_OK;
     }
 
-    struct meeting meeting = {0};
-    TRY(want(runtime, demand, rank_boxes));
-    TRY(meet_demand(demand, &meeting));
-    int64_t counts[] = {meeting.copies, demand->cells.mesh.count};
+    struct pass pass = {0};
+    TRY(request(fetch, summary));
+    TRY(match_all(fetch, &pass));
+    int64_t counts[] = {pass.copies, fetch->cells.mesh.count};
     TRY(collective_add(runtime, counts, 2));
-    *suits = (double)counts[0] <= MAX_COPIES * (double)counts[1] + RIM_CELLS * runtime->size;
+    *suits = (double)counts[0] <= MAX_COPIES * (double)counts[1] + HALO_CELLS * runtime->size;
     return EKMAN_OK;
 }
 
@@ -347,22 +349,22 @@ ekman_status overlap_fetch_pair(ekman_runtime *runtime, struct arena *arena,
     if (runtime->size == 1) {
         return EKMAN_OK;
     }
-    struct file_load demand;
-    struct rank_boxes rank_boxes;
+    struct fetch fetch;
+    struct rank_boxes summary;
     bool suits;
-    TRY(start_demand(runtime, moving, &demand));
-    TRY(try_in_place(runtime, &demand, staying, &rank_boxes, &suits));
+    TRY(start_fetch(runtime, moving, &fetch));
+    TRY(try_in_place(&fetch, staying, &summary, &suits));
     if (!suits) {
         TRY(regroup(runtime, arena, staying));
-        TRY(rank_boxes_cells(runtime, demand.scratch, staying, &rank_boxes));
-        TRY(want(runtime, &demand, &rank_boxes));
+        TRY(summarise_cells(runtime, fetch.scratch, staying, &summary));
+        TRY(request(&fetch, &summary));
     }
 
     if (reach > 0) {
-        TRY(widen_cover(runtime, &demand, reach, &rank_boxes));
-        TRY(want(runtime, &demand, &rank_boxes));
+        TRY(widen_wanted(&fetch, reach, &summary));
+        TRY(request(&fetch, &summary));
     }
-    TRY(deliver(runtime, arena, &demand, moving));
-    arena_destroy(demand.scratch);
+    TRY(deliver(&fetch, arena, moving));
+    arena_destroy(fetch.scratch);
     return EKMAN_OK;
 }

@@ -1,4 +1,4 @@
-/* Bringing cells that may meet onto one rank. Ranks trade a few bounding boxes, and then only the
+/* Brings cells that may meet onto one rank. Ranks exchange a few bounding boxes, and then only the
  * cells that lie in them. */
 #ifndef GRID_SEARCH_OVERLAP_FETCH_H
 #define GRID_SEARCH_OVERLAP_FETCH_H
@@ -13,12 +13,9 @@ struct selection {
     enum mesh_role role;
 };
 
-/* A box for each cell: around its polygon and centre, around the centre alone for a site or a bare
- * point, and empty if it is not selected. */
-ekman_status overlap_fetch_boxes(ekman_runtime *runtime, struct arena *arena,
-                                 const struct selection *cells, struct bbox **boxes);
-
-/* The same into given arrays, with the centres too unless that is null. */
+/* Gives each cell a box, and its centre too unless `centres` is null. The box is around its polygon
+ * and centre, around the centre alone if the role is MESH_HAS_CENTRE or the cell has no corners,
+ * and empty if the cell is not selected. */
 void overlap_fetch_measure(const ekman_runtime *runtime, const struct selection *cells,
                            struct bbox *boxes, vector *centres);
 

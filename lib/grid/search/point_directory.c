@@ -1,20 +1,21 @@
-/* Space is cut into small cubes, and each has a home rank by its hash. A known point is entered in
- * every cube within its reach, so a question goes to one cube only. */
+/* A distributed table of points. Space is cut into small cubes, and each has a home rank by its
+ * hash. A known point is entered in every cube within its reach, so a query goes to one cube
+ * only. */
 #include "grid/search/point_directory.h"
 
+#include "base/hash.h"
 #include "comm/sparse_exchange.h"
-#include "grid/cells/fingerprint.h"
 
-/* In tolerances. One point in ten then reaches into a second cube. */
+/* A cube's side, in tolerances. One point in ten then reaches into a second cube. */
 static const double CUBE_SIDE = 64;
 
 struct entry {
-    uint64_t link; /* its cube in the mail; then the next entry of its chain, counted from 1 */
+    uint64_t link; /* its cube while it is sent; then the next entry of its chain, counted from 1 */
     int64_t number;
     vector point;
 };
 
-struct question {
+struct query {
     vector point;
     int64_t position;
 };
@@ -54,9 +55,9 @@ static int home_of(const ekman_runtime *runtime, uint64_t cube)
     return (int)(cube % (uint64_t)runtime->size);
 }
 
-static size_t chain_of(const struct point_directory *places, uint64_t cube)
+static size_t chain_of(const struct point_directory *directory, uint64_t cube)
 {
-    return (size_t)(cube / (uint64_t)places->runtime->size % places->chain_count);
+    return (size_t)(cube / (uint64_t)directory->runtime->size % directory->chain_count);
 }
 
 static ekman_status post_entries(struct send_lists *outgoing, vector point, int64_t number,
@@ -75,10 +76,10 @@ static ekman_status post_entries(struct send_lists *outgoing, vector point, int6
     return EKMAN_OK;
 }
 
-/* Numbers rise with the ranks, so mail arrives in their order. */
+/* Numbers rise with the ranks, so entries arrive in their order. */
 ekman_status point_directory_create(ekman_runtime *runtime, struct arena *arena,
                                     struct point_list known, double tolerance,
-                                    struct point_directory **places)
+                                    struct point_directory **directory)
 {
     struct send_lists outgoing;
     struct received incoming;
@@ -93,24 +94,24 @@ ekman_status point_directory_create(ekman_runtime *runtime, struct arena *arena,
     struct entry *entries = incoming.items;
     size_t *chains;
     TRY(ALLOCATE_ZEROED(arena, chains, incoming.count + 1));
-    TRY(DUPLICATE(
-        arena, *places,
-        (&(struct point_directory){runtime, tolerance, entries, chains, incoming.count + 1}), 1));
+    TRY(ALLOCATE(arena, *directory, 1));
+    **directory = (struct point_directory){runtime, tolerance, entries, chains, incoming.count + 1};
     for (size_t k = incoming.count; k > 0; k--) {
-        size_t *first = &chains[chain_of(*places, entries[k - 1].link)];
+        size_t *first = &chains[chain_of(*directory, entries[k - 1].link)];
         entries[k - 1].link = *first;
         *first = k;
     }
     return EKMAN_OK;
 }
 
-/* Null if nothing is there. All that is near enough has been entered in the point's own cube. */
-static const struct entry *look_up(const struct point_directory *places, vector point)
+/* Returns the entry at a point, or null. Every entry that is near enough is in the point's own
+ * cube. */
+static const struct entry *look_up(const struct point_directory *directory, vector point)
 {
-    size_t next = places->chains[chain_of(places, cube_of(point, places->tolerance))];
+    size_t next = directory->chains[chain_of(directory, cube_of(point, directory->tolerance))];
     while (next != 0) {
-        const struct entry *entry = &places->entries[next - 1];
-        if (vector_distance(entry->point, point) <= places->tolerance) {
+        const struct entry *entry = &directory->entries[next - 1];
+        if (vector_distance(entry->point, point) <= directory->tolerance) {
             return entry;
         }
         next = (size_t)entry->link;
@@ -118,44 +119,43 @@ static const struct entry *look_up(const struct point_directory *places, vector 
     return NULL;
 }
 
-static ekman_status answer_all(const struct point_directory *places,
+static ekman_status answer_all(const struct point_directory *directory,
                                const struct received *incoming, struct send_lists *outgoing)
 {
-    const struct question *questions = incoming->items;
+    const struct query *queries = incoming->items;
     for (size_t s = 0; s < incoming->senders.count; s++) {
         const struct sparse_sender sender = incoming->senders.items[s];
         for (size_t k = sender.first; k < sender.first + sender.count; k++) {
-            const struct entry *entry = look_up(places, questions[k].point);
+            const struct entry *entry = look_up(directory, queries[k].point);
             if (entry != NULL) {
                 TRY(sparse_exchange_post(outgoing, sender.rank,
-                                         &(struct answer){questions[k].position, entry->number}));
+                                         &(struct answer){queries[k].position, entry->number}));
             }
         }
     }
     return EKMAN_OK;
 }
 
-ekman_status point_directory_find(const struct point_directory *places, const vector *points,
+ekman_status point_directory_find(const struct point_directory *directory, const vector *points,
                                   int64_t count, double *numbers)
 {
-    ekman_runtime *runtime = places->runtime;
+    ekman_runtime *runtime = directory->runtime;
     struct arena *scratch;
     struct send_lists outgoing;
     struct received incoming;
     TRY(arena_create(runtime->scratch, &scratch));
-    TRY(sparse_exchange_open(runtime, sizeof(struct question), &outgoing));
+    TRY(sparse_exchange_open(runtime, sizeof(struct query), &outgoing));
     for (int64_t k = 0; k < count; k++) {
         numbers[k] = (double)NAN;
         if (!isnan(points[k].x)) {
-            TRY(sparse_exchange_post(&outgoing,
-                                     home_of(runtime, cube_of(points[k], places->tolerance)),
-                                     &(struct question){points[k], k}));
+            const int home = home_of(runtime, cube_of(points[k], directory->tolerance));
+            TRY(sparse_exchange_post(&outgoing, home, &(struct query){points[k], k}));
         }
     }
     TRY(sparse_exchange_deliver(&outgoing, scratch, &incoming));
 
     TRY(sparse_exchange_open(runtime, sizeof(struct answer), &outgoing));
-    TRY(answer_all(places, &incoming, &outgoing));
+    TRY(answer_all(directory, &incoming, &outgoing));
     arena_clear(scratch);
     TRY(sparse_exchange_deliver(&outgoing, scratch, &incoming));
     const struct answer *answers = incoming.items;
@@ -171,12 +171,12 @@ ekman_status point_directory_list_distinct(ekman_runtime *runtime, struct arena 
                                            position_list *distinct)
 {
     struct arena *scratch;
-    struct point_directory *places;
+    struct point_directory *directory;
     double *lowest;
     TRY(arena_create(runtime->scratch, &scratch));
-    TRY(point_directory_create(runtime, scratch, all, tolerance, &places));
+    TRY(point_directory_create(runtime, scratch, all, tolerance, &directory));
     TRY(ALLOCATE(scratch, lowest, all.count));
-    TRY(point_directory_find(places, all.points, all.count, lowest));
+    TRY(point_directory_find(directory, all.points, all.count, lowest));
     for (int64_t k = 0; k < all.count; k++) {
         if (lowest[k] == (double)(all.first + k)) {
             TRY(LIST_ADD(arena, *distinct, k));

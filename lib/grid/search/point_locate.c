@@ -1,5 +1,5 @@
-/* Every centre near the points is compared with every point. That is more arithmetic than a search
- * for each, and several times quicker, because it has no branch. */
+/* Locates points in cells. Every centre near the points is compared with every point. That is more
+ * arithmetic than a search for each, and several times quicker, because it has no branch. */
 #include "grid/search/point_locate.h"
 
 enum {
@@ -7,14 +7,14 @@ enum {
     NO_CANDIDATE = MAX_CANDIDATES - 1,
 };
 
-/* Of the search's margin, how far from its point the nearest centre is expected to be at most. */
+/* The nearest centre is expected within this fraction of the search's margin from its point. */
 static const double REACH = 0.9;
 
 /* The cells whose centres lie near the points. Offsets from a nearby origin are good enough as
  * floats, which fill twice as many lanes. */
 struct candidates {
     vector origin;
-    float extent; /* that no offset exceeds */
+    float extent; /* an upper bound on the offsets */
     int count;
     int32_t cells[MAX_CANDIDATES];
     float offsets[MAX_CANDIDATES][3];
@@ -63,7 +63,8 @@ ALWAYS_INLINE float distance_of(int32_t key)
     return sqrtf(squared);
 }
 
-/* Gives -1 unless one centre is clearly nearer than the others, and than `reach`. */
+/* Finds each point's nearest centre, or -1 unless one is clearly nearer than the rest and
+ * `reach`. */
 ALSO_FOR_AVX512 static void find_nearest(const struct candidates *restrict candidates,
                                          const struct batch_points *restrict points, float reach,
                                          int32_t *restrict cells)
@@ -87,15 +88,15 @@ ALSO_FOR_AVX512 static void find_nearest(const struct candidates *restrict candi
             const float dy = y[lane] - centre[1];
             const float dz = z[lane] - centre[2];
             const int32_t key = key_of(dx * dx + dy * dy + dz * dz, i);
-            const int32_t loser = MAX(key, first[lane]);
-            second[lane] = MIN(second[lane], loser);
+            const int32_t larger = MAX(key, first[lane]);
+            second[lane] = MIN(second[lane], larger);
             first[lane] = MIN(first[lane], key);
         }
     }
     for (int lane = 0; lane < BATCH_SIZE; lane++) {
-        /* Twice the rounding of the keys, and of the offsets. */
-        const float doubt = 2e-4F * distance_of(second[lane]) + 1e-6F * candidates->extent;
-        const bool is_clear = distance_of(first[lane]) + doubt < distance_of(second[lane]);
+        /* The error is twice the rounding of the keys and of the offsets. */
+        const float error = 2e-4F * distance_of(second[lane]) + 1e-6F * candidates->extent;
+        const bool is_clear = distance_of(first[lane]) + error < distance_of(second[lane]);
         cells[lane] = candidates->cells[first[lane] & NO_CANDIDATE] | -(int32_t)!is_clear;
     }
 }

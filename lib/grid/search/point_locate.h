@@ -1,11 +1,11 @@
-/* Locating a batch of points that lie close together. Nearly every point lies in the cell with the
+/* Locates a batch of points that lie close together. Nearly every point lies in the cell with the
  * nearest centre, and lanes can find that centre and try that cell for all points at once. */
 #ifndef GRID_SEARCH_POINT_LOCATE_H
 #define GRID_SEARCH_POINT_LOCATE_H
 
 #include "grid/search/search_mesh.h"
 
-/* By lane. */
+/* Each array has an entry for each lane. */
 struct located_batch {
     int32_t cells[BATCH_SIZE]; /* -1 leaves the point to search_mesh_locate */
     struct polygon_batch polygons;
@@ -18,7 +18,7 @@ ekman_status point_locate_batch(const struct search_mesh *searched, struct bvh_s
                                 const struct batch_points *points, int count,
                                 struct located_batch *located);
 
-/* As search_mesh_open, for a lane that has a cell. */
+/* Does what search_mesh_open does, for a lane that has a cell. */
 static inline void point_locate_open(const struct search_mesh *searched,
                                      const struct located_batch *located, int lane,
                                      struct search_cell *cell)

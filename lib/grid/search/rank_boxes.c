@@ -1,4 +1,4 @@
-/* Covers, and how ranks learn of each other's. */
+/* Summarises a rank's cells as a few boxes, and exchanges those between ranks. */
 #include "grid/search/rank_boxes.h"
 
 #include <math.h>
@@ -6,19 +6,19 @@
 #include "comm/collective.h"
 #include "comm/sparse_exchange.h"
 
-/* A cover has a box for each bucket of a rank's bounds that holds cells, which about a third do. */
+/* A rank has a box for each bucket of its bounds that holds cells, which about a third do. */
 enum {
     MAX_BUCKET_BITS = 3,        /* per axis */
     GATHERED_BUCKETS = 1 << 16, /* over all ranks */
-    MAX_FINELY_COVERED = 32,    /* ranks; more have one bit less */
+    MAX_RANKS_FINE = 32,        /* ranks; more have one bit less */
 };
 
 /* The squared diagonals of all ranks' boxes, over that of their bounds. Compact parts of a globe
  * come to about 3, and so does each rank that has cells all over it. */
 static const double MAX_DEPTH = 16;
 
-/* A box in the mail. */
-struct claim {
+/* A box as it is sent, with the rank that it belongs to. */
+struct owned_box {
     struct bbox box;
     int32_t rank;
 };
@@ -61,7 +61,7 @@ ekman_status rank_boxes_create(const ekman_runtime *runtime, struct arena *arena
                                const struct bbox *boxes, int32_t count,
                                struct rank_boxes *rank_boxes)
 {
-    const int bits = MAX_BUCKET_BITS - (runtime->size > MAX_FINELY_COVERED);
+    const int bits = MAX_BUCKET_BITS - (runtime->size > MAX_RANKS_FINE);
     return fill_buckets(arena, boxes, count, bits, rank_boxes);
 }
 
@@ -80,11 +80,11 @@ ekman_status rank_boxes_is_scattered(ekman_runtime *runtime, const struct rank_b
         bounds.high[k] = (float)extremes[3 + k];
     }
 
-    /* In whole millionths, so that all ranks come to the same sum. */
+    /* The sum is in whole millionths, so that all ranks get the same. */
     double depth = 0;
     for (int b = 0; b < rank_boxes->count; b++) {
-        const double share = bbox_diagonal(&rank_boxes->boxes[b]) / bbox_diagonal(&bounds);
-        depth += share * share;
+        const double ratio = bbox_diagonal(&rank_boxes->boxes[b]) / bbox_diagonal(&bounds);
+        depth += ratio * ratio;
     }
     int64_t total = (int64_t)(1e6 * depth);
     TRY(collective_add(runtime, &total, 1));
@@ -120,36 +120,36 @@ static ekman_status receive_remote(struct send_lists *outgoing, struct arena *ar
 {
     struct received incoming;
     TRY(sparse_exchange_deliver(outgoing, arena, &incoming));
-    struct claim *claims = incoming.items;
+    struct owned_box *items = incoming.items;
     *remote = (struct remote_boxes){.count = (int)incoming.count};
     TRY(ALLOCATE(arena, remote->boxes, remote->count));
     TRY(ALLOCATE(arena, remote->ranks, remote->count));
     for (int b = 0; b < remote->count; b++) {
-        remote->boxes[b] = claims[b].box;
-        remote->ranks[b] = claims[b].rank;
+        remote->boxes[b] = items[b].box;
+        remote->ranks[b] = items[b].rank;
     }
-    arena_free(claims);
+    arena_free(items);
     return bvh_build(arena, remote->boxes, remote->count, &remote->bvh);
 }
 
-/* Posts a cover to `count` ranks, `stride` apart. */
-static ekman_status post_cover(ekman_runtime *runtime, const struct rank_boxes *rank_boxes,
+/* Posts this rank's boxes to `count` ranks, `stride` apart. */
+static ekman_status post_boxes(ekman_runtime *runtime, const struct rank_boxes *rank_boxes,
                                int first, int stride, int count, struct send_lists *outgoing)
 {
-    TRY(sparse_exchange_open(runtime, sizeof(struct claim), outgoing));
+    TRY(sparse_exchange_open(runtime, sizeof(struct owned_box), outgoing));
     for (int i = 0; i < count; i++) {
-        struct claim *claims =
+        struct owned_box *items =
             sparse_exchange_append(outgoing, first + i * stride, (size_t)rank_boxes->count);
-        TRY(ARENA_STATUS(claims));
+        TRY(ARENA_STATUS(items));
         for (int b = 0; b < rank_boxes->count; b++) {
-            claims[b] = (struct claim){rank_boxes->boxes[b], runtime->rank};
+            items[b] = (struct owned_box){rank_boxes->boxes[b], runtime->rank};
         }
     }
     return EKMAN_OK;
 }
 
-/* The ranks stand in a square. What is held goes along a column and what is wanted along a row, so
- * any two covers meet on just one rank, and that sees the square root of their number. */
+/* The ranks form a square. What is held goes along a column and what is wanted along a row, so the
+ * boxes of any two ranks meet on just one rank, and that sees the square root of their number. */
 ekman_status rank_boxes_match(ekman_runtime *runtime, struct arena *arena,
                               const struct rank_boxes *wanted, const struct rank_boxes *held,
                               struct remote_boxes *remote)
@@ -158,22 +158,22 @@ ekman_status rank_boxes_match(ekman_runtime *runtime, struct arena *arena,
     const int rows = runtime->size / columns;
     struct arena *scratch;
     struct send_lists outgoing;
-    struct remote_boxes holdings;
-    struct received wishes;
+    struct remote_boxes all_held;
+    struct received requests;
     TRY(arena_create(runtime->scratch, &scratch));
-    TRY(post_cover(runtime, held, runtime->rank % columns, columns, rows, &outgoing));
-    TRY(receive_remote(&outgoing, scratch, &holdings));
-    TRY(post_cover(runtime, wanted, runtime->rank / columns % rows * columns, 1, columns,
+    TRY(post_boxes(runtime, held, runtime->rank % columns, columns, rows, &outgoing));
+    TRY(receive_remote(&outgoing, scratch, &all_held));
+    TRY(post_boxes(runtime, wanted, runtime->rank / columns % rows * columns, 1, columns,
                    &outgoing));
-    TRY(sparse_exchange_deliver(&outgoing, scratch, &wishes));
+    TRY(sparse_exchange_deliver(&outgoing, scratch, &requests));
 
-    struct bvh_search search = {.bvh = &holdings.bvh, .scratch = scratch};
-    const struct claim *claims = wishes.items;
-    TRY(sparse_exchange_open(runtime, sizeof *claims, &outgoing));
-    for (size_t c = 0; c < wishes.count; c++) {
-        TRY(rank_boxes_find_ranks(&holdings, &search, &claims[c].box));
+    struct bvh_search search = {.bvh = &all_held.bvh, .scratch = scratch};
+    const struct owned_box *items = requests.items;
+    TRY(sparse_exchange_open(runtime, sizeof *items, &outgoing));
+    for (size_t c = 0; c < requests.count; c++) {
+        TRY(rank_boxes_find_ranks(&all_held, &search, &items[c].box));
         for (size_t i = 0; i < search.found.count; i++) {
-            TRY(sparse_exchange_post(&outgoing, search.found.items[i], &claims[c]));
+            TRY(sparse_exchange_post(&outgoing, search.found.items[i], &items[c]));
         }
     }
     arena_destroy(scratch);

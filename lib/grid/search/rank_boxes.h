@@ -1,4 +1,4 @@
-/* The few boxes that cover a rank's cells, and atlases of those of other ranks. */
+/* The few boxes that cover a rank's cells, and searchable sets of those of other ranks. */
 #ifndef GRID_SEARCH_RANK_BOXES_H
 #define GRID_SEARCH_RANK_BOXES_H
 
@@ -14,8 +14,8 @@ ekman_status rank_boxes_create(const ekman_runtime *runtime, struct arena *arena
                                const struct bbox *boxes, int32_t count,
                                struct rank_boxes *rank_boxes);
 
-/* Collective. Whether the ranks' covers lie many deep, as they do if cells are dealt out at random
- * or in long, thin strips. */
+/* Collective. Whether the ranks' boxes overlap many times over, as they do if cells are distributed
+ * at random or in long, thin strips. */
 ekman_status rank_boxes_is_scattered(ekman_runtime *runtime, const struct rank_boxes *rank_boxes,
                                      bool *scattered);
 
@@ -26,17 +26,17 @@ struct remote_boxes {
     struct bvh bvh;
 };
 
-/* Collective. An atlas of every rank's cover of its `boxes`. It grows with the number of ranks. */
+/* Collective. Gathers every rank's summary of its `boxes`. This grows with the number of ranks. */
 ekman_status rank_boxes_gather(ekman_runtime *runtime, struct arena *arena,
                                const struct bbox *boxes, int32_t count,
                                struct remote_boxes *remote);
 
-/* Collective. An atlas of those of any rank's `wanted` boxes that meet this rank's `held` ones. */
+/* Collective. Receives those of any rank's `wanted` boxes that meet this rank's `held` ones. */
 ekman_status rank_boxes_match(ekman_runtime *runtime, struct arena *arena,
                               const struct rank_boxes *wanted, const struct rank_boxes *held,
                               struct remote_boxes *remote);
 
-/* Searches an atlas, and leaves in `search->found` the ranks that `box` meets, each once. */
+/* Leaves in `search->found` the ranks that `box` meets, each once. */
 ekman_status rank_boxes_find_ranks(const struct remote_boxes *remote, struct bvh_search *search,
                                    const struct bbox *box);
 

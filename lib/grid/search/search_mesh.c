@@ -1,4 +1,4 @@
-/* Searching cells. */
+/* Finds the cell that holds a point, and the cells near or touching a cell. */
 #include "grid/search/search_mesh.h"
 
 #include <stddef.h>
@@ -7,8 +7,8 @@ enum {
     LIKELY_CELLS = 3
 };
 
-/* The share of a cell's width within which corners are one, even in a very thin cell. */
-static const double SHARE_OF_WIDTH = 0.05;
+/* The fraction of a cell's width within which corners are one, even in a very thin cell. */
+static const double WIDTH_FRACTION = 0.05;
 
 ekman_status search_mesh_create(ekman_runtime *runtime, struct arena *arena,
                                 const struct selection *cells, struct search_mesh *searched)
@@ -108,7 +108,7 @@ double search_mesh_tolerance(const struct search_mesh *searched, const struct se
     const double size = bbox_diagonal(&searched->boxes[cell->id]);
     const double width =
         (isnan(cell->area) ? polygon_area(search_mesh_polygon(cell)) : cell->area) / size;
-    return MIN(2 * POLYGON_SLACK * size, SHARE_OF_WIDTH * width);
+    return MIN(2 * POLYGON_SLACK * size, WIDTH_FRACTION * width);
 }
 
 bool search_mesh_touches(const struct search_mesh *searched, int32_t other,

@@ -1,9 +1,9 @@
 /* Cells that are ready to be searched: their centres and boxes, with a tree. Corners would take
  * twice as much memory as those, and are made when they are needed.
  *
- * What a patch holds beyond the cells that were asked for depends on the ranks. So that results do
- * not, they may depend only on the cells within the reach that was fetched, and never on the order
- * of cells in the patch.
+ * Which cells a rank holds beyond those that it asked for depends on the decomposition. Results
+ * must therefore depend only on cells within the reach that was fetched, and never on their order
+ * here.
  */
 #ifndef GRID_SEARCH_SEARCH_MESH_H
 #define GRID_SEARCH_SEARCH_MESH_H
@@ -13,7 +13,7 @@
 struct search_mesh {
     struct mesh mesh;
     vector *centres;
-    struct bbox *boxes; /* as overlap_fetch_boxes gives them */
+    struct bbox *boxes; /* as overlap_fetch_measure gives them */
     struct bvh bvh;
 };
 

@@ -1,5 +1,6 @@
-/* A cell starts as a disc around its point, and each neighbour cuts off what is nearer to it. How
- * far the neighbours lie is not known beforehand, so searches and fetches widen until it is. */
+/* Builds Voronoi cells. A cell starts as a disc around its point, and each neighbour cuts off what
+ * is nearer to it. How far the neighbours lie is not known beforehand, so searches and fetches
+ * widen until it is. */
 #include "grid/search/voronoi.h"
 
 #include "base/sort.h"
@@ -13,16 +14,16 @@ enum {
     NEIGHBOURS_FOR_SPACING = 3, /* as many as a point on the edge of a square lattice has */
 };
 
-static const double THINNEST = 8; /* how much further than those the next row may lie */
+static const double MAX_ASPECT = 8; /* the ratio of a lattice's spacings */
 static const double DISC_IN_SPACINGS = 1.5;
-static const double WIDEST_DISC = 1;    /* the tangent of its radius */
+static const double MAX_DISC = 1;       /* the tangent of its radius */
 static const double WHOLE_SPHERE = 2.1; /* a distance that no two points exceed */
 
 struct builder {
     const struct search_mesh *searched;
     struct bvh_search search;
     LIST(struct keyed) neighbours; /* by distance, then by global index */
-    double radius;                 /* that sufficed for the last point */
+    double radius;                 /* the search radius that sufficed for the last point */
 };
 
 static ekman_status find_neighbours(struct builder *builder, vector point, double radius)
@@ -50,7 +51,7 @@ static ekman_status find_neighbours(struct builder *builder, vector point, doubl
 
 /* The distance within which there are three neighbours, and one well off the line to the nearest.
  * That is the longer side of a lattice's cells. If none is near, the points lie along a line, and
- * it is the distance to the nearest. Infinite if the neighbours within `radius` do not tell. */
+ * it is the distance to the nearest. Infinite if the neighbours within `radius` do not suffice. */
 static double local_spacing(const struct builder *builder, vector point, double radius)
 {
     bool off_line = false;
@@ -61,7 +62,7 @@ static double local_spacing(const struct builder *builder, vector point, double 
             vector_subtract(builder->searched->centres[builder->neighbours.items[i].value], point);
         const double distance = vector_length(offset);
         nearest = i == 0 ? offset : nearest;
-        reach = i + 1 == NEIGHBOURS_FOR_SPACING ? THINNEST * distance : reach;
+        reach = i + 1 == NEIGHBOURS_FOR_SPACING ? MAX_ASPECT * distance : reach;
         off_line |= fabs(vector_dot(vector_unit(nearest), offset)) < 0.75 * distance;
         if (off_line && i + 1 >= NEIGHBOURS_FOR_SPACING && distance <= reach) {
             return distance;
@@ -110,7 +111,7 @@ static ekman_status try_cell(struct builder *builder, const struct mesh *cells, 
         const double radius = MIN(ldexp(builder->radius, doublings), limit);
         TRY(find_neighbours(builder, point, radius));
         const double spacing = local_spacing(builder, point, radius);
-        const double disc = MIN(DISC_IN_SPACINGS * spacing, WIDEST_DISC);
+        const double disc = MIN(DISC_IN_SPACINGS * spacing, MAX_DISC);
         if (2 * disc <= radius && (!isinf(spacing) || radius >= WHOLE_SPHERE)) {
             cut_cell(builder, cells, cell, disc);
             builder->radius = 2.2 * disc;
@@ -122,7 +123,7 @@ static ekman_status try_cell(struct builder *builder, const struct mesh *cells, 
     }
 }
 
-static bool lacks_cell(const struct mesh *cells, int32_t cell)
+static bool needs_cell(const struct mesh *cells, int32_t cell)
 {
     return (cells->roles[cell] & MESH_SOURCE) && cells->corner_counts[cell] == 0;
 }
@@ -137,7 +138,7 @@ static ekman_status run_round(ekman_runtime *runtime, const struct selection *po
     TRY(ALLOCATE(scratch, wanted, cells->count));
     for (int32_t cell = 0; cell < cells->count; cell++) {
         wanted[cell] =
-            lacks_cell(cells, cell) ? bbox_around(mesh_centre(cells, cell), limit) : BBOX_EMPTY;
+            needs_cell(cells, cell) ? bbox_around(mesh_centre(cells, cell), limit) : BBOX_EMPTY;
     }
 
     struct selection near;
@@ -145,20 +146,20 @@ static ekman_status run_round(ekman_runtime *runtime, const struct selection *po
     TRY(overlap_fetch(runtime, scratch, points, wanted, cells->count, &near));
     TRY(search_mesh_create(runtime, scratch, &near, &searched));
 
-    int64_t lacking = 0;
-#pragma omp parallel num_threads(runtime_threads_for(runtime, 1000 * (int64_t)cells->count)) reduction(+ : lacking)
+    int64_t remaining = 0;
+#pragma omp parallel num_threads(runtime_threads_for(runtime, 1000 * (int64_t)cells->count)) reduction(+ : remaining)
     {
         struct builder builder = {.searched = &searched,
                                   .search = {.bvh = &searched.bvh, .scratch = scratch},
                                   .radius = limit / 1024};
 #pragma omp for schedule(dynamic, 256)
         for (int32_t cell = 0; cell < cells->count; cell++) {
-            if (lacks_cell(cells, cell) && try_cell(&builder, cells, cell, limit) == EKMAN_OK) {
-                lacking += lacks_cell(cells, cell);
+            if (needs_cell(cells, cell) && try_cell(&builder, cells, cell, limit) == EKMAN_OK) {
+                remaining += needs_cell(cells, cell);
             }
         }
     }
-    *left = lacking;
+    *left = remaining;
     arena_destroy(scratch);
     return collective_add(runtime, left, 1);
 }

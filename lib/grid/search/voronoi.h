@@ -1,4 +1,4 @@
-/* Cells for bare points, so that they can be searched like any others. */
+/* Cells for points without cell bounds, so that they can be searched like any others. */
 #ifndef GRID_SEARCH_VORONOI_H
 #define GRID_SEARCH_VORONOI_H
 
@@ -6,7 +6,7 @@
 
 /* Collective. Gives each source point the part of the sphere that is nearer to it than to any
  * other, out to 1.5 local spacings. `cells` may share all but its corners with the grid's mesh, or
- * be dealt out anew. */
+ * be redistributed. */
 ekman_status voronoi_cells(const ekman_grid *grid, struct arena *arena, struct mesh *cells);
 
 #endif

@@ -387,7 +387,7 @@ static void domains_that_form_no_mesh_are_rejected(void)
                                    "edge 4 of domain 'edges' begins where it ends");
     nodes.corner_lat[20] = (double)NAN;
     transform_case_assert_rejected(plan_for(nodes, NONE, NONE),
-                                   "no rank gives node 20 of domain 'nodes' its place");
+                                   "no rank gives the coordinates of node 20 of domain 'nodes'");
     transform_case_assert_rejected(plan_for((struct cells){.count = 5}, NONE, NONE),
                                    "iodef.xml:3: domain 'nodes' has no longitudes and latitudes");
 
