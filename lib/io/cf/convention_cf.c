@@ -57,13 +57,8 @@ static const struct variable *matching_latitude(const struct variable *lon,
 /* Whether `nodes` has one more row and one more column than `centres`. */
 static bool surrounds(const struct variable *nodes, const struct variable *centres)
 {
-    const struct horizontal outer = finder_dimensions(nodes);
     const struct horizontal inner = finder_dimensions(centres);
-    bool fits = inner.rank > 1 && outer.rank == inner.rank;
-    for (int k = 0; k < inner.rank && fits; k++) {
-        fits = outer.dimensions[k]->length == inner.dimensions[k]->length + (k >= inner.rank - 2);
-    }
-    return fits;
+    return finder_surrounds(nodes, horizontal_shape(&inner));
 }
 
 static void find_corners(const variable_list *lons, const variable_list *lats,
@@ -111,14 +106,13 @@ static bool is_map_axis(const struct dimension *dimension, char letter)
 {
     const struct variable *axis = dimension->coordinate;
     const char *attribute = variable_text(axis, "axis");
-    const bool is_x = letter == 'x';
+    const char *standard_names =
+        letter == 'x' ? "projection_x_coordinate projection_x_angular_coordinate grid_longitude"
+                      : "projection_y_coordinate projection_y_angular_coordinate grid_latitude";
     return axis != NULL &&
-           (text_is_one_of(
-                variable_text(axis, "standard_name"),
-                is_x ? "projection_x_coordinate projection_x_angular_coordinate grid_longitude"
-                     : "projection_y_coordinate projection_y_angular_coordinate grid_latitude") ||
+           (text_is_one_of(variable_text(axis, "standard_name"), standard_names) ||
             (attribute != NULL && tolower((unsigned char)attribute[0]) == letter) ||
-            text_is_one_of(axis->name, is_x ? "x xc rlon easting" : "y yc rlat northing"));
+            text_is_one_of(axis->name, letter == 'x' ? "x xc rlon easting" : "y yc rlat northing"));
 }
 
 /* A grid that is stored as (x, y) is read as (y, x), so that its rows run along x, as vectors
@@ -126,9 +120,9 @@ static bool is_map_axis(const struct dimension *dimension, char letter)
 static ekman_status put_latitude_first(struct file_grid *grid)
 {
     const struct variable *lon = grid->variables[ROLE_LON];
+    const struct variable *lat = grid->variables[ROLE_LAT];
     if (lon->rank != 2 || grid->horizontal.rank != 2 ||
-        !grid_shape_is_structured(
-            (struct grid_shape){2, {lon->dimensions[0]->length, lon->dimensions[1]->length}})) {
+        !grid_shape_is_structured(horizontal_shape(&grid->horizontal))) {
         return EKMAN_OK;
     }
     double lons[2];
@@ -137,12 +131,12 @@ static ekman_status put_latitude_first(struct file_grid *grid)
     for (int end = 0; end < 2; end++) {
         const struct run cell = {end * (length - 1), 1, 0};
         TRY(reader_read_cells(lon, &grid->horizontal, cell, &lons[end]));
-        if (grid->variables[ROLE_LAT]->rank == 2) {
-            TRY(reader_read_cells(grid->variables[ROLE_LAT], &grid->horizontal, cell, &lats[end]));
+        if (lat->rank == 2) {
+            TRY(reader_read_cells(lat, &grid->horizontal, cell, &lats[end]));
         }
     }
-    const bool along_meridian = grid->variables[ROLE_LAT]->rank == 2 && lons[0] == lons[1] &&
-                                lats[0] != lats[1] && mesh_is_position(lons[0], lats[0]) &&
+    const bool along_meridian = lat->rank == 2 && lons[0] == lons[1] && lats[0] != lats[1] &&
+                                mesh_is_position(lons[0], lats[0]) &&
                                 mesh_is_position(lons[1], lats[1]);
     const bool named_x_y =
         (is_map_axis(lon->dimensions[0], 'x') && is_map_axis(lon->dimensions[1], 'y')) ||

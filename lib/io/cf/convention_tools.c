@@ -6,19 +6,15 @@
 
 ekman_status scrip_find(struct finder *finder)
 {
-    static const char *const NAMES[ROLE_KINDS] = {[ROLE_LON] = "center_lon",
-                                                  [ROLE_LAT] = "center_lat",
-                                                  [ROLE_CORNER_LON] = "corner_lon",
-                                                  [ROLE_CORNER_LAT] = "corner_lat",
-                                                  [ROLE_MASK] = "imask",
-                                                  [ROLE_OTHER] = "dims"};
-    struct file_grid grid = {.read = file_grid_read_cells, .name = "grid"};
-    for (int role = 0; role < ROLE_KINDS; role++) {
-        grid.variables[role] =
-            NAMES[role] != NULL ? finder_variable(finder, "grid_", NAMES[role]) : NULL;
-    }
-    const struct variable *lon = grid.variables[ROLE_LON];
-    const struct variable *dims = grid.variables[ROLE_OTHER];
+    const struct variable *lon = finder_variable(finder, "grid_center_lon", "");
+    const struct variable *dims = finder_variable(finder, "grid_dims", "");
+    struct file_grid grid = {.read = file_grid_read_cells,
+                             .name = "grid",
+                             .variables = {lon, finder_variable(finder, "grid_center_lat", ""),
+                                           finder_variable(finder, "grid_corner_lon", ""),
+                                           finder_variable(finder, "grid_corner_lat", "")}};
+    grid.variables[ROLE_MASK] = finder_variable(finder, "grid_imask", "");
+    grid.variables[ROLE_OTHER] = dims;
     if (lon == NULL || lon->rank != 1) {
         return EKMAN_OK;
     }

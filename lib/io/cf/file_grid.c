@@ -130,11 +130,11 @@ bool file_grid_may_have_cells(const struct file_grid *described)
 /* Projected coordinates without units are in metres, but units that are not text are an error. */
 static ekman_status check_units(const struct file_grid *described)
 {
-    for (int role = 0; role < ROLE_KINDS && described->on_map; role++) {
-        const struct variable *variable = described->variables[role];
-        const bool is_x = variable != NULL && (role == ROLE_LON || role == ROLE_NODE_LON);
+    static const enum coordinate_role X_ROLES[] = {ROLE_LON, ROLE_NODE_LON};
+    for (size_t i = 0; i < COUNT_OF(X_ROLES) && described->on_map; i++) {
+        const struct variable *variable = described->variables[X_ROLES[i]];
         const struct attribute *units =
-            is_x ? attributes_find(&variable->attributes, "units") : NULL;
+            variable != NULL ? attributes_find(&variable->attributes, "units") : NULL;
         if (units != NULL && units->text == NULL) {
             return FAIL(&described->dataset->runtime->fault, EKMAN_ERROR_INPUT,
                         "%s: the units of %s are not a text", described->dataset->path,

@@ -3,7 +3,6 @@
 
 #include <fnmatch.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "base/text.h"
 #include "grid/create/crs.h"
@@ -52,10 +51,7 @@ ekman_status finder_add(struct finder *finder, struct file_grid grid)
     grid.name = grid.name != NULL ? grid.name
                 : lon != NULL     ? lon->path
                                   : grid.horizontal.dimensions[0]->name;
-    for (int k = 0; k < grid.horizontal.rank && grid.shape.rank == 0; k++) {
-        grid.shape.lengths[k] = grid.horizontal.dimensions[k]->length;
-    }
-    grid.shape.rank = grid.shape.rank > 0 ? grid.shape.rank : grid.horizontal.rank;
+    grid.shape = grid.shape.rank > 0 ? grid.shape : horizontal_shape(&grid.horizontal);
     return LIST_ADD(finder->dataset->memory, *finder->grids, grid);
 }
 
@@ -81,6 +77,16 @@ struct horizontal finder_dimensions(const struct variable *variable)
         horizontal.dimensions[horizontal.rank++] = dimension;
     }
     return horizontal;
+}
+
+bool finder_surrounds(const struct variable *nodes, struct grid_shape cells)
+{
+    const struct horizontal outer = finder_dimensions(nodes);
+    bool fits = cells.rank > 1 && outer.rank == cells.rank;
+    for (int k = 0; k < cells.rank && fits; k++) {
+        fits = outer.dimensions[k]->length == cells.lengths[k] + (k >= cells.rank - 2);
+    }
+    return fits;
 }
 
 enum coordinate finder_coordinate(const struct variable *variable)

@@ -27,6 +27,9 @@ const struct variable *finder_variable(const struct finder *finder, const char *
 /* Returns a variable's dimensions without time. The rank is 0 if there are too many. */
 struct horizontal finder_dimensions(const struct variable *variable);
 
+/* Whether `nodes` has one more row and one more column than a grid of this shape. */
+bool finder_surrounds(const struct variable *nodes, struct grid_shape cells);
+
 enum coordinate {
     COORDINATE_NONE,
     COORDINATE_LON,

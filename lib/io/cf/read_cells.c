@@ -16,10 +16,7 @@ static ekman_status fetch_nodes(const struct file_grid *described, const int64_t
     const struct variable *node_lon = described->variables[ROLE_NODE_LON];
     struct horizontal horizontal = finder_dimensions(node_lon);
     horizontal.rank = node_lon == described->variables[ROLE_NODE_LAT] ? 1 : horizontal.rank;
-    int64_t size = 1;
-    for (int k = 0; k < horizontal.rank; k++) {
-        size *= horizontal.dimensions[k]->length;
-    }
+    const int64_t size = grid_shape_size(horizontal_shape(&horizontal));
 
     struct arena *scratch;
     ekman_distribution *block;
@@ -68,18 +65,6 @@ static ekman_status fetch_from_rows(const struct file_grid *described, const ekm
     return EKMAN_OK;
 }
 
-static bool has_rows_of_nodes(const struct file_grid *described)
-{
-    const struct variable *lon = described->variables[ROLE_NODE_LON];
-    const struct horizontal nodes = lon != NULL ? finder_dimensions(lon) : (struct horizontal){0};
-    bool fits = described->variables[ROLE_NODE_LAT] != NULL &&
-                nodes.rank == described->shape.rank && nodes.rank > 1;
-    for (int k = 0; k < nodes.rank && fits; k++) {
-        fits = nodes.dimensions[k]->length == described->shape.lengths[k] + (k >= nodes.rank - 2);
-    }
-    return fits;
-}
-
 /* The number of corners that each cell lists, or 0 if that is too few for a polygon. */
 static int corner_count(const struct file_grid *described)
 {
@@ -107,7 +92,9 @@ ekman_status file_grid_read_cells(const struct file_grid *described, struct aren
     TRY(file_grid_begin(described, owner, grid));
     const struct run block = grid_block(*grid);
     const int width = corner_count(described);
-    const bool shares_nodes = width == 0 && has_rows_of_nodes(described);
+    const struct variable *const *nodes = &described->variables[ROLE_NODE_LON];
+    const bool shares_nodes = width == 0 && nodes[0] != NULL && nodes[1] != NULL &&
+                              finder_surrounds(nodes[0], described->shape);
     struct mesh *mesh = &(*grid)->mesh;
     TRY(mesh_allocate((*grid)->memory, block.count, shares_nodes ? 4 : width, mesh));
     TRY(file_grid_read_lonlat(described, ROLE_LON, &described->horizontal, block, 1, mesh->lon,

@@ -7,8 +7,7 @@
 
 #include "base/arena.h"
 
-/* Fails if a classic, 64-bit-offset or CDF-5 file is shorter than its header implies. Other files
- * pass. */
+/* Fails only for a classic, 64-bit-offset or CDF-5 file that is shorter than its header says. */
 ekman_status classic_check_size(struct arena *scratch, const char *path, int64_t size);
 
 #endif

@@ -5,45 +5,36 @@
 
 #include "base/text.h"
 
-struct dataset_use {
-    struct dataset_cache *cache;
-    const struct dataset *dataset;
-};
-
-static void release(void *subject)
+static void release(void *file)
 {
-    const struct dataset_use *use = subject;
-    for (size_t i = 0; i < use->cache->files.count; i++) {
-        struct cached_dataset *file = &use->cache->files.items[i];
-        file->users -= file->dataset == use->dataset;
-    }
+    ((struct cached_dataset *)file)->users--;
 }
 
 ekman_status dataset_cache_take(struct dataset_cache *cache, const char *path, struct arena *user,
                                 const struct dataset **dataset)
 {
     size_t at = 0;
-    while (at < cache->files.count && strcmp(cache->files.items[at].dataset->path, path) != 0) {
+    while (at < cache->files.count && strcmp(cache->files.items[at]->dataset->path, path) != 0) {
         at++;
     }
     if (at == cache->files.count) {
         /* A file that cannot be opened leaves nothing behind, however often it is tried. */
         struct arena *attempt;
-        struct dataset *opened = NULL;
+        struct cached_dataset opened = {0};
         TRY(arena_create(cache->memory, &attempt));
-        const ekman_status status = dataset_open(cache->runtime, attempt, path, &opened);
-        arena_adopt(cache->memory, status == EKMAN_OK ? opened->memory : NULL);
+        const ekman_status status = dataset_open(cache->runtime, attempt, path, &opened.dataset);
+        arena_adopt(cache->memory, status == EKMAN_OK ? opened.dataset->memory : NULL);
         arena_destroy(attempt);
         TRY(status);
-        TRY(LIST_ADD(cache->memory, cache->files, (struct cached_dataset){.dataset = opened}));
+
+        struct cached_dataset *file;
+        TRY(DUPLICATE(opened.dataset->memory, file, &opened, 1));
+        TRY(LIST_ADD(cache->memory, cache->files, file));
     }
 
-    struct dataset_use *use;
-    TRY(ALLOCATE(user, use, 1));
-    *dataset = cache->files.items[at].dataset;
-    *use = (struct dataset_use){cache, *dataset};
-    cache->files.items[at].users++;
-    return arena_defer(user, release, use);
+    *dataset = cache->files.items[at]->dataset;
+    cache->files.items[at]->users++;
+    return arena_defer(user, release, cache->files.items[at]);
 }
 
 ekman_status dataset_cache_take_variable(struct dataset_cache *cache, const char *path,
@@ -77,10 +68,10 @@ void dataset_cache_close_unused(struct dataset_cache *cache)
 {
     size_t kept = 0;
     for (size_t i = 0; i < cache->files.count; i++) {
-        if (cache->files.items[i].users > 0) {
+        if (cache->files.items[i]->users > 0) {
             cache->files.items[kept++] = cache->files.items[i];
         } else {
-            arena_destroy(cache->files.items[i].dataset->memory);
+            arena_destroy(cache->files.items[i]->dataset->memory);
         }
     }
     cache->files.count = kept;

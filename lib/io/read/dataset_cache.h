@@ -12,7 +12,7 @@ struct cached_dataset {
 struct dataset_cache {
     ekman_runtime *runtime;
     struct arena *memory;
-    LIST(struct cached_dataset) files;
+    LIST(struct cached_dataset *) files;
 };
 
 /* Gives the open file, which stays open as long as `user`. The cache's arena must outlast that. */

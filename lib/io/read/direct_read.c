@@ -122,11 +122,9 @@ bool direct_read_piece(const struct direct_read *direct, const struct hyperslab 
 #pragma omp critical(hdf5)
         {
             chunks_silence_thread();
-            if (H5Dget_chunk_info_by_coord(direct->dataset, origin, &filters, &address, &size) <
-                    0 ||
-                size == 0) {
-                address = HADDR_UNDEF;
-            }
+            const herr_t result =
+                H5Dget_chunk_info_by_coord(direct->dataset, origin, &filters, &address, &size);
+            address = result >= 0 && size > 0 ? address : HADDR_UNDEF;
         }
     }
     const size_t bytes = hyperslab_size(piece) * direct->value_size;

@@ -5,6 +5,7 @@
 #include <netcdf.h>
 #include <netcdf_filter.h>
 #include <omp.h>
+#include <string.h>
 
 enum {
     PIECE_BYTES = 1 << 20, /* so that a piece is still in cache when it is decoded */
@@ -18,6 +19,15 @@ bool horizontal_includes(const struct horizontal *horizontal, const struct dimen
         includes |= horizontal->dimensions[k] == dimension;
     }
     return includes;
+}
+
+struct grid_shape horizontal_shape(const struct horizontal *horizontal)
+{
+    struct grid_shape shape = {.rank = horizontal->rank};
+    for (int k = 0; k < shape.rank; k++) {
+        shape.lengths[k] = horizontal->dimensions[k]->length;
+    }
+    return shape;
 }
 
 int horizontal_count_in(const struct horizontal *horizontal, const struct variable *variable)
@@ -87,10 +97,8 @@ ekman_status reader_open(const struct variable *variable, const struct horizonta
         if (horizontal_includes(horizontal, variable->dimensions[k])) {
             within_cell = true;
         } else {
-            reader->level_extents[reader->levels.rank] = MAX(filtered      ? MIN(extents[k], length)
-                                                             : within_cell ? length
-                                                                           : 1,
-                                                             1);
+            const size_t together = filtered ? MIN(extents[k], length) : within_cell ? length : 1;
+            reader->level_extents[reader->levels.rank] = MAX(together, 1);
             reader->levels.count[reader->levels.rank++] = length;
         }
     }
@@ -213,9 +221,7 @@ static ekman_status read_request(const struct reader *reader, const struct reque
     ekman_runtime *runtime = reader->variable->dataset->runtime;
     const bool inflates = reader->chunks != NULL && chunks_cover(reader->chunks, &request->slab);
     size_t extents[DATASET_MAX_DIMENSIONS];
-    for (int k = 0; k < request->slab.rank; k++) {
-        extents[k] = reader->piece_extents[k];
-    }
+    memcpy(extents, reader->piece_extents, sizeof extents);
     if (!inflates) {
         hyperslab_grow_tile(&request->slab, PIECE_BYTES / reader->decoding.size, extents);
     }

@@ -15,6 +15,9 @@ struct horizontal {
 
 bool horizontal_includes(const struct horizontal *horizontal, const struct dimension *dimension);
 
+/* The lengths of the dimensions. */
+struct grid_shape horizontal_shape(const struct horizontal *horizontal);
+
 /* Counts the horizontal dimensions that a variable has. */
 int horizontal_count_in(const struct horizontal *horizontal, const struct variable *variable);
 

@@ -130,10 +130,9 @@ ekman_status copy_through_values(const struct copy_through *copy, const struct v
     TRY(ALLOCATE(output->memory, buffer, MIN(hyperslab_size(&whole), BLOCK_VALUES)));
     for (size_t i = 0; i < hyperslab_tile_count(&whole, extents) && nc_file_is_live(output); i++) {
         const struct hyperslab block = hyperslab_tile(&whole, extents, i);
-        TRY(dataset_check(
-            copy->from,
-            nc_get_vara(variable->group->id, variable->id, block.start, block.count, buffer),
-            variable->path));
+        const int result =
+            nc_get_vara(variable->group->id, variable->id, block.start, block.count, buffer);
+        TRY(dataset_check(copy->from, result, variable->path));
         nc_file_check(output, nc_put_vara(item.group, item.id, block.start, block.count, buffer),
                       variable->path);
         if (variable->type == NC_STRING) {

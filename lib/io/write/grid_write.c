@@ -25,8 +25,7 @@ static void describe_cell(const ekman_grid *grid, int32_t position, enum quantit
     } else if (quantity == QUANTITY_AREA) {
         values[0] = grid_area(grid, position);
     } else {
-        /* Points without cell bounds are written as their own corners, if a layout needs corners.
-         */
+        /* A point without cell bounds is its own corners, if the layout needs some. */
         const bool has_corners = quantity >= QUANTITY_CORNER_LON && grid_corner_count(grid) > 0;
         (has_corners ? grid_corners : grid_centre)(grid, position, lonlat[0], lonlat[1]);
         for (int k = 0; k < width; k++) {

@@ -52,9 +52,7 @@ static ekman_status check_disk_space(const struct record_file *file, bool shared
         (void)close(descriptor);
         (void)unlink(atomic_file->temporary);
     }
-    return fits ? EKMAN_OK
-                : FAIL(atomic_file->fault, EKMAN_ERROR_FILE, "%s: cannot write it: %s",
-                       atomic_file->path, strerror(error));
+    return fits ? EKMAN_OK : record_file_fail(file, "it", strerror(error));
 }
 
 static void put_attributes(const struct nc_file *output, struct nc_file_item item,

@@ -12,17 +12,6 @@ enum {
     MIN_WINDOW = 1 << 18,
 };
 
-static ekman_status add_window(struct root_writer *writer, const ekman_distribution *distribution,
-                               struct run cells)
-{
-    const ekman_runtime *runtime = distribution->runtime;
-    const run_list wanted = {.items = &cells, .count = runtime->rank == 0 ? 1 : 0};
-    ekman_plan *plan;
-    TRY(plan_create_copy(distribution, &wanted, runtime->rank == 0 ? cells.count : 0,
-                         writer->memory, &plan));
-    return LIST_ADD(writer->memory, writer->windows, (struct root_writer_window){cells, plan});
-}
-
 ekman_status root_writer_create(const struct nc_file *output,
                                 const ekman_distribution *distribution, int64_t row_length,
                                 struct root_writer **writer)
@@ -54,7 +43,11 @@ ekman_status root_writer_create(const struct nc_file *output,
     const int64_t wanted = CLAMP(size / runtime->size, MIN_WINDOW, INT32_MAX / 2);
     const int64_t window = made->chunk_cells * MAX(wanted / made->chunk_cells, 1);
     for (int64_t first = 0; first < size; first += window) {
-        TRY(add_window(made, unmasked, (struct run){first, (int32_t)MIN(window, size - first), 0}));
+        struct root_writer_window added = {.cells = {first, (int32_t)MIN(window, size - first), 0}};
+        const run_list on_root = {.items = &added.cells, .count = runtime->rank == 0 ? 1 : 0};
+        TRY(plan_create_copy(unmasked, &on_root, runtime->rank == 0 ? added.cells.count : 0,
+                             made->memory, &added.plan));
+        TRY(LIST_ADD(made->memory, made->windows, added));
     }
     arena_destroy(unmasked->memory);
     return EKMAN_OK;
@@ -161,8 +154,7 @@ ekman_status root_writer_write(struct root_writer *writer, struct root_writer_va
     for (size_t i = 0; i < writer->windows.count; i++) {
         const struct root_writer_window *window = &writer->windows.items[i];
         if (window->plan != NULL) {
-            /* An exchange is not kept: with one for each window, rank 0 would buffer the whole
-             * field. */
+            /* If each window kept its exchange, rank 0 would buffer the whole field. */
             TRY(LIST_RESERVE(writer->memory, writer->buffer,
                              (size_t)window->plan->target_count * (size_t)levels *
                                  strided_value_size(type)));

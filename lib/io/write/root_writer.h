@@ -9,7 +9,7 @@
 
 struct root_writer_window {
     struct run cells;
-    const ekman_plan *plan; /* null if this rank has just those cells, in order */
+    ekman_plan *plan; /* null if this rank has just those cells, in order */
 };
 
 struct root_writer {

@@ -83,7 +83,9 @@ static void include_cell(struct coverage *coverage, const ekman_grid *grid, int3
 
 static struct lonlat_extent without_widest_gap(const struct coverage *coverage, double min_gap)
 {
-    struct lonlat_extent extent = {.south = 0 - coverage->south_north[0],
+    struct lonlat_extent extent = {.west = -180,
+                                   .east = 180,
+                                   .south = 0 - coverage->south_north[0],
                                    .north = coverage->south_north[1]};
     double before = -HUGE_VAL;
     for (int sector = 0; sector < SECTORS; sector++) {

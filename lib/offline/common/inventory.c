@@ -67,11 +67,7 @@ static ekman_status place_on_own_grid(struct inventory *inventory, struct input_
     }
 
     /* The points of a supergrid are not the model's cells. */
-    struct grid_shape shape = {.rank = own->horizontal.rank};
-    for (int k = 0; k < shape.rank; k++) {
-        shape.lengths[k] = own->horizontal.dimensions[k]->length;
-    }
-    if (grid_shape_size(shape) != grid_shape_size(own->shape)) {
+    if (grid_shape_size(horizontal_shape(&own->horizontal)) != grid_shape_size(own->shape)) {
         return EKMAN_OK;
     }
     item->horizontal = own->horizontal;
@@ -84,10 +80,10 @@ static ekman_status place_on_given_grid(struct inventory *inventory, const struc
     bool ambiguous = false;
     const struct file_grid *own = file_grids_of(&inventory->grids, item->variable, &ambiguous);
     if (from->grid != NULL) {
-        return grid_match_dimensions(item->variable, own, from->grid->shape, NULL,
-                                     &item->horizontal)
-                   ? add_source(inventory, (struct source_grid){.grid = from->grid}, item)
-                   : EKMAN_OK;
+        const bool fits =
+            grid_match_dimensions(item->variable, own, from->grid->shape, NULL, &item->horizontal);
+        return fits ? add_source(inventory, (struct source_grid){.grid = from->grid}, item)
+                    : EKMAN_OK;
     }
     const struct file_grid *given =
         grid_match_grid(item->variable, own, &from->grids, &item->horizontal, &ambiguous);
@@ -281,8 +277,11 @@ ekman_status inventory_take(const ekman_job *job, const word_list *names, bool n
         TRY(open_from(job, inventory, &from));
     }
     for (size_t i = 0; i < inventory->count; i++) {
-        TRY(has_from ? place_on_given_grid(inventory, &from, &inventory->items[i])
-                     : place_on_own_grid(inventory, &inventory->items[i]));
+        if (has_from) {
+            TRY(place_on_given_grid(inventory, &from, &inventory->items[i]));
+        } else {
+            TRY(place_on_own_grid(inventory, &inventory->items[i]));
+        }
     }
 
     for (size_t i = 0; i < inventory->count; i++) {

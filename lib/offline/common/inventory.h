@@ -58,8 +58,7 @@ ekman_status inventory_find(const struct inventory *inventory, const char *name,
 struct input_variable *inventory_item(const struct inventory *inventory,
                                       const struct variable *variable);
 
-/* Collective. Warns if the grid in --from, once read, contradicts the coordinates that a variable
- * has. */
+/* Collective. Warns if the grid in --from, once read, contradicts a variable's coordinates. */
 ekman_status inventory_compare_with_own(const ekman_job *job, const struct inventory *inventory,
                                         const struct input_variable *item);
 

@@ -26,8 +26,7 @@ static const double STENCIL_REACH = 4;
 /* Other tools' stencils reach further for a few targets: across a polar cap, or past a mask. */
 static const double MAX_FAR_FRACTION = 0.05;
 
-/* The two stored forms of a higher order may differ by this much, since slivers magnify rounding.
- */
+/* The most that the two forms of a higher order may differ: slivers magnify their rounding. */
 static const double FORMS_TOLERANCE = 1e-6;
 
 struct check {
@@ -338,12 +337,13 @@ static ekman_status check_accuracy(struct check *check)
         JOB_SUMMARY(check->job, "error:         %-7s L1 %.3e  L2 %.3e  max %.3e",
                     TEST_FUNCTION_NAMES[field], error->l1, error->l2, error->max);
     }
-    return errors.between_forms > FORMS_TOLERANCE
-               ? text_append(check->map.runtime->scratch, &check->broken,
-                             "%sits matrix and its %s give results that differ by %.1e",
-                             check->broken != NULL ? "; " : "", WEIGHT_OWN_LINKS.weights,
-                             errors.between_forms)
-               : EKMAN_OK;
+    if (errors.between_forms <= FORMS_TOLERANCE) {
+        return EKMAN_OK;
+    }
+    return text_append(check->map.runtime->scratch, &check->broken,
+                       "%sits matrix and its %s give results that differ by %.1e",
+                       check->broken != NULL ? "; " : "", WEIGHT_OWN_LINKS.weights,
+                       errors.between_forms);
 }
 
 static ekman_status check_geometry(struct check *check)

@@ -69,7 +69,7 @@ static ekman_status open_slice(struct plotting *plot)
 static ekman_status choose_region(const ekman_grid *grid, struct lonlat_extent *region)
 {
     TRY(extent_measure(grid, region));
-    if (region->all_round || region->east - region->west >= 360 - MIN_GAP) {
+    if (region->east - region->west >= 360 - MIN_GAP) {
         region->west = -180;
         region->east = 180;
     }

@@ -74,10 +74,11 @@ static ekman_status describe(struct arena *memory, const struct dimension *dimen
     TRY(reader_read_all(coordinate, memory, &values));
     const char *units = variable_text(coordinate, "units");
     const bool has_units = units != NULL && units[0] != '\0' && strcmp(units, "1") != 0;
-    return isnan(values[index])
-               ? EKMAN_OK
-               : text_append(memory, text, " = %.*g%s%s", dimension_is_time(dimension) ? 12 : 6,
-                             values[index], has_units ? " " : "", has_units ? units : "");
+    if (isnan(values[index])) {
+        return EKMAN_OK;
+    }
+    return text_append(memory, text, " = %.*g%s%s", dimension_is_time(dimension) ? 12 : 6,
+                       values[index], has_units ? " " : "", has_units ? units : "");
 }
 
 ekman_status slice_choose(const struct reader *reader, const char *choices, struct slice *slice)
