@@ -88,4 +88,4 @@ class TimeLimit(Case):
         os.kill(processes_under(job.pid, "server")[0], signal.SIGSTOP)
         self.release()
         self.assertRegex(self.end(job, False), "rank 0 of model 'ocean' waited 1 s for server 0 to "
-                                               "take (earlier records|the records)")
+                                               "receive (earlier|the) records")
