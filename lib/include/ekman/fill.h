@@ -1,5 +1,4 @@
-/* Filling the targets that an exchange left missing, each from the nearest source that has a value.
- */
+/* A fill gives each target that an exchange left missing the value of the nearest valid source. */
 #ifndef EKMAN_FILL_H
 #define EKMAN_FILL_H
 
@@ -8,7 +7,7 @@
 
 typedef struct ekman_fill ekman_fill;
 
-/* Collective. */
+/* Collective. The grids are those between which the exchange runs. */
 EKMAN_API ekman_status ekman_fill_create(const ekman_grid *source, const ekman_grid *target,
                                          ekman_fill **fill);
 

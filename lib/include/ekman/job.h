@@ -1,4 +1,4 @@
-/* Whole jobs on files: what the `ekman` program does, for any program to call. */
+/* A job runs one command of the `ekman` program. Create it, set its options, and then run it. */
 #ifndef EKMAN_JOB_H
 #define EKMAN_JOB_H
 
@@ -13,10 +13,10 @@ EKMAN_API ekman_status ekman_job_create(ekman_runtime *runtime, const char *comm
 
 EKMAN_API void ekman_job_destroy(ekman_job **job);
 
-/* Collective; all ranks pass the same text. Options are the command line's long flags without the
- * dashes, and its operands, "input" and "variable". A switch has a null value. "history" is the
- * text for the output's history, in place of one made from the options. An option that the command
- * lacks is refused. Threads are set on the runtime, and a job without a listener is quiet. */
+/* Collective. All ranks pass the same text. The options are the command's long flags without the
+ * dashes, and its operands "input" and "variable". A switch has a null value. "history" replaces
+ * the line that is added to the output's history. An option that the command does not have is an
+ * error. Threads are set on the runtime, and a job without a listener prints nothing. */
 EKMAN_API ekman_status ekman_job_set(ekman_job *job, const char *option, const char *value);
 
 /* Local. While the job runs, `listener` is called with `context` on the first rank. */

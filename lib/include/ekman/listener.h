@@ -1,4 +1,4 @@
-/* How the library says what is not an error. */
+/* A listener receives warnings, summaries and progress. Errors are returned, and never go to it. */
 #ifndef EKMAN_LISTENER_H
 #define EKMAN_LISTENER_H
 

@@ -1,6 +1,7 @@
-/* A plan: who sends which cells to whom, and how they combine. It is built once and never changes;
- * an exchange runs it. The source and the target may lie on the same ranks, on overlapping groups
- * or on disjoint ones: a rank takes no part in a side by holding none of its cells. */
+/* A plan says which rank sends which cells to which other, and how they are combined. It never
+ * changes, and an exchange runs it. The source and the target may lie on the same ranks, on
+ * overlapping groups or on disjoint ones: a rank that is not on one side holds none of its
+ * cells. */
 #ifndef EKMAN_PLAN_H
 #define EKMAN_PLAN_H
 
@@ -11,12 +12,12 @@
 
 typedef struct ekman_plan ekman_plan;
 
-/* Collective. Plans to apply `weights`. */
+/* Collective. Creates a plan that applies `weights`. */
 EKMAN_API ekman_status ekman_plan_create(const ekman_weights *weights,
                                          const ekman_distribution *source,
                                          const ekman_distribution *target, ekman_plan **plan);
 
-/* Collective. Plans to give each target the bits of the source with the same global index: a
+/* Collective. Creates a plan that copies to each target the source with the same global index: a
  * gather, a scatter, a change of distribution or, from a distribution to itself, a halo update. */
 EKMAN_API ekman_status ekman_plan_create_copy(const ekman_distribution *source,
                                               const ekman_distribution *target, ekman_plan **plan);

@@ -1,4 +1,5 @@
-/* The root handle: a group of ranks, their threads, and the last message. */
+/* A runtime is a group of ranks, their threads, and the last message. Other handles belong to
+ * it. */
 #ifndef EKMAN_RUNTIME_H
 #define EKMAN_RUNTIME_H
 
@@ -13,21 +14,21 @@ typedef struct ekman_runtime ekman_runtime;
  * MPI_THREAD_FUNNELED is enough. */
 EKMAN_API ekman_status ekman_runtime_create(MPI_Comm comm, ekman_runtime **runtime);
 
-/* A runtime of one rank that makes no MPI call, so MPI need not be initialised. */
+/* Local. Creates a runtime of one rank that makes no MPI call, so MPI need not be initialised. */
 EKMAN_API ekman_status ekman_runtime_create_serial(ekman_runtime **runtime);
 
-/* Collective; call it before MPI_Finalize. Frees the runtime's remaining handles too. */
+/* Collective. Call it before MPI_Finalize. It frees the runtime's remaining handles too. */
 EKMAN_API void ekman_runtime_destroy(ekman_runtime **runtime);
 
-/* Local. Sets the number of OpenMP threads on this rank, from 1 to 1024. It starts as OpenMP's
- * own default or this rank's share of the node's cores, whichever is smaller. */
+/* Local. Sets the number of OpenMP threads on this rank, from 1 to 1024. The default is OpenMP's
+ * own, or the node's cores divided by its ranks if that is smaller. */
 EKMAN_API ekman_status ekman_runtime_set_threads(ekman_runtime *runtime, int threads);
 
-/* Local. Why the last failed call failed: one line, valid until the next failure. */
+/* Local. Returns the one-line message of the last failed call, valid until the next failure. */
 EKMAN_API const char *ekman_runtime_message(const ekman_runtime *runtime);
 
-/* Local. Records a failure of the caller's own as that of a local call, so that the next collective
- * call fails on every rank with `message`. Returns `status`. */
+/* Local. Records the caller's own failure as that of a local call, so that the next collective call
+ * fails on every rank with `message`. Returns `status`. */
 EKMAN_API ekman_status ekman_runtime_fail(ekman_runtime *runtime, ekman_status status,
                                           const char *message);
 

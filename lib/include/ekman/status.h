@@ -1,4 +1,4 @@
-/* What every call returns, and the library's version. */
+/* The status that calls return, and the library's version. */
 #ifndef EKMAN_STATUS_H
 #define EKMAN_STATUS_H
 
@@ -22,13 +22,13 @@ typedef enum ekman_status {
     EKMAN_ERROR_LIMIT = 4,    /* a size past one of the documented limits */
     EKMAN_ERROR_MEMORY = 5,
     EKMAN_ERROR_MPI = 6,
-    EKMAN_ERROR_TIMEOUT = 7, /* another rank ended or stayed silent: call ekman_abort */
+    EKMAN_ERROR_TIMEOUT = 7, /* another rank ended or did not answer: call ekman_abort */
 } ekman_status;
 
-/* A few words on a status, for when there is no runtime to ask. Local. */
+/* Local. Returns a constant text for a status, for when there is no runtime to give a message. */
 EKMAN_API const char *ekman_status_text(ekman_status status);
 
-/* The version of the library in use, as "major.minor.patch". Local. */
+/* Local. Returns the version of the library in use, as the constant text "major.minor.patch". */
 EKMAN_API const char *ekman_version(void);
 
 #endif
