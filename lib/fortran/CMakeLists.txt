@@ -1,6 +1,11 @@
 # The Fortran module, in a library of its own so that C programs need no Fortran run-time library.
 file(GLOB sources CONFIGURE_DEPENDS *.f90)
-add_library(ekman_fortran SHARED ${sources} $<TARGET_OBJECTS:ekman_shim>)
+file(GLOB headers CONFIGURE_DEPENDS ../include/ekman/*.h shim.h)
+set(interfaces "${CMAKE_CURRENT_BINARY_DIR}/c_interfaces.f90")
+add_custom_command(OUTPUT "${interfaces}" DEPENDS c_interfaces.cmake ${headers} VERBATIM
+  COMMAND "${CMAKE_COMMAND}" "-DHEADERS=${headers}" "-DOUTPUT=${interfaces}"
+          -P "${CMAKE_CURRENT_SOURCE_DIR}/c_interfaces.cmake")
+add_library(ekman_fortran SHARED ${sources} "${interfaces}" $<TARGET_OBJECTS:ekman_shim>)
 set(modules "${CMAKE_CURRENT_BINARY_DIR}/modules")
 set_target_properties(ekman_fortran PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH "$ORIGIN"

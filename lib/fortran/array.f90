@@ -1,4 +1,4 @@
-! Fortran's arrays on their way to C, which sees only an address and so cannot check them.
+! Checks Fortran's arrays and passes them to C, which sees only an address and cannot check them.
 !
 ! The checks do nothing if `status` is a failure already, or if the array is absent.
 !
@@ -6,31 +6,22 @@
 ! not, and goes through a c_array: with gfortran 12, a caller that passed on an absent argument of
 ! its own would crash while making the copy.
 module ekman_array_module
+    use, intrinsic :: ieee_arithmetic, only: ieee_quiet_nan, ieee_value
     use, intrinsic :: iso_c_binding
     use, intrinsic :: iso_fortran_env, only: int64, real32, real64
+    use ekman_c_module
     use ekman_handle_module
     use ekman_status_module
     use ekman_text_module
     implicit none
     private
-    public :: ekman_levels_slowest, ekman_levels_fastest, ekman_float, ekman_double
-    public :: cell_shape, field_shape, c_array, most_dimensions
-    public :: address_of, size_of, get_extents, flat, is_dense, expose, put_back
+    public :: cell_shape, field_shape, field_of, c_array, max_dimensions
+    public :: address_of, widened, size_of, get_extents, flat, expose, put_back
     public :: check_cells, check_field
 
-    integer, parameter :: most_dimensions = 15 ! of any Fortran array
+    integer, parameter :: max_dimensions = 15 ! of any Fortran array
 
-    enum, bind(C)
-        enumerator :: ekman_float = 0
-        enumerator :: ekman_double = 1
-    end enum
-
-    enum, bind(C)
-        enumerator :: ekman_levels_slowest = 0 ! field(cell, level)
-        enumerator :: ekman_levels_fastest = 1 ! field(level, cell)
-    end enum
-
-    ! This rank's cells.
+    ! The shape of this rank's cells.
     type :: cell_shape
         integer(int64) :: count = 0
         integer(int64) :: row = 0 ! ni, if they are known to be a block of ni by nj
@@ -42,38 +33,30 @@ module ekman_array_module
         integer :: layout = ekman_levels_slowest
     end type
 
-    ! An array as C needs it. A variable of this type must be a target.
+    ! An array in the contiguous form that C needs. A variable of this type must be a target.
     type :: c_array
-        type(c_ptr) :: address = c_null_ptr     ! null if the array is absent, empty or refused
-        real(real64), allocatable :: packed(:) ! if it is not contiguous; room for any kind
+        type(c_ptr) :: address = c_null_ptr     ! null if the array is absent, empty or rejected
+        real(real64), allocatable :: packed(:) ! a copy of any kind, if it is not contiguous
     end type
 
-    ! A view in one dimension of an array that is a contiguous target.
+    ! Returns a one-dimensional view of an array that is a contiguous target.
     interface flat
         module procedure flat_logical, flat_integer, flat_int64, flat_real32
     end interface
 
-    interface
-        logical(c_bool) function is_dense(array) bind(C, name="shim_is_dense")
-            import
-            type(*), intent(in) :: array(..)
-        end function
-        subroutine shim_pack(array, packed) bind(C)
-            import
-            type(*), intent(in) :: array(..)
-            type(c_ptr), value :: packed
-        end subroutine
-        subroutine shim_unpack(array, packed) bind(C)
-            import
-            type(*), intent(inout) :: array(..)
-            type(c_ptr), value :: packed
-        end subroutine
-    end interface
-
 contains
 
-    ! The address of a contiguous array. It is null if the array is absent or empty, or if `status`
-    ! says that a check has failed.
+    pure type(field_shape) function field_of(cells, levels, layout) result(field)
+        type(cell_shape), intent(in) :: cells
+        integer, intent(in), optional :: levels, layout
+
+        field%cells = cells
+        if (present(levels)) field%levels = levels
+        if (present(layout)) field%layout = layout
+    end function
+
+    ! Returns the address of a contiguous array. It is null if the array is absent or empty, or if
+    ! `status` says that a check has failed.
     type(c_ptr) function address_of(array, status)
         type(*), intent(in), target, optional :: array(..)
         integer, intent(in), optional :: status
@@ -86,6 +69,7 @@ contains
         if (size_of(array) > 0) address_of = c_loc(array)
     end function
 
+    ! Gives the address of an array, or of a packed copy if it is not contiguous.
     subroutine expose(owner, name, array, exposed, status)
         class(handle), intent(in) :: owner
         character(len=*), intent(in) :: name
@@ -94,7 +78,7 @@ contains
         integer, intent(inout) :: status
         integer :: failure
 
-        if (is_dense(array)) then
+        if (shim_is_dense(array)) then
             exposed%address = address_of(array)
             return
         end if
@@ -103,12 +87,12 @@ contains
             exposed%address = c_loc(exposed%packed)
             call shim_pack(array, exposed%address)
         else
-            call refuse(owner, "no memory to copy '"//trim(name)//"', which is not contiguous", &
+            call reject(owner, "no memory to copy '"//trim(name)//"', which is not contiguous", &
                         status, as=ekman_error_memory)
         end if
     end subroutine
 
-    ! Follows a call in which C has written to an exposed array.
+    ! Copies back what C has written to an exposed array, if that was packed.
     subroutine put_back(exposed, array)
         type(c_array), intent(in) :: exposed
         type(*), intent(inout), optional :: array(..)
@@ -116,10 +100,20 @@ contains
         if (allocated(exposed%packed)) call shim_unpack(array, exposed%address)
     end subroutine
 
+    ! Returns an optional missing value as C takes it. The default is NaN.
+    real(real64) function widened(missing32, missing64)
+        real(real32), intent(in), optional :: missing32
+        real(real64), intent(in), optional :: missing64
+
+        widened = ieee_value(widened, ieee_quiet_nan)
+        if (present(missing32)) widened = real(missing32, real64)
+        if (present(missing64)) widened = missing64
+    end function
+
     ! With gfortran 12, size and shape of an empty array of assumed rank may be negative.
     pure integer(int64) function size_of(array)
         type(*), intent(in) :: array(..)
-        integer(int64) :: extents(most_dimensions)
+        integer(int64) :: extents(max_dimensions)
 
         call get_extents(array, extents)
         size_of = product(extents(:rank(array)))
@@ -127,7 +121,7 @@ contains
 
     pure subroutine get_extents(array, extents)
         type(*), intent(in) :: array(..)
-        integer(int64), intent(out) :: extents(most_dimensions)
+        integer(int64), intent(out) :: extents(max_dimensions)
         integer :: dimension
 
         do dimension = 1, rank(array)
@@ -171,7 +165,7 @@ contains
         if (size_of(array) > 0) call c_f_pointer(c_loc(array), view, [size_of(array)])
     end function
 
-    ! Refuses an array unless it has one value for each cell, or `width` consecutive ones.
+    ! Rejects an array unless it has one value for each cell, or `width` consecutive ones.
     subroutine check_cells(owner, name, array, cells, status, exposed, width)
         class(handle), intent(in) :: owner
         character(len=*), intent(in) :: name
@@ -180,11 +174,9 @@ contains
         integer, intent(inout) :: status
         type(c_array), intent(inout), target, optional :: exposed
         integer, intent(in), optional :: width
-        type(field_shape) :: field
 
-        field = field_shape(cells, layout=ekman_levels_fastest)
-        if (present(width)) field%levels = width
-        call check_field(owner, name, array, field, status, exposed)
+        call check_field(owner, name, array, field_of(cells, width, ekman_levels_fastest), status, &
+                         exposed)
     end subroutine
 
     subroutine check_field(owner, name, array, field, status, exposed)
@@ -194,12 +186,12 @@ contains
         type(field_shape), intent(in) :: field
         integer, intent(inout) :: status
         type(c_array), intent(inout), target, optional :: exposed
-        integer(int64) :: extents(most_dimensions)
+        integer(int64) :: extents(max_dimensions)
 
         if (status /= ekman_ok .or. .not. present(array)) return
         call get_extents(array, extents)
         if (.not. fits(extents(:rank(array)), field)) then
-            call refuse(owner, "'"//name//"' has the shape "//shape_text(extents(:rank(array)))// &
+            call reject(owner, "'"//name//"' has the shape "//shape_text(extents(:rank(array)))// &
                         ", where "//shape_text(natural_shape(field))//" is needed", status)
         else if (present(exposed)) then
             call expose(owner, name, array, exposed, status)
@@ -211,7 +203,7 @@ contains
     pure logical function fits(extents, field)
         integer(int64), intent(in) :: extents(:)
         type(field_shape), intent(in) :: field
-        integer(int64) :: strides(0:most_dimensions), first, last
+        integer(int64) :: strides(0:max_dimensions), first, last
         integer :: dimension
 
         fits = product(extents) == field%cells%count*field%levels

@@ -1,14 +1,9 @@
 ! Contexts, their domains and axes, and their steps: ekman/context.h.
 module ekman_context_module
-    use, intrinsic :: iso_c_binding
-    use, intrinsic :: iso_fortran_env, only: int64, real64
     use mpi_f08, only: MPI_Comm
-    use ekman_array_module
+    use ekman_common_module
     use ekman_grid_module
-    use ekman_handle_module
     use ekman_runtime_module
-    use ekman_status_module
-    use ekman_text_module
     use ekman_world_module
     implicit none
     private
@@ -35,15 +30,6 @@ module ekman_context_module
         module procedure step_int64, step_integer
     end interface
 
-    abstract interface
-        integer(c_int) function c_question(context, field, answer) bind(C)
-            import
-            type(c_ptr), value :: context
-            character(kind=c_char), intent(in) :: field(*)
-            logical(c_bool), intent(inout) :: answer
-        end function
-    end interface
-
 contains
 
     subroutine create_on_integer(world, id, comm, context, stat, errmsg)
@@ -53,21 +39,11 @@ contains
         type(ekman_context), intent(out) :: context
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        interface
-            integer(c_int) function shim_context_create(world, id, comm, context) bind(C)
-                import
-                type(c_ptr), value :: world
-                character(kind=c_char), intent(in) :: id(*)
-                integer(c_int), value :: comm
-                type(c_ptr), intent(out) :: context
-            end function
-        end interface
-        procedure(c_description), bind(C, name="ekman_context_runtime") :: c_runtime
         type(c_ptr) :: made
         integer :: status
 
         status = shim_context_create(object_of(world), c_text(id), comm, made)
-        call make_root(context, made, c_runtime(made), is_first_rank(comm))
+        call make_root(context, made, c_context_runtime(made), comm)
         call conclude(status, ekman_world_message(world), on_first_rank(context), stat, errmsg)
     end subroutine
 
@@ -84,23 +60,20 @@ contains
 
     subroutine ekman_context_destroy(context)
         type(ekman_context), intent(inout) :: context
-        procedure(c_destructor), bind(C, name="ekman_context_destroy") :: c_destroy
 
-        call release(context, c_destroy)
+        call release(context, c_context_destroy)
     end subroutine
 
-    ! It belongs to the world, so destroying it does nothing.
+    ! The runtime belongs to the world, so destroying the result has no effect.
     type(ekman_runtime) function ekman_context_runtime(context) result(runtime)
         type(ekman_context), intent(in) :: context
-        procedure(c_description), bind(C, name="ekman_context_runtime") :: c_runtime
 
-        call borrow(runtime, c_runtime(object_of(context)), context)
+        call borrow(runtime, c_context_runtime(object_of(context)), context)
     end function
 
     function ekman_context_message(context) result(text)
         type(ekman_context), intent(in) :: context
         character(len=:), allocatable :: text
-        procedure(c_description), bind(C, name="ekman_context_message") :: c_context_message
 
         text = text_from_c(c_context_message(object_of(context)))
     end function
@@ -111,17 +84,9 @@ contains
         type(ekman_grid), intent(in) :: grid
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        interface
-            integer(c_int) function c_set_domain(context, id, grid) &
-                bind(C, name="ekman_context_set_domain")
-                import
-                type(c_ptr), value :: context, grid
-                character(kind=c_char), intent(in) :: id(*)
-            end function
-        end interface
 
-        call report(context, c_set_domain(object_of(context), c_text(id), object_of(grid)), stat, &
-                    errmsg)
+        call report(context, c_context_set_domain(object_of(context), c_text(id), &
+                                                  object_of(grid)), stat, errmsg)
     end subroutine
 
     subroutine ekman_context_set_halo(context, id, i_before, i_after, j_before, j_after, stat, &
@@ -131,41 +96,22 @@ contains
         integer, intent(in) :: i_before, i_after, j_before, j_after
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        interface
-            integer(c_int) function c_set_halo(context, id, i_before, i_after, j_before, j_after) &
-                bind(C, name="ekman_context_set_halo")
-                import
-                type(c_ptr), value :: context
-                character(kind=c_char), intent(in) :: id(*)
-                integer(c_int), value :: i_before, i_after, j_before, j_after
-            end function
-        end interface
 
-        call report(context, c_set_halo(object_of(context), c_text(id), i_before, i_after, &
-                                        j_before, j_after), stat, errmsg)
+        call report(context, c_context_set_halo(object_of(context), c_text(id), i_before, i_after, &
+                                                j_before, j_after), stat, errmsg)
     end subroutine
 
-    ! Positions count this rank's cells from 1. A point at 0 or less is no cell.
+    ! Positions count this rank's cells from 1. A position of 0 or less means no cell.
     subroutine set_points_int64(context, id, positions, stat, errmsg)
         type(ekman_context), intent(in) :: context
         character(len=*), intent(in) :: id
         integer(int64), intent(in) :: positions(:)
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        interface
-            integer(c_int) function c_set_points(context, id, count, positions) &
-                bind(C, name="ekman_context_set_points")
-                import
-                type(c_ptr), value :: context
-                character(kind=c_char), intent(in) :: id(*)
-                integer(c_int64_t), value :: count
-                integer(c_int64_t), intent(in) :: positions(*)
-            end function
-        end interface
 
-        call report(context, c_set_points(object_of(context), c_text(id), &
-                                          size(positions, kind=int64), &
-                                          max(positions, 0_int64) - 1), stat, errmsg)
+        call report(context, c_context_set_points(object_of(context), c_text(id), &
+                                                  size_of(positions), &
+                                                  max(positions, 0_int64) - 1), stat, errmsg)
     end subroutine
 
     subroutine set_points_integer(context, id, positions, stat, errmsg)
@@ -184,18 +130,9 @@ contains
         real(real64), intent(in), contiguous, target :: areas(..)
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        interface
-            integer(c_int) function c_set_areas(context, id, count, areas) &
-                bind(C, name="ekman_context_set_areas")
-                import
-                type(c_ptr), value :: context, areas
-                character(kind=c_char), intent(in) :: id(*)
-                integer(c_int64_t), value :: count
-            end function
-        end interface
 
-        call report(context, c_set_areas(object_of(context), c_text(id), size_of(areas), &
-                                         address_of(areas)), stat, errmsg)
+        call report(context, c_context_set_areas(object_of(context), c_text(id), size_of(areas), &
+                                                 address_of(areas)), stat, errmsg)
     end subroutine
 
     ! `bounds` has the shape (2, n). An axis with neither array needs its `count`.
@@ -206,15 +143,6 @@ contains
         integer, intent(in), optional :: count
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        interface
-            integer(c_int) function c_set_axis(context, id, count, values, bounds) &
-                bind(C, name="ekman_context_set_axis")
-                import
-                type(c_ptr), value :: context, values, bounds
-                character(kind=c_char), intent(in) :: id(*)
-                integer(c_int64_t), value :: count
-            end function
-        end interface
         type(cell_shape) :: axis
         type(c_array), target :: c_values, c_bounds
         integer :: status
@@ -227,8 +155,8 @@ contains
         call check_cells(context, "values", values, axis, status, c_values)
         call check_cells(context, "bounds", bounds, axis, status, c_bounds, width=2)
         if (status == ekman_ok) then
-            status = c_set_axis(object_of(context), c_text(id), axis%count, c_values%address, &
-                                c_bounds%address)
+            status = c_context_set_axis(object_of(context), c_text(id), axis%count, &
+                                        c_values%address, c_bounds%address)
         end if
         call report(context, status, stat, errmsg)
     end subroutine
@@ -238,18 +166,16 @@ contains
         character(len=*), intent(in) :: path
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        procedure(c_text_setter), bind(C, name="ekman_context_set_restart") :: c_set_restart
 
-        call report(context, c_set_restart(object_of(context), c_text(path)), stat, errmsg)
+        call report(context, c_context_set_restart(object_of(context), c_text(path)), stat, errmsg)
     end subroutine
 
     subroutine ekman_context_start(context, stat, errmsg)
         type(ekman_context), intent(in) :: context
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        procedure(c_action), bind(C, name="ekman_context_start") :: c_start
 
-        call report(context, c_start(object_of(context)), stat, errmsg)
+        call report(context, c_context_start(object_of(context)), stat, errmsg)
     end subroutine
 
     subroutine step_int64(context, step, stat, errmsg)
@@ -257,9 +183,8 @@ contains
         integer(int64), intent(in) :: step
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        procedure(c_int64_setter), bind(C, name="ekman_context_step") :: c_step
 
-        call report(context, c_step(object_of(context), step), stat, errmsg)
+        call report(context, c_context_step(object_of(context), step), stat, errmsg)
     end subroutine
 
     subroutine step_integer(context, step, stat, errmsg)
@@ -273,33 +198,19 @@ contains
 
     pure integer(int64) function ekman_context_current_step(context)
         type(ekman_context), intent(in) :: context
-        interface
-            pure integer(c_int64_t) function c_current_step(context) &
-                bind(C, name="ekman_context_current_step")
-                import
-                type(c_ptr), value :: context
-            end function
-        end interface
 
-        ekman_context_current_step = c_current_step(object_of(context))
+        ekman_context_current_step = c_context_current_step(object_of(context))
     end function
 
-    ! Year, month, day, hour, minute and second.
+    ! Returns the year, month, day, hour, minute and second.
     function ekman_context_date(context, stat, errmsg) result(date)
         type(ekman_context), intent(in) :: context
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
         integer :: date(6)
-        interface
-            integer(c_int) function c_date(context, date) bind(C, name="ekman_context_date")
-                import
-                type(c_ptr), value :: context
-                integer(c_int), intent(inout) :: date(6)
-            end function
-        end interface
 
         date = 0
-        call report(context, c_date(object_of(context), date), stat, errmsg)
+        call report(context, c_context_date(object_of(context), date), stat, errmsg)
     end function
 
     logical function ekman_context_wants(context, field, stat, errmsg)
@@ -307,9 +218,8 @@ contains
         character(len=*), intent(in) :: field
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        procedure(c_question), bind(C, name="ekman_context_wants") :: c_wants
 
-        ekman_context_wants = ask(c_wants, context, field, stat, errmsg)
+        ekman_context_wants = ask(c_context_wants, context, field, stat, errmsg)
     end function
 
     logical function ekman_context_uses(context, field, stat, errmsg)
@@ -317,9 +227,8 @@ contains
         character(len=*), intent(in) :: field
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        procedure(c_question), bind(C, name="ekman_context_uses") :: c_uses
 
-        ekman_context_uses = ask(c_uses, context, field, stat, errmsg)
+        ekman_context_uses = ask(c_context_uses, context, field, stat, errmsg)
     end function
 
     logical function ekman_context_offers(context, field, stat, errmsg)
@@ -327,9 +236,8 @@ contains
         character(len=*), intent(in) :: field
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        procedure(c_question), bind(C, name="ekman_context_offers") :: c_offers
 
-        ekman_context_offers = ask(c_offers, context, field, stat, errmsg)
+        ekman_context_offers = ask(c_context_offers, context, field, stat, errmsg)
     end function
 
     logical function ekman_context_renews(context, field, stat, errmsg)
@@ -337,13 +245,12 @@ contains
         character(len=*), intent(in) :: field
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        procedure(c_question), bind(C, name="ekman_context_renews") :: c_renews
 
-        ekman_context_renews = ask(c_renews, context, field, stat, errmsg)
+        ekman_context_renews = ask(c_context_renews, context, field, stat, errmsg)
     end function
 
     logical function ask(question, context, field, stat, errmsg)
-        procedure(c_question) :: question
+        procedure(c_context_wants) :: question
         type(ekman_context), intent(in) :: context
         character(len=*), intent(in) :: field
         integer, intent(out), optional :: stat
@@ -362,18 +269,16 @@ contains
         character(len=*), intent(in) :: path
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        procedure(c_text_setter), bind(C, name="ekman_context_save") :: c_save
 
-        call report(context, c_save(object_of(context), c_text(path)), stat, errmsg)
+        call report(context, c_context_save(object_of(context), c_text(path)), stat, errmsg)
     end subroutine
 
     subroutine ekman_context_finish(context, stat, errmsg)
         type(ekman_context), intent(in) :: context
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        procedure(c_action), bind(C, name="ekman_context_finish") :: c_finish
 
-        call report(context, c_finish(object_of(context)), stat, errmsg)
+        call report(context, c_context_finish(object_of(context)), stat, errmsg)
     end subroutine
 
 end module

@@ -1,12 +1,7 @@
 ! Distributions: ekman/distribution.h, with indices from 1 and logical arrays for the flags.
 module ekman_distribution_module
-    use, intrinsic :: iso_c_binding
-    use, intrinsic :: iso_fortran_env, only: int64
-    use ekman_array_module
-    use ekman_handle_module
+    use ekman_common_module
     use ekman_runtime_module
-    use ekman_status_module
-    use ekman_text_module
     implicit none
     private
     public :: ekman_distribution, ekman_distribution_create, ekman_distribution_create_block, &
@@ -18,11 +13,6 @@ module ekman_distribution_module
         private
         integer(int64) :: ni = 0, ni_glo = 0 ! if it was made as a block of a structured grid
     end type
-
-    enum, bind(C)
-        enumerator :: ekman_cell_masked = 1
-        enumerator :: ekman_cell_copy = 2
-    end enum
 
     interface ekman_distribution_create
         module procedure create_from_int64, create_from_integer
@@ -38,7 +28,7 @@ module ekman_distribution_module
 
 contains
 
-    ! A cell takes part where `mask` is true, and is a halo cell where `copy` is.
+    ! A cell is valid where `mask` is true, and is a halo cell where `copy` is.
     subroutine create_from_int64(runtime, global_size, indices, distribution, mask, copy, stat, &
                                  errmsg)
         type(ekman_runtime), intent(in) :: runtime
@@ -67,7 +57,7 @@ contains
                     row_length(shape(indices, int64)), distribution, mask, copy, stat, errmsg)
     end subroutine
 
-    ! The block of ni by nj cells that begins in column `first_i` of row `first_j`.
+    ! This rank holds the block of ni by nj cells that begins in column `first_i` of row `first_j`.
     subroutine create_rectangle(runtime, ni_glo, nj_glo, first_i, first_j, ni, nj, distribution, &
                                 mask, copy, stat, errmsg)
         type(ekman_runtime), intent(in) :: runtime
@@ -103,17 +93,6 @@ contains
         logical, intent(in), optional :: mask(..), copy(..)
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        interface
-            integer(c_int) function c_create(runtime, global_size, count, indices, flags, &
-                                             distribution) bind(C, name="ekman_distribution_create")
-                import
-                type(c_ptr), value :: runtime
-                integer(c_int64_t), value :: global_size, count
-                integer(c_int64_t), intent(in) :: indices(*)
-                integer(c_int8_t), intent(in), optional :: flags(*)
-                type(c_ptr), intent(out) :: distribution
-            end function
-        end interface
         integer(c_int8_t), allocatable :: flags(:)
         type(c_ptr) :: made
         integer :: status
@@ -122,11 +101,10 @@ contains
         call check_indices(runtime, "indices", indices, global_size, status)
         call make_flags(runtime, cell_shape(size(indices, kind=int64), ni), mask, copy, flags, &
                         status)
-        status = c_create(object_of(runtime), global_size, size(indices, kind=int64), &
-                          max(indices, 1_int64) - 1, flags, made)
-        call make_child(distribution, made, runtime)
+        status = c_distribution_create(object_of(runtime), global_size, size(indices, kind=int64), &
+                                       max(indices, 1_int64) - 1, flags, made)
+        call make_child(distribution, made, runtime, status, stat, errmsg)
         distribution%ni = ni
-        call report(runtime, status, stat, errmsg)
     end subroutine
 
     subroutine create_range_int64(runtime, global_size, first, count, distribution, mask, copy, &
@@ -137,17 +115,6 @@ contains
         logical, intent(in), optional :: mask(..), copy(..)
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        interface
-            integer(c_int) function c_create_block(runtime, global_size, first, count, flags, &
-                                                   distribution) &
-                bind(C, name="ekman_distribution_create_block")
-                import
-                type(c_ptr), value :: runtime
-                integer(c_int64_t), value :: global_size, first, count
-                integer(c_int8_t), intent(in), optional :: flags(*)
-                type(c_ptr), intent(out) :: distribution
-            end function
-        end interface
         integer(c_int8_t), allocatable :: flags(:)
         type(c_ptr) :: made
         integer :: status
@@ -155,10 +122,9 @@ contains
         status = ekman_ok
         if (count /= 0) call check_range(runtime, "cells", first, count, global_size, status)
         call make_flags(runtime, cell_shape(count), mask, copy, flags, status)
-        status = c_create_block(object_of(runtime), global_size, max(first, 1_int64) - 1, count, &
-                                flags, made)
-        call make_child(distribution, made, runtime)
-        call report(runtime, status, stat, errmsg)
+        status = c_distribution_create_block(object_of(runtime), global_size, &
+                                             max(first, 1_int64) - 1, count, flags, made)
+        call make_child(distribution, made, runtime, status, stat, errmsg)
     end subroutine
 
     subroutine create_range_integer(runtime, global_size, first, count, distribution, mask, copy, &
@@ -176,35 +142,20 @@ contains
 
     subroutine ekman_distribution_destroy(distribution)
         type(ekman_distribution), intent(inout) :: distribution
-        procedure(c_destructor), bind(C, name="ekman_distribution_destroy") :: c_destroy
 
-        call release(distribution, c_destroy)
+        call release(distribution, c_distribution_destroy)
     end subroutine
 
     pure integer(int64) function ekman_distribution_global_size(distribution)
         type(ekman_distribution), intent(in) :: distribution
-        interface
-            pure integer(c_int64_t) function c_global_size(distribution) &
-                bind(C, name="ekman_distribution_global_size")
-                import
-                type(c_ptr), value :: distribution
-            end function
-        end interface
 
-        ekman_distribution_global_size = c_global_size(object_of(distribution))
+        ekman_distribution_global_size = c_distribution_global_size(object_of(distribution))
     end function
 
     pure integer function ekman_distribution_count(distribution)
         type(ekman_distribution), intent(in) :: distribution
-        interface
-            pure integer(c_int64_t) function c_count(distribution) &
-                bind(C, name="ekman_distribution_count")
-                import
-                type(c_ptr), value :: distribution
-            end function
-        end interface
 
-        ekman_distribution_count = int(c_count(object_of(distribution)))
+        ekman_distribution_count = int(c_distribution_count(object_of(distribution)))
     end function
 
     subroutine indices_int64(distribution, indices, stat, errmsg)
@@ -212,23 +163,14 @@ contains
         integer(int64), intent(out), contiguous, target :: indices(..)
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        interface
-            integer(c_int) function c_indices(distribution, indices) &
-                bind(C, name="ekman_distribution_indices")
-                import
-                type(c_ptr), value :: distribution, indices
-            end function
-        end interface
         integer(int64), pointer :: view(:)
         integer :: status
 
         status = ekman_ok
         call check_cells(distribution, "indices", indices, cells_of(distribution), status)
-        if (status == ekman_ok) status = c_indices(object_of(distribution), address_of(indices))
-        if (status == ekman_ok) then
-            view => flat(indices)
-            view = view + 1
-        end if
+        view => flat(indices)
+        if (status == ekman_ok) status = c_distribution_indices(object_of(distribution), view)
+        if (status == ekman_ok) view = view + 1
         call report(distribution, status, stat, errmsg)
     end subroutine
 
@@ -244,16 +186,14 @@ contains
         status = ekman_ok
         call check_cells(distribution, "indices", indices, cells_of(distribution), status)
         if (ekman_distribution_global_size(distribution) > huge(0)) then
-            call refuse(distribution, "the indices of this distribution need int64", status)
+            call reject(distribution, "the indices of this distribution need int64", status)
         end if
         if (status == ekman_ok) then
             allocate (wide(size_of(indices)))
             call indices_int64(distribution, wide, status)
         end if
-        if (status == ekman_ok) then
-            view => flat(indices)
-            view = int(wide)
-        end if
+        view => flat(indices)
+        if (status == ekman_ok) view = int(wide)
         call report(distribution, status, stat, errmsg)
     end subroutine
 
@@ -263,14 +203,14 @@ contains
         cells_of = cell_shape(int(ekman_distribution_count(distribution), int64), distribution%ni)
     end function
 
-    ! Refuses a grid whose rows are not those that a block was cut from.
+    ! Rejects a grid whose number of columns is not the ni_glo of its distribution.
     subroutine check_row_length(distribution, ni_glo, status)
         type(ekman_distribution), intent(in) :: distribution
         integer(int64), intent(in) :: ni_glo
         integer, intent(inout) :: status
 
         if (distribution%ni_glo == 0 .or. distribution%ni_glo == ni_glo) return
-        call refuse(distribution, "the grid has "//decimal(ni_glo)// &
+        call reject(distribution, "the grid has "//decimal(ni_glo)// &
                     " columns, but its distribution has "//decimal(distribution%ni_glo), status)
     end subroutine
 
@@ -284,7 +224,7 @@ contains
 
         do position = 1, size(indices, kind=int64)
             if (indices(position) >= 1 .and. indices(position) <= global_size) cycle
-            call refuse(owner, name//"("//decimal(position)//") is "//decimal(indices(position)) &
+            call reject(owner, name//"("//decimal(position)//") is "//decimal(indices(position)) &
                         //", which is not from 1 to "//decimal(global_size), status)
             return
         end do
@@ -299,10 +239,11 @@ contains
         if (first >= 1 .and. count >= 0 .and. count <= total) then
             if (first - 1 <= total - count) return
         end if
-        call refuse(owner, "a block of "//decimal(count)//" "//what//" that begins at "// &
+        call reject(owner, "a block of "//decimal(count)//" "//what//" that begins at "// &
                     decimal(first)//" does not lie in 1 to "//decimal(total), status)
     end subroutine
 
+    ! Indices with two dimensions are a block, and give its ni.
     pure integer(int64) function row_length(extents)
         integer(int64), intent(in) :: extents(:)
 

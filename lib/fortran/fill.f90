@@ -1,11 +1,8 @@
 ! Filling: ekman/fill.h.
 module ekman_fill_module
-    use, intrinsic :: iso_c_binding
-    use, intrinsic :: iso_fortran_env, only: real32, real64
-    use ekman_array_module
+    use ekman_common_module
     use ekman_exchange_module
     use ekman_grid_module
-    use ekman_handle_module
     implicit none
     private
     public :: ekman_fill, ekman_fill_create, ekman_fill_run, ekman_fill_destroy
@@ -24,19 +21,11 @@ contains
         type(ekman_fill), intent(out) :: fill
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        interface
-            integer(c_int) function c_create(source, target, fill) bind(C, name="ekman_fill_create")
-                import
-                type(c_ptr), value :: source, target
-                type(c_ptr), intent(out) :: fill
-            end function
-        end interface
         type(c_ptr) :: made
         integer :: status
 
-        status = c_create(object_of(source), object_of(target), made)
-        call make_child(fill, made, source)
-        call report(source, status, stat, errmsg)
+        status = c_fill_create(object_of(source), object_of(target), made)
+        call make_child(fill, made, source, status, stat, errmsg)
     end subroutine
 
     subroutine run_real32(fill, exchange, source, target, stat, errmsg)
@@ -66,24 +55,16 @@ contains
         type(ekman_exchange), intent(in) :: exchange
         integer, intent(in) :: kind
         type(*), target :: source(..), target(..)
-        interface
-            integer(c_int) function c_run(fill, exchange, source, target) &
-                bind(C, name="ekman_fill_run")
-                import
-                type(c_ptr), value :: fill, exchange, source, target
-            end function
-        end interface
 
         call check_exchange_arrays(exchange, kind, source, target, status)
-        status = c_run(object_of(fill), object_of(exchange), address_of(source, status), &
-                       address_of(target, status))
+        status = c_fill_run(object_of(fill), object_of(exchange), address_of(source, status), &
+                            address_of(target, status))
     end function
 
     subroutine ekman_fill_destroy(fill)
         type(ekman_fill), intent(inout) :: fill
-        procedure(c_destructor), bind(C, name="ekman_fill_destroy") :: c_destroy
 
-        call release(fill, c_destroy)
+        call release(fill, c_fill_destroy)
     end subroutine
 
 end module

@@ -1,14 +1,9 @@
 ! Grids: ekman/grid.h. Coordinates may be flat or in their natural shapes, such as lon(ni, nj) and
 ! corner_lon(4, ni, nj).
 module ekman_grid_module
-    use, intrinsic :: iso_c_binding
-    use, intrinsic :: iso_fortran_env, only: int64, real64
-    use ekman_array_module
+    use ekman_common_module
     use ekman_distribution_module
-    use ekman_handle_module
     use ekman_runtime_module
-    use ekman_status_module
-    use ekman_text_module
     implicit none
     private
     public :: ekman_grid, ekman_grid_open, ekman_grid_create_rectilinear, &
@@ -17,7 +12,7 @@ module ekman_grid_module
 
     type, extends(handle) :: ekman_grid
         private
-        type(ekman_distribution) :: original ! only what it knows of its shape is still used
+        type(ekman_distribution) :: original ! it may be destroyed, so only its shape is used
     end type
 
     type :: c_mesh
@@ -32,20 +27,11 @@ contains
         type(ekman_grid), intent(out) :: grid
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        interface
-            integer(c_int) function c_open(runtime, name, grid) bind(C, name="ekman_grid_open")
-                import
-                type(c_ptr), value :: runtime
-                character(kind=c_char), intent(in) :: name(*)
-                type(c_ptr), intent(out) :: grid
-            end function
-        end interface
         type(c_ptr) :: made
         integer :: status
 
-        status = c_open(object_of(runtime), c_text(name), made)
-        call make_child(grid, made, runtime)
-        call report(runtime, status, stat, errmsg)
+        status = c_grid_open(object_of(runtime), c_text(name), made)
+        call make_child(grid, made, runtime, status, stat, errmsg)
     end subroutine
 
     ! The axes are whole on every rank, and their bounds have the shape (2, n).
@@ -57,16 +43,6 @@ contains
         real(real64), intent(in), target, optional :: lon_bounds(..), lat_bounds(..)
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        interface
-            integer(c_int) function c_rectilinear(distribution, lon_count, lat_count, lon, lat, &
-                                                  lon_bounds, lat_bounds, grid) &
-                bind(C, name="ekman_grid_create_rectilinear")
-                import
-                type(c_ptr), value :: distribution, lon, lat, lon_bounds, lat_bounds
-                integer(c_int64_t), value :: lon_count, lat_count
-                type(c_ptr), intent(out) :: grid
-            end function
-        end interface
         type(cell_shape) :: columns, rows
         type(c_array), target :: c_lon_bounds, c_lat_bounds
         type(c_ptr) :: made
@@ -78,11 +54,11 @@ contains
         call check_row_length(distribution, columns%count, status)
         call check_cells(distribution, "lon_bounds", lon_bounds, columns, status, c_lon_bounds, 2)
         call check_cells(distribution, "lat_bounds", lat_bounds, rows, status, c_lat_bounds, 2)
-        status = c_rectilinear(object_of(distribution), columns%count, rows%count, &
-                               address_of(lon), address_of(lat), c_lon_bounds%address, &
-                               c_lat_bounds%address, made)
-        call keep(grid, made, distribution)
-        call report(distribution, status, stat, errmsg)
+        status = c_grid_create_rectilinear(object_of(distribution), columns%count, rows%count, &
+                                           address_of(lon), address_of(lat), c_lon_bounds%address, &
+                                           c_lat_bounds%address, made)
+        call make_child(grid, made, distribution, status, stat, errmsg)
+        grid%original = distribution
     end subroutine
 
     subroutine ekman_grid_create_curvilinear(distribution, ni_glo, nj_glo, grid, lon, lat, &
@@ -94,16 +70,6 @@ contains
         real(real64), intent(in), target, optional :: corner_lon(..), corner_lat(..)
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        interface
-            integer(c_int) function c_curvilinear(distribution, x_count, y_count, lon, lat, &
-                                                  corner_lon, corner_lat, grid) &
-                bind(C, name="ekman_grid_create_curvilinear")
-                import
-                type(c_ptr), value :: distribution, lon, lat, corner_lon, corner_lat
-                integer(c_int64_t), value :: x_count, y_count
-                type(c_ptr), intent(out) :: grid
-            end function
-        end interface
         type(c_mesh), target :: mesh
         type(c_ptr) :: made
         integer :: status
@@ -111,11 +77,11 @@ contains
         status = ekman_ok
         call check_row_length(distribution, int(ni_glo, int64), status)
         call check_mesh(distribution, 4, lon, lat, corner_lon, corner_lat, mesh, status)
-        status = c_curvilinear(object_of(distribution), int(ni_glo, int64), int(nj_glo, int64), &
-                               mesh%lon%address, mesh%lat%address, mesh%corner_lon%address, &
-                               mesh%corner_lat%address, made)
-        call keep(grid, made, distribution)
-        call report(distribution, status, stat, errmsg)
+        status = c_grid_create_curvilinear(object_of(distribution), int(ni_glo, int64), &
+                                           int(nj_glo, int64), mesh%lon%address, mesh%lat%address, &
+                                           mesh%corner_lon%address, mesh%corner_lat%address, made)
+        call make_child(grid, made, distribution, status, stat, errmsg)
+        grid%original = distribution
     end subroutine
 
     subroutine ekman_grid_create_unstructured(distribution, grid, lon, lat, corner_lon, &
@@ -126,16 +92,6 @@ contains
         real(real64), intent(in), target, optional :: corner_lon(..), corner_lat(..)
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        interface
-            integer(c_int) function c_unstructured(distribution, corner_count, lon, lat, &
-                                                   corner_lon, corner_lat, grid) &
-                bind(C, name="ekman_grid_create_unstructured")
-                import
-                type(c_ptr), value :: distribution, lon, lat, corner_lon, corner_lat
-                integer(c_int), value :: corner_count
-                type(c_ptr), intent(out) :: grid
-            end function
-        end interface
         type(c_mesh), target :: mesh
         type(c_ptr) :: made
         integer :: status, corners
@@ -147,11 +103,11 @@ contains
         end if
         status = ekman_ok
         call check_mesh(distribution, corners, lon, lat, corner_lon, corner_lat, mesh, status)
-        status = c_unstructured(object_of(distribution), corners, mesh%lon%address, &
-                                mesh%lat%address, mesh%corner_lon%address, &
-                                mesh%corner_lat%address, made)
-        call keep(grid, made, distribution)
-        call report(distribution, status, stat, errmsg)
+        status = c_grid_create_unstructured(object_of(distribution), corners, mesh%lon%address, &
+                                            mesh%lat%address, mesh%corner_lon%address, &
+                                            mesh%corner_lat%address, made)
+        call make_child(grid, made, distribution, status, stat, errmsg)
+        grid%original = distribution
     end subroutine
 
     subroutine check_mesh(distribution, corners, lon, lat, corner_lon, corner_lat, mesh, status)
@@ -172,29 +128,18 @@ contains
                          corners)
     end subroutine
 
-    subroutine keep(grid, made, distribution)
-        type(ekman_grid), intent(inout) :: grid
-        type(c_ptr), intent(in) :: made
-        type(ekman_distribution), intent(in) :: distribution
-
-        call make_child(grid, made, distribution)
-        grid%original = distribution
-    end subroutine
-
     subroutine ekman_grid_destroy(grid)
         type(ekman_grid), intent(inout) :: grid
-        procedure(c_destructor), bind(C, name="ekman_grid_destroy") :: c_destroy
 
-        call release(grid, c_destroy)
+        call release(grid, c_grid_destroy)
     end subroutine
 
-    ! It lasts as long as the grid, and destroying it does nothing to the grid.
+    ! The result belongs to the grid and lasts as long as it. Destroying the result has no effect.
     type(ekman_distribution) function ekman_grid_distribution(grid) result(distribution)
         type(ekman_grid), intent(in) :: grid
-        procedure(c_description), bind(C, name="ekman_grid_distribution") :: c_distribution
 
         distribution = grid%original
-        call borrow(distribution, c_distribution(object_of(grid)), grid)
+        call borrow(distribution, c_grid_distribution(object_of(grid)), grid)
     end function
 
     subroutine ekman_grid_centres(grid, lon, lat, stat, errmsg)
@@ -202,19 +147,13 @@ contains
         real(real64), intent(out), contiguous, target :: lon(..), lat(..)
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        interface
-            integer(c_int) function c_centres(grid, lon, lat) bind(C, name="ekman_grid_centres")
-                import
-                type(c_ptr), value :: grid, lon, lat
-            end function
-        end interface
         integer :: status
 
         status = ekman_ok
         call check_cells(grid, "lon", lon, cells_of(ekman_grid_distribution(grid)), status)
         call check_cells(grid, "lat", lat, cells_of(ekman_grid_distribution(grid)), status)
         if (status == ekman_ok) then
-            status = c_centres(object_of(grid), address_of(lon), address_of(lat))
+            status = c_grid_centres(object_of(grid), address_of(lon), address_of(lat))
         end if
         call report(grid, status, stat, errmsg)
     end subroutine
@@ -224,26 +163,19 @@ contains
         real(real64), intent(out), contiguous, target :: areas(..)
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        interface
-            integer(c_int) function c_areas(grid, areas) bind(C, name="ekman_grid_areas")
-                import
-                type(c_ptr), value :: grid, areas
-            end function
-        end interface
         integer :: status
 
         status = ekman_ok
         call check_cells(grid, "areas", areas, cells_of(ekman_grid_distribution(grid)), status)
-        if (status == ekman_ok) status = c_areas(object_of(grid), address_of(areas))
+        if (status == ekman_ok) status = c_grid_areas(object_of(grid), address_of(areas))
         call report(grid, status, stat, errmsg)
     end subroutine
 
     function ekman_grid_summary(grid) result(text)
         type(ekman_grid), intent(in) :: grid
         character(len=:), allocatable :: text
-        procedure(c_description), bind(C, name="ekman_grid_summary") :: c_summary
 
-        text = text_from_c(c_summary(object_of(grid)))
+        text = text_from_c(c_grid_summary(object_of(grid)))
     end function
 
 end module

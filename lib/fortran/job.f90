@@ -1,10 +1,8 @@
 ! Whole jobs on files: ekman/job.h.
 module ekman_job_module
-    use, intrinsic :: iso_c_binding
-    use ekman_handle_module
+    use ekman_common_module
     use ekman_listener_module
     use ekman_runtime_module
-    use ekman_text_module
     implicit none
     private
     public :: ekman_job, ekman_job_create, ekman_job_destroy, ekman_job_set, &
@@ -21,27 +19,17 @@ contains
         type(ekman_job), intent(out) :: job
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        interface
-            integer(c_int) function c_create(runtime, command, job) bind(C, name="ekman_job_create")
-                import
-                type(c_ptr), value :: runtime
-                character(kind=c_char), intent(in) :: command(*)
-                type(c_ptr), intent(out) :: job
-            end function
-        end interface
         type(c_ptr) :: made
         integer :: status
 
-        status = c_create(object_of(runtime), c_text(command), made)
-        call make_child(job, made, runtime)
-        call report(runtime, status, stat, errmsg)
+        status = c_job_create(object_of(runtime), c_text(command), made)
+        call make_child(job, made, runtime, status, stat, errmsg)
     end subroutine
 
     subroutine ekman_job_destroy(job)
         type(ekman_job), intent(inout) :: job
-        procedure(c_destructor), bind(C, name="ekman_job_destroy") :: c_destroy
 
-        call release(job, c_destroy)
+        call release(job, c_job_destroy)
     end subroutine
 
     ! A switch has no value.
@@ -51,18 +39,10 @@ contains
         character(len=*), intent(in), optional :: value
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        interface
-            integer(c_int) function c_set(job, option, value) bind(C, name="ekman_job_set")
-                import
-                type(c_ptr), value :: job
-                character(kind=c_char), intent(in) :: option(*)
-                character(kind=c_char), intent(in), optional :: value(*)
-            end function
-        end interface
         character(len=:), allocatable :: c_value
 
         call c_text_if_present(value, c_value)
-        call report(job, c_set(object_of(job), c_text(option), c_value), stat, errmsg)
+        call report(job, c_job_set(object_of(job), c_text(option), c_value), stat, errmsg)
     end subroutine
 
     subroutine ekman_job_set_listener(job, listener, stat, errmsg)
@@ -70,18 +50,16 @@ contains
         procedure(ekman_listener), optional :: listener
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        procedure(c_listener_setter), bind(C, name="ekman_job_set_listener") :: c_set_listener
 
-        call report(job, set_listener(c_set_listener, object_of(job), listener), stat, errmsg)
+        call report(job, set_listener(c_job_set_listener, object_of(job), listener), stat, errmsg)
     end subroutine
 
     subroutine ekman_job_run(job, stat, errmsg)
         type(ekman_job), intent(in) :: job
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        procedure(c_action), bind(C, name="ekman_job_run") :: c_run
 
-        call report(job, c_run(object_of(job)), stat, errmsg)
+        call report(job, c_job_run(object_of(job)), stat, errmsg)
     end subroutine
 
 end module

@@ -1,4 +1,4 @@
-/* Fortran's communicators and array descriptors, in C. */
+/* Handles Fortran's communicators and array descriptors in C. */
 #include "fortran/shim.h"
 
 #include <stdlib.h>
@@ -18,7 +18,7 @@ static bool mpi_is_running(void)
     return initialised && !finalised;
 }
 
-/* MPI would end a program that converted a handle too early, where Ekman gives a status. */
+/* MPI would abort if a handle were converted before MPI_Init, but Ekman returns a status. */
 static MPI_Comm from_fortran(MPI_Fint comm)
 {
     return mpi_is_running() ? MPI_Comm_f2c(comm) : MPI_COMM_NULL;
@@ -88,30 +88,30 @@ bool shim_is_dense(const CFI_cdesc_t *array)
     return dense;
 }
 
-/* Copies the part at `spread` that spans the first `rank` dimensions, in either direction. Returns
- * the end of its packed form. */
+/* Copies the `part` of the array that spans the first `rank` dimensions, in either direction.
+ * Returns the end of its packed form. */
 /* NOLINTNEXTLINE(misc-no-recursion): once for each of at most 15 dimensions */
-static char *copy_part(const CFI_cdesc_t *array, int rank, char *spread, char *packed, bool packing)
+static char *copy_part(const CFI_cdesc_t *array, int rank, char *part, char *packed, bool packing)
 {
     const bool is_row = rank == 1 && array->dim[0].sm == (CFI_index_t)array->elem_len;
     if (rank == 0 || is_row) {
         const size_t bytes = array->elem_len * (is_row ? (size_t)array->dim[0].extent : 1);
-        memcpy(packing ? packed : spread, packing ? spread : packed, bytes);
+        memcpy(packing ? packed : part, packing ? part : packed, bytes);
         return packed + bytes;
     }
     const CFI_dim_t *slowest = &array->dim[rank - 1];
     for (CFI_index_t i = 0; i < slowest->extent; i++) {
-        packed = copy_part(array, rank - 1, spread + i * slowest->sm, packed, packing);
+        packed = copy_part(array, rank - 1, part + i * slowest->sm, packed, packing);
     }
     return packed;
 }
 
-void shim_pack(const CFI_cdesc_t *array, char *packed)
+void shim_pack(const CFI_cdesc_t *array, void *packed)
 {
     copy_part(array, array->rank, array->base_addr, packed, true);
 }
 
-void shim_unpack(const CFI_cdesc_t *array, char *packed)
+void shim_unpack(CFI_cdesc_t *array, void *packed)
 {
     copy_part(array, array->rank, array->base_addr, packed, false);
 }

@@ -1,4 +1,4 @@
-! Text between Fortran and C, and numbers in messages.
+! Converts text between Fortran and C, and formats numbers for messages.
 module ekman_text_module
     use, intrinsic :: iso_c_binding
     use, intrinsic :: iso_fortran_env, only: int64
@@ -15,7 +15,7 @@ contains
         call put_c_text(text, c_text)
     end function
 
-    ! For calls in every step, which should not allocate. `converted` has room for the last null.
+    ! Unlike c_text, this does not allocate. `converted` must be long enough for the final null.
     pure subroutine put_c_text(text, converted)
         character(len=*), intent(in) :: text
         character(len=*), intent(out) :: converted

@@ -1,12 +1,8 @@
 ! The world: ekman/world.h.
 module ekman_world_module
-    use, intrinsic :: iso_c_binding
-    use, intrinsic :: iso_fortran_env, only: int64, real64
     use mpi_f08, only: MPI_Comm, MPI_COMM_NULL
-    use ekman_handle_module
+    use ekman_common_module
     use ekman_listener_module
-    use ekman_status_module
-    use ekman_text_module
     implicit none
     private
     public :: ekman_world, ekman_world_create, ekman_world_message, ekman_world_set_memory, &
@@ -35,15 +31,6 @@ contains
         integer, intent(out), optional :: model_comm
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        interface
-            integer(c_int) function shim_world_create(comm, model, path, world, model_comm) bind(C)
-                import
-                integer(c_int), value :: comm
-                character(kind=c_char), intent(in), optional :: model(*), path(*)
-                type(c_ptr), intent(out) :: world
-                integer(c_int), intent(inout) :: model_comm
-            end function
-        end interface
         character(len=:), allocatable :: c_model, c_path
         type(c_ptr) :: made
         integer :: status, own_comm
@@ -55,7 +42,7 @@ contains
         if (present(model_comm)) model_comm = own_comm
 
         if (own_comm == MPI_COMM_NULL%MPI_VAL) own_comm = comm
-        call make_root(world, made, c_null_ptr, is_first_rank(own_comm))
+        call make_root(world, made, c_null_ptr, own_comm)
         call report_world(world, status, stat, errmsg)
     end subroutine
 
@@ -75,7 +62,6 @@ contains
     function ekman_world_message(world) result(text)
         type(ekman_world), intent(in) :: world
         character(len=:), allocatable :: text
-        procedure(c_description), bind(C, name="ekman_world_message") :: c_world_message
 
         text = text_from_c(c_world_message(object_of(world)))
     end function
@@ -85,9 +71,8 @@ contains
         integer(int64), intent(in) :: bytes
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        procedure(c_int64_setter), bind(C, name="ekman_world_set_memory") :: c_set_memory
 
-        call report_world(world, c_set_memory(object_of(world), bytes), stat, errmsg)
+        call report_world(world, c_world_set_memory(object_of(world), bytes), stat, errmsg)
     end subroutine
 
     subroutine set_memory_integer(world, bytes, stat, errmsg)
@@ -104,76 +89,62 @@ contains
         real(real64), intent(in) :: seconds
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        procedure(c_real_setter), bind(C, name="ekman_world_set_time_limit") :: c_set_time_limit
 
-        call report_world(world, c_set_time_limit(object_of(world), seconds), stat, errmsg)
+        call report_world(world, c_world_set_time_limit(object_of(world), seconds), stat, errmsg)
     end subroutine
 
-    ! Without a listener, the world is silent.
+    ! Without a listener, warnings are discarded.
     subroutine ekman_world_set_listener(world, listener, stat, errmsg)
         type(ekman_world), intent(in) :: world
         procedure(ekman_listener), optional :: listener
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        procedure(c_listener_setter), bind(C, name="ekman_world_set_listener") :: c_set_listener
 
-        call report_world(world, set_listener(c_set_listener, object_of(world), listener), stat, &
-                          errmsg)
+        call report_world(world, set_listener(c_world_set_listener, object_of(world), listener), &
+                          stat, errmsg)
     end subroutine
 
     subroutine ekman_world_connect(world, stat, errmsg)
         type(ekman_world), intent(in) :: world
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        procedure(c_action), bind(C, name="ekman_world_connect") :: c_connect
 
-        call report_world(world, c_connect(object_of(world)), stat, errmsg)
+        call report_world(world, c_world_connect(object_of(world)), stat, errmsg)
     end subroutine
 
     subroutine ekman_world_serve(world, stat, errmsg)
         type(ekman_world), intent(in) :: world
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        procedure(c_action), bind(C, name="ekman_world_serve") :: c_serve
 
-        call report_world(world, c_serve(object_of(world)), stat, errmsg)
+        call report_world(world, c_world_serve(object_of(world)), stat, errmsg)
     end subroutine
 
     subroutine ekman_world_interrupt(world, stat, errmsg)
         type(ekman_world), intent(in) :: world
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        procedure(c_action), bind(C, name="ekman_world_interrupt") :: c_interrupt
 
-        call report_world(world, c_interrupt(object_of(world)), stat, errmsg)
+        call report_world(world, c_world_interrupt(object_of(world)), stat, errmsg)
     end subroutine
 
     subroutine ekman_world_finish(world, stat, errmsg)
         type(ekman_world), intent(in) :: world
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
-        procedure(c_action), bind(C, name="ekman_world_finish") :: c_finish
 
-        call report_world(world, c_finish(object_of(world)), stat, errmsg)
+        call report_world(world, c_world_finish(object_of(world)), stat, errmsg)
     end subroutine
 
     subroutine ekman_world_destroy(world)
         type(ekman_world), intent(inout) :: world
-        procedure(c_destructor), bind(C, name="ekman_world_destroy") :: c_destroy
 
-        call release(world, c_destroy)
+        call release(world, c_world_destroy)
     end subroutine
 
     subroutine ekman_abort(world, status)
         type(ekman_world), intent(in), optional :: world
         integer, intent(in) :: status
-        interface
-            subroutine c_abort(world, status) bind(C, name="ekman_abort")
-                import
-                type(c_ptr), value :: world
-                integer(c_int), value :: status
-            end subroutine
-        end interface
 
         if (present(world)) then
             call c_abort(object_of(world), status)
@@ -182,7 +153,7 @@ contains
         end if
     end subroutine
 
-    ! The world has a message of its own, where other handles have their runtime's.
+    ! The world holds its own message, whereas other handles use that of their runtime.
     subroutine report_world(world, status, stat, errmsg)
         type(ekman_world), intent(in) :: world
         integer, intent(in) :: status
