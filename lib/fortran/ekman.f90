@@ -12,6 +12,7 @@ module ekman
     use ekman_job_module
     use ekman_listener_module
     use ekman_plan_module
+    use ekman_remapper_module
     use ekman_runtime_module
     use ekman_send_module
     use ekman_status_module
@@ -28,7 +29,7 @@ module ekman
     interface ekman_destroy
         module procedure ekman_basis_destroy, ekman_context_destroy, ekman_distribution_destroy, &
             ekman_exchange_destroy, ekman_fill_destroy, ekman_grid_destroy, ekman_job_destroy, &
-            ekman_plan_destroy, ekman_runtime_destroy, &
+            ekman_plan_destroy, ekman_remapper_destroy, ekman_runtime_destroy, &
             ekman_weights_destroy, ekman_world_destroy
     end interface
 

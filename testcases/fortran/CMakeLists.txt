@@ -5,7 +5,7 @@ target_include_directories(fortran_checks PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
 
 list(APPEND EKMAN_TEST_ENVIRONMENT ${EKMAN_NO_LEAK_CHECK})
 set(self_checking remapping usage_errors jobs configuration reading coupling)
-foreach(name IN LISTS self_checking ITEMS output stopping)
+foreach(name IN LISTS self_checking ITEMS output remapper stopping)
   add_executable(fortran_${name} ${name}.f90)
   target_link_libraries(fortran_${name} PRIVATE fortran_checks)
 endforeach()

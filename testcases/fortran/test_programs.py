@@ -43,6 +43,51 @@ class Stopping(Case):
         self.expect_one_message(3, "last-rank", "not -5")
 
 
+class Remapper(Case):
+    def write_grid(self):
+        """Writes a masked tripolar grid whose last two columns repeat the first two."""
+        self.succeed(0, os.environ["EKMAN"], "grid", "tripolar16x10", "--layout", "scrip", "-o",
+                     "plain.nc")
+        cells = np.arange(160).reshape(10, 16)[:, np.arange(18) % 16].ravel()
+        with (netCDF4.Dataset(self.folder / "plain.nc") as plain,
+              netCDF4.Dataset(self.folder / "grid.nc", "w") as grid):
+            for name, size in ("grid_size", 180), ("grid_corners", 4), ("grid_rank", 2):
+                grid.createDimension(name, size)
+            grid.createVariable("grid_dims", "i4", "grid_rank")[:] = 18, 10
+            grid.createVariable("grid_imask", "i4", "grid_size")[:] = cells % 7 != 3
+            for name in "center_lon", "center_lat", "corner_lon", "corner_lat":
+                old = plain[f"grid_{name}"]
+                new = grid.createVariable(old.name, "f8", old.dimensions)
+                new.units = old.units
+                new[:] = old[:][cells]
+
+    def write_fields(self):
+        """The first column is missing, and has its values in the halo only."""
+        fields = np.random.default_rng(1).normal(size=(2, 2, 10, 18))
+        fields[..., 0] = fields[:, 1, 3:6] = 1e20
+        for path, kind in ("double.nc", "f8"), ("float.nc", "f4"):
+            with netCDF4.Dataset(self.folder / path, "w") as file:
+                for name, size in ("level", 2), ("y", 10), ("x", 18):
+                    file.createDimension(name, size)
+                for name, field in zip("uv", fields):
+                    file.createVariable(name, kind, ("level", "y", "x"), fill_value=1e20)[:] = field
+                    field.tofile(self.folder / f"{name}.bin")
+
+    def test_scalars_and_vectors_have_the_bits_of_the_command(self):
+        self.write_grid()
+        self.write_fields()
+        for ranks in 1, 3:
+            self.succeed(ranks, PROGRAMS / "fortran_remapper")
+            for kind, name, has_gaps in (("scalar", "u", True), ("scalar", "u_coverage", False),
+                                         ("vector", "u", False), ("vector", "v", False)):
+                with (self.subTest(ranks=ranks, kind=kind, name=name),
+                      netCDF4.Dataset(self.folder / f"{kind}.nc") as file):
+                    expected = file[name][:].ravel()
+                    self.assertEqual(np.ma.is_masked(expected), has_gaps)
+                    found = np.fromfile(self.folder / f"{kind}_{name}.bin")
+                    assert_array_equal(found, expected.filled(1e20))
+
+
 class Output(Case):
     def expect_step(self, name, step):
         level, row, column = np.ogrid[1:4, 1:3, 1:5]

@@ -24,11 +24,12 @@ program usage_errors
 
     call stat_and_errmsg_are_as_in_allocate()
     call handles_that_are_not_there_are_rejected()
-    call bad_indices_are_told_from_one()
+    call bad_indices_are_reported_from_one()
     call one_ranks_bad_array_fails_a_collective_call_on_all()
-    call an_exchange_refuses_other_shapes_and_kinds()
+    call an_exchange_rejects_other_shapes_and_kinds()
+    call a_remapper_rejects_one_ranks_bad_argument_on_all()
     call a_borrowed_array_must_be_contiguous()
-    call local_calls_refuse_other_shapes()
+    call local_calls_reject_other_shapes()
 
     call ekman_destroy(runtime)
     call end_checks()
@@ -109,7 +110,7 @@ contains
                     "a grid that keeps its distribution")
     end subroutine
 
-    subroutine bad_indices_are_told_from_one()
+    subroutine bad_indices_are_reported_from_one()
         type(ekman_distribution) :: made
         type(ekman_weights) :: weights
         integer :: narrow(1)
@@ -139,15 +140,15 @@ contains
         type(ekman_weights) :: weights
         type(ekman_exchange) :: other
         type(ekman_fill) :: fill
-        real(real64) :: turned(3 - excess, 2 + excess), corners(4 - excess, 3, 2), field(6, 4)
+        real(real64) :: flipped(3 - excess, 2 + excess), corners(4 - excess, 3, 2), field(6, 4)
 
-        turned = 0
+        flipped = 0
         corners = 0
         field = 0
         call ekman_distribution_create_block(runtime, 3, 2*ranks, 1, 2*rank + 1, 3, 2, unmade, &
-                                             turned < 1, stat=stat, errmsg=errmsg)
+                                             flipped < 1, stat=stat, errmsg=errmsg)
         call expect_failure("'mask' has the shape (2, 3), where (3, 2) is needed")
-        call ekman_grid_create_curvilinear(block, 3, 2*ranks, made, turned, turned, stat=stat, &
+        call ekman_grid_create_curvilinear(block, 3, 2*ranks, made, flipped, flipped, stat=stat, &
                                            errmsg=errmsg)
         call expect_failure("'lon' has the shape (2, 3), where (3, 2) is needed")
         call ekman_grid_create_curvilinear(block, 3, 2*ranks, made, corner_lon=corners, &
@@ -173,7 +174,7 @@ contains
         call expect_failure("'target' has the shape (6, 3), where (3, 2, 4) is needed")
     end subroutine
 
-    subroutine an_exchange_refuses_other_shapes_and_kinds()
+    subroutine an_exchange_rejects_other_shapes_and_kinds()
         real(real64) :: found(3, 2, 4)
         real(real32) :: single(3, 2, 4)
 
@@ -196,21 +197,51 @@ contains
                     "an exchange that still works, with its levels in two dimensions")
     end subroutine
 
+    subroutine a_remapper_rejects_one_ranks_bad_argument_on_all()
+        type(ekman_remapper) :: remapper, second
+        real(real64) :: u(3, 2, 4), v(3, 2, 4)
+
+        call ekman_remapper_create(grid, grid, remapper, min_coverage=real(2*excess, real64), &
+                                   stat=stat, errmsg=errmsg)
+        call expect_failure("from 0 to 1, not 2")
+        call ekman_remapper_create(grid, grid, remapper)
+
+        call ekman_remapper_run(remapper, counting(24 - excess), u, 4, stat=stat, errmsg=errmsg)
+        call expect_failure("'source' has the shape (23), where (3, 2, 4) is needed")
+        call ekman_remapper_run(remapper, counting(6), u, stat=stat, errmsg=errmsg)
+        call expect_failure("'target' has the shape (3, 2, 4), where (3, 2) is needed")
+        call ekman_remapper_run(remapper, counting(24), u, 4, coverage=v(:, :, 1 + excess:), &
+                                stat=stat, errmsg=errmsg)
+        call expect_failure("'coverage' has the shape (3, 2, 3)")
+        call ekman_remapper_run_vector(remapper, ekman_east_north, ekman_east_north, counting(24), &
+                                       counting(24 + excess), u, v, 4, stat=stat, errmsg=errmsg)
+        call expect_failure("'source_v' has the shape (25)")
+
+        if (excess == 0) second = remapper
+        call ekman_remapper_run_vector(remapper, ekman_east_north, ekman_east_north, counting(24), &
+                                       counting(24), u, v, 4, v_remapper=second, stat=stat, &
+                                       errmsg=errmsg)
+        call expect_failure("a remapper for each component")
+
+        call ekman_remapper_run(remapper, counting(24), u, levels=4)
+        call expect(all(near(pack(u, .true.), counting(24))), "a remapper that still works")
+    end subroutine
+
     subroutine a_borrowed_array_must_be_contiguous()
         type :: state
             real(real64) :: heat = 0, salt = 0
         end type
         type(state), target :: states(24)
-        real(real64), target :: room(48)
+        real(real64), target :: work(48)
         real(real64), pointer :: field(:)
 
-        field => room(:24)
+        field => work(:24)
         if (excess > 0) field => null()
         call ekman_exchange_begin(exchange, counting(24), field, stat, errmsg)
         if (stat == ekman_ok) call ekman_exchange_end(exchange)
         call expect_local_failure("gave an exchange no array")
 
-        call ekman_exchange_begin(exchange, counting(24), room(:24*(1 + excess):1 + excess), stat, &
+        call ekman_exchange_begin(exchange, counting(24), work(:24*(1 + excess):1 + excess), stat, &
                                   errmsg)
         if (stat == ekman_ok) call ekman_exchange_end(exchange)
         call expect_local_failure("'target' is used after the call, so it must be contiguous")
@@ -220,7 +251,7 @@ contains
         call expect_local_failure("'coverage' is used after the call, so it must be contiguous")
     end subroutine
 
-    subroutine local_calls_refuse_other_shapes()
+    subroutine local_calls_reject_other_shapes()
         type(ekman_basis) :: basis
         real(real64) :: short(6 - excess), xyz(3, 2, 6)
         logical :: reached(6 - excess)

@@ -26,6 +26,7 @@
 #include "job.h"
 #include "listener.h"
 #include "plan.h"
+#include "remapper.h"
 #include "runtime.h"
 #include "status.h"
 #include "weights.h"
