@@ -57,8 +57,13 @@ static ekman_status check_options(ekman_runtime *runtime, const struct remap_opt
         return FAIL(&runtime->fault, EKMAN_ERROR_ARGUMENT,
                     "the minimum coverage must be from 0 to 1, not %g", min_coverage);
     }
-    const double numbers[] = {weights->mode, weights->writes, options->normalization,
-                              options->fills, min_coverage};
+    const double numbers[] = {weights->mode,
+                              weights->writes,
+                              weights->takes_any_method,
+                              options->normalization,
+                              options->has_min_coverage,
+                              options->fills,
+                              min_coverage};
     uint64_t digest = hash_numbers(0, numbers, COUNT_OF(numbers));
     digest = hash_text(digest, weight_options_path(weights));
     return collective_check_same(runtime, (int64_t)(digest >> 1),

@@ -55,9 +55,6 @@ struct provider_calls {
     /* Local. Appends why there is no value in a step: "'sst.nc' has only 12 records". */
     ekman_status (*explain)(void *subject, int64_t step, struct arena *arena, char **text);
 
-    /* Collective, when any step begins, that of the start too. It may be null. */
-    ekman_status (*begin)(void *subject, int64_t step);
-
     /* Local, and it may wait. Gives the current value as a plain array. It is called once for each
      * new value: when the model first asks, or at the end of a step in which an output needs it. So
      * the call may come in a later step than the value, or never, and differently on each rank. */

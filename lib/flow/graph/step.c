@@ -342,13 +342,6 @@ ekman_status step_provide(struct graph *graph)
 {
     bool has_worked = false;
     for (size_t i = 0; i < graph->nodes.count; i++) {
-        const struct node *node = graph->nodes.items[i];
-        if (node->provider != NULL && node->provider->begin != NULL) {
-            TRY(node->provider->begin(node->subject, graph->step));
-            has_worked = true;
-        }
-    }
-    for (size_t i = 0; i < graph->nodes.count; i++) {
         struct node *node = graph->nodes.items[i];
         const bool is_collective = communicates(node) && activity_reads(node);
         const bool is_urgent = node->is_awaited && node->needed && !graph->opening;

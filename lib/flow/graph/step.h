@@ -12,9 +12,9 @@
 /* Local. Works out what is needed in a step. A source is needed if it is then `active`. */
 void step_begin(struct graph *graph, int64_t step, bool opening);
 
-/* Collective, after step_begin. Lets the providers begin the step. Then it runs the transforms that
- * communicate and have only nonblocking providers, so that receiving their results is local, and
- * computes what another model awaits from such providers. */
+/* Collective, after step_begin. Runs the transforms that communicate and have only nonblocking
+ * providers, so that receiving their results is local. It also computes what another model awaits
+ * from such providers. */
 ekman_status step_provide(struct graph *graph);
 
 /* Local. Whether a receivable node has a current value. */

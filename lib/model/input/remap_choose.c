@@ -150,17 +150,8 @@ ekman_status remap_choose(struct metadata_cache *metadata,
     }
 
     choice->grid = found->grid;
-    const struct weight_options *weights = &input->remap.weights;
-    if (weights->mode == WEIGHTS_COMPUTE && weights->method->by_area &&
-        grid_corner_count(found->grid) == 0) {
-        return CONFIG_FAIL(input->entry, config_place_of(input->entry, "method"),
-                           "%s has points but no cell corners, which the %s method needs; give %s "
-                           "method=\"bilinear\", \"nearest\" or \"idw\"",
-                           match->variable->dataset->path, weights->method->name,
-                           config_label(input->entry).text);
-    }
-    if (fits && config_get(input->entry, "method") == NULL && weights->mode != WEIGHTS_READ &&
-        !request->rotates) {
+    if (fits && config_get(input->entry, "method") == NULL &&
+        input->remap.weights.mode != WEIGHTS_READ && !request->rotates) {
         return text_add_line(metadata->memory, &metadata->warnings,
                              "%s: its grid has the shape of %s and other coordinates, so it is "
                              "remapped; name a method if that is meant, or else method=\"copy\"",

@@ -46,6 +46,8 @@ static void a_file_that_does_not_fit_stops_the_start(void)
                                                "domain 'map', which has (5, 8)"},
         {READ("deep", "", "axis_ref='depth'"),
          "deep.nc: its level has the values of axis 'depth' in reverse"},
+        {READ("row", "output_freq='1h'", ""),
+         "row.nc: the file's grid has points but no cell corners"},
         {READ("bare.nc", "output_freq='1h'", ""), "the file has no coordinates to remap it by"},
         {READ("plain", "", ""), "plain.nc: v has no dates along time"},
         {READ("plain", "output_freq='1h'", "fill='nearest'"), "latitudes for it in plain.nc"},
@@ -62,6 +64,7 @@ static void a_file_that_does_not_fit_stops_the_start(void)
     files_enter_folder();
     test_input_write("deep.nc",
                      (struct test_input){.levels = 3, .records = 2, .levels_rise = true});
+    test_input_write("row.nc", (struct test_input){.width = 4, .height = 1});
     test_input_write("bare.nc",
                      (struct test_input){.width = 5, .height = 8, .has_no_places = true});
     test_input_write("plain.nc", (struct test_input){.has_no_places = true});
