@@ -184,8 +184,7 @@ static ekman_status scan_cell(struct cell_loop_thread *thread, int32_t cell)
     return EKMAN_OK;
 }
 
-/* A mesh and a zonal grid: small cells are overlapped in vector lanes, and the others one by
- * one. */
+/* A mesh and a zonal grid: small cells go through vector lanes, and the others one by one. */
 static ekman_status scan_batch(struct cell_loop_thread *thread, int32_t number)
 {
     const struct grid_pairing *pair = thread->shared;

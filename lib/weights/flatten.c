@@ -79,8 +79,7 @@ ekman_status flatten_masked(const ekman_weights *weights, const ekman_distributi
     return EKMAN_OK;
 }
 
-/* Makes rows by source, whose "sources" are the targets. With `factors`, they have one scaled
- * term. */
+/* Makes rows by source, whose "sources" are the targets. With `factors`, each link is scaled. */
 static ekman_status transpose(const struct rows *rows, const ekman_distribution *targets,
                               const double *factors, const ekman_distribution *sources,
                               struct arena *arena, struct rows *columns)

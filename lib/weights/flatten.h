@@ -5,8 +5,7 @@
 #include "plan/rows.h"
 
 /* Collective. The rows for the cells of `targets`, with all their terms, and without the sources
- * that `source` masks or does not hold. A row that interpolates is rescaled for those, or
- * emptied. */
+ * that `source` masks or omits. A row that interpolates is rescaled for those, or emptied. */
 ekman_status flatten_masked(const ekman_weights *weights, const ekman_distribution *source,
                             const ekman_distribution *targets, struct arena *arena,
                             struct rows *rows);

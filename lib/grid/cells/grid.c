@@ -97,10 +97,14 @@ double grid_area(const ekman_grid *grid, int32_t position)
     return grid->mesh.areas[position];
 }
 
-/* Walks along the rows, so that only the first cell of a run is looked up. */
-static void zonal_areas(const ekman_grid *grid, int32_t first, int count, double *areas)
+/* On a zonal grid it walks along the rows, so that only the first cell of a run is looked up. */
+void grid_some_areas(const ekman_grid *grid, int32_t first, int count, double *areas)
 {
     const struct zonal *zonal = grid->zonal;
+    if (zonal == NULL && count > 0) {
+        memcpy(areas, grid->mesh.areas + first, (size_t)count * sizeof *areas);
+        return;
+    }
     const bool is_block = grid->distribution->order.count == 1;
     for (int k = 0; k < count;) {
         const int64_t index = distribution_index(grid->distribution, first + k);
@@ -110,15 +114,6 @@ static void zonal_areas(const ekman_grid *grid, int32_t first, int count, double
         for (int step = 0; step < length; step++) {
             areas[k++] = zonal_area(zonal, cell.row, cell.column + step);
         }
-    }
-}
-
-void grid_some_areas(const ekman_grid *grid, int32_t first, int count, double *areas)
-{
-    if (grid->zonal != NULL) {
-        zonal_areas(grid, first, count, areas);
-    } else if (count > 0) {
-        memcpy(areas, grid->mesh.areas + first, (size_t)count * sizeof *areas);
     }
 }
 

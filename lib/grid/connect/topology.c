@@ -309,8 +309,7 @@ static int64_t next_corner(const struct topology_table *nodes, int64_t k)
                                                                       : k + 1;
 }
 
-/* Makes a point of the two node numbers of the side that begins at every `step`th node of a
- * table. */
+/* For the side that begins at every `step`th node, makes a point of its two node numbers. */
 static ekman_status list_sides(const struct work *work, const struct topology_table *nodes,
                                int step, struct point_list *sides)
 {

@@ -1,6 +1,5 @@
-/* Builds the dual of a mesh. Each face gives each of its nodes a wedge: from the middle of one
- * edge, through its own middle, to that of the other. A node's owner chains its wedges into a
- * polygon. */
+/* Builds the dual of a mesh. A face gives each of its nodes a wedge, through the middles of one
+ * edge, of the face, and of the other edge. A node's owner chains its wedges into a polygon. */
 #include "grid/create/dual.h"
 
 #include "base/sort.h"

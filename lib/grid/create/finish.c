@@ -59,8 +59,7 @@ static ekman_status finish_cells(ekman_grid *grid)
     TRY(collective_max(grid->runtime, &width, 1));
     grid->mesh.width = (int)width;
 
-    /* A grid that has a kind was generated with known edges, so it is not tested for being
-     * zonal. */
+    /* A grid that has a kind was generated with known edges, so it stays a mesh. */
     struct zonal *zonal = NULL;
     if (grid->kind == NULL) {
         TRY(detect_zonal(grid, &zonal));

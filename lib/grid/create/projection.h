@@ -6,9 +6,8 @@
 
 struct projection;
 
-/* Makes a projection from a CF grid mapping or, if `crs` is not null, from that string, which is
- * anything that PROJ accepts, such as EPSG:28992. `units` are those of the coordinates, or null for
- * metres. */
+/* Makes a projection from `crs`, which is anything that PROJ accepts, such as EPSG:28992, or if
+ * that is null from a CF grid mapping. `units` are those of the coordinates, or null for metres. */
 ekman_status projection_create(struct arena *arena, const attribute_list *mapping, const char *crs,
                                const char *units, struct projection **projection);
 

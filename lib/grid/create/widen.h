@@ -1,6 +1,5 @@
 /* Extends a distribution or a grid from a group of ranks to a wider runtime, whose other ranks hold
- * no cells. Both calls are collective over the wider runtime, and ranks outside the group pass
- * null. */
+ * no cells. Both calls are collective over that runtime. Ranks outside the group pass null. */
 #ifndef GRID_CREATE_WIDEN_H
 #define GRID_CREATE_WIDEN_H
 

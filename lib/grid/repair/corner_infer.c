@@ -62,8 +62,7 @@ static void drop_constant_centres(struct surroundings *around)
     }
 }
 
-/* Whether the middle cell lies a jump away from every neighbour that has a next one to compare
- * with. */
+/* Whether the middle cell lies a jump away from every neighbour that has a next cell beyond it. */
 static bool is_outlier(const struct surroundings *around)
 {
     bool any = false;

@@ -9,8 +9,7 @@
 #include "comm/collective.h"
 #include "comm/sparse_exchange.h"
 
-/* Radians by which duplicates may differ: four units in the last place of a float near 360
- * degrees. */
+/* Radians by which duplicates may differ: four times the spacing of floats near 360 degrees. */
 static const double MAX_TOLERANCE = 2e-6;
 
 /* Duplicates also differ by less than this fraction of their width. */
@@ -314,8 +313,7 @@ static ekman_status find_matches(const struct search *search, const struct recei
     return sparse_exchange_deliver(&outgoing, search->scratch, matches);
 }
 
-/* Each duplicate loses its role as a source, and is listed with the first of the cells in its
- * place. */
+/* Each duplicate loses its role as a source, and is listed with the first cell in its place. */
 static ekman_status mark_duplicates(const struct search *search, const struct received *incoming)
 {
     ekman_grid *grid = search->grid;

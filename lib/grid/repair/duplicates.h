@@ -1,5 +1,4 @@
-/* Duplicates are cells that lie in the same place under different indices, as halos and folds
- * do. */
+/* Duplicates are cells with different indices in the same place, as in halos and folds. */
 #ifndef GRID_REPAIR_DUPLICATES_H
 #define GRID_REPAIR_DUPLICATES_H
 

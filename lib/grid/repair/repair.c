@@ -124,8 +124,7 @@ static bool measure(struct cell *cell)
     return squared_radius < 1.99 && cell->area > 4 * POLYGON_NOISE * cell->radius;
 }
 
-/* Counts the corners that are more than `stretch` times nearer to the centre than the farthest
- * is. */
+/* Counts the corners that are over `stretch` times nearer to the centre than the farthest is. */
 static int count_near(const struct cell *cell, vector centre, double stretch)
 {
     double farthest = 0;

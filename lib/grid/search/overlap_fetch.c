@@ -241,24 +241,24 @@ static ekman_status regroup(ekman_runtime *runtime, struct arena *arena, struct 
     return cell_migrate_deliver(&migration, arena, cells);
 }
 
+/* Replaces `*boxes`, which may be null, by the box of each cell, and summarises those. */
+static ekman_status measure(ekman_runtime *runtime, struct arena *arena,
+                            const struct selection *cells, struct bbox **boxes,
+                            struct rank_boxes *summary)
+{
+    arena_free(*boxes);
+    TRY(ALLOCATE(arena, *boxes, cells->mesh.count));
+    overlap_fetch_measure(runtime, cells, *boxes, NULL);
+    return rank_boxes_create(runtime, arena, *boxes, cells->mesh.count, summary);
+}
+
 static ekman_status summarise_cells(ekman_runtime *runtime, struct arena *arena,
                                     const struct selection *cells, struct rank_boxes *summary)
 {
-    struct bbox *boxes;
-    TRY(ALLOCATE(arena, boxes, cells->mesh.count));
-    overlap_fetch_measure(runtime, cells, boxes, NULL);
-    TRY(rank_boxes_create(runtime, arena, boxes, cells->mesh.count, summary));
+    struct bbox *boxes = NULL;
+    TRY(measure(runtime, arena, cells, &boxes, summary));
     arena_free(boxes);
     return EKMAN_OK;
-}
-
-static ekman_status measure_held(ekman_runtime *runtime, struct fetch *fetch)
-{
-    arena_free(fetch->boxes);
-    TRY(ALLOCATE(fetch->scratch, fetch->boxes, fetch->cells.mesh.count));
-    overlap_fetch_measure(runtime, &fetch->cells, fetch->boxes, NULL);
-    return rank_boxes_create(runtime, fetch->scratch, fetch->boxes, fetch->cells.mesh.count,
-                             &fetch->held);
 }
 
 /* A rank with cells everywhere would receive every request, so such cells are regrouped. */
@@ -268,11 +268,11 @@ static ekman_status start_fetch(ekman_runtime *runtime, const struct selection *
     bool scattered;
     *fetch = (struct fetch){.runtime = runtime, .cells = *cells};
     TRY(arena_create(runtime->scratch, &fetch->scratch));
-    TRY(measure_held(runtime, fetch));
+    TRY(measure(runtime, fetch->scratch, &fetch->cells, &fetch->boxes, &fetch->held));
     TRY(rank_boxes_is_scattered(runtime, &fetch->held, &scattered));
     if (scattered) {
         TRY(regroup(runtime, fetch->scratch, &fetch->cells));
-        TRY(measure_held(runtime, fetch));
+        TRY(measure(runtime, fetch->scratch, &fetch->cells, &fetch->boxes, &fetch->held));
     }
     return EKMAN_OK;
 }
@@ -316,14 +316,13 @@ ekman_status overlap_fetch_regroup(ekman_runtime *runtime, struct arena *arena,
     return EKMAN_OK;
 }
 
-/* Requests the cells that meet the `staying` ones. Clears `suits` if those should be regrouped
- * first. */
+/* Requests the cells that meet the `staying` ones, unless those should be regrouped first. */
 static ekman_status try_in_place(struct fetch *fetch, const struct selection *staying,
                                  struct rank_boxes *summary, bool *suits)
 {
     ekman_runtime *runtime = fetch->runtime;
 
-    /* Where some ranks hold none of them, regrouping also balances the work. */
+    /* Where some ranks hold no cells, regrouping also balances the work. */
     int64_t idle = staying->mesh.count == 0;
     bool scattered;
     TRY(collective_max(runtime, &idle, 1));

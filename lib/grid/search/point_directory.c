@@ -1,6 +1,5 @@
-/* A distributed table of points. Space is cut into small cubes, and each has a home rank by its
- * hash. A known point is entered in every cube within its reach, so a query goes to one cube
- * only. */
+/* A distributed table of points. Space is cut into small cubes, each with a home rank by its hash.
+ * A known point is entered in every cube within its reach, so a query goes to one cube only. */
 #include "grid/search/point_directory.h"
 
 #include "base/hash.h"
@@ -104,8 +103,7 @@ ekman_status point_directory_create(ekman_runtime *runtime, struct arena *arena,
     return EKMAN_OK;
 }
 
-/* Returns the entry at a point, or null. Every entry that is near enough is in the point's own
- * cube. */
+/* Returns the entry at a point, or null. Any that is near enough is in the point's own cube. */
 static const struct entry *look_up(const struct point_directory *directory, vector point)
 {
     size_t next = directory->chains[chain_of(directory, cube_of(point, directory->tolerance))];

@@ -1,6 +1,5 @@
-/* Numbered points, kept over the ranks by where they lie, so that any rank can ask which of them is
- * at some place. No rank holds more than an even part, and no answer depends on the
- * decomposition. */
+/* Numbered points, distributed evenly by where they lie, so that any rank can ask which of them is
+ * at some place. No answer depends on the decomposition. */
 #ifndef GRID_SEARCH_POINT_DIRECTORY_H
 #define GRID_SEARCH_POINT_DIRECTORY_H
 

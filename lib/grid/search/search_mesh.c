@@ -1,8 +1,6 @@
 /* Finds the cell that holds a point, and the cells near or touching a cell. */
 #include "grid/search/search_mesh.h"
 
-#include <stddef.h>
-
 enum {
     LIKELY_CELLS = 3
 };
