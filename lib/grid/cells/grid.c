@@ -9,6 +9,15 @@
 /* Any job keeps at least a link, its row and a value for each cell. */
 static const double MIN_BYTES_PER_CELL = 64;
 
+const struct repair_text REPAIR_TEXTS[REPAIR_KINDS] = {
+    [REPAIR_TURNED] = {"with corners reordered", "with corners clockwise or crosswise, reordered"},
+    [REPAIR_CORNERS] = {"with corners rebuilt",
+                        "with corrupt corners or overlapping bounds, rebuilt"},
+    [REPAIR_CENTRES] = {"with the centre rebuilt", "with a corrupt centre, rebuilt"},
+    [REPAIR_DUPLICATE] = {"duplicate, counted once", "duplicate, counted once"},
+    [REPAIR_DROPPED] = {"unusable, left out", "unusable, left out"},
+};
+
 static ekman_status check_shape(ekman_runtime *runtime, struct grid_shape shape)
 {
     double size = 1;

@@ -13,4 +13,12 @@ enum repair {
     REPAIR_KINDS,
 };
 
+/* How a count of cells is described. Inferred corners are reported without a count. */
+struct repair_text {
+    const char *brief; /* for a grid's summary, which files store, so it must not change */
+    const char *full;
+};
+
+extern const struct repair_text REPAIR_TEXTS[REPAIR_KINDS];
+
 #endif

@@ -11,14 +11,6 @@
 
 static ekman_status summarise(ekman_grid *grid)
 {
-    static const char *const REPAIRS[REPAIR_KINDS] = {
-        [REPAIR_TURNED] = "with corners reordered",
-        [REPAIR_CORNERS] = "with corners rebuilt",
-        [REPAIR_CENTRES] = "with the centre rebuilt",
-        [REPAIR_DUPLICATE] = "duplicate, counted once",
-        [REPAIR_DROPPED] = "unusable, left out",
-    };
-
     TRY(text_append(grid->memory, &grid->summary, "%s, ", grid->kind));
     for (int k = grid->shape.rank - 1; k >= 0; k--) {
         TRY(text_append(grid->memory, &grid->summary, "%" PRId64 "%s", grid->shape.lengths[k],
@@ -31,7 +23,7 @@ static ekman_status summarise(ekman_grid *grid)
     for (int repair = REPAIR_TURNED; repair < REPAIR_KINDS; repair++) {
         if (grid->repairs[repair] > 0) {
             TRY(text_append(grid->memory, &grid->summary, "; %" PRId64 " %s", grid->repairs[repair],
-                            REPAIRS[repair]));
+                            REPAIR_TEXTS[repair].brief));
         }
     }
     return EKMAN_OK;

@@ -138,19 +138,12 @@ static ekman_status list_dropped(const ekman_grid *grid, char **line)
 
 static ekman_status log_repairs(const ekman_job *job, const ekman_grid *grid)
 {
-    static const char *const FAULTS[REPAIR_KINDS] = {
-        [REPAIR_TURNED] = "with corners clockwise or crosswise, reordered",
-        [REPAIR_CORNERS] = "with corrupt corners or overlapping bounds, rebuilt",
-        [REPAIR_CENTRES] = "with a corrupt centre, rebuilt",
-        [REPAIR_DUPLICATE] = "duplicate, counted once",
-        [REPAIR_DROPPED] = "unusable, left out"};
-
     bool is_valid = true;
     for (int repair = REPAIR_TURNED; repair < REPAIR_KINDS; repair++) {
         if (grid->repairs[repair] > 0) {
             char *line = NULL;
             TRY(text_append(job->runtime->scratch, &line, "%" PRId64 " %s", grid->repairs[repair],
-                            FAULTS[repair]));
+                            REPAIR_TEXTS[repair].full));
             if (repair == REPAIR_DROPPED) {
                 TRY(list_dropped(grid, &line));
             }
