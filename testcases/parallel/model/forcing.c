@@ -1,6 +1,7 @@
 /* Fields that come from files: their cells and levels, on any ranks, with servers and without. */
 #include <math.h>
 #include <netcdf.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "comm/channel/packet_pool.h"
@@ -182,6 +183,89 @@ static void a_domain_with_its_own_decomposition_takes_only_the_coordinates(void)
     for (int64_t j = 0; j < MODEL_HEIGHT; j++) {
         ASSERT_NEAR(lon[j], (column + 0.5) * 45, 0);
         ASSERT_SAME_BITS(values[j], model_value(0, 0, j * MODEL_WIDTH + (int64_t)column));
+    }
+    model_close(model);
+}
+
+/* The longitude (side 0) or latitude (side 1) of a corner of a cell in a sheared grid. The corners
+ * run anticlockwise, and the point after the last is the centre. */
+static double sheared_coordinate(int side, int cell, int point)
+{
+    static const double OFFSETS[5][2] = {{0, 0}, {1, 0}, {1, 1}, {0, 1}, {0.5, 0.5}};
+    const int row = cell / MODEL_WIDTH;
+    const double x = cell % MODEL_WIDTH + OFFSETS[point][0];
+    const double y = row + OFFSETS[point][1];
+    return side == 0 ? 10 + 5 * x + y : 20 + x + 4 * y;
+}
+
+static void add_sheared_grid(const char *path)
+{
+    static const char *const NAMES[2][3] = {{"nav_lon", "lon_bnds", "degrees_east"},
+                                            {"nav_lat", "lat_bnds", "degrees_north"}};
+    int file;
+    int id;
+    int dimensions[3];
+    files_must(nc_open(path, NC_WRITE, &file), path);
+    files_must(nc_inq_dimid(file, "lat", &dimensions[0]), path);
+    files_must(nc_inq_dimid(file, "lon", &dimensions[1]), path);
+    files_must(nc_def_dim(file, "corner", 4, &dimensions[2]), path);
+    files_must(nc_inq_varid(file, "v", &id), path);
+    files_must(nc_put_att_text(file, id, "coordinates", 15, "nav_lon nav_lat"), path);
+    for (int side = 0; side < 2; side++) {
+        double centres[MODEL_CELLS];
+        double corners[4 * MODEL_CELLS];
+        for (int k = 0; k < 4 * MODEL_CELLS; k++) {
+            centres[k / 4] = sheared_coordinate(side, k / 4, 4);
+            corners[k] = sheared_coordinate(side, k / 4, k % 4);
+        }
+        const char *const *names = NAMES[side];
+        files_must(nc_def_var(file, names[0], NC_DOUBLE, 2, dimensions, &id), path);
+        files_must(nc_put_att_text(file, id, "bounds", strlen(names[1]), names[1]), path);
+        files_must(nc_put_att_text(file, id, "units", strlen(names[2]), names[2]), path);
+        files_must(nc_put_var_double(file, id, centres), path);
+        files_must(nc_def_var(file, names[1], NC_DOUBLE, 3, dimensions, &id), path);
+        files_must(nc_put_var_double(file, id, corners), path);
+    }
+    files_must(nc_close(file), path);
+}
+
+static void a_domain_with_its_own_decomposition_takes_centres_and_corners(void)
+{
+    static const char XML[] =
+        WITH("<domain_definition><domain id='mine' type='curvilinear'/></domain_definition>", "",
+             READ("", "<field id='v' domain_ref='mine' operation='once'/>"));
+    static const char *const NAMES[2][2] = {{"lonvalue_1d", "bounds_lon_1d"},
+                                            {"latvalue_1d", "bounds_lat_1d"}};
+    files_enter_folder();
+    test_input_write("in.nc", (struct test_input){.has_no_places = true});
+    if (test_runtime->rank == 0) {
+        add_sheared_grid("in.nc");
+    }
+
+    /* Each rank holds a column, whereas the file is read in blocks of consecutive cells. */
+    struct model *model = test_input_open_model(XML, 0, 0, (struct decomposition_spec){0});
+    ekman_context *context = model->context;
+    const int column = MODEL_WIDTH - 1 - test_runtime->rank;
+    MUST(
+        ekman_context_set_numbers(context, "domain", "mine", "ibegin", 0, NULL, &(double){column}));
+    MUST(ekman_context_set_attribute(context, "domain", "mine", "ni", "1"));
+    MODEL_MUST(model, ekman_context_start(context));
+
+    for (int side = 0; side < 2; side++) {
+        int64_t count;
+        const double *centres;
+        const double *corners;
+        MUST(
+            ekman_context_get_numbers(context, "domain", "mine", NAMES[side][0], &count, &centres));
+        CU_ASSERT_EQUAL_FATAL(count, MODEL_HEIGHT);
+        MUST(
+            ekman_context_get_numbers(context, "domain", "mine", NAMES[side][1], &count, &corners));
+        CU_ASSERT_EQUAL_FATAL(count, 4 * (int64_t)MODEL_HEIGHT);
+        for (int k = 0; k < count; k++) {
+            const int cell = k / 4 * MODEL_WIDTH + column;
+            ASSERT_SAME_BITS(centres[k / 4], sheared_coordinate(side, cell, 4));
+            ASSERT_SAME_BITS(corners[k], sheared_coordinate(side, cell, k % 4));
+        }
     }
     model_close(model);
 }
@@ -370,6 +454,7 @@ const struct test TESTS[] = {
     TEST(another_grid_is_remapped_as_regrid_does_it),
     TEST(a_domain_and_an_axis_from_the_file_are_transformed_to_the_model_grid),
     TEST(a_domain_with_its_own_decomposition_takes_only_the_coordinates),
+    TEST(a_domain_with_its_own_decomposition_takes_centres_and_corners),
     TEST(packed_values_in_a_group_without_coordinates_reach_the_points_of_an_array),
     TEST(fields_without_a_domain_come_whole_to_every_rank),
     TEST(a_read_field_feeds_expressions_and_outputs),
