@@ -11,7 +11,7 @@
 
 #include "base/numbers.h"
 
-/* Precedes every block. */
+/* This header precedes every block. */
 struct header {
     alignas(max_align_t) struct header *older;
     struct header *newer;
@@ -25,7 +25,7 @@ struct arena {
     int references;
 };
 
-/* Bytes from which a block is sure to hold a whole 2 MB page. */
+/* A block of this many bytes is sure to hold a whole 2 MB page. */
 static const size_t HUGE_BLOCK = (size_t)4 << 20;
 
 static struct header *header_of(void *block)
@@ -54,7 +54,7 @@ static void detach(struct header *header)
 }
 
 /* The first touch of fresh memory is a large part of a short job, and is several times cheaper in
- * huge pages. This is advice: nothing changes where it is not taken. */
+ * huge pages. The kernel may ignore the advice. */
 static void prefer_huge_pages(void *start, size_t bytes)
 {
 #ifdef MADV_HUGEPAGE
@@ -65,7 +65,7 @@ static void prefer_huge_pages(void *start, size_t bytes)
 #endif
 }
 
-/* Resizes a block or, given none, makes one. A failure leaves the block as it was. */
+/* Resizes a block, or allocates one if `block` is null. A failure leaves the block as it was. */
 static void *resize(struct arena *arena, void *block, size_t count, size_t size)
 {
     struct header *old = block != NULL ? header_of(block) : NULL;

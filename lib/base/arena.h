@@ -13,13 +13,13 @@
 
 struct arena;
 
-/* An arena without an owner, which reports failed allocations to `fault`. Null if out of memory. */
+/* Creates an arena without an owner, which records failures in `fault`. Returns null on failure. */
 struct arena *arena_create_root(struct fault *fault);
 
-/* An arena that is destroyed with `owner`, if not before. */
+/* Creates an arena that is destroyed with `owner`, if not before. */
 ekman_status arena_create(struct arena *owner, struct arena **arena);
 
-/* Accepts null. An arena that others keep lives on until they are destroyed too. */
+/* Destroys an arena once those that keep it (arena_keep) are destroyed too. Accepts null. */
 void arena_destroy(struct arena *arena);
 
 /* Releases all that the arena owns, and leaves it ready for more. */
@@ -41,13 +41,13 @@ void *arena_allocate(struct arena *arena, size_t count, size_t size);
 void *arena_allocate_zeroed(struct arena *arena, size_t count, size_t size);
 void *arena_duplicate(struct arena *arena, const void *items, size_t count, size_t size);
 
-/* After a failure, the items and the capacity are the old ones. */
+/* Enlarges an array to at least `count` items. A failure returns the old array and capacity. */
 void *arena_grow(struct arena *arena, void *items, size_t *capacity, size_t count, size_t size);
 
 /* Frees one block early. Accepts null. */
 void arena_free(void *block);
 
-/* Refuses a need for more memory than the process can have, before any of it is allocated. */
+/* Fails if `bytes` is more memory than the process can have. Call it before allocating. */
 ekman_status arena_check_size(struct fault *fault, double bytes, const char *purpose);
 
 #define ARENA_STATUS(pointer) ((pointer) != NULL ? EKMAN_OK : EKMAN_ERROR_MEMORY)
@@ -60,8 +60,8 @@ ekman_status arena_check_size(struct fault *fault, double bytes, const char *pur
 #define DUPLICATE(arena, pointer, items, count)                                                    \
     ARENA_STATUS((pointer) = arena_duplicate(arena, items, (size_t)(count), sizeof *(pointer)))
 
-/* The one growable array. It starts zeroed, and its items move as it grows. One that cannot grow
- * stays whole, since an action may yet go through it. */
+/* A growable array. It starts zeroed, and its items move as it grows. If it cannot grow, it keeps
+ * its items, since a deferred action may still read them. */
 #define LIST(type)                                                                                 \
     struct {                                                                                       \
         type *items;                                                                               \

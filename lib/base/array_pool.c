@@ -1,4 +1,4 @@
-/* Lending arrays. */
+/* Finds a free array in a pool, and counts the references to it. */
 #include "base/array_pool.h"
 
 ekman_status array_pool_take(struct array_pool *pool, int64_t size, struct pooled_array **pooled)

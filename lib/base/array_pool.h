@@ -1,4 +1,4 @@
-/* Arrays that are lent out and come back, because fresh memory is slow to touch. */
+/* A pool of reference-counted arrays. They are reused because fresh memory is slow to touch. */
 #ifndef BASE_ARRAY_POOL_H
 #define BASE_ARRAY_POOL_H
 
@@ -17,10 +17,10 @@ struct array_pool {
     LIST(struct pooled_array *) arrays;
 };
 
-/* An array with one holder. */
+/* Gets an array of `size` values with one reference. Its values are undefined. */
 ekman_status array_pool_take(struct array_pool *pool, int64_t size, struct pooled_array **pooled);
 
-/* Both accept null. */
+/* These add and drop a reference. Both accept a null array. */
 struct pooled_array *array_pool_retain(struct pooled_array *pooled);
 void array_pool_release(struct pooled_array **pooled);
 

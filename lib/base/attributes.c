@@ -1,4 +1,4 @@
-/* Looking attributes up. */
+/* Finds, checks and copies attributes. */
 #include "base/attributes.h"
 
 #include <string.h>

@@ -14,17 +14,17 @@ struct attribute {
 
 typedef LIST(struct attribute) attribute_list;
 
-/* Null if there is none. */
+/* These return null if the attribute is absent. The second also does so if it has no text. */
 const struct attribute *attributes_find(const attribute_list *attributes, const char *name);
 const char *attributes_text(const attribute_list *attributes, const char *name);
 
-/* The first number, or `otherwise`. */
+/* Returns the first number of an attribute, or `otherwise` if it has none. */
 double attributes_number(const attribute_list *attributes, const char *name, double otherwise);
 
-/* Gives a text its numbers, if it is nothing else. Blanks or commas part them. */
+/* Sets the numbers of an attribute whose text is only numbers, separated by blanks or commas. */
 ekman_status attribute_find_numbers(struct arena *arena, struct attribute *attribute);
 
-/* Refuses an attribute that is there, but does not hold from `min` to `max` numbers. */
+/* Fails if the attribute is present but does not hold from `min` to `max` numbers. */
 ekman_status attributes_check_numbers(struct fault *fault, const attribute_list *attributes,
                                       const char *name, size_t min, size_t max);
 

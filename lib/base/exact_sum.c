@@ -1,4 +1,4 @@
-/* Exact sums, as one long fixed-point number. */
+/* Accumulates doubles exactly in one long fixed-point number. */
 #include "base/exact_sum.h"
 
 #include <math.h>
@@ -59,23 +59,24 @@ ALSO_FOR_AVX2 static double magnitude_of(const double *terms, int count)
     return magnitude;
 }
 
-/* Adding and removing a power of two above all the terms together rounds each to a multiple of one
- * unit. Those add up without error in any order. Returns their sum, and leaves the exact rests. */
-ALSO_FOR_AVX2 static double skim(double *terms, int count, double pivot)
+/* Adding and subtracting `pivot`, a power of two above the sum of the magnitudes, rounds each term
+ * to a multiple of one unit, so these parts add up without error in any order. Returns their sum,
+ * and leaves the exact remainders in `terms`. */
+ALSO_FOR_AVX2 static double extract_high_parts(double *terms, int count, double pivot)
 {
-    double skimmed = 0;
-#pragma omp simd reduction(+ : skimmed)
+    double total = 0;
+#pragma omp simd reduction(+ : total)
     for (int i = 0; i < count; i++) {
         const double head = (pivot + terms[i]) - pivot;
         terms[i] -= head;
-        skimmed += head;
+        total += head;
     }
-    return skimmed;
+    return total;
 }
 
 void exact_sum_add_batch(struct exact_sum *sum, double *terms, int count)
 {
-    /* Of 1,000 terms a round takes about 40 bits, so two or three are the rule. */
+    /* With 1,000 terms a round takes about 40 bits, so two or three rounds usually suffice. */
     enum {
         MAX_ROUNDS = 5
     };
@@ -88,7 +89,7 @@ void exact_sum_add_batch(struct exact_sum *sum, double *terms, int count)
         if (!(magnitude > 0x1p-900 && magnitude < 0x1p900)) {
             break; /* the pivot or its unit might leave the range of doubles */
         }
-        exact_sum_add(sum, skim(terms, count, ldexp(4, ilogb(magnitude))));
+        exact_sum_add(sum, extract_high_parts(terms, count, ldexp(4, ilogb(magnitude))));
     }
     for (int i = 0; i < count; i++) {
         exact_sum_add(sum, terms[i]);

@@ -5,10 +5,10 @@
 #include <stdint.h>
 
 enum {
-    EXACT_SUM_DIGITS = 67 /* of 32 bits: the whole range of doubles, and room for carries */
+    EXACT_SUM_DIGITS = 67 /* of 32 bits: the whole range of doubles, and space for carries */
 };
 
-/* Starts zeroed. Once carried, sums combine by adding their members, as one array of integers. */
+/* A sum starts zeroed. After exact_sum_carry, sums can be added as arrays of integers. */
 struct exact_sum {
     int64_t digits[EXACT_SUM_DIGITS]; /* digit k counts units of 2^(32 k - 1074) */
     int64_t not_finite;
@@ -17,13 +17,13 @@ struct exact_sum {
 
 void exact_sum_add(struct exact_sum *sum, double term);
 
-/* The same sum, several times as fast, for a batch that fits the cache. The terms are used up. */
+/* Adds a batch that fits the cache, several times as fast as exact_sum_add. Overwrites `terms`. */
 void exact_sum_add_batch(struct exact_sum *sum, double *terms, int count);
 
 void exact_sum_merge(struct exact_sum *sum, struct exact_sum other);
 void exact_sum_carry(struct exact_sum *sum);
 
-/* The sum, within a unit in the last place. NaN if a term was not finite. */
+/* Returns the sum within a unit in the last place, or NaN if a term was not finite. */
 double exact_sum_value(struct exact_sum sum);
 
 #endif

@@ -1,4 +1,4 @@
-/* Statuses and messages. */
+/* Records, copies and prefixes error messages, and names each status. */
 #include "base/fault.h"
 
 #include <stdarg.h>
@@ -15,7 +15,7 @@ void fault_record(struct fault *fault, ekman_status status, const char *format, 
     (void)vsnprintf(failure.message, sizeof failure.message, format, arguments);
     va_end(arguments);
 
-    /* Users' text is quoted, and may neither break the line nor steer a terminal. */
+    /* A message may quote the user's text, so control characters are replaced. */
     for (char *next = failure.message; *next != '\0'; next++) {
         if ((unsigned char)*next < ' ' || *next == '\x7F') {
             *next = strchr("\t\n\r", *next) != NULL ? ' ' : '?';

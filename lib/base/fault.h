@@ -17,7 +17,7 @@ struct fault {
     char message[FAULT_MESSAGE_SIZE];
 };
 
-/* Records a failure, unless one is recorded already. Safe on any thread. */
+/* Records a failure, unless one is recorded already. It is thread-safe. */
 void fault_record(struct fault *fault, ekman_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 

@@ -10,7 +10,7 @@
 
 uint64_t hash_integer(uint64_t hash, uint64_t integer);
 
-/* Null numbers add nothing. */
+/* Adds nothing if `numbers` is null. */
 uint64_t hash_numbers(uint64_t hash, const double *numbers, int64_t count);
 
 /* Adds each character as an integer. */

@@ -1,4 +1,4 @@
-/* Small arithmetic that C lacks. */
+/* Small arithmetic helpers, and attributes for compiling hot loops. */
 #ifndef BASE_NUMBERS_H
 #define BASE_NUMBERS_H
 
@@ -12,7 +12,7 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-/* The remainder in [0, divisor), also of a negative number. */
+/* Returns the remainder in [0, divisor), also of a negative number. */
 static inline int64_t numbers_wrap(int64_t number, int64_t divisor)
 {
     const int64_t remainder = number % divisor;
@@ -24,7 +24,7 @@ static inline int64_t numbers_divide_up(int64_t number, int64_t divisor)
     return (number + divisor - 1) / divisor;
 }
 
-/* Where part `part` begins when `total` items are cut into `parts` nearly equal ones. */
+/* Returns where `part` begins when `total` items are divided into `parts` nearly equal ones. */
 static inline int64_t numbers_part_start(int64_t total, int64_t part, int64_t parts)
 {
     return total / parts * part + MIN(part, total % parts);

@@ -1,4 +1,4 @@
-/* Runs of indices. */
+/* Builds, merges and searches lists of runs of indices. */
 #include "base/runs.h"
 
 #include <string.h>
@@ -25,8 +25,8 @@ bool runs_are_equal(const run_list *runs, const run_list *other)
             memcmp(runs->items, other->items, runs->count * sizeof *runs->items) == 0);
 }
 
-/* Stretches `run` over `next`, if they touch and the result can be counted. */
-static bool absorb(struct run *run, struct run next)
+/* Extends `run` over `next`, if they touch and the count still fits 32 bits. */
+static bool try_extend(struct run *run, struct run next)
 {
     const int64_t end = MAX(run_end(*run), run_end(next));
     if (next.first < run->first || next.first > run_end(*run) || end - run->first > INT32_MAX) {
@@ -38,11 +38,11 @@ static bool absorb(struct run *run, struct run next)
 
 ekman_status runs_include(struct arena *arena, run_list *set, int64_t first, int32_t count)
 {
-    /* Links hop between two or three grid rows, so one of the last few runs usually fits. */
+    /* Links alternate between two or three grid rows, so one of the last few runs usually fits. */
     const size_t recent = MIN(set->count, 4);
     const struct run run = {.first = first, .count = count};
     for (size_t back = 1; back <= recent; back++) {
-        if (absorb(&set->items[set->count - back], run)) {
+        if (try_extend(&set->items[set->count - back], run)) {
             return EKMAN_OK;
         }
     }
@@ -61,7 +61,7 @@ ekman_status runs_merge(struct arena *scratch, run_list *set)
             run.first += known;
             run.count -= (int32_t)known;
         }
-        if (run.count > 0 && (kept == 0 || !absorb(&set->items[kept - 1], run))) {
+        if (run.count > 0 && (kept == 0 || !try_extend(&set->items[kept - 1], run))) {
             set->items[kept++] = run;
         }
     }

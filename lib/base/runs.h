@@ -29,11 +29,11 @@ bool runs_are_equal(const run_list *runs, const run_list *other);
 ekman_status runs_include(struct arena *arena, run_list *set, int64_t first, int32_t count);
 ekman_status runs_merge(struct arena *scratch, run_list *set);
 
-/* The first run of a table that ends after `index`, or the table's length if there is none. */
+/* Returns the number of the first run that ends after `index`, or else the length of the table. */
 size_t runs_search(const run_list *table, int64_t index);
 
-/* The run of a table that holds `index`, or null. `hint` starts at 0 and remembers where the last
- * one was, because the next is usually the same. */
+/* Returns the run of a table that holds `index`, or null. `hint` starts at 0 and remembers the last
+ * run found, because the next is usually the same. */
 static inline const struct run *runs_find(const run_list *table, int64_t index, size_t *hint)
 {
     if (*hint >= table->count || index < table->items[*hint].first ||
@@ -46,14 +46,14 @@ static inline const struct run *runs_find(const run_list *table, int64_t index, 
     return &table->items[*hint];
 }
 
-/* The position that a table gives to `index`, or -1. */
+/* Returns the position that a table gives to `index`, or -1 if the index is absent. */
 static inline int32_t runs_position(const run_list *table, int64_t index, size_t *hint)
 {
     const struct run *run = runs_find(table, index, hint);
     return run != NULL ? run->value + (int32_t)(index - run->first) : -1;
 }
 
-/* Steps through the parts of a table that lie in a range. */
+/* An iterator over the parts of a table that lie in a range. */
 struct run_walk {
     const run_list *table;
     size_t next;

@@ -1,4 +1,4 @@
-/* In a parcel, each array follows its length in bytes, and is padded to a whole word. */
+/* Packs and unpacks arrays. Each follows its length in bytes, and is padded to a whole word. */
 #include "base/serialize.h"
 
 #include <stdint.h>
@@ -32,9 +32,9 @@ static void put(struct serializer *serializer, const void *bytes, size_t size)
     }
 }
 
-bool serialize_expect(struct serializer *serializer, bool holds)
+bool serialize_expect(struct serializer *serializer, bool is_valid)
 {
-    if (!holds && serializer->status == EKMAN_OK) {
+    if (!is_valid && serializer->status == EKMAN_OK) {
         serializer->status = FAIL(arena_fault(serializer->arena), EKMAN_ERROR_INPUT,
                                   "a message between a model and its server is damaged");
     }
@@ -49,7 +49,7 @@ static bool pack(struct serializer *serializer, const void *bytes, size_t size)
     return bytes != NULL;
 }
 
-/* The next array, or null. */
+/* Returns the next array, or null if it is absent or the message is damaged. */
 static const unsigned char *unpack(struct serializer *serializer, size_t *size)
 {
     int64_t length = ABSENT;
@@ -58,16 +58,15 @@ static const unsigned char *unpack(struct serializer *serializer, size_t *size)
         serializer->next += sizeof length;
     }
     *size = (size_t)length;
-    if (length == ABSENT ||
-        !serialize_expect(serializer, length >= 0 && padded(*size) <= serializer->bytes.count -
-                                                                          serializer->next)) {
+    const size_t left = serializer->bytes.count - serializer->next;
+    if (length == ABSENT || !serialize_expect(serializer, length >= 0 && padded(*size) <= left)) {
         return NULL;
     }
     serializer->next += padded(*size);
     return serializer->bytes.items + serializer->next - padded(*size);
 }
 
-static bool point(const void *pointer, const void *bytes)
+static bool set_pointer(const void *pointer, const void *bytes)
 {
     memcpy((void *)pointer, &bytes, sizeof bytes);
     return bytes != NULL;
@@ -83,7 +82,7 @@ bool serialize_array(struct serializer *serializer, const void *pointer, size_t 
     size_t length;
     items = unpack(serializer, &length);
     const bool fits = items == NULL || (length % size == 0 && length / size == count);
-    return point(pointer, serialize_expect(serializer, fits) ? items : NULL);
+    return set_pointer(pointer, serialize_expect(serializer, fits) ? items : NULL);
 }
 
 bool serialize_text(struct serializer *serializer, const char *const *text)
@@ -94,12 +93,12 @@ bool serialize_text(struct serializer *serializer, const char *const *text)
     size_t length;
     const unsigned char *letters = unpack(serializer, &length);
     const bool ends = letters == NULL || strnlen((const char *)letters, length) + 1 == length;
-    return point(text, serialize_expect(serializer, ends) ? letters : NULL);
+    return set_pointer(text, serialize_expect(serializer, ends) ? letters : NULL);
 }
 
 void serialize_leave_out(const struct serializer *serializer, const void *pointer)
 {
     if (serializer->unpacks) {
-        (void)point(pointer, NULL);
+        (void)set_pointer(pointer, NULL);
     }
 }

@@ -1,4 +1,4 @@
-/* The one sort. */
+/* Sorts records by an integer key. */
 #ifndef BASE_SORT_H
 #define BASE_SORT_H
 
@@ -6,20 +6,20 @@
 
 #include "base/arena.h"
 
-/* The plainest record: something to sort by, and what it stands for. */
+/* The simplest record: a key and the value that goes with it. */
 struct keyed {
     uint64_t key;
     int64_t value;
 };
 
 /* Sorts records of `size` bytes by their first member, a 64-bit integer that is not negative.
- * Stable, linear in time, and safe on any thread. */
+ * The sort is stable, linear in time, and thread-safe. */
 ekman_status sort_by_key(struct arena *scratch, void *records, size_t count, size_t size);
 
 #define SORT(scratch, records, count)                                                              \
     sort_by_key(scratch, records, (size_t)(count), sizeof *(records))
 
-/* A key that orders as the number does. */
+/* Returns a key whose order as an unsigned integer is the order of the number. */
 uint64_t sort_key_of(double number);
 
 #endif

@@ -1,4 +1,4 @@
-/* From a model's array to tiles of doubles. */
+/* Converts between a model's array and tiles of doubles. */
 #include "plan/array_view.h"
 
 #include <math.h>
@@ -15,15 +15,15 @@ bool array_view_is_plain(const struct array_view *view)
            isnan(view->missing);
 }
 
-static void blank(double *tile, int32_t count)
+static void fill_missing(double *tile, int32_t count)
 {
     for (int32_t i = 0; i < count; i++) {
         tile[i] = (double)NAN;
     }
 }
 
-/* The marker counts also as a float holds it, even among doubles: those may be a copy or a subset
- * of the floats that a model sent. */
+/* The missing value also matches when rounded to a float, even among doubles, which may be a copy
+ * or a subset of the floats that a model sent. */
 ALWAYS_INLINE void convert_as(const struct array_view *view, ekman_type type, size_t at,
                               size_t stride, int32_t count, double *restrict tile)
 {
@@ -51,7 +51,7 @@ ALSO_FOR_AVX2 static void convert(const struct array_view *view, size_t at, size
     }
 }
 
-/* The first move that ends after `cell`. */
+/* Returns the first move that ends after `cell`. */
 static size_t find_move(const move_list *moves, int32_t cell)
 {
     size_t low = 0;
@@ -66,7 +66,7 @@ static size_t find_move(const move_list *moves, int32_t cell)
     return low;
 }
 
-static size_t domain_source_of(const struct array_layout *array, int level)
+static size_t level_origin(const struct array_layout *array, int level)
 {
     const size_t inner = (size_t)array->inner_levels;
     return array->origins != NULL
@@ -74,12 +74,12 @@ static size_t domain_source_of(const struct array_layout *array, int level)
                : (size_t)level / inner * inner * (size_t)array->array_cells + (size_t)level % inner;
 }
 
-static void read_arranged(const struct array_view *view, int level, int32_t first, int32_t count,
-                          double *tile)
+static void read_with_layout(const struct array_view *view, int level, int32_t first, int32_t count,
+                             double *tile)
 {
     const struct array_layout *array = view->array_layout;
     const size_t inner = (size_t)array->inner_levels;
-    const size_t origin = domain_source_of(array, level);
+    const size_t origin = level_origin(array, level);
     const int32_t end = first + count;
 
     int32_t done = first;
@@ -87,12 +87,12 @@ static void read_arranged(const struct array_view *view, int level, int32_t firs
          m < array->moves.count && array->moves.items[m].to < end; m++) {
         const struct move move = array->moves.items[m];
         const int32_t begin = MAX(move.to, first);
-        blank(tile + (done - first), begin - done);
+        fill_missing(tile + (done - first), begin - done);
         done = MIN(move.to + move.count, end);
         convert(view, origin + (size_t)(move.from + (begin - move.to)) * inner, inner, done - begin,
                 tile + (begin - first));
     }
-    blank(tile + (done - first), end - done);
+    fill_missing(tile + (done - first), end - done);
 
     if (array->mask != NULL) {
         const uint8_t *mask = array->mask + (size_t)level * (size_t)view->cells + (size_t)first;
@@ -110,11 +110,11 @@ const double *array_view_read(const struct array_view *view, int level, int32_t 
         return (const double *)view->values + at;
     }
     if (view->values == NULL) {
-        blank(tile, count);
+        fill_missing(tile, count);
     } else if (view->array_layout == NULL) {
         convert(view, at, 1, count, tile);
     } else {
-        read_arranged(view, level, first, count, tile);
+        read_with_layout(view, level, first, count, tile);
     }
     return tile;
 }
@@ -135,8 +135,8 @@ void array_view_copy(const ekman_runtime *runtime, const struct array_view *view
     }
 }
 
-/* Where a model's array takes a tile. */
-struct outflow {
+/* A model's array that is being written, and its value for missing cells. */
+struct destination {
     void *array;
     ekman_type type;
     double filler;
@@ -150,8 +150,8 @@ ALWAYS_INLINE void store_as(void *array, ekman_type type, size_t at, size_t stri
     }
 }
 
-ALSO_FOR_AVX2 static void store(const struct outflow *to, size_t at, size_t stride, int32_t count,
-                                const double *tile)
+ALSO_FOR_AVX2 static void store(const struct destination *to, size_t at, size_t stride,
+                                int32_t count, const double *tile)
 {
     if (stride != 1) {
         store_as(to->array, to->type, at, stride, to->filler, count, tile);
@@ -162,12 +162,12 @@ ALSO_FOR_AVX2 static void store(const struct outflow *to, size_t at, size_t stri
     }
 }
 
-static void write_arranged(const struct outflow *to, const struct array_layout *array,
-                           const uint8_t *mask, int level, int32_t first, int32_t count,
-                           const double *tile)
+static void write_with_layout(const struct destination *to, const struct array_layout *array,
+                              const uint8_t *mask, int level, int32_t first, int32_t count,
+                              const double *tile)
 {
     const size_t inner = (size_t)array->inner_levels;
-    const size_t origin = domain_source_of(array, level);
+    const size_t origin = level_origin(array, level);
     for (size_t m = find_move(&array->moves, first);
          m < array->moves.count && array->moves.items[m].to < first + count; m++) {
         const struct move move = array->moves.items[m];
@@ -183,10 +183,10 @@ static void write_arranged(const struct outflow *to, const struct array_layout *
 }
 
 void array_view_write(const ekman_runtime *runtime, const struct array_view *view,
-                      const struct array_layout *array_layout, ekman_type type, double filler,
+                      const struct array_layout *layout, ekman_type type, double filler,
                       void *array)
 {
-    const struct outflow to = {array, type, filler};
+    const struct destination to = {array, type, filler};
     const int64_t size = (int64_t)view->cells * view->levels;
 #pragma omp parallel for collapse(2) num_threads(runtime_threads_for(runtime, size))
     for (int level = 0; level < view->levels; level++) {
@@ -195,12 +195,11 @@ void array_view_write(const ekman_runtime *runtime, const struct array_view *vie
             const size_t before = (size_t)level * (size_t)view->cells;
             const int32_t count = (int32_t)MIN(ARRAY_VIEW_TILE, view->cells - first);
             const double *read = array_view_read(view, level, (int32_t)first, count, tile);
-            if (array_layout == NULL) {
+            if (layout == NULL) {
                 store(&to, before + (size_t)first, 1, count, read);
             } else {
-                const uint8_t *mask =
-                    array_layout->mask != NULL ? array_layout->mask + before : NULL;
-                write_arranged(&to, array_layout, mask, level, (int32_t)first, count, read);
+                const uint8_t *mask = layout->mask != NULL ? layout->mask + before : NULL;
+                write_with_layout(&to, layout, mask, level, (int32_t)first, count, read);
             }
         }
     }

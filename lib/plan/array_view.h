@@ -1,6 +1,6 @@
-/* Reading a field wherever it lies. Within Ekman a field is doubles, level after level, each level
- * with this rank's cells in the order of their distribution, and NaN for what is missing. A view
- * makes a model's own array look like that, a tile at a time, so that it is never copied whole. */
+/* Reads a field in any memory layout. Within Ekman a field is doubles, level after level, each
+ * level with this rank's cells in the order of their distribution, and NaN for missing values. A
+ * view presents a model's array in that form, a tile at a time, so it is never copied whole. */
 #ifndef PLAN_ARRAY_VIEW_H
 #define PLAN_ARRAY_VIEW_H
 
@@ -31,24 +31,23 @@ struct array_view {
     double missing;                          /* a value that stands for missing, besides NaN */
 };
 
-/* A view of a field in Ekman's own form. */
+/* Returns a view of a field in Ekman's own form. */
 struct array_view array_view_of(const double *values, int32_t cells, int levels);
 
-/* Whether its values are in that form. */
+/* Returns whether the values are in Ekman's own form, and so need no conversion. */
 bool array_view_is_plain(const struct array_view *view);
 
-/* Returns `count` values of a level, at most ARRAY_VIEW_TILE: where they lie, or copied to `tile`.
- */
+/* Returns up to ARRAY_VIEW_TILE values of a level, either in place or converted into `tile`. */
 const double *array_view_read(const struct array_view *view, int level, int32_t first,
                               int32_t count, double *tile);
 
-/* Copies all of it. */
+/* Copies the whole field to `values`, in Ekman's own form. */
 void array_view_copy(const ekman_runtime *runtime, const struct array_view *view, double *values);
 
-/* Writes all of it into a model's array, with `filler` for what is missing. What the arrangement
- * leaves out or masks is not touched. */
+/* Writes the whole field into a model's array, with `filler` for missing values. Items that the
+ * layout omits or masks are not touched. A null layout means Ekman's own order. */
 void array_view_write(const ekman_runtime *runtime, const struct array_view *view,
-                      const struct array_layout *array_layout, ekman_type type, double filler,
+                      const struct array_layout *layout, ekman_type type, double filler,
                       void *array);
 
 #endif

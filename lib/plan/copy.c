@@ -1,7 +1,6 @@
-/* Copy plans. They hold runs of cells and no matrix, so gathering blocks costs next to nothing. */
+/* Builds copy plans. They hold runs of cells and no matrix, so a plan for blocks is small. */
 #include <inttypes.h>
 
-#include "base/numbers.h"
 #include "base/sort.h"
 #include "plan/plan.h"
 
@@ -39,7 +38,7 @@ static ekman_status find_placements(ekman_plan *plan, const run_list *wanted, co
     return SORT(scratch, placements->items, placements->count);
 }
 
-static ekman_status give_to_messages(ekman_plan *plan, const placement_list *placements)
+static ekman_status assign_to_messages(ekman_plan *plan, const placement_list *placements)
 {
     struct messages *receives = &plan->pattern.receives;
     size_t next = 0;
@@ -77,7 +76,7 @@ ekman_status plan_create_copy(const ekman_distribution *source, const run_list *
     placement_list placements = {0};
     TRY(pattern_create(source, &distinct, made->memory, &made->pattern, scratch, &slots));
     TRY(find_placements(made, wanted, &slots, scratch, &placements));
-    TRY(give_to_messages(made, &placements));
+    TRY(assign_to_messages(made, &placements));
 
     arena_destroy(scratch);
     *plan = made;

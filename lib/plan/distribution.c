@@ -1,4 +1,4 @@
-/* Distributions. */
+/* Creates distributions, and the tables that find a cell from its global index. */
 #include "plan/distribution.h"
 
 #include <inttypes.h>
@@ -8,7 +8,7 @@
 #include "comm/collective.h"
 
 enum {
-    ROWS_FOR_BALANCE = 8 /* rows per rank from which whole rows are even to about a tenth */
+    ROWS_FOR_BALANCE = 8 /* with this many rows per rank, whole rows balance to about a tenth */
 };
 
 static ekman_status check_count(struct fault *fault, int64_t count)
@@ -35,8 +35,8 @@ static ekman_status check_range(struct fault *fault, int64_t global_size, int64_
     return EKMAN_OK;
 }
 
-/* Enters a run of cells that have the same flags. */
-static ekman_status enter_cells(ekman_distribution *distribution, struct run run, uint8_t flags)
+/* Adds a run of cells that have the same flags to the tables. */
+static ekman_status add_cells(ekman_distribution *distribution, struct run run, uint8_t flags)
 {
     struct arena *memory = distribution->memory;
     if (flags > (EKMAN_CELL_MASKED | EKMAN_CELL_COPY)) {
@@ -63,8 +63,8 @@ static ekman_status make_tables(ekman_distribution *distribution)
             while (alike < rest.count && flags[rest.value + alike] == flags[rest.value]) {
                 alike++;
             }
-            TRY(enter_cells(distribution, (struct run){rest.first, alike, rest.value},
-                            distribution_flags(distribution, rest.value)));
+            TRY(add_cells(distribution, (struct run){rest.first, alike, rest.value},
+                          distribution_flags(distribution, rest.value)));
             rest = (struct run){rest.first + alike, rest.count - alike, rest.value + alike};
         }
     }
@@ -147,7 +147,7 @@ ekman_status distribution_compare(const ekman_distribution *a, const ekman_distr
 }
 
 ekman_status distribution_even_block(ekman_runtime *runtime, int64_t global_size,
-                                     int64_t row_length, struct run *share)
+                                     int64_t row_length, struct run *block)
 {
     const bool whole_rows = row_length > 0 && global_size % row_length == 0 &&
                             global_size / row_length >= (int64_t)ROWS_FOR_BALANCE * runtime->size;
@@ -155,16 +155,16 @@ ekman_status distribution_even_block(ekman_runtime *runtime, int64_t global_size
     const int64_t first = numbers_part_start(global_size / unit, runtime->rank, runtime->size);
     const int64_t end = numbers_part_start(global_size / unit, runtime->rank + 1, runtime->size);
     TRY(check_count(&runtime->fault, (end - first) * unit));
-    *share = (struct run){first * unit, (int32_t)((end - first) * unit), 0};
+    *block = (struct run){first * unit, (int32_t)((end - first) * unit), 0};
     return EKMAN_OK;
 }
 
 ekman_status distribution_create_even(ekman_runtime *runtime, struct arena *owner,
                                       int64_t global_size, ekman_distribution **distribution)
 {
-    struct run share;
-    TRY(distribution_even_block(runtime, global_size, 0, &share));
-    return distribution_create_block(runtime, owner, global_size, share.first, share.count, NULL,
+    struct run block;
+    TRY(distribution_even_block(runtime, global_size, 0, &block));
+    return distribution_create_block(runtime, owner, global_size, block.first, block.count, NULL,
                                      distribution);
 }
 

@@ -5,7 +5,7 @@
 #include "comm/directory.h"
 #include "ekman/distribution.h"
 
-/* Leaves room to multiply an index by a small number. */
+/* The limit is low enough that an index times a small number cannot overflow. */
 #define DISTRIBUTION_MAX_CELLS ((int64_t)1 << 48)
 
 /* The value of each run is the position of its first cell in this rank's arrays. */
@@ -30,30 +30,30 @@ ekman_status distribution_create_block(ekman_runtime *runtime, struct arena *own
                                        int64_t global_size, int64_t first, int64_t count,
                                        const uint8_t *flags, ekman_distribution **distribution);
 
-/* Collective. The same cells with none masked. */
+/* Collective. Creates a distribution of the same cells with none masked. */
 ekman_status distribution_without_mask(const ekman_distribution *distribution, struct arena *owner,
                                        ekman_distribution **unmasked);
 
-/* Collective. Whether every rank holds the same cells of both, in the same order and roles. */
+/* Collective. Finds whether both have the same cells, order and flags on every rank. */
 ekman_status distribution_compare(const ekman_distribution *a, const ekman_distribution *b,
                                   bool *same);
 
-/* This rank's block when `global_size` cells are dealt out evenly, in whole rows of `row_length`
- * where there are enough of those. Refuses a block that is too large to hold. */
+/* Finds this rank's block when `global_size` cells are distributed evenly, in whole rows of
+ * `row_length` if there are enough rows. Fails if the block has 2^31 cells or more. */
 ekman_status distribution_even_block(ekman_runtime *runtime, int64_t global_size,
-                                     int64_t row_length, struct run *share);
+                                     int64_t row_length, struct run *block);
 
-/* Collective. Those blocks as a distribution. */
+/* Collective. Creates a distribution in which the ranks hold nearly equal blocks. */
 ekman_status distribution_create_even(ekman_runtime *runtime, struct arena *owner,
                                       int64_t global_size, ekman_distribution **distribution);
 
-/* The cells of a distribution that is made of blocks. */
+/* Returns this rank's cells of a distribution that has one block on each rank. */
 static inline struct run distribution_block(const ekman_distribution *distribution)
 {
     return distribution->order.count > 0 ? distribution->order.items[0] : (struct run){0};
 }
 
-/* The global index of the cell at `position`. */
+/* Returns the global index of the cell at `position`. */
 int64_t distribution_index(const ekman_distribution *distribution, int32_t position);
 
 static inline uint8_t distribution_flags(const ekman_distribution *distribution, int32_t position)

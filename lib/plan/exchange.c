@@ -1,4 +1,4 @@
-/* Running a plan: pack, start, compute the inner rows, wait, compute the outer ones. */
+/* Runs a plan: packs, starts the messages, computes the inner rows, waits, computes the rest. */
 #include "plan/exchange.h"
 
 #include <inttypes.h>
@@ -12,9 +12,9 @@ enum {
     LINKS_PER_TILE = 8192, /* a tile of the matrix stays in cache while the levels pass over it */
 };
 
-/* The part of a buffer that holds one message. Rows read whole cells, so they want the levels
- * together; a copy keeps the caller's layout, so that packing is a plain memcpy. */
-static struct strided_array message_field(const ekman_exchange *exchange, void *buffer,
+/* Returns the part of a buffer that holds one message. Rows read whole cells, so their levels are
+ * contiguous; a copy keeps the caller's layout, so that packing is a plain memcpy. */
+static struct strided_array message_array(const ekman_exchange *exchange, void *buffer,
                                           const struct message *message)
 {
     const struct strided_array *shape = &exchange->task.source;
@@ -32,7 +32,7 @@ static void free_requests(void *subject)
     if (finalised) {
         return;
     }
-    if (exchange->under_way) {
+    if (exchange->is_running) {
         /* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): they are persistent */
         MPI_Waitall(exchange->request_count, exchange->requests, MPI_STATUSES_IGNORE);
     }
@@ -41,26 +41,18 @@ static void free_requests(void *subject)
     }
 }
 
-enum direction {
-    RECEIVING,
-    SENDING
-};
-
-/* One persistent request for each message from, or to, another rank. */
-static ekman_status add_requests(ekman_exchange *exchange, enum direction direction,
-                                 MPI_Datatype cell, int tag)
+/* Creates a persistent request for each message to or from another rank. */
+static ekman_status add_requests(ekman_exchange *exchange, const struct messages *messages,
+                                 void *buffer, MPI_Datatype cell, int tag)
 {
     ekman_runtime *runtime = exchange->runtime;
-    const bool sending = direction == SENDING;
-    const struct messages *messages =
-        sending ? &exchange->plan->pattern.sends : &exchange->plan->pattern.receives;
-    void *buffer = sending ? exchange->send_buffer : exchange->receive_buffer;
+    const bool sending = messages == &exchange->plan->pattern.sends;
     for (size_t i = 0; i < messages->list.count; i++) {
         const struct message *message = &messages->list.items[i];
         if (message->rank == runtime->rank) {
             continue;
         }
-        void *place = message_field(exchange, buffer, message).values;
+        void *place = message_array(exchange, buffer, message).values;
         MPI_Request *request = &exchange->requests[exchange->request_count];
         const int code = sending ? MPI_Send_init(place, message->slot_count, cell, message->rank,
                                                  tag, runtime->comm, request)
@@ -74,18 +66,17 @@ static ekman_status add_requests(ekman_exchange *exchange, enum direction direct
 
 static ekman_status make_requests(ekman_exchange *exchange, size_t cell_size, int tag)
 {
-    ekman_runtime *runtime = exchange->runtime;
     const struct messages *receives = &exchange->plan->pattern.receives;
     const struct messages *sends = &exchange->plan->pattern.sends;
     MPI_Datatype cell;
-    TRY(collective_item_type(runtime, exchange->memory, cell_size, &cell));
+    TRY(collective_item_type(exchange->runtime, exchange->memory, cell_size, &cell));
     exchange->requests = arena_allocate(exchange->memory, receives->list.count + sends->list.count,
                                         sizeof(MPI_Request));
     TRY(ARENA_STATUS(exchange->requests));
     TRY(arena_defer(exchange->memory, free_requests, exchange));
 
-    TRY(add_requests(exchange, RECEIVING, cell, tag));
-    return add_requests(exchange, SENDING, cell, tag);
+    TRY(add_requests(exchange, receives, exchange->receive_buffer, cell, tag));
+    return add_requests(exchange, sends, exchange->send_buffer, cell, tag);
 }
 
 static ekman_status use_rule(ekman_exchange *exchange, ekman_rule rule)
@@ -104,7 +95,7 @@ static ekman_status use_rule(ekman_exchange *exchange, ekman_rule rule)
     return EKMAN_OK;
 }
 
-/* The part that needs no messages. */
+/* Creates an exchange without its buffers and requests. */
 static ekman_status allocate(const ekman_plan *plan, ekman_type type, int levels,
                              ekman_layout layout, struct arena *owner, ekman_exchange **exchange)
 {
@@ -124,7 +115,7 @@ static ekman_status allocate(const ekman_plan *plan, ekman_type type, int levels
     return use_rule(*exchange, plan->rule);
 }
 
-/* Makes the results of its gradients the source of an exchange. */
+/* Allocates the slopes, which the gradients' exchange writes and this exchange reads. */
 static ekman_status add_slopes(ekman_exchange *exchange)
 {
     const int32_t count = exchange->plan->gradients->target_count;
@@ -207,7 +198,7 @@ static ekman_status check_settable(const ekman_exchange *exchange, bool needs_we
     if (exchange == NULL) {
         return EKMAN_ERROR_ARGUMENT;
     }
-    if (exchange->under_way) {
+    if (exchange->is_running) {
         return FAIL(runtime_local_fault(exchange->runtime), EKMAN_ERROR_ARGUMENT,
                     "an exchange cannot be changed between its begin and its end");
     }
@@ -241,7 +232,7 @@ ekman_status ekman_exchange_set_min_coverage(ekman_exchange *exchange, double fr
     TRY(check_settable(exchange, true));
     if (!(fraction >= 0 && fraction <= 1)) {
         return FAIL(runtime_local_fault(exchange->runtime), EKMAN_ERROR_ARGUMENT,
-                    "the least coverage must be from 0 to 1, not %g", fraction);
+                    "the minimum coverage must be from 0 to 1, not %g", fraction);
     }
     exchange->task.min_coverage = fraction;
     return EKMAN_OK;
@@ -291,13 +282,13 @@ static void pack(const ekman_exchange *exchange, const struct strided_array *sou
     const struct comm_pattern *pattern = &exchange->plan->pattern;
     for (size_t i = 0; i < pattern->sends.list.count; i++) {
         const struct message *message = &pattern->sends.list.items[i];
-        struct strided_array packed = message_field(exchange, exchange->send_buffer, message);
+        struct strided_array packed = message_array(exchange, exchange->send_buffer, message);
         if (message->rank == exchange->runtime->rank) {
             const struct message *own = pattern->receives.list.items;
             while (own->rank != message->rank) {
                 own++;
             }
-            packed = message_field(exchange, exchange->receive_buffer, own);
+            packed = message_array(exchange, exchange->receive_buffer, own);
         }
 
         if (source->values == NULL) {
@@ -316,7 +307,7 @@ static void unpack(const ekman_exchange *exchange)
     for (size_t i = 0; i < receives->list.count; i++) {
         const struct message *message = &receives->list.items[i];
         const struct strided_array packed =
-            message_field(exchange, exchange->receive_buffer, message);
+            message_array(exchange, exchange->receive_buffer, message);
         strided_move(&packed, &exchange->task.target, receives->moves.items + message->first_move,
                      message->move_count);
     }
@@ -336,16 +327,14 @@ void exchange_apply_received(ekman_exchange *exchange, const double *slots, doub
     }
     const int levels = exchange->task.source.levels;
     exchange->task.target.values = target;
+    struct strided_array packed =
+        strided_array_of(slots, EKMAN_DOUBLE, levels, EKMAN_LEVELS_FASTEST, 0);
     if (!plan->is_copy) {
-        compute_rows(exchange,
-                     strided_array_of(slots, EKMAN_DOUBLE, levels, EKMAN_LEVELS_FASTEST, 0), 0,
-                     plan->target_count);
+        compute_rows(exchange, packed, 0, plan->target_count);
     }
     for (size_t i = 0; plan->is_copy && i < receives->list.count; i++) {
         const struct message *message = &receives->list.items[i];
-        const struct strided_array packed =
-            strided_array_of(slots + (int64_t)message->first_slot * levels, EKMAN_DOUBLE, levels,
-                             EKMAN_LEVELS_FASTEST, 0);
+        packed.values = (void *)(slots + (int64_t)message->first_slot * levels);
         strided_move(&packed, &exchange->task.target, receives->moves.items + message->first_move,
                      message->move_count);
     }
@@ -371,7 +360,7 @@ ekman_status ekman_exchange_begin(ekman_exchange *exchange, const void *source, 
         return EKMAN_ERROR_ARGUMENT;
     }
     ekman_runtime *runtime = exchange->runtime;
-    if (exchange->under_way) {
+    if (exchange->is_running) {
         return FAIL(runtime_local_fault(runtime), EKMAN_ERROR_ARGUMENT,
                     "an exchange was begun twice without an end");
     }
@@ -392,10 +381,10 @@ ekman_status ekman_exchange_begin(ekman_exchange *exchange, const void *source, 
     if (exchange->request_count > 0) {
         TRY(runtime_check_mpi(runtime, MPI_Startall(exchange->request_count, exchange->requests)));
     }
-    exchange->under_way = true;
+    exchange->is_running = true;
 
     if (status != EKMAN_OK) {
-        (void)ekman_exchange_end(exchange); /* the caller will not, and the peers need it */
+        (void)ekman_exchange_end(exchange); /* the peers need it, and the caller will not call it */
     } else if (!plan->is_copy) {
         compute_rows(exchange, given, 0, plan->inner_count);
     }
@@ -408,11 +397,11 @@ ekman_status ekman_exchange_end(ekman_exchange *exchange)
         return EKMAN_ERROR_ARGUMENT;
     }
     ekman_runtime *runtime = exchange->runtime;
-    if (!exchange->under_way) {
+    if (!exchange->is_running) {
         return FAIL(runtime_local_fault(runtime), EKMAN_ERROR_ARGUMENT,
                     "an exchange was ended without having begun");
     }
-    exchange->under_way = false;
+    exchange->is_running = false;
     if (exchange->request_count > 0) {
         /* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): they are persistent */
         TRY(runtime_check_mpi(runtime, MPI_Waitall(exchange->request_count, exchange->requests,

@@ -1,4 +1,4 @@
-/* Exchanges, for the layers above; they are run through the public calls. */
+/* Creates exchanges for the layers above, which run them through the public calls. */
 #ifndef PLAN_EXCHANGE_H
 #define PLAN_EXCHANGE_H
 
@@ -18,7 +18,7 @@ struct ekman_exchange {
     void *receive_buffer;
     MPI_Request *requests; /* persistent */
     int request_count;
-    bool under_way;
+    bool is_running;
 
     struct class_weight *class_weights; /* for votes: enough for the longest row, for each thread */
     int class_weight_threads;
@@ -28,13 +28,14 @@ struct ekman_exchange {
 ekman_status exchange_create(const ekman_plan *plan, ekman_type type, int levels,
                              ekman_layout layout, struct arena *owner, ekman_exchange **exchange);
 
-/* Local. A *carried* exchange, of doubles with the levels slowest, for a copy plan or one made
- * apart. It sends nothing itself: its owner carries plan_async_pattern, whenever that suits. */
+/* Local. Creates an exchange of doubles with the levels slowest, for a copy plan or one from
+ * plan_create_async. It sends nothing itself: its owner sends the messages of
+ * plan_async_pattern. */
 ekman_status exchange_create_async(const ekman_plan *plan, int levels, struct arena *owner,
                                    ekman_exchange **exchange);
 
-/* Local. Makes the targets from the slots that have been carried, whose levels are fastest. A copy
- * plan leaves alone the targets that it does not reach. */
+/* Local. Computes the targets from the received slots, whose levels are fastest. A copy plan leaves
+ * unchanged the targets that it does not reach. */
 void exchange_apply_received(ekman_exchange *exchange, const double *slots, double *target);
 
 /* Collective. Makes an exchange, runs it once, and destroys it. */

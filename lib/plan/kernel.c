@@ -1,4 +1,4 @@
-/* The portable kernels, and the choice among all. */
+/* The portable kernels for sums, means and votes, and the choice of the fastest kernel. */
 #include "plan/kernel.h"
 
 #include <math.h>
@@ -76,19 +76,18 @@ size_t kernel_class_weights_for(int64_t row_length)
     return size;
 }
 
-/* The tallies are a hash table, so that a long row of distinct values takes linear time. */
-static struct class_weight *class_weight_of(struct class_weight *class_weights, size_t size,
-                                            double value)
+/* The classes are in a hash table, so that a long row of distinct values takes linear time. */
+static struct class_weight *find_class(struct class_weight *classes, size_t size, double value)
 {
     const double unsigned_zero = value + 0.0;
     uint64_t bits;
     memcpy(&bits, &unsigned_zero, sizeof bits);
     size_t slot = (size_t)(((bits ^ bits >> 32) * 0x9e3779b97f4a7c15U) >> 32) & (size - 1);
-    while (!isnan(class_weights[slot].value) && class_weights[slot].value != value) {
+    while (!isnan(classes[slot].value) && classes[slot].value != value) {
         slot = (slot + 1) & (size - 1);
     }
-    class_weights[slot].value = unsigned_zero;
-    return &class_weights[slot];
+    classes[slot].value = unsigned_zero;
+    return &classes[slot];
 }
 
 /* Weights are compared as floats, so that rounding does not break a tie. */
@@ -99,27 +98,27 @@ static bool beats(struct class_weight a, struct class_weight b)
 }
 
 static void vote(const struct kernel_task *task, int32_t row, int level,
-                 struct class_weight *class_weights)
+                 struct class_weight *classes)
 {
     const struct csr_matrix *matrix = &task->matrix;
     const size_t size = kernel_class_weights_for(matrix->starts[row + 1] - matrix->starts[row]);
     for (size_t slot = 0; slot < size; slot++) {
-        class_weights[slot] = (struct class_weight){.value = (double)NAN};
+        classes[slot] = (struct class_weight){.value = (double)NAN};
     }
 
     double coverage = 0;
     for (int64_t link = matrix->starts[row]; link < matrix->starts[row + 1]; link++) {
         const double value = strided_get(&task->source, matrix->columns[link], level);
         if (kernel_is_valid(value, task->missing)) {
-            class_weight_of(class_weights, size, value)->weight += matrix->weights[link];
+            find_class(classes, size, value)->weight += matrix->weights[link];
             coverage += matrix->weights[link];
         }
     }
 
     struct class_weight winner = {.weight = -(double)INFINITY};
     for (size_t slot = 0; slot < size; slot++) {
-        if (!isnan(class_weights[slot].value) && beats(class_weights[slot], winner)) {
-            winner = class_weights[slot];
+        if (!isnan(classes[slot].value) && beats(classes[slot], winner)) {
+            winner = classes[slot];
         }
     }
     kernel_store(task, task->target.type, row, level, coverage >= kernel_threshold(task, row),
@@ -127,11 +126,11 @@ static void vote(const struct kernel_task *task, int32_t row, int level,
 }
 
 void kernel_vote(const struct kernel_task *task, const int32_t *rows, int32_t count,
-                 struct class_weight *class_weights)
+                 struct class_weight *classes)
 {
     for (int level = 0; level < task->source.levels; level++) {
         for (int32_t i = 0; i < count; i++) {
-            vote(task, rows[i], level, class_weights);
+            vote(task, rows[i], level, classes);
         }
     }
 }

@@ -6,7 +6,7 @@
 #include "plan/links.h"
 #include "plan/strided_array.h"
 
-/* Compressed rows. */
+/* A sparse matrix in compressed row storage. */
 struct csr_matrix {
     enum link_form form;
     int terms;
@@ -14,7 +14,7 @@ struct csr_matrix {
     int32_t *columns;
     double *weights;  /* `terms` for each link */
     double *totals;   /* each row's weight before masked links were dropped */
-    bool *lost_links; /* whether any were, by row */
+    bool *lost_links; /* by row: whether a masked link was dropped */
 };
 
 /* One class in a vote. */
@@ -40,28 +40,29 @@ kernel_function kernel_portable;
 kernel_function kernel_avx2;
 kernel_function kernel_avx512;
 
-/* The kernels for the other forms of links. Slopes travel as doubles, each level as three: the
- * value or NaN, and its slopes to the east and the north. */
+/* The kernels for the other forms of links. Slopes are exchanged as three doubles for each level:
+ * the value or NaN, and its slopes to the east and the north. */
 kernel_function kernel_smooth;
-kernel_function kernel_gradient; /* makes those */
-kernel_function kernel_sloped;   /* reads them */
+kernel_function kernel_gradient; /* computes the slopes */
+kernel_function kernel_sloped;   /* applies weights to values and slopes */
 
 /* Inverts the symmetric matrix of a fit of slopes, to (xx, xy, yy). If the neighbours lie on a
  * line, the inverse gives the slope along that line alone. */
 void kernel_invert_fit(double xx, double xy, double yy, double inverse[3]);
 
-/* The number of levels from which this processor's fastest kernel is used. */
+/* Returns the number of levels from which this processor's fastest kernel is used. */
 int kernel_widest_lanes(void);
 
-/* The fastest kernel for this processor, form and number of levels. */
+/* Returns the fastest kernel for this processor, form and number of levels. */
 kernel_function *kernel_choose(enum link_form form, int levels);
 
-/* The kernel for votes, and the number of tallies that it needs for rows of some length. */
+/* The kernel for votes, and the number of `class_weights` that it needs for a row of some
+ * length. */
 void kernel_vote(const struct kernel_task *task, const int32_t *rows, int32_t count,
                  struct class_weight *class_weights);
 size_t kernel_class_weights_for(int64_t row_length);
 
-/* The coverage that a row needs to have a value. */
+/* Returns the coverage that a row needs to have a value. */
 static inline double kernel_threshold(const struct kernel_task *task, int32_t row)
 {
     /* Other tools leave links of about 1e-16 where cells merely touch. */

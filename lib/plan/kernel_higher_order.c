@@ -3,8 +3,8 @@
 
 #include "plan/kernel.h"
 
-/* The share of its trace squared below which a fit's matrix counts as singular: the neighbours
- * then lie within about 12 degrees of a line, and tell nothing of the slope across it. */
+/* A fit's matrix counts as singular if its determinant is below this fraction of its trace squared.
+ * The neighbours then lie within about 12 degrees of a line, and give no slope across it. */
 static const double SINGULAR = 0.01;
 
 static void smooth_row(const struct kernel_task *task, int32_t row, int level)

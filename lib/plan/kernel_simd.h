@@ -78,7 +78,7 @@ ALWAYS_INLINE bool are_consecutive(const int32_t columns[4])
 }
 
 /* Between grids of rows, links come from consecutive cells. Four of those are one load at each
- * level, and the products are turned round to be added in their order. */
+ * level, and the products are transposed to be added in their order. */
 ALWAYS_INLINE void add_four_links(const struct kernel_task *task, ekman_type type,
                                   size_t level_stride, int64_t link, int first_level, lanes *sum)
 {
@@ -137,7 +137,7 @@ ALWAYS_INLINE bool has_lane(const lane_mask *mask)
 #endif
 }
 
-/* Tells whether a value was missing. */
+/* Returns whether a value was missing. */
 ALWAYS_INLINE bool sum_valid(const struct kernel_task *task, ekman_type type, size_t level_stride,
                              int32_t row, int first_level, struct lane_sums *sums)
 {
@@ -157,9 +157,9 @@ ALWAYS_INLINE bool sum_valid(const struct kernel_task *task, ekman_type type, si
     return has_lane(&partial);
 }
 
-/* Tells whether a value was missing. */
-ALWAYS_INLINE bool do_any_row(const struct kernel_task *task, ekman_type type, size_t level_stride,
-                              int32_t row, int first_level)
+/* Returns whether a value was missing. */
+ALWAYS_INLINE bool apply_checked_row(const struct kernel_task *task, ekman_type type,
+                                     size_t level_stride, int32_t row, int first_level)
 {
     const lanes one = (lanes){0} + 1;
     const lanes missing = task->missing - (lanes){0};
@@ -182,10 +182,10 @@ ALWAYS_INLINE bool do_any_row(const struct kernel_task *task, ekman_type type, s
     return had_gaps;
 }
 
-/* Where NaN is the only missing value, a row can be summed without looking, in half the time: a
- * NaN shows in the sum. Tells whether the row is done. */
-ALWAYS_INLINE bool do_whole_row(const struct kernel_task *task, ekman_type type,
-                                size_t level_stride, int32_t row, int first_level, int groups)
+/* Where NaN is the only missing value, a row is summed without testing each value, in half the
+ * time, since a NaN shows in the sum. Returns whether the row is done. */
+ALWAYS_INLINE bool apply_complete_row(const struct kernel_task *task, ekman_type type,
+                                      size_t level_stride, int32_t row, int first_level, int groups)
 {
     const int64_t end = task->matrix.starts[row + 1];
     const double total = task->matrix.totals[row];
@@ -236,64 +236,65 @@ ALWAYS_INLINE bool do_whole_row(const struct kernel_task *task, ekman_type type,
     return true;
 }
 
-ALWAYS_INLINE void do_rows(const struct kernel_task *task, ekman_type type, size_t level_stride,
-                           const int32_t *rows, int32_t count, int first_level, int groups)
+ALWAYS_INLINE void apply_rows(const struct kernel_task *task, ekman_type type, size_t level_stride,
+                              const int32_t *rows, int32_t count, int first_level, int groups)
 {
     const bool only_nan = __builtin_isnan(task->missing);
-    bool last_had_gaps = false; /* then this one probably has too */
+    bool last_had_gaps = false; /* if so, the next row probably has gaps too */
     for (int32_t i = 0; i < count; i++) {
         if (only_nan && !last_had_gaps &&
-            do_whole_row(task, type, level_stride, rows[i], first_level, groups)) {
+            apply_complete_row(task, type, level_stride, rows[i], first_level, groups)) {
             continue;
         }
         last_had_gaps = false;
         for (int group = 0; group < groups; group++) {
             last_had_gaps |=
-                do_any_row(task, type, level_stride, rows[i], first_level + group * LANES);
+                apply_checked_row(task, type, level_stride, rows[i], first_level + group * LANES);
         }
     }
 }
 
-/* Takes several groups at a time if `together`. The last reaches back over levels that are done,
- * rather than run half empty. */
-ALWAYS_INLINE void do_groups(const struct kernel_task *task, ekman_type type, size_t level_stride,
-                             const int32_t *rows, int32_t count, bool together)
+/* Takes several groups at a time if `together`. The last group repeats some levels, so that all its
+ * lanes are full. */
+ALWAYS_INLINE void apply_groups(const struct kernel_task *task, ekman_type type,
+                                size_t level_stride, const int32_t *rows, int32_t count,
+                                bool together)
 {
     const int levels = task->source.levels;
     int level = 0;
     for (; together && levels - level >= MAX_GROUPS * LANES; level += MAX_GROUPS * LANES) {
-        do_rows(task, type, level_stride, rows, count, level, MAX_GROUPS);
+        apply_rows(task, type, level_stride, rows, count, level, MAX_GROUPS);
     }
 
     /* Floats come faster than one chain of additions can take them. */
     for (; type == EKMAN_FLOAT && levels - level >= 2 * LANES; level += 2 * LANES) {
-        do_rows(task, type, level_stride, rows, count, level, 2);
+        apply_rows(task, type, level_stride, rows, count, level, 2);
     }
     for (; level < levels; level += LANES) {
-        do_rows(task, type, level_stride, rows, count, MIN(level, levels - LANES), 1);
+        apply_rows(task, type, level_stride, rows, count, MIN(level, levels - LANES), 1);
     }
 }
 
-ALWAYS_INLINE void do_levels(struct kernel_task task, ekman_type type, const int32_t *rows,
-                             int32_t count)
+ALWAYS_INLINE void apply_levels(struct kernel_task task, ekman_type type, const int32_t *rows,
+                                int32_t count)
 {
     if (task.source.level_stride > 1) {
         /* Many levels at once are too many streams from memory, unless rows share their sources. */
         task.source.cell_stride = 1; /* as a constant */
-        do_groups(&task, type, task.source.level_stride, rows, count,
-                  task.source.level_stride < task.target.level_stride);
+        apply_groups(&task, type, task.source.level_stride, rows, count,
+                     task.source.level_stride < task.target.level_stride);
         return;
     }
     for (int32_t first = 0; first < count; first += FEW_ROWS) {
-        do_groups(&task, type, 1, rows + first, MIN(FEW_ROWS, count - first), true);
+        apply_groups(&task, type, 1, rows + first, MIN(FEW_ROWS, count - first), true);
     }
 }
 
 void KERNEL_NAME(const struct kernel_task *task, const int32_t *rows, int32_t count)
 {
     if (task->source.type == EKMAN_FLOAT) {
-        do_levels(*task, EKMAN_FLOAT, rows, count);
+        apply_levels(*task, EKMAN_FLOAT, rows, count);
     } else {
-        do_levels(*task, EKMAN_DOUBLE, rows, count);
+        apply_levels(*task, EKMAN_DOUBLE, rows, count);
     }
 }

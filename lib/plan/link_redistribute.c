@@ -1,4 +1,5 @@
-/* Most blocks have all their targets on one rank, so their links are not looked up one by one. */
+/* Sends links to the ranks that hold their targets. Most blocks have all their targets on one rank,
+ * so their links are not looked up one by one. */
 #include "plan/link_redistribute.h"
 
 #include <string.h>
@@ -6,7 +7,7 @@
 #include "base/numbers.h"
 #include "comm/sparse_exchange.h"
 
-/* A block's whole range of targets, or an empty one if its links are too few for that. */
+/* Returns a block's range of targets, or an empty one if its links are sparse in that range. */
 static struct run dense_range(const struct link_block *block)
 {
     const int64_t span = block->highest_target - block->lowest_target + 1;
@@ -48,7 +49,7 @@ static bool stays_here(const struct link_block *block, const struct index_owners
     return stays;
 }
 
-/* In the mail, each link comes after its base. */
+/* Queues a link for another rank. Each link is sent after its base. */
 static ekman_status post(struct send_lists *outgoing, int rank, const struct link_block *block,
                          size_t i)
 {
@@ -81,7 +82,7 @@ static ekman_status post_block(struct send_lists *outgoing, const struct index_o
     return EKMAN_OK;
 }
 
-/* Makes blocks of the links where they lie. */
+/* Describes the received links as blocks, without copying them. */
 static ekman_status add_received(const struct received *incoming, size_t item_size,
                                  struct arena *scratch, link_block_list *blocks)
 {

@@ -1,4 +1,4 @@
-/* Links travel to the ranks that hold their targets. */
+/* Sends links to the ranks that hold their targets. */
 #ifndef PLAN_LINK_REDISTRIBUTE_H
 #define PLAN_LINK_REDISTRIBUTE_H
 

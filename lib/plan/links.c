@@ -1,4 +1,4 @@
-/* Collecting links. */
+/* Creates weights, and collects their links in blocks. */
 #include "plan/links.h"
 
 #include <inttypes.h>
@@ -7,8 +7,8 @@
 #include "base/numbers.h"
 #include "comm/collective.h"
 
-/* Links. Small jobs stay small, and large ones get memory that fills huge pages. That is cut into
- * blocks, which are short so that their targets lie close together. */
+/* These sizes count links. Allocations start small, and grow until they fill huge pages. They are
+ * cut into blocks, which are short so that their targets lie close together. */
 enum {
     FIRST_ALLOCATION = 1 << 10,
     LARGEST_ALLOCATION = 1 << 19,
@@ -27,6 +27,8 @@ ekman_status links_create(ekman_runtime *runtime, struct arena *owner, int64_t s
                           int64_t target_size, ekman_rule rule, enum link_form form,
                           ekman_weights **weights)
 {
+    static const int TERMS[] = {
+        [LINKS_PLAIN] = 1, [LINKS_SMOOTH] = 2, [LINKS_SLOPED] = 3, [LINKS_GRADIENT] = 3};
     struct arena *memory;
     TRY(arena_create(owner, &memory));
     TRY(ALLOCATE(memory, *weights, 1));
@@ -36,31 +38,31 @@ ekman_status links_create(ekman_runtime *runtime, struct arena *owner, int64_t s
                                 .target_size = target_size,
                                 .rule = rule,
                                 .form = form,
-                                .terms = links_terms(form)};
+                                .terms = TERMS[form]};
     return EKMAN_OK;
 }
 
 bool links_flush(struct link_writer *writer, bool more)
 {
     ekman_weights *weights = writer->weights;
-    bool sound = true;
+    bool is_ok = true;
 #pragma omp critical(links)
-    sound = weights->runtime->fault.status == EKMAN_OK &&
+    is_ok = weights->runtime->fault.status == EKMAN_OK &&
             (writer->block.count == 0 ||
              LIST_ADD(weights->memory, weights->blocks, writer->block) == EKMAN_OK);
 
     const size_t size = links_size(weights->terms);
     char *links = NULL;
-    writer->room = sound && more ? writer->room - writer->block.count : 0;
-    if (writer->room > 0) {
+    writer->available = is_ok && more ? writer->available - writer->block.count : 0;
+    if (writer->available > 0) {
         links = writer->block.links + writer->block.count * size;
-    } else if (sound && more) {
+    } else if (is_ok && more) {
         writer->allocated = CLAMP(8 * writer->allocated, FIRST_ALLOCATION, LARGEST_ALLOCATION);
         links = arena_allocate(weights->memory, writer->allocated, size);
-        writer->room = links != NULL ? writer->allocated : 0;
+        writer->available = links != NULL ? writer->allocated : 0;
     }
     writer->block = (struct link_block){.links = links, .stride = size, .lowest_target = INT64_MAX};
-    writer->capacity = MIN(writer->room, LONGEST_BLOCK);
+    writer->capacity = MIN(writer->available, LONGEST_BLOCK);
     return links != NULL;
 }
 

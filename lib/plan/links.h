@@ -10,7 +10,7 @@
 /* What the terms of a link mean. The first is always its plain weight, which makes the coverage. */
 enum link_form {
     LINKS_PLAIN,    /* one term */
-    LINKS_SMOOTH,   /* and a second, of higher order, for rows that lack no source */
+    LINKS_SMOOTH,   /* and a second, of higher order, for rows with no missing source */
     LINKS_SLOPED,   /* and two that weigh the source's slopes to the east and the north */
     LINKS_GRADIENT, /* and the source's offset east and north of the target, to fit slopes to */
 };
@@ -18,11 +18,6 @@ enum link_form {
 enum {
     LINKS_MAX_TERMS = 3
 };
-
-static inline int links_terms(enum link_form form)
-{
-    return form == LINKS_PLAIN ? 1 : form == LINKS_SMOOTH ? 2 : 3;
-}
 
 /* Writing and reading links is much of the cost of weights, so they are kept small: a link has only
  * the low halves of its indices, and the links of a block share the high halves. */
@@ -59,7 +54,7 @@ struct ekman_weights {
     LIST(struct link_block) blocks;
 };
 
-/* Weights without links. Local. */
+/* Local. Creates weights without links. */
 ekman_status links_create(ekman_runtime *runtime, struct arena *owner, int64_t source_size,
                           int64_t target_size, ekman_rule rule, enum link_form form,
                           ekman_weights **weights);
@@ -92,14 +87,14 @@ static inline bool links_have_base(const struct link_block *block, struct link_b
            (block->base.high_source == base.high_source);
 }
 
-/* Adds links to weights; each thread has its own. It starts as {weights} and ends with a flush.
- * After a failure, which the runtime records, it discards what it is given. */
+/* Adds one thread's links to weights. It is initialised as {weights}, and ends with links_flush.
+ * After a failure, which the runtime records, it discards the links that it is given. */
 struct link_writer {
     ekman_weights *weights;
     struct link_block block;
     size_t capacity;  /* of the block */
     size_t allocated; /* links in the memory that blocks are being cut from */
-    size_t room;      /* of those, from the start of the block on */
+    size_t available; /* how many of those lie from the start of the block on */
 };
 
 /* Hands the writer's block to the weights, and starts another if there is `more` to come. */

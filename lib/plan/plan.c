@@ -1,4 +1,4 @@
-/* Weighted plans: the planner's steps in order, ending with Cache. */
+/* Builds weighted plans: runs the planner's steps in order, and stores the matrix. */
 #include "plan/plan.h"
 
 #include <inttypes.h>
@@ -55,7 +55,7 @@ static bool resolve_locally(const ekman_distribution *source, const struct rows 
 }
 
 /* Sums each row's weight, resolves the inner rows, and lists them before the outer ones. */
-static ekman_status sort_out_rows(ekman_plan *plan, const ekman_distribution *source,
+static ekman_status classify_rows(ekman_plan *plan, const ekman_distribution *source,
                                   const struct rows *rows, bool async, struct arena *scratch)
 {
     bool *is_inner;
@@ -113,7 +113,7 @@ static ekman_status resolve_outer_rows(ekman_plan *plan, const ekman_distributio
     return EKMAN_OK;
 }
 
-/* Most plans drop nothing, which threads can tell. */
+/* Most plans drop no link. This test runs on threads, whereas the removal is serial. */
 static bool drops_links(const ekman_plan *plan)
 {
     const int64_t count = plan->matrix.starts[plan->target_count];
@@ -128,7 +128,7 @@ static bool drops_links(const ekman_plan *plan)
     return min == DROPPED;
 }
 
-static void close_up_dropped_links(struct csr_matrix *matrix, int32_t row_count)
+static void remove_dropped_links(struct csr_matrix *matrix, int32_t row_count)
 {
     int64_t kept = 0;
     int64_t link = 0;
@@ -150,10 +150,10 @@ static void close_up_dropped_links(struct csr_matrix *matrix, int32_t row_count)
     }
 }
 
-/* The sources that arrive, as copies in the order of their slots. */
+/* Creates a distribution of the received sources, as copies in the order of their slots. */
 static ekman_status distribute_slots(const ekman_plan *plan, const run_list *slots,
                                      int64_t global_size, struct arena *scratch,
-                                     const ekman_distribution **distribution)
+                                     ekman_distribution **distribution)
 {
     struct keyed *by_slot;
     TRY(ALLOCATE(scratch, by_slot, slots->count));
@@ -167,17 +167,14 @@ static ekman_status distribute_slots(const ekman_plan *plan, const run_list *slo
         TRY(runs_append(scratch, &order, slots->items[by_slot[i].value]));
     }
     uint8_t *flags;
-    ekman_distribution *made;
     TRY(ALLOCATE(scratch, flags, plan->pattern.receives.slot_count));
     memset(flags, EKMAN_CELL_COPY, (size_t)plan->pattern.receives.slot_count);
-    TRY(distribution_create(plan->runtime, scratch, global_size, &order, flags, &made));
-    *distribution = made;
-    return EKMAN_OK;
+    return distribution_create(plan->runtime, scratch, global_size, &order, flags, distribution);
 }
 
 /* Where rows are long, reading the sources is most of the work. So the inner rows are taken in the
  * order of their sources in memory, which for a mesh is far from the order of the targets. */
-static ekman_status follow_sources(const ekman_plan *plan, struct arena *scratch)
+static ekman_status order_rows_by_source(const ekman_plan *plan, struct arena *scratch)
 {
     const struct csr_matrix *matrix = &plan->matrix;
     if (matrix->starts[plan->target_count] < LONG_ROW * (int64_t)plan->target_count) {
@@ -230,19 +227,20 @@ static ekman_status create(const ekman_weights *weights, const ekman_distributio
     TRY(ALLOCATE(made->memory, made->matrix.totals, rows.count));
     TRY(ALLOCATE_ZEROED(made->memory, made->matrix.lost_links, rows.count));
     TRY(ALLOCATE(made->memory, made->row_order, rows.count));
-    TRY(sort_out_rows(made, source, &rows, async, scratch));
+    TRY(classify_rows(made, source, &rows, async, scratch));
     TRY(resolve_outer_rows(made, source, &rows, scratch, &slots));
     if (drops_links(made)) {
-        close_up_dropped_links(&made->matrix, rows.count);
+        remove_dropped_links(&made->matrix, rows.count);
     }
-    TRY(follow_sources(made, scratch));
+    TRY(order_rows_by_source(made, scratch));
 
     if (weights->gradients != NULL) {
-        const ekman_distribution *fitted = source;
+        ekman_distribution *received = NULL;
         if (async) {
-            TRY(distribute_slots(made, &slots, source->global_size, scratch, &fitted));
+            TRY(distribute_slots(made, &slots, source->global_size, scratch, &received));
         }
-        TRY(create(weights->gradients, source, fitted, async, made->memory, &made->gradients));
+        TRY(create(weights->gradients, source, async ? received : source, async, made->memory,
+                   &made->gradients));
     }
     arena_destroy(scratch);
     *plan = made;

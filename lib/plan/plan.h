@@ -1,4 +1,4 @@
-/* Plans, as docs/architecture.md describes them. */
+/* A plan holds the messages and the matrix that move a field from one distribution to another. */
 #ifndef PLAN_PLAN_H
 #define PLAN_PLAN_H
 
@@ -33,30 +33,30 @@ struct ekman_plan {
 ekman_status plan_create(const ekman_weights *weights, const ekman_distribution *source,
                          const ekman_distribution *target, struct arena *owner, ekman_plan **plan);
 
-/* Collective. The same for two sides that do not keep step, even where they share a rank. All its
- * rows are outer ones, and slopes are fitted where they are needed, not where the sources are. Only
- * a carried exchange can run it. */
+/* Collective. Creates a plan for two sides that run independently, even where they share a rank.
+ * All its rows are outer ones, and slopes are fitted on the targets' ranks. Only an exchange from
+ * exchange_create_async can run it. */
 ekman_status plan_create_async(const ekman_weights *weights, const ekman_distribution *source,
                                const ekman_distribution *target, struct arena *owner,
                                ekman_plan **plan);
 
-/* What has to be carried for such a plan, or for a copy plan. */
+/* Returns the messages that the owner of an asynchronous exchange must send and receive. */
 static inline const struct comm_pattern *plan_async_pattern(const ekman_plan *plan)
 {
     return plan->gradients != NULL ? &plan->gradients->pattern : &plan->pattern;
 }
 
-/* Collective. A copy plan to each target that is not masked, from the source of its index. */
+/* Collective. Creates a copy plan to each unmasked target, from the source of the same index. */
 ekman_status plan_create_by_index(const ekman_distribution *source,
                                   const ekman_distribution *target, struct arena *owner,
                                   ekman_plan **plan);
 
-/* Collective. A copy plan to `count` targets, of which those that `wanted` lists (global source
- * indices, with target positions as values, in ascending position) are filled. */
+/* Collective. Creates a copy plan to `count` targets. It fills those that `wanted` lists: global
+ * source indices, with target positions as values, in ascending position. */
 ekman_status plan_create_copy(const ekman_distribution *source, const run_list *wanted,
                               int32_t count, struct arena *owner, ekman_plan **plan);
 
-/* The part that both kinds share. */
+/* Allocates an empty plan, which is the start of both a copy plan and a weighted one. */
 ekman_status plan_allocate(const ekman_distribution *source, int32_t target_count,
                            struct arena *owner, ekman_plan **plan);
 

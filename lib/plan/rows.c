@@ -1,4 +1,4 @@
-/* From links on any rank to sorted rows at their targets. */
+/* Builds sorted matrix rows on the ranks that hold the targets, from links on any rank. */
 #include "plan/rows.h"
 
 #include <string.h>
@@ -19,8 +19,8 @@ enum sweep {
 
 /* While counting, starts[row + 2] is the row's length. While placing, starts[row + 1] is its next
  * free place, and so ends up as the start of the next row. */
-ALWAYS_INLINE void enter_link(const struct rows *rows, int32_t row, const struct link_block *block,
-                              size_t i, enum sweep sweep)
+ALWAYS_INLINE void add_link(const struct rows *rows, int32_t row, const struct link_block *block,
+                            size_t i, enum sweep sweep)
 {
     if (sweep == SWEEP_COUNT) {
         rows->starts[(int64_t)row + 2]++;
@@ -49,7 +49,7 @@ ALWAYS_INLINE void sweep_block(struct rows rows, const ekman_distribution *targe
         block.highest_target < run_end(*run) && holders.copies.count == 0) {
         const int64_t shift = run->value - run->first;
         for (size_t i = 0; i < block.count; i++) {
-            enter_link(&rows, (int32_t)(links_target(&block, i) + shift), &block, i, sweep);
+            add_link(&rows, (int32_t)(links_target(&block, i) + shift), &block, i, sweep);
         }
         return;
     }
@@ -61,12 +61,12 @@ ALWAYS_INLINE void sweep_block(struct rows rows, const ekman_distribution *targe
         }
         const int32_t owned = runs_position(&holders.owners, index.first, &hint);
         if (owned >= 0 && !(distribution_flags(target, owned) & EKMAN_CELL_MASKED)) {
-            enter_link(&rows, owned, &block, i, sweep);
+            add_link(&rows, owned, &block, i, sweep);
         }
         if (holders.copies.count > 0) {
             for (struct run_walk copies = runs_walk(&holders.copies, index); runs_step(&copies);) {
                 if (!(distribution_flags(target, copies.part.value) & EKMAN_CELL_MASKED)) {
-                    enter_link(&rows, copies.part.value, &block, i, sweep);
+                    add_link(&rows, copies.part.value, &block, i, sweep);
                 }
             }
         }
@@ -110,7 +110,7 @@ struct row_sorter {
     LIST(double) weights;
 };
 
-/* Links that share a source are ordered by weight, so that arrival never decides. */
+/* Links that share a source are ordered by weight, so the order of arrival has no effect. */
 static ekman_status order_links(struct row_sorter *sorter, const int64_t *sources,
                                 const double *weights, int terms, int64_t length, bool by_weight)
 {
@@ -134,7 +134,7 @@ static ekman_status order_links(struct row_sorter *sorter, const int64_t *source
     return EKMAN_OK;
 }
 
-/* The same order for a few links of one term, where they lie. */
+/* Sorts a few links of one term in place, into the order that order_links gives. */
 static void sort_short_row(int64_t *sources, double *weights, int64_t sorted, int64_t length)
 {
     for (int64_t i = sorted; i < length; i++) {
@@ -194,7 +194,7 @@ static ekman_status sort_rows(const struct rows *rows, struct arena *scratch, in
         struct row_sorter sorter = {.scratch = scratch};
 #pragma omp for schedule(dynamic, 1024)
         for (int32_t row = 0; row < rows->count; row++) {
-            (void)sort_row(&sorter, rows, row); /* the fault keeps a failure */
+            (void)sort_row(&sorter, rows, row); /* a failure is recorded in the fault */
         }
     }
     return arena_fault(scratch)->status;

@@ -1,5 +1,5 @@
-/* The planner's first step, Locate: links travel to the ranks that hold their targets, and are put
- * in the one order in which they are ever summed. */
+/* The planner's first step, Locate: links are sent to the ranks that hold their targets, and are
+ * sorted into the order in which every kernel sums them. */
 #ifndef PLAN_ROWS_H
 #define PLAN_ROWS_H
 

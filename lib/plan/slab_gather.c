@@ -1,4 +1,4 @@
-/* Runs, cut by windows. */
+/* Finds and places a sender's cells within a window of the global index. */
 #include "plan/slab_gather.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Gathering to a writer, one window of the global index at a time.
  *
- * Each sender tells the writer its runs of cells once. From then on it sends, for each window, the
+ * Each sender reports its runs to the writer once. From then on it sends, for each window, the
  * values of its cells there in ascending order, and both sides know where they belong. */
 #ifndef PLAN_SLAB_GATHER_H
 #define PLAN_SLAB_GATHER_H
@@ -12,11 +12,11 @@ struct slab_gather {
     LIST(run_list) senders;
 };
 
-/* Enters the next sender, from its table, whose runs are joined where they meet. */
+/* Adds the next sender, given its table of cells. Adjacent runs are joined. */
 ekman_status slab_gather_add(struct arena *arena, struct slab_gather *gather,
                              const struct run *runs, size_t count);
 
-/* How many cells of a table lie in a window. */
+/* Returns how many cells of a table lie in a window. */
 int32_t slab_gather_count(const run_list *table, struct run window);
 
 /* Puts what a sender sent into `rows` rows of the window's cells, each of `cell_size` bytes. */

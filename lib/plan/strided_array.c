@@ -1,4 +1,4 @@
-/* Moving cells between fields. */
+/* Copies and fills cells of strided arrays. */
 #include "plan/strided_array.h"
 
 #include <string.h>
@@ -60,11 +60,11 @@ void strided_move(const struct strided_array *from, const struct strided_array *
     }
 }
 
-void strided_fill(const struct strided_array *field, int32_t first, int32_t count, double value)
+void strided_fill(const struct strided_array *array, int32_t first, int32_t count, double value)
 {
-    for (int level = 0; level < field->levels; level++) {
+    for (int level = 0; level < array->levels; level++) {
         for (int32_t cell = first; cell < first + count; cell++) {
-            strided_set(field, cell, level, value);
+            strided_set(array, cell, level, value);
         }
     }
 }

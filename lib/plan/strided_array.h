@@ -34,30 +34,30 @@ ALWAYS_INLINE void strided_store(void *values, ekman_type type, size_t at, doubl
     }
 }
 
-static inline size_t strided_offset(const struct strided_array *field, int64_t cell, int level)
+static inline size_t strided_offset(const struct strided_array *array, int64_t cell, int level)
 {
-    return (size_t)cell * field->cell_stride + (size_t)level * field->level_stride;
+    return (size_t)cell * array->cell_stride + (size_t)level * array->level_stride;
 }
 
-static inline double strided_get(const struct strided_array *field, int64_t cell, int level)
+static inline double strided_get(const struct strided_array *array, int64_t cell, int level)
 {
-    return strided_load(field->values, field->type, strided_offset(field, cell, level));
+    return strided_load(array->values, array->type, strided_offset(array, cell, level));
 }
 
-static inline void strided_set(const struct strided_array *field, int64_t cell, int level,
+static inline void strided_set(const struct strided_array *array, int64_t cell, int level,
                                double value)
 {
-    strided_store(field->values, field->type, strided_offset(field, cell, level), value);
+    strided_store(array->values, array->type, strided_offset(array, cell, level), value);
 }
 
-/* A view of a whole array. Whoever passes a constant array must not write through the view. */
+/* Returns a view of a whole array. The view of a constant array must not be written to. */
 struct strided_array strided_array_of(const void *values, ekman_type type, int levels,
                                       ekman_layout layout, int64_t cell_count);
 
-/* Copies cells, bit for bit, between fields of one type and number of levels. */
+/* Copies cells, bit for bit, between arrays of one type and number of levels. */
 void strided_move(const struct strided_array *from, const struct strided_array *to,
                   const struct move *moves, size_t move_count);
 
-void strided_fill(const struct strided_array *field, int32_t first, int32_t count, double value);
+void strided_fill(const struct strided_array *array, int32_t first, int32_t count, double value);
 
 #endif

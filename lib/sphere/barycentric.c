@@ -1,4 +1,4 @@
-/* Interpolation in the plane that touches the sphere at the point, which is the origin there. */
+/* Computes interpolation weights in the tangent plane at the point, which is the origin there. */
 #include "sphere/barycentric.h"
 
 struct flat {
@@ -6,8 +6,8 @@ struct flat {
     double y;
 };
 
-/* The sine of an angle that counts as straight, or a weight that counts as none. Positions are
- * good to 1e-16 radians, which is this share of a cell of 6 m. */
+/* The sine of an angle, or a weight, counts as zero below this. Positions are accurate to 1e-16
+ * radians, which is this fraction of a cell of 6 m. */
 static const double NEGLIGIBLE = 1e-10;
 
 static double flat_cross(struct flat a, struct flat b)
@@ -20,17 +20,17 @@ static struct flat flat_subtract(struct flat a, struct flat b)
     return (struct flat){a.x - b.x, a.y - b.y};
 }
 
-/* The share s at which the line from a + s (b - a) to d + s (c - d) passes through the origin. */
-static double bilinear_share(struct flat a, struct flat b, struct flat c, struct flat d)
+/* Returns the s at which the line from a + s (b - a) to d + s (c - d) meets the origin. */
+static double bilinear_fraction(struct flat a, struct flat b, struct flat c, struct flat d)
 {
     /* (1 - s)^2 start + 2 s (1 - s) middle + s^2 end = 0, where start <= 0 <= end. */
     const double start = flat_cross(a, d);
     const double middle = (flat_cross(a, c) + flat_cross(b, d)) / 2;
     const double end = flat_cross(b, c);
     const double root = sqrt(MAX(middle * middle - start * end, 0));
-    const double share =
+    const double fraction =
         middle >= 0 ? -start / (middle + root - start) : (root - middle) / (root - middle + end);
-    return CLAMP(share, 0, 1);
+    return CLAMP(fraction, 0, 1);
 }
 
 static bool is_convex_quadrilateral(const struct flat *corners, int count)
@@ -45,19 +45,19 @@ static bool is_convex_quadrilateral(const struct flat *corners, int count)
     return true;
 }
 
-static void barycentric_bilinear(const struct flat *c, double *weights)
+static void bilinear_weights(const struct flat *c, double *weights)
 {
-    const double s = bilinear_share(c[0], c[1], c[2], c[3]);
-    const double t = bilinear_share(c[1], c[2], c[3], c[0]);
+    const double s = bilinear_fraction(c[0], c[1], c[2], c[3]);
+    const double t = bilinear_fraction(c[1], c[2], c[3], c[0]);
     weights[0] = (1 - s) * (1 - t);
     weights[1] = s * (1 - t);
     weights[2] = s * t;
     weights[3] = (1 - s) * t;
 }
 
-/* Floater's weights: the tangents of half the angles beside a corner, over its distance. */
-static void barycentric_mean_value(const struct flat *corners, const double *distances, int count,
-                                   double *weights)
+/* Floater's weight is the sum of the tangents of the half angles at a corner over its distance. */
+static void mean_value_weights(const struct flat *corners, const double *distances, int count,
+                               double *weights)
 {
     for (int from = count - 1, to = 0; to < count; from = to++) {
         const double cross = flat_cross(corners[from], corners[to]);
@@ -78,8 +78,8 @@ static void barycentric_mean_value(const struct flat *corners, const double *dis
 }
 
 /* Handles a point on an edge or a corner, where the formulas for the inside divide by zero. */
-static bool barycentric_on_edge(const struct flat *corners, const double *distances, int count,
-                                double *weights)
+static bool edge_weights(const struct flat *corners, const double *distances, int count,
+                         double *weights)
 {
     for (int from = count - 1, to = 0; to < count; from = to++) {
         const double length = distances[from] + distances[to];
@@ -88,8 +88,8 @@ static bool barycentric_on_edge(const struct flat *corners, const double *distan
         const bool on_edge =
             dot < 0 && fabs(flat_cross(corners[from], corners[to])) <= NEGLIGIBLE * length * length;
         if (length > 0 && (at_corner || on_edge)) {
-            const double share = distances[from] / length;
-            weights[to] = at_corner ? rint(share) : share;
+            const double fraction = distances[from] / length;
+            weights[to] = at_corner ? rint(fraction) : fraction;
             weights[from] = 1 - weights[to];
             return true;
         }
@@ -109,16 +109,16 @@ bool barycentric_polygon(struct polygon polygon, vector point, double *weights)
         weights[k] = 0;
     }
 
-    if (barycentric_on_edge(corners, distances, polygon.count, weights)) {
+    if (edge_weights(corners, distances, polygon.count, weights)) {
         return true;
     }
     if (polygon.count < 3 || !polygon_contains(polygon, point)) {
         return false;
     }
     if (is_convex_quadrilateral(corners, polygon.count)) {
-        barycentric_bilinear(corners, weights);
+        bilinear_weights(corners, weights);
     } else {
-        barycentric_mean_value(corners, distances, polygon.count, weights);
+        mean_value_weights(corners, distances, polygon.count, weights);
     }
     return true;
 }
@@ -127,17 +127,17 @@ double barycentric_segment(vector a, vector b, vector point)
 {
     const vector along = vector_subtract(b, a);
     const double squared_length = vector_dot(along, along);
-    const double share =
+    const double fraction =
         squared_length > 0 ? vector_dot(vector_subtract(point, a), along) / squared_length : 0;
-    return share < NEGLIGIBLE ? 0 : MIN(share, 1);
+    return fraction < NEGLIGIBLE ? 0 : MIN(fraction, 1);
 }
 
-void barycentric_cubic(const double places[4], double at, double weights[4])
+void barycentric_cubic(const double nodes[4], double at, double weights[4])
 {
-    const double before = places[1] - places[0];
-    const double width = places[2] - places[1];
-    const double after = places[3] - places[2];
-    const double t = (at - places[1]) / width;
+    const double before = nodes[1] - nodes[0];
+    const double width = nodes[2] - nodes[1];
+    const double after = nodes[3] - nodes[2];
+    const double t = (at - nodes[1]) / width;
 
     /* Hermite's cubic is the straight line, bent by how much each end's slope differs from it. */
     const double bend_left = width * t * (1 - t) * (1 - t) * width / (before + width);

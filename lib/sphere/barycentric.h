@@ -9,11 +9,11 @@
  * value coordinates. All are linear along an edge, so neighbouring polygons agree there. */
 bool barycentric_polygon(struct polygon polygon, vector point, double *weights);
 
-/* The share of the way from a to b, from 0 to 1, at which the segment is nearest to the point. */
+/* Returns the fraction of the way from a to b, from 0 to 1, that is nearest to the point. */
 double barycentric_segment(vector a, vector b, vector point);
 
-/* The weights of four values at the ascending `places`, for the cubic between the middle two whose
- * slope at each is that of the parabola through it and its neighbours. */
-void barycentric_cubic(const double places[4], double at, double weights[4]);
+/* Computes the weights of four values at the ascending `nodes`, for the cubic between the middle
+ * two whose slope at each is that of the parabola through it and its neighbours. */
+void barycentric_cubic(const double nodes[4], double at, double weights[4]);
 
 #endif

@@ -1,4 +1,4 @@
-/* Boxes in space around parts of the sphere. They need no special case at a pole or a seam. */
+/* Cartesian bounding boxes of parts of the sphere, which need no special case at a pole or seam. */
 #ifndef SPHERE_BBOX_H
 #define SPHERE_BBOX_H
 
@@ -12,10 +12,10 @@ struct bbox {
     float high[3];
 };
 
-/* Meets nothing, and adds nothing to a union. */
+/* The empty box intersects nothing, and adds nothing to a union. */
 #define BBOX_EMPTY ((struct bbox){{9, 9, 9}, {-9, -9, -9}})
 
-/* Two units in the last place of a float near 1, which covers the rounding of a side. */
+/* This margin, two units in the last place of a float near 1, covers the rounding of a side. */
 #define BBOX_ROUNDING 2.4e-7
 
 ALWAYS_INLINE struct bbox bbox_between(vector low, vector high, double margin)
@@ -74,8 +74,8 @@ ALWAYS_INLINE double bbox_diagonal(const struct bbox *box)
                                   (double)(box->high[2] - box->low[2])});
 }
 
-/* Interleaves the coordinates of the box's middle within `bounds`, `bits` of each and at most 21.
- * Boxes whose keys share a prefix lie in the same eighth, of an eighth, and so on. */
+/* Returns the Morton key of the box's centre within `bounds`, with `bits` (at most 21) for each
+ * coordinate. Boxes whose keys share a prefix lie in the same cell of an octree. */
 uint64_t bbox_key(const struct bbox *box, const struct bbox *bounds, int bits);
 
 #endif

@@ -1,4 +1,4 @@
-/* The tree is built by sorting the boxes along a space-filling curve, and halving space. */
+/* Builds and searches the tree. The boxes are sorted by Morton key, and split bit by bit. */
 #include "sphere/bvh.h"
 
 #include <string.h>
@@ -6,7 +6,7 @@
 #include "base/sort.h"
 
 enum {
-    KEY_BITS = 14, /* per axis: tells 800 m cells apart on a globe, in four passes of the sort */
+    KEY_BITS = 14, /* per axis: separates 800 m cells on a globe, in four passes of the sort */
     RUN_LENGTH = 8,
     LEAF_SIZE = 4, /* runs */
     STEPS_AHEAD = 5,
@@ -17,7 +17,7 @@ enum {
 static const double WIDEST_FOCUS = 32;
 
 /* Puts two zeros after each of the low 21 bits. */
-static uint64_t spread(uint64_t bits)
+static uint64_t interleave_zeros(uint64_t bits)
 {
     bits = (bits | bits << 32) & 0x001f00000000ffffU;
     bits = (bits | bits << 16) & 0x001f0000ff0000ffU;
@@ -38,12 +38,12 @@ uint64_t bbox_key(const struct bbox *box, const struct bbox *bounds, int bits)
     uint64_t key = 0;
     for (int k = 0; k < 3; k++) {
         const float place = ((box->low[k] + box->high[k]) / 2 - bounds->low[k]) * scale;
-        key |= spread((uint64_t)(int32_t)CLAMP(place, 0, last)) << k;
+        key |= interleave_zeros((uint64_t)(int32_t)CLAMP(place, 0, last)) << k;
     }
     return key;
 }
 
-/* Where the highest bit that varies among sorted keys changes; their middle if none varies. */
+/* Returns where the highest varying bit of the sorted keys changes, or else their middle. */
 static int32_t split_point(const struct keyed *order, int32_t first, int32_t end)
 {
     const uint64_t varying = order[first].key ^ order[end - 1].key;
@@ -91,8 +91,8 @@ static float sum_of_sides(const struct bbox *box)
     return box->high[0] - box->low[0] + (box->high[1] - box->low[1]) + (box->high[2] - box->low[2]);
 }
 
-/* The run that begins with a box. It ends before one that would make it longer than its boxes
- * could be if they touched. */
+/* Returns the run that starts at box `first`. It ends before a box that would make it longer than
+ * its boxes could be if they touched. */
 static struct bvh_run run_from(const struct bbox *boxes, int32_t first, int32_t count)
 {
     struct bvh_run run = {boxes[first], first, 1};
@@ -172,7 +172,7 @@ ALWAYS_INLINE bool is_within(const struct bbox *box, struct limits limits)
     return (outside[0] | outside[1]) == 0;
 }
 
-/* Lists the runs that meet the region, and has their boxes brought from memory meanwhile. */
+/* Lists the runs that intersect the region, and prefetches their boxes. */
 static ekman_status fetch_runs(struct bvh_search *search, struct limits limits)
 {
     const struct bvh *bvh = search->bvh;
@@ -207,7 +207,7 @@ static ekman_status fetch_region(struct bvh_search *search)
         TRY(LIST_ADD(search->scratch, search->nearby, (struct bvh_block){0}));
     }
 
-    /* Each id is written down, and stays if its box is wanted: a branch would be mispredicted. */
+    /* Each id is stored, but counted only if its box is wanted: a branch would be mispredicted. */
     struct bvh_block *blocks = search->nearby.items;
     size_t count = 0;
     for (size_t i = 0; i < search->found.count; i++) {
@@ -236,7 +236,7 @@ static ekman_status fetch_region(struct bvh_search *search)
     return LIST_RESERVE(search->scratch, search->found, search->nearby_count + FEW_HITS);
 }
 
-/* A bit for each of 32 boxes in a block, from `first` on, that meets `box`. */
+/* Returns a bit for each of 32 boxes in a block, from `first` on, that intersects `box`. */
 ALWAYS_INLINE uint64_t hits_among(const struct bvh_block *block, uint32_t first, struct bbox box)
 {
     uint32_t hits = 0;
@@ -344,7 +344,7 @@ static double squared_distance_to_box(const struct bbox *box, vector point)
     return squared;
 }
 
-static void offer_run(struct nearest *nearest, const struct bvh_run *run)
+static void search_run(struct nearest *nearest, const struct bvh_run *run)
 {
     for (int32_t id = run->first; id < run->first + run->count; id++) {
         const float separation = vector_separation(nearest->points[id], nearest->point);
@@ -361,7 +361,7 @@ static void search_nearest(struct nearest *nearest, int32_t at)
 {
     const struct bvh_node *nodes = nearest->bvh->nodes.items;
     for (int32_t i = nodes[at].first; i < nodes[at].first - MIN(nodes[at].skip, 0); i++) {
-        offer_run(nearest, &nearest->bvh->runs[i]);
+        search_run(nearest, &nearest->bvh->runs[i]);
     }
     if (nodes[at].skip < 0) {
         return;
@@ -371,8 +371,8 @@ static void search_nearest(struct nearest *nearest, int32_t at)
     const float bounds[] = {
         (float)squared_distance_to_box(&nodes[children[0]].box, nearest->point),
         (float)squared_distance_to_box(&nodes[children[1]].box, nearest->point)};
-    for (int turn = 0; turn < 2; turn++) {
-        const int child = (bounds[1] < bounds[0]) != (turn == 1);
+    for (int visit = 0; visit < 2; visit++) {
+        const int child = (bounds[1] < bounds[0]) != (visit == 1);
         if (nearest->id < 0 || bounds[child] <= nearest->separation) {
             search_nearest(nearest, children[child]);
         }

@@ -1,12 +1,12 @@
-/* A search tree of boxes. */
+/* A bounding volume hierarchy: a tree that finds the boxes that intersect a given one. */
 #ifndef SPHERE_BVH_H
 #define SPHERE_BVH_H
 
 #include "base/arena.h"
 #include "sphere/bbox.h"
 
-/* Boxes that follow one another, and lie together. Most grids list their cells so, which leaves
- * the tree a fraction of them to sort and to hold. */
+/* A run is consecutive boxes that lie close together. Most grids list their cells in such an order,
+ * so the tree sorts and stores far fewer runs than boxes. */
 struct bvh_run {
     struct bbox box;
     int32_t first;
@@ -44,8 +44,8 @@ struct bvh_block {
     int32_t ids[BVH_BLOCK];
 };
 
-/* One thread's searches; it starts as {tree, scratch}. Successive searches are usually close to one
- * another, so it fetches a wider region from the tree and answers from that while it can. */
+/* The state of one thread's searches, initialised as {bvh, scratch}. Successive searches are
+ * usually close together, so it fetches a wider region and answers from that while it can. */
 struct bvh_search {
     const struct bvh *bvh;
     struct arena *scratch;
@@ -59,15 +59,15 @@ struct bvh_search {
     id_list found;       /* in no particular order; valid until the next search */
 };
 
-/* Says where the next searches will be, so that one fetch can serve them all. Tells whether that is
- * a small enough place, judging by the boxes that were last seen. */
+/* Announces the region of the next searches, so that one fetch can serve them all. Returns whether
+ * the region is small enough for that, compared with the boxes last found. */
 bool bvh_focus(struct bvh_search *search, struct bbox focus);
 
-/* Finds the boxes that meet `box`. */
+/* Lists in `search->found` the boxes that intersect `box`. */
 ekman_status bvh_find(struct bvh_search *search, const struct bbox *box);
 
-/* The box whose point is nearest to `point`, or -1 in an empty tree. Of equals, it is the one with
- * the lowest of `precedence`. Both arrays are by id. */
+/* Returns the id whose point is nearest to `point`, or -1 in an empty tree. The lowest `precedence`
+ * breaks a tie. Both arrays are indexed by id. */
 int32_t bvh_nearest(const struct bvh *bvh, const vector *points, const int64_t *precedence,
                     vector point);
 

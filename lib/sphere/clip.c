@@ -28,8 +28,8 @@ int clip_cut(struct polygon polygon, vector normal, vector *kept)
         const vector to = polygon.corners[k];
         const double to_height = vector_dot(normal, to);
         if ((from_height >= 0) != (to_height >= 0)) {
-            const double share = from_height / (from_height - to_height);
-            kept[count++] = vector_unit(vector_between(from, to, share));
+            const double fraction = from_height / (from_height - to_height);
+            kept[count++] = vector_unit(vector_between(from, to, fraction));
         }
         if (to_height >= 0) {
             kept[count++] = to;
@@ -43,7 +43,7 @@ int clip_cut(struct polygon polygon, vector normal, vector *kept)
 static struct extent clip_convex(struct polygon subject, const vector *normals, int edge_count,
                                  bool with_moment)
 {
-    /* Most pairs are apart, and most edges of the others cut nothing. Find that out first. */
+    /* Most pairs are disjoint, and most edges of the others cut nothing, so test that first. */
     vector cutting[POLYGON_MAX_CORNERS];
     int cutting_count = 0;
     for (int edge = 0; edge < edge_count; edge++) {
@@ -82,17 +82,16 @@ static struct extent clip_concave(struct polygon subject, struct polygon window,
     for (int k = 2; k < window.count; k++) {
         const vector b = window.corners[k - 1];
         const vector c = window.corners[k];
-        const double turn =
-            vector_dot(a, vector_cross(vector_subtract(b, a), vector_subtract(c, a)));
-        if (fabs(turn) <= POLYGON_NOISE * vector_distance(a, b)) {
+        const double orientation = polygon_half_triangle(a, b, c).rise;
+        if (fabs(orientation) <= POLYGON_NOISE * vector_distance(a, b)) {
             continue;
         }
-        const vector triangle[] = {a, turn > 0 ? b : c, turn > 0 ? c : b};
+        const vector triangle[] = {a, orientation > 0 ? b : c, orientation > 0 ? c : b};
         vector normals[3];
         edge_normals((struct polygon){triangle, 3}, normals);
 
         const struct extent part = clip_convex(subject, normals, 3, with_moment);
-        const double sign = turn > 0 ? 1 : -1;
+        const double sign = orientation > 0 ? 1 : -1;
         total.area += sign * part.area;
         total.moment = vector_add(total.moment, vector_scale(sign, part.moment));
     }

@@ -10,15 +10,15 @@ struct window {
     const vector *normals; /* of its edges; null if it is concave */
 };
 
-/* Keeps what lies on the side that `normal` points to, and returns the count of its corners: at
- * most twice as many as before. */
+/* Writes to `kept` the part on the side that `normal` points to, and returns its number of corners,
+ * which is at most twice that of the polygon. */
 int clip_cut(struct polygon polygon, vector normal, vector *kept);
 
-/* Fills `normals`, one for each corner, unless the polygon is concave. Tells which. */
+/* Fills `normals`, one for each edge, and returns whether the polygon is convex. */
 bool clip_prepare(struct polygon polygon, vector *normals);
 
-/* The part of `subject` inside the window; its moment only `with_moment`. The area is NaN if two
- * polygons of many corners cross too often to follow. */
+/* Returns the area of `subject` inside the window, and its moment if `with_moment`. The area is NaN
+ * if the polygons cross so often that the overlap has too many corners. */
 struct extent clip_overlap(struct polygon subject, struct window window, bool with_moment);
 
 #endif

@@ -1,12 +1,11 @@
-/* Finding intervals. */
+/* Finds the interval that holds a latitude or a longitude. */
 #include "sphere/intervals.h"
 
 #include <math.h>
-#include <stddef.h>
 
 static int32_t find(const struct intervals *intervals, double degrees)
 {
-    /* Most rulers are nearly even, so proportion finds the interval or one beside it. */
+    /* Most axes are nearly uniform, so a linear guess finds the interval or its neighbour. */
     const double *edges = intervals->edges;
     const double span = edges != NULL ? edges[intervals->count] - intervals->start : 360;
     const double place = (degrees - intervals->start) * (intervals->count / span);

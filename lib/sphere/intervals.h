@@ -1,6 +1,6 @@
-/* A ruler divides latitude or longitude into ascending intervals, each a cell's or a gap.
+/* An axis of latitude or longitude, divided into ascending intervals. Each is a cell or a gap.
  *
- * One of longitude goes all the way round, and its interval numbers go on past either end:
+ * An axis of longitude covers 360 degrees, and its interval numbers continue past either end:
  * interval k + count is interval k, 360 degrees further east.
  */
 #ifndef SPHERE_INTERVALS_H
@@ -37,7 +37,7 @@ static inline int64_t intervals_unwind(const struct intervals *intervals, int64_
     return turns - before;
 }
 
-/* The lower edge of an interval. */
+/* Returns the lower edge of an interval, in degrees. */
 static inline double intervals_edge(const struct intervals *intervals, int64_t interval)
 {
     const int64_t turns = interval != intervals->count ? intervals_unwind(intervals, &interval) : 0;
@@ -53,10 +53,10 @@ static inline int32_t intervals_cell(const struct intervals *intervals, int64_t 
     return intervals->cells != NULL ? intervals->cells[interval] : (int32_t)interval;
 }
 
-/* The interval that holds a latitude, or else the nearest one. */
+/* Returns the interval that holds a latitude, or else the nearest one. */
 int32_t intervals_find_lat(const struct intervals *intervals, double lat);
 
-/* The interval that holds a longitude, in whichever turn that lies. */
+/* Returns the interval that holds a longitude, which may lie outside the first 360 degrees. */
 int64_t intervals_find_lon(const struct intervals *intervals, double lon);
 
 #endif

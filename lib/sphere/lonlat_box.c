@@ -1,4 +1,4 @@
-/* Areas and moments of bands. Differences of sines are taken as products, to keep their digits. */
+/* Areas and moments of lon-lat boxes. Differences of sines are taken as products, for precision. */
 #include "sphere/lonlat_box.h"
 
 #include "sphere/trig.h"

@@ -4,10 +4,10 @@
 
 #include "sphere/polygon.h"
 
-/* The area between two latitudes, per degree of longitude. */
+/* Returns the area between two latitudes, per degree of longitude. */
 double lonlat_box_band_area(double south, double north);
 
-/* The integral of the position over a part of a band. Angles are in degrees. */
+/* Returns the integral of the position over a box. Angles are in degrees. */
 vector lonlat_box_moment(double west, double east, double south, double north);
 
 #endif

@@ -74,18 +74,18 @@ static double flat_dot(vector a, vector b)
     return a.x * b.x + a.y * b.y;
 }
 
-/* The z component of the cross product. Crossing the edge with its end nearer the pole keeps the
- * digits both on a short edge and on one that ends next to the pole. */
-static double sweep(vector a, vector b)
+/* Returns the z component of the cross product. Crossing the edge with its end nearer the pole
+ * keeps the precision both on a short edge and on one that ends next to the pole. */
+static double cross_z(vector a, vector b)
 {
     const vector nearer = flat_dot(a, a) <= flat_dot(b, b) ? a : b;
     return nearer.x * (b.y - a.y) - nearer.y * (b.x - a.x);
 }
 
-/* Degrees of longitude from a to b. */
+/* Returns the degrees of longitude from a to b. */
 static double lon_between(vector a, vector b)
 {
-    return TRIG_DEGREES * trig_atan2(sweep(a, b), flat_dot(a, b));
+    return TRIG_DEGREES * trig_atan2(cross_z(a, b), flat_dot(a, b));
 }
 
 static bool is_pole(vector point)
@@ -121,7 +121,7 @@ static void add_edge(struct outline *outline, vector a, vector b)
     add_node(outline, b);
 }
 
-static void trace(struct polygon polygon, struct outline *outline)
+static void trace_outline(struct polygon polygon, struct outline *outline)
 {
     double height = 0;
     for (int k = 0; k < polygon.count; k++) {
@@ -158,7 +158,7 @@ static void trace(struct polygon polygon, struct outline *outline)
     outline->reaches_pole = last->lon != first->lon || outline->top->depth == 0;
 }
 
-/* Where a step that rises or falls through a parallel crosses it. */
+/* Returns the node at which a rising or falling step crosses a parallel. */
 static struct node cross_parallel(const struct node *a, const struct node *b,
                                   const struct parallel *parallel)
 {
@@ -175,14 +175,14 @@ static struct node cross_parallel(const struct node *a, const struct node *b,
     const vector n = vector_unit(vector_edge_normal(a->point, b->point));
     const double squared_tilt = flat_dot(n, n);
     const double z = parallel->z;
-    const double room =
+    const double discriminant =
         fabs(z) > 0.7 ? (parallel->radius - n.z) * (parallel->radius + n.z) : squared_tilt - z * z;
-    const double along = (b->depth < a->depth ? 1 : -1) * sqrt(MAX(room, 0));
+    const double along = (b->depth < a->depth ? 1 : -1) * sqrt(MAX(discriminant, 0));
     const double scale = 1 / squared_tilt;
     const vector point = {(-z * n.z * n.x - along * n.y) * scale,
                           (-z * n.z * n.y + along * n.x) * scale, z};
-    if (!(room > 0)) {
-        /* It only grazes the parallel, at the end that is nearer to it. */
+    if (!(discriminant > 0)) {
+        /* The step only touches the parallel, at the end that is nearer to it. */
         const bool at_a = fabs(a->depth - parallel->depth) < fabs(b->depth - parallel->depth);
         return at_a ? *a : *b;
     }
@@ -202,11 +202,11 @@ static vector cross_meridian(vector a, vector b, double lon)
     const struct turn meridian = trig_turn(lon);
     const double from = meridian.cos * a.y - meridian.sin * a.x;
     const double to = meridian.cos * b.y - meridian.sin * b.x;
-    const double share = from != to ? from / (from - to) : 0;
-    return vector_unit(vector_between(a, b, CLAMP(share, 0, 1)));
+    const double fraction = from != to ? from / (from - to) : 0;
+    return vector_unit(vector_between(a, b, CLAMP(fraction, 0, 1)));
 }
 
-/* Half the integral of x cross dx up a meridian, from a point to a parallel. */
+/* Returns half the integral of x cross dx up a meridian, from a point to a parallel. */
 static vector meridian_moment(vector point, const struct parallel *top)
 {
     const double radius = sqrt(flat_dot(point, point));
@@ -215,7 +215,7 @@ static vector meridian_moment(vector point, const struct parallel *top)
     return vector_scale(radius > 0 ? angle / (2 * radius) : 0, (vector){point.y, -point.x, 0});
 }
 
-/* The moment of the region between an arc and the top of the strip, from its four sides. */
+/* Returns the moment of the region between an arc and the top of the strip, from its four sides. */
 static vector arc_moment(vector a, vector b, double radians, const struct parallel *top)
 {
     const struct turn middle = trig_turn(trig_lon(a) + TRIG_DEGREES * radians / 2);
@@ -227,10 +227,10 @@ static vector arc_moment(vector a, vector b, double radians, const struct parall
 }
 
 /* Adds the region between an arc and the top of the strip: the arc's triangle with the pole, less
- * the cap's sector. Both come from one sweep, so that their rounding cancels with them. */
+ * the cap's sector. Both use the same cross product, so that its rounding error cancels. */
 static void add_arc(const struct strip *strip, struct extent *sum, vector a, vector b)
 {
-    const double swept = sweep(a, b);
+    const double swept = cross_z(a, b);
     const double flat = flat_dot(a, b);
     const double radians = trig_atan2(swept, flat);
     sum->area += 2 * trig_atan2(swept, (1 + a.z) * (1 + b.z) + flat) - strip->top.depth * radians;
@@ -248,7 +248,7 @@ static int64_t column_at(const struct strip *strip, double lon)
     return CLAMP(column, strip->first_column, strip->last_column);
 }
 
-/* A step that lies within the strip. */
+/* Adds a step that lies within the strip, split at the meridians. */
 static void add_inside(const struct strip *strip, const struct node *a, const struct node *b)
 {
     const int64_t last = column_at(strip, b->lon);
@@ -314,8 +314,8 @@ static void add_step(const struct strip *strip, const struct node *a, const stru
     add_inside(strip, &from, &to);
 }
 
-static ekman_status report(struct lonlat_overlap_scan *scan, const struct outline *outline,
-                           const struct strip *strip, int32_t row)
+static ekman_status add_overlaps(struct lonlat_overlap_scan *scan, const struct outline *outline,
+                                 const struct strip *strip, int32_t row)
 {
     /* Columns a whole turn apart are the same one. */
     const int64_t per_turn = strip->columns->count;
@@ -326,7 +326,7 @@ static ekman_status report(struct lonlat_overlap_scan *scan, const struct outlin
         same->moment = vector_add(same->moment, strip->sums[count - 1].moment);
     }
 
-    /* Noise is a strip along a side of the overlap: its height, or its width. */
+    /* Rounding noise is at most a sliver along the height and the width of the overlap. */
     const double radius = MAX(strip->top.radius, strip->bottom.radius);
     const double height =
         (MIN(strip->bottom.depth, outline->bottom->depth) - strip->top.depth) / MAX(radius, 1e-8);
@@ -357,7 +357,7 @@ static ekman_status scan_row(struct lonlat_overlap_scan *scan, const struct outl
                           .last_column = intervals_find_lon(columns, outline->east),
                           .with_moments = scan->with_moments};
 
-    /* Measuring from the polygon's own top keeps the digits of a small one in a tall row. */
+    /* Measuring from the polygon's own top keeps a small one precise in a tall row. */
     if (!outline->reaches_pole && outline->top->depth > strip.top.depth) {
         const vector point = outline->top->point;
         strip.top = (struct parallel){scan->with_moments ? trig_lat(point) : 0, point.z,
@@ -370,10 +370,10 @@ static ekman_status scan_row(struct lonlat_overlap_scan *scan, const struct outl
     for (int k = 1; k < outline->count; k++) {
         add_step(&strip, &outline->nodes[k - 1], &outline->nodes[k]);
     }
-    return report(scan, outline, &strip, row);
+    return add_overlaps(scan, outline, &strip, row);
 }
 
-/* The first row, counted from the pole, that goes below `depth`. */
+/* Returns the first row, counted from the pole, that goes below `depth`. */
 static int32_t first_row_below(const struct parallel *parallels, int32_t row_count, double depth)
 {
     int32_t row = 0;
@@ -386,7 +386,7 @@ static int32_t first_row_below(const struct parallel *parallels, int32_t row_cou
 ekman_status lonlat_overlap_scan(struct lonlat_overlap_scan *scan, struct polygon polygon)
 {
     struct outline outline;
-    trace(polygon, &outline);
+    trace_outline(polygon, &outline);
 
     const struct intervals *rows = &scan->lonlat->rows;
     const struct parallel *parallels = scan->lonlat->parallels[outline.mirrored];

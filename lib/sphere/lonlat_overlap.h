@@ -22,16 +22,16 @@ struct lonlat_cells {
     const struct parallel *parallels[2]; /* from the north and the south pole, outward */
 };
 
-/* Completes a raster whose rulers are set. */
+/* Computes `parallels`, once the rows and columns are set. */
 ekman_status lonlat_overlap_prepare(struct arena *arena, struct lonlat_cells *lonlat);
 
 struct lonlat_overlap {
-    int32_t row; /* cells of the rulers */
+    int32_t row; /* a cell of the axis, not an interval, as is `column` */
     int32_t column;
     struct extent extent;
 };
 
-/* One thread's work; it starts as {raster, scratch, with_moments}. */
+/* The state of one thread's scans, initialised as {lonlat, scratch, with_moments}. */
 struct lonlat_overlap_scan {
     const struct lonlat_cells *lonlat;
     struct arena *scratch;

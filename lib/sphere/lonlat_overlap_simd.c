@@ -1,16 +1,16 @@
-/* The integral of raster.c, for a polygon that one parallel and one meridian divide.
+/* The integral of lonlat_overlap.c, for a polygon that one parallel and one meridian divide.
  *
  * With depth measured from that parallel, neither line adds to the integral. So a quarter's area is
  * the integral along the parts of the edges that lie in it, and an edge has at most three parts.
  */
 #include "sphere/lonlat_overlap_simd.h"
 
-/* Degrees. Within these, every angle takes the short arctangent, and no polygon is near a pole. */
+/* Within these limits in degrees, trig_atan_small suffices and no polygon is near a pole. */
 static const double WIDEST = 3.5;
 static const double TALLEST = 2;
 static const double HIGHEST = 89;
 
-/* Stands for a parallel where the rows have ended. */
+/* This z stands for a parallel beyond the first or the last row. */
 static const double BEYOND = 2;
 
 /* The degrees that each polygon's corners span. */
@@ -29,7 +29,7 @@ struct lines {
     double bottom[BATCH_SIZE];
     double depth[BATCH_SIZE];     /* that the integral is measured from */
     double meridian[BATCH_SIZE];  /* degrees */
-    double divides[BATCH_SIZE];   /* 1 if the meridian does, else 0 */
+    double divides[BATCH_SIZE];   /* 1 if the meridian divides the polygon, else 0 */
     double clearance[BATCH_SIZE]; /* of the corners from the parallels, beyond what they need */
 };
 
@@ -54,7 +54,7 @@ ALSO_FOR_AVX512 static void find_spans(const struct polygon_batch *restrict batc
     }
 }
 
-/* The interval that holds a latitude: -1 before the first, and `count` after the last. */
+/* Returns the interval that holds a latitude: -1 before the first, and `count` after the last. */
 static int32_t find_row(const struct intervals *rows, double lat, int32_t hint)
 {
     if (hint >= 0 && hint < rows->count && rows->edges[hint] <= lat &&
@@ -76,7 +76,7 @@ static double parallel_z(const struct parallel *parallels, int32_t count, int32_
     return k < 0 ? BEYOND : k > count ? -BEYOND : parallels[k].z;
 }
 
-/* Chooses a lane's rows, and tells whether they have the same columns. */
+/* Chooses a lane's rows, and returns whether they have the same columns. */
 static bool choose_rows(const struct lonlat_cells *lonlat, const struct polygon_batch *batch,
                         const struct spans *spans, int lane, int32_t *hint, struct lines *lines,
                         struct lonlat_overlap_simd *simd)
@@ -92,7 +92,7 @@ static bool choose_rows(const struct lonlat_cells *lonlat, const struct polygon_
     lines->middle[lane] = parallel_z(parallels, rows->count, k + 1);
     lines->bottom[lane] = parallel_z(parallels, rows->count, k + 2);
 
-    /* Measuring from the polygon's own corner keeps the digits of a small one in a tall row. */
+    /* Measuring from the polygon's own corner keeps a small one precise in a tall row. */
     const double lowest = mirrored ? -spans->north[lane] : spans->south[lane];
     const bool divided = k < rows->count && lowest < parallels[k + 1].lat;
     lines->depth[lane] =
@@ -102,7 +102,7 @@ static bool choose_rows(const struct lonlat_cells *lonlat, const struct polygon_
     return !lonlat->ragged || (!divided && simd->rows[0][lane] != INTERVALS_GAP);
 }
 
-/* Chooses a lane's columns, and tells whether two suffice. */
+/* Chooses a lane's columns, and returns whether two suffice. */
 static bool choose_columns(const struct lonlat_cells *lonlat, const struct spans *spans, int lane,
                            struct lines *lines, struct lonlat_overlap_simd *simd)
 {
@@ -117,29 +117,29 @@ static bool choose_columns(const struct lonlat_cells *lonlat, const struct spans
     return east <= intervals_edge(columns, column + 2) && columns->count > 1;
 }
 
-/* The share of the chord at which an arc rises `height` to a parallel at `z`. Over the chord at t,
- * the arc has risen t * rise + t (1 - t) * bulge, in which the bulge hardly depends on t. */
-ALWAYS_INLINE double share_at_parallel(double height, double rise, double z, double squared_length)
+/* Returns the fraction of the chord at which an arc rises `height` to a parallel at `z`. Over the
+ * chord at t, the arc has risen t * rise + t (1 - t) * bulge, where bulge hardly depends on t. */
+ALWAYS_INLINE double parallel_crossing(double height, double rise, double z, double squared_length)
 {
-    double share = 0;
+    double t = 0;
     for (int round = 0; round < 2; round++) {
-        const double bulge = z * squared_length * (0.5 + share * (1 - share) * squared_length / 8);
+        const double bulge = z * squared_length * (0.5 + t * (1 - t) * squared_length / 8);
         const double slope = rise + bulge;
         const double root = sqrt(fabs(slope * slope - 4 * bulge * height));
-        share = 2 * fabs(height) / (fabs(slope) + root);
+        t = 2 * fabs(height) / (fabs(slope) + root);
     }
-    return share;
+    return t;
 }
 
-ALWAYS_INLINE vector point_on_arc(vector a, vector b, double share)
+ALWAYS_INLINE vector point_on_arc(vector a, vector b, double t)
 {
-    const vector point = vector_unit(vector_between(a, b, share));
-    const bool ends = share >= 1;
+    const vector point = vector_unit(vector_between(a, b, t));
+    const bool ends = t >= 1;
     return (vector){batch_choose(ends, b.x, point.x), batch_choose(ends, b.y, point.y),
                     batch_choose(ends, b.z, point.z)};
 }
 
-/* The arc's triangle with the pole, less the sector of the cap down to `depth`. */
+/* Returns the area of the arc's triangle with the pole, less the cap's sector down to `depth`. */
 ALWAYS_INLINE double area_over_arc(vector a, vector b, double depth)
 {
     const double swept = a.x * (b.y - a.y) - a.y * (b.x - a.x);
@@ -181,7 +181,7 @@ ALWAYS_INLINE void add_edge(struct lines *lines, int lane, vector a, vector b, d
     const double b_height = z - b.z;
     const bool descends = (a_height > 0) != (b_height > 0);
     const double at_parallel =
-        share_at_parallel(batch_choose(descends, a_height, 1), batch_choose(descends, b.z - a.z, 1),
+        parallel_crossing(batch_choose(descends, a_height, 1), batch_choose(descends, b.z - a.z, 1),
                           batch_choose(descends, z, 0), squared_length);
     const bool passes = (a_east > 0) != (b_east > 0);
     const double at_meridian =
@@ -234,8 +234,8 @@ ALSO_FOR_AVX512 static void integrate(const struct polygon_batch *restrict batch
     }
 }
 
-/* Makes a lane a point, which divides nothing by zero. */
-static void blank(struct polygon_batch *batch, int lane, struct lines *lines)
+/* Replaces the polygon of a lane by a point, so that the lane causes no division by zero. */
+static void clear_lane(struct polygon_batch *batch, int lane, struct lines *lines)
 {
     for (int k = 0; k < batch->width; k++) {
         batch->corners[k].x[lane] = 1;
@@ -260,7 +260,7 @@ void lonlat_overlap_simd_find(const struct lonlat_cells *lonlat, struct polygon_
                             choose_rows(lonlat, batch, &spans, lane, &hint, &lines, simd) &&
                             choose_columns(lonlat, &spans, lane, &lines, simd);
         if (!simd->found[lane]) {
-            blank(batch, lane, &lines);
+            clear_lane(batch, lane, &lines);
         }
         any |= simd->found[lane];
     }

@@ -1,22 +1,21 @@
-/* The overlaps of a batch of small polygons with a raster. Most cells of a fine mesh meet no more
- * than two rows and two columns, and so fall into quarters; lonlat_overlap_scan takes the others.
- */
+/* The overlaps of a batch of small polygons with a lon-lat grid. Most cells of a fine mesh meet at
+ * most two rows and two columns, which quarter them; lonlat_overlap_scan takes the others. */
 #ifndef SPHERE_LONLAT_OVERLAP_SIMD_H
 #define SPHERE_LONLAT_OVERLAP_SIMD_H
 
 #include "sphere/lonlat_overlap.h"
 #include "sphere/polygon_batch.h"
 
-/* By lane. Of the two rows the first is nearer the pole, and of the columns the first is west. */
+/* The results by lane. The first row is the one nearer the pole, and the first column is west. */
 struct lonlat_overlap_simd {
     bool found[BATCH_SIZE];
-    int32_t rows[2][BATCH_SIZE]; /* cells of the rulers, or gaps */
+    int32_t rows[2][BATCH_SIZE]; /* cells of the axes, or INTERVALS_GAP */
     int32_t columns[2][BATCH_SIZE];
     double areas[2][2][BATCH_SIZE]; /* by row and column */
     double noise[BATCH_SIZE];       /* the area up to which a quarter is no overlap */
 };
 
-/* Spoils the lanes of the batch that it does not find. */
+/* Finds the overlaps. Where `found` is false, the corners of that lane of `batch` are destroyed. */
 void lonlat_overlap_simd_find(const struct lonlat_cells *lonlat, struct polygon_batch *batch,
                               struct lonlat_overlap_simd *simd);
 

@@ -1,4 +1,4 @@
-/* Measuring polygons. */
+/* Areas, moments and bounding boxes of polygons, and tests of points against them. */
 #include "sphere/polygon.h"
 
 #include "sphere/trig.h"

@@ -13,7 +13,7 @@ enum {
  * longitude near 360 degrees. A strip thinner than this is not an overlap. */
 #define POLYGON_NOISE 4e-15
 
-/* The share of a cell's size by which its edge may miss its neighbour's, because the corners were
+/* An edge may miss its neighbour's by this fraction of the cell's size, because the corners were
  * stored as floats or computed twice. */
 #define POLYGON_SLACK 2e-3
 
@@ -33,8 +33,8 @@ struct tangent {
     double run;
 };
 
-/* The tangent of half a triangle's area: a . (b x c) / (1 + a.b + b.c + c.a). Taking differences
- * first keeps the digits of a small one. */
+/* Returns the tangent of half a triangle's area: a . (b x c) / (1 + a.b + b.c + c.a). Taking
+ * differences first keeps a small one precise. */
 ALWAYS_INLINE struct tangent polygon_half_triangle(vector a, vector b, vector c)
 {
     return (struct tangent){
@@ -42,29 +42,29 @@ ALWAYS_INLINE struct tangent polygon_half_triangle(vector a, vector b, vector c)
         1 + vector_dot(a, b) + vector_dot(b, c) + vector_dot(c, a)};
 }
 
-/* Positive if a path turns left at `here`. */
+/* Returns a positive number if a path turns left at `here`. */
 ALWAYS_INLINE double polygon_turn(vector before, vector here, vector after)
 {
     return polygon_half_triangle(here, after, before).rise;
 }
 
-/* Negative if the corners run clockwise. */
+/* Returns the area in steradians, which is negative if the corners run clockwise. */
 double polygon_area(struct polygon polygon);
 
-/* The integral of the position over the polygon, which points to its centroid. */
+/* Returns the integral of the position over the polygon, which points to its centroid. */
 vector polygon_moment(struct polygon polygon);
 
-/* An edge's part of that: half its angle, times its unit normal. */
+/* Returns an edge's term in polygon_moment: half its angle, times its unit normal. */
 vector polygon_edge_moment(vector a, vector b);
 
-/* The direction of the sum of the corners. */
+/* Returns the direction of the sum of the corners. */
 vector polygon_middle(struct polygon polygon);
 
-/* Holds the whole polygon, its bulge and its slack. */
+/* Returns a box that holds the polygon, the bulge of the sphere over it, and POLYGON_SLACK. */
 struct bbox polygon_box(struct polygon polygon);
 
-/* The same from the least and the greatest coordinates of the corners. Above corners within a ball
- * of radius r, the sphere rises by less than r squared. */
+/* Returns polygon_box from the minimum and maximum coordinates of the corners. Above corners within
+ * a ball of radius r, the sphere rises by less than r squared. */
 ALWAYS_INLINE struct bbox polygon_box_over(vector low, vector high)
 {
     const double diagonal = vector_distance(low, high);
@@ -76,7 +76,7 @@ bool polygon_is_convex(struct polygon polygon);
 /* The polygon may be concave. A point on an edge may count as inside or not. */
 bool polygon_contains(struct polygon polygon, vector point);
 
-/* The distance from a point near the polygon to the nearest of its edges. */
+/* Returns the distance from a point near the polygon to the nearest of its edges. */
 double polygon_edge_distance(struct polygon polygon, vector point);
 
 #endif

@@ -1,13 +1,13 @@
-/* Measuring a batch of polygons. */
+/* Computes the points, areas and bounding boxes of a batch of polygons. */
 #include "sphere/polygon_batch.h"
 
-ALSO_FOR_AVX512 static void convert(struct batch_points *places)
+ALSO_FOR_AVX512 static void convert(struct batch_points *points)
 {
     for (int lane = 0; lane < BATCH_SIZE; lane++) {
-        const vector point = trig_point_inline(places->lon[lane], places->lat[lane]);
-        places->x[lane] = point.x;
-        places->y[lane] = point.y;
-        places->z[lane] = point.z;
+        const vector point = trig_point_inline(points->lon[lane], points->lat[lane]);
+        points->x[lane] = point.x;
+        points->y[lane] = point.y;
+        points->z[lane] = point.z;
     }
 }
 
@@ -85,39 +85,39 @@ ALSO_FOR_AVX512 static void find_boxes(const struct polygon_batch *restrict batc
 }
 
 /* The clones are static because GCC would export them from the library. */
-void batch_convert(struct batch_points *places)
+void batch_convert(struct batch_points *points)
 {
-    convert(places);
+    convert(points);
 }
 
-/* Bit for bit, as the sign of a zero carries through. */
+/* Compares bits, because the sign of a zero coordinate changes the bits of the point. */
 ALWAYS_INLINE bool are_same(const void *a, const void *b, size_t bytes)
 {
     return memcmp(a, b, bytes) == 0;
 }
 
-/* Whether each lane of `places`, but one at the end, is the next lane of `known`; or with a `step`
- * of -1, the one before. If so, takes the points from there. */
+/* Copies the points of `known` and returns true, if lane k of `points` has the coordinates of lane
+ * k + `step` of `known`. `step` is 1 or -1, and the one lane left over is computed. */
 ALWAYS_INLINE bool copy_shifted(const struct batch_points *known, int step,
-                                struct batch_points *places)
+                                struct batch_points *points)
 {
     const int from = step > 0;
     const int to = step < 0;
     const size_t bytes = (BATCH_SIZE - 1) * sizeof(double);
-    if (known->lon[from] != places->lon[to] ||
-        !are_same(known->lat + from, places->lat + to, bytes) ||
-        !are_same(known->lon + from, places->lon + to, bytes)) {
+    if (known->lon[from] != points->lon[to] ||
+        !are_same(known->lat + from, points->lat + to, bytes) ||
+        !are_same(known->lon + from, points->lon + to, bytes)) {
         return false;
     }
-    memcpy(places->x + to, known->x + from, bytes);
-    memcpy(places->y + to, known->y + from, bytes);
-    memcpy(places->z + to, known->z + from, bytes);
+    memcpy(points->x + to, known->x + from, bytes);
+    memcpy(points->y + to, known->y + from, bytes);
+    memcpy(points->z + to, known->z + from, bytes);
 
     const int end = step > 0 ? BATCH_SIZE - 1 : 0;
-    const vector point = trig_point(places->lon[end], places->lat[end]);
-    places->x[end] = point.x;
-    places->y[end] = point.y;
-    places->z[end] = point.z;
+    const vector point = trig_point(points->lon[end], points->lat[end]);
+    points->x[end] = point.x;
+    points->y[end] = point.y;
+    points->z[end] = point.z;
     return true;
 }
 

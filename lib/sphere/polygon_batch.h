@@ -14,7 +14,7 @@ enum {
     BATCH_MAX_CORNERS = 8,
 };
 
-/* A place for each lane, in degrees and as a point. */
+/* A position for each lane, in degrees and as a unit vector. */
 struct batch_points {
     _Alignas(64) double lon[BATCH_SIZE];
     double lat[BATCH_SIZE];
@@ -29,19 +29,19 @@ struct polygon_batch {
     struct batch_points corners[BATCH_MAX_CORNERS];
 };
 
-ALWAYS_INLINE vector batch_point(const struct batch_points *places, int lane)
+ALWAYS_INLINE vector batch_point(const struct batch_points *points, int lane)
 {
-    return (vector){places->x[lane], places->y[lane], places->z[lane]};
+    return (vector){points->x[lane], points->y[lane], points->z[lane]};
 }
 
-/* `condition ? a : b`, of which a compiler cannot make a branch. */
+/* Returns `condition ? a : b`, in a way that a compiler cannot turn into a branch. */
 ALWAYS_INLINE double batch_choose(bool condition, double a, double b)
 {
     const uint64_t mask = -(uint64_t)condition;
     return trig_number((trig_bits(a) & mask) | (trig_bits(b) & ~mask));
 }
 
-/* The first `count` corners of a lane, copied to `corners`. */
+/* Copies the first `count` corners of a lane to `corners`, and returns them as a polygon. */
 static inline struct polygon batch_polygon(const struct polygon_batch *batch, int lane, int count,
                                            vector *corners)
 {
@@ -51,15 +51,15 @@ static inline struct polygon batch_polygon(const struct polygon_batch *batch, in
     return (struct polygon){corners, count};
 }
 
-/* Makes the points from the degrees. */
-void batch_convert(struct batch_points *places);
+/* These compute x, y and z from the longitudes and latitudes. */
+void batch_convert(struct batch_points *points);
 void batch_convert_corners(struct polygon_batch *batch);
 
-/* As polygon_area, but NaN for a polygon of more than about 25 degrees across. */
+/* Computes polygon_area for each lane, or NaN for a polygon more than about 25 degrees across. */
 void batch_areas(const struct polygon_batch *batch, double areas[BATCH_SIZE]);
 
-/* As polygon_box, and each box holds one of `points` as well. With a width of 0, it holds only
- * that. */
+/* Computes polygon_box for each lane, enlarged to hold the lane's item of `points`. With a width of
+ * 0, the box holds only that point. */
 void batch_boxes(const struct polygon_batch *batch, const struct batch_points *points,
                  struct bbox boxes[BATCH_SIZE]);
 

@@ -20,10 +20,10 @@ struct turn {
     double sin;
 };
 
-/* Exact at multiples of 90 degrees, and the same for angles that differ by whole turns. */
+/* The result is exact at multiples of 90 degrees, and has a period of exactly 360 degrees. */
 struct turn trig_turn(double degrees);
 
-/* The points at `count` longitudes and latitudes, in degrees. */
+/* Computes the unit vectors at `count` longitudes and latitudes, in degrees. */
 void trig_points(const double *lon, const double *lat, int count, vector *points);
 vector trig_point(double lon, double lat);
 
@@ -41,7 +41,7 @@ ALWAYS_INLINE double trig_number(uint64_t bits)
     return number;
 }
 
-/* The same for loops that are to run in vector lanes: it has no branch. */
+/* This is trig_turn without a call or a branch, for loops that are to be vectorised. */
 ALWAYS_INLINE struct turn trig_turn_inline(double degrees)
 {
     /* Taylor's coefficients after the first, highest first. Up to 45 degrees, the next term is
@@ -83,7 +83,7 @@ ALWAYS_INLINE vector trig_point_inline(double lon, double lat)
 
 double trig_atan2_anywhere(double y, double x);
 
-/* The arctangent of `t`, for |t| up to 1/16. */
+/* Returns the arctangent of `t`, for |t| up to 1/16. */
 ALWAYS_INLINE double trig_atan_small(double t)
 {
     const double s = t * t;
@@ -91,17 +91,17 @@ ALWAYS_INLINE double trig_atan_small(double t)
     return t + t * s * (high * (s * s) + (-1.0 / 3 + s * (1.0 / 5)));
 }
 
-/* In radians. Nearly all angles within a cell are small, and take the short way. */
+/* Returns radians. Nearly all angles within a cell are small, and need only the short series. */
 static inline double trig_atan2(double y, double x)
 {
     return 16 * fabs(y) < x ? trig_atan_small(y / x) : trig_atan2_anywhere(y, x);
 }
 
-/* In degrees; the longitude is from -180 to 180. */
+/* These return degrees. The longitude is from -180 to 180. */
 double trig_lon(vector point);
 double trig_lat(vector point);
 
-/* `degrees` moved by whole turns to within half a turn of `near`. */
+/* Returns `degrees` plus the multiple of 360 that brings it within 180 of `near`. */
 static inline double trig_unwrap(double degrees, double near)
 {
     return fabs(degrees - near) <= 180 ? degrees : degrees - 360 * rint((degrees - near) / 360);

@@ -1,4 +1,4 @@
-/* Vectors in space. A *point* is one of length 1; z points north, and x to longitude 0. */
+/* Cartesian vectors. A *point* is one of length 1; z points north, and x to longitude 0. */
 #ifndef SPHERE_VECTOR_H
 #define SPHERE_VECTOR_H
 
@@ -53,26 +53,25 @@ ALWAYS_INLINE double vector_squared_distance(vector a, vector b)
     return vector_dot(between, between);
 }
 
-/* Along the chord, as all distances here are. */
+/* Returns the length of the chord. All distances in sphere/ are chords. */
 ALWAYS_INLINE double vector_distance(vector a, vector b)
 {
     return sqrt(vector_squared_distance(a, b));
 }
 
-/* Orders points by distance. It is a float, so that rounding does not break a tie. */
+/* Returns a key that orders points by distance. It is a float, so rounding does not break a tie. */
 ALWAYS_INLINE float vector_separation(vector a, vector b)
 {
     return (float)vector_squared_distance(a, b);
 }
 
-/* a + share * (b - a) */
-ALWAYS_INLINE vector vector_between(vector a, vector b, double share)
+ALWAYS_INLINE vector vector_between(vector a, vector b, double fraction)
 {
-    return vector_add(a, vector_scale(share, vector_subtract(b, a)));
+    return vector_add(a, vector_scale(fraction, vector_subtract(b, a)));
 }
 
-/* Twice the cross product of two points, which points to the left of the edge from a to b. In this
- * form it keeps its digits on a short edge, and is exactly opposite for the reverse edge. */
+/* Returns twice the cross product, which points to the left of the edge from a to b. This form is
+ * precise on a short edge, and is exactly opposite for the reverse edge. */
 ALWAYS_INLINE vector vector_edge_normal(vector a, vector b)
 {
     return vector_cross(vector_add(a, b), vector_subtract(b, a));
