@@ -99,7 +99,7 @@ static ekman_status begin_reduction(ekman_runtime *runtime, bool leaves, const i
     return runtime_check_mpi(runtime, runtime->time_limit > 0
                                           ? MPI_Iallreduce(MPI_IN_PLACE, flags, ERROR_FLAG_COUNT,
                                                            MPI_INT64_T, MPI_MIN, runtime->comm,
-                                                           &runtime->voting)
+                                                           &runtime->reduction)
                                           : MPI_Allreduce(MPI_IN_PLACE, flags, ERROR_FLAG_COUNT,
                                                           MPI_INT64_T, MPI_MIN, runtime->comm));
 }
@@ -107,11 +107,11 @@ static ekman_status begin_reduction(ekman_runtime *runtime, bool leaves, const i
 /* Afterwards `error_flags` holds the result, or the runtime is dead. */
 static ekman_status end_reduction(ekman_runtime *runtime)
 {
-    const double start = runtime->voting != MPI_REQUEST_NULL ? backoff_clock() : 0;
+    const double start = runtime->reduction != MPI_REQUEST_NULL ? backoff_clock() : 0;
     double last_moved = 0; /* the limit counts from the hook's last progress */
-    while (runtime->voting != MPI_REQUEST_NULL) {
+    while (runtime->reduction != MPI_REQUEST_NULL) {
         int complete = 0;
-        TRY_MPI(runtime, MPI_Test(&runtime->voting, &complete, MPI_STATUS_IGNORE));
+        TRY_MPI(runtime, MPI_Test(&runtime->reduction, &complete, MPI_STATUS_IGNORE));
         const double waited = backoff_clock() - start;
 
         /* A rank that arrives after the others gave up must not go on to a call that blocks. */

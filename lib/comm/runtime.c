@@ -22,7 +22,7 @@ static ekman_runtime *create_serial(void)
     *runtime = (ekman_runtime){.comm = MPI_COMM_NULL,
                                .size = 1,
                                .group = "the job",
-                               .voting = MPI_REQUEST_NULL,
+                               .reduction = MPI_REQUEST_NULL,
                                .threads = MIN(omp_get_max_threads(), MAX_THREADS),
                                .next_tag = RUNTIME_FIRST_FREE_TAG,
                                .max_gathered_peers = MAX_GATHERED_PEERS,
@@ -112,7 +112,7 @@ void ekman_runtime_destroy(ekman_runtime **runtime)
         runtime_mpi_is_running()) {
         MPI_Comm_free(&(*runtime)->comm);
     }
-    if ((*runtime)->voting == MPI_REQUEST_NULL) {
+    if ((*runtime)->reduction == MPI_REQUEST_NULL) {
         free(*runtime);
     }
     *runtime = NULL;

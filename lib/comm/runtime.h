@@ -57,7 +57,7 @@ struct ekman_runtime {
     struct fault fatal;
     int64_t agreements; /* how many there have been, which is the same on all ranks */
     int64_t error_flags[ERROR_FLAG_COUNT];
-    MPI_Request voting;
+    MPI_Request reduction;
 };
 
 /* These begin and end a collective public call, which builds its result in the scratch arena. On

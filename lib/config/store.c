@@ -153,7 +153,7 @@ const config_nodes *config_couplings(const struct config *config)
     return &config->couplings;
 }
 
-const word_list *config_remarks(const struct config *config)
+const word_list *config_warnings(const struct config *config)
 {
     return &config->warnings;
 }

@@ -88,7 +88,7 @@ ekman_status config_load(struct arena *arena, const char *path, config_reader *r
 
 /* These return the contexts in order, and the warnings about harmless errors in the XML. */
 const config_nodes *config_contexts(const struct config *config);
-const word_list *config_remarks(const struct config *config);
+const word_list *config_warnings(const struct config *config);
 
 /* Returns every <coupling>, in order, without the groups. */
 const config_nodes *config_couplings(const struct config *config);

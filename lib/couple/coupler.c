@@ -119,7 +119,7 @@ static void explain_dead_runtime(const struct cluster *cluster, ekman_runtime *r
     const int left = (int)runtime->error_flags[ERROR_FLAG_LEAVES];
     const ekman_status status = runtime->fault.status;
     const char *model;
-    if (runtime->voting == MPI_REQUEST_NULL && left < runtime->size &&
+    if (runtime->reduction == MPI_REQUEST_NULL && left < runtime->size &&
         find_model(cluster, runtime, left, &model) == EKMAN_OK) {
         fault_clear(&runtime->fault);
         fault_record(&runtime->fault, status,

@@ -40,7 +40,7 @@ static ekman_status fetch_coverage(void *subject, int64_t step, double *values)
     const struct endpoint *endpoint = subject;
     const struct endpoint_grid *grid = &endpoint->grids[0];
     (void)step;
-    TRY(endpoints_require_connection(endpoint->endpoints));
+    TRY(endpoint_require_connections(endpoint->endpoints));
     for (int32_t cell = 0; cell < grid->field_grid->cells; cell++) {
         const uint8_t flags = distribution_flags(grid->field_grid->distribution, cell);
         values[cell] = flags & EKMAN_CELL_MASKED ? (double)NAN : grid->covered_fractions[cell];
@@ -184,7 +184,7 @@ ekman_status endpoint_setup(struct endpoint *endpoint)
     return EKMAN_OK;
 }
 
-ekman_status endpoints_require_connection(const struct endpoints *endpoints)
+ekman_status endpoint_require_connections(const struct endpoints *endpoints)
 {
     const struct endpoint *endpoint = endpoints->list.count > 0 ? endpoints->list.items[0] : NULL;
     if (endpoint != NULL && endpoint->connection == NULL) {

@@ -113,9 +113,6 @@ ekman_status endpoint_provide_coverage(struct endpoint *endpoint);
 ekman_status endpoint_setup(struct endpoint *endpoint);
 
 /* Local. Fails if the context has endpoints that are not connected. */
-ekman_status endpoints_require_connection(const struct endpoints *endpoints);
-
-/* model/context_resolve.h expects these declarations here. */
-#include "couple/endpoints.h"
+ekman_status endpoint_require_connections(const struct endpoints *endpoints);
 
 #endif

@@ -122,7 +122,7 @@ static ekman_status fetch(void *subject, int64_t step, double *values)
 {
     const struct receive_output *output = subject;
     struct endpoint *endpoint = output->endpoint;
-    TRY(endpoints_require_connection(endpoint->endpoints));
+    TRY(endpoint_require_connections(endpoint->endpoints));
     endpoint->was_asked = true;
     if (endpoint->coupling->components == 1 && !is_collective(endpoint)) {
         return make(endpoint, period_in(endpoint, step), &values);

@@ -94,7 +94,7 @@ static void save_grids(const struct endpoint *endpoint, const struct nc_file *fi
     }
 }
 
-ekman_status endpoints_save(const struct endpoints *endpoints, struct restart_file *file)
+ekman_status couple_restart_save(const struct endpoints *endpoints, struct restart_file *file)
 {
     for (size_t i = 0; i < endpoints->list.count; i++) {
         if (endpoints->list.items[i]->side == SENDER) {
@@ -152,8 +152,8 @@ static ekman_status compare_grids(const struct endpoint *endpoint, const struct 
     return EKMAN_OK;
 }
 
-ekman_status endpoints_resume(struct endpoints *endpoints, const struct dataset *restart,
-                              word_list *warnings)
+ekman_status couple_restart_resume(struct endpoints *endpoints, const struct dataset *restart,
+                                   word_list *warnings)
 {
     for (size_t i = 0; restart != NULL && i < endpoints->list.count; i++) {
         if (endpoints->list.items[i]->side == SENDER) {

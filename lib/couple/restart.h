@@ -6,10 +6,10 @@
 #include "io/write/restart_file.h"
 
 /* After a step has ended, saves the coupling fields that receivers have yet to use. */
-ekman_status endpoints_save(const struct endpoints *endpoints, struct restart_file *file);
+ekman_status couple_restart_save(const struct endpoints *endpoints, struct restart_file *file);
 
 /* Reads them from `restart`, which may be null. Fails if a receiver's grid or mask has changed. */
-ekman_status endpoints_resume(struct endpoints *endpoints, const struct dataset *restart,
-                              word_list *warnings);
+ekman_status couple_restart_resume(struct endpoints *endpoints, const struct dataset *restart,
+                                   word_list *warnings);
 
 #endif

@@ -252,7 +252,7 @@ static ekman_status add_send_inputs(struct endpoint *endpoint, int input,
 {
     static const struct sink_calls CALLS = {.offer = offer, .deliver = deliver, .name = name};
     static const struct sink_calls INITIAL_CALLS = {
-        .offer = offer, .deliver = deliver, .is_for_opening = true};
+        .offer = offer, .deliver = deliver, .is_for_start = true};
     const struct coupling *coupling = endpoint->coupling;
     mark_awaited(node);
     endpoint->initial_inputs[input] = (struct send_input){endpoint, input, true, node};

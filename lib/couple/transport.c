@@ -67,8 +67,8 @@ static ekman_status take_packet(const struct peer_send *send, size_t size, struc
     /* If no packet is in flight, all those that fill the buffer are for this rank itself. */
     struct channel *channel = send->channel;
     for (struct wait_state wait = {.peer = CHANNEL_ANY, .what = send->what};
-         channel->awaited > 0 && !channel_has_room(channel, packet_pool_cost(size)) &&
-         channel->flying.count == 0;) {
+         channel->awaited > 0 && !channel_has_space(channel, packet_pool_cost(size)) &&
+         channel->in_flight.count == 0;) {
         const int64_t moves = channel->moves;
         TRY(channel_wait(channel, &wait));
         if (channel->moves == moves) {

@@ -71,9 +71,9 @@ ekman_status context_create(ekman_world *world, const char *id, bool may_be_new,
         return WORLD_FAIL(world, "a server has no contexts");
     }
     ekman_runtime *runtime;
-    TRY(world_note(world, world->cluster->runtime,
-                   cluster_runtime(world->cluster, comm, &runtime)));
-    return world_note(world, runtime, create_on(world, runtime, id, may_be_new, context));
+    TRY(world_copy_fault(world, world->cluster->runtime,
+                         cluster_runtime(world->cluster, comm, &runtime)));
+    return world_copy_fault(world, runtime, create_on(world, runtime, id, may_be_new, context));
 }
 
 ekman_status ekman_context_create(ekman_world *world, const char *id, MPI_Comm comm,
@@ -139,7 +139,7 @@ ekman_status context_leave(const ekman_context *context, const struct api_call *
 
 /* Missing values are NaN and halos may hold anything, and many models trap on those. Other threads
  * keep the traps that they were created with, so only one thread is used if any trap is on. */
-void context_lift_traps(ekman_runtime *runtime, struct api_call *api_call)
+void context_suspend_traps(ekman_runtime *runtime, struct api_call *api_call)
 {
     api_call->threads = runtime->threads;
     if (fegetexcept() != 0) {
@@ -157,7 +157,7 @@ void context_restore_traps(ekman_runtime *runtime, const struct api_call *api_ca
 void context_begin_work(ekman_context *context, struct api_call *api_call)
 {
     api_call->entered_at = MPI_Wtime();
-    context_lift_traps(context->runtime, api_call);
+    context_suspend_traps(context->runtime, api_call);
 }
 
 void context_end_work(ekman_context *context, const struct api_call *api_call)

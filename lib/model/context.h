@@ -86,7 +86,7 @@ void context_begin_work(ekman_context *context, struct api_call *api_call);
 void context_end_work(ekman_context *context, const struct api_call *api_call);
 
 /* These turn the floating-point traps of the model off, and on again. */
-void context_lift_traps(ekman_runtime *runtime, struct api_call *api_call);
+void context_suspend_traps(ekman_runtime *runtime, struct api_call *api_call);
 void context_restore_traps(ekman_runtime *runtime, const struct api_call *api_call);
 
 #endif

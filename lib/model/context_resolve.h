@@ -2,7 +2,7 @@
 #ifndef MODEL_CONTEXT_RESOLVE_H
 #define MODEL_CONTEXT_RESOLVE_H
 
-#include "couple/endpoint.h"
+#include "couple/endpoints.h"
 #include "model/files/file_list.h"
 
 /* Local. Closes the configuration, lists the files and coupling endpoints, and builds the graph. */

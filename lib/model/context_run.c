@@ -53,11 +53,11 @@ static ekman_status start(ekman_context *context)
         TRY(restart_open(graph, runtime->scratch, context->restart, &context->clock, &restart,
                          &graph->step));
     }
-    TRY(input_list_list(graph, &context->inputs));
+    TRY(input_list_read(graph, &context->inputs));
     TRY(input_list_set_clock(&context->inputs, &context->clock));
     TRY(forcing_open(context->world->cluster, graph, &context->inputs, &context->forcing));
     TRY(context_resolve(graph, &context->endpoints, &context->files));
-    TRY(input_list_refuse_strays(graph, &context->inputs, &context->files));
+    TRY(input_list_reject_unused(graph, &context->inputs, &context->files));
     TRY(context_resolve_set_clock(graph, &context->endpoints, &context->files, &context->clock));
     TRY(context_resolve_compare(graph));
 
@@ -66,7 +66,7 @@ static ekman_status start(ekman_context *context)
     TRY(restart_resume(graph, restart, &warnings));
     TRY(forcing_setup(context->forcing));
     TRY(forcing_advance(context->forcing, graph->step));
-    TRY(endpoints_resume(&context->endpoints, restart, &warnings));
+    TRY(couple_restart_resume(&context->endpoints, restart, &warnings));
     TRY(output_schedule_create(context->world->cluster, graph, &context->files, &context->output));
     for (size_t i = 0; runtime->rank == 0 && i < warnings.count; i++) {
         cluster_log(context->world->cluster, EKMAN_EVENT_WARNING, "%s", warnings.items[i]);
@@ -190,7 +190,7 @@ static ekman_status advance(struct call *call)
                     context->config->id, graph->step, step, MAX_SKIPPED_STEPS, CALENDAR_MAX_YEARS);
     }
     if (step > graph->step) {
-        TRY(endpoints_require_connection(&context->endpoints));
+        TRY(endpoint_require_connections(&context->endpoints));
     }
     while (graph->step < step) {
         TRY(end_step(call, false));
@@ -224,7 +224,7 @@ static ekman_status save(struct call *call)
     TRY(REQUIRE(&runtime->fault, path));
     TRY(restart_file_create(runtime, runtime->scratch, path, &restart_file));
     TRY(restart_write(context->graph, &restart_file));
-    TRY(endpoints_save(&context->endpoints, &restart_file));
+    TRY(couple_restart_save(&context->endpoints, &restart_file));
     TRY(nc_file_commit(restart_file.output));
     context->saved_step = context->graph->step;
     return EKMAN_OK;

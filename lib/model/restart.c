@@ -87,7 +87,7 @@ ekman_status restart_write(const struct graph *graph, struct restart_file *resta
     int64_t *missed;
     TRY(ALLOCATE(graph->runtime->scratch, missed, graph->nodes.count));
     for (size_t i = 0; i < graph->nodes.count; i++) {
-        missed[i] = graph->nodes.items[i]->lacks_sample;
+        missed[i] = graph->nodes.items[i]->is_sample_missing;
     }
     TRY(collective_max(graph->runtime, missed, (int)graph->nodes.count));
 
@@ -159,7 +159,7 @@ static ekman_status read_values(struct graph *graph, const struct dataset *datas
 {
     const struct field_grid *grid = node->field_grid;
     struct accumulator *accumulator = &node->accumulator;
-    TRY(graph_equip(graph, node));
+    TRY(graph_allocate_accumulator(graph, node));
     if (accumulator_needs_counts(accumulator)) {
         TRY(restart_file_read(dataset, name_of("counts_", node->key).text, grid->distribution,
                               grid->levels, accumulator->values));
@@ -189,10 +189,10 @@ static ekman_status read_operation(struct graph *graph, const struct variable *s
     }
 
     node->accumulator.taken = (int64_t)taken;
-    node->lacks_sample = attributes_number(&stored->attributes, "lacks_sample", 0) != 0;
+    node->is_sample_missing = attributes_number(&stored->attributes, "lacks_sample", 0) != 0;
     if (node->accumulator.operation == OPERATION_ONCE) {
         node->schedule.period = taken > 0;
-        node->lacks_sample = false;
+        node->is_sample_missing = false;
     } else if (next_sample < (double)node->schedule.next_sample) {
         schedule_set_next_sample(&node->schedule, (int64_t)next_sample);
     }
@@ -228,13 +228,14 @@ ekman_status restart_resume(struct graph *graph, const struct dataset *dataset, 
         if (node->kind != NODE_OPERATION) {
             continue;
         }
-        node->lacks_sample = schedule_seek(&node->schedule, clock_time(graph->clock, graph->step));
+        node->is_sample_missing =
+            schedule_seek(&node->schedule, clock_time(graph->clock, graph->step));
         const struct variable *stored =
             dataset != NULL ? dataset_variable(dataset, NULL, name_of("operation_", node->key).text)
                             : NULL;
         if (stored != NULL) {
             TRY(read_operation(graph, stored, node));
-        } else if (dataset != NULL && node->lacks_sample) {
+        } else if (dataset != NULL && node->is_sample_missing) {
             TRY(text_add_line(graph->runtime->scratch, warnings,
                               "%s: it has no data for the beginning of the %s of %s over %s, so "
                               "that period gets missing values",

@@ -33,7 +33,7 @@ static ekman_status load(ekman_world *world, const char *path, MPI_Comm *model_c
     TRY(coupling_read_all(model->handles, world->config, world->couplings));
     *model_comm = world->cluster->model_comm;
 
-    const word_list *remarks = config_remarks(world->config);
+    const word_list *remarks = config_warnings(world->config);
     for (size_t i = 0; model->rank == 0 && i < remarks->count; i++) {
         cluster_log(world->cluster, EKMAN_EVENT_WARNING, "%s", remarks->items[i]);
     }
@@ -79,7 +79,7 @@ ekman_status world_create(MPI_Comm comm, const char *model, const char *path, bo
 
     made.is_valid = status == EKMAN_OK;
     if (runtime != NULL) {
-        world_note(&made, runtime, status);
+        world_copy_fault(&made, runtime, status);
     } else {
         fault_record(&made.fault, status, "%s", ekman_status_text(status));
     }
@@ -108,14 +108,15 @@ const char *ekman_world_message(const ekman_world *world)
 ekman_status ekman_world_set_memory(ekman_world *world, int64_t bytes)
 {
     TRY(world_check(world));
-    return world_note(world, world->cluster->runtime, cluster_set_memory(world->cluster, bytes));
+    return world_copy_fault(world, world->cluster->runtime,
+                            cluster_set_memory(world->cluster, bytes));
 }
 
 ekman_status ekman_world_set_time_limit(ekman_world *world, double seconds)
 {
     TRY(world_check(world));
-    return world_note(world, world->cluster->runtime,
-                      cluster_set_time_limit(world->cluster, seconds));
+    return world_copy_fault(world, world->cluster->runtime,
+                            cluster_set_time_limit(world->cluster, seconds));
 }
 
 ekman_status ekman_world_set_listener(ekman_world *world, ekman_listener *listener, void *context)
@@ -145,8 +146,8 @@ ekman_status world_add_coupling(ekman_world *world, const struct coupling *coupl
         }
     }
     runtime_enter(world->model);
-    return world_note(world, world->model,
-                      coupling_add(world->model->handles, world->couplings, coupling));
+    return world_copy_fault(world, world->model,
+                            coupling_add(world->model->handles, world->couplings, coupling));
 }
 
 ekman_status ekman_world_connect(ekman_world *world)
@@ -174,11 +175,11 @@ ekman_status ekman_world_connect(ekman_world *world)
     }
 
     struct api_call call;
-    context_lift_traps(runtime, &call);
+    context_suspend_traps(runtime, &call);
     const ekman_status status = coupler_connect(world->cluster, runtime, world->couplings,
                                                 running.items, running.count, &world->coupler);
     context_restore_traps(runtime, &call);
-    return world_note(world, runtime, status);
+    return world_copy_fault(world, runtime, status);
 }
 
 ekman_status ekman_world_serve(ekman_world *world)
@@ -189,7 +190,7 @@ ekman_status ekman_world_serve(ekman_world *world)
                           world->cluster->model);
     }
     world->has_finished = true;
-    return world_note(world, world->cluster->runtime, cluster_serve(world->cluster));
+    return world_copy_fault(world, world->cluster->runtime, cluster_serve(world->cluster));
 }
 
 ekman_status ekman_world_interrupt(ekman_world *world)
@@ -219,7 +220,8 @@ ekman_status ekman_world_finish(ekman_world *world)
     world->has_finished = true;
     ekman_status coupled = EKMAN_OK;
     if (world->coupler != NULL) {
-        coupled = world_note(world, world->model, coupler_finish(world->coupler, world->model));
+        coupled =
+            world_copy_fault(world, world->model, coupler_finish(world->coupler, world->model));
     }
 
     /* Others may still wait for this model, so ekman_world_destroy must report an early end. */
@@ -227,7 +229,7 @@ ekman_status ekman_world_finish(ekman_world *world)
         return coupled;
     }
     const ekman_status status = cluster_finish(world->cluster);
-    return coupled != EKMAN_OK ? coupled : world_note(world, world->cluster->runtime, status);
+    return coupled != EKMAN_OK ? coupled : world_copy_fault(world, world->cluster->runtime, status);
 }
 
 void ekman_world_destroy(ekman_world **world)

@@ -33,7 +33,8 @@ ekman_status world_create(MPI_Comm comm, const char *model, const char *path, bo
 ekman_status world_add_coupling(ekman_world *world, const struct coupling *coupling);
 
 /* Makes the failure of a runtime, if `status` is one, the world's. Returns `status`. */
-ekman_status world_note(ekman_world *world, const ekman_runtime *runtime, ekman_status status);
+ekman_status world_copy_fault(ekman_world *world, const ekman_runtime *runtime,
+                              ekman_status status);
 
 /* Replaces the world's failure by a usage error. */
 #define WORLD_FAIL(world, ...)                                                                     \

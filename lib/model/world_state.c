@@ -1,7 +1,7 @@
 /* Whether a world may be used, and the message of its last failure. */
 #include "model/world.h"
 
-ekman_status world_note(ekman_world *world, const ekman_runtime *runtime, ekman_status status)
+ekman_status world_copy_fault(ekman_world *world, const ekman_runtime *runtime, ekman_status status)
 {
     if (status != EKMAN_OK) {
         world->fault = runtime->fault;

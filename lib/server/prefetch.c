@@ -210,7 +210,7 @@ static ekman_status read_slab(struct prefetcher *prefetcher, int number, bool *m
     TRY(cut(prefetcher, variable, next, slab, NULL, &cost));
     const bool is_requested = number == prefetcher->requested;
     const int64_t leeway = 2 * channel->pool.memory_limit / SLABS_IN_BUDGET;
-    if (is_requested ? !channel_has_room(channel, cost + leeway) && channel->awaited > 0
+    if (is_requested ? !channel_has_space(channel, cost + leeway) && channel->awaited > 0
                      : !channel_reserve(channel, cost)) {
         return EKMAN_OK;
     }

@@ -125,7 +125,7 @@ static void tear_down(void)
 {
 #ifdef CHECKS_LEAKS
     /* A runtime that gave up on an agreement is never freed, since MPI may yet write to it. */
-    if (test_runtime != NULL && test_runtime->voting != MPI_REQUEST_NULL) {
+    if (test_runtime != NULL && test_runtime->reduction != MPI_REQUEST_NULL) {
         __lsan_ignore_object(test_runtime);
     }
 #endif

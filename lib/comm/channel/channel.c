@@ -65,8 +65,8 @@ static void stop_awaiting(struct channel *channel, struct packet *packet)
 
 void channel_stop_awaiting(struct channel *channel, struct peer_tag to)
 {
-    for (size_t i = 0; i < channel->flying.count; i++) {
-        struct packet *packet = channel->flying.items[i];
+    for (size_t i = 0; i < channel->in_flight.count; i++) {
+        struct packet *packet = channel->in_flight.items[i];
         if ((to.peer == CHANNEL_ANY || packet->peer == to.peer) &&
             (to.tag == MPI_ANY_TAG || packet->tag == to.tag)) {
             stop_awaiting(channel, packet);
@@ -88,7 +88,7 @@ ekman_status channel_reap(struct channel *channel)
 {
     int count = 0;
     channel->last_reaped = backoff_clock();
-    if (channel->flying.count > 0) {
+    if (channel->in_flight.count > 0) {
         TRY(channel_check_mpi(channel,
                               MPI_Testsome((int)channel->requests.count, channel->requests.items,
                                            &count, channel->completed.items, MPI_STATUSES_IGNORE)));
@@ -98,18 +98,18 @@ ekman_status channel_reap(struct channel *channel)
     }
 
     size_t kept = 0;
-    for (size_t i = 0; i < channel->flying.count; i++) {
-        struct packet *packet = channel->flying.items[i];
+    for (size_t i = 0; i < channel->in_flight.count; i++) {
+        struct packet *packet = channel->in_flight.items[i];
         if (channel->requests.items[i] == MPI_REQUEST_NULL) {
             stop_awaiting(channel, packet);
             channel_put_back(channel, packet);
             channel->moves++;
         } else {
-            channel->flying.items[kept] = packet;
+            channel->in_flight.items[kept] = packet;
             channel->requests.items[kept++] = channel->requests.items[i];
         }
     }
-    channel->flying.count = channel->requests.count = kept;
+    channel->in_flight.count = channel->requests.count = kept;
     return EKMAN_OK;
 }
 
@@ -120,10 +120,10 @@ static void destroy(void *subject)
     struct channel *channel = subject;
     const bool running = runtime_mpi_is_running();
     if (running && channel->comm != MPI_COMM_NULL && channel_reap(channel) == EKMAN_OK &&
-        channel->flying.count == 0 && !channel->is_cut_short) {
+        channel->in_flight.count == 0 && !channel->is_cut_short) {
         MPI_Comm_free(&channel->comm);
     }
-    if (!running || channel->flying.count == 0) {
+    if (!running || channel->in_flight.count == 0) {
         arena_destroy(channel->memory);
     }
 }
@@ -161,8 +161,8 @@ ekman_status channel_create(ekman_runtime *runtime, struct arena *owner, int64_t
 
 static ekman_status reserve_request(struct channel *channel)
 {
-    const size_t count = channel->flying.count + 1;
-    TRY(LIST_RESERVE(channel->memory, channel->flying, count));
+    const size_t count = channel->in_flight.count + 1;
+    TRY(LIST_RESERVE(channel->memory, channel->in_flight, count));
     TRY(LIST_RESERVE(channel->memory, channel->requests, count));
     return LIST_RESERVE(channel->memory, channel->completed, count);
 }
@@ -178,7 +178,7 @@ ekman_status channel_start_send(struct channel *channel, struct packet *packet)
                                          packet->peer, packet->tag, channel->comm,
                                          &channel->requests.items[channel->requests.count])));
         channel->requests.count++;
-        channel->flying.items[channel->flying.count++] = packet;
+        channel->in_flight.items[channel->in_flight.count++] = packet;
     }
     channel->awaited++;
     channel->backlog += backlog_of(packet);
@@ -238,7 +238,7 @@ ekman_status channel_drop(struct channel *channel, struct packet *packet, MPI_Re
         return EKMAN_OK;
     }
     TRY(reserve_request(channel));
-    channel->flying.items[channel->flying.count++] = packet;
+    channel->in_flight.items[channel->in_flight.count++] = packet;
     channel->requests.items[channel->requests.count++] = request;
     return EKMAN_OK;
 }

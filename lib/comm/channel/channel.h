@@ -42,7 +42,7 @@ struct channel {
     struct fault fault;
     struct fault fatal;
     MPI_Comm comm;
-    LIST(struct packet *) flying;
+    LIST(struct packet *) in_flight;
     LIST(MPI_Request) requests; /* one for each of those */
     LIST(int) completed;
     struct packet_queue own;    /* from this rank to itself */
@@ -90,7 +90,7 @@ ekman_status channel_notify(struct channel *channel, struct peer_tag to, struct 
 void channel_try_notify(struct channel *channel, struct peer_tag to, struct header header);
 
 /* Returns whether packets whose packet_pool_cost adds up to `cost` can be taken without waiting. */
-bool channel_has_room(struct channel *channel, int64_t cost);
+bool channel_has_space(struct channel *channel, int64_t cost);
 
 /* To send without a copy, take a packet of at most `largest` bytes, which may wait for buffer
  * space, fill it and post it. One that is not posted goes back with packet_pool_release. */

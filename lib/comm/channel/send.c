@@ -51,7 +51,7 @@ static bool has_space(const struct channel *channel, int64_t cost)
     return channel->pool.used + cost <= channel->pool.memory_limit && !floods;
 }
 
-bool channel_has_room(struct channel *channel, int64_t cost)
+bool channel_has_space(struct channel *channel, int64_t cost)
 {
     return channel_reap(channel) == EKMAN_OK && has_space(channel, cost);
 }
@@ -65,7 +65,7 @@ bool channel_reserve_later(struct channel *channel, int64_t cost)
 
 bool channel_reserve(struct channel *channel, int64_t cost)
 {
-    return channel_has_room(channel, cost) && channel_reserve_later(channel, cost);
+    return channel_has_space(channel, cost) && channel_reserve_later(channel, cost);
 }
 
 void channel_unreserve(struct channel *channel, int64_t cost)

@@ -39,9 +39,9 @@ ekman_status channel_progress(struct channel *channel)
 
 static int oldest_receiver(const struct channel *channel)
 {
-    for (size_t i = 0; i < channel->flying.count; i++) {
-        if (!channel->flying.items[i]->forgotten) {
-            return channel->flying.items[i]->peer;
+    for (size_t i = 0; i < channel->in_flight.count; i++) {
+        if (!channel->in_flight.items[i]->forgotten) {
+            return channel->in_flight.items[i]->peer;
         }
     }
     return channel->rank;

@@ -260,7 +260,7 @@ ekman_status axis_setup(struct grid_registry *registry, struct element *axis)
 }
 
 /* Hashes the values, the bounds and the mask, from 0, as grid/cells/fingerprint.h defines. */
-ekman_status axis_take_fingerprint(struct element *axis)
+ekman_status axis_set_fingerprint(struct element *axis)
 {
     uint64_t fingerprint = hash_numbers(0, axis->values, axis->length);
     fingerprint = hash_numbers(fingerprint, axis->bounds, 2 * axis->length);

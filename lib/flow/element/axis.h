@@ -12,6 +12,6 @@ bool axis_has_length(const struct config_node *node);
 
 /* Collective. Finds the decomposition, values and mask, which the fingerprint then hashes. */
 ekman_status axis_setup(struct grid_registry *registry, struct element *axis);
-ekman_status axis_take_fingerprint(struct element *axis);
+ekman_status axis_set_fingerprint(struct element *axis);
 
 #endif

@@ -189,7 +189,7 @@ static ekman_status set_up_from_attributes(struct grid_registry *registry, struc
     TRY(local_indices_distribute(registry->runtime, registry->memory, element->length, &local,
                                  &element->distribution));
     const struct domain_overrides *overrides =
-        registry_overrides(registry, node_query_describer(registry, source->node));
+        registry_overrides(registry, node_query_defining_node(registry, source->node));
     if (overrides != NULL && overrides->coordinate_grid != NULL) {
         return domain_coordinates_copy(registry, element, overrides->coordinate_grid);
     }
@@ -242,7 +242,7 @@ static uint64_t hash_cell(const void *subject, int32_t position, uint64_t hash)
 
 /* Hashes ni and the distribution, from 0, as grid/cells/fingerprint.h defines. Then come the
  * longitudes, latitudes and written bounds: of the axes if rectilinear, else of each cell. */
-ekman_status domain_take_fingerprint(struct element *domain)
+ekman_status domain_set_fingerprint(struct element *domain)
 {
     const struct domain *cells = &domain->domain;
     uint64_t *fingerprint = &domain->fingerprint;

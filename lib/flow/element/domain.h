@@ -9,7 +9,7 @@ ekman_status domain_resolve(struct grid_registry *registry, struct element *doma
 
 /* Collective. Finds the decomposition, mask and coordinates, which the fingerprint then hashes. */
 ekman_status domain_setup(struct grid_registry *registry, struct element *domain);
-ekman_status domain_take_fingerprint(struct element *domain);
+ekman_status domain_set_fingerprint(struct element *domain);
 
 /* Collective. Each gives coordinates to a domain that has its distribution: from its attributes,
  * from its own grid, or from a grid of the same shape that is decomposed differently. `row_length`

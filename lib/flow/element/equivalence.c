@@ -29,8 +29,8 @@ bool equivalence_is_plausible(const struct grid_registry *registry, const struct
         return a->source != NULL && b->source != NULL && a->subset == b->subset &&
                equivalence_is_plausible(registry, a->source, b->source);
     }
-    return have_same_root(a, b) || node_query_describer(registry, a->definition) ==
-                                       node_query_describer(registry, b->definition);
+    return have_same_root(a, b) || node_query_defining_node(registry, a->definition) ==
+                                       node_query_defining_node(registry, b->definition);
 }
 
 void equivalence_note(struct grid_registry *registry, const struct element *a,

@@ -275,7 +275,7 @@ void field_grid_apply_mask(const struct field_grid *grid, double *values)
     }
 }
 
-struct extents extents_around(const struct field_grid *grid, int slot)
+struct extents field_grid_extents(const struct field_grid *grid, int slot)
 {
     struct extents extents = {1, 1, 1};
     for (int k = 0; k < grid->element_count; k++) {

@@ -79,6 +79,6 @@ struct extents {
 };
 
 /* The extents around the element in `slot`. With a slot of -1, all axes count as `after`. */
-struct extents extents_around(const struct field_grid *grid, int slot);
+struct extents field_grid_extents(const struct field_grid *grid, int slot);
 
 #endif

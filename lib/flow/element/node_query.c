@@ -90,8 +90,8 @@ static bool describes(const struct grid_registry *registry, const struct config_
            (node_query_kind_of(node) == ELEMENT_AXIS && config_get_near(node, "n_glo") != NULL);
 }
 
-const struct config_node *node_query_describer(const struct grid_registry *registry,
-                                               const struct config_node *node)
+const struct config_node *node_query_defining_node(const struct grid_registry *registry,
+                                                   const struct config_node *node)
 {
     while (!describes(registry, node) && config_referent(node) != NULL) {
         node = config_referent(node);

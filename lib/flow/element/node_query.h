@@ -17,8 +17,8 @@ const struct config_node *node_query_canonical(const struct config_node *node);
 const struct config_node *node_query_root(const struct config_node *node);
 
 /* The first node along that chain that defines cells or values, or else the chain's last node. */
-const struct config_node *node_query_describer(const struct grid_registry *registry,
-                                               const struct config_node *node);
+const struct config_node *node_query_defining_node(const struct grid_registry *registry,
+                                                   const struct config_node *node);
 
 /* A node's own <generate_rectilinear_domain>, or null. */
 const struct config_node *node_query_generator(const struct config_node *node);

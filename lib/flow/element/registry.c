@@ -12,7 +12,7 @@ ekman_status registry_create(ekman_runtime *runtime, struct arena *owner,
     return EKMAN_OK;
 }
 
-void registry_expect_model(struct grid_registry *registry)
+void registry_set_lenient(struct grid_registry *registry)
 {
     registry->lenient = true;
 }
@@ -55,8 +55,8 @@ ekman_status registry_set_grid(struct grid_registry *registry, struct config_nod
     return EKMAN_OK;
 }
 
-ekman_status registry_lend_coordinates(struct grid_registry *registry, struct config_node *domain,
-                                       const ekman_grid *grid)
+ekman_status registry_set_coordinates(struct grid_registry *registry, struct config_node *domain,
+                                      const ekman_grid *grid)
 {
     struct domain_overrides *overrides;
     TRY(find_or_add_overrides(registry, domain, &overrides));
@@ -64,7 +64,8 @@ ekman_status registry_lend_coordinates(struct grid_registry *registry, struct co
     return arena_keep(registry->memory, grid->memory);
 }
 
-ekman_status registry_promise(struct grid_registry *registry, const struct config_node *element)
+ekman_status registry_leave_to_file(struct grid_registry *registry,
+                                    const struct config_node *element)
 {
     return LIST_ADD(registry->memory, registry->left_to_files, element->place);
 }

@@ -35,7 +35,7 @@ struct grid_registry {
     ekman_runtime *runtime;
     struct arena *memory;
     struct config_node *context;
-    bool lenient;                            /* see registry_expect_model */
+    bool lenient;                            /* see registry_set_lenient */
     LIST(struct config_place) left_to_files; /* elements that an input file may complete */
     word_list needs;
     word_list need_texts; /* the same without their files and lines */
@@ -61,7 +61,7 @@ ekman_status registry_create(ekman_runtime *runtime, struct arena *owner,
 
 /* After this call, what only a model can supply is listed as a need and is not an error. Such a
  * registry is never set up. */
-void registry_expect_model(struct grid_registry *registry);
+void registry_set_lenient(struct grid_registry *registry);
 
 /* These record a model's calls on a domain, which ekman/context.h explains. */
 ekman_status registry_set_grid(struct grid_registry *registry, struct config_node *domain,
@@ -72,11 +72,12 @@ ekman_status registry_set_points(struct grid_registry *registry, struct config_n
                                  int64_t count, const int64_t *positions);
 
 /* Gives a domain that has its own decomposition the coordinates of a grid of the same shape. */
-ekman_status registry_lend_coordinates(struct grid_registry *registry, struct config_node *domain,
-                                       const ekman_grid *grid);
+ekman_status registry_set_coordinates(struct grid_registry *registry, struct config_node *domain,
+                                      const ekman_grid *grid);
 
 /* Keeps an element's needs off the list, because an input file may supply what is absent. */
-ekman_status registry_promise(struct grid_registry *registry, const struct config_node *element);
+ekman_status registry_leave_to_file(struct grid_registry *registry,
+                                    const struct config_node *element);
 
 /* Appends a line for each thing that has been resolved and that only a model can complete. */
 ekman_status registry_list_needs(const struct grid_registry *registry, struct arena *arena,

@@ -34,7 +34,7 @@ static void find_available(const struct graph *graph, struct node *node)
 
 static void find_needed(const struct graph *graph, struct node *node)
 {
-    const bool is_late = node->kind == NODE_SINK && node->calls->is_for_opening && !graph->opening;
+    const bool is_late = node->kind == NODE_SINK && node->calls->is_for_start && !graph->opening;
     const bool may_be_asked = node->is_receivable && node->available && node->lacking == NULL;
     node->needed |= node->kind == NODE_OPERATION ? node->schedule.takes || node->schedule.gives
                     : node->kind == NODE_SINK    ? node->available && !is_late

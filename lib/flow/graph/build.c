@@ -90,8 +90,8 @@ ekman_status graph_build_note_gap(struct graph *graph, const struct config_node 
 static ekman_status add_unknown(struct graph *graph, const struct config_node *field,
                                 struct node **node)
 {
-    const struct node draft = {.kind = NODE_SOURCE, .field = field, .marker = (double)NAN};
-    return graph_add(graph, draft, NULL, NULL, node);
+    const struct node prototype = {.kind = NODE_SOURCE, .field = field, .marker = (double)NAN};
+    return graph_add(graph, prototype, NULL, NULL, node);
 }
 
 static ekman_status detect_missing(struct graph *graph, const struct config_node *field,
@@ -102,9 +102,9 @@ static ekman_status detect_missing(struct graph *graph, const struct config_node
         marker == (*node)->marker) {
         return EKMAN_OK;
     }
-    const struct node draft = {
+    const struct node prototype = {
         .kind = NODE_DETECT, .field = field, .field_grid = (*node)->field_grid, .marker = marker};
-    return graph_add(graph, draft, *node, NULL, node);
+    return graph_add(graph, prototype, *node, NULL, node);
 }
 
 static ekman_status own_field_grid(struct graph *graph, const struct config_node *field,
@@ -131,9 +131,9 @@ static ekman_status make_source(struct graph *graph, struct config_node *field, 
                            config_label(field).text);
     }
     if (nodes->source == NULL) {
-        struct node draft = {.kind = NODE_SOURCE, .field = field, .marker = (double)NAN};
-        TRY(own_field_grid(graph, field, &draft.field_grid));
-        TRY(graph_add(graph, draft, NULL, NULL, &nodes->source));
+        struct node prototype = {.kind = NODE_SOURCE, .field = field, .marker = (double)NAN};
+        TRY(own_field_grid(graph, field, &prototype.field_grid));
+        TRY(graph_add(graph, prototype, NULL, NULL, &nodes->source));
     }
     *node = nodes->source;
     return EKMAN_OK;
@@ -153,14 +153,14 @@ static ekman_status make_this(struct graph *graph, struct config_node *field,
 ekman_status graph_build_add_operation(struct graph *graph, const struct config_node *field,
                                        const struct timing *timing, struct node **node)
 {
-    const struct node draft = {
+    const struct node prototype = {
         .kind = NODE_OPERATION,
         .field = field,
         .field_grid = (*node)->field_grid,
         .marker = (*node)->marker,
         .schedule.timing = *timing,
         .accumulator = {.operation = timing->operation, .skips_missing = timing->skips_missing}};
-    return graph_add(graph, draft, *node, NULL, node);
+    return graph_add(graph, prototype, *node, NULL, node);
 }
 
 /* The period of the `@` terms in a field's expression. */
@@ -244,33 +244,33 @@ static ekman_status translate(struct graph *graph, struct config_node *field,
 static ekman_status make_formula(struct graph *graph, struct config_node *field,
                                  const struct chain *chain, struct node **node)
 {
-    struct node draft = {.kind = NODE_FORMULA,
-                         .field = field,
-                         .marker = (double)NAN,
-                         .expression = config_text(field, "expr")};
+    struct node prototype = {.kind = NODE_FORMULA,
+                             .field = field,
+                             .marker = (double)NAN,
+                             .expression = config_text(field, "expr")};
     term_list terms = {0};
     const struct config_place place = config_place_of(field, "expr");
     TRY(config_add_context(field->config, place,
-                           expression_parse(graph->memory, draft.expression, &terms)));
+                           expression_parse(graph->memory, prototype.expression, &terms)));
 
     node_list operands = {0};
     for (size_t i = 0; i < terms.count; i++) {
         struct instruction instruction;
         TRY(translate(graph, field, &terms.items[i], chain, &operands, &instruction));
-        TRY(LIST_ADD(graph->memory, draft.instructions, instruction));
+        TRY(LIST_ADD(graph->memory, prototype.instructions, instruction));
     }
     /* As in XIOS, the result lies on the field's own grid, unless transformations lead to that. */
     if (config_referent(field) == NULL) {
-        TRY(grid_ref_plain_field_grid(graph->registry, field, &draft.field_grid));
+        TRY(grid_ref_plain_field_grid(graph->registry, field, &prototype.field_grid));
     }
-    for (size_t i = 0; i < operands.count && draft.field_grid == NULL; i++) {
-        draft.field_grid = operands.items[i]->field_grid;
+    for (size_t i = 0; i < operands.count && prototype.field_grid == NULL; i++) {
+        prototype.field_grid = operands.items[i]->field_grid;
     }
     if (operands.count == 0) {
-        TRY(own_field_grid(graph, field, &draft.field_grid));
+        TRY(own_field_grid(graph, field, &prototype.field_grid));
     }
 
-    TRY(graph_add(graph, draft, NULL, NULL, node));
+    TRY(graph_add(graph, prototype, NULL, NULL, node));
     for (size_t i = 0; i < operands.count; i++) {
         TRY(graph_link(graph, *node, operands.items[i]));
     }
@@ -298,12 +298,12 @@ static ekman_status add_transform(struct graph *graph, const struct config_node 
                            config_label(field).text, transform->from->label);
     }
 
-    const struct node draft = {.kind = NODE_TRANSFORM,
-                               .field = field,
-                               .field_grid = transform->to,
-                               .marker = (*node)->marker,
-                               .transform = transform};
-    return graph_add(graph, draft, *node, coordinate, node);
+    const struct node prototype = {.kind = NODE_TRANSFORM,
+                                   .field = field,
+                                   .field_grid = transform->to,
+                                   .marker = (*node)->marker,
+                                   .transform = transform};
+    return graph_add(graph, prototype, *node, coordinate, node);
 }
 
 /* Lists the steps from a node to a field's grid, and adds those before the first
@@ -500,14 +500,14 @@ ekman_status graph_build_provided(struct graph *graph, struct config_node *field
         return CONFIG_FAIL(field, field->place, "%s gets its values from two files or couplings",
                            config_label(field).text);
     }
-    struct node draft = {.kind = NODE_SOURCE,
-                         .field = field,
-                         .marker = (double)NAN,
-                         .provider = calls,
-                         .subject = subject};
+    struct node prototype = {.kind = NODE_SOURCE,
+                             .field = field,
+                             .marker = (double)NAN,
+                             .provider = calls,
+                             .subject = subject};
     TRY(config_validate(field));
-    TRY(own_field_grid(graph, field, &draft.field_grid));
-    TRY(graph_add(graph, draft, NULL, NULL, &nodes->source));
+    TRY(own_field_grid(graph, field, &prototype.field_grid));
+    TRY(graph_add(graph, prototype, NULL, NULL, &nodes->source));
     *source = nodes->source;
     return EKMAN_OK;
 }

@@ -18,26 +18,27 @@ ekman_status graph_create(ekman_runtime *runtime, struct arena *owner, struct co
     return registry_create(runtime, owner, context, &(*graph)->registry);
 }
 
-static bool computes_the_same(const struct node *node, const struct node *draft,
+static bool computes_the_same(const struct node *node, const struct node *prototype,
                               const struct node *second)
 {
-    if (node->kind != draft->kind ||
+    if (node->kind != prototype->kind ||
         (second != NULL && (node->inputs.count < 2 || node->inputs.items[1] != second))) {
         return false;
     }
     switch (node->kind) {
     case NODE_DETECT:
-        return node->marker == draft->marker;
+        return node->marker == prototype->marker;
     case NODE_TRANSFORM:
-        return node->transform == draft->transform;
+        return node->transform == prototype->transform;
     case NODE_VECTOR:
-        return node->transform == draft->transform &&
-               node->second_transform == draft->second_transform &&
-               node->vector.from == draft->vector.from && node->vector.to == draft->vector.to;
+        return node->transform == prototype->transform &&
+               node->second_transform == prototype->second_transform &&
+               node->vector.from == prototype->vector.from &&
+               node->vector.to == prototype->vector.to;
     case NODE_COMPONENT:
-        return node->component == draft->component && node->field_grid == draft->field_grid;
+        return node->component == prototype->component && node->field_grid == prototype->field_grid;
     case NODE_OPERATION:
-        return timing_equals(&node->schedule.timing, &draft->schedule.timing);
+        return timing_equals(&node->schedule.timing, &prototype->schedule.timing);
     default:
         return false;
     }
@@ -52,19 +53,19 @@ ekman_status graph_link(struct graph *graph, struct node *node, struct node *inp
     return LIST_ADD(graph->memory, input->users, node);
 }
 
-ekman_status graph_add(struct graph *graph, struct node draft, struct node *input,
+ekman_status graph_add(struct graph *graph, struct node prototype, struct node *input,
                        struct node *second, struct node **node)
 {
     for (size_t i = 0; input != NULL && i < input->users.count; i++) {
         struct node *user = input->users.items[i];
-        if (user->inputs.items[0] == input && computes_the_same(user, &draft, second)) {
+        if (user->inputs.items[0] == input && computes_the_same(user, &prototype, second)) {
             *node = user;
             return EKMAN_OK;
         }
     }
 
     struct node *made;
-    TRY(DUPLICATE(graph->memory, made, &draft, 1));
+    TRY(DUPLICATE(graph->memory, made, &prototype, 1));
     made->pace = made->kind == NODE_OPERATION ? made : NULL;
     made->is_piecewise_constant = made->kind == NODE_SOURCE
                                       ? made->provider != NULL
@@ -84,13 +85,13 @@ ekman_status graph_add(struct graph *graph, struct node draft, struct node *inpu
 ekman_status graph_add_sink(struct graph *graph, struct node *input, const struct sink_calls *calls,
                             void *subject)
 {
-    const struct node draft = {.kind = NODE_SINK,
-                               .field = input->field,
-                               .field_grid = input->field_grid,
-                               .calls = calls,
-                               .subject = subject};
+    const struct node prototype = {.kind = NODE_SINK,
+                                   .field = input->field,
+                                   .field_grid = input->field_grid,
+                                   .calls = calls,
+                                   .subject = subject};
     struct node *sink;
-    return graph_add(graph, draft, input, NULL, &sink);
+    return graph_add(graph, prototype, input, NULL, &sink);
 }
 
 /* Rejects an operation whose periods are shorter than those of the `@` terms in its input. */
@@ -259,7 +260,7 @@ static ekman_status reserve_accumulator(struct graph *graph, struct node *node)
     const struct schedule *schedule = &node->schedule;
     if (operation != OPERATION_INSTANT && operation != OPERATION_ONCE &&
         clock_is_longer(graph->clock, schedule->periods.every, schedule->samples.every)) {
-        TRY(graph_equip(graph, node));
+        TRY(graph_allocate_accumulator(graph, node));
         memset(node->accumulator.values, 0, (size_t)node_size(node) * sizeof(double));
     }
     return EKMAN_OK;
@@ -286,7 +287,7 @@ ekman_status graph_setup(struct graph *graph)
     return EKMAN_OK;
 }
 
-ekman_status graph_equip(struct graph *graph, struct node *operation)
+ekman_status graph_allocate_accumulator(struct graph *graph, struct node *operation)
 {
     struct accumulator *accumulator = &operation->accumulator;
     if (operation->held == NULL) {

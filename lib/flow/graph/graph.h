@@ -36,7 +36,7 @@ struct sink_calls {
     void (*name)(const void *subject, char *text, size_t size);
 
     /* The sink takes only what is sent before the first step. It may be offered that again. */
-    bool is_for_opening;
+    bool is_for_start;
 };
 
 enum availability {
@@ -97,7 +97,7 @@ struct node {
     struct schedule schedule;
     struct accumulator accumulator;
     struct pooled_array *held; /* has the accumulated values, or the value of `once` */
-    bool lacks_sample;         /* so the open period gets missing values */
+    bool is_sample_missing;    /* so the open period gets missing values */
     const struct sink_calls *calls;
     const struct provider_calls *provider; /* null if the model sends it */
     void *subject;
@@ -138,8 +138,8 @@ struct graph {
 ekman_status graph_create(ekman_runtime *runtime, struct arena *owner, struct config_node *context,
                           struct graph **graph);
 
-/* Adds a node like `draft`, with up to two inputs, or finds one that computes the same. */
-ekman_status graph_add(struct graph *graph, struct node draft, struct node *input,
+/* Adds a node like `prototype`, with up to two inputs, or finds one that computes the same. */
+ekman_status graph_add(struct graph *graph, struct node prototype, struct node *input,
                        struct node *second, struct node **node);
 
 /* Appends `input` to a node's inputs. */
@@ -160,6 +160,6 @@ static inline int64_t node_size(const struct node *node)
 }
 
 /* Gives an operation the arrays that it accumulates in, unless it has them. */
-ekman_status graph_equip(struct graph *graph, struct node *operation);
+ekman_status graph_allocate_accumulator(struct graph *graph, struct node *operation);
 
 #endif

@@ -154,12 +154,12 @@ static ekman_status take_sample(struct graph *graph, struct node *node)
 {
     const struct node *input = node->inputs.items[0];
     const bool replaces = node->accumulator.operation == OPERATION_INSTANT;
-    const bool had_gap = node->lacks_sample && !replaces;
-    node->lacks_sample = true;
+    const bool had_gap = node->is_sample_missing && !replaces;
+    node->is_sample_missing = true;
     if (!input->is_invalid && !had_gap) {
-        TRY(graph_equip(graph, node));
+        TRY(graph_allocate_accumulator(graph, node));
         accumulator_add(graph->runtime, &node->accumulator, &input->value);
-        node->lacks_sample = false;
+        node->is_sample_missing = false;
     }
     return EKMAN_OK;
 }
@@ -171,7 +171,7 @@ static ekman_status run_operation(struct graph *graph, struct node *node)
     const bool once = accumulator->operation == OPERATION_ONCE;
 
     /* A period's only sample is its result. */
-    if (schedule->takes && schedule->gives && accumulator->taken == 0 && !node->lacks_sample &&
+    if (schedule->takes && schedule->gives && accumulator->taken == 0 && !node->is_sample_missing &&
         !once) {
         share_value(node, node->inputs.items[0]);
         return EKMAN_OK;
@@ -181,14 +181,14 @@ static ekman_status run_operation(struct graph *graph, struct node *node)
         return status;
     }
 
-    if (accumulator->taken > 0 && !node->lacks_sample) {
+    if (accumulator->taken > 0 && !node->is_sample_missing) {
         accumulator_finish(graph->runtime, accumulator, node_size(node));
         set_value(node, array_pool_retain(node->held));
     }
     if (!once) {
         array_pool_release(&node->held);
         accumulator->taken = 0;
-        node->lacks_sample = false;
+        node->is_sample_missing = false;
     }
     return status;
 }
@@ -302,7 +302,7 @@ static void run_for_opening(struct graph *graph)
         }
         if (node->kind != NODE_SINK) {
             (void)run(graph, node);
-        } else if (node->calls->is_for_opening) {
+        } else if (node->calls->is_for_start) {
             (void)node->calls->offer(node->subject, &node->inputs.items[0]->value, &(bool){false});
         }
     }

@@ -42,7 +42,7 @@ ekman_status element_ref_validate(struct grid_registry *registry, const struct c
                             : config_validate(node);
 }
 
-static struct element draft_of(const struct config_node *node)
+static struct element prototype_of(const struct config_node *node)
 {
     const enum element_kind kind = node_query_kind_of(node);
     const bool is_bare = kind == ELEMENT_SCALAR && node->id == NULL && node->values.count == 0;
@@ -56,20 +56,20 @@ static struct element draft_of(const struct config_node *node)
 }
 
 /* `*added` is null if the element was there already. */
-static ekman_status find_or_add(struct grid_registry *registry, struct element draft,
+static ekman_status find_or_add(struct grid_registry *registry, struct element prototype,
                                 const struct element **element, struct element **added)
 {
     *added = NULL;
     for (size_t i = 0; i < registry->elements.count; i++) {
         *element = registry->elements.items[i];
-        if ((*element)->definition == draft.definition && (*element)->kind == draft.kind &&
-            (*element)->source == draft.source && (*element)->subset == draft.subset &&
-            (draft.definition != NULL || strcmp((*element)->id, draft.id) == 0)) {
+        if ((*element)->definition == prototype.definition && (*element)->kind == prototype.kind &&
+            (*element)->source == prototype.source && (*element)->subset == prototype.subset &&
+            (prototype.definition != NULL || strcmp((*element)->id, prototype.id) == 0)) {
             return EKMAN_OK;
         }
     }
-    draft.number = registry->elements.count;
-    TRY(DUPLICATE(registry->memory, *added, &draft, 1));
+    prototype.number = registry->elements.count;
+    TRY(DUPLICATE(registry->memory, *added, &prototype, 1));
     *element = *added;
     return LIST_ADD(registry->memory, registry->elements, *added);
 }
@@ -77,10 +77,10 @@ static ekman_status find_or_add(struct grid_registry *registry, struct element d
 ekman_status element_ref_described(struct grid_registry *registry, const struct config_node *node,
                                    const struct element **element)
 {
-    struct element draft = draft_of(node);
+    struct element prototype = prototype_of(node);
     struct element *added;
-    draft.is_unknown = node_query_is_unknown(node);
-    TRY(find_or_add(registry, draft, element, &added));
+    prototype.is_unknown = node_query_is_unknown(node);
+    TRY(find_or_add(registry, prototype, element, &added));
     if (added == NULL || added->is_unknown) {
         return EKMAN_OK;
     }
@@ -112,12 +112,13 @@ ekman_status element_ref_subset(struct grid_registry *registry, const struct con
                                 const struct element *source, const struct config_node *subset,
                                 const struct element **element)
 {
-    struct element draft = draft_of(node);
+    struct element prototype = prototype_of(node);
     struct element *added;
-    draft.source = source;
-    draft.subset = subset;
-    draft.id = draft.id == NULL && source->kind == draft.kind ? source->id : draft.id;
-    TRY(find_or_add(registry, draft, element, &added));
+    prototype.source = source;
+    prototype.subset = subset;
+    prototype.id =
+        prototype.id == NULL && source->kind == prototype.kind ? source->id : prototype.id;
+    TRY(find_or_add(registry, prototype, element, &added));
     if (added == NULL) {
         return EKMAN_OK;
     }

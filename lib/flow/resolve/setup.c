@@ -19,8 +19,8 @@ static ekman_status set_up_element(struct grid_registry *registry, struct elemen
         TRY(element->kind == ELEMENT_DOMAIN ? domain_setup(registry, element)
                                             : axis_setup(registry, element));
     }
-    TRY(element->kind == ELEMENT_DOMAIN ? domain_take_fingerprint(element)
-                                        : axis_take_fingerprint(element));
+    TRY(element->kind == ELEMENT_DOMAIN ? domain_set_fingerprint(element)
+                                        : axis_set_fingerprint(element));
     return collective_check_same(registry->runtime, (int64_t)(element->fingerprint >> 1),
                                  "its size, its coordinates or its mask");
 }

@@ -60,8 +60,8 @@ static bool has_reached(const struct grid_registry *registry, const struct eleme
 {
     return element != NULL && element->definition != NULL &&
            node_query_root(element->definition) == node_query_root(node) &&
-           (first_step(node) == NULL || node_query_describer(registry, element->definition) ==
-                                            node_query_describer(registry, node));
+           (first_step(node) == NULL || node_query_defining_node(registry, element->definition) ==
+                                            node_query_defining_node(registry, node));
 }
 
 static bool is_on_the_way(const struct grid_registry *registry, const struct element *element,
@@ -263,18 +263,18 @@ static ekman_status add_transform(struct transform_chain *chain, const struct sl
                                   const struct field_grid **here, transform_list *steps)
 {
     struct grid_ref *grid_ref = &chain->grid_ref;
-    struct transform draft = {.node = slot_step->node,
-                              .from = *here,
-                              .coordinate = transform_kind_coordinate(slot_step->node),
-                              .kind = transform_kind_of(slot_step->node),
-                              .source = slot_step->source};
+    struct transform prototype = {.node = slot_step->node,
+                                  .from = *here,
+                                  .coordinate = transform_kind_coordinate(slot_step->node),
+                                  .kind = transform_kind_of(slot_step->node),
+                                  .source = slot_step->source};
     grid_ref->slots[slot_step->slot].current = slot_step->target;
     for (int k = 0; k < slot_step->slot; k++) {
-        draft.slot += grid_ref->slots[k].current != NULL;
+        prototype.slot += grid_ref->slots[k].current != NULL;
     }
-    TRY(grid_ref_make_field_grid(chain->registry, grid_ref, is_complete(grid_ref), &draft.to));
-    *here = draft.to;
-    return transform_resolve(chain->registry, &draft, steps);
+    TRY(grid_ref_make_field_grid(chain->registry, grid_ref, is_complete(grid_ref), &prototype.to));
+    *here = prototype.to;
+    return transform_resolve(chain->registry, &prototype, steps);
 }
 
 /* Whether files would show no difference between fields on the two grids. */
@@ -301,9 +301,10 @@ static bool looks_the_same(const struct field_grid *from, const struct field_gri
 static ekman_status add_renaming(struct transform_chain *chain, const struct field_grid *here,
                                  const struct field_grid *to, transform_list *steps)
 {
-    const struct transform draft = {
+    const struct transform prototype = {
         .node = chain->field, .from = here, .to = to, .kind = &TRANSFORM_KIND_RENAMING};
-    return looks_the_same(here, to) ? EKMAN_OK : transform_resolve(chain->registry, &draft, steps);
+    return looks_the_same(here, to) ? EKMAN_OK
+                                    : transform_resolve(chain->registry, &prototype, steps);
 }
 
 static bool has_unknown(const struct transform_chain *chain)

@@ -92,7 +92,7 @@ ekman_status axis_gather_setup(struct arena *arena, struct transform *transform)
         TRY(allocate_whole(arena, from, &gather->coordinate));
     }
     return allgather_axis_create(arena, from->distribution, &(run_list){.items = &all, .count = 1},
-                                 all.count, extents_around(from, slot), &gather->allgather);
+                                 all.count, field_grid_extents(from, slot), &gather->allgather);
 }
 
 static void keep_local_part(const struct field_grid *grid, const double *whole, double *target)

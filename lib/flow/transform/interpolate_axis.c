@@ -198,7 +198,7 @@ static ekman_status make_fixed_stencils(struct grid_registry *registry,
 
 ekman_status interpolate_axis_setup(struct grid_registry *registry, struct transform *transform)
 {
-    const struct extents extents = extents_around(transform->to, transform->slot);
+    const struct extents extents = field_grid_extents(transform->to, transform->slot);
     const struct interpolation initial = {
         .runtime = registry->runtime,
         .order = (int)config_integer(transform->node, "order", 1),

@@ -50,8 +50,8 @@ bool transform_kind_is_subset(const struct transform_kind *kind, const struct co
 /* The id of the coordinate field that a transformation needs, or null. */
 const char *transform_kind_coordinate(const struct config_node *node);
 
-/* Appends the transform that is like `draft`, which is made if there is none yet. */
-ekman_status transform_resolve(struct grid_registry *registry, const struct transform *draft,
+/* Appends the transform that is like `prototype`, which is made if there is none yet. */
+ekman_status transform_resolve(struct grid_registry *registry, const struct transform *prototype,
                                transform_list *steps);
 
 /* Collective. */

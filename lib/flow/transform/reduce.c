@@ -114,7 +114,7 @@ ekman_status reduce_domain_setup(struct grid_registry *registry, struct transfor
                          .row_length = has_profile ? domain->domain.ni : domain->length,
                          .along_i = has_profile && profile_is_along_i(transform->node),
                          .items = transform_target(transform)->length,
-                         .extents = extents_around(transform->to, transform->slot)});
+                         .extents = field_grid_extents(transform->to, transform->slot)});
 }
 
 /* Each cell of a domain has one owner, so a field on a domain needs no reducer and is copied. */
@@ -136,7 +136,7 @@ ekman_status reduce_ranks_setup(struct grid_registry *registry, struct transform
                                            .cell_count = 1,
                                            .row_length = 1,
                                            .items = 1,
-                                           .extents = extents_around(transform->to, -1)});
+                                           .extents = field_grid_extents(transform->to, -1)});
 }
 
 /* Adds values to the result `slot` or, with a `step` of 1, to consecutive results from there. A
@@ -251,7 +251,7 @@ ekman_status reduce_axis_setup(struct grid_registry *registry, struct transform 
     return set_up_reducer(
         registry, transform,
         (struct reducer){.items = transform->source->length,
-                         .extents = extents_around(transform->to, transform->slot)});
+                         .extents = field_grid_extents(transform->to, transform->slot)});
 }
 
 /* Every rank sums the whole axis in order, so plain sums are reproducible. */

@@ -19,7 +19,7 @@ static ekman_status set_up_moves(struct grid_registry *registry, struct transfor
 {
     const struct element *source = transform->source;
     const struct element *target = transform_target(transform);
-    const struct extents extents = extents_around(transform->to, transform->slot);
+    const struct extents extents = field_grid_extents(transform->to, transform->slot);
     struct selection *selection;
     TRY(ALLOCATE(registry->memory, selection, 1));
     if (target->kind == ELEMENT_DOMAIN) {
@@ -120,7 +120,7 @@ ekman_status row_setup(struct grid_registry *registry, struct transform *transfo
 
     struct allgather_axis *allgather;
     TRY(allgather_axis_create(registry->memory, transform->source->distribution, &wanted, count,
-                              extents_around(transform->to, transform->slot), &allgather));
+                              field_grid_extents(transform->to, transform->slot), &allgather));
     transform->state = allgather;
     transform->communicates = true;
     return EKMAN_OK;
@@ -164,7 +164,7 @@ ekman_status renaming_run(struct transform *transform, const double *source,
     if (transform->state != NULL) {
         return ekman_exchange_run(transform->state, source, target);
     }
-    const struct extents extents = extents_around(transform->to, -1);
+    const struct extents extents = field_grid_extents(transform->to, -1);
     if (extents.cells > 0) {
         memcpy(target, source, extents.cells * extents.after * sizeof *target);
     }

@@ -100,20 +100,21 @@ static ekman_status reject_foreign_attributes(const struct transform *transform)
     return EKMAN_OK;
 }
 
-ekman_status transform_resolve(struct grid_registry *registry, const struct transform *draft,
+ekman_status transform_resolve(struct grid_registry *registry, const struct transform *prototype,
                                transform_list *steps)
 {
-    const bool renames = draft->kind == &TRANSFORM_KIND_RENAMING;
+    const bool renames = prototype->kind == &TRANSFORM_KIND_RENAMING;
     for (size_t i = 0; i < registry->transforms.count; i++) {
         struct transform *known = registry->transforms.items[i];
-        if (known->from == draft->from && known->to == draft->to && known->kind == draft->kind &&
-            known->slot == draft->slot && (renames || known->node == draft->node)) {
+        if (known->from == prototype->from && known->to == prototype->to &&
+            known->kind == prototype->kind && known->slot == prototype->slot &&
+            (renames || known->node == prototype->node)) {
             return LIST_ADD(registry->memory, *steps, known);
         }
     }
 
     struct transform *made;
-    TRY(DUPLICATE(registry->memory, made, draft, 1));
+    TRY(DUPLICATE(registry->memory, made, prototype, 1));
     if (!renames) {
         TRY(reject_foreign_attributes(made));
     }

@@ -10,7 +10,8 @@
 static const double MIN_BYTES_PER_CELL = 64;
 
 const struct repair_text REPAIR_TEXTS[REPAIR_KINDS] = {
-    [REPAIR_TURNED] = {"with corners reordered", "with corners clockwise or crosswise, reordered"},
+    [REPAIR_REORDERED] = {"with corners reordered",
+                          "with corners clockwise or crosswise, reordered"},
     [REPAIR_CORNERS] = {"with corners rebuilt",
                         "with corrupt corners or overlapping bounds, rebuilt"},
     [REPAIR_CENTRES] = {"with the centre rebuilt", "with a corrupt centre, rebuilt"},
@@ -107,7 +108,7 @@ double grid_area(const ekman_grid *grid, int32_t position)
 }
 
 /* On a zonal grid it walks along the rows, so that only the first cell of a run is looked up. */
-void grid_some_areas(const ekman_grid *grid, int32_t first, int count, double *areas)
+void grid_area_range(const ekman_grid *grid, int32_t first, int count, double *areas)
 {
     const struct zonal *zonal = grid->zonal;
     if (zonal == NULL && count > 0) {
@@ -128,7 +129,7 @@ void grid_some_areas(const ekman_grid *grid, int32_t first, int count, double *a
 
 void grid_areas(const ekman_grid *grid, double *areas)
 {
-    grid_some_areas(grid, 0, grid->distribution->count, areas);
+    grid_area_range(grid, 0, grid->distribution->count, areas);
 }
 
 bool grid_is_source(const ekman_grid *grid, int32_t position)

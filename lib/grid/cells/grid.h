@@ -107,7 +107,7 @@ double grid_area(const ekman_grid *grid, int32_t position);
 void grid_corners(const ekman_grid *grid, int32_t position, double *lon, double *lat);
 
 /* These give the areas of `count` cells from `first` on, and of all this rank's cells. */
-void grid_some_areas(const ekman_grid *grid, int32_t first, int count, double *areas);
+void grid_area_range(const ekman_grid *grid, int32_t first, int count, double *areas);
 void grid_areas(const ekman_grid *grid, double *areas);
 
 /* Whether a cell's value is ever read: it is owned, unmasked, usable and no duplicate. */

@@ -99,12 +99,12 @@ void mesh_load_unrepaired(const struct mesh *mesh, int32_t first, int width,
 void mesh_set_centre(const struct mesh *mesh, int32_t cell, vector centre);
 void mesh_set_corner(const struct mesh *mesh, int32_t cell, int corner, vector point);
 
-#define MESH_FURTHEST_LON 900
+#define MESH_MAX_LON 900
 
 /* Whether a longitude and a latitude are valid, and not fill values or otherwise out of range. */
 static inline bool mesh_is_position(double lon, double lat)
 {
-    return fabs(lon) <= MESH_FURTHEST_LON && fabs(lat) <= 90.001;
+    return fabs(lon) <= MESH_MAX_LON && fabs(lat) <= 90.001;
 }
 
 #endif

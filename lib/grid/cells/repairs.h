@@ -5,7 +5,7 @@
 /* A grid counts the cells that had each kind of repair. */
 enum repair {
     REPAIR_INFERRED,  /* corners made from the centres, as none were given */
-    REPAIR_TURNED,    /* corners that ran clockwise or crosswise */
+    REPAIR_REORDERED, /* corners that ran clockwise or crosswise */
     REPAIR_CORNERS,   /* invalid corners, or overlapping bounds, rebuilt */
     REPAIR_CENTRES,   /* invalid centres rebuilt */
     REPAIR_DUPLICATE, /* halo and fold cells that count only as targets */

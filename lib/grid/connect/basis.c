@@ -9,9 +9,6 @@ enum {
     MIDDLE = STENCIL_REACH
 };
 
-/* A step this many times as long as the opposite one leads off the grid line. */
-static const double JUMP = 5;
-
 /* East comes from the longitude itself, since on a pole nothing else tells the directions apart. */
 static struct frame east_and_north(double lon, double lat)
 {
@@ -34,7 +31,7 @@ static vector row_direction(const struct surroundings *around)
         lengths[side] = exists && vector_length(steps[side]) > 0 ? vector_length(steps[side])
                                                                  : (double)INFINITY;
     }
-    const double longest = JUMP * MIN(lengths[0], lengths[1]);
+    const double longest = STENCIL_JUMP * MIN(lengths[0], lengths[1]);
     vector direction = {0};
     for (int side = 0; side < 2; side++) {
         if (isfinite(lengths[side]) && lengths[side] <= longest) {

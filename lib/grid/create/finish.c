@@ -20,7 +20,7 @@ static ekman_status summarise(ekman_grid *grid)
                     grid_corner_count(grid) > 0 ? "cell" : "point",
                     text_plural(grid->distribution->global_size),
                     grid->repairs[REPAIR_INFERRED] > 0 ? "; corners inferred" : ""));
-    for (int repair = REPAIR_TURNED; repair < REPAIR_KINDS; repair++) {
+    for (int repair = REPAIR_REORDERED; repair < REPAIR_KINDS; repair++) {
         if (grid->repairs[repair] > 0) {
             TRY(text_append(grid->memory, &grid->summary, "; %" PRId64 " %s", grid->repairs[repair],
                             REPAIR_TEXTS[repair].brief));
@@ -74,18 +74,18 @@ ekman_status grid_finish_mesh(ekman_grid *grid)
     return finish_cells(grid);
 }
 
-ekman_status healpix_finish_part(ekman_grid *grid, struct healpix healpix, const double *numbers)
+ekman_status grid_finish_healpix(ekman_grid *grid, struct healpix healpix, const double *numbers)
 {
     TRY(healpix_set_cells(grid, healpix, numbers));
     return finish_cells(grid);
 }
 
-ekman_status healpix_create(ekman_runtime *runtime, struct arena *owner, struct healpix healpix,
-                            ekman_grid **grid)
+ekman_status grid_create_healpix(ekman_runtime *runtime, struct arena *owner,
+                                 struct healpix healpix, ekman_grid **grid)
 {
     TRY(healpix_check(&runtime->fault, healpix));
     TRY(grid_begin(runtime, owner, (struct grid_shape){1, {healpix_size(healpix)}}, NULL, grid));
-    return healpix_finish_part(*grid, healpix, NULL);
+    return grid_finish_healpix(*grid, healpix, NULL);
 }
 
 static ekman_status finish_as_points(ekman_grid *grid, struct given_axis lon, struct given_axis lat)

@@ -12,11 +12,11 @@ ekman_status grid_finish_zonal(ekman_grid *grid, const struct zonal *zonal);
 ekman_status grid_finish_mesh(ekman_grid *grid);
 
 /* Gives a grid the HEALPix cells that have the `numbers`, as healpix_set_cells does. */
-ekman_status healpix_finish_part(ekman_grid *grid, struct healpix healpix, const double *numbers);
+ekman_status grid_finish_healpix(ekman_grid *grid, struct healpix healpix, const double *numbers);
 
 /* Begins and finishes a whole HEALPix grid. */
-ekman_status healpix_create(ekman_runtime *runtime, struct arena *owner, struct healpix healpix,
-                            ekman_grid **grid);
+ekman_status grid_create_healpix(ekman_runtime *runtime, struct arena *owner,
+                                 struct healpix healpix, ekman_grid **grid);
 
 /* Begins and finishes a grid on two axes. A single longitude or latitude without bounds makes
  * points without cell bounds. */

@@ -137,12 +137,13 @@ static ekman_status create(ekman_runtime *runtime, struct arena *owner, enum fam
         return create_octahedral(runtime, owner, n, grid);
     case ZOOM_NESTED:
     case ZOOM_RING:
-        return healpix_create(runtime, owner,
-                              (struct healpix){(int64_t)1 << MIN(n, 40), family == ZOOM_NESTED},
-                              grid);
+        return grid_create_healpix(
+            runtime, owner, (struct healpix){(int64_t)1 << MIN(n, 40), family == ZOOM_NESTED},
+            grid);
     case NSIDE_NESTED:
     case NSIDE_RING:
-        return healpix_create(runtime, owner, (struct healpix){n, family == NSIDE_NESTED}, grid);
+        return grid_create_healpix(runtime, owner, (struct healpix){n, family == NSIDE_NESTED},
+                                   grid);
     case CUBED_SPHERE:
         return analytic_cubed_sphere(runtime, owner, n, grid);
     case ICOSAHEDRAL:

@@ -159,7 +159,7 @@ static ekman_status create_projected(const struct description *input, ekman_grid
     if (text_is_one_of(attributes_text(&input->mapping, "grid_mapping_name"), "healpix")) {
         struct healpix healpix;
         TRY(healpix_from_mapping(&input->runtime->fault, &input->mapping, &healpix));
-        return healpix_create(input->runtime, input->owner, healpix, grid);
+        return grid_create_healpix(input->runtime, input->owner, healpix, grid);
     }
     struct projected_axes axes;
     TRY(get_projected_axes(input, &axes));

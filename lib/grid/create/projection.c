@@ -204,7 +204,7 @@ static ekman_status fill_cells(ekman_grid *grid, struct arena *scratch,
     return EKMAN_OK;
 }
 
-ekman_status projection_remember(ekman_grid *grid, const struct projected_axes *axes)
+ekman_status projection_record_mapping(ekman_grid *grid, const struct projected_axes *axes)
 {
     struct grid_mapping *mapping = &grid->mapping;
     const char *units = axes->units != NULL ? axes->units : "m";
@@ -231,7 +231,7 @@ ekman_status projection_create_grid(ekman_runtime *runtime, struct arena *owner,
     (*grid)->kind = projection->rotated ? "rotated pole" : "projected";
     arena_destroy(scratch);
     if (axes->crs == NULL) {
-        TRY(projection_remember(*grid, axes));
+        TRY(projection_record_mapping(*grid, axes));
     }
     return grid_finish_mesh(*grid);
 }

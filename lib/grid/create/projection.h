@@ -28,6 +28,6 @@ ekman_status projection_create_grid(ekman_runtime *runtime, struct arena *owner,
                                     const struct projected_axes *axes, ekman_grid **grid);
 
 /* Records the axes and the mapping in a grid, for output. */
-ekman_status projection_remember(ekman_grid *grid, const struct projected_axes *axes);
+ekman_status projection_record_mapping(ekman_grid *grid, const struct projected_axes *axes);
 
 #endif

@@ -214,7 +214,7 @@ static unsigned check_cell(const struct mesh *mesh, int32_t position, bool may_d
     *where =
         duplicates_position(fabs(mesh->lat[position]) > REPAIR_SIMD_POLAR ? cell.middle : centre,
                             cell.area / (2 * cell.radius));
-    return (reordered ? 1U << REPAIR_TURNED : 0) | (bad_centre ? 1U << REPAIR_CENTRES : 0);
+    return (reordered ? 1U << REPAIR_REORDERED : 0) | (bad_centre ? 1U << REPAIR_CENTRES : 0);
 }
 
 static void check_batch(const struct mesh *mesh, int32_t first, bool may_defer,

@@ -17,7 +17,7 @@ ALWAYS_INLINE void check_range(struct batch_points *restrict points, double max_
 {
     for (int lane = 0; lane < BATCH_SIZE; lane++) {
         const bool in_range =
-            (fabs(points->lon[lane]) <= MESH_FURTHEST_LON) & (fabs(points->lat[lane]) <= max_lat);
+            (fabs(points->lon[lane]) <= MESH_MAX_LON) & (fabs(points->lat[lane]) <= max_lat);
         points->lon[lane] = in_range ? points->lon[lane] : 0;
         points->lat[lane] = in_range ? points->lat[lane] : 0;
         valid[lane] &= in_range;

@@ -261,7 +261,7 @@ ekman_status file_grid_remember_mapping(const struct file_grid *described, ekman
     }
     struct projected_axes axes;
     TRY(read_map_axes(&map, &axes));
-    return projection_remember(grid, &axes);
+    return projection_record_mapping(grid, &axes);
 }
 
 ekman_status file_grid_read_reduced(const struct file_grid *described, struct arena *owner,
@@ -294,7 +294,7 @@ ekman_status file_grid_read_healpix(const struct file_grid *described, struct ar
     const struct variable *numbers = described->variables[ROLE_COUNTS];
     const bool is_whole = size == 12 * healpix.nside * healpix.nside;
     if (is_whole && !text_is_one_of(variable_text(numbers, "standard_name"), "healpix_index")) {
-        return healpix_finish_part(*grid, healpix, NULL);
+        return grid_finish_healpix(*grid, healpix, NULL);
     }
     if (numbers == NULL) {
         return FAIL(&runtime->fault, EKMAN_ERROR_INPUT,
@@ -305,5 +305,5 @@ ekman_status file_grid_read_healpix(const struct file_grid *described, struct ar
     double *values;
     TRY(ALLOCATE(runtime->scratch, values, grid_block(*grid).count));
     TRY(read_values(described, numbers, &described->horizontal, grid_block(*grid), 1, -1, values));
-    return healpix_finish_part(*grid, healpix, values);
+    return grid_finish_healpix(*grid, healpix, values);
 }

@@ -34,7 +34,7 @@ ekman_status record_reader_open(struct record_reader *reader, struct dataset_cac
     const struct variable *variable;
     record_reader_close(reader);
     TRY(arena_create(owner, &reader->memory));
-    TRY(dataset_cache_take_variable(datasets, path, name, reader->memory, &variable));
+    TRY(dataset_cache_open_variable(datasets, path, name, reader->memory, &variable));
     TRY(dimension_roles_check(roles, variable));
 
     struct horizontal horizontal = {.rank = roles->cell_rank};

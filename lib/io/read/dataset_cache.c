@@ -10,7 +10,7 @@ static void release(void *file)
     ((struct cached_dataset *)file)->users--;
 }
 
-ekman_status dataset_cache_take(struct dataset_cache *cache, const char *path, struct arena *user,
+ekman_status dataset_cache_open(struct dataset_cache *cache, const char *path, struct arena *user,
                                 const struct dataset **dataset)
 {
     size_t at = 0;
@@ -37,12 +37,12 @@ ekman_status dataset_cache_take(struct dataset_cache *cache, const char *path, s
     return arena_defer(user, release, cache->files.items[at]);
 }
 
-ekman_status dataset_cache_take_variable(struct dataset_cache *cache, const char *path,
+ekman_status dataset_cache_open_variable(struct dataset_cache *cache, const char *path,
                                          const char *name, struct arena *user,
                                          const struct variable **variable)
 {
     const struct dataset *dataset;
-    TRY(dataset_cache_take(cache, path, user, &dataset));
+    TRY(dataset_cache_open(cache, path, user, &dataset));
     *variable = dataset_variable(dataset, NULL, name);
     if (*variable != NULL) {
         return variable_is_numeric(*variable) ? EKMAN_OK

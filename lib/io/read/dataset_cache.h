@@ -16,11 +16,11 @@ struct dataset_cache {
 };
 
 /* Gives the open file, which stays open as long as `user`. The cache's arena must outlast that. */
-ekman_status dataset_cache_take(struct dataset_cache *cache, const char *path, struct arena *user,
+ekman_status dataset_cache_open(struct dataset_cache *cache, const char *path, struct arena *user,
                                 const struct dataset **dataset);
 
 /* Takes a file and finds a numeric variable in it. A failure suggests the nearest name. */
-ekman_status dataset_cache_take_variable(struct dataset_cache *cache, const char *path,
+ekman_status dataset_cache_open_variable(struct dataset_cache *cache, const char *path,
                                          const char *name, struct arena *user,
                                          const struct variable **variable);
 

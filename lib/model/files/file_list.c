@@ -11,7 +11,7 @@ enum {
     DEFAULT_OUTPUT_LEVEL = 5,
 };
 
-ekman_status file_list_list_files(struct graph *graph, const char *mode, config_nodes *files)
+ekman_status file_list_enabled_files(struct graph *graph, const char *mode, config_nodes *files)
 {
     config_nodes all = {0};
     TRY(config_list(graph->memory, config_find(graph->context, "file_definition", NULL), "file",
@@ -25,8 +25,8 @@ ekman_status file_list_list_files(struct graph *graph, const char *mode, config_
     return EKMAN_OK;
 }
 
-ekman_status file_list_list_fields(struct graph *graph, const struct config_node *file,
-                                   config_nodes *fields)
+ekman_status file_list_enabled_fields(struct graph *graph, const struct config_node *file,
+                                      config_nodes *fields)
 {
     config_nodes all = {0};
     TRY(config_list(graph->memory, file, "field", &all));
@@ -143,7 +143,7 @@ static ekman_status resolve_file(struct graph *graph, const struct config_node *
                                  output_files *files)
 {
     config_nodes fields = {0};
-    TRY(file_list_list_fields(graph, node, &fields));
+    TRY(file_list_enabled_fields(graph, node, &fields));
     if (fields.count == 0) {
         return EKMAN_OK;
     }
@@ -180,7 +180,7 @@ static ekman_status resolve_file(struct graph *graph, const struct config_node *
 ekman_status file_list_resolve(struct graph *graph, output_files *files)
 {
     config_nodes nodes = {0};
-    TRY(file_list_list_files(graph, "write", &nodes));
+    TRY(file_list_enabled_files(graph, "write", &nodes));
     for (size_t i = 0; i < nodes.count; i++) {
         TRY(resolve_file(graph, nodes.items[i], files));
     }

@@ -13,8 +13,8 @@ struct output_field {
 /* The series of files, one for each split period, of a <file> or of one of its time series. */
 struct output_file {
     const struct config_node *file;
-    const char *name;    /* without dates and ".nc" */
-    bool is_named_whole; /* the name is complete: a file that is read, and does not end in ".nc" */
+    const char *name;   /* without dates and ".nc" */
+    bool has_full_name; /* the name is complete: a file that is read, and does not end in ".nc" */
     bool is_time_series;
     struct duration period;
     const struct config_value *split; /* null if it is not split */
@@ -29,11 +29,11 @@ struct output_file {
 typedef LIST(struct output_file) output_files;
 
 /* Lists the enabled files of a `mode`, "read" or "write". */
-ekman_status file_list_list_files(struct graph *graph, const char *mode, config_nodes *files);
+ekman_status file_list_enabled_files(struct graph *graph, const char *mode, config_nodes *files);
 
 /* Lists the enabled fields of a file. */
-ekman_status file_list_list_fields(struct graph *graph, const struct config_node *file,
-                                   config_nodes *fields);
+ekman_status file_list_enabled_fields(struct graph *graph, const struct config_node *file,
+                                      config_nodes *fields);
 
 /* Each gives a name: of a file, with its suffix, or of a field's variable. It fails without one. */
 ekman_status file_list_file_name(struct arena *arena, const struct config_node *file, char **name);

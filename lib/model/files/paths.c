@@ -18,7 +18,7 @@ static const char *split_format(const struct output_file *file)
     return given != NULL ? given : FORMATS[unit];
 }
 
-bool paths_recur(const struct output_file *file)
+bool paths_can_repeat(const struct output_file *file)
 {
     return file->split != NULL && strstr(split_format(file), "%y") == NULL;
 }
@@ -54,7 +54,7 @@ ekman_status paths_make(struct arena *arena, const struct output_file *file, int
                         char **path)
 {
     static const char *const MARKS[2] = {"%start_date%", "%end_date%"};
-    const char *extension = file->is_named_whole ? "" : ".nc";
+    const char *extension = file->has_full_name ? "" : ".nc";
     *path = NULL;
     if (file->split == NULL) {
         return text_append(arena, path, "%s%s", file->name, extension);

@@ -9,6 +9,6 @@ ekman_status paths_make(struct arena *arena, const struct output_file *file, int
                         char **path);
 
 /* Whether a later split period may have the same path, as a month without its year does. */
-bool paths_recur(const struct output_file *file);
+bool paths_can_repeat(const struct output_file *file);
 
 #endif

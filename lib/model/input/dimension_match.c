@@ -116,7 +116,7 @@ static int find_record_dimension(const struct dimension_match *match, const char
 }
 
 /* If the field has an extra axis, it takes all the records at once along that axis. */
-bool dimension_match_pair(struct dimension_match *match, const struct input *input)
+bool dimension_match_elements(struct dimension_match *match, const struct input *input)
 {
     bool has_domain = false;
     for (int e = 0; e < match->count; e++) {
@@ -156,8 +156,7 @@ ekman_status dimension_match_reject(const struct dimension_match *match, const s
                 config_label(input->field).text, grid->label, wanted != NULL ? wanted : "", reason);
 }
 
-ekman_status dimension_match_pair_field_grid(struct dimension_match *match,
-                                             const struct input *input)
+ekman_status dimension_match_field_grid(struct dimension_match *match, const struct input *input)
 {
     const struct field_grid *grid = input->source->field_grid;
     match->count = grid->element_count;
@@ -169,7 +168,7 @@ ekman_status dimension_match_pair_field_grid(struct dimension_match *match,
                                                      .ni = is_list ? 0 : element->domain.ni,
                                                      .is_list = is_list};
     }
-    if (dimension_match_pair(match, input)) {
+    if (dimension_match_elements(match, input)) {
         return EKMAN_OK;
     }
     const bool has_records = find_record_dimension(match, NULL) >= 0;

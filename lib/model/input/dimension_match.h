@@ -28,11 +28,10 @@ struct dimension_match {
 
 /* Fills in `places` and `record`. A domain takes the dimensions of the file's grid, whatever their
  * lengths. Returns whether all dimensions longer than 1 are then accounted for. */
-bool dimension_match_pair(struct dimension_match *match, const struct input *input);
+bool dimension_match_elements(struct dimension_match *match, const struct input *input);
 
 /* The first matches a field grid that is set up. Both fail with the two shapes in the message. */
-ekman_status dimension_match_pair_field_grid(struct dimension_match *match,
-                                             const struct input *input);
+ekman_status dimension_match_field_grid(struct dimension_match *match, const struct input *input);
 ekman_status dimension_match_reject(const struct dimension_match *match, const struct input *input,
                                     const char *reason);
 

@@ -25,7 +25,7 @@ static struct config_node *node_to_complete(const struct grid_registry *registry
             return NULL;
         }
     }
-    const struct config_node *describer = node_query_describer(registry, slot->node);
+    const struct config_node *describer = node_query_defining_node(registry, slot->node);
     const bool has_size =
         config_get(describer, slot->kind == ELEMENT_DOMAIN ? "ni_glo" : "n_glo") != NULL;
     return (struct config_node *)(has_size ? describer : root);
@@ -128,7 +128,7 @@ static ekman_status complete_domain(struct metadata_cache *metadata, struct conf
                           found->fault.message, config_label(node).text));
     }
     TRY(set_sizes(node, ni, size, grid != NULL && grid->on_axes));
-    return grid != NULL ? registry_lend_coordinates(registry, node, grid) : EKMAN_OK;
+    return grid != NULL ? registry_set_coordinates(registry, node, grid) : EKMAN_OK;
 }
 
 static struct matched_element stated_sizes(const struct slot *slot, const struct config_node *node)
@@ -144,8 +144,8 @@ static struct matched_element stated_sizes(const struct slot *slot, const struct
     return matched;
 }
 
-ekman_status domain_from_file_take(struct metadata_cache *metadata, const struct input *input,
-                                   struct dimension_match *match, struct config_node **domain)
+ekman_status domain_from_file_complete(struct metadata_cache *metadata, const struct input *input,
+                                       struct dimension_match *match, struct config_node **domain)
 {
     struct grid_ref grid_ref;
     struct config_node *nodes[FIELD_GRID_MAX_ELEMENTS];
@@ -157,7 +157,7 @@ ekman_status domain_from_file_take(struct metadata_cache *metadata, const struct
     }
 
     /* A mismatch is reported later, when the sizes are known or are found to be absent. */
-    int64_t mismatch = !dimension_match_pair(match, input);
+    int64_t mismatch = !dimension_match_elements(match, input);
     TRY(collective_max(metadata->graph->runtime, &mismatch, 1));
     for (int e = 0; e < grid_ref.count; e++) {
         const struct matched_element *matched = &match->matched[e];
@@ -247,13 +247,13 @@ ekman_status domain_from_file_publish(struct config_node *node, const struct ele
     return EKMAN_OK;
 }
 
-ekman_status domain_from_file_promise(struct graph *graph, const struct input *input)
+ekman_status domain_from_file_expect(struct graph *graph, const struct input *input)
 {
     struct grid_ref grid_ref;
     TRY(grid_ref_read(graph->registry, input->field, &grid_ref));
     for (int e = 0; e < grid_ref.count; e++) {
         if (node_to_complete(graph->registry, &grid_ref.slots[e]) != NULL) {
-            TRY(registry_promise(graph->registry, grid_ref.slots[e].node));
+            TRY(registry_leave_to_file(graph->registry, grid_ref.slots[e].node));
         }
     }
     return EKMAN_OK;

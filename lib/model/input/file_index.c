@@ -103,7 +103,7 @@ static ekman_status read_summary(const struct file_index *index, const char *pat
     const int record = index->roles.record;
     struct fault *fault = arena_fault(scratch);
     const struct variable *variable;
-    TRY(dataset_cache_take_variable(index->datasets, path, input->name, scratch, &variable));
+    TRY(dataset_cache_open_variable(index->datasets, path, input->name, scratch, &variable));
     TRY(dimension_roles_check(&index->roles, variable));
     found->count = record >= 0 ? variable->dimensions[record]->length : 1;
     if (found->count == 0) {

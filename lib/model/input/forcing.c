@@ -74,7 +74,7 @@ static const struct provider_calls FILE_CALLS = {
 ekman_status forcing_resolve(struct graph *graph, const input_list *inputs)
 {
     for (size_t i = 0; i < inputs->count && graph->notes != NULL; i++) {
-        TRY(domain_from_file_promise(graph, &inputs->items[i]));
+        TRY(domain_from_file_expect(graph, &inputs->items[i]));
     }
     for (size_t i = 0; i < inputs->count; i++) {
         struct input *input = &inputs->items[i];
@@ -124,7 +124,7 @@ static ekman_status read_record(const struct input *input, struct loaded_record 
 static int position_in(const struct selected_records *selected, struct record_id id)
 {
     for (int k = 0; k < selected->count; k++) {
-        if (record_ids_are_equal(selected->marks[k], id)) {
+        if (record_ids_are_equal(selected->ids[k], id)) {
             return k;
         }
     }
@@ -135,7 +135,7 @@ static ekman_status load_selected(const struct input *input)
 {
     struct forcing_field *field = input->forcing_field;
     const struct selected_records *selected = &field->selected;
-    struct loaded_record kept[2] = {{.id = selected->marks[0]}, {.id = selected->marks[1]}};
+    struct loaded_record kept[2] = {{.id = selected->ids[0]}, {.id = selected->ids[1]}};
     for (int k = 0; k < 2; k++) {
         struct loaded_record *loaded = &field->loaded[k];
         const int position = keeps_records(input) ? position_in(selected, loaded->id) : -1;
@@ -164,12 +164,12 @@ static ekman_status look_ahead(const struct input *input, int64_t step)
     struct selected_records next;
     TRY(record_select(&field->file_index, step + 1, &next));
     int k = 0;
-    while (k < next.count && position_in(present, next.marks[k]) >= 0) {
+    while (k < next.count && position_in(present, next.ids[k]) >= 0) {
         k++;
     }
 
     bool exists = k < next.count;
-    struct record_id id = exists ? next.marks[k] : present->marks[MAX(present->count - 1, 0)];
+    struct record_id id = exists ? next.ids[k] : present->ids[MAX(present->count - 1, 0)];
     if (!exists && present->count > 0 && input->pacing != PACING_ONCE) {
         TRY(record_select_move(&field->file_index, 1, &id, &exists));
     }
@@ -185,8 +185,8 @@ static ekman_status look_ahead(const struct input *input, int64_t step)
 
 static bool is_same_selection(const struct selected_records *a, const struct selected_records *b)
 {
-    return a->count == b->count && record_ids_are_equal(a->marks[0], b->marks[0]) &&
-           record_ids_are_equal(a->marks[1], b->marks[1]) && a->weight == b->weight;
+    return a->count == b->count && record_ids_are_equal(a->ids[0], b->ids[0]) &&
+           record_ids_are_equal(a->ids[1], b->ids[1]) && a->weight == b->weight;
 }
 
 static ekman_status advance_field(const struct input *input, int64_t step)
@@ -199,7 +199,7 @@ static ekman_status advance_field(const struct input *input, int64_t step)
                           : is_same_selection(&selected, &field->selected) ? AVAILABILITY_SAME
                                                                            : AVAILABILITY_NEW;
     field->selected = selected;
-    if (selected.lacks_neighbour && !field->has_warned &&
+    if (selected.has_no_neighbour && !field->has_warned &&
         field->forcing->graph->runtime->rank == 0) {
         const struct clock *clock = input->records.clock;
         cluster_log(field->forcing->cluster, EKMAN_EVENT_WARNING,
@@ -207,7 +207,7 @@ static ekman_status advance_field(const struct input *input, int64_t step)
                     input->series.name, input->name,
                     calendar_text(clock->calendar, clock_time(clock, step)).text);
     }
-    field->has_warned = selected.lacks_neighbour;
+    field->has_warned = selected.has_no_neighbour;
     return field->availability != AVAILABILITY_SAME ? load_selected(input) : EKMAN_OK;
 }
 
@@ -236,7 +236,7 @@ ekman_status forcing_advance(struct forcing *forcing, int64_t step)
 void forcing_finish(struct forcing *forcing, struct write_client *write_client)
 {
     if (forcing != NULL) {
-        arena_clear(forcing->metadata.lasting);
+        arena_clear(forcing->metadata.context_memory);
         read_client_report(forcing->read_client, write_client);
         read_client_finish(forcing->read_client);
     }

@@ -37,12 +37,12 @@ static ekman_status find_first_file(const struct graph *graph, struct input *inp
     struct output_file series = input->series;
     bool exists = false;
     for (int attempt = 0; attempt < 4 && !exists; attempt++) {
-        series.is_named_whole |= attempt >= 2;
+        series.has_full_name |= attempt >= 2;
         *split = splits[attempt % 2];
         TRY(file_exists(graph, &series, *split, &exists));
     }
     *split = exists ? *split : splits[0];
-    input->series.is_named_whole |= exists && series.is_named_whole;
+    input->series.has_full_name |= exists && series.has_full_name;
     return EKMAN_OK;
 }
 
@@ -58,7 +58,7 @@ static ekman_status open_field(struct forcing *forcing, struct input *input)
     input->forcing_field = field;
     TRY(find_first_file(forcing->graph, input, &field->first_split));
     TRY(metadata_cache_variable(&forcing->metadata, input, field->first_split, &field->match));
-    return domain_from_file_take(&forcing->metadata, input, &field->match, &field->completed);
+    return domain_from_file_complete(&forcing->metadata, input, &field->match, &field->completed);
 }
 
 static ekman_status reject_unused_crs(const input_list *inputs, const struct input *input)
@@ -109,7 +109,7 @@ ekman_status forcing_open(struct cluster *cluster, struct graph *graph, const in
                              .metadata = {.graph = graph, .datasets = &made->datasets}};
     TRY(arena_create(memory, &made->datasets.memory));
     TRY(arena_create(memory, &made->metadata.memory));
-    TRY(arena_create(memory, &made->metadata.lasting));
+    TRY(arena_create(memory, &made->metadata.context_memory));
     for (size_t i = 0; i < inputs->count; i++) {
         TRY(open_field(made, &inputs->items[i]));
     }
@@ -180,7 +180,7 @@ static ekman_status set_up_field(struct forcing *forcing, const struct input *in
     const struct field_grid *field_grid = input->source->field_grid;
     const struct series_file *file;
     struct decoding decoding;
-    TRY(dimension_match_pair_field_grid(&field->match, input));
+    TRY(dimension_match_field_grid(&field->match, input));
     TRY(dimension_match_check_axes(&field->match, input, metadata->memory, &metadata->warnings));
     TRY(decode_prepare(field->match.variable, DECODE_DATA, &decoding));
     TRY(find_packing(input, &decoding));

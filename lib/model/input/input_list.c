@@ -201,17 +201,17 @@ static ekman_status find_partner(struct arena *scratch, const input_list *inputs
     return EKMAN_OK;
 }
 
-ekman_status input_list_list(struct graph *graph, input_list *inputs)
+ekman_status input_list_read(struct graph *graph, input_list *inputs)
 {
     config_nodes files = {0};
     TRY(config_close(graph->context));
-    TRY(file_list_list_files(graph, "read", &files));
+    TRY(file_list_enabled_files(graph, "read", &files));
     for (size_t f = 0; f < files.count; f++) {
         const struct config_node *file = files.items[f];
         const struct config_value *period = config_get(file, "output_freq");
         config_nodes fields = {0};
         char *name = NULL;
-        TRY(file_list_list_fields(graph, file, &fields));
+        TRY(file_list_enabled_fields(graph, file, &fields));
         if (fields.count > 0) {
             TRY(file_list_file_name(graph->memory, file, &name));
         }
@@ -223,7 +223,7 @@ ekman_status input_list_list(struct graph *graph, input_list *inputs)
         }
         struct input input = {
             .series = {.file = file, .name = name, .split = config_get(file, "split_freq")}};
-        input.series.is_named_whole = text_is_one_of(suffix, ".nc4 .nc3 .cdf .netcdf .h5 .hdf5");
+        input.series.has_full_name = text_is_one_of(suffix, ".nc4 .nc3 .cdf .netcdf .h5 .hdf5");
         input.series.period = period != NULL ? period->duration : input.series.period;
         for (size_t i = 0; i < fields.count; i++) {
             TRY(add_input(graph, input, fields.items[i], inputs));
@@ -299,7 +299,7 @@ static ekman_status reject_overwriting(const input_list *inputs, const struct ou
 {
     for (size_t i = 0; i < inputs->count; i++) {
         const struct output_file *read = &inputs->items[i].series;
-        if (strcmp(read->name, file->name) == 0 && !read->is_named_whole &&
+        if (strcmp(read->name, file->name) == 0 && !read->has_full_name &&
             (read->split == NULL) == (file->split == NULL)) {
             return CONFIG_FAIL(file->file, file->file->place,
                                "'%s' would be written over, though the file on line %d reads it",
@@ -315,7 +315,7 @@ static ekman_status reject_for_writing(const struct config_node *file, const cha
                        "%s is written, so %s does not apply to it", config_label(file).text, name);
 }
 
-ekman_status input_list_refuse_strays(const struct graph *graph, const input_list *inputs,
+ekman_status input_list_reject_unused(const struct graph *graph, const input_list *inputs,
                                       const output_files *written)
 {
     for (size_t i = 0; i < graph->nodes.count; i++) {

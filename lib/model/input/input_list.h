@@ -41,13 +41,13 @@ struct input {
 typedef LIST(struct input) input_list;
 
 /* Closes the configuration, and lists the fields that are read. */
-ekman_status input_list_list(struct graph *graph, input_list *inputs);
+ekman_status input_list_read(struct graph *graph, input_list *inputs);
 
 ekman_status input_list_set_clock(const input_list *inputs, const struct clock *clock);
 
 /* Once the graph is built, rejects the options of reading on fields that are not read, and files
  * that are both read and written. */
-ekman_status input_list_refuse_strays(const struct graph *graph, const input_list *inputs,
+ekman_status input_list_reject_unused(const struct graph *graph, const input_list *inputs,
                                       const output_files *written);
 
 /* The first attribute that asks for a remapping of the field, or null. */

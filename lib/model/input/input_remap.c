@@ -79,7 +79,7 @@ ekman_status input_remap_find(struct metadata_cache *metadata,
     if (choice.moves) {
         (*remap)->crs = match->crs;
         TRY(DUPLICATE(graph->memory, (*remap)->moving, match->grid, 1));
-        TRY(dataset_cache_take(metadata->datasets, path, metadata->lasting,
+        TRY(dataset_cache_open(metadata->datasets, path, metadata->context_memory,
                                &(const struct dataset *){0}));
         TRY(LIST_ADD(graph->memory, *moving, *remap));
     }

@@ -26,7 +26,7 @@ ekman_status metadata_cache_variable(struct metadata_cache *metadata, const stru
     bool ambiguous;
     *match = (struct dimension_match){0};
     TRY(paths_make(metadata->memory, &input->series, split, &path));
-    TRY(dataset_cache_take_variable(metadata->datasets, path, input->name, metadata->memory,
+    TRY(dataset_cache_open_variable(metadata->datasets, path, input->name, metadata->memory,
                                     &match->variable));
     TRY(list_grids(metadata, match->variable->dataset, &grids));
     match->grid = input->copies ? NULL : file_grids_of(&grids, match->variable, &ambiguous);

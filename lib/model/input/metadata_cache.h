@@ -23,7 +23,7 @@ struct metadata_cache {
     struct graph *graph;
     struct dataset_cache *datasets;
     struct arena *memory;
-    struct arena *lasting; /* keeps files in the dataset cache until the context finishes */
+    struct arena *context_memory; /* keeps files in the dataset cache until the context finishes */
     LIST(struct cached_file) files;
     LIST(struct cached_grid *) grids;
     word_list warnings;

@@ -337,13 +337,13 @@ static ekman_status interpolate(const struct search *search)
         selected->count = 0;
         fault_record(&selected->why, why.status, "it is interpolated in time, but %s", why.message);
     }
-    selected->lacks_neighbour = why.status != EKMAN_OK && selected->count > 0;
+    selected->has_no_neighbour = why.status != EKMAN_OK && selected->count > 0;
     if (why.status != EKMAN_OK || record_ids_are_equal(slots[0].id, slots[1].id)) {
         return EKMAN_OK;
     }
     selected->count = 2;
-    selected->marks[0] = slots[0].id;
-    selected->marks[1] = slots[1].id;
+    selected->ids[0] = slots[0].id;
+    selected->ids[1] = slots[1].id;
     selected->weight = (double)(search->now - middle_of(slots[0])) /
                        (double)(middle_of(slots[1]) - middle_of(slots[0]));
     return EKMAN_OK;
@@ -371,7 +371,7 @@ ekman_status record_select(struct file_index *file_index, int64_t step,
         TRY(find_counted(&search));
     }
     selected->count = selected->why.status == EKMAN_OK;
-    selected->marks[0] = search.slot.id;
+    selected->ids[0] = search.slot.id;
     if (selected->count == 0 || !input->interpolates || is_constant ||
         search.now == middle_of(search.slot)) {
         return EKMAN_OK;

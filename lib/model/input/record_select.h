@@ -11,12 +11,12 @@ struct record_id {
 
 struct selected_records {
     int count; /* 0 if there is no value, and 2 between records */
-    struct record_id marks[2];
+    struct record_id ids[2];
     double weight; /* of the second */
 
-    bool is_early;        /* there is no value yet, but a later step has one */
-    bool lacks_neighbour; /* there is none to interpolate towards, so one record is held */
-    struct fault why;     /* why there is no value */
+    bool is_early;         /* there is no value yet, but a later step has one */
+    bool has_no_neighbour; /* there is none to interpolate towards, so one record is held */
+    struct fault why;      /* why there is no value */
 };
 
 static inline bool record_ids_are_equal(struct record_id a, struct record_id b)

@@ -107,7 +107,7 @@ static ekman_status find_whether_appends(const struct series *series, int64_t pe
         TRY(paths_make(series->output->graph->memory, file, split, &earlier));
         *appends = strcmp(earlier, path) == 0;
         arena_free(earlier);
-        period = paths_recur(file) ? first_period_of(file, split) : 0;
+        period = paths_can_repeat(file) ? first_period_of(file, split) : 0;
     }
     return EKMAN_OK;
 }

@@ -8,8 +8,8 @@
 #include "io/write/copy_through.h"
 #include "offline/common/grid_match.h"
 
-struct input_variable *inventory_item(const struct inventory *inventory,
-                                      const struct variable *variable)
+struct input_variable *inventory_variable(const struct inventory *inventory,
+                                          const struct variable *variable)
 {
     return variable != NULL ? &inventory->items[variable - inventory->dataset->variables.items]
                             : NULL;
@@ -179,7 +179,7 @@ static void include_formula_terms(const struct inventory *inventory, const struc
 {
     for (int n = 0; variable_listed(axis, "formula_terms", n) != NULL; n++) {
         struct input_variable *term =
-            inventory_item(inventory, variable_listed(axis, "formula_terms", n));
+            inventory_variable(inventory, variable_listed(axis, "formula_terms", n));
         term->action =
             term->action == ACTION_UNWANTED && term->reason == NULL ? ACTION_REGRID : term->action;
     }
@@ -192,7 +192,7 @@ static void follow_references(const struct inventory *inventory, const struct in
     const struct variable *variable = item->variable;
     for (int n = 0; variable_listed(variable, "cell_measures", n) != NULL; n++) {
         struct input_variable *measure =
-            inventory_item(inventory, variable_listed(variable, "cell_measures", n));
+            inventory_variable(inventory, variable_listed(variable, "cell_measures", n));
         if (measure->action == ACTION_REGRID && !measure->named && measure != item) {
             skip(measure, "it holds the sizes of the old cells");
         }
@@ -258,8 +258,8 @@ static ekman_status check_outcome(const ekman_job *job, const struct inventory *
     return job->options[OPTION_CRS] != NULL && !uses_crs ? open_grid_reject_crs(fault) : EKMAN_OK;
 }
 
-ekman_status inventory_take(const ekman_job *job, const word_list *names, bool needs_cells,
-                            struct inventory *inventory)
+ekman_status inventory_create(const ekman_job *job, const word_list *names, bool needs_cells,
+                              struct inventory *inventory)
 {
     struct dataset *dataset;
     TRY(dataset_open(job->runtime, job->runtime->scratch, job->options[OPTION_INPUT], &dataset));

@@ -48,15 +48,15 @@ struct inventory {
 
 /* Collective. Opens the input and --from, and decides each variable's action. Only the variables in
  * `names` are wanted, or all if it is empty. `needs_cells` skips those on points without bounds. */
-ekman_status inventory_take(const ekman_job *job, const word_list *names, bool needs_cells,
-                            struct inventory *inventory);
+ekman_status inventory_create(const ekman_job *job, const word_list *names, bool needs_cells,
+                              struct inventory *inventory);
 
 /* Fails, with the closest name, unless there is a variable of that name or path. */
 ekman_status inventory_find(const struct inventory *inventory, const char *name,
                             struct input_variable **item);
 
-struct input_variable *inventory_item(const struct inventory *inventory,
-                                      const struct variable *variable);
+struct input_variable *inventory_variable(const struct inventory *inventory,
+                                          const struct variable *variable);
 
 /* Collective. Warns if the grid in --from, once read, contradicts a variable's coordinates. */
 ekman_status inventory_compare_with_own(const ekman_job *job, const struct inventory *inventory,

@@ -126,7 +126,7 @@ const struct method *job_method(const ekman_job *job)
                                                             : "conservative");
 }
 
-ekman_status job_is_heard(const ekman_job *job, bool *heard)
+ekman_status job_has_listener(const ekman_job *job, bool *heard)
 {
     int64_t listens = job->listener != NULL;
     TRY(collective_max(job->runtime, &listens, 1));

@@ -46,7 +46,7 @@ double job_number(const ekman_job *job, enum job_option option, double otherwise
 const struct method *job_method(const ekman_job *job);
 
 /* Collective. Finds whether any rank has a listener, so that a summary is worth computing. */
-ekman_status job_is_heard(const ekman_job *job, bool *heard);
+ekman_status job_has_listener(const ekman_job *job, bool *heard);
 
 void job_log(const ekman_job *job, ekman_event event, const char *format, ...)
     __attribute__((format(printf, 3, 4)));

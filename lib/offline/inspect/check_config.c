@@ -45,11 +45,11 @@ static ekman_status resolve(struct check *check, const struct config_node *origi
     TRY(graph_create(check->job->runtime, check->memory, context, &check->graph));
     check->graph->notes = &check->notes;
     check->endpoints.graph = check->graph;
-    registry_expect_model(check->graph->registry);
-    TRY(input_list_list(check->graph, &check->inputs));
+    registry_set_lenient(check->graph->registry);
+    TRY(input_list_read(check->graph, &check->inputs));
     TRY(forcing_resolve(check->graph, &check->inputs));
     TRY(context_resolve(check->graph, &check->endpoints, &check->files));
-    TRY(input_list_refuse_strays(check->graph, &check->inputs, &check->files));
+    TRY(input_list_reject_unused(check->graph, &check->inputs, &check->files));
     TRY(set_clock(check));
     return registry_list_needs(check->graph->registry, check->memory, &check->notes);
 }
@@ -98,7 +98,7 @@ static ekman_status log_path(const struct check *check, const char *verb,
     } else {
         TRY(text_append(check->memory, &path, "%s%s%s", file->name,
                         strstr(file->name, "_date%") != NULL ? "" : "_<dates>",
-                        file->is_named_whole ? "" : ".nc"));
+                        file->has_full_name ? "" : ".nc"));
     }
     TRY(text_append(check->memory, &path, "%s", period));
     if (file->split != NULL) {
@@ -184,7 +184,7 @@ static ekman_status check_context(const ekman_job *job, const struct config_node
 
 ekman_status check_config(const ekman_job *job, struct config *config, const char *path)
 {
-    const word_list *warnings = config_remarks(config);
+    const word_list *warnings = config_warnings(config);
     for (size_t i = 0; i < warnings->count; i++) {
         job_log(job, EKMAN_EVENT_WARNING, "%s", warnings->items[i]);
     }

@@ -139,7 +139,7 @@ static ekman_status list_dropped(const ekman_grid *grid, char **line)
 static ekman_status log_repairs(const ekman_job *job, const ekman_grid *grid)
 {
     bool is_valid = true;
-    for (int repair = REPAIR_TURNED; repair < REPAIR_KINDS; repair++) {
+    for (int repair = REPAIR_REORDERED; repair < REPAIR_KINDS; repair++) {
         if (grid->repairs[repair] > 0) {
             char *line = NULL;
             TRY(text_append(job->runtime->scratch, &line, "%" PRId64 " %s", grid->repairs[repair],

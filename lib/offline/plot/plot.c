@@ -53,7 +53,7 @@ static ekman_status open_slice(struct plotting *plot)
     const ekman_job *job = plot->job;
     const char *name = job->options[OPTION_VARIABLE];
     const word_list names = {.items = &name, .count = 1};
-    TRY(inventory_take(job, &names, false, &plot->inventory));
+    TRY(inventory_create(job, &names, false, &plot->inventory));
     TRY(inventory_find(&plot->inventory, name, &plot->item));
 
     const struct input_variable *item = plot->item;

@@ -40,7 +40,7 @@ static void sum_source(const ekman_grid *grid, const struct strided_array *sourc
             double plain[SOURCE_AREA + 1] = {0};
             double areas[CELLS_PER_SUM];
             const int length = (int)MIN(CELLS_PER_SUM, count - first);
-            grid_some_areas(grid, (int32_t)first, length, areas);
+            grid_area_range(grid, (int32_t)first, length, areas);
             for (int k = 0; k < length; k++) {
                 const double value = strided_get(source, first + k, 0);
                 if (!isnan(value) && (all_are_read || grid_is_source(grid, (int32_t)first + k))) {

@@ -190,7 +190,7 @@ static ekman_status list_coordinates(const struct regrid_output *result,
 {
     for (int n = 0; variable_listed(item->variable, "coordinates", n) != NULL; n++) {
         const struct variable *listed = variable_listed(item->variable, "coordinates", n);
-        const enum action action = inventory_item(result->inventory, listed)->action;
+        const enum action action = inventory_variable(result->inventory, listed)->action;
         if (action == ACTION_COPY || action == ACTION_REGRID) {
             TRY(text_append(result->output->memory, list, "%s%s", *list != NULL ? " " : "",
                             listed->name));
@@ -235,8 +235,8 @@ static ekman_status define_coverage(const struct regrid_output *result,
     TRY(text_append(output->memory, &long_name, "share of the cell that valid values of %s cover",
                     item->variable->name));
     const struct input_variable *same_name =
-        inventory_item(result->inventory,
-                       dataset_variable(result->inventory->dataset, item->variable->group, name));
+        inventory_variable(result->inventory, dataset_variable(result->inventory->dataset,
+                                                               item->variable->group, name));
     if (same_name != NULL &&
         (same_name->action == ACTION_COPY || same_name->action == ACTION_REGRID)) {
         return FAIL(&output->runtime->fault, EKMAN_ERROR_INPUT,

@@ -53,7 +53,7 @@ static ekman_status take_inventory(struct regridding *regridding)
     TRY(text_split(job->runtime->scratch, job->options[OPTION_VARS], ", \n", &names));
     TRY(vectors_list_names(job, names.count > 0 ? &names : &components));
     const bool needs_cells = regridding->file.dataset == NULL && regridding->method->by_area;
-    TRY(inventory_take(job, &names, needs_cells, &regridding->inventory));
+    TRY(inventory_create(job, &names, needs_cells, &regridding->inventory));
 
     for (size_t i = 0; i < components.count; i++) {
         struct input_variable *item;
@@ -229,7 +229,7 @@ ekman_status regrid_run(const ekman_job *job)
     struct regridding regridding = {.job = job, .cache = &cache};
     struct atomic_file *atomic_file;
     TRY(choose_method(&regridding));
-    TRY(job_is_heard(job, &regridding.measures));
+    TRY(job_has_listener(job, &regridding.measures));
     TRY(job_begin_output(job, &atomic_file));
 
     job_progress(job, "grids", 0);

@@ -158,8 +158,8 @@ ekman_status vectors_pair(const ekman_job *job, const struct inventory *inventor
         /* A plain name stands for the variable in every group. */
         for (size_t k = 0; k < inventory->count; k++) {
             u = &inventory->items[k];
-            v = inventory_item(inventory,
-                               dataset_variable(inventory->dataset, u->variable->group, words[1]));
+            v = inventory_variable(
+                inventory, dataset_variable(inventory->dataset, u->variable->group, words[1]));
             if (strcmp(u->variable->name, words[0]) == 0 && u->partner == NULL && v != NULL &&
                 v->variable->group == u->variable->group) {
                 TRY(pair(job, u, v, words[2]));

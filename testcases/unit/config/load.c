@@ -159,7 +159,7 @@ static void xml_that_has_no_effect_gets_a_remark(void)
         "\n! a note\n<domain_definition><generate_rectilinear_domain/></domain_definition>\n"
         "<file_definition><file><variable id='v'>1</variable></file>\n"
         "<file><variable id='v'>2</variable></file></file_definition>");
-    const word_list *remarks = config_remarks(context->config);
+    const word_list *remarks = config_warnings(context->config);
     CU_ASSERT_FATAL(remarks->count == 3);
     ASSERT_CONTAINS(remarks->items[0], "a.xml:2: the text '! a note' in <context> is ignored");
     ASSERT_CONTAINS(remarks->items[1], "a.xml:3: <generate_rectilinear_domain> is ignored");
