@@ -37,7 +37,7 @@ static bool parse_number(char *word, double *number)
     return text_to_number(word, number);
 }
 
-ekman_status attribute_find_numbers(struct arena *arena, struct attribute *attribute)
+ekman_status attributes_parse_numbers(struct arena *arena, struct attribute *attribute)
 {
     attribute->count = 0;
     if (strspn(attribute->text, "0123456789+-.,") == 0) {

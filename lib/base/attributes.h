@@ -22,7 +22,7 @@ const char *attributes_text(const attribute_list *attributes, const char *name);
 double attributes_number(const attribute_list *attributes, const char *name, double otherwise);
 
 /* Sets the numbers of an attribute whose text is only numbers, separated by blanks or commas. */
-ekman_status attribute_find_numbers(struct arena *arena, struct attribute *attribute);
+ekman_status attributes_parse_numbers(struct arena *arena, struct attribute *attribute);
 
 /* Fails if the attribute is present but does not hold from `min` to `max` numbers. */
 ekman_status attributes_check_numbers(struct fault *fault, const attribute_list *attributes,

@@ -46,11 +46,11 @@ static ekman_status add_cells(ekman_distribution *distribution, struct run run, 
     if (flags & EKMAN_CELL_COPY) {
         for (int32_t i = 0; i < run.count; i++) {
             const struct run copy = {run.first + i, 1, run.value + i};
-            TRY(LIST_ADD(memory, distribution->holders.copies, copy));
+            TRY(LIST_ADD(memory, distribution->by_index.copies, copy));
         }
         return EKMAN_OK;
     }
-    TRY(runs_append(memory, &distribution->holders.owners, run));
+    TRY(runs_append(memory, &distribution->by_index.owners, run));
     return flags == 0 ? runs_append(memory, &distribution->readable, run) : EKMAN_OK;
 }
 
@@ -69,7 +69,7 @@ static ekman_status make_tables(ekman_distribution *distribution)
         }
     }
 
-    const run_list *tables[] = {&distribution->holders.owners, &distribution->holders.copies,
+    const run_list *tables[] = {&distribution->by_index.owners, &distribution->by_index.copies,
                                 &distribution->readable};
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         TRY(SORT(distribution->memory, tables[i]->items, tables[i]->count));
@@ -101,7 +101,7 @@ ekman_status distribution_create(ekman_runtime *runtime, struct arena *owner, in
     }
 
     TRY(make_tables(made));
-    TRY(directory_create(runtime, memory, global_size, &made->holders, &made->directory));
+    TRY(directory_create(runtime, memory, global_size, &made->by_index, &made->directory));
     *distribution = made;
     return EKMAN_OK;
 }

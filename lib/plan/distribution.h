@@ -13,11 +13,11 @@ struct ekman_distribution {
     struct arena *memory;
     ekman_runtime *runtime;
     int64_t global_size;
-    int32_t count;               /* 0 on an empty rank, whose lists are empty too */
-    const uint8_t *flags;        /* ekman_cell_flag bits by position; null if none is set */
-    run_list order;              /* every cell, by position */
-    struct index_owners holders; /* every cell, by global index */
-    run_list readable;           /* a table of the owned, unmasked cells */
+    int32_t count;                /* 0 on an empty rank, whose lists are empty too */
+    const uint8_t *flags;         /* ekman_cell_flag bits by position; null if none is set */
+    run_list order;               /* every cell, by position */
+    struct index_owners by_index; /* every cell, by global index */
+    run_list readable;            /* a table of the owned, unmasked cells */
     struct directory directory;
 };
 

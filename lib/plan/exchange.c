@@ -89,7 +89,7 @@ static ekman_status use_rule(ekman_exchange *exchange, ekman_rule rule)
         exchange->class_weight_threads = exchange->runtime->threads;
         TRY(ALLOCATE(exchange->memory, exchange->class_weights,
                      (size_t)exchange->class_weight_threads *
-                         kernel_class_weights_for(exchange->plan->longest_row)));
+                         kernel_vote_table_size(exchange->plan->longest_row)));
     }
     exchange->task.rule = rule;
     return EKMAN_OK;
@@ -268,7 +268,7 @@ static void compute_rows(const ekman_exchange *exchange, struct strided_array so
         const int32_t count = (int32_t)MIN(tile, end - start);
         if (votes) {
             const size_t own =
-                (size_t)omp_get_thread_num() * kernel_class_weights_for(plan->longest_row);
+                (size_t)omp_get_thread_num() * kernel_vote_table_size(plan->longest_row);
             kernel_vote(&task, plan->row_order + start, count, exchange->class_weights + own);
         } else {
             kernel(&task, plan->row_order + start, count);

@@ -67,7 +67,7 @@ kernel_function *kernel_choose(enum link_form form, int levels)
     return kernel_portable;
 }
 
-size_t kernel_class_weights_for(int64_t row_length)
+size_t kernel_vote_table_size(int64_t row_length)
 {
     size_t size = 2;
     while (size < 2 * (size_t)row_length) {
@@ -101,7 +101,7 @@ static void vote(const struct kernel_task *task, int32_t row, int level,
                  struct class_weight *classes)
 {
     const struct csr_matrix *matrix = &task->matrix;
-    const size_t size = kernel_class_weights_for(matrix->starts[row + 1] - matrix->starts[row]);
+    const size_t size = kernel_vote_table_size(matrix->starts[row + 1] - matrix->starts[row]);
     for (size_t slot = 0; slot < size; slot++) {
         classes[slot] = (struct class_weight){.value = (double)NAN};
     }

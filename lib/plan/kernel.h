@@ -60,7 +60,7 @@ kernel_function *kernel_choose(enum link_form form, int levels);
  * length. */
 void kernel_vote(const struct kernel_task *task, const int32_t *rows, int32_t count,
                  struct class_weight *class_weights);
-size_t kernel_class_weights_for(int64_t row_length);
+size_t kernel_vote_table_size(int64_t row_length);
 
 /* Returns the coverage that a row needs to have a value. */
 static inline double kernel_threshold(const struct kernel_task *task, int32_t row)

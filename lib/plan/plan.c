@@ -47,7 +47,7 @@ static bool resolve_locally(const ekman_distribution *source, const struct rows 
         columns[link] = runs_position(&source->readable, rows->sources[link], hint);
         size_t no_hint = 0;
         if (columns[link] == DROPPED &&
-            runs_find(&source->holders.owners, rows->sources[link], &no_hint) == NULL) {
+            runs_find(&source->by_index.owners, rows->sources[link], &no_hint) == NULL) {
             return false;
         }
     }

@@ -40,13 +40,13 @@ ALWAYS_INLINE void sweep_block(struct rows rows, const ekman_distribution *targe
                                struct link_block block, int64_t first, int64_t end,
                                enum sweep sweep)
 {
-    const struct index_owners holders = target->holders;
+    const struct index_owners by_index = target->by_index;
     size_t hint = 0;
 
     /* Mostly one run holds all the targets, and then no link needs a search. */
     const struct run *run = runs_find(&target->readable, block.lowest_target, &hint);
     if (run != NULL && first <= block.lowest_target && block.highest_target < end &&
-        block.highest_target < run_end(*run) && holders.copies.count == 0) {
+        block.highest_target < run_end(*run) && by_index.copies.count == 0) {
         const int64_t shift = run->value - run->first;
         for (size_t i = 0; i < block.count; i++) {
             add_link(&rows, (int32_t)(links_target(&block, i) + shift), &block, i, sweep);
@@ -59,12 +59,12 @@ ALWAYS_INLINE void sweep_block(struct rows rows, const ekman_distribution *targe
         if (index.first < first || index.first >= end) {
             continue;
         }
-        const int32_t owned = runs_position(&holders.owners, index.first, &hint);
+        const int32_t owned = runs_position(&by_index.owners, index.first, &hint);
         if (owned >= 0 && !(distribution_flags(target, owned) & EKMAN_CELL_MASKED)) {
             add_link(&rows, owned, &block, i, sweep);
         }
-        if (holders.copies.count > 0) {
-            for (struct run_walk copies = runs_walk(&holders.copies, index); runs_step(&copies);) {
+        if (by_index.copies.count > 0) {
+            for (struct run_walk copies = runs_walk(&by_index.copies, index); runs_step(&copies);) {
                 if (!(distribution_flags(target, copies.part.value) & EKMAN_CELL_MASKED)) {
                     add_link(&rows, copies.part.value, &block, i, sweep);
                 }

@@ -49,7 +49,7 @@ static double depth_of(double z, double squared_radius)
 
 static struct parallel parallel_at(double lat)
 {
-    const struct turn turn = trig_turn(lat);
+    const struct sincos turn = trig_sincos(lat);
     return (struct parallel){lat, turn.sin, turn.cos, depth_of(turn.sin, turn.cos * turn.cos)};
 }
 
@@ -199,7 +199,7 @@ static struct node cross_parallel(const struct node *a, const struct node *b,
 
 static vector cross_meridian(vector a, vector b, double lon)
 {
-    const struct turn meridian = trig_turn(lon);
+    const struct sincos meridian = trig_sincos(lon);
     const double from = meridian.cos * a.y - meridian.sin * a.x;
     const double to = meridian.cos * b.y - meridian.sin * b.x;
     const double fraction = from != to ? from / (from - to) : 0;
@@ -218,8 +218,8 @@ static vector meridian_moment(vector point, const struct parallel *top)
 /* Returns the moment of the region between an arc and the top of the strip, from its four sides. */
 static vector arc_moment(vector a, vector b, double radians, const struct parallel *top)
 {
-    const struct turn middle = trig_turn(trig_lon(a) + TRIG_DEGREES * radians / 2);
-    const double outward = top->z * top->radius * trig_turn(TRIG_DEGREES * radians / 2).sin;
+    const struct sincos middle = trig_sincos(trig_lon(a) + TRIG_DEGREES * radians / 2);
+    const double outward = top->z * top->radius * trig_sincos(TRIG_DEGREES * radians / 2).sin;
     const vector back_along_top = {outward * middle.cos, outward * middle.sin,
                                    -top->radius * top->radius * radians / 2};
     return vector_add(vector_add(polygon_edge_moment(a, b), back_along_top),

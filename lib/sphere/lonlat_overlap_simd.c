@@ -210,7 +210,7 @@ ALSO_FOR_AVX512 static void integrate(const struct polygon_batch *restrict batch
     double cos[BATCH_SIZE];
     double sin[BATCH_SIZE];
     for (int lane = 0; lane < BATCH_SIZE; lane++) {
-        const struct turn meridian = trig_turn_inline(lines->meridian[lane]);
+        const struct sincos meridian = trig_sincos_inline(lines->meridian[lane]);
         cos[lane] = lines->divides[lane] * meridian.cos;
         sin[lane] = lines->divides[lane] * meridian.sin;
         lines->clearance[lane] = 1;

@@ -27,9 +27,9 @@ ALSO_FOR_AVX2 static void points_at(const double *lon, const double *lat, int co
     }
 }
 
-struct turn trig_turn(double degrees)
+struct sincos trig_sincos(double degrees)
 {
-    return trig_turn_inline(degrees);
+    return trig_sincos_inline(degrees);
 }
 
 /* The clones are static because GCC would export them from the library. */

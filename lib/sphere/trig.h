@@ -15,13 +15,13 @@
 /* Adding this rounds a number to a whole one, and leaves that in the low bits. */
 #define TRIG_ROUNDER 0x1.8p52
 
-struct turn {
+struct sincos {
     double cos;
     double sin;
 };
 
 /* The result is exact at multiples of 90 degrees, and has a period of exactly 360 degrees. */
-struct turn trig_turn(double degrees);
+struct sincos trig_sincos(double degrees);
 
 /* Computes the unit vectors at `count` longitudes and latitudes, in degrees. */
 void trig_points(const double *lon, const double *lat, int count, vector *points);
@@ -41,8 +41,8 @@ ALWAYS_INLINE double trig_number(uint64_t bits)
     return number;
 }
 
-/* This is trig_turn without a call or a branch, for loops that are to be vectorised. */
-ALWAYS_INLINE struct turn trig_turn_inline(double degrees)
+/* This is trig_sincos without a call or a branch, for loops that are to be vectorised. */
+ALWAYS_INLINE struct sincos trig_sincos_inline(double degrees)
 {
     /* Taylor's coefficients after the first, highest first. Up to 45 degrees, the next term is
      * below 1e-17. */
@@ -70,14 +70,14 @@ ALWAYS_INLINE struct turn trig_turn_inline(double degrees)
 
     /* A quarter turn swaps the two, and bit 1 of the quadrant gives the sign. */
     const uint64_t swap = (near_sin ^ near_cos) & -(quadrant & 1);
-    return (struct turn){trig_number(near_cos ^ swap ^ ((quadrant + 1) & 2) << 62),
-                         trig_number(near_sin ^ swap ^ (quadrant & 2) << 62)};
+    return (struct sincos){trig_number(near_cos ^ swap ^ ((quadrant + 1) & 2) << 62),
+                           trig_number(near_sin ^ swap ^ (quadrant & 2) << 62)};
 }
 
 ALWAYS_INLINE vector trig_point_inline(double lon, double lat)
 {
-    const struct turn east = trig_turn_inline(lon);
-    const struct turn north = trig_turn_inline(lat);
+    const struct sincos east = trig_sincos_inline(lon);
+    const struct sincos north = trig_sincos_inline(lat);
     return (vector){east.cos * north.cos, east.sin * north.cos, north.sin};
 }
 

@@ -74,7 +74,7 @@ struct cells cells_of_cube(int side)
 /* Elliptic coordinates in the stereographic plane, whose foci are the two poles. */
 static vector cap_point(double turns, double from_fold)
 {
-    const struct turn angle = trig_turn(360 * turns);
+    const struct sincos angle = trig_sincos(360 * turns);
     const double x = 0.4 * cosh(1.8 * from_fold) * angle.cos;
     const double y = 0.4 * sinh(1.8 * from_fold) * angle.sin;
     return vector_unit((vector){2 * x, 2 * y, 1 - x * x - y * y});

@@ -17,8 +17,8 @@ vector shape_point_near(vector centre, double distance, double angle)
 
 vector shape_rotate(vector point, double tilt, double spin)
 {
-    const struct turn t = trig_turn(tilt);
-    const struct turn s = trig_turn(spin);
+    const struct sincos t = trig_sincos(tilt);
+    const struct sincos s = trig_sincos(spin);
     const double x = t.cos * point.x + t.sin * point.z;
     const double z = t.cos * point.z - t.sin * point.x;
     return (vector){s.cos * x - s.sin * point.y, s.sin * x + s.cos * point.y, z};

@@ -16,26 +16,29 @@ static void find_available(const struct graph *graph, struct node *node)
 {
     node->available = true;
     node->renewed = graph->opening;
-    node->lacking = NULL;
+    node->unavailable_source = NULL;
     for (size_t i = 0; i < node->inputs.count; i++) {
         const struct node *input = node->inputs.items[i];
         node->available &= input->available;
         node->renewed |= input->renewed;
-        node->lacking = node->lacking != NULL ? node->lacking : input->lacking;
+        node->unavailable_source =
+            node->unavailable_source != NULL ? node->unavailable_source : input->unavailable_source;
     }
     if (node->kind == NODE_OPERATION) {
-        const bool waits = node->lacking != NULL && node->accumulator.operation == OPERATION_ONCE;
+        const bool waits =
+            node->unavailable_source != NULL && node->accumulator.operation == OPERATION_ONCE;
         schedule_plan(&node->schedule, activity_now(graph), node->available && !waits,
                       node->inputs.items[0]->pace == NULL);
         node->available = node->renewed = node->schedule.gives;
-        node->lacking = NULL;
+        node->unavailable_source = NULL;
     }
 }
 
 static void find_needed(const struct graph *graph, struct node *node)
 {
     const bool is_late = node->kind == NODE_SINK && node->calls->is_for_start && !graph->opening;
-    const bool may_be_asked = node->is_receivable && node->available && node->lacking == NULL;
+    const bool may_be_asked =
+        node->is_receivable && node->available && node->unavailable_source == NULL;
     node->needed |= node->kind == NODE_OPERATION ? node->schedule.takes || node->schedule.gives
                     : node->kind == NODE_SINK    ? node->available && !is_late
                                                  : may_be_asked && node->pace != NULL;

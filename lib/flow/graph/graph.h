@@ -104,12 +104,13 @@ struct node {
     bool kept;
 
     /* These describe the current step. */
-    bool available;             /* it can have a value */
-    bool active;                /* it has work to do, if only for a model that may ask */
-    bool needed;                /* whether or not the model asks */
-    bool renewed;               /* its value is not that of the last step */
-    bool is_cached;             /* its cached value is still current */
-    const struct node *lacking; /* one of its sources whose provider has no value, or null */
+    bool available; /* it can have a value */
+    bool active;    /* it has work to do, if only for a model that may ask */
+    bool needed;    /* whether or not the model asks */
+    bool renewed;   /* its value is not that of the last step */
+    bool is_cached; /* its cached value is still current */
+    const struct node
+        *unavailable_source; /* one of its sources whose provider has no value, or null */
     bool done;
     bool is_invalid; /* a send was missing, so its values are all missing */
     int readers;     /* active users that have yet to read it */

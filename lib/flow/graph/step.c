@@ -14,7 +14,8 @@ static void ask_provider(const struct graph *graph, struct node *source)
     const enum availability answer =
         source->provider != NULL ? source->provider->availability(source->subject, graph->step)
                                  : AVAILABILITY_NEW;
-    source->lacking = answer == AVAILABILITY_NOT_YET || answer == AVAILABILITY_OVER ? source : NULL;
+    source->unavailable_source =
+        answer == AVAILABILITY_NOT_YET || answer == AVAILABILITY_OVER ? source : NULL;
     source->renewed = answer != AVAILABILITY_SAME || graph->opening;
 }
 
@@ -260,7 +261,7 @@ static void pass_on(struct graph *graph, struct node *node)
 
 static ekman_status run_source(struct graph *graph, struct node *node)
 {
-    if (node->provider == NULL || node->lacking != NULL) {
+    if (node->provider == NULL || node->unavailable_source != NULL) {
         return EKMAN_OK;
     }
     struct pooled_array *result;
@@ -345,7 +346,8 @@ ekman_status step_provide(struct graph *graph)
         struct node *node = graph->nodes.items[i];
         const bool is_collective = communicates(node) && activity_reads(node);
         const bool is_urgent = node->is_awaited && node->needed && !graph->opening;
-        if (node->is_nonblocking && node->lacking == NULL && (is_collective || is_urgent)) {
+        if (node->is_nonblocking && node->unavailable_source == NULL &&
+            (is_collective || is_urgent)) {
             obtain(graph, node);
             has_worked = true;
         }
@@ -355,14 +357,14 @@ ekman_status step_provide(struct graph *graph)
 
 bool step_offers(const struct node *node)
 {
-    return node->lacking == NULL && (node->available || node->cached != NULL);
+    return node->unavailable_source == NULL && (node->available || node->cached != NULL);
 }
 
 ekman_status step_receive(struct graph *graph, struct node *node, struct array_view *values)
 {
     struct fault *fault = &graph->runtime->fault;
-    if (node->lacking != NULL) {
-        missing_message_unavailable(graph, node->lacking, fault);
+    if (node->unavailable_source != NULL) {
+        missing_message_unavailable(graph, node->unavailable_source, fault);
         return fault->status;
     }
     if (node->available) {
@@ -388,8 +390,8 @@ static ekman_status plan_opening(struct graph *graph)
     TRY(ALLOCATE(graph->runtime->scratch, unsent, graph->nodes.count));
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const struct node *node = graph->nodes.items[i];
-        unsent[i] =
-            node->provider != NULL ? node->lacking != NULL : !node->done || node->is_invalid;
+        unsent[i] = node->provider != NULL ? node->unavailable_source != NULL
+                                           : !node->done || node->is_invalid;
     }
     TRY(collective_max(graph->runtime, unsent, (int)graph->nodes.count));
     for (size_t i = 0; i < graph->nodes.count; i++) {

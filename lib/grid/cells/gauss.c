@@ -11,7 +11,7 @@ enum {
 static double first_guess(int32_t count, int32_t k)
 {
     const double spacing = 180 / (count + 0.5);
-    const struct turn rough = trig_turn((k + 0.75) * spacing);
+    const struct sincos rough = trig_sincos((k + 0.75) * spacing);
     return (k + 0.75) * spacing +
            TRIG_DEGREES * rough.cos / (8 * (count + 0.5) * (count + 0.5) * rough.sin);
 }
@@ -19,7 +19,7 @@ static double first_guess(int32_t count, int32_t k)
 /* Returns the Legendre polynomial at a colatitude, and gives its slope per radian. */
 static double legendre(int32_t degree, double colatitude, double *slope)
 {
-    const struct turn turn = trig_turn(colatitude);
+    const struct sincos turn = trig_sincos(colatitude);
     double lower = 1;
     double value = turn.cos;
     for (int32_t n = 2; n <= degree; n++) {

@@ -12,7 +12,7 @@ enum {
 /* East comes from the longitude itself, since on a pole nothing else tells the directions apart. */
 static struct frame east_and_north(double lon, double lat)
 {
-    const struct turn turn = trig_turn(lon);
+    const struct sincos turn = trig_sincos(lon);
     const vector east = {-turn.sin, turn.cos, 0};
     return (struct frame){east, vector_cross(trig_point(lon, lat), east)};
 }

@@ -42,7 +42,7 @@ static void cube_corners(const int64_t *sizes, int64_t index, vector *corners)
         vector point = face[0];
         for (int axis = 0; axis < 2; axis++) {
             const int64_t steps = 2 * (cell[axis] + CORNER_STEPS[k][axis]) - side;
-            const struct turn turn = trig_turn(45 * (double)steps / (double)side);
+            const struct sincos turn = trig_sincos(45 * (double)steps / (double)side);
             point = vector_add(point, vector_scale(turn.sin / turn.cos, face[1 + axis]));
         }
         corners[k] = vector_unit(point);
@@ -61,7 +61,7 @@ ekman_status analytic_cubed_sphere(ekman_runtime *runtime, struct arena *owner, 
 /* Vertex k of the two rings of five, which alternate between north and south. */
 static vector ring_vertex(int64_t k)
 {
-    const struct turn turn = trig_turn(36 * (double)k);
+    const struct sincos turn = trig_sincos(36 * (double)k);
     return vector_unit((vector){2 * turn.cos, 2 * turn.sin, k % 2 == 0 ? 1 : -1});
 }
 
@@ -112,14 +112,14 @@ static vector tripolar_node(int64_t columns, int64_t rows, int64_t i, int64_t j)
 
     /* In the stereographic plane the cap is a disc, and its rows are circular arcs from one pole to
      * the other, which flatten from the rim to the fold between them. */
-    const struct turn along = trig_turn(lon);
-    const struct turn arch = trig_turn(90 * (double)(rows - j) / (double)cap_rows);
-    const struct turn half_cap = trig_turn((90 - JOIN_LAT) / 2);
+    const struct sincos along = trig_sincos(lon);
+    const struct sincos arch = trig_sincos(90 * (double)(rows - j) / (double)cap_rows);
+    const struct sincos half_cap = trig_sincos((90 - JOIN_LAT) / 2);
     const double scale = half_cap.sin / half_cap.cos / (1 + fabs(along.sin) * arch.cos);
     const double x = scale * along.cos;
     const double y = scale * along.sin * arch.sin;
 
-    const struct turn pole = trig_turn(FIRST_POLE_LON);
+    const struct sincos pole = trig_sincos(FIRST_POLE_LON);
     return vector_unit((vector){2 * (x * pole.cos - y * pole.sin),
                                 2 * (x * pole.sin + y * pole.cos), 1 - x * x - y * y});
 }

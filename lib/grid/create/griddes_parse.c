@@ -48,7 +48,7 @@ static ekman_status finish_entry(struct arena *arena, const attribute_list *entr
         value = text_trim(value + 1);
     }
     entry->text = value;
-    return attribute_find_numbers(arena, entry);
+    return attributes_parse_numbers(arena, entry);
 }
 
 static ekman_status begin_entry(struct arena *arena, char *key, int line, attribute_list *entries)

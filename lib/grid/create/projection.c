@@ -7,7 +7,6 @@
 #include <proj.h>
 #endif
 
-#include "base/text.h"
 #include "grid/create/crs.h"
 #include "grid/create/finish.h"
 

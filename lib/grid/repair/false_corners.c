@@ -68,7 +68,7 @@ ekman_status false_corners_detect(const ekman_grid *grid, bool *are_false)
     LIST(int32_t) samples = {0};
     LIST(int64_t) neighbours = {0};
     TRY(arena_create(grid->runtime->scratch, &scratch));
-    const run_list *owned = &grid->distribution->holders.owners;
+    const run_list *owned = &grid->distribution->by_index.owners;
     for (size_t i = 0; i < owned->count; i++) {
         const struct run run = owned->items[i];
         for (int64_t index = numbers_divide_up(run.first, stride) * stride; index < run_end(run);

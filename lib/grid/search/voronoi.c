@@ -79,7 +79,7 @@ static void cut_cell(const struct builder *builder, const struct mesh *cells, in
     const struct frame frame = vector_frame(point);
     vector buffers[2][2 * MAX_CORNERS];
     for (int k = 0; k < DISC_CORNERS; k++) {
-        const struct turn turn = trig_turn(360.0 * k / DISC_CORNERS);
+        const struct sincos turn = trig_sincos(360.0 * k / DISC_CORNERS);
         buffers[0][k] =
             vector_unit(vector_add(point, vector_add(vector_scale(disc * turn.cos, frame.east),
                                                      vector_scale(disc * turn.sin, frame.north))));

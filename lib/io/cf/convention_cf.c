@@ -1,6 +1,5 @@
 /* Finds CF grids: coordinates for each cell, a grid mapping, or two axes. */
 #include <ctype.h>
-#include <math.h>
 #include <string.h>
 
 #include "base/text.h"

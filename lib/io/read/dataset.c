@@ -56,7 +56,7 @@ static ekman_status read_text(const struct dataset *dataset, int group, int vari
         TRY(status);
     }
     attribute->text = text_trim(text);
-    return attribute_find_numbers(dataset->memory, attribute);
+    return attributes_parse_numbers(dataset->memory, attribute);
 }
 
 static ekman_status read_attributes(const struct dataset *dataset, int group, int variable,

@@ -31,7 +31,7 @@ ekman_status root_writer_create(const struct nc_file *output,
     TRY(arena_create(output->memory, &made->memory));
     *writer = made;
 
-    const run_list *owned = &distribution->holders.owners;
+    const run_list *owned = &distribution->by_index.owners;
     if (runtime->size == 1 && owned->count == 1 && owned->items[0].count == size &&
         distribution->count == size) {
         return LIST_ADD(made->memory, made->windows,

@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 
 #include "comm/collective.h"
-#include "flow/element/registry.h"
 #include "grid/cells/fingerprint.h"
 #include "model/files/paths.h"
 #include "model/input/domain_from_file.h"

@@ -21,7 +21,7 @@ static const double MAX_OVERFULL_FRACTION = 0.1;
 static const double OVERLAP_REACH = 1.5;
 
 /* This is in source spacings, and is twice what a stencil of neighbours needs. */
-static const double STENCIL_REACH = 4;
+static const double INTERPOLATION_REACH = 4;
 
 /* Other tools' stencils reach further for a few targets: across a polar cap, or past a mask. */
 static const double MAX_FAR_FRACTION = 0.05;
@@ -277,14 +277,14 @@ static ekman_status check_signs(struct check *check)
 static double link_limit(const struct check *check, struct disc source, struct disc target)
 {
     const struct matrix_side *sides = check->map.sides;
-    const double stencil = STENCIL_REACH * fmax(source.radius, sides[WEIGHT_SOURCE].spacing);
+    const double stencil = INTERPOLATION_REACH * fmax(source.radius, sides[WEIGHT_SOURCE].spacing);
     if (!check->by_area) {
         return stencil;
     }
     const bool overlaps = source.radius > 0 && !check->map.file.may_be_negative;
     return (overlaps ? OVERLAP_REACH * source.radius : stencil) +
            (target.radius > 0 ? OVERLAP_REACH * target.radius
-                              : STENCIL_REACH * sides[WEIGHT_TARGET].spacing);
+                              : INTERPOLATION_REACH * sides[WEIGHT_TARGET].spacing);
 }
 
 static bool is_bilinear(const struct check *check)

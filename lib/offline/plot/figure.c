@@ -33,7 +33,7 @@ static struct ticks latitude_ticks(const struct figure_layout *layout)
 /* Returns height over width, such that shapes are true at the middle latitude. */
 static double aspect_of(struct lonlat_extent region)
 {
-    const double shrinking = trig_turn((region.south + region.north) / 2).cos;
+    const double shrinking = trig_sincos((region.south + region.north) / 2).cos;
     return (region.north - region.south) / ((region.east - region.west) * shrinking);
 }
 

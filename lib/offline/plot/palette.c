@@ -30,8 +30,8 @@ static double cube(double x)
 /* The coefficients are those that define Oklab. The hue is in degrees. */
 static struct colour from_oklab(double lightness, double chroma, double hue)
 {
-    const double a = chroma * trig_turn(hue).cos;
-    const double b = chroma * trig_turn(hue).sin;
+    const double a = chroma * trig_sincos(hue).cos;
+    const double b = chroma * trig_sincos(hue).sin;
     const double l = cube(lightness + 0.39634 * a + 0.21580 * b);
     const double m = cube(lightness - 0.10556 * a - 0.06385 * b);
     const double s = cube(lightness - 0.08948 * a - 1.29149 * b);

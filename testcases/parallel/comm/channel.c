@@ -30,7 +30,7 @@ struct traffic_plan {
     struct planned *messages; /* by sender and number */
     struct receiver *receivers[TAGS];
     int *next; /* by sender and stream: the number after the last that came */
-    int lacking;
+    int unavailable_source;
     bool slow;
     bool takes_in;
     int turn; /* buffers what peers send early, and then receives from each peer by rank */
@@ -80,7 +80,7 @@ static void check_receiver(struct traffic_plan *plan, int tag)
             ((const unsigned char *)receiver->bytes)[at] != byte_of(receiver->peer, number, at);
     }
     CU_ASSERT_EQUAL(wrong, 0);
-    plan->lacking--;
+    plan->unavailable_source--;
 }
 
 static bool take_some(void *subject)
@@ -118,7 +118,7 @@ static void exchange_at_random(int64_t memory_limit, size_t largest_message, enu
         plan.messages[i].to = random_below(size);
         plan.messages[i].tag = random_below(TAGS);
         plan.messages[i].size = random_chance(0.1) ? 0 : (size_t)random_below((int)largest_message);
-        plan.lacking += plan.messages[i].to == rank;
+        plan.unavailable_source += plan.messages[i].to == rank;
     }
     for (int tag = 0; tag < TAGS; tag++) {
         plan.receivers[tag] = open_receiver(channel);
@@ -136,7 +136,7 @@ static void exchange_at_random(int64_t memory_limit, size_t largest_message, enu
                           (struct header){.numbers = {number}}, bytes, message.size, "for room"));
     }
     for (struct wait_state wait = {.peer = CHANNEL_ANY, .what = "for the rest"};
-         plan.lacking > 0 || channel->awaited > 0;) {
+         plan.unavailable_source > 0 || channel->awaited > 0;) {
         must(channel, channel_wait(channel, &wait));
     }
 

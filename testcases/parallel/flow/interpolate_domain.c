@@ -32,12 +32,12 @@ static struct block block_of(value_formula *formula, int target, int level)
 {
     struct block block = {0};
     const int south = 2 * (target / 6);
-    const double whole = trig_turn(30 * south - 30).sin - trig_turn(30 * south - 90).sin;
+    const double whole = trig_sincos(30 * south - 30).sin - trig_sincos(30 * south - 90).sin;
     for (int k = 0; k < 4; k++) {
         const int row = south + k / 2;
         const double value = formula(row * NI + 2 * (target % 6) + k % 2, level);
         const double share =
-            (trig_turn(30 * row - 60).sin - trig_turn(30 * row - 90).sin) / whole / 2;
+            (trig_sincos(30 * row - 60).sin - trig_sincos(30 * row - 90).sin) / whole / 2;
         if (!isnan(value)) {
             block = (struct block){block.count + 1, block.sum + value,
                                    block.integral + share * value, block.area + share};

@@ -47,7 +47,7 @@ static double coarse_component(int target, int level, int component)
         const int column = 2 * (target % 6) + k % 2;
         const double values[] = {first_value(row * CASE_NI + column, level),
                                  second_value(row * CASE_NI + column, level)};
-        const double own = trig_turn(30 * row - 60).sin - trig_turn(30 * row - 90).sin;
+        const double own = trig_sincos(30 * row - 60).sin - trig_sincos(30 * row - 90).sin;
         for (int c = 0; c < 2 && !isnan(values[0]); c++) {
             sum = vector_add(sum, vector_scale(own * values[c],
                                                direction_at(30 * column + 15, 30 * row - 75, c)));

@@ -17,11 +17,11 @@ static void sines_and_cosines_are_good_to_the_last_place(void)
     for (int i = 0; i < 20000; i++) {
         const double degrees = random_between(-900, 900);
         const long double radians = remainder(degrees, 360) * RADIANS;
-        ASSERT_NEAR(trig_turn(degrees).sin - sinl(radians), 0, DBL_EPSILON);
-        ASSERT_NEAR(trig_turn(degrees).cos - cosl(radians), 0, DBL_EPSILON);
+        ASSERT_NEAR(trig_sincos(degrees).sin - sinl(radians), 0, DBL_EPSILON);
+        ASSERT_NEAR(trig_sincos(degrees).cos - cosl(radians), 0, DBL_EPSILON);
 
         const double small = 45 * of_any_size();
-        ASSERT_NEAR(trig_turn(small).sin / sinl(small * RADIANS) - 1, 0, 2 * DBL_EPSILON);
+        ASSERT_NEAR(trig_sincos(small).sin / sinl(small * RADIANS) - 1, 0, 2 * DBL_EPSILON);
     }
 }
 
@@ -29,13 +29,13 @@ static void right_angles_and_whole_turns_are_exact(void)
 {
     const double sines[] = {0, 1, 0, -1};
     for (int simd = -8; simd <= 8; simd++) {
-        ASSERT_NEAR(trig_turn(90 * simd).sin, sines[(simd + 8) % 4], 0);
-        ASSERT_NEAR(trig_turn(90 * simd).cos, sines[(simd + 9) % 4], 0);
+        ASSERT_NEAR(trig_sincos(90 * simd).sin, sines[(simd + 8) % 4], 0);
+        ASSERT_NEAR(trig_sincos(90 * simd).cos, sines[(simd + 9) % 4], 0);
     }
     for (int eighths = 0; eighths < 8 * 360; eighths++) {
         const double degrees = eighths / 8.0;
-        ASSERT_NEAR(trig_turn(degrees - 360).sin, trig_turn(degrees).sin, 0);
-        ASSERT_NEAR(trig_turn(degrees + 720).cos, trig_turn(degrees).cos, 0);
+        ASSERT_NEAR(trig_sincos(degrees - 360).sin, trig_sincos(degrees).sin, 0);
+        ASSERT_NEAR(trig_sincos(degrees + 720).cos, trig_sincos(degrees).cos, 0);
     }
 }
 
