@@ -1,9 +1,8 @@
-/* Finds CF grids: coordinates for each cell, a grid mapping, or two axes. */
-#include <ctype.h>
+/* Finds CF grids: coordinates for each cell, HEALPix, reduced rows, or two axes. */
 #include <string.h>
 
 #include "base/text.h"
-#include "grid/create/crs.h"
+#include "io/cf/convention_projected.h"
 #include "io/cf/conventions.h"
 
 static bool share_dimensions(const struct variable *a, const struct variable *b)
@@ -86,34 +85,6 @@ static void find_corners(const variable_list *lons, const variable_list *lats,
     }
 }
 
-/* The grid mapping that the variables on some dimensions name. */
-static const struct variable *mapping_on(const struct dataset *dataset,
-                                         const struct horizontal *horizontal)
-{
-    for (size_t i = 0; i < dataset->variables.count; i++) {
-        const struct variable *variable = &dataset->variables.items[i];
-        if (horizontal_count_in(horizontal, variable) == horizontal->rank &&
-            variable_named_in(variable, "grid_mapping") != NULL) {
-            return variable_named_in(variable, "grid_mapping");
-        }
-    }
-    return NULL;
-}
-
-/* Whether a dimension is the x axis of a map or, with `letter` 'y', its y axis. */
-static bool is_map_axis(const struct dimension *dimension, char letter)
-{
-    const struct variable *axis = dimension->coordinate;
-    const char *attribute = variable_text(axis, "axis");
-    const char *standard_names =
-        letter == 'x' ? "projection_x_coordinate projection_x_angular_coordinate grid_longitude"
-                      : "projection_y_coordinate projection_y_angular_coordinate grid_latitude";
-    return axis != NULL &&
-           (text_is_one_of(variable_text(axis, "standard_name"), standard_names) ||
-            (attribute != NULL && tolower((unsigned char)attribute[0]) == letter) ||
-            text_is_one_of(axis->name, letter == 'x' ? "x xc rlon easting" : "y yc rlat northing"));
-}
-
 /* A grid that is stored as (x, y) is read as (y, x), so that its rows run along x, as vectors
  * assume, and a rectilinear one is recognised. */
 static ekman_status put_latitude_first(struct file_grid *grid)
@@ -138,7 +109,7 @@ static ekman_status put_latitude_first(struct file_grid *grid)
                                 mesh_is_position(lons[0], lats[0]) &&
                                 mesh_is_position(lons[1], lats[1]);
     const bool named_x_y =
-        (is_map_axis(lon->dimensions[0], 'x') && is_map_axis(lon->dimensions[1], 'y')) ||
+        (cf_is_map_axis(lon->dimensions[0], 'x') && cf_is_map_axis(lon->dimensions[1], 'y')) ||
         (text_is_one_of(lon->dimensions[0]->name, "x rlon") &&
          text_is_one_of(lon->dimensions[1]->name, "y rlat"));
     if ((along_meridian || named_x_y) && grid->variables[ROLE_NODE_LON] == NULL) {
@@ -156,7 +127,7 @@ ekman_status cf_find_cells(struct finder *finder)
                                  .variables = {lon, matching_latitude(lon, &finder->lats)}};
         if (grid.variables[ROLE_LAT] != NULL) {
             find_corners(&finder->lons, &finder->lats, &grid);
-            grid.variables[ROLE_MAPPING] = mapping_on(finder->dataset, &grid.horizontal);
+            grid.variables[ROLE_MAPPING] = cf_mapping_on(finder->dataset, &grid.horizontal);
             TRY(put_latitude_first(&grid));
             TRY(finder_add(finder, grid));
         }
@@ -198,44 +169,12 @@ ekman_status cf_find_healpix(struct finder *finder)
     return EKMAN_OK;
 }
 
-static struct file_grid on_axes(const struct variable *x, const struct variable *y,
-                                file_grid_reader *read)
+struct file_grid cf_grid_on_axes(const struct variable *x, const struct variable *y,
+                                 file_grid_reader *read)
 {
     return (struct file_grid){.read = read,
                               .horizontal = {2, {y->dimensions[0], x->dimensions[0]}},
                               .variables = {x, y, finder_bounds(x), finder_bounds(y)}};
-}
-
-ekman_status cf_find_projected(struct finder *finder)
-{
-    for (size_t i = 0; i < finder->dataset->variables.count; i++) {
-        const struct variable *variable = &finder->dataset->variables.items[i];
-        const struct variable *x = NULL;
-        const struct variable *y = NULL;
-        for (int k = 0; k < variable->rank; k++) {
-            x = is_map_axis(variable->dimensions[k], 'x') ? variable->dimensions[k]->coordinate : x;
-            y = is_map_axis(variable->dimensions[k], 'y') ? variable->dimensions[k]->coordinate : y;
-        }
-        if (x == NULL || y == NULL || x == y) {
-            continue;
-        }
-
-        /* Without a mapping, axes count as projected only if they are lengths or are rotated. */
-        struct file_grid grid = on_axes(x, y, file_grid_read_projected);
-        const struct variable *mapping = grid.variables[ROLE_MAPPING] =
-            mapping_on(finder->dataset, &grid.horizontal);
-        const bool in_degrees = finder_coordinate(x) == COORDINATE_LON;
-        grid.on_map =
-            mapping != NULL
-                ? crs_is_projection(&mapping->attributes) &&
-                      (!in_degrees || crs_is_rotated_pole(&mapping->attributes))
-                : text_is_one_of(variable_text(x, "units"), "m km metre metres meter meters") ||
-                      text_is_one_of(variable_text(x, "standard_name"), "grid_longitude");
-        if (grid.on_map) {
-            TRY(finder_add(finder, grid));
-        }
-    }
-    return EKMAN_OK;
 }
 
 /* CDO writes a reduced Gaussian grid as its latitudes and the number of cells on each. */
@@ -277,8 +216,8 @@ ekman_status cf_find_axes(struct finder *finder)
         if (lon->rank != 1 || lat->rank != 1 || lon->dimensions[0] == lat->dimensions[0]) {
             continue;
         }
-        struct file_grid grid = on_axes(lon, lat, file_grid_read_axes);
-        grid.variables[ROLE_MAPPING] = mapping_on(finder->dataset, &grid.horizontal);
+        struct file_grid grid = cf_grid_on_axes(lon, lat, file_grid_read_axes);
+        grid.variables[ROLE_MAPPING] = cf_mapping_on(finder->dataset, &grid.horizontal);
         if (pair_count == 1 || is_used(finder->dataset, &grid.horizontal)) {
             /* The grid of a file is that of its outermost group, if that has one. */
             grid.secondary =

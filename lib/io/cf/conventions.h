@@ -21,4 +21,8 @@ finder_function wrf_find;
 finder_function roms_find;
 finder_function supergrid_find;
 
+/* Describes the grid that two one-dimensional coordinates span, with their bounds. */
+struct file_grid cf_grid_on_axes(const struct variable *x, const struct variable *y,
+                                 file_grid_reader *read);
+
 #endif

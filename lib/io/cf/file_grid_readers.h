@@ -2,6 +2,7 @@
 #ifndef IO_CF_FILE_GRID_READERS_H
 #define IO_CF_FILE_GRID_READERS_H
 
+#include "grid/create/finish.h"
 #include "io/cf/finder.h"
 
 file_grid_reader file_grid_read_axes;
@@ -21,6 +22,19 @@ ekman_status file_grid_begin(const struct file_grid *described, struct arena *ow
 ekman_status file_grid_read_lonlat(const struct file_grid *described, enum coordinate_role lon_role,
                                    const struct horizontal *horizontal, struct run cells, int width,
                                    double *lon, double *lat);
+
+/* The units of a coordinate, or null. Corners take those of the centres where they have none. */
+const char *file_grid_units(const struct file_grid *described, enum coordinate_role role);
+
+/* Reads a whole axis and its bounds into the runtime's scratch arena, in degrees unless the grid is
+ * on a map. */
+ekman_status file_grid_read_axis(const struct file_grid *described, enum coordinate_role role,
+                                 struct given_axis *axis);
+
+/* Replaces the map coordinates of the variable with `lon_role` and its pair by degrees. */
+ekman_status file_grid_invert_projection(const struct file_grid *described,
+                                         enum coordinate_role lon_role, double *lon, double *lat,
+                                         int64_t count);
 
 /* Gives a grid the axes and mapping of the projection that its file names, if there is one. */
 ekman_status file_grid_remember_mapping(const struct file_grid *described, ekman_grid *grid);
