@@ -1,11 +1,13 @@
-/* Reads a range of cells as a few hyperslabs. Each is fetched in pieces, as it is stored, and every
- * row of a piece is decoded straight to its place. */
+/* Reads runs of cells as hyperslabs. Each is fetched in pieces, as it is stored, and every row of a
+ * piece is decoded straight to its place. */
 #include "io/read/reader.h"
 
 #include <netcdf.h>
 #include <netcdf_filter.h>
 #include <omp.h>
 #include <string.h>
+
+#include "base/sort.h"
 
 enum {
     PIECE_BYTES = 1 << 20, /* so that a piece is still in cache when it is decoded */
@@ -113,6 +115,8 @@ struct request {
     ekman_type type;
 };
 
+typedef LIST(struct request) request_list;
+
 static void decode_row(const struct reader *reader, const struct request *request,
                        const void *stored, bool is_chunk, size_t from, size_t to, size_t count,
                        size_t stride)
@@ -197,13 +201,8 @@ static void *destination_of(const struct reader *reader, const struct request *r
 }
 
 static ekman_status read_piece(const struct reader *reader, const struct request *request,
-                               const struct hyperslab *piece, bool is_chunk)
+                               const struct hyperslab *piece)
 {
-    const unsigned char *inflated = is_chunk ? chunks_inflate(reader->chunks, piece) : NULL;
-    if (inflated != NULL) {
-        decode_piece(reader, request, piece, inflated, true);
-        return EKMAN_OK;
-    }
     void *stored = destination_of(reader, request, piece);
     if (stored == NULL) {
         byte_list *buffer = &reader->buffers[omp_get_thread_num()];
@@ -215,24 +214,97 @@ static ekman_status read_piece(const struct reader *reader, const struct request
     return EKMAN_OK;
 }
 
-/* While one thread fetches a piece, the others decode theirs. */
-static ekman_status read_request(const struct reader *reader, const struct request *request)
+/* One tile of a request. The first member is the key by which pieces are sorted. */
+struct piece {
+    uint64_t chunk; /* the number of the chunk in which it begins */
+    const struct request *request;
+    size_t tile;
+};
+
+typedef LIST(struct piece) piece_list;
+
+/* A piece lies within one chunk if the reader inflates it, and otherwise has up to PIECE_BYTES. */
+static void choose_extents(const struct reader *reader, const struct request *request,
+                           bool inflates, size_t *extents)
 {
-    ekman_runtime *runtime = reader->variable->dataset->runtime;
-    const bool inflates = reader->chunks != NULL && chunks_cover(reader->chunks, &request->slab);
-    size_t extents[DATASET_MAX_DIMENSIONS];
-    memcpy(extents, reader->piece_extents, sizeof extents);
+    memcpy(extents, reader->piece_extents, sizeof reader->piece_extents);
     if (!inflates) {
         hyperslab_grow_tile(&request->slab, PIECE_BYTES / reader->decoding.size, extents);
     }
-    const size_t piece_count = hyperslab_tile_count(&request->slab, extents);
-    const int64_t work = (int64_t)hyperslab_size(&request->slab) * (inflates ? 4 : 1);
-    const int threads = MIN(runtime_threads_for(runtime, work), reader->thread_count);
+}
 
-#pragma omp parallel for schedule(dynamic) num_threads((int)MIN((size_t)threads, piece_count))
-    for (size_t number = 0; number < piece_count; number++) {
-        const struct hyperslab piece = hyperslab_tile(&request->slab, extents, number);
-        (void)read_piece(reader, request, &piece, inflates); /* the fault keeps a failure */
+static struct hyperslab slab_of(const struct reader *reader, struct piece piece, bool inflates)
+{
+    size_t extents[DATASET_MAX_DIMENSIONS];
+    choose_extents(reader, piece.request, inflates, extents);
+    return hyperslab_tile(&piece.request->slab, extents, piece.tile);
+}
+
+/* Lists the pieces in the order of the chunks, so that those of one chunk are together. Only a
+ * variable with fewer than 2^63 chunks can have been written, so their numbers do not overflow. */
+static ekman_status list_pieces(const struct reader *reader, const request_list *requests,
+                                bool inflates, struct arena *scratch, piece_list *pieces)
+{
+    for (size_t i = 0; i < requests->count; i++) {
+        const struct request *request = &requests->items[i];
+        size_t extents[DATASET_MAX_DIMENSIONS];
+        choose_extents(reader, request, inflates, extents);
+        const size_t tile_count = hyperslab_tile_count(&request->slab, extents);
+        for (size_t tile = 0; tile < tile_count; tile++) {
+            const struct hyperslab slab = hyperslab_tile(&request->slab, extents, tile);
+            uint64_t chunk = 0;
+            for (int k = 0; k < slab.rank; k++) {
+                const size_t length = (size_t)reader->variable->dimensions[k]->length;
+                chunk = chunk * (length / reader->piece_extents[k] + 1) +
+                        slab.start[k] / reader->piece_extents[k];
+            }
+            TRY(LIST_ADD(scratch, *pieces, (struct piece){chunk, request, tile}));
+        }
+    }
+    return requests->count > 1 ? SORT(scratch, pieces->items, pieces->count) : EKMAN_OK;
+}
+
+/* Reads piece number `first` and the following ones of the same chunk, which is inflated once. */
+static ekman_status read_chunk(const struct reader *reader, const piece_list *pieces, size_t first,
+                               bool inflates)
+{
+    const unsigned char *inflated = NULL;
+    for (size_t i = first;
+         i < pieces->count && pieces->items[i].chunk == pieces->items[first].chunk; i++) {
+        const struct hyperslab slab = slab_of(reader, pieces->items[i], inflates);
+        if (inflates && i == first) {
+            inflated = chunks_inflate(reader->chunks, &slab);
+        }
+        if (inflated != NULL) {
+            decode_piece(reader, pieces->items[i].request, &slab, inflated, true);
+        } else {
+            TRY(read_piece(reader, pieces->items[i].request, &slab));
+        }
+    }
+    return EKMAN_OK;
+}
+
+/* While one thread fetches a piece, the others decode theirs. */
+static ekman_status read_requests(const struct reader *reader, const request_list *requests,
+                                  struct arena *scratch)
+{
+    ekman_runtime *runtime = reader->variable->dataset->runtime;
+    bool inflates = reader->chunks != NULL;
+    int64_t size = 0;
+    for (size_t i = 0; i < requests->count; i++) {
+        inflates = inflates && chunks_cover(reader->chunks, &requests->items[i].slab);
+        size += (int64_t)hyperslab_size(&requests->items[i].slab);
+    }
+    piece_list pieces = {0};
+    TRY(list_pieces(reader, requests, inflates, scratch, &pieces));
+    const int threads =
+        MIN(runtime_threads_for(runtime, size * (inflates ? 4 : 1)), reader->thread_count);
+
+#pragma omp parallel for schedule(dynamic) num_threads((int)CLAMP(pieces.count, 1, (size_t)threads))
+    for (size_t i = 0; i < pieces.count; i++) {
+        if (i == 0 || pieces.items[i].chunk != pieces.items[i - 1].chunk) {
+            (void)read_chunk(reader, &pieces, i, inflates); /* the fault keeps a failure */
+        }
     }
     return runtime->fault.status;
 }
@@ -260,8 +332,28 @@ static int64_t take_cells(const struct reader *reader, int64_t first, int64_t co
     return taken;
 }
 
-ekman_status reader_read(const struct reader *reader, const struct hyperslab *levels,
-                         struct run cells, const struct strided_array *field)
+/* Extends the last request by `next` if that is the same part of the row after its last. */
+static bool join_row(const struct reader *reader, request_list *requests,
+                     const struct request *next)
+{
+    const struct horizontal *horizontal = &reader->horizontal;
+    if (requests->count == 0 || horizontal->rank != 2) {
+        return false;
+    }
+    struct request *last = &requests->items[requests->count - 1];
+    const int y = variable_position(reader->variable, horizontal->dimensions[0]);
+    const int x = variable_position(reader->variable, horizontal->dimensions[1]);
+    if (next->slab.start[x] != last->slab.start[x] || next->slab.count[x] != last->slab.count[x] ||
+        next->slab.start[y] != last->slab.start[y] + last->slab.count[y]) {
+        return false;
+    }
+    last->slab.count[y] += next->slab.count[y];
+    last->strides[y] = last->slab.count[x] * last->strides[x];
+    return true;
+}
+
+static struct request request_levels(const struct reader *reader, const struct hyperslab *levels,
+                                     const struct strided_array *field)
 {
     const struct variable *variable = reader->variable;
     struct request request = {.slab.rank = variable->rank, .type = field->type};
@@ -274,15 +366,46 @@ ekman_status reader_read(const struct reader *reader, const struct hyperslab *le
             level_stride *= levels->count[level--];
         }
     }
+    return request;
+}
 
-    for (int64_t done = 0; done < cells.count && hyperslab_size(levels) > 0;) {
-        request.first = (char *)field->values +
-                        strided_offset(field, done, 0) * strided_value_size(field->type);
-        done += take_cells(reader, cells.first + done, cells.count - done, field->cell_stride,
-                           &request);
-        TRY(read_request(reader, &request));
+ekman_status reader_read_runs(const struct reader *reader, const struct hyperslab *levels,
+                              const run_list *cells, const struct strided_array *field)
+{
+    struct arena *scratch;
+    TRY(arena_create(reader->memory, &scratch));
+
+    struct request request = request_levels(reader, levels, field);
+    request_list requests = {0};
+    int64_t position = 0;
+    for (size_t i = 0; i < cells->count && hyperslab_size(levels) > 0; i++) {
+        const struct run run = cells->items[i];
+        for (int64_t done = 0; done < run.count;) {
+            request.first = (char *)field->values + strided_offset(field, position + done, 0) *
+                                                        strided_value_size(field->type);
+            done += take_cells(reader, run.first + done, run.count - done, field->cell_stride,
+                               &request);
+            if (!join_row(reader, &requests, &request)) {
+                TRY(LIST_ADD(scratch, requests, request));
+            }
+        }
+        position += run.count;
     }
+    TRY(read_requests(reader, &requests, scratch));
+    arena_destroy(scratch);
     return EKMAN_OK;
+}
+
+ekman_status reader_read(const struct reader *reader, const struct hyperslab *levels,
+                         struct run cells, const struct strided_array *field)
+{
+    return reader_read_runs(reader, levels, &(run_list){.items = &cells, .count = 1}, field);
+}
+
+ekman_status reader_read_grid(const struct reader *reader, const struct hyperslab *levels,
+                              const ekman_grid *grid, const struct strided_array *field)
+{
+    return reader_read_runs(reader, levels, &grid->distribution->order, field);
 }
 
 ekman_status reader_read_cells(const struct variable *variable, const struct horizontal *horizontal,

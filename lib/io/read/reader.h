@@ -48,6 +48,15 @@ ekman_status reader_open(const struct variable *variable, const struct horizonta
 ekman_status reader_read(const struct reader *reader, const struct hyperslab *levels,
                          struct run cells, const struct strided_array *field);
 
+/* Reads several ranges of cells in the same way, one after the other in `field`. Their values are
+ * not used. Ranges that make up a rectangle, row after row, are read as one. */
+ekman_status reader_read_runs(const struct reader *reader, const struct hyperslab *levels,
+                              const run_list *cells, const struct strided_array *field);
+
+/* Reads this rank's cells of a grid, which need not be one block. */
+ekman_status reader_read_grid(const struct reader *reader, const struct hyperslab *levels,
+                              const ekman_grid *grid, const struct strided_array *field);
+
 /* Reads a range of cells as coordinates, with all other dimensions side by side for each cell. */
 ekman_status reader_read_cells(const struct variable *variable, const struct horizontal *horizontal,
                                struct run cells, double *values);
