@@ -1,5 +1,5 @@
 /* Unpacking, and CF's missing values: _FillValue, missing_value, the valid range, NetCDF's default
- * fill and NaN. */
+ * fill and NaN; and the fill values that some models do not declare. */
 #include "io/read/decode.h"
 
 #include <float.h>
@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "io/read/model_fill.h"
 
 enum {
     BLOCK = 512,
@@ -89,7 +90,61 @@ static ekman_status add_markers(const struct variable *variable, const char *nam
     return EKMAN_OK;
 }
 
+/* A model's fill value may have been rounded to a float, or printed from one with nine digits. */
+static ekman_status add_model_markers(const struct variable *variable, struct decoding *decoding)
+{
+    const double fill = model_fill_value(variable);
+    if (isnan(fill)) {
+        return EKMAN_OK;
+    }
+    char digits[32];
+    (void)snprintf(digits, sizeof digits, "%.8e", (double)(float)fill);
+    const double forms[] = {(double)(float)fill, fill, strtod(digits, NULL)};
+    for (size_t i = 0; i < COUNT_OF(forms) && decoding->marker_count < DECODE_MAX_MARKERS; i++) {
+        TRY(add_marker(variable, decoding, forms[i]));
+    }
+    return EKMAN_OK;
+}
+
 /* A limit in floating point on packed integers is in unpacked units. */
+static bool is_in_unpacked_units(const struct variable *variable, const struct decoding *decoding,
+                                 const struct attribute *limit)
+{
+    return decoding->packed && variable_is_integer(variable) &&
+           (limit->type == NC_FLOAT || limit->type == NC_DOUBLE);
+}
+
+/* Classic files have no unsigned types. A valid range marks bytes or shorts as unsigned if it has
+ * no negative number and ends where only unsigned ones reach. In the variable's own type that end
+ * is stored as a negative number; the range must then begin low, since the start values of a search
+ * for the extremes are no such range. */
+static bool has_unsigned_range(const struct variable *variable, const struct decoding *decoding)
+{
+    const attribute_list *attributes = &variable->attributes;
+    const struct attribute *range = attributes_find(attributes, "valid_range");
+    const bool has_range = range != NULL && range->count == 2;
+    const struct attribute *upper = has_range ? range : attributes_find(attributes, "valid_max");
+    if ((variable->type != NC_BYTE && variable->type != NC_SHORT) || upper == NULL ||
+        upper->count == 0 || is_in_unpacked_units(variable, decoding, upper)) {
+        return false;
+    }
+    const double span = ldexp(1, 8 * (int)decoding->size);
+    const double min =
+        has_range ? range->numbers[0] : attributes_number(attributes, "valid_min", (double)NAN);
+    const double max = upper->numbers[upper->count - 1];
+    if (max < 0) {
+        return upper->type == variable->type && min >= 0 && min < span / 4;
+    }
+    return !(min < 0) && max >= span / 2 && max < span;
+}
+
+static bool is_unsigned(const struct variable *variable, const struct decoding *decoding)
+{
+    const char *declared = variable_text(variable, "_Unsigned");
+    return text_is_one_of(declared, "true false") ? text_is_one_of(declared, "true")
+                                                  : has_unsigned_range(variable, decoding);
+}
+
 static void apply_limit(const struct variable *variable, const char *name, size_t which,
                         bool is_upper, struct decoding *decoding)
 {
@@ -98,8 +153,7 @@ static void apply_limit(const struct variable *variable, const char *name, size_
         return;
     }
     double limit = attribute->numbers[which];
-    if (decoding->packed && variable_is_integer(variable) &&
-        (attribute->type == NC_FLOAT || attribute->type == NC_DOUBLE)) {
+    if (is_in_unpacked_units(variable, decoding, attribute)) {
         limit = rint((limit - decoding->offset) / decoding->scale);
         is_upper ^= decoding->scale < 0;
     } else {
@@ -149,15 +203,16 @@ ekman_status decode_prepare(const struct variable *variable, enum decode_purpose
                     cause.message);
     }
 
-    const bool is_unsigned = text_is_one_of(variable_text(variable, "_Unsigned"), "true");
-    *decoding =
-        (struct decoding){.type = is_unsigned ? TYPES[variable->type].as_unsigned : variable->type,
-                          .size = TYPES[variable->type].size,
-                          .scale = attributes_number(attributes, "scale_factor", 1),
-                          .offset = attributes_number(attributes, "add_offset", 0),
-                          .min = -(double)INFINITY,
-                          .max = (double)INFINITY};
+    *decoding = (struct decoding){.type = variable->type,
+                                  .size = TYPES[variable->type].size,
+                                  .scale = attributes_number(attributes, "scale_factor", 1),
+                                  .offset = attributes_number(attributes, "add_offset", 0),
+                                  .min = -(double)INFINITY,
+                                  .max = (double)INFINITY};
     decoding->packed = decoding->scale != 1 || decoding->offset != 0;
+    if (is_unsigned(variable, decoding)) {
+        decoding->type = TYPES[variable->type].as_unsigned;
+    }
     if (!isfinite(decoding->scale) || !isfinite(decoding->offset)) {
         return FAIL(fault, EKMAN_ERROR_INPUT,
                     "%s: the scale_factor or add_offset of %s is not a number",
@@ -174,6 +229,7 @@ ekman_status decode_prepare(const struct variable *variable, enum decode_purpose
     }
 
     if (purpose == DECODE_DATA) {
+        TRY(add_model_markers(variable, decoding));
         apply_limit(variable, "valid_min", 0, false, decoding);
         apply_limit(variable, "valid_max", 0, true, decoding);
         apply_limit(variable, "valid_range", 0, false, decoding);
