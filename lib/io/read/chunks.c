@@ -8,6 +8,7 @@
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/numbers.h"
 
@@ -23,6 +24,17 @@ struct chunk_coder {
     LIST(unsigned char) plain;
 };
 
+bool chunks_is_in_file(int64_t object, const char *real_path)
+{
+    char name[PATH_MAX];
+    struct stat own;
+    struct stat wanted;
+    return H5Fget_name(object, name, sizeof name) > 0 &&
+           (strcmp(name, real_path) == 0 ||
+            (stat(name, &own) == 0 && stat(real_path, &wanted) == 0 &&
+             own.st_dev == wanted.st_dev && own.st_ino == wanted.st_ino));
+}
+
 /* Finds the HDF5 identifier of a file that NetCDF has open, which NetCDF does not expose. */
 static hid_t find_open_file(const char *real_path)
 {
@@ -32,8 +44,7 @@ static hid_t find_open_file(const char *real_path)
         files != NULL ? H5Fget_obj_ids((hid_t)H5F_OBJ_ALL, H5F_OBJ_FILE, (size_t)count, files) : 0;
     hid_t found = H5I_INVALID_HID;
     for (ssize_t i = 0; i < listed && found < 0; i++) {
-        char name[PATH_MAX];
-        if (H5Fget_name(files[i], name, sizeof name) > 0 && strcmp(name, real_path) == 0) {
+        if (chunks_is_in_file(files[i], real_path)) {
             found = files[i];
         }
     }

@@ -21,6 +21,9 @@ struct chunks {
 /* The HDF5 dataset of a variable in a file that NetCDF has open; negative if there is none. */
 int64_t chunks_open_dataset(const char *real_path, const char *variable_path);
 
+/* Whether an HDF5 object lies in that file. A dataset behind an external link lies in another. */
+bool chunks_is_in_file(int64_t object, const char *real_path);
+
 /* Opens the chunks of such a variable. `*chunks` is null unless it is deflated, with at most a
  * shuffle before, and in this machine's byte order. */
 ekman_status chunks_open(ekman_runtime *runtime, struct arena *owner, const char *real_path,

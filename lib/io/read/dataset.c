@@ -11,6 +11,7 @@
 
 #include "base/text.h"
 #include "io/read/classic_size.h"
+#include "io/read/netcdf_path.h"
 
 enum {
     MAX_GROUP_DEPTH = 64
@@ -228,8 +229,10 @@ ekman_status dataset_open(ekman_runtime *runtime, struct arena *owner, const cha
     TRY(fault_add_context(&runtime->fault,
                           classic_check_size(memory, made->real_path, status.st_size), path));
 
+    const char *name;
+    TRY(netcdf_path(memory, made->real_path, &name));
     H5dont_atexit(); /* for the reason in nc_file_start_library */
-    TRY(dataset_check(made, nc_open(made->real_path, NC_NOWRITE, &made->id), "it"));
+    TRY(dataset_check(made, nc_open(name, NC_NOWRITE, &made->id), "it"));
     TRY(arena_defer(memory, close_file, made));
 
     int format = 0;

@@ -23,8 +23,8 @@ struct direct_read {
     haddr_t address;                         /* if it is contiguous */
 };
 
-/* Addresses are trusted only in the plainest files: no block before HDF5's own, and the kind of
- * chunk index that NetCDF makes. */
+/* Addresses are trusted only in the plainest files: the values lie in the file itself, no block
+ * comes before HDF5's own, and chunks have the kind of index that NetCDF makes. */
 static bool inspect(struct direct_read *direct, const struct variable *variable)
 {
     const hid_t file = H5Iget_file_id(direct->dataset);
@@ -34,7 +34,9 @@ static bool inspect(struct direct_read *direct, const struct variable *variable)
     const hid_t space = H5Dget_space(direct->dataset);
     hsize_t user_block = 1;
     direct->value_size = H5Tget_size(type);
-    bool usable = H5Pget_userblock(of_file, &user_block) >= 0 && user_block == 0 &&
+    bool usable = chunks_is_in_file(direct->dataset, variable->dataset->real_path) &&
+                  H5Pget_external_count(properties) == 0 &&
+                  H5Pget_userblock(of_file, &user_block) >= 0 && user_block == 0 &&
                   H5Pget_nfilters(properties) == 0 &&
                   H5Tget_order(type) == H5Tget_order(H5T_NATIVE_INT) &&
                   H5Sget_simple_extent_dims(space, direct->lengths, NULL) == variable->rank;
@@ -47,7 +49,8 @@ static bool inspect(struct direct_read *direct, const struct variable *variable)
     } else {
         H5Sget_simple_extent_dims(space, direct->extents, NULL);
         direct->address = H5Dget_offset(direct->dataset);
-        usable = usable && direct->address != HADDR_UNDEF;
+        usable =
+            usable && H5Pget_layout(properties) == H5D_CONTIGUOUS && direct->address != HADDR_UNDEF;
     }
     H5Sclose(space);
     H5Tclose(type);
