@@ -31,7 +31,4 @@ struct config_node *config_look_up(const struct config_node *scope, struct confi
 ekman_status config_warn(struct config *config, struct config_place place, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
-/* Returns the value that the node itself sets, which may be a reset, or null. */
-struct config_value *config_own_value(const struct config_node *node, const char *name);
-
 #endif

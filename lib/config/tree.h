@@ -164,6 +164,9 @@ const struct config_value *config_get_near(const struct config_node *node, const
 ekman_status config_check_name(const struct config_node *node, const char *name,
                                struct config_place place);
 
+/* Returns the value that the node itself sets, which may be a reset, or null. */
+struct config_value *config_own_value(const struct config_node *node, const char *name);
+
 const char *config_text(const struct config_node *node, const char *name);
 double config_number(const struct config_node *node, const char *name, double otherwise);
 int64_t config_integer(const struct config_node *node, const char *name, int64_t otherwise);

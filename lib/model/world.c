@@ -179,6 +179,16 @@ ekman_status ekman_world_connect(ekman_world *world)
     const ekman_status status = coupler_connect(world->cluster, runtime, world->couplings,
                                                 running.items, running.count, &world->coupler);
     context_restore_traps(runtime, &call);
+
+    /* A model that has contexts may well ask one of those for the message. */
+    for (ekman_context *context = world->contexts; context != NULL && status != EKMAN_OK;
+         context = context->next) {
+        struct fault *fault = runtime_local_fault(context->runtime);
+        if (context->runtime != runtime && fault->status == EKMAN_OK) {
+            (void)fault_copy(fault, &runtime->fault);
+            fault->shared = true;
+        }
+    }
     return world_copy_fault(world, runtime, status);
 }
 

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "comm/collective.h"
@@ -58,7 +59,7 @@ static ekman_status masks_more(const struct request *request, const struct weigh
     return EKMAN_OK;
 }
 
-/* If the file is stale, `*reason` says what else it was made for. */
+/* If the file is stale, `*reason` says what else it was made for, and what to do. */
 static ekman_status check_stale(const struct request *request, const struct weight_file *file,
                                 char **reason)
 {
@@ -74,14 +75,16 @@ static ekman_status check_stale(const struct request *request, const struct weig
         if (differs) {
             const char *label = request->sides[side].label;
             return text_append(request->scratch, reason,
-                               "other cells, or another mask, than those of %s",
+                               "other cells, or another mask, than those of %s; with "
+                               "mode=\"read_or_compute\" they are computed again",
                                label != NULL ? label : UNNAMED[side]);
         }
     }
     if (file->is_own && file->method != NULL && file->method != options->method &&
         !options->takes_any_method) {
-        return text_append(request->scratch, reason, "the method %s, not %s", file->method->name,
-                           options->method->name);
+        return text_append(request->scratch, reason,
+                           "the method %s, not %s; to use them, set method=\"%s\"",
+                           file->method->name, options->method->name, file->method->name);
     }
     return EKMAN_OK;
 }
@@ -111,9 +114,30 @@ static ekman_status read_weights(const struct request *request, struct arena *ow
     return mode == WEIGHTS_READ_OR_COMPUTE
                ? EKMAN_OK
                : FAIL(&request->runtime->fault, EKMAN_ERROR_INPUT,
-                      "the weights in %s were made for %s; with mode=\"read_or_compute\" they are "
-                      "computed again",
-                      request->path, reason);
+                      "the weights in %s were made for %s", request->path, reason);
+}
+
+/* A slip in the name of the weight file must not destroy a model's input. */
+static ekman_status check_replaceable(const struct request *request)
+{
+    struct stat found;
+    if (stat(request->path, &found) != 0 || found.st_size == 0) {
+        return EKMAN_OK;
+    }
+
+    struct arena *scratch;
+    struct weight_file file;
+    TRY(arena_create(request->scratch, &scratch));
+    const ekman_status status = weight_file_open(request->runtime, scratch, request->path, &file);
+    arena_destroy(scratch);
+    if (status == EKMAN_OK || status == EKMAN_ERROR_MEMORY) {
+        return status;
+    }
+    fault_clear(&request->runtime->fault);
+    return FAIL(&request->runtime->fault, EKMAN_ERROR_INPUT,
+                "%s exists and is not a weight file, so the weights are not written over it; "
+                "remove it, or give another weight_filename",
+                request->path);
 }
 
 static ekman_status write_weights(const struct request *request, const ekman_weights *weights)
@@ -125,6 +149,7 @@ static ekman_status write_weights(const struct request *request, const ekman_wei
     struct nc_file *output;
     TRY(weight_layout_find(&runtime->fault, "esmf", &layout));
     if (runtime->rank == 0) {
+        TRY(check_replaceable(request));
         TRY(atomic_file_begin(request->scratch, request->path, &atomic_file));
     }
     TRY(nc_file_create(runtime, request->scratch, atomic_file, &output));

@@ -22,8 +22,8 @@ FIELDS = """<field_definition domain_ref="grid_T" operation="average">
   <field id="sst"/> <field id="area"/>
   <field id="idle" indexed_output="true">undefined + 1</field>
 </field_definition>"""
+GROUP = '<field_group vector="sst,area" from_directions="along_grid">{}</field_group>'
 REGULAR = '<domain id="r" grid="r36x18"><interpolate_domain {}/></domain>'
-
 
 class ConfigCheck(Case):
     def set_up(self, calendar=CALENDAR, more="", domains="", encoding="utf-8"):
@@ -99,6 +99,15 @@ bilinear, on domain 'grid_T'
         self.assertIn("east     average, on domain 'r'", report)
         self.assertIn("by the file's dates, with weights in w.nc, on domain 'grid_T'", report)
 
+    def test_a_scalar_may_be_in_a_group_of_vectors(self):
+        scalar = '<field field_ref="sst" name="speed" domain_ref="r" vector="_reset_"/>'
+        self.assertIn("speed", self.report(domains=REGULAR.format(""), more=GROUP.format(scalar)))
+
+    def test_components_may_describe_their_vector_without_a_remapping(self):
+        self.assertIn("no fault found", self.report(more="".join(
+            f'<field id="{name}" domain_ref="grid_T" operation="average" vector="u,v" '
+            'from_directions="along_grid"/>' for name in "uv")))
+
     def test_their_misuse_is_named_with_its_line(self):
         read = '</file><file name="in" mode="read"><field id="t" domain_ref="grid_T" {}/>'
         written = '<field field_ref="sst" name="east" {}/>'
@@ -107,6 +116,7 @@ bilinear, on domain 'grid_T'
                 ("", read.format('method="copy" mode="read"'), "another method than copy"),
                 ("", written.format('write_weight="true"'), "is not read from a file"),
                 ("", written.format('vector="sst,area"'), "nor remapped as a vector"),
+                ("", GROUP.format(written.format("")), "would be written unrotated"),
                 ("", written.format('domain_ref="r" vector="sst"'), "must name two fields"),
                 ('method="dominant"', written.format('domain_ref="r" vector="sst,area"'),
                  "classes"),

@@ -38,6 +38,13 @@ static bool is_along_grid(const struct config_value *from, const struct config_v
     return config_directions(from) == EKMAN_ALONG_GRID || config_directions(to) == EKMAN_ALONG_GRID;
 }
 
+/* Such a field is a scalar, whatever directions its group gives. */
+static bool resets_vector(const struct config_node *field)
+{
+    const struct config_value *own = config_own_value(field, "vector");
+    return own != NULL && own->is_reset;
+}
+
 ekman_status vector_ref_read(struct grid_registry *registry, const struct config_node *field,
                              struct vector_ref *ref)
 {
@@ -48,7 +55,7 @@ ekman_status vector_ref_read(struct grid_registry *registry, const struct config
     *ref = (struct vector_ref){.value = config_get(field, "vector"),
                                .is_inherited = config_get_near(field, "vector") == NULL};
     if (ref->value == NULL) {
-        return is_along_grid(near_from, near_to)
+        return is_along_grid(near_from, near_to) && !resets_vector(field)
                    ? CONFIG_FAIL(field, field->place,
                                  "%s has directions along the grid, but no vector=\"u,v\" to say "
                                  "what it is a component of",

@@ -10,12 +10,8 @@
 /* An attribute that is written on the element itself, and not inherited; or null. */
 static const struct config_value *own_value(const struct config_node *node, const char *name)
 {
-    for (size_t i = 0; i < node->values.count; i++) {
-        if (strcmp(node->values.items[i].name, name) == 0 && !node->values.items[i].is_reset) {
-            return &node->values.items[i];
-        }
-    }
-    return NULL;
+    const struct config_value *own = config_own_value(node, name);
+    return own != NULL && !own->is_reset ? own : NULL;
 }
 
 /* An entry without an id stands for the field that it refers to, as in a file that is written. */
@@ -271,18 +267,59 @@ static bool is_used_by_input(const input_list *inputs, const struct config_value
     return used;
 }
 
+static bool is_component(const struct graph *graph, const struct config_node *field)
+{
+    const struct field_nodes *nodes =
+        field->number < graph->field_nodes.count ? graph->field_nodes.items[field->number] : NULL;
+    return nodes != NULL && nodes->is_component;
+}
+
+/* Finds whether the vector="u,v" of `field` names the field `named`, which may be null. */
+static ekman_status find_in_vector(const struct graph *graph, const struct config_node *field,
+                                   const struct config_node *named, bool *is_found)
+{
+    word_list ids = {0};
+    TRY(text_split(graph->runtime->scratch, config_text(field, "vector"), ", ", &ids));
+    *is_found = false;
+    for (size_t i = 0; i < ids.count && named != NULL && named->id != NULL; i++) {
+        *is_found |= strcmp(ids.items[i], named->id) == 0;
+    }
+    return EKMAN_OK;
+}
+
+/* A group asks for a rotation of this output field, which only a remapping would carry out. */
+static ekman_status reject_unrotated(const struct graph *graph, const input_list *inputs,
+                                     const struct config_node *field)
+{
+    const struct config_value *given = config_get_near(field, "vector");
+    bool refers_to_component;
+    TRY(find_in_vector(graph, field, config_referent(field), &refers_to_component));
+    if (given != NULL && refers_to_component && !is_component(graph, field) &&
+        !is_used_by_input(inputs, given) &&
+        config_directions(config_get(field, "from_directions")) !=
+            config_directions(config_get(field, "to_directions"))) {
+        return CONFIG_FAIL(field, field->place,
+                           "%s would be written unrotated, since vector=\"%s\" applies only to "
+                           "fields that <interpolate_domain> remaps",
+                           config_label(field).text, given->text);
+    }
+    return EKMAN_OK;
+}
+
 static ekman_status reject_unused_options(const struct graph *graph, const input_list *inputs,
                                           const struct config_node *field)
 {
     static const char VECTOR[] = "vector from_directions to_directions";
     static const char READING[] =
         "method fill mode weight_filename write_weight time_interpolation";
-    const struct field_nodes *nodes =
-        field->number < graph->field_nodes.count ? graph->field_nodes.items[field->number] : NULL;
+
+    /* On one of its own components, `vector` only describes the field. */
+    bool names_itself;
+    TRY(find_in_vector(graph, field, field, &names_itself));
     for (size_t i = 0; i < field->values.count; i++) {
         const struct config_value *value = &field->values.items[i];
         const bool is_lone_vector =
-            text_is_one_of(value->name, VECTOR) && (nodes == NULL || !nodes->is_component);
+            text_is_one_of(value->name, VECTOR) && !names_itself && !is_component(graph, field);
         if ((is_lone_vector || text_is_one_of(value->name, READING)) && !value->is_reset &&
             !text_is_one_of(value->text, "none") && !is_used_by_input(inputs, value)) {
             return CONFIG_FAIL(
@@ -332,6 +369,7 @@ ekman_status input_list_reject_unused(const struct graph *graph, const input_lis
         TRY(reject_overwriting(inputs, file));
         for (size_t i = 0; i < file->fields.count; i++) {
             TRY(reject_unused_options(graph, inputs, file->fields.items[i].field));
+            TRY(reject_unrotated(graph, inputs, file->fields.items[i].field));
         }
     }
     return EKMAN_OK;

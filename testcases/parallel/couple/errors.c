@@ -147,6 +147,10 @@ static void a_model_that_was_never_launched_is_named(void)
     ASSERT_CONTAINS(ekman_world_message(coupled->world),
                     "'air:out' to 'sea:in': no model has started context 'air' before connecting; "
                     "was its model launched? The job has only 'sea'");
+    if (coupled->models[0].context != NULL) {
+        ASSERT_CONTAINS(ekman_context_message(coupled->models[0].context),
+                        "was its model launched");
+    }
     (void)coupled_models_abandon(coupled);
 }
 

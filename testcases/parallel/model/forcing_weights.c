@@ -126,6 +126,15 @@ static void weights_of_the_command_are_read(void)
     assert_same(receive(NAMED "mode='read'"), receive("method='bicubic'"));
 }
 
+static void weights_are_never_written_over_an_input(void)
+{
+    files_enter_folder();
+    test_input_write("in.nc", FINE);
+    const double *before = receive("");
+    assert_rejected("write_weight='true' weight_filename='in.nc'", "is not a weight file");
+    assert_same(receive(""), before);
+}
+
 static void options_that_could_not_be_used_are_rejected(void)
 {
     files_enter_folder();
@@ -140,6 +149,7 @@ const struct test TESTS[] = {
     TEST(the_default_name_is_found_again),
     TEST(stale_weights_are_rejected_or_computed_again),
     TEST(weights_of_the_command_are_read),
+    TEST(weights_are_never_written_over_an_input),
     TEST(options_that_could_not_be_used_are_rejected),
     {0},
 };
