@@ -10,6 +10,7 @@
 #include <time.h>
 
 #include "base/text.h"
+#include "io/read/netcdf_path.h"
 
 #if NC_HAS_PARALLEL4
 #include <netcdf_par.h>
@@ -92,13 +93,14 @@ ekman_status nc_file_create_as(ekman_runtime *runtime, struct arena *arena,
         return EKMAN_OK;
     }
 
+    const char *name;
+    TRY(netcdf_path(arena, atomic_file->temporary, &name));
     nc_file_start_library();
     errno = 0;
     const int mode = NC_NETCDF4 | NC_NOCLOBBER;
     TRY(nc_file_check(made,
-                      shared ? nc_create_par(atomic_file->temporary, mode, MPI_COMM_SELF,
-                                             MPI_INFO_NULL, &made->root)
-                             : nc_create(atomic_file->temporary, mode, &made->root),
+                      shared ? nc_create_par(name, mode, MPI_COMM_SELF, MPI_INFO_NULL, &made->root)
+                             : nc_create(name, mode, &made->root),
                       "it"));
     made->open = true;
     TRY(arena_defer(arena, abandon, made));
