@@ -9,6 +9,7 @@
 #include "command.h"
 #include "console.h"
 #include "heap.h"
+#include "launch.h"
 #include "offline/common/options.h"
 
 static const struct command *const COMMANDS[] = {
@@ -210,44 +211,44 @@ static int run(struct invocation *invocation)
     return invocation->count > 1 ? EXIT_SUCCESS : EXIT_USAGE;
 }
 
-/* Starting MPI costs more than a small job, so it is done only under a launcher. */
-static bool was_launched(void)
+static int run_with_runtime(int count, char **words, bool is_parallel)
 {
-    static const char *const SIGNS[] = {"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "PMI_ID"};
-    bool launched = false;
-    for (size_t i = 0; i < sizeof SIGNS / sizeof *SIGNS; i++) {
-        launched |= getenv(SIGNS[i]) != NULL;
-    }
-    return launched;
-}
-
-int main(int count, char **words)
-{
-    const bool launched = was_launched();
-    if (count > 1 && strcmp(words[1], SERVER_COMMAND.name) == 0 &&
-        (count == 2 || !is_one_of(words[2], "-h", "--help"))) {
-        return server_run(launched, words[2]);
-    }
-
-    heap_prepare();
     int rank = 0;
-    if (launched) {
-        int provided = 0;
-        MPI_Init_thread(&count, &words, MPI_THREAD_FUNNELED, &provided);
+    if (is_parallel) {
         MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     }
-
     struct invocation invocation = {.count = count, .words = words, .prints = rank == 0};
-    const ekman_status created = launched
+    const ekman_status created = is_parallel
                                      ? ekman_runtime_create(MPI_COMM_WORLD, &invocation.runtime)
                                      : ekman_runtime_create_serial(&invocation.runtime);
     const int status = created == EKMAN_OK ? run(&invocation)
                                            : print_error(&invocation, EXIT_FAILURE, "%s",
                                                          ekman_status_text(created));
-
     ekman_runtime_destroy(&invocation.runtime);
-    if (launched) {
-        MPI_Finalize();
+    return status;
+}
+
+int main(int count, char **words)
+{
+    if (count > 1 && strcmp(words[1], SERVER_COMMAND.name) == 0 &&
+        (count == 2 || !is_one_of(words[2], "-h", "--help"))) {
+        return server_run(launch_is_present(), words[2]);
     }
+
+    /* Starting MPI costs more than a small job, and a script can do it only once in a launch. */
+    heap_prepare();
+    if (!launch_has_other_ranks()) {
+        return run_with_runtime(count, words, false);
+    }
+
+    int status = launch_start();
+    if (status != EXIT_SUCCESS) {
+        return status;
+    }
+    status = launch_compare_arguments(count, words);
+    if (status == EXIT_SUCCESS) {
+        status = run_with_runtime(count, words, true);
+    }
+    MPI_Finalize();
     return status;
 }
