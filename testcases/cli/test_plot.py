@@ -1,6 +1,7 @@
 """ekman plot, judged by the pixels that it writes. $EKMAN is the program."""
 
 import os
+import re
 import struct
 import subprocess
 import tempfile
@@ -128,6 +129,22 @@ class PlotTest(unittest.TestCase):
         x, y = np.meshgrid(np.linspace(-19, 19, 20), np.linspace(-19, 19, 20))
         lat = 90 - np.hypot(x, y)
         self.write(lat, np.degrees(np.arctan2(y, x)), lat)
+
+    def test_a_moving_nest_is_drawn_where_it_is_at_that_time(self):
+        lon, lat = np.meshgrid(np.arange(10.5, 16), np.arange(20.5, 24))
+        with netCDF4.Dataset(self.input, "w") as file:
+            for name, length in ("Time", 3), ("level", 2), ("south_north", 4), ("west_east", 6):
+                file.createDimension(name, length)
+            plane = "south_north", "west_east"
+            steps = np.arange(3)[:, None, None]
+            file.createVariable("XLONG", "f4", ("Time", *plane))[:] = lon + 30 * steps
+            file.createVariable("XLAT", "f4", ("Time", *plane))[:] = lat - 10 * steps
+            file.createVariable("v", "f4", ("Time", "level", *plane))[:] = 1
+        for choice, step in ("level=1", 0), ("Time=1", 1), ("Time=-1", 2):
+            self.plot("--at", choice)
+            region = re.search(r"longitude (.*) to (.*), latitude (.*) to (.*)", self.said).groups()
+            wanted = np.array([10, 16, 20, 24]) + np.array([30, 30, -10, -10]) * step
+            np.testing.assert_allclose(np.float64(region), wanted, atol=0.05)
 
     def test_places_have_the_colours_of_their_values(self):
         self.write(LON + 4 * (LAT[:, None] + 85) - 5)

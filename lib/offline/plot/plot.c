@@ -65,6 +65,26 @@ static ekman_status open_slice(struct plotting *plot)
     return slice_choose(&plot->reader, job->options[OPTION_AT], &plot->slice);
 }
 
+/* Collective. A grid that moves is read at the time of the slice. */
+static ekman_status read_grid(const struct plotting *plot)
+{
+    const struct input_variable *item = plot->item;
+    struct source_grid *source = item->source;
+    if (source->described != NULL) {
+        TRY(file_grid_find_movement(source->described, &source->time));
+    }
+    if (source->time != NULL) {
+        if (source->described->dataset != plot->inventory.dataset) {
+            return FAIL(&plot->job->runtime->fault, EKMAN_ERROR_INPUT,
+                        "%s: its grid moves with time, so it describes no other file's fields",
+                        plot->job->options[OPTION_FROM]);
+        }
+        source->record = slice_index(&plot->slice, &plot->reader, source->time);
+        ekman_grid_destroy(&source->grid);
+    }
+    return inventory_read_grid(plot->job, source);
+}
+
 /* Collective. Chooses the region that the map shows: the grid's extent, or the whole globe. */
 static ekman_status choose_region(const ekman_grid *grid, struct lonlat_extent *region)
 {
@@ -268,7 +288,7 @@ ekman_status plot_run(const ekman_job *job)
     job_progress(job, "grid", 0);
     struct lonlat_extent region;
     TRY(open_slice(&plot));
-    TRY(inventory_read_grid(job, plot.item->source));
+    TRY(read_grid(&plot));
     TRY(choose_region(plot.item->source->grid, &region));
     plot.figure.layout = figure_lay_out(region, (int)job_number(job, OPTION_WIDTH, DEFAULT_WIDTH),
                                         plot.slice.description != NULL);

@@ -110,3 +110,17 @@ ekman_status slice_choose(const struct reader *reader, const char *choices, stru
     }
     return EKMAN_OK;
 }
+
+int64_t slice_index(const struct slice *slice, const struct reader *reader,
+                    const struct dimension *dimension)
+{
+    int level = 0;
+    for (int k = 0; k < reader->variable->rank; k++) {
+        const struct dimension *own = reader->variable->dimensions[k];
+        if (own == dimension) {
+            return (int64_t)slice->levels.start[level];
+        }
+        level += !horizontal_includes(&reader->horizontal, own);
+    }
+    return 0;
+}

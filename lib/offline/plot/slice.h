@@ -12,4 +12,8 @@ struct slice {
 /* Local. `choices` has a DIM=INDEX on each line, or is null. Other dimensions are at index 0. */
 ekman_status slice_choose(const struct reader *reader, const char *choices, struct slice *slice);
 
+/* The slice's index along a dimension that is not the grid's; 0 if the variable lacks it. */
+int64_t slice_index(const struct slice *slice, const struct reader *reader,
+                    const struct dimension *dimension);
+
 #endif
