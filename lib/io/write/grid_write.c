@@ -65,18 +65,22 @@ struct cf_writer {
     struct coordinates *coordinates;
 };
 
-/* Appends underscores to a name until it is not taken. The runtime records a failure. */
-static const char *unused_name(const struct cf_writer *writer, const char *name, const char *suffix)
+const char *grid_write_unused_name(const struct nc_file *output, const word_list *taken,
+                                   const char *name, const char *suffix)
 {
     char *candidate = NULL;
-    bool appended =
-        text_append(writer->output->memory, &candidate, "%s%s", name, suffix) == EKMAN_OK;
-    for (size_t i = 0; i < writer->taken->count && appended;) {
-        const bool is_taken = strcmp(writer->taken->items[i], candidate) == 0;
-        appended = !is_taken || text_append(writer->output->memory, &candidate, "_") == EKMAN_OK;
+    bool appended = text_append(output->memory, &candidate, "%s%s", name, suffix) == EKMAN_OK;
+    for (size_t i = 0; i < taken->count && appended;) {
+        const bool is_taken = strcmp(taken->items[i], candidate) == 0;
+        appended = !is_taken || text_append(output->memory, &candidate, "_") == EKMAN_OK;
         i = is_taken ? 0 : i + 1;
     }
     return appended ? candidate : name;
+}
+
+static const char *unused_name(const struct cf_writer *writer, const char *name, const char *suffix)
+{
+    return grid_write_unused_name(writer->output, writer->taken, name, suffix);
 }
 
 static void label(const struct nc_file *output, struct nc_file_item item, const char *standard_name,

@@ -23,6 +23,11 @@ ekman_status grid_write_create_writer(const struct nc_file *output, const ekman_
 ekman_status grid_write_cf(struct root_writer *cells, const ekman_grid *grid, int group,
                            const word_list *taken, int deflate, struct coordinates *coordinates);
 
+/* Joins a name and a suffix, and appends underscores until that is not `taken`. The runtime records
+ * a failure. */
+const char *grid_write_unused_name(const struct nc_file *output, const word_list *taken,
+                                   const char *name, const char *suffix);
+
 /* The names of a grid's dimensions and variables in one layout. */
 struct flat_names {
     const char *size;

@@ -6,6 +6,7 @@
 
 #include "comm/collective.h"
 #include "io/cf/vector_component.h"
+#include "offline/regrid/stations.h"
 
 /* The attributes of a field that say how it was stored, and where it lay. */
 static const char OUTDATED[] =
@@ -371,6 +372,8 @@ ekman_status metadata_write(struct regrid_output *result)
             TRY(grid_write_cf(
                 result->writer, result->target, copy_through_group(&result->copy_through, group),
                 &taken, deflate < 0 ? variable_deflate_level(variable) : deflate, &coordinates));
+            TRY(stations_write_names(result->job, result->target, result->output, &taken,
+                                     &coordinates));
         }
         if (item->action == ACTION_REGRID) {
             TRY(define_field(result, item, &coordinates, &result->variables[i]));
