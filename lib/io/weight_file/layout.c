@@ -29,6 +29,7 @@ const struct link_names WEIGHT_OWN_GRADIENTS = {"ekman_neighbours",
                                                 {"ekman_neighbour", "ekman_neighbour_of"},
                                                 "ekman_neighbour_terms",
                                                 "ekman_fit_terms"};
+const char WEIGHT_OWN_DUPLICATES[] = "ekman_target_is_duplicate";
 
 ekman_status weight_layout_find(struct fault *fault, const char *name,
                                 const struct weight_layout **layout)
@@ -121,8 +122,9 @@ static ekman_status identify(struct weight_file *file)
 
     const int64_t terms = weights->rank > 1 ? weights->dimensions[1]->length : 1;
     if (terms == 3 && file->method != NULL && file->method->by_area) {
-        file->caveat = "only the first-order part of these weights is used; for second order, use "
-                       "--method conservative2";
+        /* CDO's remap_order says if its maker applies only the first weight. */
+        file->has_gradient_terms =
+            attributes_number(dataset_attributes(dataset), "remap_order", 2) != 1;
         file->may_be_negative = false;
     } else if (terms != 1) {
         return FAIL(fault, EKMAN_ERROR_INPUT,

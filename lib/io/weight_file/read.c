@@ -2,58 +2,19 @@
 #include <inttypes.h>
 #include <strings.h>
 
-#include "comm/collective.h"
-#include "grid/create/crs.h"
-#include "io/weight_file/weight_file.h"
+#include "io/weight_file/row_kind.h"
 #include "plan/exchange.h"
 
 enum {
     LINKS_AT_ONCE = 1 << 17
 };
 
-static ekman_status read_block(const struct variable *variable, const ekman_distribution *block,
-                               double *values)
-{
-    const struct run cells = distribution_block(block);
-    TRY(reader_read_range(variable, cells, values));
-    const bool in_radians = crs_is_radians(variable_text(variable, "units"));
-    for (int32_t i = 0; i < cells.count && in_radians; i++) {
-        values[i] *= TRIG_DEGREES;
-    }
-    return EKMAN_OK;
-}
-
-ekman_status weight_file_cells(const struct weight_file *file, const char *name,
-                               const ekman_distribution *distribution, struct arena *arena,
-                               double **values)
-{
-    ekman_runtime *runtime = distribution->runtime;
-    const struct variable *variable = dataset_variable(file->dataset, NULL, name);
-    *values = NULL;
-    if (variable == NULL || variable->rank != 1 ||
-        variable->dimensions[0]->length != distribution->global_size) {
-        return EKMAN_OK;
-    }
-    TRY(ALLOCATE(arena, *values, distribution->count));
-    int64_t max_runs = (int64_t)distribution->order.count;
-    TRY(collective_max(runtime, &max_runs, 1));
-    if (max_runs <= 1) {
-        return read_block(variable, distribution, *values);
-    }
-
-    struct arena *scratch;
-    ekman_distribution *block;
-    ekman_plan *plan;
-    double *read;
-    TRY(arena_create(runtime->scratch, &scratch));
-    TRY(distribution_create_even(runtime, scratch, distribution->global_size, &block));
-    TRY(ALLOCATE(scratch, read, block->count));
-    TRY(read_block(variable, block, read));
-    TRY(plan_create_copy(block, &distribution->order, distribution->count, scratch, &plan));
-    TRY(exchange_once(plan, EKMAN_DOUBLE, 1, EKMAN_LEVELS_SLOWEST, read, *values));
-    arena_destroy(scratch);
-    return EKMAN_OK;
-}
+/* Where the links of a file go. */
+struct link_destination {
+    struct link_writer links;
+    struct link_writer unmapped; /* takes the marks of missing targets, if it has weights */
+    bool needs_all_terms;        /* a term that the weights have no room for must be 0 */
+};
 
 /* A batch of links as the file stores them. */
 struct stored_links {
@@ -63,9 +24,9 @@ struct stored_links {
 };
 
 static ekman_status add_links(const struct stored_links *stored, struct run part,
-                              struct link_writer *writer)
+                              struct link_destination *to)
 {
-    const ekman_weights *weights = writer->weights;
+    const ekman_weights *weights = to->links.weights;
     const int64_t sizes[] = {weights->source_size, weights->target_size};
     for (int32_t i = 0; i < part.count; i++) {
         const double *terms = &stored->values[2][(size_t)i * (size_t)stored->terms];
@@ -82,6 +43,22 @@ static ekman_status add_links(const struct stored_links *stored, struct run part
                             sizes[side]);
             }
         }
+        const int64_t source = (int64_t)stored->values[0][i] - 1;
+        const int64_t target = (int64_t)stored->values[1][i] - 1;
+
+        /* xESMF links each target that has no source to the first one, with a weight of NaN. */
+        if (isnan(terms[0]) && source == 0 && to->unmapped.weights != NULL) {
+            links_add(&to->unmapped, target, source, 0);
+            continue;
+        }
+        for (int term = weights->terms; term < stored->terms && to->needs_all_terms; term++) {
+            if (terms[term] != 0) {
+                return FAIL(&weights->runtime->fault, EKMAN_ERROR_INPUT,
+                            "its second-order weights need gradients that only their maker can "
+                            "supply; use the method conservative2, or keep the first order alone "
+                            "with `ncks -d num_wgts,0`");
+            }
+        }
         for (int term = 0; term < weights->terms; term++) {
             if (!isfinite(terms[term])) {
                 return FAIL(&weights->runtime->fault, EKMAN_ERROR_INPUT,
@@ -89,8 +66,7 @@ static ekman_status add_links(const struct stored_links *stored, struct run part
                             part.first + i + 1);
             }
         }
-        links_add_terms(writer, (int64_t)stored->values[1][i] - 1,
-                        (int64_t)stored->values[0][i] - 1, terms, weights->terms);
+        links_add_terms(&to->links, target, source, terms, weights->terms);
     }
     return EKMAN_OK;
 }
@@ -116,8 +92,9 @@ static ekman_status find_links(const struct dataset *dataset, const struct link_
 }
 
 static ekman_status read_links(const struct dataset *dataset, const struct link_names *names,
-                               ekman_weights *weights)
+                               struct link_destination to)
 {
+    const ekman_weights *weights = to.links.weights;
     ekman_runtime *runtime = dataset->runtime;
     struct stored_links stored;
     struct arena *scratch;
@@ -137,7 +114,6 @@ static ekman_status read_links(const struct dataset *dataset, const struct link_
                      MIN(end - first, LINKS_AT_ONCE) * (i < 2 ? 1 : stored.terms)));
     }
 
-    struct link_writer writer = {.weights = weights};
     for (int64_t start = first; start < end; start += LINKS_AT_ONCE) {
         const struct run part = {start, (int32_t)MIN(end - start, LINKS_AT_ONCE), 0};
         for (int i = 0; i < 3; i++) {
@@ -146,9 +122,12 @@ static ekman_status read_links(const struct dataset *dataset, const struct link_
                                  EKMAN_LEVELS_FASTEST, part.count);
             TRY(reader_read(&readers[i], &readers[i].levels, part, &field));
         }
-        TRY(add_links(&stored, part, &writer));
+        TRY(add_links(&stored, part, &to));
     }
-    links_flush(&writer, false);
+    links_flush(&to.links, false);
+    if (to.unmapped.weights != NULL) {
+        links_flush(&to.unmapped, false);
+    }
     arena_destroy(scratch);
     return runtime_agree(runtime);
 }
@@ -190,44 +169,81 @@ static ekman_status rescale(const struct weight_file *file, const char *name, bo
     return EKMAN_OK;
 }
 
-static ekman_status read_all_links(const struct weight_file *file, bool plain, struct arena *owner,
-                                   ekman_weights **weights)
+/* Converts area weights into fractions of whole target cells. */
+static ekman_status undo_normalisation(const struct weight_file *file, const ekman_weights *weights)
+{
+    const char *normalisation = attributes_text(dataset_attributes(file->dataset), "normalization");
+    const struct flat_names *target = &file->layout->sides[WEIGHT_TARGET];
+    if (text_is_one_of(normalisation, "fracarea")) {
+        return rescale(file, target->fraction, false, weights);
+    }
+    const bool in_areas = text_is_one_of(normalisation, "none") ||
+                          (normalisation != NULL && strcasecmp(normalisation, "no norm") == 0);
+    return in_areas ? rescale(file, target->area, true, weights) : EKMAN_OK;
+}
+
+static ekman_status read_own(const struct weight_file *file, ekman_weights *weights)
+{
+    const struct dataset *dataset = file->dataset;
+    TRY(read_links(dataset, weights->form == LINKS_PLAIN ? &file->layout->links : &WEIGHT_OWN_LINKS,
+                   (struct link_destination){.links.weights = weights}));
+    if (weights->form != LINKS_SLOPED) {
+        return EKMAN_OK;
+    }
+    TRY(links_create(dataset->runtime, weights->memory, file->sizes[0], file->sizes[0],
+                     EKMAN_RULE_SUM, LINKS_GRADIENT, &weights->gradients));
+    return read_links(dataset, &WEIGHT_OWN_GRADIENTS,
+                      (struct link_destination){.links.weights = weights->gradients});
+}
+
+static ekman_status read_foreign(const struct weight_file *file, const struct weight_grid grids[2],
+                                 bool plain, ekman_weights *weights, enum row_kind *kind)
+{
+    ekman_weights *unmapped;
+    TRY(links_create(weights->runtime, weights->runtime->scratch, file->sizes[0], file->sizes[1],
+                     EKMAN_RULE_SUM, LINKS_PLAIN, &unmapped));
+    TRY(read_links(
+        file->dataset, &file->layout->links,
+        (struct link_destination){.links.weights = weights,
+                                  .unmapped.weights = unmapped,
+                                  .needs_all_terms = file->has_gradient_terms && !plain}));
+    TRY(row_kind_find(file, grids, weights, unmapped, kind));
+    arena_destroy(unmapped->memory);
+    if (*kind != ROW_KIND_MEANS) {
+        weights->rule = EKMAN_RULE_SUM;
+        weights->method = NULL;
+    }
+    return EKMAN_OK;
+}
+
+static ekman_status read_all_links(const struct weight_file *file,
+                                   const struct weight_grid grids[2], bool plain,
+                                   struct arena *owner, ekman_weights **weights,
+                                   enum row_kind *kind)
 {
     const struct dataset *dataset = file->dataset;
     const struct method *method = file->method;
-    const attribute_list *attributes = dataset_attributes(dataset);
     const enum link_form form =
         file->is_own && method != NULL && !plain ? method->form : LINKS_PLAIN;
-    const double own_rule = attributes_number(attributes, "ekman_rule", -1);
+    const double own_rule = attributes_number(dataset_attributes(dataset), "ekman_rule", -1);
     const ekman_rule rule = method != NULL                                 ? method->rule
                             : own_rule >= 0 && own_rule <= EKMAN_RULE_VOTE ? (ekman_rule)own_rule
                                                                            : EKMAN_RULE_MEAN;
     TRY(links_create(dataset->runtime, owner, file->sizes[0], file->sizes[1], rule, form, weights));
     (*weights)->method = method != NULL && method->form == form ? method->name : NULL;
-    TRY(read_links(dataset, form == LINKS_PLAIN ? &file->layout->links : &WEIGHT_OWN_LINKS,
-                   *weights));
 
-    if (form == LINKS_SLOPED) {
-        TRY(links_create(dataset->runtime, (*weights)->memory, file->sizes[0], file->sizes[0],
-                         EKMAN_RULE_SUM, LINKS_GRADIENT, &(*weights)->gradients));
-        return read_links(dataset, &WEIGHT_OWN_GRADIENTS, (*weights)->gradients);
-    }
-    const char *normalisation = attributes_text(attributes, "normalization");
-    const struct flat_names *target = &file->layout->sides[WEIGHT_TARGET];
-    if (form != LINKS_PLAIN || method == NULL || !method->by_area) {
-        return EKMAN_OK;
-    }
-    if (text_is_one_of(normalisation, "fracarea")) {
-        TRY(rescale(file, target->fraction, false, *weights));
-    }
-    const bool in_areas = text_is_one_of(normalisation, "none") ||
-                          (normalisation != NULL && strcasecmp(normalisation, "no norm") == 0);
-    return in_areas ? rescale(file, target->area, true, *weights) : EKMAN_OK;
+    *kind = ROW_KIND_MEANS;
+    TRY(file->is_own ? read_own(file, *weights) : read_foreign(file, grids, plain, *weights, kind));
+    const bool holds_areas =
+        *kind == ROW_KIND_MEANS && form == LINKS_PLAIN && method != NULL && method->by_area;
+    return holds_areas ? undo_normalisation(file, *weights) : EKMAN_OK;
 }
 
-ekman_status weight_file_links(const struct weight_file *file, bool plain, struct arena *owner,
-                               ekman_weights **weights)
+ekman_status weight_file_links(const struct weight_file *file, const struct weight_grid grids[2],
+                               bool plain, struct arena *owner, ekman_weights **weights,
+                               enum row_kind *kind)
 {
     return fault_add_context(&file->dataset->runtime->fault,
-                             read_all_links(file, plain, owner, weights), file->dataset->path);
+                             read_all_links(file, grids, plain, owner, weights, kind),
+                             file->dataset->path);
 }

@@ -109,7 +109,10 @@ ekman_status weight_file_read(const struct weight_file *file, const ekman_grid *
     struct weight_file sized = *file;
     sized.sizes[WEIGHT_SOURCE] = source->distribution->global_size;
     sized.sizes[WEIGHT_TARGET] = target->distribution->global_size;
-    return weight_file_links(&sized, false, owner, weights);
+    enum row_kind kind;
+    return weight_file_links(&sized,
+                             (const struct weight_grid[]){{.grid = source}, {.grid = target}},
+                             false, owner, weights, &kind);
 }
 
 static ekman_status read_for_caller(const ekman_grid *source, const ekman_grid *target,

@@ -39,6 +39,9 @@ extern const struct weight_layout WEIGHT_LAYOUTS[3];
 extern const struct link_names WEIGHT_OWN_LINKS;
 extern const struct link_names WEIGHT_OWN_GRADIENTS;
 
+/* Flags the targets that are duplicates, in a file of area weights that has some. */
+extern const char WEIGHT_OWN_DUPLICATES[];
+
 /* Finds a layout that can be written. */
 ekman_status weight_layout_find(struct fault *fault, const char *name,
                                 const struct weight_layout **layout);
@@ -51,8 +54,41 @@ struct weight_file {
     bool may_be_negative;
     int64_t sizes[2]; /* by side; -1 if the file does not say */
     int64_t link_count;
-    const char *caveat; /* something to warn of, or null */
+    const char *caveat;      /* something to warn of, or null */
+    bool has_gradient_terms; /* it is SCRIP's second order, with three weights for each link */
 };
+
+/* What the rows of a map are. All but means are applied as they are, without normalising them. */
+enum row_kind {
+    ROW_KIND_MEANS,
+    ROW_KIND_INTEGRAL,   /* sums that route amounts per area, and keep their integral */
+    ROW_KIND_TOTAL,      /* sums that route amounts per cell, and keep their total */
+    ROW_KIND_OTHER_SUMS, /* sums that keep neither */
+};
+
+/* Overlapping sources, as in a halo, lift a few row sums above 1. This fraction is too many. */
+static const double WEIGHT_MAX_OVERFULL = 0.1;
+
+/* A cell as a centre and a radius. Its members are doubles, so that exchange_fetch can move it. */
+struct disc {
+    vector centre; /* NaN if the file's is invalid */
+    double radius; /* the chord to its farthest corner; 0 if it has none */
+};
+
+/* Cells that overlap are no further apart than their radii together; curved edges add a little. */
+static const double DISC_OVERLAP_REACH = 1.5;
+
+/* What is known of where the cells of one side lie: its grid, the file's discs, or neither. */
+struct weight_grid {
+    const ekman_grid *grid;
+    const struct disc *discs; /* for this rank's even block */
+    double spacing;           /* with discs: a generous chord between neighbours */
+};
+
+static inline bool weight_grid_has_corners(const struct weight_grid *side)
+{
+    return side->grid != NULL && grid_corner_count(side->grid) > 0;
+}
 
 /* Local. Opens a file, and identifies its layout and method. */
 ekman_status weight_file_open(ekman_runtime *runtime, struct arena *owner, const char *path,
@@ -64,10 +100,18 @@ ekman_status weight_file_cells(const struct weight_file *file, const char *name,
                                const ekman_distribution *distribution, struct arena *arena,
                                double **values);
 
+/* Collective. Like weight_file_cells, but also gives null if no value is positive. Tools write
+ * zeros for the areas and fractions that they did not work out. */
+ekman_status weight_file_nonzero_cells(const struct weight_file *file, const char *name,
+                                       const ekman_distribution *distribution, struct arena *arena,
+                                       double **values);
+
 /* Collective. Reads the links, with area weights as fractions of whole target cells. `file->sizes`
- * must be known. With `plain`, it reads the matrix that other tools would use. */
-ekman_status weight_file_links(const struct weight_file *file, bool plain, struct arena *owner,
-                               ekman_weights **weights);
+ * must be known. With `plain`, it reads the first-order matrix that other tools would use. The
+ * weights get EKMAN_RULE_SUM unless their `kind` is means. */
+ekman_status weight_file_links(const struct weight_file *file, const struct weight_grid grids[2],
+                               bool plain, struct arena *owner, ekman_weights **weights,
+                               enum row_kind *kind);
 
 /* Collective. Checks that the file was made for these grids, and reads its links. */
 ekman_status weight_file_read(const struct weight_file *file, const ekman_grid *source,

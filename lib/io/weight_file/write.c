@@ -11,7 +11,7 @@
 struct side {
     ekman_distribution *cells; /* masked as the grid is */
     ekman_distribution *unmasked;
-    double *areas;
+    double *areas; /* 0 for a duplicate, so that its place counts once */
     int dimension;
 };
 
@@ -30,6 +30,10 @@ static ekman_status prepare_side(const ekman_grid *grid, struct arena *arena, st
     TRY(ALLOCATE(scratch, flags, count));
     TRY(ALLOCATE(arena, side->areas, count));
     grid_areas(grid, areas);
+    for (int32_t cell = 0; cell < grid->distribution->count && grid->repairs[REPAIR_DUPLICATE] > 0;
+         cell++) {
+        areas[cell] = grid_is_source(grid, cell) ? areas[cell] : 0;
+    }
     TRY(plan_create_copy(grid->distribution, &side->unmasked->order, count, scratch, &plan));
     TRY(exchange_once(plan, EKMAN_DOUBLE, 1, EKMAN_LEVELS_SLOWEST, areas, side->areas));
     for (int32_t cell = 0; cell < count; cell++) {
@@ -135,6 +139,22 @@ static ekman_status write_fractions(const struct nc_file *output,
     return EKMAN_OK;
 }
 
+static ekman_status write_duplicates(const struct nc_file *output, const struct side *target)
+{
+    struct root_writer *writer;
+    double *flags;
+    TRY(root_writer_create(output, target->unmasked, 0, &writer));
+    TRY(ALLOCATE(writer->memory, flags, target->unmasked->count));
+    for (int32_t cell = 0; cell < target->unmasked->count; cell++) {
+        flags[cell] = target->areas[cell] == 0;
+    }
+    const struct root_writer_variable variable = {.name = WEIGHT_OWN_DUPLICATES,
+                                                  .type = NC_FILE_INT,
+                                                  .rank = 1,
+                                                  .dimensions = {target->dimension}};
+    return write_variable(writer, variable, flags);
+}
+
 /* CDO rejects a method that it does not know, and takes "Bicubic" to mean four weights a link. */
 static void write_attributes(const struct nc_file *output, const struct weight_layout *layout,
                              const ekman_weights *weights, bool by_area, const char *const names[2])
@@ -177,6 +197,9 @@ ekman_status weight_file_write(const struct nc_file *output, const struct weight
                       &rows));
     TRY(write_links(output, &layout->links, &rows, sides[1].cells, largest));
     TRY(write_fractions(output, layout, &rows, sides, by_area));
+    if (by_area && grids[WEIGHT_TARGET]->repairs[REPAIR_DUPLICATE] > 0) {
+        TRY(write_duplicates(output, &sides[WEIGHT_TARGET]));
+    }
 
     if (weights->form != LINKS_PLAIN) {
         TRY(flatten_masked(weights, sides[0].cells, sides[1].cells, output->memory, &rows));

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "comm/collective.h"
+#include "io/weight_file/row_kind.h"
 #include "offline/inspect/test_functions.h"
 #include "plan/exchange.h"
 #include "weights/flatten.h"
@@ -13,12 +14,6 @@
  * single precision, or iterate. */
 static const double OWN_TOLERANCE = 1e-10;
 static const double FOREIGN_TOLERANCE = 1e-6;
-
-/* Overlapping sources, as in a halo, lift a few row sums above 1. This fraction is too many. */
-static const double MAX_OVERFULL_FRACTION = 0.1;
-
-/* Cells that overlap are no further apart than their radii together; curved edges add a little. */
-static const double OVERLAP_REACH = 1.5;
 
 /* This is in source spacings, and is twice what a stencil of neighbours needs. */
 static const double INTERPOLATION_REACH = 4;
@@ -34,9 +29,11 @@ struct check {
     struct weight_matrix map;
     double tolerance;
     bool by_area;
-    bool interpolates; /* neither this nor by_area holds if the method is unknown */
-    int64_t mapped;    /* the targets that have links */
-    char *broken;      /* the failures so far, or null */
+    bool interpolates;   /* neither this nor by_area holds if the method is unknown */
+    bool routes;         /* as a runoff map does; then neither of those two holds */
+    double *link_counts; /* by source */
+    int64_t mapped;      /* the targets that have links */
+    char *broken;        /* the failures so far, or null */
 };
 
 /* The cells that fail one test. */
@@ -96,8 +93,10 @@ static void log_contents(const struct check *check)
     if (check->map.sizes_inferred) {
         log_unchecked(check, "indices past the end of a grid", "sizes");
     }
-    if (file->caveat != NULL) {
-        job_log(check->job, EKMAN_EVENT_WARNING, "%s", file->caveat);
+    if (file->has_gradient_terms) {
+        job_log(check->job, EKMAN_EVENT_WARNING,
+                "only the first of each link's three weights is checked, and Ekman cannot apply "
+                "the other two; for second order, use --method conservative2");
     }
 }
 
@@ -112,29 +111,18 @@ static ekman_status count_unlinked(struct check *check)
     const struct weight_matrix *map = &check->map;
     const struct matrix_side *source = &map->sides[WEIGHT_SOURCE];
     const struct matrix_side *target = &map->sides[WEIGHT_TARGET];
-    const int64_t link_count = map->rows.starts[map->rows.count];
-    struct arena *scratch;
-    struct rows pattern = map->rows;
-    double *ones;
-    double *uses;
-    TRY(arena_create(map->runtime->scratch, &scratch));
-    TRY(ALLOCATE(scratch, ones, MAX(link_count, pattern.count)));
-    TRY(ALLOCATE(scratch, uses, source->cells->count));
-    for (int64_t i = 0; i < MAX(link_count, pattern.count); i++) {
-        ones[i] = 1;
-    }
-    pattern.weights = ones;
-    TRY(flatten_column_sums(&pattern, target->cells, ones, source->cells, uses));
+    TRY(row_kind_count_links(&map->rows,
+                             (const ekman_distribution *const[]){source->cells, target->cells},
+                             map->runtime->scratch, &check->link_counts));
 
     int64_t counts[] = {0, 0, 0};
-    for (int32_t row = 0; row < pattern.count; row++) {
-        counts[0] += has_links(&pattern, row);
-        counts[1] += !has_links(&pattern, row) && !matrix_side_is_masked(target, row);
+    for (int32_t row = 0; row < map->rows.count; row++) {
+        counts[0] += has_links(&map->rows, row);
+        counts[1] += !has_links(&map->rows, row) && !matrix_side_is_masked(target, row);
     }
     for (int32_t cell = 0; cell < source->cells->count; cell++) {
-        counts[2] += uses[cell] == 0 && !matrix_side_is_masked(source, cell);
+        counts[2] += check->link_counts[cell] == 0 && !matrix_side_is_masked(source, cell);
     }
-    arena_destroy(scratch);
     TRY(collective_add(map->runtime, counts, 3));
     check->mapped = counts[0];
     JOB_SUMMARY(check->job, "unmapped:      %" PRId64 " unmasked target%s", counts[1],
@@ -187,6 +175,12 @@ static ekman_status check_rows(struct check *check)
 
     JOB_SUMMARY(check->job, "row sums:      %.12g to %.12g; %" PRId64 " above 1", -extremes[0],
                 extremes[1], overfull.count);
+    if (check->map.weights->rule == EKMAN_RULE_SUM) {
+        JOB_SUMMARY(check->job, "rows:          sums, as in a runoff map; they are not normalised");
+    }
+    if (check->routes || (check->map.file.is_own && check->map.weights->rule == EKMAN_RULE_SUM)) {
+        return EKMAN_OK;
+    }
     if (check->interpolates || (check->by_area && target->fractions != NULL)) {
         JOB_SUMMARY(check->job, "consistency:   rows are within %.1e of %s", wrong.worst,
                     check->by_area ? "the targets' fractions" : "1");
@@ -198,9 +192,43 @@ static ekman_status check_rows(struct check *check)
                     check->by_area ? "row sums disagree with the declared fractions"
                                    : "rows do not sum to 1",
                     WEIGHT_TARGET, wrong));
-    return (double)overfull.count > MAX_OVERFULL_FRACTION * (double)check->mapped
+    return (double)overfull.count > WEIGHT_MAX_OVERFULL * (double)check->mapped
                ? add_failure(check, "many rows sum to more than 1", WEIGHT_TARGET, overfull)
                : EKMAN_OK;
+}
+
+/* Each source of a runoff map that has links must deliver all that it holds. */
+static ekman_status check_delivery(struct check *check)
+{
+    const struct weight_matrix *map = &check->map;
+    const struct matrix_side *source = &map->sides[WEIGHT_SOURCE];
+    const struct matrix_side *target = &map->sides[WEIGHT_TARGET];
+    const bool per_area = map->kind == ROW_KIND_INTEGRAL;
+    const double *const areas[] = {source->areas, target->areas};
+    if (per_area && (source->areas == NULL || target->areas == NULL)) {
+        log_unchecked(check, "conservation", "areas");
+        return EKMAN_OK;
+    }
+
+    double *shares;
+    struct failures wrong = {0};
+    TRY(row_kind_delivered(&map->rows,
+                           (const ekman_distribution *const[]){source->cells, target->cells},
+                           per_area ? areas : NULL, map->runtime->scratch, &shares));
+    for (int32_t cell = 0; cell < source->cells->count; cell++) {
+        if (check->link_counts[cell] > 0) {
+            const double declared = source->fractions != NULL ? source->fractions[cell] : 1;
+            test_cell(&wrong, source, cell,
+                      fmin(fabs(shares[cell] - 1), fabs(shares[cell] - declared)),
+                      check->tolerance);
+        }
+    }
+    TRY(combine(map->runtime, &wrong));
+    JOB_SUMMARY(check->job, "conservation:  each linked source's %s is delivered to within %.1e",
+                per_area ? "value times its area" : "value", wrong.worst);
+    return add_failure(check,
+                       "it does not conserve, as sources deliver more or less than they hold",
+                       WEIGHT_SOURCE, wrong);
 }
 
 /* The area that a source gives its targets must be the declared fraction of its own area. */
@@ -220,10 +248,16 @@ static ekman_status check_columns(struct check *check)
     }
 
     double *column_sums;
+    double *counted_areas;
     struct failures wrong = {0};
     struct exact_sum sums[2] = {0}; /* the area gained, and the area declared */
     TRY(ALLOCATE(runtime->scratch, column_sums, source->cells->count));
-    TRY(flatten_column_sums(&check->map.rows, target->cells, target->areas, source->cells,
+    TRY(ALLOCATE(runtime->scratch, counted_areas, target->cells->count));
+    for (int32_t cell = 0; cell < target->cells->count; cell++) {
+        const bool is_duplicate = target->duplicates != NULL && target->duplicates[cell] != 0;
+        counted_areas[cell] = is_duplicate ? 0 : target->areas[cell];
+    }
+    TRY(flatten_column_sums(&check->map.rows, target->cells, counted_areas, source->cells,
                             column_sums));
     for (int32_t cell = 0; cell < source->cells->count; cell++) {
         const double area = source->areas[cell];
@@ -268,7 +302,7 @@ static ekman_status check_signs(struct check *check)
         JOB_SUMMARY(check->job, "negative:      %" PRId64 " weight%s, down to %.3g", count,
                     text_plural(count), -negative.worst);
     }
-    return map->file.method != NULL && !map->file.may_be_negative
+    return (check->routes || map->file.method != NULL) && !map->file.may_be_negative
                ? add_failure(check, "weights are negative", WEIGHT_TARGET, negative)
                : EKMAN_OK;
 }
@@ -282,8 +316,8 @@ static double link_limit(const struct check *check, struct disc source, struct d
         return stencil;
     }
     const bool overlaps = source.radius > 0 && !check->map.file.may_be_negative;
-    return (overlaps ? OVERLAP_REACH * source.radius : stencil) +
-           (target.radius > 0 ? OVERLAP_REACH * target.radius
+    return (overlaps ? DISC_OVERLAP_REACH * source.radius : stencil) +
+           (target.radius > 0 ? DISC_OVERLAP_REACH * target.radius
                               : INTERPOLATION_REACH * sides[WEIGHT_TARGET].spacing);
 }
 
@@ -371,8 +405,6 @@ ekman_status check_weights(const ekman_job *job, const char *path)
     TRY(weight_matrix_open(job->runtime, path, &check.map));
     const struct weight_file *file = &check.map.file;
     check.tolerance = file->is_own ? OWN_TOLERANCE : FOREIGN_TOLERANCE;
-    check.by_area = file->method != NULL && file->method->by_area;
-    check.interpolates = file->method != NULL && !file->method->by_area;
     log_contents(&check);
 
     if (file->link_count > 0) {
@@ -382,10 +414,15 @@ ekman_status check_weights(const ekman_job *job, const char *path)
     if (check.mapped == 0) {
         return FAIL(fault, EKMAN_ERROR_INPUT, "the map is broken: it has no links");
     }
+    check.routes = check.map.kind == ROW_KIND_INTEGRAL || check.map.kind == ROW_KIND_TOTAL;
+    check.by_area = !check.routes && file->method != NULL && file->method->by_area;
+    check.interpolates = !check.routes && file->method != NULL && !file->method->by_area;
     TRY(check_rows(&check));
-    TRY(check_columns(&check));
+    TRY(check.routes ? check_delivery(&check) : check_columns(&check));
     TRY(check_signs(&check));
-    TRY(check_geometry(&check));
+    if (!check.routes) {
+        TRY(check_geometry(&check));
+    }
     if (check.broken != NULL) {
         return FAIL(fault, EKMAN_ERROR_INPUT, "the map is broken: %s", check.broken);
     }

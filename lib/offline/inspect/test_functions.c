@@ -97,7 +97,9 @@ static ekman_status compare_forms(const struct weight_matrix *map, const double 
     const int64_t count = (int64_t)map->rows.count * TEST_FUNCTION_COUNT;
     ekman_weights *own;
     double *result;
-    TRY(weight_file_links(&map->file, false, scratch, &own));
+    enum row_kind kind;
+    TRY(weight_file_links(&map->file, (const struct weight_grid[2]){0}, false, scratch, &own,
+                          &kind));
     TRY(apply(map, own, source, scratch, &result));
     for (int64_t i = 0; i < count; i++) {
         *difference = fmax(*difference, fabs(result[i] - plain_result[i]));

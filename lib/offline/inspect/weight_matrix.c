@@ -53,20 +53,6 @@ ekman_status weight_matrix_open(ekman_runtime *runtime, const char *path, struct
     return EKMAN_OK;
 }
 
-/* Tools write zeros for the areas and fractions that they did not work out. */
-static ekman_status read_unless_zero(const struct weight_matrix *map, const char *name,
-                                     const ekman_distribution *cells, double **values)
-{
-    int64_t is_given = 0;
-    TRY(weight_file_cells(&map->file, name, cells, map->runtime->scratch, values));
-    for (int32_t cell = 0; cell < cells->count && *values != NULL; cell++) {
-        is_given |= (*values)[cell] > 0;
-    }
-    TRY(collective_max(map->runtime, &is_given, 1));
-    *values = is_given ? *values : NULL;
-    return EKMAN_OK;
-}
-
 static double degrees_per_unit(const struct variable *variable)
 {
     return crs_is_radians(variable_text(variable, "units")) ? TRIG_DEGREES : 1;
@@ -174,16 +160,24 @@ static ekman_status read_side(struct weight_matrix *map, int which)
                          "a grid so large"));
     TRY(distribution_create_even(runtime, runtime->scratch, size, &side->cells));
     TRY(weight_file_cells(&map->file, names->mask, side->cells, runtime->scratch, &side->mask));
-    TRY(read_unless_zero(map, names->area, side->cells, &side->areas));
-    TRY(read_unless_zero(map, names->fraction, side->cells, &side->fractions));
+    TRY(weight_file_nonzero_cells(&map->file, names->area, side->cells, runtime->scratch,
+                                  &side->areas));
+    TRY(weight_file_nonzero_cells(&map->file, names->fraction, side->cells, runtime->scratch,
+                                  &side->fractions));
+    TRY(weight_file_cells(&map->file, which == WEIGHT_TARGET ? WEIGHT_OWN_DUPLICATES : NULL,
+                          side->cells, runtime->scratch, &side->duplicates));
     return read_discs(map, names, side);
 }
 
 ekman_status weight_matrix_read(struct weight_matrix *map)
 {
     struct arena *scratch = map->runtime->scratch;
-    TRY(weight_file_links(&map->file, true, scratch, &map->weights));
-    TRY(read_side(map, WEIGHT_SOURCE));
-    TRY(read_side(map, WEIGHT_TARGET));
+    struct weight_grid grids[2];
+    for (int side = 0; side < 2; side++) {
+        TRY(read_side(map, side));
+        grids[side] = (struct weight_grid){.discs = map->sides[side].discs,
+                                           .spacing = map->sides[side].spacing};
+    }
+    TRY(weight_file_links(&map->file, grids, true, scratch, &map->weights, &map->kind));
     return rows_collect(map->weights, map->sides[WEIGHT_TARGET].cells, scratch, &map->rows);
 }

@@ -5,12 +5,6 @@
 #include "io/weight_file/weight_file.h"
 #include "plan/rows.h"
 
-/* A cell as a centre and a radius. Its members are doubles, so that exchange_fetch can move it. */
-struct disc {
-    vector centre; /* NaN if the file's is invalid */
-    double radius; /* the chord to its farthest corner; 0 if it has none */
-};
-
 /* This rank's block of one grid. An array is null, on all ranks, if the file does not have it.
  * Areas and fractions that are all 0 count as absent. */
 struct matrix_side {
@@ -18,6 +12,7 @@ struct matrix_side {
     double *mask;
     double *areas;
     double *fractions;
+    double *duplicates; /* of the target: not 0 for a cell in the same place as another */
     struct disc *discs;
     double spacing; /* with discs: a generous chord between neighbours, from extent and shape */
 };
@@ -28,7 +23,8 @@ struct weight_matrix {
     bool sizes_inferred; /* as the largest indices */
     struct matrix_side sides[2];
     ekman_weights *weights; /* the plain matrix */
-    struct rows rows;       /* the same, for the target's block */
+    enum row_kind kind;
+    struct rows rows; /* the same, for the target's block */
 };
 
 /* Collective. Reads no more than the sizes. All is allocated in the runtime's scratch arena. */
