@@ -39,7 +39,7 @@ int server_run(bool launched, const char *argument);
 
 #define HELP_ON_METHODS                                                                            \
     "  --method M          conservative (default), conservative2, bilinear, bicubic,\n"            \
-    "                      nearest, idw or dominant\n"
+    "                      nearest, idw or dominant; points default to bilinear\n"
 
 #define HELP_ON_CRS "  --crs CRS           the projection of a source on a map, as EPSG:3413\n"
 

@@ -37,6 +37,7 @@ struct remap_options {
     bool needs_all_sources; /* as in XIOS, one missing source makes a target missing; for doubles */
     bool fills;             /* a target without a value takes that of the nearest valid source */
     bool no_limit;          /* conservative2 and bicubic may overshoot */
+    bool votes; /* the values are classes, so the weights choose one, whatever their own rule */
 };
 
 enum {

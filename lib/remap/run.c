@@ -91,6 +91,7 @@ ekman_status remap_set_rule(const struct remap_options *options, ekman_exchange 
     } else if (normalization == NORMALIZE_CELL || normalization == NORMALIZE_SUM) {
         rule = own == EKMAN_RULE_VOTE ? own : EKMAN_RULE_SUM;
     }
+    rule = options->votes ? EKMAN_RULE_VOTE : rule;
 
     const bool needs_half = normalization == NORMALIZE_CELL && own == EKMAN_RULE_HALF_MEAN;
     exchange->task.min_coverage = options->has_min_coverage ? options->min_coverage
@@ -164,6 +165,9 @@ ekman_status remapper_run(const struct remapper *remapper, struct remap_format f
     if (!entry->plan->is_copy) {
         TRY(remap_set_rule(options, weighted));
         TRY(ekman_exchange_set_coverage(weighted, coverage));
+    }
+    if (options->votes) {
+        TRY(runtime_agree(remapper->runtime)); /* a vote allocates its tables */
     }
 
     struct strided_array from = strided_array_of(source, format.type, format.levels, format.layout,

@@ -9,6 +9,14 @@
 static const char *const ALONG_GRID[][2] = {{"grid_eastward_", "grid_northward_"}, {"x_", "y_"}};
 static const char *const GEOGRAPHIC[] = {"eastward_", "northward_"};
 
+/* The components that NEMO, its sea ice, POP, CICE, MOM and CMIP write along the grid's lines. */
+static const char MODELS_COMPONENTS[] =
+    "vozocrtx vomecrty sozocrtx somecrty sozotaux sometauy vozoeivu vomeeivv iicevelu iicevelv "
+    "uoce voce utau vtau uvel vvel ssu ssv uo vo uos vos umo vmo tauuo tauvo siu siv";
+
+/* The components in the files of WRF, metgrid and ROMS, whose grids say that they follow them. */
+static const char REGIONAL_COMPONENTS[] = "u v uu vv u10 v10 ubar vbar sustr svstr";
+
 /* Where a word begins in a standard name, or null. */
 static const char *find_word(const char *name, const char *word)
 {
@@ -45,6 +53,21 @@ bool vector_component_is_named(const struct variable *variable, int component)
 bool vector_component_may_be_rotated(const ekman_grid *grid)
 {
     return grid->zonal == NULL && grid_shape_is_structured(grid->shape);
+}
+
+bool vector_component_follows_grid(const struct variable *variable,
+                                   const struct file_grid *described, const ekman_grid *grid)
+{
+    const char *standard_name = variable_text(variable, "standard_name");
+    if (!vector_component_may_be_rotated(grid) || says_geographic(variable, 0) ||
+        says_geographic(variable, 1) || find_word(standard_name, "coordinate") != NULL ||
+        find_word(standard_name, "index") != NULL) {
+        return false;
+    }
+    return grid_word_in(variable, 0) != NULL || grid_word_in(variable, 1) != NULL ||
+           text_is_one_of(variable->name, MODELS_COMPONENTS) ||
+           (described != NULL && described->along_grid &&
+            text_is_one_of(variable->name, REGIONAL_COMPONENTS));
 }
 
 bool vector_component_directions(const struct variable *first, const struct file_grid *described,

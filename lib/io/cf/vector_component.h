@@ -10,6 +10,11 @@ bool vector_component_is_named(const struct variable *variable, int component);
 /* Whether the rows of a grid may point in other directions than east. */
 bool vector_component_may_be_rotated(const ekman_grid *grid);
 
+/* Whether a variable is known to be a component along the lines of a rotated grid. `described` may
+ * be null. */
+bool vector_component_follows_grid(const struct variable *variable,
+                                   const struct file_grid *described, const ekman_grid *grid);
+
 /* Finds the directions of a pair from its first component. If nothing states them, it gives east
  * and north, and returns false. `described` may be null. */
 bool vector_component_directions(const struct variable *first, const struct file_grid *described,

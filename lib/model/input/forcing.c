@@ -106,16 +106,23 @@ static ekman_status read_record(const struct input *input, struct loaded_record 
     field->hinted.record = -1;
     TRY(read_client_read(field->forcing->read_client, field->read_variable, name, is_last,
                          block->values));
-    for (int64_t i = 0; (field->scale != 1 || field->offset != 0) && i < size; i++) {
-        block->values[i] = block->values[i] * field->scale + field->offset;
-    }
     for (int part = 0; part < field->contribution_count; part++) {
         TRY(input_remap_set_record(field->remaps[part], loaded->id.record));
     }
-    TRY(field->contribution_count == 2
-            ? input_vector_run(input, block->values, loaded)
-            : input_remap_run(field->remaps[0], input->source->field_grid->levels, block,
-                              &loaded->contributions[0]));
+    struct treated_arrays arrays = {
+        .source = strided_array_of(block->values, EKMAN_DOUBLE, input->source->field_grid->levels,
+                                   EKMAN_LEVELS_SLOWEST, field->remaps[0]->block.count)};
+    TRY(input_treatment_apply(input, name, &arrays));
+    if (is_last) {
+        record_reader_close(&field->companion_file);
+    }
+    for (int64_t i = 0; (field->scale != 1 || field->offset != 0) && i < size; i++) {
+        block->values[i] = block->values[i] * field->scale + field->offset;
+    }
+    TRY(field->contribution_count == 2 ? input_vector_run(input, &arrays, loaded)
+                                       : input_remap_run(field->remaps[0], &field->treatment, block,
+                                                         &arrays, &loaded->contributions[0]));
+    arena_free(arrays.parts);
     array_pool_release(&block);
     return EKMAN_OK;
 }
@@ -236,6 +243,7 @@ ekman_status forcing_advance(struct forcing *forcing, int64_t step)
 void forcing_finish(struct forcing *forcing, struct write_client *write_client)
 {
     if (forcing != NULL) {
+        arena_clear(forcing->companion_memory);
         arena_clear(forcing->metadata.context_memory);
         read_client_report(forcing->read_client, write_client);
         read_client_finish(forcing->read_client);

@@ -7,6 +7,7 @@
 #ifndef MODEL_INPUT_FORCING_INTERNAL_H
 #define MODEL_INPUT_FORCING_INTERNAL_H
 
+#include "io/cf/companion_reader.h"
 #include "model/input/forcing.h"
 #include "model/input/input_remap.h"
 #include "model/input/record_select.h"
@@ -28,6 +29,13 @@ struct forcing_field {
     struct input_remap *remaps[2]; /* by contribution */
     ekman_directions from;         /* of a vector in the file */
 
+    /* A field that is only copied is not treated, and its treatment stays zeroed. */
+    bool is_treated;
+    bool was_searched; /* for an undeclared fill value */
+    struct treatment treatment;
+    struct record_reader companion_file;
+    struct companion_reader *companions;
+
     /* These are used only while the context starts. */
     int64_t first_split;
     bool has_floats;
@@ -47,17 +55,27 @@ struct forcing {
     struct graph *graph;
     const input_list *inputs;
     struct dataset_cache datasets;
+    struct arena *companion_memory; /* keeps the files of masks and fractions open */
     struct read_client *read_client;
     struct metadata_cache metadata; /* used only while the context starts */
     input_remap_list moving_remaps;
 };
 
+/* Collective. Chooses a field's remap to a field grid, and its treatment. */
+ekman_status input_treatment_plan(const struct input_remap_request *request,
+                                  struct input_remap **remap);
+
+/* Collective. Applies the field's companions to the source of the `arrays`, which is this rank's
+ * block of a record. Their parts are allocated if the field has any, for the caller to free. */
+ekman_status input_treatment_apply(const struct input *input, struct record_name name,
+                                   struct treated_arrays *arrays);
+
 /* Collective, once both components of a vector have been set up as scalars. It makes them a vector,
  * unless they have the model's cells and directions already. */
 ekman_status input_vector_set_up(const struct input *first);
 
-/* Collective. Computes the contributions from this rank's `block` of a component's record. */
-ekman_status input_vector_run(const struct input *input, const double *block,
+/* Collective. Computes the contributions from this rank's block of a component's record. */
+ekman_status input_vector_run(const struct input *input, const struct treated_arrays *arrays,
                               struct loaded_record *loaded);
 
 #endif

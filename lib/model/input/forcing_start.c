@@ -107,6 +107,7 @@ ekman_status forcing_open(struct cluster *cluster, struct graph *graph, const in
                              .datasets.runtime = graph->runtime,
                              .metadata = {.graph = graph, .datasets = &made->datasets}};
     TRY(arena_create(memory, &made->datasets.memory));
+    TRY(arena_create(memory, &made->companion_memory));
     TRY(arena_create(memory, &made->metadata.memory));
     TRY(arena_create(memory, &made->metadata.context_memory));
     for (size_t i = 0; i < inputs->count; i++) {
@@ -195,7 +196,7 @@ static ekman_status set_up_field(struct forcing *forcing, const struct input *in
     field->has_floats =
         decoding.type == NC_FILE_FLOAT && !decoding.packed && input->series.split == NULL;
     const struct input_remap_request request = {input, &field->match, field_grid, false};
-    return input_remap_find(metadata, &request, &forcing->moving_remaps, &field->remaps[0]);
+    return input_treatment_plan(&request, &field->remaps[0]);
 }
 
 static ekman_status add_read_variable(struct forcing *forcing, const struct input *input)

@@ -89,6 +89,7 @@ const char *input_remap_attribute(const struct input *input)
     const struct weight_options *weights = &input->remap.weights;
     return config_get(input->entry, "method") != NULL && !input->copies ? "method"
            : input->remap.fills                                         ? "fill"
+           : input->remap.no_limit                                      ? "limit"
            : weights->mode != WEIGHTS_COMPUTE                           ? "mode"
            : weights->writes                                            ? "write_weight"
                                                                         : NULL;
@@ -96,10 +97,11 @@ const char *input_remap_attribute(const struct input *input)
 
 static ekman_status read_remapping(struct input *input)
 {
-    static const char *const NAMES[] = {"method", "fill", "mode", "write_weight"};
+    static const char *const NAMES[] = {"method", "fill", "limit", "mode", "write_weight"};
     const struct config_node *entry = input->entry;
     TRY(config_remap_options(entry, &input->remap));
     input->copies = input->remap.weights.method == NULL;
+    input->has_own_method = own_value(entry, "method") != NULL;
     input->has_own_crs = own_value(input->series.file, "crs") != NULL;
     for (size_t k = 0; k < COUNT_OF(NAMES); k++) {
         input->has_own_remapping |= own_value(entry, NAMES[k]) != NULL;

@@ -25,6 +25,7 @@ struct input {
     struct remap_options remap; /* what applies if the file has other cells than the field */
     bool copies;                /* by index, whatever coordinates the file has */
     bool has_own_remapping;     /* an attribute of remapping stands on the entry itself */
+    bool has_own_method;        /* so it is not just the general one of a group */
     bool has_own_crs;           /* its file has one, and not from a group */
 
     const struct input *partner; /* the other component, if it is one of a vector */

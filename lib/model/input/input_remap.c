@@ -51,23 +51,23 @@ static bool moves_with(const struct input_remap *known, const struct input_remap
 {
     return known->first_place == wanted->first_place &&
            field_grid_domain(known->field_grid) == field_grid_domain(wanted->field_grid) &&
+           known->options.no_limit == wanted->options.no_limit &&
            known->options.fills == wanted->options.fills &&
            weight_options_serve(&known->options.weights, &wanted->options.weights);
 }
 
 ekman_status input_remap_find(struct metadata_cache *metadata,
-                              const struct input_remap_request *request, input_remap_list *moving,
+                              const struct input_remap_request *request,
+                              const struct remap_choice *choice, input_remap_list *moving,
                               struct input_remap **remap)
 {
     struct graph *graph = metadata->graph;
     const struct dimension_match *match = request->match;
     const char *path = match->variable->dataset->path;
-    struct remap_choice choice = {0};
-    TRY(remap_choose(metadata, request, &choice));
-    const struct input_remap wanted = {.options = choice.options,
+    const struct input_remap wanted = {.options = choice->options,
                                        .graph = graph,
                                        .field_grid = request->field_grid,
-                                       .first_place = choice.moves ? choice.grid : NULL};
+                                       .first_place = choice->moves ? choice->grid : NULL};
     for (size_t i = 0; i < moving->count; i++) {
         *remap = moving->items[i];
         if (moves_with(*remap, &wanted)) {
@@ -76,7 +76,7 @@ ekman_status input_remap_find(struct metadata_cache *metadata,
     }
 
     TRY(DUPLICATE(graph->memory, *remap, &wanted, 1));
-    if (choice.moves) {
+    if (choice->moves) {
         (*remap)->crs = match->crs;
         TRY(DUPLICATE(graph->memory, (*remap)->moving, match->grid, 1));
         TRY(dataset_cache_open(metadata->datasets, path, metadata->context_memory,
@@ -84,8 +84,8 @@ ekman_status input_remap_find(struct metadata_cache *metadata,
         TRY(LIST_ADD(graph->memory, *moving, *remap));
     }
     return fault_add_context(&graph->runtime->fault,
-                             choice.grid != NULL ? plan_from_grid(*remap, choice.grid)
-                                                 : plan_without_grid(*remap),
+                             choice->grid != NULL ? plan_from_grid(*remap, choice->grid)
+                                                  : plan_without_grid(*remap),
                              path);
 }
 
@@ -105,16 +105,18 @@ ekman_status input_remap_set_record(struct input_remap *remap, int64_t record)
     return EKMAN_OK;
 }
 
-ekman_status input_remap_run(const struct input_remap *remap, int levels,
-                             struct pooled_array *block, struct pooled_array **values)
+ekman_status input_remap_run(const struct input_remap *remap, const struct treatment *treatment,
+                             struct pooled_array *block, struct treated_arrays *arrays,
+                             struct pooled_array **values)
 {
     if (remap->remapper == NULL) {
         *values = array_pool_retain(block);
         return EKMAN_OK;
     }
-    struct remap_format format = remap_format_of(EKMAN_DOUBLE, levels);
-    format.may_change_source = true;
-    TRY(array_pool_take(&remap->graph->pool, (int64_t)remap->field_grid->cells * levels, values));
-    TRY(runtime_agree(remap->graph->runtime));
-    return remapper_run(remap->remapper, format, block->values, (*values)->values, NULL);
+    const int levels = arrays->source.levels;
+    const int32_t cells = remap->field_grid->cells;
+    TRY(array_pool_take(&remap->graph->pool, (int64_t)cells * levels, values));
+    arrays->target =
+        strided_array_of((*values)->values, EKMAN_DOUBLE, levels, EKMAN_LEVELS_SLOWEST, cells);
+    return treated_run(remap->remapper, treatment, arrays);
 }

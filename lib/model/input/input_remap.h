@@ -4,6 +4,7 @@
 #define MODEL_INPUT_INPUT_REMAP_H
 
 #include "model/input/remap_choose.h"
+#include "remap/treated_run.h"
 
 struct input_remap {
     struct run block;          /* this rank's cells of a record */
@@ -21,17 +22,20 @@ struct input_remap {
 /* The fields on a moving grid move together, so that each of its places is read once. */
 typedef LIST(struct input_remap *) input_remap_list;
 
-/* Collective. Makes a field's remap. If the file's grid moves, it is found in `moving`, or added
- * to that list. */
+/* Collective. Makes a field's remap, as was chosen. If the file's grid moves, it is found in
+ * `moving`, or added to that list. */
 ekman_status input_remap_find(struct metadata_cache *metadata,
-                              const struct input_remap_request *request, input_remap_list *moving,
+                              const struct input_remap_request *request,
+                              const struct remap_choice *choice, input_remap_list *moving,
                               struct input_remap **remap);
 
 /* Collective. Replaces the remapper if the grid has moved. The block stays the same. */
 ekman_status input_remap_set_record(struct input_remap *remap, int64_t record);
 
-/* Collective. Takes this rank's block of a scalar's record, which it may change, to the field. */
-ekman_status input_remap_run(const struct input_remap *remap, int levels,
-                             struct pooled_array *block, struct pooled_array **values);
+/* Collective. Takes this rank's block of a scalar's record, which it may change, to the field.
+ * The source of the `arrays` is that block, and their target is set here. */
+ekman_status input_remap_run(const struct input_remap *remap, const struct treatment *treatment,
+                             struct pooled_array *block, struct treated_arrays *arrays,
+                             struct pooled_array **values);
 
 #endif

@@ -55,15 +55,13 @@ static struct remap_vector vector_of(const struct input *input)
 static ekman_status plan_rotation(const struct input *input)
 {
     struct forcing_field *field = input->forcing_field;
-    struct forcing *forcing = field->forcing;
     const struct field_grid *grids[] = {input->source->field_grid,
                                         input->partner->source->field_grid};
     const bool is_staggered = field_grid_domain(grids[0]) != field_grid_domain(grids[1]);
     field->contribution_count = 2;
     for (int k = 0; k <= is_staggered; k++) {
         const struct input_remap_request request = {input, &field->match, grids[k], true};
-        TRY(input_remap_find(&forcing->metadata, &request, &forcing->moving_remaps,
-                             &field->remaps[k]));
+        TRY(input_treatment_plan(&request, &field->remaps[k]));
     }
     field->remaps[1] = field->remaps[is_staggered];
 
@@ -86,7 +84,7 @@ ekman_status input_vector_set_up(const struct input *first)
     return plan_rotation(first->partner);
 }
 
-ekman_status input_vector_run(const struct input *input, const double *block,
+ekman_status input_vector_run(const struct input *input, const struct treated_arrays *arrays,
                               struct loaded_record *loaded)
 {
     struct array_pool *pool = &input->forcing_field->forcing->graph->pool;
@@ -94,10 +92,21 @@ ekman_status input_vector_run(const struct input *input, const double *block,
     TRY(array_pool_take(pool, node_size(input->source), &results[0]));
     TRY(array_pool_take(pool, node_size(input->partner->source), &results[1]));
 
+    struct input_remap *const *remaps = input->forcing_field->remaps;
     const int own = input->is_second;
+    const void *block = arrays->source.values;
     const struct remap_vector remapping = vector_of(input);
-    return remap_vector_run(&remapping,
-                            remap_format_of(EKMAN_DOUBLE, input->source->field_grid->levels),
-                            (const void *[]){block, block},
-                            (void *[]){results[own]->values, results[!own]->values}, NULL);
+    if (arrays->parts != NULL) {
+        treated_multiply_by_part(remaps[0]->remapper, arrays);
+    }
+    TRY(remap_vector_run(&remapping,
+                         remap_format_of(EKMAN_DOUBLE, input->source->field_grid->levels),
+                         (const void *[]){block, block},
+                         (void *[]){results[own]->values, results[!own]->values}, NULL));
+    for (int k = 0; k < 2 && arrays->parts != NULL; k++) {
+        struct treated_arrays contribution = *arrays;
+        contribution.target.values = results[k]->values;
+        TRY(treated_divide_by_part(remaps[k]->remapper, &contribution));
+    }
+    return EKMAN_OK;
 }

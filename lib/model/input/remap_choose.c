@@ -6,6 +6,7 @@
 #include "comm/collective.h"
 #include "flow/element/domain.h"
 #include "flow/element/node_query.h"
+#include "io/cf/vector_component.h"
 
 /* Two centres within this many degrees are the same: files often have coordinates as floats. */
 static const double SAME_CENTRE = 1e-4;
@@ -107,6 +108,47 @@ static ekman_status check_movement(const struct input_remap_request *request,
     return EKMAN_OK;
 }
 
+static ekman_status choose_treatment(struct metadata_cache *metadata,
+                                     const struct input_remap_request *request,
+                                     struct remap_choice *choice)
+{
+    const struct input *input = request->input;
+    const struct dimension_match *match = request->match;
+    struct weight_options *weights = &choice->options.weights;
+    const ekman_grid *target;
+    TRY(domain_grid(metadata->graph->registry, field_grid_domain(request->field_grid), &target));
+    const bool is_default = config_get(input->entry, "method") == NULL;
+    const struct located_field field = {match->variable, &match->grid->horizontal, choice->grid,
+                                        match->grid};
+    const struct treatment_request asked = {
+        .method = is_default ? treatment_default_method(target) : weights->method,
+        .is_default = is_default,
+        .is_own = input->has_own_method,
+        .has_fixed_weights = weights->mode == WEIGHTS_READ || weights->path != NULL,
+        .has_cells = grid_corner_count(choice->grid) > 0 && grid_corner_count(target) > 0,
+        .is_component = input->partner != NULL,
+        .fills = choice->options.fills};
+    TRY(treatment_choose(&field, &asked, metadata->graph->memory, &choice->treatment));
+    choice->has_weights = true;
+    if (choice->treatment.method != asked.method && asked.has_fixed_weights) {
+        *weights = (struct weight_options){0}; /* the file is for the other fields' method */
+    }
+    weights->method = choice->treatment.method;
+
+    const char *path = match->variable->dataset->path;
+    if (choice->treatment.caveat != NULL) {
+        TRY(text_add_line(metadata->memory, &metadata->warnings, "%s: %s %s", path, input->name,
+                          choice->treatment.caveat));
+    }
+    return input->partner == NULL &&
+                   vector_component_follows_grid(match->variable, match->grid, choice->grid)
+               ? text_add_line(metadata->memory, &metadata->warnings,
+                               "%s: %s is a component along the lines of the file's grid, and is "
+                               "remapped as a scalar; name both components in vector",
+                               path, input->name)
+               : EKMAN_OK;
+}
+
 ekman_status remap_choose(struct metadata_cache *metadata,
                           const struct input_remap_request *request, struct remap_choice *choice)
 {
@@ -150,6 +192,7 @@ ekman_status remap_choose(struct metadata_cache *metadata,
     }
 
     choice->grid = found->grid;
+    TRY(choose_treatment(metadata, request, choice));
     if (fits && config_get(input->entry, "method") == NULL &&
         input->remap.weights.mode != WEIGHTS_READ && !request->rotates) {
         return text_add_line(metadata->memory, &metadata->warnings,

@@ -2,6 +2,7 @@
 #ifndef MODEL_INPUT_REMAP_CHOOSE_H
 #define MODEL_INPUT_REMAP_CHOOSE_H
 
+#include "io/cf/treatment.h"
 #include "model/input/metadata_cache.h"
 
 struct input_remap_request {
@@ -15,6 +16,8 @@ struct remap_choice {
     const ekman_grid *grid; /* the file's; null unless it is needed */
     struct remap_options options;
     bool moves;
+    bool has_weights; /* so the values are treated as their metadata say */
+    struct treatment treatment;
 };
 
 /* Collective. `choice` starts zeroed, which means a plain copy. Warnings go to `metadata`. */

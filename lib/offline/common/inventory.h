@@ -9,9 +9,8 @@
 struct source_grid {
     const struct file_grid *described; /* null if it has a name or a description instead */
     ekman_grid *grid;                  /* null until it is read */
-    struct remapper *remapper;
-    const struct dimension *time; /* along which it moves; null if it stays */
-    int64_t record;               /* at which it is read */
+    const struct dimension *time;      /* along which it moves; null if it stays */
+    int64_t record;                    /* at which it is read */
 };
 
 enum action {

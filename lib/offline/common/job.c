@@ -4,7 +4,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "comm/collective.h"
+#include "io/cf/treatment.h"
 
 void ekman_job_destroy(ekman_job **job)
 {
@@ -53,8 +55,33 @@ static ekman_status check_value(const ekman_job *job, enum job_option option, co
                     name, value == VALUE_WHOLE ? "whole " : "", OPTIONS[option].min,
                     OPTIONS[option].max, text);
     }
-    const struct method *method;
-    return value == VALUE_METHOD ? method_find(fault, text, &method) : EKMAN_OK;
+    return EKMAN_OK;
+}
+
+static ekman_status read_methods(const ekman_job *job, const char *text,
+                                 const struct method **general)
+{
+    struct method_list list;
+    TRY(method_list_parse(job->runtime->scratch, text, &list));
+    *general = list.general;
+    return list.exceptions.count == 0 || (job->command->optional & OPTION_BIT(VARS))
+               ? EKMAN_OK
+               : FAIL(&job->runtime->fault, EKMAN_ERROR_ARGUMENT,
+                      "%s takes one method, and none for single variables", job->command->name);
+}
+
+/* Ranks with different arguments would mix different jobs. Only the first rank's history is
+ * written, and it may differ in the number of threads. */
+static ekman_status compare_across_ranks(const ekman_job *job, enum job_option option,
+                                         const char *value)
+{
+    char what[64];
+    const bool is_compared = value != NULL && option != OPTION_HISTORY;
+    (void)snprintf(what, sizeof what, "the %s; all must be given the same arguments",
+                   OPTIONS[option].name);
+    TRY(collective_check_same(job->runtime, option, "the options"));
+    return collective_check_same(job->runtime,
+                                 (int64_t)(hash_text(0, is_compared ? value : "") >> 1), what);
 }
 
 static ekman_status set(ekman_job *job, const char *option, const char *value)
@@ -67,9 +94,15 @@ static ekman_status set(ekman_job *job, const char *option, const char *value)
     if (repeated && OPTIONS[found].value != VALUE_TEXTS) {
         return FAIL(&job->runtime->fault, EKMAN_ERROR_ARGUMENT, "--%s is given twice", option);
     }
-    TRY(collective_check_same(job->runtime, found, "the options"));
-    return text_append(job->memory, &job->options[found], "%s%s", repeated ? "\n" : "",
-                       value != NULL ? value : "");
+    const struct method *method = job->method;
+    if (OPTIONS[found].value == VALUE_METHOD) {
+        TRY(read_methods(job, value, &method));
+    }
+    TRY(compare_across_ranks(job, found, value));
+    TRY(text_append(job->memory, &job->options[found], "%s%s", repeated ? "\n" : "",
+                    value != NULL ? value : ""));
+    job->method = method;
+    return EKMAN_OK;
 }
 
 ekman_status ekman_job_set(ekman_job *job, const char *option, const char *value)
@@ -93,6 +126,8 @@ ekman_status ekman_job_set_listener(ekman_job *job, ekman_listener *listener, vo
 
 static ekman_status run(const ekman_job *job)
 {
+    /* A rank that sets one more option meets the others here. */
+    TRY(collective_check_same(job->runtime, OPTION_COUNT, "the options"));
     for (enum job_option option = 0; option < OPTION_COUNT; option++) {
         if ((job->command->required >> option & 1) && job->options[option] == NULL) {
             const bool is_flag = option != OPTION_INPUT && option != OPTION_VARIABLE;
@@ -120,10 +155,9 @@ double job_number(const ekman_job *job, enum job_option option, double otherwise
                : otherwise;
 }
 
-const struct method *job_method(const ekman_job *job)
+const struct method *job_method(const ekman_job *job, const ekman_grid *target)
 {
-    return method_named(job->options[OPTION_METHOD] != NULL ? job->options[OPTION_METHOD]
-                                                            : "conservative");
+    return job->method != NULL ? job->method : treatment_default_method(target);
 }
 
 ekman_status job_has_listener(const ekman_job *job, bool *heard)

@@ -6,8 +6,8 @@
 #include "base/text.h"
 #include "ekman/job.h"
 #include "io/cf/open_grid.h"
+#include "offline/common/method_list.h"
 #include "offline/common/options.h"
-#include "weights/method.h"
 
 #define OPTION_BIT(option) (1U << OPTION_##option)
 
@@ -28,6 +28,8 @@ struct ekman_job {
      * The values of an option that may repeat are joined by newlines. */
     char *options[OPTION_COUNT];
 
+    const struct method *method; /* the general one in --method, or null */
+
     ekman_listener *listener;
     void *context;
 };
@@ -42,8 +44,8 @@ ekman_status plot_run(const ekman_job *job);
 /* Returns the value of a numeric option, or `otherwise` if it is not set. */
 double job_number(const ekman_job *job, enum job_option option, double otherwise);
 
-/* The method that was asked for, or the default. */
-const struct method *job_method(const ekman_job *job);
+/* The general method that was asked for, or the default for a target. */
+const struct method *job_method(const ekman_job *job, const ekman_grid *target);
 
 /* Collective. Finds whether any rank has a listener, so that a summary is worth computing. */
 ekman_status job_has_listener(const ekman_job *job, bool *heard);

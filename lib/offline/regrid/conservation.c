@@ -4,12 +4,14 @@
 #include <inttypes.h>
 
 #include "comm/collective.h"
+#include "remap/treated_run.h"
 
 enum {
     SOURCE_INTEGRAL,
     SOURCE_MAGNITUDE,
     SOURCE_AREA,
     TARGET_INTEGRAL,
+    TARGET_PLAIN, /* as a user would compute it, without the coverage */
     TARGET_AREA,
     SUM_COUNT
 };
@@ -19,6 +21,9 @@ static const double OVERLAPPING = 1.05;
 
 /* The areas on the two sides may differ by this fraction, since the coverage may be a float. */
 static const double SAME_AREA = 1e-6;
+
+/* A larger relative change is no rounding, even of weights or corners that were floats. */
+static const double SAME_INTEGRAL = 1e-5;
 
 enum {
     CELLS_PER_SUM = 64
@@ -60,24 +65,43 @@ static void sum_source(const ekman_grid *grid, const struct strided_array *sourc
     }
 }
 
-static ekman_status log_conservation(const ekman_job *job, const struct remapper *remapper,
-                                     const struct first_slice *slice)
+/* Adds up the targets, and counts those in which sources overlap. */
+static int64_t sum_target(const struct remapper *remapper, const struct first_slice *slice,
+                          struct exact_sum *sums)
 {
     const ekman_grid *target = remapper->entry->sides[REMAP_TARGET].grid;
-    const bool by_cell = remapper->options.normalization == NORMALIZE_CELL;
-    struct exact_sum sums[SUM_COUNT] = {0};
+    const enum treatment_kind kind = slice->treatment->kind;
+    const bool is_mean = kind == TREATMENT_MEAN && treated_is_normalized(remapper);
     int64_t overlapped = 0;
-    sum_source(remapper->entry->sides[REMAP_SOURCE].grid, slice->source, sums);
     for (int32_t cell = 0; cell < target->distribution->count; cell++) {
         const double coverage = strided_get(slice->coverage, cell, 0);
+        const double computed = strided_get(slice->target, cell, 0);
         overlapped += coverage > OVERLAPPING;
-        if (coverage > 0 && grid_is_source(target, cell)) {
+        if (!isnan(computed) && grid_is_source(target, cell)) {
             const double area = grid_area(target, cell);
-            exact_sum_add(&sums[TARGET_INTEGRAL],
-                          strided_get(slice->target, cell, 0) * area * (by_cell ? 1 : coverage));
+            const double value = slice->stored == EKMAN_FLOAT ? (double)(float)computed : computed;
+            const double plain = kind == TREATMENT_AMOUNT ? value : value * area;
+            exact_sum_add(&sums[TARGET_PLAIN], plain);
+            exact_sum_add(&sums[TARGET_INTEGRAL], is_mean ? plain * coverage : plain);
             exact_sum_add(&sums[TARGET_AREA], area * coverage);
         }
     }
+    return remapper->entry->plan->rule == EKMAN_RULE_SUM ? 0 : overlapped;
+}
+
+static double relative_change(const struct exact_sum *sums, int which)
+{
+    const double magnitude = exact_sum_value(sums[SOURCE_MAGNITUDE]);
+    const double change = exact_sum_value(sums[which]) - exact_sum_value(sums[SOURCE_INTEGRAL]);
+    return magnitude > 0 ? fabs(change) / magnitude : 0;
+}
+
+static ekman_status log_conservation(const ekman_job *job, const struct remapper *remapper,
+                                     const struct first_slice *slice)
+{
+    struct exact_sum sums[SUM_COUNT] = {0};
+    sum_source(remapper->entry->sides[REMAP_SOURCE].grid, slice->source, sums);
+    int64_t overlapped = sum_target(remapper, slice, sums);
     TRY(collective_sum(job->runtime, sums, SUM_COUNT));
     TRY(collective_add(job->runtime, &overlapped, 1));
     if (overlapped > 0) {
@@ -87,18 +111,27 @@ static ekman_status log_conservation(const ekman_job *job, const struct remapper
                 overlapped, text_plural(overlapped));
     }
 
+    /* The coverage of a weighted mean counts only the part of each source cell. */
     const double source_area = exact_sum_value(sums[SOURCE_AREA]);
-    const double magnitude = exact_sum_value(sums[SOURCE_MAGNITUDE]);
     const double fraction = source_area > 0 ? exact_sum_value(sums[TARGET_AREA]) / source_area : 1;
-    const double change =
-        fabs(exact_sum_value(sums[TARGET_INTEGRAL]) - exact_sum_value(sums[SOURCE_INTEGRAL]));
-    if (fabs(fraction - 1) > SAME_AREA) {
-        job_log(job, EKMAN_EVENT_SUMMARY,
-                "conserved: not comparable, as the result covers %.6g%% of the source's valid area",
-                100 * fraction);
+    const double plain = relative_change(sums, TARGET_PLAIN);
+    const double covered = relative_change(sums, TARGET_INTEGRAL);
+    const bool has_part = slice->treatment->companions.part != NULL;
+    if (!has_part && fabs(fraction - 1) > SAME_AREA) {
+        JOB_SUMMARY(job,
+                    "conserved: not comparable, as the result covers %.6g%% of the source's valid "
+                    "area",
+                    100 * fraction);
+    } else if (plain <= covered + SAME_AREA && covered <= SAME_INTEGRAL) {
+        JOB_SUMMARY(job, "conserved: the %s of that slice to %.1e, relative",
+                    slice->treatment->kind == TREATMENT_AMOUNT ? "sum" : "integral", plain);
+    } else if (covered <= SAME_INTEGRAL) {
+        JOB_SUMMARY(job,
+                    "conserved: the sum of value x coverage x area of that slice to %.1e, "
+                    "relative; --write-coverage writes the coverage",
+                    covered);
     } else {
-        job_log(job, EKMAN_EVENT_SUMMARY, "conserved: the integral of that slice to %.1e, relative",
-                magnitude > 0 ? change / magnitude : 0);
+        JOB_SUMMARY(job, "changed:   the integral of that slice by %.1e, relative", plain);
     }
     return EKMAN_OK;
 }

@@ -2,15 +2,18 @@
 #ifndef OFFLINE_REGRID_CONSERVATION_H
 #define OFFLINE_REGRID_CONSERVATION_H
 
+#include "io/cf/treatment.h"
 #include "offline/common/job.h"
 #include "remap/remapper.h"
 
 /* The first level of a field before and after, with the coverage of each target. */
 struct first_slice {
     const char *name;
-    const struct strided_array *source; /* null unless the conservation is to be reported */
+    const struct strided_array *source; /* per area; null unless conservation is reported */
     const struct strided_array *target;
     const struct strided_array *coverage;
+    const struct treatment *treatment;
+    ekman_type stored; /* the precision of the output */
 };
 
 /* Collective. Adds to the summary. */

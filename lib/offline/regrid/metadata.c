@@ -27,6 +27,7 @@ static const double LARGEST_EXACT = 0x1p53;
 struct filter {
     const struct input_variable *item;
     const struct output_variable *stored;
+    const struct treatment *treatment;
 };
 
 static bool is_outdated(const void *context, const char *name)
@@ -36,7 +37,8 @@ static bool is_outdated(const void *context, const char *name)
     return text_is_one_of(name, OUTDATED) || fnmatch("CDI_grid_*", name, 0) == 0 ||
            fnmatch("_Quantize*", name, 0) == 0 ||
            (!keeps_range && text_is_one_of(name, "valid_range valid_min valid_max")) ||
-           (filter->stored->values.type != filter->item->variable->type &&
+           ((filter->stored->values.type != filter->item->variable->type ||
+             filter->treatment->companions.drops_flags) &&
             fnmatch("flag_*", name, 0) == 0) ||
            (filter->item->partner != NULL && strcmp(name, "standard_name") == 0);
 }
@@ -138,20 +140,30 @@ static ekman_status choose_integer_fill(const struct input_variable *item,
     return EKMAN_OK;
 }
 
+static const struct treatment *treatment_of(const struct regrid_output *result,
+                                            const struct input_variable *item)
+{
+    return &result->plans[item - result->inventory->items].treatment;
+}
+
 static ekman_status choose_storage(const struct regrid_output *result,
                                    const struct input_variable *item,
                                    struct output_variable *stored)
 {
     const struct variable *variable = item->variable;
-    const struct method *method = result->method;
+    const struct treatment *treatment = treatment_of(result, item);
+    const struct method *method = treatment->method;
     struct decoding decoding;
     TRY(decode_prepare(variable, DECODE_DATA, &decoding));
     const bool is_float = !variable_is_integer(variable);
     const bool sums = text_is_one_of(result->job->options[OPTION_NORMALIZE], "cell");
-    const bool is_bounded =
-        method != NULL && method->form == LINKS_PLAIN && !sums && item->partner == NULL;
+    const bool is_mean = treatment->kind == TREATMENT_MEAN ||
+                         (treatment->kind == TREATMENT_FRACTION && !(decoding.min > 0));
+    const bool is_bounded = treatment->kind == TREATMENT_CLASS ||
+                            (is_mean && method != NULL && method->form == LINKS_PLAIN && !sums &&
+                             item->partner == NULL);
 
-    stored->is_integer = !is_float && !decoding.packed && is_bounded && method->keeps_values;
+    stored->is_integer = !is_float && !decoding.packed && is_bounded && !treatment_mixes(treatment);
     stored->values.type = is_float || stored->is_integer ? decoding.type : NC_FILE_FLOAT;
     stored->work = stored->values.type == NC_FILE_FLOAT ? EKMAN_FLOAT : EKMAN_DOUBLE;
     stored->fill = is_float && !decoding.packed && decoding.declares_marker
@@ -166,21 +178,6 @@ static ekman_status choose_storage(const struct regrid_output *result,
         is_bounded && !decoding.packed && stored->values.type == variable->type;
     stored->min = keeps_range ? decoding.min : -(double)INFINITY;
     stored->max = keeps_range ? decoding.max : (double)INFINITY;
-
-    if (text_is_one_of(variable_text(variable, "standard_name"), "cell_area") ||
-        text_is_one_of(variable->name,
-                       "area cell_area areacella areacello areaCell grid_area elementArea")) {
-        job_log(result->job, EKMAN_EVENT_WARNING,
-                "%s holds the areas of the old cells, and the result is not those of the new; "
-                "`ekman grid -o` writes these",
-                variable->path);
-    }
-    if (variable_text(variable, "flag_meanings") != NULL &&
-        (method == NULL || !method->keeps_values)) {
-        job_log(result->job, EKMAN_EVENT_WARNING,
-                "%s holds classes, which this method averages; --method dominant keeps them",
-                variable->path);
-    }
     return EKMAN_OK;
 }
 
@@ -281,7 +278,7 @@ static ekman_status define_field(const struct regrid_output *result,
     nc_file_numbers(output, defined, "_FillValue", stored->values.type, 1, &stored->fill);
     nc_file_text(output, defined, "standard_name", standard_name);
     copy_through_attributes(&result->copy_through, variable->group, variable, defined, is_outdated,
-                            &(struct filter){item, stored});
+                            &(struct filter){item, stored, treatment_of(result, item)});
     if (attributes_find(&variable->attributes, "missing_value") != NULL) {
         nc_file_numbers(output, defined, "missing_value", stored->values.type, 1, &stored->fill);
     }

@@ -4,7 +4,7 @@
 
 #include "io/write/copy_through.h"
 #include "io/write/grid_write.h"
-#include "offline/common/inventory.h"
+#include "offline/regrid/field_plan.h"
 
 /* How a field is computed and stored. */
 struct output_variable {
@@ -21,7 +21,7 @@ struct regrid_output {
     const ekman_job *job;
     const struct inventory *inventory;
     const ekman_grid *target;
-    const struct method *method; /* null for a weight file that names none */
+    const struct field_plan *plans; /* by item */
     struct nc_file *output;
     struct copy_through copy_through;
     struct root_writer *writer;

@@ -4,14 +4,16 @@
 #include "io/weight_file/weight_file.h"
 #include "offline/regrid/stream.h"
 #include "offline/regrid/vectors.h"
-#include "remap/remapper.h"
+#include "remap/treated_run.h"
 
 struct regridding {
     const ekman_job *job;
     const struct method *method; /* null for a weight file that names none */
     struct weight_file file;     /* if there is one */
+    bool adds;                   /* its rows are sums and not means, as in a runoff map */
     bool measures;
     struct inventory inventory;
+    struct field_plan *plans; /* by item */
     ekman_grid *target;
     struct remap_cache *cache;
 };
@@ -20,7 +22,7 @@ static ekman_status choose_method(struct regridding *regridding)
 {
     const ekman_job *job = regridding->job;
     struct fault *fault = &job->runtime->fault;
-    regridding->method = job_method(job);
+    regridding->method = job->method;
     if (job->options[OPTION_WEIGHTS] != NULL) {
         if (job->options[OPTION_METHOD] != NULL) {
             return FAIL(fault, EKMAN_ERROR_ARGUMENT,
@@ -29,10 +31,6 @@ static ekman_status choose_method(struct regridding *regridding)
         TRY(weight_file_open(job->runtime, job->runtime->scratch, job->options[OPTION_WEIGHTS],
                              &regridding->file));
         regridding->method = regridding->file.method;
-        if (regridding->file.caveat != NULL) {
-            job_log(job, EKMAN_EVENT_WARNING, "%s: %s", job->options[OPTION_WEIGHTS],
-                    regridding->file.caveat);
-        }
     }
 
     const bool votes = regridding->method != NULL && regridding->method->rule == EKMAN_RULE_VOTE;
@@ -52,7 +50,10 @@ static ekman_status take_inventory(struct regridding *regridding)
     word_list components = {0};
     TRY(text_split(job->runtime->scratch, job->options[OPTION_VARS], ", \n", &names));
     TRY(vectors_list_names(job, names.count > 0 ? &names : &components));
-    const bool needs_cells = regridding->file.dataset == NULL && regridding->method->by_area;
+    bool interpolates;
+    TRY(field_plans_interpolate_any(job, &interpolates));
+    const bool needs_cells =
+        regridding->file.dataset == NULL && regridding->method->by_area && !interpolates;
     TRY(inventory_create(job, &names, needs_cells, &regridding->inventory));
 
     for (size_t i = 0; i < components.count; i++) {
@@ -141,48 +142,78 @@ static ekman_status read_grids(const struct regridding *regridding)
     return EKMAN_OK;
 }
 
-static struct remap_options options_of(const ekman_job *job)
-{
-    const char *path = job->options[OPTION_WEIGHTS];
-    const bool by_cell = text_is_one_of(job->options[OPTION_NORMALIZE], "cell");
-    return (struct remap_options){
-        .weights = path != NULL ? (struct weight_options){.mode = WEIGHTS_GIVEN, .path = path}
-                                : (struct weight_options){.method = job_method(job)},
-        .normalization = by_cell ? NORMALIZE_CELL : NORMALIZE_AS_WEIGHTS,
-        .has_min_coverage = job->options[OPTION_MIN_COVERAGE] != NULL,
-        .min_coverage = job_number(job, OPTION_MIN_COVERAGE, 0),
-        .fills = job->options[OPTION_FILL] != NULL};
-}
-
-static ekman_status prepare_source(const struct regridding *regridding, struct source_grid *source)
+/* Weights from a file serve every field whose treatment has not chosen another method. */
+static struct remap_options options_of(const struct regridding *regridding,
+                                       const struct treatment *treatment)
 {
     const ekman_job *job = regridding->job;
-    const struct remap_options options = options_of(job);
-    const struct remap_side sides[] = {remap_side_of(source->grid),
+    const char *path = job->options[OPTION_WEIGHTS];
+    const bool is_given =
+        path != NULL && (treatment->method == NULL || treatment->method == regridding->file.method);
+    const char *asked = job->options[OPTION_NORMALIZE];
+    const bool votes = treatment->kind == TREATMENT_CLASS ||
+                       (treatment->method != NULL && treatment->method->rule == EKMAN_RULE_VOTE);
+    return (struct remap_options){
+        .weights = is_given ? (struct weight_options){.mode = WEIGHTS_GIVEN, .path = path}
+                            : (struct weight_options){.method = treatment->method},
+        .normalization = votes                              ? NORMALIZE_AS_WEIGHTS
+                         : text_is_one_of(asked, "cell")    ? NORMALIZE_CELL
+                         : text_is_one_of(asked, "covered") ? NORMALIZE_COVERED
+                                                            : NORMALIZE_AS_WEIGHTS,
+        .has_min_coverage = job->options[OPTION_MIN_COVERAGE] != NULL,
+        .min_coverage = job_number(job, OPTION_MIN_COVERAGE, 0),
+        .fills = job->options[OPTION_FILL] != NULL,
+        .no_limit = job->options[OPTION_NO_LIMIT] != NULL};
+}
+
+static bool is_field_on(const struct input_variable *item, const struct source_grid *source)
+{
+    return item->action == ACTION_REGRID && item->source == source;
+}
+
+static ekman_status create_remapper(const struct regridding *regridding,
+                                    const struct input_variable *item, struct field_plan *plan)
+{
+    const ekman_job *job = regridding->job;
+    const struct remap_options options = options_of(regridding, &plan->treatment);
+    const struct remap_side sides[] = {remap_side_of(item->source->grid),
                                        remap_side_of(regridding->target)};
     TRY(fault_add_context(
-        &job->runtime->fault,
-        remapper_create(regridding->cache, sides, &options, &source->remapper),
+        &job->runtime->fault, remapper_create(regridding->cache, sides, &options, &plan->remapper),
         job->options[options.weights.path != NULL ? OPTION_WEIGHTS : OPTION_INPUT]));
-    for (size_t i = 0; i < regridding->inventory.count; i++) {
-        const struct input_variable *item = &regridding->inventory.items[i];
-        if (item->source == source && item->partner != NULL) {
-            TRY(remapper_basis(source->remapper, REMAP_SOURCE, item->directions,
-                               &(const ekman_basis *){0}));
+    return item->partner != NULL ? remapper_basis(plan->remapper, REMAP_SOURCE, item->directions,
+                                                  &(const ekman_basis *){0})
+                                 : EKMAN_OK;
+}
+
+/* Fields with the same method share their weights, through the cache. */
+static ekman_status prepare_source(struct regridding *regridding, struct source_grid *source)
+{
+    const struct inventory *inventory = &regridding->inventory;
+    for (size_t i = 0; i < inventory->count; i++) {
+        if (is_field_on(&inventory->items[i], source)) {
+            TRY(create_remapper(regridding, &inventory->items[i], &regridding->plans[i]));
         }
     }
 
-    /* The source's geometry is most of the memory so far, and the plan has no use for it. */
+    /* The source's geometry is most of the memory so far, and a plan has no use for it. */
     mesh_free_geometry(&source->grid->mesh);
-    return remapper_plan(source->remapper);
+    for (size_t i = 0; i < inventory->count; i++) {
+        if (is_field_on(&inventory->items[i], source)) {
+            TRY(remapper_plan(regridding->plans[i].remapper));
+            regridding->adds |=
+                treated_follow_sums(regridding->plans[i].remapper, &regridding->plans[i].treatment);
+        }
+    }
+    return EKMAN_OK;
 }
 
-static ekman_status prepare_sources(const struct regridding *regridding)
+static ekman_status prepare_sources(struct regridding *regridding)
 {
     const struct inventory *inventory = &regridding->inventory;
     for (size_t i = 0; i < inventory->count; i++) {
         struct source_grid *source = inventory->items[i].source;
-        if (inventory->items[i].action == ACTION_REGRID && source->remapper == NULL) {
+        if (inventory->items[i].action == ACTION_REGRID && regridding->plans[i].remapper == NULL) {
             job_log(regridding->job, EKMAN_EVENT_SUMMARY, "source:    %s%s%s%s",
                     source->described != NULL ? source->described->convention : "",
                     source->described != NULL ? ", " : "", source->grid->summary,
@@ -194,7 +225,7 @@ static ekman_status prepare_sources(const struct regridding *regridding)
 }
 
 /* Takes the grids that move to their next position. `*moved` says whether any had one. */
-static ekman_status move_sources(const struct regridding *regridding, int64_t record, bool *moved)
+static ekman_status move_sources(struct regridding *regridding, int64_t record, bool *moved)
 {
     const ekman_job *job = regridding->job;
     *moved = false;
@@ -203,7 +234,11 @@ static ekman_status move_sources(const struct regridding *regridding, int64_t re
         if (source->time == NULL || record >= source->time->length) {
             continue;
         }
-        remapper_destroy(&source->remapper);
+        for (size_t k = 0; k < regridding->inventory.count; k++) {
+            if (is_field_on(&regridding->inventory.items[k], source)) {
+                remapper_destroy(&regridding->plans[k].remapper);
+            }
+        }
         ekman_grid_destroy(&source->grid);
         source->record = record;
         TRY(inventory_read_grid(job, source));
@@ -218,6 +253,14 @@ static void log_plan(const struct regridding *regridding)
     const ekman_job *job = regridding->job;
     const char *path = job->options[OPTION_WEIGHTS];
     job_log(job, EKMAN_EVENT_SUMMARY, "target:    %s", regridding->target->summary);
+    if (regridding->adds) {
+        JOB_SUMMARY(
+            job, "method:    weights that add their sources, as a runoff map does, from %s%s", path,
+            text_is_one_of(job->options[OPTION_NORMALIZE], "covered")
+                ? ""
+                : "; they are not normalised");
+        return;
+    }
     job_log(job, EKMAN_EVENT_SUMMARY, "method:    %s%s%s",
             regridding->method != NULL ? regridding->method->name : "weights",
             path != NULL ? ", from " : "", path != NULL ? path : "");
@@ -233,22 +276,28 @@ ekman_status regrid_run(const ekman_job *job)
     TRY(job_begin_output(job, &atomic_file));
 
     job_progress(job, "grids", 0);
+    TRY(job_open_grid(job, OPTION_TO, &regridding.target));
+    if (regridding.file.dataset == NULL) {
+        regridding.method = job_method(job, regridding.target);
+    }
     TRY(take_inventory(&regridding));
     if (regridding.file.dataset != NULL) {
         skip_other_grids(&regridding);
     }
-    TRY(job_open_grid(job, OPTION_TO, &regridding.target));
     TRY(read_grids(&regridding));
     TRY(vectors_pair(job, &regridding.inventory));
+    TRY(field_plans_create(job, &regridding.inventory, regridding.method, regridding.target,
+                           &regridding.plans));
 
     job_progress(job, "weights", 0);
     TRY(prepare_sources(&regridding));
     log_plan(&regridding);
+    TRY(field_plans_log(job, &regridding.inventory, regridding.plans));
 
     struct regrid_output result = {.job = job,
                                    .inventory = &regridding.inventory,
                                    .target = regridding.target,
-                                   .method = regridding.method};
+                                   .plans = regridding.plans};
     TRY(nc_file_create(job->runtime, job->runtime->scratch, atomic_file, &result.output));
     TRY(metadata_write(&result));
     bool moved = true;

@@ -3,7 +3,9 @@
 #include "offline/regrid/stream.h"
 
 #include "comm/collective.h"
+#include "io/cf/companion_reader.h"
 #include "offline/regrid/conservation.h"
+#include "remap/treated_run.h"
 #include "remap/vector.h"
 
 enum {
@@ -19,9 +21,11 @@ struct stream {
     struct arena *memory;
     struct remap_buffer sources[2]; /* by component */
     struct remap_buffer results[2];
+    struct remap_buffer parts[2];
     struct remap_buffer coverage;
     int64_t min_batch; /* enough for the lanes and the threads of every rank */
     bool measures;     /* the summary reports on the next batch */
+    bool seeks_fill;   /* a listener would hear of an undeclared fill value */
     double slices;
     double slices_done;
 
@@ -29,7 +33,10 @@ struct stream {
     int count;
     const struct input_variable *items[2];
     struct output_variable *variables[2];
+    const struct field_plan *plans[2];
     struct reader readers[2];
+    struct companion_reader *companions[2];
+    bool has_warned[2]; /* of a fill value */
     ekman_type type;
 };
 
@@ -40,8 +47,11 @@ static void choose_batch(const struct stream *stream, size_t *extents)
     const struct reader *reader = &stream->readers[0];
     const int64_t cells = stream->items[0]->source->grid->distribution->global_size +
                           stream->result->target->distribution->global_size;
+    const size_t arrays = stream->count == 2                                    ? 5
+                          : treated_needs_doubles(&stream->plans[0]->treatment) ? 3
+                                                                                : 1;
     const size_t slice_bytes = (size_t)(cells / stream->result->job->runtime->size + 1) *
-                               strided_value_size(stream->type) * (stream->count == 2 ? 5 : 1);
+                               strided_value_size(stream->type) * arrays;
     const size_t max = CLAMP(LARGE_BATCH_BYTES / slice_bytes, 1, MAX_BATCH);
 
     size_t remaining = max;
@@ -126,56 +136,115 @@ static ekman_status write_batch(const struct stream *stream, int component,
                : EKMAN_OK;
 }
 
-static ekman_status remap_batch(const struct stream *stream, const struct strided_array sources[2],
-                                const struct strided_array results[2], void *coverage)
+static ekman_status remap_batch(const struct stream *stream, const struct treated_arrays arrays[2])
 {
-    const struct remapper *u = stream->items[0]->source->remapper;
-    struct remap_format format = remap_format_of(stream->type, sources[0].levels);
-    format.may_change_source = true;
+    const struct remapper *u = stream->plans[0]->remapper;
     if (stream->count == 1) {
-        TRY(runtime_agree(u->runtime));
-        return remapper_run(u, format, sources[0].values, results[0].values, coverage);
+        return treated_run(u, &stream->plans[0]->treatment, &arrays[0]);
     }
-    const struct remapper *v = stream->items[1]->source->remapper;
+    const struct remapper *v = stream->plans[1]->remapper;
+    struct remap_format format = remap_format_of(stream->type, arrays[0].source.levels);
+    format.may_change_source = true;
     const struct remap_vector remapping = {
         {{u, u}, {v, v}}, stream->items[0]->directions, EKMAN_EAST_NORTH};
+    for (int k = 0; k < 2 && arrays[k].parts != NULL; k++) {
+        treated_multiply_by_part(stream->plans[k]->remapper, &arrays[k]);
+    }
     TRY(remap_vector_prepare(&remapping, format));
-    return remap_vector_run(&remapping, format,
-                            (const void *[]){sources[0].values, sources[1].values},
-                            (void *[]){results[0].values, results[1].values}, coverage);
+    TRY(remap_vector_run(
+        &remapping, format, (const void *[]){arrays[0].source.values, arrays[1].source.values},
+        (void *[]){arrays[0].target.values, arrays[1].target.values}, arrays[0].coverage));
+    for (int k = 0; k < 2 && arrays[k].parts != NULL; k++) {
+        TRY(treated_divide_by_part(stream->plans[k]->remapper, &arrays[k]));
+    }
+    return EKMAN_OK;
+}
+
+static ekman_status read_component(struct stream *stream, int k, const struct hyperslab *batch,
+                                   struct treated_arrays *arrays)
+{
+    const ekman_grid *grid = stream->items[k]->source->grid;
+    const int32_t cells = grid->distribution->count;
+    const struct remap_format format = remap_format_of(stream->type, (int)hyperslab_size(batch));
+    struct strided_array parts = {0};
+    TRY(remap_buffer_view(stream->memory, &stream->sources[k], format, cells, &arrays->source));
+    TRY(remap_buffer_view(stream->memory, &stream->results[k], format,
+                          stream->result->target->distribution->count, &arrays->target));
+    if (stream->plans[k]->treatment.companions.part != NULL) {
+        TRY(remap_buffer_view(stream->memory, &stream->parts[k], format, cells, &parts));
+    }
+    arrays->parts = parts.values;
+    TRY(reader_read_grid(&stream->readers[k], batch, grid, &arrays->source));
+    return companion_reader_apply(stream->companions[k], batch, grid, &arrays->source,
+                                  arrays->parts);
+}
+
+/* Only a field's first and last slices are searched, such as the surface and the sea floor. */
+static ekman_status warn_of_fill(struct stream *stream, int k, const struct hyperslab *batch,
+                                 const struct strided_array *source)
+{
+    const struct input_variable *item = stream->items[k];
+    bool has_end[] = {true, true};
+    for (int d = 0; d < batch->rank; d++) {
+        has_end[0] &= batch->start[d] == 0;
+        has_end[1] &= batch->start[d] + batch->count[d] == stream->readers[k].levels.count[d];
+    }
+    has_end[1] &= !has_end[0] || source->levels > 1;
+
+    for (int end = 0; end < 2 && !stream->has_warned[k]; end++) {
+        double fill = (double)NAN;
+        if (has_end[end]) {
+            TRY(slice_find_fill(stream->result->job->runtime, source, end * (source->levels - 1),
+                                item->source->grid->distribution->count, &fill));
+        }
+        stream->has_warned[k] = !isnan(fill);
+        if (stream->has_warned[k]) {
+            job_log(stream->result->job, EKMAN_EVENT_WARNING, SLICE_FILL_WARNING,
+                    item->variable->path, fill);
+        }
+    }
+    return EKMAN_OK;
+}
+
+static bool has_integral(const struct treatment *treatment)
+{
+    return treatment->method != NULL && treatment->method->by_area && treatment_mixes(treatment) &&
+           treatment->kind != TREATMENT_DIRECTION;
 }
 
 static ekman_status regrid_batch(struct stream *stream, const struct hyperslab *batch)
 {
     const struct regrid_output *result = stream->result;
-    const struct method *method = result->method;
-    const bool checks_conservation = stream->measures && stream->count == 1 && method != NULL &&
-                                     method->by_area && !method->keeps_values;
-    const struct remap_format format = remap_format_of(stream->type, (int)hyperslab_size(batch));
-    const int32_t targets = result->target->distribution->count;
-    struct strided_array sources[2] = {0};
-    struct strided_array results[2] = {0};
+    const struct field_plan *plan = stream->plans[0];
+    const bool checks_conservation =
+        stream->measures && stream->count == 1 && has_integral(&plan->treatment);
+    struct treated_arrays arrays[2] = {0};
     struct strided_array coverage = {0};
     for (int k = 0; k < stream->count; k++) {
-        const struct run block = grid_block(stream->items[k]->source->grid);
-        TRY(remap_buffer_view(stream->memory, &stream->sources[k], format, block.count,
-                              &sources[k]));
-        TRY(reader_read(&stream->readers[k], batch, block, &sources[k]));
-        TRY(remap_buffer_view(stream->memory, &stream->results[k], format, targets, &results[k]));
+        TRY(read_component(stream, k, batch, &arrays[k]));
+        if (stream->seeks_fill && treatment_mixes(&stream->plans[k]->treatment)) {
+            TRY(warn_of_fill(stream, k, batch, &arrays[k].source));
+        }
     }
     if (stream->variables[0]->coverage.name != NULL || checks_conservation) {
-        TRY(remap_buffer_view(stream->memory, &stream->coverage, format, targets, &coverage));
+        TRY(remap_buffer_view(stream->memory, &stream->coverage,
+                              remap_format_of(stream->type, arrays[0].source.levels),
+                              result->target->distribution->count, &coverage));
     }
+    arrays[0].coverage = coverage.values;
 
-    TRY(remap_batch(stream, sources, results, coverage.values));
+    TRY(remap_batch(stream, arrays));
     if (stream->measures) {
-        const struct first_slice slice = {stream->items[0]->variable->path,
-                                          checks_conservation ? &sources[0] : NULL, &results[0],
-                                          &coverage};
-        TRY(conservation_log(result->job, stream->items[0]->source->remapper, &slice));
+        const struct first_slice slice = {.name = stream->items[0]->variable->path,
+                                          .source = checks_conservation ? &arrays[0].source : NULL,
+                                          .target = &arrays[0].target,
+                                          .coverage = &coverage,
+                                          .treatment = &plan->treatment,
+                                          .stored = stream->variables[0]->work};
+        TRY(conservation_log(result->job, plan->remapper, &slice));
     }
     for (int component = 0; component < stream->count; component++) {
-        TRY(write_batch(stream, component, batch, &results[component], &coverage));
+        TRY(write_batch(stream, component, batch, &arrays[component].target, &coverage));
     }
     return EKMAN_OK;
 }
@@ -190,10 +259,17 @@ static ekman_status open_item(struct stream *stream, const struct input_variable
     for (int component = 0; component < 2 && stream->items[component] != NULL; component++) {
         const struct input_variable *own = stream->items[component];
         stream->variables[component] = &result->variables[own - result->inventory->items];
-        stream->type =
-            stream->variables[component]->work == EKMAN_DOUBLE ? EKMAN_DOUBLE : stream->type;
+        stream->plans[component] = &result->plans[own - result->inventory->items];
+        stream->has_warned[component] = false;
+        const struct treatment *treatment = &stream->plans[component]->treatment;
+        if (stream->variables[component]->work == EKMAN_DOUBLE ||
+            treated_needs_doubles(treatment)) {
+            stream->type = EKMAN_DOUBLE;
+        }
         TRY(reader_open(own->variable, &own->horizontal, DECODE_DATA, stream->memory,
                         &stream->readers[component]));
+        TRY(companion_reader_open(&treatment->companions, &stream->readers[component],
+                                  &stream->companions[component]));
     }
     return EKMAN_OK;
 }
@@ -240,7 +316,7 @@ static ekman_status stream_item(struct stream *stream, const struct input_variab
 ekman_status stream_fields(const struct regrid_output *result, int64_t record, bool measures)
 {
     const struct inventory *inventory = result->inventory;
-    struct stream stream = {.result = result, .measures = measures};
+    struct stream stream = {.result = result, .measures = measures, .seeks_fill = measures};
     stream.min_batch = MAX(MIN_BATCH, MAX(kernel_widest_lanes(), result->job->runtime->threads));
     TRY(collective_max(result->job->runtime, &stream.min_batch, 1));
     TRY(arena_create(result->job->runtime->scratch, &stream.memory));

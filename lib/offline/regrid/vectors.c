@@ -90,18 +90,21 @@ static ekman_status pair(const ekman_job *job, struct input_variable *u, struct 
     return EKMAN_OK;
 }
 
-/* Whether two names differ only in u against v, or x against y. */
+/* Whether two names differ only in u against v, in x against y, or in NEMO's "zo" against "me". */
 static bool are_named_as_pair(const char *u, const char *v)
 {
-    int differences = 0;
+    bool differ = false;
     for (; *u != '\0' && *v != '\0'; u++, v++) {
         const int letter = tolower((unsigned char)*u);
-        if (*u != *v && !((letter == 'u' || letter == 'x') && *v == *u + 1)) {
+        differ |= *u != *v;
+        if (strncmp(u, "zo", 2) == 0 && strncmp(v, "me", 2) == 0) {
+            u++;
+            v++;
+        } else if (*u != *v && !((letter == 'u' || letter == 'x') && *v == *u + 1)) {
             return false;
         }
-        differences += *u != *v;
     }
-    return *u == *v && differences == 1;
+    return *u == *v && differ;
 }
 
 static bool is_evident_pair(const struct input_variable *u, const struct input_variable *v)
@@ -124,15 +127,22 @@ static bool is_evident_pair(const struct input_variable *u, const struct input_v
            (by_standard_name || are_named_as_pair(u->variable->name, v->variable->name));
 }
 
-static void warn_of_scalars(const ekman_job *job, const struct inventory *inventory)
+static bool may_be_component(const struct input_variable *item)
 {
+    return item->action == ACTION_REGRID && item->partner == NULL &&
+           vector_component_may_be_rotated(item->source->grid);
+}
+
+static ekman_status warn_of_scalars(const ekman_job *job, const struct inventory *inventory)
+{
+    bool *is_in_pair;
+    TRY(ALLOCATE_ZEROED(job->runtime->scratch, is_in_pair, inventory->count));
     for (size_t i = 0; i < inventory->count; i++) {
         const struct input_variable *u = &inventory->items[i];
-        for (size_t k = 0; k < inventory->count && u->action == ACTION_REGRID &&
-                           u->partner == NULL && vector_component_may_be_rotated(u->source->grid);
-             k++) {
+        for (size_t k = 0; k < inventory->count && may_be_component(u); k++) {
             const struct input_variable *v = &inventory->items[k];
             if (is_evident_pair(u, v)) {
+                is_in_pair[i] = is_in_pair[k] = true;
                 job_log(job, EKMAN_EVENT_WARNING,
                         "%s and %s look like a vector on a rotated grid, but are regridded as two "
                         "scalars; add --vector %s,%s",
@@ -140,6 +150,19 @@ static void warn_of_scalars(const ekman_job *job, const struct inventory *invent
             }
         }
     }
+
+    for (size_t i = 0; i < inventory->count; i++) {
+        const struct input_variable *item = &inventory->items[i];
+        if (!is_in_pair[i] && may_be_component(item) &&
+            vector_component_follows_grid(item->variable, item->source->described,
+                                          item->source->grid)) {
+            job_log(job, EKMAN_EVENT_WARNING,
+                    "%s is a component along the old grid's lines, and alone it cannot be rotated "
+                    "to east or north; put both components in one file and add --vector",
+                    item->variable->path);
+        }
+    }
+    return EKMAN_OK;
 }
 
 ekman_status vectors_pair(const ekman_job *job, const struct inventory *inventory)
@@ -166,6 +189,5 @@ ekman_status vectors_pair(const ekman_job *job, const struct inventory *inventor
             }
         }
     }
-    warn_of_scalars(job, inventory);
-    return EKMAN_OK;
+    return warn_of_scalars(job, inventory);
 }

@@ -1,0 +1,347 @@
+/* The table that says what kind of quantity a variable holds, and the method that each kind gets.
+ */
+#include "io/cf/treatment.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#include "io/cf/cell_methods.h"
+#include "io/cf/slice_survey.h"
+#include "sphere/trig.h"
+
+/* What must hold as well, where an attribute alone could mislead. */
+enum condition {
+    IF_ALWAYS,
+    IF_SUMMED_OVER_AREA,
+    IF_OF_WHOLE_CELL,
+    IF_ANGLE,
+    IF_NO_MEASUREMENT, /* the flags are not just a few codes among measured values */
+    IF_WHOLE,          /* it has no physical units, and its first slice has only whole numbers */
+    IF_NUMBERED,       /* the same, with a number above 1, which a fraction would not have */
+};
+
+struct row {
+    enum treatment_kind kind;
+    enum condition condition;
+    const char *attribute; /* null for the variable's name */
+    const char *patterns;  /* as in the shell, in either case, and separated by bars */
+};
+
+static const char CLASS_WORDS[] =
+    "*category*|*categories*|* class|* classes|*classification*|*land?use*|*landuse*|"
+    "*land?cover*|*landcover*|* type|* types|type of *|* flag|* flags|*mask|*mask *";
+static const char DIRECTION_WORDS[] =
+    "*wind*direction*|*wave*direction*|*current*direction*|*swell*direction*|*direction of *";
+
+/* The first row that fits decides. A variable that fits none is a mean. */
+static const struct row TABLE[] = {
+    {TREATMENT_CLASS, IF_ALWAYS, "flag_masks", "*"},
+    {TREATMENT_CLASS, IF_NO_MEASUREMENT, "flag_values", "*"},
+    {TREATMENT_CLASS, IF_NO_MEASUREMENT, "flag_meanings", "*"},
+
+    {TREATMENT_CELL_SIZE, IF_ALWAYS, "standard_name", "cell_area"},
+    {TREATMENT_CELL_SIZE, IF_ALWAYS, NULL,
+     "area|cell_area|areacella|areacello|areaCell|grid_area|elementArea"},
+
+    {TREATMENT_AMOUNT, IF_SUMMED_OVER_AREA, "cell_methods", "*"},
+    {TREATMENT_AMOUNT, IF_ALWAYS, "units",
+     "*/cell|*/cell/*|*/gridcell*|*/grid?cell*|*/gridbox*|*/grid?box*|*/pixel*|* per cell*|"
+     "* per grid*|* per pixel*|* cell-1*|* gridcell-1*|* pixel-1*"},
+    {TREATMENT_AMOUNT, IF_ALWAYS, "long_name", "population count*"},
+
+    {TREATMENT_DIRECTION, IF_ANGLE, "standard_name",
+     "*_direction|*_direction_*|direction_of_*|*_azimuth_angle|platform_course|"
+     "platform_orientation|angle_of_rotation_*|longitude"},
+    {TREATMENT_DIRECTION, IF_ANGLE, "units", "deg*true"},
+    {TREATMENT_DIRECTION, IF_ANGLE, "long_name", DIRECTION_WORDS},
+
+    {TREATMENT_FRACTION, IF_OF_WHOLE_CELL, "standard_name",
+     "area_fraction|sea_area_fraction|land_area_fraction|land_ice_area_fraction|"
+     "grounded_ice_sheet_area_fraction|floating_ice_shelf_area_fraction"},
+    {TREATMENT_FRACTION, IF_OF_WHOLE_CELL, NULL, "sftof|sftlf|sftgif|landfrac|ocnfrac"},
+
+    {TREATMENT_CLASS, IF_WHOLE, "standard_name",
+     "*_type|*_flag|*_binary_mask|*_classification|*_category|land_cover*|region"},
+    {TREATMENT_CLASS, IF_WHOLE, NULL,
+     "LU_INDEX|IVGTYP|ISLTYP|SCT_DOM|SCB_DOM|XLAND|SOILTYP|slt|tvl|tvh|*mask"},
+    {TREATMENT_CLASS, IF_NUMBERED, "units", "category|categories|categorical|class*|*code table*"},
+    {TREATMENT_CLASS, IF_NUMBERED, "long_name", CLASS_WORDS},
+    {TREATMENT_CLASS, IF_NUMBERED, "description", CLASS_WORDS},
+};
+
+static const struct {
+    const char *units;
+    double period;
+} ANGLES[] = {
+    {"deg|degs|degree|degrees|deg*true|deg*_[NET]|deg*north|deg*east|deg*clockwise*|deg* from *|"
+     "arc_deg*|arcdeg*|angular_deg*|\u00b0",
+     360},
+    {"rad|radian|radians", 2 * TRIG_PI},
+    {"arc_min*|arcmin*|angular_min*", 21600},
+    {"gon|grad|grade|grades|gradian|gradians", 400},
+    {"turn|turns|cycle|cycles|circle|revolution|revolutions", 1},
+};
+
+/* An absent attribute matches nothing. */
+static bool matches(const char *text, const char *patterns)
+{
+    while (text != NULL && *patterns != '\0') {
+        char pattern[64] = {0};
+        const size_t length = strcspn(patterns, "|");
+        memcpy(pattern, patterns, MIN(length, sizeof pattern - 1));
+        if (fnmatch(pattern, text, FNM_CASEFOLD) == 0) {
+            return true;
+        }
+        patterns += length + (patterns[length] == '|');
+    }
+    return false;
+}
+
+static bool has_physical_units(const struct variable *variable)
+{
+    const char *units = variable_text(variable, "units");
+    return units != NULL && units[0] != '\0' &&
+           !matches(units, "1|-|~|none|n/a|na|unitless|dimensionless|no*unit*|categor*|class*|"
+                           "flag*|index|*code*|bit*|*0*1*|bool*|binary|mask|type");
+}
+
+/* Returns 0 unless the units are those of an angle. */
+static double period_of(const struct variable *variable)
+{
+    const char *units = variable_text(variable, "units");
+    for (size_t i = 0; i < COUNT_OF(ANGLES); i++) {
+        if (matches(units, ANGLES[i].units)) {
+            return ANGLES[i].period;
+        }
+    }
+    return units == NULL && variable_text(variable, "standard_name") != NULL ? 360 : 0;
+}
+
+/* The spread of a direction is in degrees too, but does not wrap around. */
+static bool is_angle(const struct variable *variable)
+{
+    static const char SPREADS[] = "*spread*|*deviation*|*error*|*uncertaint*|*width*|*tendency*";
+    return period_of(variable) > 0 && !matches(variable_text(variable, "standard_name"), SPREADS) &&
+           !matches(variable_text(variable, "long_name"), SPREADS) &&
+           !matches(variable_text(variable, "cell_methods"), "*deviation*|*variance*|*range*");
+}
+
+static bool says_measurement(const struct variable *variable)
+{
+    return has_physical_units(variable) ||
+           attributes_number(&variable->attributes, "scale_factor", 1) != 1 ||
+           matches(variable_text(variable, "standard_name"), "*_fraction");
+}
+
+static ekman_status check_condition(const struct located_field *field, enum condition condition,
+                                    bool *holds)
+{
+    const struct variable *variable = field->variable;
+    switch (condition) {
+    case IF_ALWAYS:
+        *holds = true;
+        return EKMAN_OK;
+    case IF_SUMMED_OVER_AREA:
+        *holds = cell_methods_read(variable, field->horizontal).is_sum;
+        return EKMAN_OK;
+    case IF_OF_WHOLE_CELL:
+        *holds = cell_methods_read(variable, field->horizontal).area_type[0] == '\0';
+        return EKMAN_OK;
+    case IF_ANGLE:
+        *holds = is_angle(variable);
+        return EKMAN_OK;
+    case IF_NO_MEASUREMENT:
+        *holds = !says_measurement(variable);
+        break;
+    case IF_WHOLE:
+    case IF_NUMBERED:
+        *holds = !has_physical_units(variable) &&
+                 !matches(variable_text(variable, "long_name"), "*fraction*|*percent*|*number of*");
+        break;
+    }
+    if (*holds) {
+        struct slice_survey survey;
+        TRY(slice_survey_first(field, &survey));
+        *holds = survey.is_whole && (condition != IF_NUMBERED || survey.max > 1);
+    }
+    return EKMAN_OK;
+}
+
+static ekman_status find_kind(const struct located_field *field, enum treatment_kind *kind)
+{
+    const struct variable *variable = field->variable;
+    for (size_t i = 0; i < COUNT_OF(TABLE); i++) {
+        const struct row *row = &TABLE[i];
+        const struct attribute *attribute =
+            row->attribute != NULL ? attributes_find(&variable->attributes, row->attribute) : NULL;
+        const char *text = row->attribute == NULL    ? variable->name
+                           : attribute == NULL       ? NULL
+                           : attribute->text != NULL ? attribute->text
+                                                     : "";
+        bool fits = matches(text, row->patterns);
+        if (fits) {
+            TRY(check_condition(field, row->condition, &fits));
+        }
+        if (fits) {
+            *kind = row->kind;
+            return EKMAN_OK;
+        }
+    }
+    *kind = TREATMENT_MEAN;
+    return EKMAN_OK;
+}
+
+const struct method *treatment_default_method(const ekman_grid *target)
+{
+    return method_named(grid_corner_count(target) > 0 ? "conservative" : "bilinear");
+}
+
+static bool keeps_values(const struct method *method)
+{
+    return method != NULL && method->keeps_values;
+}
+
+static bool is_of_higher_order(const struct method *method)
+{
+    return method != NULL && method->form != LINKS_PLAIN;
+}
+
+static const struct method *first_order_of(const struct method *method)
+{
+    return method_named(method->by_area ? "conservative" : "bilinear");
+}
+
+/* Weights of the first order choose among classes as they are, so they are not computed twice. */
+static void settle_class(const struct treatment_request *request, struct treatment *treatment)
+{
+    const struct method *method = request->method;
+    if (keeps_values(method)) {
+        return;
+    }
+    if (request->is_own) {
+        treatment->kind = TREATMENT_MEAN;
+        treatment->caveat = "holds classes, which its method averages; dominant keeps them";
+    } else if (is_of_higher_order(method) || !request->has_fixed_weights) {
+        treatment->method =
+            method_named(method->by_area && request->has_cells ? "conservative" : "nearest");
+    }
+}
+
+static void settle_amount(const struct treatment_request *request, struct treatment *treatment)
+{
+    const struct method *method = request->method;
+    const bool conserves = method == NULL || (method->by_area && !method->keeps_values);
+    if (!request->has_cells || (!conserves && (request->is_own || request->has_fixed_weights))) {
+        treatment->kind = TREATMENT_MEAN;
+        treatment->caveat = "holds amounts per cell, and only a conservative method between cells "
+                            "keeps their total; the result is per cell of the old grid";
+    } else if (!conserves) {
+        treatment->method = method_named("conservative");
+    }
+}
+
+static void settle_kind(const struct treatment_request *request, struct treatment *treatment)
+{
+    enum treatment_kind *kind = &treatment->kind;
+    if (*kind == TREATMENT_CELL_SIZE) {
+        const bool is_summed =
+            request->asks_for_sum ||
+            (request->is_default && request->has_cells && !request->asks_for_mean);
+        *kind = is_summed ? TREATMENT_AMOUNT : TREATMENT_MEAN;
+        treatment->caveat = is_summed ? NULL
+                                      : "holds the areas of the old cells, and the result is not "
+                                        "those of the new; `ekman grid -o` writes these";
+    }
+    if (request->asks_for_mean && (*kind == TREATMENT_AMOUNT || *kind == TREATMENT_FRACTION)) {
+        *kind = TREATMENT_MEAN;
+    } else if (request->asks_for_sum && *kind == TREATMENT_MEAN) {
+        *kind = TREATMENT_AMOUNT;
+    }
+
+    if (*kind == TREATMENT_CLASS) {
+        settle_class(request, treatment);
+    } else if (*kind == TREATMENT_AMOUNT) {
+        settle_amount(request, treatment);
+    } else if (keeps_values(request->method)) {
+        *kind = TREATMENT_MEAN;
+    }
+    if (request->fills && (*kind == TREATMENT_AMOUNT || *kind == TREATMENT_FRACTION)) {
+        treatment->caveat = "has a total, which grows by the cells that are filled";
+    }
+}
+
+/* The quotient of two results of higher order has no bounds, so a weighted mean is of the first. */
+static void settle_part(const struct treatment_request *request, struct treatment *treatment)
+{
+    if (treatment->companions.part == NULL || !is_of_higher_order(treatment->method)) {
+        return;
+    }
+    if (request->is_own || request->has_fixed_weights) {
+        treatment->companions.part = NULL;
+        treatment->caveat = "is a mean over a part of each cell, but a method of higher order "
+                            "cannot weight it by that part";
+    } else {
+        treatment->method = first_order_of(treatment->method);
+    }
+}
+
+ekman_status treatment_choose(const struct located_field *field,
+                              const struct treatment_request *request, struct arena *arena,
+                              struct treatment *treatment)
+{
+    enum treatment_kind found = TREATMENT_MEAN;
+    if (!request->is_component) {
+        TRY(find_kind(field, &found));
+    }
+    *treatment = (struct treatment){
+        .kind = found, .method = request->method, .period = period_of(field->variable)};
+    settle_kind(request, treatment);
+
+    /* A mask would hide the very cells that a fraction or an area is to count. */
+    struct companions *companions = &treatment->companions;
+    if (found != TREATMENT_FRACTION && found != TREATMENT_CELL_SIZE) {
+        const char *doubt = NULL;
+        TRY(companions_find_mask(field, arena, companions, &doubt));
+        treatment->caveat = doubt != NULL ? doubt : treatment->caveat;
+    }
+    if (treatment_mixes(treatment) && found != TREATMENT_CLASS) {
+        companions->drops_flags =
+            attributes_find(&field->variable->attributes, "flag_values") != NULL;
+    }
+    if (treatment_mixes(treatment) && treatment->kind == TREATMENT_MEAN) {
+        TRY(companions_find_part(field, arena, companions));
+        settle_part(request, treatment);
+    }
+    return EKMAN_OK;
+}
+
+bool treatment_mixes(const struct treatment *treatment)
+{
+    return treatment->kind != TREATMENT_CLASS && !keeps_values(treatment->method);
+}
+
+ekman_status treatment_describe(const struct treatment *treatment, struct arena *arena, char **text)
+{
+    static const char *const KINDS[TREATMENT_KINDS] = {[TREATMENT_AMOUNT] = ", as amounts per cell",
+                                                       [TREATMENT_FRACTION] =
+                                                           ", as a fraction of the whole cell",
+                                                       [TREATMENT_DIRECTION] = ", as an angle",
+                                                       [TREATMENT_CLASS] = ", as classes"};
+    const struct companions *companions = &treatment->companions;
+    const struct method *method = treatment->method;
+    const bool votes = treatment->kind == TREATMENT_CLASS && !keeps_values(method);
+    const char *name = method == NULL             ? "the weights"
+                       : votes && method->by_area ? "dominant"
+                                                  : method->name;
+    TRY(text_append(arena, text, "%s%s%s", name,
+                    KINDS[treatment->kind] != NULL ? KINDS[treatment->kind] : "",
+                    companions->drops_flags ? ", without its flag values" : ""));
+    if (companions->part != NULL) {
+        TRY(text_append(arena, text, ", weighted by %s%s",
+                        companions->part_is_rest ? "the complement of " : "", companions->part));
+    }
+    return companions->mask != NULL
+               ? text_append(arena, text, ", where %s is %s0", companions->mask,
+                             companions->mask_is_inverted ? "" : "not ")
+               : EKMAN_OK;
+}
