@@ -26,7 +26,8 @@ class Warnings(Case):
     def test_areas_that_are_regridded_are_pointed_out(self):
         source = self.write(axes(*shapes.regular_axes(12, 6)),
                             a=var("lat lon", noise(6, 12), standard_name="cell_area"))
-        self.assertIn("areas of the old cells", self.regrid(source, "r4x2").messages)
+        self.assertIn("areas of the old cells",
+                      self.regrid(source, "r4x2", "--method", "conservative").messages)
 
     def test_a_result_that_equals_the_fill_value_is_not_lost(self):
         signs = np.tile([1.0, -1.0], (6, 6))
