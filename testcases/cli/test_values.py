@@ -136,7 +136,8 @@ class Integers(Halving):
 
     def test_averaged_classes_become_floats_with_a_warning(self):
         classes = np.int8(VALUES > 1.5)
-        out = self.halve(var("lat lon", classes, flag_values=np.int8([0, 1]), flag_meanings="a b"))
+        out = self.halve(var("lat lon", classes, flag_values=np.int8([0, 1]), flag_meanings="a b"),
+                         "--method", "f=conservative")
         self.assert_close(out["f"], shapes.block_means(1. * classes)[0], 1e-6)
         self.assertRegex(out.messages, "warning.*dominant")
 
