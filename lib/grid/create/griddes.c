@@ -11,7 +11,7 @@
 #include "grid/create/from_name.h"
 #include "grid/create/griddes_parse.h"
 #include "grid/create/healpix.h"
-#include "grid/create/projection.h"
+#include "grid/create/projected_grid.h"
 
 static const char GEOMETRY_KEYS[] =
     "gridtype gridsize xsize ysize xfirst yfirst xinc yinc xvals yvals xbounds ybounds xunits "
@@ -22,15 +22,16 @@ static const char LABEL_KEYS[] =
     "xname yname xlongname ylongname xstdname ystdname xdimname ydimname vdimname datatype numlpe "
     "np uuid number position path uri area grid_mapping scanningmode";
 
-/* CF's attributes of a grid mapping, and those that common tools add. */
+/* CF's attributes of a grid mapping, and those that common tools add. Any other name of a whole
+ * definition is accepted too. */
 static const char MAPPING_KEYS[] =
     "grid_mapping_name grid_north_pole_latitude grid_north_pole_longitude standard_parallel "
     "north_pole_grid_longitude latitude_of_projection_origin longitude_of_projection_origin "
     "longitude_of_central_meridian straight_vertical_longitude_from_pole false_easting "
     "false_northing scale_factor_at_projection_origin scale_factor_at_central_meridian "
     "perspective_point_height sweep_angle_axis fixed_angle_axis earth_radius semi_major_axis "
-    "semi_minor_axis inverse_flattening longitude_of_prime_meridian towgs84 crs_wkt spatial_ref "
-    "proj_params proj4 proj4text proj4string proj4_params epsg_code geographic_crs_name "
+    "semi_minor_axis inverse_flattening longitude_of_prime_meridian towgs84 crs_wkt proj_params "
+    "azimuth_of_central_line rectified_grid_angle geographic_crs_name "
     "projected_crs_name horizontal_datum_name reference_ellipsoid_name prime_meridian_name "
     "geotransform long_name units comment healpix_nside healpix_order refinement_level "
     "indexing_scheme";
@@ -148,7 +149,8 @@ static ekman_status get_gaussian_rows(const struct description *input, struct gi
 
 static ekman_status get_projected_axes(const struct description *input, struct projected_axes *axes)
 {
-    *axes = (struct projected_axes){.units = attributes_text(&input->entries, "xunits"),
+    *axes = (struct projected_axes){.x_units = attributes_text(&input->entries, "xunits"),
+                                    .y_units = attributes_text(&input->entries, "yunits"),
                                     .mapping = &input->mapping};
     TRY(get_axis(input, "x", &axes->x));
     return get_axis(input, "y", &axes->y);
@@ -163,7 +165,7 @@ static ekman_status create_projected(const struct description *input, ekman_grid
     }
     struct projected_axes axes;
     TRY(get_projected_axes(input, &axes));
-    return projection_create_grid(input->runtime, input->owner, &axes, grid);
+    return projected_grid_create(input->runtime, input->owner, axes, grid);
 }
 
 static ekman_status create_lonlat(const struct description *input, ekman_grid **grid)
@@ -280,15 +282,15 @@ static ekman_status reject_key(const struct description *input, const struct att
 static ekman_status collect_mapping(struct description *input)
 {
     const bool has_mapping = find_entry(input, "", "grid_mapping_name") != NULL ||
-                             find_entry(input, "", "proj_params") != NULL ||
-                             find_entry(input, "", "crs_wkt") != NULL;
+                             crs_definition(&input->entries, 0) != NULL;
     for (size_t i = 0; i < input->entries.count; i++) {
         struct attribute entry = input->entries.items[i];
         if (text_is_one_of(entry.name, GEOMETRY_KEYS) || text_is_one_of(entry.name, LABEL_KEYS) ||
             entry.name[0] == '_') {
             continue;
         }
-        if (!has_mapping || !text_is_one_of(entry.name, MAPPING_KEYS)) {
+        if (!has_mapping ||
+            !(text_is_one_of(entry.name, MAPPING_KEYS) || crs_is_definition_name(entry.name))) {
             return reject_key(input, &entry);
         }
         if (entry.count > 1 && strcmp(entry.name, "standard_parallel") != 0 &&
@@ -311,7 +313,7 @@ static ekman_status check_units(const struct description *input, const char *typ
     for (int k = 0; k < 2 && !on_map; k++) {
         const struct attribute *units = find_entry(input, k == 0 ? "x" : "y", "units");
         if (units != NULL && !is_list &&
-            (crs_is_radians(units->text) || text_is_one_of(units->text, "m km"))) {
+            (crs_is_radians(units->text) || crs_parse_units(units->text).metres > 0)) {
             return FAIL(&input->runtime->fault, EKMAN_ERROR_INPUT,
                         "line %d: the axes of this grid must be in degrees, not %s", units->type,
                         units->text);

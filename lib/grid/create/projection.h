@@ -2,32 +2,29 @@
 #ifndef GRID_CREATE_PROJECTION_H
 #define GRID_CREATE_PROJECTION_H
 
-#include "grid/cells/grid.h"
+#include "grid/create/crs_proj.h"
+#include "sphere/trig.h"
 
-struct projection;
-
-/* Makes a projection from `crs`, which is anything that PROJ accepts, such as EPSG:28992, or if
- * that is null from a CF grid mapping. `units` are those of the coordinates, or null for metres. */
-ekman_status projection_create(struct arena *arena, const attribute_list *mapping, const char *crs,
-                               const char *units, struct projection **projection);
-
-/* Converts x to longitude and y to latitude. What lies off the map becomes NaN. */
-void projection_invert(const struct projection *projection, double *x, double *y, int64_t count);
-
-/* A grid that is rectilinear on a map. Bounds are those of adjoining cells, or null. */
-struct projected_axes {
-    struct given_axis x;
-    struct given_axis y;
-    const char *units;
-    const attribute_list *mapping;
-    const char *crs;
+struct projection {
+    const struct crs_proj *crs; /* null for CF's rotated pole */
+    double scale;               /* from the units of the coordinates to the system's, or degrees */
+    bool is_cylinder;           /* x depends on longitude alone, and goes on past 180 degrees */
+    vector axes[3];             /* of a rotated pole: where its x, y and z point */
+    double pole_lon;            /* of a rotated pole: the true pole's longitude on the map */
+    char *remark; /* what was assumed or overruled, with "; " before each part; or null */
 };
 
-/* Collective. */
-ekman_status projection_create_grid(ekman_runtime *runtime, struct arena *owner,
-                                    const struct projected_axes *axes, ekman_grid **grid);
+/* Makes a projection from `crs`, which is anything that PROJ accepts, such as EPSG:28992, or if
+ * that is null from a CF grid mapping. `units` are those of the coordinates, or null for the map's
+ * own. */
+ekman_status projection_create(struct arena *arena, const attribute_list *mapping, const char *crs,
+                               const char *units, struct projection *projection);
 
-/* Records the axes and the mapping in a grid, for output. */
-ekman_status projection_record_mapping(ekman_grid *grid, const struct projected_axes *axes);
+/* Converts x to longitude and y to latitude. A point off the Earth becomes NaN or, where the map's
+ * formulae continue past its rim, a place that is elsewhere on the map. */
+void projection_invert(const struct projection *projection, double *x, double *y, int64_t count);
+
+/* Whether a point of the map is on the Earth: its place must project back to the same point. */
+bool projection_is_on_earth(const struct projection *projection, double x, double y);
 
 #endif

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "io/cf/convention_projected.h"
 #include "io/cf/conventions.h"
+#include "io/cf/grid_mapping.h"
 
 static bool share_dimensions(const struct variable *a, const struct variable *b)
 {

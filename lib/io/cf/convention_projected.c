@@ -1,65 +1,121 @@
 /* Finds the grids that a CF grid mapping and the axes of a map define. */
-#include "io/cf/convention_projected.h"
-
-#include <ctype.h>
-
 #include "base/text.h"
 #include "grid/create/crs.h"
 #include "io/cf/conventions.h"
+#include "io/cf/grid_mapping.h"
 
-const struct variable *cf_mapping_on(const struct dataset *dataset,
-                                     const struct horizontal *horizontal)
+/* Tools such as xarray lose the attribute grid_mapping, and keep the variable that it named. */
+static const struct variable *sole_mapping(const struct dataset *dataset)
 {
+    const struct variable *found = NULL;
+    int count = 0;
     for (size_t i = 0; i < dataset->variables.count; i++) {
         const struct variable *variable = &dataset->variables.items[i];
-        if (horizontal_count_in(horizontal, variable) == horizontal->rank &&
-            variable_named_in(variable, "grid_mapping") != NULL) {
-            return variable_named_in(variable, "grid_mapping");
+        if (variable->rank == 0 && crs_is_projection(&variable->attributes)) {
+            found = variable;
+            count++;
         }
     }
-    return NULL;
+    return count == 1 ? found : NULL;
 }
 
-bool cf_is_map_axis(const struct dimension *dimension, char letter)
+/* Whether an axis is declared to hold true longitudes. Writers also give degrees_east to rotated
+ * ones, so about a rotated pole those units count only for an axis that is not marked as a map's.
+ */
+static bool holds_true_longitudes(const struct variable *x, const attribute_list *mapping)
 {
-    const struct variable *axis = dimension->coordinate;
-    const char *attribute = variable_text(axis, "axis");
-    const char *standard_names =
-        letter == 'x' ? "projection_x_coordinate projection_x_angular_coordinate grid_longitude"
-                      : "projection_y_coordinate projection_y_angular_coordinate grid_latitude";
-    return axis != NULL &&
-           (text_is_one_of(variable_text(axis, "standard_name"), standard_names) ||
-            (attribute != NULL && tolower((unsigned char)attribute[0]) == letter) ||
-            text_is_one_of(axis->name, letter == 'x' ? "x xc rlon easting" : "y yc rlat northing"));
+    if (finder_coordinate(x) != COORDINATE_LON || !crs_is_rotated_pole(mapping)) {
+        return finder_coordinate(x) == COORDINATE_LON;
+    }
+    if (text_is_one_of(variable_text(x, "standard_name"), "longitude")) {
+        return !text_is_one_of(x->name, "rlon");
+    }
+    const char *units = variable_text(x, "units");
+    const bool is_plain = crs_has_no_units(units) || crs_is_radians(units) ||
+                          text_is_one_of(units, "deg degree degrees");
+    return !is_plain && !cf_is_map_axis(x->dimensions[0], 'x');
+}
+
+static bool has_longitudes_along(const struct finder *finder, const struct variable *axis)
+{
+    for (size_t i = 0; i < finder->lons.count; i++) {
+        const struct variable *lon = finder->lons.items[i];
+        if (lon != axis && variable_position(lon, axis->dimensions[0]) >= 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Whether two axes that nothing marks as x or y could be those of one map. */
+static bool look_alike(const struct finder *finder, const struct dimension *x,
+                       const struct dimension *y)
+{
+    if (x->coordinate == NULL || y->coordinate == NULL || dimension_is_time(x) ||
+        dimension_is_time(y) || has_longitudes_along(finder, x->coordinate) ||
+        variable_text(y->coordinate, "positive") != NULL) {
+        return false;
+    }
+    const struct crs_unit of_x = crs_parse_units(variable_text(x->coordinate, "units"));
+    const struct crs_unit of_y = crs_parse_units(variable_text(y->coordinate, "units"));
+    return of_x.metres == of_y.metres && of_x.radians == of_y.radians;
+}
+
+/* Finds a variable's x and y. One that names a projection lies on it, whatever its axes are called,
+ * and then they are those named like a longitude and a latitude, or else its last two. */
+static bool find_axes(const struct finder *finder, const struct variable *variable,
+                      const struct variable **x, const struct variable **y)
+{
+    const struct variable *mapping = variable_named_in(variable, "grid_mapping");
+    const bool names_map = mapping != NULL && crs_is_projection(&mapping->attributes);
+    *x = *y = NULL;
+    for (int k = 0; k < variable->rank; k++) {
+        const struct dimension *dimension = variable->dimensions[k];
+        const enum coordinate kind =
+            names_map ? finder_coordinate(dimension->coordinate) : COORDINATE_NONE;
+        *x = cf_is_map_axis(dimension, 'x') || kind == COORDINATE_LON ? dimension->coordinate : *x;
+        *y = cf_is_map_axis(dimension, 'y') || kind == COORDINATE_LAT ? dimension->coordinate : *y;
+    }
+
+    const struct dimension *const *end = variable->dimensions + variable->rank;
+    if (*x == NULL && *y == NULL && names_map && variable->rank > 1 &&
+        look_alike(finder, end[-1], end[-2])) {
+        *x = end[-1]->coordinate;
+        *y = end[-2]->coordinate;
+    }
+    return *x != NULL && *y != NULL && *x != *y;
+}
+
+/* Without a mapping, axes are on a map if they are lengths or are rotated. So are those without
+ * units if the file has nothing else to place its cells by, so that --crs can. */
+static bool suggests_map(const struct finder *finder, const struct variable *x)
+{
+    const char *units = variable_text(x, "units");
+    return crs_parse_units(units).metres > 0 ||
+           text_is_one_of(variable_text(x, "standard_name"), "grid_longitude") ||
+           (crs_has_no_units(units) && finder->lons.count == 0 && finder->earlier == 0);
 }
 
 ekman_status cf_find_projected(struct finder *finder)
 {
-    for (size_t i = 0; i < finder->dataset->variables.count; i++) {
-        const struct variable *variable = &finder->dataset->variables.items[i];
-        const struct variable *x = NULL;
-        const struct variable *y = NULL;
-        for (int k = 0; k < variable->rank; k++) {
-            x = cf_is_map_axis(variable->dimensions[k], 'x') ? variable->dimensions[k]->coordinate
-                                                             : x;
-            y = cf_is_map_axis(variable->dimensions[k], 'y') ? variable->dimensions[k]->coordinate
-                                                             : y;
-        }
-        if (x == NULL || y == NULL || x == y) {
+    const struct dataset *dataset = finder->dataset;
+    for (size_t i = 0; i < dataset->variables.count; i++) {
+        const struct variable *x;
+        const struct variable *y;
+        if (!find_axes(finder, &dataset->variables.items[i], &x, &y)) {
             continue;
         }
 
-        /* Without a mapping, axes count as projected only if they are lengths or are rotated. */
         struct file_grid grid = cf_grid_on_axes(x, y, file_grid_read_projected);
-        const struct variable *mapping = grid.variables[ROLE_MAPPING] =
-            cf_mapping_on(finder->dataset, &grid.horizontal);
-        const bool in_degrees = finder_coordinate(x) == COORDINATE_LON;
-        grid.on_map =
-            mapping != NULL
-                ? crs_is_projection(&mapping->attributes) &&
-                      (!in_degrees || crs_is_rotated_pole(&mapping->attributes))
-                : text_is_one_of(variable_text(x, "units"), "m km metre metres meter meters") ||
-                      text_is_one_of(variable_text(x, "standard_name"), "grid_longitude");
+        const struct variable *mapping = cf_mapping_on(dataset, &grid.horizontal);
+        if (mapping == NULL && finder_coordinate(x) != COORDINATE_LON &&
+            !has_longitudes_along(finder, x)) {
+            mapping = sole_mapping(dataset);
+        }
+        grid.variables[ROLE_MAPPING] = mapping;
+        grid.on_map = mapping != NULL ? crs_is_projection(&mapping->attributes) &&
+                                            !holds_true_longitudes(x, &mapping->attributes)
+                                      : suggests_map(finder, x);
         if (grid.on_map) {
             TRY(finder_add(finder, grid));
         }

@@ -31,11 +31,6 @@ const char *file_grid_units(const struct file_grid *described, enum coordinate_r
 ekman_status file_grid_read_axis(const struct file_grid *described, enum coordinate_role role,
                                  struct given_axis *axis);
 
-/* Replaces the map coordinates of the variable with `lon_role` and its pair by degrees. */
-ekman_status file_grid_invert_projection(const struct file_grid *described,
-                                         enum coordinate_role lon_role, double *lon, double *lat,
-                                         int64_t count);
-
 /* Gives a grid the axes and mapping of the projection that its file names, if there is one. */
 ekman_status file_grid_remember_mapping(const struct file_grid *described, ekman_grid *grid);
 

@@ -7,6 +7,7 @@
 #include "grid/create/finish.h"
 #include "grid/create/healpix.h"
 #include "io/cf/file_grid_readers.h"
+#include "io/cf/grid_mapping.h"
 
 const char *file_grid_units(const struct file_grid *described, enum coordinate_role role)
 {
@@ -22,6 +23,10 @@ static void to_degrees(const struct file_grid *described, enum coordinate_role r
         for (int64_t i = 0; i < count; i++) {
             values[i] *= TRIG_DEGREES;
         }
+    }
+    const double meridian = role % 2 == 0 ? cf_prime_meridian(described) : 0;
+    for (int64_t i = 0; i < count && meridian != 0; i++) {
+        values[i] += meridian;
     }
 }
 
@@ -120,7 +125,7 @@ ekman_status file_grid_read_lonlat(const struct file_grid *described, enum coord
         to_degrees(described, lon_role + 1, lat, count);
         return EKMAN_OK;
     }
-    return file_grid_invert_projection(described, lon_role, lon, lat, count);
+    return cf_invert_projection(described, file_grid_units(described, lon_role), lon, lat, count);
 }
 
 ekman_status file_grid_centre(const struct file_grid *described, int64_t index, double *lon,
@@ -210,7 +215,8 @@ ekman_status file_grid_read_axes(const struct file_grid *described, struct arena
     struct given_axis lat;
     TRY(file_grid_read_axis(described, ROLE_LON, &lon));
     TRY(file_grid_read_axis(described, ROLE_LAT, &lat));
-    return grid_create_on_axes(described->dataset->runtime, owner, NULL, lon, lat, grid);
+    TRY(grid_create_on_axes(described->dataset->runtime, owner, NULL, lon, lat, grid));
+    return cf_note_unused_pole(described, *grid);
 }
 
 ekman_status file_grid_read_reduced(const struct file_grid *described, struct arena *owner,
