@@ -12,6 +12,9 @@
 /* The masks of NEMO and CICE, MITgcm and MOM. They are not meant for every field of a file. */
 static const char MODELS_MASKS[] = "tmask umask vmask maskC maskW maskS wet wet_u wet_v";
 
+/* A field fills one side of a mask if more than this fraction of its values there are not 0. */
+static const double FILLED = 0.9;
+
 /* CMIP's names for the fractions of CF's area types. */
 static const char *const CMIP_FRACTIONS[][2] = {
     {"land", "sftlf"}, {"sea", "sftof"}, {"sea_ice", "siconc"}, {"land_ice", "sftgif"}};
@@ -57,11 +60,17 @@ static bool marks_land(const struct variable *mask)
                : matches(mask->name, "land*") || matches(variable_text(mask, "long_name"), "land*");
 }
 
-/* By whether the mask is nonzero: whether the first slice has values there, and any but 0. */
+/* By whether the mask is nonzero: the first slice's valid values there, and those that are not 0.
+ */
 struct mask_sides {
-    int64_t has_values[2];
-    int64_t has_data[2];
+    int64_t values[2];
+    int64_t data[2];
 };
+
+static bool is_filled(const struct mask_sides *sides, int side)
+{
+    return (double)sides->data[side] > FILLED * (double)sides->values[side];
+}
 
 static ekman_status compare_with_mask(const struct located_field *field,
                                       const struct variable *mask, struct mask_sides *sides)
@@ -71,18 +80,18 @@ static ekman_status compare_with_mask(const struct located_field *field,
     located.variable = mask;
     double *values;
     double *marks;
-    TRY(slice_read_first(field, runtime->scratch, &values));
-    TRY(slice_read_first(&located, runtime->scratch, &marks));
+    TRY(slice_read_first(field, true, runtime->scratch, &values));
+    TRY(slice_read_first(&located, false, runtime->scratch, &marks));
     *sides = (struct mask_sides){0};
     for (int32_t cell = 0; cell < field->grid->distribution->count; cell++) {
         const int side = fabs(marks[cell]) > 0;
-        sides->has_values[side] |= !isnan(values[cell]);
-        sides->has_data[side] |= fabs(values[cell]) > 0;
+        sides->values[side] += !isnan(values[cell]);
+        sides->data[side] += fabs(values[cell]) > 0;
     }
     arena_free(values);
     arena_free(marks);
-    TRY(collective_max(runtime, sides->has_values, 2));
-    return collective_max(runtime, sides->has_data, 2);
+    TRY(collective_add(runtime, sides->values, 2));
+    return collective_add(runtime, sides->data, 2);
 }
 
 enum mask_use {
@@ -96,8 +105,11 @@ enum mask_use {
 static enum mask_use use_of_declared(const struct located_field *field, const struct variable *mask,
                                      const struct mask_sides *sides)
 {
-    if (sides->has_data[0] != sides->has_data[1]) {
-        return sides->has_data[1] ? MASK_DIRECT : MASK_INVERTED;
+    if (sides->data[0] == 0 && sides->data[1] > 0) {
+        return MASK_DIRECT;
+    }
+    if (sides->values[1] == 0 ? sides->values[0] > 0 : sides->data[1] == 0 && is_filled(sides, 0)) {
+        return MASK_INVERTED;
     }
     const struct area_method area = cell_methods_read(field->variable, field->horizontal);
     const bool is_of_land = matches(area.area_type, "land*");
@@ -106,28 +118,17 @@ static enum mask_use use_of_declared(const struct located_field *field, const st
                    ? MASK_DIRECT
                    : MASK_INVERTED;
     }
-    if (!sides->has_values[1] && sides->has_values[0]) {
-        return MASK_INVERTED;
-    }
-    return !marks_land(mask) ? MASK_DIRECT : sides->has_data[0] ? MASK_DOUBTFUL : MASK_UNUSED;
+    return !marks_land(mask) ? MASK_DIRECT : sides->data[0] > 0 ? MASK_DOUBTFUL : MASK_UNUSED;
 }
 
 /* A mask that merely lies in the file is for the fields that are 0 on all land, and only there. */
 static enum mask_use use_of_undeclared(const struct variable *mask, const struct mask_sides *sides)
 {
     const int land = marks_land(mask);
-    if (!sides->has_values[land] || sides->has_data[land] || !sides->has_data[!land]) {
+    if (sides->values[land] == 0 || sides->data[land] > 0 || !is_filled(sides, !land)) {
         return MASK_UNUSED;
     }
     return land ? MASK_INVERTED : MASK_DIRECT;
-}
-
-/* xESMF takes a variable called "mask" to be that of every field. */
-static bool is_declared(const struct variable *variable, const struct variable *mask)
-{
-    return text_is_one_of(mask->name, "mask") || variable_named_in(variable, "mask") == mask ||
-           (is_mask(mask) && (variable_lists(variable, "ancillary_variables", mask) ||
-                              variable_lists(variable, "coordinates", mask)));
 }
 
 static bool is_undeclared(const struct variable *mask)
@@ -139,20 +140,33 @@ static bool is_undeclared(const struct variable *mask)
 /* A grid's own mask is applied with the grid, and a mask of bits is no plain yes or no. */
 static bool may_mask(const struct located_field *field, const struct variable *mask)
 {
-    return (mask->group == field->variable->group || mask->group->parent == NULL) &&
+    return mask != NULL && (mask->group == field->variable->group || mask->group->parent == NULL) &&
            companion_fits(mask, field->variable, field->horizontal) &&
            (field->described == NULL || field->described->variables[ROLE_MASK] != mask) &&
            attributes_find(&mask->attributes, "flag_masks") == NULL;
 }
 
-static ekman_status try_mask(const struct located_field *field, const struct variable *mask,
-                             struct arena *arena, struct companions *companions, const char **doubt)
+struct mask_search {
+    const struct located_field *field;
+    struct arena *arena;
+    struct companions *companions;
+    const char **doubt;
+};
+
+/* The first mask that applies is the field's. `mask` may be null. */
+static ekman_status try_mask(const struct mask_search *search, const struct variable *mask,
+                             bool is_declared)
 {
+    const struct located_field *field = search->field;
+    struct companions *companions = search->companions;
+    struct arena *arena = search->arena;
+    if (companions->mask != NULL || !may_mask(field, mask)) {
+        return EKMAN_OK;
+    }
     struct mask_sides sides;
     TRY(compare_with_mask(field, mask, &sides));
-    const enum mask_use use = is_declared(field->variable, mask)
-                                  ? use_of_declared(field, mask, &sides)
-                                  : use_of_undeclared(mask, &sides);
+    const enum mask_use use =
+        is_declared ? use_of_declared(field, mask, &sides) : use_of_undeclared(mask, &sides);
     char *text = NULL;
     if (use == MASK_DOUBTFUL) {
         TRY(text_append(arena, &text,
@@ -160,7 +174,7 @@ static ekman_status try_mask(const struct located_field *field, const struct var
                         "applied; cell_methods of \"area: mean where land\" or \"where sea\" "
                         "would settle it",
                         mask->path));
-        *doubt = text;
+        *search->doubt = text;
     } else if (use != MASK_UNUSED) {
         TRY(text_append(arena, &text, "%s", mask->path));
         companions->mask = text;
@@ -172,16 +186,26 @@ static ekman_status try_mask(const struct located_field *field, const struct var
 ekman_status companions_find_mask(const struct located_field *field, struct arena *arena,
                                   struct companions *companions, const char **doubt)
 {
+    static const char *const LISTS[] = {"ancillary_variables", "coordinates"};
     const struct variable *variable = field->variable;
     const struct dataset *dataset = variable->dataset;
-    for (int pass = 0; pass < 2 && !is_mask(variable); pass++) {
-        for (size_t i = 0; i < dataset->variables.count && companions->mask == NULL; i++) {
-            const struct variable *mask = &dataset->variables.items[i];
-            const bool is_candidate =
-                is_declared(variable, mask) ? pass == 0 : pass == 1 && is_undeclared(mask);
-            if (is_candidate && may_mask(field, mask)) {
-                TRY(try_mask(field, mask, arena, companions, doubt));
-            }
+    const struct mask_search search = {field, arena, companions, doubt};
+    if (is_mask(variable)) {
+        return EKMAN_OK;
+    }
+    for (size_t k = 0; k < COUNT_OF(LISTS); k++) {
+        for (int n = 0; variable_listed(variable, LISTS[k], n) != NULL; n++) {
+            const struct variable *listed = variable_listed(variable, LISTS[k], n);
+            TRY(try_mask(&search, is_mask(listed) ? listed : NULL, true));
+        }
+    }
+    TRY(try_mask(&search, variable_named_in(variable, "mask"), true));
+
+    /* xESMF takes a variable of this name to be the mask of every field. */
+    TRY(try_mask(&search, dataset_variable(dataset, variable->group, "mask"), true));
+    for (size_t i = 0; i < dataset->variables.count; i++) {
+        if (is_undeclared(&dataset->variables.items[i])) {
+            TRY(try_mask(&search, &dataset->variables.items[i], false));
         }
     }
     return EKMAN_OK;
@@ -202,7 +226,8 @@ static bool is_fraction_of(const struct variable *variable, const char *area_typ
 
 enum part_evidence {
     PART_NONE,
-    PART_REST, /* the land's fraction for a mean over the sea, or the reverse */
+    PART_OF_OTHER_NAME, /* a listed fraction whose standard name is not made of the area type */
+    PART_REST,          /* the land's fraction for a mean over the sea, or the reverse */
     PART_IN_FILE,
     PART_LISTED,
     PART_NAMED,
@@ -215,8 +240,9 @@ static enum part_evidence evidence_for(const struct variable *variable,
     if (strcmp(part->name, area->part) == 0) {
         return PART_NAMED;
     }
-    if ((is_of_type || text_is_one_of(variable_text(part, "standard_name"), "area_fraction")) &&
-        variable_lists(variable, "ancillary_variables", part)) {
+    const char *standard_name = variable_text(part, "standard_name");
+    const bool is_listed = variable_lists(variable, "ancillary_variables", part);
+    if (is_listed && (is_of_type || text_is_one_of(standard_name, "area_fraction"))) {
         return PART_LISTED;
     }
     if (part->group != variable->group && part->group->parent != NULL) {
@@ -224,7 +250,10 @@ static enum part_evidence evidence_for(const struct variable *variable,
     }
     const bool is_rest = (text_is_one_of(area->area_type, "sea") && is_fraction_of(part, "land")) ||
                          (text_is_one_of(area->area_type, "land") && is_fraction_of(part, "sea"));
-    return is_of_type ? PART_IN_FILE : is_rest ? PART_REST : PART_NONE;
+    if (is_of_type || is_rest) {
+        return is_of_type ? PART_IN_FILE : PART_REST;
+    }
+    return is_listed && matches(standard_name, "*_area_fraction") ? PART_OF_OTHER_NAME : PART_NONE;
 }
 
 ekman_status companions_find_part(const struct located_field *field, struct arena *arena,

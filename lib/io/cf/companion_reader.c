@@ -5,9 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-/* Decoding may round a flag to a float, which changes it by less than this fraction. */
-static const double SAME_FLAG = 1e-7;
-
 struct companion {
     struct reader reader;               /* its variable is null if the field has no such one */
     int places[DATASET_MAX_DIMENSIONS]; /* of its other dimensions among the field's, or -1 */
@@ -64,25 +61,6 @@ ekman_status companion_reader_open(const struct companions *companions, const st
     return open_companion(field, companions->part, &(*reader)->part);
 }
 
-static void drop_flags(const struct reader *reader, const struct strided_array *values,
-                       int32_t cells)
-{
-    const struct attribute *flags = attributes_find(&reader->variable->attributes, "flag_values");
-    const struct decoding *decoding = &reader->decoding;
-    const size_t count = (size_t)cells * (size_t)values->levels;
-    for (size_t k = 0; flags != NULL && k < flags->count; k++) {
-        const bool wraps = decoding->type != reader->variable->type && flags->numbers[k] < 0;
-        const double stored = flags->numbers[k] + (wraps ? ldexp(1, 8 * (int)decoding->size) : 0);
-        const double flag = decoding->packed ? stored * decoding->scale + decoding->offset : stored;
-        for (size_t i = 0; i < count; i++) {
-            if (fabs(strided_load(values->values, values->type, i) - flag) <=
-                SAME_FLAG * fabs(flag)) {
-                strided_store(values->values, values->type, i, (double)NAN);
-            }
-        }
-    }
-}
-
 static ekman_status load(struct companion *companion, const struct hyperslab *levels,
                          const ekman_grid *grid, bool drops_flags)
 {
@@ -109,7 +87,7 @@ static ekman_status load(struct companion *companion, const struct hyperslab *le
     companion->loaded = wanted;
     TRY(reader_read_grid(&companion->reader, &wanted, grid, &values));
     if (drops_flags) {
-        drop_flags(&companion->reader, &values, cells);
+        slice_drop_flags(&companion->reader, &values, cells);
     }
     return EKMAN_OK;
 }
@@ -170,7 +148,7 @@ ekman_status companion_reader_apply(struct companion_reader *reader, const struc
 {
     const int32_t cells = grid->distribution->count;
     if (reader->companions->drops_flags) {
-        drop_flags(reader->field, values, cells);
+        slice_drop_flags(reader->field, values, cells);
     }
     if (reader->companions->mask != NULL) {
         TRY(load(&reader->mask, levels, grid, false));

@@ -8,18 +8,40 @@
 /* Classes that were packed, as in ERA5, come back within this of a whole number. */
 static const double NEARLY_WHOLE = 1e-3;
 
+/* Decoding may round a flag to a float, which changes it by less than this fraction. */
+static const double SAME_FLAG = 1e-7;
+
 /* A value above HUGE_FILL is suspect if all others are smaller by this factor. */
 static const double HUGE_FILL = 1e9;
 static const double HUGE_FILL_FACTOR = 1e6;
 
 /* The smaller magnitudes that are customary as fill values, to the precision of a float. */
-static const double CUSTOMARY_FILLS[] = {99,    99.9,  99.99,  999,     999.9, 999.99,
-                                         8888,  9999,  9999.9, 9999.99, 32767, 32768,
-                                         65535, 99999, 999999, 9999999};
+static const double CUSTOMARY_FILLS[] = {99,     99.9,  99.99, 255,    999,     999.9,
+                                         999.99, 8888,  9999,  9999.9, 9999.99, 32767,
+                                         32768,  65535, 99999, 999999, 9999999};
 static const double SAME_FILL = 1e-6;
 
-ekman_status slice_read_first(const struct located_field *field, struct arena *arena,
-                              double **values)
+void slice_drop_flags(const struct reader *reader, const struct strided_array *values,
+                      int32_t cells)
+{
+    const struct attribute *flags = attributes_find(&reader->variable->attributes, "flag_values");
+    const struct decoding *decoding = &reader->decoding;
+    const size_t count = (size_t)cells * (size_t)values->levels;
+    for (size_t k = 0; flags != NULL && k < flags->count; k++) {
+        const bool wraps = decoding->type != reader->variable->type && flags->numbers[k] < 0;
+        const double stored = flags->numbers[k] + (wraps ? ldexp(1, 8 * (int)decoding->size) : 0);
+        const double flag = decoding->packed ? stored * decoding->scale + decoding->offset : stored;
+        for (size_t i = 0; i < count; i++) {
+            if (fabs(strided_load(values->values, values->type, i) - flag) <=
+                SAME_FLAG * fabs(flag)) {
+                strided_store(values->values, values->type, i, (double)NAN);
+            }
+        }
+    }
+}
+
+ekman_status slice_read_first(const struct located_field *field, bool drops_flags,
+                              struct arena *arena, double **values)
 {
     const int32_t cells = field->grid->distribution->count;
     struct reader reader;
@@ -36,23 +58,30 @@ ekman_status slice_read_first(const struct located_field *field, struct arena *a
     } else {
         strided_fill(&slice, 0, cells, (double)NAN);
     }
+    if (drops_flags) {
+        slice_drop_flags(&reader, &slice, cells);
+    }
     arena_destroy(reader.memory);
     return EKMAN_OK;
 }
 
-ekman_status slice_survey_first(const struct located_field *field, struct slice_survey *survey)
+ekman_status slice_survey_first(const struct located_field *field, bool drops_flags,
+                                struct slice_survey *survey)
 {
     ekman_runtime *runtime = field->grid->runtime;
     double *values;
-    TRY(slice_read_first(field, runtime->scratch, &values));
-    double largest[] = {0, -(double)INFINITY}; /* the distance from a whole number, and the value */
+    TRY(slice_read_first(field, drops_flags, runtime->scratch, &values));
+
+    /* These are the distance from a whole number, the negated value, and the value. */
+    double largest[] = {0, -(double)INFINITY, -(double)INFINITY};
     for (int32_t cell = 0; cell < field->grid->distribution->count; cell++) {
         largest[0] = fmax(largest[0], fabs(values[cell] - rint(values[cell])));
-        largest[1] = fmax(largest[1], values[cell]);
+        largest[1] = fmax(largest[1], -values[cell]);
+        largest[2] = fmax(largest[2], values[cell]);
     }
     arena_free(values);
-    TRY(collective_max_real(runtime, largest, 2));
-    *survey = (struct slice_survey){largest[0] <= NEARLY_WHOLE, largest[1]};
+    TRY(collective_max_real(runtime, largest, 3));
+    *survey = (struct slice_survey){largest[0] <= NEARLY_WHOLE, -largest[1], largest[2]};
     return EKMAN_OK;
 }
 

@@ -14,15 +14,21 @@ struct located_field {
 
 struct slice_survey {
     bool is_whole; /* every valid value is a whole number */
+    double min;    /* above `max` if there is no valid value */
     double max;
 };
 
+/* Local. Makes the values missing that are among the flag_values of the reader's variable. */
+void slice_drop_flags(const struct reader *reader, const struct strided_array *values,
+                      int32_t cells);
+
 /* Local. Reads this rank's cells of the first slice. They are NaN if the variable is empty. */
-ekman_status slice_read_first(const struct located_field *field, struct arena *arena,
-                              double **values);
+ekman_status slice_read_first(const struct located_field *field, bool drops_flags,
+                              struct arena *arena, double **values);
 
 /* Collective. */
-ekman_status slice_survey_first(const struct located_field *field, struct slice_survey *survey);
+ekman_status slice_survey_first(const struct located_field *field, bool drops_flags,
+                                struct slice_survey *survey);
 
 /* Collective. Finds a value that is likely to be an undeclared fill value, or gives NaN. The cells
  * of a level are adjacent in `values`. */

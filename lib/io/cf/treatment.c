@@ -47,6 +47,7 @@ static const struct row TABLE[] = {
     {TREATMENT_AMOUNT, IF_ALWAYS, "units",
      "*/cell|*/cell/*|*/gridcell*|*/grid?cell*|*/gridbox*|*/grid?box*|*/pixel*|* per cell*|"
      "* per grid*|* per pixel*|* cell-1*|* gridcell-1*|* pixel-1*"},
+    {TREATMENT_AMOUNT, IF_ALWAYS, "units", "person|persons|people|inhabitants|head|heads"},
     {TREATMENT_AMOUNT, IF_ALWAYS, "long_name", "population count*"},
 
     {TREATMENT_DIRECTION, IF_ANGLE, "standard_name",
@@ -55,15 +56,19 @@ static const struct row TABLE[] = {
     {TREATMENT_DIRECTION, IF_ANGLE, "units", "deg*true"},
     {TREATMENT_DIRECTION, IF_ANGLE, "long_name", DIRECTION_WORDS},
 
+    {TREATMENT_FRACTION, IF_ALWAYS, "standard_name", "sea_area_fraction|land_area_fraction"},
     {TREATMENT_FRACTION, IF_OF_WHOLE_CELL, "standard_name",
-     "area_fraction|sea_area_fraction|land_area_fraction|land_ice_area_fraction|"
-     "grounded_ice_sheet_area_fraction|floating_ice_shelf_area_fraction"},
+     "area_fraction|land_ice_area_fraction|grounded_ice_sheet_area_fraction|"
+     "floating_ice_shelf_area_fraction"},
     {TREATMENT_FRACTION, IF_OF_WHOLE_CELL, NULL, "sftof|sftlf|sftgif|landfrac|ocnfrac"},
 
     {TREATMENT_CLASS, IF_WHOLE, "standard_name",
      "*_type|*_flag|*_binary_mask|*_classification|*_category|land_cover*|region"},
     {TREATMENT_CLASS, IF_WHOLE, NULL,
      "LU_INDEX|IVGTYP|ISLTYP|SCT_DOM|SCB_DOM|XLAND|SOILTYP|slt|tvl|tvh|*mask"},
+    {TREATMENT_CLASS, IF_NUMBERED, NULL,
+     "*landuse*|*land_use*|*landcover*|*land_cover*|*soiltyp*|*vegtyp*|*_type|*_class|*_flag|*_"
+     "flags"},
     {TREATMENT_CLASS, IF_NUMBERED, "units", "category|categories|categorical|class*|*code table*"},
     {TREATMENT_CLASS, IF_NUMBERED, "long_name", CLASS_WORDS},
     {TREATMENT_CLASS, IF_NUMBERED, "description", CLASS_WORDS},
@@ -101,8 +106,8 @@ static bool has_physical_units(const struct variable *variable)
 {
     const char *units = variable_text(variable, "units");
     return units != NULL && units[0] != '\0' &&
-           !matches(units, "1|-|~|none|n/a|na|unitless|dimensionless|no*unit*|categor*|class*|"
-                           "flag*|index|*code*|bit*|*0*1*|bool*|binary|mask|type");
+           !matches(units, "1|1.0|-|~|none|n/a|na|unitless|*dimension*|no*unit*|*categor*|*class*|"
+                           "*flag*|*index*|*code*|*enum*|*type*|bit*|*0*1*|bool*|binary|mask");
 }
 
 /* Returns 0 unless the units are those of an angle. */
@@ -126,11 +131,29 @@ static bool is_angle(const struct variable *variable)
            !matches(variable_text(variable, "cell_methods"), "*deviation*|*variance*|*range*");
 }
 
-static bool says_measurement(const struct variable *variable)
+/* Whether the values from `min` to `max` come near none of the flags. */
+static bool avoids_flags(const struct variable *variable, double min, double max)
 {
-    return has_physical_units(variable) ||
-           attributes_number(&variable->attributes, "scale_factor", 1) != 1 ||
-           matches(variable_text(variable, "standard_name"), "*_fraction");
+    const struct attribute *flags = attributes_find(&variable->attributes, "flag_values");
+    bool avoids = flags != NULL;
+    for (size_t i = 0; avoids && i < flags->count; i++) {
+        avoids = flags->numbers[i] < min - 1 || flags->numbers[i] > max + 1;
+    }
+    return avoids;
+}
+
+/* Classes often have a value that their flags omit, so such a value alone proves nothing. */
+static ekman_status has_measurements(const struct located_field *field, bool *has)
+{
+    const struct variable *variable = field->variable;
+    const bool is_scaled = attributes_number(&variable->attributes, "scale_factor", 1) != 1;
+    const bool is_fraction = matches(variable_text(variable, "standard_name"), "*_fraction");
+    struct slice_survey rest;
+    TRY(slice_survey_first(field, true, &rest));
+    *has = is_fraction || !rest.is_whole ||
+           (rest.min <= rest.max && (has_physical_units(variable) || is_scaled)) ||
+           (rest.min < rest.max && avoids_flags(variable, rest.min, rest.max));
+    return EKMAN_OK;
 }
 
 static ekman_status check_condition(const struct located_field *field, enum condition condition,
@@ -151,8 +174,9 @@ static ekman_status check_condition(const struct located_field *field, enum cond
         *holds = is_angle(variable);
         return EKMAN_OK;
     case IF_NO_MEASUREMENT:
-        *holds = !says_measurement(variable);
-        break;
+        TRY(has_measurements(field, holds));
+        *holds = !*holds;
+        return EKMAN_OK;
     case IF_WHOLE:
     case IF_NUMBERED:
         *holds = !has_physical_units(variable) &&
@@ -161,7 +185,7 @@ static ekman_status check_condition(const struct located_field *field, enum cond
     }
     if (*holds) {
         struct slice_survey survey;
-        TRY(slice_survey_first(field, &survey));
+        TRY(slice_survey_first(field, false, &survey));
         *holds = survey.is_whole && (condition != IF_NUMBERED || survey.max > 1);
     }
     return EKMAN_OK;

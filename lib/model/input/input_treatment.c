@@ -12,7 +12,12 @@ ekman_status input_treatment_plan(const struct input_remap_request *request,
     struct forcing *forcing = field->forcing;
     struct remap_choice choice = {0};
     TRY(remap_choose(&forcing->metadata, request, &choice));
-    TRY(input_remap_find(&forcing->metadata, request, &choice, &forcing->moving_remaps, remap));
+    const ekman_status status =
+        input_remap_find(&forcing->metadata, request, &choice, &forcing->moving_remaps, remap);
+    const struct config_node *entry = request->input->entry;
+    TRY(config_add_context(
+        entry->config, entry->place,
+        fault_add_context(&forcing->graph->runtime->fault, status, config_label(entry).text)));
     if (choice.has_weights) {
         field->is_treated = true;
         field->treatment = choice.treatment;
