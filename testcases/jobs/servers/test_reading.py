@@ -262,7 +262,7 @@ class Reading(Case):
             dataset.createVariable("h", "f8", ("site",)).coordinates = "lon lat"
         self.describe("""<file mode="read" name="in">
             <field id="h" domain_ref="U" operation="once"/></file>""", "h")
-        self.assert_fails(model(1), saying="no cell corners.* give field 'h' method=")
+        self.assert_fails(model(1), saying=r"iodef.xml:\d+: field 'h'.*no cell corners.*method=")
 
     def test_a_mask_that_changes_is_left_out_or_filled(self):
         self.write("in.nc", [GLOBE],
