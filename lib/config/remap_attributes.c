@@ -71,7 +71,8 @@ ekman_status config_remap_options(const struct config_node *node, struct remap_o
         (struct remap_options){.weights = {.mode = mode,
                                            .writes = config_flag(node, "write_weight", false),
                                            .path = config_text(node, "weight_filename")},
-                               .fills = config_is(node, "fill", "nearest")};
+                               .fills = config_is(node, "fill", "nearest"),
+                               .no_limit = !config_flag(node, "limit", true)};
     TRY(read_method(node, &options->weights));
     if (kind_has(node, "renormalize")) {
         return read_xios_attributes(node, options);

@@ -159,6 +159,9 @@ ekman_status coupling_add(struct arena *arena, coupling_list *couplings,
     copy->number = (int)couplings->count;
     copy->components = copy->ends[SENDER].fields[1] != NULL ? 2 : 1;
 
+    /* A vector is not limited, here as in remap/vector.c. */
+    copy->remap.no_limit |= copy->components > 1;
+
     /* These options were checked against the coupling's method, so a file must have that one. */
     copy->remap.weights.takes_any_method &=
         copy->budget == BUDGET_NONE && !coupling_is_by_cell(copy) && copy->fraction == NULL;
@@ -184,14 +187,10 @@ static uint64_t hash_coupling(uint64_t hash, const struct coupling *coupling)
     const struct weight_options *weights = &coupling->remap.weights;
     const char *const texts[] = {coupling->fraction, weights->path,
                                  weights->method != NULL ? weights->method->name : NULL};
-    const double numbers[] = {coupling->operation,
-                              coupling->budget,
-                              coupling->budget_over_all,
-                              coupling->remap.fills,
-                              coupling->remap.normalization,
-                              weights->mode,
-                              weights->writes,
-                              weights->takes_any_method};
+    const double numbers[] = {
+        coupling->operation,   coupling->budget,         coupling->budget_over_all,
+        coupling->remap.fills, coupling->remap.no_limit, coupling->remap.normalization,
+        weights->mode,         weights->writes,          weights->takes_any_method};
     hash = hash_numbers(hash, coupling->period.parts, DURATION_UNITS);
     hash = hash_numbers(hash, coupling->lag.parts, DURATION_UNITS);
     return hash_numbers(hash_texts(hash, texts, COUNT_OF(texts)), numbers, COUNT_OF(numbers));

@@ -9,7 +9,7 @@ module ekman_exchange_module
     implicit none
     private
     public :: ekman_exchange, ekman_exchange_create, ekman_exchange_destroy, &
-              ekman_exchange_set_missing, ekman_exchange_set_rule, &
+              ekman_exchange_set_missing, ekman_exchange_set_rule, ekman_exchange_set_limit, &
               ekman_exchange_set_min_coverage, ekman_exchange_set_coverage, ekman_exchange_run, &
               ekman_exchange_begin, ekman_exchange_end
     public :: check_exchange_arrays
@@ -110,6 +110,16 @@ contains
 
         call report(exchange, c_exchange_set_min_coverage(object_of(exchange), fraction), stat, &
                     errmsg)
+    end subroutine
+
+    subroutine ekman_exchange_set_limit(exchange, limit, stat, errmsg)
+        type(ekman_exchange), intent(in) :: exchange
+        logical, intent(in) :: limit
+        integer, intent(out), optional :: stat
+        character(len=*), intent(inout), optional :: errmsg
+
+        call report(exchange, c_exchange_set_limit(object_of(exchange), logical(limit, c_bool)), &
+                    stat, errmsg)
     end subroutine
 
     subroutine set_coverage_real32(exchange, coverage, stat, errmsg)

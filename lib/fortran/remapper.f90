@@ -21,6 +21,7 @@ module ekman_remapper_module
         integer(c_int) :: fill = ekman_fill_none
         logical(c_bool) :: has_min_coverage = .false.
         real(c_double) :: min_coverage = 0
+        logical(c_bool) :: no_limit = .false.
     end type
 
     interface ekman_remapper_run
@@ -34,7 +35,7 @@ module ekman_remapper_module
 contains
 
     subroutine ekman_remapper_create(source, target, remapper, method, weights, normalize, fill, &
-                                     min_coverage, stat, errmsg)
+                                     min_coverage, stat, errmsg, no_limit)
         type(ekman_grid), intent(in) :: source, target
         type(ekman_remapper), intent(out) :: remapper
         character(len=*), intent(in), optional :: method, weights
@@ -42,6 +43,7 @@ contains
         real(real64), intent(in), optional :: min_coverage
         integer, intent(out), optional :: stat
         character(len=*), intent(inout), optional :: errmsg
+        logical, intent(in), optional :: no_limit
         character(len=:), allocatable, target :: c_method, c_weights
         type(remapper_options), target :: options
         type(c_ptr) :: made
@@ -55,6 +57,7 @@ contains
         if (present(fill)) options%fill = fill
         if (present(min_coverage)) options%min_coverage = min_coverage
         options%has_min_coverage = present(min_coverage)
+        if (present(no_limit)) options%no_limit = logical(no_limit, c_bool)
 
         status = c_remapper_create(object_of(source), object_of(target), c_loc(options), &
                                    c_sizeof(options), made)

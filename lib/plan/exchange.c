@@ -6,6 +6,7 @@
 #include <omp.h>
 
 #include "comm/collective.h"
+#include "plan/limiter.h"
 
 enum {
     MAX_LEVELS = 1 << 24,  /* so that a cell's bytes can be counted in an int */
@@ -115,14 +116,16 @@ static ekman_status allocate(const ekman_plan *plan, ekman_type type, int levels
     return use_rule(*exchange, plan->rule);
 }
 
-/* Allocates the slopes, which the gradients' exchange writes and this exchange reads. */
+/* Allocates the slopes, which the previous exchange writes and this exchange reads. */
 static ekman_status add_slopes(ekman_exchange *exchange)
 {
-    const int32_t count = exchange->plan->gradients->target_count;
-    const int levels = 3 * exchange->task.target.levels;
+    const int32_t count = exchange->plan->slopes->target_count;
+    const bool are_fits = exchange->plan->matrix.form == LINKS_LIMITER;
+    const int levels =
+        (are_fits ? CELL_FIT_DOUBLES : CELL_PLANE_DOUBLES) * exchange->task.target.levels;
     exchange->task.source =
         strided_array_of(NULL, EKMAN_DOUBLE, levels, EKMAN_LEVELS_FASTEST, count);
-    exchange->gradients->task.target = exchange->task.source;
+    exchange->previous->task.target = exchange->task.source;
     return ALLOCATE(exchange->memory, exchange->slopes, (int64_t)levels * count);
 }
 
@@ -130,11 +133,10 @@ ekman_status exchange_create_async(const ekman_plan *plan, int levels, struct ar
                                    ekman_exchange **exchange)
 {
     TRY(allocate(plan, EKMAN_DOUBLE, levels, EKMAN_LEVELS_SLOWEST, owner, exchange));
-    if (plan->gradients == NULL) {
+    if (plan->slopes == NULL) {
         return EKMAN_OK;
     }
-    TRY(exchange_create_async(plan->gradients, levels, (*exchange)->memory,
-                              &(*exchange)->gradients));
+    TRY(exchange_create_async(plan->slopes, levels, (*exchange)->memory, &(*exchange)->previous));
     return add_slopes(*exchange);
 }
 
@@ -156,8 +158,8 @@ ekman_status exchange_create(const ekman_plan *plan, ekman_type type, int levels
     ekman_exchange *made;
     TRY(allocate(plan, type, levels, layout, owner, &made));
     struct arena *memory = made->memory;
-    if (plan->gradients != NULL) {
-        TRY(exchange_create(plan->gradients, type, levels, layout, memory, &made->gradients));
+    if (plan->slopes != NULL) {
+        TRY(exchange_create(plan->slopes, type, levels, layout, memory, &made->previous));
         TRY(add_slopes(made));
     }
 
@@ -204,7 +206,7 @@ static ekman_status check_settable(const ekman_exchange *exchange, bool needs_we
     }
     if (needs_weights && exchange->plan->is_copy) {
         return FAIL(runtime_local_fault(exchange->runtime), EKMAN_ERROR_ARGUMENT,
-                    "a copy plan has no weights, so no rule and no coverage");
+                    "a copy plan has no weights, so no rule, no limiter and no coverage");
     }
     return EKMAN_OK;
 }
@@ -214,8 +216,8 @@ ekman_status ekman_exchange_set_missing(ekman_exchange *exchange, double missing
     TRY(check_settable(exchange, false));
     exchange->task.missing =
         exchange->task.target.type == EKMAN_FLOAT ? (double)(float)missing : missing;
-    if (exchange->gradients != NULL) {
-        exchange->gradients->task.missing = exchange->task.missing;
+    for (ekman_exchange *stage = exchange->previous; stage != NULL; stage = stage->previous) {
+        stage->task.missing = exchange->task.missing;
     }
     return EKMAN_OK;
 }
@@ -235,6 +237,15 @@ ekman_status ekman_exchange_set_min_coverage(ekman_exchange *exchange, double fr
                     "the minimum coverage must be from 0 to 1, not %g", fraction);
     }
     exchange->task.min_coverage = fraction;
+    return EKMAN_OK;
+}
+
+ekman_status ekman_exchange_set_limit(ekman_exchange *exchange, bool limit)
+{
+    TRY(check_settable(exchange, true));
+    for (ekman_exchange *stage = exchange; stage != NULL; stage = stage->previous) {
+        stage->task.no_limit = !limit;
+    }
     return EKMAN_OK;
 }
 
@@ -321,8 +332,8 @@ void exchange_apply_received(ekman_exchange *exchange, const double *slots, doub
 {
     const ekman_plan *plan = exchange->plan;
     const struct messages *receives = &plan->pattern.receives;
-    if (exchange->gradients != NULL) {
-        exchange_apply_received(exchange->gradients, slots, exchange->slopes);
+    if (exchange->previous != NULL) {
+        exchange_apply_received(exchange->previous, slots, exchange->slopes);
         slots = exchange->slopes;
     }
     const int levels = exchange->task.source.levels;
@@ -370,9 +381,9 @@ ekman_status ekman_exchange_begin(ekman_exchange *exchange, const void *source, 
     exchange->task.target.values = status == EKMAN_OK ? target : NULL;
     struct strided_array given = exchange->task.source;
     given.values = (void *)source;
-    if (exchange->gradients != NULL) {
+    if (exchange->previous != NULL) {
         given.values = exchange->slopes;
-        if (ekman_exchange_run(exchange->gradients, source, exchange->slopes) != EKMAN_OK) {
+        if (ekman_exchange_run(exchange->previous, source, exchange->slopes) != EKMAN_OK) {
             strided_fill(&given, 0, plan->source_count, (double)NAN);
         }
     }
@@ -432,6 +443,9 @@ ekman_status exchange_once(const ekman_plan *plan, ekman_type type, int levels, 
 {
     ekman_exchange *exchange;
     TRY(exchange_create(plan, type, levels, layout, plan->runtime->scratch, &exchange));
+    if (!plan->is_copy) {
+        TRY(ekman_exchange_set_limit(exchange, false));
+    }
     TRY(ekman_exchange_run(exchange, source, target));
     arena_destroy(exchange->memory);
     return EKMAN_OK;

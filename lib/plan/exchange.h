@@ -10,8 +10,8 @@ struct ekman_exchange {
     ekman_runtime *runtime;
     const ekman_plan *plan;
     ekman_layout layout;
-    struct kernel_task task; /* the settings, the shapes of both sides and, in a run, the target */
-    ekman_exchange *gradients; /* if the plan has them: fills `slopes`, which are then the source */
+    struct kernel_task task;  /* the settings, the shapes of both sides and, in a run, the target */
+    ekman_exchange *previous; /* if the plan has slopes: fills them, and they are then the source */
     double *slopes;
 
     void *send_buffer;
@@ -38,7 +38,7 @@ ekman_status exchange_create_async(const ekman_plan *plan, int levels, struct ar
  * unchanged the targets that it does not reach. */
 void exchange_apply_received(ekman_exchange *exchange, const double *slots, double *target);
 
-/* Collective. Makes an exchange, runs it once, and destroys it. */
+/* Collective. Makes an exchange, runs it once without the limiter, and destroys it. */
 ekman_status exchange_once(const ekman_plan *plan, ekman_type type, int levels, ekman_layout layout,
                            const void *source, void *target);
 

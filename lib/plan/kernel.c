@@ -53,9 +53,10 @@ int kernel_widest_lanes(void)
 kernel_function *kernel_choose(enum link_form form, int levels)
 {
     if (form != LINKS_PLAIN) {
-        return form == LINKS_SMOOTH   ? kernel_smooth
-               : form == LINKS_SLOPED ? kernel_sloped
-                                      : kernel_gradient;
+        return form == LINKS_SMOOTH    ? kernel_smooth
+               : form == LINKS_SLOPED  ? kernel_sloped
+               : form == LINKS_LIMITER ? kernel_limit
+                                       : kernel_gradient;
     }
 #ifdef EKMAN_HAVE_X86_KERNELS
     const int lanes = MIN(levels, kernel_widest_lanes());

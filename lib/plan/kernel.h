@@ -6,15 +6,22 @@
 #include "plan/links.h"
 #include "plan/strided_array.h"
 
+/* For each source cell, the offsets of the centroids of its overlaps from its own centroid. */
+struct overlap_offsets {
+    int64_t *starts;
+    double *offsets; /* east and north, in radians */
+};
+
 /* A sparse matrix in compressed row storage. */
 struct csr_matrix {
     enum link_form form;
     int terms;
     int64_t *starts;
     int32_t *columns;
-    double *weights;  /* `terms` for each link */
-    double *totals;   /* each row's weight before masked links were dropped */
-    bool *lost_links; /* by row: whether a masked link was dropped */
+    double *weights;                 /* `terms` for each link */
+    double *totals;                  /* each row's weight before masked links were dropped */
+    bool *lost_links;                /* by row: whether a masked link was dropped */
+    struct overlap_offsets overlaps; /* by row, for LINKS_LIMITER */
 };
 
 /* One class in a vote. */
@@ -28,6 +35,7 @@ struct kernel_task {
     ekman_rule rule;
     double missing;      /* as the field's type holds it */
     double min_coverage; /* negative for the rule's own */
+    bool no_limit;       /* links of higher order may overshoot */
     struct strided_array source;
     struct strided_array target;
     void *coverage; /* shaped as the target, or null */
@@ -40,11 +48,12 @@ kernel_function kernel_portable;
 kernel_function kernel_avx2;
 kernel_function kernel_avx512;
 
-/* The kernels for the other forms of links. Slopes are exchanged as three doubles for each level:
- * the value or NaN, and its slopes to the east and the north. */
+/* The kernels for the other forms of links. The last three run one after the other, and exchange a
+ * record of plan/limiter.h for each level. */
 kernel_function kernel_smooth;
-kernel_function kernel_gradient; /* computes the slopes */
-kernel_function kernel_sloped;   /* applies weights to values and slopes */
+kernel_function kernel_gradient; /* fits slopes to the values */
+kernel_function kernel_limit;    /* turns the fits into planes that do not overshoot */
+kernel_function kernel_sloped;   /* applies weights to the planes */
 
 /* Inverts the symmetric matrix of a fit of slopes, to (xx, xy, yy). If the neighbours lie on a
  * line, the inverse gives the slope along that line alone. */
@@ -77,6 +86,12 @@ static inline double kernel_threshold(const struct kernel_task *task, int32_t ro
     const double min = task->min_coverage >= 0 ? task->min_coverage : of_row ? 0.5 : 0;
     const double threshold = min * (of_row ? task->matrix.totals[row] : 1) - rounding;
     return MAX(threshold, noise);
+}
+
+/* Returns the record that begins at `level` in an array of doubles whose levels are fastest. */
+ALWAYS_INLINE void *kernel_record(const struct strided_array *array, int32_t cell, int level)
+{
+    return (double *)array->values + strided_offset(array, cell, level);
 }
 
 ALWAYS_INLINE bool kernel_is_valid(double value, double missing)

@@ -1,7 +1,7 @@
 /* The kernels for links with several terms. */
 #include <math.h>
 
-#include "plan/kernel.h"
+#include "plan/limiter.h"
 
 /* A fit's matrix counts as singular if its determinant is below this fraction of its trace squared.
  * The neighbours then lie within about 12 degrees of a line, and give no slope across it. */
@@ -25,22 +25,37 @@ static void smooth_row(const struct kernel_task *task, int32_t row, int level)
 
     const bool has_value = weights[0] > 0 && weights[0] >= kernel_threshold(task, row);
     const bool divides = has_value && task->rule != EKMAN_RULE_SUM;
-    kernel_store(task, task->target.type, row, level, has_value,
-                 divides ? sums[whole] / weights[whole] : sums[whole], weights[0]);
+    double result = divides ? sums[whole] / weights[whole] : sums[whole];
+    if (has_value && !task->no_limit) {
+        result = limiter_clamp(result, limiter_stencil_bounds(task, row, level, whole),
+                               divides ? 1 : weights[whole]);
+    }
+    kernel_store(task, task->target.type, row, level, has_value, result, weights[0]);
 }
 
-/* Fits a plane through the cell's own value to those of its valid neighbours. The link from the
- * cell itself is the one with no weight. */
+/* Returns the column of the cell itself in a row of its neighbours, or -1. Its link is the one with
+ * no weight. */
+static int32_t own_column(const struct csr_matrix *matrix, int32_t row)
+{
+    for (int64_t link = matrix->starts[row]; link < matrix->starts[row + 1]; link++) {
+        if (matrix->weights[3 * link] == 0) {
+            return matrix->columns[link];
+        }
+    }
+    return -1;
+}
+
+/* Fits a plane through the cell's own value to those of its valid neighbours. */
 static void gradient_row(const struct kernel_task *task, int32_t row, int level)
 {
     const struct csr_matrix *matrix = &task->matrix;
-    double own = (double)NAN;
-    for (int64_t link = matrix->starts[row]; link < matrix->starts[row + 1]; link++) {
-        if (matrix->weights[3 * link] == 0) {
-            own = strided_get(&task->source, matrix->columns[link], level);
-        }
+    struct cell_fit *fit = kernel_record(&task->target, row, CELL_FIT_DOUBLES * level);
+    const int32_t column = own_column(matrix, row);
+    const double own = column >= 0 ? strided_get(&task->source, column, level) : (double)NAN;
+    if (!kernel_is_valid(own, task->missing)) {
+        *fit = (struct cell_fit){.value = (double)NAN};
+        return;
     }
-    own = kernel_is_valid(own, task->missing) ? own : (double)NAN;
 
     double xx = 0;
     double xy = 0;
@@ -61,30 +76,53 @@ static void gradient_row(const struct kernel_task *task, int32_t row, int level)
 
     double inverse[3];
     kernel_invert_fit(xx, xy, yy, inverse);
-    strided_set(&task->target, row, 3 * level, own);
-    strided_set(&task->target, row, 3 * level + 1, inverse[0] * east + inverse[1] * north);
-    strided_set(&task->target, row, 3 * level + 2, inverse[1] * east + inverse[2] * north);
+    *fit = (struct cell_fit){.value = own,
+                             .east = inverse[0] * east + inverse[1] * north,
+                             .north = inverse[1] * east + inverse[2] * north};
+    if (!task->no_limit) {
+        limiter_describe_fit(task, row, level, fit);
+    }
 }
 
+static void limit_row(const struct kernel_task *task, int32_t row, int level)
+{
+    static const struct cell_fit ABSENT = {.value = (double)NAN};
+    const int32_t column = own_column(&task->matrix, row);
+    const struct cell_fit *fit =
+        column >= 0 ? kernel_record(&task->source, column, CELL_FIT_DOUBLES * level) : &ABSENT;
+    struct cell_plane *plane = kernel_record(&task->target, row, CELL_PLANE_DOUBLES * level);
+    if (task->no_limit || isnan(fit->value)) {
+        *plane = (struct cell_plane){.value = fit->value, .east = fit->east, .north = fit->north};
+    } else {
+        *plane = limiter_limit_fit(task, row, level, fit);
+    }
+}
+
+/* The planes keep a result within its bounds but for rounding, which the clamp removes. */
 static void sloped_row(const struct kernel_task *task, int32_t row, int level)
 {
     const struct csr_matrix *matrix = &task->matrix;
     double sum = 0;
     double coverage = 0;
+    struct value_range bounds = range_empty();
     for (int64_t link = matrix->starts[row]; link < matrix->starts[row + 1]; link++) {
-        const double *plane = (const double *)task->source.values +
-                              strided_offset(&task->source, matrix->columns[link], 3 * level);
+        const struct cell_plane *plane =
+            kernel_record(&task->source, matrix->columns[link], CELL_PLANE_DOUBLES * level);
         const double *terms = &matrix->weights[3 * link];
-        if (!isnan(plane[0])) {
-            sum += terms[0] * plane[0] + (terms[1] * plane[1] + terms[2] * plane[2]);
+        if (!isnan(plane->value)) {
+            sum += terms[0] * plane->value + (terms[1] * plane->east + terms[2] * plane->north);
             coverage += terms[0];
+            range_include(&bounds, plane->bounds);
         }
     }
 
     const bool has_value = coverage > 0 && coverage >= kernel_threshold(task, row);
     const bool divides = has_value && task->rule != EKMAN_RULE_SUM;
-    kernel_store(task, task->target.type, row, level, has_value, divides ? sum / coverage : sum,
-                 coverage);
+    double result = divides ? sum / coverage : sum;
+    if (has_value && !task->no_limit) {
+        result = limiter_clamp(result, bounds, divides ? 1 : coverage);
+    }
+    kernel_store(task, task->target.type, row, level, has_value, result, coverage);
 }
 
 void kernel_invert_fit(double xx, double xy, double yy, double inverse[3])
@@ -119,6 +157,11 @@ void kernel_smooth(const struct kernel_task *task, const int32_t *rows, int32_t 
 void kernel_gradient(const struct kernel_task *task, const int32_t *rows, int32_t count)
 {
     each_row(task, rows, count, task->source.levels, gradient_row);
+}
+
+void kernel_limit(const struct kernel_task *task, const int32_t *rows, int32_t count)
+{
+    each_row(task, rows, count, task->source.levels / CELL_FIT_DOUBLES, limit_row);
 }
 
 void kernel_sloped(const struct kernel_task *task, const int32_t *rows, int32_t count)

@@ -27,8 +27,8 @@ ekman_status links_create(ekman_runtime *runtime, struct arena *owner, int64_t s
                           int64_t target_size, ekman_rule rule, enum link_form form,
                           ekman_weights **weights)
 {
-    static const int TERMS[] = {
-        [LINKS_PLAIN] = 1, [LINKS_SMOOTH] = 2, [LINKS_SLOPED] = 3, [LINKS_GRADIENT] = 3};
+    static const int TERMS[] = {[LINKS_PLAIN] = 1,    [LINKS_SMOOTH] = 2,  [LINKS_SLOPED] = 3,
+                                [LINKS_GRADIENT] = 3, [LINKS_LIMITER] = 3, [LINKS_OFFSET] = 2};
     struct arena *memory;
     TRY(arena_create(owner, &memory));
     TRY(ALLOCATE(memory, *weights, 1));

@@ -7,12 +7,14 @@
 #include "comm/runtime.h"
 #include "ekman/weights.h"
 
-/* What the terms of a link mean. The first is always its plain weight, which makes the coverage. */
+/* What the terms of a link mean. The first is its plain weight, which makes the coverage. */
 enum link_form {
     LINKS_PLAIN,    /* one term */
     LINKS_SMOOTH,   /* and a second, of higher order, for rows with no missing source */
     LINKS_SLOPED,   /* and two that weigh the source's slopes to the east and the north */
     LINKS_GRADIENT, /* and the source's offset east and north of the target, to fit slopes to */
+    LINKS_LIMITER,  /* the same, in the plan that limits the slopes that were fitted */
+    LINKS_OFFSET,   /* no weight, but the offset east and north of an overlap from its source */
 };
 
 enum {

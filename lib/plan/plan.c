@@ -6,6 +6,7 @@
 
 #include "base/numbers.h"
 #include "base/sort.h"
+#include "plan/overlap_offsets.h"
 #include "plan/rows.h"
 
 enum {
@@ -195,6 +196,81 @@ static ekman_status order_rows_by_source(const ekman_plan *plan, struct arena *s
     return EKMAN_OK;
 }
 
+/* A plan for one set of links, with what the plan that runs before it needs to know. */
+struct stage {
+    ekman_plan *plan;
+    const ekman_distribution *sources; /* where the plan reads its sources */
+    ekman_weights *offsets;            /* for sloped links: where their overlaps lie */
+};
+
+/* All of the stage but its plan lies in `temporary`. */
+static ekman_status create_stage(const ekman_weights *weights, const ekman_distribution *source,
+                                 const ekman_distribution *target, bool async, struct arena *owner,
+                                 struct arena *temporary, struct stage *stage)
+{
+    ekman_plan *made;
+    struct arena *scratch;
+    struct rows rows;
+    run_list slots;
+    TRY(plan_allocate(source, target->count, owner, &made));
+    TRY(arena_create(weights->runtime->scratch, &scratch));
+    TRY(rows_collect(weights, target, made->memory, &rows));
+    arena_adopt(scratch, rows.sources);
+    *stage = (struct stage){.plan = made, .sources = source};
+    if (weights->form == LINKS_SLOPED) {
+        TRY(overlap_offsets_link(&rows, target, source->global_size, temporary, &stage->offsets));
+    }
+
+    made->rule = weights->rule;
+    made->matrix = (struct csr_matrix){
+        .form = weights->form, .terms = rows.terms, .starts = rows.starts, .weights = rows.weights};
+    TRY(ALLOCATE(made->memory, made->matrix.columns, rows.starts[rows.count]));
+    TRY(ALLOCATE(made->memory, made->matrix.totals, rows.count));
+    TRY(ALLOCATE_ZEROED(made->memory, made->matrix.lost_links, rows.count));
+    TRY(ALLOCATE(made->memory, made->row_order, rows.count));
+    TRY(classify_rows(made, source, &rows, async, scratch));
+    TRY(resolve_outer_rows(made, source, &rows, scratch, &slots));
+    if (drops_links(made)) {
+        remove_dropped_links(&made->matrix, rows.count);
+    }
+    TRY(order_rows_by_source(made, scratch));
+
+    if (async && (weights->form == LINKS_SLOPED || weights->form == LINKS_GRADIENT)) {
+        ekman_distribution *received;
+        TRY(distribute_slots(made, &slots, source->global_size, temporary, &received));
+        stage->sources = received;
+    }
+    arena_destroy(scratch);
+    return EKMAN_OK;
+}
+
+/* Adds the two plans that run before sloped links. Both link each source to its neighbours. They
+ * have the same matrix unless they are asynchronous: the fits are then made one ring further out.
+ */
+static ekman_status add_slope_plans(const ekman_weights *neighbours,
+                                    const ekman_distribution *source, bool async,
+                                    struct arena *temporary, const struct stage *sloped)
+{
+    struct arena *memory = sloped->plan->memory;
+    struct overlap_offsets overlaps;
+    TRY(overlap_offsets_collect(sloped->offsets, sloped->sources, memory, &overlaps));
+    arena_destroy(sloped->offsets->memory);
+
+    struct stage limit;
+    struct stage fit;
+    TRY(create_stage(neighbours, source, sloped->sources, async, memory, temporary, &limit));
+    if (async) {
+        TRY(create_stage(neighbours, source, limit.sources, async, memory, temporary, &fit));
+    } else {
+        TRY(DUPLICATE(memory, fit.plan, limit.plan, 1));
+    }
+    limit.plan->matrix.form = LINKS_LIMITER;
+    limit.plan->matrix.overlaps = overlaps;
+    limit.plan->slopes = fit.plan;
+    sloped->plan->slopes = limit.plan;
+    return EKMAN_OK;
+}
+
 static ekman_status create(const ekman_weights *weights, const ekman_distribution *source,
                            const ekman_distribution *target, bool async, struct arena *owner,
                            ekman_plan **plan)
@@ -211,39 +287,15 @@ static ekman_status create(const ekman_weights *weights, const ekman_distributio
                     target->global_size);
     }
 
-    ekman_plan *made;
-    struct arena *scratch;
-    struct rows rows;
-    run_list slots;
-    TRY(plan_allocate(source, target->count, owner, &made));
-    TRY(arena_create(runtime->scratch, &scratch));
-    TRY(rows_collect(weights, target, made->memory, &rows));
-    arena_adopt(scratch, rows.sources);
-
-    made->rule = weights->rule;
-    made->matrix = (struct csr_matrix){
-        .form = weights->form, .terms = rows.terms, .starts = rows.starts, .weights = rows.weights};
-    TRY(ALLOCATE(made->memory, made->matrix.columns, rows.starts[rows.count]));
-    TRY(ALLOCATE(made->memory, made->matrix.totals, rows.count));
-    TRY(ALLOCATE_ZEROED(made->memory, made->matrix.lost_links, rows.count));
-    TRY(ALLOCATE(made->memory, made->row_order, rows.count));
-    TRY(classify_rows(made, source, &rows, async, scratch));
-    TRY(resolve_outer_rows(made, source, &rows, scratch, &slots));
-    if (drops_links(made)) {
-        remove_dropped_links(&made->matrix, rows.count);
+    struct arena *temporary;
+    struct stage stage;
+    TRY(arena_create(runtime->scratch, &temporary));
+    TRY(create_stage(weights, source, target, async, owner, temporary, &stage));
+    if (weights->form == LINKS_SLOPED) {
+        TRY(add_slope_plans(weights->gradients, source, async, temporary, &stage));
     }
-    TRY(order_rows_by_source(made, scratch));
-
-    if (weights->gradients != NULL) {
-        ekman_distribution *received = NULL;
-        if (async) {
-            TRY(distribute_slots(made, &slots, source->global_size, scratch, &received));
-        }
-        TRY(create(weights->gradients, source, async ? received : source, async, made->memory,
-                   &made->gradients));
-    }
-    arena_destroy(scratch);
-    *plan = made;
+    arena_destroy(temporary);
+    *plan = stage.plan;
     return EKMAN_OK;
 }
 

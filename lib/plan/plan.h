@@ -26,7 +26,10 @@ struct ekman_plan {
     int32_t *row_order; /* the inner rows, then the outer ones */
     int32_t inner_count;
     int64_t longest_row;
-    ekman_plan *gradients; /* for sloped links: the plan that runs first, among the sources */
+
+    /* The plan among the sources that runs before this one, or null. Before sloped links runs the
+     * plan that limits the slopes, and before that the plan that fits them. */
+    ekman_plan *slopes;
 };
 
 /* Collective. */
@@ -34,8 +37,8 @@ ekman_status plan_create(const ekman_weights *weights, const ekman_distribution 
                          const ekman_distribution *target, struct arena *owner, ekman_plan **plan);
 
 /* Collective. Creates a plan for two sides that run independently, even where they share a rank.
- * All its rows are outer ones, and slopes are fitted on the targets' ranks. Only an exchange from
- * exchange_create_async can run it. */
+ * All its rows are outer ones, and slopes are fitted and limited on the targets' ranks. Only an
+ * exchange from exchange_create_async can run it. */
 ekman_status plan_create_async(const ekman_weights *weights, const ekman_distribution *source,
                                const ekman_distribution *target, struct arena *owner,
                                ekman_plan **plan);
@@ -43,7 +46,10 @@ ekman_status plan_create_async(const ekman_weights *weights, const ekman_distrib
 /* Returns the messages that the owner of an asynchronous exchange must send and receive. */
 static inline const struct comm_pattern *plan_async_pattern(const ekman_plan *plan)
 {
-    return plan->gradients != NULL ? &plan->gradients->pattern : &plan->pattern;
+    while (plan->slopes != NULL) {
+        plan = plan->slopes;
+    }
+    return &plan->pattern;
 }
 
 /* Collective. Creates a copy plan to each unmasked target, from the source of the same index. */

@@ -57,7 +57,8 @@ static ekman_status convert_options(struct arena *memory, const ekman_remapper_o
             given->normalize == EKMAN_NORMALIZE_CELL ? NORMALIZE_CELL : NORMALIZE_AS_WEIGHTS,
         .has_min_coverage = given->has_min_coverage || given->min_coverage != 0,
         .min_coverage = given->min_coverage,
-        .fills = given->fill == EKMAN_FILL_NEAREST};
+        .fills = given->fill == EKMAN_FILL_NEAREST,
+        .no_limit = given->no_limit};
     if (given->weights != NULL) {
         options->weights.mode = WEIGHTS_GIVEN;
         return DUPLICATE(memory, options->weights.path, given->weights, strlen(given->weights) + 1);
@@ -220,6 +221,7 @@ static ekman_status write_weights(const ekman_remapper *remapper, const char *la
     ekman_runtime *runtime = remapper->runtime;
     const struct weight_layout *found;
     TRY(REQUIRE(&runtime->fault, path));
+    TRY(REQUIRE(&runtime->fault, layout));
     TRY(weight_layout_find(&runtime->fault, layout, &found));
     TRY(collective_check_same(runtime, (int64_t)(hash_text((uint64_t)remapper->id, layout) >> 1),
                               "the remapper or the layout of its weight file"));

@@ -63,6 +63,7 @@ static ekman_status check_options(ekman_runtime *runtime, const struct remap_opt
                               options->normalization,
                               options->has_min_coverage,
                               options->fills,
+                              options->no_limit,
                               min_coverage};
     uint64_t digest = hash_numbers(0, numbers, COUNT_OF(numbers));
     digest = hash_text(digest, weight_options_path(weights));

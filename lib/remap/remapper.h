@@ -96,7 +96,7 @@ ekman_status remapper_prepare(const struct remapper *remapper, struct remap_form
 ekman_status remapper_run(const struct remapper *remapper, struct remap_format format,
                           const void *source, void *target, void *coverage);
 
-/* Local. Gives an exchange the rule and the minimum coverage that the options mean. */
+/* Local. Gives an exchange the rule, the minimum coverage and the limiter that the options mean. */
 ekman_status remap_set_rule(const struct remap_options *options, ekman_exchange *exchange);
 
 /* Local. Views a work array, whose values last until a larger one is asked for. */

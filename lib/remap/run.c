@@ -97,6 +97,7 @@ ekman_status remap_set_rule(const struct remap_options *options, ekman_exchange 
     exchange->task.min_coverage = options->has_min_coverage ? options->min_coverage
                                   : needs_half              ? 0.5
                                                             : -1;
+    TRY(ekman_exchange_set_limit(exchange, !options->no_limit));
     return ekman_exchange_set_rule(exchange, rule);
 }
 

@@ -130,8 +130,11 @@ static ekman_status reach_target(const struct vector_run *run, int source, int t
         TRY(view_xyz(run, REMAP_PARTIAL_XYZ, cells, &part));
     }
 
+    /* Limiting each Cartesian component would make the result depend on where the axes point. */
+    struct remapper linear = *remapper;
+    linear.options.no_limit = true;
     TRY(runtime_agree(remapper->runtime));
-    TRY(remapper_run(remapper, format, run->source_xyz.values, part.values,
+    TRY(remapper_run(&linear, format, run->source_xyz.values, part.values,
                      adds || target > 0 ? NULL : run->coverage_xyz.values));
     for (size_t i = 0; adds && i < (size_t)cells * (size_t)format.levels; i++) {
         strided_store(sum.values, sum.type, i,

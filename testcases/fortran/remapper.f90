@@ -25,10 +25,12 @@ program remapper
     v = read_field("v.bin")
 
     call ekman_remapper_create(ocean, lonlat, computed, method="conservative2  ", &
-                               normalize=ekman_normalize_cell, min_coverage=0.25_real64)
+                               normalize=ekman_normalize_cell, min_coverage=0.25_real64, &
+                               no_limit=.true.)
     call remap_a_scalar_in_real64()
     call regrid("double.nc", "scalar.nc", [character(13) :: "method", "conservative2", &
-                                           "normalize", "cell", "min-coverage", "0.25"])
+                                           "normalize", "cell", "min-coverage", "0.25", &
+                                           "no-limit", ""])
 
     call ekman_remapper_write(computed, "esmf", "map.nc")
     call ekman_destroy(computed)
@@ -76,7 +78,11 @@ contains
         call ekman_job_set(job, "to", "r24x12")
         call ekman_job_set(job, "write-coverage")
         do i = 1, size(flags), 2
-            call ekman_job_set(job, flags(i), flags(i + 1))
+            if (flags(i + 1) == "") then
+                call ekman_job_set(job, flags(i))
+            else
+                call ekman_job_set(job, flags(i), flags(i + 1))
+            end if
         end do
         call ekman_job_run(job)
     end subroutine

@@ -14,7 +14,7 @@
 
 static const struct transform_kind TRANSFORMATIONS[] = {
     {"interpolate_domain", ELEMENT_DOMAIN, ELEMENT_DOMAIN,
-     "order method renormalize detect_missing_value quantity fill",
+     "order method renormalize detect_missing_value quantity fill limit",
      .check = interpolate_domain_check, .set_up = interpolate_domain_setup,
      .run = interpolate_domain_run},
     {"zoom_domain", ELEMENT_DOMAIN, ELEMENT_DOMAIN, "ibegin ni jbegin nj", .needs_options = true,

@@ -3,6 +3,8 @@
 #ifndef EKMAN_EXCHANGE_H
 #define EKMAN_EXCHANGE_H
 
+#include <stdbool.h>
+
 #include "plan.h"
 
 typedef struct ekman_exchange ekman_exchange;
@@ -37,6 +39,11 @@ EKMAN_API ekman_status ekman_exchange_set_rule(ekman_exchange *exchange, ekman_r
 /* Makes a target missing if its coverage is below `fraction`, which is from 0 to 1. Under
  * EKMAN_RULE_HALF_MEAN, this replaces the limit of one half. */
 EKMAN_API ekman_status ekman_exchange_set_min_coverage(ekman_exchange *exchange, double fraction);
+
+/* Turns the limiter of conservative2 and bicubic weights on or off. It is on by default. Without it
+ * the exchange is linear, as it must be for the components of a vector, and may overshoot. Other
+ * weights are applied as they are either way. */
+EKMAN_API ekman_status ekman_exchange_set_limit(ekman_exchange *exchange, bool limit);
 
 /* Makes each run write the targets' coverage, which is 0 where they are missing, to an array of the
  * target's type and shape. The array is borrowed until it is replaced. Null turns this off. */

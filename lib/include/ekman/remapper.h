@@ -30,6 +30,7 @@ typedef struct ekman_remapper_options {
     ekman_filling fill;
     bool has_min_coverage; /* makes a min_coverage of 0 count, which otherwise means the default */
     double min_coverage;   /* from 0 to 1; a target whose coverage is lower is missing */
+    bool no_limit;         /* conservative2 and bicubic may overshoot; vectors are never limited */
 } ekman_remapper_options;
 
 /* Collective. Computes or reads the weights. All ranks pass the same `options`, or null for the

@@ -57,6 +57,51 @@ static void every_method_gives_the_bits_of_one_rank(void)
     couple_by_all_methods(LAYOUT_OVERLAPPING, "r12x8", "ico2");
 }
 
+/* Counts, over all ranks, the received values that lie outside a range. */
+static int count_outside(const struct test_model *model, const char *field, double lowest,
+                         double highest)
+{
+    const double *values = test_model_receive(model, field, 1);
+    int count = 0;
+    for (int64_t cell = 0; cell < model->grids->size; cell++) {
+        count += values[cell] < lowest || values[cell] > highest;
+    }
+    MPI_Allreduce(MPI_IN_PLACE, &count, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    return count;
+}
+
+static void a_step_is_limited_as_on_one_rank_unless_that_is_turned_off(void)
+{
+    const char *fields = "<field id='t'/><field id='cubic'/><field id='linear'/>";
+    for (enum layout layout = 0; layout < LAYOUTS; layout++) {
+        const struct model_spec specs[] = {
+            {"sea", "r30x16", .fields = fields, .has_land = true, .is_scattered = true},
+            {"air", "c11", .fields = fields},
+            {0}};
+        struct coupled_models *coupled = coupled_models_open(
+            layout, specs,
+            "<coupling from='sea:t' to='air:t' method='conservative2'/>"
+            "<coupling from='sea:t' to='air:cubic' method='bicubic'/>"
+            "<coupling from='sea:t' to='air:linear' method='conservative2' limit='false'/>");
+        const struct test_model *sea = &coupled->models[0];
+        const struct test_model *air = &coupled->models[1];
+        double *values = test_grid_field(sea->grids, 1, 1);
+        for (int64_t cell = 0; cell < sea->grids->size; cell++) {
+            values[cell] = values[cell] > 3.2 ? 7 : 2;
+        }
+        test_model_step(sea, 1);
+        test_model_send(sea, "t", 1, values);
+        test_model_step(air, 1);
+        test_model_expect(
+            air, "t", 1, test_grid_remap(sea->grids, air->grids, "conservative2", 1, values, false),
+            0);
+        CU_ASSERT_EQUAL(count_outside(air, "t", 2, 7), 0);
+        CU_ASSERT_EQUAL(count_outside(air, "cubic", 2, 7), 0);
+        CU_ASSERT(count_outside(air, "linear", 1.9, 7.1) > 0);
+        coupled_models_close(coupled);
+    }
+}
+
 static void scattered_cells_copies_and_empty_ranks_change_no_bit(void)
 {
     static const char *const PAIRS[][2] = {
@@ -442,6 +487,7 @@ static void an_expression_at_either_end_converts_units(void)
 }
 
 const struct test TESTS[] = {TEST(every_method_gives_the_bits_of_one_rank),
+                             TEST(a_step_is_limited_as_on_one_rank_unless_that_is_turned_off),
                              TEST(scattered_cells_copies_and_empty_ranks_change_no_bit),
                              TEST(arrays_may_be_floats_with_markers_in_any_order),
                              TEST(a_field_may_be_transformed_before_it_is_sent),

@@ -274,6 +274,35 @@ static void the_default_is_second_order_and_conserves(void)
     CU_ASSERT(distance > 1);
 }
 
+static double showers(int cell, int level)
+{
+    return rough_value(cell, level) > 0 ? 3e-4 : 0;
+}
+
+static void second_order_makes_no_negative_rain_unless_the_limiter_is_off(void)
+{
+    enum {
+        FINE = 50 * 25
+    };
+    if (!transform_case_run(&(struct case_spec){
+            "<domain_definition><domain id='on' grid='r50x25'><interpolate_domain/></domain>"
+            "<domain id='off' grid='r50x25'><interpolate_domain limit='false'/></domain>"
+            "</domain_definition>",
+            "<field field_ref='rain' name='limited' domain_ref='on'/>"
+            "<field field_ref='rain' name='linear' domain_ref='off'/>",
+            .sent = {{"rain", "boxes", showers}}})) {
+        return;
+    }
+    const double *limited = transform_case_read("limited", FINE);
+    const double *linear = transform_case_read("linear", FINE);
+    double lowest = 0;
+    for (int cell = 0; cell < FINE; cell++) {
+        CU_ASSERT(limited[cell] >= 0 && limited[cell] <= 3e-4);
+        lowest = fmin(lowest, linear[cell]);
+    }
+    CU_ASSERT(lowest < -1e-5);
+}
+
 static void a_model_s_own_domain_can_be_the_target(void)
 {
     if (transform_case_run(&(struct case_spec){
@@ -509,6 +538,7 @@ const struct test TESTS[] = {
     TEST(a_missing_cell_takes_the_value_of_its_duplicate),
     TEST(each_method_gives_what_the_library_gives),
     TEST(the_default_is_second_order_and_conserves),
+    TEST(second_order_makes_no_negative_rain_unless_the_limiter_is_off),
     TEST(a_model_s_own_domain_can_be_the_target),
     TEST(steps_are_chained_within_and_between_fields),
     TEST(generated_axes_follow_their_ends),

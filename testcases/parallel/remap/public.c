@@ -224,6 +224,8 @@ static void scalars_have_the_bits_of_the_command(void)
         {{.method = "conservative2", .normalize = EKMAN_NORMALIZE_CELL, .min_coverage = 0.4},
          {"from", "grid.nc", "method", "conservative2", "normalize", "cell", "min-coverage",
           "0.4"}},
+        {{.method = "conservative2", .no_limit = true},
+         {"from", "grid.nc", "method", "conservative2", "no-limit", NULL}},
         {{.method = "bilinear", .has_min_coverage = true},
          {"from", "grid.nc", "method", "bilinear", "min-coverage", "0"}},
         {{.fill = EKMAN_FILL_NEAREST}, {"from", "grid.nc", "fill", "nearest"}}};
