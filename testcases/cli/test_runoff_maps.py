@@ -95,6 +95,16 @@ class Maps(Case):
         negative = [7, 7, 8], [40, 41, 40], np.array([1.5, -0.5, 1])
         self.assert_broken(self.write_map(negative), "negative")
 
+    def test_overlaps_of_oversized_cells_are_a_broken_map_of_means(self):
+        """Each cell claims half of its eastern neighbour too, and the fractions declare it."""
+        own = np.arange(288)
+        east = own // 24 * 24 + (own + 1) % 24
+        path = self.write(col=var("n_s", np.append(own, own) + 1), row=var("n_s", np.append(own, east) + 1),
+                          S=var("n_s", np.repeat([1, 0.5], 288)), frac_b=var("n_b", np.full(288, 1.5)),
+                          area_a=var("n_a", 1.5 * AREAS), area_b=var("n_b", AREAS),
+                          attributes={"map_method": "Conservative remapping"})
+        self.assert_broken(path, "more than 1")
+
     def test_coasts_of_a_map_without_labels_are_means(self):
         """Islands cover no target fully, and still give all their area to the targets."""
         islands = np.flatnonzero(noise(288, seed=5) > 1.8)

@@ -108,13 +108,13 @@ static ekman_status count_rows(struct survey *survey, const ekman_weights *weigh
 {
     const struct weight_file *file = survey->file;
     const ekman_distribution *targets = survey->cells[WEIGHT_TARGET];
-    const bool by_area = file->method != NULL && file->method->by_area;
+    const bool has_fractions = file->method == NULL || file->method->by_area;
     struct rows parts;
     struct rows marks;
     double *fractions;
     TRY(collect_parts(survey, weights, &parts));
     TRY(rows_collect(unmapped, targets, survey->scratch, &marks));
-    TRY(weight_file_cells(file, by_area ? file->layout->sides[WEIGHT_TARGET].fraction : NULL,
+    TRY(weight_file_cells(file, has_fractions ? file->layout->sides[WEIGHT_TARGET].fraction : NULL,
                           targets, survey->scratch, &fractions));
     TRY(ALLOCATE_ZEROED(survey->scratch, survey->sums, targets->count));
 
@@ -156,8 +156,15 @@ static bool are_plainly_means(const struct survey *survey)
     if (rows[ROWS_WHOLE] == rows[ROWS_LINKED]) {
         return true;
     }
+
+    /* Overlaps that were computed from corrupt corners look like sums. */
+    const ekman_grid *source = survey->grids[WEIGHT_SOURCE].grid;
+    const bool had_corrupt_corners = source != NULL && is_most(source->repairs[REPAIR_CORNERS],
+                                                               source->distribution->global_size);
     return !is_called_runoff(survey->file) &&
-           (is_most(rows[ROWS_WHOLE_DECLARED], rows[ROWS_LINKED]) ||
+           (had_corrupt_corners ||
+            (survey->file->method != NULL &&
+             is_most(rows[ROWS_WHOLE_DECLARED], rows[ROWS_LINKED])) ||
             (is_most(rows[ROWS_WHOLE_MIXED], rows[ROWS_LINKED]) && rows[ROWS_OVERFULL] == 0));
 }
 
@@ -285,9 +292,7 @@ static bool has_many_sums(const struct survey *survey)
     const bool has_halo = source != NULL && source->repairs[REPAIR_DUPLICATE] > 0;
     return (double)rows[ROWS_OVERFULL] > WEIGHT_MAX_OVERFULL * (double)rows[ROWS_LINKED] &&
            !(has_halo && is_most(rows[ROWS_WHOLE], rows[ROWS_LINKED])) &&
-           (is_called_runoff(survey->file) ||
-            !is_most(rows[ROWS_WHOLE_DECLARED], rows[ROWS_WHOLE]) ||
-            !is_most(rows[ROWS_DECLARED], rows[ROWS_LINKED]));
+           (is_called_runoff(survey->file) || !is_most(rows[ROWS_DECLARED], rows[ROWS_LINKED]));
 }
 
 static enum row_kind decide(const struct survey *survey)
