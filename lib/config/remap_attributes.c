@@ -32,6 +32,16 @@ static ekman_status read_method(const struct config_node *node, struct weight_op
     return EKMAN_OK;
 }
 
+/* The default of dividing by the coverage does not hold for a map of sums, which only a file has.
+ */
+static enum remap_normalization by_coverage(const struct config_node *node, const char *attribute,
+                                            const struct weight_options *weights)
+{
+    return config_get(node, attribute) == NULL && weights->mode != WEIGHTS_COMPUTE
+               ? NORMALIZE_AS_WEIGHTS
+               : NORMALIZE_COVERED;
+}
+
 /* Without `method`, <interpolate_domain> does as XIOS does: it divides by nothing and skips no
  * missing value, unless it says so. */
 static ekman_status read_xios_attributes(const struct config_node *node,
@@ -43,7 +53,7 @@ static ekman_status read_xios_attributes(const struct config_node *node,
     options->weights.is_quantity = is_quantity;
     options->needs_all_sources = !config_flag(node, "detect_missing_value", names_method);
     options->normalization = config_flag(node, "renormalize", names_method && !is_quantity)
-                                 ? NORMALIZE_COVERED
+                                 ? by_coverage(node, "renormalize", &options->weights)
                                  : NORMALIZE_SUM;
 
     if (is_quantity && (!method->by_area || method->keeps_values)) {
@@ -78,8 +88,9 @@ ekman_status config_remap_options(const struct config_node *node, struct remap_o
         return read_xios_attributes(node, options);
     }
     if (kind_has(node, "normalize")) {
-        options->normalization =
-            config_is(node, "normalize", "cell") ? NORMALIZE_SUM : NORMALIZE_COVERED;
+        options->normalization = config_is(node, "normalize", "cell")
+                                     ? NORMALIZE_SUM
+                                     : by_coverage(node, "normalize", &options->weights);
     }
     const char *conflict = remap_options_conflict(options);
     return conflict != NULL

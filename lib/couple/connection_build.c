@@ -53,6 +53,19 @@ static ekman_status find_side(struct builder *builder, const struct connection *
     return EKMAN_OK;
 }
 
+/* Budgets and fractions follow the attribute `normalize`, which is read before the weights are. */
+static ekman_status check_map_of_sums(const struct coupling *coupling, const ekman_plan *plan)
+{
+    if (plan != NULL && plan->rule == EKMAN_RULE_SUM &&
+        coupling->remap.normalization == NORMALIZE_AS_WEIGHTS &&
+        (coupling->budget != BUDGET_NONE || coupling->fraction != NULL)) {
+        return FAIL(&plan->runtime->fault, EKMAN_ERROR_INPUT,
+                    "its weights add their sources, as a runoff map does, so with a budget or a "
+                    "fraction it needs normalize=\"cell\"");
+    }
+    return EKMAN_OK;
+}
+
 static ekman_status add_pair(struct builder *builder, struct connection *connection, int from,
                              int to)
 {
@@ -65,6 +78,8 @@ static ekman_status add_pair(struct builder *builder, struct connection *connect
     TRY(find_side(builder, connection, SENDER, from, &sides[REMAP_SOURCE]));
     TRY(find_side(builder, connection, RECEIVER, to, &sides[REMAP_TARGET]));
     TRY(coupling_plans_find(&builder->cache, sides, &coupling->remap, &plans));
+    TRY(check_map_of_sums(coupling, plans->by_kind[APPLY_AT_TARGET].plan));
+    TRY(check_map_of_sums(coupling, plans->source_rows));
     for (enum apply_at kind = 0; kind < APPLY_KINDS; kind++) {
         TRY(transfer_create(&plans->by_kind[kind], width, &connection->transport,
                             &pair->transfers[kind]));

@@ -77,8 +77,7 @@ static const char *find_conflict(const struct coupling *coupling)
     }
     if (coupling->operation == OPERATION_ONCE || remap->weights.mode == WEIGHTS_GIVEN ||
         remap->weights.is_quantity || remap->has_min_coverage || remap->needs_all_sources ||
-        remap->normalization == NORMALIZE_CELL ||
-        (remap->normalization == NORMALIZE_AS_WEIGHTS && remap->weights.mode != WEIGHTS_COMPUTE)) {
+        remap->normalization == NORMALIZE_CELL) {
         return "it has an operation or a remapping option that <coupling> does not support";
     }
     if (coupling->budget != BUDGET_NONE && coupling->components > 1) {

@@ -139,3 +139,26 @@ double *files_read_variable(const char *path, const char *variable, int count)
     files_must(nc_close(file), variable);
     return values;
 }
+
+void files_write_runoff_map(const char *path, int count)
+{
+    static const char *const NAMES[] = {"col", "row", "S"};
+    if (test_runtime->rank == 0) {
+        int file;
+        int links;
+        files_must(nc_create(path, NC_NETCDF4, &file), path);
+        files_must(nc_def_dim(file, "n_s", (size_t)count, &links), path);
+        for (int k = 0; k < 3; k++) {
+            int variable;
+            double *values = NEW(double, count);
+            for (int link = 0; link < count; link++) {
+                values[link] = k == 0 ? link + 1 : 1;
+            }
+            files_must(nc_def_var(file, NAMES[k], k < 2 ? NC_INT : NC_DOUBLE, 1, &links, &variable),
+                       path);
+            files_must(nc_put_var_double(file, variable, values), path);
+        }
+        files_must(nc_close(file), path);
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+}

@@ -11,6 +11,10 @@ void files_enter_folder(void);
 /* Collective over all ranks. The first rank writes the file. */
 void files_write_text(const char *path, const char *text);
 
+/* Collective over all ranks. Writes a weight file of links alone, which adds the first `count`
+ * sources into the first target. */
+void files_write_runoff_map(const char *path, int count);
+
 /* Ends the program if `result`, which a call of NetCDF returned, is an error. */
 void files_must(int result, const char *subject);
 

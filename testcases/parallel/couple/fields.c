@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "support/coupled_models.h"
+#include "support/files.h"
 #include "support/model.h"
 
 static const char *const METHODS[] = {"conservative", "conservative2", "bilinear", "bicubic",
@@ -392,6 +393,38 @@ static void run_with_weights(const char *attributes, double factor)
     coupled_models_close(coupled);
 }
 
+static void a_runoff_map_adds_its_sources_unless_told_to_divide(void)
+{
+    const struct model_spec specs[] = {
+        {"land", "r12x8", .fields = "<field id='t'/>"},
+        {"sea", "r10x6", .fields = "<field id='sum'/><field id='mean'/>"},
+        {0}};
+#define RUNOFF "<coupling from='land:t' mode='read' weight_filename='runoff.nc' "
+    coupled_models_enter_folder();
+    files_write_runoff_map("runoff.nc", 4);
+    struct coupled_models *coupled = coupled_models_open(
+        LAYOUT_APART, specs, RUNOFF "to='sea:sum'/>" RUNOFF "to='sea:mean' normalize='covered'/>");
+    const struct test_model *land = &coupled->models[0];
+    const struct test_model *sea = &coupled->models[1];
+    const double *values = test_grid_field(land->grids, 1, 1);
+    double *expected = NEW(double, sea->grids->size);
+    for (int64_t cell = 0; cell < sea->grids->size; cell++) {
+        expected[cell] = cell == 0 ? values[0] + values[1] + values[2] + values[3] : (double)NAN;
+    }
+    test_model_step(land, 1);
+    test_model_send(land, "t", 1, values);
+    test_model_step(sea, 1);
+    test_model_expect(sea, "sum", 1, expected, 0);
+    expected[0] /= 4;
+    test_model_expect(sea, "mean", 1, expected, 0);
+    coupled_models_close(coupled);
+
+    (void)coupled_models_start(LAYOUT_APART, specs, RUNOFF "to='sea:sum' budget='log'/>", &coupled);
+    CU_ASSERT_EQUAL(ekman_world_connect(coupled->world), EKMAN_ERROR_INPUT);
+    ASSERT_CONTAINS(ekman_world_message(coupled->world), "as a runoff map does");
+    (void)coupled_models_abandon(coupled);
+}
+
 /* Doubles the weights in the file, so that it shows whether they are read. */
 static void double_the_weights(void)
 {
@@ -496,6 +529,7 @@ const struct test TESTS[] = {TEST(every_method_gives_the_bits_of_one_rank),
                              TEST(vectors_stay_smooth_across_the_poles_staggered_or_not),
                              TEST(a_vector_along_the_grid_survives_a_round_trip),
                              TEST(weights_are_kept_and_read_again),
+                             TEST(a_runoff_map_adds_its_sources_unless_told_to_divide),
                              TEST(a_cache_has_a_file_for_each_direction_and_mask),
                              TEST(fields_larger_than_the_buffers_are_sent_both_ways_at_once),
                              TEST(an_expression_at_either_end_converts_units),

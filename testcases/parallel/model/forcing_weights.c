@@ -126,6 +126,16 @@ static void weights_of_the_command_are_read(void)
     assert_same(receive(NAMED "mode='read'"), receive("method='bicubic'"));
 }
 
+static void a_runoff_map_adds_its_sources(void)
+{
+    files_enter_folder();
+    test_input_write("in.nc", (struct test_input){.width = 11, .height = 6});
+    files_write_runoff_map("w.nc", 3);
+    const double *sources = files_read_variable("in.nc", "v", 11 * 6);
+    const double sum = sources[0] + sources[1] + sources[2];
+    ASSERT_SAME_BITS(receive(NAMED "mode='read'")[0], sum);
+}
+
 static void weights_are_never_written_over_an_input(void)
 {
     files_enter_folder();
@@ -149,6 +159,7 @@ const struct test TESTS[] = {
     TEST(the_default_name_is_found_again),
     TEST(stale_weights_are_rejected_or_computed_again),
     TEST(weights_of_the_command_are_read),
+    TEST(a_runoff_map_adds_its_sources),
     TEST(weights_are_never_written_over_an_input),
     TEST(options_that_could_not_be_used_are_rejected),
     {0},
