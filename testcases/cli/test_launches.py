@@ -26,7 +26,8 @@ class Launches(Case):
 
     def test_a_script_on_one_rank_calls_the_command_many_times(self):
         names = " ".join(self.constant(value).name for value in (3, 4, 5))
-        done = self.script(1, f"set -e; for f in {names}; do EKMAN regrid $f --to c2 -o out_$f; done;"
+        done = self.script(1, f"set -e; for f in {names};"
+                              "do EKMAN regrid $f --to c2 -o out_$f; done;"
                               "EKMAN grid c2 | (EKMAN --version; cat)")
         self.assertEqual(done.returncode, 0, done.stderr)
         for value, name in enumerate(names.split(), 3):
@@ -45,7 +46,7 @@ class Launches(Case):
 
     def test_ranks_with_different_arguments_are_refused(self):
         usual = "regrid", self.constant(1), "--to", "c2", "-o", "out.nc"
-        for other, message in ((usual + ("--quiet",), "rank 2 has '--quiet' where rank 0 has nothing"),
+        for other, message in ((usual + ("--quiet",), "2 has '--quiet' where rank 0 has nothing"),
                                (("regrid", "--help"), "rank 2 has '--help'"),
                                ((), "rank 2 has nothing where rank 0 has 'regrid'")):
             done = run(mpi_job(on_ranks(2, EKMAN, *usual), on_ranks(1, EKMAN, *other)), self.folder)

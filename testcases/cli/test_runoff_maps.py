@@ -71,6 +71,18 @@ class Maps(Case):
             self.assert_close(self.apply(path), self.product(*route))
             self.assert_sound(path)
 
+    def test_sums_are_announced_and_nothing_in_the_metadata_changes_them(self):
+        path = self.write_map(RIVERS)
+        flow = FLOW.reshape(12, 24)
+        source = self.write(axes(LON, LAT), bounded=var("lat lon", flow, valid_range=[0.0, 2.0]),
+                            amount=var("lat lon", flow, units="m3 s-1", cell_methods="area: sum"))
+        out = self.regrid(source, self.source, "--weights", path)
+        for name in "bounded", "amount":
+            self.assert_close(out[name].ravel(), self.product(*RIVERS))
+        self.assertIn("not normalised", out.messages)
+        self.assertNotIn("warning", out.messages)
+        self.assert_close(self.apply(path, "--normalize", "covered")[80], FLOW[[30, 54, 55]].mean())
+
     def test_the_method_that_a_runoff_map_names_does_not_matter(self):
         links = per_area(*RIVERS)
         for method in "Conservative remapping", "nearest neighbour", "Bilinear remapping":
@@ -91,7 +103,8 @@ class Maps(Case):
         sources, targets, weights = per_area(*RIVERS)
         leaking = sources, targets, weights * [1, 1, 0.9, 1, 1, 1]
         self.assert_broken(self.write_map(leaking, areas=True), "1 source, the first being 56")
-        self.assert_broken(self.write_map((sources, targets, 2 * weights), areas=True), "more than 1")
+        self.assert_broken(self.write_map((sources, targets, 2 * weights), areas=True),
+                           "more than 1")
         negative = [7, 7, 8], [40, 41, 40], np.array([1.5, -0.5, 1])
         self.assert_broken(self.write_map(negative), "negative")
 
@@ -99,8 +112,10 @@ class Maps(Case):
         """Each cell claims half of its eastern neighbour too, and the fractions declare it."""
         own = np.arange(288)
         east = own // 24 * 24 + (own + 1) % 24
-        path = self.write(col=var("n_s", np.append(own, own) + 1), row=var("n_s", np.append(own, east) + 1),
-                          S=var("n_s", np.repeat([1, 0.5], 288)), frac_b=var("n_b", np.full(288, 1.5)),
+        path = self.write(col=var("n_s", np.append(own, own) + 1),
+                          row=var("n_s", np.append(own, east) + 1),
+                          S=var("n_s", np.repeat([1, 0.5], 288)),
+                          frac_b=var("n_b", np.full(288, 1.5)),
                           area_a=var("n_a", 1.5 * AREAS), area_b=var("n_b", AREAS),
                           attributes={"map_method": "Conservative remapping"})
         self.assert_broken(path, "more than 1")
@@ -113,7 +128,8 @@ class Maps(Case):
         for target in "r10x7", "c3":
             saved = self.weights(self.source, target)
             kept = np.isin(saved["col"] - 1, islands)
-            path = self.write_map([saved["col"][kept] - 1, saved["row"][kept] - 1, saved["S"][kept]])
+            path = self.write_map([saved["col"][kept] - 1, saved["row"][kept] - 1,
+                                   saved["S"][kept]])
             self.assert_close(self.regrid(self.source, target, "--weights", path)["f"],
                               self.regrid(masked, target)["f"])
 
@@ -126,7 +142,8 @@ class Maps(Case):
 
     def test_nan_among_the_weights_of_a_target_is_refused(self):
         path = self.write_map(([0, 1, 2], [4, 4, 5], [np.nan, 0.5, 1]))
-        self.assert_refused(self.source, self.source, "--weights", path, saying="target 5 is missing")
+        self.assert_refused(self.source, self.source, "--weights", path,
+                            saying="target 5 is missing")
 
     def test_weights_of_gradients_are_not_dropped(self):
         def write(terms, **attributes):

@@ -54,7 +54,6 @@ struct weight_file {
     bool may_be_negative;
     int64_t sizes[2]; /* by side; -1 if the file does not say */
     int64_t link_count;
-    const char *caveat;      /* something to warn of, or null */
     bool has_gradient_terms; /* it is SCRIP's second order, with three weights for each link */
 };
 
