@@ -147,7 +147,9 @@ class Models(Case):
         self.assert_refused(source, "r12x6", saying="uuid abc.*--from")
         self.assert_like_clean(source, grid, values, "--from", self.write(variables))
         other = self.write(variables, attributes={"uuidOfHGrid": "xyz"})
-        self.assertRegex(self.regrid(source, "r12x6", "--from", other).messages, "warning.*xyz")
+        self.assert_refused(source, "r12x6", "--from", other, saying="uuid abc.*uuid xyz")
+        self.regrid(source, "r12x6", "--from", self.write(variables,
+                                                          attributes={"uuidOfHGrid": "A-BC"}))
 
     def test_wrf_staggered_fields_use_their_own_points(self):
         x, y = np.linspace(-12, 12, 13), np.linspace(-10, 10, 11)

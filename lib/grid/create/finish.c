@@ -101,20 +101,25 @@ static ekman_status finish_as_points(ekman_grid *grid, struct given_axis lon, st
     return summarise(grid);
 }
 
+ekman_status grid_finish_axes(ekman_grid *grid, struct given_axis lon, struct given_axis lat)
+{
+    if ((lon.count == 1 && lon.bounds == NULL) || (lat.count == 1 && lat.bounds == NULL)) {
+        return finish_as_points(grid, lon, lat);
+    }
+
+    struct zonal *zonal;
+    TRY(zonal_create(grid->memory, lon, lat, &zonal));
+    grid->on_axes = true;
+    return grid_finish_zonal(grid, zonal);
+}
+
 ekman_status grid_create_on_axes(ekman_runtime *runtime, struct arena *owner,
                                  const ekman_distribution *distribution, struct given_axis lon,
                                  struct given_axis lat, ekman_grid **grid)
 {
     const struct grid_shape shape = {2, {lat.count, lon.count}};
     TRY(grid_begin(runtime, owner, shape, distribution, grid));
-    if ((lon.count == 1 && lon.bounds == NULL) || (lat.count == 1 && lat.bounds == NULL)) {
-        return finish_as_points(*grid, lon, lat);
-    }
-
-    struct zonal *zonal;
-    TRY(zonal_create((*grid)->memory, lon, lat, &zonal));
-    (*grid)->on_axes = true;
-    return grid_finish_zonal(*grid, zonal);
+    return grid_finish_axes(*grid, lon, lat);
 }
 
 ekman_status grid_create_reduced(ekman_runtime *runtime, struct arena *owner, struct given_axis lat,

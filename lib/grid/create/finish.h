@@ -18,8 +18,11 @@ ekman_status grid_finish_healpix(ekman_grid *grid, struct healpix healpix, const
 ekman_status grid_create_healpix(ekman_runtime *runtime, struct arena *owner,
                                  struct healpix healpix, ekman_grid **grid);
 
-/* Begins and finishes a grid on two axes. A single longitude or latitude without bounds makes
- * points without cell bounds. */
+/* Gives a grid the cells of two axes. A single longitude or latitude without bounds makes points
+ * without cell bounds. */
+ekman_status grid_finish_axes(ekman_grid *grid, struct given_axis lon, struct given_axis lat);
+
+/* Begins and finishes a grid on two axes. */
 ekman_status grid_create_on_axes(ekman_runtime *runtime, struct arena *owner,
                                  const ekman_distribution *distribution, struct given_axis lon,
                                  struct given_axis lat, ekman_grid **grid);

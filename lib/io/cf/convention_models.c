@@ -87,18 +87,17 @@ ekman_status wrf_find(struct finder *finder)
     return EKMAN_OK;
 }
 
-/* ROMS has four staggered grids. Land holds zeros, so only the mask distinguishes it from sea. */
+/* ROMS has four staggered grids. */
 ekman_status roms_find(struct finder *finder)
 {
     static const char *const LOCATIONS[] = {"rho", "u", "v", "psi"};
     for (size_t i = 0; i < COUNT_OF(LOCATIONS) && finder_variable(finder, "lon_rho", "") != NULL;
          i++) {
-        struct file_grid grid = {.read = file_grid_read_cells,
-                                 .variables = {finder_variable(finder, "lon_", LOCATIONS[i]),
-                                               finder_variable(finder, "lat_", LOCATIONS[i])},
-                                 .secondary = i > 0,
-                                 .along_grid = true};
-        grid.variables[ROLE_MASK] = finder_variable(finder, "mask_", LOCATIONS[i]);
+        const struct file_grid grid = {.read = file_grid_read_cells,
+                                       .variables = {finder_variable(finder, "lon_", LOCATIONS[i]),
+                                                     finder_variable(finder, "lat_", LOCATIONS[i])},
+                                       .secondary = i > 0,
+                                       .along_grid = true};
         TRY(finder_add(finder, grid));
     }
     return EKMAN_OK;

@@ -6,11 +6,14 @@ static const struct {
     const char *name;
     finder_function *find;
 } CONVENTIONS[] = {
-    {"UGRID", ugrid_find},   {"SCRIP", scrip_find}, {"ESMF mesh", esmf_find},
-    {"OASIS", oasis_find},   {"MPAS", mpas_find},   {"ICON", icon_find},
-    {"WRF", wrf_find},       {"ROMS", roms_find},   {"FMS supergrid", supergrid_find},
-    {"CF", cf_find_healpix}, {"CF", cf_find_cells}, {"CF", cf_find_projected},
-    {"CF", cf_find_reduced}, {"CF", cf_find_axes},
+    {"UGRID", ugrid_find},     {"SCRIP", scrip_find},
+    {"ESMF mesh", esmf_find},  {"Exodus", exodus_find},
+    {"OASIS", oasis_find},     {"MPAS", mpas_find},
+    {"ICON", icon_find},       {"WRF", wrf_find},
+    {"ROMS", roms_find},       {"FMS supergrid", supergrid_find},
+    {"CF", cf_find_healpix},   {"CF", cf_find_cells},
+    {"CF", cf_find_projected}, {"CF", cf_find_reduced},
+    {"CF", cf_find_axes},      {"CF", cf_find_zonal_means},
 };
 
 ekman_status file_grids_find(const struct dataset *dataset, file_grid_list *grids)
@@ -24,5 +27,6 @@ ekman_status file_grids_find(const struct dataset *dataset, file_grid_list *grid
         TRY(fault_add_context(&dataset->runtime->fault, CONVENTIONS[i].find(&finder),
                               dataset->path));
     }
-    return EKMAN_OK;
+    TRY(masks_find(&finder));
+    return fault_add_context(&dataset->runtime->fault, cf_compare_rivals(&finder), dataset->path);
 }

@@ -11,9 +11,11 @@ finder_function cf_find_healpix;
 finder_function cf_find_projected;
 finder_function cf_find_reduced;
 finder_function cf_find_axes;
+finder_function cf_find_zonal_means;
 finder_function ugrid_find;
 finder_function scrip_find;
 finder_function esmf_find;
+finder_function exodus_find;
 finder_function oasis_find;
 finder_function mpas_find;
 finder_function icon_find;
@@ -21,8 +23,8 @@ finder_function wrf_find;
 finder_function roms_find;
 finder_function supergrid_find;
 
-/* Describes the grid that two one-dimensional coordinates span, with their bounds. */
-struct file_grid cf_grid_on_axes(const struct variable *x, const struct variable *y,
-                                 file_grid_reader *read);
+/* These complete the grids that have been found. */
+finder_function masks_find;
+finder_function cf_compare_rivals;
 
 #endif

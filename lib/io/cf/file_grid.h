@@ -1,5 +1,5 @@
-/* The grids that a file describes. Finding them looks only at names and attributes; reading one
- * is a separate, collective step. */
+/* The grids that a file describes. Finding them looks at names, attributes and a few values;
+ * reading one is a separate, collective step. */
 #ifndef IO_CF_FILE_GRID_H
 #define IO_CF_FILE_GRID_H
 
@@ -36,9 +36,14 @@ struct file_grid {
     struct grid_shape shape; /* of rank 0 if it is that of the dimensions */
     const struct variable *variables[ROLE_KINDS];
 
-    bool secondary; /* staggered, or on nodes or edges: not what "the grid" of a file means */
-    bool radians;   /* coordinates without units are in radians */
-    bool on_map;    /* the coordinates are projected */
+    bool secondary;    /* staggered, or on nodes or edges: not what "the grid" of a file means */
+    bool only_by_name; /* its coordinates are fields, unless the user chooses it by its name */
+    bool is_nominal;   /* its axes may not say where the cells are */
+    bool is_unusable;  /* for the reason in `caveat` */
+    char *caveat;      /* a warning for whoever uses the grid, or null */
+    bool mask_is_staggered;  /* a cell takes part if the two or four of the mask around it do */
+    bool radians;            /* coordinates without units are in radians */
+    bool on_map;             /* the coordinates are projected */
     bool mask_is_inverted;   /* the mask is 0 where cells take part */
     bool along_grid;         /* the model's vectors point along its grid lines */
     bool marks_absent_nodes; /* the number after that of the last node means "no node" */
@@ -78,6 +83,10 @@ ekman_status file_grid_centre(const struct file_grid *described, int64_t index, 
 /* Finds the time dimension along which the grid moves, as a storm-following nest does, or null. */
 ekman_status file_grid_find_movement(const struct file_grid *described,
                                      const struct dimension **time);
+
+/* Collective. If a failure lies in what the file holds, this moves it to `reason` on all ranks and
+ * succeeds, so that the caller can go on with other grids. It passes on any other `status`. */
+ekman_status file_grid_set_aside(ekman_runtime *runtime, ekman_status status, struct fault *reason);
 
 /* Collective. Reads the grid. `crs` is the user's projection for coordinates on a map, or null. */
 ekman_status file_grid_read(const struct file_grid *described, const char *crs, struct arena *owner,

@@ -6,6 +6,7 @@
 #include "io/cf/finder.h"
 
 file_grid_reader file_grid_read_axes;
+file_grid_reader file_grid_read_zonal_mean; /* rows that go round the globe */
 file_grid_reader file_grid_read_projected;
 file_grid_reader file_grid_read_reduced;
 file_grid_reader file_grid_read_healpix;

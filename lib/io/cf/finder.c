@@ -1,11 +1,8 @@
-/* Recognises coordinates and their bounds, and keeps the list of a file's grids. */
+/* Keeps the lists of a file's coordinates and grids. */
 #include "io/cf/finder.h"
 
-#include <fnmatch.h>
 #include <stdio.h>
-
-#include "base/text.h"
-#include "grid/create/crs.h"
+#include <string.h>
 
 static ekman_status leave_out_bounds(const variable_list *all, variable_list *kept)
 {
@@ -20,7 +17,8 @@ static ekman_status leave_out_bounds(const variable_list *all, variable_list *ke
     }
     return EKMAN_OK;
 }
-static bool lies_within(const struct horizontal *inner, const struct horizontal *outer)
+
+bool finder_lies_within(const struct horizontal *inner, const struct horizontal *outer)
 {
     bool within = true;
     for (int k = 0; k < inner->rank; k++) {
@@ -29,20 +27,27 @@ static bool lies_within(const struct horizontal *inner, const struct horizontal 
     return within;
 }
 
+bool finder_is_new(const struct finder *finder, const struct file_grid *grid)
+{
+    const struct variable *lon = grid->variables[ROLE_LON];
+    bool is_new = grid->horizontal.rank > 0;
+    for (size_t i = 0; i < finder->grids->count; i++) {
+        const struct file_grid *other = &finder->grids->items[i];
+        is_new &= other->only_by_name ||
+                  !finder_lies_within(&grid->horizontal, &other->horizontal) ||
+                  (i >= finder->earlier && other->variables[ROLE_LON] != lon);
+        is_new &= lon == NULL || other->variables[ROLE_CORNER_LON] != lon;
+    }
+    return is_new;
+}
+
 ekman_status finder_add(struct finder *finder, struct file_grid grid)
 {
     const struct variable *lon = grid.variables[ROLE_LON];
     if (grid.horizontal.rank == 0 && lon != NULL && grid.variables[ROLE_LAT] != NULL) {
         grid.horizontal = finder_dimensions(lon);
     }
-    bool is_new = grid.horizontal.rank > 0;
-    for (size_t i = 0; i < finder->grids->count; i++) {
-        const struct file_grid *other = &finder->grids->items[i];
-        is_new &= !lies_within(&grid.horizontal, &other->horizontal) ||
-                  (i >= finder->earlier && other->variables[ROLE_LON] != lon);
-        is_new &= lon == NULL || other->variables[ROLE_CORNER_LON] != lon;
-    }
-    if (!is_new) {
+    if (!finder_is_new(finder, &grid)) {
         return EKMAN_OK;
     }
 
@@ -89,48 +94,35 @@ bool finder_surrounds(const struct variable *nodes, struct grid_shape cells)
     return fits;
 }
 
-enum coordinate finder_coordinate(const struct variable *variable)
+struct file_grid cf_grid_on_axes(const struct variable *x, const struct variable *y,
+                                 file_grid_reader *read)
 {
-    static const char *const UNITS[2][3] = {{"degree*[ _]e", "degree*east", "degree*longitude"},
-                                            {"degree*[ _]n", "degree*north", "degree*latitude"}};
-    static const char *const NAMES[2][8] = {
-        {"lon", "long", "longitude", "lons", "*_lon", "lon_*", "longitude_*", "*_longitude"},
-        {"lat", "lati", "latitude", "lats", "*_lat", "lat_*", "latitude_*", "*_latitude"}};
-    const char *units = variable_text(variable, "units");
-    const char *standard_name = variable_text(variable, "standard_name");
-    if (variable == NULL || !variable_is_numeric(variable) ||
-        text_is_one_of(standard_name, "grid_longitude grid_latitude projection_x_coordinate "
-                                      "projection_y_coordinate")) {
-        return COORDINATE_NONE;
-    }
-
-    const bool is_angle = units == NULL || units[0] == '\0' ||
-                          text_is_one_of(units, "degree degrees deg") || crs_is_radians(units);
-    for (int which = 0; which < 2; which++) {
-        if (text_matches_any(units, UNITS[which], COUNT_OF(UNITS[0]), FNM_CASEFOLD) ||
-            text_is_one_of(units, which == 0 ? "degreeE degreesE" : "degreeN degreesN") ||
-            text_is_one_of(standard_name, which == 0 ? "longitude" : "latitude") ||
-            (is_angle &&
-             text_matches_any(variable->name, NAMES[which], COUNT_OF(NAMES[0]), FNM_CASEFOLD))) {
-            return which == 0 ? COORDINATE_LON : COORDINATE_LAT;
-        }
-    }
-    return COORDINATE_NONE;
+    return (struct file_grid){.read = read,
+                              .horizontal = {2, {y->dimensions[0], x->dimensions[0]}},
+                              .variables = {x, y, finder_bounds(x), finder_bounds(y)}};
 }
 
-const struct variable *finder_bounds(const struct variable *coordinate)
+const struct variable *finder_axis(const variable_list *candidates,
+                                   const struct dimension *dimension)
 {
-    /* Tools that subset a file often lose the attribute and keep the variable. */
-    static const char *const AFFIXES[][2] = {
-        {"", "_bnds"}, {"", "_bounds"}, {"", "_vertices"}, {"bounds_", ""}, {"vertices_", ""}};
-    const struct variable *bounds = variable_named_in(coordinate, "bounds");
-    bounds = bounds != NULL ? bounds : variable_named_in(coordinate, "edges");
-    for (size_t i = 0; coordinate != NULL && bounds == NULL && i < COUNT_OF(AFFIXES); i++) {
-        char name[1024];
-        (void)snprintf(name, sizeof name, "%s%s%s", AFFIXES[i][0], coordinate->name, AFFIXES[i][1]);
-        bounds = dataset_variable(coordinate->dataset, coordinate->group, name);
+    const struct variable *best = NULL;
+    for (size_t i = 0; i < candidates->count; i++) {
+        const struct variable *axis = candidates->items[i];
+        if (axis->rank == 1 && axis->dimensions[0] == dimension &&
+            (best == NULL || finder_evidence(axis) + finder_is_axis(axis) >
+                                 finder_evidence(best) + finder_is_axis(best))) {
+            best = axis;
+        }
     }
-    return bounds != coordinate ? bounds : NULL;
+    return best;
+}
+
+/* A direction may be in degrees_north. Gathered coordinates have no value for most cells. */
+static bool may_locate_cells(const struct variable *variable)
+{
+    const char *standard_name = variable_text(variable, "standard_name");
+    return variable->gathering == NULL &&
+           (standard_name == NULL || strstr(standard_name, "direction") == NULL);
 }
 
 ekman_status finder_list_coordinates(struct finder *finder)
@@ -139,7 +131,8 @@ ekman_status finder_list_coordinates(struct finder *finder)
     variable_list all[COORDINATE_LAT + 1] = {0};
     for (size_t i = 0; i < dataset->variables.count; i++) {
         const struct variable *variable = &dataset->variables.items[i];
-        const enum coordinate kind = finder_coordinate(variable);
+        const enum coordinate kind =
+            may_locate_cells(variable) ? finder_coordinate(variable) : COORDINATE_NONE;
         TRY(LIST_ADD(dataset->memory, all[kind], variable));
     }
     TRY(leave_out_bounds(&all[COORDINATE_LON], &finder->lons));

@@ -20,6 +20,26 @@ struct finder {
  * has neither dimensions nor both longitudes and latitudes. */
 ekman_status finder_add(struct finder *finder, struct file_grid grid);
 
+/* Whether finder_add would add a grid that has its dimensions. */
+bool finder_is_new(const struct finder *finder, const struct file_grid *grid);
+
+/* Whether each of the `inner` dimensions is among the `outer` ones. */
+bool finder_lies_within(const struct horizontal *inner, const struct horizontal *outer);
+
+/* Describes the grid that two one-dimensional coordinates span, with their bounds. */
+struct file_grid cf_grid_on_axes(const struct variable *x, const struct variable *y,
+                                 file_grid_reader *read);
+
+/* The most credible of the `candidates` that has just this dimension, or null. */
+const struct variable *finder_axis(const variable_list *candidates,
+                                   const struct dimension *dimension);
+
+/* Whether a variable is the coordinate variable of its one dimension. */
+static inline bool finder_is_axis(const struct variable *variable)
+{
+    return variable->rank == 1 && variable->dimensions[0]->coordinate == variable;
+}
+
 /* The variable of the outermost group whose name is `first` and then `second`, or null. */
 const struct variable *finder_variable(const struct finder *finder, const char *first,
                                        const char *second);
@@ -38,6 +58,17 @@ enum coordinate {
 
 /* Classifies a variable by its units, its standard name or, if those allow it, its name. */
 enum coordinate finder_coordinate(const struct variable *variable);
+
+/* Whether units count degrees toward the west or the south. */
+bool finder_is_reversed(const char *units);
+
+/* Whether the file declares a variable to be a coordinate: it is the axis of its dimension, it has
+ * bounds, or a field lists it among its coordinates. */
+bool finder_is_declared(const struct variable *variable);
+
+/* Ranks a longitude or latitude, from 0 to 3: its units or standard name count for 2, and the plain
+ * name for 1. */
+int finder_evidence(const struct variable *variable);
 
 /* The variable that holds the bounds of a coordinate, or null. */
 const struct variable *finder_bounds(const struct variable *coordinate);

@@ -171,6 +171,7 @@ ekman_status open_grid_read(struct grid_origin *origin, const char *crs, struct 
     }
 
     const struct dimension *time;
+    origin->chosen = chosen;
     TRY(file_grid_read(chosen, crs, owner, &origin->grid));
     TRY(file_grid_find_movement(chosen, &time));
     return time != NULL ? text_append(origin->grid->memory, &origin->grid->summary,

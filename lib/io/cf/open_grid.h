@@ -6,11 +6,12 @@
 #include "io/cf/file_grid.h"
 
 struct grid_origin {
-    const char *path;        /* the file, if there is one */
-    struct dataset *dataset; /* null unless the file is NetCDF */
-    file_grid_list grids;    /* the grids of the dataset, whose cells have not been read */
-    const char *choice;      /* the name after a colon, or null */
-    ekman_grid *grid;        /* for a dataset, null until open_grid_read */
+    const char *path;               /* the file, if there is one */
+    struct dataset *dataset;        /* null unless the file is NetCDF */
+    file_grid_list grids;           /* the grids of the dataset, whose cells have not been read */
+    const char *choice;             /* the name after a colon, or null */
+    const struct file_grid *chosen; /* the one that open_grid_read has read, or null */
+    ekman_grid *grid;               /* for a dataset, null until open_grid_read */
 };
 
 /* Collective. Creates a named or described grid, or lists the grids of a NetCDF file. */

@@ -1,10 +1,10 @@
 /* Reading grids whose cells have their own corners, or share nodes. Each rank reads a block of the
  * nodes, and fetches those that its cells need. */
-#include <inttypes.h>
-
 #include "comm/collective.h"
 #include "grid/create/dual.h"
 #include "grid/create/finish.h"
+#include "grid/create/parts.h"
+#include "io/cf/connectivity.h"
 #include "io/cf/file_grid_readers.h"
 #include "plan/exchange.h"
 
@@ -125,111 +125,45 @@ ekman_status file_grid_read_supergrid(const struct file_grid *described, struct 
     return grid_finish_mesh(*grid);
 }
 
-/* The connectivity of a block of faces, as it is stored. */
-struct connectivity {
-    struct run faces;
-    double *counts; /* null unless the file has them */
-    double *numbers;
-    int width;
-    bool ragged; /* the faces' numbers follow each other without padding */
-};
-
-static ekman_status read_ragged(const struct variable *variable, struct arena *scratch,
-                                struct connectivity *stored)
-{
-    ekman_runtime *runtime = variable->dataset->runtime;
-    int64_t total = 0;
-    int64_t widest = 0;
-    for (int32_t face = 0; face < stored->faces.count; face++) {
-        stored->counts[face] = stored->counts[face] > 0 ? MIN(stored->counts[face], INT16_MAX) : 0;
-        total += (int64_t)stored->counts[face];
-        widest = MAX(widest, (int64_t)stored->counts[face]);
-    }
-    int64_t first = total;
-    TRY(collective_add_below(runtime, &first));
-    TRY(collective_max(runtime, &widest, 1));
-    if (first + total > variable->dimensions[0]->length || total > INT32_MAX) {
-        return FAIL(&runtime->fault, EKMAN_ERROR_INPUT, "%s is shorter than the faces need",
-                    variable->path);
-    }
-    stored->width = (int)widest;
-    TRY(ALLOCATE(scratch, stored->numbers, total));
-    return reader_read_range(variable, (struct run){first, (int32_t)total, 0}, stored->numbers);
-}
-
-static ekman_status read_connectivity(const struct file_grid *described, struct arena *scratch,
-                                      struct connectivity *stored)
-{
-    const struct horizontal faces = {1, {described->face_dimension}};
-    const struct variable *variable = described->variables[ROLE_FACES];
-    const struct variable *counts = described->variables[ROLE_COUNTS];
-    TRY(attributes_check_numbers(arena_fault(scratch), &variable->attributes, "start_index", 1, 1));
-    if (counts != NULL && counts->rank == 1 && counts->dimensions[0] == described->face_dimension) {
-        TRY(ALLOCATE(scratch, stored->counts, stored->faces.count));
-        TRY(reader_read_cells(counts, &faces, stored->faces, stored->counts));
-    }
-    stored->ragged = variable->rank == 1 && stored->counts != NULL;
-    if (stored->ragged) {
-        return read_ragged(variable, scratch, stored);
-    }
-
-    const int position = variable_position(variable, described->face_dimension);
-    if (variable->rank != 2 || position < 0 ||
-        variable->dimensions[1 - position]->length > POLYGON_MAX_CORNERS) {
-        return FAIL(arena_fault(scratch), EKMAN_ERROR_INPUT,
-                    "%s does not list up to %d nodes for each face", variable->path,
-                    POLYGON_MAX_CORNERS);
-    }
-    stored->width = (int)variable->dimensions[1 - position]->length;
-    TRY(ALLOCATE(scratch, stored->numbers, (int64_t)stored->width * stored->faces.count));
-    return reader_read_cells(variable, &faces, stored->faces, stored->numbers);
-}
-
-/* Faces are padded with a fill value, with a number before the first, or with anything at all
- * beyond their count. */
-static ekman_status convert_node_numbers(const struct file_grid *described,
-                                         const struct connectivity *stored, int64_t *nodes)
-{
-    const int64_t node_count = described->variables[ROLE_NODE_LON]->dimensions[0]->length;
-    const double *numbers = stored->numbers;
-    for (int32_t face = 0; face < stored->faces.count; face++) {
-        for (int k = 0; k < stored->width; k++, nodes++) {
-            const bool counts = stored->counts == NULL || k < stored->counts[face];
-            const double node = counts ? numbers[k] - (double)described->first_node : -1;
-            const bool is_absent = node == (double)node_count && described->marks_absent_nodes;
-            if (node >= (double)node_count && !is_absent) {
-                return FAIL(&described->dataset->runtime->fault, EKMAN_ERROR_INPUT,
-                            "%s names node %.0f, but the %" PRId64
-                            " nodes are numbered from %" PRId64
-                            " (see its start_index and _FillValue)",
-                            described->variables[ROLE_FACES]->path, numbers[k], node_count,
-                            described->first_node);
-            }
-            *nodes = node >= 0 && !is_absent ? (int64_t)node : -1;
-        }
-        numbers += stored->ragged ? (int)stored->counts[face] : stored->width;
-    }
-    return EKMAN_OK;
-}
-
 /* Reads the corners of a block of faces, and the node number of each corner. */
 static ekman_status read_polygons(const struct file_grid *described, struct run faces,
                                   struct arena *arena, struct mesh *mesh, int64_t **nodes)
 {
-    struct arena *scratch;
-    struct connectivity stored = {.faces = faces};
-    if (described->variables[ROLE_NODE_LON]->rank < 1) {
-        return FAIL(arena_fault(arena), EKMAN_ERROR_INPUT, "%s lists no nodes",
-                    described->variables[ROLE_NODE_LON]->path);
+    const struct variable *node_lon = described->variables[ROLE_NODE_LON];
+    if (node_lon->rank < 1) {
+        return FAIL(arena_fault(arena), EKMAN_ERROR_INPUT, "%s lists no nodes", node_lon->path);
     }
-    TRY(arena_create(described->dataset->runtime->scratch, &scratch));
-    TRY(read_connectivity(described, scratch, &stored));
-    TRY(mesh_allocate(arena, faces.count, stored.width, mesh));
-    TRY(ALLOCATE(arena, *nodes, mesh_start(mesh, mesh->count)));
-    TRY(convert_node_numbers(described, &stored, *nodes));
-    arena_destroy(scratch);
+    const struct connectivity connectivity = {described->variables[ROLE_FACES],
+                                              described->variables[ROLE_COUNTS],
+                                              described->face_dimension,
+                                              node_lon->dimensions[0]->length,
+                                              described->first_node,
+                                              described->marks_absent_nodes};
+    struct face_nodes read;
+    TRY(connectivity_read(&connectivity, faces, arena, &read));
+    TRY(mesh_allocate(arena, faces.count, read.width, mesh));
+    *nodes = read.nodes;
     return fetch_nodes(described, *nodes, mesh_start(mesh, mesh->count), mesh->corner_lon,
                        mesh->corner_lat);
+}
+
+/* Most files that declare a value for breaks have none, and their cells stay as they are. */
+static ekman_status join_parts(ekman_grid *grid, const int64_t *nodes)
+{
+    const int64_t count = mesh_start(&grid->mesh, grid->mesh.count);
+    bool *is_break;
+    int64_t breaks = 0;
+    TRY(ALLOCATE(grid->runtime->scratch, is_break, count));
+    for (int64_t i = 0; i < count; i++) {
+        is_break[i] = nodes[i] == CONNECTIVITY_BREAK;
+        breaks += is_break[i];
+    }
+    TRY(collective_add(grid->runtime, &breaks, 1));
+    if (breaks > 0) {
+        TRY(parts_join(grid, is_break));
+    }
+    arena_free(is_break);
+    return EKMAN_OK;
 }
 
 ekman_status file_grid_read_faces(const struct file_grid *described, struct arena *owner,
@@ -240,7 +174,6 @@ ekman_status file_grid_read_faces(const struct file_grid *described, struct aren
     struct mesh *mesh = &(*grid)->mesh;
     int64_t *nodes;
     TRY(read_polygons(described, block, (*grid)->memory, mesh, &nodes));
-    arena_free(nodes);
 
     for (int32_t cell = 0; cell < mesh->count; cell++) {
         mesh->lon[cell] = mesh->lat[cell] = (double)NAN;
@@ -249,6 +182,11 @@ ekman_status file_grid_read_faces(const struct file_grid *described, struct aren
         TRY(file_grid_read_lonlat(described, ROLE_LON, &described->horizontal, block, 1, mesh->lon,
                                   mesh->lat));
     }
+    if (attributes_find(&described->variables[ROLE_FACES]->attributes, "polygon_break_value") !=
+        NULL) {
+        TRY(join_parts(*grid, nodes));
+    }
+    arena_free(nodes);
     return grid_finish_mesh(*grid);
 }
 

@@ -1,5 +1,4 @@
-/* Reads coordinate variables, and the grids that axes of longitude and latitude or HEALPix define.
- */
+/* Reads coordinate variables, masks, and the grids that axes or HEALPix define. */
 #include <inttypes.h>
 
 #include "base/text.h"
@@ -22,6 +21,11 @@ static void to_degrees(const struct file_grid *described, enum coordinate_role r
     if (units != NULL && units[0] != '\0' ? crs_is_radians(units) : described->radians) {
         for (int64_t i = 0; i < count; i++) {
             values[i] *= TRIG_DEGREES;
+        }
+    }
+    if (finder_is_reversed(units)) {
+        for (int64_t i = 0; i < count; i++) {
+            values[i] = 0 - values[i];
         }
     }
     const double meridian = role % 2 == 0 ? cf_prime_meridian(described) : 0;
@@ -132,8 +136,8 @@ ekman_status file_grid_centre(const struct file_grid *described, int64_t index, 
                               double *lat)
 {
     *lon = *lat = (double)NAN;
-    if (described->on_map || described->variables[ROLE_LON] == NULL ||
-        described->variables[ROLE_LAT] == NULL) {
+    if (described->on_map || described->read == file_grid_read_zonal_mean ||
+        described->variables[ROLE_LON] == NULL || described->variables[ROLE_LAT] == NULL) {
         return EKMAN_OK;
     }
     if (described->read != file_grid_read_axes) {
@@ -152,6 +156,36 @@ ekman_status file_grid_centre(const struct file_grid *described, int64_t index, 
     return EKMAN_OK;
 }
 
+/* A point between cells of the mask takes part if all of those cells do. */
+static ekman_status read_staggered_mask(const struct file_grid *described, struct run block,
+                                        double *mask)
+{
+    const struct variable *variable = described->variables[ROLE_MASK];
+    const struct horizontal cells = finder_dimensions(variable);
+    const int64_t columns = described->shape.lengths[1];
+    const int64_t width = cells.dimensions[1]->length;
+    const int64_t east = width - columns;
+    const int64_t north = (cells.dimensions[0]->length - described->shape.lengths[0]) * width;
+    const int64_t first = block.first / columns * width;
+    const int64_t count =
+        block.count > 0 ? ((run_end(block) - 1) / columns + 1) * width + north - first : 0;
+    if (count > INT32_MAX) {
+        return FAIL(&described->dataset->runtime->fault, EKMAN_ERROR_LIMIT,
+                    "one rank would read 2^31 cells of %s or more", variable->path);
+    }
+
+    double *rows;
+    TRY(ALLOCATE(described->dataset->runtime->scratch, rows, count));
+    TRY(read_values(described, variable, &cells, (struct run){first, (int32_t)count, 0}, 1, -1,
+                    rows));
+    for (int64_t index = block.first; index < run_end(block); index++) {
+        const double *at = rows + (index / columns * width + index % columns - first);
+        mask[index - block.first] = at[0] * at[east] * at[north] * at[north + east];
+    }
+    arena_free(rows);
+    return EKMAN_OK;
+}
+
 ekman_status file_grid_begin(const struct file_grid *described, struct arena *owner,
                              ekman_grid **grid)
 {
@@ -162,8 +196,12 @@ ekman_status file_grid_begin(const struct file_grid *described, struct arena *ow
     }
     double *mask;
     TRY(ALLOCATE(runtime->scratch, mask, grid_block(*grid).count));
-    TRY(read_values(described, described->variables[ROLE_MASK], &described->horizontal,
-                    grid_block(*grid), 1, -1, mask));
+    if (described->mask_is_staggered) {
+        TRY(read_staggered_mask(described, grid_block(*grid), mask));
+    } else {
+        TRY(read_values(described, described->variables[ROLE_MASK], &described->horizontal,
+                        grid_block(*grid), 1, -1, mask));
+    }
     TRY(grid_set_mask(*grid, mask, !described->mask_is_inverted));
     arena_free(mask);
     return EKMAN_OK;
@@ -215,8 +253,23 @@ ekman_status file_grid_read_axes(const struct file_grid *described, struct arena
     struct given_axis lat;
     TRY(file_grid_read_axis(described, ROLE_LON, &lon));
     TRY(file_grid_read_axis(described, ROLE_LAT, &lat));
-    TRY(grid_create_on_axes(described->dataset->runtime, owner, NULL, lon, lat, grid));
+    TRY(file_grid_begin(described, owner, grid));
+    TRY(grid_finish_axes(*grid, lon, lat));
     return cf_note_unused_pole(described, *grid);
+}
+
+ekman_status file_grid_read_zonal_mean(const struct file_grid *described, struct arena *owner,
+                                       ekman_grid **grid)
+{
+    struct given_axis lon = {1, &(double){0}, NULL};
+    struct given_axis lat;
+    if (described->horizontal.rank == 2) {
+        TRY(file_grid_read_axis(described, ROLE_LON, &lon));
+    }
+    TRY(file_grid_read_axis(described, ROLE_LAT, &lat));
+    lon.bounds = (const double[]){lon.centres[0] - 180, lon.centres[0] + 180};
+    TRY(file_grid_begin(described, owner, grid));
+    return grid_finish_axes(*grid, lon, lat);
 }
 
 ekman_status file_grid_read_reduced(const struct file_grid *described, struct arena *owner,
@@ -226,6 +279,11 @@ ekman_status file_grid_read_reduced(const struct file_grid *described, struct ar
     struct given_axis lat;
     const double *lengths;
     TRY(file_grid_read_axis(described, ROLE_LAT, &lat));
+    if (described->variables[ROLE_COUNTS]->dimensions[0]->length != lat.count) {
+        return FAIL(&runtime->fault, EKMAN_ERROR_INPUT,
+                    "%s does not have one value for each latitude in %s",
+                    described->variables[ROLE_COUNTS]->path, described->variables[ROLE_LAT]->path);
+    }
     TRY(reader_read_all(described->variables[ROLE_COUNTS], runtime->scratch, &lengths));
     TRY(grid_create_reduced(runtime, owner, lat, lengths, grid));
     if ((*grid)->distribution->global_size != grid_shape_size(described->shape)) {

@@ -11,6 +11,7 @@
 
 #include "base/text.h"
 #include "io/read/classic_size.h"
+#include "io/read/gathering.h"
 #include "io/read/netcdf_path.h"
 
 enum {
@@ -240,6 +241,7 @@ ekman_status dataset_open(ekman_runtime *runtime, struct arena *owner, const cha
     made->is_hdf5 = format == NC_FORMAT_NETCDF4 || format == NC_FORMAT_NETCDF4_CLASSIC;
     TRY(read_group(made, made->id, NULL, 0));
     TRY(read_variables(made));
+    TRY(gathering_expand(made));
     *dataset = made;
     return EKMAN_OK;
 }

@@ -36,6 +36,7 @@ struct variable {
     int rank;
     const struct dimension *dimensions[DATASET_MAX_DIMENSIONS];
     attribute_list attributes;
+    const struct gathering *gathering; /* null unless it is stored along a list of its points */
 };
 
 struct dataset {

@@ -89,7 +89,11 @@ ekman_status reader_open(const struct variable *variable, const struct horizonta
     TRY(ALLOCATE_ZEROED(reader->memory, reader->buffers, reader->thread_count));
     size_t *extents = reader->piece_extents;
     bool filtered = false;
-    TRY(inspect_storage(reader, extents, &filtered));
+    if (variable->gathering != NULL) {
+        TRY(gathering_open(variable, reader->memory, &reader->gathered));
+    } else {
+        TRY(inspect_storage(reader, extents, &filtered));
+    }
 
     /* Levels are read together if they are in one compressed chunk, or vary faster than cells. */
     bool within_cell = false;
@@ -309,6 +313,16 @@ static ekman_status read_requests(const struct reader *reader, const request_lis
     return runtime->fault.status;
 }
 
+static ekman_status read_gathered(const struct reader *reader, const request_list *requests)
+{
+    for (size_t i = 0; i < requests->count; i++) {
+        const struct request *request = &requests->items[i];
+        TRY(gathering_read(reader->gathered, &reader->decoding, &request->slab, request->strides,
+                           request->first, request->type));
+    }
+    return EKMAN_OK;
+}
+
 /* Sets the horizontal part of a request to the largest hyperslab of cells that begins at `first`
  * and has at most `count`, and returns how many it has. */
 static int64_t take_cells(const struct reader *reader, int64_t first, int64_t count,
@@ -391,7 +405,11 @@ ekman_status reader_read_runs(const struct reader *reader, const struct hypersla
         }
         position += run.count;
     }
-    TRY(read_requests(reader, &requests, scratch));
+    if (reader->gathered != NULL) {
+        TRY(read_gathered(reader, &requests));
+    } else {
+        TRY(read_requests(reader, &requests, scratch));
+    }
     arena_destroy(scratch);
     return EKMAN_OK;
 }

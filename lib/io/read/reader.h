@@ -6,6 +6,7 @@
 #include "io/read/chunks.h"
 #include "io/read/decode.h"
 #include "io/read/direct_read.h"
+#include "io/read/gathering.h"
 
 /* The dimensions of a file along which a grid's global index runs, the slowest first. */
 struct horizontal {
@@ -30,6 +31,7 @@ struct reader {
     struct decoding decoding;
     struct direct_read *direct;                   /* null unless the file can be read directly */
     struct chunks *chunks;                        /* null unless they can be inflated here */
+    struct gathered_reader *gathered;             /* null unless the variable is gathered */
     size_t piece_extents[DATASET_MAX_DIMENSIONS]; /* of its chunks if it is compressed, else 1 */
     byte_list *buffers;                           /* one for each thread */
     int thread_count;

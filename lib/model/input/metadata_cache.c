@@ -76,10 +76,17 @@ ekman_status metadata_cache_grid(struct metadata_cache *metadata,
     TRY(LIST_ADD(metadata->memory, metadata->grids, found));
     TRY(runtime_agree(runtime));
 
-    (void)read_grid(metadata, found);
-    if (runtime_agree(runtime) == EKMAN_ERROR_INPUT && match->crs == NULL) {
-        *found = (struct cached_grid){.described = match->grid, .fault = runtime->fault};
-        runtime_enter(runtime);
+    struct fault failure = {0};
+    if (match->crs != NULL) {
+        TRY(read_grid(metadata, found));
+    } else {
+        TRY(file_grid_set_aside(runtime, read_grid(metadata, found), &failure));
     }
-    return runtime->fault.status;
+    if (failure.status != EKMAN_OK) {
+        *found = (struct cached_grid){.described = match->grid, .fault = failure};
+    } else if (match->grid->caveat != NULL) {
+        TRY(text_add_line(metadata->memory, &metadata->warnings, "%s: %s",
+                          match->grid->dataset->path, match->grid->caveat));
+    }
+    return EKMAN_OK;
 }

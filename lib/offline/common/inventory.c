@@ -1,6 +1,7 @@
 /* Matches an input file's variables to grids, and decides what to do with each. */
 #include "offline/common/inventory.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -94,6 +95,24 @@ static ekman_status place_on_given_grid(struct inventory *inventory, const struc
                          : EKMAN_OK;
 }
 
+/* ICON writes zeros if its own grid file had no uuid. */
+static bool is_known_uuid(const char *uuid)
+{
+    return uuid != NULL && uuid[strspn(uuid, "0-")] != '\0';
+}
+
+/* Tools differ in the case of the digits, and in whether they write hyphens. */
+static bool is_same_uuid(const char *a, const char *b)
+{
+    for (;; a++, b++) {
+        a += strspn(a, "-");
+        b += strspn(b, "-");
+        if (*a == '\0' || tolower((unsigned char)*a) != tolower((unsigned char)*b)) {
+            return *a == *b;
+        }
+    }
+}
+
 static ekman_status open_from(const ekman_job *job, const struct inventory *inventory,
                               struct grid_origin *from)
 {
@@ -114,9 +133,11 @@ static ekman_status open_from(const ekman_job *job, const struct inventory *inve
 
     const char *own_uuid = attributes_text(dataset_attributes(inventory->dataset), "uuidOfHGrid");
     const char *given_uuid = attributes_text(dataset_attributes(from->dataset), "uuidOfHGrid");
-    if (own_uuid != NULL && given_uuid != NULL && !text_is_one_of(own_uuid, given_uuid)) {
-        job_log(job, EKMAN_EVENT_WARNING, "%s was written on the grid %s, but %s is the grid %s",
-                inventory->dataset->path, own_uuid, from->path, given_uuid);
+    if (is_known_uuid(own_uuid) && is_known_uuid(given_uuid) &&
+        !is_same_uuid(own_uuid, given_uuid)) {
+        return FAIL(&runtime->fault, EKMAN_ERROR_INPUT,
+                    "%s was written on the grid with the uuid %.60s, but %s has the uuid %.60s",
+                    inventory->dataset->path, own_uuid, from->path, given_uuid);
     }
     return EKMAN_OK;
 }
@@ -144,6 +165,20 @@ static bool is_horizontal(const struct inventory *inventory, const struct dimens
     return horizontal;
 }
 
+/* The list of gathered points describes the grid if it numbers the grid's cells. */
+static bool lists_cells(const struct inventory *inventory, const struct variable *list)
+{
+    bool lists = false;
+    for (size_t i = 0; i < inventory->count && variable_text(list, "compress") != NULL; i++) {
+        const struct variable *variable = &inventory->dataset->variables.items[i];
+        const struct gathering *gathering = variable->gathering;
+        for (int k = 0; gathering != NULL && gathering->list == list && k < gathering->rank; k++) {
+            lists |= is_horizontal(inventory, variable->dimensions[gathering->first + k]);
+        }
+    }
+    return lists;
+}
+
 static void decide(const struct inventory *inventory, struct input_variable *item, bool needs_cells)
 {
     const struct variable *variable = item->variable;
@@ -153,7 +188,7 @@ static void decide(const struct inventory *inventory, struct input_variable *ite
     }
     const bool is_axis = horizontal_count == 1 && variable == variable->dimensions[0]->coordinate;
 
-    if ((is_axis || describes_a_grid(inventory, variable)) &&
+    if ((is_axis || describes_a_grid(inventory, variable) || lists_cells(inventory, variable)) &&
         !(item->named && item->source != NULL)) {
         item->action = ACTION_REPLACE;
     } else if (item->action == ACTION_SKIP) {
@@ -291,6 +326,9 @@ ekman_status inventory_create(const ekman_job *job, const word_list *names, bool
             (item->action == ACTION_REGRID || item->action == ACTION_SKIP)) {
             item->action = ACTION_UNWANTED;
         }
+        if (item->action == ACTION_COPY && item->variable->gathering != NULL) {
+            item->variable = &item->variable->gathering->stored;
+        }
     }
     for (size_t i = 0; i < inventory->count; i++) {
         if (inventory->items[i].action == ACTION_REGRID) {
@@ -306,7 +344,10 @@ ekman_status inventory_compare_with_own(const ekman_job *job, const struct inven
     bool ambiguous = false;
     const struct file_grid *own = file_grids_of(&inventory->grids, item->variable, &ambiguous);
     const ekman_grid *grid = item->source->grid;
-    if (own == NULL || own == item->source->described) {
+    const struct file_grid *given = item->source->described;
+    if (own == NULL || own->is_nominal ||
+        (given != NULL && given->dataset == own->dataset &&
+         (given == own || given->only_by_name))) {
         return EKMAN_OK;
     }
 
@@ -346,6 +387,59 @@ ekman_status inventory_read_grid(const ekman_job *job, struct source_grid *sourc
     struct file_grid described = *source->described;
     described.record = source->record;
     TRY(file_grid_find_movement(&described, &source->time));
-    return file_grid_read(&described, job->options[OPTION_CRS], job->runtime->scratch,
-                          &source->grid);
+    TRY(file_grid_read(&described, job->options[OPTION_CRS], job->runtime->scratch, &source->grid));
+    if (source->record == 0) {
+        job_log_caveat(job, &described);
+    }
+    return EKMAN_OK;
+}
+
+/* A grid can be done without if the user named none of its fields, and others remain. */
+static bool is_dispensable(const struct inventory *inventory, const struct source_grid *source)
+{
+    bool is_named = false;
+    bool others_remain = false;
+    for (size_t i = 0; i < inventory->count; i++) {
+        const struct input_variable *item = &inventory->items[i];
+        is_named |= item->action == ACTION_REGRID && item->source == source && item->named;
+        others_remain |= item->action == ACTION_REGRID && item->source != source;
+    }
+    return others_remain && !is_named;
+}
+
+static ekman_status read_or_skip(const ekman_job *job, const struct inventory *inventory,
+                                 struct source_grid *source)
+{
+    struct fault failure;
+    TRY(file_grid_set_aside(job->runtime, inventory_read_grid(job, source), &failure));
+    if (failure.status == EKMAN_OK) {
+        return EKMAN_OK;
+    }
+    char *reason = NULL;
+    TRY(text_append(inventory->dataset->memory, &reason, "its grid %s is unusable: %s",
+                    source->described->name, failure.message));
+    source->grid = NULL;
+    source->time = NULL;
+    for (size_t i = 0; i < inventory->count; i++) {
+        if (inventory->items[i].action == ACTION_REGRID && inventory->items[i].source == source) {
+            skip(&inventory->items[i], reason);
+        }
+    }
+    return EKMAN_OK;
+}
+
+ekman_status inventory_read_grids(const ekman_job *job, const struct inventory *inventory)
+{
+    for (size_t i = 0; i < inventory->count; i++) {
+        struct source_grid *source = inventory->items[i].source;
+        if (inventory->items[i].action != ACTION_REGRID || source->grid != NULL) {
+            continue;
+        }
+        if (is_dispensable(inventory, source)) {
+            TRY(read_or_skip(job, inventory, source));
+        } else {
+            TRY(inventory_read_grid(job, source));
+        }
+    }
+    return EKMAN_OK;
 }

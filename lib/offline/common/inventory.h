@@ -64,4 +64,8 @@ ekman_status inventory_compare_with_own(const ekman_job *job, const struct inven
 /* Collective. Makes sure that a source's grid has been read. */
 ekman_status inventory_read_grid(const ekman_job *job, struct source_grid *source);
 
+/* Collective. Reads the grid of each variable that is to be regridded. The variables on an unusable
+ * grid are skipped instead, unless the user named one of them or there are no others. */
+ekman_status inventory_read_grids(const ekman_job *job, const struct inventory *inventory);
+
 #endif

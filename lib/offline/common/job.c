@@ -234,6 +234,13 @@ ekman_status job_history(const ekman_job *job, const char **line)
     return EKMAN_OK;
 }
 
+void job_log_caveat(const ekman_job *job, const struct file_grid *described)
+{
+    if (described != NULL && described->caveat != NULL) {
+        job_log(job, EKMAN_EVENT_WARNING, "%s: %s", described->dataset->path, described->caveat);
+    }
+}
+
 ekman_status job_open_grid(const ekman_job *job, enum job_option option, ekman_grid **grid)
 {
     ekman_runtime *runtime = job->runtime;
@@ -241,6 +248,7 @@ ekman_status job_open_grid(const ekman_job *job, enum job_option option, ekman_g
     struct grid_origin origin;
     TRY(open_grid(runtime, runtime->scratch, job->options[option], &origin));
     TRY(open_grid_read(&origin, crs, runtime->scratch));
+    job_log_caveat(job, origin.chosen);
     if (origin.dataset != NULL) {
         arena_destroy(origin.dataset->memory);
     }

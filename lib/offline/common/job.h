@@ -65,4 +65,7 @@ ekman_status job_history(const ekman_job *job, const char **line);
 /* Collective. Opens the grid that an option names. The projection in --crs goes with the source. */
 ekman_status job_open_grid(const ekman_job *job, enum job_option option, ekman_grid **grid);
 
+/* Warns if there is doubt about where a file puts the cells of a grid, which may be null. */
+void job_log_caveat(const ekman_job *job, const struct file_grid *described);
+
 #endif

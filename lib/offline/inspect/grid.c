@@ -188,13 +188,25 @@ static ekman_status describe_each(const ekman_job *job, const file_grid_list *gr
         return open_grid_reject_crs(&job->runtime->fault);
     }
 
+    size_t unusable = 0;
     for (size_t i = 0; i < grids->count; i++) {
         const struct file_grid *described = &grids->items[i];
         ekman_grid *grid;
         JOB_SUMMARY(job, "%sgrid:        %s:%s", i > 0 ? "\n" : "", job->options[OPTION_INPUT],
                     described->name);
-        TRY(file_grid_read(described, described->on_map ? crs : NULL, job->runtime->scratch,
-                           &grid));
+        struct fault failure;
+        const ekman_status status =
+            file_grid_read(described, described->on_map ? crs : NULL, job->runtime->scratch, &grid);
+        TRY(file_grid_set_aside(job->runtime, status, &failure));
+        if (failure.status != EKMAN_OK) {
+            if (++unusable == grids->count) {
+                return fault_copy(&job->runtime->fault, &failure);
+            }
+            job_log(job, EKMAN_EVENT_WARNING, "the grid %s is unusable: %s", described->name,
+                    failure.message);
+            continue;
+        }
+        job_log_caveat(job, described);
         TRY(describe(job, grid, described->convention));
         arena_destroy(grid->memory);
     }
@@ -311,6 +323,7 @@ ekman_status grid_run(const ekman_job *job)
     }
     TRY(open_grid_read(&origin, job->options[OPTION_CRS], runtime->scratch));
     JOB_SUMMARY(job, "grid:        %s", job->options[OPTION_INPUT]);
+    job_log_caveat(job, origin.chosen);
     TRY(describe(job, origin.grid, convention));
     return writes ? write_grid(job, atomic_file, origin.grid) : EKMAN_OK;
 }

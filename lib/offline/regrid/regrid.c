@@ -110,11 +110,10 @@ static ekman_status warn_of_absent_coordinates(const ekman_job *job,
     return EKMAN_OK;
 }
 
-static ekman_status read_grid_of(const struct regridding *regridding,
-                                 const struct input_variable *item)
+static ekman_status check_grid_of(const struct regridding *regridding,
+                                  const struct input_variable *item)
 {
     const ekman_job *job = regridding->job;
-    TRY(inventory_read_grid(job, item->source));
     if (item->source->time != NULL &&
         item->source->described->dataset != regridding->inventory.dataset) {
         return FAIL(&job->runtime->fault, EKMAN_ERROR_INPUT,
@@ -129,10 +128,11 @@ static ekman_status read_grids(const struct regridding *regridding)
 {
     const struct inventory *inventory = &regridding->inventory;
     const struct source_grid *last = NULL;
+    TRY(inventory_read_grids(regridding->job, inventory));
     for (size_t i = 0; i < inventory->count; i++) {
         const struct input_variable *item = &inventory->items[i];
         if (item->action == ACTION_REGRID && item->source != last) {
-            TRY(read_grid_of(regridding, item));
+            TRY(check_grid_of(regridding, item));
             last = item->source;
         } else if (item->action == ACTION_SKIP) {
             job_log(regridding->job, EKMAN_EVENT_WARNING, "skipped %s: %s", item->variable->path,
