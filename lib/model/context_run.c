@@ -42,6 +42,18 @@ struct call {
     bool is_error_free; /* the ranks have agreed that none has a usage error */
 };
 
+static ekman_status warn_of_flawed_grids(const struct graph *graph, word_list *warnings)
+{
+    for (size_t i = 0; i < graph->registry->elements.count; i++) {
+        const struct element *element = graph->registry->elements.items[i];
+        if (element->grid != NULL && element->grid->flaw != NULL) {
+            TRY(text_add_line(graph->runtime->scratch, warnings, "the cells of %s have %s",
+                              config_label(element->definition).text, element->grid->flaw));
+        }
+    }
+    return EKMAN_OK;
+}
+
 static ekman_status start(ekman_context *context)
 {
     ekman_runtime *runtime = context->runtime;
@@ -67,6 +79,7 @@ static ekman_status start(ekman_context *context)
     TRY(forcing_setup(context->forcing));
     TRY(forcing_advance(context->forcing, graph->step));
     TRY(couple_restart_resume(&context->endpoints, restart, &warnings));
+    TRY(warn_of_flawed_grids(graph, &warnings));
     TRY(output_schedule_create(context->world->cluster, graph, &context->files, &context->output));
     for (size_t i = 0; runtime->rank == 0 && i < warnings.count; i++) {
         cluster_log(context->world->cluster, EKMAN_EVENT_WARNING, "%s", warnings.items[i]);

@@ -3,17 +3,21 @@
  * A zonal side is known on every rank, so nothing moves and nothing is searched. Of two meshes,
  * the finer stays where it is and the coarser comes to it.
  */
+#include <string.h>
+
 #include "grid/search/search_mesh.h"
 #include "sphere/clip.h"
 #include "sphere/lonlat_overlap_simd.h"
 #include "weights/cell_loop.h"
 #include "weights/centroid.h"
 #include "weights/method.h"
+#include "weights/snap.h"
 
 struct grid_pairing {
     const ekman_grid *source;
     const ekman_grid *target;
     bool sloped;
+    struct rounding rounding;
 
     /* If either grid is a mesh, this is the one whose cells the loop goes through. */
     struct selection walked;
@@ -54,6 +58,7 @@ struct row_overlap {
 struct row_overlaps {
     bool started;
     int32_t target_row;
+    double area; /* of the target row, per degree of longitude */
     LIST(struct row_overlap) list;
 };
 
@@ -64,11 +69,14 @@ static ekman_status find_row_overlaps(struct cell_loop_thread *thread, int32_t t
     const struct grid_pairing *pair = thread->shared;
     struct row_overlaps *rows = thread->own;
     const struct lonlat_axis *own = &pair->target->zonal->lat;
-    const double *edges = &own->intervals.edges[own->interval_of[target_row]];
+    const double *given = &own->intervals.edges[own->interval_of[target_row]];
     const struct lonlat_axis *other = &pair->source->zonal->lat;
     const struct intervals *intervals = &other->intervals;
+    const double edges[] = {snap_lat(intervals, given[0], pair->rounding.lat, given[1] - given[0]),
+                            snap_lat(intervals, given[1], pair->rounding.lat, given[1] - given[0])};
 
     rows->started = true;
+    rows->area = lonlat_box_band_area(edges[0], edges[1]);
     rows->target_row = target_row;
     rows->list.count = 0;
     const int32_t first = intervals_find_lat(intervals, edges[0]);
@@ -128,10 +136,16 @@ static ekman_status overlap_zonal_cell(struct cell_loop_thread *thread, int32_t 
 
     const struct intervals *columns = zonal_columns(target->zonal, cell.row);
     const int32_t interval = zonal_interval(target->zonal, cell.column);
-    const double area = zonal_area(target->zonal, cell.row, cell.column);
+    double west = intervals_edge(columns, interval);
+    double east = intervals_edge(columns, interval + 1);
+    if (pair->rounding.lon > 0 && !zonal_is_reduced(pair->source->zonal)) {
+        const struct intervals *others = &pair->source->zonal->lon.intervals;
+        const double width = east - west;
+        west = snap_lon(others, west, pair->rounding.lon, width);
+        east = snap_lon(others, east, pair->rounding.lon, width);
+    }
     for (size_t i = 0; i < rows->list.count; i++) {
-        overlap_row(thread, &rows->list.items[i], intervals_edge(columns, interval),
-                    intervals_edge(columns, interval + 1), index, area);
+        overlap_row(thread, &rows->list.items[i], west, east, index, rows->area * (east - west));
     }
     return EKMAN_OK;
 }
@@ -313,6 +327,74 @@ static ekman_status prepare_windows(ekman_runtime *runtime, struct arena *scratc
     return EKMAN_OK;
 }
 
+/* Makes a mesh's corners a copy that may be changed. */
+static ekman_status copy_corners(struct arena *scratch, struct mesh *mesh)
+{
+    const struct mesh given = *mesh;
+    TRY(DUPLICATE(scratch, mesh->corner_lon, given.corner_lon, mesh_start(mesh, mesh->count)));
+    return DUPLICATE(scratch, mesh->corner_lat, given.corner_lat, mesh_start(mesh, mesh->count));
+}
+
+/* The target's cells, where duplicates with wrong corners have those of their sources. */
+static ekman_status target_cells(const ekman_grid *target, struct arena *scratch, struct mesh *mesh)
+{
+    *mesh = target->mesh;
+    if (target->borrowed.count == 0) {
+        return EKMAN_OK;
+    }
+    TRY(copy_corners(scratch, mesh));
+    TRY(DUPLICATE(scratch, mesh->corner_counts, target->mesh.corner_counts, mesh->count));
+    TRY(DUPLICATE(scratch, mesh->roles, target->mesh.roles, mesh->count));
+    for (size_t i = 0; i < target->borrowed.count; i++) {
+        const struct borrowed_corners *borrowed = &target->borrowed.items[i];
+        const int64_t start = mesh_start(mesh, borrowed->position);
+        memcpy(mesh->corner_lon + start, borrowed->lon, sizeof borrowed->lon);
+        memcpy(mesh->corner_lat + start, borrowed->lat, sizeof borrowed->lat);
+        mesh->corner_counts[borrowed->position] = (uint16_t)borrowed->count;
+        mesh->roles[borrowed->position] |= MESH_TARGET;
+    }
+    return EKMAN_OK;
+}
+
+static ekman_status walk_cells(const struct grid_pairing *pair, int64_t work,
+                               ekman_weights *weights)
+{
+    const int32_t batches = mesh_batch_count(&pair->walked.mesh);
+    return zonal_side(pair) != NULL
+               ? cell_loop_run(weights, batches, work, scan_batch, pair,
+                               sizeof(struct lonlat_overlap_scan))
+               : cell_loop_run(weights, batches, work, clip_batch, pair, sizeof(struct bvh_search));
+}
+
+/* Only the links show whether a mesh shares edges with the other grid. If it does and they are
+ * rounded, its corners are moved and the links are made again. */
+static ekman_status overlap_mesh(struct grid_pairing *pair, struct arena *scratch, int64_t work,
+                                 ekman_weights *weights)
+{
+    ekman_weights *trial;
+    bool has_slivers;
+    TRY(links_create(weights->runtime, scratch, weights->source_size, weights->target_size,
+                     weights->rule, weights->form, &trial));
+    TRY(walk_cells(pair, work, trial));
+    TRY(snap_is_needed(pair->source, pair->target, pair->rounding, trial, &has_slivers));
+    if (!has_slivers) {
+        arena_adopt(weights->memory, trial->memory);
+        for (size_t b = 0; b < trial->blocks.count; b++) {
+            TRY(LIST_ADD(weights->memory, weights->blocks, trial->blocks.items[b]));
+        }
+        return EKMAN_OK;
+    }
+
+    ekman_weights_destroy(&trial);
+    TRY(copy_corners(scratch, &pair->walked.mesh));
+    if (zonal_side(pair) != NULL) {
+        snap_to_zonal(&pair->walked, zonal_side(pair), pair->rounding);
+    } else {
+        TRY(snap_to_mesh(weights->runtime, &pair->walked, &pair->searched, pair->rounding));
+    }
+    return walk_cells(pair, work, weights);
+}
+
 ekman_status conservative_compute(const ekman_grid *source, const ekman_grid *target,
                                   ekman_weights *weights)
 {
@@ -320,28 +402,26 @@ ekman_status conservative_compute(const ekman_grid *source, const ekman_grid *ta
     struct grid_pairing pair = {
         .source = source, .target = target, .sloped = weights->form == LINKS_SLOPED};
     const int64_t work = 200 * ((int64_t)source->distribution->count + target->distribution->count);
+    TRY(snap_find_rounding(source, target, &pair.rounding));
     if (source->zonal != NULL && target->zonal != NULL) {
         return cell_loop_run(weights, target->distribution->count, work / 40, overlap_zonal_cell,
                              &pair, sizeof(struct row_overlaps));
     }
 
-    const struct selection sides[] = {{target->mesh, MESH_TARGET}, {source->mesh, MESH_SOURCE}};
-    if (source->zonal != NULL || target->zonal != NULL) {
-        pair.walks_source = target->zonal != NULL;
-        pair.walked = sides[pair.walks_source];
-        return cell_loop_run(weights, mesh_batch_count(&pair.walked.mesh), work, scan_batch, &pair,
-                             sizeof(struct lonlat_overlap_scan));
-    }
-
-    pair.walks_source = weights->source_size >= weights->target_size;
-    pair.walked = sides[pair.walks_source];
-    struct selection coarser = sides[!pair.walks_source];
     struct arena *scratch;
+    struct selection sides[] = {{.role = MESH_TARGET}, {source->mesh, MESH_SOURCE}};
     TRY(arena_create(runtime->scratch, &scratch));
-    TRY(overlap_fetch_pair(runtime, scratch, &pair.walked, &coarser, 0));
-    TRY(prepare_windows(runtime, scratch, &pair, &coarser));
-    TRY(cell_loop_run(weights, mesh_batch_count(&pair.walked.mesh), work, clip_batch, &pair,
-                      sizeof(struct bvh_search)));
+    TRY(target_cells(target, scratch, &sides[0].mesh));
+    const bool has_zonal = source->zonal != NULL || target->zonal != NULL;
+    pair.walks_source =
+        has_zonal ? target->zonal != NULL : weights->source_size >= weights->target_size;
+    pair.walked = sides[pair.walks_source];
+    if (!has_zonal) {
+        struct selection coarser = sides[!pair.walks_source];
+        TRY(overlap_fetch_pair(runtime, scratch, &pair.walked, &coarser, 0));
+        TRY(prepare_windows(runtime, scratch, &pair, &coarser));
+    }
+    TRY(overlap_mesh(&pair, scratch, work, weights));
     arena_destroy(scratch);
     return EKMAN_OK;
 }

@@ -19,10 +19,19 @@ struct grid_shape {
     int64_t lengths[GRID_MAX_DIMENSIONS];
 };
 
-/* A duplicate of one of this rank's cells. */
+/* A cell whose value one of this rank's cells takes where its own is missing. */
 struct duplicate {
-    int64_t index;    /* the global index of the duplicate */
-    int64_t position; /* of the cell that is the source for both */
+    int64_t index;    /* the global index of the cell that gives the value */
+    int64_t position; /* of the cell that takes it */
+};
+
+/* The corners that a duplicate has as a target, because its own do not lie around its centre. They
+ * are its source's. They are kept apart from the mesh, which fingerprints and output describe. */
+struct borrowed_corners {
+    int32_t position;
+    int count;
+    double lon[4];
+    double lat[4];
 };
 
 /* The CF grid mapping that a grid was made from, kept so that output can say so. */
@@ -49,7 +58,9 @@ struct ekman_grid {
     uint8_t *edge_steps;   /* with curved edges: the number of corners along each cell's edges */
 
     LIST(struct duplicate) duplicates; /* in ascending index */
-    int64_t repairs[REPAIR_KINDS];     /* over all ranks */
+    LIST(struct borrowed_corners) borrowed;
+    int64_t repairs[REPAIR_KINDS]; /* over all ranks */
+    char *flaw; /* "a gap along ...", if the repaired cells do not tile the globe; else null */
     char *summary;
 };
 

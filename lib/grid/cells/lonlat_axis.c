@@ -23,6 +23,9 @@ static const double GAP_STEP = 5;
  * Evenly spaced rows that leave out the pole's own have 1; Gaussian ones have 0.77. */
 static const double POLAR_REACH = 0.9;
 
+/* The fraction of a spacing by which the centres of half polar boxes may be rounded in a file. */
+static const double HALF_BOX_ROUNDING = 0.025;
+
 /* A distinct cell. Spans ascend, and those of longitude are moved by whole turns to do so. */
 struct span {
     uint64_t key;
@@ -215,11 +218,32 @@ static void use_given_bounds(struct axis_work *work, const double *bounds)
     work->axis->inferred = bounds == NULL;
 }
 
+/* Whether the outer row, the southern for a `direction` of -1 and the northern for 1, is half as
+ * tall as the evenly spaced others and ends on the pole, as in GEOS-Chem's grids. Its centre is
+ * then a quarter of a spacing from the pole. */
+static bool is_half_polar_box(const struct axis_work *work, int direction)
+{
+    if (work->is_lon || work->span_count < 3) {
+        return false;
+    }
+    const struct span *outer = &work->spans[direction < 0 ? 0 : work->span_count - 1];
+    const struct span *next = outer - direction;
+    const double spacing = fabs(next->centre - (next - direction)->centre);
+    return fabs(90 - direction * outer->centre - spacing / 4) < HALF_BOX_ROUNDING * spacing &&
+           fabs(90 - direction * next->centre - spacing) < HALF_BOX_ROUNDING * spacing;
+}
+
 /* The edge before span k: half way between two centres, or half a spacing beyond the outer one. */
 static double inferred_edge(const struct axis_work *work, int32_t k, bool is_closed)
 {
     const struct span *spans = work->spans;
     const int32_t last = work->span_count - 1;
+    if (k == 1 && is_half_polar_box(work, -1)) {
+        return spans[1].centre - (spans[2].centre - spans[1].centre) / 2;
+    }
+    if (k == last && is_half_polar_box(work, 1)) {
+        return spans[k - 1].centre + (spans[k - 1].centre - spans[k - 2].centre) / 2;
+    }
     if (k > 0 && k <= last) {
         return (spans[k - 1].centre + spans[k].centre) / 2;
     }

@@ -15,7 +15,7 @@ struct lonlat_axis {
     double *bounds; /* two a cell, in the direction of the axis */
     struct intervals intervals;
     int32_t *interval_of;    /* by cell; cells 360 degrees apart have the same interval */
-    int32_t *next_duplicate; /* the next cell with the same interval, or -1 */
+    int32_t *next_duplicate; /* the next cell with the same interval, from its source on, or -1 */
     int32_t duplicate_count;
     int32_t repaired_count;
     bool inferred; /* no bounds were given */
@@ -23,7 +23,7 @@ struct lonlat_axis {
     bool gaussian;
 };
 
-/* Whether `cell` is the duplicate of an earlier one that lies 360 degrees away. */
+/* Whether `cell` is a duplicate: the source of its interval is a cell 360 degrees away. */
 static inline bool lonlat_axis_is_duplicate(const struct lonlat_axis *axis, int32_t cell)
 {
     return intervals_cell(&axis->intervals, axis->interval_of[cell]) != cell;

@@ -15,6 +15,7 @@ enum mesh_role {
     MESH_SOURCE = 1,     /* it has an area, and is not a duplicate */
     MESH_TARGET = 2,     /* it has an area */
     MESH_HAS_CENTRE = 4, /* it has a centre, to interpolate to */
+    MESH_DUPLICATE = 8,  /* another cell in the same place is the source */
 };
 
 struct mesh {

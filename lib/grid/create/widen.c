@@ -130,5 +130,6 @@ ekman_status widen_grid(const ekman_grid *grid, const ekman_distribution *cells,
     made->mesh = grid->mesh;
     made->edge_steps = grid->edge_steps;
     made->duplicates = grid->duplicates;
+    made->borrowed = grid->borrowed;
     return EKMAN_OK;
 }

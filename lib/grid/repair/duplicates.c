@@ -8,6 +8,7 @@
 #include "base/sort.h"
 #include "comm/collective.h"
 #include "comm/sparse_exchange.h"
+#include "grid/repair/halo.h"
 
 /* Radians by which duplicates may differ: four times the spacing of floats near 360 degrees. */
 static const double MAX_TOLERANCE = 2e-6;
@@ -29,9 +30,17 @@ enum {
     BITS_PER_HASH = 10, /* in the filter, which about one lone cell in 40 passes by chance */
 };
 
+/* Of the cells in one place, the one with the lowest precedence is the source. From the highest
+ * bit down, a precedence says whether the cell has no area, is masked, or is misplaced, and then
+ * has its halo_likelihood and its global index. */
+static const int64_t WITHOUT_AREA = (int64_t)1 << 62;
+static const int64_t MASKED = (int64_t)1 << 61;
+static const int64_t MISPLACED = (int64_t)1 << 60;
+
 struct search {
     ekman_grid *grid;
-    const struct cell_position *places;
+    struct cell_position *places;
+    bool *is_misplaced; /* by position, as halo_is_misplaced says */
     double tolerance;
     struct arena *scratch;
 };
@@ -43,7 +52,7 @@ struct hashed {
 
 struct candidate {
     uint64_t cube;
-    int64_t precedence; /* the global index, after all unmasked ones if it is masked */
+    int64_t precedence;
     struct cell_position where;
     int32_t rank;
     int32_t position;
@@ -57,13 +66,23 @@ struct match {
     int64_t position;
 };
 
+/* Reports a duplicate to the owner of its source. */
+struct member {
+    int64_t index;
+    int32_t first_position;
+    int32_t rank;
+    int32_t position;
+    int32_t is_readable; /* it is unmasked, and has an area */
+};
+
 /* The hashes of the cubes within half a tolerance of a cell; none if it cannot have a duplicate. */
 ALWAYS_INLINE int cubes_of(const struct search *search, int32_t position, uint64_t cubes[MAX_CUBES])
 {
     static const uint64_t MIXERS[] = {0x9e3779b97f4a7c15U, 0xc2b2ae3d27d4eb4fU,
                                       0x165667b19e3779f9U};
     const struct cell_position *where = &search->places[position];
-    if (!(search->grid->mesh.roles[position] & MESH_SOURCE) || where->width < MIN_WIDTH) {
+    const bool is_source = search->grid->mesh.roles[position] & MESH_SOURCE;
+    if (!(is_source && where->width >= MIN_WIDTH) && !search->is_misplaced[position]) {
         return 0;
     }
 
@@ -116,6 +135,23 @@ static ekman_status choose_tolerance(struct search *search)
     const double typical_width = ldexp(1, (int)(sums[0] / MAX(sums[1], 1)) - 1023);
     search->tolerance =
         CLAMP(WIDTH_FRACTION * typical_width, WIDTH_FRACTION * (double)MIN_WIDTH, MAX_TOLERANCE);
+    return EKMAN_OK;
+}
+
+/* Finds the misplaced cells. Those without an area get a position, which their centres give. */
+static ekman_status find_misplaced(const struct search *search)
+{
+    const struct mesh *mesh = &search->grid->mesh;
+    id_list rim = {0};
+    TRY(halo_list_rim(search->grid, search->scratch, &rim));
+    for (size_t i = 0; i < rim.count; i++) {
+        const int32_t position = rim.items[i];
+        if (halo_is_misplaced(mesh, position)) {
+            search->is_misplaced[position] = true;
+            search->places[position] = duplicates_position(mesh_centre(mesh, position),
+                                                           (double)search->places[position].width);
+        }
+    }
     return EKMAN_OK;
 }
 
@@ -237,6 +273,16 @@ static ekman_status find_repeats(const struct search *search, struct received *r
     return sparse_exchange_deliver(&outgoing, search->scratch, repeats);
 }
 
+static int64_t precedence_of(const struct search *search, int32_t position)
+{
+    const ekman_grid *grid = search->grid;
+    const int64_t index = grid->mesh.indices[position];
+    return (grid->mesh.roles[position] & MESH_SOURCE ? 0 : WITHOUT_AREA) +
+           (distribution_flags(grid->distribution, position) != 0 ? MASKED : 0) +
+           (search->is_misplaced[position] ? MISPLACED : 0) +
+           halo_likelihood(grid->shape, index) * DISTRIBUTION_MAX_CELLS + index;
+}
+
 static ekman_status collect_candidates(const struct search *search, const struct received *repeats,
                                        struct received *candidates)
 {
@@ -245,11 +291,9 @@ static ekman_status collect_candidates(const struct search *search, const struct
     TRY(sparse_exchange_open(grid->runtime, sizeof(struct candidate), &outgoing));
     for (size_t s = 0; s < repeats->count; s++) {
         const struct hashed repeat = ((const struct hashed *)repeats->items)[s];
-        const bool masked = distribution_flags(grid->distribution, repeat.position) != 0;
-        const int64_t precedence =
-            grid->mesh.indices[repeat.position] + (masked ? DISTRIBUTION_MAX_CELLS : 0);
-        struct candidate candidate = {0, precedence, search->places[repeat.position],
-                                      grid->runtime->rank, repeat.position};
+        struct candidate candidate = {0, precedence_of(search, repeat.position),
+                                      search->places[repeat.position], grid->runtime->rank,
+                                      repeat.position};
         uint64_t cubes[MAX_CUBES];
         for (int i = cubes_of(search, repeat.position, cubes) - 1; i >= 0; i--) {
             candidate.cube = cubes[i];
@@ -261,17 +305,21 @@ static ekman_status collect_candidates(const struct search *search, const struct
     return sparse_exchange_deliver(&outgoing, search->scratch, candidates);
 }
 
-static bool coincide(const struct search *search, const struct cell_position *a,
-                     const struct cell_position *b)
+/* The corners of a misplaced cell say nothing of its width, so then the other cell's counts. */
+static bool coincide(const struct search *search, const struct candidate *first,
+                     const struct candidate *later)
 {
-    const double tolerance =
-        MIN(search->tolerance, WIDTH_FRACTION * (double)MIN(a->width, b->width));
+    const struct cell_position *a = &first->where;
+    const struct cell_position *b = &later->where;
+    const bool only_later_is_misplaced = later->precedence & ~first->precedence & MISPLACED;
+    const float width = only_later_is_misplaced ? a->width : MIN(a->width, b->width);
+    const double tolerance = MIN(search->tolerance, WIDTH_FRACTION * (double)width);
     for (int k = 0; k < 3; k++) {
         if (fabs((double)a->point[k] - (double)b->point[k]) > tolerance) {
             return false;
         }
     }
-    return true;
+    return width >= MIN_WIDTH;
 }
 
 /* Compares the candidates of one cube, each with those that come before it. */
@@ -284,8 +332,9 @@ static ekman_status compare(const struct search *search, struct candidate *cube,
     TRY(SORT(search->scratch, cube, count));
 
     for (size_t later = 1; later < count; later++) {
-        for (size_t first = 0; cube[first].precedence < cube[later].precedence; first++) {
-            if (coincide(search, &cube[first].where, &cube[later].where)) {
+        for (size_t first = 0; cube[first].precedence < MIN(cube[later].precedence, WITHOUT_AREA);
+             first++) {
+            if (coincide(search, &cube[first], &cube[later])) {
                 const struct match match = {cube[first].precedence, cube[first].rank,
                                             cube[first].position, cube[later].position};
                 TRY(sparse_exchange_post(matches, cube[later].rank, &match));
@@ -313,45 +362,117 @@ static ekman_status find_matches(const struct search *search, const struct recei
     return sparse_exchange_deliver(&outgoing, search->scratch, matches);
 }
 
-/* Each duplicate loses its role as a source, and is listed with the first cell in its place. */
-static ekman_status mark_duplicates(const struct search *search, const struct received *incoming)
+/* Each duplicate loses its role as a source, and reports to the first cell in its place. */
+static ekman_status mark_duplicates(const struct search *search, const struct received *incoming,
+                                    struct received *members)
 {
     ekman_grid *grid = search->grid;
     struct match *matches = incoming->items;
     TRY(SORT(search->scratch, matches, incoming->count));
 
     struct send_lists outgoing;
-    TRY(sparse_exchange_open(grid->runtime, sizeof(struct duplicate), &outgoing));
+    LIST(struct duplicate) misplaced = {0};
+    int64_t counts[3] = {0}; /* of the duplicates, those without an area, and those misplaced */
+    TRY(sparse_exchange_open(grid->runtime, sizeof(struct member), &outgoing));
     for (size_t i = 0; i < incoming->count; i++) {
-        uint8_t *role = &grid->mesh.roles[matches[i].position];
-        if (*role & MESH_SOURCE) {
-            *role &= (uint8_t)~MESH_SOURCE;
-            grid->repairs[REPAIR_DUPLICATE]++;
-            const struct duplicate duplicate = {grid->mesh.indices[matches[i].position],
-                                                matches[i].first_position};
-            TRY(sparse_exchange_post(&outgoing, matches[i].first_rank, &duplicate));
+        const int32_t position = (int32_t)matches[i].position;
+        uint8_t *role = &grid->mesh.roles[position];
+        if (*role & MESH_DUPLICATE) {
+            continue;
         }
+        const bool has_area = *role & MESH_SOURCE;
+        const struct member member = {
+            grid->mesh.indices[position], matches[i].first_position, grid->runtime->rank, position,
+            has_area && distribution_flags(grid->distribution, position) == 0};
+        TRY(sparse_exchange_post(&outgoing, matches[i].first_rank, &member));
+        if (search->is_misplaced[position] && !(matches[i].precedence & MISPLACED)) {
+            const struct duplicate entry = {matches[i].precedence % DISTRIBUTION_MAX_CELLS,
+                                            position};
+            TRY(LIST_ADD(search->scratch, misplaced, entry));
+        }
+        *role = (uint8_t)((*role & ~MESH_SOURCE) | MESH_DUPLICATE);
+        counts[0]++;
+        counts[1] += !has_area;
     }
-    struct received duplicates;
-    TRY(sparse_exchange_deliver(&outgoing, grid->memory, &duplicates));
-    grid->duplicates.items = duplicates.items;
-    grid->duplicates.count = duplicates.count;
-    TRY(SORT(search->scratch, grid->duplicates.items, grid->duplicates.count));
-    return collective_add(grid->runtime, &grid->repairs[REPAIR_DUPLICATE], 1);
+    TRY(sparse_exchange_deliver(&outgoing, search->scratch, members));
+
+    counts[2] = (int64_t)misplaced.count;
+    TRY(collective_add(grid->runtime, counts, COUNT_OF(counts)));
+    grid->repairs[REPAIR_DUPLICATE] = counts[0];
+    grid->repairs[REPAIR_DROPPED] -= counts[1];
+    return counts[2] > 0 ? halo_borrow_corners(grid, misplaced.items, misplaced.count) : EKMAN_OK;
 }
 
-ekman_status duplicates_find(ekman_grid *grid, const struct cell_position *places)
+/* Lists the duplicates of one source, which are in ascending index. If the first that can be read
+ * comes before the source, it is sent the source and the others as its own duplicates. */
+static ekman_status list_group(ekman_grid *grid, const struct member *group, size_t count,
+                               struct send_lists *outgoing)
+{
+    const struct member *lowest = NULL;
+    const int64_t source = grid->mesh.indices[group->first_position];
+    for (size_t i = 0; i < count; i++) {
+        const struct duplicate entry = {group[i].index, group->first_position};
+        TRY(LIST_ADD(grid->memory, grid->duplicates, entry));
+        if (lowest != NULL) {
+            const struct duplicate other = {group[i].index, lowest->position};
+            TRY(sparse_exchange_post(outgoing, lowest->rank, &other));
+        } else if (group[i].is_readable && group[i].index < source) {
+            lowest = &group[i];
+            const struct duplicate first = {source, lowest->position};
+            TRY(sparse_exchange_post(outgoing, lowest->rank, &first));
+        }
+    }
+    return EKMAN_OK;
+}
+
+static ekman_status list_duplicates(const struct search *search, const struct received *incoming)
+{
+    ekman_grid *grid = search->grid;
+    struct member *members = incoming->items;
+    struct keyed *order;
+    struct member *grouped;
+    TRY(SORT(search->scratch, members, incoming->count));
+    TRY(ALLOCATE(search->scratch, order, incoming->count));
+    TRY(ALLOCATE(search->scratch, grouped, incoming->count));
+    for (size_t i = 0; i < incoming->count; i++) {
+        order[i] = (struct keyed){(uint64_t)members[i].first_position, (int64_t)i};
+    }
+    TRY(SORT(search->scratch, order, incoming->count));
+
+    struct send_lists outgoing;
+    TRY(sparse_exchange_open(grid->runtime, sizeof(struct duplicate), &outgoing));
+    for (size_t first = 0, end = 0; first < incoming->count; first = end) {
+        for (; end < incoming->count && order[end].key == order[first].key; end++) {
+            grouped[end] = members[order[end].value];
+        }
+        TRY(list_group(grid, grouped + first, end - first, &outgoing));
+    }
+    struct received more;
+    TRY(sparse_exchange_deliver(&outgoing, search->scratch, &more));
+    for (size_t i = 0; i < more.count; i++) {
+        TRY(LIST_ADD(grid->memory, grid->duplicates, ((const struct duplicate *)more.items)[i]));
+    }
+    return SORT(search->scratch, grid->duplicates.items, grid->duplicates.count);
+}
+
+ekman_status duplicates_find(ekman_grid *grid, struct cell_position *places)
 {
     struct search search = {.grid = grid, .places = places};
     struct received repeats;
     struct received candidates;
     struct received matches;
+    struct received members;
     TRY(arena_create(grid->runtime->scratch, &search.scratch));
     TRY(choose_tolerance(&search));
+    TRY(ALLOCATE_ZEROED(search.scratch, search.is_misplaced, grid->mesh.count));
+    TRY(find_misplaced(&search));
     TRY(find_repeats(&search, &repeats));
     TRY(collect_candidates(&search, &repeats, &candidates));
     TRY(find_matches(&search, &candidates, &matches));
-    TRY(mark_duplicates(&search, &matches));
+    TRY(mark_duplicates(&search, &matches, &members));
+    if (grid->repairs[REPAIR_DUPLICATE] > 0) {
+        TRY(list_duplicates(&search, &members));
+    }
     arena_destroy(search.scratch);
     return EKMAN_OK;
 }
@@ -360,15 +481,22 @@ ekman_status duplicates_list_zonal(ekman_grid *grid)
 {
     const struct zonal *zonal = grid->zonal;
     const struct lonlat_axis *lon = &zonal->lon;
-    for (int32_t position = 0; lon->duplicate_count > 0 && position < grid->distribution->count;
-         position++) {
+    if (lon->duplicate_count == 0) {
+        return EKMAN_OK;
+    }
+    TRY(halo_choose_columns(grid));
+
+    const int32_t period = lon->count - lon->duplicate_count;
+    for (int32_t position = 0; position < grid->distribution->count; position++) {
         const struct zonal_cell cell = grid_zonal_cell(grid, position);
-        if (lonlat_axis_is_duplicate(lon, cell.column)) {
+        if (cell.column >= period && lonlat_axis_is_duplicate(lon, cell.column)) {
             continue;
         }
-        for (int32_t k = lon->next_duplicate[cell.column]; k >= 0; k = lon->next_duplicate[k]) {
+        for (int32_t k = cell.column % period; k < lon->count; k += period) {
             const struct duplicate entry = {zonal_index(zonal, cell.row, k), position};
-            TRY(LIST_ADD(grid->memory, grid->duplicates, entry));
+            if (k != cell.column) {
+                TRY(LIST_ADD(grid->memory, grid->duplicates, entry));
+            }
         }
     }
     return SORT(grid->memory, grid->duplicates.items, grid->duplicates.count);

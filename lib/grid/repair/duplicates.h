@@ -15,11 +15,12 @@ static inline struct cell_position duplicates_position(vector point, double widt
     return (struct cell_position){{(float)point.x, (float)point.y, (float)point.z}, (float)width};
 }
 
-/* Collective. Of the sources in one place, leaves that role to the unmasked one with the lowest
- * index, and lists the others as its duplicates. */
-ekman_status duplicates_find(ekman_grid *grid, const struct cell_position *places);
+/* Collective. Of the sources in one place, leaves that role to the model's own cell (halo.h), or to
+ * another if that one is masked, and lists the others as its duplicates. Weight files may link the
+ * cell with the lowest index instead, so the others are listed as that cell's duplicates too. */
+ekman_status duplicates_find(ekman_grid *grid, struct cell_position *places);
 
-/* Lists the duplicates that a zonal grid's longitudes imply. */
+/* Collective. Does the same for the duplicates that a zonal grid's longitudes imply. */
 ekman_status duplicates_list_zonal(ekman_grid *grid);
 
 #endif

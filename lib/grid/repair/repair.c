@@ -8,11 +8,16 @@
 #include "grid/repair/corner_infer.h"
 #include "grid/repair/false_corners.h"
 #include "grid/repair/repair_simd.h"
+#include "grid/repair/tiling.h"
 
 /* A cell is suspect if its farthest corner is the first factor further from the centre than another
  * corner. It is invalid if that corner is the second factor further than half of the corners. */
 static const double SUSPECT_STRETCH = 3;
 static const double IMPOSSIBLE_STRETCH = 20;
+
+enum {
+    MAX_AT_ZERO = 4 /* cells with a true centre at longitude and latitude 0: one, and its halos */
+};
 
 /* A cell's outcome has a bit for each kind of repair, and this one. */
 enum {
@@ -327,10 +332,44 @@ static ekman_status count_repairs(ekman_grid *grid, const uint8_t *outcomes, boo
         return FAIL(&grid->runtime->fault, EKMAN_ERROR_INPUT,
                     "no cell of the grid has usable coordinates");
     }
+    const int64_t erased = grid->repairs[REPAIR_CENTRES];
     memcpy(grid->repairs, counts, sizeof grid->repairs);
     grid->repairs[REPAIR_INFERRED] = inferred ? counts[REPAIR_CORNERS] : 0;
     grid->repairs[REPAIR_CORNERS] = inferred ? 0 : counts[REPAIR_CORNERS];
     grid->repairs[REPAIR_CENTRES] = counts[REPAIR_CENTRES] == usable ? 0 : counts[REPAIR_CENTRES];
+    grid->repairs[REPAIR_CENTRES] = MAX(grid->repairs[REPAIR_CENTRES], erased);
+    return EKMAN_OK;
+}
+
+static bool has_zero_centre(const ekman_grid *grid, int32_t position)
+{
+    return grid->mesh.lon[position] == 0 && grid->mesh.lat[position] == 0;
+}
+
+/* The cells near that place cannot show by themselves that such a centre is false. On a structured
+ * grid their neighbours can, unless most of those have it too. */
+ekman_status repair_erase_zero_centres(ekman_grid *grid)
+{
+    const struct mesh *mesh = &grid->mesh;
+    if (mesh->width < 3) {
+        return EKMAN_OK;
+    }
+    int64_t count = 0;
+    for (int32_t position = 0; position < mesh->count; position++) {
+        count += has_zero_centre(grid, position) && !grid_is_copy(grid, position);
+    }
+    TRY(collective_add(grid->runtime, &count, 1));
+    const bool are_most = count > 1 && 2 * count > grid->distribution->global_size;
+    if (!are_most && (count <= MAX_AT_ZERO || grid_shape_is_structured(grid->shape))) {
+        return EKMAN_OK;
+    }
+
+    for (int32_t position = 0; position < mesh->count; position++) {
+        if (has_zero_centre(grid, position)) {
+            mesh->lon[position] = mesh->lat[position] = (double)NAN;
+        }
+    }
+    grid->repairs[REPAIR_CENTRES] = count;
     return EKMAN_OK;
 }
 
@@ -373,5 +412,5 @@ ekman_status repair_mesh(ekman_grid *grid)
     TRY(count_repairs(grid, outcomes, inferred));
     TRY(duplicates_find(grid, places));
     arena_destroy(scratch);
-    return EKMAN_OK;
+    return tiling_check(grid);
 }

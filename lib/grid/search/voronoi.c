@@ -1,16 +1,24 @@
 /* Builds Voronoi cells. A cell starts as a disc around its point, and each neighbour cuts off what
  * is nearer to it. How far the neighbours lie is not known beforehand, so searches and fetches
- * widen until it is. */
+ * widen until it is.
+ *
+ * The disc follows the local spacing, so a model's points leave its coasts and islands open. Points
+ * that are scattered unevenly are a network of stations instead. Their cells are made a second
+ * time, and then reach across the gaps inside the network. */
 #include "grid/search/voronoi.h"
+
+#include <string.h>
 
 #include "base/sort.h"
 #include "comm/collective.h"
+#include "grid/search/network.h"
 #include "grid/search/search_mesh.h"
 #include "sphere/clip.h"
 
 enum {
     DISC_CORNERS = 12,
     MAX_CORNERS = 20,
+    MAX_NETWORK_CORNERS = 48,
     NEIGHBOURS_FOR_SPACING = 3, /* as many as a point on the edge of a square lattice has */
 };
 
@@ -19,7 +27,32 @@ static const double DISC_IN_SPACINGS = 1.5;
 static const double MAX_DISC = 1;       /* the tangent of its radius */
 static const double WHOLE_SPHERE = 2.1; /* a distance that no two points exceed */
 
+static const double LONE_DISC = TRIG_RADIANS; /* of a single point, which has no spacing */
+
+/* A point is unevenly placed if its nearest neighbour is within this fraction of the distance to
+ * the next. That holds for 36% of points at random, and on a grid only for a few along coasts. */
+static const double UNEVEN_RATIO = 0.6;
+static const double NETWORK_FRACTION = 0.2;
+
+/* The cells while they are made. The arrays are by cell. */
+struct diagram {
+    struct mesh *cells;
+    bool is_line;  /* the points are one row or one column */
+    double *discs; /* the radius that the local spacing gives */
+    bool *is_uneven;
+    const struct network_hull *hull; /* null until the points are known to be a network */
+    double *radii;                   /* of a network's cells within the hull */
+};
+
+/* A convex polygon that is being cut down. */
+struct outline {
+    vector corners[MAX_NETWORK_CORNERS];
+    int count;
+    int capacity;
+};
+
 struct builder {
+    const struct diagram *diagram;
     const struct search_mesh *searched;
     struct bvh_search search;
     LIST(struct keyed) neighbours; /* by distance, then by global index */
@@ -61,6 +94,9 @@ static double local_spacing(const struct builder *builder, vector point, double 
         const vector offset =
             vector_subtract(builder->searched->centres[builder->neighbours.items[i].value], point);
         const double distance = vector_length(offset);
+        if (builder->diagram->is_line) {
+            return distance;
+        }
         nearest = i == 0 ? offset : nearest;
         reach = i + 1 == NEIGHBOURS_FOR_SPACING ? MAX_ASPECT * distance : reach;
         off_line |= fabs(vector_dot(vector_unit(nearest), offset)) < 0.75 * distance;
@@ -72,52 +108,122 @@ static double local_spacing(const struct builder *builder, vector point, double 
     return seen_all ? vector_length(nearest) : (double)INFINITY;
 }
 
-static void cut_cell(const struct builder *builder, const struct mesh *cells, int32_t cell,
-                     double disc)
+static struct outline disc_around(vector point, double disc, int capacity)
 {
-    const vector point = mesh_centre(cells, cell);
     const struct frame frame = vector_frame(point);
-    vector buffers[2][2 * MAX_CORNERS];
+    struct outline outline = {.count = DISC_CORNERS, .capacity = capacity};
     for (int k = 0; k < DISC_CORNERS; k++) {
         const struct sincos turn = trig_sincos(360.0 * k / DISC_CORNERS);
-        buffers[0][k] =
+        outline.corners[k] =
             vector_unit(vector_add(point, vector_add(vector_scale(disc * turn.cos, frame.east),
                                                      vector_scale(disc * turn.sin, frame.north))));
     }
+    return outline;
+}
 
-    struct polygon polygon = {buffers[0], DISC_CORNERS};
+/* Keeps the side that `normal` points to, unless that would have too many corners. */
+static void cut(struct outline *outline, vector normal)
+{
+    vector kept[2 * MAX_NETWORK_CORNERS];
+    const int count = clip_cut((struct polygon){outline->corners, outline->count}, normal, kept);
+    if (count >= 3 && count <= outline->capacity) {
+        outline->count = count;
+        memcpy(outline->corners, kept, (size_t)count * sizeof *kept);
+    }
+}
+
+static double radius_of(const struct outline *outline, vector point)
+{
+    double squared = 0;
+    for (int k = 0; k < outline->count; k++) {
+        squared = MAX(squared, vector_squared_distance(outline->corners[k], point));
+    }
+    return sqrt(squared);
+}
+
+static void store(const struct outline *outline, const struct mesh *cells, int32_t cell)
+{
+    for (int k = 0; k < outline->count; k++) {
+        mesh_set_corner(cells, cell, k, outline->corners[k]);
+    }
+    cells->corner_counts[cell] = (uint16_t)outline->count;
+}
+
+static vector neighbour_at(const struct builder *builder, size_t i)
+{
+    return builder->searched->centres[builder->neighbours.items[i].value];
+}
+
+/* Makes a cell within the disc of its local spacing, if the neighbours within `radius` suffice. */
+static bool cut_local_cell(struct builder *builder, int32_t cell, vector point, double radius)
+{
+    const struct diagram *diagram = builder->diagram;
+    const double spacing = local_spacing(builder, point, radius);
+    const double disc = isinf(spacing) ? LONE_DISC : MIN(DISC_IN_SPACINGS * spacing, MAX_DISC);
+    if (isinf(spacing) ? radius < WHOLE_SPHERE : radius < 2 * disc) {
+        return false;
+    }
+
+    struct outline outline = disc_around(point, disc, MAX_CORNERS);
     for (size_t i = 0; i < builder->neighbours.count; i++) {
-        const vector other = builder->searched->centres[builder->neighbours.items[i].value];
-        vector *kept = buffers[polygon.corners == buffers[0]];
-        const int count = vector_distance(point, other) <= 2 * disc
-                              ? clip_cut(polygon, vector_subtract(point, other), kept)
-                              : 0;
-        if (count >= 3 && count <= MAX_CORNERS) {
-            polygon = (struct polygon){kept, count};
+        if (vector_distance(point, neighbour_at(builder, i)) <= 2 * disc) {
+            cut(&outline, vector_subtract(point, neighbour_at(builder, i)));
         }
     }
-    for (int k = 0; k < polygon.count; k++) {
-        mesh_set_corner(cells, cell, k, polygon.corners[k]);
+    store(&outline, diagram->cells, cell);
+    diagram->discs[cell] = disc;
+
+    /* The search may have seen further than the disc needs, which must not show. */
+    const double second =
+        builder->neighbours.count > 1 ? vector_distance(point, neighbour_at(builder, 1)) : HUGE_VAL;
+    diagram->is_uneven[cell] =
+        builder->neighbours.count > 0 &&
+        vector_distance(point, neighbour_at(builder, 0)) < UNEVEN_RATIO * MIN(second, 2 * disc);
+    builder->radius = 2.2 * disc;
+    return true;
+}
+
+/* Makes a cell of a network likewise. It ends at the hull, or as far out as its local disc does. */
+static bool cut_network_cell(struct builder *builder, int32_t cell, vector point, double radius)
+{
+    const struct diagram *diagram = builder->diagram;
+    struct outline outline = disc_around(point, MAX_DISC, MAX_NETWORK_CORNERS);
+    const double disc = diagram->discs[cell];
+    for (int k = 0; k < diagram->hull->count; k++) {
+        const vector inward = diagram->hull->inward[k];
+        const double depth = vector_dot(inward, point);
+        const vector along = vector_subtract(inward, vector_scale(depth, point));
+        const double margin = MAX(depth, disc * vector_length(along));
+        cut(&outline, vector_add(along, vector_scale(margin, point)));
     }
-    cells->corner_counts[cell] = (uint16_t)polygon.count;
+
+    double own = radius_of(&outline, point);
+    for (size_t i = 0; i < builder->neighbours.count &&
+                       vector_distance(point, neighbour_at(builder, i)) <= 2 * own;
+         i++) {
+        cut(&outline, vector_subtract(point, neighbour_at(builder, i)));
+        own = radius_of(&outline, point);
+    }
+    if (radius < 2 * own) {
+        return false;
+    }
+    store(&outline, diagram->cells, cell);
+    diagram->radii[cell] = own;
+    return true;
 }
 
 /* Makes a point's cell, unless that needs neighbours from beyond `limit`. */
-static ekman_status try_cell(struct builder *builder, const struct mesh *cells, int32_t cell,
-                             double limit)
+static ekman_status try_cell(struct builder *builder, int32_t cell, double limit)
 {
-    const vector point = mesh_centre(cells, cell);
+    const struct diagram *diagram = builder->diagram;
+    const vector point = mesh_centre(diagram->cells, cell);
+    const double first = diagram->hull != NULL ? 2 * diagram->discs[cell] : builder->radius;
     for (int doublings = 0;; doublings++) {
-        const double radius = MIN(ldexp(builder->radius, doublings), limit);
+        const double radius = MIN(ldexp(first, doublings), limit);
         TRY(find_neighbours(builder, point, radius));
-        const double spacing = local_spacing(builder, point, radius);
-        const double disc = MIN(DISC_IN_SPACINGS * spacing, MAX_DISC);
-        if (2 * disc <= radius && (!isinf(spacing) || radius >= WHOLE_SPHERE)) {
-            cut_cell(builder, cells, cell, disc);
-            builder->radius = 2.2 * disc;
-            return EKMAN_OK;
-        }
-        if (radius >= limit) {
+        const bool is_made = diagram->hull != NULL ? cut_network_cell(builder, cell, point, radius)
+                                                   : cut_local_cell(builder, cell, point, radius);
+        if (is_made || radius >= limit) {
             return EKMAN_OK;
         }
     }
@@ -130,8 +236,9 @@ static bool needs_cell(const struct mesh *cells, int32_t cell)
 
 /* Makes the cells that need no neighbour beyond `limit`, and counts the others. */
 static ekman_status run_round(ekman_runtime *runtime, const struct selection *points,
-                              const struct mesh *cells, double limit, int64_t *left)
+                              const struct diagram *diagram, double limit, int64_t *left)
 {
+    const struct mesh *cells = diagram->cells;
     struct arena *scratch;
     struct bbox *wanted;
     TRY(arena_create(runtime->scratch, &scratch));
@@ -149,12 +256,13 @@ static ekman_status run_round(ekman_runtime *runtime, const struct selection *po
     int64_t remaining = 0;
 #pragma omp parallel num_threads(runtime_threads_for(runtime, 1000 * (int64_t)cells->count)) reduction(+ : remaining)
     {
-        struct builder builder = {.searched = &searched,
+        struct builder builder = {.diagram = diagram,
+                                  .searched = &searched,
                                   .search = {.bvh = &searched.bvh, .scratch = scratch},
                                   .radius = limit / 1024};
 #pragma omp for schedule(dynamic, 256)
         for (int32_t cell = 0; cell < cells->count; cell++) {
-            if (needs_cell(cells, cell) && try_cell(&builder, cells, cell, limit) == EKMAN_OK) {
+            if (needs_cell(cells, cell) && try_cell(&builder, cell, limit) == EKMAN_OK) {
                 remaining += needs_cell(cells, cell);
             }
         }
@@ -164,13 +272,11 @@ static ekman_status run_round(ekman_runtime *runtime, const struct selection *po
     return collective_add(runtime, left, 1);
 }
 
-ekman_status voronoi_cells(const ekman_grid *grid, struct arena *arena, struct mesh *cells)
+static ekman_status make_cells(const ekman_grid *grid, const struct selection *points,
+                               const struct diagram *diagram, int width, struct arena *arena)
 {
-    struct selection points = {grid->mesh, MESH_SOURCE};
-    TRY(overlap_fetch_regroup(grid->runtime, arena, &points));
-    *cells = points.mesh;
-    cells->width = MAX_CORNERS;
-    cells->starts = NULL;
+    struct mesh *cells = diagram->cells;
+    cells->width = width;
     TRY(ALLOCATE(arena, cells->corner_lon, mesh_start(cells, cells->count)));
     TRY(ALLOCATE(arena, cells->corner_lat, mesh_start(cells, cells->count)));
     TRY(ALLOCATE_ZEROED(arena, cells->corner_counts, cells->count));
@@ -178,8 +284,74 @@ ekman_status voronoi_cells(const ekman_grid *grid, struct arena *arena, struct m
     /* The first limit suits points that cover the globe evenly, and any that lie closer. */
     double limit = 16 / sqrt((double)grid->distribution->global_size);
     for (int64_t left = 1; left > 0;) {
-        TRY(run_round(grid->runtime, &points, cells, MIN(limit, WHOLE_SPHERE), &left));
+        TRY(run_round(grid->runtime, points, diagram, MIN(limit, WHOLE_SPHERE), &left));
         limit *= 4;
     }
+    return EKMAN_OK;
+}
+
+static ekman_status find_if_network(ekman_runtime *runtime, const struct diagram *diagram,
+                                    bool *is_network)
+{
+    int64_t counts[2] = {0};
+    for (int32_t cell = 0; cell < diagram->cells->count; cell++) {
+        if (diagram->cells->roles[cell] & MESH_SOURCE) {
+            counts[0] += diagram->is_uneven[cell];
+            counts[1]++;
+        }
+    }
+    TRY(collective_add(runtime, counts, 2));
+    *is_network = !diagram->is_line && counts[1] > 2 &&
+                  (double)counts[0] > NETWORK_FRACTION * (double)counts[1];
+    return EKMAN_OK;
+}
+
+/* Cuts the cells of a network back to its reach, or to their local discs if those are larger. */
+static void limit_cells(const struct diagram *diagram, double reach)
+{
+    const struct mesh *cells = diagram->cells;
+    for (int32_t cell = 0; cell < cells->count; cell++) {
+        if (!(cells->roles[cell] & MESH_SOURCE) || diagram->radii[cell] <= reach) {
+            continue;
+        }
+        const struct outline disc =
+            disc_around(mesh_centre(cells, cell), MAX(reach, diagram->discs[cell]), DISC_CORNERS);
+        struct outline outline = {.capacity = MAX_NETWORK_CORNERS};
+        outline.count = mesh_polygon(cells, cell, outline.corners).count;
+        for (int from = DISC_CORNERS - 1, to = 0; to < DISC_CORNERS; from = to++) {
+            cut(&outline, vector_edge_normal(disc.corners[from], disc.corners[to]));
+        }
+        store(&outline, cells, cell);
+    }
+}
+
+ekman_status voronoi_cells(const ekman_grid *grid, struct arena *arena, struct mesh *cells)
+{
+    ekman_runtime *runtime = grid->runtime;
+    struct selection points = {grid->mesh, MESH_SOURCE};
+    struct diagram diagram = {.cells = cells};
+    bool is_network;
+    TRY(overlap_fetch_regroup(runtime, arena, &points));
+    *cells = points.mesh;
+    cells->starts = NULL;
+    TRY(ALLOCATE(arena, diagram.discs, cells->count));
+    TRY(ALLOCATE(arena, diagram.is_uneven, cells->count));
+    TRY(network_is_one_line(runtime, cells, &diagram.is_line));
+    TRY(make_cells(grid, &points, &diagram, MAX_CORNERS, arena));
+    TRY(find_if_network(runtime, &diagram, &is_network));
+    if (!is_network) {
+        return EKMAN_OK;
+    }
+
+    struct network_hull hull;
+    double reach;
+    arena_free(cells->corner_lon);
+    arena_free(cells->corner_lat);
+    diagram.hull = &hull;
+    TRY(ALLOCATE(arena, diagram.radii, cells->count));
+    TRY(network_find_hull(runtime, cells, &hull));
+    TRY(make_cells(grid, &points, &diagram, MAX_NETWORK_CORNERS, arena));
+    TRY(network_find_reach(runtime, cells, diagram.radii, &reach));
+    limit_cells(&diagram, reach);
     return EKMAN_OK;
 }

@@ -5,8 +5,8 @@
 #include "grid/cells/grid.h"
 
 /* Collective. Gives each source point the part of the sphere that is nearer to it than to any
- * other, out to 1.5 local spacings. `cells` may share all but its corners with the grid's mesh, or
- * be redistributed. */
+ * other, out to 1.5 local spacings and, in a network of stations, across its gaps. `cells` may
+ * share all but its corners with the grid's mesh, or be redistributed. */
 ekman_status voronoi_cells(const ekman_grid *grid, struct arena *arena, struct mesh *cells);
 
 #endif
