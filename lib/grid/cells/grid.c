@@ -68,6 +68,31 @@ ekman_status grid_begin(ekman_runtime *runtime, struct arena *owner, struct grid
     return EKMAN_OK;
 }
 
+ekman_status grid_begin_part(ekman_runtime *runtime, struct arena *owner, struct grid_shape shape,
+                             const run_list *order, ekman_grid **grid)
+{
+    int64_t count = 0;
+    for (size_t i = 0; i < order->count; i++) {
+        count += order->items[i].count;
+    }
+    TRY(check_shape(runtime, shape));
+    TRY(arena_check_size(&runtime->fault, MIN_BYTES_PER_CELL * (double)count,
+                         "so large a part of a grid"));
+    TRY(collective_add(runtime, &count, 1));
+
+    struct arena *memory;
+    ekman_distribution *part;
+    TRY(arena_create(owner, &memory));
+    TRY(distribution_create(runtime, memory, grid_shape_size(shape), order, NULL, &part));
+    TRY(ALLOCATE(memory, *grid, 1));
+    **grid = (ekman_grid){.memory = memory,
+                          .runtime = runtime,
+                          .distribution = part,
+                          .shape = shape,
+                          .part_size = count};
+    return EKMAN_OK;
+}
+
 ekman_status grid_set_mask(ekman_grid *grid, const double *mask, bool zero_masks)
 {
     const ekman_distribution *old = grid->distribution;

@@ -48,6 +48,7 @@ struct ekman_grid {
     ekman_runtime *runtime;
     const ekman_distribution *distribution;
     struct grid_shape shape;
+    int64_t part_size; /* the cells that the ranks hold, if it was begun as a part; otherwise 0 */
     const char *kind;
     struct grid_mapping mapping;
 
@@ -90,6 +91,11 @@ static inline int grid_corner_count(const ekman_grid *grid)
  * too large. */
 ekman_status grid_begin(ekman_runtime *runtime, struct arena *owner, struct grid_shape shape,
                         const ekman_distribution *distribution, ekman_grid **grid);
+
+/* Collective. Begins a grid whose ranks hold only the cells in their `order`, which has positions
+ * as its values. */
+ekman_status grid_begin_part(ekman_runtime *runtime, struct arena *owner, struct grid_shape shape,
+                             const run_list *order, ekman_grid **grid);
 
 /* Collective. Masks the cells where `mask` is 0 if `zero_masks`, and otherwise those where it is
  * not 0. A NaN always masks. */
