@@ -73,6 +73,8 @@ static void add_links(struct located_target *located, const struct closest *clos
 static void consider_row(const struct located_target *located, struct closest *closest,
                          struct axis_point row)
 {
+    /* A cell that goes round the globe, as in a zonal mean, has no centre in longitude. */
+    const bool is_ring = located->zonal->lon.count == 1 && located->zonal->lon.closed;
     struct axis_point columns[4];
     zonal_stencil_around_lon(located->zonal, row.cell, located->lon, closest->wanted > 1 ? 2 : 1,
                              columns);
@@ -84,7 +86,7 @@ static void consider_row(const struct located_target *located, struct closest *c
         if (columns[k].exists && counts) {
             consider(closest, located->point,
                      zonal_index(located->zonal, row.cell, columns[k].cell),
-                     trig_point(columns[k].place, row.place));
+                     trig_point(is_ring ? located->lon : columns[k].place, row.place));
         }
     }
 }

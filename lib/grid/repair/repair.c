@@ -143,6 +143,18 @@ static int count_near(const struct cell *cell, vector centre, double stretch)
     return near;
 }
 
+/* Whether the cell is in parts, which are joined by an edge that it runs along in both directions.
+ */
+static bool has_parts(const struct cell *cell)
+{
+    for (int k = 0; k + 4 < cell->count; k++) {
+        if (is_same_corner(cell->corners[k], cell->corners[cell->count - 1])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void write_corners(const struct mesh *mesh, int32_t position, const struct cell *cell)
 {
     double *const arrays[] = {mesh->corner_lon, mesh->corner_lat};
@@ -186,7 +198,7 @@ static unsigned check_cell(const struct mesh *mesh, int32_t position, bool may_d
     vector centre = has_centre ? mesh_centre(mesh, position) : (vector){0};
     const bool bad_centre =
         valid && (!has_centre || vector_distance(centre, cell.middle) > 2 * cell.radius);
-    if (valid && !bad_centre) {
+    if (valid && !bad_centre && !has_parts(&cell)) {
         valid = may_defer ? count_near(&cell, centre, SUSPECT_STRETCH) == 0
                           : 2 * count_near(&cell, centre, IMPOSSIBLE_STRETCH) < cell.count;
     }

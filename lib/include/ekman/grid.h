@@ -2,7 +2,7 @@
  *
  * A grid is repaired as it is created. Corners may run either way round or repeat, and longitudes
  * may lie in any range. Of duplicate cells, as in halos and folds, weights use the unmasked one
- * with the lowest global index. Cells that cannot be repaired are left out, and a grid with no
+ * that lies deepest in the array. Cells that cannot be repaired are left out, and a grid with no
  * usable cell is an error. */
 #ifndef EKMAN_GRID_H
 #define EKMAN_GRID_H
