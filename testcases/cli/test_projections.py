@@ -147,6 +147,8 @@ class WholeDefinitions(OnMap):
     def test_crs_places_axes_without_attributes(self):
         source = self.on_map({}, units=None)
         self.assert_refused(source, "r12x6", saying="--crs")
+        self.assert_refused(self.on_map({}, np.arange(5), np.arange(4), None), "r12x6", "--crs",
+                            POLAR_STRING, saying="no longitudes and latitudes")
         self.assert_follows(source, south_polar, "--crs", POLAR_STRING + " +pm=-12", meridian=18)
 
     def test_northing_first_in_a_definition_does_not_swap_the_axes(self):
@@ -164,7 +166,9 @@ class WholeDefinitions(OnMap):
         x, y = X / 1e5, Y / 1e5
         found = self.assert_placed(self.on_map({}, x, y, None), np.meshgrid(x, y), "--crs",
                                    "EPSG:4326")
-        self.assertIn("rectilinear", found.messages)
+        self.assertIn("source:    rectilinear", found.messages)
+        mapping = {"grid_mapping_name": "latitude_longitude", "spatial_ref": "EPSG:4326"}
+        self.assert_placed(self.on_map(mapping, x, y, None, field={}), np.meshgrid(x, y))
 
 
 @needs_proj

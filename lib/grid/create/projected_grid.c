@@ -103,6 +103,9 @@ static ekman_status unify_units(struct arena *arena, struct projected_axes *axes
 
 static bool counts_cells(const struct given_axis *axis)
 {
+    if (axis->count == 0) {
+        return false;
+    }
     const double first = MIN(axis->centres[0], axis->centres[axis->count - 1]);
     const double last = MAX(axis->centres[0], axis->centres[axis->count - 1]);
     return (first == 0 || first == 1) && last - first == (double)(axis->count - 1);
@@ -110,7 +113,8 @@ static bool counts_cells(const struct given_axis *axis)
 
 static ekman_status reject_indices(struct fault *fault, const struct projected_axes *axes)
 {
-    if (axes->x_units == NULL && counts_cells(&axes->x) && counts_cells(&axes->y)) {
+    if (axes->crs == NULL && axes->x_units == NULL && counts_cells(&axes->x) &&
+        counts_cells(&axes->y)) {
         return FAIL(fault, EKMAN_ERROR_INPUT,
                     "the x and y axes have no units and only count the cells, so the projection "
                     "cannot place them; give the grid in --from");
@@ -296,6 +300,7 @@ static ekman_status create_lonlat(ekman_runtime *runtime, struct arena *owner,
                                   struct arena *scratch, struct projected_axes *axes,
                                   const struct projection *projection, ekman_grid **grid)
 {
+    TRY(reject_indices(&runtime->fault, axes));
     const double degrees = projection->scale * projection->crs->degrees;
     TRY(scale_axis(scratch, degrees, projection->crs->prime_meridian, &axes->x));
     TRY(scale_axis(scratch, degrees, 0, &axes->y));
@@ -311,7 +316,7 @@ static ekman_status create_on_map(ekman_runtime *runtime, struct arena *owner,
     TRY(check_axis(&runtime->fault, &axes->x, "x"));
     TRY(check_axis(&runtime->fault, &axes->y, "y"));
     const bool rotated = projection->crs == NULL || projection->crs->unit.metres == 0;
-    if (!rotated && projection->crs->unit.metres == 1 && axes->crs == NULL) {
+    if (!rotated && projection->crs->unit.metres == 1) {
         TRY(reject_indices(&runtime->fault, axes));
     }
 

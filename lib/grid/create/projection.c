@@ -198,11 +198,13 @@ static bool agree(const attribute_list *mapping, const struct projection *parame
                   const struct projection *whole)
 {
     const double step = (parameters->crs != NULL ? PROBE_DISTANCE : 10) / parameters->scale;
+    const double easting = attributes_number(mapping, "false_easting", 0);
+    const double northing = attributes_number(mapping, "false_northing", 0);
     for (int probe = 0; probe < 9; probe++) {
         const int column = probe % 3 - 1;
         const int row = probe / 3 - 1;
-        const double x = attributes_number(mapping, "false_easting", 0) + step * column;
-        const double y = attributes_number(mapping, "false_northing", 0) + step * row;
+        const double x = (isnan(easting) ? 0 : easting) + step * column;
+        const double y = (isnan(northing) ? 0 : northing) + step * row;
         double lon[] = {x, x};
         double lat[] = {y, y};
         projection_invert(parameters, &lon[0], &lat[0], 1);

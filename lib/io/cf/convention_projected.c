@@ -11,7 +11,8 @@ static const struct variable *sole_mapping(const struct dataset *dataset)
     int count = 0;
     for (size_t i = 0; i < dataset->variables.count; i++) {
         const struct variable *variable = &dataset->variables.items[i];
-        if (variable->rank == 0 && crs_is_projection(&variable->attributes)) {
+        if (variable->rank == 0 && (crs_is_projection(&variable->attributes) ||
+                                    crs_definition(&variable->attributes, 0) != NULL)) {
             found = variable;
             count++;
         }
@@ -87,13 +88,22 @@ static bool find_axes(const struct finder *finder, const struct variable *variab
 }
 
 /* Without a mapping, axes are on a map if they are lengths or are rotated. So are those without
- * units if the file has nothing else to place its cells by, so that --crs can. */
-static bool suggests_map(const struct finder *finder, const struct variable *x)
+ * units, for --crs to place, if the file has no other coordinates and they do not count the cells.
+ */
+static ekman_status suggests_map(const struct finder *finder, const struct variable *x,
+                                 bool *on_map)
 {
     const char *units = variable_text(x, "units");
-    return crs_parse_units(units).metres > 0 ||
-           text_is_one_of(variable_text(x, "standard_name"), "grid_longitude") ||
-           (crs_has_no_units(units) && finder->lons.count == 0 && finder->earlier == 0);
+    *on_map = crs_parse_units(units).metres > 0 ||
+              text_is_one_of(variable_text(x, "standard_name"), "grid_longitude");
+    if (*on_map || !crs_has_no_units(units) || finder->lons.count > 0 || finder->earlier > 0 ||
+        !variable_is_numeric(x) || x->dimensions[0]->length < 2) {
+        return EKMAN_OK;
+    }
+    double first[2];
+    TRY(reader_read_range(x, (struct run){0, 2, 0}, first));
+    *on_map = !((first[0] == 0 || first[0] == 1) && first[1] == first[0] + 1);
+    return EKMAN_OK;
 }
 
 ekman_status cf_find_projected(struct finder *finder)
@@ -108,14 +118,19 @@ ekman_status cf_find_projected(struct finder *finder)
 
         struct file_grid grid = cf_grid_on_axes(x, y, file_grid_read_projected);
         const struct variable *mapping = cf_mapping_on(dataset, &grid.horizontal);
-        if (mapping == NULL && finder_coordinate(x) != COORDINATE_LON &&
-            !has_longitudes_along(finder, x)) {
-            mapping = sole_mapping(dataset);
-        }
+        const bool is_unplaced =
+            finder_coordinate(x) != COORDINATE_LON && !has_longitudes_along(finder, x);
+        mapping = mapping == NULL && is_unplaced ? sole_mapping(dataset) : mapping;
         grid.variables[ROLE_MAPPING] = mapping;
-        grid.on_map = mapping != NULL ? crs_is_projection(&mapping->attributes) &&
-                                            !holds_true_longitudes(x, &mapping->attributes)
-                                      : suggests_map(finder, x);
+        if (mapping == NULL) {
+            TRY(suggests_map(finder, x, &grid.on_map));
+        } else if (crs_is_projection(&mapping->attributes)) {
+            grid.on_map = !holds_true_longitudes(x, &mapping->attributes);
+        } else {
+            /* A whole definition also says what x and y are if they are longitudes and latitudes.
+             */
+            grid.on_map = is_unplaced && crs_definition(&mapping->attributes, 0) != NULL;
+        }
         if (grid.on_map) {
             TRY(finder_add(finder, grid));
         }
