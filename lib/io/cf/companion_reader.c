@@ -79,11 +79,11 @@ static ekman_status load(struct companion *companion, const struct hyperslab *le
     }
 
     const int32_t cells = grid->distribution->count;
-    const int count = (int)hyperslab_size(&wanted);
+    const int slices = (int)hyperslab_size(&wanted);
     arena_free(companion->values);
-    TRY(ALLOCATE(companion->reader.memory, companion->values, (int64_t)cells * count));
+    TRY(ALLOCATE(companion->reader.memory, companion->values, (int64_t)cells * slices));
     const struct strided_array values =
-        strided_array_of(companion->values, EKMAN_DOUBLE, count, EKMAN_LEVELS_SLOWEST, cells);
+        strided_array_of(companion->values, EKMAN_DOUBLE, slices, EKMAN_LEVELS_SLOWEST, cells);
     companion->loaded = wanted;
     TRY(reader_read_grid(&companion->reader, &wanted, grid, &values));
     if (drops_flags) {

@@ -15,10 +15,11 @@ static const double SAME_FLAG = 1e-7;
 static const double HUGE_FILL = 1e9;
 static const double HUGE_FILL_FACTOR = 1e6;
 
-/* The smaller magnitudes that are customary as fill values, to the precision of a float. */
-static const double CUSTOMARY_FILLS[] = {99,     99.9,  99.99, 255,    999,     999.9,
-                                         999.99, 8888,  9999,  9999.9, 9999.99, 32767,
-                                         32768,  65535, 99999, 999999, 9999999};
+/* The magnitudes that are customary as fill values, to the precision of a float. */
+static const double CUSTOMARY_FILLS[] = {99,    99.9,   99.99,    255,     999,   999.9,  999.99,
+                                         8888,  9999,   9999.9,   9999.99, 32767, 32768,  65535,
+                                         99999, 999999, 9999999,  9.99e8,  1e9,   0x1p31, 1e10,
+                                         1e15,  1e20,   9.999e20, 1e30};
 static const double SAME_FILL = 1e-6;
 
 void slice_drop_flags(const struct reader *reader, const struct strided_array *values,
@@ -117,7 +118,7 @@ static bool stands_apart(double extreme, int side, const double rest[2])
     if (isinf(rest[0]) || isinf(rest[1])) {
         return false;
     }
-    if (extreme >= HUGE_FILL) {
+    if (!is_customary(extreme)) {
         return extreme > HUGE_FILL_FACTOR * rest[side];
     }
     const double gap = extreme - rest[side];
