@@ -142,7 +142,10 @@ static ekman_status remap_batch(const struct stream *stream, const struct treate
     if (stream->count == 1) {
         return treated_run(u, &stream->plans[0]->treatment, &arrays[0]);
     }
-    const struct remapper *v = stream->plans[1]->remapper;
+
+    /* Components with the same weights are remapped together, which takes one remapper for both. */
+    const struct remapper *own = stream->plans[1]->remapper;
+    const struct remapper *v = own->entry == u->entry ? u : own;
     struct remap_format format = remap_format_of(stream->type, arrays[0].source.levels);
     format.may_change_source = true;
     const struct remap_vector remapping = {
