@@ -85,7 +85,7 @@ class Coordinates(Case):
     def test_spellings_of_degrees(self):
         for x, y, x_sign, y_sign in (("degree_W", "degrees_south", -1, -1),
                                      ("degreesE", "degreeS", 1, -1), ("deg W", "degN", -1, 1),
-                                     ("DEGREES", "degrees", 1, 1),
+                                     ("DEGREES", "degrees", 1, 1), ("\u00b0W", "\u00b0N", -1, 1),
                                      ("decimal degrees", "degs", 1, 1)):
             with self.subTest(x=x, y=y):
                 source = self.write(

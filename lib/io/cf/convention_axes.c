@@ -131,7 +131,7 @@ ekman_status cf_find_axes(struct finder *finder)
             lon->dimensions[0] == lat->dimensions[0]) {
             continue;
         }
-        struct file_grid grid = cf_grid_on_axes(lon, lat, file_grid_read_axes);
+        struct file_grid grid = finder_grid_on_axes(lon, lat, file_grid_read_axes);
         grid.variables[ROLE_MAPPING] = cf_mapping_on(finder->dataset, &grid.horizontal);
         if ((pair_count == 1 || is_used(finder->dataset, &grid.horizontal)) &&
             finder_is_new(finder, &grid)) {

@@ -187,7 +187,7 @@ static ekman_status find_rival_axes(const struct finder *finder, const struct fi
     enum axes_content content;
     TRY(nominal_axes_classify(lon, lat, &content));
     if (content == AXES_POSITIONS) {
-        *axes = cf_grid_on_axes(lon, lat, file_grid_read_axes);
+        *axes = finder_grid_on_axes(lon, lat, file_grid_read_axes);
     }
     return EKMAN_OK;
 }

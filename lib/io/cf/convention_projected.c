@@ -116,7 +116,7 @@ ekman_status cf_find_projected(struct finder *finder)
             continue;
         }
 
-        struct file_grid grid = cf_grid_on_axes(x, y, file_grid_read_projected);
+        struct file_grid grid = finder_grid_on_axes(x, y, file_grid_read_projected);
         const struct variable *mapping = cf_mapping_on(dataset, &grid.horizontal);
         const bool is_unplaced =
             finder_coordinate(x) != COORDINATE_LON && !has_longitudes_along(finder, x);

@@ -7,12 +7,14 @@
 #include "grid/create/crs.h"
 #include "io/cf/finder.h"
 
+static const char DEGREE_SIGN[] = "\xc2\xb0"; /* in UTF-8 */
 static const char *const STANDARD_NAMES[] = {"longitude", "latitude"};
+static const char *const PLAIN_NAMES[] = {"lon lons longitude", "lat lats latitude"};
 
 /* Whether the units are degrees toward a point of the compass, such as degrees_east or degE. */
 static bool points_toward(const char *units, const char *direction)
 {
-    static const char *const STEMS[] = {"deg", "degree", "degrees"};
+    static const char *const STEMS[] = {"deg", "degree", "degrees", DEGREE_SIGN};
     char word[32];
     char letter[32];
     (void)snprintf(word, sizeof word, "deg*%s", direction);
@@ -31,7 +33,8 @@ static bool points_toward(const char *units, const char *direction)
 
 static bool is_in_degrees(const char *units)
 {
-    return units != NULL && strcasestr(units, "deg") != NULL;
+    return units != NULL &&
+           (strcasestr(units, "deg") != NULL || strstr(units, DEGREE_SIGN) != NULL);
 }
 
 bool finder_is_reversed(const char *units)
@@ -68,6 +71,9 @@ static bool is_named_as(const struct variable *variable, int which)
         text_matches_any(units, ANGLES, COUNT_OF(ANGLES), FNM_CASEFOLD) || crs_is_radians(units);
     if (is_angle && finder_is_axis(variable) &&
         text_is_one_of(variable_text(variable, "long_name"), STANDARD_NAMES[which])) {
+        return true;
+    }
+    if (is_in_degrees(units) && text_is_one_of(variable->name, PLAIN_NAMES[which])) {
         return true;
     }
     return (is_angle || units == NULL || units[0] == '\0') &&
@@ -131,5 +137,6 @@ bool finder_is_declared(const struct variable *variable)
 int finder_evidence(const struct variable *variable)
 {
     return 2 * (is_labelled_as(variable, 0) || is_labelled_as(variable, 1)) +
-           text_is_one_of(variable->name, "lon lons longitude lat lats latitude");
+           (text_is_one_of(variable->name, PLAIN_NAMES[0]) ||
+            text_is_one_of(variable->name, PLAIN_NAMES[1]));
 }

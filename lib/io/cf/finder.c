@@ -94,8 +94,8 @@ bool finder_surrounds(const struct variable *nodes, struct grid_shape cells)
     return fits;
 }
 
-struct file_grid cf_grid_on_axes(const struct variable *x, const struct variable *y,
-                                 file_grid_reader *read)
+struct file_grid finder_grid_on_axes(const struct variable *x, const struct variable *y,
+                                     file_grid_reader *read)
 {
     return (struct file_grid){.read = read,
                               .horizontal = {2, {y->dimensions[0], x->dimensions[0]}},

@@ -27,8 +27,8 @@ bool finder_is_new(const struct finder *finder, const struct file_grid *grid);
 bool finder_lies_within(const struct horizontal *inner, const struct horizontal *outer);
 
 /* Describes the grid that two one-dimensional coordinates span, with their bounds. */
-struct file_grid cf_grid_on_axes(const struct variable *x, const struct variable *y,
-                                 file_grid_reader *read);
+struct file_grid finder_grid_on_axes(const struct variable *x, const struct variable *y,
+                                     file_grid_reader *read);
 
 /* The most credible of the `candidates` that has just this dimension, or null. */
 const struct variable *finder_axis(const variable_list *candidates,

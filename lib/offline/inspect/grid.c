@@ -225,10 +225,10 @@ static void define_field(const struct root_writer *writer, const struct coordina
     nc_file_text(writer->output, variable->item, "grid_mapping", coordinates->mapping);
 }
 
-/* CF has no place for a grid's mask, so that becomes a field like any other. */
-static ekman_status write_cf_mask(const ekman_job *job, struct root_writer *writer,
-                                  const ekman_grid *grid, const struct coordinates *coordinates,
-                                  double *values)
+/* CF has no place for a grid's mask, so that becomes a field, which is recognised by its long_name.
+ */
+static ekman_status write_cf_mask(struct root_writer *writer, const ekman_grid *grid,
+                                  const struct coordinates *coordinates, double *values)
 {
     struct root_writer_variable mask = {.name = "mask", .type = NC_FILE_INT};
     define_field(writer, coordinates, &mask);
@@ -236,14 +236,11 @@ static ekman_status write_cf_mask(const ekman_job *job, struct root_writer *writ
     for (int32_t position = 0; position < writer->count; position++) {
         values[position] = !is_masked(grid, position);
     }
-    job_log(job, EKMAN_EVENT_WARNING,
-            "a CF grid has no mask, so that is written as a field; --layout scrip keeps it");
     return root_writer_write(writer, &mask, NULL, EKMAN_DOUBLE, values);
 }
 
 /* Other tools see a grid only where a field lies on it, which the areas do. */
-static ekman_status write_cf(const ekman_job *job, const struct nc_file *output,
-                             const ekman_grid *grid)
+static ekman_status write_cf(const struct nc_file *output, const ekman_grid *grid)
 {
     struct root_writer *writer;
     struct coordinates coordinates;
@@ -266,7 +263,7 @@ static ekman_status write_cf(const ekman_job *job, const struct nc_file *output,
 
     int64_t masked;
     TRY(count_masked(grid, &masked));
-    return masked > 0 ? write_cf_mask(job, writer, grid, &coordinates, values) : EKMAN_OK;
+    return masked > 0 ? write_cf_mask(writer, grid, &coordinates, values) : EKMAN_OK;
 }
 
 static ekman_status write_grid(const ekman_job *job, const struct atomic_file *atomic_file,
@@ -290,7 +287,7 @@ static ekman_status write_grid(const ekman_job *job, const struct atomic_file *a
     if (as_scrip) {
         TRY(grid_write_flat(output, grid, &SCRIP_NAMES, &cells));
     } else {
-        TRY(write_cf(job, output, grid));
+        TRY(write_cf(output, grid));
     }
     TRY(nc_file_commit(output));
     JOB_SUMMARY(job, "wrote:       %s, in the %s layout", job->options[OPTION_OUTPUT],
