@@ -103,6 +103,19 @@ class Reading(Case):
                 np.testing.assert_allclose(values[step - 1][within], (step + 1) * wind[within],
                                            atol=0.02)
 
+    def test_gathered_points_are_read_on_their_full_grid(self):
+        self.write("in.nc", [CAP])
+        land = np.flatnonzero(CAP.height() > 4)
+        with netCDF4.Dataset(self.folder / "in.nc", "a") as dataset:
+            dataset.createDimension("land", land.size)
+            dataset.createVariable("land", "i4", ("land",))[:] = land
+            dataset["land"].compress = "y x"
+            dataset.createVariable("h", "f8", ("time", "land"))[:] = [CAP.height().ravel()[land]]
+        height, = self.read("""<file mode="read" name="in">
+                                 <field id="h" domain_ref="cap" operation="once"/></file>""", "h")
+        self.assertTrue(0 < land.size < CAP.lon.size)
+        np.testing.assert_array_equal(height[0], np.where(CAP.height() > 4, CAP.height(), np.nan))
+
     def test_standard_names_say_that_a_wind_follows_its_grid(self):
         files = """<file mode="read" name="in"><field_group vector="u,v" operation="once"
                      method="bilinear" domain_ref="r"><field id="u"/><field id="v"/>
