@@ -26,7 +26,8 @@ static ekman_status summarise(ekman_grid *grid)
                             REPAIR_TEXTS[repair].brief));
         }
     }
-    return EKMAN_OK;
+    return grid->flaw != NULL ? text_append(grid->memory, &grid->summary, "; %s", grid->flaw)
+                              : EKMAN_OK;
 }
 
 ekman_status grid_finish_zonal(ekman_grid *grid, const struct zonal *zonal)
@@ -50,6 +51,7 @@ static ekman_status finish_cells(ekman_grid *grid)
     int64_t width = grid->mesh.width;
     TRY(collective_max(grid->runtime, &width, 1));
     grid->mesh.width = (int)width;
+    TRY(repair_erase_zero_centres(grid));
 
     /* A grid that has a kind was generated with known edges, so it stays a mesh. */
     struct zonal *zonal = NULL;

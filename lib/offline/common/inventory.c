@@ -391,6 +391,9 @@ ekman_status inventory_read_grid(const ekman_job *job, struct source_grid *sourc
     if (source->record == 0) {
         job_log_caveat(job, &described);
     }
+    if (source->record == 0 && source->grid->flaw != NULL) {
+        job_log(job, EKMAN_EVENT_WARNING, "the source's cells have %s", source->grid->flaw);
+    }
     return EKMAN_OK;
 }
 
