@@ -58,9 +58,9 @@ static ekman_status check_request(const ekman_job *job, const struct input_varia
                     "dominant chooses among classes, so it cannot regrid the component %s",
                     item->variable->path);
     }
-    if (request->asks_for_sum && !request->is_own &&
-        (request->is_component || !request->has_cells ||
-         (method != NULL && (!method->by_area || method->keeps_values)))) {
+    const bool conserves =
+        request->has_cells && (method == NULL || (method->by_area && !method->keeps_values));
+    if (request->asks_for_sum && (request->is_component || (!conserves && !request->is_own))) {
         return FAIL(fault, EKMAN_ERROR_ARGUMENT,
                     "--normalize sum needs a conservative method, cell corners on both grids and "
                     "no --vector, so it does not apply to %s",
