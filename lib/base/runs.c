@@ -18,6 +18,24 @@ ekman_status runs_append(struct arena *arena, run_list *runs, struct run run)
     return run.count > 0 ? LIST_ADD(arena, *runs, run) : EKMAN_OK;
 }
 
+ekman_status runs_slice(struct arena *arena, const run_list *runs, struct run range, run_list *part)
+{
+    part->count = 0;
+    int64_t passed = 0;
+    for (size_t i = 0; i < runs->count && passed < run_end(range); i++) {
+        const struct run run = runs->items[i];
+        const int64_t first = MAX(passed, range.first);
+        const int64_t end = MIN(passed + run.count, run_end(range));
+        if (first < end) {
+            TRY(runs_append(arena, part,
+                            (struct run){run.first + first - passed, (int32_t)(end - first),
+                                         (int32_t)(first - range.first)}));
+        }
+        passed += run.count;
+    }
+    return EKMAN_OK;
+}
+
 bool runs_are_equal(const run_list *runs, const run_list *other)
 {
     return runs->count == other->count &&

@@ -23,6 +23,11 @@ static inline int64_t run_end(struct run run)
 /* Appends a run whose value is a position, joined to the last run if it continues both. */
 ekman_status runs_append(struct arena *arena, run_list *runs, struct run run);
 
+/* Sets `part` to the indices that `runs` has in the places `range`, counting through its runs in
+ * order. The values of the part are positions in it. */
+ekman_status runs_slice(struct arena *arena, const run_list *runs, struct run range,
+                        run_list *part);
+
 bool runs_are_equal(const run_list *runs, const run_list *other);
 
 /* Adds indices to a set, in any order and as often as they come. runs_merge makes it a table. */

@@ -41,6 +41,7 @@ struct prefetcher {
     bool was_ready; /* it had been read when it was requested */
     int64_t moves;
     LIST(char) slab;
+    run_list slab_cells; /* its cells in the file */
 };
 
 struct slab {
@@ -223,7 +224,9 @@ static ekman_status read_slab(struct prefetcher *prefetcher, int number, bool *m
     const struct strided_array values =
         strided_array_of(prefetcher->slab.items, variable->type, slab.levels, EKMAN_LEVELS_SLOWEST,
                          slab.cells.count);
-    TRY(record_reader_read(&next->reader, next->record, next->level, slab.cells, &values));
+    TRY(runs_slice(prefetcher->memory, &variable->cells, slab.cells, &prefetcher->slab_cells));
+    TRY(record_reader_read(&next->reader, next->record, next->level, &prefetcher->slab_cells,
+                           &values));
     TRY(cut(prefetcher, variable, next, slab, &values, &cost));
     next->cell = run_end(slab.cells) % cell_count(prefetcher, variable);
     next->level += next->cell == 0 ? slab.levels : 0;

@@ -20,6 +20,10 @@ static ekman_status summarise(ekman_grid *grid)
                     grid_corner_count(grid) > 0 ? "cell" : "point",
                     text_plural(grid->distribution->global_size),
                     grid->repairs[REPAIR_INFERRED] > 0 ? "; corners inferred" : ""));
+    if (grid->part_size > 0) {
+        TRY(text_append(grid->memory, &grid->summary,
+                        "; only the %" PRId64 " near the target are read", grid->part_size));
+    }
     for (int repair = REPAIR_REORDERED; repair < REPAIR_KINDS; repair++) {
         if (grid->repairs[repair] > 0) {
             TRY(text_append(grid->memory, &grid->summary, "; %" PRId64 " %s", grid->repairs[repair],

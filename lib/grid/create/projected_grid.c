@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "grid/create/finish.h"
-#include "grid/create/projection.h"
+#include "grid/create/region_projected.h"
 
 /* Scan angles are below this many radians, and no image is as few metres wide. */
 static const double LARGEST_SCAN_ANGLE = 1.5;
@@ -37,7 +37,7 @@ static double edge_of(const struct given_axis *axis, int64_t k)
 
 static ekman_status check_axis(struct fault *fault, const struct given_axis *axis, const char *name)
 {
-    if (axis->count < 2 && axis->bounds == NULL) {
+    if (axis->count == 1 && axis->bounds == NULL) {
         return FAIL(fault, EKMAN_ERROR_INPUT, "a single %s needs bounds to make a cell", name);
     }
     for (int64_t i = 1; i < axis->count; i++) {
@@ -170,9 +170,10 @@ static struct map_point trim_corner(const struct projection *projection, struct 
     return isfinite(least) ? nearest : find_rim(projection, centre, corners[k]);
 }
 
-/* The rows of nodes around this rank's cells. Each is transformed once. */
+/* The rows of nodes around a run of cells. Each is transformed once. */
 struct nodes {
     int64_t first_row;
+    int64_t first_column;
     int64_t width;
     int64_t steps[4]; /* from a cell's first node to its corners, anticlockwise */
     double *lon;
@@ -183,29 +184,28 @@ struct nodes {
 static struct map_point node_on_map(const struct projected_axes *axes, const struct nodes *nodes,
                                     int64_t node)
 {
-    return (struct map_point){edge_of(&axes->x, node % nodes->width),
+    return (struct map_point){edge_of(&axes->x, nodes->first_column + node % nodes->width),
                               edge_of(&axes->y, nodes->first_row + node / nodes->width)};
 }
 
 static ekman_status place_nodes(struct arena *scratch, const struct projected_axes *axes,
-                                const struct projection *projection, struct run block,
+                                const struct projection *projection, struct run block, bool trims,
                                 struct nodes *nodes)
 {
     /* Where one axis descends, going round the other way keeps the corners anticlockwise. */
     const bool mirrored = (edge_of(&axes->x, 1) > edge_of(&axes->x, 0)) !=
                           (edge_of(&axes->y, 1) > edge_of(&axes->y, 0));
-    const int64_t width = axes->x.count + 1;
+    const bool in_one_row = block.first % axes->x.count + block.count <= axes->x.count;
+    const int64_t width = (in_one_row ? block.count : axes->x.count) + 1;
     *nodes = (struct nodes){.first_row = block.first / axes->x.count,
+                            .first_column = in_one_row ? block.first % axes->x.count : 0,
                             .width = width,
                             .steps = {0, mirrored ? width : 1, width + 1, mirrored ? 1 : width}};
     const int64_t count =
         (numbers_divide_up(run_end(block), axes->x.count) + 1 - nodes->first_row) * width;
     TRY(ALLOCATE(scratch, nodes->lon, count));
     TRY(ALLOCATE(scratch, nodes->lat, count));
-
-    /* Cells stretch without limit towards the rim of a disc, so they are not trimmed to it. The
-     * repairs infer their corners from the centres, and leave out those that have no centre. */
-    if (projection->crs != NULL && !projection->crs->is_disc && !lies_on_earth(axes, projection)) {
+    if (trims) {
         TRY(ALLOCATE(scratch, nodes->on_earth, count));
     }
     for (int64_t node = 0; node < count; node++) {
@@ -252,19 +252,18 @@ static void trim_cell(const struct projected_axes *axes, const struct projection
     }
 }
 
-static ekman_status fill_cells(ekman_grid *grid, struct arena *scratch,
+/* The value of the run is the position of its first cell. */
+static ekman_status fill_cells(const struct mesh *mesh, struct arena *scratch,
                                const struct projected_axes *axes,
-                               const struct projection *projection)
+                               const struct projection *projection, struct run run, bool trims)
 {
-    const struct run block = grid_block(grid);
     struct nodes nodes;
-    TRY(place_nodes(scratch, axes, projection, block, &nodes));
+    TRY(place_nodes(scratch, axes, projection, run, trims, &nodes));
 
-    const struct mesh *mesh = &grid->mesh;
-    for (int32_t cell = 0; cell < block.count; cell++) {
-        const int64_t i = (block.first + cell) % axes->x.count;
-        const int64_t j = (block.first + cell) / axes->x.count;
-        const int64_t first_node = (j - nodes.first_row) * nodes.width + i;
+    for (int32_t cell = run.value; cell < run.value + run.count; cell++) {
+        const int64_t i = (run.first + cell - run.value) % axes->x.count;
+        const int64_t j = (run.first + cell - run.value) / axes->x.count;
+        const int64_t first_node = (j - nodes.first_row) * nodes.width + i - nodes.first_column;
         mesh->lon[cell] = axes->x.centres[i];
         mesh->lat[cell] = axes->y.centres[j];
         for (int k = 0; k < 4; k++) {
@@ -275,7 +274,7 @@ static ekman_status fill_cells(ekman_grid *grid, struct arena *scratch,
             trim_cell(axes, projection, &nodes, first_node, mesh, cell);
         }
     }
-    projection_invert(projection, mesh->lon, mesh->lat, block.count);
+    projection_invert(projection, mesh->lon + run.value, mesh->lat + run.value, run.count);
     return EKMAN_OK;
 }
 
@@ -304,26 +303,41 @@ static ekman_status create_lonlat(ekman_runtime *runtime, struct arena *owner,
     const double degrees = projection->scale * projection->crs->degrees;
     TRY(scale_axis(scratch, degrees, projection->crs->prime_meridian, &axes->x));
     TRY(scale_axis(scratch, degrees, 0, &axes->y));
-    return grid_create_on_axes(runtime, owner, NULL, axes->x, axes->y, grid);
+    TRY(region_begin_on_axes(runtime, owner, axes->region, axes->x, axes->y, grid));
+    return grid_finish_axes(*grid, axes->x, axes->y);
 }
 
 static ekman_status create_on_map(ekman_runtime *runtime, struct arena *owner,
                                   struct arena *scratch, const struct projected_axes *axes,
                                   const struct projection *projection, ekman_grid **grid)
 {
-    TRY(grid_begin(runtime, owner, (struct grid_shape){2, {axes->y.count, axes->x.count}}, NULL,
-                   grid));
     TRY(check_axis(&runtime->fault, &axes->x, "x"));
     TRY(check_axis(&runtime->fault, &axes->y, "y"));
+
+    const struct grid_shape shape = {2, {axes->y.count, axes->x.count}};
+    const bool seeks_region =
+        axes->region.target != NULL && region_suits(shape) && lies_on_earth(axes, projection);
+    TRY(region_begin_on_map(runtime, owner,
+                            seeks_region ? axes->region : (struct region_request){0}, projection,
+                            axes->x, axes->y, grid));
     const bool rotated = projection->crs == NULL || projection->crs->unit.metres == 0;
     if (!rotated && projection->crs->unit.metres == 1) {
         TRY(reject_indices(&runtime->fault, axes));
     }
 
+    /* Cells stretch without limit towards the rim of a disc, so they are not trimmed to it. The
+     * repairs infer their corners from the centres, and leave out those that have no centre. */
+    const bool trims = !seeks_region && projection->crs != NULL && !projection->crs->is_disc &&
+                       !lies_on_earth(axes, projection);
+    const ekman_distribution *cells = (*grid)->distribution;
     struct arena *node_memory;
     TRY(arena_create(scratch, &node_memory));
-    TRY(mesh_allocate((*grid)->memory, grid_block(*grid).count, 4, &(*grid)->mesh));
-    TRY(fill_cells(*grid, node_memory, axes, projection));
+    TRY(mesh_allocate((*grid)->memory, cells->count, 4, &(*grid)->mesh));
+    for (size_t i = 0; i < cells->order.count; i++) {
+        TRY(fill_cells(&(*grid)->mesh, node_memory, axes, projection, cells->order.items[i],
+                       trims));
+        arena_clear(node_memory);
+    }
     arena_destroy(node_memory);
     (*grid)->kind = rotated ? "rotated pole" : "projected";
     if (axes->crs == NULL) {

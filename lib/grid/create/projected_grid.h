@@ -2,7 +2,7 @@
 #ifndef GRID_CREATE_PROJECTED_GRID_H
 #define GRID_CREATE_PROJECTED_GRID_H
 
-#include "grid/cells/grid.h"
+#include "grid/create/region.h"
 
 /* Bounds are those of adjoining cells, or null. Units that are null are those of the other axis, or
  * else the map's own. `crs`, unless it is null, replaces the mapping. */
@@ -13,6 +13,7 @@ struct projected_axes {
     const char *y_units;
     const attribute_list *mapping;
     const char *crs;
+    struct region_request region;
 };
 
 /* Collective. Cells whose centres are off the Earth take no part. */

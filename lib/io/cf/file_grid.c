@@ -175,6 +175,13 @@ bool file_grid_may_have_cells(const struct file_grid *described)
            !described->secondary;
 }
 
+bool file_grid_has_regions(const struct file_grid *described)
+{
+    return (described->read == file_grid_read_axes ||
+            described->read == file_grid_read_projected) &&
+           region_suits(described->shape);
+}
+
 /* Projected coordinates without units are in metres, but units that are not text are an error. */
 static ekman_status check_units(const struct file_grid *described)
 {

@@ -3,6 +3,7 @@
 #ifndef IO_CF_FILE_GRID_H
 #define IO_CF_FILE_GRID_H
 
+#include "grid/create/region.h"
 #include "io/read/reader.h"
 
 /* The role that a variable has in the description of a grid. */
@@ -49,8 +50,9 @@ struct file_grid {
     bool marks_absent_nodes; /* the number after that of the last node means "no node" */
     int64_t first_node;      /* the number that the connectivity gives the first node */
     const struct dimension *face_dimension;
-    int64_t record;  /* the time at which to read coordinates that have one */
-    const char *crs; /* the user's projection while the grid is read, or null */
+    int64_t record;               /* the time at which to read coordinates that have one */
+    const char *crs;              /* the user's projection while the grid is read, or null */
+    struct region_request region; /* a grid on axes may then hold only the cells that it needs */
 };
 
 typedef LIST(struct file_grid) file_grid_list;
@@ -75,6 +77,9 @@ bool file_grid_is_described_by(const struct file_grid *described, const struct v
 
 /* Returns false if the metadata alone show that the grid has points without cell bounds. */
 bool file_grid_may_have_cells(const struct file_grid *described);
+
+/* Whether the grid is of a kind and a size that heed its `region` when it is read. */
+bool file_grid_has_regions(const struct file_grid *described);
 
 /* The centre that the file stores for one cell; NaN if it stores none in degrees or radians. */
 ekman_status file_grid_centre(const struct file_grid *described, int64_t index, double *lon,

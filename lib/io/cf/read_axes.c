@@ -21,6 +21,7 @@ ekman_status file_grid_read_projected(const struct file_grid *described, struct 
     const attribute_list mapping = cf_mapping_attributes(described);
     TRY(read_map_axes(described, &mapping, &axes));
     axes.crs = described->crs;
+    axes.region = described->region;
     return projected_grid_create(described->dataset->runtime, owner, axes, grid);
 }
 

@@ -68,9 +68,9 @@ ekman_status file_grid_find_movement(const struct file_grid *described,
 }
 
 /* Reads `width` values for each cell. A `component` of 0 or 1 picks from (lon, lat) pairs. */
-static ekman_status read_values(const struct file_grid *described, const struct variable *variable,
-                                const struct horizontal *horizontal, struct run cells, int width,
-                                int component, double *values)
+static ekman_status read_runs(const struct file_grid *described, const struct variable *variable,
+                              const struct horizontal *horizontal, const run_list *cells, int width,
+                              int component, double *values)
 {
     ekman_runtime *runtime = variable->dataset->runtime;
     if (horizontal_count_in(horizontal, variable) != horizontal->rank) {
@@ -108,11 +108,23 @@ static ekman_status read_values(const struct file_grid *described, const struct 
                     hyperslab_size(&slab), width);
     }
 
+    int32_t count = 0;
+    for (size_t i = 0; i < cells->count; i++) {
+        count += cells->items[i].count;
+    }
     const struct strided_array field =
-        strided_array_of(values, EKMAN_DOUBLE, width, EKMAN_LEVELS_FASTEST, cells.count);
-    TRY(reader_read(&reader, &slab, cells, &field));
+        strided_array_of(values, EKMAN_DOUBLE, width, EKMAN_LEVELS_FASTEST, count);
+    TRY(reader_read_runs(&reader, &slab, cells, &field));
     arena_destroy(reader.memory);
     return EKMAN_OK;
+}
+
+static ekman_status read_values(const struct file_grid *described, const struct variable *variable,
+                                const struct horizontal *horizontal, struct run cells, int width,
+                                int component, double *values)
+{
+    const run_list one = {.items = &cells, .count = 1};
+    return read_runs(described, variable, horizontal, &one, width, component, values);
 }
 
 ekman_status file_grid_read_lonlat(const struct file_grid *described, enum coordinate_role lon_role,
@@ -186,25 +198,32 @@ static ekman_status read_staggered_mask(const struct file_grid *described, struc
     return EKMAN_OK;
 }
 
-ekman_status file_grid_begin(const struct file_grid *described, struct arena *owner,
-                             ekman_grid **grid)
+static ekman_status read_mask(const struct file_grid *described, ekman_grid *grid)
 {
-    ekman_runtime *runtime = described->dataset->runtime;
-    TRY(grid_begin(runtime, owner, described->shape, NULL, grid));
     if (described->variables[ROLE_MASK] == NULL) {
         return EKMAN_OK;
     }
+    const run_list *cells = &grid->distribution->order;
     double *mask;
-    TRY(ALLOCATE(runtime->scratch, mask, grid_block(*grid).count));
+    TRY(ALLOCATE(grid->runtime->scratch, mask, grid->distribution->count));
     if (described->mask_is_staggered) {
-        TRY(read_staggered_mask(described, grid_block(*grid), mask));
+        for (size_t i = 0; i < cells->count; i++) {
+            TRY(read_staggered_mask(described, cells->items[i], mask + cells->items[i].value));
+        }
     } else {
-        TRY(read_values(described, described->variables[ROLE_MASK], &described->horizontal,
-                        grid_block(*grid), 1, -1, mask));
+        TRY(read_runs(described, described->variables[ROLE_MASK], &described->horizontal, cells, 1,
+                      -1, mask));
     }
-    TRY(grid_set_mask(*grid, mask, !described->mask_is_inverted));
+    TRY(grid_set_mask(grid, mask, !described->mask_is_inverted));
     arena_free(mask);
     return EKMAN_OK;
+}
+
+ekman_status file_grid_begin(const struct file_grid *described, struct arena *owner,
+                             ekman_grid **grid)
+{
+    TRY(grid_begin(described->dataset->runtime, owner, described->shape, NULL, grid));
+    return read_mask(described, *grid);
 }
 
 /* Bounds are (cell, 2), (2, cell), or one more edge than there are cells. Others are ignored. */
@@ -253,7 +272,9 @@ ekman_status file_grid_read_axes(const struct file_grid *described, struct arena
     struct given_axis lat;
     TRY(file_grid_read_axis(described, ROLE_LON, &lon));
     TRY(file_grid_read_axis(described, ROLE_LAT, &lat));
-    TRY(file_grid_begin(described, owner, grid));
+    TRY(region_begin_on_axes(described->dataset->runtime, owner, described->region, lon, lat,
+                             grid));
+    TRY(read_mask(described, *grid));
     TRY(grid_finish_axes(*grid, lon, lat));
     return cf_note_unused_pole(described, *grid);
 }

@@ -90,12 +90,12 @@ static ekman_status read_scalar(const struct reader *reader, const struct stride
 }
 
 ekman_status record_reader_read(const struct record_reader *reader, int64_t record, int first_level,
-                                struct run cells, const struct strided_array *field)
+                                const run_list *cells, const struct strided_array *field)
 {
     const struct reader *cell_reader = &reader->reader;
     const struct variable *variable = cell_reader->variable;
     if (variable->rank == 0) {
-        return cells.count > 0 ? read_scalar(cell_reader, field) : EKMAN_OK;
+        return cells->count > 0 ? read_scalar(cell_reader, field) : EKMAN_OK;
     }
     struct hyperslab part = level_slab(reader, (size_t)first_level, (size_t)field->levels);
     if (reader->record >= 0) {
@@ -105,5 +105,5 @@ ekman_status record_reader_read(const struct record_reader *reader, int64_t reco
         }
         part.start[reader->record] = (size_t)record;
     }
-    return reader_read(cell_reader, &part, cells, field);
+    return reader_read_runs(cell_reader, &part, cells, field);
 }

@@ -39,6 +39,6 @@ int record_reader_level_count(const struct record_reader *reader, int first, int
 
 /* Reads as many levels as `field` has: all of them, or a count from record_reader_level_count. */
 ekman_status record_reader_read(const struct record_reader *reader, int64_t record, int first_level,
-                                struct run cells, const struct strided_array *field);
+                                const run_list *cells, const struct strided_array *field);
 
 #endif

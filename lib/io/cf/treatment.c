@@ -191,18 +191,31 @@ static ekman_status check_condition(const struct located_field *field, enum cond
     return EKMAN_OK;
 }
 
+static bool matches_row(const struct variable *variable, const struct row *row)
+{
+    const struct attribute *attribute =
+        row->attribute != NULL ? attributes_find(&variable->attributes, row->attribute) : NULL;
+    const char *text = row->attribute == NULL    ? variable->name
+                       : attribute == NULL       ? NULL
+                       : attribute->text != NULL ? attribute->text
+                                                 : "";
+    return matches(text, row->patterns);
+}
+
+bool treatment_may_use_cells(const struct variable *variable, const struct method *method)
+{
+    bool may = method->by_area;
+    for (size_t i = 0; i < COUNT_OF(TABLE); i++) {
+        may |= TABLE[i].kind == TREATMENT_AMOUNT && matches_row(variable, &TABLE[i]);
+    }
+    return may;
+}
+
 static ekman_status find_kind(const struct located_field *field, enum treatment_kind *kind)
 {
-    const struct variable *variable = field->variable;
     for (size_t i = 0; i < COUNT_OF(TABLE); i++) {
         const struct row *row = &TABLE[i];
-        const struct attribute *attribute =
-            row->attribute != NULL ? attributes_find(&variable->attributes, row->attribute) : NULL;
-        const char *text = row->attribute == NULL    ? variable->name
-                           : attribute == NULL       ? NULL
-                           : attribute->text != NULL ? attribute->text
-                                                     : "";
-        bool fits = matches(text, row->patterns);
+        bool fits = matches_row(field->variable, row);
         if (fits) {
             TRY(check_condition(field, row->condition, &fits));
         }

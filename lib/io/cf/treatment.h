@@ -40,6 +40,9 @@ struct treatment {
 /* The method for a user who names none. */
 const struct method *treatment_default_method(const ekman_grid *target);
 
+/* Whether a variable for which `method` is asked may get weights from the overlaps of cells. */
+bool treatment_may_use_cells(const struct variable *variable, const struct method *method);
+
 /* Collective, because it reads the first slice where the metadata alone leave a doubt. */
 ekman_status treatment_choose(const struct located_field *field,
                               const struct treatment_request *request, struct arena *arena,

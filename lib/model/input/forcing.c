@@ -96,7 +96,7 @@ static ekman_status read_record(const struct input *input, struct loaded_record 
 {
     struct forcing_field *field = input->forcing_field;
     struct array_pool *pool = &field->forcing->graph->pool;
-    const int64_t size = (int64_t)field->remaps[0]->block.count * input->source->field_grid->levels;
+    const int64_t size = (int64_t)field->remaps[0]->count * input->source->field_grid->levels;
     const bool is_last = input->pacing == PACING_ONCE || field->file_index.roles.record < 0;
     struct record_name name;
     struct pooled_array *block;
@@ -111,7 +111,7 @@ static ekman_status read_record(const struct input *input, struct loaded_record 
     }
     struct treated_arrays arrays = {
         .source = strided_array_of(block->values, EKMAN_DOUBLE, input->source->field_grid->levels,
-                                   EKMAN_LEVELS_SLOWEST, field->remaps[0]->block.count)};
+                                   EKMAN_LEVELS_SLOWEST, field->remaps[0]->count)};
     TRY(input_treatment_apply(input, name, &arrays));
     if (is_last) {
         record_reader_close(&field->companion_file);

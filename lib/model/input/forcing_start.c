@@ -207,7 +207,7 @@ static ekman_status add_read_variable(struct forcing *forcing, const struct inpu
                                                 .levels = input->source->field_grid->levels,
                                                 .type =
                                                     field->has_floats ? EKMAN_FLOAT : EKMAN_DOUBLE};
-    return read_client_add(forcing->read_client, read_variable, field->remaps[0]->block,
+    return read_client_add(forcing->read_client, read_variable, input_remap_cells(field->remaps[0]),
                            &field->read_variable);
 }
 

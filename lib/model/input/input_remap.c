@@ -16,10 +16,11 @@ static ekman_status plan_without_grid(struct input_remap *remap)
     ekman_runtime *runtime = remap->graph->runtime;
     const struct element *domain = field_grid_domain(remap->field_grid);
     const ekman_distribution *cells = remap->field_grid->distribution;
+    struct run block;
     TRY(distribution_even_block(runtime, cells->global_size, domain != NULL ? domain->domain.ni : 0,
-                                &remap->block));
+                                &block));
+    remap->count = block.count;
 
-    const struct run block = remap->block;
     const struct run own = distribution_block(cells);
     int64_t differs = cells->flags != NULL || cells->order.count > 1 || own.count != block.count ||
                       (own.count > 0 && own.first != block.first);
@@ -43,7 +44,7 @@ static ekman_status plan_from_grid(struct input_remap *remap, const ekman_grid *
     }
     TRY(transform_remap_side(remap->graph->registry, field_grid_domain(remap->field_grid),
                              &sides[REMAP_TARGET]));
-    remap->block = grid_block(grid);
+    remap->count = grid->distribution->count;
     return create_remapper(remap, sides);
 }
 
@@ -87,6 +88,12 @@ ekman_status input_remap_find(struct metadata_cache *metadata,
                              choice->grid != NULL ? plan_from_grid(*remap, choice->grid)
                                                   : plan_without_grid(*remap),
                              path);
+}
+
+const ekman_distribution *input_remap_cells(const struct input_remap *remap)
+{
+    return remap->remapper != NULL ? remap->remapper->entry->sides[REMAP_SOURCE].cells
+                                   : remap->field_grid->distribution;
 }
 
 ekman_status input_remap_set_record(struct input_remap *remap, int64_t record)

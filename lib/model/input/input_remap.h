@@ -7,7 +7,7 @@
 #include "remap/treated_run.h"
 
 struct input_remap {
-    struct run block;          /* this rank's cells of a record */
+    int32_t count;             /* of this rank's cells of a record, its block */
     struct remapper *remapper; /* null if the block is the field's own cells */
     struct remap_options options;
     struct graph *graph;
@@ -28,6 +28,9 @@ ekman_status input_remap_find(struct metadata_cache *metadata,
                               const struct input_remap_request *request,
                               const struct remap_choice *choice, input_remap_list *moving,
                               struct input_remap **remap);
+
+/* The cells of a record that each rank reads. They last until the remapper is replaced. */
+const ekman_distribution *input_remap_cells(const struct input_remap *remap);
 
 /* Collective. Replaces the remapper if the grid has moved. The block stays the same. */
 ekman_status input_remap_set_record(struct input_remap *remap, int64_t record);

@@ -29,8 +29,11 @@ static ekman_status find_directions(const struct input *first, ekman_directions 
     if (config_get(first->entry, "from_directions") != NULL || match->grid == NULL) {
         return EKMAN_OK;
     }
+    const struct input_remap_request request = {first, match, first->source->field_grid, true};
+    struct region_request region;
     const struct cached_grid *found;
-    TRY(metadata_cache_grid(metadata, match, &found));
+    TRY(remap_choose_region(metadata, &request, &region));
+    TRY(metadata_cache_region(metadata, match, region, &found));
     if (found->grid == NULL ||
         vector_component_directions(match->variable, match->grid, found->grid, directions)) {
         return EKMAN_OK;

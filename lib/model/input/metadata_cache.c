@@ -43,35 +43,38 @@ static void destroy_arena(void *arena)
 
 static ekman_status read_grid(struct metadata_cache *metadata, struct cached_grid *found)
 {
-    const struct file_grid *described = found->described;
-    TRY(file_grid_find_movement(described, &found->time));
+    struct file_grid described = *found->described;
+    described.region = found->region;
+    TRY(file_grid_find_movement(&described, &found->time));
 
     /* The grid is destroyed with the cache, unless another arena keeps it. */
-    TRY(file_grid_read(described, found->crs, metadata->memory, &found->grid));
+    TRY(file_grid_read(&described, found->crs, metadata->memory, &found->grid));
     arena_adopt(metadata->graph->memory, found->grid->memory);
     return arena_defer(metadata->memory, destroy_arena, found->grid->memory);
 }
 
-static bool is_grid_of(const struct cached_grid *grid, const struct dimension_match *match)
+static bool is_grid_of(const struct cached_grid *grid, const struct dimension_match *match,
+                       struct region_request region)
 {
-    return grid->described == match->grid &&
+    return grid->described == match->grid && grid->region.target == region.target &&
+           grid->region.by_centres == region.by_centres &&
            strcmp(grid->crs != NULL ? grid->crs : "", match->crs != NULL ? match->crs : "") == 0;
 }
 
-ekman_status metadata_cache_grid(struct metadata_cache *metadata,
-                                 const struct dimension_match *match,
-                                 const struct cached_grid **grid)
+ekman_status metadata_cache_region(struct metadata_cache *metadata,
+                                   const struct dimension_match *match,
+                                   struct region_request region, const struct cached_grid **grid)
 {
     for (size_t i = 0; i < metadata->grids.count; i++) {
         *grid = metadata->grids.items[i];
-        if (is_grid_of(*grid, match)) {
+        if (is_grid_of(*grid, match, region)) {
             return EKMAN_OK;
         }
     }
     ekman_runtime *runtime = metadata->graph->runtime;
     struct cached_grid *found;
     TRY(ALLOCATE(metadata->memory, found, 1));
-    *found = (struct cached_grid){.described = match->grid, .crs = match->crs};
+    *found = (struct cached_grid){.described = match->grid, .crs = match->crs, .region = region};
     *grid = found;
     TRY(LIST_ADD(metadata->memory, metadata->grids, found));
     TRY(runtime_agree(runtime));
@@ -83,10 +86,17 @@ ekman_status metadata_cache_grid(struct metadata_cache *metadata,
         TRY(file_grid_set_aside(runtime, read_grid(metadata, found), &failure));
     }
     if (failure.status != EKMAN_OK) {
-        *found = (struct cached_grid){.described = match->grid, .fault = failure};
+        *found = (struct cached_grid){.described = match->grid, .region = region, .fault = failure};
     } else if (match->grid->caveat != NULL) {
         TRY(text_add_line(metadata->memory, &metadata->warnings, "%s: %s",
                           match->grid->dataset->path, match->grid->caveat));
     }
     return EKMAN_OK;
+}
+
+ekman_status metadata_cache_grid(struct metadata_cache *metadata,
+                                 const struct dimension_match *match,
+                                 const struct cached_grid **grid)
+{
+    return metadata_cache_region(metadata, match, (struct region_request){0}, grid);
 }

@@ -8,6 +8,7 @@
 struct cached_grid {
     const struct file_grid *described;
     const char *crs;
+    struct region_request region;
     ekman_grid *grid; /* null if it is invalid, and then `fault` says why */
     struct fault fault;
     const struct dimension *time; /* along which its coordinates change; or null */
@@ -38,5 +39,10 @@ ekman_status metadata_cache_variable(struct metadata_cache *metadata, const stru
 ekman_status metadata_cache_grid(struct metadata_cache *metadata,
                                  const struct dimension_match *match,
                                  const struct cached_grid **grid);
+
+/* Collective. Does the same, but the grid may hold only the cells that a region needs. */
+ekman_status metadata_cache_region(struct metadata_cache *metadata,
+                                   const struct dimension_match *match,
+                                   struct region_request region, const struct cached_grid **grid);
 
 #endif

@@ -149,6 +149,28 @@ static ekman_status choose_treatment(struct metadata_cache *metadata,
                : EKMAN_OK;
 }
 
+/* A fill may take any cell, and saved weights are for the whole grid. A record of a vector's
+ * component is read once for the domains of both components. */
+ekman_status remap_choose_region(const struct metadata_cache *metadata,
+                                 const struct input_remap_request *request,
+                                 struct region_request *region)
+{
+    const struct input *input = request->input;
+    const struct method *method = input->remap.weights.method;
+    const struct element *domain = field_grid_domain(input->source->field_grid);
+    *region = (struct region_request){0};
+    if (!file_grid_has_regions(request->match->grid) ||
+        has_same_shape(request->match->grid, domain) ||
+        !(domain->domain.has_centres || domain->domain.corner_count > 0) || method == NULL ||
+        input->remap.fills || weight_options_use_file(&input->remap.weights) ||
+        (input->partner != NULL &&
+         field_grid_domain(input->partner->source->field_grid) != domain)) {
+        return EKMAN_OK;
+    }
+    region->by_centres = !treatment_may_use_cells(request->match->variable, method);
+    return domain_grid(metadata->graph->registry, domain, &region->target);
+}
+
 ekman_status remap_choose(struct metadata_cache *metadata,
                           const struct input_remap_request *request, struct remap_choice *choice)
 {
@@ -169,8 +191,10 @@ ekman_status remap_choose(struct metadata_cache *metadata,
         return asks_to_remap ? reject_without_coordinates(request) : EKMAN_OK;
     }
 
+    struct region_request region;
+    TRY(remap_choose_region(metadata, request, &region));
     const struct cached_grid *found;
-    TRY(metadata_cache_grid(metadata, match, &found));
+    TRY(metadata_cache_region(metadata, match, region, &found));
     if (found->grid == NULL && (!fits || asks_to_remap)) {
         return fault_copy(arena_fault(metadata->memory), &found->fault);
     }

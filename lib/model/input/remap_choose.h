@@ -20,6 +20,12 @@ struct remap_choice {
     struct treatment treatment;
 };
 
+/* Collective. Finds what the file's grid is needed for, given that the input has one and lies on a
+ * domain. */
+ekman_status remap_choose_region(const struct metadata_cache *metadata,
+                                 const struct input_remap_request *request,
+                                 struct region_request *region);
+
 /* Collective. `choice` starts zeroed, which means a plain copy. Warnings go to `metadata`. */
 ekman_status remap_choose(struct metadata_cache *metadata,
                           const struct input_remap_request *request, struct remap_choice *choice);

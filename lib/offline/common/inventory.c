@@ -352,15 +352,19 @@ ekman_status inventory_compare_with_own(const ekman_job *job, const struct inven
     }
 
     /* The two ends and a cell between them show a flip, a shift or a swap. */
-    const struct run block = grid_block(grid);
     const int64_t last = grid->distribution->global_size - 1;
-    const int64_t samples[] = {0, last / 3, last};
+    int64_t samples[] = {0, last / 3, last};
+    if (grid->part_size > 0 && grid->distribution->count > 0) {
+        samples[0] = distribution_index(grid->distribution, 0);
+        samples[2] = distribution_index(grid->distribution, grid->distribution->count - 1);
+    }
     int64_t elsewhere = 0;
     for (size_t i = 0; i < COUNT_OF(samples); i++) {
-        if (samples[i] < block.first || samples[i] >= run_end(block)) {
+        const int32_t position =
+            runs_position(&grid->distribution->by_index.owners, samples[i], &(size_t){0});
+        if (position < 0) {
             continue;
         }
-        const int32_t position = (int32_t)(samples[i] - block.first);
         double lon[2];
         double lat[2];
         grid_centre(grid, position, &lon[0], &lat[0]);
@@ -386,6 +390,7 @@ ekman_status inventory_read_grid(const ekman_job *job, struct source_grid *sourc
     }
     struct file_grid described = *source->described;
     described.record = source->record;
+    described.region = source->region;
     TRY(file_grid_find_movement(&described, &source->time));
     TRY(file_grid_read(&described, job->options[OPTION_CRS], job->runtime->scratch, &source->grid));
     if (source->record == 0) {

@@ -11,6 +11,7 @@ struct source_grid {
     ekman_grid *grid;                  /* null until it is read */
     const struct dimension *time;      /* along which it moves; null if it stays */
     int64_t record;                    /* at which it is read */
+    struct region_request region;      /* what it is read for */
 };
 
 enum action {

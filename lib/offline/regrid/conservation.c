@@ -117,7 +117,9 @@ static ekman_status log_conservation(const ekman_job *job, const struct remapper
     const double plain = relative_change(sums, TARGET_PLAIN);
     const double covered = relative_change(sums, TARGET_INTEGRAL);
     const bool has_part = slice->treatment->companions.part != NULL;
-    if (!has_part && fabs(fraction - 1) > SAME_AREA) {
+    if (remapper->entry->sides[REMAP_SOURCE].grid->part_size > 0) {
+        JOB_SUMMARY(job, "conserved: not comparable, as only a part of the source was read");
+    } else if (!has_part && fabs(fraction - 1) > SAME_AREA) {
         JOB_SUMMARY(job,
                     "conserved: not comparable, as the result covers %.6g%% of the source's valid "
                     "area",

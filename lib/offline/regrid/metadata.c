@@ -90,11 +90,11 @@ static ekman_status write_globals(const struct regrid_output *result)
 static ekman_status holds_value(const struct input_variable *item, double value, bool *holds)
 {
     ekman_runtime *runtime = item->variable->dataset->runtime;
-    const struct run cells = grid_block(item->source->grid);
+    const int32_t count = item->source->grid->distribution->count;
     struct reader reader;
     float *slice;
     TRY(reader_open(item->variable, &item->horizontal, DECODE_DATA, runtime->scratch, &reader));
-    TRY(ALLOCATE(reader.memory, slice, cells.count));
+    TRY(ALLOCATE(reader.memory, slice, count));
     size_t extents[DATASET_MAX_DIMENSIONS];
     for (int k = 0; k < reader.levels.rank; k++) {
         extents[k] = 1;
@@ -102,11 +102,11 @@ static ekman_status holds_value(const struct input_variable *item, double value,
 
     int64_t found = 0;
     const struct strided_array field =
-        strided_array_of(slice, EKMAN_FLOAT, 1, EKMAN_LEVELS_SLOWEST, cells.count);
+        strided_array_of(slice, EKMAN_FLOAT, 1, EKMAN_LEVELS_SLOWEST, count);
     for (size_t i = 0; i < hyperslab_size(&reader.levels) && !found; i++) {
         const struct hyperslab one = hyperslab_tile(&reader.levels, extents, i);
-        TRY(reader_read(&reader, &one, cells, &field));
-        for (int32_t cell = 0; cell < cells.count; cell++) {
+        TRY(reader_read_grid(&reader, &one, item->source->grid, &field));
+        for (int32_t cell = 0; cell < count; cell++) {
             found |= slice[cell] == (float)value;
         }
     }

@@ -110,6 +110,33 @@ static ekman_status warn_of_absent_coordinates(const ekman_job *job,
     return EKMAN_OK;
 }
 
+static bool is_field_on(const struct input_variable *item, const struct source_grid *source)
+{
+    return item->action == ACTION_REGRID && item->source == source;
+}
+
+/* A fill may take any cell, and so may weights from a file. */
+static ekman_status request_region(const struct regridding *regridding, struct source_grid *source)
+{
+    const ekman_job *job = regridding->job;
+    if (job->options[OPTION_FILL] != NULL || job->options[OPTION_WEIGHTS] != NULL) {
+        return EKMAN_OK;
+    }
+    struct method_list list;
+    TRY(method_list_parse(job->runtime->scratch, job->options[OPTION_METHOD], &list));
+    bool uses_cells = false;
+    for (size_t i = 0; i < list.exceptions.count; i++) {
+        uses_cells |= list.exceptions.items[i].method->by_area;
+    }
+    for (size_t i = 0; i < regridding->inventory.count; i++) {
+        const struct input_variable *item = &regridding->inventory.items[i];
+        uses_cells |= is_field_on(item, source) &&
+                      treatment_may_use_cells(item->variable, regridding->method);
+    }
+    source->region = (struct region_request){regridding->target, .by_centres = !uses_cells};
+    return EKMAN_OK;
+}
+
 static ekman_status check_grid_of(const struct regridding *regridding,
                                   const struct input_variable *item)
 {
@@ -128,6 +155,9 @@ static ekman_status read_grids(const struct regridding *regridding)
 {
     const struct inventory *inventory = &regridding->inventory;
     const struct source_grid *last = NULL;
+    for (size_t i = 0; i < inventory->sources.count; i++) {
+        TRY(request_region(regridding, inventory->sources.items[i]));
+    }
     TRY(inventory_read_grids(regridding->job, inventory));
     for (size_t i = 0; i < inventory->count; i++) {
         const struct input_variable *item = &inventory->items[i];
@@ -164,11 +194,6 @@ static struct remap_options options_of(const struct regridding *regridding,
         .min_coverage = job_number(job, OPTION_MIN_COVERAGE, 0),
         .fills = job->options[OPTION_FILL] != NULL,
         .no_limit = job->options[OPTION_NO_LIMIT] != NULL};
-}
-
-static bool is_field_on(const struct input_variable *item, const struct source_grid *source)
-{
-    return item->action == ACTION_REGRID && item->source == source;
 }
 
 static ekman_status create_remapper(const struct regridding *regridding,

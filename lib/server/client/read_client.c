@@ -14,6 +14,7 @@ struct read_client {
     struct dataset_cache *datasets;
     struct read_setup setup;
     struct record_reader *readers; /* by variable, if there are no servers */
+    run_list own_cells;            /* of the variable that this rank is reading itself */
     struct receiver *receiver;
     int tag;
     size_t started; /* how many servers have been sent the set-up */
@@ -81,13 +82,20 @@ ekman_status read_client_create(struct cluster *cluster, struct dataset_cache *d
 }
 
 ekman_status read_client_add(struct read_client *client, struct read_variable variable,
-                             struct run block, int *number)
+                             const ekman_distribution *distribution, int *number)
 {
+    const int size = client->runtime->size;
     struct gathered all;
-    TRY(collective_gather(client->runtime, client->memory, &block, 1, sizeof block, &all));
-    struct run *blocks = all.items;
-    for (int rank = 0; rank < client->runtime->size; rank++) {
-        blocks[rank].first = rank > 0 ? run_end(blocks[rank - 1]) : 0; /* even if it is empty */
+    struct run *blocks;
+    TRY(collective_gather(client->runtime, client->memory, distribution->order.items,
+                          distribution->order.count, sizeof(struct run), &all));
+    TRY(ALLOCATE(client->memory, blocks, size));
+    variable.cells = (run_list){all.items, (size_t)all.starts[size], (size_t)all.starts[size]};
+    for (int rank = 0; rank < size; rank++) {
+        blocks[rank] = (struct run){.first = rank > 0 ? run_end(blocks[rank - 1]) : 0};
+        for (int i = all.starts[rank]; i < all.starts[rank + 1]; i++) {
+            blocks[rank].count += variable.cells.items[i].count;
+        }
     }
     variable.blocks = blocks;
     *number = (int)client->setup.variables.count;
@@ -190,7 +198,8 @@ static ekman_status read_locally(struct read_client *client, int number, struct 
     if (block.count > 0) {
         TRY(record_reader_open(reader, client->datasets, client->memory, name.path,
                                variable->variable, &variable->roles));
-        TRY(record_reader_read(reader, name.record, 0, block, &field));
+        TRY(runs_slice(client->memory, &variable->cells, block, &client->own_cells));
+        TRY(record_reader_read(reader, name.record, 0, &client->own_cells, &field));
     }
     if (is_last) {
         record_reader_close(reader);

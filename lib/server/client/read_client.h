@@ -14,9 +14,10 @@ struct read_client;
 ekman_status read_client_create(struct cluster *cluster, struct dataset_cache *datasets,
                                 struct arena *owner, struct read_client **client);
 
-/* Collective. Adds a variable, fills in its `blocks` and numbers it. This rank gets `block`. */
+/* Collective. Adds a variable, fills in its `cells` and `blocks`, and numbers it. This rank's block
+ * is its cells of the distribution, in their order. */
 ekman_status read_client_add(struct read_client *client, struct read_variable variable,
-                             struct run block, int *number);
+                             const ekman_distribution *distribution, int *number);
 
 /* Collective. Starts reading, after the last variable has been added. */
 ekman_status read_client_start(struct read_client *client);

@@ -32,8 +32,9 @@ struct read_variable {
     const char *variable;
     struct dimension_roles roles;
     int levels;
-    ekman_type type;          /* that holds its values exactly */
-    const struct run *blocks; /* by client, ascending; together they are all its cells */
+    ekman_type type; /* that holds its values exactly */
+    run_list cells;  /* those that are read, client after client; the values are not used */
+    const struct run *blocks; /* by client: the places of its cells among those */
 };
 
 struct read_setup {
@@ -54,6 +55,7 @@ static inline void read_setup_serialize(struct serializer *serializer,
         struct read_variable *variable = &passed->variables.items[v];
         serialize_expect(serializer, serialize_text(serializer, &variable->variable));
         serialize_expect(serializer, SERIALIZE_ARRAY(serializer, variable->blocks, clients));
+        (void)SERIALIZE_LIST(serializer, variable->cells);
     }
 }
 
