@@ -1,5 +1,5 @@
-/* Prints the table in docs/methods.md: each method's error and conservation from each kind of grid.
- */
+/* Prints the tables in docs/methods.md: each method's error and conservation from each kind of
+ * grid, with the limiter and without it. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,8 +8,9 @@
 
 static const char TARGET[] = "c120";
 static const char *const SOURCES[] = {"r180x90", "O64", "tripolar180x90", "c52", "ico5", "hpz5"};
-static const char *const METHODS[] = {"conservative", "conservative2", "bilinear",
-                                      "bicubic",      "nearest",       "idw"};
+static const char *const METHODS[] = {"conservative", "conservative2", "bilinear", "bicubic",
+                                      "nearest",      "idw",           NULL};
+static const char *const LIMITED_METHODS[] = {"conservative2", "bicubic", NULL};
 
 /* A grid, with the field 2 + sin^16(2 lat) cos(16 lon) at its centres. */
 struct sample {
@@ -56,7 +57,7 @@ static long double integral(const struct sample *sample, const double *values)
 }
 
 static ekman_status remap(const struct sample *source, const struct sample *target,
-                          const char *method, double *result)
+                          const char *method, bool limit, double *result)
 {
     ekman_weights *weights = NULL;
     ekman_plan *plan = NULL;
@@ -65,6 +66,7 @@ static ekman_status remap(const struct sample *source, const struct sample *targ
     ekman_plan_create(weights, ekman_grid_distribution(source->grid),
                       ekman_grid_distribution(target->grid), &plan);
     ekman_exchange_create(plan, EKMAN_DOUBLE, 1, EKMAN_LEVELS_SLOWEST, &exchange);
+    ekman_exchange_set_limit(exchange, limit);
     const ekman_status status = ekman_exchange_run(exchange, source->values, result);
 
     ekman_exchange_destroy(&exchange);
@@ -74,10 +76,11 @@ static ekman_status remap(const struct sample *source, const struct sample *targ
 }
 
 /* A method that refuses a source gets a dash. */
-static void print_cell(const struct sample *source, const struct sample *target, const char *method)
+static void print_cell(const struct sample *source, const struct sample *target, const char *method,
+                       bool limit)
 {
     double *result = calloc(target->count + 1, sizeof(double));
-    if (result == NULL || remap(source, target, method, result) != EKMAN_OK) {
+    if (result == NULL || remap(source, target, method, limit, result) != EKMAN_OK) {
         printf(" - |");
     } else {
         const long double change = integral(target, result) / integral(source, source->values) - 1;
@@ -90,29 +93,45 @@ static void print_cell(const struct sample *source, const struct sample *target,
     free(result);
 }
 
+static ekman_status print_table(ekman_runtime *runtime, const struct sample *target,
+                                const char *const *methods, bool limit)
+{
+    printf("| Source |");
+    for (size_t m = 0; methods[m] != NULL; m++) {
+        printf(" %s%s |", methods[m], limit ? "" : ", not limited");
+    }
+    printf("\n| --- |");
+    for (size_t m = 0; methods[m] != NULL; m++) {
+        printf(" --- |");
+    }
+
+    ekman_status status = EKMAN_OK;
+    for (size_t s = 0; s < sizeof SOURCES / sizeof *SOURCES && status == EKMAN_OK; s++) {
+        struct sample source;
+        status = open_sample(runtime, SOURCES[s], &source);
+        printf("\n| `%s` |", SOURCES[s]);
+        for (size_t m = 0; methods[m] != NULL && status == EKMAN_OK; m++) {
+            print_cell(&source, target, methods[m], limit);
+        }
+        close_sample(&source);
+    }
+    printf("\n\n");
+    return status;
+}
+
 int main(void)
 {
     ekman_runtime *runtime = NULL;
     struct sample target;
     ekman_runtime_create_serial(&runtime);
     ekman_status status = open_sample(runtime, TARGET, &target);
-
-    const size_t method_count = sizeof METHODS / sizeof *METHODS;
-    printf("| Source |");
-    for (size_t m = 0; m < 2 * method_count; m++) {
-        printf("%s %s |", m == method_count ? "\n| --- |" : "",
-               m < method_count ? METHODS[m] : "---");
+    if (status == EKMAN_OK) {
+        status = print_table(runtime, &target, METHODS, true);
     }
-    for (size_t s = 0; s < sizeof SOURCES / sizeof *SOURCES && status == EKMAN_OK; s++) {
-        struct sample source;
-        status = open_sample(runtime, SOURCES[s], &source);
-        printf("\n| `%s` |", SOURCES[s]);
-        for (size_t m = 0; m < method_count && status == EKMAN_OK; m++) {
-            print_cell(&source, &target, METHODS[m]);
-        }
-        close_sample(&source);
+    if (status == EKMAN_OK) {
+        status = print_table(runtime, &target, LIMITED_METHODS, false);
     }
-    printf("\n%s", status == EKMAN_OK ? "" : ekman_runtime_message(runtime));
+    printf("%s", status == EKMAN_OK ? "" : ekman_runtime_message(runtime));
     close_sample(&target);
     ekman_runtime_destroy(&runtime);
     return status == EKMAN_OK ? EXIT_SUCCESS : EXIT_FAILURE;
