@@ -65,10 +65,10 @@ int kernel_widest_lanes(void);
 /* Returns the fastest kernel for this processor, form and number of levels. */
 kernel_function *kernel_choose(enum link_form form, int levels);
 
-/* The kernel for votes, and the number of `class_weights` that it needs for a row of some
+/* The kernel for votes, and the number of `classes` that it needs for a row of some
  * length. */
 void kernel_vote(const struct kernel_task *task, const int32_t *rows, int32_t count,
-                 struct class_weight *class_weights);
+                 struct class_weight *classes);
 size_t kernel_vote_table_size(int64_t row_length);
 
 /* Returns the coverage that a row needs to have a value. */

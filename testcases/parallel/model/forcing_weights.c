@@ -1,6 +1,7 @@
 /* Forcing through saved weights: that they are written, really used, and rejected when stale. */
 #include <netcdf.h>
 
+#include "base/numbers.h"
 #include "base/text.h"
 #include "support/files.h"
 #include "support/test_input.h"
@@ -83,6 +84,27 @@ static void saved_weights_give_the_same_bits_and_are_what_is_applied(void)
     }
 }
 
+static void saved_weights_are_limited_unless_that_is_turned_off(void)
+{
+    const struct test_input coarse = {.width = 4, .height = 3};
+    double highest = 0;
+    for (int cell = 0; cell < coarse.width * coarse.height; cell++) {
+        highest = MAX(highest, model_value(0, 0, cell));
+    }
+    files_enter_folder();
+    test_input_write("in.nc", coarse);
+    const double *limited = receive(NAMED "method='conservative2' write_weight='true'");
+    const double *linear = receive(NAMED "mode='read' limit='false'");
+    assert_same(receive(NAMED "mode='read'"), limited);
+
+    int overshoots = 0;
+    for (int cell = 0; cell < MODEL_CELLS; cell++) {
+        CU_ASSERT(limited[cell] >= 0 && limited[cell] <= highest);
+        overshoots += linear[cell] < 0 || linear[cell] > highest;
+    }
+    CU_ASSERT(overshoots > 0);
+}
+
 static void the_default_name_is_found_again(void)
 {
     files_enter_folder();
@@ -156,6 +178,7 @@ static void options_that_could_not_be_used_are_rejected(void)
 
 const struct test TESTS[] = {
     TEST(saved_weights_give_the_same_bits_and_are_what_is_applied),
+    TEST(saved_weights_are_limited_unless_that_is_turned_off),
     TEST(the_default_name_is_found_again),
     TEST(stale_weights_are_rejected_or_computed_again),
     TEST(weights_of_the_command_are_read),
