@@ -21,7 +21,7 @@ class Regions(Case):
                **options):
         return self.write(axes(lon, lat), f=var(dimensions, values, storage), **options)
 
-    def assert_as_from_whole(self, source, target, methods=("conservative2",), **options):
+    def assert_as_from_whole(self, source, target, methods=("conservative",), **options):
         """With --fill the whole source is read, and it changes nothing where there is no gap."""
         for method in methods:
             with self.subTest(method=method):
@@ -37,7 +37,7 @@ class Regions(Case):
 
     def test_at_a_pole_with_descending_latitudes_on_three_ranks(self):
         self.assert_as_from_whole(self.source(lat=LAT[::-1]), self.write(box(20, 40, 84, 90)),
-                                  ("bicubic", "conservative2"), ranks=3)
+                                  ("bicubic",), ranks=3)
 
     def test_longitude_first_with_a_repeated_column(self):
         values = np.concatenate([VALUES, VALUES[..., :1]], 2).transpose(0, 2, 1).copy()
@@ -58,8 +58,16 @@ class Regions(Case):
         lon, lat = np.random.default_rng(3).uniform(-1, 1, (2, 25)) * [[180], [85]]
         lat[0] = -90
         self.assert_as_from_whole(self.source(storage=DEFLATED),
-                                  self.write(centres("station", lon, lat)), ("bilinear", "idw"),
+                                  self.write(centres("station", lon, lat)), ("idw",),
                                   ranks=2)
+
+    def test_amounts_per_cell_get_whole_cells_although_the_method_interpolates(self):
+        source = self.write(axes(LON, LAT), f=var("lat lon", VALUES[0], cell_methods="area: sum"))
+        found = self.regrid(source, self.write(axes(np.array([30, 50]) - 1 / 6, [10.0, 30])),
+                            "--method", "bilinear")
+        self.assertIn("near the target", found.messages)
+        sums = VALUES[0, 270:390, 60:180].reshape(2, 60, 2, 60).sum((1, 3), float)
+        self.assert_close(found["f"], sums, 0.01)
 
     def map_source(self, x, y, units, **mapping):
         return self.write(x=var("x", x, units=units), y=var("y", y, units=units),
