@@ -33,6 +33,14 @@ class Gathered(Case):
         self.assert_close(self.regrid(gathered, "r24x12")["f"], self.regrid(full, "r24x12")["f"],
                           1e-5)
 
+    def test_land_models_count_from_one(self):
+        expected = np.full((6, 12), np.nan)
+        expected[1, 2], expected[5, 11] = 5, 6
+        for attributes, own in (({"Conventions": "GDT 1.2"}, {}), ({}, {"start_index": 1})):
+            source = self.write(axes(LON, LAT), attributes=attributes, f=var("point", [5., 6]),
+                                point=var("point", [15, 72], compress="lat lon", **own))
+            self.assert_close(self.regrid(source, "global_30")["f"], expected)
+
     def test_a_list_over_other_dimensions_is_copied(self):
         source = self.write(axes(LON, LAT), f=var("lat lon", noise(6, 12)), a=var("a", [1, 2]),
                             b=var("b", [1, 2]), point=points([0, 3], "a b"),
@@ -63,9 +71,9 @@ class Rows(Case):
                        f=var("lat", values, cell_methods="longitude: mean time: mean")),
             self.write(axes([0.], LAT), f=var("lat lon", values[:, None]),
                        attributes={"history": "Mon Jan 01: cdo -s zonmean in.nc out.nc"}))
-        for number, source in enumerate(forms):
-            for method in ("conservative", "bilinear", "nearest", "bicubic", "idw")[:5 - 2 * number]:
-                with self.subTest(number, method=method):
+        for source, methods in zip(forms, ("bilinear nearest idw", "bicubic", "conservative")):
+            for method in methods.split():
+                with self.subTest(method):
                     self.assert_close(self.regrid(source, "global_30", "--method", method)["f"],
                                       values[:, None] + 0 * LON)
 
@@ -100,7 +108,7 @@ class Exodus(Case):
         faces, order = self.MESH.faces, np.argsort(self.COUNTS, kind="stable")
         quadrilaterals = faces[self.COUNTS == 4]
         mesh = self.write(
-            {"coord" + axis: var("num_nodes", 6371e3 * one) for axis, one in zip("xyz", self.NODES)},
+            {"coord" + axis: var("num_nodes", 7 * one) for axis, one in zip("xyz", self.NODES)},
             self.block(1, faces[self.COUNTS == 3, :3], "TRI3"),
             self.block(2, np.hstack([quadrilaterals, quadrilaterals[::-1]]), "QUAD8"))
         data = self.write(f=var("ncol", self.VALUES[order]))

@@ -40,6 +40,7 @@ struct area_method cell_methods_read(const struct variable *variable,
     char word[CELL_METHODS_WORD_SIZE];
     unsigned named = 0;
     unsigned summed = 0;
+    unsigned reduced = 0;
     bool is_mean = false;
     bool follows_name = false;
     while (text != NULL && *text != '\0') {
@@ -52,6 +53,7 @@ struct area_method cell_methods_read(const struct variable *variable,
             named = (follows_name ? named : 0) | dimensions_named(word, horizontal);
         } else if (follows_name) {
             summed |= text_is_one_of(word, "sum") ? named : 0;
+            reduced |= text_is_one_of(word, "point") ? 0 : named;
             is_mean = named != 0 && text_is_one_of(word, "mean");
         } else if (is_mean && (text_is_one_of(word, "where") ||
                                (text_is_one_of(word, "over") && found.area_type[0] != '\0'))) {
@@ -67,6 +69,8 @@ struct area_method cell_methods_read(const struct variable *variable,
 
     /* A sum along only one of two dimensions, such as a zonal sum, is no amount per cell. */
     found.is_sum = summed != 0 && __builtin_popcount(summed) >= MIN(horizontal->rank, 2);
+    const unsigned along_lon = 2U << GRID_MAX_DIMENSIONS | (horizontal->rank == 2 ? 2U : 0);
+    found.is_zonal = reduced != 0 && (reduced & ~along_lon) == 0;
     if (text_is_one_of(found.area_type, "all_area_types")) {
         found.area_type[0] = '\0';
     }

@@ -10,6 +10,7 @@ enum {
 
 struct area_method {
     bool is_sum;
+    bool is_zonal; /* a statistic along longitude or the second of two dimensions, and no other */
 
     /* For a mean over a part of the cell, these are its CF area type, and the variable that a
      * comment such as "mask=siconc" names. They are otherwise empty. */

@@ -1,8 +1,6 @@
 /* Finds CF grids on an axis of latitude: rectilinear ones, zonal means and reduced grids. */
-#include <fnmatch.h>
-#include <string.h>
-
 #include "base/text.h"
+#include "io/cf/cell_methods.h"
 #include "io/cf/conventions.h"
 #include "io/cf/grid_mapping.h"
 #include "io/cf/nominal_axes.h"
@@ -31,56 +29,27 @@ ekman_status cf_find_reduced(struct finder *finder)
     return EKMAN_OK;
 }
 
-/* Whether a variable's `cell_methods` take a statistic along a dimension with one of the names. */
-static ekman_status is_reduced_along(const struct variable *variable, const struct variable *axis,
-                                     const char *names, bool *reduced)
+static bool has_zonal_mean(const struct dataset *dataset, const struct horizontal *horizontal)
 {
-    word_list words = {0};
-    TRY(text_split(variable->dataset->memory, variable_text(variable, "cell_methods"), " :",
-                   &words));
-    *reduced = false;
-    for (size_t i = 0; i + 1 < words.count; i++) {
-        *reduced |= (text_is_one_of(words.items[i], names) ||
-                     (axis != NULL && strcmp(words.items[i], axis->name) == 0)) &&
-                    strcmp(words.items[i + 1], "point") != 0;
-    }
-    return EKMAN_OK;
-}
-
-/* A mean in both longitude and latitude is that of an ordinary cell. `lon` may be null. */
-static ekman_status has_zonal_mean(const struct variable *lon, const struct variable *lat,
-                                   bool *has)
-{
-    const struct dataset *dataset = lat->dataset;
-    *has = false;
-    for (size_t i = 0; i < dataset->variables.count && !*has; i++) {
+    for (size_t i = 0; i < dataset->variables.count; i++) {
         const struct variable *variable = &dataset->variables.items[i];
-        bool along_lon;
-        bool along_lat;
-        if (variable_position(variable, lat->dimensions[0]) >= 0) {
-            TRY(is_reduced_along(variable, lon, "lon longitude", &along_lon));
-            TRY(is_reduced_along(variable, lat, "lat latitude", &along_lat));
-            *has = along_lon && !along_lat;
+        if (horizontal_count_in(horizontal, variable) == horizontal->rank &&
+            cell_methods_read(variable, horizontal).is_zonal) {
+            return true;
         }
     }
-    return EKMAN_OK;
+    return false;
 }
 
 /* CDO records its zonal operators only in the history. */
-static ekman_status recognise_zonal_mean(struct file_grid *grid)
+static bool is_zonal_mean(const struct dataset *dataset, const struct file_grid *grid)
 {
     static const char *const OPERATORS[] = {"*cdo*[ -]zon[a-z]* *"};
-    const struct variable *lon = grid->variables[ROLE_LON];
-    if (lon->dimensions[0]->length != 1 || grid->variables[ROLE_CORNER_LON] != NULL) {
-        return EKMAN_OK;
-    }
-    bool is_mean;
-    TRY(has_zonal_mean(lon, grid->variables[ROLE_LAT], &is_mean));
-    const char *history = attributes_text(dataset_attributes(lon->dataset), "history");
-    if (is_mean || text_matches_any(history, OPERATORS, COUNT_OF(OPERATORS), 0)) {
-        grid->read = file_grid_read_zonal_mean;
-    }
-    return EKMAN_OK;
+    const char *history = attributes_text(dataset_attributes(dataset), "history");
+    return grid->horizontal.dimensions[1]->length == 1 &&
+           grid->variables[ROLE_CORNER_LON] == NULL &&
+           (has_zonal_mean(dataset, &grid->horizontal) ||
+            text_matches_any(history, OPERATORS, COUNT_OF(OPERATORS), 0));
 }
 
 static ekman_status judge_axes(struct file_grid *grid)
@@ -138,7 +107,9 @@ ekman_status cf_find_axes(struct finder *finder)
             /* The grid of a file is that of its outermost group, if that has one. */
             grid.secondary =
                 finder->grids->count > 0 && lon->group == lat->group && lon->group->parent != NULL;
-            TRY(recognise_zonal_mean(&grid));
+            if (is_zonal_mean(finder->dataset, &grid)) {
+                grid.read = file_grid_read_zonal_mean;
+            }
             TRY(judge_axes(&grid));
             TRY(finder_add(finder, grid));
         }
@@ -165,11 +136,7 @@ ekman_status cf_find_zonal_means(struct finder *finder)
             .shape = {2, {lat->dimensions[0]->length, 1}},
             .variables = {lon, lat, finder_bounds(lon), finder_bounds(lat)},
             .secondary = finder->grids->count > 0};
-        bool is_mean = false;
-        if (finder_is_new(finder, &grid)) {
-            TRY(has_zonal_mean(lon, lat, &is_mean));
-        }
-        if (is_mean) {
+        if (finder_is_new(finder, &grid) && has_zonal_mean(finder->dataset, &grid.horizontal)) {
             TRY(finder_add(finder, grid));
         }
     }

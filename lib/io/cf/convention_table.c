@@ -1,5 +1,6 @@
 /* Finds the grids of a file by trying each convention. */
 #include "io/cf/conventions.h"
+#include "io/cf/rivals.h"
 
 /* The more specific conventions come first. */
 static const struct {
@@ -28,5 +29,5 @@ ekman_status file_grids_find(const struct dataset *dataset, file_grid_list *grid
                               dataset->path));
     }
     TRY(masks_find(&finder));
-    return fault_add_context(&dataset->runtime->fault, cf_compare_rivals(&finder), dataset->path);
+    return fault_add_context(&dataset->runtime->fault, rivals_compare(&finder), dataset->path);
 }

@@ -23,8 +23,7 @@ finder_function wrf_find;
 finder_function roms_find;
 finder_function supergrid_find;
 
-/* These complete the grids that have been found. */
+/* Gives masks to the grids that have been found. */
 finder_function masks_find;
-finder_function cf_compare_rivals;
 
 #endif

@@ -15,18 +15,18 @@ static const char *const PLAIN_NAMES[] = {"lon lons longitude", "lat lats latitu
 static bool points_toward(const char *units, const char *direction)
 {
     static const char *const STEMS[] = {"deg", "degree", "degrees", DEGREE_SIGN};
-    char word[32];
+    char spelling[32];
     char letter[32];
-    (void)snprintf(word, sizeof word, "deg*%s", direction);
+    (void)snprintf(spelling, sizeof spelling, "deg*%s", direction);
     (void)snprintf(letter, sizeof letter, "deg*[ _]%c", direction[0]);
-    bool matches = text_matches_any(units, (const char *[]){word, letter}, 2, FNM_CASEFOLD);
+    bool matches = text_matches_any(units, (const char *[]){spelling, letter}, 2, FNM_CASEFOLD);
 
     /* Only the capital tells degreeS from degrees. */
     const bool is_south = direction[0] == 'S';
     for (size_t i = is_south; i < COUNT_OF(STEMS) && !matches; i++) {
-        (void)snprintf(word, sizeof word, "%s%c", STEMS[i], direction[0]);
-        matches =
-            is_south ? units != NULL && strcmp(units, word) == 0 : text_is_one_of(units, word);
+        (void)snprintf(spelling, sizeof spelling, "%s%c", STEMS[i], direction[0]);
+        matches = is_south ? units != NULL && strcmp(units, spelling) == 0
+                           : text_is_one_of(units, spelling);
     }
     return matches;
 }

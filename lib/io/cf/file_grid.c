@@ -115,13 +115,13 @@ static bool is_connectivity(const struct file_grid *described, const struct vari
 }
 
 /* A UGRID mesh names its coordinates and its connectivity in attributes. */
-static bool is_named_by_mesh(const struct variable *mesh, const struct variable *variable)
+static bool is_named_by_mesh(const struct variable *mesh, const struct variable *other)
 {
     static const char *const NAMING[] = {"*_connectivity", "*_coordinates"};
     for (size_t i = 0; mesh != NULL && i < mesh->attributes.count; i++) {
         const char *name = mesh->attributes.items[i].name;
         if (text_matches_any(name, NAMING, COUNT_OF(NAMING), 0) &&
-            variable_lists(mesh, name, variable)) {
+            variable_lists(mesh, name, other)) {
             return true;
         }
     }

@@ -102,6 +102,53 @@ struct file_grid finder_grid_on_axes(const struct variable *x, const struct vari
                               .variables = {x, y, finder_bounds(x), finder_bounds(y)}};
 }
 
+bool finder_share_dimensions(const struct variable *a, const struct variable *b)
+{
+    const struct horizontal of_a = finder_dimensions(a);
+    return of_a.rank > 0 && of_a.rank == finder_dimensions(b).rank &&
+           horizontal_count_in(&of_a, b) == of_a.rank;
+}
+
+/* Scores two names by the letters that they have in common at their start and at their end. */
+static int name_similarity(const char *a, const char *b)
+{
+    const size_t length = MIN(strlen(a), strlen(b));
+    size_t start = 0;
+    size_t end = 0;
+    while (start < length && a[start] == b[start]) {
+        start++;
+    }
+    while (start + end < length && a[strlen(a) - 1 - end] == b[strlen(b) - 1 - end]) {
+        end++;
+    }
+    return 2 * (int)(start + end) + (strlen(a) == strlen(b));
+}
+
+const struct variable *finder_matching_latitude(const struct variable *lon,
+                                                const variable_list *lats)
+{
+    const struct dataset *dataset = lon->dataset;
+    const struct variable *best = NULL;
+    int highest = -1;
+    for (size_t k = 0; k < lats->count; k++) {
+        const struct variable *lat = lats->items[k];
+        if (!finder_share_dimensions(lon, lat)) {
+            continue;
+        }
+        bool listed = false;
+        for (size_t i = 0; i < dataset->variables.count && lats->count > 1 && !listed; i++) {
+            listed = variable_lists(&dataset->variables.items[i], "coordinates", lon) &&
+                     variable_lists(&dataset->variables.items[i], "coordinates", lat);
+        }
+        const int score = (listed ? 10000 : 0) +
+                          1000 * (finder_evidence(lat) == finder_evidence(lon)) +
+                          name_similarity(lon->path, lat->path);
+        best = score > highest ? lat : best;
+        highest = MAX(score, highest);
+    }
+    return best;
+}
+
 const struct variable *finder_axis(const variable_list *candidates,
                                    const struct dimension *dimension)
 {

@@ -30,6 +30,15 @@ bool finder_lies_within(const struct horizontal *inner, const struct horizontal 
 struct file_grid finder_grid_on_axes(const struct variable *x, const struct variable *y,
                                      file_grid_reader *read);
 
+/* Whether two variables have the same dimensions, apart from time. */
+bool finder_share_dimensions(const struct variable *a, const struct variable *b);
+
+/* Chooses among the latitudes on the dimensions of `lon`. It prefers one that a variable lists
+ * together with `lon`, then one that is labelled and named as plainly, and then the most similar
+ * name. */
+const struct variable *finder_matching_latitude(const struct variable *lon,
+                                                const variable_list *lats);
+
 /* The most credible of the `candidates` that has just this dimension, or null. */
 const struct variable *finder_axis(const variable_list *candidates,
                                    const struct dimension *dimension);

@@ -9,7 +9,7 @@
 
 struct gathering {
     struct variable stored;      /* the variable as the file has it */
-    const struct variable *list; /* the indices, from 0, with the last dimension the fastest */
+    const struct variable *list; /* the indices, with the last dimension the fastest */
     int first;                   /* the position of the first dimension that the list stands for */
     int rank;                    /* the number of those dimensions */
 };

@@ -5,6 +5,7 @@
 
 #include "base/runs.h"
 #include "base/sort.h"
+#include "base/text.h"
 #include "io/read/gathering.h"
 
 enum {
@@ -16,6 +17,45 @@ struct gathered_reader {
     struct arena *memory;
     run_list entries; /* a table of indices, whose values are positions in the list */
 };
+
+static ekman_status reject_index(const struct variable *list, double index, double size, int first)
+{
+    return FAIL(&list->dataset->runtime->fault, EKMAN_ERROR_INPUT,
+                "%s: %s lists the point %.15g, but its %.0f points are numbered from %d",
+                list->dataset->path, list->path, index, size, first);
+}
+
+/* CF counts from 0. Files in the ALMA convention of land models count from 1. They name ALMA or GDT
+ * as their convention or, if they name none, call their time dimension tstep. */
+static int first_index(const struct variable *list, int64_t lowest)
+{
+    static const char *const ALMA[] = {"*ALMA*", "GDT*"};
+    const attribute_list *globals = dataset_attributes(list->dataset);
+    const char *conventions = attributes_text(globals, "Conventions");
+    conventions = conventions != NULL ? conventions : attributes_text(globals, "conventions");
+    const bool is_alma = conventions != NULL
+                             ? text_matches_any(conventions, ALMA, COUNT_OF(ALMA), 0)
+                             : dataset_dimension(list->dataset, "tstep") != NULL;
+    return attributes_number(&list->attributes, "start_index", is_alma && lowest > 0) == 1;
+}
+
+/* Makes the sorted entries count from 0. */
+static ekman_status renumber(const struct variable *list, const run_list *entries, double size)
+{
+    if (entries->count == 0) {
+        return EKMAN_OK;
+    }
+    const int64_t lowest = entries->items[0].first;
+    const int64_t highest = run_end(entries->items[entries->count - 1]) - 1;
+    const int first = first_index(list, lowest);
+    if (lowest < first || (double)(highest - first) >= size) {
+        return reject_index(list, (double)(lowest < first ? lowest : highest), size, first);
+    }
+    for (size_t i = 0; i < entries->count; i++) {
+        entries->items[i].first -= first;
+    }
+    return EKMAN_OK;
+}
 
 static ekman_status read_list(struct gathered_reader *reader, double size)
 {
@@ -29,10 +69,8 @@ static ekman_status read_list(struct gathered_reader *reader, double size)
         const int result = nc_get_vara_double(list->group->id, list->id, &start, &count, indices);
         TRY(dataset_check(dataset, result, list->path));
         for (size_t i = 0; i < count; i++) {
-            if (!(indices[i] >= 0 && indices[i] < size && indices[i] == rint(indices[i]))) {
-                return FAIL(arena_fault(reader->memory), EKMAN_ERROR_INPUT,
-                            "%s: %s lists the point %g, but its %.0f points are numbered from 0",
-                            dataset->path, list->path, indices[i], size);
+            if (!(indices[i] >= 0 && indices[i] <= size && indices[i] == rint(indices[i]))) {
+                return reject_index(list, indices[i], size, 0);
             }
             const struct run entry = {(int64_t)indices[i], 1, (int32_t)(start + i)};
             TRY(runs_append(reader->memory, &reader->entries, entry));
@@ -67,7 +105,7 @@ ekman_status gathering_open(const struct variable *variable, struct arena *arena
                         gathering->list->path, entries->items[i].first);
         }
     }
-    return EKMAN_OK;
+    return renumber(gathering->list, entries, size);
 }
 
 /* Where the elements of some of a hyperslab's dimensions go, in the order of the file. */
