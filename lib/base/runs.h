@@ -44,7 +44,7 @@ static inline const struct run *runs_find(const run_list *table, int64_t index, 
     if (*hint >= table->count || index < table->items[*hint].first ||
         index >= run_end(table->items[*hint])) {
         *hint = runs_search(table, index);
-        if (*hint == table->count || index < table->items[*hint].first) {
+        if (*hint >= table->count || index < table->items[*hint].first) {
             return NULL;
         }
     }

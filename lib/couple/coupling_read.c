@@ -41,7 +41,7 @@ static ekman_status read_end(struct arena *arena, const struct config_node *node
     end->directions = config_directions(config_get(node, directions));
     TRY(split_context(arena, end->name, &end->context, &listed));
     TRY(text_split(arena, listed, ",", &fields));
-    if (fields.count < 1 || fields.count > COUPLING_MAX_COMPONENTS) {
+    if (listed == NULL || fields.count < 1 || fields.count > COUPLING_MAX_COMPONENTS) {
         return CONFIG_FAIL(node, config_place_of(node, attribute),
                            "a coupling needs %s=\"context:field\", or \"context:u,v\" for a vector",
                            attribute);
