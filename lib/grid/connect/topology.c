@@ -126,8 +126,10 @@ static ekman_status gather_part(struct work *work, enum location location,
                                 const struct topology_part *part)
 {
     struct block *block = &work->blocks[location];
-    *block = (struct block){.label = part->label, .width = MAX(part->corner_count, 1)};
-    TRY(make_even_rows(work, part->cells->global_size, &block->rows));
+    const ekman_distribution *rows;
+    TRY(make_even_rows(work, part->cells->global_size, &rows));
+    *block =
+        (struct block){.label = part->label, .width = MAX(part->corner_count, 1), .rows = rows};
     TRY(make_centres(work, location, block->rows));
     struct run mine = distribution_block(block->rows);
     block->first = mine.first;
