@@ -249,6 +249,10 @@ ekman_status job_open_grid(const ekman_job *job, enum job_option option, ekman_g
     TRY(open_grid(runtime, runtime->scratch, job->options[option], &origin));
     TRY(open_grid_read(&origin, crs, runtime->scratch));
     job_log_caveat(job, origin.chosen);
+    if (origin.grid->flaw != NULL) {
+        job_log(job, EKMAN_EVENT_WARNING, "the cells of %s have %s", job->options[option],
+                origin.grid->flaw);
+    }
     if (origin.dataset != NULL) {
         arena_destroy(origin.dataset->memory);
     }
