@@ -53,6 +53,8 @@ struct ekman_weights {
     int terms;
     const char *method;       /* null if unknown */
     ekman_weights *gradients; /* if sloped: from each source's neighbours, and itself, to it */
+    bool keeps_slivers;       /* rounded edges are taken as they are; see weights/snap.h */
+    bool has_rounded_edges;   /* the links may depend on `keeps_slivers` */
     LIST(struct link_block) blocks;
 };
 

@@ -16,9 +16,10 @@ struct weight_options {
     const struct method *method; /* null to copy cells by their index, or with WEIGHTS_GIVEN */
     bool takes_any_method;       /* a file may hold another method, since none was named */
     enum weight_mode mode;
-    bool writes;      /* weights that were computed are saved */
-    const char *path; /* null for a name made of the method and the grids' fingerprints */
-    bool is_quantity; /* values are amounts per cell, and their sum is conserved */
+    bool writes;        /* weights that were computed are saved */
+    const char *path;   /* null for a name made of the method and the grids' fingerprints */
+    bool is_quantity;   /* values are amounts per cell, and their sum is conserved */
+    bool keeps_slivers; /* the weights are for sums; a normalization that makes sums implies it */
 };
 
 /* What a target's sum of weight x value is divided by. A vote among classes is never divided. */

@@ -22,7 +22,9 @@ static ekman_status find_entry(struct remap_cache *cache, const struct remap_sid
                                const struct weight_options *options, struct remap_entry **entry)
 {
     for (*entry = cache->entries; *entry != NULL; *entry = (*entry)->next) {
-        bool same = weight_options_serve(&(*entry)->options, options);
+        bool same = weight_options_serve(&(*entry)->options, options) &&
+                    (!(*entry)->has_rounded_edges ||
+                     (*entry)->options.keeps_slivers == options->keeps_slivers);
         for (int side = 0; side < 2 && same; side++) {
             TRY(compare_sides(&(*entry)->sides[side], &sides[side], &same));
         }
@@ -42,6 +44,7 @@ static ekman_status find_entry(struct remap_cache *cache, const struct remap_sid
     if (options->method != NULL || options->mode == WEIGHTS_GIVEN) {
         TRY(saved_weights_get(sides, options, made.memory, &made.weights));
         made.votes = made.weights->rule == EKMAN_RULE_VOTE;
+        made.has_rounded_edges = made.weights->has_rounded_edges;
     }
     TRY(DUPLICATE(made.memory, *entry, &made, 1));
     cache->entries = *entry;
@@ -77,7 +80,10 @@ ekman_status remapper_create(struct remap_cache *cache, const struct remap_side 
     ekman_runtime *runtime = sides[REMAP_SOURCE].cells->runtime;
     struct remap_entry *entry;
     TRY(check_options(runtime, options));
-    TRY(find_entry(cache, sides, &options->weights, &entry));
+    struct weight_options wanted = options->weights;
+    wanted.keeps_slivers |=
+        options->normalization == NORMALIZE_CELL || options->normalization == NORMALIZE_SUM;
+    TRY(find_entry(cache, sides, &wanted, &entry));
     if (entry->votes && options->normalization == NORMALIZE_CELL) {
         return FAIL(&runtime->fault, EKMAN_ERROR_ARGUMENT,
                     "dominant chooses among classes, so it cannot be normalized by the cell");

@@ -40,7 +40,8 @@ struct remap_entry {
     int users;
     struct remap_side sides[2];
     struct weight_options options;
-    bool votes; /* the weights choose among classes */
+    bool votes;             /* the weights choose among classes */
+    bool has_rounded_edges; /* the weights serve only options with the same `keeps_slivers` */
 
     ekman_weights *weights; /* null for a copy, and once the plan has been made */
     ekman_plan *plan;

@@ -175,7 +175,8 @@ static ekman_status compute_weights(const struct request *request, struct arena 
                         sides[side].label, method->name);
         }
     }
-    TRY(method_compute(method, sides[0].grid, sides[1].grid, owner, weights));
+    TRY(method_compute(method, sides[0].grid, sides[1].grid, request->options->keeps_slivers, owner,
+                       weights));
     return request->options->writes ? write_weights(request, *weights) : EKMAN_OK;
 }
 

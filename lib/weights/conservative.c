@@ -372,12 +372,12 @@ static ekman_status overlap_mesh(struct grid_pairing *pair, struct arena *scratc
                                  ekman_weights *weights)
 {
     ekman_weights *trial;
-    bool has_slivers;
     TRY(links_create(weights->runtime, scratch, weights->source_size, weights->target_size,
                      weights->rule, weights->form, &trial));
     TRY(walk_cells(pair, work, trial));
-    TRY(snap_is_needed(pair->source, pair->target, pair->rounding, trial, &has_slivers));
-    if (!has_slivers) {
+    TRY(snap_is_needed(pair->source, pair->target, pair->rounding, trial,
+                       &weights->has_rounded_edges));
+    if (!weights->has_rounded_edges || weights->keeps_slivers) {
         arena_adopt(weights->memory, trial->memory);
         for (size_t b = 0; b < trial->blocks.count; b++) {
             TRY(LIST_ADD(weights->memory, weights->blocks, trial->blocks.items[b]));
@@ -404,6 +404,8 @@ ekman_status conservative_compute(const ekman_grid *source, const ekman_grid *ta
     const int64_t work = 200 * ((int64_t)source->distribution->count + target->distribution->count);
     TRY(snap_find_rounding(source, target, &pair.rounding));
     if (source->zonal != NULL && target->zonal != NULL) {
+        weights->has_rounded_edges = pair.rounding.lon > 0 || pair.rounding.lat > 0;
+        pair.rounding = weights->keeps_slivers ? (struct rounding){0} : pair.rounding;
         return cell_loop_run(weights, target->distribution->count, work / 40, overlap_zonal_cell,
                              &pair, sizeof(struct row_overlaps));
     }

@@ -46,7 +46,8 @@ ekman_status method_find(struct fault *fault, const char *name, const struct met
 }
 
 ekman_status method_compute(const struct method *method, const ekman_grid *source,
-                            const ekman_grid *target, struct arena *owner, ekman_weights **weights)
+                            const ekman_grid *target, bool keeps_slivers, struct arena *owner,
+                            ekman_weights **weights)
 {
     ekman_runtime *runtime = source->runtime;
     TRY(REQUIRE_SAME_RUNTIME(source, target));
@@ -62,6 +63,7 @@ ekman_status method_compute(const struct method *method, const ekman_grid *sourc
     TRY(links_create(runtime, owner, source->distribution->global_size,
                      target->distribution->global_size, method->rule, method->form, weights));
     (*weights)->method = method->name;
+    (*weights)->keeps_slivers = keeps_slivers;
     TRY(method->compute(source, target, *weights));
     return runtime_agree(runtime);
 }
@@ -71,7 +73,7 @@ static ekman_status compute_by_name(const ekman_grid *source, const ekman_grid *
 {
     const struct method *method;
     TRY(method_find(&source->runtime->fault, name, &method));
-    return method_compute(method, source, target, source->runtime->scratch, weights);
+    return method_compute(method, source, target, false, source->runtime->scratch, weights);
 }
 
 ekman_status ekman_weights_compute(const ekman_grid *source, const ekman_grid *target,

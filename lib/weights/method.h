@@ -32,8 +32,9 @@ const struct method *method_named(const char *name);
 /* Finds a method, or fails with a message that lists the known ones. */
 ekman_status method_find(struct fault *fault, const char *name, const struct method **method);
 
-/* Collective. */
+/* Collective. weights/snap.h says what slivers are, and when they should be kept. */
 ekman_status method_compute(const struct method *method, const ekman_grid *source,
-                            const ekman_grid *target, struct arena *owner, ekman_weights **weights);
+                            const ekman_grid *target, bool keeps_slivers, struct arena *owner,
+                            ekman_weights **weights);
 
 #endif

@@ -1,6 +1,9 @@
 /* Takes out the slivers that arise where two grids share edges, but one has its coordinates rounded
  * to floats. The edges of one grid are moved onto the other's, by no more than that rounding. Cells
- * that tiled still tile, so no area is lost or counted twice. */
+ * that tiled still tile, so no area is lost or counted twice.
+ *
+ * A mean needs this, or a target with no valid source gets the full value of a sliver. A sum is
+ * better without it: a sliver adds only rounding to it, and its total then stays exact. */
 #ifndef WEIGHTS_SNAP_H
 #define WEIGHTS_SNAP_H
 

@@ -51,10 +51,16 @@ class FloatCoordinates(Case):
         amounts = noise(12, 20)
         fine = axes(*(shapes.middles(edges).astype("f4") for edges in (self.LON, self.LAT)))
         source = self.write(fine, f=var("lat lon", amounts))
-        target = self.write(cells(shapes.rectilinear(self.LON[::2], self.LAT[::2])))
-        self.assert_close(self.regrid(source, target, "--write-coverage")["f_coverage"], 1)
-        self.assert_close(self.regrid(source, target, "--normalize", "sum")["f"],
-                          amounts.reshape(6, 2, 10, 2).sum((1, 3)))
+        target = self.write(cells(shapes.rectilinear(301.2 + 0.1 * np.arange(13),
+                                                     -70.2 + 0.1 * np.arange(9))))
+        self.assert_close(np.nan_to_num(self.regrid(source, target, "--write-coverage")["f_coverage"]),
+                          np.pad(np.ones((6, 10)), 1))
+        self.assert_close(np.nansum(self.regrid(source, target, "--normalize", "sum")["f"]),
+                          amounts.sum())
+        by_cell = self.regrid(source, target, "--normalize", "cell")["f"]
+        integrals = [np.nan_to_num(values).ravel() @ self.geometry(path)["area_a"]
+                     for values, path in ((amounts, source), (by_cell, target))]
+        self.assert_close(integrals[1] / integrals[0], 1, 1e-12)
 
     def test_a_thin_overlap_of_doubles_is_kept(self):
         source = self.write(cells(shapes.rectilinear(self.LON + 1e-6, self.LAT)),

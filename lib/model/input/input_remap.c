@@ -54,6 +54,7 @@ static bool moves_with(const struct input_remap *known, const struct input_remap
            field_grid_domain(known->field_grid) == field_grid_domain(wanted->field_grid) &&
            known->options.no_limit == wanted->options.no_limit &&
            known->options.fills == wanted->options.fills &&
+           known->options.weights.keeps_slivers == wanted->options.weights.keeps_slivers &&
            weight_options_serve(&known->options.weights, &wanted->options.weights);
 }
 

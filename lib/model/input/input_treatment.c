@@ -12,6 +12,7 @@ ekman_status input_treatment_plan(const struct input_remap_request *request,
     struct forcing *forcing = field->forcing;
     struct remap_choice choice = {0};
     TRY(remap_choose(&forcing->metadata, request, &choice));
+    choice.options.weights.keeps_slivers = choice.treatment.kind == TREATMENT_AMOUNT;
     const ekman_status status =
         input_remap_find(&forcing->metadata, request, &choice, &forcing->moving_remaps, remap);
     const struct config_node *entry = request->input->entry;

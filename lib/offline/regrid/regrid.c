@@ -185,7 +185,9 @@ static struct remap_options options_of(const struct regridding *regridding,
                        (treatment->method != NULL && treatment->method->rule == EKMAN_RULE_VOTE);
     return (struct remap_options){
         .weights = is_given ? (struct weight_options){.mode = WEIGHTS_GIVEN, .path = path}
-                            : (struct weight_options){.method = treatment->method},
+                            : (struct weight_options){.method = treatment->method,
+                                                      .keeps_slivers =
+                                                          treatment->kind == TREATMENT_AMOUNT},
         .normalization = votes                              ? NORMALIZE_AS_WEIGHTS
                          : text_is_one_of(asked, "cell")    ? NORMALIZE_CELL
                          : text_is_one_of(asked, "covered") ? NORMALIZE_COVERED

@@ -21,7 +21,7 @@ ekman_status weights_run(const ekman_job *job)
 
     ekman_weights *weights;
     job_progress(job, "weights", 0.3);
-    TRY(method_compute(job_method(job, target), source, target, runtime->scratch, &weights));
+    TRY(method_compute(job_method(job, target), source, target, false, runtime->scratch, &weights));
     job_log(job, EKMAN_EVENT_SUMMARY, "method:    %s", weights->method);
 
     struct nc_file *output;
