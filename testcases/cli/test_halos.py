@@ -43,19 +43,15 @@ class Halos(Case):
     def test_a_stale_halo_of_two_columns_changes_no_method(self):
         source = self.field(globe_with_halo(2, 2), stale(VALUES, 2, 2))
         clean = self.field(GLOBE, VALUES)
-        for method in set(METHODS) - {"bicubic"}:
+        for method in METHODS:
             with self.subTest(method):
                 self.assert_same_result(source, clean, "--method", method)
-
-    def test_bicubic_reads_no_halo(self):
-        source = self.field(globe_with_halo(2, 2), stale(VALUES, 2, 2))
-        self.assert_same_result(source, self.field(GLOBE, VALUES), "--method", "bicubic")
 
     def test_a_stale_halo_on_axes_is_not_read(self):
         lon, lat = shapes.regular_axes(24, 18)
         clean = self.write(axes(lon, lat), f=var("lat lon", VALUES))
         for west, east, method in ((1, 1, "bicubic"), (3, 3, "conservative2"), (1, 0, "idw"),
-                                   (0, 1, "bilinear"), (2, 1, "conservative")):
+                                   (0, 2, "bilinear"), (3, 1, "conservative")):
             with self.subTest(west=west, east=east):
                 source = self.write(axes(15.0 * np.arange(-west, 24 + east), lat),
                                     f=var("lat lon", stale(VALUES, west, east, -7)))

@@ -2,6 +2,7 @@
 #include "grid/repair/halo.h"
 
 #include "comm/collective.h"
+#include "grid/repair/false_corners.h"
 #include "grid/repair/repair_simd.h"
 #include "plan/exchange.h"
 
@@ -107,16 +108,26 @@ ekman_status halo_borrow_corners(ekman_grid *grid, const struct duplicate *mispl
     return EKMAN_OK;
 }
 
-/* A halo is as wide on both sides. An odd column is the last, unless that would leave a first
- * column of the model's own just before the meridian of 0 or 180 degrees, where models begin. */
+/* Whether a column is the first on or past the meridian of 0 or 180 degrees. */
+static bool is_first_past_meridian(const struct lonlat_axis *lon, int32_t column)
+{
+    const double here = lon->centres[column];
+    const double step = trig_unwrap(lon->centres[column > 0 ? column : 1] -
+                                        lon->centres[column > 0 ? column - 1 : 0], 0);
+    const double along = (step > 0 ? here : -here) + SAME_DEGREES;
+    return floor(along / 180) != floor((along - fabs(step)) / 180);
+}
+
+/* Models begin at such a meridian. If no choice would, the halo is as wide on both sides, and an odd
+ * column is the last. */
 static int32_t first_own_column(const struct lonlat_axis *lon)
 {
-    const int32_t first = lon->duplicate_count / 2;
-    const double here = lon->centres[first];
-    const double next = trig_unwrap(lon->centres[first + 1], here);
-    const double sign = next > here ? 1 : -1;
-    const bool precedes_start = floor(sign * here / 180) != floor(sign * next / 180);
-    return first + (lon->duplicate_count % 2 == 1 && precedes_start);
+    for (int32_t column = 0; column <= lon->duplicate_count; column++) {
+        if (is_first_past_meridian(lon, column)) {
+            return column;
+        }
+    }
+    return lon->duplicate_count / 2;
 }
 
 /* Collective. Gives each column a number that is 0 only if all its cells are masked. */

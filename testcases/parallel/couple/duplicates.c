@@ -6,7 +6,7 @@
 #include "support/coupled_models.h"
 #include "support/files.h"
 
-/* The last columns of the sea repeat its first ones. */
+/* The first and the last column of the sea are a halo. */
 enum {
     COLUMNS = 24,
     HALO = 2,
@@ -39,8 +39,10 @@ static double *move_to_halo(const double *values, int levels)
     memcpy(moved, values, sizeof *moved * WIDTH * ROWS * (size_t)levels);
     for (int k = 0; k < WIDTH * ROWS * levels; k++) {
         if (k % WIDTH < HALO) {
-            moved[k + COLUMNS] = k % 3 > 0 ? values[k] : 0.5;
-            moved[k] = k % 3 > 0 ? (double)NAN : values[k];
+            const int own = k % WIDTH == 0 ? k + COLUMNS : k;
+            const int copy = k % WIDTH == 0 ? k : k + COLUMNS;
+            moved[copy] = k % 3 > 0 ? values[own] : 0.5;
+            moved[own] = k % 3 > 0 ? (double)NAN : values[own];
         }
     }
     return moved;
@@ -109,7 +111,7 @@ static struct outcome couple_with_budgets(enum layout layout, bool is_in_halo)
     double *values = test_grid_field(sea->grids, 1, 1);
     double *ice = NEW(double, WIDTH *ROWS);
     for (int cell = 0; cell < WIDTH * ROWS; cell++) {
-        values[cell] = cell % WIDTH < COLUMNS ? values[cell] : (double)NAN;
+        values[cell] = cell % WIDTH > 0 && cell % WIDTH <= COLUMNS ? values[cell] : (double)NAN;
         ice[cell] = (double)(1 + cell % WIDTH % COLUMNS % 4) / 4;
     }
     const double *sent = is_in_halo ? move_to_halo(values, 1) : values;
