@@ -112,14 +112,14 @@ ekman_status halo_borrow_corners(ekman_grid *grid, const struct duplicate *mispl
 static bool is_first_past_meridian(const struct lonlat_axis *lon, int32_t column)
 {
     const double here = lon->centres[column];
-    const double step = trig_unwrap(lon->centres[column > 0 ? column : 1] -
-                                        lon->centres[column > 0 ? column - 1 : 0], 0);
+    const double step = trig_unwrap(
+        lon->centres[column > 0 ? column : 1] - lon->centres[column > 0 ? column - 1 : 0], 0);
     const double along = (step > 0 ? here : -here) + SAME_DEGREES;
     return floor(along / 180) != floor((along - fabs(step)) / 180);
 }
 
-/* Models begin at such a meridian. If no choice would, the halo is as wide on both sides, and an odd
- * column is the last. */
+/* Models begin at such a meridian. If no choice would, the halo is as wide on both sides, and an
+ * odd column is the last. */
 static int32_t first_own_column(const struct lonlat_axis *lon)
 {
     for (int32_t column = 0; column <= lon->duplicate_count; column++) {

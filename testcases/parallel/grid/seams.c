@@ -15,20 +15,32 @@ static struct cells cap_of_kind(int kind)
                      : cells_of_folded_cap(PERIOD + 2, ROWS, PERIOD, ROWS - 0.5 - 0.5 * kind);
 }
 
-/* The lowest unmasked index with the same centre, or -1. */
+/* Orders cells by their distance from the nearest side of the array, and then from the next. */
+static int depth_of(int cell)
+{
+    const int column = cell % (PERIOD + 2);
+    const int row = cell / (PERIOD + 2);
+    const int across = MIN(MIN(column, PERIOD + 1 - column), 16);
+    const int along = MIN(row, ROWS - 1 - row);
+    return 100 * MIN(across, along) + MAX(across, along);
+}
+
+/* The deepest unmasked cell with the same centre, or -1. */
 static int source_for(const struct decomposed_grid *grid, int cell)
 {
     const vector centre = cells_centre(&grid->cells, cell);
+    int source = -1;
     for (int other = 0; other < grid->cells.count; other++) {
         if (grid->local.readable[other] &&
-            vector_distance(cells_centre(&grid->cells, other), centre) < 1e-9) {
-            return other;
+            vector_distance(cells_centre(&grid->cells, other), centre) < 1e-9 &&
+            (source < 0 || depth_of(other) > depth_of(source))) {
+            source = other;
         }
     }
-    return -1;
+    return source;
 }
 
-static void the_lowest_unmasked_duplicate_is_the_source_and_all_are_filled(void)
+static void the_deepest_unmasked_duplicate_is_the_source_and_all_are_filled(void)
 {
     const char *const methods[] = {"conservative", "nearest", "bilinear"};
     for (int kind = 1; kind < CAP_KINDS; kind++) {
@@ -107,7 +119,7 @@ static void inferred_cells_have_nearly_the_true_areas(void)
 }
 
 const struct test TESTS[] = {
-    TEST(the_lowest_unmasked_duplicate_is_the_source_and_all_are_filled),
+    TEST(the_deepest_unmasked_duplicate_is_the_source_and_all_are_filled),
     TEST(halos_and_folds_cover_the_sphere_once),
     TEST(corners_inferred_across_a_seam_and_a_fold_cover_the_sphere_once),
     TEST(corners_inferred_around_a_pole_cover_the_sphere_once),
