@@ -145,7 +145,7 @@ class Exodus(Case):
 
 class Parts(Case):
     """Three elements, made of cells of a region. The first has a distant and a clockwise part."""
-    GRID = shapes.flat(shapes.mapped(np.linspace(-45, 45, 31), np.linspace(-6, 6, 5)))
+    GRID = shapes.flat(shapes.mapped(np.linspace(-66, 66, 31), np.linspace(-6, 6, 5)))
     ELEMENTS = ([31, 32, 62, 119], [35], [70, 39])
 
     def mesh(self, **variables):

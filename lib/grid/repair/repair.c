@@ -116,10 +116,50 @@ static bool order_anticlockwise(struct cell *cell)
     return crossed || area < 0;
 }
 
+/* Whether the cell is in parts, which are joined by an edge that it runs along in both directions.
+ */
+static bool has_parts(const struct cell *cell)
+{
+    for (int k = 0; k + 4 < cell->count; k++) {
+        if (is_same_corner(cell->corners[k], cell->corners[cell->count - 1])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static vector farthest_corner(const struct cell *cell, vector from)
+{
+    vector farthest = cell->corners[0];
+    for (int k = 1; k < cell->count; k++) {
+        if (vector_dot(cell->corners[k], from) < vector_dot(farthest, from)) {
+            farthest = cell->corners[k];
+        }
+    }
+    return farthest;
+}
+
+/* The mean of the corners lies near the part that has most of them. Ever smaller steps toward the
+ * farthest corner lead to the centre of the smallest circle around all (Badoiu and Clarkson). */
+static vector middle_of_parts(const struct cell *cell)
+{
+    enum {
+        STEPS = 64
+    };
+    vector sum = cell->corners[0];
+    for (int step = 1; step < STEPS; step++) {
+        sum = vector_add(sum, farthest_corner(cell, sum));
+    }
+    return vector_unit(sum);
+}
+
 /* Whether the corners enclose an area, within a hemisphere. */
 static bool measure(struct cell *cell)
 {
     cell->middle = polygon_middle((struct polygon){cell->corners, cell->count});
+    if (has_parts(cell) && vector_dot(farthest_corner(cell, cell->middle), cell->middle) < 0.5) {
+        cell->middle = middle_of_parts(cell);
+    }
     double squared_radius = 0;
     for (int k = 0; k < cell->count; k++) {
         const double squared = vector_squared_distance(cell->corners[k], cell->middle);
@@ -141,18 +181,6 @@ static int count_near(const struct cell *cell, vector centre, double stretch)
         near += stretch * stretch * vector_squared_distance(cell->corners[k], centre) < farthest;
     }
     return near;
-}
-
-/* Whether the cell is in parts, which are joined by an edge that it runs along in both directions.
- */
-static bool has_parts(const struct cell *cell)
-{
-    for (int k = 0; k + 4 < cell->count; k++) {
-        if (is_same_corner(cell->corners[k], cell->corners[cell->count - 1])) {
-            return true;
-        }
-    }
-    return false;
 }
 
 static void write_corners(const struct mesh *mesh, int32_t position, const struct cell *cell)
