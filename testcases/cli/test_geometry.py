@@ -115,6 +115,11 @@ class ReachOfPoints(Case):
         weights = (distances <= np.sort(distances)[..., 3:4]) / distances
         self.assert_close(out["f"], weights @ noise(lon.size) / weights.sum(-1))
 
+    def test_the_weights_of_a_network_pass_the_check(self):
+        target = self.write(axes(np.arange(0.5, 12), np.arange(0.5, 12)))
+        weights = self.weights(self.stations((0, 0))[2], target, "--method", "idw")
+        self.assertEqual(self.launch("check", weights.path).returncode, 0)
+
     def test_a_hole_in_a_lattice_stays_open(self):
         lon, lat = np.indices((20, 20)).reshape(2, -1) * 0.5
         sea = np.maximum(abs(lon - 5), abs(lat - 5)) > 2

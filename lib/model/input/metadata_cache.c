@@ -49,6 +49,10 @@ static ekman_status read_grid(struct metadata_cache *metadata, struct cached_gri
 
     /* The grid is destroyed with the cache, unless another arena keeps it. */
     TRY(file_grid_read(&described, found->crs, metadata->memory, &found->grid));
+    if (found->grid->flaw != NULL) {
+        TRY(text_add_line(metadata->memory, &metadata->warnings, "the cells of %s have %s",
+                          described.dataset->path, found->grid->flaw));
+    }
     arena_adopt(metadata->graph->memory, found->grid->memory);
     return arena_defer(metadata->memory, destroy_arena, found->grid->memory);
 }

@@ -18,6 +18,11 @@ static const double FOREIGN_TOLERANCE = 1e-6;
 /* This is in source spacings, and is twice what a stencil of neighbours needs. */
 static const double INTERPOLATION_REACH = 4;
 
+/* Points in clusters reach across the gaps of their network: up to this fraction of its extent, and
+ * at most this many radians. */
+static const double NETWORK_REACH = 0.25;
+static const double MAX_NETWORK_REACH = 20 * TRIG_RADIANS;
+
 /* Other tools' stencils reach further for a few targets: across a polar cap, or past a mask. */
 static const double MAX_FAR_FRACTION = 0.05;
 
@@ -312,6 +317,9 @@ static double link_limit(const struct check *check, struct disc source, struct d
 {
     const struct matrix_side *sides = check->map.sides;
     const double stencil = INTERPOLATION_REACH * fmax(source.radius, sides[WEIGHT_SOURCE].spacing);
+    if (!check->by_area && check->map.file.is_own && source.radius == 0) {
+        return fmax(stencil, fmin(NETWORK_REACH * sides[WEIGHT_SOURCE].extent, MAX_NETWORK_REACH));
+    }
     if (!check->by_area) {
         return stencil;
     }

@@ -119,7 +119,7 @@ static ekman_status list_dropped(const ekman_grid *grid, char **line)
     int64_t mine[MAX_LISTED] = {0};
     size_t count = 0;
     for (int32_t position = 0; position < grid->mesh.count && count < MAX_LISTED; position++) {
-        if (!(grid->mesh.roles[position] & needed)) {
+        if (!(grid->mesh.roles[position] & (needed | MESH_DUPLICATE))) {
             mine[count++] = distribution_index(grid->distribution, position);
         }
     }
@@ -151,7 +151,9 @@ static ekman_status log_repairs(const ekman_job *job, const ekman_grid *grid)
             is_valid = false;
         }
     }
-    if (is_valid) {
+    if (grid->flaw != NULL) {
+        JOB_SUMMARY(job, "faulty:      %s", grid->flaw);
+    } else if (is_valid) {
         JOB_SUMMARY(job, "faulty:      none");
     }
     return EKMAN_OK;

@@ -123,7 +123,8 @@ static ekman_status estimate_spacing(const struct weight_matrix *map,
         across = shorter > 1 ? shorter : across;
     }
     const vector diagonal = {box[0] + box[3], box[1] + box[4], box[2] + box[5]};
-    side->spacing = vector_length(diagonal) / across;
+    side->extent = vector_length(diagonal);
+    side->spacing = side->extent / across;
     return EKMAN_OK;
 }
 

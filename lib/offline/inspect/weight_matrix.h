@@ -14,6 +14,7 @@ struct matrix_side {
     double *fractions;
     double *duplicates; /* of the target: not 0 for a cell in the same place as another */
     struct disc *discs;
+    double extent;  /* with discs: the diagonal of the centres' bounding box */
     double spacing; /* with discs: a generous chord between neighbours, from extent and shape */
 };
 
