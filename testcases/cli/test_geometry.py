@@ -53,8 +53,8 @@ class FloatCoordinates(Case):
         source = self.write(fine, f=var("lat lon", amounts))
         target = self.write(cells(shapes.rectilinear(301.2 + 0.1 * np.arange(13),
                                                      -70.2 + 0.1 * np.arange(9))))
-        self.assert_close(np.nan_to_num(self.regrid(source, target, "--write-coverage")["f_coverage"]),
-                          np.pad(np.ones((6, 10)), 1))
+        coverage = self.regrid(source, target, "--write-coverage")["f_coverage"]
+        self.assert_close(np.nan_to_num(coverage), np.pad(np.ones((6, 10)), 1))
         self.assert_close(np.nansum(self.regrid(source, target, "--normalize", "sum")["f"]),
                           amounts.sum())
         by_cell = self.regrid(source, target, "--normalize", "cell")["f"]
@@ -73,7 +73,8 @@ class InferredGeometry(Case):
     def test_half_polar_boxes_have_their_own_areas(self):
         for step, order in (2, 1), (0.5, -1):
             edges = np.r_[-90, np.arange(-90 + step / 2, 90, step), 90][::order]
-            source = self.write(axes(np.arange(-180, 180, 90.0), shapes.middles(edges).astype("f4")))
+            lat = shapes.middles(edges).astype("f4")
+            source = self.write(axes(np.arange(-180, 180, 90.0), lat))
             self.assert_close(self.geometry(source)["area_a"][::4],
                               np.pi / 2 * abs(np.diff(np.sin(np.radians(edges)))), 1e-14)
 
