@@ -12,6 +12,7 @@ struct remap_exchanges {
     ekman_exchange *weighted;
     ekman_exchange *duplicates;   /* null if the source has none */
     struct strided_array fetched; /* the values of the duplicates */
+    int64_t *is_unfilled;         /* by level, for merge_drop_unfilled */
     double *coverage;             /* null until a remapper needs all its sources */
 };
 
@@ -32,6 +33,7 @@ static ekman_status add_exchanges(const struct remapper *remapper, struct remap_
         made.fetched.values = arena_allocate(made.memory, (size_t)count * (size_t)format.levels,
                                              strided_value_size(format.type));
         TRY(ARENA_STATUS(made.fetched.values));
+        TRY(ALLOCATE(made.memory, made.is_unfilled, format.levels));
         TRY(exchange_create(entry->duplicates, format.type, format.levels, format.layout,
                             made.memory, &made.duplicates));
     }
@@ -123,6 +125,7 @@ static ekman_status merge_duplicates(const struct remapper *remapper,
     const ekman_grid *grid = remapper->entry->sides[REMAP_SOURCE].grid;
     const struct strided_array *fetched = &exchanges->fetched;
     TRY(ekman_exchange_run(exchanges->duplicates, source->values, fetched->values));
+    TRY(merge_drop_unfilled(grid, source, format.missing, exchanges->is_unfilled, fetched));
     if (merge_values(grid->duplicates.items, grid->duplicates.count, fetched, format.missing,
                      format.may_change_source, source) &&
         !format.may_change_source) {

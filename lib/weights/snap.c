@@ -258,7 +258,7 @@ static ekman_status snap_corner(const struct search_mesh *searched, struct bvh_s
 {
     const vector point = trig_point(*lon, *lat);
     const struct bbox box = bbox_around(point, 0);
-    struct destination on_corner = {.distance = INFINITY};
+    struct destination on_corner = {.distance = HUGE_VAL};
     struct destination on_edge = on_corner;
     TRY(bvh_find(search, &box));
     for (size_t i = 0; i < search->found.count; i++) {

@@ -57,6 +57,15 @@ class Halos(Case):
                                     f=var("lat lon", stale(VALUES, west, east, -7)))
                 self.assert_same_result(source, clean, "--method", method)
 
+    def test_the_zeros_of_an_unfilled_halo_do_not_fill_land(self):
+        """The second level is 0 everywhere, and has some of its values only in the halo."""
+        land = np.where(np.arange(18)[:, None] < 7, np.nan, VALUES)
+        levels = np.stack([stale(land, 1, 1), stale(0 * VALUES, 1, 1)])
+        levels[1, :, 1] = np.nan
+        source = self.write(cells(globe_with_halo(1, 1)), f=var("level y x", levels))
+        found = self.regrid(source, self.write(cells(GLOBE)), "--method", "nearest", ranks=3)
+        self.assert_close(found["f"], [land, 0 * VALUES])
+
     def test_a_stale_fold_is_not_read_at_either_end_of_the_array(self):
         grid, values = shapes.tripolar(), noise(14, 24)
         folded = [wrapped(np.concatenate([part, part[:-3:-1, ::-1]]), 1, 1) for part in grid]
