@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "comm/collective.h"
 #include "grid/repair/detect_zonal.h"
-#include "grid/repair/duplicates.h"
+#include "grid/repair/duplicate_lists.h"
 #include "grid/repair/repair.h"
 
 static ekman_status summarise(ekman_grid *grid)
@@ -46,7 +46,7 @@ ekman_status grid_finish_zonal(ekman_grid *grid, const struct zonal *zonal)
     grid->repairs[REPAIR_CORNERS] = MIN(size, (int64_t)lon->repaired_count * lat->count +
                                                   lat->repaired_count * (size / lat->count));
     grid->repairs[REPAIR_DUPLICATE] = (int64_t)lon->duplicate_count * lat->count;
-    TRY(duplicates_list_zonal(grid));
+    TRY(duplicate_lists_of_zonal(grid));
     return summarise(grid);
 }
 

@@ -8,6 +8,7 @@
 #include "base/sort.h"
 #include "comm/collective.h"
 #include "comm/sparse_exchange.h"
+#include "grid/repair/duplicate_lists.h"
 #include "grid/repair/halo.h"
 
 /* Radians by which duplicates may differ: four times the spacing of floats near 360 degrees. */
@@ -64,15 +65,6 @@ struct match {
     int32_t first_rank;
     int32_t first_position;
     int64_t position;
-};
-
-/* Reports a duplicate to the owner of its source. */
-struct member {
-    int64_t index;
-    int32_t first_position;
-    int32_t rank;
-    int32_t position;
-    int32_t is_readable; /* it is unmasked, and has an area */
 };
 
 /* The hashes of the cubes within half a tolerance of a cell; none if it cannot have a duplicate. */
@@ -364,7 +356,7 @@ static ekman_status find_matches(const struct search *search, const struct recei
 
 /* Each duplicate loses its role as a source, and reports to the first cell in its place. */
 static ekman_status mark_duplicates(const struct search *search, const struct received *incoming,
-                                    struct received *members)
+                                    struct received *reports)
 {
     ekman_grid *grid = search->grid;
     struct match *matches = incoming->items;
@@ -373,7 +365,7 @@ static ekman_status mark_duplicates(const struct search *search, const struct re
     struct send_lists outgoing;
     LIST(struct duplicate) misplaced = {0};
     int64_t counts[3] = {0}; /* of the duplicates, those without an area, and those misplaced */
-    TRY(sparse_exchange_open(grid->runtime, sizeof(struct member), &outgoing));
+    TRY(sparse_exchange_open(grid->runtime, sizeof(struct duplicate_report), &outgoing));
     for (size_t i = 0; i < incoming->count; i++) {
         const int32_t position = (int32_t)matches[i].position;
         uint8_t *role = &grid->mesh.roles[position];
@@ -381,10 +373,10 @@ static ekman_status mark_duplicates(const struct search *search, const struct re
             continue;
         }
         const bool has_area = *role & MESH_SOURCE;
-        const struct member member = {
+        const struct duplicate_report report = {
             grid->mesh.indices[position], matches[i].first_position, grid->runtime->rank, position,
             has_area && distribution_flags(grid->distribution, position) == 0};
-        TRY(sparse_exchange_post(&outgoing, matches[i].first_rank, &member));
+        TRY(sparse_exchange_post(&outgoing, matches[i].first_rank, &report));
         if (search->is_misplaced[position] && !(matches[i].precedence & MISPLACED)) {
             const struct duplicate entry = {matches[i].precedence % DISTRIBUTION_MAX_CELLS,
                                             position};
@@ -394,7 +386,7 @@ static ekman_status mark_duplicates(const struct search *search, const struct re
         counts[0]++;
         counts[1] += !has_area;
     }
-    TRY(sparse_exchange_deliver(&outgoing, search->scratch, members));
+    TRY(sparse_exchange_deliver(&outgoing, search->scratch, reports));
 
     counts[2] = (int64_t)misplaced.count;
     TRY(collective_add(grid->runtime, counts, COUNT_OF(counts)));
@@ -403,65 +395,13 @@ static ekman_status mark_duplicates(const struct search *search, const struct re
     return counts[2] > 0 ? halo_borrow_corners(grid, misplaced.items, misplaced.count) : EKMAN_OK;
 }
 
-/* Lists the duplicates of one source, which are in ascending index. If the first that can be read
- * comes before the source, it is sent the source and the others as its own duplicates. */
-static ekman_status list_group(ekman_grid *grid, const struct member *group, size_t count,
-                               struct send_lists *outgoing)
-{
-    const struct member *lowest = NULL;
-    const int64_t source = grid->mesh.indices[group->first_position];
-    for (size_t i = 0; i < count; i++) {
-        const struct duplicate entry = {group[i].index, group->first_position};
-        TRY(LIST_ADD(grid->memory, grid->duplicates, entry));
-        if (lowest != NULL) {
-            const struct duplicate other = {group[i].index, lowest->position};
-            TRY(sparse_exchange_post(outgoing, lowest->rank, &other));
-        } else if (group[i].is_readable && group[i].index < source) {
-            lowest = &group[i];
-            const struct duplicate first = {source, lowest->position};
-            TRY(sparse_exchange_post(outgoing, lowest->rank, &first));
-        }
-    }
-    return EKMAN_OK;
-}
-
-static ekman_status list_duplicates(const struct search *search, const struct received *incoming)
-{
-    ekman_grid *grid = search->grid;
-    struct member *members = incoming->items;
-    struct keyed *order;
-    struct member *grouped;
-    TRY(SORT(search->scratch, members, incoming->count));
-    TRY(ALLOCATE(search->scratch, order, incoming->count));
-    TRY(ALLOCATE(search->scratch, grouped, incoming->count));
-    for (size_t i = 0; i < incoming->count; i++) {
-        order[i] = (struct keyed){(uint64_t)members[i].first_position, (int64_t)i};
-    }
-    TRY(SORT(search->scratch, order, incoming->count));
-
-    struct send_lists outgoing;
-    TRY(sparse_exchange_open(grid->runtime, sizeof(struct duplicate), &outgoing));
-    for (size_t first = 0, end = 0; first < incoming->count; first = end) {
-        for (; end < incoming->count && order[end].key == order[first].key; end++) {
-            grouped[end] = members[order[end].value];
-        }
-        TRY(list_group(grid, grouped + first, end - first, &outgoing));
-    }
-    struct received more;
-    TRY(sparse_exchange_deliver(&outgoing, search->scratch, &more));
-    for (size_t i = 0; i < more.count; i++) {
-        TRY(LIST_ADD(grid->memory, grid->duplicates, ((const struct duplicate *)more.items)[i]));
-    }
-    return SORT(search->scratch, grid->duplicates.items, grid->duplicates.count);
-}
-
 ekman_status duplicates_find(ekman_grid *grid, struct cell_position *places)
 {
     struct search search = {.grid = grid, .places = places};
     struct received repeats;
     struct received candidates;
     struct received matches;
-    struct received members;
+    struct received reports;
     TRY(arena_create(grid->runtime->scratch, &search.scratch));
     TRY(choose_tolerance(&search));
     TRY(ALLOCATE_ZEROED(search.scratch, search.is_misplaced, grid->mesh.count));
@@ -469,35 +409,10 @@ ekman_status duplicates_find(ekman_grid *grid, struct cell_position *places)
     TRY(find_repeats(&search, &repeats));
     TRY(collect_candidates(&search, &repeats, &candidates));
     TRY(find_matches(&search, &candidates, &matches));
-    TRY(mark_duplicates(&search, &matches, &members));
+    TRY(mark_duplicates(&search, &matches, &reports));
     if (grid->repairs[REPAIR_DUPLICATE] > 0) {
-        TRY(list_duplicates(&search, &members));
+        TRY(duplicate_lists_of_mesh(grid, search.scratch, &reports));
     }
     arena_destroy(search.scratch);
     return EKMAN_OK;
-}
-
-ekman_status duplicates_list_zonal(ekman_grid *grid)
-{
-    const struct zonal *zonal = grid->zonal;
-    const struct lonlat_axis *lon = &zonal->lon;
-    if (lon->duplicate_count == 0) {
-        return EKMAN_OK;
-    }
-    TRY(halo_choose_columns(grid));
-
-    const int32_t period = lon->count - lon->duplicate_count;
-    for (int32_t position = 0; position < grid->distribution->count; position++) {
-        const struct zonal_cell cell = grid_zonal_cell(grid, position);
-        if (cell.column >= period && lonlat_axis_is_duplicate(lon, cell.column)) {
-            continue;
-        }
-        for (int32_t k = cell.column % period; k < lon->count; k += period) {
-            const struct duplicate entry = {zonal_index(zonal, cell.row, k), position};
-            if (k != cell.column) {
-                TRY(LIST_ADD(grid->memory, grid->duplicates, entry));
-            }
-        }
-    }
-    return SORT(grid->memory, grid->duplicates.items, grid->duplicates.count);
 }

@@ -16,11 +16,7 @@ static inline struct cell_position duplicates_position(vector point, double widt
 }
 
 /* Collective. Of the sources in one place, leaves that role to the model's own cell (halo.h), or to
- * another if that one is masked, and lists the others as its duplicates. Weight files may link the
- * cell with the lowest index instead, so the others are listed as that cell's duplicates too. */
+ * another if that one is masked, and lists the others as its duplicates. */
 ekman_status duplicates_find(ekman_grid *grid, struct cell_position *places);
-
-/* Collective. Does the same for the duplicates that a zonal grid's longitudes imply. */
-ekman_status duplicates_list_zonal(ekman_grid *grid);
 
 #endif
