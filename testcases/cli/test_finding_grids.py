@@ -2,7 +2,7 @@
 import numpy as np
 
 import shapes
-from support import Case, axes, cells, centres, noise, var
+from support import Case, axes, cells, centres, needs_proj, noise, var
 
 LON, LAT = shapes.global_axes(12, 6)
 LON2, LAT2 = np.meshgrid(LON, LAT)
@@ -68,6 +68,33 @@ class Coordinates(Case):
                 self.assert_close(out["f"], expected, 0)
                 self.assert_quiet(out)
 
+    def test_a_models_coordinates_beat_axes_that_are_one_row_and_column_of_them(self):
+        places = {"nav_lon": var("y x", REGION.lon, **EAST), "f": var("y x", ON_REGION),
+                  "nav_lat": var("y x", REGION.lat, **NORTH)}
+        out = self.regrid(self.write(places, x=var("x", REGION.lon[0], **EAST),
+                                     y=var("y", REGION.lat[:, 0], **NORTH)), "r24x12")
+        self.assert_close(out["f"], self.regrid(self.write(places), "r24x12")["f"], 0)
+        self.assert_quiet(out)
+
+    def test_a_region_of_whole_degrees_from_one_causes_no_warning(self):
+        def region(rows):
+            return self.write(
+                x=var("x", np.arange(12.) + 1, standard_name="longitude", **EAST),
+                y=var("y", np.arange(rows) + 1., standard_name="latitude", **NORTH),
+                f=var("y x", noise(rows, 12)))
+        self.assert_quiet(self.regrid(region(10), "r36x18"))
+        self.assertIn("may only number the cells", self.regrid(region(12), "r36x18").messages)
+
+    def test_a_station_with_scalar_coordinates_is_a_target(self):
+        source = self.write(axes(LON, LAT), f=var("lat lon", VALUES))
+        position = {"lon": var("", -LON[2], units="degrees_west"), "lat": var("", LAT[4], **NORTH)}
+        station = self.write(position, t=var("time", noise(5)))
+        for ranks in (None, 2):
+            out = self.regrid(source, station, "--method", "bilinear", ranks=ranks)
+            self.assert_close(out["f"], VALUES[4, 2])
+        radar = self.write(position, rain=var("row column", VALUES))
+        self.assert_refused(source, radar, "--method", "bilinear", saying="no longitudes")
+
     def test_nominal_axes_alone_cause_a_warning(self):
         source = self.write(xh=var("xh", LON, long_name="h point nominal longitude", **EAST),
                             yh=var("yh", LAT, **NORTH), f=var("yh xh", VALUES))
@@ -122,6 +149,37 @@ class Coordinates(Case):
         self.assertEqual(("f" in out, "nod_in_elem2D" in out), (True, False))
 
 
+@needs_proj
+class OnAMap(Case):
+    """On this map, x and y are the longitude and the sine of the latitude, times the radius."""
+    MAP = {"x": var("x", 6e6 * np.radians(LON), units="m"),
+           "y": var("y", 6e6 * np.sin(np.radians(LAT / 2)), units="m"),
+           "map": var("", 0, grid_mapping_name="lambert_cylindrical_equal_area", earth_radius=6e6,
+                      standard_parallel=0., longitude_of_central_meridian=0.)}
+
+    def at_centres(self, grid_mapping="map", **variables):
+        source = self.write(self.MAP, variables, f=var("y x", VALUES, grid_mapping=grid_mapping))
+        return self.regrid(source, self.write(axes(LON, LAT / 2)), "--method", "nearest")
+
+    def test_the_map_beats_positions_that_no_field_names(self):
+        out = self.at_centres(source_lon=var("y x", LON2 + 60, **EAST),
+                              source_lat=var("y x", LAT2 / 2, **NORTH))
+        self.assert_close(out["f"], VALUES)
+        self.assert_close(out["source_lat"], LAT2 / 2)
+        self.assertRegex(out.messages, "warning.*source_lon")
+
+    def test_positions_are_used_if_the_map_is_unknown(self):
+        out = self.at_centres(map=var("", 0, grid_mapping_name="mercator", earth_radius=-1.),
+                              lon2d=var("y x", LON2 + 30, **EAST),
+                              lat2d=var("y x", LAT2 / 2, **NORTH))
+        self.assert_close(out["f"], np.roll(VALUES, 1, 1))
+
+    def test_the_projection_may_be_the_second_of_two_mappings(self):
+        out = self.at_centres(grid_mapping="datum: lat lon map: x y",
+                              datum=var("", 0, grid_mapping_name="latitude_longitude"))
+        self.assert_close(out["f"], VALUES)
+
+
 class Masks(Case):
     SEA = (noise(10, 12, seed=3) > 1.3).astype(float)
 
@@ -143,6 +201,13 @@ class Masks(Case):
                                      grid, sea)
                 self.assert_only_sea(self.write(variables, mask_rho=var("y_rho x_rho", self.SEA)),
                                      grid, sea, ranks=3 if where == "psi" else None)
+
+    def test_mask_v_is_a_field_in_a_file_that_is_not_from_roms(self):
+        significant = (VALUES > 1.5).astype("i4")
+        out = self.regrid(self.write(axes(LON, LAT), f=var("lat lon", VALUES),
+                                     mask_v=var("lat lon", significant)), "global_30")
+        self.assert_close(out["f"], VALUES)
+        self.assert_close(out["mask_v"], significant)
 
     def test_a_written_mask_is_read_back(self):
         sea = noise(6, 12, seed=4) > 1.4

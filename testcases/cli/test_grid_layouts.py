@@ -41,6 +41,20 @@ class Gathered(Case):
                                 point=var("point", [15, 72], compress="lat lon", **own))
             self.assert_close(self.regrid(source, "global_30")["f"], expected)
 
+    def test_points_with_their_own_coordinates(self):
+        land, values = np.array([40, 14, 15, 59]), noise(4)
+        expected = np.full(72, np.nan)
+        expected[land] = values
+        own = {"x": var("point", LON[land % 12], units="degrees_east"),
+               "y": var("point", LAT[land // 12], units="degrees_north")}
+        for start in (0, 1):
+            source = self.write(axes(LON, LAT), own, point=points(land + start, "lat lon"),
+                                f=var("point", values, coordinates="x y"))
+            self.assert_close(self.regrid(source, "global_30")["f"].ravel(), expected)
+        out = self.regrid(self.write(f=var("point", values)), "global_30", "--from", source,
+                          "--method", "nearest")
+        self.assert_close(out["f"].ravel()[land], values)
+
     def test_a_list_over_other_dimensions_is_copied(self):
         source = self.write(axes(LON, LAT), f=var("lat lon", noise(6, 12)), a=var("a", [1, 2]),
                             b=var("b", [1, 2]), point=points([0, 3], "a b"),
@@ -81,6 +95,13 @@ class Rows(Case):
         source = self.write(axes([100.], LAT),
                             f=var("lat lon", noise(6, 1), cell_methods="lat: lon: mean"))
         self.assert_refused(source, "r6x4", saying="points")
+
+    def test_a_column_that_cdo_cut_out_is_no_zonal_mean(self):
+        for lon, history in ((0., "cdo sellonlatbox,-1,1,-90,90 zonal_wind.nc out.nc"),
+                             (30., "cdo sellonlatbox,29,31,-90,90 -sub a.nc -zonmean a.nc b.nc")):
+            source = self.write(axes([lon], LAT), f=var("lat lon", noise(6, 1)),
+                                attributes={"history": history})
+            self.assert_refused(source, "r6x4", saying="points")
 
     def test_reduced_rows_whose_latitudes_have_a_dimension_of_their_own(self):
         lat, row_areas = shapes.gaussian(4)

@@ -23,7 +23,12 @@ class UndeclaredFill(Case):
                                        (-1e34, "f8", {"model_name": "mpas"}),
                                        (-9.99999979e33, "f8", {"model_name": "mpas"}),
                                        (1e37, "f4", {"type": "ROMS/TOMS history file"}),
-                                       (1e30, "f8", {"source": "Los Alamos Sea Ice Model, CICE6"})):
+                                       (1e30, "f8", {"source": "sea ice model: CICE"}),
+                                       (1e30, "f4", {"source": "Los Alamos Sea Ice Model, v6"}),
+                                       (1e36, "f8", {"source": "Community Land Model CLM4.0"}),
+                                       (1e36, "f4", {"title": "ELM History file information"}),
+                                       (-2**30, "f4",
+                                        {"source": "Data from Met Office Unified Model"})):
             with self.subTest(fill=fill, kind=kind):
                 self.assert_close(self.regrid_with_hole(fill, kind, **attributes), 3, 1e-6)
 

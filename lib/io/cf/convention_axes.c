@@ -41,15 +41,34 @@ static bool has_zonal_mean(const struct dataset *dataset, const struct horizonta
     return false;
 }
 
-/* CDO records its zonal operators only in the history. */
-static bool is_zonal_mean(const struct dataset *dataset, const struct file_grid *grid)
+/* CDO records its zonal operators only in the history. The end of a name tells it from that of a
+ * file, such as zonal_wind.nc. */
+static bool has_zonal_operator(const char *history)
 {
-    static const char *const OPERATORS[] = {"*cdo*[ -]zon[a-z]* *"};
-    const char *history = attributes_text(dataset_attributes(dataset), "history");
-    return grid->horizontal.dimensions[1]->length == 1 &&
-           grid->variables[ROLE_CORNER_LON] == NULL &&
-           (has_zonal_mean(dataset, &grid->horizontal) ||
-            text_matches_any(history, OPERATORS, COUNT_OF(OPERATORS), 0));
+    static const char *const OPERATORS[] = {
+        "*cdo*[ -]zonmean[ ,]*", "*cdo*[ -]zonavg[ ,]*", "*cdo*[ -]zonsum *",  "*cdo*[ -]zonmin *",
+        "*cdo*[ -]zonmax *",     "*cdo*[ -]zonrange *",  "*cdo*[ -]zonstd *",  "*cdo*[ -]zonstd1 *",
+        "*cdo*[ -]zonvar *",     "*cdo*[ -]zonvar1 *",   "*cdo*[ -]zonskew *", "*cdo*[ -]zonkurt *",
+        "*cdo*[ -]zonmedian *",  "*cdo*[ -]zonpctl,*"};
+    return text_matches_any(history, OPERATORS, COUNT_OF(OPERATORS), 0);
+}
+
+/* CDO gives its zonal statistics the longitude 0. A column elsewhere was cut from a field that was
+ * only computed with one, such as an anomaly from the zonal mean. */
+static ekman_status detect_zonal_mean(struct file_grid *grid)
+{
+    const struct variable *lon = grid->variables[ROLE_LON];
+    if (lon->dimensions[0]->length != 1 || grid->variables[ROLE_CORNER_LON] != NULL) {
+        return EKMAN_OK;
+    }
+    double position;
+    TRY(reader_read_range(lon, (struct run){0, 1, 0}, &position));
+    const char *history = attributes_text(dataset_attributes(lon->dataset), "history");
+    if (has_zonal_mean(lon->dataset, &grid->horizontal) ||
+        (position == 0 && has_zonal_operator(history))) {
+        grid->read = file_grid_read_zonal_mean;
+    }
+    return EKMAN_OK;
 }
 
 static ekman_status judge_axes(struct file_grid *grid)
@@ -107,9 +126,7 @@ ekman_status cf_find_axes(struct finder *finder)
             /* The grid of a file is that of its outermost group, if that has one. */
             grid.secondary =
                 finder->grids->count > 0 && lon->group == lat->group && lon->group->parent != NULL;
-            if (is_zonal_mean(finder->dataset, &grid)) {
-                grid.read = file_grid_read_zonal_mean;
-            }
+            TRY(detect_zonal_mean(&grid));
             TRY(judge_axes(&grid));
             TRY(finder_add(finder, grid));
         }

@@ -3,6 +3,7 @@
 #include "io/cf/conventions.h"
 #include "io/cf/grid_mapping.h"
 #include "io/cf/rivals.h"
+#include "io/read/gathering.h"
 
 /* Whether `nodes` has one more row and one more column than `centres`. */
 static bool surrounds(const struct variable *nodes, const struct variable *centres)
@@ -88,6 +89,38 @@ ekman_status cf_find_cells(struct finder *finder)
         }
     }
     return EKMAN_OK;
+}
+
+static const struct variable *as_stored(const struct variable *variable)
+{
+    return variable != NULL && variable->gathering != NULL ? &variable->gathering->stored : NULL;
+}
+
+/* Gathered points that have coordinates of their own are also a grid, for files that have only the
+ * dimension of the list. */
+ekman_status cf_find_gathered(struct finder *finder)
+{
+    const struct dataset *dataset = finder->dataset;
+    const struct variable *found[COORDINATE_LAT + 1] = {NULL};
+    for (size_t i = 0; i < dataset->variables.count; i++) {
+        const struct variable *variable = &dataset->variables.items[i];
+        if (variable->gathering != NULL && as_stored(variable)->rank == 1 &&
+            finder_coordinate(variable) != COORDINATE_NONE) {
+            const struct variable **best = &found[finder_coordinate(variable)];
+            *best = *best == NULL || finder_evidence(variable) > finder_evidence(*best) ? variable
+                                                                                        : *best;
+        }
+    }
+    const struct variable *lon = found[COORDINATE_LON];
+    const struct variable *lat = found[COORDINATE_LAT];
+    if (lon == NULL || lat == NULL || lon->gathering->list != lat->gathering->list) {
+        return EKMAN_OK;
+    }
+    return finder_add(finder, (struct file_grid){.read = file_grid_read_cells,
+                                                 .variables = {as_stored(lon), as_stored(lat),
+                                                               as_stored(finder_bounds(lon)),
+                                                               as_stored(finder_bounds(lat))},
+                                                 .secondary = true});
 }
 
 ekman_status cf_find_healpix(struct finder *finder)

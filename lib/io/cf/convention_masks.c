@@ -20,11 +20,28 @@ static bool is_written_mask(const struct variable *variable)
            text_matches_any(variable_text(variable, "long_name"), DESCRIPTION, 1, 0);
 }
 
+/* Other files use names such as mask_u too, for example for where a wind is significant. The mask
+ * of a staggered grid has mask_rho beside it, or the suffix of its grid or of a dimension. */
+static bool is_roms_mask(const struct variable *mask, const struct file_grid *grid)
+{
+    if (!text_is_one_of(mask->name, "mask_rho mask_u mask_v mask_psi")) {
+        return false;
+    }
+    const char *suffix = strrchr(mask->name, '_');
+    bool is_roms = dataset_variable(mask->dataset, mask->group, "mask_rho") != NULL ||
+                   text_is_one_of(mask->name, "mask_rho") ||
+                   text_is_one_of(strrchr(grid->name, '_'), suffix);
+    for (int k = 0; k < mask->rank; k++) {
+        is_roms |= text_is_one_of(strrchr(mask->dimensions[k]->name, '_'), suffix);
+    }
+    return is_roms;
+}
+
 /* Scores a variable as the mask of a grid. The score is 0 if it is none. Staggered grids may share
  * their dimensions, and the mask that names the grid or has its suffix then wins. */
 static int suitability(const struct variable *mask, const struct file_grid *grid)
 {
-    const bool is_roms = text_is_one_of(mask->name, "mask_rho mask_u mask_v mask_psi");
+    const bool is_roms = is_roms_mask(mask, grid);
     if (!(is_roms || is_written_mask(mask)) || !lies_on(mask, grid)) {
         return 0;
     }

@@ -67,7 +67,7 @@ static bool look_alike(const struct finder *finder, const struct dimension *x,
 static bool find_axes(const struct finder *finder, const struct variable *variable,
                       const struct variable **x, const struct variable **y)
 {
-    const struct variable *mapping = variable_named_in(variable, "grid_mapping");
+    const struct variable *mapping = cf_mapping_of(variable);
     const bool names_map = mapping != NULL && crs_is_projection(&mapping->attributes);
     *x = *y = NULL;
     for (int k = 0; k < variable->rank; k++) {
@@ -127,8 +127,7 @@ ekman_status cf_find_projected(struct finder *finder)
         } else if (crs_is_projection(&mapping->attributes)) {
             grid.on_map = !holds_true_longitudes(x, &mapping->attributes);
         } else {
-            /* A whole definition also says what x and y are if they are longitudes and latitudes.
-             */
+            /* A whole definition may also say that x and y are longitudes and latitudes. */
             grid.on_map = is_unplaced && crs_definition(&mapping->attributes, 0) != NULL;
         }
         if (grid.on_map) {

@@ -15,6 +15,7 @@ static const struct {
     {"CF", cf_find_healpix},   {"CF", cf_find_cells},
     {"CF", cf_find_projected}, {"CF", cf_find_reduced},
     {"CF", cf_find_axes},      {"CF", cf_find_zonal_means},
+    {"CF", cf_find_gathered},
 };
 
 ekman_status file_grids_find(const struct dataset *dataset, file_grid_list *grids)

@@ -12,6 +12,7 @@ finder_function cf_find_projected;
 finder_function cf_find_reduced;
 finder_function cf_find_axes;
 finder_function cf_find_zonal_means;
+finder_function cf_find_gathered;
 finder_function ugrid_find;
 finder_function scrip_find;
 finder_function esmf_find;

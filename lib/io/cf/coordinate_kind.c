@@ -111,8 +111,7 @@ const struct variable *finder_bounds(const struct variable *coordinate)
     return bounds != coordinate ? bounds : NULL;
 }
 
-/* The search for the name comes first, because looking up a list's words is slow in a large file.
- */
+/* Searches for the name first, because looking up a list's words is slow in a large file. */
 static bool names_in(const struct variable *field, const char *attribute,
                      const struct variable *coordinate)
 {
@@ -134,9 +133,14 @@ bool finder_is_declared(const struct variable *variable)
     return declared;
 }
 
+bool finder_has_plain_name(const struct variable *variable)
+{
+    return text_is_one_of(variable->name, PLAIN_NAMES[0]) ||
+           text_is_one_of(variable->name, PLAIN_NAMES[1]);
+}
+
 int finder_evidence(const struct variable *variable)
 {
     return 2 * (is_labelled_as(variable, 0) || is_labelled_as(variable, 1)) +
-           (text_is_one_of(variable->name, PLAIN_NAMES[0]) ||
-            text_is_one_of(variable->name, PLAIN_NAMES[1]));
+           finder_has_plain_name(variable);
 }

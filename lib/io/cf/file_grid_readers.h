@@ -7,6 +7,7 @@
 
 file_grid_reader file_grid_read_axes;
 file_grid_reader file_grid_read_zonal_mean; /* rows that go round the globe */
+file_grid_reader file_grid_read_point;      /* a scalar longitude and latitude */
 file_grid_reader file_grid_read_projected;
 file_grid_reader file_grid_read_reduced;
 file_grid_reader file_grid_read_healpix;

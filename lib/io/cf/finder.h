@@ -75,6 +75,9 @@ bool finder_is_reversed(const char *units);
  * bounds, or a field lists it among its coordinates. */
 bool finder_is_declared(const struct variable *variable);
 
+/* Whether a variable is just called lon, latitude or the like. */
+bool finder_has_plain_name(const struct variable *variable);
+
 /* Ranks a longitude or latitude, from 0 to 3: its units or standard name count for 2, and the plain
  * name for 1. */
 int finder_evidence(const struct variable *variable);

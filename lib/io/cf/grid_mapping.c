@@ -6,14 +6,25 @@
 #include "base/text.h"
 #include "grid/create/projection.h"
 
+const struct variable *cf_mapping_of(const struct variable *variable)
+{
+    const struct variable *listed;
+    for (int n = 0; (listed = variable_listed(variable, "grid_mapping", n)) != NULL; n++) {
+        if (crs_is_projection(&listed->attributes)) {
+            return listed;
+        }
+    }
+    return variable_named_in(variable, "grid_mapping");
+}
+
 const struct variable *cf_mapping_on(const struct dataset *dataset,
                                      const struct horizontal *horizontal)
 {
     for (size_t i = 0; i < dataset->variables.count; i++) {
         const struct variable *variable = &dataset->variables.items[i];
         if (horizontal_count_in(horizontal, variable) == horizontal->rank &&
-            variable_named_in(variable, "grid_mapping") != NULL) {
-            return variable_named_in(variable, "grid_mapping");
+            cf_mapping_of(variable) != NULL) {
+            return cf_mapping_of(variable);
         }
     }
     return NULL;

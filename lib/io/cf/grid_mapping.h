@@ -4,6 +4,10 @@
 
 #include "io/cf/file_grid.h"
 
+/* The grid mapping that a variable names, or null. Of several, as in "wgs84: lat lon osgb: x y", it
+ * is the first projection. */
+const struct variable *cf_mapping_of(const struct variable *variable);
+
 /* The grid mapping that the variables on some dimensions name, or null. */
 const struct variable *cf_mapping_on(const struct dataset *dataset,
                                      const struct horizontal *horizontal);

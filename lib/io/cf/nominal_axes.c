@@ -49,6 +49,15 @@ static bool is_cube_tile(const struct dataset *dataset)
            text_is_one_of(attributes_text(attributes, "grid"), "cubed_sphere");
 }
 
+/* Models that count from 1 give their indices units of degrees, but no standard names. A square
+ * could still be a tile of a cubed sphere to which a tool has added them. */
+static bool could_be_region(const struct variable *lon, const struct variable *lat)
+{
+    return text_is_one_of(variable_text(lon, "standard_name"), "longitude") &&
+           text_is_one_of(variable_text(lat, "standard_name"), "latitude") &&
+           lon->dimensions[0]->length != lat->dimensions[0]->length;
+}
+
 ekman_status nominal_axes_classify(const struct variable *lon, const struct variable *lat,
                                    enum axes_content *content)
 {
@@ -67,10 +76,12 @@ ekman_status nominal_axes_classify(const struct variable *lon, const struct vari
         *content = AXES_INDICES;
     } else if (is_nominal) {
         *content = AXES_NOMINAL;
-    } else if (from_one || (from_zero && variable_text(lon, "units") == NULL)) {
-        *content = AXES_LIKELY_INDICES;
+    } else if (from_zero) {
+        *content = variable_text(lon, "units") != NULL ? AXES_WHOLE_DEGREES : AXES_LIKELY_INDICES;
+    } else if (from_one) {
+        *content = could_be_region(lon, lat) ? AXES_WHOLE_DEGREES : AXES_LIKELY_INDICES;
     } else {
-        *content = from_zero ? AXES_FROM_ZERO : AXES_POSITIONS;
+        *content = AXES_POSITIONS;
     }
     return EKMAN_OK;
 }

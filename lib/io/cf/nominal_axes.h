@@ -7,8 +7,8 @@
 /* What two axes hold, from the most to the least trustworthy. */
 enum axes_content {
     AXES_POSITIONS,
-    AXES_FROM_ZERO,      /* 0, 1, 2, ... in degrees, as a small region may well have */
-    AXES_LIKELY_INDICES, /* 1, 2, 3, ..., or 0, 1, 2, ... without units */
+    AXES_WHOLE_DEGREES,  /* from 0 or 1, and labelled as those of a small region would be */
+    AXES_LIKELY_INDICES, /* from 0 or 1, without such labels */
     AXES_NOMINAL,        /* by their own description */
     AXES_INDICES,        /* consecutive numbers, where the file also says that they are no places */
     AXES_INVALID,        /* fill values, or one value throughout */

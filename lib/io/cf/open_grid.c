@@ -10,6 +10,7 @@
 #include "comm/collective.h"
 #include "grid/create/from_name.h"
 #include "grid/create/griddes.h"
+#include "io/cf/single_station.h"
 
 enum {
     MAX_DESCRIPTION_BYTES = 1 << 28,
@@ -70,6 +71,10 @@ static ekman_status open_file(ekman_runtime *runtime, struct arena *owner,
     } else {
         TRY(dataset_open(runtime, owner, origin->path, &origin->dataset));
         TRY(file_grids_find(origin->dataset, &origin->grids));
+        if (origin->grids.count == 0 && origin->choice == NULL) {
+            TRY(single_station_read(origin->dataset, owner, &origin->grid));
+            origin->dataset = origin->grid == NULL ? origin->dataset : NULL;
+        }
     }
     arena_destroy(scratch);
     return EKMAN_OK;

@@ -7,7 +7,7 @@
 
 struct grid_origin {
     const char *path;               /* the file, if there is one */
-    struct dataset *dataset;        /* null unless the file is NetCDF */
+    struct dataset *dataset;        /* null unless the file is NetCDF, and not of one station */
     file_grid_list grids;           /* the grids of the dataset, whose cells have not been read */
     const char *choice;             /* the name after a colon, or null */
     const struct file_grid *chosen; /* the one that open_grid_read has read, or null */

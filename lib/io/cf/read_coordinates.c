@@ -293,6 +293,19 @@ ekman_status file_grid_read_zonal_mean(const struct file_grid *described, struct
     return grid_finish_axes(*grid, lon, lat);
 }
 
+ekman_status file_grid_read_point(const struct file_grid *described, struct arena *owner,
+                                  ekman_grid **grid)
+{
+    double position[2];
+    for (enum coordinate_role role = ROLE_LON; role <= ROLE_LAT; role++) {
+        TRY(reader_read_scalar(described->variables[role], &position[role]));
+        to_degrees(described, role, &position[role], 1);
+    }
+    return grid_create_on_axes(described->dataset->runtime, owner, NULL,
+                               (struct given_axis){1, &position[ROLE_LON], NULL},
+                               (struct given_axis){1, &position[ROLE_LAT], NULL}, grid);
+}
+
 ekman_status file_grid_read_reduced(const struct file_grid *described, struct arena *owner,
                                     ekman_grid **grid)
 {

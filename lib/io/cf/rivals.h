@@ -4,8 +4,7 @@
 
 #include "io/cf/finder.h"
 
-/* Whether a pair is an axis of a rectilinear grid and a field along it, such as a jet's latitude.
- */
+/* Whether a pair is an axis of a rectilinear grid and a field along it, like a jet's latitude. */
 bool rivals_is_profile(const struct finder *finder, const struct file_grid *grid);
 
 /* Marks a pair `only_by_name` if nothing declares it, and its cells have better coordinates. */

@@ -103,5 +103,6 @@ ekman_status variable_read_stored(const struct variable *variable, const size_t 
                                   double *value);
 
 bool dimension_is_time(const struct dimension *dimension);
+bool dimension_is_vertical(const struct dimension *dimension);
 
 #endif

@@ -18,14 +18,14 @@ struct gathering {
 ekman_status gathering_expand(struct dataset *dataset);
 
 /* A gathered variable that is open for reading. */
-struct gathered_reader;
+struct gathering_reader;
 
 /* Reads the list, and rejects indices that are out of range or repeated. */
 ekman_status gathering_open(const struct variable *variable, struct arena *arena,
-                            struct gathered_reader **reader);
+                            struct gathering_reader **reader);
 
 /* Reads a hyperslab of the full dimensions. `strides` are the steps in `values` along each. */
-ekman_status gathering_read(const struct gathered_reader *reader, const struct decoding *decoding,
+ekman_status gathering_read(const struct gathering_reader *reader, const struct decoding *decoding,
                             const struct hyperslab *slab, const size_t *strides, void *values,
                             ekman_type type);
 

@@ -5,14 +5,14 @@
 
 #include "base/runs.h"
 #include "base/sort.h"
-#include "base/text.h"
 #include "io/read/gathering.h"
+#include "io/read/gathering_start.h"
 
 enum {
     LIST_PIECE = 1 << 16 /* the entries of the list that are read at a time */
 };
 
-struct gathered_reader {
+struct gathering_reader {
     const struct variable *variable;
     struct arena *memory;
     run_list entries; /* a table of indices, whose values are positions in the list */
@@ -25,20 +25,6 @@ static ekman_status reject_index(const struct variable *list, double index, doub
                 list->dataset->path, list->path, index, size, first);
 }
 
-/* CF counts from 0. Files in the ALMA convention of land models count from 1. They name ALMA or GDT
- * as their convention or, if they name none, call their time dimension tstep. */
-static int first_index(const struct variable *list, int64_t lowest)
-{
-    static const char *const ALMA[] = {"*ALMA*", "GDT*"};
-    const attribute_list *globals = dataset_attributes(list->dataset);
-    const char *conventions = attributes_text(globals, "Conventions");
-    conventions = conventions != NULL ? conventions : attributes_text(globals, "conventions");
-    const bool is_alma = conventions != NULL
-                             ? text_matches_any(conventions, ALMA, COUNT_OF(ALMA), 0)
-                             : dataset_dimension(list->dataset, "tstep") != NULL;
-    return attributes_number(&list->attributes, "start_index", is_alma && lowest > 0) == 1;
-}
-
 /* Makes the sorted entries count from 0. */
 static ekman_status renumber(const struct variable *list, const run_list *entries, double size)
 {
@@ -47,7 +33,8 @@ static ekman_status renumber(const struct variable *list, const run_list *entrie
     }
     const int64_t lowest = entries->items[0].first;
     const int64_t highest = run_end(entries->items[entries->count - 1]) - 1;
-    const int first = first_index(list, lowest);
+    int first;
+    TRY(gathering_find_start(list, entries->items[0], &first));
     if (lowest < first || (double)(highest - first) >= size) {
         return reject_index(list, (double)(lowest < first ? lowest : highest), size, first);
     }
@@ -57,7 +44,7 @@ static ekman_status renumber(const struct variable *list, const run_list *entrie
     return EKMAN_OK;
 }
 
-static ekman_status read_list(struct gathered_reader *reader, double size)
+static ekman_status read_list(struct gathering_reader *reader, double size)
 {
     const struct variable *list = reader->variable->gathering->list;
     const struct dataset *dataset = list->dataset;
@@ -81,7 +68,7 @@ static ekman_status read_list(struct gathered_reader *reader, double size)
 }
 
 ekman_status gathering_open(const struct variable *variable, struct arena *arena,
-                            struct gathered_reader **reader)
+                            struct gathering_reader **reader)
 {
     const struct gathering *gathering = variable->gathering;
     double size = 1;
@@ -93,7 +80,7 @@ ekman_status gathering_open(const struct variable *variable, struct arena *arena
                     variable->dataset->path, gathering->list->path);
     }
     TRY(ALLOCATE(arena, *reader, 1));
-    **reader = (struct gathered_reader){.variable = variable, .memory = arena};
+    **reader = (struct gathering_reader){.variable = variable, .memory = arena};
     TRY(read_list(*reader, size));
 
     const run_list *entries = &(*reader)->entries;
@@ -147,7 +134,7 @@ struct selection {
     size_t end;
 };
 
-static ekman_status select_points(const struct gathered_reader *reader, struct arena *scratch,
+static ekman_status select_points(const struct gathering_reader *reader, struct arena *scratch,
                                   const struct hyperslab *slab, struct selection *selection)
 {
     const struct variable *variable = reader->variable;
@@ -235,7 +222,7 @@ static void scatter(const struct selection *selection, const double *stored, voi
     }
 }
 
-ekman_status gathering_read(const struct gathered_reader *reader, const struct decoding *decoding,
+ekman_status gathering_read(const struct gathering_reader *reader, const struct decoding *decoding,
                             const struct hyperslab *slab, const size_t *strides, void *values,
                             ekman_type type)
 {

@@ -17,6 +17,7 @@ static const struct {
     {-1e34, "model_name source", "MPAS*", {"nCells", "nEdges", "nVertices"}},
     {1e37, "type", "ROMS*", {NULL}},
     {1e30, "source", "*CICE*", {NULL}},
+    {1e30, "source", "Los Alamos Sea Ice Model*", {NULL}},
     {1e36, "source title", "Community Land Model*", {NULL}},
     {1e36, "source title", "[CE]LM History*", {NULL}},
     {-0x1p30, "source", "*Unified Model*", {NULL}},

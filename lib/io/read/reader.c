@@ -465,3 +465,14 @@ ekman_status reader_read_all(const struct variable *variable, struct arena *aren
     const int32_t length = size > 0 ? (int32_t)variable->dimensions[0]->length : 0;
     return reader_read_range(variable, (struct run){0, length, 0}, read);
 }
+
+ekman_status reader_read_scalar(const struct variable *variable, double *value)
+{
+    struct decoding decoding;
+    double stored; /* no numeric type is wider */
+    TRY(decode_prepare(variable, DECODE_COORDINATES, &decoding));
+    TRY(dataset_check(variable->dataset, nc_get_var(variable->group->id, variable->id, &stored),
+                      variable->path));
+    decode_values(&decoding, &stored, 1, value, EKMAN_DOUBLE, 1);
+    return EKMAN_OK;
+}

@@ -31,7 +31,7 @@ struct reader {
     struct decoding decoding;
     struct direct_read *direct;                   /* null unless the file can be read directly */
     struct chunks *chunks;                        /* null unless they can be inflated here */
-    struct gathered_reader *gathered;             /* null unless the variable is gathered */
+    struct gathering_reader *gathered;            /* null unless the variable is gathered */
     size_t piece_extents[DATASET_MAX_DIMENSIONS]; /* of its chunks if it is compressed, else 1 */
     byte_list *buffers;                           /* one for each thread */
     int thread_count;
@@ -68,5 +68,7 @@ ekman_status reader_read_range(const struct variable *variable, struct run range
 /* Reads a whole small variable as coordinates, in its own order. */
 ekman_status reader_read_all(const struct variable *variable, struct arena *arena,
                              const double **values);
+/* Reads a numeric variable without dimensions as a coordinate. */
+ekman_status reader_read_scalar(const struct variable *variable, double *value);
 
 #endif

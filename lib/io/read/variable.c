@@ -126,3 +126,9 @@ bool dimension_is_time(const struct dimension *dimension)
            text_is_one_of(variable_text(dimension->coordinate, "axis"), "T") ||
            (units != NULL && strstr(units, " since ") != NULL);
 }
+
+bool dimension_is_vertical(const struct dimension *dimension)
+{
+    return variable_text(dimension->coordinate, "positive") != NULL ||
+           text_is_one_of(variable_text(dimension->coordinate, "axis"), "Z");
+}

@@ -4,13 +4,9 @@
 
 #include <string.h>
 
-#include "base/text.h"
-
 static bool could_be_horizontal(const struct dimension *dimension)
 {
-    return !dimension_is_time(dimension) &&
-           variable_text(dimension->coordinate, "positive") == NULL &&
-           !text_is_one_of(variable_text(dimension->coordinate, "axis"), "Z");
+    return !dimension_is_time(dimension) && !dimension_is_vertical(dimension);
 }
 
 /* A list of cells fits any dimensions of the right product, and so does a single dimension. */
