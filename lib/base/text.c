@@ -202,6 +202,20 @@ const char *text_plural(long long count)
     return count == 1 ? "" : "s";
 }
 
+bool text_matches(const char *text, const char *patterns)
+{
+    while (text != NULL && *patterns != '\0') {
+        char pattern[64] = {0};
+        const size_t length = strcspn(patterns, "|");
+        memcpy(pattern, patterns, MIN(length, sizeof pattern - 1));
+        if (fnmatch(pattern, text, FNM_CASEFOLD) == 0) {
+            return true;
+        }
+        patterns += length + (patterns[length] == '|');
+    }
+    return false;
+}
+
 bool text_matches_any(const char *name, const char *const *patterns, size_t count, int flags)
 {
     bool matches = false;

@@ -28,6 +28,10 @@ char *text_trim(char *text);
 /* Whether `word`, which may be null, is one of the space-separated `choices`, in either case. */
 bool text_is_one_of(const char *word, const char *choices);
 
+/* Whether `text`, which may be null, matches one of the shell patterns that bars separate, in
+ * either case. A pattern has fewer than 64 characters. */
+bool text_matches(const char *text, const char *patterns);
+
 /* Whether `name`, which may be null, matches one of `count` patterns under fnmatch's `flags`. */
 bool text_matches_any(const char *name, const char *const *patterns, size_t count, int flags);
 

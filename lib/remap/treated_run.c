@@ -112,18 +112,28 @@ static ekman_status run_fraction(const struct remapper *remapper,
     return EKMAN_OK;
 }
 
-/* Finds how far below 0 the range of each slice starts: by no turn, half of one, or a whole one. */
+/* Finds how far below 0 the range of each slice starts: by no turn, half of one, or a whole one.
+ * A slice that goes past half a turn starts at 0, even if packing has made a value negative. */
 static ekman_status find_ranges(const struct remapper *remapper, double period,
                                 const struct strided_array *source, double *below)
 {
+    const double half = period * (0.5 + CANCELLED);
+    double *extremes; /* of each level: the largest negated value, and the largest value */
+    TRY(ALLOCATE_ZEROED(remapper->runtime->scratch, extremes, 2 * source->levels));
     for (int level = 0; level < source->levels; level++) {
-        double lowest = 0;
+        double *own = &extremes[2 * (size_t)level];
         for (int32_t cell = 0; cell < remapper->entry->plan->source_count; cell++) {
-            lowest = fmin(lowest, strided_get(source, cell, level));
+            own[0] = fmax(own[0], -strided_get(source, cell, level));
+            own[1] = fmax(own[1], strided_get(source, cell, level));
         }
-        below[level] = lowest == 0 ? 0 : lowest > -period * (0.5 + CANCELLED) ? 0.5 : 1;
     }
-    return collective_max_real(remapper->runtime, below, source->levels);
+    TRY(collective_max_real(remapper->runtime, extremes, 2 * source->levels));
+    for (int level = 0; level < source->levels; level++) {
+        const double *all = &extremes[2 * (size_t)level];
+        below[level] = all[0] == 0 || all[1] > half ? 0 : all[0] < half ? 0.5 : 1;
+    }
+    arena_free(extremes);
+    return EKMAN_OK;
 }
 
 static double angle_of(double cosine, double sine, double below, double period)

@@ -50,6 +50,18 @@ class Amounts(Treating):
         self.assertIn("a, b, c: conservative, as amounts per cell", out.messages)
         self.assertIn("conserved: the sum", out.messages)
 
+    def test_tonnes_add_up_unless_they_are_per_area(self):
+        amounts = noise(*MAP)
+        out = self.halve(a=field(amounts, units="Tonnes"), b=field(amounts, units="Gg yr-1"),
+                         crop=field(amounts, units="tonnes/ha"), mass=field(amounts, units="kg"),
+                         rain=field(amounts, units="kg m-2"), flow=field(amounts, units="kg s-1"))
+        for name in "ab":
+            self.assert_close(out[name], block_sums(amounts))
+        for name in ("crop", "mass", "rain", "flow"):
+            self.assert_close(out[name], weighted_means(amounts, 1))
+        self.assertIn("warning: mass is averaged", out.messages)
+        self.assertEqual(out.messages.count("warning"), 1)
+
     def test_normalize_says_what_is_an_amount(self):
         source = self.file(f=field(np.where(SEA, noise(*MAP), np.nan)),
                            g=field(noise(*MAP), cell_methods="area: sum"))
@@ -87,6 +99,14 @@ class Directions(Treating):
                 self.assert_close(out[one], wanted, 1e-6)
             self.assertTrue(np.isnan(out["opposed"]).all())
 
+    def test_a_name_shows_a_direction_and_packing_does_not_move_its_range(self):
+        angles = np.where(EVEN, 330., 10)
+        angles[0, :2] = -0.002
+        out = self.halve(wdir=field(angles, units="degrees"),
+                         wind_dir_std=field(angles, units="degrees"))
+        self.assert_close(out["wdir"][1:], 350)
+        self.assert_close(out["wind_dir_std"][1:], 170)
+
 
 class Classes(Treating):
     # One cell of each block has another class.
@@ -119,6 +139,18 @@ class Classes(Treating):
         for name in "ab":
             self.assert_close(out[name], weighted_means(depths, SEA), 1e-5)
             self.assertNotIn("flag_values", out.file[name].ncattrs())
+
+    def test_a_first_slice_without_variety_does_not_mislead(self):
+        later = np.stack([0 * self.CLASSES, self.CLASSES])
+        out = self.halve(
+            kind=field(np.int8(later), long_name="Precipitation type"),
+            ptype=field(np.float32(later), units="code table (4.201)"),
+            text=field(np.int8(later)[::-1], flag_values="0b, 2b, 4b, 8b, 32b"),
+            snow=field(np.uint8([np.full(MAP, 250), np.where(EVEN, 250, 40)]), units="%",
+                       flag_values=np.uint8([250, 254])))
+        for result in (out["kind"][1], out["ptype"][1], out["text"][0]):
+            self.assert_close(result, self.WANTED, 0)
+        self.assert_close(out["snow"][1], 40)
 
     def test_a_method_that_is_named_for_a_variable_wins(self):
         source = self.file(soil=field(self.CLASSES, standard_name="soil_type"),
@@ -178,6 +210,38 @@ class PartsAndMasks(Treating):
                          width=var("lev lat lon", [values] * 2))
         self.assert_close(out["f"][1], weighted_means(np.stack([values] * 2), wet))
         self.assert_close(out["width"][1], weighted_means(values, 1))
+
+    def test_classes_and_weather_are_no_masks(self):
+        values = noise(*MAP)
+        kinds = field(np.int8(SEA * (1 + EVEN)), flag_values=np.int8([0, 1, 2]),
+                      flag_meanings="ocean ice_free_land grounded_ice")
+        out = self.halve(bed=field(values), ice=field(values * SEA), mask=kinds)
+        self.assert_close(out["bed"], weighted_means(values, 1))
+        self.assert_close(out["ice"], weighted_means(values * SEA, 1))
+
+        out = self.halve(
+            rain=field(values * SEA, ancillary_variables="rain_mask"), rain_mask=field(1 * SEA),
+            good=field(values, ancillary_variables="q_mask"),
+            q_mask=field(1 * SEA, flag_values=[0, 1], flag_meanings="good bad"),
+            f=field(values, ancillary_variables="night_mask"), night_mask=field(1 * SEA))
+        self.assert_close(out["rain"], weighted_means(values * SEA, 1))
+        self.assert_close(out["good"], weighted_means(values, ~SEA))
+        self.assert_close(out["f"], weighted_means(values, 1))
+        self.assertIn("warning: f has data on both sides of the mask night_mask", out.messages)
+        self.assertEqual(out.messages.count("warning"), 1)
+
+    def test_each_field_of_an_ocean_model_gets_its_own_mask_and_levels(self):
+        wet = np.ones((2, *MAP), bool)
+        wet[0, 3:6, 5:10] = wet[1, 1:8, 3:14] = False
+        wet_u = wet & np.roll(wet, -1, -1)
+        values = noise(2, 2, *MAP)
+        ice = values[:, 0] * wet[0] * (np.arange(ROWS) < 5)[:, None]
+        out = self.halve(tmask=var("t z lat lon", np.int8([wet])),
+                         umask=var("t z lat lon", np.int8([wet_u])), u=field(values * wet_u),
+                         sss=field(values[:, 0] * wet[0]), ice=field(ice), ranks=3)
+        self.assert_close(out["u"], weighted_means(values, wet_u))
+        self.assert_close(out["sss"], weighted_means(values[:, 0], wet[0]))
+        self.assert_close(out["ice"], weighted_means(ice, wet[0]))
 
 
 class Doubts(Treating):

@@ -20,7 +20,18 @@ static inline bool companions_exist(const struct companions *companions)
     return companions->mask != NULL || companions->part != NULL || companions->drops_flags;
 }
 
-/* Whether a variable has a field's cells, and no other dimension that the field does not have. */
+/* Whether a variable is named as a mask of NEMO, CICE, MITgcm or MOM. Such a mask is not meant for
+ * every field of its file, and its levels may be named otherwise than those of a field. */
+bool companion_is_models_mask(const struct variable *variable);
+
+/* Returns the field's dimension for one of a companion's, or null. Along a dimension without one,
+ * only the companion's first index is used, such as the surface of a model's mask. */
+const struct dimension *companion_match(const struct variable *companion,
+                                        const struct dimension *dimension,
+                                        const struct variable *field);
+
+/* Whether a variable has a field's cells. Unless it is a model's mask, it must also have no other
+ * dimension that the field does not have. */
 bool companion_fits(const struct variable *companion, const struct variable *field,
                     const struct horizontal *horizontal);
 

@@ -45,7 +45,8 @@ static ekman_status open_companion(const struct reader *field, const char *path,
     }
     for (int k = 0, level = 0; k < variable->rank; k++) {
         if (!horizontal_includes(&field->horizontal, variable->dimensions[k])) {
-            companion->places[level++] = level_position(field, variable->dimensions[k]);
+            companion->places[level++] = level_position(
+                field, companion_match(variable, variable->dimensions[k], field->variable));
         }
     }
     return reader_open(variable, &field->horizontal, DECODE_DATA, field->memory,
@@ -70,6 +71,8 @@ static ekman_status load(struct companion *companion, const struct hyperslab *le
         if (companion->places[k] >= 0) {
             wanted.start[k] = levels->start[companion->places[k]];
             wanted.count[k] = levels->count[companion->places[k]];
+        } else {
+            wanted.count[k] = 1;
         }
         is_loaded &= wanted.start[k] == companion->loaded.start[k] &&
                      wanted.count[k] == companion->loaded.count[k];

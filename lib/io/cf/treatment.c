@@ -2,7 +2,6 @@
  */
 #include "io/cf/treatment.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 #include "io/cf/cell_methods.h"
@@ -14,10 +13,11 @@ enum condition {
     IF_ALWAYS,
     IF_SUMMED_OVER_AREA,
     IF_OF_WHOLE_CELL,
+    IF_PER_TIME_AT_MOST, /* the units are one word, or that per time */
     IF_ANGLE,
     IF_NO_MEASUREMENT, /* the flags are not just a few codes among measured values */
     IF_WHOLE,          /* it has no physical units, and its first slice has only whole numbers */
-    IF_NUMBERED,       /* the same, with a number above 1, which a fraction would not have */
+    IF_NUMBERED,       /* the same, and it is no fraction: it is an integer, or goes above 1 */
 };
 
 struct row {
@@ -31,7 +31,8 @@ static const char CLASS_WORDS[] =
     "*category*|*categories*|* class|* classes|*classification*|*land?use*|*landuse*|"
     "*land?cover*|*landcover*|* type|* types|type of *|* flag|* flags|*mask|*mask *";
 static const char DIRECTION_WORDS[] =
-    "*wind*direction*|*wave*direction*|*current*direction*|*swell*direction*|*direction of *";
+    "*wind*direction*|*wave*direction*|*current*direction*|*swell*direction*|*direction of *|"
+    "*tid* phase*|*phase lag*|aspect|* aspect";
 
 /* The first row that fits decides. A variable that fits none is a mean. */
 static const struct row TABLE[] = {
@@ -47,7 +48,8 @@ static const struct row TABLE[] = {
     {TREATMENT_AMOUNT, IF_ALWAYS, "units",
      "*/cell|*/cell/*|*/gridcell*|*/grid?cell*|*/gridbox*|*/grid?box*|*/pixel*|* per cell*|"
      "* per grid*|* per pixel*|* cell-1*|* gridcell-1*|* pixel-1*"},
-    {TREATMENT_AMOUNT, IF_ALWAYS, "units", "person|persons|people|inhabitants|head|heads"},
+    {TREATMENT_AMOUNT, IF_PER_TIME_AT_MOST, "units",
+     "person*|people*|inhabitants*|head|heads|ton|tons*|tonne*|Gg*|Tg*"},
     {TREATMENT_AMOUNT, IF_ALWAYS, "long_name", "population count*"},
 
     {TREATMENT_DIRECTION, IF_ANGLE, "standard_name",
@@ -55,6 +57,8 @@ static const struct row TABLE[] = {
      "platform_orientation|angle_of_rotation_*|longitude"},
     {TREATMENT_DIRECTION, IF_ANGLE, "units", "deg*true"},
     {TREATMENT_DIRECTION, IF_ANGLE, "long_name", DIRECTION_WORDS},
+    {TREATMENT_DIRECTION, IF_ANGLE, "description", DIRECTION_WORDS},
+    {TREATMENT_DIRECTION, IF_ANGLE, NULL, "*wind*dir*|*wave*dir*|*_direction|wdir*|wd|wd10|aspect"},
 
     {TREATMENT_FRACTION, IF_ALWAYS, "standard_name", "sea_area_fraction|land_area_fraction"},
     {TREATMENT_FRACTION, IF_OF_WHOLE_CELL, "standard_name",
@@ -69,7 +73,8 @@ static const struct row TABLE[] = {
     {TREATMENT_CLASS, IF_NUMBERED, NULL,
      "*landuse*|*land_use*|*landcover*|*land_cover*|*soiltyp*|*vegtyp*|*_type|*_class|*_flag|*_"
      "flags"},
-    {TREATMENT_CLASS, IF_NUMBERED, "units", "category|categories|categorical|class*|*code table*"},
+    {TREATMENT_CLASS, IF_WHOLE, "units", "*code table*"},
+    {TREATMENT_CLASS, IF_NUMBERED, "units", "category|categories|categorical|class*"},
     {TREATMENT_CLASS, IF_NUMBERED, "long_name", CLASS_WORDS},
     {TREATMENT_CLASS, IF_NUMBERED, "description", CLASS_WORDS},
 };
@@ -87,27 +92,31 @@ static const struct {
     {"turn|turns|cycle|cycles|circle|revolution|revolutions", 1},
 };
 
-/* An absent attribute matches nothing. */
-static bool matches(const char *text, const char *patterns)
-{
-    while (text != NULL && *patterns != '\0') {
-        char pattern[64] = {0};
-        const size_t length = strcspn(patterns, "|");
-        memcpy(pattern, patterns, MIN(length, sizeof pattern - 1));
-        if (fnmatch(pattern, text, FNM_CASEFOLD) == 0) {
-            return true;
-        }
-        patterns += length + (patterns[length] == '|');
-    }
-    return false;
-}
-
 static bool has_physical_units(const struct variable *variable)
 {
     const char *units = variable_text(variable, "units");
     return units != NULL && units[0] != '\0' &&
-           !matches(units, "1|1.0|-|~|none|n/a|na|unitless|*dimension*|no*unit*|*categor*|*class*|"
-                           "*flag*|*index*|*code*|*enum*|*type*|bit*|*0*1*|bool*|binary|mask");
+           !text_matches(units,
+                         "1|1.0|-|~|none|n/a|na|unitless|*dimension*|no*unit*|*categor*|*class*|"
+                         "*flag*|*index*|*code*|*enum*|*type*|bit*|*0*1*|bool*|binary|mask");
+}
+
+static bool is_per_time_at_most(const char *units)
+{
+    const char *rest = units + strcspn(units, " /");
+    return rest[0] == '\0' ||
+           text_matches(rest + strspn(rest, " /"),
+                        "s|s-1|day|day-1|d-1|month|month-1|yr|yr-1|year|year-1|a|a-1|per day|"
+                        "per month|per year");
+}
+
+/* Such units suit an amount per cell, but also the mean weight or size of things in the cell. */
+static bool may_be_amount(const struct variable *variable)
+{
+    const char *units = variable_text(variable, "units");
+    return text_matches(units, "kg|kg/*|kg *|ha|hectare|hectares|km2|km^2") &&
+           is_per_time_at_most(units) && !text_matches(units, "*[ /]s|* s-1") &&
+           !text_matches(variable_text(variable, "cell_methods"), "*area:*");
 }
 
 /* Returns 0 unless the units are those of an angle. */
@@ -115,7 +124,7 @@ static double period_of(const struct variable *variable)
 {
     const char *units = variable_text(variable, "units");
     for (size_t i = 0; i < COUNT_OF(ANGLES); i++) {
-        if (matches(units, ANGLES[i].units)) {
+        if (text_matches(units, ANGLES[i].units)) {
             return ANGLES[i].period;
         }
     }
@@ -125,17 +134,19 @@ static double period_of(const struct variable *variable)
 /* The spread of a direction is in degrees too, but does not wrap around. */
 static bool is_angle(const struct variable *variable)
 {
-    static const char SPREADS[] = "*spread*|*deviation*|*error*|*uncertaint*|*width*|*tendency*";
-    return period_of(variable) > 0 && !matches(variable_text(variable, "standard_name"), SPREADS) &&
-           !matches(variable_text(variable, "long_name"), SPREADS) &&
-           !matches(variable_text(variable, "cell_methods"), "*deviation*|*variance*|*range*");
+    static const char SPREADS[] =
+        "*spread*|*deviation*|*error*|*uncertaint*|*width*|*tendency*|*std*";
+    return period_of(variable) > 0 && !text_matches(variable->name, SPREADS) &&
+           !text_matches(variable_text(variable, "standard_name"), SPREADS) &&
+           !text_matches(variable_text(variable, "long_name"), SPREADS) &&
+           !text_matches(variable_text(variable, "cell_methods"), "*deviation*|*variance*|*range*");
 }
 
 /* Whether the values from `min` to `max` come near none of the flags. */
 static bool avoids_flags(const struct variable *variable, double min, double max)
 {
     const struct attribute *flags = attributes_find(&variable->attributes, "flag_values");
-    bool avoids = flags != NULL;
+    bool avoids = flags != NULL && flags->count > 0;
     for (size_t i = 0; avoids && i < flags->count; i++) {
         avoids = flags->numbers[i] < min - 1 || flags->numbers[i] > max + 1;
     }
@@ -147,11 +158,12 @@ static ekman_status has_measurements(const struct located_field *field, bool *ha
 {
     const struct variable *variable = field->variable;
     const bool is_scaled = attributes_number(&variable->attributes, "scale_factor", 1) != 1;
-    const bool is_fraction = matches(variable_text(variable, "standard_name"), "*_fraction");
+    const bool is_fraction = text_matches(variable_text(variable, "standard_name"), "*_fraction");
     struct slice_survey rest;
     TRY(slice_survey_first(field, true, &rest));
-    *has = is_fraction || !rest.is_whole ||
-           (rest.min <= rest.max && (has_physical_units(variable) || is_scaled)) ||
+    *has = is_fraction || is_scaled || !rest.is_whole ||
+           text_matches(variable_text(variable, "units"), "%|percent|K|kelvin|m|cm|mm") ||
+           (rest.min <= rest.max && has_physical_units(variable)) ||
            (rest.min < rest.max && avoids_flags(variable, rest.min, rest.max));
     return EKMAN_OK;
 }
@@ -170,6 +182,9 @@ static ekman_status check_condition(const struct located_field *field, enum cond
     case IF_OF_WHOLE_CELL:
         *holds = cell_methods_read(variable, field->horizontal).area_type[0] == '\0';
         return EKMAN_OK;
+    case IF_PER_TIME_AT_MOST:
+        *holds = is_per_time_at_most(variable_text(variable, "units"));
+        return EKMAN_OK;
     case IF_ANGLE:
         *holds = is_angle(variable);
         return EKMAN_OK;
@@ -180,10 +195,14 @@ static ekman_status check_condition(const struct located_field *field, enum cond
     case IF_WHOLE:
     case IF_NUMBERED:
         *holds = !has_physical_units(variable) &&
-                 !matches(variable_text(variable, "long_name"), "*fraction*|*percent*|*number of*");
+                 !text_matches(
+                     variable_text(variable, "long_name"),
+                     "*fraction*|*percent*|*number of*|* count|* counts|*frequency*|*probability*");
         break;
     }
-    if (*holds) {
+    const bool is_integer = variable_is_integer(variable) &&
+                            attributes_number(&variable->attributes, "scale_factor", 1) == 1;
+    if (*holds && !is_integer) {
         struct slice_survey survey;
         TRY(slice_survey_first(field, false, &survey));
         *holds = survey.is_whole && (condition != IF_NUMBERED || survey.max > 1);
@@ -199,7 +218,7 @@ static bool matches_row(const struct variable *variable, const struct row *row)
                        : attribute == NULL       ? NULL
                        : attribute->text != NULL ? attribute->text
                                                  : "";
-    return matches(text, row->patterns);
+    return text_matches(text, row->patterns);
 }
 
 bool treatment_may_use_cells(const struct variable *variable, const struct method *method)
@@ -333,6 +352,11 @@ ekman_status treatment_choose(const struct located_field *field,
     *treatment = (struct treatment){
         .kind = found, .method = request->method, .period = period_of(field->variable)};
     settle_kind(request, treatment);
+    if (found == TREATMENT_MEAN && !request->asks_for_sum && !request->asks_for_mean &&
+        treatment_mixes(treatment) && may_be_amount(field->variable)) {
+        treatment->caveat = "is averaged, although its units are not per area; if it is an amount "
+                            "per cell, give it the cell_methods \"area: sum\"";
+    }
 
     /* A mask would hide the very cells that a fraction or an area is to count. */
     struct companions *companions = &treatment->companions;
