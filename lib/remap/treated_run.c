@@ -147,7 +147,8 @@ static double angle_of(double cosine, double sine, double below, double period)
     return period * MAX(within, start);
 }
 
-/* A direction is the angle of the mean unit vector. */
+/* A direction is the angle of the mean unit vector. At a step between two directions, the limiter
+ * acts alike on the cosine and the sine, so the angle stays between the two. */
 static ekman_status run_direction(struct remapper remapper, double period,
                                   const struct treated_arrays *arrays)
 {
@@ -173,7 +174,6 @@ static ekman_status run_direction(struct remapper remapper, double period,
         sines[i] = unit.sin;
     }
     remapper.options.normalization = NORMALIZE_COVERED;
-    remapper.options.no_limit = true; /* limiting the two apart would rotate the vector */
     TRY(run(&remapper, arrays, cosines, results, arrays->coverage));
     TRY(run(&remapper, arrays, sines, mean_sines, NULL));
 

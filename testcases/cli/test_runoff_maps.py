@@ -90,6 +90,19 @@ class Maps(Case):
             self.assert_close(self.apply(path), self.product(*links))
             self.assert_sound(path)
 
+    def test_a_few_routed_cells_show_although_all_fractions_are_declared_as_1(self):
+        sources, targets, weights = per_area(*MOST_STAY)
+        path = self.write(
+            col=var("links", np.int32(sources) + 1), row=var("links", np.int32(targets) + 1),
+            S=var("links", weights), area_a=var("n_a", AREAS), area_b=var("n_b", AREAS),
+            frac_b=var("n_b", np.ones(288)),
+            attributes={"map_method": "Conservative remapping", "normalization": "destarea"})
+        self.assert_close(self.apply(path), self.product(sources, targets, weights))
+
+    def test_a_runoff_title_outweighs_an_interpolating_method(self):
+        self.assert_sound(self.write_map(per_area(*MOST_STAY), areas=True, title="runoff map",
+                                         map_method="nearest neighbor"))
+
     def test_spreading_is_found_on_a_mesh_and_on_several_ranks(self):
         areas = self.geometry("c6")["area_a"]
         targets = np.arange(10, 200, 7)

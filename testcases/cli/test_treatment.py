@@ -99,6 +99,12 @@ class Directions(Treating):
                 self.assert_close(out[one], wanted, 1e-6)
             self.assertTrue(np.isnan(out["opposed"]).all())
 
+    def test_a_step_between_directions_is_not_overshot(self):
+        source = self.file(wdir=field(np.where(SEA, 320., 25), units="degrees"))
+        for method in ("conservative2", "bicubic"):
+            turned = (self.regrid(source, "r70x35", "--method", method)["wdir"] + 90) % 360
+            self.assert_close([turned.min(), turned.max()], [50, 115], 1e-9)
+
     def test_a_name_shows_a_direction_and_packing_does_not_move_its_range(self):
         angles = np.where(EVEN, 330., 10)
         angles[0, :2] = -0.002
@@ -229,6 +235,14 @@ class PartsAndMasks(Treating):
         self.assert_close(out["f"], weighted_means(values, 1))
         self.assertIn("warning: f has data on both sides of the mask night_mask", out.messages)
         self.assertEqual(out.messages.count("warning"), 1)
+
+    def test_a_mask_applies_where_its_first_slice_has_only_one_side(self):
+        values = noise(2, *MAP)
+        for name, wet in (("tmask", np.stack([SEA | True, SEA])),
+                          ("mask", np.stack([SEA & False, SEA]))):
+            out = self.halve(f=var("lev lat lon", values * wet),
+                             **{name: var("lev lat lon", np.int8(wet))})
+            self.assert_close(out["f"], weighted_means(values, wet))
 
     def test_each_field_of_an_ocean_model_gets_its_own_mask_and_levels(self):
         wet = np.ones((2, *MAP), bool)

@@ -11,6 +11,11 @@
 static const char *const CMIP_FRACTIONS[][2] = {
     {"land", "sftlf"}, {"sea", "sftof"}, {"sea_ice", "siconc"}, {"land_ice", "sftgif"}};
 
+bool companion_is_models_mask(const struct variable *variable)
+{
+    return text_is_one_of(variable->name, "tmask umask vmask maskC maskW maskS wet wet_u wet_v");
+}
+
 const struct dimension *companion_match(const struct variable *companion,
                                         const struct dimension *dimension,
                                         const struct variable *field)

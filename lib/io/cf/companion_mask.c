@@ -23,11 +23,6 @@ enum {
     MEANING_SIZE = 64
 };
 
-bool companion_is_models_mask(const struct variable *variable)
-{
-    return text_is_one_of(variable->name, "tmask umask vmask maskC maskW maskS wet wet_u wet_v");
-}
-
 static bool is_binary_mask(const struct variable *variable)
 {
     return text_matches(variable_text(variable, "standard_name"), "*_binary_mask");
@@ -76,12 +71,12 @@ static bool marks_land(const struct variable *mask)
                                   text_matches(variable_text(mask, "long_name"), "land*");
 }
 
-/* By whether the mask is nonzero: the first slice's valid values there, and those that are not 0.
- */
+/* Counts in the first slice, by whether the mask is nonzero. */
 struct mask_sides {
-    int64_t values[2];
-    int64_t data[2];
-    int64_t numbered; /* the cells in which the mask is above 1 or below 0 */
+    int64_t cells[2];
+    int64_t values[2]; /* the field's valid values */
+    int64_t data[2];   /* those that are not 0 */
+    int64_t numbered;  /* the cells in which the mask is above 1 or below 0 */
 };
 
 static bool is_filled(const struct mask_sides *sides, int side)
@@ -102,6 +97,7 @@ static ekman_status compare_with_mask(const struct located_field *field,
     *sides = (struct mask_sides){0};
     for (int32_t cell = 0; cell < field->grid->distribution->count; cell++) {
         const int side = fabs(marks[cell]) > 0;
+        sides->cells[side]++;
         sides->values[side] += !isnan(values[cell]);
         sides->data[side] += fabs(values[cell]) > 0;
         sides->numbered += marks[cell] > 1 || marks[cell] < 0;
@@ -109,6 +105,7 @@ static ekman_status compare_with_mask(const struct located_field *field,
     arena_free(values);
     arena_free(marks);
     TRY(collective_add(runtime, &sides->numbered, 1));
+    TRY(collective_add(runtime, sides->cells, 2));
     TRY(collective_add(runtime, sides->values, 2));
     return collective_add(runtime, sides->data, 2);
 }
@@ -140,7 +137,8 @@ static enum mask_use use_of_declared(const struct located_field *field, const st
     if (sides->data[0] == 0 && sides->data[1] > 0 && (!has_classes || means(mask, 0, "land"))) {
         return MASK_DIRECT;
     }
-    if (sides->values[1] == 0 ? sides->values[0] > 0 : sides->data[1] == 0 && is_filled(sides, 0)) {
+    const bool has_values_at_0 = (sides->cells[1] > 0 ? sides->values[0] : sides->data[0]) > 0;
+    if (sides->values[1] == 0 ? has_values_at_0 : sides->data[1] == 0 && is_filled(sides, 0)) {
         return MASK_INVERTED;
     }
     if (has_classes) {
@@ -169,6 +167,11 @@ static enum mask_use use_of_declared(const struct located_field *field, const st
 static int64_t suitability(const struct variable *mask, const struct mask_sides *sides)
 {
     const int land = marks_land(mask);
+
+    /* The surface of a small region may be all sea or all land, and still have a sea floor. */
+    if (companion_is_models_mask(mask) && (sides->cells[0] == 0 || sides->cells[1] == 0)) {
+        return sides->data[land] == 0;
+    }
     if (sides->values[land] == 0 || sides->data[land] > 0 || sides->data[!land] == 0) {
         return 0;
     }

@@ -163,7 +163,7 @@ static bool are_plainly_means(const struct survey *survey)
                                                                source->distribution->global_size);
     return !is_called_runoff(survey->file) &&
            (had_corrupt_corners ||
-            (survey->file->method != NULL &&
+            (survey->file->method != NULL && rows[ROWS_DECLARED] == rows[ROWS_LINKED] &&
              is_most(rows[ROWS_WHOLE_DECLARED], rows[ROWS_LINKED])) ||
             (is_most(rows[ROWS_WHOLE_MIXED], rows[ROWS_LINKED]) && rows[ROWS_OVERFULL] == 0));
 }
@@ -308,8 +308,9 @@ static enum row_kind decide(const struct survey *survey)
     /* The overlaps of cells keep the integral, so a map that keeps only the total has others. */
     const bool keeps_total_alone = survey->has_areas && keeps_total && !keeps_integral &&
                                    !is_most(rows[ROWS_WHOLE], rows[ROWS_LINKED]);
+    const bool by_area = has_method && survey->file->method->by_area;
     const bool is_no_overlap =
-        survey->moves || many_sums || keeps_total_alone || (is_runoff && !has_method);
+        survey->moves || many_sums || keeps_total_alone || (is_runoff && !by_area);
     if (is_no_overlap && (keeps_integral || keeps_total)) {
         return sources[SOURCES_KEEP_INTEGRAL] >= sources[SOURCES_KEEP_TOTAL] ? ROW_KIND_INTEGRAL
                                                                              : ROW_KIND_TOTAL;
