@@ -95,6 +95,16 @@ class Coordinates(Case):
         radar = self.write(position, rain=var("row column", VALUES))
         self.assert_refused(source, radar, "--method", "bilinear", saying="no longitudes")
 
+    def test_rotated_axes_that_rioxarray_labels_as_longitude_and_latitude(self):
+        """This pole turns the globe by 90 degrees about its axis."""
+        source = self.write(x=var("x", LON, standard_name="longitude", axis="X", **EAST),
+                            y=var("y", LAT, standard_name="latitude", axis="Y", **NORTH),
+                            pole=var("", 0, grid_mapping_name="rotated_latitude_longitude",
+                                     grid_north_pole_longitude=-90., grid_north_pole_latitude=90.),
+                            f=var("y x", VALUES, grid_mapping="pole"))
+        self.assert_close(self.regrid(source, "global_30", "--method", "nearest")["f"],
+                          np.roll(VALUES, 3, 1))
+
     def test_nominal_axes_alone_cause_a_warning(self):
         source = self.write(xh=var("xh", LON, long_name="h point nominal longitude", **EAST),
                             yh=var("yh", LAT, **NORTH), f=var("yh xh", VALUES))

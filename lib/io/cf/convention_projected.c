@@ -29,7 +29,7 @@ static bool holds_true_longitudes(const struct variable *x, const attribute_list
         return finder_coordinate(x) == COORDINATE_LON;
     }
     if (text_is_one_of(variable_text(x, "standard_name"), "longitude")) {
-        return !text_is_one_of(x->name, "rlon");
+        return !text_is_one_of(x->name, "rlon x"); /* rioxarray labels a rotated x so */
     }
     const char *units = variable_text(x, "units");
     const bool is_plain = crs_has_no_units(units) || crs_is_radians(units) ||

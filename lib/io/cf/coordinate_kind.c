@@ -111,24 +111,15 @@ const struct variable *finder_bounds(const struct variable *coordinate)
     return bounds != coordinate ? bounds : NULL;
 }
 
-/* Searches for the name first, because looking up a list's words is slow in a large file. */
-static bool names_in(const struct variable *field, const char *attribute,
-                     const struct variable *coordinate)
-{
-    const char *words = variable_text(field, attribute);
-    return words != NULL && strstr(words, coordinate->name) != NULL &&
-           variable_lists(field, attribute, coordinate);
-}
-
 bool finder_is_declared(const struct variable *variable)
 {
     const struct dataset *dataset = variable->dataset;
     bool declared = finder_is_axis(variable) || finder_bounds(variable) != NULL;
     for (size_t i = 0; i < dataset->variables.count && !declared; i++) {
         const struct variable *field = &dataset->variables.items[i];
-        declared =
-            (names_in(field, "coordinates", variable) || names_in(field, "associate", variable)) &&
-            finder_coordinate(field) == COORDINATE_NONE;
+        declared = (variable_lists(field, "coordinates", variable) ||
+                    variable_lists(field, "associate", variable)) &&
+                   finder_coordinate(field) == COORDINATE_NONE;
     }
     return declared;
 }

@@ -46,14 +46,16 @@ static bool could_lie_on(const struct horizontal *outer, const struct horizontal
 static bool has_better_pair(const struct finder *finder, const struct file_grid *grid)
 {
     const struct variable *const *own = grid->variables;
-    for (size_t i = 0; i < finder->lons.count; i++) {
+    const int evidence = evidence_for(own[ROLE_LON], own[ROLE_LAT]);
+    for (size_t i = 0; i < finder->lons.count && evidence < EVIDENCE_DECLARED; i++) {
         const struct variable *lon = finder->lons.items[i];
         const struct horizontal horizontal = finder_dimensions(lon);
-        const struct variable *lat =
-            lon != own[ROLE_LON] && could_lie_on(&grid->horizontal, &horizontal)
-                ? finder_matching_latitude(lon, &finder->lats)
-                : NULL;
-        if (lat != NULL && evidence_for(lon, lat) > evidence_for(own[ROLE_LON], own[ROLE_LAT])) {
+        if (!could_lie_on(&grid->horizontal, &horizontal) || lon == own[ROLE_LON] ||
+            evidence_for(lon, lon) <= evidence) {
+            continue;
+        }
+        const struct variable *lat = finder_matching_latitude(lon, &finder->lats);
+        if (lat != NULL && evidence_for(lon, lat) > evidence) {
             return true;
         }
     }

@@ -76,6 +76,11 @@ const struct variable *variable_listed(const struct variable *variable, const ch
 bool variable_lists(const struct variable *variable, const char *attribute,
                     const struct variable *other)
 {
+    /* Searches for the name first, because looking up a list's words is slow in a large file. */
+    const char *words = variable_text(variable, attribute);
+    if (words == NULL || other == NULL || strstr(words, other->name) == NULL) {
+        return false;
+    }
     const struct variable *listed = variable_listed(variable, attribute, 0);
     for (int n = 1; listed != NULL && listed != other; n++) {
         listed = variable_listed(variable, attribute, n);
