@@ -41,6 +41,12 @@ ekman_status world_copy_fault(ekman_world *world, const ekman_runtime *runtime,
     (fault_clear(&(world)->fault), FAIL(&(world)->fault, EKMAN_ERROR_ARGUMENT, __VA_ARGS__))
 
 /* Rejects a world that is null, failed to be created, or has finished. */
-ekman_status world_check(ekman_world *world);
+static inline ekman_status world_check(ekman_world *world)
+{
+    if (world == NULL || !world->is_valid) {
+        return EKMAN_ERROR_ARGUMENT;
+    }
+    return world->has_finished ? WORLD_FAIL(world, "the world has finished") : EKMAN_OK;
+}
 
 #endif

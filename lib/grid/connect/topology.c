@@ -203,8 +203,10 @@ static ekman_status derive_nodes(struct work *work, const struct block *from)
     position_list distinct = {0};
     TRY(point_directory_list_distinct(work->runtime, work->scratch, corners_of(from),
                                       work->tolerance / 2, &distinct));
-    *nodes = (struct block){.label = from->label, .count = (int64_t)distinct.count, .width = 1};
-    TRY(make_rows(work, nodes->count, &nodes->rows));
+    const ekman_distribution *rows;
+    TRY(make_rows(work, (int64_t)distinct.count, &rows));
+    *nodes = (struct block){
+        .label = from->label, .count = (int64_t)distinct.count, .width = 1, .rows = rows};
     TRY(make_centres(work, LOCATION_NODE, nodes->rows));
     TRY(ALLOCATE(work->scratch, nodes->points, nodes->count));
     nodes->first = distribution_block(nodes->rows).first;

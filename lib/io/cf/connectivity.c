@@ -91,7 +91,8 @@ static ekman_status convert_node_numbers(const struct connectivity *connectivity
                      : node >= 0 && !is_absent           ? (int64_t)node
                                                          : CONNECTIVITY_NO_NODE;
         }
-        numbers += stored->ragged ? (int)stored->counts[face] : stored->width;
+        numbers +=
+            stored->ragged && stored->counts != NULL ? (int)stored->counts[face] : stored->width;
     }
     return EKMAN_OK;
 }

@@ -73,7 +73,7 @@ static ekman_status read_grid(const struct plotting *plot)
     if (source->described != NULL) {
         TRY(file_grid_find_movement(source->described, &source->time));
     }
-    if (source->time != NULL) {
+    if (source->described != NULL && source->time != NULL) {
         if (source->described->dataset != plot->inventory.dataset) {
             return FAIL(&plot->job->runtime->fault, EKMAN_ERROR_INPUT,
                         "%s: its grid moves with time, so it describes no other file's fields",
