@@ -19,6 +19,8 @@ enum {
     DISC_CORNERS = 12,
     MAX_CORNERS = 20,
     MAX_NETWORK_CORNERS = 48,
+    MAX_FAR_CUTS = 256, /* of one cell; a cell that stops short merely overlaps its neighbours */
+    MANY_NEIGHBOURS = 256,
     NEIGHBOURS_FOR_SPACING = 3, /* as many as a point on the edge of a square lattice has */
 };
 
@@ -33,6 +35,13 @@ static const double LONE_DISC = TRIG_RADIANS; /* of a single point, which has no
  * the next. That holds for 36% of points at random, and on a grid only for a few along coasts. */
 static const double UNEVEN_RATIO = 0.6;
 static const double NETWORK_FRACTION = 0.2;
+
+/* A search starts at most this much wider than the last. After a lone point, one that lies in a
+ * cluster would otherwise find and sort the whole cluster. */
+static const double MAX_GROWTH = 1.25;
+
+/* A neighbour is nearer only below this ratio of squared distances, which are floats. */
+static const float NEARER = 1 - 1e-6F;
 
 /* The cells while they are made. The arrays are by cell. */
 struct diagram {
@@ -56,13 +65,16 @@ struct builder {
     const struct search_mesh *searched;
     struct bvh_search search;
     LIST(struct keyed) neighbours; /* by distance, then by global index */
-    double radius;                 /* the search radius that sufficed for the last point */
+    double radius;                 /* at which the next search starts */
 };
 
 static ekman_status find_neighbours(struct builder *builder, vector point, double radius)
 {
     const struct bbox box = bbox_around(point, radius);
     TRY(bvh_find(&builder->search, &box));
+    if (builder->search.found.count > MANY_NEIGHBOURS) {
+        builder->search.region = BBOX_EMPTY; /* or each later search in it would scan them all */
+    }
     builder->neighbours.count = 0;
     for (size_t i = 0; i < builder->search.found.count; i++) {
         const int32_t other = builder->search.found.items[i];
@@ -121,15 +133,18 @@ static struct outline disc_around(vector point, double disc, int capacity)
     return outline;
 }
 
-/* Keeps the side that `normal` points to, unless that would have too many corners. */
-static void cut(struct outline *outline, vector normal)
+/* Keeps the side that `normal` points to, unless that would have too many corners. Returns whether
+ * it did. */
+static bool cut(struct outline *outline, vector normal)
 {
     vector kept[2 * MAX_NETWORK_CORNERS];
     const int count = clip_cut((struct polygon){outline->corners, outline->count}, normal, kept);
-    if (count >= 3 && count <= outline->capacity) {
-        outline->count = count;
-        memcpy(outline->corners, kept, (size_t)count * sizeof *kept);
+    if (count < 3 || count > outline->capacity) {
+        return false;
     }
+    outline->count = count;
+    memcpy(outline->corners, kept, (size_t)count * sizeof *kept);
+    return true;
 }
 
 static double radius_of(const struct outline *outline, vector point)
@@ -179,54 +194,90 @@ static bool cut_local_cell(struct builder *builder, int32_t cell, vector point, 
     diagram->is_uneven[cell] =
         builder->neighbours.count > 0 &&
         vector_distance(point, neighbour_at(builder, 0)) < UNEVEN_RATIO * MIN(second, 2 * disc);
-    builder->radius = 2.2 * disc;
+    builder->radius = MIN(2.2 * disc, MAX_GROWTH * builder->radius);
     return true;
 }
 
-/* Makes a cell of a network likewise. It ends at the hull, or as far out as its local disc does. */
-static bool cut_network_cell(struct builder *builder, int32_t cell, vector point, double radius)
+/* Makes a point's local cell, unless that needs neighbours from beyond `limit`. */
+static ekman_status try_local_cell(struct builder *builder, int32_t cell, double limit)
 {
-    const struct diagram *diagram = builder->diagram;
-    struct outline outline = disc_around(point, MAX_DISC, MAX_NETWORK_CORNERS);
-    const double disc = diagram->discs[cell];
-    for (int k = 0; k < diagram->hull->count; k++) {
-        const vector inward = diagram->hull->inward[k];
-        const double depth = vector_dot(inward, point);
-        const vector along = vector_subtract(inward, vector_scale(depth, point));
-        const double margin = MAX(depth, disc * vector_length(along));
-        cut(&outline, vector_add(along, vector_scale(margin, point)));
-    }
-
-    double own = radius_of(&outline, point);
-    for (size_t i = 0; i < builder->neighbours.count &&
-                       vector_distance(point, neighbour_at(builder, i)) <= 2 * own;
-         i++) {
-        cut(&outline, vector_subtract(point, neighbour_at(builder, i)));
-        own = radius_of(&outline, point);
-    }
-    if (radius < 2 * own) {
-        return false;
-    }
-    store(&outline, diagram->cells, cell);
-    diagram->radii[cell] = own;
-    return true;
-}
-
-/* Makes a point's cell, unless that needs neighbours from beyond `limit`. */
-static ekman_status try_cell(struct builder *builder, int32_t cell, double limit)
-{
-    const struct diagram *diagram = builder->diagram;
-    const vector point = mesh_centre(diagram->cells, cell);
-    const double first = diagram->hull != NULL ? 2 * diagram->discs[cell] : builder->radius;
+    const vector point = mesh_centre(builder->diagram->cells, cell);
     for (int doublings = 0;; doublings++) {
-        const double radius = MIN(ldexp(first, doublings), limit);
+        const double radius = MIN(ldexp(builder->radius, doublings), limit);
         TRY(find_neighbours(builder, point, radius));
-        const bool is_made = diagram->hull != NULL ? cut_network_cell(builder, cell, point, radius)
-                                                   : cut_local_cell(builder, cell, point, radius);
-        if (is_made || radius >= limit) {
+        if (cut_local_cell(builder, cell, point, radius) || radius >= limit) {
             return EKMAN_OK;
         }
     }
+}
+
+/* A network's cell ends at the hull, or as far out as its local disc does. */
+static void cut_at_hull(struct outline *outline, const struct network_hull *hull, vector point,
+                        double disc)
+{
+    const double radius = radius_of(outline, point);
+    for (int k = 0; k < hull->count; k++) {
+        const double depth = vector_dot(hull->inward[k], point);
+        if (depth <= radius) {
+            const vector along = vector_subtract(hull->inward[k], vector_scale(depth, point));
+            const double margin = MAX(depth, disc * vector_length(along));
+            cut(outline, vector_add(along, vector_scale(margin, point)));
+        }
+    }
+}
+
+/* Cuts off each corner beyond `sure` that is nearer to another point. A cell at the edge of a
+ * cluster thus meets few of the points within its radius. Returns false if a corner lies so far out
+ * that points from beyond `limit` may be nearer. No such point affects the result. */
+static bool cut_far_corners(const struct search_mesh *searched, struct outline *outline,
+                            vector point, double sure, double limit)
+{
+    bool is_complete = true;
+    for (int k = 0, cuts = 0; k < outline->count && cuts < MAX_FAR_CUTS; k++) {
+        const double distance = vector_distance(outline->corners[k], point);
+        if (distance <= sure) {
+            continue;
+        }
+        const vector probe =
+            vector_between(point, outline->corners[k], MIN(1, limit / 2 / distance));
+        const vector other = searched->centres[bvh_nearest(&searched->bvh, searched->centres,
+                                                           searched->mesh.indices, probe)];
+        is_complete &= distance <= limit / 2;
+        if (vector_separation(other, probe) < NEARER * vector_separation(point, probe) &&
+            cut(outline, vector_subtract(point, other))) {
+            is_complete = true;
+            cuts++;
+            k = -1;
+        }
+    }
+    return is_complete;
+}
+
+/* Makes a cell of a network, unless that needs neighbours from beyond `limit`. */
+static ekman_status try_network_cell(struct builder *builder, int32_t cell, double limit)
+{
+    const struct diagram *diagram = builder->diagram;
+    const vector point = mesh_centre(diagram->cells, cell);
+    const double disc = diagram->discs[cell];
+    const double near = MIN(disc, limit);
+    TRY(find_neighbours(builder, point, near));
+
+    struct outline outline = disc_around(point, MAX_DISC, MAX_NETWORK_CORNERS);
+    for (size_t i = 0; i < builder->neighbours.count; i++) {
+        cut(&outline, vector_subtract(point, neighbour_at(builder, i)));
+    }
+    cut_at_hull(&outline, diagram->hull, point, disc);
+    if (cut_far_corners(builder->searched, &outline, point, near / 2, limit)) {
+        store(&outline, diagram->cells, cell);
+        diagram->radii[cell] = radius_of(&outline, point);
+    }
+    return EKMAN_OK;
+}
+
+static ekman_status try_cell(struct builder *builder, int32_t cell, double limit)
+{
+    return builder->diagram->hull != NULL ? try_network_cell(builder, cell, limit)
+                                          : try_local_cell(builder, cell, limit);
 }
 
 static bool needs_cell(const struct mesh *cells, int32_t cell)
