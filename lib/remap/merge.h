@@ -17,11 +17,4 @@ bool merge_values(const struct duplicate *duplicates, size_t count,
                   const struct strided_array *fetched, double missing, bool writes,
                   const struct strided_array *values);
 
-/* Collective. A model that does not fill its halo leaves zeros there, also where its own cells are
- * missing, as on land. So at each level where a duplicate is 0 and its cell has another value, this
- * makes all zeros in `fetched` missing. `is_unfilled` is work space for each level. */
-ekman_status merge_drop_unfilled(const ekman_grid *grid, const struct strided_array *values,
-                                 double missing, int64_t *is_unfilled,
-                                 const struct strided_array *fetched);
-
 #endif

@@ -50,6 +50,10 @@ struct remap_entry {
     ekman_basis *bases[2][2]; /* by side, and then by directions */
     double *full_coverage;    /* by target, when no source is missing */
     LIST(struct remap_exchanges) exchanges;
+
+    /* A run sets these if its values do not show which duplicates are stale. None clears them. */
+    bool duplicates_differ;
+    int64_t doubtful_source; /* the global index of one such cell, whose value was used */
 };
 
 struct remapper {

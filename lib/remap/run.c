@@ -1,6 +1,7 @@
 /* Running a remapper on scalars. */
 #include "remap/merge.h"
 #include "remap/remapper.h"
+#include "remap/stale.h"
 
 /* The fraction of its weight that a target may lose to missing sources unnoticed: cells that merely
  * touch have links of about 1e-16. */
@@ -12,8 +13,8 @@ struct remap_exchanges {
     ekman_exchange *weighted;
     ekman_exchange *duplicates;   /* null if the source has none */
     struct strided_array fetched; /* the values of the duplicates */
-    int64_t *is_unfilled;         /* by level, for merge_drop_unfilled */
-    double *coverage;             /* null until a remapper needs all its sources */
+    struct stale_search stale;
+    double *coverage; /* null until a remapper needs all its sources */
 };
 
 static ekman_status add_exchanges(const struct remapper *remapper, struct remap_format format)
@@ -33,7 +34,8 @@ static ekman_status add_exchanges(const struct remapper *remapper, struct remap_
         made.fetched.values = arena_allocate(made.memory, (size_t)count * (size_t)format.levels,
                                              strided_value_size(format.type));
         TRY(ARENA_STATUS(made.fetched.values));
-        TRY(ALLOCATE(made.memory, made.is_unfilled, format.levels));
+        TRY(stale_prepare(entry->sides[REMAP_SOURCE].grid, format.levels, made.memory,
+                          &made.stale));
         TRY(exchange_create(entry->duplicates, format.type, format.levels, format.layout,
                             made.memory, &made.duplicates));
     }
@@ -119,25 +121,34 @@ ekman_status remap_buffer_view(struct arena *arena, struct remap_buffer *buffer,
 
 /* The caller's array is copied only if one of its values is to be replaced, which is rare. */
 static ekman_status merge_duplicates(const struct remapper *remapper,
-                                     const struct remap_exchanges *exchanges,
-                                     struct remap_format format, struct strided_array *source)
+                                     struct remap_exchanges *exchanges, struct remap_format format,
+                                     struct strided_array *source)
 {
     const ekman_grid *grid = remapper->entry->sides[REMAP_SOURCE].grid;
     const struct strided_array *fetched = &exchanges->fetched;
     TRY(ekman_exchange_run(exchanges->duplicates, source->values, fetched->values));
-    TRY(merge_drop_unfilled(grid, source, format.missing, exchanges->is_unfilled, fetched));
-    if (merge_values(grid->duplicates.items, grid->duplicates.count, fetched, format.missing,
-                     format.may_change_source, source) &&
-        !format.may_change_source) {
+    TRY(stale_drop_duplicates(&exchanges->stale, source, format.missing, fetched));
+    if (exchanges->stale.doubtful >= 0) {
+        remapper->entry->duplicates_differ = true;
+        remapper->entry->doubtful_source = exchanges->stale.doubtful;
+    }
+
+    if (!format.may_change_source) {
+        if (!exchanges->stale.has_stale_sources &&
+            !merge_values(grid->duplicates.items, grid->duplicates.count, fetched, format.missing,
+                          false, source)) {
+            return EKMAN_OK;
+        }
         struct remap_cache *cache = remapper->cache;
         const struct strided_array given = *source;
         const int32_t cells = grid->distribution->count;
         TRY(remap_buffer_view(cache->memory, &cache->buffers[REMAP_MERGED_SOURCE], format, cells,
                               source));
         strided_move(&given, source, &(struct move){.count = cells}, 1);
-        merge_values(grid->duplicates.items, grid->duplicates.count, fetched, format.missing, true,
-                     source);
     }
+    stale_drop_sources(&exchanges->stale, source, format.missing);
+    merge_values(grid->duplicates.items, grid->duplicates.count, fetched, format.missing, true,
+                 source);
     return EKMAN_OK;
 }
 
@@ -161,7 +172,7 @@ ekman_status remapper_run(const struct remapper *remapper, struct remap_format f
     const struct remap_options *options = &remapper->options;
     const struct remap_entry *entry = remapper->entry;
     TRY(remapper_prepare(remapper, format));
-    const struct remap_exchanges *exchanges = find_exchanges(entry, format);
+    struct remap_exchanges *exchanges = find_exchanges(entry, format);
     ekman_exchange *weighted = exchanges->weighted;
     coverage = coverage == NULL && options->needs_all_sources ? exchanges->coverage : coverage;
     TRY(ekman_exchange_set_missing(weighted, format.missing));

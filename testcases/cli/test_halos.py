@@ -66,6 +66,44 @@ class Halos(Case):
         found = self.regrid(source, self.write(cells(GLOBE)), "--method", "nearest", ranks=3)
         self.assert_close(found["f"], [land, 0 * VALUES])
 
+    def test_the_values_show_which_side_a_halo_is_on(self):
+        """The levels have other constants, and the last is itself a constant. None fills land."""
+        land = np.where(np.arange(18)[:, None] < 5, np.nan, VALUES)
+        levels = land, VALUES, 0 * VALUES
+        target = self.write(cells(GLOBE))
+        for west, east, ranks in (0, 2, None), (3, 0, 3), (1, 0, None):
+            with self.subTest(west=west, east=east):
+                stored = [stale(one, west, east, value) for one, value in zip(levels, (-7, 0, 5))]
+                source = self.write(cells(globe_with_halo(west, east)), f=var("level y x", stored))
+                found = self.regrid(source, target, ranks=ranks)
+                self.assert_close(found["f"], levels)
+                self.assertNotIn("warning", found.messages)
+
+    def test_the_values_show_the_side_on_axes_and_for_a_vector(self):
+        lon, lat = shapes.regular_axes(24, 18)
+
+        def regridded(lon, east):
+            return self.regrid(self.write(
+                axes(lon, lat),
+                u=var("lat lon", stale(VALUES, 0, east), standard_name="eastward_wind"),
+                v=var("lat lon", stale(-VALUES ** 2, 0, east), standard_name="northward_wind")),
+                "r20x10")
+
+        found, clean = regridded(15.0 * np.arange(-1, 25), 2), regridded(lon - 15, 0)
+        for name in "uv":
+            self.assert_close(found[name], clean[name])
+        self.assertNotIn("warning", found.messages)
+
+    def test_duplicates_that_differ_are_named_once(self):
+        fresh = wrapped(VALUES, 1, 1)
+        lagging = np.concatenate([fresh[:, :1] + 1, fresh[:, 1:]], 1)
+        source = self.write(cells(globe_with_halo(1, 1)), old=var("level y x", [lagging] * 2),
+                            rounded=var("y x", fresh + 1e-6 * noise(18, 26)))
+        found = self.regrid(source, self.write(cells(GLOBE)), ranks=2)
+        self.assert_close(found["old"], [VALUES] * 2)
+        self.assertEqual(found.messages.count("warning"), 1)
+        self.assertRegex(found.messages, "warning: old: .*different values.*row 0, column 24")
+
     def test_a_stale_fold_is_not_read_at_either_end_of_the_array(self):
         grid, values = shapes.tripolar(), noise(14, 24)
         folded = [wrapped(np.concatenate([part, part[:-3:-1, ::-1]]), 1, 1) for part in grid]

@@ -2,6 +2,9 @@
  * never on the length of the file. */
 #include "offline/regrid/stream.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "comm/collective.h"
 #include "io/cf/companion_reader.h"
 #include "offline/regrid/conservation.h"
@@ -264,6 +267,7 @@ static ekman_status open_item(struct stream *stream, const struct input_variable
         stream->variables[component] = &result->variables[own - result->inventory->items];
         stream->plans[component] = &result->plans[own - result->inventory->items];
         stream->has_warned[component] = false;
+        stream->plans[component]->remapper->entry->duplicates_differ = false;
         const struct treatment *treatment = &stream->plans[component]->treatment;
         if (stream->variables[component]->work == EKMAN_DOUBLE ||
             treated_needs_doubles(treatment)) {
@@ -288,6 +292,34 @@ static int moving_level(const struct input_variable *item)
     return level;
 }
 
+/* A vector's components are remapped together, so both are named. */
+static void warn_of_duplicates(const struct stream *stream)
+{
+    const struct remap_entry *entry = stream->plans[0]->remapper->entry;
+    if (!entry->duplicates_differ) {
+        entry = stream->plans[stream->count - 1]->remapper->entry;
+    }
+    if (entry->duplicates_differ) {
+        const struct grid_shape shape = entry->sides[REMAP_SOURCE].grid->shape;
+        const int64_t columns = shape.lengths[shape.rank - 1];
+        char place[64];
+        if (shape.rank > 1) {
+            snprintf(place, sizeof place, "row %" PRId64 ", column %" PRId64,
+                     entry->doubtful_source / columns, entry->doubtful_source % columns);
+        } else {
+            snprintf(place, sizeof place, "index %" PRId64, entry->doubtful_source);
+        }
+        job_log(stream->result->job, EKMAN_EVENT_WARNING,
+                "%s%s%s: cells in the same place hold different values. %s used, such as the one "
+                "at %s (counting from 0). If that is a stale copy, mask it or cut it off",
+                stream->items[0]->variable->path, stream->count == 2 ? " and " : "",
+                stream->count == 2 ? stream->items[1]->variable->path : "",
+                shape.rank > 1 ? "Those further from the array's sides were"
+                               : "The first of each was",
+                place);
+    }
+}
+
 static ekman_status stream_item(struct stream *stream, const struct input_variable *item,
                                 int64_t record)
 {
@@ -307,6 +339,9 @@ static ekman_status stream_item(struct stream *stream, const struct input_variab
         TRY(regrid_batch(stream, &batch));
         stream->slices_done += stream->count * (double)hyperslab_size(&batch);
         stream->measures = false;
+    }
+    if (record == 0) {
+        warn_of_duplicates(stream);
     }
     for (int component = 0; component < stream->count; component++) {
         root_writer_finish(&stream->variables[component]->values);
