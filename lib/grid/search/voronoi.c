@@ -21,6 +21,7 @@ enum {
     MAX_NETWORK_CORNERS = 48,
     MAX_FAR_CUTS = 256, /* of one cell; a cell that stops short merely overlaps its neighbours */
     MANY_NEIGHBOURS = 256,
+    ORDER_BITS = 18,            /* per axis, which separates points 50 m apart */
     NEIGHBOURS_FOR_SPACING = 3, /* as many as a point on the edge of a square lattice has */
 };
 
@@ -60,12 +61,14 @@ struct outline {
     int capacity;
 };
 
+typedef LIST(struct keyed) keyed_list;
+
 struct builder {
     const struct diagram *diagram;
     const struct search_mesh *searched;
     struct bvh_search search;
-    LIST(struct keyed) neighbours; /* by distance, then by global index */
-    double radius;                 /* at which the next search starts */
+    keyed_list neighbours; /* by distance, then by global index */
+    double radius;         /* at which the next search starts */
 };
 
 static ekman_status find_neighbours(struct builder *builder, vector point, double radius)
@@ -285,6 +288,21 @@ static bool needs_cell(const struct mesh *cells, int32_t cell)
     return (cells->roles[cell] & MESH_SOURCE) && cells->corner_counts[cell] == 0;
 }
 
+/* Lists the cells that are still to be made along a space-filling curve. Each search is then like
+ * the one before, whatever order the stations have in their file. */
+static ekman_status list_unmade(const struct mesh *cells, struct arena *arena, keyed_list *unmade)
+{
+    const struct bbox globe = bbox_around((vector){0}, 1);
+    for (int32_t cell = 0; cell < cells->count; cell++) {
+        if (needs_cell(cells, cell)) {
+            const struct bbox box = bbox_around(mesh_centre(cells, cell), 0);
+            TRY(LIST_ADD(arena, *unmade,
+                         ((struct keyed){bbox_key(&box, &globe, ORDER_BITS), cell})));
+        }
+    }
+    return SORT(arena, unmade->items, unmade->count);
+}
+
 /* Makes the cells that need no neighbour beyond `limit`, and counts the others. */
 static ekman_status run_round(ekman_runtime *runtime, const struct selection *points,
                               const struct diagram *diagram, double limit, int64_t *left)
@@ -304,6 +322,9 @@ static ekman_status run_round(ekman_runtime *runtime, const struct selection *po
     TRY(overlap_fetch(runtime, scratch, points, wanted, cells->count, &near));
     TRY(search_mesh_create(runtime, scratch, &near, &searched));
 
+    keyed_list unmade = {0};
+    TRY(list_unmade(cells, scratch, &unmade));
+
     int64_t remaining = 0;
 #pragma omp parallel num_threads(runtime_threads_for(runtime, 1000 * (int64_t)cells->count)) reduction(+ : remaining)
     {
@@ -312,8 +333,9 @@ static ekman_status run_round(ekman_runtime *runtime, const struct selection *po
                                   .search = {.bvh = &searched.bvh, .scratch = scratch},
                                   .radius = limit / 1024};
 #pragma omp for schedule(dynamic, 256)
-        for (int32_t cell = 0; cell < cells->count; cell++) {
-            if (needs_cell(cells, cell) && try_cell(&builder, cell, limit) == EKMAN_OK) {
+        for (size_t i = 0; i < unmade.count; i++) {
+            const int32_t cell = (int32_t)unmade.items[i].value;
+            if (try_cell(&builder, cell, limit) == EKMAN_OK) {
                 remaining += needs_cell(cells, cell);
             }
         }
