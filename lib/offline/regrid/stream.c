@@ -310,13 +310,11 @@ static void warn_of_duplicates(const struct stream *stream)
             snprintf(place, sizeof place, "index %" PRId64, entry->doubtful_source);
         }
         job_log(stream->result->job, EKMAN_EVENT_WARNING,
-                "%s%s%s: cells in the same place hold different values. %s used, such as the one "
-                "at %s (counting from 0). If that is a stale copy, mask it or cut it off",
+                "%s%s%s: cells in the same place hold different values, which do not show the "
+                "model's own; for example, %s (counting from 0) is used and its duplicate is not. "
+                "If that is the stale one, mask it or cut it off",
                 stream->items[0]->variable->path, stream->count == 2 ? " and " : "",
-                stream->count == 2 ? stream->items[1]->variable->path : "",
-                shape.rank > 1 ? "Those further from the array's sides were"
-                               : "The first of each was",
-                place);
+                stream->count == 2 ? stream->items[1]->variable->path : "", place);
     }
 }
 
