@@ -48,7 +48,7 @@ static ekman_status check_vector(const struct remap_vector *pair, struct remap_f
         if (remapper == NULL) {
             continue;
         }
-        if (remapper->runtime != first[0]->runtime ||
+        if (first[k % 2] == NULL || remapper->runtime != first[0]->runtime ||
             cells_of(remapper, REMAP_TARGET) != cells_of(first[k % 2], REMAP_TARGET)) {
             return FAIL(fault, EKMAN_ERROR_ARGUMENT,
                         "the remappers of a vector's components must lead to the same grid");
