@@ -25,6 +25,7 @@ FIELDS = """<field_definition domain_ref="grid_T" operation="average">
 GROUP = '<field_group vector="sst,area" from_directions="along_grid">{}</field_group>'
 REGULAR = '<domain id="r" grid="r36x18"><interpolate_domain {}/></domain>'
 
+
 class ConfigCheck(Case):
     def set_up(self, calendar=CALENDAR, more="", domains="", encoding="utf-8"):
         (self.folder / "fields.xml").write_text(FIELDS)

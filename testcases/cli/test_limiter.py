@@ -1,4 +1,4 @@
-"""The limiter of conservative2 and bicubic: bounds, conservation, and the accuracy that it keeps."""
+"""The limiter of conservative2 and bicubic: bounds, conservation and accuracy."""
 import numpy as np
 
 import shapes

@@ -225,8 +225,8 @@ class Rim(OnMap):
 
     def test_a_cylinder_goes_on_past_180_degrees(self):
         x = RADIUS * np.radians(np.arange(150., 230, 20))
-        self.assert_placed(self.on_map({"grid_mapping_name": "mercator", "earth_radius": RADIUS}, x),
-                           mercator(*np.meshgrid(x, Y)))
+        mapping = {"grid_mapping_name": "mercator", "earth_radius": RADIUS}
+        self.assert_placed(self.on_map(mapping, x), mercator(*np.meshgrid(x, Y)))
 
 
 class WithoutProj(OnMap):
