@@ -9,6 +9,7 @@ enum {
     KEY_BITS = 14, /* per axis: separates 800 m cells on a globe, in four passes of the sort */
     RUN_LENGTH = 8,
     LEAF_SIZE = 4, /* runs */
+    CROWD = 32,    /* runs with one key, from which they get keys of their own */
     STEPS_AHEAD = 5,
     FEW_HITS = 4,
 };
@@ -62,9 +63,36 @@ static int32_t split_point(const struct keyed *order, int32_t first, int32_t end
     return first;
 }
 
-static ekman_status add_node(struct arena *arena, struct bvh *bvh, const struct keyed *order,
+/* Sorts runs by their keys within their own bounds, and leaves those keys in `order`. */
+static ekman_status sort_runs(struct arena *arena, struct bvh_run *runs, struct keyed *order,
+                              int32_t count)
+{
+    struct bbox bounds = BBOX_EMPTY;
+    for (int32_t i = 0; i < count; i++) {
+        bbox_include(&bounds, &runs[i].box);
+    }
+    for (int32_t i = 0; i < count; i++) {
+        order[i] = (struct keyed){bbox_key(&runs[i].box, &bounds, KEY_BITS), i};
+    }
+    TRY(SORT(arena, order, count));
+
+    struct bvh_run *unsorted;
+    TRY(DUPLICATE(arena, unsorted, runs, count));
+    for (int32_t i = 0; i < count; i++) {
+        runs[i] = unsorted[order[i].value];
+    }
+    arena_free(unsorted);
+    return EKMAN_OK;
+}
+
+static ekman_status add_node(struct arena *arena, struct bvh *bvh, struct keyed *order,
                              int32_t first, int32_t end)
 {
+    /* A cluster that is finer than the keys would be split at random, and searched whole. */
+    if (end - first >= CROWD && order[first].key == order[end - 1].key) {
+        TRY(sort_runs(arena, bvh->runs + first, order + first, end - first));
+    }
+
     const size_t self = bvh->nodes.count;
     struct bvh_node node = {.box = BBOX_EMPTY, .first = first, .skip = first - end};
     TRY(LIST_ADD(arena, bvh->nodes, node));
@@ -112,7 +140,6 @@ ekman_status bvh_build(struct arena *arena, const struct bbox *boxes, int32_t co
                        struct bvh *bvh)
 {
     LIST(struct bvh_run) runs = {0};
-    struct bbox bounds = BBOX_EMPTY;
     TRY(LIST_RESERVE(arena, runs, count / (RUN_LENGTH - 1)));
     for (int32_t first = 0; first < count;) {
         if (bbox_is_empty(&boxes[first])) {
@@ -121,25 +148,15 @@ ekman_status bvh_build(struct arena *arena, const struct bbox *boxes, int32_t co
         }
         const struct bvh_run run = run_from(boxes, first, count);
         TRY(LIST_ADD(arena, runs, run));
-        bbox_include(&bounds, &run.box);
         first += run.count;
     }
 
     struct keyed *order;
     const int32_t run_count = (int32_t)runs.count;
     TRY(ALLOCATE(arena, order, run_count));
-    for (int32_t i = 0; i < run_count; i++) {
-        order[i] = (struct keyed){bbox_key(&runs.items[i].box, &bounds, KEY_BITS), i};
-    }
-    TRY(SORT(arena, order, run_count));
-
-    *bvh = (struct bvh){.boxes = boxes};
-    TRY(ALLOCATE(arena, bvh->runs, run_count));
-    for (int32_t i = 0; i < run_count; i++) {
-        bvh->runs[i] = runs.items[order[i].value];
-    }
-    arena_free(runs.items);
+    *bvh = (struct bvh){.runs = runs.items, .boxes = boxes};
     if (run_count > 0) {
+        TRY(sort_runs(arena, bvh->runs, order, run_count));
         TRY(LIST_RESERVE(arena, bvh->nodes, run_count));
         TRY(add_node(arena, bvh, order, 0, run_count));
     }

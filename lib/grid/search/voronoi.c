@@ -41,8 +41,8 @@ static const double NETWORK_FRACTION = 0.2;
  * cluster would otherwise find and sort the whole cluster. */
 static const double MAX_GROWTH = 1.25;
 
-/* A neighbour is nearer only below this ratio of squared distances, which are floats. */
-static const float NEARER = 1 - 1e-6F;
+/* Radians by which a corner may lie beyond the line that it was cut on, from rounding. */
+static const double ON_LINE = 1e-12;
 
 /* The cells while they are made. The arrays are by cell. */
 struct diagram {
@@ -246,8 +246,8 @@ static bool cut_far_corners(const struct search_mesh *searched, struct outline *
         const vector other = searched->centres[bvh_nearest(&searched->bvh, searched->centres,
                                                            searched->mesh.indices, probe)];
         is_complete &= distance <= limit / 2;
-        if (vector_separation(other, probe) < NEARER * vector_separation(point, probe) &&
-            cut(outline, vector_subtract(point, other))) {
+        const vector normal = vector_subtract(point, other);
+        if (vector_dot(normal, probe) < -ON_LINE * vector_length(normal) && cut(outline, normal)) {
             is_complete = true;
             cuts++;
             k = -1;
