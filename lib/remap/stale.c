@@ -194,22 +194,6 @@ static ekman_status measure_columns(const struct slices *slices)
                                levels * (int)(sizeof *search->columns / sizeof(double)));
 }
 
-/* Collective. Whether a value is also found in the columns that do not repeat. */
-static ekman_status occurs_inside(const struct slices *slices, int level, double value,
-                                  int64_t *occurs)
-{
-    const ekman_grid *grid = slices->search->grid;
-    const int64_t columns = row_length(grid);
-    *occurs = false;
-    for (int32_t cell = 0; cell < grid->distribution->count && !*occurs; cell++) {
-        if (grid_is_source(grid, cell) && strided_get(slices->values, cell, level) == value) {
-            const int64_t column = distribution_index(grid->distribution, cell) % columns;
-            *occurs = MIN(column, columns - 1 - column) >= slices->search->halo_width;
-        }
-    }
-    return collective_max(grid->runtime, occurs, 1);
-}
-
 /* Collective. If both copies are constants, the halo's is the one that the model has nowhere. */
 static ekman_status choose_own_columns(const struct slices *slices, int level)
 {
@@ -226,9 +210,10 @@ static ekman_status choose_own_columns(const struct slices *slices, int level)
         }
     }
 
-    int64_t occurs[2] = {count < 1, count < 2};
+    bool occurs[2] = {count < 1, count < 2};
     for (int k = 0; k < 2 && count == 2; k++) {
-        TRY(occurs_inside(slices, level, choices[k].constant, &occurs[k]));
+        TRY(stale_occurs_elsewhere(search->grid, slices->values, level, choices[k].constant,
+                                   &occurs[k]));
     }
     if (occurs[0] != occurs[1]) {
         search->levels[level] = choices[occurs[0]];
@@ -326,4 +311,23 @@ void stale_drop_sources(const struct stale_search *search, const struct strided_
             }
         }
     }
+}
+
+ekman_status stale_occurs_elsewhere(const ekman_grid *grid, const struct strided_array *values,
+                                    int level, double value, bool *occurs)
+{
+    bool *has_duplicate;
+    TRY(ALLOCATE_ZEROED(grid->runtime->scratch, has_duplicate, grid->distribution->count));
+    for (size_t i = 0; i < grid->duplicates.count; i++) {
+        has_duplicate[grid->duplicates.items[i].position] = true;
+    }
+    int64_t found = false;
+    for (int32_t cell = 0; cell < grid->distribution->count && !found; cell++) {
+        found = strided_get(values, cell, level) == value && !has_duplicate[cell] &&
+                grid_is_source(grid, cell);
+    }
+    arena_free(has_duplicate);
+    TRY(collective_max(grid->runtime, &found, 1));
+    *occurs = found;
+    return EKMAN_OK;
 }

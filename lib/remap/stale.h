@@ -30,4 +30,9 @@ ekman_status stale_drop_duplicates(struct stale_search *search, const struct str
 void stale_drop_sources(const struct stale_search *search, const struct strided_array *values,
                         double missing);
 
+/* Collective. Whether a value occurs at a level outside the cells that have duplicates. A stale
+ * halo's constant need not. */
+ekman_status stale_occurs_elsewhere(const ekman_grid *grid, const struct strided_array *values,
+                                    int level, double value, bool *occurs);
+
 #endif

@@ -73,7 +73,7 @@ class Halos(Case):
         target = self.write(cells(GLOBE))
         for west, east, ranks in (0, 2, None), (3, 0, 3), (1, 0, None):
             with self.subTest(west=west, east=east):
-                stored = [stale(one, west, east, value) for one, value in zip(levels, (-7, 0, 5))]
+                stored = [stale(one, west, east, value) for one, value in zip(levels, (-999, 0, 5))]
                 source = self.write(cells(globe_with_halo(west, east)), f=var("level y x", stored))
                 found = self.regrid(source, target, ranks=ranks)
                 self.assert_close(found["f"], levels)

@@ -8,6 +8,7 @@
 #include "comm/collective.h"
 #include "io/cf/companion_reader.h"
 #include "offline/regrid/conservation.h"
+#include "remap/stale.h"
 #include "remap/treated_run.h"
 #include "remap/vector.h"
 
@@ -204,6 +205,10 @@ static ekman_status warn_of_fill(struct stream *stream, int k, const struct hype
                                 item->source->grid->distribution->count, &fill));
         }
         stream->has_warned[k] = !isnan(fill);
+        if (stream->has_warned[k] && item->source->grid->repairs[REPAIR_DUPLICATE] > 0) {
+            TRY(stale_occurs_elsewhere(item->source->grid, source, end * (source->levels - 1), fill,
+                                       &stream->has_warned[k]));
+        }
         if (stream->has_warned[k]) {
             job_log(stream->result->job, EKMAN_EVENT_WARNING, SLICE_FILL_WARNING,
                     item->variable->path, fill);
