@@ -116,6 +116,17 @@ class ReachOfPoints(Case):
         weights = (distances <= np.sort(distances)[..., 3:4]) / distances
         self.assert_close(out["f"], weights @ noise(lon.size) / weights.sum(-1))
 
+    def test_the_gaps_between_tight_clusters_get_the_nearest_station(self):
+        random = np.random.default_rng(5)
+        towns = np.array([[10, 40], [14, 40.5], [13.5, 44], [9.5, 43.5]])
+        lon, lat = (towns[:, None] + random.normal(0, 0.02, (4, 150, 2))).reshape(-1, 2).T
+        source = self.write(centres("station", lon, lat), f=var("station", noise(lon.size)))
+        target = self.write(axes(np.arange(10.2, 13.4, 0.1), np.arange(40.7, 43.4, 0.1)))
+        for ranks in None, 3:
+            out = self.regrid(source, target, "--method", "nearest", ranks=ranks)
+            closeness = shapes.to_vectors(*out.places()) @ shapes.to_vectors(lon, lat).T
+            self.assert_close(out["f"], noise(lon.size)[closeness.argmax(-1)])
+
     def test_the_weights_of_a_network_pass_the_check(self):
         target = self.write(axes(np.arange(0.5, 12), np.arange(0.5, 12)))
         weights = self.weights(self.stations((0, 0))[2], target, "--method", "idw")

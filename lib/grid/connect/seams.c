@@ -7,7 +7,7 @@
 #include "comm/collective.h"
 
 enum {
-    BORDER_DEPTH = 8, /* cells: halos of up to four on either side */
+    BORDER_DEPTH = 8, /* cells: halos of up to seven on both sides together */
     SAMPLES = 15,
     MIN_VOTES = 3,
     MAX_FACES = 64,

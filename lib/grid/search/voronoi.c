@@ -104,7 +104,7 @@ static double local_spacing(const struct builder *builder, vector point, double 
 {
     bool off_line = false;
     vector nearest = {0};
-    double reach = INFINITY;
+    double reach = HUGE_VAL;
     for (size_t i = 0; i < builder->neighbours.count; i++) {
         const vector offset =
             vector_subtract(builder->searched->centres[builder->neighbours.items[i].value], point);

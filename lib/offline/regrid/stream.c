@@ -309,10 +309,10 @@ static void warn_of_duplicates(const struct stream *stream)
         const int64_t columns = shape.lengths[shape.rank - 1];
         char place[64];
         if (shape.rank > 1) {
-            snprintf(place, sizeof place, "row %" PRId64 ", column %" PRId64,
-                     entry->doubtful_source / columns, entry->doubtful_source % columns);
+            (void)snprintf(place, sizeof place, "row %" PRId64 ", column %" PRId64,
+                           entry->doubtful_source / columns, entry->doubtful_source % columns);
         } else {
-            snprintf(place, sizeof place, "index %" PRId64, entry->doubtful_source);
+            (void)snprintf(place, sizeof place, "index %" PRId64, entry->doubtful_source);
         }
         job_log(stream->result->job, EKMAN_EVENT_WARNING,
                 "%s%s%s: cells in the same place hold different values, which do not show the "
