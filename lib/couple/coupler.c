@@ -92,8 +92,10 @@ static ekman_status build(struct cluster *cluster, ekman_runtime *runtime,
 {
     struct arena *memory;
     TRY(compare_couplings(cluster, runtime, couplings));
-    TRY(arena_create(runtime->handles, &memory));
+
+    /* The coupler is the older of the two, because its arena uses it while being destroyed. */
     TRY(ALLOCATE(runtime->handles, *built, 1));
+    TRY(arena_create(runtime->handles, &memory));
     struct coupler *coupler = *built;
     *coupler =
         (struct coupler){.task = {.memory = memory, .advance = advance, .awaits = awaits_nobody},
