@@ -55,6 +55,13 @@ foreach(source IN LISTS sources)
     list(APPEND arguments --both-peer-searches) # the second suite fails the last rank's memory
     target_link_options(${program} PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
   endif()
+
+  # The sanitizers make a test several times as slow, so they leave some counts to the other build.
+  if(EKMAN_SANITIZE AND name MATCHES "^parallel/flow/")
+    list(REMOVE_ITEM rank_counts 3)
+  elseif(EKMAN_SANITIZE AND 3 IN_LIST rank_counts)
+    list(REMOVE_ITEM rank_counts 2 7)
+  endif()
   foreach(ranks IN LISTS rank_counts)
     ekman_add_mpi_test(${name}/${ranks} ${ranks} ${program} ${arguments})
     if(name MATCHES "^parallel/couple/")

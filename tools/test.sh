@@ -17,5 +17,4 @@ cmake -S "$root" -B "$build" -DBUILD_TESTING=ON "$@"
 cmake --build "$build" --parallel "$cores"
 cd "$build"
 
-# There are more tests at once than cores, because a test of MPI spends much of its time waiting.
-ctest --output-on-failure --no-tests=error --parallel $((cores * 3 / 2))
+ctest --output-on-failure --no-tests=error --parallel "$cores"

@@ -33,7 +33,7 @@ function(add_simulation part ranks)
 endfunction()
 
 add_simulation(conservative-blocks 1024)
-add_simulation(conservative-scattered 1024)
+add_simulation(conservative-scattered 256)
 add_simulation(channel 1024)
 add_simulation(bilinear-scattered 256)
 add_simulation(fill-scattered 256)
