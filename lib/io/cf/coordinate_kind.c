@@ -111,14 +111,14 @@ const struct variable *finder_bounds(const struct variable *coordinate)
     return bounds != coordinate ? bounds : NULL;
 }
 
-bool finder_is_declared(const struct variable *variable)
+bool finder_is_declared(const struct variable *coordinate)
 {
-    const struct dataset *dataset = variable->dataset;
-    bool declared = finder_is_axis(variable) || finder_bounds(variable) != NULL;
+    const struct dataset *dataset = coordinate->dataset;
+    bool declared = finder_is_axis(coordinate) || finder_bounds(coordinate) != NULL;
     for (size_t i = 0; i < dataset->variables.count && !declared; i++) {
         const struct variable *field = &dataset->variables.items[i];
-        declared = (variable_lists(field, "coordinates", variable) ||
-                    variable_lists(field, "associate", variable)) &&
+        declared = (variable_lists(field, "coordinates", coordinate) ||
+                    variable_lists(field, "associate", coordinate)) &&
                    finder_coordinate(field) == COORDINATE_NONE;
     }
     return declared;

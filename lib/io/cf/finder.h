@@ -73,7 +73,7 @@ bool finder_is_reversed(const char *units);
 
 /* Whether the file declares a variable to be a coordinate: it is the axis of its dimension, it has
  * bounds, or a field lists it among its coordinates. */
-bool finder_is_declared(const struct variable *variable);
+bool finder_is_declared(const struct variable *coordinate);
 
 /* Whether a variable is just called lon, latitude or the like. */
 bool finder_has_plain_name(const struct variable *variable);
