@@ -23,6 +23,15 @@ CONTEXT = """<context id="{id}">
 </context>"""
 
 
+def without_launcher_crash(said):
+    """Drops the backtrace of Open MPI's launcher, which can crash after it has aborted a job.
+
+    Only the launcher runs a PMIx server, so the backtrace of a rank stays.
+    """
+    crashed = re.findall(r"^(\[\S+:\d+\]) .*PMIx_server_finalize", said, re.MULTILINE)
+    return "\n".join(line for line in said.splitlines() if not line.startswith(tuple(crashed)))
+
+
 def file(name, **attributes):
     words = " ".join(f'{key}="{value}"' for key, value in attributes.items())
     return f'<file id="{name}" {words}><field field_ref="f"/></file>'
@@ -85,7 +94,8 @@ class Case(InFolder):
     def end(self, job, succeeds):
         said = job.communicate(timeout=TIMEOUT)[0]
         self.assertEqual(job.returncode == 0, succeeds, said)
-        self.assertNotRegex(said, "HDF5-DIAG|Sanitizer|runtime error|Segmentation")
+        self.assertNotRegex(without_launcher_crash(said),
+                            "HDF5-DIAG|Sanitizer|runtime error|Segmentation")
         return said
 
     def succeed(self, *programs, **variables):
